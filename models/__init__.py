@@ -1,0 +1,1 @@
+"""Tables, the ledger, prices and settings. All SQL lives here."""

@@ -1,0 +1,113 @@
+"""Turns a model's name into a `ModelSpec`, from the shipped tables and the user's config."""
+
+from collections.abc import Mapping
+from datetime import date
+from functools import cache
+from urllib.parse import urlsplit
+
+from models.config import Config, ModelEntry
+from models.errors import UserError
+from models.frozen import Json
+from models.pricing import FREE, Rates, Tariff
+from models.resources import CONFIGS
+from models.spec import ModelSpec
+from models.textfile import read_toml
+
+_PRICE_FIELDS = ("price", "prices", "free")
+_ADDRESS_FIELDS = ("base_url", "base_url_env")
+
+
+@cache
+def _shipped(name: str) -> Json:
+    return read_toml(CONFIGS / f"{name}.toml", "shipped table")
+
+
+def prices_checked() -> date:
+    checked: date = _shipped("prices")["checked"]
+    return checked
+
+
+def dated_prices(name: str) -> Tariff:
+    table = _shipped("prices")
+    if name not in table["prices"]:
+        raise UserError(f"There is no price table {name!r}. Use one of: {', '.join(table['prices'])}.")
+    periods = [period | {"peak": table["peak"].get(period.get("peak"))} for period in table["prices"][name]]
+    return Tariff.model_validate({"periods": periods})
+
+
+def _origin(fields: Json) -> tuple[str, str] | None:
+    return urlsplit(fields["base_url"])[:2] if "base_url" in fields else None
+
+
+def _overlay(base: Json, top: Json) -> Json:
+    """A key is not inherited across hosts: it goes to another only when named for it."""
+    replaced: list[str] = []
+    if top.keys() & _PRICE_FIELDS:
+        replaced += _PRICE_FIELDS
+    if top.keys() & _ADDRESS_FIELDS:
+        replaced += _ADDRESS_FIELDS
+        if _origin(top) != _origin(base):
+            replaced.append("key_env")
+    if "efforts" in top and base.get("default_effort") not in top["efforts"]:
+        top = {"default_effort": top["efforts"][-1]} | top
+    return {field: value for field, value in base.items() if field not in replaced} | top
+
+
+def _tariff(alias: str, fields: Json) -> Tariff:
+    price, prices, free = (fields.pop(field, None) for field in _PRICE_FIELDS)
+    if price:
+        return Tariff.flat(Rates.model_validate(price))
+    if prices:
+        return dated_prices(prices)
+    if free:
+        return FREE
+    raise UserError(
+        f"No price is known for {alias}. Pass --price HIT,MISS,OUTPUT in USD per million tokens, or --free; "
+        "in proofmill.toml, set `price` or `free = true`."
+    )
+
+
+class Catalog:
+    def __init__(self, config: Config) -> None:
+        self._entries = config.models
+
+    def aliases(self) -> list[str]:
+        return list(_shipped("models")["models"] | self._entries)
+
+    def resolve(self, alias: str, one_off: ModelEntry | None = None) -> ModelSpec:
+        """`one_off` holds what the command line says of this model, and wins over the config."""
+        shipped = _shipped("models")
+        entries = [
+            entry.model_dump(exclude_none=True) for entry in (self._entries.get(alias), one_off) if entry
+        ]
+        layers = [shipped["models"].get(alias, {}), *entries]
+        if alias not in self.aliases() and not (one_off and one_off.base_url):
+            raise self._unknown(alias)
+        api = next((layer["api"] for layer in reversed(layers) if "api" in layer), "openai-chat")
+        if api not in shipped["apis"]:
+            raise UserError(f"{alias} has the unknown api {api!r}. Use one of: {', '.join(shipped['apis'])}.")
+        fields = {"alias": alias, "name": alias, "api": api} | shipped["apis"][api]
+        for layer in layers:
+            fields = _overlay(fields, layer)
+        if not fields.keys() & {*_ADDRESS_FIELDS, "program"}:
+            raise UserError(f"{alias} has no address. Set its `base_url`, or pass --base-url.")
+        fields["tariff"] = _tariff(alias, fields)
+        model = ModelSpec.from_user(fields, f"model {alias}")
+        model.check_effort(model.default_effort)
+        return model
+
+    def _unknown(self, alias: str) -> UserError:
+        if flags := _shipped("models")["withdrawn"].get(alias):
+            return UserError(f"{alias} has been withdrawn by its vendor. Use {flags} instead.")
+        return UserError(
+            f"Unknown model {alias!r}. `producer models` lists the known ones; "
+            "for another, pass --base-url or add it to proofmill.toml."
+        )
+
+
+def check_key(model: ModelSpec, environment: Mapping[str, str]) -> None:
+    if model.key_env and not environment.get(model.key_env, "").strip():
+        raise UserError(
+            f"{model.alias} needs the key {model.key_env}. Set it in the environment or in .env, or name another "
+            "env file with PROOFMILL_ENV_FILE (such as ~/.hermes/.env). To try without a key: --model simulator."
+        )

@@ -1,0 +1,78 @@
+"""What is asked of a model and what comes back, in no provider's format."""
+
+from decimal import Decimal
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import NonNegativeInt, PositiveInt
+
+from models.frozen import Frozen, Json
+
+OFF = "off"  # The effort that means no thinking at all.
+FRAMING_TOKENS = 256  # Ample room for what a chat template wraps around each message.
+
+
+class Message(Frozen):
+    role: Literal["system", "user", "assistant"]
+    content: str
+    # How many leading characters of `content` other calls share, for providers that need a cache mark.
+    shared: int = 0
+
+
+class Request(Frozen):
+    messages: tuple[Message, ...]
+    effort: str
+    max_tokens: PositiveInt
+    temperature: float | None = None
+    # Budget forcing: reasoning to hand back as finished, so that the model goes straight to its answer.
+    forced_thinking: str | None = None
+    # Agent CLIs only: let the program use its tools, under its own sandbox.
+    tools: bool = False
+
+    def max_input_tokens(self) -> int:
+        """A true upper bound: no tokenizer makes more than one token of a byte."""
+        texts = [message.content for message in self.messages] + [self.forced_thinking or ""]
+        return sum(len(text.encode()) + FRAMING_TOKENS for text in texts)
+
+
+class Usage(Frozen):
+    """Disjoint counts, except that `reasoning` is part of `output` and `cache_write_1h` of `cache_write`."""
+
+    hit: NonNegativeInt = 0
+    miss: NonNegativeInt = 0
+    cache_write: NonNegativeInt = 0
+    cache_write_1h: NonNegativeInt = 0
+    output: NonNegativeInt = 0
+    reasoning: NonNegativeInt = 0
+
+    @property
+    def input(self) -> int:
+        return self.hit + self.miss + self.cache_write
+
+
+class Finish(StrEnum):
+    """How a reply ended. Asking again unchanged would buy the same ending, so none is retried."""
+
+    STOP = "stop"
+    LENGTH = "length"
+    REFUSAL = "refusal"
+    CONTENT_FILTER = "content_filter"
+    CONTEXT_OVERFLOW = "context_overflow"
+    OTHER = "other"  # A reason we do not know. Never to be read as a clean stop.
+
+
+class Reply(Frozen):
+    text: str = ""
+    reasoning: str = ""
+    finish: Finish = Finish.OTHER
+    finish_raw: str | None = None
+    model: str | None = None  # As the provider named it.
+    usage: Usage | None = None  # None means unknown, never free.
+    raw_usage: Json | None = None
+    reported_usd: Decimal | None = None  # The provider's own figure, which replaces our price table.
+    estimated: bool = False  # The dollars are an estimate, not a bill.
+    simulated: bool = False
+
+    @property
+    def thought(self) -> bool:
+        return bool(self.reasoning.strip() or (self.usage and self.usage.reasoning))

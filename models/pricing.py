@@ -1,0 +1,128 @@
+"""Dated prices, with peak hours, weekends and holidays."""
+
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+from typing import Annotated
+
+from pydantic import AwareDatetime, Field
+
+from models.exchange import Usage
+from models.frozen import Frozen
+
+# USD per million tokens. Six decimal places make a token cost a whole number of picodollars.
+Rate = Annotated[Decimal, Field(ge=0, le=100_000, decimal_places=6)]
+Hour = Annotated[int, Field(ge=0, le=24)]
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+HOURS_IN_WEEK = 168
+
+
+class Rates(Frozen):
+    """A cache rate that is left out equals `miss`."""
+
+    hit: Rate | None = None
+    miss: Rate
+    cache_write: Rate | None = None
+    cache_write_1h: Rate | None = None
+    output: Rate
+
+    def _or_miss(self, rate: Decimal | None) -> Decimal:
+        return self.miss if rate is None else rate
+
+    def cost(self, usage: Usage) -> Decimal:
+        per_million = (
+            usage.hit * self._or_miss(self.hit)
+            + usage.miss * self.miss
+            + (usage.cache_write - usage.cache_write_1h) * self._or_miss(self.cache_write)
+            + usage.cache_write_1h * self._or_miss(self.cache_write_1h)
+            + usage.output * self.output
+        )
+        return per_million.scaleb(-6)
+
+    def worst_case(self, input_tokens: int, output_tokens: int) -> Decimal:
+        dearest = max(map(self._or_miss, (self.hit, self.miss, self.cache_write, self.cache_write_1h)))
+        return (input_tokens * dearest + output_tokens * self.output).scaleb(-6)
+
+
+class PeakHours(Frozen):
+    """Hours and dates are in UTC."""
+
+    hours: tuple[tuple[Hour, Hour], ...]
+    weekends_exempt_from: date | None = None
+    holidays: tuple[tuple[date, date], ...] = ()  # First and last day.
+
+    def covers(self, moment: datetime) -> bool:
+        moment = moment.astimezone(UTC)
+        day = moment.date()
+        if day.weekday() >= 5 and self.weekends_exempt_from and day >= self.weekends_exempt_from:
+            return False
+        if any(first <= day <= last for first, last in self.holidays):
+            return False
+        return any(start <= moment.hour < end for start, end in self.hours)
+
+
+class LongContext(Frozen):
+    """Rates for the whole call once its input passes `above` tokens."""
+
+    above: int
+    rates: Rates
+
+
+class Period(Frozen):
+    since: AwareDatetime = EPOCH
+    rates: Rates
+    peak_rates: Rates | None = None
+    peak: PeakHours | None = None
+    long_context: LongContext | None = None
+
+    def is_peak(self, moment: datetime) -> bool:
+        return self.peak is not None and self.peak_rates is not None and self.peak.covers(moment)
+
+    def rates_for(self, input_tokens: int, *, peak: bool) -> Rates:
+        if self.long_context and input_tokens > self.long_context.above:
+            return self.long_context.rates
+        return self.peak_rates if peak and self.peak_rates else self.rates
+
+
+class AppliedPrice(Frozen):
+    """What a ledger row records about the price it was charged at."""
+
+    since: AwareDatetime
+    peak: bool
+    rates: Rates
+
+
+class Tariff(Frozen):
+    periods: tuple[Period, ...] = Field(min_length=1)
+
+    @classmethod
+    def flat(cls, rates: Rates) -> "Tariff":
+        return cls(periods=(Period(rates=rates),))
+
+    def period(self, moment: datetime) -> Period:
+        """The period in force; before the first, the first."""
+        begun = [period for period in self.periods if period.since <= moment]
+        return max(begun, key=lambda p: p.since) if begun else min(self.periods, key=lambda p: p.since)
+
+    def price(self, moment: datetime, input_tokens: int) -> AppliedPrice:
+        period = self.period(moment)
+        peak = period.is_peak(moment)
+        return AppliedPrice(since=period.since, peak=peak, rates=period.rates_for(input_tokens, peak=peak))
+
+    def worst_case(self, moment: datetime, input_tokens: int, output_tokens: int) -> Decimal:
+        """At peak price, whatever the hour."""
+        rates = self.period(moment).rates_for(input_tokens, peak=True)
+        return rates.worst_case(input_tokens, output_tokens)
+
+    def next_off_peak(self, moment: datetime) -> datetime:
+        """`moment` itself when it is off-peak, or when no hour of the coming week is cheaper."""
+        hour = moment.astimezone(UTC).replace(minute=0, second=0, microsecond=0)
+        later = (max(moment, hour + timedelta(hours=step)) for step in range(HOURS_IN_WEEK))
+        return next((when for when in later if not self.period(when).is_peak(when)), moment)
+
+    @property
+    def free(self) -> bool:
+        return not any(period.rates.worst_case(1, 1) for period in self.periods)
+
+
+FREE = Tariff.flat(Rates(miss=Decimal(0), output=Decimal(0)))

@@ -1,0 +1,57 @@
+"""Everything a run stores about itself, so that any worker can serve it with no shared files."""
+
+from enum import StrEnum
+
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from models.errors import UserError
+from models.frozen import Frozen, Json
+from models.pricing import Tariff
+
+
+class ModelSpec(Frozen):
+    """A model as a worker needs it. It names its key's variable and never holds the key."""
+
+    alias: str
+    api: str
+    name: str  # As sent on the wire.
+    base_url: str | None = None
+    base_url_env: str | None = None  # Each worker reads the address from this variable instead.
+    key_env: str | None = None
+    program: str | None = None  # An agent CLI that must be on the worker's path.
+    efforts: tuple[str, ...] = Field(min_length=1)
+    default_effort: str
+    context: PositiveInt
+    max_output: PositiveInt
+    tariff: Tariff
+    concurrency: PositiveInt | None = None
+    requests_per_minute: PositiveFloat | None = None
+    deadline_seconds: PositiveFloat = 7200
+    simulated: bool = False
+
+    @property
+    def gate(self) -> str:
+        """Limits hold per endpoint and wire name, whatever alias each run knows the model by."""
+        return f"{self.base_url or self.base_url_env or self.program} {self.name}"
+
+    def check_effort(self, effort: str) -> str:
+        if effort not in self.efforts:
+            raise UserError(f"{self.alias} has no effort {effort!r}. Use one of: {', '.join(self.efforts)}.")
+        return effort
+
+
+class Kind(StrEnum):
+    SEARCH = "search"
+    SWEEP = "sweep"
+    AUDIT = "audit"
+    CALIBRATE = "calibrate"
+
+
+class RunSpec(Frozen):
+    """Every worker holds this in memory while the run is active; bulk belongs in the run's material."""
+
+    kind: Kind
+    models: dict[str, ModelSpec]  # By alias.
+    prompts: dict[str, str] = {}  # Template sources by name.
+    tools: tuple[str, ...] = ()  # Those that the run's jobs may ask for.
+    params: Json  # The planner's own settings.

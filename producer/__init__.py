@@ -1,0 +1,1 @@
+"""The command line, the embedded stack, views, reports and the simulator."""

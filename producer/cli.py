@@ -1,0 +1,97 @@
+"""The `producer` command. Command modules import only click at the top, so that `--help` is quick."""
+
+import json
+import sys
+from importlib import import_module
+
+import click
+
+from models.errors import UserError
+
+# Each command is the attribute of that name, with `_` for `-`, in this module of `producer.commands`.
+COMMANDS = {
+    "submit": "submit",
+    "sweep": "sweep",
+    "audit": "audit",
+    "calibrate": "calibrate",
+    "runs": "inspect",
+    "status": "inspect",
+    "watch": "inspect",
+    "show": "inspect",
+    "pause": "control",
+    "resume": "resume",
+    "retry": "control",
+    "cancel": "control",
+    "rescore": "sweep",
+    "report": "report",
+    "ledger": "ledger",
+    "reconcile": "reconcile",
+    "models": "models",
+    "init": "init",
+    "doctor": "doctor",
+    "worker": "services",
+    "migrate": "services",
+    "simulator": "services",
+    "flower": "flower",
+    "lean-check": "lean_check",
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = import_module(f"producer.commands.{COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
+        return command
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="proofmill")
+def producer() -> None:
+    """Proof searches and sampling sweeps with language models, every dollar on record.
+
+    \b
+    Examples:
+      producer submit problem.md --model deepseek-v4-pro --budget 5
+      producer sweep --suite countdown6 --n 12 --model simulator
+      producer status
+
+    Exit codes: 0 done, 1 error, 2 usage, 3 no complete proof, 4 paused, 130 interrupted.
+    """
+
+
+def _fail(message: str, code: int) -> int:
+    from producer.terminal import one_line
+
+    click.echo(f"Error: {one_line(message, 2000)}", err=True)
+    if "--json" in sys.argv:
+        click.echo(json.dumps({"error": message}))
+    return code
+
+
+def _run() -> int:
+    try:
+        return producer.main(prog_name="producer", standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return error.exit_code
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "producer"
+        return _fail(f"{error.format_message().rstrip('.')}. See `{command} --help`.", error.exit_code)
+    except click.ClickException as error:
+        return _fail(error.format_message(), error.exit_code)
+    except click.Abort:
+        return 130
+    except UserError as error:
+        return _fail(str(error), 1)
+    except OSError as error:
+        return _fail(f"{error.filename or 'A system call failed'}: {error.strerror or error}", 1)
+
+
+def main() -> None:
+    """A command returns its exit code, or None for 0."""
+    sys.exit(_run())

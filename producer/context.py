@@ -1,0 +1,42 @@
+"""The settings, config and models that a command works with."""
+
+from dataclasses import dataclass
+
+from models.catalog import Catalog
+from models.config import Config, ModelEntry
+from models.errors import UserError
+from models.settings import Settings
+from models.spec import ModelSpec
+from producer.options import Endpoint
+
+
+def _entry(endpoint: Endpoint) -> ModelEntry:
+    price = None
+    if endpoint.price:
+        rates = [rate.strip() for rate in endpoint.price.split(",")]
+        if len(rates) != 3:
+            raise UserError(
+                "--price takes HIT,MISS,OUTPUT in USD per million tokens, such as 0.02,0.66,1.98."
+            )
+        price = dict(zip(("hit", "miss", "output"), rates, strict=True))
+    return ModelEntry.from_user(
+        vars(endpoint) | {"price": price, "free": endpoint.free or None}, "Model options"
+    )
+
+
+@dataclass(frozen=True)
+class Context:
+    settings: Settings
+    config: Config
+
+    @classmethod
+    def load(cls) -> "Context":
+        settings = Settings.load()
+        return cls(settings, Config.load(settings))
+
+    def model(self, alias: str | None, endpoint: Endpoint | None = None) -> ModelSpec:
+        """With no alias, the configured default."""
+        if alias is None and endpoint and endpoint.base_url:
+            raise UserError("--base-url needs --model, the name that the server knows the model by.")
+        one_off = _entry(endpoint) if endpoint else None
+        return Catalog(self.config).resolve(alias or self.config.defaults.model, one_off)

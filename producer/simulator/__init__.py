@@ -1,0 +1,1 @@
+"""A local server in DeepSeek's wire format whose replies are scripted."""

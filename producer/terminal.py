@@ -1,0 +1,24 @@
+"""Consoles on which text from users and models stays text."""
+
+import re
+
+from rich.console import Console
+
+SIMULATED = "SIMULATED: scripted replies and play money, no evidence about any real model"
+
+# Control characters other than newline and tab, and the marks that reorder a line.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def plain(text: str) -> str:
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    line = plain(" ".join(text.split()))
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def console(*, stderr: bool = False) -> Console:
+    """Markup is off, so `[a, b]` prints as written. Style with `rich.text.Text`."""
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)

@@ -1,0 +1,107 @@
+"""The contract between the shared commands and each kind of run."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from importlib import import_module
+from pathlib import Path
+from typing import Protocol
+
+from rich.console import RenderableType
+
+from models.exchange import Reply
+from models.frozen import Json
+from models.spec import Kind, RunSpec
+from worker.planning import Call, Progress
+
+# Each module has a `WORKLOAD`. They are imported on first use.
+MODULES = {
+    Kind.SEARCH: "producer.search.workload",
+    Kind.SWEEP: "producer.sweep.workload",
+    Kind.AUDIT: "producer.audit.workload",
+    Kind.CALIBRATE: "producer.calibrate.workload",
+}
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What `--dry-run` prints. Pairs are the low and the high end."""
+
+    calls: dict[str, tuple[int, int]]  # By role or arm.
+    usd: tuple[Decimal, Decimal]
+    dearest_call: Decimal  # The largest reservation that one call needs.
+    notes: Sequence[str] = ()
+    extra: Json = field(default_factory=dict)  # More fields for `--json`.
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A validated run that has not been stored yet."""
+
+    title: str
+    spec: RunSpec
+    estimate: Estimate
+    material: Json = field(default_factory=dict)
+    reserve: Decimal = Decimal(0)  # The part of the cap that only `from_reserve` calls may spend.
+    winds_down: bool = False  # At the cap, fail the waiting jobs as unaffordable instead of pausing.
+
+
+@dataclass(frozen=True)
+class JobSummary:
+    id: int
+    lane: str
+    key: str
+    role: str
+    route: str | None
+    arm: str | None
+    round: int | None
+    state: str  # waiting, queued, running, done, failed or cancelled.
+
+
+class StoredRun(Progress, Protocol):
+    """A run as SQL has it, in any state."""
+
+    @property
+    def id(self) -> str: ...
+    @property
+    def title(self) -> str: ...
+    @property
+    def state(self) -> str: ...
+    @property
+    def outcome(self) -> str | None: ...
+    @property
+    def reason(self) -> str | None: ...
+    @property
+    def result(self) -> Json: ...
+    @property
+    def simulated(self) -> bool: ...
+    @property
+    def spec(self) -> RunSpec: ...
+
+    def open_lanes(self) -> dict[str, Json]:
+        """The brief of each open lane, by key."""
+
+    def unfinished_jobs(self) -> list[JobSummary]: ...
+
+    def replies(self) -> Iterator[tuple[JobSummary, Call, Reply]]:
+        """The reply that each finished call was read from, streamed in lane order."""
+
+
+@dataclass(frozen=True)
+class Workload:
+    """How one kind of run is shown. Every function must cope with a run that is only partly done.
+
+    Pass text from users and models through `producer.terminal.plain` before it reaches a terminal.
+    """
+
+    fields: Callable[[StoredRun], Json]  # Added to the `--json` object.
+    board: Callable[[StoredRun], RenderableType]  # The live view and `status`; at most 80 columns.
+    events: Callable[[StoredRun], list[str]]  # Milestones so far, one line each; each is printed once.
+    closing: Callable[[StoredRun], RenderableType]  # What the user reads when the run stops.
+    write: Callable[[StoredRun, Path], None]  # Fills the run's folder, except `ledger/` and the report.
+    exit_code: Callable[[StoredRun], int] = lambda run: 0  # For a run that is done: 0, or 3.
+
+
+def workload(kind: Kind) -> Workload:
+    found: Workload = import_module(MODULES[kind]).WORKLOAD
+    return found

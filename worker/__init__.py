@@ -1,0 +1,1 @@
+"""The job engine, the providers it calls and the planners it runs."""

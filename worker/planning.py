@@ -1,0 +1,122 @@
+"""The contract between the engine and a planner.
+
+A run is a set of *lanes*: one route's round, one audit panel, one sweep item. A lane is a small set of
+jobs. Lanes advance on their own; when none is open, the manager job asks the planner to review the run.
+
+`review` and `advance` are pure and may be called any number of times, on any machine. Keys make that
+harmless: a lane or job whose key exists is never created again.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Literal, Protocol
+
+from models.exchange import Finish, Reply, Request, Usage
+from models.frozen import Frozen, Json
+
+# The failure of a job that the cap could not pay for, in a run that winds down instead of pausing.
+UNAFFORDABLE = "the budget could not pay for it"
+
+
+class Job(Frozen):
+    key: str  # Unique within its lane. Put a hash of the input in it when a verdict must bind to a text.
+    role: str
+    route: str | None = None
+    arm: str | None = None
+    round: int | None = None
+
+
+class Call(Job):
+    """One request to a model."""
+
+    model: str  # An alias in the run's spec.
+    request: Request
+    note: Json = {}  # For the planner's own `digest`; never sent.
+    from_reserve: bool = False  # May spend the part of the cap that other calls must leave.
+
+
+class ToolRun(Job):
+    """Free work on a worker, by a tool in `worker.tools`."""
+
+    tool: str
+    arguments: Json
+
+
+class Finished(Frozen):
+    """A job that will not run again. With a `failure` it has no value, and must never count as a pass."""
+
+    failure: str | None = None
+    value: Json = {}  # What `digest` or the tool returned.
+    model: str | None = None  # The alias that answered, which a resume may since have replaced.
+    served_model: str | None = None
+    finish: Finish | None = None
+    usage: Usage | None = None
+    thought: bool = False
+    seconds: float = 0
+
+
+@dataclass(frozen=True)
+class Lane:
+    """Returned again with another `stamp`, a lane takes the new brief and reopens with its jobs kept."""
+
+    key: str
+    brief: Json
+    stamp: str = ""
+
+
+@dataclass(frozen=True)
+class Closed:
+    """A lane's end. Return it only when none of the lane's jobs is unfinished."""
+
+    result: Json
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """A run's end, or with `paused` a stop until the user resumes it."""
+
+    state: Literal["done", "failed", "paused"] = "done"
+    outcome: str | None = None
+    reason: str | None = None
+    result: Json = field(default_factory=dict)
+
+
+class Progress(Protocol):
+    """What a review may read. Each method is a query, so ask only for what is needed."""
+
+    @property
+    def spent(self) -> Decimal: ...
+
+    @property
+    def funds(self) -> Decimal:
+        """What ordinary calls may still spend: the cap less spent, unsettled and reserve."""
+
+    def material(self) -> Json:
+        """The run's bulk input, such as a sweep's items."""
+
+    def stamps(self) -> dict[str, str]:
+        """The stamp of every lane, open or closed, by key."""
+
+    def results(self, prefix: str = "") -> dict[str, Json]:
+        """The result of each closed lane whose key has this prefix, oldest lane first."""
+
+
+class Planner(Protocol):
+    """Built from a `RunSpec`, and again whenever a resume changes the spec."""
+
+    def review(self, progress: Progress) -> Iterable[Lane] | Conclusion:
+        """The lanes to open next, or the run's end.
+
+        Called when no lane is open. The one exception: lanes are written 500 to a transaction, so after a
+        crash between two batches it is called with the first ones open, and must name the rest again.
+        """
+
+    def advance(self, lane: Lane, done: Mapping[str, Finished]) -> Sequence[Call | ToolRun] | Closed:
+        """Every job that the lane is waiting for, whether or not it was asked for before.
+
+        Runs inside the transaction that finishes a job, so it must be quick.
+        """
+
+    def digest(self, call: Call, reply: Reply) -> Json:
+        """What `advance` needs of a stored reply. Runs outside any transaction, and may be slow."""

@@ -1,0 +1,98 @@
+"""The interface that every backend implements: one function from an `Attempt` to a `Reply`."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from decimal import Decimal
+from enum import StrEnum
+
+from models.exchange import Reply, Request
+from models.spec import ModelSpec
+
+
+class Remedy(StrEnum):
+    """What the engine does about a failed call."""
+
+    RETRY = "retry"  # Again after a backoff, a few times.
+    SLOW_DOWN = "slow_down"  # A rate limit: every worker holds this model's calls for a while.
+    PAUSE = "pause"  # Key, balance, quota or model name: no call can work until the user acts.
+    GIVE_UP = "give_up"  # This request can never work; the job fails.
+
+
+class CallFailed(Exception):
+    """The message is stored and shown, so it must not hold a key."""
+
+    def __init__(
+        self,
+        message: str,
+        remedy: Remedy,
+        *,
+        unbilled: bool = False,
+        retry_after: float | None = None,
+        partial: Reply | None = None,
+        collectable: bool = False,
+    ) -> None:
+        super().__init__(message)
+        self.remedy = remedy
+        self.unbilled = unbilled  # Certainly free: never sent, or refused with a 4xx.
+        self.retry_after = retry_after
+        self.partial = partial  # What had arrived, with its usage if that did.
+        self.collectable = collectable  # The saved handle is still good: the next attempt polls it again.
+
+
+class Stop:
+    """Ends a call from another thread, on a cancel or at its deadline."""
+
+    def __init__(self) -> None:
+        self.event = threading.Event()
+        self.reason = ""
+        self._lock = threading.Lock()
+        self._action: Callable[[], None] | None = None
+
+    def fire(self, reason: str) -> None:
+        with self._lock:
+            if not self.event.is_set():
+                self.reason = reason
+                self.event.set()
+                if self._action:
+                    self._action()
+
+    @contextmanager
+    def by(self, action: Callable[[], None]) -> Iterator[None]:
+        """Within the block, firing runs `action`, which must unblock the call at once and not raise."""
+        with self._lock:
+            self._action = action
+            if self.event.is_set():
+                action()
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._action = None
+
+
+@dataclass
+class Attempt:
+    """One try at one request. The engine fires `stop` at the model's deadline, so backends keep no clock."""
+
+    model: ModelSpec
+    request: Request
+    environment: Mapping[str, str] = field(repr=False)  # The worker's variables, keys among them.
+    stop: Stop = field(default_factory=Stop)
+    at_most: Decimal | None = None  # What is reserved, for backends that can cap their own spend.
+    # A provider-side id saved by an earlier attempt. When set, collect that reply and create nothing.
+    handle: str | None = None
+    save_handle: Callable[[str], None] = lambda handle: None  # Returns once the id is committed.
+    received: int = 0  # Characters so far, which the backend counts up for the live view.
+
+    @property
+    def key(self) -> str | None:
+        return self.environment.get(self.model.key_env or "", "").strip() or None
+
+    @property
+    def base_url(self) -> str:
+        return (self.model.base_url or self.environment[self.model.base_url_env or ""]).rstrip("/")
+
+
+Backend = Callable[[Attempt], Reply]
