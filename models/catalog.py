@@ -108,6 +108,7 @@ class Catalog:
 def check_key(model: ModelSpec, environment: Mapping[str, str]) -> None:
     if model.key_env and not environment.get(model.key_env, "").strip():
         raise UserError(
-            f"{model.alias} needs the key {model.key_env}. Set it in the environment or in .env, or name another "
-            "env file with PROOFMILL_ENV_FILE (such as ~/.hermes/.env). To try without a key: --model simulator."
+            f"{model.alias} needs the key {model.key_env}. Set it in the environment or in .env, or name "
+            "another env file with PROOFMILL_ENV_FILE (such as ~/.hermes/.env). "
+            "To try it without a key: --model simulator."
         )

@@ -15,7 +15,7 @@ Command = Callable[..., Any]
 MAX_CONCURRENCY = 10_000
 
 
-class Dollars(click.ParamType):
+class Dollars(click.ParamType[Decimal]):
     name = "usd"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Decimal:

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from importlib import import_module
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from rich.console import RenderableType
 
 from models.exchange import Reply
 from models.frozen import Json
 from models.spec import Kind, RunSpec
+from producer.context import Context
 from worker.planning import Call, Progress
 
 # Each module has a `WORKLOAD`. They are imported on first use.
@@ -42,8 +43,19 @@ class Draft:
     spec: RunSpec
     estimate: Estimate
     material: Json = field(default_factory=dict)
-    reserve: Decimal = Decimal(0)  # The part of the cap that only `from_reserve` calls may spend.
+    # Kept back for `from_reserve` calls, up to a fifth of the cap.
+    reserve: Decimal = Decimal(0)
     winds_down: bool = False  # At the cap, fail the waiting jobs as unaffordable instead of pausing.
+
+
+@dataclass(frozen=True)
+class Revision:
+    """A stored run as `resume` is to change it. None leaves that part as it is."""
+
+    spec: RunSpec
+    material: Json | None = None
+    reserve: Decimal | None = None
+    winds_down: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -100,6 +112,8 @@ class Workload:
     closing: Callable[[StoredRun], RenderableType]  # What the user reads when the run stops.
     write: Callable[[StoredRun, Path], None]  # Fills the run's folder, except `ledger/` and the report.
     exit_code: Callable[[StoredRun], int] = lambda run: 0  # For a run that is done: 0, or 3.
+    # Applies those of its command module's `RESUME_OPTIONS` that the user gave, by parameter name.
+    revise: Callable[[Context, StoredRun, dict[str, Any]], Revision] | None = None
 
 
 def workload(kind: Kind) -> Workload:
