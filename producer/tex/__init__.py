@@ -1,0 +1,1 @@
+"""Reading LaTeX sources without running TeX."""

@@ -1,0 +1,95 @@
+"""One theorem of a paper, with what is needed to read it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from models.errors import UserError
+from producer.tex.macros import definitions_for, reachable, split_macros
+
+MAX_LISTED = 30  # Labels named in one error line.
+
+_EDGE = re.compile(r"\\(begin|end)\s*\{([^{}]*)\}")
+_LABEL = re.compile(r"\\label\s*\{([^{}]*)\}")
+_REFERENCE = re.compile(r"\\(?:eq|auto|[cC])?ref\*?\s*\{([^{}]*)\}")
+_DECLARED = re.compile(
+    r"\\(?:newtheorem\*?|declaretheorem(?:\[[^][]*\])?)\s*\{([^{}]*)\}(?:\[[^][]*\])?(?:\{([^{}]*)\})?"
+)
+# Environments that fix meaning. A theorem may lean on one without citing it, so all are kept.
+_SETTING = re.compile(r"d[eé]f|dfn|notation|assum|convention|hypothes|setting|setup|定义", re.IGNORECASE)
+# Document classes declare these themselves.
+_CLAIMS = ("theorem", "lemma", "proposition", "corollary", "conjecture", "claim", "problem", "question")
+_ASIDES = ("proof", "remark", "example", "abstract", "figure", "thebibliography")
+
+
+@dataclass(frozen=True, eq=False)
+class _Block:
+    """An environment that is not inside another, or, with no name, the prose between two."""
+
+    name: str
+    text: str
+
+
+def _blocks(body: str, names: set[str]) -> Iterator[_Block]:
+    """Other environments count as prose, so that a theorem in a box or a column is still found."""
+    start, depth, name = 0, 0, ""
+    for edge in _EDGE.finditer(body):
+        opens = edge[1] == "begin"
+        if depth == 0 and opens and edge[2].rstrip("*") in names:
+            yield _Block("", body[start : edge.start()])
+            start, depth, name = edge.start(), 1, edge[2]
+        elif depth and edge[2] == name:
+            depth += 1 if opens else -1
+            if depth == 0:
+                yield _Block(name.rstrip("*"), body[start : edge.end()])
+                start = edge.end()
+    yield _Block("", body[start:])
+
+
+def _cited(text: str) -> list[str]:
+    return [label.strip() for labels in _REFERENCE.findall(text) for label in labels.split(",")]
+
+
+def _unknown(label: str, known: list[str], source: str) -> UserError:
+    if not known:
+        return UserError(f"{source} has no labelled theorem. Put \\label{{{label}}} in one, or drop --label.")
+    listed = ", ".join(known[:MAX_LISTED]) + (", …" if len(known) > MAX_LISTED else "")
+    return UserError(f"{source} has no theorem labelled {label!r}. Use one of: {listed}.")
+
+
+def pick_theorem(document: str, label: str, source: str) -> str:
+    """The theorem, after its macros, all definitions, what these cite, and the prose that leads up to it.
+
+    The prose stays because standing hypotheses ("throughout, A is invertible") live there.
+    """
+    macros, text = split_macros(document)
+    titles = dict.fromkeys(("definition", "notation", "assumption", *_CLAIMS), "")
+    titles |= {name.rstrip("*"): title for name, title in _DECLARED.findall(text)}
+    body = text.split(r"\begin{document}", 1)[-1].split(r"\end{document}", 1)[0]
+    blocks = list(_blocks(body, {*titles, *_ASIDES, "equation", "align", "gather", "multline"}))
+    settings = {block for block in blocks if _SETTING.search(f"{block.name} {titles.get(block.name, '')}")}
+    labels = {block: [name.strip() for name in _LABEL.findall(block.text)] for block in blocks}
+    claims = [block for block in blocks if block.name in titles and block not in settings and labels[block]]
+
+    matches = [block for block in claims if label in labels[block]]
+    if not matches:
+        raise _unknown(label, [labels[block][0] for block in claims], source)
+    if len(matches) > 1:
+        raise UserError(f"{source} has {len(matches)} theorems labelled {label!r}. Give each its own label.")
+    theorem = matches[0]
+
+    homes = {name: block for block in blocks if block.name not in ("", "proof") for name in labels[block]}
+    seeds = (name for block in (theorem, *settings) for name in _cited(block.text))
+    cites = {block: _cited(block.text) for block in blocks}
+    names = reachable(seeds, lambda name: cites.pop(homes[name], ()) if name in homes else ())
+    kept = settings | {homes[name] for name in names if name in homes}
+    kept |= {block for block in blocks[: blocks.index(theorem)] if block.name not in (*titles, *_ASIDES)}
+
+    parts = (block.text.strip() for block in blocks if block in kept and block is not theorem)
+    context = "\n\n".join(part for part in parts if part)
+    sections = {
+        "Macros": "\n".join(definitions_for(context + theorem.text, macros)),
+        "Context from the paper, for notation and hypotheses only": context,
+        "The statement to settle": theorem.text,
+    }
+    return "\n".join(f"% {heading}\n{content}\n" for heading, content in sections.items() if content)
