@@ -106,9 +106,16 @@ class Catalog:
 
 
 def check_key(model: ModelSpec, environment: Mapping[str, str]) -> None:
-    if model.key_env and not environment.get(model.key_env, "").strip():
+    if not model.key_env:
+        return
+    key = environment.get(model.key_env, "").strip()
+    if not key:
         raise UserError(
             f"{model.alias} needs the key {model.key_env}. Set it in the environment or in .env, or name "
             "another env file with PROOFMILL_ENV_FILE (such as ~/.hermes/.env). "
             "To try it without a key: --model simulator."
+        )
+    if not (key.isascii() and key.isprintable()):
+        raise UserError(
+            f"{model.key_env} holds a character that no key has, such as a curly quote. Paste it again."
         )

@@ -9,6 +9,7 @@ from pydantic import NonNegativeInt, PositiveInt
 from models.frozen import Frozen, Json
 
 OFF = "off"  # The effort that means no thinking at all.
+SERVER_DEFAULT = "default"  # The effort that sends no setting, for servers that accept none.
 FRAMING_TOKENS = 256  # Ample room for what a chat template wraps around each message.
 
 

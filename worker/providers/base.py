@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import StrEnum
 
-from models.exchange import Reply, Request
+from models.exchange import Finish, Reply, Request, Usage
 from models.spec import ModelSpec
 
 
@@ -39,6 +39,14 @@ class CallFailed(Exception):
         self.retry_after = retry_after
         self.partial = partial  # What had arrived, with its usage if that did.
         self.collectable = collectable  # The saved handle is still good: the next attempt polls it again.
+
+
+class Declined(Exception):
+    """The provider turned the prompt itself away, free of charge. Callers get this as a `Reply`."""
+
+    def __init__(self, finish: Finish, why: str) -> None:
+        super().__init__(why)
+        self.reply = Reply(finish=finish, finish_raw=why, usage=Usage())
 
 
 class Stop:

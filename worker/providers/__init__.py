@@ -1,0 +1,44 @@
+"""The one way to call a model. Backends load on first use, so planners can import this package."""
+
+from importlib import import_module
+
+from models.catalog import check_key
+from models.errors import UserError
+from models.exchange import Reply
+from worker.providers.base import Attempt, Backend, CallFailed, Declined, Remedy
+from worker.providers.scrub import scrub_message, scrub_reply
+
+
+def _backend(api: str) -> Backend:
+    """Each api is the module of its name, with `_` for `-` and `.`."""
+    backend: Backend = import_module(f"{__name__}.{api.replace('-', '_').replace('.', '_')}").call
+    return backend
+
+
+def _check(attempt: Attempt) -> None:
+    """A worker's environment may lack what the producer's had."""
+    model = attempt.model
+    try:
+        check_key(model, attempt.environment)
+        if model.base_url_env and not attempt.environment.get(model.base_url_env):
+            raise UserError(
+                f"{model.alias} needs its address in {model.base_url_env}. Set it on each worker."
+            )
+    except UserError as error:
+        raise CallFailed(str(error), Remedy.PAUSE, unbilled=True, collectable=bool(attempt.handle)) from None
+
+
+def call(attempt: Attempt) -> Reply:
+    """Makes one attempt. Raises only `CallFailed`; what it returns or raises is safe to store."""
+    try:
+        _check(attempt)
+        return scrub_reply(_backend(attempt.model.api)(attempt), attempt.key)
+    except Declined as declined:
+        return scrub_reply(declined.reply, attempt.key)
+    except CallFailed as error:
+        failure = error
+    except Exception as error:  # A fault of our own must still reach the ledger as an unsettled call.
+        failure = CallFailed(f"Unexpected {type(error).__name__}: {error}", Remedy.GIVE_UP)
+    failure.args = (scrub_message(str(failure), attempt.key),)
+    failure.partial = failure.partial and scrub_reply(failure.partial, attempt.key)
+    raise failure from None

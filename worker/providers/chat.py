@@ -1,0 +1,95 @@
+"""The chat completions format, which six backends share with small differences."""
+
+from models.exchange import OFF, SERVER_DEFAULT, Finish, Reply, Request, Usage
+from models.frozen import Json
+from worker.providers import counts, http
+from worker.providers.transcript import Transcript
+
+# Finish reasons with which a server admits that it cut the reply short.
+BROKEN = ("insufficient_system_resource", "aborted", "abort", "error")
+THINK, END_THINK = "<think>", "</think>"
+
+
+def messages(request: Request) -> list[Json]:
+    return [{"role": message.role, "content": message.content} for message in request.messages]
+
+
+def effort(request: Request) -> str | None:
+    """In OpenAI's words, which most servers have adopted."""
+    return {OFF: "none", SERVER_DEFAULT: None}.get(request.effort, request.effort)
+
+
+def plain_temperature(request: Request) -> float | None:
+    """For vendors that refuse or ignore a temperature while the model thinks."""
+    return request.temperature if request.effort in (OFF, SERVER_DEFAULT) else None
+
+
+def given(fields: Json) -> Json:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def split_thinking(reply: Reply) -> Reply:
+    """Moves inline thinking out of the answer. The opening tag may be missing: some templates supply it."""
+    thought, closed, answer = reply.text.rpartition(END_THINK)
+    if not closed:
+        if not reply.text.lstrip().startswith(THINK):
+            return reply
+        thought, answer = reply.text, ""
+    reasoning = reply.reasoning + thought.lstrip().removeprefix(THINK).strip()
+    return reply.model_copy(update={"text": answer.lstrip(), "reasoning": reasoning})
+
+
+class Chat(Transcript):
+    FINISHES = {
+        "stop": Finish.STOP,
+        "length": Finish.LENGTH,
+        "content_filter": Finish.CONTENT_FILTER,
+    }
+
+    def take(self, event: Json) -> bool:
+        if event is http.DONE:
+            self.ended = self.ended or bool(self.text or self.reasoning or self.raw_usage)
+            return True
+        self.model = event.get("model") or self.model
+        self.raw_usage = event.get("usage") or self.raw_usage
+        if event.get("system_fingerprint") == "simulated":
+            self.simulated = True
+        for choice in event.get("choices") or ():
+            delta = choice.get("delta") or choice.get("message") or {}
+            if piece := delta.get("reasoning_content") or delta.get("reasoning"):
+                self.add(self.reasoning, piece)
+            if piece := delta.get("content"):
+                self.add(self.text, piece)
+            if piece := delta.get("refusal"):
+                self.add(self.text, piece)
+                self.finish = Finish.REFUSAL
+            if reason := choice.get("finish_reason"):
+                self.end(reason)
+                if reason in BROKEN:
+                    self.fail(choice.get("error") or reason)
+        if error := event.get("error"):
+            self.fail(error)
+        return False
+
+    def count(self, raw: Json) -> Usage:
+        return counts.openai_usage(raw, "prompt", "completion")
+
+    def ask(self, fields: Json) -> Reply:
+        """`fields` go over the common ones; None leaves a field out."""
+        request = self.attempt.request
+        common = {
+            "model": self.attempt.model.name,
+            "messages": messages(request),
+            "max_tokens": request.max_tokens,
+            "temperature": request.temperature,
+            "stream": True,
+            "stream_options": {"include_usage": True},
+        }
+        return self.stream("/chat/completions", http.bearer(self.attempt), given(common | fields))
+
+
+class OpenChat(Chat):
+    """For servers of open models, which may leave the thinking inside the answer."""
+
+    def reply(self) -> Reply:
+        return split_thinking(super().reply())

@@ -1,0 +1,24 @@
+"""OpenAI's chat completions, and any server that imitates them."""
+
+from models.exchange import Reply
+from worker.providers import chat
+from worker.providers.base import Attempt, CallFailed
+
+NEW_CAP = "max_completion_tokens"
+
+# OpenAI refuses `max_tokens`, but many imitators ignore its successor and would run past the dollar cap.
+# So an address gets the old name until it asks for the new one.
+_wants_new_cap = {"https://api.openai.com/v1"}
+
+
+def call(attempt: Attempt) -> Reply:
+    request = attempt.request
+    fields = {"reasoning_effort": chat.effort(request), "temperature": chat.plain_temperature(request)}
+    if attempt.base_url not in _wants_new_cap:
+        try:
+            return chat.OpenChat(attempt).ask(fields)
+        except CallFailed as failure:
+            if not (failure.unbilled and NEW_CAP in str(failure)):
+                raise
+        _wants_new_cap.add(attempt.base_url)
+    return chat.OpenChat(attempt).ask(fields | {"max_tokens": None, NEW_CAP: request.max_tokens})
