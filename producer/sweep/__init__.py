@@ -1,0 +1,1 @@
+"""Setting up sweeps, and what their samples show."""

@@ -1,0 +1,1 @@
+"""The sweep planner: which samples to buy, and how a reply becomes a vote."""

@@ -1,0 +1,40 @@
+"""What a sweep stores about its samples. Defaults are left out, since there may be millions."""
+
+from models.exchange import Finish, Usage
+from models.frozen import Frozen
+
+
+class Ballot(Frozen):
+    """A reply, graded."""
+
+    vote: str | None = None  # Equal for equal answers, whatever the answer key. None is a spoiled ballot.
+    answer: str | None = None  # As the model wrote it, if that is not the vote itself.
+    right: bool = False
+    ungraded: str | None = None  # Why the grader gave no verdict. The answer is then not wrong but unknown.
+
+
+class Reading(Ballot):
+    """A job's value."""
+
+    cues: dict[str, int] = {}  # Reasoning events by kind.
+    cue_tokens: int = 0  # The length of the reasoning that they were counted in.
+    cut_thinking: str | None = None  # Budget forcing: the reasoning that the second step hands back.
+
+
+class Sample(Reading):
+    """One try at an item: one call, or two under budget forcing."""
+
+    failure: str | None = None
+    calls: int = 1
+    finish: Finish | None = Finish.STOP
+    usage: Usage | None = None
+    seconds: float = 0
+    thought: bool = False
+    served_model: str | None = None
+
+
+class Trial(Frozen):
+    """A lane's result: the samples bought for one repeat of one item, by pool and in index order."""
+
+    cap: int
+    pools: dict[str, list[Sample]]
