@@ -11,6 +11,7 @@ from rich.console import RenderableType
 
 from models.exchange import Reply
 from models.frozen import Json
+from models.jobs import JobSummary as JobSummary
 from models.spec import Kind, RunSpec
 from producer.context import Context
 from worker.planning import Call, Progress
@@ -56,18 +57,6 @@ class Revision:
     material: Json | None = None
     reserve: Decimal | None = None
     winds_down: bool | None = None
-
-
-@dataclass(frozen=True)
-class JobSummary:
-    id: int
-    lane: str
-    key: str
-    role: str
-    route: str | None
-    arm: str | None
-    round: int | None
-    state: str  # waiting, queued, running, done, failed or cancelled.
 
 
 class StoredRun(Progress, Protocol):

@@ -12,48 +12,15 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Literal, Protocol
 
-from models.exchange import Finish, Reply, Request, Usage
-from models.frozen import Frozen, Json
+from models.exchange import Reply
+from models.frozen import Json
+from models.jobs import Call as Call
+from models.jobs import Finished as Finished
+from models.jobs import Job as Job
+from models.jobs import ToolRun as ToolRun
 
 # The failure of a job that the cap could not pay for, in a run that winds down instead of pausing.
 UNAFFORDABLE = "the budget could not pay for it"
-
-
-class Job(Frozen):
-    key: str  # Unique within its lane. Put a hash of the input in it when a verdict must bind to a text.
-    role: str
-    route: str | None = None
-    arm: str | None = None
-    round: int | None = None
-
-
-class Call(Job):
-    """One request to a model."""
-
-    model: str  # An alias in the run's spec.
-    request: Request
-    note: Json = {}  # For the planner's own `digest`; never sent.
-    from_reserve: bool = False  # May spend the part of the cap that other calls must leave.
-
-
-class ToolRun(Job):
-    """Free work on a worker, by a tool in `worker.tools`."""
-
-    tool: str
-    arguments: Json
-
-
-class Finished(Frozen):
-    """A job that will not run again. With a `failure` it has no value, and must never count as a pass."""
-
-    failure: str | None = None
-    value: Json = {}  # What `digest` or the tool returned.
-    model: str | None = None  # The alias that answered, which a resume may since have replaced.
-    served_model: str | None = None
-    finish: Finish | None = None
-    usage: Usage | None = None
-    thought: bool = False
-    seconds: float = 0
 
 
 @dataclass(frozen=True)

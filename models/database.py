@@ -1,0 +1,173 @@
+"""Connections and transactions, the same on SQLite and PostgreSQL.
+
+Writers take turns on both: `BEGIN IMMEDIATE` on one, an advisory lock on the other. Every call has to
+pass the same cap and limits anyway, so finer locks would add deadlocks and little speed; `models.writer`
+makes the turns cheap by sharing them.
+"""
+
+import re
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, TextClause, bindparam, create_engine, event, make_url, text
+from sqlalchemy.exc import ArgumentError, DatabaseError, DBAPIError, InterfaceError, OperationalError
+
+from models.errors import UserError
+from models.settings import Settings
+
+Record = Any  # A result row, read by column name.
+
+CONNECT_SECONDS = 4  # Per address, and a host often has two: an outage is reported within 10 s.
+BUSY_SECONDS = 60  # How long SQLite waits for another process's write.
+STREAM_ROWS = 200
+_POSTGRES = {
+    "connect_timeout": CONNECT_SECONDS,
+    # Without these, a query caught by a network partition would wait for hours.
+    "keepalives_idle": 5,
+    "keepalives_interval": 2,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 10_000,
+}
+# The time-out takes the turn back from a worker that freezes while it holds it.
+_TAKE_TURN = """
+SELECT set_config('idle_in_transaction_session_timeout', :patience, true), pg_advisory_xact_lock(7370726),
+       CAST(extract(epoch FROM clock_timestamp()) AS float) AS now"""
+_CLOCK = "SELECT CAST(extract(epoch FROM clock_timestamp()) AS float) AS now"
+
+
+class DatabaseDown(UserError):
+    """The database cannot be reached or written now; the same transaction may work later."""
+
+
+@cache
+def _statement(sql: str) -> TextClause:
+    return text(sql).bindparams(*(bindparam(name, expanding=True) for name in re.findall(r" IN :(\w+)", sql)))
+
+
+class Tx:
+    """A connection in use, and the database's time when it was taken."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self.now = time.time()
+        self.before_commit: set[Callable[[Tx], None]] = set()
+        self.after_commit: list[Callable[[], None]] = []
+
+    def run(self, sql: str, /, **values: object) -> int:
+        """The number of rows changed."""
+        return self.connection.execute(_statement(sql), values).rowcount
+
+    def each(self, sql: str, values: Sequence[Mapping[str, object]]) -> None:
+        if values:
+            self.connection.execute(_statement(sql), values)
+
+    def rows(self, sql: str, /, **values: object) -> Sequence[Record]:
+        return self.connection.execute(_statement(sql), values).all()
+
+    def first(self, sql: str, /, **values: object) -> Record | None:
+        return self.connection.execute(_statement(sql), values).first()
+
+    def value(self, sql: str, /, **values: object) -> Any:
+        return self.connection.execute(_statement(sql), values).scalar()
+
+    def stream(self, sql: str, /, **values: object) -> Iterator[Record]:
+        yield from self.connection.execute(
+            _statement(sql), values, execution_options={"yield_per": STREAM_ROWS}
+        )
+
+
+def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    connection.isolation_level = None
+    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def _url(raw: str) -> URL:
+    try:
+        url = make_url(raw)
+        if url.get_backend_name() in ("postgres", "postgresql"):
+            return url.set(drivername="postgresql+psycopg")
+        if url.drivername == "sqlite" and url.database not in (None, "", ":memory:"):
+            return url
+    except (ArgumentError, ValueError):
+        pass
+    raise UserError("PROOFMILL_DATABASE_URL must be postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE.")
+
+
+class Database:
+    def __init__(self, settings: Settings) -> None:
+        self.url = _url(settings.database)
+        self.file = Path(self.url.database or "").resolve() if self.url.drivername == "sqlite" else None
+        self._patience = f"{max(2000, int(settings.lease_seconds * 1000 / 3))}ms"
+        # SQLite's own waiting is a poll, which a busy thread of the same process would always win.
+        self._turn: AbstractContextManager[object] = threading.Lock() if self.file else nullcontext()
+        self.engine = self._engine()
+
+    def _engine(self) -> Engine:
+        arguments = {"timeout": BUSY_SECONDS} if self.file else _POSTGRES
+        # One connection each for the writer, the heartbeat and the dispatcher; the rest for manager jobs.
+        engine = create_engine(
+            self.url,
+            connect_args=arguments,
+            pool_size=3,
+            max_overflow=5,
+            pool_timeout=None,
+            hide_parameters=True,
+        )
+        if self.file:
+            event.listen(engine, "connect", _prepare_sqlite)
+        return engine
+
+    def __str__(self) -> str:
+        return str(self.file or self.url.set(drivername="postgresql", query={}))  # Masks the password.
+
+    @contextmanager
+    def _connection(self) -> Iterator[Connection]:
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except DBAPIError as error:
+            damaged = type(error) is DatabaseError
+            if (
+                damaged
+                or error.connection_invalidated
+                or isinstance(error, OperationalError | InterfaceError)
+            ):
+                cause = str(error.orig).partition("\n")[0]
+                cure = (
+                    "Check the file and its disk"
+                    if self.file
+                    else "Check PROOFMILL_DATABASE_URL and the server"
+                )
+                raise DatabaseDown(f"Cannot use the database {self}: {cause}. {cure}.") from None
+            raise
+
+    @contextmanager
+    def read(self) -> Iterator[Tx]:
+        with self._connection() as connection:
+            tx = Tx(connection)
+            if not self.file:
+                tx.now = tx.value(_CLOCK)
+            yield tx
+
+    @contextmanager
+    def write(self) -> Iterator[Tx]:
+        with self._turn, self._connection() as connection:
+            tx = Tx(connection)
+            if self.file:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                tx.now = time.time()
+            else:
+                tx.now = tx.rows(_TAKE_TURN, patience=self._patience)[0].now
+            yield tx
+            for step in tx.before_commit:
+                step(tx)
+            connection.commit()
+        for action in tx.after_commit:
+            action()

@@ -1,0 +1,60 @@
+"""What a job asks for and how it ended, as they are stored."""
+
+from dataclasses import dataclass
+
+from models.exchange import Finish, Request, Usage
+from models.frozen import Frozen, Json
+
+# A job's channel says who can do it: this one, a tool's name after TOOL_CHANNEL, or a model's alias.
+MANAGER_CHANNEL = ":manager"
+TOOL_CHANNEL = ":tool:"
+MANAGER_LANE = ""  # Holds a run's manager jobs, and is open while one of them is unfinished.
+
+
+class Job(Frozen):
+    key: str  # Unique within its lane. Put a hash of the input in it when a verdict must bind to a text.
+    role: str
+    route: str | None = None
+    arm: str | None = None
+    round: int | None = None
+
+
+class Call(Job):
+    """One request to a model."""
+
+    model: str  # An alias in the run's spec.
+    request: Request
+    note: Json = {}  # For the planner's own `digest`; never sent.
+    from_reserve: bool = False  # May spend the part of the cap that other calls must leave.
+
+
+class ToolRun(Job):
+    """Free work on a worker, by a tool in `worker.tools`."""
+
+    tool: str
+    arguments: Json
+
+
+class Finished(Frozen):
+    """A job that will not run again. With a `failure` it has no value, and must never count as a pass."""
+
+    failure: str | None = None
+    value: Json = {}  # What `digest` or the tool returned.
+    model: str | None = None  # The alias that answered, which a resume may since have replaced.
+    served_model: str | None = None
+    finish: Finish | None = None
+    usage: Usage | None = None
+    thought: bool = False
+    seconds: float = 0
+
+
+@dataclass(frozen=True)
+class JobSummary:
+    id: int
+    lane: str
+    key: str
+    role: str
+    route: str | None
+    arm: str | None
+    round: int | None
+    state: str  # waiting, queued, running, done, failed or cancelled.

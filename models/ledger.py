@@ -1,0 +1,207 @@
+"""Writes the ledger. A row and its reservation exist before the request is sent, and neither is ever removed.
+
+A run's `held` is the sum of its rows' `at_most`, and its `spent` the sum of their `cost`.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from models.database import Record, Tx
+from models.exchange import OFF, Reply, Usage
+from models.frozen import Json
+from models.jobs import Call
+from models.money import to_pico
+from models.spec import ModelSpec
+
+
+def utc(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+def day_of(seconds: float) -> str:
+    return utc(seconds).date().isoformat()
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An open ledger row."""
+
+    job_id: int
+    attempt: int
+    run_id: str
+    call: Call
+    model: ModelSpec
+    at_most: int
+    started_at: float
+
+
+@dataclass(frozen=True)
+class Settlement:
+    entry: Entry
+    reply: Reply | None  # With an `error`, what had arrived.
+    error: str | None = None
+    unbilled: bool = False
+    collectable: bool = False
+
+
+def _move(tx: Tx, changes: Sequence[tuple[Entry, int, int]]) -> None:
+    """Applies (entry, spent, held) to the counters that caps are checked against."""
+    spent: Counter[str] = Counter()
+    held: Counter[str] = Counter()
+    days: Counter[str] = Counter()
+    for entry, more_spent, more_held in changes:
+        spent[entry.run_id] += more_spent
+        held[entry.run_id] += more_held
+        if not entry.model.simulated:
+            days[day_of(entry.started_at)] += more_spent + more_held
+    tx.each(
+        "UPDATE runs SET spent = spent + :spent, held = held + :held WHERE id = :run",
+        [{"run": run, "spent": spent[run], "held": held[run]} for run in held],
+    )
+    tx.each(
+        """INSERT INTO days (day, committed) VALUES (:day, :more)
+           ON CONFLICT (day) DO UPDATE SET committed = days.committed + excluded.committed""",
+        [{"day": day, "more": more} for day, more in days.items()],
+    )
+
+
+def committed_today(tx: Tx) -> int:
+    return int(tx.value("SELECT committed FROM days WHERE day = :day", day=day_of(tx.now)) or 0)
+
+
+def reserve(tx: Tx, worker: str, entries: Sequence[Entry]) -> None:
+    tx.each(
+        """INSERT INTO calls (job_id, attempt, run_id, state, role, route, arm, model, model_asked, effort,
+                              max_tokens, hit, miss, cache_write, output, reasoning, cost, at_most, estimated,
+                              simulated, thought_unasked, answered, worker, day, started_at)
+           VALUES (:job_id, :attempt, :run_id, 'open', :role, :route, :arm, :model, :model_asked, :effort,
+                   :max_tokens, 0, 0, 0, 0, 0, 0, :at_most, FALSE, :simulated, FALSE, FALSE, :worker,
+                   :day, :started_at)""",
+        [
+            vars(entry)
+            | vars(entry.call)
+            | {
+                "model_asked": entry.model.name,
+                "effort": entry.call.request.effort,
+                "max_tokens": entry.call.request.max_tokens,
+                "simulated": entry.model.simulated,
+                "worker": worker,
+                "day": day_of(entry.started_at),
+            }
+            for entry in entries
+        ],
+    )
+    _move(tx, [(entry, 0, entry.at_most) for entry in entries])
+
+
+def _columns(settlement: Settlement, now: float) -> Json:
+    """A call is charged at the price in force when it started."""
+    entry, reply = settlement.entry, settlement.reply or Reply()
+    usage = reply.usage or Usage()
+    price = entry.model.tariff.price(utc(entry.started_at), usage.input)
+    known = reply.usage is not None or reply.reported_usd is not None
+    state = "settled" if known else "refused" if settlement.unbilled else "unsettled"
+    return vars(usage) | {
+        "job_id": entry.job_id,
+        "attempt": entry.attempt,
+        "state": state,
+        "cost": to_pico(price.rates.cost(usage) if reply.reported_usd is None else reply.reported_usd),
+        "at_most": entry.at_most if state == "unsettled" else 0,
+        "price": price.model_dump_json(exclude_none=True)
+        if reply.reported_usd is None
+        else '{"reported": true}',
+        "raw_usage": None if reply.raw_usage is None else json.dumps(reply.raw_usage, default=str),
+        "model_returned": reply.model,
+        "finish": None if settlement.error else reply.finish.value,
+        "finish_raw": reply.finish_raw,
+        "estimated": reply.estimated,
+        "simulated": reply.simulated or entry.model.simulated,
+        "thought_unasked": reply.thought and entry.call.request.effort == OFF,
+        "answered": bool(reply.text.strip()),
+        "error": settlement.error,
+        "now": now,
+    }
+
+
+def settle(tx: Tx, settlements: Sequence[Settlement]) -> None:
+    """Books usage and reply together. Never fenced, and a call already booked in full is left as it is."""
+    found = tx.rows(
+        "SELECT job_id, attempt, state, finish FROM calls WHERE job_id IN :jobs",
+        jobs=[settlement.entry.job_id for settlement in settlements],
+    )
+    unbooked = {
+        (row.job_id, row.attempt) for row in found if row.state in ("open", "unsettled") and not row.finish
+    }
+    # Two workers can collect one response. The complete reply sorts last, and so is the one kept.
+    ordered = sorted(settlements, key=lambda settlement: settlement.error is None)
+    by_call = {(s.entry.job_id, s.entry.attempt): s for s in ordered}
+    booked = [(s, _columns(s, tx.now)) for call, s in by_call.items() if call in unbooked]
+    tx.each(
+        """UPDATE calls SET state = :state, hit = :hit, miss = :miss, cache_write = :cache_write, output = :output,
+               reasoning = :reasoning, cost = :cost, at_most = :at_most, price = :price, raw_usage = :raw_usage,
+               model_returned = :model_returned, finish = :finish, finish_raw = :finish_raw, error = :error,
+               estimated = :estimated, simulated = :simulated, thought_unasked = :thought_unasked,
+               answered = :answered, ended_at = :now
+           WHERE job_id = :job_id AND attempt = :attempt""",
+        [row for _, row in booked],
+    )
+    _move(tx, [(s.entry, row["cost"], row["at_most"] - s.entry.at_most) for s, row in booked])
+    _keep_replies(tx, [settlement for settlement, _ in booked])
+
+
+def _keep_replies(tx: Tx, booked: Sequence[Settlement]) -> None:
+    tx.each(
+        """INSERT INTO replies (job_id, attempt, body, complete) VALUES (:job_id, :attempt, :body, :complete)
+           ON CONFLICT (job_id, attempt) DO UPDATE SET body = excluded.body, complete = excluded.complete""",
+        [
+            vars(s.entry) | {"body": json.dumps(s.reply.stored()), "complete": not s.error}
+            for s in booked
+            if s.reply
+        ],
+    )
+    tx.each(
+        "UPDATE jobs SET paid_attempt = :attempt WHERE id = :job_id AND state <> 'done'",
+        [vars(s.entry) for s in booked if not s.error],
+    )
+    tx.each(
+        "UPDATE jobs SET paid_attempt = NULL WHERE id = :job_id AND paid_attempt = :attempt",
+        [vars(s.entry) for s in booked if s.error and not s.collectable],
+    )
+    tx.each(
+        "UPDATE runs SET simulated = TRUE WHERE id = :run",
+        [{"run": run} for run in {s.entry.run_id for s in booked if s.reply and s.reply.simulated}],
+    )
+
+
+def save_handles(tx: Tx, handles: Sequence[tuple[Entry, str]]) -> None:
+    rows = [vars(entry) | {"handle": handle} for entry, handle in handles]
+    tx.each("UPDATE calls SET handle = :handle WHERE job_id = :job_id AND attempt = :attempt", rows)
+    tx.each("UPDATE jobs SET paid_attempt = coalesce(paid_attempt, :attempt) WHERE id = :job_id", rows)
+
+
+def paid_call(tx: Tx, job: Record) -> Record:
+    """The call that the job has already paid for, with its `reply` if that is complete."""
+    return tx.rows(
+        """SELECT calls.*, replies.body AS reply FROM calls
+           LEFT JOIN replies ON replies.job_id = calls.job_id AND replies.attempt = calls.attempt AND replies.complete
+           WHERE calls.job_id = :job AND calls.attempt = :attempt""",
+        job=job.id,
+        attempt=job.paid_attempt,
+    )[0]
+
+
+def abandon(tx: Tx, job_id: int, error: str) -> None:
+    """The job's open calls become unsettled. Their worker may yet return and book them."""
+    tx.run(
+        "UPDATE calls SET state = 'unsettled', error = :error WHERE job_id = :job AND state = 'open'",
+        job=job_id,
+        error=error,
+    )
+
+
+def ever_answered(tx: Tx, run_id: str, alias: str) -> bool:
+    sql = "SELECT 1 FROM calls WHERE run_id = :run AND model = :model AND state = 'settled' LIMIT 1"
+    return tx.first(sql, run=run_id, model=alias) is not None

@@ -1,0 +1,188 @@
+"""Creating runs and changing their state."""
+
+import json
+import secrets
+from collections.abc import Collection
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from decimal import Decimal
+from enum import StrEnum
+
+from models import lanes
+from models.database import Record, Tx
+from models.errors import UserError
+from models.frozen import Json
+from models.money import from_pico, to_pico
+from models.spec import RunSpec
+
+RESERVE_DIVISOR = 5  # However dear the write-up may be, four fifths of the cap go to the work itself.
+
+
+class State(StrEnum):
+    RUNNING = "running"
+    PAUSED = "paused"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+@dataclass(frozen=True)
+class Terms:
+    """How a run may spend."""
+
+    budget: Decimal
+    reserve: Decimal
+    daily_budget: Decimal | None
+    concurrency: int
+    off_peak: bool
+    winds_down: bool
+    detached: bool
+
+    @classmethod
+    def of(cls, run: Record) -> "Terms":
+        daily = None if run.daily_budget is None else from_pico(run.daily_budget)
+        flags = map(bool, (run.off_peak, run.winds_down, run.detached))
+        return cls(from_pico(run.budget), from_pico(run.reserve), daily, run.concurrency, *flags)
+
+    def columns(self) -> Json:
+        return {name: to_pico(v) if isinstance(v, Decimal) else v for name, v in asdict(self).items()}
+
+
+def kept_back(budget: int, reserve: int) -> int:
+    return min(reserve, budget // RESERVE_DIVISOR)
+
+
+def headroom(run: Record, *, from_reserve: bool = False) -> int:
+    """The picodollars that a new call may reserve."""
+    room: int = run.budget - run.spent - run.held
+    return room if from_reserve else room - kept_back(run.budget, run.reserve)
+
+
+def new_id() -> str:
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+
+
+def create(tx: Tx, run_id: str, title: str, spec: RunSpec, material: Json, terms: Terms) -> None:
+    tx.run(
+        """INSERT INTO runs (id, kind, title, state, simulated, detached, revision, budget, reserve,
+                             daily_budget, spent, held, concurrency, off_peak, winds_down, created_at)
+           VALUES (:id, :kind, :title, 'running', :simulated, :detached, 0, :budget, :reserve,
+                   :daily_budget, 0, 0, :concurrency, :off_peak, :winds_down, :now)""",
+        id=run_id,
+        kind=spec.kind.value,
+        title=title,
+        simulated=any(model.simulated for model in spec.models.values()),
+        now=tx.now,
+        **terms.columns(),
+    )
+    store(tx, run_id, "spec", spec.stored())
+    store(tx, run_id, "material", material)
+    lanes.wake_manager(tx, run_id)
+
+
+def store(tx: Tx, run_id: str, name: str, body: Json) -> None:
+    tx.run(
+        """INSERT INTO run_documents (run_id, name, body) VALUES (:run, :name, :body)
+           ON CONFLICT (run_id, name) DO UPDATE SET body = excluded.body""",
+        run=run_id,
+        name=name,
+        body=json.dumps(body),
+    )
+
+
+def document(tx: Tx, run_id: str, name: str) -> Json:
+    body = tx.value(
+        "SELECT body FROM run_documents WHERE run_id = :run AND name = :name", run=run_id, name=name
+    )
+    return json.loads(body) if body else {}
+
+
+def spec(tx: Tx, run_id: str) -> RunSpec:
+    return RunSpec.model_validate(document(tx, run_id, "spec"))
+
+
+def get(tx: Tx, run_id: str) -> Record:
+    return tx.rows("SELECT * FROM runs WHERE id = :run", run=run_id)[0]
+
+
+def by_id(tx: Tx, run_ids: Collection[str]) -> dict[str, Record]:
+    return {run.id: run for run in tx.rows("SELECT * FROM runs WHERE id IN :runs", runs=list(run_ids))}
+
+
+def running(tx: Tx) -> list[Record]:
+    return list(tx.rows("SELECT * FROM runs WHERE state = 'running' ORDER BY created_at"))
+
+
+def newest_first(tx: Tx) -> list[Record]:
+    return list(tx.rows("SELECT * FROM runs ORDER BY created_at DESC"))
+
+
+def find(tx: Tx, name: str | None) -> Record:
+    """The latest run, or the one whose id starts or ends with `name`."""
+    found = [run for run in newest_first(tx) if run.id.startswith(name or "") or run.id.endswith(f"-{name}")]
+    if not found:
+        what = f"No run matches {name!r}" if name else "There are no runs yet"
+        raise UserError(f"{what}. `producer runs` lists runs, and `producer submit PROBLEM` starts one.")
+    if name and len(found) > 1:
+        raise UserError(
+            f"{name!r} matches {len(found)} runs, such as {found[0].id} and {found[1].id}. Type more."
+        )
+    return found[0]
+
+
+def stop(tx: Tx, run_id: str, state: State, reason: str | None, outcome: str | None = None) -> bool:
+    """Calls in flight go on and are booked, but none starts. False if the run was not running."""
+    tx.run(
+        "UPDATE jobs SET state = 'waiting', worker = NULL WHERE state = 'queued' AND run_id = :run",
+        run=run_id,
+    )
+    return bool(
+        tx.run(
+            """UPDATE runs SET state = :state, reason = :reason, outcome = :outcome, stopped_at = :now
+               WHERE id = :run AND state = 'running'""",
+            run=run_id,
+            state=state.value,
+            reason=reason,
+            outcome=outcome,
+            now=tx.now,
+        )
+    )
+
+
+def cancel(tx: Tx, run_id: str) -> None:
+    """Workers learn of it at their next heartbeat, and stop and book their calls."""
+    tx.run(
+        """UPDATE jobs SET state = 'cancelled', worker = NULL
+           WHERE state IN ('waiting', 'queued') AND run_id = :run""",
+        run=run_id,
+    )
+    tx.run(
+        """UPDATE runs SET state = 'cancelled', reason = 'Cancelled on request.', stopped_at = :now
+           WHERE id = :run AND state <> 'done'""",
+        run=run_id,
+        now=tx.now,
+    )
+
+
+def restart(tx: Tx, run_id: str, terms: Terms) -> None:
+    """Running again, with its waiting jobs free to start at once."""
+    tx.run(
+        """UPDATE runs SET state = 'running', reason = NULL, outcome = NULL, stopped_at = NULL,
+               budget = :budget, reserve = :reserve, daily_budget = :daily_budget, concurrency = :concurrency,
+               off_peak = :off_peak, winds_down = :winds_down, detached = :detached
+           WHERE id = :run""",
+        run=run_id,
+        **terms.columns(),
+    )
+    store(tx, run_id, "result", {})
+    tx.run(
+        "UPDATE jobs SET not_before = 0, refusals = 0 WHERE state = 'waiting' AND run_id = :run AND refusals > 0",
+        run=run_id,
+    )
+
+
+def revise(tx: Tx, run_id: str, new_spec: RunSpec, material: Json | None) -> None:
+    store(tx, run_id, "spec", new_spec.stored())
+    if material is not None:
+        store(tx, run_id, "material", material)
+    tx.run("UPDATE runs SET revision = revision + 1 WHERE id = :run", run=run_id)

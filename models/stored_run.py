@@ -1,0 +1,188 @@
+"""One run as SQL has it, for reviews, views and reports."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from models import runs
+from models.database import Database, Record
+from models.exchange import Reply, Request
+from models.frozen import Json
+from models.jobs import MANAGER_LANE, Call, JobSummary
+from models.money import from_pico
+from models.spec import Kind, RunSpec
+
+if TYPE_CHECKING:  # Workers never read totals, and start sooner without the ORM.
+    from models.accounts import Totals
+
+_JOB = "jobs.id, lanes.key AS lane, jobs.key, jobs.role, jobs.route, jobs.arm, jobs.round, jobs.state"
+_JOBS = "jobs JOIN lanes ON lanes.id = jobs.lane_id"
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """One attempt: its ledger row as `producer ledger` exports it, and what was said."""
+
+    job: JobSummary
+    row: Json
+    request: Request
+    reply: Reply | None  # For a failed call, what had arrived, if anything.
+
+
+def _summary(row: Record) -> JobSummary:
+    return JobSummary(*row[:8])
+
+
+class RunRecord:
+    """The attributes are as they were when it was loaded; each method asks the database afresh."""
+
+    def __init__(self, database: Database, row: Record) -> None:
+        self.database = database
+        self.row = row
+        self.id: str = row.id
+        self.kind = Kind(row.kind)
+        self.title: str = row.title
+        self.state = runs.State(row.state)
+        self.outcome: str | None = row.outcome
+        self.reason: str | None = row.reason
+        self.simulated = bool(row.simulated)
+        self.terms = runs.Terms.of(row)
+        self.spent = from_pico(row.spent)
+        self.funds: Decimal = from_pico(runs.headroom(row))
+
+    @classmethod
+    def find(cls, database: Database, name: str | None) -> "RunRecord":
+        with database.read() as tx:
+            return cls(database, runs.find(tx, name))
+
+    @classmethod
+    def load(cls, database: Database, run_id: str) -> "RunRecord":
+        with database.read() as tx:
+            return cls(database, runs.get(tx, run_id))
+
+    def _document(self, name: str) -> Json:
+        with self.database.read() as tx:
+            return runs.document(tx, self.id, name)
+
+    def _rows(self, sql: str, **values: object) -> Iterator[Record]:
+        with self.database.read() as tx:
+            yield from tx.stream(sql, run=self.id, **values)
+
+    @cached_property
+    def spec(self) -> RunSpec:
+        return RunSpec.model_validate(self._document("spec"))
+
+    @cached_property
+    def result(self) -> Json:
+        return self._document("result")
+
+    def material(self) -> Json:
+        return self._document("material")
+
+    def stamps(self) -> dict[str, str]:
+        rows = self._rows("SELECT key, stamp FROM lanes WHERE run_id = :run ORDER BY id")
+        return {key: stamp for key, stamp in rows if key != MANAGER_LANE}
+
+    def results(self, prefix: str = "") -> dict[str, Json]:
+        rows = self._rows(
+            """SELECT key, result FROM lanes WHERE run_id = :run AND is_open = FALSE AND result IS NOT NULL
+               AND substr(key, 1, :length) = :prefix ORDER BY id""",
+            prefix=prefix,
+            length=len(prefix),
+        )
+        return {key: json.loads(result) for key, result in rows}
+
+    def open_lanes(self) -> dict[str, Json]:
+        rows = self._rows("SELECT key, brief FROM lanes WHERE run_id = :run AND is_open = TRUE ORDER BY id")
+        return {key: json.loads(brief) for key, brief in rows if key != MANAGER_LANE}
+
+    def unfinished_jobs(self) -> list[JobSummary]:
+        rows = self._rows(
+            f"""SELECT {_JOB} FROM {_JOBS}
+                WHERE jobs.state IN ('waiting', 'queued', 'running') AND jobs.run_id = :run ORDER BY jobs.id"""
+        )
+        return [_summary(row) for row in rows if row.lane != MANAGER_LANE]
+
+    def jobs(self, job_id: int | None = None) -> Iterator[tuple[JobSummary, Record]]:
+        """Each job, or one, with its `payload`, `ending` and `error`."""
+        rows = self._rows(
+            f"""SELECT {_JOB}, jobs.payload, jobs.ending, jobs.error FROM {_JOBS}
+                WHERE lanes.run_id = :run AND jobs.id = coalesce(:job, jobs.id) ORDER BY jobs.id""",
+            job=job_id,
+        )
+        return ((_summary(row), row) for row in rows if row.lane != MANAGER_LANE)
+
+    def replies(self) -> Iterator[tuple[JobSummary, Call, Reply]]:
+        rows = self._rows(
+            f"""SELECT {_JOB}, jobs.payload, replies.body FROM {_JOBS}
+                JOIN replies ON replies.job_id = jobs.id AND replies.attempt = jobs.paid_attempt
+                WHERE jobs.state = 'done' AND jobs.run_id = :run ORDER BY jobs.lane_id, jobs.id"""
+        )
+        for row in rows:
+            yield (
+                _summary(row),
+                Call.model_validate(json.loads(row.payload)),
+                Reply.model_validate(json.loads(row.body)),
+            )
+
+    def transcript(self, job_id: int | None = None) -> Iterator[Exchange]:
+        """Every attempt of the run, or of one job, streamed in job order."""
+        from models.accounts import exported
+
+        rows = self._rows(
+            f"""SELECT calls.*, lanes.key AS lane, jobs.key, jobs.round, jobs.state AS job_state, jobs.payload,
+                       replies.body
+                FROM {_JOBS} JOIN calls ON calls.job_id = jobs.id
+                LEFT JOIN replies ON replies.job_id = calls.job_id AND replies.attempt = calls.attempt
+                WHERE calls.run_id = :run AND calls.job_id = coalesce(:job, calls.job_id)
+                ORDER BY calls.job_id, calls.attempt""",
+            job=job_id,
+        )
+        for row in rows:
+            yield Exchange(
+                JobSummary(
+                    row.job_id, row.lane, row.key, row.role, row.route, row.arm, row.round, row.job_state
+                ),
+                exported(row),
+                Request.model_validate(json.loads(row.payload)["request"]),
+                Reply.model_validate(json.loads(row.body)) if row.body else None,
+            )
+
+    def totals(self) -> "Totals":
+        from models.accounts import totals
+
+        with self.database.read() as tx:
+            return totals(tx, self.id)
+
+    def totals_by(self, group: str) -> "dict[str | None, Totals]":
+        """By role, route, arm, model, day or worker."""
+        from models.accounts import totals_by
+
+        with self.database.read() as tx:
+            return {key: sums for (key,), sums in totals_by(tx, self.id, [group]).items()}
+
+    def job_counts(self) -> dict[str, int]:
+        rows = self._rows(
+            """SELECT state, count(*) AS jobs FROM jobs WHERE run_id = :run AND channel <> ':manager'
+               AND state IN ('waiting', 'queued', 'running', 'done', 'failed', 'cancelled') GROUP BY state"""
+        )
+        return {row.state: row.jobs for row in rows}
+
+    def odd_endings(self) -> dict[str, int]:
+        """How many replies ended in each way other than a clean stop with an answer."""
+        rows = self._rows(
+            """SELECT CASE WHEN finish IN ('stop', 'length') AND NOT answered THEN 'no_answer' ELSE finish END AS how,
+                      count(*) AS calls
+               FROM calls WHERE run_id = :run AND (finish <> 'stop' OR (finish = 'stop' AND NOT answered)) GROUP BY how"""
+        )
+        return {row.how: row.calls for row in rows}
+
+    def troubles(self, limit: int) -> Sequence[Record]:
+        """The commonest errors of failed jobs and of jobs that wait to be tried again."""
+        sql = """SELECT state, error, count(*) AS jobs, min(not_before) AS not_before FROM jobs
+                 WHERE state IN ('waiting', 'failed') AND run_id = :run AND error IS NOT NULL
+                 GROUP BY state, error ORDER BY count(*) DESC, error LIMIT :limit"""
+        return list(self._rows(sql, limit=limit))
