@@ -50,6 +50,8 @@ def _overlay(base: Json, top: Json) -> Json:
             replaced.append("key_env")
     if "efforts" in top and base.get("default_effort") not in top["efforts"]:
         top = {"default_effort": top["efforts"][-1]} | top
+    if "context" in top:  # The prompt needs room too.
+        top = {"max_output": min(base["max_output"], (top["context"] + 1) // 2)} | top
     return {field: value for field, value in base.items() if field not in replaced} | top
 
 
@@ -81,7 +83,7 @@ class Catalog:
             entry.model_dump(exclude_none=True) for entry in (self._entries.get(alias), one_off) if entry
         ]
         layers = [shipped["models"].get(alias, {}), *entries]
-        if alias not in self.aliases() and not (one_off and one_off.base_url):
+        if alias not in self.aliases() and not (one_off and (one_off.base_url or one_off.api)):
             raise self._unknown(alias)
         api = next((layer["api"] for layer in reversed(layers) if "api" in layer), "openai-chat")
         if api not in shipped["apis"]:
@@ -89,8 +91,6 @@ class Catalog:
         fields = {"alias": alias, "name": alias, "api": api} | shipped["apis"][api]
         for layer in layers:
             fields = _overlay(fields, layer)
-        if not fields.keys() & {*_ADDRESS_FIELDS, "program"}:
-            raise UserError(f"{alias} has no address. Set its `base_url`, or pass --base-url.")
         fields["tariff"] = _tariff(alias, fields)
         model = ModelSpec.from_user(fields, f"model {alias}")
         model.check_effort(model.default_effort)

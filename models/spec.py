@@ -8,6 +8,9 @@ from models.errors import UserError
 from models.frozen import Frozen, Json
 from models.pricing import Tariff
 
+# Only a server of one's own lets a request continue the model's turn, as `Request.forced_thinking` needs.
+FORCING_APIS = ("llama.cpp", "vllm")
+
 
 class ModelSpec(Frozen):
     """A model as a worker needs it. It names its key's variable and never holds the key."""
@@ -33,6 +36,15 @@ class ModelSpec(Frozen):
     def gate(self) -> str:
         """Limits hold per endpoint and wire name, whatever alias each run knows the model by."""
         return f"{self.base_url or self.base_url_env or self.program} {self.name}"
+
+    @property
+    def has_address(self) -> bool:
+        """False for an agent CLI that talks to its own vendor."""
+        return bool(self.base_url or self.base_url_env)
+
+    @property
+    def can_force_thinking(self) -> bool:
+        return self.api in FORCING_APIS
 
     def check_effort(self, effort: str) -> str:
         if effort not in self.efforts:

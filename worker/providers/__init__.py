@@ -26,6 +26,10 @@ def _check(attempt: Attempt) -> None:
             )
     except UserError as error:
         raise CallFailed(str(error), Remedy.PAUSE, unbilled=True, collectable=bool(attempt.handle)) from None
+    if attempt.request.forced_thinking is not None and not model.can_force_thinking:
+        raise CallFailed(
+            f"The {model.api} api cannot force a thinking budget.", Remedy.GIVE_UP, unbilled=True
+        )
 
 
 def call(attempt: Attempt) -> Reply:

@@ -11,6 +11,9 @@ from models.exchange import Finish, Reply, Request, Usage
 from models.spec import ModelSpec
 
 
+CANCELLED = "cancelled"  # The one reason for a stop after which the reply is no longer wanted.
+
+
 class Remedy(StrEnum):
     """What the engine does about a failed call."""
 
@@ -32,6 +35,7 @@ class CallFailed(Exception):
         retry_after: float | None = None,
         partial: Reply | None = None,
         collectable: bool = False,
+        status: int | None = None,
     ) -> None:
         super().__init__(message)
         self.remedy = remedy
@@ -39,6 +43,7 @@ class CallFailed(Exception):
         self.retry_after = retry_after
         self.partial = partial  # What had arrived, with its usage if that did.
         self.collectable = collectable  # The saved handle is still good: the next attempt polls it again.
+        self.status = status  # Of the HTTP reply, if that was the failure.
 
 
 class Declined(Exception):

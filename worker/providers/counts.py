@@ -24,9 +24,10 @@ def optional(raw: Json, *path: str) -> int:
     return 0 if value is None else tokens(value)
 
 
-def usd(value: Any) -> Decimal | None:
-    """None unless `value` is a believable sum."""
-    return Decimal(str(value)) if type(value) in (int, float) and 0 <= value <= MAX_USD else None
+def usd(value: Any) -> Decimal:
+    if not 0 <= value <= MAX_USD:
+        raise ValueError(f"{value!r} is not a sum of dollars")
+    return Decimal(str(value))
 
 
 def split_input(total: int, hit: int, cache_write: int, output: int, reasoning: int) -> Usage:

@@ -29,7 +29,7 @@ NO_MODEL = _any_of(
 )
 NO_EFFORT = _any_of("reasoning.effort", "not support thinking")
 OVERFLOW = _any_of("context.(length|size|window)", "(prompt|input) is too long", "maximum model length")
-FILTERED = _any_of("content.(filter|policy|exists risk)", "invalid_prompt", "was flagged")
+FILTERED = _any_of("content.(filter|policy|exists risk)", "invalid_prompt", "bio_policy", "was flagged")
 
 # An error inside a 200 reply has no status of its own; its type or code stands for one.
 STATUS_OF_KIND = {
@@ -110,7 +110,7 @@ def refusal(model: ModelSpec, status: int, headers: Mapping[str, str], error: An
         case "false", Remedy.RETRY | Remedy.SLOW_DOWN:
             remedy = Remedy.GIVE_UP
     message = f"{model.alias} answered HTTP {status}: {_message(error) or 'no reason given'}. {cure}"
-    return CallFailed(message, remedy, unbilled=status < 500, retry_after=retry_after(headers))
+    return CallFailed(message, remedy, unbilled=status < 500, retry_after=retry_after(headers), status=status)
 
 
 def breakdown(model: ModelSpec, error: Any) -> CallFailed:

@@ -4,16 +4,19 @@ from models.exchange import Reply
 from worker.providers import chat
 from worker.providers.base import Attempt, CallFailed
 
+OPENAI = "https://api.openai.com/v1"
 NEW_CAP = "max_completion_tokens"
 
 # OpenAI refuses `max_tokens`, but many imitators ignore its successor and would run past the dollar cap.
 # So an address gets the old name until it asks for the new one.
-_wants_new_cap = {"https://api.openai.com/v1"}
+_wants_new_cap = {OPENAI}
 
 
 def call(attempt: Attempt) -> Reply:
     request = attempt.request
     fields = {"reasoning_effort": chat.effort(request), "temperature": chat.plain_temperature(request)}
+    if attempt.base_url == OPENAI:
+        fields["service_tier"] = "default"  # A project's own default may be a dearer tier than we price.
     if attempt.base_url not in _wants_new_cap:
         try:
             return chat.OpenChat(attempt).ask(fields)

@@ -1,0 +1,134 @@
+"""One model turn, written out as each vendor's server would send it."""
+
+from dataclasses import dataclass
+
+from models.exchange import Finish, Usage
+
+MODEL = "served-model"
+OPENROUTER_COST = 0.00123
+
+
+@dataclass(frozen=True)
+class Turn:
+    text: str
+    reasoning: str
+    finish: Finish
+    usage: Usage
+
+
+def halves(text):
+    return [part for part in (text[: len(text) // 2], text[len(text) // 2 :]) if part]
+
+
+def _openai_usage(usage, given, made):
+    return {
+        f"{given}_tokens": usage.input,
+        f"{given}_tokens_details": {"cached_tokens": usage.hit, "cache_write_tokens": usage.cache_write},
+        f"{made}_tokens": usage.output,
+        f"{made}_tokens_details": {"reasoning_tokens": usage.reasoning},
+        "total_tokens": usage.input + usage.output,
+    }
+
+
+def chat(turn, api):
+    def chunk(delta, finish=None):
+        choice = {"index": 0, "delta": delta, "finish_reason": finish}
+        return {
+            "id": "c1",
+            "object": "chat.completion.chunk",
+            "created": 1,
+            "model": MODEL,
+            "choices": [choice],
+        }
+
+    field = "reasoning_content" if api in ("deepseek", "llama.cpp") else "reasoning"
+    events = [chunk({"role": "assistant", "content": None})]
+    events += [chunk({field: part}) for part in halves(turn.reasoning)]
+    events += [chunk({"content": part}) for part in halves(turn.text)]
+    events.append(chunk({}, str(turn.finish)))
+    usage = _openai_usage(turn.usage, "prompt", "completion")
+    if api == "deepseek":
+        del usage["prompt_tokens_details"]
+        usage |= {"prompt_cache_hit_tokens": turn.usage.hit, "prompt_cache_miss_tokens": turn.usage.miss}
+    else:
+        events.append(chunk({}) | {"choices": []})
+    if api == "openrouter":
+        usage["cost"] = OPENROUTER_COST
+    events[-1]["usage"] = usage
+    return [*events, "[DONE]"]
+
+
+def ollama(turn):
+    messages = [{"thinking": part, "content": ""} for part in halves(turn.reasoning)]
+    messages += [{"content": part} for part in [*halves(turn.text), ""]]
+    events = [{"model": MODEL, "message": {"role": "assistant"} | m, "done": False} for m in messages]
+    events[-1] |= {
+        "done": True,
+        "done_reason": str(turn.finish),
+        "prompt_eval_count": turn.usage.input,
+        "prompt_eval_cached_count": turn.usage.hit,
+        "eval_count": turn.usage.output,
+    }
+    return events
+
+
+def anthropic(turn, model=MODEL):
+    usage = {
+        "input_tokens": turn.usage.miss,
+        "cache_read_input_tokens": turn.usage.hit,
+        "cache_creation_input_tokens": turn.usage.cache_write,
+        "output_tokens": 1,
+    }
+    message = {
+        "id": "msg_1",
+        "type": "message",
+        "role": "assistant",
+        "model": model,
+        "content": [],
+        "usage": usage,
+    }
+    events = [{"type": "message_start", "message": message}, {"type": "ping"}]
+    blocks = [(kind, text) for kind, text in (("thinking", turn.reasoning), ("text", turn.text)) if text]
+    for index, (kind, text) in enumerate(blocks):
+        block = {"type": kind, kind: ""} | ({"signature": "s"} if kind == "thinking" else {})
+        events.append({"type": "content_block_start", "index": index, "content_block": block})
+        events += [
+            {"type": "content_block_delta", "index": index, "delta": {"type": f"{kind}_delta", kind: part}}
+            for part in halves(text)
+        ]
+        events.append({"type": "content_block_stop", "index": index})
+    reason = {Finish.STOP: "end_turn", Finish.LENGTH: "max_tokens"}.get(turn.finish, str(turn.finish))
+    totals = {
+        "input_tokens": None,
+        "output_tokens": turn.usage.output,
+        "output_tokens_details": {"thinking_tokens": turn.usage.reasoning},
+    }
+    events.append({"type": "message_delta", "delta": {"stop_reason": reason}, "usage": totals})
+    return [*events, {"type": "message_stop"}]
+
+
+def response(handle, status, turn=None):
+    """A Responses object; `turn` is given once it has ended."""
+    document = {"id": handle, "object": "response", "created_at": 1, "model": MODEL, "status": status}
+    document |= {"output": [], "usage": None, "tools": [], "tool_choice": "auto", "parallel_tool_calls": True}
+    if turn is None:
+        return document
+    if turn.finish != Finish.STOP:
+        reason = "max_output_tokens" if turn.finish == Finish.LENGTH else str(turn.finish)
+        document |= {"status": "incomplete", "incomplete_details": {"reason": reason}}
+    content = [{"type": "output_text", "text": part, "annotations": []} for part in halves(turn.text)]
+    output = [
+        {"id": "rs_1", "type": "reasoning", "summary": [{"type": "summary_text", "text": turn.reasoning}]},
+        {"id": "msg_1", "type": "message", "role": "assistant", "status": "completed", "content": content},
+    ]
+    return document | {"output": output, "usage": _openai_usage(turn.usage, "input", "output")}
+
+
+def response_stream(document):
+    """As Codex asks for it."""
+    items = [{"type": "response.output_item.done", "item": item} for item in document["output"]]
+    return [
+        {"type": "response.created", "response": document},
+        *items,
+        {"type": "response.completed", "response": document},
+    ]

@@ -1,0 +1,75 @@
+"""The Codex CLI. It reports neither a cost nor a model, and takes no cap on its output."""
+
+import json
+import re
+
+from models.exchange import Finish, Reply, Usage
+from models.frozen import Json
+from worker.providers import counts
+from worker.providers.agent import Agent, inherit
+from worker.providers.base import Attempt
+
+KEY = "CODEX_API_KEY"
+FLAGS = ["exec", "--json", "--skip-git-repo-check", "--ephemeral", "--ignore-user-config", "--ignore-rules"]
+# Features are set with -c, because --disable fails on a name that the installed version lacks.
+NEVER = ("apps", "plugins", "multi_agent", "image_generation", "goals", "unbounded_connection_retries")
+TOOLS = ("shell_tool", "unified_exec", "view_image", "sleep_tool")
+STATUS = re.compile(r"status:? (\d{3})")
+
+
+class _Codex(Agent):
+    FINISHES = {"turn.completed": Finish.STOP}
+
+    def take(self, event: Json) -> bool:
+        match event:
+            case {"type": "item.completed", "item": {"type": "agent_message", "text": text}}:
+                self.text.clear()  # Earlier messages are remarks on work in progress.
+                self.add(self.text, text)
+            case {"type": "item.completed", "item": {"type": "reasoning", "text": text}}:
+                self.add(self.reasoning, text)
+            case {"type": "turn.completed"}:
+                self.raw_usage = event.get("usage")
+                self.end(event["type"])
+            case {"type": "turn.failed", "error": {"message": message}}:
+                status = STATUS.search(message)
+                self.report(int(status[1]) if status else 0, message)
+        return self.ended
+
+    def count(self, raw: Json) -> Usage:
+        return counts.split_input(
+            counts.tokens(raw["input_tokens"]),
+            counts.optional(raw, "cached_input_tokens"),
+            counts.optional(raw, "cache_write_input_tokens"),
+            counts.tokens(raw["output_tokens"]),
+            counts.optional(raw, "reasoning_output_tokens"),
+        )
+
+
+def _settings(attempt: Attempt) -> Json:
+    settings: Json = {
+        "model_reasoning_effort": attempt.request.effort,
+        "web_search": "disabled",
+        "analytics.enabled": False,
+        "shell_environment_policy.inherit": "core",  # Keeps the key from the commands that it runs.
+    }
+    settings |= {f"features.{name}": False for name in NEVER + (() if attempt.request.tools else TOOLS)}
+    if attempt.model.has_address:  # As a provider of its own, the address never sees the user's login.
+        provider = {"name": "proofmill", "base_url": attempt.base_url} | (
+            {"env_key": KEY} if attempt.key else {}
+        )
+        settings["model_provider"] = "proofmill"
+        settings |= {f"model_providers.proofmill.{name}": value for name, value in provider.items()}
+    return settings
+
+
+def call(attempt: Attempt) -> Reply:
+    sandbox = "workspace-write" if attempt.request.tools else "read-only"
+    arguments = [*FLAGS, f"--sandbox={sandbox}", f"--model={attempt.model.name}"]
+    for name, value in _settings(attempt).items():
+        arguments += ["-c", f"{name}={json.dumps(value)}"]
+    variables = inherit(attempt, "CODEX_HOME")
+    if attempt.key:
+        variables[KEY] = attempt.key
+    elif not attempt.model.has_address:
+        variables |= inherit(attempt, KEY)
+    return _Codex(attempt).run([*arguments, "-"], variables)

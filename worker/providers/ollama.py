@@ -1,0 +1,60 @@
+"""Ollama. Only its native API takes a context size; elsewhere it may silently drop the start of a prompt."""
+
+from models.exchange import OFF, SERVER_DEFAULT, Finish, Reply, Usage
+from models.frozen import Json
+from worker.providers import chat, counts, http
+from worker.providers.base import Attempt
+from worker.providers.transcript import Transcript
+
+LEVELS = {"low", "medium"}  # A model that lists these takes a level by name; others take only a switch.
+
+
+class _Ollama(Transcript):
+    FINISHES = {"stop": Finish.STOP, "length": Finish.LENGTH}
+
+    def take(self, event: Json) -> bool:
+        if error := event.get("error"):
+            self.fail(error)
+            return True
+        self.model = event.get("model")
+        message = event.get("message") or {}
+        self.add(self.reasoning, message.get("thinking") or "")
+        self.add(self.text, message.get("content") or "")
+        if event.get("done"):
+            self.end(event.get("done_reason"))
+            self.raw_usage = {name: event[name] for name in event if name.endswith(("_count", "_duration"))}
+        return self.ended
+
+    def count(self, raw: Json) -> Usage:
+        total, hit = (
+            counts.optional(raw, "prompt_eval_count"),
+            counts.optional(raw, "prompt_eval_cached_count"),
+        )
+        return Usage(hit=hit, miss=total - hit, output=counts.tokens(raw["eval_count"]))
+
+
+def _think(attempt: Attempt) -> bool | str | None:
+    effort = attempt.request.effort
+    if effort == SERVER_DEFAULT:
+        return None
+    return effort != OFF and (effort if LEVELS.intersection(attempt.model.efforts) else True)
+
+
+def call(attempt: Attempt) -> Reply:
+    model, request = attempt.model, attempt.request
+    if attempt.base_url.endswith("/v1"):  # The address of its OpenAI-compatible API.
+        return chat.OpenChat(attempt).ask({"reasoning_effort": chat.effort(request)})
+    options = {
+        "num_ctx": model.context,
+        "num_predict": request.max_tokens,
+        "temperature": request.temperature,
+    }
+    body = {
+        "model": model.name,
+        "messages": chat.messages(request),
+        "think": _think(attempt),
+        "truncate": False,
+        "shift": False,
+        "options": chat.given(options),
+    }
+    return chat.split_thinking(_Ollama(attempt).stream("/api/chat", http.bearer(attempt), chat.given(body)))

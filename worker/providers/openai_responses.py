@@ -1,0 +1,138 @@
+"""OpenAI's Responses API in background mode: created once, then collected by whichever worker has the job."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from http import HTTPStatus
+from urllib.parse import quote
+
+from models.exchange import Finish, Reply, Usage
+from models.frozen import Json
+from worker.providers import chat, counts, failures, http
+from worker.providers.base import CANCELLED, Attempt, CallFailed, Declined, Remedy, Stop
+from worker.providers.transcript import Transcript, well_formed
+
+FINAL = ("completed", "incomplete", "failed", "cancelled")
+# A short call is collected soon after it ends, and an hour-long one costs a few hundred polls.
+FIRST_POLL_SECONDS, POLL_GROWTH, MAX_POLL_SECONDS = 0.1, 1.3, 10
+POLL_TRIES = 3  # In a row. Among hundreds of polls a few will fail, and should not use up the job's attempts.
+GRACE_SECONDS = 3  # After a stop, for learning the id of a response and for cancelling it.
+
+
+class _Response(Transcript):
+    FINISHES = {
+        "completed": Finish.STOP,
+        "max_output_tokens": Finish.LENGTH,
+        "reasoning_deadline_exceeded": Finish.LENGTH,
+        "content_filter": Finish.CONTENT_FILTER,
+    }
+
+    def take(self, event: Json) -> bool:
+        status = event["status"]
+        if status not in FINAL:
+            return False
+        self.model, self.raw_usage = event.get("model"), event.get("usage")
+        for item in event.get("output") or ():
+            self._read(item)
+        self.end((event.get("incomplete_details") or {}).get("reason") or status)
+        if status == "failed":
+            self.fail(event.get("error") or "no reason given")
+        elif status == "cancelled":
+            self.failure = CallFailed("The response was cancelled at the provider.", Remedy.RETRY)
+        return True
+
+    def _read(self, item: Json) -> None:
+        if item["type"] == "reasoning":
+            for part in item.get("content") or item.get("summary") or ():
+                self.add(self.reasoning, part["text"])
+        elif item["type"] == "message" and item.get("phase") != "commentary":
+            for part in item["content"]:
+                self.add(self.text, part.get("text") or part.get("refusal") or "")
+                if part["type"] == "refusal":
+                    self.finish = Finish.REFUSAL
+
+    def count(self, raw: Json) -> Usage:
+        return counts.openai_usage(raw, "input", "output")
+
+
+@contextmanager
+def _with_grace(attempt: Attempt) -> Iterator[Attempt]:
+    """The same attempt, stopped a little later."""
+    late = Stop()
+    timer = threading.Timer(GRACE_SECONDS, lambda: late.fire(attempt.stop.reason))
+    try:
+        with attempt.stop.by(timer.start):
+            yield replace(attempt, stop=late)
+    finally:
+        timer.cancel()
+
+
+def _ask(attempt: Attempt, method: str, path: str, body: Json | None = None) -> tuple[str, _Response]:
+    """The response's id, and the response as it now stands."""
+    response = _Response(attempt)
+    with http.exchange(attempt, method, path, http.bearer(attempt), body) as reply, well_formed(attempt):
+        document = http.document(reply)
+        response.take(document)
+        return quote(document["id"], safe=""), response
+
+
+def _create(attempt: Attempt) -> tuple[str, _Response]:
+    request = attempt.request
+    effort = chat.effort(request)
+    body = {
+        "model": attempt.model.name,
+        "input": chat.messages(request),
+        "max_output_tokens": request.max_tokens,
+        "reasoning": effort and {"effort": effort},
+        "temperature": chat.plain_temperature(request),
+        "background": True,
+        "store": True,
+        "service_tier": "default",  # A project's own default may be a dearer tier than we price.
+    }
+    if attempt.stop.event.is_set():
+        raise failures.stopped(attempt.stop, unbilled=True)
+    with _with_grace(attempt) as patient:
+        return _ask(patient, "POST", "/responses", chat.given(body))
+
+
+def _cancel(attempt: Attempt, path: str) -> _Response:
+    """A response that has just ended refuses the cancel, and is fetched for its usage instead."""
+    with _with_grace(attempt) as patient:
+        for method, target in ("POST", f"{path}/cancel"), ("GET", path):
+            with suppress(CallFailed, Declined):
+                if (response := _ask(patient, method, target)[1]).ended:
+                    return response
+    raise CallFailed("The provider did not confirm the cancel; the response may run on.", Remedy.RETRY)
+
+
+def _poll(attempt: Attempt, path: str) -> _Response:
+    wait, failed = FIRST_POLL_SECONDS, 0
+    while not attempt.stop.event.wait(wait):
+        wait = min(wait * POLL_GROWTH, MAX_POLL_SECONDS)
+        try:
+            if (response := _ask(attempt, "GET", path)[1]).ended:
+                return response
+            failed = 0
+        except CallFailed as failure:
+            failed += 1
+            if failed == POLL_TRIES and not attempt.stop.event.is_set():
+                if failure.status == HTTPStatus.NOT_FOUND:
+                    raise CallFailed(f"The provider no longer has {path}.", Remedy.RETRY) from None
+                failure.unbilled, failure.collectable = False, True  # The poll was free; the response is not.
+                raise
+    if attempt.stop.reason == CANCELLED:
+        return _cancel(attempt, path)
+    stopped = failures.stopped(attempt.stop)
+    stopped.collectable = True
+    raise stopped
+
+
+def call(attempt: Attempt) -> Reply:
+    handle = attempt.handle
+    if handle is None:
+        handle, response = _create(attempt)
+        attempt.save_handle(handle)
+        if response.ended:
+            return response.conclude()
+    return _poll(attempt, f"/responses/{handle}").conclude()
