@@ -1,14 +1,18 @@
 """The macro definitions in a LaTeX text."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+
+MAX_EXPANSIONS = 200  # In one formula. Only a macro that calls itself needs more.
+MAX_EXPANDED = 20_000  # Characters.
 
 _COMMAND = re.compile(r"\\(?:[a-zA-Z@]+|.)")
 _DEFINITION = re.compile(
     r"""
-      \\(?:(?:new|renew|provide)command | Declare(?:MathOperator|PairedDelimiterX?|RobustCommand)
-          | (?:New|Renew)DocumentCommand)\*? \s* (?:\{\s*(?P<braced>\\[a-zA-Z@]+|\\.)\s*\} | (?P<bare>\\[a-zA-Z@]+))
+      \\(?: (?:new|renew|provide)command | (?:New|Renew)DocumentCommand
+          | Declare(?:MathOperator|PairedDelimiterX?|RobustCommand) )\*? \s*
+      (?: \{\s*(?P<braced>\\[a-zA-Z@]+|\\.)\s*\} | (?P<bare>\\[a-zA-Z@]+) )
     | \\[gex]?def \s* (?P<primitive>\\[a-zA-Z@]+|\\.) [^{}\n]{0,40}
     | \\let \s* (?P<alias>\\[a-zA-Z@]+) [ =]* \\[a-zA-Z@]+
     | \\.
@@ -16,8 +20,17 @@ _DEFINITION = re.compile(
     re.VERBOSE,
 )
 # What follows a macro's name: optional arguments and groups, with no blank line between.
-_ARGUMENT = re.compile(r"[ \t]*(?:\n[ \t]*)?(?:\[[^][]*\]|(?P<group>\{))")
+_PART = re.compile(r"[ \t]*(?:\n[ \t]*)?(?:\[(?P<option>[^][]*)\]|(?P<group>\{))")
+_ARGUMENT = re.compile(r"\*?\s*(\\[a-zA-Z]+|\\.|.|\Z)", re.DOTALL)
 _BRACE = re.compile(r"\\.|[{}]")
+_PARAMETER = re.compile(r"#([1-9])")
+
+
+@dataclass(frozen=True)
+class Macro:
+    source: str  # Every definition of the name, as written.
+    arity: int
+    body: str | None  # None if only TeX itself could expand it.
 
 
 def _group_end(text: str, start: int) -> int:
@@ -29,20 +42,42 @@ def _group_end(text: str, start: int) -> int:
     return len(text)
 
 
-def split_macros(text: str) -> tuple[dict[str, list[str]], str]:
-    """Each macro's definitions by its name, backslash included, and the text without them."""
-    macros: dict[str, list[str]] = defaultdict(list)
-    rest, kept_from, position = [], 0, 0
-    while found := _DEFINITION.search(text, position):
-        position = found.end()
-        if found.lastgroup is None:
+def _meaning(head: str, options: list[str], groups: list[str]) -> tuple[int, str | None]:
+    match groups:
+        case [] if head.startswith(r"\let"):
+            return 0, _COMMAND.findall(head)[-1]
+        case [name] if "MathOperator" in head:
+            return 0, rf"\operatorname{{{name}}}"
+        case [left, right] if "PairedDelimiter" in head:
+            return 1, rf"\left{left} #1 \right{right} "
+        case [body] if len(options) < 2:
+            return max(map(int, _PARAMETER.findall(head + body)), default=0), body
+    return 0, None
+
+
+def split_macros(text: str) -> tuple[dict[str, Macro], str]:
+    """Each macro by its name, backslash included, and the text without the definitions."""
+    sources: dict[str, list[str]] = {}
+    meanings, rest, kept_from, position = {}, [], 0, 0
+    while head := _DEFINITION.search(text, position):
+        position = head.end()
+        if head.lastgroup is None:
             continue
-        while argument := _ARGUMENT.match(text, position):
-            position = _group_end(text, argument.start("group")) if argument["group"] else argument.end()
-        macros[found[found.lastgroup]].append(text[found.start() : position])
-        rest.append(text[kept_from : found.start()])
+        options, groups = [], []
+        while part := _PART.match(text, position):
+            if part["group"]:
+                position = _group_end(text, part.start("group"))
+                groups.append(text[part.end() : position - 1])
+            else:
+                position = part.end()
+                options.append(part["option"])
+        name = head[head.lastgroup]
+        sources.setdefault(name, []).append(text[head.start() : position])
+        meanings[name] = _meaning(head[0], options, groups)
+        rest.append(text[kept_from : head.start()])
         kept_from = position
-    return dict(macros), "".join(rest) + text[kept_from:]
+    macros = {name: Macro("\n".join(sources[name]), *meanings[name]) for name in sources}
+    return macros, "".join(rest) + text[kept_from:]
 
 
 def reachable(start: Iterable[str], following: Callable[[str], Iterable[str]]) -> set[str]:
@@ -56,7 +91,33 @@ def reachable(start: Iterable[str], following: Callable[[str], Iterable[str]]) -
     return found
 
 
-def definitions_for(text: str, macros: Mapping[str, list[str]]) -> list[str]:
+def definitions_for(text: str, macros: Mapping[str, Macro]) -> list[str]:
     """The definitions that `text` needs, directly or through other macros, in their first order."""
-    used = reachable(_COMMAND.findall(text), lambda name: _COMMAND.findall("".join(macros.get(name, ()))))
-    return [definition for name, definitions in macros.items() if name in used for definition in definitions]
+    used = reachable(
+        _COMMAND.findall(text), lambda name: _COMMAND.findall(macros[name].source) if name in macros else ()
+    )
+    return [macro.source for name, macro in macros.items() if name in used]
+
+
+def expand(formula: str, macros: Mapping[str, Macro]) -> str:
+    """The formula with the macros put in, or unchanged if that does not end within the limits."""
+    text, position = formula, 0
+    for _ in range(MAX_EXPANSIONS):
+        call = next((found for found in _COMMAND.finditer(text, position) if found[0] in macros), None)
+        if call is None:
+            return text
+        macro, end = macros[call[0]], call.end()
+        if macro.body is None:
+            break
+        arguments = []
+        while len(arguments) < macro.arity and (token := _ARGUMENT.match(text, end)):
+            end = _group_end(text, token.start(1)) if token[1] == "{" else token.end()
+            arguments.append(text[token.start(1) : end])
+        pieces = _PARAMETER.split(macro.body)
+        pieces[1::2] = [arguments[int(number) - 1] for number in pieces[1::2]]
+        if len(text) + sum(map(len, pieces)) > MAX_EXPANDED:
+            break
+        position = call.start()
+        # The spaces keep a command from running into a letter beside it.
+        text = f"{text[:position]} {' '.join(pieces)} {text[end:]}"
+    return formula

@@ -1,0 +1,163 @@
+"""A proof as a LaTeX document in which the model's text can only print."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from latex2mathml.symbols_parser import convert_symbol
+from markdown_it.token import Token
+
+from producer.report.markdown import PARSER, Formula, Masked
+from producer.report.mathml import mathml
+from producer.terminal import plain
+from producer.tex.macros import Macro, expand
+
+MAX_LIST_DEPTH = 4  # LaTeX stops at a deeper list.
+
+# A list of what may stay, because TeX has too many ways to spell \input for a list of what may not.
+_ALLOWED = (Path(__file__).parent / "assets" / "math-commands.txt").read_text(encoding="utf-8").split()
+_DISPLAYS = r"(?:equation|align|gather|multline|eqnarray|displaymath)\*?"
+_INNER = r"aligned|gathered|split|cases|array|(?:[pbBvV]|small)?matrix"
+_TOKEN = re.compile(r"\\(?P<edge>begin|end)\{(?P<name>[^{}]*)\}|\\(?P<word>[a-zA-Z]+)|\\.?|\^\^|[{}&#%$]")
+_OUTER = re.compile(rf"\\(begin|end)\{{({_DISPLAYS}|split)\}}")
+_UNPRINTED = re.compile(r"\\label\{[^{}]*\}|\\(?:qedhere|nonumber|notag)\b")
+_TAG = re.compile(r"\\tag\*?\{([^{}]*)\}")
+_ESCAPES = {character: rf"\{character}" for character in "#$%&_{}"} | {
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "[": "{[}",  # Or \item and \\ would take it for their own argument.
+}
+_MARKUP = {
+    "paragraph_close": "\n\n",
+    "heading_open": "\\subsection*{",
+    "heading_close": "}\n\n",
+    "strong_open": r"{\bfseries ",
+    "strong_close": "}",
+    "em_open": r"{\itshape ",
+    "em_close": "}",
+    "softbreak": "\n",
+    "hardbreak": "\\leavevmode\\newline\n",
+    "hr": "\\medskip\n\n",
+    "th_close": r"\quad ",
+    "td_close": r"\quad ",
+    "tr_close": "\n\n",
+}
+_PREAMBLE = r"""\documentclass[11pt]{article}
+\usepackage[margin=1in]{geometry}
+\usepackage{amsmath,amssymb,iftex}
+\ifPDFTeX
+\usepackage[T1]{fontenc}
+\usepackage{lmodern}
+%% pdfLaTeX prints a character that it lacks as its code point. For other scripts use LuaLaTeX and their fonts.
+%s\fi
+\setcounter{MaxMatrixCols}{40}
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{0.6em}
+\sloppy
+\begin{document}
+"""
+
+
+@cache
+def _symbols() -> dict[str, str]:
+    """The command for each mathematical character, such as ≤ and α."""
+    codes = {name: convert_symbol(f"\\{name}") for name in reversed(_ALLOWED)}
+    symbols = {chr(int(code, 16)): f"\\{name}" for name, code in codes.items() if code}
+    symbols |= {"−": "-", "‖": r"\|", "∎": r"\blacksquare", "√": r"\surd"}
+    symbols |= {letter: rf"\mathbb{{{name}}}" for letter, name in zip("ℂℕℚℝℤ", "CNQRZ", strict=True)}
+    symbols |= {digit: f"{{}}_{value}" for value, digit in enumerate("₀₁₂₃₄₅₆₇₈₉")}
+    return {
+        character: rf"\ensuremath{{{name}}}" for character, name in symbols.items() if ord(character) > 127
+    }
+
+
+def _escaped(text: str) -> str:
+    return "".join(_ESCAPES.get(character, character) for character in plain(text))
+
+
+def _is_safe(latex: str) -> bool:
+    """Only listed commands, and groups that close in order."""
+    groups: list[str] = []
+    for token in _TOKEN.finditer(latex):
+        text, name = token[0], token["name"]
+        if name is not None and not re.fullmatch(_INNER, name):
+            return False
+        if token["edge"] == "begin" or text in ("{", r"\left") or (text == "$" and groups[-1:] == ["{"]):
+            groups.append(name or text)
+        elif token["edge"] or text in ("}", r"\right", "$"):
+            if not groups or groups.pop() != (name or {"}": "{", "$": "$"}.get(text, r"\left")):
+                return False
+        elif text == "&":
+            if not groups or not re.fullmatch(_INNER, groups[-1]):
+                return False
+        elif token["word"] not in _ALLOWED and not re.fullmatch(r"\\[\\{}|,;:! #$%&_]", text):
+            return False
+    return not groups
+
+
+def _inner(edge: re.Match[str]) -> str:
+    """Every display becomes `\\[ \\]`, so its environment turns into one that may stand inside that."""
+    return f"\\{edge[1]}{{{'gathered' if edge[2].startswith(('gather', 'multline')) else 'aligned'}}}"
+
+
+@dataclass(frozen=True)
+class _Writer:
+    masked: Masked
+    macros: Mapping[str, Macro]
+
+    def formula(self, formula: Formula) -> str:
+        latex = " ".join(_UNPRINTED.sub("", expand(formula.latex, self.macros)).split())
+        latex = _OUTER.sub(_inner, _TAG.sub(r"\\qquad\\text{(\1)}", latex))
+        if not (_is_safe(latex) and mathml(latex, display=formula.display)):
+            return rf"{{\ttfamily {_escaped(' '.join(formula.source.split()))}}}"
+        latex = re.sub(
+            r"[^\x00-\x7f]", lambda found: _symbols().get(found[0], rf"\text{{{found[0]}}}"), latex
+        )
+        return rf"\[ {latex} \]" if formula.display else rf"\({latex}\)"
+
+    def words(self, text: str) -> str:
+        pieces = self.masked.pieces(text)
+        return "".join(_escaped(piece) if isinstance(piece, str) else self.formula(piece) for piece in pieces)
+
+    def write(self, tokens: Sequence[Token]) -> str:
+        parts, depth = [], 0
+        for token in tokens:
+            if token.type == "inline":
+                parts.append(self.write(token.children or ()))
+            elif token.type == "text":
+                parts.append(self.words(token.content))
+            elif token.type in ("code_inline", "fence"):
+                code = _escaped(self.masked.restored(token.content))
+                if token.block:
+                    code = "\\leavevmode " + code.replace(" ", "\\ ").replace("\n", "\\newline\n") + "\\par"
+                parts.append(rf"{{\ttfamily {code}}}")
+            elif token.tag in ("ul", "ol"):
+                if min(depth, depth := depth + token.nesting) < MAX_LIST_DEPTH:
+                    parts.append("\\begin{itemize}\n" if token.nesting > 0 else "\\end{itemize}\n")
+            elif token.type == "list_item_open":
+                parts.append(rf"\item[{token.info}.] " if token.info else r"\item ")
+            else:
+                parts.append(_MARKUP.get(token.type, ""))
+        return "".join(parts)
+
+
+def document(
+    title: str, notices: Sequence[str], sections: Mapping[str, str], macros: Mapping[str, Macro]
+) -> str:
+    """`sections` holds Markdown by heading. A formula that is not plainly safe is printed as its source."""
+    parts = [rf"{{\Large\bfseries {_escaped(title)}\par}}"]
+    parts += [rf"{{\itshape {_escaped(notice)}\par}}" for notice in notices]
+    for heading, text in sections.items():
+        masked = Masked.of(text)
+        parts += [rf"\section*{{{heading}}}", _Writer(masked, macros).write(PARSER.parse(masked.text))]
+    body = "\n\n".join(parts).translate(str.maketrans(_symbols()))
+    fallbacks = "".join(
+        f"\\ifcsname u8:\\detokenize{{{character}}}\\endcsname\\else"
+        f"\\DeclareUnicodeCharacter{{{ord(character):04X}}}{{[U+{ord(character):04X}]}}\\fi\n"
+        for character in sorted(set(body))
+        if not character.isascii()
+    )
+    return f"{_PREAMBLE % fallbacks}{body}\n\\end{{document}}\n"

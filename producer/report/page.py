@@ -1,0 +1,68 @@
+"""The page around a run's findings: heading, cost, calls, and the policy that lets nothing else run."""
+
+import base64
+import hashlib
+import re
+from importlib import import_module
+from pathlib import Path
+from uuid import uuid4
+
+from markupsafe import Markup
+
+from models.ledger import utc
+from models.stored_run import RunRecord
+from producer.report.calls import packed_calls
+from producer.report.rendering import TEMPLATES
+from producer.terminal import console, one_line
+
+ASSETS = Path(__file__).parent / "assets"
+
+_SECTION = re.compile(r'<section id="([\w-]+)" aria-label="([^"]+)"')
+
+
+def _asset(name: str) -> tuple[Markup, str]:
+    """Its text, and the hash by which the page's policy admits it."""
+    data = (ASSETS / name).read_bytes()
+    return Markup(data.decode()), f"'sha256-{base64.b64encode(hashlib.sha256(data).digest()).decode()}'"
+
+
+def _findings(run: RunRecord, folder: Path) -> Markup:
+    """Each kind of run has a module of its name. A fault there must not cost the user a paid run's record."""
+    try:
+        found: Markup = import_module(f"producer.report.{run.kind}").findings(run, folder)
+    except OSError:
+        raise
+    except Exception as error:
+        fault = (
+            f"The report lacks the run's findings, because of a fault in proofmill: {one_line(repr(error))}"
+        )
+        console(stderr=True).print(fault)
+        return Markup('<p class="note bad">{} The run itself is unharmed.</p>').format(fault)
+    return found
+
+
+def write_page(run: RunRecord, folder: Path) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    (style, style_hash), (script, script_hash) = _asset("report.css"), _asset("report.js")
+    findings = _findings(run, folder)
+    page = TEMPLATES.get_template("page.html.j2").generate(
+        run=run,
+        started=f"{utc(run.row.created_at):%Y-%m-%d %H:%M} UTC",
+        policy=f"default-src 'none'; base-uri 'none'; form-action 'none'; "
+        f"style-src {style_hash}; script-src {script_hash}",
+        style=style,
+        script=script,
+        findings=findings,
+        sections=_SECTION.findall(str(findings)),
+        totals=run.totals(),
+        roles=run.totals_by("role"),
+        packs=packed_calls(run.transcript()),
+    )
+    # Two producers may follow one run, and either may be interrupted: a reader sees only whole reports.
+    draft = folder / f".report-{uuid4().hex}.html"
+    try:
+        with draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
+            file.writelines(page)
+        return draft.replace(folder / "report.html")
+    finally:
+        draft.unlink(missing_ok=True)

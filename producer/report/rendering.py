@@ -1,0 +1,42 @@
+"""What the page's parts share: the templates, and the files that go beside the page."""
+
+from pathlib import Path
+
+import vl_convert
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from models.money import dollars
+from producer.report.svg import Drawing
+from producer.terminal import SIMULATED, plain
+
+PNG_SCALE = 2  # Sharp on a dense screen and in print.
+
+TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).parent / "templates"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    # The marks that reorder a line are no safer on a page than in a terminal.
+    finalize=lambda value: (
+        plain(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    ),
+)
+TEMPLATES.filters |= {"dollars": dollars, "count": "{:,}".format, "percent": "{:.0%}".format}
+TEMPLATES.globals["SIMULATED"] = SIMULATED
+
+
+def render(template: str, /, **values: object) -> Markup:
+    return Markup(TEMPLATES.get_template(f"{template}.html.j2").render(values))
+
+
+def figure(drawing: Drawing, folder: Path, caption: str) -> Markup:
+    """The drawing as a part of the page. Also writes it to plots/, as SVG and as PNG."""
+    svg, stem = drawing.svg(), folder / "plots" / drawing.name
+    stem.parent.mkdir(exist_ok=True)
+    stem.with_suffix(".svg").write_text(svg, encoding="utf-8")
+    stem.with_suffix(".png").write_bytes(vl_convert.svg_to_png(svg, PNG_SCALE))
+    return Markup('<figure><div class="scroll">{}</div><figcaption>{}</figcaption></figure>').format(
+        svg, caption
+    )

@@ -1,0 +1,108 @@
+"""Text from users and models as HTML."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+
+from markdown_it.token import Token
+from markupsafe import Markup, escape
+
+from producer.report.markdown import PARSER, Formula, Masked
+from producer.report.mathml import mathml
+from producer.terminal import plain
+from producer.tex.macros import Macro, expand
+
+# Characters typeset in one report, which bounds its time. What comes later on the page is shown as source.
+PROSE_ALLOWANCE = 2_000_000
+FORMULA_ALLOWANCE = 400_000
+HEADING_SHIFT = 3  # Keeps a model's headings below the page's own.
+
+
+@dataclass(frozen=True)
+class Passage:
+    lines: range  # In the source, counted from 1.
+    html: Markup
+
+
+def _source(text: str) -> Markup:
+    return Markup('<pre class="source">{}</pre>').format(plain(text))
+
+
+class Typesetter:
+    """One for each report, since it counts what it has done."""
+
+    def __init__(self, macros: Mapping[str, Macro] | None = None) -> None:
+        self._macros = macros or {}
+        self._prose_left, self._formula_left = PROSE_ALLOWANCE, FORMULA_ALLOWANCE
+        self._formulas: dict[Formula, str] = {}
+
+    def prose(self, text: str) -> Markup:
+        if not self._afford(text):
+            return _source(text)
+        masked = Masked.of(text)
+        return self._html(masked, PARSER.parse(masked.text))
+
+    def phrase(self, text: str) -> Markup:
+        """Formulas only. Much quicker than `prose`, and keeps the `*` of `3*4*5`."""
+        if "$" not in text and "\\" not in text:
+            return escape(plain(text))
+        masked = Masked.of(text)
+        return self._filled(masked, escape(masked.text))
+
+    def passages(self, text: str, marked: Collection[int]) -> list[Passage]:
+        """The text block by block, cut so that each of the `marked` lines starts a passage."""
+        if not self._afford(text):
+            return [Passage(range(1, text.count("\n") + 2), _source(text))]
+        masked = Masked.of(text)
+        lines = masked.text.split("\n")
+        numbers = list(accumulate((masked.restored(line).count("\n") + 1 for line in lines), initial=1))
+        cuts = {
+            index
+            for index, (first, after) in enumerate(pairwise(numbers))
+            if any(number in marked for number in range(first, after))
+        }
+        for token in PARSER.parse(masked.text):
+            if token.map and token.type in ("fence", "table_open"):
+                cuts -= set(range(token.map[0] + 1, token.map[1]))
+            if token.map and token.level == 0:
+                cuts.add(token.map[0])
+        return [
+            Passage(
+                range(numbers[start], numbers[end]),
+                self._html(masked, PARSER.parse("\n".join(lines[start:end]))),
+            )
+            for start, end in pairwise(sorted(cuts | {0, len(lines)}))
+        ]
+
+    def _afford(self, text: str) -> bool:
+        self._prose_left -= len(text)
+        return self._prose_left >= 0
+
+    def _html(self, masked: Masked, tokens: list[Token]) -> Markup:
+        for token in tokens:
+            token.info = ""  # A fence's language would be the one piece of model text in an attribute.
+            if token.type.startswith("heading"):
+                token.tag = f"h{min(int(token.tag[1]) + HEADING_SHIFT, 6)}"
+            if alignment := token.attrs.pop("style", None):  # The page's policy forbids inline styles.
+                token.attrs["class"] = str(alignment).removeprefix("text-align:")
+            for code in (token, *(token.children or ())):
+                if code.type in ("fence", "code_inline"):
+                    code.content = masked.restored(code.content)
+        return self._filled(masked, PARSER.renderer.render(tokens, PARSER.options, {}))
+
+    def _filled(self, masked: Masked, html: str) -> Markup:
+        pieces = masked.pieces(html)
+        return Markup("".join(piece if isinstance(piece, str) else self._formula(piece) for piece in pieces))
+
+    def _formula(self, formula: Formula) -> str:
+        if formula not in self._formulas:
+            typeset = None
+            if self._formula_left > 0:
+                latex = expand(formula.latex, self._macros)
+                self._formula_left -= len(latex)
+                typeset = mathml(latex, display=formula.display)
+            html = typeset or f'<code class="tex">{escape(formula.source)}</code>'
+            self._formulas[formula] = (
+                f'<span class="{"display" if formula.display else "inline"}">{html}</span>'
+            )
+        return self._formulas[formula]
