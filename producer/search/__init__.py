@@ -1,0 +1,1 @@
+"""How a proof search is drafted, shown and written out."""

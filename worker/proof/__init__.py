@@ -1,0 +1,1 @@
+"""The proof search and its steps, as pure planners."""

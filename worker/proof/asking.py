@@ -1,0 +1,201 @@
+"""Asks one role one question: with its experiments, and one repair if the reply is cut off or malformed."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
+
+from models.exchange import Finish, Reply, Request
+from models.frozen import Frozen, Json
+from worker.planning import Call, ToolRun
+from worker.proof.cast import Cast, Role
+from worker.proof.prompting import Passage, Prompt, TooLong
+from worker.proof.records import Execution
+from worker.proof.sections import Malformed, Sections, code, parse
+from worker.steps import Steps
+from worker.templates import Templates
+
+T = TypeVar("T")
+
+EXPERIMENT = "experiment"
+MAX_NOTES = 200_000  # Characters of a cut-off reply's reasoning that are kept for its wrap-up.
+MAX_SHOWN = 4_000  # Characters of a program's output that a model is shown.
+READS_REFERENCES = (Role.EXPLORER, Role.DEEP_EXPLORER, Role.HUNTER)
+
+_ENDINGS = {
+    Finish.LENGTH: "the reply was cut off at its token cap",
+    Finish.REFUSAL: "the model refused",
+    Finish.CONTENT_FILTER: "a content filter stopped the reply",
+    Finish.CONTEXT_OVERFLOW: "the prompt overflowed the model's context",
+    Finish.OTHER: "the reply ended for an unknown reason",
+}
+
+
+@dataclass(frozen=True)
+class Form(Generic[T]):
+    template: str
+    sections: tuple[str, ...]
+    read: Callable[[Sections], T]  # Raises `Malformed`.
+    mend: bool = True
+    wrap_up: bool = True
+
+
+@dataclass(frozen=True)
+class Answer(Generic[T]):
+    """Holds either a value or a fault."""
+
+    value: T | None = None
+    fault: str | None = None
+    model: str | None = None
+    # The reply that had to be mended or wrapped up. A value that comes with one is never a pass.
+    repaired: str | None = None
+    experiments: tuple[Execution, ...] = ()
+
+
+class Digest(Frozen):
+    text: str = ""
+    mark: str = ""
+    notes: str = ""  # The end of the reasoning, when the answer is cut off or missing.
+
+
+def digest(call: Call, reply: Reply) -> Json:
+    """The `digest` of every planner that asks through a `Desk`."""
+    unfinished = reply.finish is Finish.LENGTH or not reply.text.strip()
+    notes = reply.reasoning[-MAX_NOTES:] if unfinished else ""
+    return Digest(text=reply.text, mark=call.note["mark"], notes=notes).stored()
+
+
+@dataclass(frozen=True)
+class _Heard:
+    said: Digest
+    fault: str | None
+    model: str | None = None
+    unfinished: bool = False
+
+    def sections(self, names: Sequence[str]) -> Sections:
+        return parse(self.said.text, names, self.said.mark)
+
+    def experiment(self) -> str:
+        try:
+            return "" if self.fault else code(self.sections([EXPERIMENT]).joined(EXPERIMENT))
+        except Malformed:
+            return ""
+
+    def answer(self, form: Form[T]) -> Answer[T]:
+        if self.fault:
+            return Answer(fault=self.fault, model=self.model)
+        try:
+            return Answer(form.read(self.sections(form.sections)), model=self.model)
+        except Malformed as error:
+            return Answer(fault=f"the reply is malformed: {error}", model=self.model)
+
+
+@dataclass(frozen=True)
+class Desk:
+    """What every step of one lane works with."""
+
+    steps: Steps
+    templates: Templates
+    cast: Cast
+    problem: str
+    checklist: tuple[str, ...] = ()
+    references: str = ""
+    route: str | None = None
+    round: int | None = None
+    from_reserve: bool = False
+
+    def ask(
+        self,
+        key: str,
+        role: Role,
+        form: Form[T],
+        /,
+        *,
+        seat: int = 0,
+        background: Sequence[Passage] = (),
+        experiments: int = 0,
+        **values: object,
+    ) -> Answer[T]:
+        """A finished job is found by `key` alone, so the key must name any text that is being judged."""
+        references = self.references if role in READS_REFERENCES else ""
+        values |= {"checklist": self.checklist, "experiments": experiments}
+        prompt = Prompt(form.template, form.sections, self.problem, references, background, values)
+        heard = self._hear(key, role, seat, prompt, [])
+
+        runs: list[Execution] = []
+        so_far: list[Mapping[str, object]] = []
+        left = experiments
+        while left and (program := heard.experiment()):
+            runs.append(run := self.execute(f"{key}/experiment-{len(runs) + 1}", role, program))
+            left = left - 1 if run.ran else 0
+            so_far.append({"step": "experiment", "reply": heard.said.text, "run": run, "left": left})
+            heard = self._hear(f"{key}/continue-{len(runs)}", role, seat, prompt, so_far)
+
+        answer = heard.answer(form)
+        if repair := self._repair(heard, answer, form, self.cast.part(role, seat).room):
+            again = self._hear(f"{key}/{repair['step']}", role, seat, prompt, [*so_far, repair], light=True)
+            repaired = replace(again.answer(form), repaired=heard.said.text)
+            answer = answer if repaired.fault else repaired
+        return replace(answer, experiments=tuple(runs))
+
+    def execute(self, key: str, role: Role, program: str) -> Execution:
+        job = ToolRun(
+            key=key, role=role, route=self.route, round=self.round, tool="python", arguments={"code": program}
+        )
+        ended = self.steps.need(key, lambda _: job)
+        if ended.failure:
+            return Execution(code=program, reason=ended.failure)
+        output = {stream: ended.value[stream][-MAX_SHOWN:] for stream in ("stdout", "stderr")}
+        return Execution(code=program, **ended.value | output)
+
+    @staticmethod
+    def _repair(heard: _Heard, answer: Answer[T], form: Form[T], room: int) -> Json | None:
+        """A refusal, a filter or an overflow has none: it would only end the same way again."""
+        if heard.unfinished and form.wrap_up:
+            draft = f"{heard.said.notes}\n\n{heard.said.text}".strip().encode()
+            return {"step": "wrap-up", "reply": draft[-room // 2 :].decode(errors="ignore")}
+        if answer.fault and not heard.fault and form.mend:
+            return {"step": "mend", "reply": heard.said.text, "fault": answer.fault}
+        return None
+
+    def _hear(
+        self,
+        key: str,
+        role: Role,
+        seat: int,
+        prompt: Prompt,
+        follow_ups: Sequence[Mapping[str, object]],
+        *,
+        light: bool = False,
+    ) -> _Heard:
+        part = self.cast.part(role, seat)
+
+        def call(key: str) -> Call:
+            request = Request(
+                messages=(prompt.message(self.templates, part.room, follow_ups),),
+                effort=part.light_effort if light else part.effort,
+                max_tokens=part.max_tokens,
+                tools=role is Role.DEEP_EXPLORER and not light,
+            )
+            return Call(
+                key=key,
+                role=role,
+                route=self.route,
+                round=self.round,
+                model=part.model,
+                request=request,
+                note={"mark": prompt.mark()},
+                from_reserve=self.from_reserve,
+            )
+
+        try:
+            ended = self.steps.need(key, call)
+        except TooLong:
+            return _Heard(Digest(), f"the text is too long for the context of {part.model}")
+        if ended.failure:
+            return _Heard(Digest(), f"the call failed: {ended.failure}")
+        said, model = Digest.model_validate(ended.value), ended.served_model or ended.model
+        if ended.finish is not Finish.STOP:
+            return _Heard(said, _ENDINGS[ended.finish or Finish.OTHER], model, ended.finish is Finish.LENGTH)
+        if not said.text.strip():
+            return _Heard(said, "the reply holds no answer", model, unfinished=True)
+        return _Heard(said, None, model)

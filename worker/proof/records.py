@@ -1,0 +1,190 @@
+"""Texts and the judgements on them, as stored. A verdict is kept with its text, so it cannot stray."""
+
+import re
+from enum import StrEnum
+
+from models.frozen import Frozen
+from worker.proof.sections import fingerprint
+
+
+class Claim(StrEnum):
+    PROOF = "proof"
+    DISPROOF = "disproof"
+    PARTIAL = "partial"
+
+
+class GapKind(StrEnum):
+    WRONG_STATEMENT = "wrong-statement"
+    ERROR = "error"
+    MISSING_STEP = "missing-step"
+    CONDITIONAL = "conditional"
+    CIRCULAR = "circular"  # Assumes something as strong as the theorem.
+    CITATION = "citation"
+    OTHER = "other"
+
+
+class Ruling(StrEnum):
+    UNCHECKED = "unchecked"
+    UPHELD = "upheld"
+    DISMISSED = "dismissed"
+
+
+class Gap(Frozen):
+    text: str
+    lines: tuple[int, int] | None = None  # First and last, from 1, in the audited text split at "\n".
+    kind: GapKind = GapKind.OTHER
+    serious: bool = True
+    ruling: Ruling = Ruling.UNCHECKED
+    ruling_reason: str = ""
+
+    @property
+    def stands(self) -> bool:
+        return self.serious and self.ruling is not Ruling.DISMISSED
+
+    @property
+    def place(self) -> str:
+        if self.lines is None:
+            return "whole text"
+        first, last = self.lines
+        return f"line {first}" if first == last else f"lines {first}-{last}"
+
+
+class Verdict(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    UNCONFIRMED = "unconfirmed"  # No objection stands, yet the auditor gave no clean pass.
+    UNREADABLE = "unreadable"
+
+
+class Audit(Frozen):
+    verdict: Verdict
+    model: str | None = None
+    reading: str = ""  # The auditor's account of what it checked.
+    gaps: tuple[Gap, ...] = ()
+    sound: tuple[str, ...] = ()  # Lemmas whose proofs it vouches for.
+    doubted: tuple[str, ...] = ()  # Outside results that it could not confirm as standard.
+    fault: str | None = None  # Why it is unreadable.
+    replaces: "Audit | None" = None  # The undecided audit that held this seat before.
+
+    @property
+    def objections(self) -> list[Gap]:
+        return [gap for gap in self.gaps if gap.stands]
+
+
+class Source(StrEnum):
+    STANDARD = "standard"
+    REFERENCE = "reference"  # Its quotation was found in the user's references.
+    UNVERIFIED = "unverified"
+
+
+class OutsideResult(Frozen):
+    name: str
+    statement: str = ""
+    source: Source = Source.UNVERIFIED
+    quotation: str = ""
+
+
+class Execution(Frozen):
+    """A program, and what the `python` tool said of it."""
+
+    code: str
+    ran: bool = False
+    reason: str | None = None  # Why it did not run.
+    exit_code: int | None = None
+    stdout: str = ""
+    stderr: str = ""
+    limit: str | None = None
+
+
+class Finding(StrEnum):
+    REFUTED = "refuted"  # The program ran, and a checker agreed that it tests the claim as stated.
+    NOT_CHECKED = "not-checked"  # No sandbox, or no readable check: an objection, but no refutation.
+    REJECTED = "rejected"
+
+
+STATEMENT = "statement"  # The target of a counterexample to the problem itself.
+
+
+class Certificate(Frozen):
+    target: str  # A lemma's id, STATEMENT, or the hunter's own words for a step.
+    claim: str
+    argument: str
+    execution: Execution
+    finding: Finding
+    reason: str
+
+
+class Hunt(Frozen):
+    model: str | None = None
+    report: str = ""
+    certificates: tuple[Certificate, ...] = ()
+    experiments: tuple[Execution, ...] = ()
+    fault: str | None = None
+
+    @property
+    def standing(self) -> list[Certificate]:
+        return [each for each in self.certificates if each.finding is not Finding.REJECTED]
+
+
+LEMMA_ID = r"\b[A-Z]{1,3}\d{1,3}\.\d{1,3}\b"  # A1.2 is the second lemma of route A's first round.
+
+
+class Lemma(Frozen):
+    id: str
+    alias: str = ""  # The name that its author used instead of the id.
+    statement: str
+    proof: str
+    uses: tuple[str, ...] = ()
+    outside: tuple[OutsideResult, ...] = ()
+
+
+class Candidate(Frozen):
+    """A self-contained text, exactly as auditors see it."""
+
+    text: str
+    claim: Claim = Claim.PROOF
+    route: str | None = None
+    round: int | None = None
+    authors: tuple[str, ...] = ()  # Models.
+    lemmas: tuple[Lemma, ...] = ()  # All that the text holds.
+    outside: tuple[OutsideResult, ...] = ()
+
+    @property
+    def id(self) -> str:
+        return fingerprint(self.text)
+
+    @property
+    def gist(self) -> str:
+        """The same for a text whose lemmas were merely renumbered."""
+        return fingerprint(re.sub(rf"\(?{LEMMA_ID}\)?", "", self.text))
+
+
+class Panel(Frozen):
+    candidate: Candidate
+    audits: tuple[Audit, ...]  # One a seat.
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.audits) and all(audit.verdict is Verdict.PASS for audit in self.audits)
+
+    @property
+    def rejected(self) -> bool:
+        """A panel that is neither passed nor rejected could not be read."""
+        return any(audit.verdict in (Verdict.FAIL, Verdict.UNCONFIRMED) for audit in self.audits)
+
+    @property
+    def objections(self) -> list[Gap]:
+        return [gap for audit in self.audits for gap in audit.objections]
+
+
+class Examination(Frozen):
+    """A text with its hunt and audit. A baseline has neither."""
+
+    written: Candidate
+    hunt: Hunt | None = None
+    audit: Audit | None = None
+    finalists: tuple[Candidate, ...] = ()  # Fit for the final audit: the text, or its hunter's disproof.
+
+    @property
+    def certificates(self) -> tuple[Certificate, ...]:
+        return self.hunt.certificates if self.hunt else ()
