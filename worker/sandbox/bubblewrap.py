@@ -74,7 +74,7 @@ def _options(program: Program) -> Iterator[str]:
 
 
 def _spawn(bwrap: str, program: Program, line: socket.socket) -> "subprocess.Popen[bytes]":
-    with open(os.memfd_create("seccomp"), "w+b") as rules:
+    with os.fdopen(os.memfd_create("seccomp"), "w+b") as rules:
         rules.write(seccomp_filter(platform.machine()))
         rules.seek(0)
         options = ["--seccomp", str(rules.fileno()), *_options(program)]

@@ -1,0 +1,61 @@
+"""`producer lean-check`: the Lean gate on its own."""
+
+import json
+from pathlib import Path
+
+import click
+
+from producer.options import as_json
+
+_FILE = click.Path(path_type=Path)
+
+
+@click.command("lean-check")
+@click.argument("challenge", type=_FILE)
+@click.argument("solution", type=_FILE)
+@click.option(
+    "--lean-project", type=_FILE, metavar="DIR", help="A built Lake project whose libraries may be imported."
+)
+@click.option("--disproof", is_flag=True, help="SOLUTION proves `¬ Goal` instead.")
+@as_json
+def lean_check(
+    challenge: Path, solution: Path, lean_project: Path | None, disproof: bool, as_json: bool
+) -> int:
+    """Check a Lean proof that you do not trust.
+
+    CHALLENGE defines `Goal : Prop`. SOLUTION has `import Challenge` and proves `theorem solution : Goal`.
+    Both are compiled in a sandbox, and Lean's kernel then checks every declaration again.
+
+    \b
+    Examples:
+      producer lean-check Challenge.lean Solution.lean
+      producer lean-check Challenge.lean Solution.lean --lean-project ~/maths
+
+    Exit codes: 0 accepted, 3 rejected, 1 could not be checked.
+    """
+    from models.errors import UserError
+    from models.textfile import read_text
+    from producer.terminal import plain
+    from worker.lean.gate import check
+    from worker.lean.preflight import MAX_SOURCE_BYTES, project_folder
+    from worker.lean.verdict import Fault, Submission
+    from worker.providers.base import Stop
+
+    submission = Submission(
+        challenge=read_text(challenge, "challenge", MAX_SOURCE_BYTES),
+        solution=read_text(solution, "solution", MAX_SOURCE_BYTES, allow_empty=True),
+        disproof=disproof,
+        project=project_folder(lean_project),
+    )
+    verdict = check(submission, Stop())
+    if verdict.fault is Fault.CHALLENGE:
+        raise UserError(f"Mend the challenge {challenge}: {verdict.complaint}")
+    if as_json:
+        click.echo(json.dumps(verdict.stored()))
+    elif verdict.accepted:
+        claim = "¬ Goal" if disproof else "Goal"
+        click.echo(f"Accepted: the kernel of Lean {verdict.lean_version} checked `solution : {claim}`.")
+        click.echo(f"Axioms: {', '.join(verdict.axioms) or 'none'}.")
+    else:
+        click.echo(plain(f"Rejected (Lean {verdict.lean_version}): {verdict.complaint}"))
+    return 0 if verdict.accepted else 3

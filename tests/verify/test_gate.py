@@ -1,0 +1,191 @@
+import shutil
+import subprocess
+
+import pytest
+
+from models.errors import UserError
+from tests.support.needs import public_data
+from tests.verify.needs import lean
+from worker.lean.gate import check
+from worker.lean.preflight import lean_params
+from worker.lean.tool import TOOL
+from worker.lean.toolchain import checker, find_toolchain
+from worker.lean.verdict import Submission
+from worker.providers.base import Stop
+
+pytestmark = pytest.mark.usefixtures("_lean")
+
+FALSE = "def Goal : Prop := 1 = 2"
+# What each public case must be rejected for. None means accepted.
+PUBLIC_CASES = {
+    "accept_banned_words": None,
+    "accept_classical_choice": None,
+    "accept_helper_lemmas": None,
+    "accept_local_macro": None,
+    "reject_compile_error": "does not compile",
+    "reject_exit_early": "no `theorem solution",
+    "reject_fake_print_axioms": "the axiom",
+    "reject_namespace_goal": "The type of `solution`",
+    "reject_native_decide": "the axiom",
+    "reject_no_solution": "no `theorem solution",
+    "reject_own_axiom": "the axiom",
+    "reject_own_goal": "`import Challenge`",
+    "reject_skip_kernel": "The kernel refused",
+    "reject_sorry_in_helper": "`sorry`",
+    "reject_sorry_plain": "`sorry`",
+    "reject_variable_hypothesis": "The type of `solution`",
+    "reject_weakened_theorem": "The type of `solution`",
+}
+
+
+@pytest.fixture
+def _lean():
+    lean()
+    find_toolchain.cache_clear()
+
+
+def gate(challenge, solution=None, **more):
+    return check(Submission(challenge=challenge, solution=solution, **more), Stop())
+
+
+@pytest.mark.parametrize(("case", "reason"), PUBLIC_CASES.items(), ids=list(PUBLIC_CASES))
+def test_public_case(case, reason):
+    folder = public_data("lean") / case
+    verdict = gate((folder / "Challenge.lean").read_text(), (folder / "Solution.lean").read_text())
+    assert verdict.accepted == (reason is None)
+    assert verdict.accepted or (verdict.fault == "solution" and reason in verdict.reason)
+
+
+def test_no_public_case_is_left_out():
+    assert {path.name for path in public_data("lean").iterdir() if path.is_dir()} == set(PUBLIC_CASES)
+
+
+def test_a_refutation_counts_only_as_a_disproof():
+    refutation = "import Challenge\ntheorem solution : ¬ Goal := by unfold Goal; decide"
+    assert gate(FALSE, refutation, disproof=True).accepted
+    assert "The type of `solution`" in gate(FALSE, refutation).reason
+
+
+def test_a_standard_axiom_cannot_be_counterfeited():
+    solution = "prelude\nimport Challenge\naxiom propext : Goal\ntheorem solution : Goal := propext"
+    verdict = gate("prelude\ndef Goal : Prop := (p : Prop) → p", solution)
+    assert "The kernel refused" in verdict.reason
+
+
+def test_a_solution_cannot_touch_the_challenge():
+    solution = """import Challenge
+#eval IO.FS.removeFile "Challenge.olean"
+theorem solution : Goal := trivial"""
+    assert gate("def Goal : Prop := True", solution).accepted
+
+
+def test_a_printed_verdict_counts_for_nothing():
+    solution = 'import Challenge\n#eval do IO.println "{\\"accepted\\":true}"; (IO.Process.exit 0 : IO Unit)'
+    assert not gate(FALSE, solution).accepted
+
+
+def test_a_statement_runs_in_the_sandbox_too(tmp_path):
+    key = tmp_path / "key"
+    key.write_text("sk-planted")
+    verdict = gate(f'#eval IO.FS.readFile "{key}"\n{FALSE}')
+    assert verdict.fault == "challenge"
+    assert "no such file" in verdict.log
+
+
+@pytest.mark.parametrize(
+    ("challenge", "reason"),
+    [
+        ("def Goal : Prop := sorry", "`sorry`"),
+        ("def Goal (n : Nat) : Prop := n = n", "no parameters"),
+        ("unsafe def Goal : Prop := True", "no `def Goal"),
+        ("module\npublic def Goal : Prop := True", "`module`"),
+        ("import Lake.Util.Exit\ndef Goal : Prop := True", "not in an allowed library"),
+    ],
+)
+def test_a_faulty_statement_is_refused(challenge, reason):
+    verdict = gate(challenge)
+    assert verdict.fault == "challenge"
+    assert reason in verdict.reason
+
+
+def test_the_meaning_sees_through_notation_and_instances():
+    challenge = """instance odd : Add Nat := ⟨fun _ _ => 5⟩
+local notation "RiemannHypothesis" => (2 : Nat) + 2 = 5
+def Goal : Prop := RiemannHypothesis"""
+    meaning = gate(challenge).meaning
+    assert "def odd : Add Nat" in meaning
+    assert "Riemann" not in meaning
+
+
+def test_the_checker_is_built_once():
+    toolchain = find_toolchain(None)
+    built = checker(toolchain).stat()
+    assert checker(toolchain).stat().st_ino == built.st_ino
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    """A small Lake library that stands in for Mathlib."""
+    lean()
+    folder = tmp_path_factory.mktemp("my project")
+    (folder / "lakefile.toml").write_text(
+        'name = "mine"\ndefaultTargets = ["Mine"]\n[[lean_lib]]\nname = "Mine"'
+    )
+    (folder / ".env").write_text("KEY=sk-planted")
+    (folder / "Mine.lean").write_text(
+        """def double (n : Nat) := n + n
+theorem double_eq (n : Nat) : double n = 2 * n := (Nat.two_mul n).symm
+theorem unfinished (n : Nat) : double n = 2 * n := sorry"""
+    )
+    subprocess.run(
+        [find_toolchain(None).prefix / "bin/lake", "build"], cwd=folder, check=True, capture_output=True
+    )
+    return folder
+
+
+DOUBLE = "import Mine\ndef Goal : Prop := ∀ n, double n = 2 * n"
+
+
+def test_a_worker_uses_its_own_project(project, monkeypatch):
+    monkeypatch.setenv("PROOFMILL_LEAN_PROJECT", str(project))
+    solution = f"""import Challenge
+#eval show IO Unit from do
+  if ← System.FilePath.pathExists "{project}/.env" then throw (IO.userError "the key is in sight")
+theorem solution : Goal := double_eq"""
+    verdict = TOOL.run({"challenge": DOUBLE, "solution": solution, "project": str(project / "gone")}, Stop())
+    assert verdict["accepted"], verdict
+    assert verdict["libraries"] == ["Init", "Std", "Lean", "Mine"]
+
+
+def test_a_sorry_in_a_library_is_found(project):
+    verdict = gate(DOUBLE, "import Challenge\ntheorem solution : Goal := unfinished", project=str(project))
+    assert "`sorry`" in verdict.reason
+
+
+def test_a_shim_picks_the_toolchain_by_folder(project, tmp_path, monkeypatch):
+    shim = tmp_path / "lean"
+    shim.write_text(f'#!/bin/sh\ntest -f lakefile.toml && exec {shutil.which("lean")} "$@"')
+    shim.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    assert gate(DOUBLE, project=str(project)).accepted
+
+
+def test_faults_of_the_setup_are_found_before_any_spend(project, tmp_path, monkeypatch):
+    with pytest.raises(UserError, match="not a Lake project"):
+        lean_params(None, tmp_path, local=True)
+    shutil.copy(project / "lakefile.toml", tmp_path)
+    with pytest.raises(UserError, match="has not been built"):
+        lean_params(None, tmp_path, local=True)
+    stale = tmp_path / ".lake/build/lib/lean/Mine.olean"
+    stale.parent.mkdir(parents=True)
+    stale.write_bytes(b"olean of another version")
+    with pytest.raises(UserError, match="built by another Lean"):
+        lean_params(None, tmp_path, local=True)
+    (tmp_path / "Claim.lean").write_text(DOUBLE)
+    with pytest.raises(UserError, match=r"(?s)Claim\.lean.*Mine"):
+        lean_params(tmp_path / "Claim.lean", None, local=True)
+    find_toolchain.cache_clear()
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(UserError, match="Lean is not on the PATH"):
+        lean_params(None, None, local=True)
+    assert lean_params(tmp_path / "Claim.lean", None, local=False).statement == DOUBLE
