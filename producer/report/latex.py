@@ -17,7 +17,7 @@ from producer.tex.macros import Macro, expand
 MAX_LIST_DEPTH = 4  # LaTeX stops at a deeper list.
 
 # A list of what may stay, because TeX has too many ways to spell \input for a list of what may not.
-_ALLOWED = (Path(__file__).parent / "assets" / "math-commands.txt").read_text(encoding="utf-8").split()
+ALLOWED = (Path(__file__).parent / "assets" / "math-commands.txt").read_text(encoding="utf-8").split()
 _DISPLAYS = r"(?:equation|align|gather|multline|eqnarray|displaymath)\*?"
 _INNER = r"aligned|gathered|split|cases|array|(?:[pbBvV]|small)?matrix"
 _TOKEN = re.compile(r"\\(?P<edge>begin|end)\{(?P<name>[^{}]*)\}|\\(?P<word>[a-zA-Z]+)|\\.?|\^\^|[{}&#%$]")
@@ -64,7 +64,7 @@ _PREAMBLE = r"""\documentclass[11pt]{article}
 @cache
 def _symbols() -> dict[str, str]:
     """The command for each mathematical character, such as ≤ and α."""
-    codes = {name: convert_symbol(f"\\{name}") for name in reversed(_ALLOWED)}
+    codes = {name: convert_symbol(f"\\{name}") for name in reversed(ALLOWED)}
     symbols = {chr(int(code, 16)): f"\\{name}" for name, code in codes.items() if code}
     symbols |= {"−": "-", "‖": r"\|", "∎": r"\blacksquare", "√": r"\surd"}
     symbols |= {letter: rf"\mathbb{{{name}}}" for letter, name in zip("ℂℕℚℝℤ", "CNQRZ", strict=True)}
@@ -93,7 +93,7 @@ def _is_safe(latex: str) -> bool:
         elif text == "&":
             if not groups or not re.fullmatch(_INNER, groups[-1]):
                 return False
-        elif token["word"] not in _ALLOWED and not re.fullmatch(r"\\[\\{}|,;:! #$%&_]", text):
+        elif token["word"] not in ALLOWED and not re.fullmatch(r"\\[\\{}|,;:! #$%&_]", text):
             return False
     return not groups
 

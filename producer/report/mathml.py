@@ -30,6 +30,7 @@ _ATTRIBUTES = dict.fromkeys(_WORDS.split(), _WORD) | {
     "mathvariant": re.compile("normal"),
     "scriptlevel": re.compile("[012]"),
 }
+_PARTS = dict.fromkeys(("mfrac", "mroot", "msub", "msup", "munder", "mover"), 2) | {"msubsup": 3}
 _BRACKETS = frozenset("()[]{}|‖⟨⟩⌊⌋⌈⌉/")
 
 
@@ -51,6 +52,8 @@ def _serialised(node: Element) -> str:
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), node.text or "")
     if len(text) > 1 and "\\" in text and tag != "mtext":
         raise ValueError(f"unknown command {text}")
+    if len(node) < _PARTS.get(tag, 0):
+        raise ValueError(f"{tag} lacks an argument")
     if given.get("mathvariant", "normal") != "normal":
         text = "".join(_styled(letter, given["mathvariant"]) for letter in text)
     if text in _BRACKETS and not {"fence", "minsize", "stretchy"} & given.keys():
