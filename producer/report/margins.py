@@ -1,0 +1,36 @@
+"""An audited text, with each gap beside the lines that it concerns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from producer.report.typeset import Passage, Typesetter
+from worker.proof.records import Audit, Gap
+
+
+@dataclass(frozen=True)
+class Row:
+    passage: Passage | None  # None holds the gaps in the text as a whole.
+    gaps: list[Gap]  # Those that start here.
+    disputed: bool = False  # An objection that stands covers some of its lines.
+
+
+def sittings(audits: Sequence[Audit]) -> list[Audit]:
+    """Each audit, after the undecided ones that held its seat before."""
+    return [
+        each for audit in audits for each in (*sittings([audit.replaces] if audit.replaces else []), audit)
+    ]
+
+
+def margins(typesetter: Typesetter, text: str, audits: Sequence[Audit]) -> list[Row]:
+    # Auditors who make the very same remark are shown once.
+    gaps = list(dict.fromkeys(gap for audit in sittings(audits) for gap in audit.gaps))
+    placed = [(gap, *gap.lines) for gap in gaps if gap.lines]
+    edges = {line for _, first, last in placed for line in (first, last + 1)}
+    rows = [Row(None, [gap for gap in gaps if not gap.lines])]
+    for passage in typesetter.passages(text, edges):
+        lines = passage.lines
+        disputed = any(
+            gap.stands and first < lines.stop and lines.start <= last for gap, first, last in placed
+        )
+        rows.append(Row(passage, [gap for gap, first, _ in placed if first in lines], disputed))
+    return [row for row in rows if row.gaps or (row.passage and row.passage.html)]

@@ -1,0 +1,78 @@
+"""The picture of a search's routes across its rounds."""
+
+from itertools import pairwise
+
+from producer.report.svg import BAD, GOOD, QUIET, SERIES, WARN, WIDTH, Drawing
+from producer.terminal import one_line
+from worker.proof.accounts import verdict_of
+from worker.proof.evidence import counted
+from worker.proof.picture import Picture
+from worker.proof.route_records import RouteRound
+
+LEFT, TOP = 236, 68  # Of the first box.
+BOX_WIDTH, BOX_HEIGHT = 132, 40
+COLUMN, ROW = 172, 52
+FAMILY_LETTERS = 29  # What fits left of the first box.
+COLOURS = {"good": GOOD, "warn": WARN, "bad": BAD, "quiet": QUIET}
+
+
+def tone_of(picture: Picture, played: RouteRound) -> str:
+    """Green is kept for a text that passed the final audit."""
+    if picture.winner and picture.winner in picture.panels_of(played):
+        return "good"
+    if picture.objections(played):
+        return "bad"
+    return "warn" if picture.gains(played) else "quiet"
+
+
+def _corner(picture: Picture, played: RouteRound) -> tuple[int, int]:
+    task = played.assignment
+    return LEFT + COLUMN * (task.round - 1), TOP + ROW * list(picture.routes).index(task.route)
+
+
+def _passed_on(drawing: Drawing, picture: Picture) -> bool:
+    """Joins the round that proved a lemma to each route that was first given it. False if none was."""
+    homes = {lemma.id: each for each in picture.rounds if each.work for lemma in each.work.lemmas}
+    links = set()
+    for route in picture.routes.values():
+        known: set[str] = set()
+        for played in route.rounds:
+            fresh = (set(played.assignment.shared) - known) & homes.keys()
+            links |= {(_corner(picture, homes[name]), _corner(picture, played)) for name in fresh}
+            known |= fresh
+    for (from_x, from_y), (x, y) in sorted(links):
+        start, end = (from_x + BOX_WIDTH, from_y + BOX_HEIGHT - 8), (x, y + 8)
+        curve = "M{},{} C{},{} {},{} {},{}".format(*start, start[0] + 28, start[1], x - 28, end[1], *end)
+        drawing.add("path", d=curve, fill="none", stroke=SERIES[0], stroke_dasharray="4 3")
+        drawing.add("circle", cx=end[0], cy=end[1], r=3, fill=SERIES[0])
+    return bool(links)
+
+
+def route_map(picture: Picture, simulated: bool) -> Drawing:
+    rounds = max(played.assignment.round for played in picture.rounds)
+    height, width = TOP + ROW * len(picture.routes) + 4, max(WIDTH, LEFT + COLUMN * rounds - 20)
+    drawing = Drawing("routes", "Routes across rounds", height, simulated, width)
+    for index in range(rounds):
+        drawing.text(
+            LEFT + COLUMN * index + BOX_WIDTH / 2, TOP - 12, f"Round {index + 1}", "middle", opacity=0.75
+        )
+    if _passed_on(drawing, picture):
+        drawing.legend(WIDTH - 160, 26, {"lemmas passed on": SERIES[0]})
+    for route in picture.routes.values():
+        corners = [_corner(picture, played) for played in route.rounds]
+        y = corners[0][1]
+        drawing.text(16, y + 17, f"{route.name} · {one_line(route.family.name, FAMILY_LETTERS)}")
+        drawing.text(16, y + 33, route.status, font_size=11.5, opacity=0.7)
+        for (before, _), (after, _) in pairwise(corners):
+            drawing.line((before + BOX_WIDTH, y + BOX_HEIGHT / 2), (after, y + BOX_HEIGHT / 2), opacity=0.4)
+        for played, (x, _) in zip(route.rounds, corners, strict=True):
+            colour, gains = COLOURS[tone_of(picture, played)], len(picture.gains(played))
+            box = {"width": BOX_WIDTH, "height": BOX_HEIGHT, "rx": 6, "fill_opacity": 0.12}
+            drawing.add("rect", x=x, y=y, fill=colour, stroke=colour, **box)
+            middle = x + BOX_WIDTH / 2
+            drawing.text(middle, y + 17, verdict_of(picture, played), "middle", font_weight=600)
+            detail = (
+                f"{counted(gains, 'lemma')} banked" if gains else played.assignment.move.replace("-", " ")
+            )
+            drawing.text(middle, y + 32, detail, "middle", font_size=11, opacity=0.75)
+    return drawing
