@@ -124,7 +124,7 @@ def audit(
     return _check_objections(desk, key, seat, candidate, found) if found.verdict is Verdict.FAIL else found
 
 
-def _seat(desk: Desk, candidate: Candidate, seat: int, sittings: int) -> Audit:
+def fill_seat(desk: Desk, candidate: Candidate, seat: int, sittings: int = 1) -> Audit:
     """An unconfirmed audit hands its seat to one fresh auditor, who must pass the text outright."""
     sit = partial(audit, desk, candidate, role=Role.FINAL_AUDITOR, seat=seat)
     held, sitting, substituted = sit(), 1, False
@@ -144,5 +144,5 @@ def final_panel(desk: Desk, candidate: Candidate, size: int = PANEL_SIZE, sittin
 
     Each sitting after the first fills the unreadable seats again, as a user asks by changing the auditors.
     """
-    audits = together(*(partial(_seat, desk, candidate, seat, sittings) for seat in range(size)))
+    audits = together(*(partial(fill_seat, desk, candidate, seat, sittings) for seat in range(size)))
     return Panel(candidate=candidate, audits=tuple(audits))

@@ -136,6 +136,7 @@ class Lemma(Frozen):
     proof: str
     uses: tuple[str, ...] = ()
     outside: tuple[OutsideResult, ...] = ()
+    author: str | None = None  # A model.
 
 
 class Candidate(Frozen):

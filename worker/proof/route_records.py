@@ -45,7 +45,7 @@ class Assignment(Frozen):
     note: str = ""  # From the manager.
     mechanism: str = ""  # The new idea for which a blocked route was reopened.
     shared: tuple[str, ...] = ()  # Other routes' lemmas, passed on in this round or before.
-    origin: str = ""  # Why a new route got its seat. For the user; no explorer sees it.
+    origin: str = ""  # Why a new or reopened route got its seat. For the user; no explorer sees it.
 
     @property
     def informed(self) -> bool:

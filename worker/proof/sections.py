@@ -14,7 +14,8 @@ from typing import TypeVar
 E = TypeVar("E", bound=StrEnum)
 
 _DRESS = " \t\r\n*_`'\"#.。"  # What models put around a single word.
-_NOTHING = {"", "-", "none", "n/a", "nothing"}  # How models fill a section that they should have left out.
+# How models fill a section that they should have left out.
+_NOTHING = {"", "-", "n/a", "nothing", "none", "(none)", "none found", "no gaps", "no gaps found"}
 _FENCE = re.compile(r"^[ \t]{0,8}```[\w+-]{0,20}[ \t\r]{0,8}$", re.MULTILINE)
 
 

@@ -1,0 +1,114 @@
+"""Records in words, as Markdown. The manager, the explorers and the user all read the same account."""
+
+import re
+from collections.abc import Iterable
+
+from worker.proof.bank import stated
+from worker.proof.picture import Picture, Route
+from worker.proof.records import Audit, Certificate, Claim, Execution, Finding, Gap, Hunt, Ruling, Verdict
+from worker.proof.route_records import RouteRound
+
+
+def paragraphs(*parts: str | None) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def titled(title: str, text: str | None) -> str:
+    return f"{title}\n\n{text}" if text else ""
+
+
+def bullets(items: Iterable[str]) -> str:
+    return "\n".join("- " + item.replace("\n", "\n  ") for item in items)
+
+
+def fenced(text: str, language: str = "text") -> str:
+    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", text)))
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+
+
+def gap_account(gap: Gap) -> str:
+    line = f"{gap.place.capitalize()} ({gap.kind}, {'serious' if gap.serious else 'minor'}): {gap.text}"
+    if gap.ruling is Ruling.UNCHECKED:
+        return line
+    return f"{line}\n{gap.ruling.capitalize()} on checking: {gap.ruling_reason}"
+
+
+def audit_account(audit: Audit) -> str:
+    return paragraphs(
+        f"**Verdict: {audit.verdict}** ({'; '.join(filter(None, (audit.model, audit.fault)))})",
+        audit.reading,
+        bullets(map(gap_account, audit.gaps)),
+        titled("Not confirmed as standard:", bullets(audit.doubted)),
+        titled("It took the seat of this audit:", audit_account(audit.replaces) if audit.replaces else ""),
+    )
+
+
+def execution_account(run: Execution) -> str:
+    if not run.ran:
+        return paragraphs(fenced(run.code, "python"), f"Not run: {run.reason}")
+    ending = f"Stopped at its {run.limit} limit" if run.limit else f"Exit code {run.exit_code}"
+    return paragraphs(fenced(run.code, "python"), f"{ending}. Output:", fenced(run.stdout + run.stderr))
+
+
+def attack_account(certificate: Certificate) -> str:
+    return f"Counterexample to {certificate.target} ({certificate.finding}): {certificate.argument}"
+
+
+def certificate_account(certificate: Certificate) -> str:
+    return paragraphs(
+        f"**Finding: {certificate.finding}.** {certificate.reason}",
+        titled("**Claim attacked.**", certificate.claim),
+        titled("**Counterexample.**", certificate.argument),
+        titled("**Certificate.**", execution_account(certificate.execution)),
+    )
+
+
+def hunt_account(hunt: Hunt) -> str:
+    return paragraphs(hunt.report or hunt.fault, bullets(map(attack_account, hunt.certificates)))
+
+
+def verdict_of(picture: Picture, played: RouteRound) -> str:
+    """How a route's round came out, in a word or two."""
+    examined = played.examination
+    if examined is None:
+        return "sent back" if played.breaches else "no result"
+    if panels := picture.panels_of(played):
+        passed = next((panel.candidate for panel in panels if panel.passed), None)
+        if passed:
+            return "disproved" if passed.claim is Claim.DISPROOF else "proved"
+        return "panel failed" if any(panel.rejected for panel in panels) else "unreadable"
+    if examined.finalists:
+        return "candidate"
+    if examined.hunt and (attacks := examined.hunt.standing):
+        return "refuted" if any(each.finding is Finding.REFUTED for each in attacks) else "challenged"
+    verdict = examined.audit.verdict if examined.audit else None
+    return {Verdict.FAIL: "gap", Verdict.UNREADABLE: "unreadable", None: "partial"}.get(verdict, "partial")
+
+
+def objections_to(picture: Picture, played: RouteRound) -> list[str]:
+    """All that the route's next text must answer."""
+    hunt = played.examination and played.examination.hunt
+    return [
+        *map(attack_account, hunt.standing if hunt else ()),
+        *map(gap_account, picture.objections(played)),
+    ]
+
+
+def round_account(picture: Picture, played: RouteRound) -> str:
+    work, assignment = played.work, played.assignment
+    lemmas = [each for each in (work.lemmas if work else ()) if each.id in picture.bank]
+    return paragraphs(
+        f"Round {assignment.round} ({assignment.move}): {verdict_of(picture, played)}.",
+        played.fault and f"Nothing was audited: {played.fault}.",
+        bullets(f"[{picture.bank[lemma.id].standing}] {stated(lemma)}" for lemma in lemmas),
+        titled("Left open by its author:", bullets(work.open_gaps if work else ())),
+        titled("Objections that stand:", bullets(objections_to(picture, played))),
+    )
+
+
+def route_account(picture: Picture, route: Route) -> str:
+    return paragraphs(
+        f"Route {route.name}, family {route.family.name}: {route.status}.",
+        *(round_account(picture, played) for played in route.rounds),
+        titled("Gap on the ledger:", route.direction.gap if route.direction else ""),
+    )

@@ -1,0 +1,60 @@
+"""Everything that an explorer is told. Isolation lives here: a brief holds nothing of another route but
+what its assignment passes on."""
+
+from models.frozen import Frozen
+from worker.proof.accounts import objections_to, paragraphs, round_account
+from worker.proof.bank import stated, with_dependencies
+from worker.proof.picture import Picture
+from worker.proof.prompting import Passage
+from worker.proof.records import Lemma
+from worker.proof.route_records import Assignment
+from worker.proof.work import Contract
+
+
+class RouteBrief(Frozen):
+    assignment: Assignment
+    hints: tuple[str, ...] = ()
+    lemmas: tuple[Lemma, ...] = ()  # Audited ones that it may cite.
+    plan: str = ""  # The route's latest.
+    objections: tuple[str, ...] = ()
+    background: tuple[Passage, ...] = ()
+    rejected: tuple[str, ...] = ()  # Gists, which are never shown.
+
+    def contract(self, references: str) -> Contract:
+        return Contract(
+            prefix=f"{self.assignment.route}{self.assignment.round}.",
+            lemmas={lemma.id: lemma for lemma in self.lemmas},
+            references=references,
+            owes_answers=bool(self.objections),
+            rejected=self.rejected,
+        )
+
+
+def brief_for(picture: Picture, assignment: Assignment) -> RouteBrief:
+    route = picture.routes.get(assignment.route)
+    rounds = route.rounds if route else ()
+    own = [lemma.id for played in rounds if played.work for lemma in played.work.lemmas]
+    lemmas = with_dependencies([*own, *assignment.shared], picture.audited)
+    plan = next((played.plan for played in reversed(rounds) if played.plan), "")
+    latest = next((played for played in reversed(rounds) if played.examination), None)
+    history = [
+        Passage(f"YOUR ROUND {played.assignment.round}", round_account(picture, played))
+        for played in reversed(rounds)
+    ]
+    passages = [
+        Passage("AUDITED LEMMAS THAT YOU MAY CITE", paragraphs(*map(stated, lemmas))),
+        Passage("YOUR LAST TEXT", latest.examination.written.text if latest and latest.examination else ""),
+        *history[:1],
+        Passage("NOTES ON READING THE PROBLEM", picture.statement.readings if picture.statement else ""),
+        Passage("YOUR LAST PLAN", plan),
+        *history[1:],
+    ]
+    return RouteBrief(
+        assignment=assignment,
+        hints=picture.params.hints,
+        lemmas=lemmas,
+        plan=plan,
+        objections=tuple(objections_to(picture, latest)) if latest else (),
+        background=tuple(passage for passage in passages if passage.text),
+        rejected=tuple(sorted(picture.rejected)),
+    )

@@ -1,0 +1,133 @@
+"""The proof search. `review` is the method, from top to bottom; each lane's steps have their own module."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+from models.exchange import Reply
+from models.frozen import Frozen, Json
+from models.spec import RunSpec
+from worker.planning import Call, Closed, Conclusion, Finished, Lane, Progress, ToolRun
+from worker.proof import asking
+from worker.proof.audit import final_panel
+from worker.proof.bank import assemble
+from worker.proof.briefing import RouteBrief, brief_for
+from worker.proof.evidence import counted, result_of
+from worker.proof.finalists import PanelBrief, next_panel
+from worker.proof.formalizer import formalize
+from worker.proof.manager import Dossier, dossier, review_round, write_up
+from worker.proof.params import SearchParams
+from worker.proof.picture import LaneKind, Picture, fold, route_key
+from worker.proof.records import Candidate, Claim
+from worker.proof.route import examine, play_baseline, play_round
+from worker.proof.seating import assign
+from worker.proof.sections import fingerprint
+from worker.proof.statement import check_statement
+from worker.steps import Steps, replay
+from worker.templates import Templates
+
+MAX_ROUNDS = 100  # Also ends `auto` on a free model that keeps proving small lemmas.
+PATIENCE = 2  # With `auto`, this many rounds in a row without a new audited lemma are a stall.
+AWAITS_APPROVAL = "the restated problem awaits your approval; go on with `producer resume --approve`"
+
+
+def _why_stop(picture: Picture, funds: Decimal, spent: Decimal) -> str | None:
+    """None while another round is due. Steering by hand always gets the round that it was meant for."""
+    params, done = picture.params, picture.round
+    if done == 0 or any(steer.round > done for steer in params.steering):
+        return None
+    if done >= (params.rounds or MAX_ROUNDS):
+        return "the baseline is one call" if params.baseline else f"it has had its {counted(done, 'round')}"
+    if params.rounds:
+        return None
+    if funds < max(params.least_funds, spent / done):
+        return "what is left of the budget would not pay for another round"
+    recent = [played for played in picture.rounds if played.assignment.round > done - PATIENCE]
+    if done >= PATIENCE and not any(map(picture.gains, recent)):
+        return f"{PATIENCE} rounds in a row added no audited lemma"
+    return None
+
+
+def _conclusion(picture: Picture, reason: str | None = None) -> Conclusion:
+    result = result_of(picture)
+    return Conclusion(outcome=result.outcome, reason=reason, result=result.stored())
+
+
+class SearchPlanner:
+    def __init__(self, spec: RunSpec) -> None:
+        self._params = SearchParams.model_validate(spec.params)
+        self._templates = Templates(spec.prompts)
+
+    def review(self, progress: Progress) -> Iterable[Lane] | Conclusion:
+        params = self._params
+        picture = fold(params, progress)
+
+        # Only a text that passed the final audit ends the search early.
+        if picture.winner:
+            if params.lean and picture.lean is None:
+                text = picture.winner.candidate
+                return [Lane(f"{LaneKind.LEAN}/{text.id}", text.stored())]
+            return _conclusion(picture)
+
+        # The statement comes first, and what an earlier run proved is checked again under it.
+        if picture.statement is None and not params.baseline:
+            return [Lane(LaneKind.STATEMENT.value, {})]
+        if params.awaits_approval:
+            return Conclusion(state="paused", reason=AWAITS_APPROVAL)
+        if params.inheritance and params.inheritance.lemmas and picture.carried is None:
+            return [Lane(LaneKind.CARRIED.value, assemble(Claim.PARTIAL, params.inheritance.lemmas).stored())]
+
+        # After a round, finalists face a panel one at a time; if none passes, the manager takes stock.
+        if panel := next_panel(picture):
+            return [panel]
+        reviewed = f"{LaneKind.MANAGER}/{picture.round}"
+        if picture.round and reviewed not in picture.stamps and not params.baseline:
+            return [Lane(reviewed, dossier(picture).stored())]
+
+        reason = _why_stop(picture, progress.funds, progress.spent)
+        if reason is None:
+            briefs = (brief_for(picture, assignment) for assignment in assign(picture))
+            return [
+                Lane(route_key(picture.round + 1, each.assignment.route), each.stored()) for each in briefs
+            ]
+
+        # Unresolved: say what stands and what is missing.
+        seen = dossier(picture)
+        account = f"{LaneKind.WRITE_UP}/{fingerprint(repr(seen))}"
+        if picture.examinations and account not in picture.stamps and not params.baseline:
+            return [Lane(account, seen.stored())]
+        return _conclusion(picture, reason)
+
+    def advance(self, lane: Lane, done: Mapping[str, Finished]) -> Sequence[Call | ToolRun] | Closed:
+        return replay(lambda steps: self._script(lane, steps).stored(), done)
+
+    def digest(self, call: Call, reply: Reply) -> Json:
+        return asking.digest(call, reply)
+
+    def _script(self, lane: Lane, steps: Steps) -> Frozen:
+        params = self._params
+        desk = asking.Desk(
+            steps, self._templates, params.cast, params.problem, params.checklist, params.references
+        )
+        match LaneKind(lane.key.split("/")[0]):
+            case LaneKind.STATEMENT:
+                return check_statement(desk, params)
+            case LaneKind.CARRIED:
+                return examine(desk, Candidate.model_validate(lane.brief), params.experiments)
+            case LaneKind.ROUTE:
+                brief = RouteBrief.model_validate(lane.brief)
+                desk = replace(desk, route=brief.assignment.route, round=brief.assignment.round)
+                return (play_baseline if params.baseline else play_round)(desk, params, brief)
+            case LaneKind.PANEL:
+                panel = PanelBrief.model_validate(lane.brief)
+                desk = replace(desk, route=panel.candidate.route, round=panel.candidate.round)
+                return final_panel(desk, panel.candidate, panel.size, panel.sittings)
+            case LaneKind.MANAGER:
+                seen = Dossier.model_validate(lane.brief)
+                return review_round(replace(desk, round=seen.round), seen)
+            case LaneKind.WRITE_UP:
+                return write_up(replace(desk, from_reserve=True), Dossier.model_validate(lane.brief))
+            case LaneKind.LEAN:
+                assert params.lean
+                text = Candidate.model_validate(lane.brief)
+                return formalize(desk, params.lean, text.text, disproof=text.claim is Claim.DISPROOF)
