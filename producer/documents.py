@@ -10,22 +10,22 @@ from producer.tex.theorems import pick_theorem
 MAX_BYTES = 1_000_000  # A long paper with all its inputs; more would fill any model's context.
 
 
-def _text(path: Path, what: str) -> str:
+def file_text(path: Path, what: str) -> str:
     data = read_bytes(path, what, MAX_BYTES)
     if data.startswith(b"%PDF-"):
         raise UserError(f"The {what} {path} is a PDF. Give its .tex source, or convert it with pdftotext.")
     return decode(data, f"The {what} {path}")
 
 
-def _is_tex(path: Path) -> bool:
+def is_tex(path: Path) -> bool:
     return path.suffix.lower() == ".tex"
 
 
 def _document(path: Path, what: str, *, packages: bool = False) -> str:
-    if _is_tex(path):
-        text = expand_inputs(path, lambda file: _text(file, what), MAX_BYTES, packages=packages)
+    if is_tex(path):
+        text = expand_inputs(path, lambda file: file_text(file, what), MAX_BYTES, packages=packages)
     else:
-        text = _text(path, what)
+        text = file_text(path, what)
     if not text.strip():
         raise UserError(f"The {what} {path} is empty. Fill it in, or name another file.")
     return text
@@ -35,7 +35,7 @@ def read_problem(path: Path, label: str | None = None) -> str:
     """Markdown and text come back unchanged; LaTeX has its inputs put in and its comments left out."""
     if label is None:
         return _document(path, "problem")
-    if not _is_tex(path):
+    if not is_tex(path):
         raise UserError(f"--label picks a theorem from a .tex file, and {path} is not one. Leave it out.")
     return pick_theorem(_document(path, "problem", packages=True), label.strip(), str(path))
 

@@ -51,7 +51,7 @@ _PREAMBLE = r"""\documentclass[11pt]{article}
 \ifPDFTeX
 \usepackage[T1]{fontenc}
 \usepackage{lmodern}
-%% pdfLaTeX prints a character that it lacks as its code point. For other scripts use LuaLaTeX and their fonts.
+%% pdfLaTeX prints a character that it lacks as its code point. For other scripts, use LuaLaTeX and a font.
 %s\fi
 \setcounter{MaxMatrixCols}{40}
 \setlength{\parindent}{0pt}

@@ -18,7 +18,7 @@ GOOD, WARN, BAD, QUIET = "#1a9e77", "#d08a12", "#d1553f", "#8c8c8c"
 
 @dataclass
 class Drawing:
-    """`name` is the stem of its files. A simulated one says so in the picture itself, which gets copied alone."""
+    """`name` is the stem of its files. A simulated one says so itself, since pictures get copied alone."""
 
     name: str
     title: str
@@ -55,9 +55,10 @@ class Drawing:
         height = self.height + (24 if self.simulated else 0)
         mark = f'<text x="16" y="{height - 12}" font-size="11" fill="{WARN}">{SIMULATED}</text>'
         return Markup(
-            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {self.width} {height}" width="{self.width}" '
-            f'height="{height}" role="img" aria-label="{escape(self.title)}" color="#22262b" '
-            f'font-family="{FONT}" font-size="12.5"><rect class="paper" width="100%" height="100%" fill="#fff"/>'
+            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {self.width} {height}" '
+            f'width="{self.width}" height="{height}" role="img" aria-label="{escape(self.title)}" '
+            f'color="#22262b" font-family="{FONT}" font-size="12.5">'
+            '<rect class="paper" width="100%" height="100%" fill="#fff"/>'
             f'<text x="16" y="26" font-size="14.5" font-weight="600" fill="{INK}">{escape(self.title)}</text>'
             f"{''.join(self._parts)}{mark if self.simulated else ''}</svg>"
         )

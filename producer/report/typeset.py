@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from time import thread_time
 
 from markdown_it.token import Token
 from markupsafe import Markup, escape
@@ -12,9 +13,8 @@ from producer.report.mathml import mathml
 from producer.terminal import plain
 from producer.tex.macros import Macro, expand
 
-# Characters typeset in one report, which bounds its time. What comes later on the page is shown as source.
-PROSE_ALLOWANCE = 2_000_000
-FORMULA_ALLOWANCE = 400_000
+MAX_SECONDS = 10  # Of processor time for one report. What comes later on the page is shown as source.
+MAX_TEXT = 200_000  # Characters. Parsing cannot be interrupted, so a longer text is shown as source.
 HEADING_SHIFT = 3  # Keeps a model's headings below the page's own.
 
 
@@ -29,11 +29,11 @@ def _source(text: str) -> Markup:
 
 
 class Typesetter:
-    """One for each report, since it counts what it has done."""
+    """One for each report, since it keeps the time."""
 
     def __init__(self, macros: Mapping[str, Macro] | None = None) -> None:
         self._macros = macros or {}
-        self._prose_left, self._formula_left = PROSE_ALLOWANCE, FORMULA_ALLOWANCE
+        self._deadline = thread_time() + MAX_SECONDS
         self._formulas: dict[Formula, str] = {}
 
     def prose(self, text: str) -> Markup:
@@ -75,8 +75,7 @@ class Typesetter:
         ]
 
     def _afford(self, text: str) -> bool:
-        self._prose_left -= len(text)
-        return self._prose_left >= 0
+        return len(text) <= MAX_TEXT and thread_time() < self._deadline
 
     def _html(self, masked: Masked, tokens: list[Token]) -> Markup:
         for token in tokens:
@@ -97,10 +96,8 @@ class Typesetter:
     def _formula(self, formula: Formula) -> str:
         if formula not in self._formulas:
             typeset = None
-            if self._formula_left > 0:
-                latex = expand(formula.latex, self._macros)
-                self._formula_left -= len(latex)
-                typeset = mathml(latex, display=formula.display)
+            if self._afford(formula.latex):
+                typeset = mathml(expand(formula.latex, self._macros), display=formula.display)
             html = typeset or f'<code class="tex">{escape(formula.source)}</code>'
             self._formulas[formula] = (
                 f'<span class="{"display" if formula.display else "inline"}">{html}</span>'

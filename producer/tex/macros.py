@@ -109,7 +109,7 @@ def expand(formula: str, macros: Mapping[str, Macro]) -> str:
         macro, end = macros[call[0]], call.end()
         if macro.body is None:
             break
-        arguments = []
+        arguments: list[str] = []
         while len(arguments) < macro.arity and (token := _ARGUMENT.match(text, end)):
             end = _group_end(text, token.start(1)) if token[1] == "{" else token.end()
             arguments.append(text[token.start(1) : end])

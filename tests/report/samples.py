@@ -1,7 +1,8 @@
 """Text such as models write, at its most ordinary and at its worst."""
 
 ORDINARY = r"""## Setting
-Let $A \in M_n(\mathbb{C})$ and \(w(A) = \sup_{\|x\|=1} |\langle Ax, x\rangle|\). It costs $5 or $6, 50% more.
+Let $A \in M_n(\mathbb{C})$ and \(w(A) = \sup_{\|x\|=1} |\langle Ax, x\rangle|\).
+It costs $5 or $6, 50% more.
 
 1. By **Cauchy–Schwarz**, $|\langle Ax,x\rangle| \le \|Ax\|\,\|x\|$, so w(A) ≤ ‖A‖ for α ∈ ℂ.
 2. Write $A = H + iK$ with $H = \tfrac12 (A + A^*)$ and $\mathbf{Ax} \in \mathcal{H}$, $\operatorname{Re} z \geq 0$:

@@ -70,11 +70,11 @@ def test_a_marked_line_starts_a_passage_even_after_a_long_display():
     assert passages[1].html == "<p>Six</p>\n"
 
 
-def test_past_the_allowance_text_is_shown_as_source(monkeypatch):
-    monkeypatch.setattr(typeset, "FORMULA_ALLOWANCE", 1)
-    monkeypatch.setattr(typeset, "PROSE_ALLOWANCE", 10)
+@pytest.mark.parametrize("limit", ["MAX_SECONDS", "MAX_TEXT"])
+def test_past_a_limit_text_is_shown_as_source(monkeypatch, limit):
+    monkeypatch.setattr(typeset, limit, 0)
     typesetter = Typesetter()
-    assert '<code class="tex">$y$</code>' in typesetter.prose("$x$ $y$")
+    assert '<code class="tex">$y$</code>' in typesetter.phrase("$y$")
     assert typesetter.prose("*a* <b>") == '<pre class="source">*a* &lt;b&gt;</pre>'
 
 
