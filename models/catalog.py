@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from datetime import date
-from functools import cache
+from decimal import Decimal
+from difflib import get_close_matches
+from functools import cache, reduce
 from urllib.parse import urlsplit
 
 from models.config import Config, ModelEntry
@@ -15,6 +17,7 @@ from models.textfile import read_toml
 
 _PRICE_FIELDS = ("price", "prices", "free")
 _ADDRESS_FIELDS = ("base_url", "base_url_env")
+ANTHROPIC_WRITE_MARKUP = Decimal("1.25")  # Holds on all its models, and a three-part price leaves it out.
 
 
 @cache
@@ -35,19 +38,16 @@ def dated_prices(name: str) -> Tariff:
     return Tariff.model_validate({"periods": periods})
 
 
-def _origin(fields: Json) -> tuple[str, str] | None:
-    return urlsplit(fields["base_url"])[:2] if "base_url" in fields else None
+def _origin(fields: Json) -> object:
+    return urlsplit(fields["base_url"])[:2] if "base_url" in fields else fields.get("base_url_env")
 
 
 def _overlay(base: Json, top: Json) -> Json:
-    """A key is not inherited across hosts: it goes to another only when named for it."""
     replaced: list[str] = []
-    if top.keys() & _PRICE_FIELDS:
+    if any(top.get(field) for field in _PRICE_FIELDS):
         replaced += _PRICE_FIELDS
     if top.keys() & _ADDRESS_FIELDS:
         replaced += _ADDRESS_FIELDS
-        if _origin(top) != _origin(base):
-            replaced.append("key_env")
     if "efforts" in top and base.get("default_effort") not in top["efforts"]:
         top = {"default_effort": top["efforts"][-1]} | top
     if "context" in top:  # The prompt needs room too.
@@ -55,10 +55,31 @@ def _overlay(base: Json, top: Json) -> Json:
     return {field: value for field, value in base.items() if field not in replaced} | top
 
 
+def _merge(alias: str, layers: list[Json]) -> Json:
+    """The api's defaults, with each layer over them in turn."""
+    apis = _shipped("models")["apis"]
+    api = next((layer["api"] for layer in reversed(layers) if "api" in layer), "openai-chat")
+    if api not in apis:
+        raise UserError(f"{alias} has the unknown api {api!r}. Use one of: {', '.join(apis)}.")
+    return reduce(_overlay, layers, {"alias": alias, "name": alias, "api": api} | apis[api])
+
+
+def _key_env(alias: str, layers: list[Json]) -> str | None:
+    """A key goes only to the host that was in force where the key was named."""
+    final = _merge(alias, layers)
+    for depth in range(len(layers), 0, -1):
+        if "key_env" in layers[depth - 1] and _origin(_merge(alias, layers[:depth])) == _origin(final):
+            return str(layers[depth - 1]["key_env"])
+    vendor: Json = _shipped("models")["apis"][final["api"]]
+    return vendor.get("key_env") if _origin(vendor) == _origin(final) else None
+
+
 def _tariff(alias: str, fields: Json) -> Tariff:
     price, prices, free = (fields.pop(field, None) for field in _PRICE_FIELDS)
     if price:
-        return Tariff.flat(Rates.model_validate(price))
+        if fields["api"] == "anthropic":
+            price = {"cache_write": round(Decimal(price["miss"]) * ANTHROPIC_WRITE_MARKUP, 6)} | price
+        return Tariff.flat(Rates.from_user(price, f"the price of {alias}"))
     if prices:
         return dated_prices(prices)
     if free:
@@ -67,6 +88,11 @@ def _tariff(alias: str, fields: Json) -> Tariff:
         f"No price is known for {alias}. Pass --price HIT,MISS,OUTPUT in USD per million tokens, or --free; "
         "in proofmill.toml, set `price` or `free = true`."
     )
+
+
+def _check_not_withdrawn(name: str) -> None:
+    if flags := _shipped("models")["withdrawn"].get(name):
+        raise UserError(f"{name} has been withdrawn by its vendor. Use {flags} instead.")
 
 
 class Catalog:
@@ -78,29 +104,26 @@ class Catalog:
 
     def resolve(self, alias: str, one_off: ModelEntry | None = None) -> ModelSpec:
         """`one_off` holds what the command line says of this model, and wins over the config."""
-        shipped = _shipped("models")
-        entries = [
-            entry.model_dump(exclude_none=True) for entry in (self._entries.get(alias), one_off) if entry
-        ]
-        layers = [shipped["models"].get(alias, {}), *entries]
         if alias not in self.aliases() and not (one_off and (one_off.base_url or one_off.api)):
             raise self._unknown(alias)
-        api = next((layer["api"] for layer in reversed(layers) if "api" in layer), "openai-chat")
-        if api not in shipped["apis"]:
-            raise UserError(f"{alias} has the unknown api {api!r}. Use one of: {', '.join(shipped['apis'])}.")
-        fields = {"alias": alias, "name": alias, "api": api} | shipped["apis"][api]
-        for layer in layers:
-            fields = _overlay(fields, layer)
+        layers = [_shipped("models")["models"].get(alias, {})]
+        layers += [
+            entry.model_dump(exclude_none=True) for entry in (self._entries.get(alias), one_off) if entry
+        ]
+        fields: Json = _merge(alias, layers) | {"key_env": _key_env(alias, layers)}
+        if _origin(fields) == _origin(_shipped("models")["apis"]["deepseek"]):  # Others may still serve it.
+            _check_not_withdrawn(fields["name"])
         fields["tariff"] = _tariff(alias, fields)
         model = ModelSpec.from_user(fields, f"model {alias}")
         model.check_effort(model.default_effort)
         return model
 
     def _unknown(self, alias: str) -> UserError:
-        if flags := _shipped("models")["withdrawn"].get(alias):
-            return UserError(f"{alias} has been withdrawn by its vendor. Use {flags} instead.")
+        _check_not_withdrawn(alias)
+        near = get_close_matches(alias.lower(), self.aliases(), n=1, cutoff=0.8)
+        hint = f" Did you mean {near[0]}?" if near else ""
         return UserError(
-            f"Unknown model {alias!r}. `producer models` lists the known ones; "
+            f"Unknown model {alias!r}.{hint} `producer models` lists the known ones; "
             "for another, pass --base-url or add it to proofmill.toml."
         )
 

@@ -1,10 +1,12 @@
 """The user's `proofmill.toml`, validated once."""
 
+import re
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Self
+from urllib.parse import urlsplit
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from models.frozen import Frozen, Json
 from models.money import MAX_BUDGET
@@ -13,8 +15,33 @@ from models.settings import Settings
 from models.textfile import read_toml
 
 Usd = Annotated[Decimal, Field(ge=0, le=MAX_BUDGET)]
-# A variable's name. The pattern also keeps a key pasted here by mistake out of the database.
-Variable = Annotated[str, Field(pattern=r"^[A-Z_][A-Z0-9_]*$")]
+# What vendors' examples put after the address, and people paste with it.
+ENDPOINT_PATH = re.compile(r"/(chat/completions|responses|messages|api/chat)$")
+
+
+def _variable(name: str) -> str:
+    """Also keeps a key pasted here by mistake out of the database, so the error does not repeat it."""
+    if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
+        raise ValueError("give the name of a variable in capitals, such as MY_KEY, not its value")
+    return name
+
+
+def _address(url: str) -> str:
+    url = url.strip()
+    parts = urlsplit(url)
+    if (
+        parts.scheme not in ("http", "https")
+        or not parts.hostname
+        or parts.port == 0
+        or re.search(r"\s", url)
+    ):
+        raise ValueError("give an address such as https://api.example.com/v1")
+    if "@" in parts.netloc or parts.query or parts.fragment:
+        raise ValueError("an address is stored, so it takes no password or query; name a key with key_env")
+    return f"{parts.scheme}://{parts.netloc.lower()}{ENDPOINT_PATH.sub('', parts.path.rstrip('/'))}"
+
+
+Variable = Annotated[str, AfterValidator(_variable)]
 
 
 class ModelEntry(Frozen):
@@ -22,7 +49,7 @@ class ModelEntry(Frozen):
 
     api: str | None = None
     name: str | None = None
-    base_url: str | None = Field(default=None, pattern=r"^https?://[^\s/@?#]+(/[^\s?#]*)?$")
+    base_url: Annotated[str, AfterValidator(_address)] | None = None
     base_url_env: Variable | None = None
     key_env: Variable | None = None
     program: str | None = None

@@ -18,7 +18,7 @@ HOURS_IN_WEEK = 168
 
 
 class Rates(Frozen):
-    """A cache rate that is left out equals `miss`."""
+    """A cache rate that is left out equals `miss`, except that `cache_write_1h` first takes `cache_write`."""
 
     hit: Rate | None = None
     miss: Rate
@@ -34,7 +34,7 @@ class Rates(Frozen):
             usage.hit * self._or_miss(self.hit)
             + usage.miss * self.miss
             + (usage.cache_write - usage.cache_write_1h) * self._or_miss(self.cache_write)
-            + usage.cache_write_1h * self._or_miss(self.cache_write_1h)
+            + usage.cache_write_1h * self._or_miss(self.cache_write_1h or self.cache_write)
             + usage.output * self.output
         )
         return per_million.scaleb(-6)

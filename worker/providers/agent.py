@@ -54,10 +54,6 @@ class Agent(Transcript):
     def reply(self) -> Reply:
         return super().reply().model_copy(update={"estimated": True})
 
-    def report(self, status: int, message: str) -> None:
-        """The program gave up. It may have made paid requests first, so the call is not known to be free."""
-        self.fail({"code": status, "message": message})
-
     def _execute(
         self, command: list[str], variables: Mapping[str, str], out: IO[bytes], err: IO[bytes]
     ) -> int:

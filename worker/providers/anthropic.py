@@ -2,7 +2,7 @@
 
 from models.exchange import OFF, SERVER_DEFAULT, Finish, Message, Reply, Usage
 from models.frozen import Json
-from worker.providers import chat, counts
+from worker.providers import chat, counts, http
 from worker.providers.base import Attempt
 from worker.providers.transcript import Transcript
 
@@ -95,5 +95,4 @@ def call(attempt: Attempt) -> Reply:
     body = {"model": name, "max_tokens": request.max_tokens, "stream": True}
     body |= _prompt(request.messages) | _thinking(name, request.effort)
     headers = chat.given({"anthropic-version": VERSION, "x-api-key": attempt.key})
-    path = "/messages" if attempt.base_url.endswith("/v1") else "/v1/messages"
-    return _Messages(attempt).stream(path, headers, body)
+    return _Messages(attempt).stream(http.versioned(attempt, "/messages"), headers, body)

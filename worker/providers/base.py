@@ -10,7 +10,6 @@ from enum import StrEnum
 from models.exchange import Finish, Reply, Request, Usage
 from models.spec import ModelSpec
 
-
 CANCELLED = "cancelled"  # The one reason for a stop after which the reply is no longer wanted.
 
 

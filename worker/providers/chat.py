@@ -24,6 +24,22 @@ def plain_temperature(request: Request) -> float | None:
     return request.temperature if request.effort in (OFF, SERVER_DEFAULT) else None
 
 
+def template_switch(request: Request) -> Json:
+    """For servers that leave thinking to the model's chat template."""
+    if request.effort == SERVER_DEFAULT:
+        return {}
+    return {
+        "chat_template_kwargs": {
+            "enable_thinking": request.effort != OFF,
+            "reasoning_effort": effort(request),
+        }
+    }
+
+
+def closed_thinking(thought: str) -> str:
+    return f"{THINK}\n{thought.strip()}\n{END_THINK}\n\n"
+
+
 def given(fields: Json) -> Json:
     return {name: value for name, value in fields.items() if value is not None}
 
@@ -58,7 +74,7 @@ class Chat(Transcript):
             delta = choice.get("delta") or choice.get("message") or {}
             if piece := delta.get("reasoning_content") or delta.get("reasoning"):
                 self.add(self.reasoning, piece)
-            if piece := delta.get("content"):
+            if piece := delta.get("content") or choice.get("text"):
                 self.add(self.text, piece)
             if piece := delta.get("refusal"):
                 self.add(self.text, piece)
@@ -74,7 +90,7 @@ class Chat(Transcript):
     def count(self, raw: Json) -> Usage:
         return counts.openai_usage(raw, "prompt", "completion")
 
-    def ask(self, fields: Json) -> Reply:
+    def ask(self, fields: Json, path: str = "/chat/completions") -> Reply:
         """`fields` go over the common ones; None leaves a field out."""
         request = self.attempt.request
         common = {
@@ -85,7 +101,7 @@ class Chat(Transcript):
             "stream": True,
             "stream_options": {"include_usage": True},
         }
-        return self.stream("/chat/completions", http.bearer(self.attempt), given(common | fields))
+        return self.stream(path, http.bearer(self.attempt), given(common | fields))
 
 
 class OpenChat(Chat):

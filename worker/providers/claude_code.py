@@ -1,7 +1,7 @@
-"""Claude Code. It gets an API key only when `key_env` names one, since a key would replace the subscription."""
+"""Claude Code. It gets an API key only if `key_env` names one, since a key replaces the subscription."""
 
 import json
-from contextlib import suppress
+from decimal import Decimal
 
 from models.exchange import Finish, Reply, Usage
 from models.frozen import Json
@@ -9,11 +9,11 @@ from models.money import exact
 from worker.providers import anthropic, counts
 from worker.providers.agent import Agent, inherit
 from worker.providers.base import Attempt
-from worker.providers.transcript import MALFORMED
 
+# Streamed output, because the closing `result` holds only the last part of an answer that took several turns.
 FLAGS = [
-    "-p", "--output-format", "json", "--safe-mode", "--strict-mcp-config", "--disable-slash-commands",
-    "--no-session-persistence", "--permission-prompts", "none",
+    "-p", "--output-format", "stream-json", "--verbose", "--safe-mode", "--strict-mcp-config",
+    "--disable-slash-commands", "--no-session-persistence", "--permission-prompts", "none",
 ]  # fmt: skip
 SANDBOX = {
     "enabled": True,
@@ -26,49 +26,78 @@ WITH_TOOLS = [
     "--settings", json.dumps({"sandbox": SANDBOX}),
 ]  # fmt: skip
 WITHOUT_TOOLS = ["--tools", "", "--system-prompt", "Follow the instructions in the user's message."]
-OUT_OF_ALLOWANCE = ("error_max_turns", "error_max_budget_usd")
+OWN_NOTICE = "<synthetic>"  # The model named on messages that the program itself wrote.
 
 
 class _ClaudeCode(Agent):
-    FINISHES = anthropic.FINISHES
-    cost: object = None
+    FINISHES = anthropic.FINISHES | dict.fromkeys(("error_max_turns", "error_max_budget_usd"), Finish.LENGTH)
 
     def take(self, event: Json) -> bool:
-        if event["type"] != "result":
-            return False
-        self.raw_usage, self.cost = event.get("usage"), event.get("total_cost_usd")
+        if event["type"] == "assistant" and event["message"]["model"] != OWN_NOTICE:
+            for block in event["message"]["content"]:
+                self.add(self.reasoning, block.get("thinking", ""))
+                self.add(self.text, block.get("text", ""))
+                if block["type"] == "tool_use":
+                    self.text.clear()  # That was a remark on work in progress.
+        elif event["type"] == "result":
+            self._result(event)
+        return self.ended
+
+    def _result(self, event: Json) -> None:
+        self.raw_usage = {name: event.get(name) for name in ("usage", "modelUsage", "total_cost_usd")}
         self.model = ", ".join(event.get("modelUsage") or ()) or None
-        self.end(event.get("stop_reason") or "end_turn")
-        if event.get("subtype") in OUT_OF_ALLOWANCE:
-            self.finish = Finish.LENGTH
+        result = event.get("result") or ""
+        if not event.get("is_error"):
+            self.end(event.get("stop_reason") or "end_turn")
+            if not "".join(self.text).strip().endswith(result.strip()):
+                self.text = [result]
+        elif event.get("subtype") in self.FINISHES:
             self.end(event["subtype"])
-        elif event.get("is_error"):
-            self.report(event.get("api_error_status") or 0, str(event.get("result") or event.get("errors")))
+        elif event.get("stop_reason") == "refusal":
+            self.end("refusal")
+        elif "output token maximum" in result:
+            self.end("max_tokens")
         else:
-            self.add(self.text, event.get("result") or "")
-        return True
+            status = event.get("api_error_status") or (401 if "/login" in result else 0)
+            self.ended = 400 <= status < 500  # Otherwise its counts may leave out a request that broke off.
+            self.fail({"code": status, "message": result or str(event.get("errors"))})
 
     def count(self, raw: Json) -> Usage:
-        return anthropic.usage(raw)
+        """`usage` leaves out side calls, and is zero when the budget ran out; `modelUsage` has them all."""
+        models = (raw["modelUsage"] or {}).values()
+        if not models:
+            return anthropic.usage(raw["usage"])
 
-    def reply(self) -> Reply:
-        reply = super().reply()
-        with suppress(*MALFORMED):
-            return reply.model_copy(update={"reported_usd": counts.usd(self.cost)})
-        return reply
+        def total(name: str) -> int:
+            return sum(counts.optional(model, name) for model in models)
+
+        return Usage(
+            hit=total("cacheReadInputTokens"),
+            miss=total("inputTokens"),
+            cache_write=total("cacheCreationInputTokens"),
+            cache_write_1h=min(
+                total("cacheCreationInputTokens"), total("cacheCreationEphemeral1hInputTokens")
+            ),
+            output=total("outputTokens"),
+            reasoning=total("thinkingTokens"),
+        )
+
+    def cost(self, raw: Json) -> Decimal | None:
+        return None if self.attempt.model.tariff.free else counts.usd(raw["total_cost_usd"])
 
 
 def call(attempt: Attempt) -> Reply:
     model, request = attempt.model, attempt.request
-    arguments = [*FLAGS, "--model", model.name, "--effort", request.effort]
+    arguments = [*FLAGS, f"--model={model.name}", f"--effort={request.effort}"]
     arguments += WITH_TOOLS if request.tools else WITHOUT_TOOLS
     if attempt.at_most:
         arguments += ["--max-budget-usd", exact(attempt.at_most)]
     variables = inherit(attempt, "CLAUDE_CONFIG_DIR") | {
         "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.max_tokens),
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-        "CLAUDE_CODE_MAX_RETRIES": "0",
     }
+    if not request.tools:  # Our own retries are booked. A long session is worth the program's own.
+        variables["CLAUDE_CODE_MAX_RETRIES"] = "0"
     if model.has_address:  # With a key, even a dummy, the address never sees the user's login.
         variables |= {"ANTHROPIC_BASE_URL": attempt.base_url, "ANTHROPIC_API_KEY": attempt.key or "none"}
     elif attempt.key:

@@ -7,7 +7,7 @@ from models.exchange import Finish, Reply, Usage
 from models.frozen import Json
 from worker.providers import counts
 from worker.providers.agent import Agent, inherit
-from worker.providers.base import Attempt
+from worker.providers.base import Attempt, Remedy
 
 KEY = "CODEX_API_KEY"
 FLAGS = ["exec", "--json", "--skip-git-repo-check", "--ephemeral", "--ignore-user-config", "--ignore-rules"]
@@ -17,8 +17,16 @@ TOOLS = ("shell_tool", "unified_exec", "view_image", "sleep_tool")
 STATUS = re.compile(r"status:? (\d{3})")
 
 
+def _status(message: str) -> int:
+    """Codex gives errors as prose, and passes a 400's body on as it came. Zero is unknown."""
+    if found := STATUS.search(message):
+        return int(found[1])
+    return 400 if "invalid_request_error" in message else 0
+
+
 class _Codex(Agent):
     FINISHES = {"turn.completed": Finish.STOP}
+    may_have_spent = False  # Until then, a refusal of the turn was the refusal of its only request.
 
     def take(self, event: Json) -> bool:
         match event:
@@ -31,8 +39,13 @@ class _Codex(Agent):
                 self.raw_usage = event.get("usage")
                 self.end(event["type"])
             case {"type": "turn.failed", "error": {"message": message}}:
-                status = STATUS.search(message)
-                self.report(int(status[1]) if status else 0, message)
+                self.fail({"code": _status(message), "message": message})
+                if self.failure and self.failure.remedy != Remedy.RETRY and not self.may_have_spent:
+                    self.failure.unbilled = True
+            case {"type": "error", "message": message} if message.startswith("Reconnecting"):
+                self.may_have_spent |= not 400 <= _status(message) < 500
+        if event.get("item", {}).get("type") not in (None, "error"):
+            self.may_have_spent = True
         return self.ended
 
     def count(self, raw: Json) -> Usage:
@@ -49,6 +62,8 @@ def _settings(attempt: Attempt) -> Json:
     settings: Json = {
         "model_reasoning_effort": attempt.request.effort,
         "web_search": "disabled",
+        "agents.enabled": False,
+        "skills.include_instructions": False,
         "analytics.enabled": False,
         "shell_environment_policy.inherit": "core",  # Keeps the key from the commands that it runs.
     }

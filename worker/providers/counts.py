@@ -27,7 +27,7 @@ def optional(raw: Json, *path: str) -> int:
 def usd(value: Any) -> Decimal:
     if not 0 <= value <= MAX_USD:
         raise ValueError(f"{value!r} is not a sum of dollars")
-    return Decimal(str(value))
+    return Decimal(str(round(value, 12)))  # Below a picodollar lies only the noise of their floats.
 
 
 def split_input(total: int, hit: int, cache_write: int, output: int, reasoning: int) -> Usage:

@@ -1,6 +1,6 @@
 """DeepSeek's chat API. It thinks unless told not to, so the switch is always sent."""
 
-from models.exchange import OFF, Reply, Usage
+from models.exchange import OFF, SERVER_DEFAULT, Reply, Usage
 from models.frozen import Json
 from worker.providers import chat, counts
 from worker.providers.base import Attempt
@@ -21,9 +21,10 @@ class _DeepSeek(chat.Chat):
 def call(attempt: Attempt) -> Reply:
     request = attempt.request
     thinks = request.effort != OFF
+    switch = {"type": "enabled" if thinks else "disabled"}
     return _DeepSeek(attempt).ask(
         {
-            "thinking": {"type": "enabled" if thinks else "disabled"},
+            "thinking": None if request.effort == SERVER_DEFAULT else switch,
             "reasoning_effort": chat.effort(request) if thinks else None,
             "temperature": chat.plain_temperature(request),
         }

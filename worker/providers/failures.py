@@ -13,7 +13,6 @@ from models.spec import ModelSpec
 from worker.providers.base import CallFailed, Declined, Remedy, Stop
 
 MAX_RETRY_AFTER = 3600  # A wait beyond this is more likely a bad clock than a real limit.
-MAX_QUOTE = 4000  # Of the provider's words. Far above the stored length, so that no half key is left in that.
 
 
 def _any_of(*phrases: str) -> re.Pattern[str]:
@@ -22,7 +21,7 @@ def _any_of(*phrases: str) -> re.Pattern[str]:
 
 NO_FUNDS = _any_of(
     "insufficient.(quota|balance|credits)", "credit.balance", "billing_", "spend.limit", "usage.limit",
-    "exceeded your current quota", "quota exceeded. check", r"hit your \w* ?limit",
+    "quota exceeded. check", r"hit your (?!rate)\w* ?limit",
 )  # fmt: skip
 NO_MODEL = _any_of(
     "model.not.(exist|found)", "not a valid model", "invalid model", "supported (api )?model names"
@@ -60,10 +59,10 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
 
 def diagnose(model: ModelSpec, status: int, words: str) -> tuple[Remedy, str]:
     """The remedy, and the cure to tell the user."""
-    if status >= 500 or status in (408, 409):
-        return Remedy.RETRY, ""
     if status == 402 or NO_FUNDS.search(words):
         return Remedy.PAUSE, "Add funds, or wait for the quota to renew."
+    if status >= 500 or status in (408, 409):
+        return Remedy.RETRY, ""
     if status == 429:
         return Remedy.SLOW_DOWN, ""
     if status in (401, 403):
@@ -93,7 +92,7 @@ def verdict_on_prompt(words: str) -> Finish | None:
 def _message(error: Any) -> str:
     if isinstance(error, dict):
         return _message(error.get("error") or error.get("message") or error.get("detail") or str(error))
-    return str(error)[:MAX_QUOTE].strip().rstrip(".")
+    return str(error).strip().rstrip(".")
 
 
 def refusal(model: ModelSpec, status: int, headers: Mapping[str, str], error: Any) -> CallFailed | Declined:
@@ -118,7 +117,7 @@ def breakdown(model: ModelSpec, error: Any) -> CallFailed:
     kinds = [error.get("code"), error.get("type")] if isinstance(error, dict) else []
     statuses = (kind if isinstance(kind, int) else STATUS_OF_KIND.get(str(kind), 0) for kind in kinds)
     remedy, cure = diagnose(model, next((status for status in statuses if status >= 400), 500), str(error))
-    return CallFailed(f"{model.alias} failed in mid-call: {_message(error)}. {cure}", remedy)
+    return CallFailed(f"{model.alias} reported an error: {_message(error)}. {cure}", remedy)
 
 
 def stopped(stop: Stop, *, unbilled: bool = False) -> CallFailed:

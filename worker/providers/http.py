@@ -31,6 +31,11 @@ def bearer(attempt: Attempt) -> dict[str, str]:
     return {"Authorization": f"Bearer {attempt.key}"} if attempt.key else {}
 
 
+def versioned(attempt: Attempt, path: str) -> str:
+    """For servers whose address people write both with and without `/v1`."""
+    return path if attempt.base_url.endswith("/v1") else f"/v1{path}"
+
+
 def _root(error: BaseException) -> BaseException:
     """requests and urllib3 wrap a plain cause in two or three layers of their own."""
     while cause := error.__cause__ or error.__context__:

@@ -1,14 +1,17 @@
 """Gathers a reply from its events, and decides whether what arrived is a whole one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, ClassVar
+from decimal import Decimal
+from typing import Any, ClassVar, TypeVar
 
 from models.exchange import Finish, Reply, Usage
 from models.frozen import Json
 from worker.providers import failures, http
 from worker.providers.base import Attempt, CallFailed, Remedy
+
+T = TypeVar("T")
 
 # What code raises on meeting JSON of another shape than the vendor documents.
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
@@ -40,6 +43,10 @@ class Transcript(ABC):
     def count(self, raw: Json) -> Usage:
         """May raise any of `MALFORMED`, which leaves the usage unknown."""
 
+    def cost(self, raw: Json) -> Decimal | None:
+        """The provider's own figure for the call, if it gives one. May raise as `count` does."""
+        return None
+
     def add(self, parts: list[str], piece: str) -> None:
         if not isinstance(piece, str):
             raise TypeError("text that is not a string")
@@ -59,10 +66,10 @@ class Transcript(ABC):
         else:
             self.failure = failures.breakdown(self.attempt.model, error)
 
-    def _usage(self) -> Usage | None:
+    def _final(self, read: Callable[[Json], T]) -> T | None:
         """Counts from before the end are running totals, which would understate the bill."""
         try:
-            return self.count(self.raw_usage) if self.ended else None
+            return read(self.raw_usage) if self.ended else None
         except MALFORMED:
             return None
 
@@ -73,7 +80,8 @@ class Transcript(ABC):
             finish=self.finish or self.FINISHES.get(self.finish_raw or "", Finish.OTHER),
             finish_raw=self.finish_raw,
             model=self.model if isinstance(self.model, str) else None,
-            usage=self._usage(),
+            usage=self._final(self.count),
+            reported_usd=self._final(self.cost),
             raw_usage=self.raw_usage if isinstance(self.raw_usage, dict) else None,
             simulated=self.simulated,
         )

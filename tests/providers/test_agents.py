@@ -1,0 +1,161 @@
+"""Agent CLIs as processes, and the real programs' own ways (opt-in)."""
+
+import json
+import subprocess
+import sys
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+
+from models.exchange import Finish
+from tests.support import wire_formats
+from tests.support.backends import AGENTS, KEY, PROMPT, attempt, failure, install, real_agents, stopped
+from tests.support.needs import ROOT, wait_for
+from tests.support.wire import ANSWER
+from worker.providers import call
+from worker.providers.base import Remedy
+
+each_agent = pytest.mark.parametrize("api", AGENTS)
+# Ignores TERM, as does its child, whose id it writes down.
+STUBBORN = 'trap "" TERM; sleep 600 & echo $! > "$HOME/new"; mv "$HOME/new" "$HOME/child"; wait'
+KEYS = {name: f"secret-{name}" for name in ("DEEPSEEK_API_KEY", "OPENAI_API_KEY", "ANTHROPIC_API_KEY")}
+LOGINS = {"codex": "CODEX_API_KEY", "claude-code": "CLAUDE_CODE_OAUTH_TOKEN"}
+
+
+def child_ended(folder):
+    state = subprocess.run(
+        ["ps", "-o", "stat=", "-p", (folder / "child").read_text().strip()], capture_output=True
+    )
+    return state.stdout.strip()[:1] in (b"", b"Z")
+
+
+@each_agent
+@pytest.mark.parametrize("url", [None, "http://never-called.invalid"])
+def test_it_runs_in_an_empty_folder_with_only_its_own_login(api, url, tmp_path):
+    spy = 'env > "$HOME/env"; pwd > "$HOME/folder"; ls -A > "$HOME/files"; cat > "$HOME/prompt"'
+    variables = (
+        install(tmp_path, AGENTS[api], spy) | KEYS | {name: f"secret-{name}" for name in LOGINS.values()}
+    )
+    failure(attempt(api, url, variables | {"PROOFMILL_DATABASE_URL": "secret-db"}, {"key_env": None}))
+    secrets = [
+        line.split("=")[0] for line in (tmp_path / "env").read_text().splitlines() if "secret-" in line
+    ]
+    assert secrets == ([] if url else [LOGINS[api]])
+    assert ((tmp_path / "prompt").read_text(), (tmp_path / "files").read_text()) == (PROMPT, "")
+    assert not Path((tmp_path / "folder").read_text().strip()).exists()
+
+
+def test_a_stop_ends_the_whole_process_group(tmp_path):
+    stopped(attempt("codex", None, install(tmp_path, "codex", STUBBORN)), (tmp_path / "child").exists)
+    assert wait_for(lambda: child_ended(tmp_path))
+
+
+def test_it_does_not_outlive_a_killed_worker(tmp_path):
+    variables = install(tmp_path, "codex", STUBBORN)
+    code = f"from tests.support.backends import *; call(attempt('codex', None, {variables!r}))"
+    with subprocess.Popen([sys.executable, "-c", code], cwd=ROOT, env={"TMPDIR": str(tmp_path)}) as worker:
+        wait_for((tmp_path / "child").exists)
+        assert not child_ended(tmp_path)
+        worker.kill()
+    assert wait_for(lambda: child_ended(tmp_path))
+
+
+@each_agent
+def test_a_missing_or_outdated_program_pauses(api, tmp_path):
+    failed = failure(attempt(api, None, {"PATH": str(tmp_path)}))
+    assert (failed.remedy, failed.unbilled) == (Remedy.PAUSE, True)
+    failed = failure(attempt(api, None, install(tmp_path, AGENTS[api], "echo unknown option >&2; exit 2")))
+    assert failed.remedy == Remedy.PAUSE
+    assert "unknown option" in str(failed)
+
+
+def test_a_quota_that_runs_out_in_mid_turn_is_not_free(tmp_path):
+    events = [
+        {"type": "item.completed", "item": {"type": "command_execution"}},
+        {"type": "turn.failed", "error": {"message": "You have hit your usage limit."}},
+    ]
+    script = "; ".join(f"echo '{json.dumps(event)}'" for event in events)
+    failed = failure(attempt("codex", None, install(tmp_path, "codex", script)))
+    assert (failed.remedy, failed.unbilled) == (Remedy.PAUSE, False)
+
+
+@pytest.fixture
+def real(wire, tmp_path):
+    def prepare(api, **request):
+        server = wire(api)
+        name = {"codex": "gpt-6.2-sol", "claude-code": "claude-opus-5-5"}[api]
+        return server, attempt(api, server.url, real_agents(tmp_path), {"name": name}, **request)
+
+    return prepare
+
+
+@each_agent
+def test_the_real_program_sends_the_effort_and_offers_no_shell(real, api):
+    server, trying = real(api, effort="low")
+    call(trying)
+    [seen] = server.requests
+    assert (seen.body.get("reasoning") or seen.body["output_config"])["effort"] == "low"
+    assert not seen.body.get("tools")
+    assert not any(tool in json.dumps(seen.body) for tool in ("### `exec_command", '"spawn_agent"'))
+
+
+def use_shell(server, command):
+    """Makes the model's first turn a call to the program's shell tool."""
+
+    def respond(handler):
+        turn = server.turn(handler.seen)
+        if server.api == "codex":
+            code = f"text(await tools.exec_command({json.dumps({'cmd': command})}))"
+            item = {"type": "custom_tool_call", "call_id": "call_1", "name": "exec", "input": code}
+            document = wire_formats.response("resp_1", "completed", turn) | {"output": [item]}
+            return handler.stream(wire_formats.response_stream(document))
+        *events, end, stop = wire_formats.anthropic(turn, handler.seen.body["model"])
+        block = {"type": "tool_use", "id": "toolu_1", "name": "Bash", "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": command})}
+        events += [
+            {"type": "content_block_start", "index": 2, "content_block": block},
+            {"type": "content_block_delta", "index": 2, "delta": delta},
+            {"type": "content_block_stop", "index": 2},
+        ]
+        handler.stream([*events, end | {"delta": {"stop_reason": "tool_use"}}, stop])
+
+    server.next.append(respond)
+
+
+@each_agent
+def test_with_tools_the_real_program_runs_code_that_never_sees_the_key(real, api):
+    server, trying = real(api, tools=True)
+    use_shell(server, "expr 12345 + 54321; printenv")
+    reply = call(trying)
+    result = json.dumps(server.requests[-1].body)
+    assert "66666" in result
+    assert KEY not in result
+    assert (reply.text, reply.usage.output) == (ANSWER.text, server.bill()["output"])
+
+
+@pytest.mark.parametrize("finish", [Finish.LENGTH, Finish.REFUSAL])
+def test_the_real_claude_codes_own_retries_are_booked_and_not_repeated(real, finish):
+    server, trying = real("claude-code")
+    server.finish = finish
+    reply = call(trying)
+    assert (reply.finish, reply.usage.output) == (finish, server.bill()["output"])
+
+
+def test_an_answer_that_the_real_claude_code_continued_is_whole(real):
+    server, trying = real("claude-code")
+    server.finish = Finish.LENGTH
+    server.next = [
+        server.respond,
+        lambda handler: (setattr(server, "finish", Finish.STOP), server.respond(handler)),
+    ]
+    reply = call(trying)
+    assert (reply.text, reply.finish) == (ANSWER.text * 2, Finish.STOP)
+
+
+def test_the_real_claude_code_stops_at_the_reservation(real):
+    server, trying = real("claude-code")
+    trying.at_most = Decimal("0.0001")
+    reply = call(trying)
+    assert (reply.finish, reply.usage) == (Finish.LENGTH, server.turns[0].usage)
+    assert reply.reported_usd > trying.at_most

@@ -1,0 +1,161 @@
+"""What is sent to each vendor, and what only that vendor sends back."""
+
+from decimal import Decimal
+
+import pytest
+
+from models.exchange import Message, Usage
+from producer.simulator.script import Said
+from tests.support.backends import HTTP, attempt, failure
+from tests.support.wire import ANSWER
+from worker.providers import anthropic, call
+from worker.providers.base import Remedy
+
+THINKING = {"thinking", "reasoning_effort", "reasoning", "output_config", "chat_template_kwargs", "think"}
+OFF_SWITCH = {"chat_template_kwargs": {"enable_thinking": False, "reasoning_effort": "none"}}
+ON_SWITCH = {"chat_template_kwargs": {"enable_thinking": True, "reasoning_effort": "high"}}
+ADAPTIVE = {"type": "adaptive", "display": "summarized"}
+
+
+@pytest.fixture
+def sent(wire):
+    def body(api, **request):
+        server = wire(api)
+        call(attempt(api, server.url, **request))
+        return server.requests[0].body
+
+    return body
+
+
+def thinking(body):
+    return {name: value for name, value in body.items() if name in THINKING}
+
+
+@pytest.mark.parametrize(
+    ("api", "off", "high"),
+    [
+        (
+            "deepseek",
+            {"thinking": {"type": "disabled"}},
+            {"thinking": {"type": "enabled"}, "reasoning_effort": "high"},
+        ),
+        ("openai-chat", {"reasoning_effort": "none"}, {"reasoning_effort": "high"}),
+        ("openai-responses", {"reasoning": {"effort": "none"}}, {"reasoning": {"effort": "high"}}),
+        ("openrouter", {"reasoning": {"effort": "none"}}, {"reasoning": {"effort": "high"}}),
+        (
+            "anthropic",
+            {"thinking": {"type": "disabled"}},
+            {"thinking": ADAPTIVE, "output_config": {"effort": "high"}},
+        ),
+        ("vllm", OFF_SWITCH | {"reasoning_effort": "none"}, ON_SWITCH | {"reasoning_effort": "high"}),
+        ("llama.cpp", OFF_SWITCH, ON_SWITCH),
+        ("ollama", {"think": False}, {"think": True}),
+    ],
+)
+def test_thinking_is_always_set(sent, api, off, high):
+    assert thinking(sent(api, effort="off")) == off
+    assert thinking(sent(api, effort="high")) == high
+
+
+@pytest.mark.parametrize("api", HTTP)
+def test_the_default_effort_sends_no_setting(sent, api):
+    assert thinking(sent(api, effort="default")) == {}
+
+
+@pytest.mark.parametrize("api", ["deepseek", "openai-chat", "openai-responses"])
+def test_temperature_goes_only_where_it_applies(sent, api):
+    assert sent(api, effort="off", temperature=0)["temperature"] == 0
+    assert "temperature" not in sent(api, effort="high", temperature=0.7)
+
+
+def test_an_address_gets_the_new_name_of_the_cap_once_it_asks_for_it(wire):
+    server = wire("openai-chat")
+    error = {"message": "'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."}
+    server.next.append(lambda handler: handler.whole(400, {"error": error}))
+    for _ in range(2):
+        call(attempt("openai-chat", server.url))
+    caps = [(seen.body.get("max_tokens"), seen.body.get("max_completion_tokens")) for seen in server.requests]
+    assert caps == [(2000, None), (None, 2000), (None, 2000)]
+
+
+def test_anthropic_marks_the_shared_prefix_and_takes_no_temperature(sent):
+    messages = [
+        Message(role="system", content="Rules.\n", shared=6),
+        Message(role="user", content="AB", shared=1),
+    ]
+    body = sent("anthropic", messages=messages, effort="off", temperature=0.7)
+    mark = {"type": "text", "cache_control": {"type": "ephemeral"}}
+    assert body["system"] == [mark | {"text": "Rules.\n"}]
+    assert body["messages"] == [
+        {"role": "user", "content": [mark | {"text": "A"}, {"type": "text", "text": "B"}]}
+    ]
+    assert "temperature" not in body
+
+
+def test_anthropic_gets_at_most_four_marks(sent):
+    body = sent("anthropic", messages=[Message(role="user", content="AB", shared=1)] * 6)
+    assert str(body).count("cache_control") == 4
+
+
+def test_anthropics_hour_long_writes_are_counted_apart():
+    raw = {
+        "input_tokens": 1,
+        "output_tokens": 2,
+        "cache_read_input_tokens": None,
+        "cache_creation_input_tokens": 9,
+    }
+    raw["cache_creation"] = {"ephemeral_5m_input_tokens": 5, "ephemeral_1h_input_tokens": 4}
+    assert anthropic.usage(raw) == Usage(miss=1, output=2, cache_write=9, cache_write_1h=4)
+
+
+@pytest.mark.parametrize(
+    ("fields", "usd"),
+    [
+        ({"cost": 0.00123, "cost_details": {"upstream_inference_cost": 5}}, Decimal("0.00123")),
+        ({"cost": 0.1, "is_byok": True, "cost_details": {"upstream_inference_cost": 0.2}}, Decimal("0.3")),
+        ({"cost": 0.1, "is_byok": True}, None),
+        ({"cost": -1}, None),
+        ({}, None),
+    ],
+)
+def test_openrouter_reports_its_own_cost(wire, fields, usd):
+    server = wire("openrouter")
+    last = {
+        "choices": [{"finish_reason": "stop"}],
+        "usage": {"prompt_tokens": 1, "completion_tokens": 1} | fields,
+    }
+    server.respond = lambda handler: handler.stream([last])
+    assert call(attempt("openrouter", server.url)).reported_usd == usd
+
+
+def test_ollama_is_told_the_context_and_not_to_trim_the_prompt(sent):
+    body = sent("ollama", entry={"context": 9000, "efforts": ["low", "high"]}, effort="low")
+    assert body["options"] == {"num_ctx": 9000, "num_predict": 2000}
+    assert (body["truncate"], body["shift"], body["think"]) == (False, False, "low")
+
+
+def test_vllm_continues_after_forced_thinking_and_finds_a_misfiled_answer(wire):
+    server = wire("vllm", lambda asked: Said("", "#### 42"))
+    reply = call(attempt("vllm", server.url, forced_thinking="So far."))
+    body = server.requests[0].body
+    assert body["messages"][-1] == {"role": "assistant", "content": "<think>\nSo far.\n</think>\n\n"}
+    assert (body["continue_final_message"], body["add_generation_prompt"]) == (True, False)
+    assert (reply.text, reply.reasoning) == ("#### 42", "")
+
+
+@pytest.mark.parametrize("opening", ["", "<think>\n"])
+def test_llama_cpp_gets_exactly_one_block_of_forced_thinking(wire, opening):
+    server = wire("llama.cpp")
+    server.next = [
+        lambda handler: handler.whole(200, {"prompt": f"<assistant>{opening}"}),
+        lambda handler: handler.stream([{"choices": [{"text": ANSWER.text, "finish_reason": "stop"}]}]),
+    ]
+    assert call(attempt("llama.cpp", f"{server.url}/v1", forced_thinking="So far.")).text == ANSWER.text
+    assert [seen.path for seen in server.requests] == ["/apply-template", "/v1/completions"]
+    assert server.requests[1].body["prompt"] == "<assistant><think>\nSo far.\n</think>\n\n"
+
+
+def test_forced_thinking_is_never_silently_dropped(wire):
+    server = wire("deepseek")
+    assert failure(attempt("deepseek", server.url, forced_thinking="So far.")).remedy == Remedy.GIVE_UP
+    assert server.requests == []

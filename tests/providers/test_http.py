@@ -1,0 +1,189 @@
+"""Statuses, connections, and where a key may go."""
+
+import socket
+import ssl
+import subprocess
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
+
+import pytest
+
+from models.exchange import Finish, Usage
+from tests.support.backends import KEY, attempt, failure, stopped
+from tests.support.needs import program, wait_for
+from tests.support.wire import ANSWER, drop, hang
+from worker.providers import call, connections
+from worker.providers.base import Remedy
+from worker.providers.failures import retry_after
+
+
+@pytest.fixture
+def server(wire):
+    return wire("deepseek")
+
+
+@pytest.fixture(autouse=True)
+def fresh_environment():
+    yield
+    connections._tls.cache_clear()
+    connections._proxies.cache_clear()
+
+
+def answering(server, status, body, headers=None):
+    server.next.append(lambda handler: handler.whole(status, body, headers))
+    return attempt("deepseek", server.url)
+
+
+@pytest.mark.parametrize(
+    ("status", "error", "remedy"),
+    [
+        (400, "temperature is out of range", Remedy.GIVE_UP),
+        (400, "Model Not Exist", Remedy.PAUSE),
+        (400, "Your credit balance is too low", Remedy.PAUSE),
+        (400, "Unsupported parameter: 'reasoning_effort'", Remedy.PAUSE),
+        (402, "Insufficient Balance", Remedy.PAUSE),
+        (403, "Forbidden", Remedy.PAUSE),
+        (404, "Not found", Remedy.PAUSE),
+        (408, "Timeout", Remedy.RETRY),
+        (422, "Bad parameter", Remedy.GIVE_UP),
+        (429, {"code": "insufficient_quota"}, Remedy.PAUSE),
+        (429, {"code": "project_spend_limit_exceeded"}, Remedy.PAUSE),
+        (429, {"details": {"error_code": "enforced_spend_limit_reached"}}, Remedy.PAUSE),
+        (429, "Too many tokens for this context window a minute", Remedy.SLOW_DOWN),
+        (500, "Oops", Remedy.RETRY),
+        (529, {"type": "overloaded_error"}, Remedy.RETRY),
+    ],
+)
+def test_each_status_has_its_remedy_and_only_a_4xx_is_free(server, status, error, remedy):
+    failed = failure(answering(server, status, {"error": error}))
+    assert (failed.remedy, failed.unbilled) == (remedy, status < 500)
+
+
+@pytest.mark.parametrize(
+    ("message", "finish"),
+    [
+        ("This model's maximum context length is 4096 tokens", Finish.CONTEXT_OVERFLOW),
+        ("request (8922 tokens) exceeds the available context size", Finish.CONTEXT_OVERFLOW),
+        ("Content Exists Risk", Finish.CONTENT_FILTER),
+    ],
+)
+def test_a_prompt_turned_away_is_a_free_reply(server, message, finish):
+    reply = call(answering(server, 400, {"error": {"message": message}}))
+    assert (reply.finish, reply.usage, reply.finish_raw) == (finish, Usage(), message)
+
+
+def test_the_provider_may_say_whether_and_when_to_retry(server):
+    assert failure(answering(server, 429, {}, {"Retry-After": "1.5"})).retry_after == 1.5
+    assert failure(answering(server, 500, {}, {"x-should-retry": "false"})).remedy == Remedy.GIVE_UP
+
+
+def test_retry_after_in_all_its_forms():
+    soon = format_datetime(datetime.now(UTC) + timedelta(minutes=10), usegmt=True)
+    assert retry_after({"retry-after": soon}) == pytest.approx(600, abs=60)
+    assert retry_after({"retry-after": "9", "retry-after-ms": "250"}) == 0.25
+    odd = ["-3", "inf", "nan", "soon", "Monday, then"]
+    assert [retry_after({"retry-after": value}) for value in odd] == [0, 3600, None, None, None]
+
+
+@pytest.mark.parametrize("padding", ["x" * 560, " " * 3990], ids=["letters", "spaces"])
+def test_an_error_page_is_shortened_without_leaving_half_a_key(server, padding):
+    message = str(failure(answering(server, 502, f"x{padding}{KEY * 9999}".encode())))
+    assert len(message) <= 600
+    assert KEY[:5] not in message
+
+
+def test_a_redirect_is_not_followed(server, wire):
+    elsewhere = wire("deepseek")
+    failed = failure(answering(server, 307, b"", {"Location": f"{elsewhere.url}/chat/completions"}))
+    assert failed.remedy == Remedy.PAUSE
+    assert elsewhere.url in str(failed)
+    assert elsewhere.requests == []
+
+
+def test_netrc_does_not_replace_the_key(server, tmp_path, monkeypatch):
+    (tmp_path / "netrc").write_text("default login me password mine\n")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    call(attempt("deepseek", server.url))
+    assert server.requests[0].headers["Authorization"] == f"Bearer {KEY}"
+
+
+def test_a_proxy_variable_is_honoured(server, wire, monkeypatch):
+    proxy = wire("deepseek")
+    proxy.respond = lambda handler: handler.stream(proxy.events(handler.seen))
+    monkeypatch.setenv("http_proxy", proxy.url)
+    monkeypatch.setenv("no_proxy", "nothing.invalid")
+    assert call(attempt("deepseek", server.url)).text == ANSWER.text
+    assert [seen.path for seen in proxy.requests] == [f"{server.url}/chat/completions"]
+
+
+def test_a_server_that_is_down_costs_nothing():
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        failed = failure(attempt("deepseek", f"http://127.0.0.1:{closed.getsockname()[1]}"))
+    assert (failed.remedy, failed.unbilled) == (Remedy.RETRY, True)
+    assert "Connection refused" in str(failed)
+
+
+def test_a_request_that_left_and_got_no_answer_is_unsettled(server):
+    server.next.append(drop)
+    assert not failure(attempt("deepseek", server.url)).unbilled
+    assert len(server.requests) == 1
+
+
+def test_calls_share_a_connection_and_a_late_stop_cuts_no_other_call(server):
+    first = attempt("deepseek", server.url)
+    call(first)
+
+    def stop_the_first(handler):
+        first.stop.fire("deadline")
+        server.respond(handler)
+
+    server.next.append(stop_the_first)
+    assert call(attempt("deepseek", server.url)).text == ANSWER.text
+    assert len({seen.port for seen in server.requests}) == 1
+
+
+def test_a_connection_that_the_server_dropped_is_replaced(server):
+    handlers = []
+    server.next.append(lambda handler: (handlers.append(handler), server.respond(handler), drop(handler)))
+    call(attempt("deepseek", server.url))
+    wait_for(lambda: handlers[0].connection.fileno() == -1)
+    assert call(attempt("deepseek", server.url)).text == ANSWER.text
+
+
+def test_a_connection_that_has_been_idle_is_not_trusted(server, monkeypatch):
+    monkeypatch.setattr(connections, "MAX_IDLE_SECONDS", -1)
+    for _ in range(2):
+        call(attempt("deepseek", server.url))
+    assert len({seen.port for seen in server.requests}) == 2
+
+
+def test_a_stop_ends_a_handshake_that_never_finishes():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        accepted = []
+        trying = attempt("deepseek", f"https://127.0.0.1:{silent.getsockname()[1]}")
+        assert stopped(trying, lambda: not accepted.append(silent.accept()[0])).unbilled
+        accepted[0].close()
+
+
+def test_tls_is_verified_against_the_users_certificates(server, tmp_path, monkeypatch):
+    pem = tmp_path / "server.pem"
+    make = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext"
+    command = [program("openssl"), *make.split(), "subjectAltName=IP:127.0.0.1", "-keyout", pem, "-out", pem]
+    subprocess.run(command, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(pem)
+    server.get_request = lambda: (
+        context.wrap_socket((pair := server.socket.accept())[0], server_side=True),
+        pair[1],
+    )
+    failed = failure(attempt("deepseek", server.url.replace("http", "https")))
+    assert (failed.remedy, failed.unbilled, server.requests) == (Remedy.PAUSE, True, [])
+
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(pem))
+    connections._tls.cache_clear()
+    assert call(attempt("deepseek", server.url.replace("http", "https"))).text == ANSWER.text
+    server.next.append(hang)
+    assert not stopped(
+        attempt("deepseek", server.url.replace("http", "https")), lambda: server.requests[1:]
+    ).unbilled

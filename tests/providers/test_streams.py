@@ -1,0 +1,191 @@
+"""Replies that are cut, malformed, oversized or oddly framed."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from models.exchange import Finish, Usage
+from producer.simulator.script import Said
+from tests.support.backends import CHAT, HTTP, STREAMED, attempt, failure, stopped
+from tests.support.wire import ANSWER, drop, frame, hang
+from worker.providers import call, http
+from worker.providers.base import Remedy
+
+USAGE = {"prompt_tokens": 9, "completion_tokens": 4}
+
+
+def chunk(content=None, finish=None, **fields):
+    return {"choices": [{"delta": {"content": content}, "finish_reason": finish}]} | fields
+
+
+@pytest.fixture
+def streaming(wire):
+    def prepare(*events, api="openai-chat", then=None):
+        server = wire(api)
+        server.respond = lambda handler: handler.stream(events, then)
+        return attempt(api, server.url)
+
+    return prepare
+
+
+def half_way(server, then):
+    def respond(handler):
+        events = server.events(handler.seen)
+        handler.stream(events[: len(events) // 2], then)
+
+    server.respond = respond
+
+
+@pytest.mark.parametrize("then", [drop, None])
+@pytest.mark.parametrize("api", STREAMED)
+def test_a_cut_stream_is_unsettled_and_keeps_what_came(wire, api, then):
+    half_way(server := wire(api), then)
+    failed = failure(attempt(api, server.url))
+    assert (failed.remedy, failed.unbilled, failed.partial.usage) == (Remedy.RETRY, False, None)
+    assert failed.partial.reasoning == ANSWER.reasoning
+
+
+@pytest.mark.parametrize("api", STREAMED)
+def test_text_is_counted_as_it_comes_and_a_stop_ends_the_stream(wire, api):
+    half_way(server := wire(api), hang)
+    trying = attempt(api, server.url)
+    failed = stopped(trying, lambda: trying.received >= len(ANSWER.reasoning), "deadline")
+    assert "deadline" in str(failed)
+    assert failed.partial.reasoning == ANSWER.reasoning
+
+
+@pytest.mark.parametrize("api", HTTP)
+def test_a_reply_of_nothing_but_reasoning_is_booked(wire, api):
+    server = wire(api, lambda asked: Said("", "On and on"))
+    server.finish = Finish.LENGTH
+    reply = call(attempt(api, server.url))
+    assert (reply.text, reply.finish, reply.usage) == ("", Finish.LENGTH, server.turns[0].usage)
+
+
+@pytest.mark.parametrize(
+    ("api", "finish"),
+    [(api, Finish.CONTENT_FILTER) for api in [*CHAT, "openai-responses"]] + [("anthropic", Finish.REFUSAL)],
+)
+def test_a_filtered_or_refused_reply_is_named(wire, api, finish):
+    server = wire(api)
+    server.finish = finish
+    assert call(attempt(api, server.url)).finish == finish
+
+
+@pytest.mark.parametrize("reason", ["tool_calls", "brand_new", 7, None])
+def test_an_unknown_ending_is_never_a_clean_stop(streaming, reason):
+    assert call(streaming(chunk("PASS", reason, usage=USAGE), "[DONE]")).finish == Finish.OTHER
+
+
+@pytest.mark.parametrize("then", [drop, None])
+def test_a_finished_reply_without_usage_is_kept_at_unknown_cost(streaming, then):
+    reply = call(streaming(chunk("done", "stop"), then=then))
+    assert (reply.text, reply.finish, reply.usage) == ("done", Finish.STOP, None)
+
+
+def test_anthropics_opening_count_is_not_taken_for_the_total(streaming):
+    start = {"type": "message_start", "message": {"usage": {"input_tokens": 5, "output_tokens": 1}}}
+    end = {"type": "message_delta", "delta": {"stop_reason": "end_turn"}}
+    assert call(streaming(start, end, api="anthropic")).usage is None
+
+
+def test_a_running_total_on_a_cut_stream_settles_nothing(streaming):
+    assert failure(streaming(chunk("so", usage=USAGE), then=drop)).partial.usage is None
+
+
+@pytest.mark.parametrize(
+    "usage",
+    [
+        *(USAGE | {"completion_tokens": n} for n in (-1, None, "4", 1.5, True, 10**30, float("nan"), [4])),
+        USAGE | {"prompt_tokens_details": {"cached_tokens": 10}},
+        USAGE | {"prompt_tokens_details": "none"},
+        {"total_tokens": 13},
+        "many",
+    ],
+)
+def test_impossible_usage_is_unknown(streaming, usage):
+    reply = call(streaming(chunk("done", "stop", usage=usage), "[DONE]"))
+    assert (reply.text, reply.usage) == ("done", None)
+    assert "NaN" not in reply.model_dump_json()
+
+
+@pytest.mark.parametrize("reason", ["insufficient_system_resource", "aborted"])
+def test_a_reply_that_the_server_cut_short_is_booked_and_retried(streaming, reason):
+    failed = failure(streaming(chunk("so", reason, usage=USAGE), "[DONE]", api="deepseek"))
+    assert (failed.remedy, failed.partial.usage) == (Remedy.RETRY, Usage(miss=9, output=4))
+
+
+@pytest.mark.parametrize(
+    ("api", "event", "remedy"),
+    [
+        ("anthropic", {"type": "error", "error": {"type": "overloaded_error"}}, Remedy.RETRY),
+        ("anthropic", {"type": "error", "error": {"type": "rate_limit_error"}}, Remedy.SLOW_DOWN),
+        ("anthropic", {"type": "error", "error": {"type": "invalid_request_error"}}, Remedy.GIVE_UP),
+        ("openrouter", chunk(finish="error", error={"code": 402, "message": "no credit"}), Remedy.PAUSE),
+        ("ollama", {"error": "the runner crashed"}, Remedy.RETRY),
+    ],
+)
+def test_an_error_under_status_200_is_not_known_to_be_free(streaming, api, event, remedy):
+    failed = failure(streaming(event, api=api))
+    assert (failed.remedy, failed.unbilled) == (remedy, False)
+
+
+@pytest.mark.parametrize(
+    "junk", ['{"choices": [', "[1]", chunk(5), {"choices": "x"}, "[" * 100_000], ids=range(5)
+)
+def test_an_unreadable_event_fails_the_call_rather_than_leave_a_hole(streaming, junk):
+    failed = failure(streaming(chunk("x "), junk, chunk("0", "stop", usage=USAGE), "[DONE]"))
+    assert (failed.remedy, failed.partial.text) == (Remedy.RETRY, "x ")
+
+
+@pytest.mark.parametrize("events", [[b": keep-alive\n\n"], ["[DONE]"], [b"<html>Welcome</html>"]])
+def test_a_200_with_no_reply_in_it_fails(streaming, events):
+    assert failure(streaming(*events)).remedy == Remedy.RETRY
+
+
+def test_framing_may_split_anywhere(streaming):
+    whole = b": keep-alive\r\n\r\n" + 'data:{"choices":[{"delta":{"content":"证\u2028"}}]}\r\n\r\n'.encode()
+    whole += frame(chunk("\ud835")) + frame(chunk("\udd38\ud800", "stop", usage=USAGE)).rstrip()
+    assert call(streaming(*(bytes([byte]) for byte in whole))).text == "证\u2028𝔸\ufffd"
+
+
+@settings(derandomize=True)
+@given(st.lists(st.text("a\n").map(str.encode)))
+def test_lines_do_not_depend_on_the_blocks(blocks):
+    assert [bytes(line) for line in http.lines(blocks)] == b"".join(blocks).split(b"\n")
+
+
+def test_a_server_that_will_not_stream_is_understood(wire):
+    server = wire("openai-chat")
+    whole = {"choices": [{"message": {"content": "done"}, "finish_reason": "stop"}], "usage": USAGE}
+    server.respond = lambda handler: handler.whole(200, whole)
+    reply = call(attempt("openai-chat", server.url))
+    assert (reply.text, reply.usage) == ("done", Usage(miss=9, output=4))
+
+
+def test_a_server_that_never_closes_a_finished_stream_is_left(streaming):
+    assert call(streaming(chunk("done", "stop", usage=USAGE), "[DONE]", then=hang)).text == "done"
+
+
+@pytest.mark.parametrize("event", [b"x" * 1_000_000, chunk("x" * 1_000_000)], ids=["line", "text"])
+def test_an_endless_reply_is_given_up(streaming, event):
+    failed = failure(streaming(*[event] * 40, then=hang))
+    assert (failed.remedy, failed.unbilled) == (Remedy.GIVE_UP, False)
+
+
+def test_a_server_can_mark_its_reply_as_simulated(streaming):
+    assert call(streaming(chunk("x", "stop", system_fingerprint="simulated"))).simulated
+
+
+@pytest.mark.parametrize(
+    ("content", "reasoning", "text"),
+    [
+        ("<think>\nhm\n</think>\n\n42", "hm", "42"),
+        ("hm</think>42", "hm", "42"),
+        ("<think>the verdict may be PASS", "the verdict may be PASS", ""),
+        ("The tag <think> is text.", "", "The tag <think> is text."),
+    ],
+)
+def test_inline_thinking_is_no_part_of_the_answer(streaming, content, reasoning, text):
+    reply = call(streaming(chunk(content, "stop"), api="vllm"))
+    assert (reply.reasoning, reply.text) == (reasoning, text)
