@@ -40,7 +40,8 @@ def announce(
 
 def live(tx: Tx) -> Sequence[Record]:
     return tx.rows(
-        "SELECT id, slots, abilities, seen_at, missed_at FROM workers WHERE lease_until >= :now ORDER BY id",
+        """SELECT id, slots, abilities, seen_at, missed_at FROM workers
+           WHERE lease_until >= :now ORDER BY id""",
         now=tx.now,
     )
 

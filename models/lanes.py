@@ -99,6 +99,12 @@ def close(tx: Tx, results: Mapping[int, Json | None]) -> None:
     )
 
 
+def any_open(tx: Tx, run_id: str) -> bool:
+    """The manager's own lane aside."""
+    sql = "SELECT 1 FROM lanes WHERE run_id = :run AND is_open = TRUE AND key <> :manager LIMIT 1"
+    return tx.first(sql, run=run_id, manager=MANAGER_LANE) is not None
+
+
 def wake_manager(tx: Tx, run_id: str) -> None:
     """Adds the next manager job if no lane is open. That opens the manager's lane, so it adds only one."""
     if tx.first("SELECT 1 FROM lanes WHERE run_id = :run AND is_open = TRUE LIMIT 1", run=run_id):

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from decimal import Decimal
 
 from models.database import Record, Tx
 from models.exchange import OFF, Reply, Usage
@@ -97,18 +98,24 @@ def reserve(tx: Tx, worker: str, entries: Sequence[Entry]) -> None:
     _move(tx, [(entry, 0, entry.at_most) for entry in entries])
 
 
+def charge(entry: Entry, reply: Reply) -> Decimal | None:
+    """The provider's own figure, or else the price in force when the call started. None if unknown."""
+    if reply.reported_usd is not None or reply.usage is None:
+        return reply.reported_usd
+    return entry.model.tariff.price(utc(entry.started_at), reply.usage.input).rates.cost(reply.usage)
+
+
 def _columns(settlement: Settlement, now: float) -> Json:
-    """A call is charged at the price in force when it started."""
     entry, reply = settlement.entry, settlement.reply or Reply()
     usage = reply.usage or Usage()
     price = entry.model.tariff.price(utc(entry.started_at), usage.input)
-    known = reply.usage is not None or reply.reported_usd is not None
-    state = "settled" if known else "refused" if settlement.unbilled else "unsettled"
+    usd = charge(entry, reply)
+    state = "settled" if usd is not None else "refused" if settlement.unbilled else "unsettled"
     return vars(usage) | {
         "job_id": entry.job_id,
         "attempt": entry.attempt,
         "state": state,
-        "cost": to_pico(price.rates.cost(usage) if reply.reported_usd is None else reply.reported_usd),
+        "cost": to_pico(usd) if usd else 0,
         "at_most": entry.at_most if state == "unsettled" else 0,
         "price": price.model_dump_json(exclude_none=True)
         if reply.reported_usd is None
@@ -140,11 +147,11 @@ def settle(tx: Tx, settlements: Sequence[Settlement]) -> None:
     by_call = {(s.entry.job_id, s.entry.attempt): s for s in ordered}
     booked = [(s, _columns(s, tx.now)) for call, s in by_call.items() if call in unbooked]
     tx.each(
-        """UPDATE calls SET state = :state, hit = :hit, miss = :miss, cache_write = :cache_write, output = :output,
-               reasoning = :reasoning, cost = :cost, at_most = :at_most, price = :price, raw_usage = :raw_usage,
-               model_returned = :model_returned, finish = :finish, finish_raw = :finish_raw, error = :error,
-               estimated = :estimated, simulated = :simulated, thought_unasked = :thought_unasked,
-               answered = :answered, ended_at = :now
+        """UPDATE calls SET state = :state, hit = :hit, miss = :miss, cache_write = :cache_write,
+               output = :output, reasoning = :reasoning, cost = :cost, at_most = :at_most, price = :price,
+               raw_usage = :raw_usage, model_returned = :model_returned, finish = :finish,
+               finish_raw = :finish_raw, error = :error, estimated = :estimated, simulated = :simulated,
+               thought_unasked = :thought_unasked, answered = :answered, ended_at = :now
            WHERE job_id = :job_id AND attempt = :attempt""",
         [row for _, row in booked],
     )
@@ -186,7 +193,8 @@ def paid_call(tx: Tx, job: Record) -> Record:
     """The call that the job has already paid for, with its `reply` if that is complete."""
     return tx.rows(
         """SELECT calls.*, replies.body AS reply FROM calls
-           LEFT JOIN replies ON replies.job_id = calls.job_id AND replies.attempt = calls.attempt AND replies.complete
+           LEFT JOIN replies
+               ON replies.job_id = calls.job_id AND replies.attempt = calls.attempt AND replies.complete
            WHERE calls.job_id = :job AND calls.attempt = :attempt""",
         job=job.id,
         attempt=job.paid_attempt,

@@ -59,6 +59,12 @@ def claim(tx: Tx, worker: str, job_ids: Sequence[int], seconds: float) -> Sequen
     )
 
 
+def holds(tx: Tx, job: Record) -> bool:
+    """Whether this claim is still the job's current one."""
+    sql = "SELECT 1 FROM jobs WHERE id = :id AND attempt = :attempt AND state = 'running'"
+    return tx.first(sql, id=job.id, attempt=job.attempt) is not None
+
+
 def renew(tx: Tx, worker: str, job_ids: Collection[int], seconds: float) -> None:
     """Only leases a tenth used are written, which spares the many short calls any write at all."""
     tx.run(
@@ -126,7 +132,8 @@ def finish(tx: Tx, endings: Sequence[Ending]) -> dict[int, int]:
 def overdue(tx: Tx, state: str) -> Sequence[Record]:
     """Queued jobs that never reached their worker, or running ones whose lease has run out."""
     return tx.rows(
-        "SELECT id, attempt, worker, crashes, channel FROM jobs WHERE state = :state AND lease_until < :now",
+        """SELECT id, run_id, attempt, worker, crashes, channel FROM jobs
+           WHERE state = :state AND lease_until < :now""",
         state=state,
         now=tx.now,
     )
@@ -147,7 +154,8 @@ def in_flight(tx: Tx, run_id: str | None = None) -> Sequence[Record]:
     return tx.rows(
         """SELECT jobs.id, jobs.run_id, jobs.role, jobs.route, jobs.arm, jobs.worker, calls.started_at
            FROM jobs LEFT JOIN calls ON calls.job_id = jobs.id AND calls.attempt = jobs.attempt
-           WHERE jobs.state = 'running' AND jobs.run_id = coalesce(:run, jobs.run_id) AND jobs.lease_until >= :now
+           WHERE jobs.state = 'running' AND jobs.run_id = coalesce(:run, jobs.run_id)
+               AND jobs.lease_until >= :now
            ORDER BY jobs.id""",
         run=run_id,
         now=tx.now,

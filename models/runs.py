@@ -12,9 +12,11 @@ from models import lanes
 from models.database import Record, Tx
 from models.errors import UserError
 from models.frozen import Json
+from models.jobs import MANAGER_CHANNEL
 from models.money import from_pico, to_pico
 from models.spec import RunSpec
 
+HELD = "A resume was begun and not completed."
 RESERVE_DIVISOR = 5  # However dear the write-up may be, four fifths of the cap go to the work itself.
 
 
@@ -37,12 +39,20 @@ class Terms:
     off_peak: bool
     winds_down: bool
     detached: bool
+    stack: str | None
 
     @classmethod
     def of(cls, run: Record) -> "Terms":
-        daily = None if run.daily_budget is None else from_pico(run.daily_budget)
-        flags = map(bool, (run.off_peak, run.winds_down, run.detached))
-        return cls(from_pico(run.budget), from_pico(run.reserve), daily, run.concurrency, *flags)
+        return cls(
+            budget=from_pico(run.budget),
+            reserve=from_pico(run.reserve),
+            daily_budget=None if run.daily_budget is None else from_pico(run.daily_budget),
+            concurrency=run.concurrency,
+            off_peak=bool(run.off_peak),
+            winds_down=bool(run.winds_down),
+            detached=bool(run.detached),
+            stack=run.stack,
+        )
 
     def columns(self) -> Json:
         return {name: to_pico(v) if isinstance(v, Decimal) else v for name, v in asdict(self).items()}
@@ -65,9 +75,9 @@ def new_id() -> str:
 def create(tx: Tx, run_id: str, title: str, spec: RunSpec, material: Json, terms: Terms) -> None:
     tx.run(
         """INSERT INTO runs (id, kind, title, state, simulated, detached, revision, budget, reserve,
-                             daily_budget, spent, held, concurrency, off_peak, winds_down, created_at)
+                             daily_budget, spent, held, concurrency, off_peak, winds_down, stack, created_at)
            VALUES (:id, :kind, :title, 'running', :simulated, :detached, 0, :budget, :reserve,
-                   :daily_budget, 0, 0, :concurrency, :off_peak, :winds_down, :now)""",
+                   :daily_budget, 0, 0, :concurrency, :off_peak, :winds_down, :stack, :now)""",
         id=run_id,
         kind=spec.kind.value,
         title=title,
@@ -130,6 +140,14 @@ def find(tx: Tx, name: str | None) -> Record:
     return found[0]
 
 
+def of_job(tx: Tx, job_id: int) -> Record:
+    sql = """SELECT runs.* FROM runs JOIN jobs ON jobs.run_id = runs.id
+             WHERE jobs.id = :job AND channel <> :manager"""
+    if run := tx.first(sql, job=job_id, manager=MANAGER_CHANNEL):
+        return run
+    raise UserError(f"There is no job {job_id}. `producer show` lists a run's jobs.")
+
+
 def stop(tx: Tx, run_id: str, state: State, reason: str | None, outcome: str | None = None) -> bool:
     """Calls in flight go on and are booked, but none starts. False if the run was not running."""
     tx.run(
@@ -164,19 +182,30 @@ def cancel(tx: Tx, run_id: str) -> None:
     )
 
 
+def hold(tx: Tx, run_id: str) -> None:
+    """Paused, whatever its state was, while a resume rewrites its jobs."""
+    stop(tx, run_id, State.PAUSED, HELD)
+    tx.run(
+        "UPDATE runs SET state = 'paused', reason = :held, outcome = NULL WHERE id = :run",
+        run=run_id,
+        held=HELD,
+    )
+
+
 def restart(tx: Tx, run_id: str, terms: Terms) -> None:
     """Running again, with its waiting jobs free to start at once."""
     tx.run(
         """UPDATE runs SET state = 'running', reason = NULL, outcome = NULL, stopped_at = NULL,
                budget = :budget, reserve = :reserve, daily_budget = :daily_budget, concurrency = :concurrency,
-               off_peak = :off_peak, winds_down = :winds_down, detached = :detached
-           WHERE id = :run""",
+               off_peak = :off_peak, winds_down = :winds_down, detached = :detached, stack = :stack
+           WHERE id = :run AND state <> 'cancelled'""",
         run=run_id,
         **terms.columns(),
     )
     store(tx, run_id, "result", {})
     tx.run(
-        "UPDATE jobs SET not_before = 0, refusals = 0 WHERE state = 'waiting' AND run_id = :run AND refusals > 0",
+        """UPDATE jobs SET not_before = 0, refusals = 0
+           WHERE state = 'waiting' AND run_id = :run AND refusals > 0""",
         run=run_id,
     )
 

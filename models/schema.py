@@ -1,5 +1,9 @@
 """Opens a database whose schema this release understands."""
 
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from sqlalchemy import inspect
@@ -13,22 +17,42 @@ HEAD = "0001"
 MIGRATIONS = Path(__file__).parent / "migrations"
 
 
-def version(tx: Tx) -> str | None:
-    if not inspect(tx.connection).has_table("alembic_version"):
-        return None
+class NoDatabase(UserError):
+    """There is nothing to look at yet."""
+
+
+def stamped(tx: Tx) -> str | None:
     found: str | None = tx.value("SELECT version_num FROM alembic_version")
     return found
 
 
-def check_version(found: str | None) -> None:
+def version(tx: Tx) -> str | None:
+    """None for an empty database."""
+    return stamped(tx) if inspect(tx.connection).has_table("alembic_version") else None
+
+
+def mismatch(found: str | None) -> str | None:
+    """Why this release cannot use that schema, and the cure."""
     if found is None or found < HEAD:
-        raise UserError(
-            f"The database has schema {found}, and this release needs {HEAD}. Run `producer migrate`."
-        )
+        return f"The database has schema {found}, and this release needs {HEAD}. Run `producer migrate`."
     if found > HEAD:
-        raise UserError(
-            f"The database has schema {found}, newer than this release's {HEAD}. Upgrade proofmill here."
-        )
+        return f"The database has schema {found}, newer than this release's {HEAD}. Upgrade proofmill here."
+    return None
+
+
+@contextmanager
+def _alone(database: Database) -> Iterator[None]:
+    """Two processes that turn a new SQLite file to WAL at once get an error instead of a wait."""
+    if database.file is None:
+        yield
+        return
+    database.file.parent.mkdir(parents=True, exist_ok=True)
+    folder = os.open(database.file.parent, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(folder)
 
 
 def migrate(database: Database) -> None:
@@ -36,28 +60,26 @@ def migrate(database: Database) -> None:
     from alembic import command
     from alembic.config import Config
 
-    if database.file:
-        database.file.parent.mkdir(parents=True, exist_ok=True)
     config = Config()
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    with database.write() as tx:
+    with _alone(database), database.write() as tx:
         if (found := version(tx)) and found > HEAD:
-            check_version(found)
+            raise UserError(mismatch(found))
         config.attributes["connection"] = tx.connection
         command.upgrade(config, "head")
 
 
 def open_database(settings: Settings, *, create: bool = True) -> Database:
-    """An older schema is upgraded unasked only on the embedded stack, where no other machine depends on it."""
+    """Only the embedded stack upgrades an older schema unasked, since no other machine depends on it."""
     database = Database(settings)
     found = None
     if not database.file or database.file.exists():
-        with database.read() as tx:
+        with _alone(database), database.read() as tx:
             found = version(tx)
     if found is None and not create:
-        raise UserError(f"There are no runs in {database} yet. Start one with `producer submit PROBLEM`.")
+        raise NoDatabase(f"There are no runs in {database} yet. Start one with `producer submit PROBLEM`.")
     if found is None or (found < HEAD and not settings.broker_url):
         migrate(database)
-    else:
-        check_version(found)
+    elif problem := mismatch(found):
+        raise UserError(problem)
     return database

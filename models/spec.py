@@ -31,6 +31,7 @@ class ModelSpec(Frozen):
     requests_per_minute: PositiveFloat | None = None
     deadline_seconds: PositiveFloat = 7200
     simulated: bool = False
+    one_off: bool = False  # Described on the command line, so a resume does not look it up again.
 
     @property
     def gate(self) -> str:

@@ -1,7 +1,7 @@
 """One run as SQL has it, for reviews, views and reports."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -102,7 +102,8 @@ class RunRecord:
     def unfinished_jobs(self) -> list[JobSummary]:
         rows = self._rows(
             f"""SELECT {_JOB} FROM {_JOBS}
-                WHERE jobs.state IN ('waiting', 'queued', 'running') AND jobs.run_id = :run ORDER BY jobs.id"""
+                WHERE jobs.state IN ('waiting', 'queued', 'running') AND jobs.run_id = :run
+                ORDER BY jobs.id"""
         )
         return [_summary(row) for row in rows if row.lane != MANAGER_LANE]
 
@@ -133,8 +134,8 @@ class RunRecord:
         from models.accounts import exported
 
         rows = self._rows(
-            f"""SELECT calls.*, lanes.key AS lane, jobs.key, jobs.round, jobs.state AS job_state, jobs.payload,
-                       replies.body
+            f"""SELECT calls.*, lanes.key AS lane, jobs.key, jobs.round, jobs.state AS job_state,
+                       jobs.payload, replies.body
                 FROM {_JOBS} JOIN calls ON calls.job_id = jobs.id
                 LEFT JOIN replies ON replies.job_id = calls.job_id AND replies.attempt = calls.attempt
                 WHERE calls.run_id = :run AND calls.job_id = coalesce(:job, calls.job_id)
@@ -164,6 +165,15 @@ class RunRecord:
         with self.database.read() as tx:
             return {key: sums for (key,), sums in totals_by(tx, self.id, [group]).items()}
 
+    def lane_counts(self) -> tuple[int, int]:
+        """How many lanes are closed, and how many there are."""
+        ((closed, total),) = self._rows(
+            """SELECT count(CASE WHEN NOT is_open THEN 1 END), count(*) FROM lanes
+               WHERE run_id = :run AND key <> :manager""",
+            manager=MANAGER_LANE,
+        )
+        return closed, total
+
     def job_counts(self) -> dict[str, int]:
         rows = self._rows(
             """SELECT state, count(*) AS jobs FROM jobs WHERE run_id = :run AND channel <> ':manager'
@@ -174,15 +184,20 @@ class RunRecord:
     def odd_endings(self) -> dict[str, int]:
         """How many replies ended in each way other than a clean stop with an answer."""
         rows = self._rows(
-            """SELECT CASE WHEN finish IN ('stop', 'length') AND NOT answered THEN 'no_answer' ELSE finish END AS how,
-                      count(*) AS calls
-               FROM calls WHERE run_id = :run AND (finish <> 'stop' OR (finish = 'stop' AND NOT answered)) GROUP BY how"""
+            """SELECT CASE WHEN finish = 'stop' OR (finish = 'length' AND NOT answered) THEN 'no_answer'
+                           ELSE finish END AS how, count(*) AS calls
+               FROM calls WHERE run_id = :run AND (finish <> 'stop' OR (finish = 'stop' AND NOT answered))
+               GROUP BY how"""
         )
         return {row.how: row.calls for row in rows}
 
-    def troubles(self, limit: int) -> Sequence[Record]:
-        """The commonest errors of failed jobs and of jobs that wait to be tried again."""
-        sql = """SELECT state, error, count(*) AS jobs, min(not_before) AS not_before FROM jobs
-                 WHERE state IN ('waiting', 'failed') AND run_id = :run AND error IS NOT NULL
-                 GROUP BY state, error ORDER BY count(*) DESC, error LIMIT :limit"""
-        return list(self._rows(sql, limit=limit))
+    def errors(self, state: str, limit: int) -> dict[str, int]:
+        """The commonest errors of the jobs in this state, with how many jobs have each."""
+        rows = self._rows(
+            """SELECT error, count(*) AS jobs FROM jobs
+               WHERE state = :state AND run_id = :run AND error IS NOT NULL
+               GROUP BY error ORDER BY count(*) DESC, error LIMIT :limit""",
+            state=state,
+            limit=limit,
+        )
+        return {row.error: row.jobs for row in rows}

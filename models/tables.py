@@ -41,6 +41,7 @@ class RunRow(SQLModel, table=True):
     outcome: str | None
     reason: str | None  # Why it is not running.
     simulated: bool
+    stack: str | None  # The embedded stack that serves it; None on a fleet.
     detached: bool
     revision: int  # Counts changes of the spec, which workers cache.
     budget: int = Field(sa_type=BigInteger)

@@ -20,7 +20,7 @@ COMMANDS = {
     "show": "inspect",
     "pause": "control",
     "resume": "resume",
-    "retry": "control",
+    "retry": "resume",
     "cancel": "control",
     "rescore": "sweep",
     "report": "report",

@@ -38,5 +38,6 @@ class Context:
         """With no alias, the configured default."""
         if alias is None and endpoint and endpoint.base_url:
             raise UserError("--base-url needs --model, the name that the server knows the model by.")
-        one_off = _entry(endpoint) if endpoint else None
-        return Catalog(self.config).resolve(alias or self.config.defaults.model, one_off)
+        one_off = _entry(endpoint) if endpoint and endpoint != Endpoint() else None
+        model = Catalog(self.config).resolve(alias or self.config.defaults.model, one_off)
+        return model.model_copy(update={"one_off": one_off is not None})

@@ -44,9 +44,9 @@ class RunOptions:
     concurrency: int | None
     off_peak: bool | None
     detach: bool
-    dry_run: bool
     as_json: bool
     progress_file: str | None
+    dry_run: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def _bundle(
     def decorate(command: Command) -> Command:
         @wraps(command)
         def bundled(**given: Any) -> Any:
-            values = {field.name: given.pop(field.name) for field in fields(bundle)}
+            values = {field.name: given.pop(field.name) for field in fields(bundle) if field.name in given}
             return command(**given, **{name: bundle(**values)})
 
         decorated: Command = bundled
@@ -79,9 +79,7 @@ def _bundle(
     return decorate
 
 
-run_options = _bundle(
-    "options",
-    RunOptions,
+_RUNNING = (
     click.option("--budget", type=Dollars(), help="The run's dollar cap, never passed.  [default: 10]"),
     click.option(
         "--daily-budget", type=Dollars(), help="Hold calls once all runs together spend this in a UTC day."
@@ -91,10 +89,13 @@ run_options = _bundle(
     ),
     click.option("--off-peak/--any-hour", default=None, help="Hold calls until the provider's cheap hours."),
     click.option("--detach", is_flag=True, help="Return at once; the run goes on in the background."),
-    click.option("--dry-run", is_flag=True, help="Print the calls and their cost, and spend nothing."),
     as_json,
     progress_file,
 )
+_dry_run = click.option("--dry-run", is_flag=True, help="Print the calls and their cost, and spend nothing.")
+
+run_options = _bundle("options", RunOptions, _dry_run, *_RUNNING)
+resume_options = _bundle("options", RunOptions, *_RUNNING)
 
 endpoint_options = _bundle(
     "endpoint",

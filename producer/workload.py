@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from rich.console import RenderableType
 
@@ -15,6 +15,9 @@ from models.jobs import JobSummary as JobSummary
 from models.spec import Kind, RunSpec
 from producer.context import Context
 from worker.planning import Call, Progress
+
+if TYPE_CHECKING:
+    from models.accounts import Totals
 
 # Each module has a `WORKLOAD`. They are imported on first use.
 MODULES = {
@@ -79,13 +82,25 @@ class StoredRun(Progress, Protocol):
     @property
     def spec(self) -> RunSpec: ...
 
+    def __hash__(self) -> int: ...
+
     def open_lanes(self) -> dict[str, Json]:
         """The brief of each open lane, by key."""
+
+    def lane_counts(self) -> tuple[int, int]:
+        """How many lanes are closed, and how many there are."""
+
+    def totals_by(self, group: str) -> "dict[str | None, Totals]": ...
 
     def unfinished_jobs(self) -> list[JobSummary]: ...
 
     def replies(self) -> Iterator[tuple[JobSummary, Call, Reply]]:
         """The reply that each finished call was read from, streamed in lane order."""
+
+
+def _share_of_lanes(run: StoredRun) -> float:
+    closed, total = run.lane_counts()
+    return closed / (total or 1)
 
 
 @dataclass(frozen=True)
@@ -101,6 +116,7 @@ class Workload:
     closing: Callable[[StoredRun], RenderableType]  # What the user reads when the run stops.
     write: Callable[[StoredRun, Path], None]  # Fills the run's folder, except `ledger/` and the report.
     exit_code: Callable[[StoredRun], int] = lambda run: 0  # For a run that is done: 0, or 3.
+    share_done: Callable[[StoredRun], float] = _share_of_lanes  # From 0 to 1, for the time left.
     # Applies those of its command module's `RESUME_OPTIONS` that the user gave, by parameter name.
     revise: Callable[[Context, StoredRun, dict[str, Any]], Revision] | None = None
 

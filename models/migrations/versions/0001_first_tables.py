@@ -71,6 +71,7 @@ def _create_tables() -> None:
         sa.Column("outcome", sa.String(), nullable=True),
         sa.Column("reason", sa.String(), nullable=True),
         sa.Column("simulated", sa.Boolean(), nullable=False),
+        sa.Column("stack", sa.String(), nullable=True),
         sa.Column("detached", sa.Boolean(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("budget", sa.BigInteger(), nullable=False),

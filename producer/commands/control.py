@@ -1,0 +1,60 @@
+"""Commands that stop a run."""
+
+import click
+
+from producer.options import as_json, run_argument
+
+CANCEL_SECONDS = 10  # Workers stop their calls at the next heartbeat, well within this.
+POLL_SECONDS = 0.05
+
+
+@click.command()
+@run_argument
+@as_json
+def pause(run: str | None, as_json: bool) -> None:
+    """Start no more calls. Those in flight finish and are stored."""
+    from models import runs
+    from models.errors import UserError
+    from models.stored_run import RunRecord
+    from producer.context import Context
+    from producer.launch import open_run
+    from producer.results import print_status
+    from producer.status import take_status
+
+    context = Context.load()
+    record = open_run(context, run)
+    with record.database.write() as tx:
+        runs.stop(tx, record.id, runs.State.PAUSED, "Paused on request.")
+    record = RunRecord.load(record.database, record.id)
+    if record.state is not runs.State.PAUSED:
+        raise UserError(f"Run {record.id} is {record.state}, so there is nothing to pause.")
+    print_status(context, take_status(record, context.settings), as_json=as_json)
+
+
+@click.command()
+@run_argument
+@as_json
+def cancel(run: str | None, as_json: bool) -> None:
+    """End a run for good. Calls in flight are stopped, and booked as unsettled."""
+    import time
+
+    from models import runs
+    from models.errors import UserError
+    from models.stored_run import RunRecord
+    from producer.context import Context
+    from producer.launch import open_run
+    from producer.results import print_status
+    from producer.status import take_status
+
+    context = Context.load()
+    record = open_run(context, run)
+    if record.state is runs.State.DONE:
+        raise UserError(f"Run {record.id} is done, so there is nothing to cancel.")
+    with record.database.write() as tx:
+        runs.cancel(tx, record.id)
+    deadline = time.monotonic() + CANCEL_SECONDS
+    while (status := take_status(RunRecord.load(record.database, record.id), context.settings)).in_flight:
+        if time.monotonic() > deadline:
+            break
+        time.sleep(POLL_SECONDS)
+    print_status(context, status, as_json=as_json)

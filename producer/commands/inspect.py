@@ -1,0 +1,94 @@
+"""Commands that look at runs and change nothing."""
+
+import json
+
+import click
+
+from producer.options import as_json, progress_file, run_argument
+
+
+@click.command()
+@click.option(
+    "--limit", type=click.IntRange(1), default=20, show_default=True, help="How many of the latest."
+)
+@as_json
+def runs(limit: int, as_json: bool) -> None:
+    """List runs, newest first."""
+    from producer.context import Context
+    from producer.run_list import print_runs
+
+    print_runs(Context.load(), limit, as_json=as_json)
+
+
+@click.command()
+@run_argument
+@as_json
+def status(run: str | None, as_json: bool) -> None:
+    """Show how a run stands, and why anything waits.
+
+    RUN is an id or a unique prefix, by default the latest run.
+    """
+    from producer.context import Context
+    from producer.launch import open_run
+    from producer.results import print_status
+    from producer.status import take_status
+
+    context = Context.load()
+    print_status(context, take_status(open_run(context, run), context.settings), as_json=as_json)
+
+
+@click.command()
+@run_argument
+@as_json
+@progress_file
+def watch(run: str | None, as_json: bool, progress_file: str | None) -> int:
+    """Follow a run until it stops, then write its results.
+
+    Ctrl-C stops watching and leaves the run going. The exit code is the run's.
+    """
+    from models.stored_run import RunRecord
+    from producer.context import Context
+    from producer.follow import Follower
+    from producer.launch import mend_dead_stack, open_run
+    from producer.results import print_status, write_results
+    from producer.status import exit_code, take_status
+
+    context = Context.load()
+    record = open_run(context, run)
+
+    def each_poll(current: RunRecord) -> bool:
+        mend_dead_stack(context, current.database)
+        return True
+
+    Follower(record, context.settings, progress_file).until_stopped(each_poll)
+    record = RunRecord.load(record.database, record.id)
+    write_results(context, record)
+    print_status(context, take_status(record, context.settings), as_json=as_json)
+    return exit_code(record)
+
+
+@click.command()
+@click.argument("job", type=click.IntRange(1, 2**31 - 1), required=False)
+@click.option("--run", metavar="RUN", help="The run whose jobs to list.  [default: the latest]")
+@as_json
+def show(job: int | None, run: str | None, as_json: bool) -> None:
+    """Print a job's prompt, reasoning, reply and cost.
+
+    \b
+    Examples:
+      producer show        # lists the latest run's jobs, with their numbers
+      producer show 17
+    """
+    from producer import job_view
+    from producer.context import Context
+    from producer.launch import open_run, open_runs
+
+    context = Context.load()
+    if job is None:
+        fields, print_text = job_view.listing(open_run(context, run)), job_view.print_listing
+    else:
+        fields, print_text = job_view.details(open_runs(context), job), job_view.print_details
+    if as_json:
+        click.echo(json.dumps(fields))
+    else:
+        print_text(fields)

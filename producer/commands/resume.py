@@ -1,0 +1,58 @@
+"""Commands that set a stopped run going again."""
+
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from producer.commands import submit, sweep
+from producer.options import RunOptions, resume_options, run_argument
+
+OPTIONS = {"search": submit.RESUME_OPTIONS, "sweep": sweep.RESUME_OPTIONS}
+
+
+@click.command()
+@run_argument
+@resume_options
+@click.pass_context
+def resume(ctx: click.Context, /, run: str | None, options: RunOptions, **changes: Any) -> int:
+    """Go on with a run, or extend one that is done. No stored reply is bought again.
+
+    RUN is an id or a unique prefix, by default the latest run. --budget is the cap for the whole run.
+
+    \b
+    Examples:
+      producer resume
+      producer resume --budget 25 --rounds 4 --role auditor=deepseek-v4-pro
+      producer resume --n 100 --arms offx1,offx4,highx1
+    """
+    from producer.context import Context
+    from producer.launch import open_run, resume_run
+    from producer.workload import workload
+
+    context = Context.load()
+    record = open_run(context, run)
+    given = {k: v for k, v in changes.items() if ctx.get_parameter_source(k) is ParameterSource.COMMANDLINE}
+    for kind, theirs in OPTIONS.items():
+        for option in theirs:
+            if option.name in given and kind != record.kind:
+                raise click.UsageError(
+                    f"{option.opts[0]} is for a {kind}, and {record.id} is a {record.kind} run", ctx
+                )
+    revise = workload(record.kind).revise
+    return resume_run(context, record, revise(context, record, given) if revise and given else None, options)
+
+
+resume.params += [option for theirs in OPTIONS.values() for option in theirs]
+
+
+@click.command()
+@run_argument
+@resume_options
+def retry(run: str | None, options: RunOptions) -> int:
+    """Try a run's failed jobs again, and go on with the run."""
+    from producer.context import Context
+    from producer.launch import open_run, resume_run
+
+    context = Context.load()
+    return resume_run(context, open_run(context, run), None, options, retry_failed=True)

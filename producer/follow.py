@@ -1,0 +1,106 @@
+"""Shows a run's progress until it stops: live on a terminal, as plain lines elsewhere."""
+
+import json
+import time
+from collections.abc import Callable
+from contextlib import nullcontext
+from datetime import UTC, datetime
+from pathlib import Path
+
+from rich.live import Live
+
+from models import queue, runs
+from models.database import DatabaseDown
+from models.settings import Settings
+from models.stored_run import RunRecord
+from producer import views
+from producer.status import Status, take_status
+from producer.terminal import SIMULATED, console, one_line
+from producer.workload import workload
+from worker.engine.plans import Plans
+
+POLL_SECONDS = 0.05
+DRAW_SECONDS = 0.25
+DRAW_SHARE = 0.05  # A large run is drawn less often, so that watching takes no more of a core than this.
+LINE_SECONDS = 10  # Between two progress lines when not on a terminal.
+ESTIMATE_AFTER_SECONDS = 3
+HELD_SECONDS = 60  # Another producer's resume holds a run for a moment; that is no stop.
+
+
+class Follower:
+    def __init__(self, run: RunRecord, settings: Settings, progress_file: str | None) -> None:
+        self._run = run
+        self._settings = settings
+        self._plans = Plans()
+        self._console = console(stderr=True)
+        self._said: set[str] = set()
+        self._next_line = time.monotonic() + LINE_SECONDS
+        self._first_share: tuple[float, float] | None = None
+        self._progress_file = progress_file
+        self._live = Live(console=self._console, auto_refresh=False, transient=True, redirect_stdout=False)
+
+    def say(self, line: str) -> None:
+        """Each line is printed once, above the live view."""
+        if line not in self._said:
+            self._said.add(line)
+            self._console.print(one_line(line, 2000), soft_wrap=not self._console.is_terminal)
+
+    def until_stopped(self, each_poll: Callable[[RunRecord], bool]) -> None:
+        """Also returns as soon as `each_poll` answers False."""
+        next_draw = 0.0
+        with self._live if self._console.is_terminal else nullcontext():
+            while True:
+                try:
+                    stopped = self._refresh()
+                    if stopped or time.monotonic() >= next_draw:
+                        began = time.thread_time()
+                        self._draw(take_status(self._run, self._settings, self._plans))
+                        next_draw = time.monotonic() + max(
+                            DRAW_SECONDS, (time.thread_time() - began) / DRAW_SHARE
+                        )
+                    if stopped or not each_poll(self._run):
+                        return
+                except DatabaseDown as outage:
+                    self.say(f"{outage} Still trying.")
+                time.sleep(POLL_SECONDS)
+
+    def _refresh(self) -> bool:
+        """Whether the run has stopped, with no call left in flight."""
+        database = self._run.database
+        with database.read() as tx:
+            self._run = run = RunRecord(database, runs.get(tx, self._run.id))
+            held = run.reason == runs.HELD and tx.now - (run.row.stopped_at or 0) < HELD_SECONDS
+            return run.state is not runs.State.RUNNING and not held and not queue.in_flight(tx, run.id)
+
+    def _seconds_left(self) -> float | None:
+        now, share = time.monotonic(), workload(self._run.kind).share_done(self._run)
+        if self._first_share is None or share < self._first_share[1]:
+            self._first_share = now, share
+        since, first = self._first_share
+        if share == first or now - since < ESTIMATE_AFTER_SECONDS:
+            return None
+        return (now - since) * (1 - share) / (share - first)
+
+    def _draw(self, status: Status) -> None:
+        run = status.run
+        if run.simulated and not self._console.is_terminal:
+            self.say(SIMULATED)
+        events = [event for event in workload(run.kind).events(run) if event not in self._said]
+        for event in events:
+            self.say(event)
+        if self._console.is_terminal:
+            self._live.update(views.live(status, self._seconds_left()), refresh=True)
+        else:
+            self._print_lines(status)
+        if self._progress_file:
+            now = datetime.now(UTC).isoformat(timespec="milliseconds")
+            with Path(self._progress_file).open("a", encoding="utf-8") as file:
+                file.write(json.dumps({"time": now, "events": events} | status.fields()) + "\n")
+
+    def _print_lines(self, status: Status) -> None:
+        if not status.in_flight and status.run.state is runs.State.RUNNING:
+            for reason in status.waiting:
+                self.say(f"Waiting: {reason}")
+        if time.monotonic() >= self._next_line:
+            self._next_line = time.monotonic() + LINE_SECONDS
+            self.say(views.progress_line(status))

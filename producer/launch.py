@@ -1,0 +1,132 @@
+"""Starts and resumes runs, on a fleet or on the embedded stack."""
+
+import shutil
+from dataclasses import replace
+from typing import Any
+
+from models import fleet, runs
+from models.catalog import Catalog, check_key
+from models.database import Database
+from models.errors import UserError
+from models.money import dollars, from_pico
+from models.runs import State, Terms
+from models.schema import open_database
+from models.settings import environment
+from models.spec import ModelSpec, RunSpec
+from models.stored_run import RunRecord
+from producer.context import Context
+from producer.dry_run import print_dry_run
+from producer.options import RunOptions
+from producer.stack.home import Home
+from producer.supervisor import Supervisor
+from producer.workload import Draft, Revision
+from worker.engine.reaper import recover_stack
+from worker.engine.restart import restart
+from worker.tools import tool
+
+
+def _lacks(context: Context, spec: RunSpec) -> list[str]:
+    """What this machine lacks for the run. On a fleet only the workers need these things."""
+    if context.settings.broker_url:
+        return []
+    found = [problem for name in spec.tools if not tool(name).optional and (problem := tool(name).missing())]
+    variables = environment()
+    for model in spec.models.values():
+        try:
+            check_key(model, variables)
+        except UserError as error:
+            found.append(str(error))
+        if model.program and not shutil.which(model.program):
+            found.append(
+                f"{model.alias} needs the program {model.program}. Install it, or put it on the path."
+            )
+        if model.base_url_env and not model.simulated and model.base_url_env not in variables:
+            found.append(f"{model.alias} reads its address from {model.base_url_env}. Set that variable.")
+    return found
+
+
+def _require(context: Context, spec: RunSpec) -> None:
+    if lacks := _lacks(context, spec):
+        raise UserError(lacks[0])
+
+
+def _amended(context: Context, terms: Terms, options: RunOptions, **more: Any) -> Terms:
+    given = {
+        name: getattr(options, name) for name in ("budget", "daily_budget", "concurrency", "off_peak")
+    } | more
+    stack = None if context.settings.broker_url else Home.of(context.settings).name
+    changes = {name: value for name, value in given.items() if value is not None}
+    return replace(terms, detached=options.detach, stack=stack, **changes)
+
+
+def launch(context: Context, draft: Draft, options: RunOptions) -> int:
+    """Returns the command's exit code."""
+    defaults = context.config.defaults.model_dump(exclude={"model"})
+    terms = Terms(**defaults, reserve=draft.reserve, winds_down=draft.winds_down, detached=False, stack=None)
+    terms = _amended(context, terms, options)
+    if options.dry_run:
+        print_dry_run(draft, terms, _lacks(context, draft.spec), as_json=options.as_json)
+        return 0
+    _require(context, draft.spec)
+    run_id = runs.new_id()
+    supervisor = Supervisor(context, options, run_id, draft.spec)
+    with supervisor.database.write() as tx:
+        runs.create(tx, run_id, draft.title, draft.spec, draft.material, terms)
+    return supervisor.see_through()
+
+
+def open_run(context: Context, name: str | None) -> RunRecord:
+    """By id or unique prefix, else the latest. A run whose embedded stack was killed is paused first."""
+    return RunRecord.find(open_runs(context), name)
+
+
+def open_runs(context: Context) -> Database:
+    database = open_database(context.settings, create=False)
+    mend_dead_stack(context, database)
+    return database
+
+
+def mend_dead_stack(context: Context, database: Database) -> None:
+    home = Home.of(context.settings)
+    with database.read() as tx:
+        in_use = fleet.members(tx, home.name) or any(run.stack == home.name for run in runs.running(tx))
+    if in_use and (lock := home.lock()):
+        with lock, database.write() as tx:
+            recover_stack(tx, home.name)
+
+
+def _refreshed(context: Context, model: ModelSpec) -> ModelSpec:
+    """The config's present word on a model, so that a resume takes up new prices or a mended address.
+
+    A model that was given on the command line, or that the config now means otherwise, stays as it was.
+    """
+    catalog = Catalog(context.config)
+    try:
+        now = catalog.resolve(model.alias)
+    except UserError:
+        return model
+    return model if model.one_off or now.name != model.name else now
+
+
+def resume_run(
+    context: Context,
+    run: RunRecord,
+    revision: Revision | None,
+    options: RunOptions,
+    *,
+    retry_failed: bool = False,
+) -> int:
+    revision = revision or Revision(run.spec)
+    models = {alias: _refreshed(context, model) for alias, model in revision.spec.models.items()}
+    spec = revision.spec.model_copy(update={"models": models})
+    terms = _amended(context, run.terms, options, reserve=revision.reserve, winds_down=revision.winds_down)
+    committed = from_pico(run.row.spent + run.row.held)
+    if options.budget is not None and options.budget < committed:
+        raise UserError(
+            f"--budget is the cap for the whole run, which has committed {dollars(committed)}. Give more."
+        )
+    _require(context, spec)
+    supervisor = Supervisor(context, options, run.id, spec)
+    retry_failed |= run.state is State.FAILED
+    restart(supervisor.database, run.id, terms, spec, revision.material, retry_failed=retry_failed)
+    return supervisor.see_through()

@@ -1,0 +1,130 @@
+"""The simulated provider behind the HTTP server: it picks faults, asks the scripts and keeps the bill."""
+
+import random
+import threading
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from models.frozen import Json
+from producer.simulator.cache import BYTES_PER_TOKEN, PrefixCache, tokens
+from producer.simulator.script import Asked, Said, Script
+
+MAX_TOKENS = 393_216
+EFFORTS = {"none": "off", "minimal": "low", "medium": "high", "xhigh": "high", "ultra": "max"}
+UNSCRIPTED = Said("This is a simulated reply. The simulator has no script for this prompt.")
+
+
+class Fault(Exception):
+    """An HTTP status such as "429", or "cut", "stall" or "empty". A script may raise one too."""
+
+    def __init__(self, kind: str, retry_after: float | None = None) -> None:
+        super().__init__(kind)
+        self.kind = kind
+        self.retry_after = retry_after
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    latency: float = 0  # Seconds before the first token.
+    tokens_per_second: float | None = None
+    faults: Mapping[str, float] = field(default_factory=dict)  # The chance of each kind of `Fault`.
+    seed: int = 0
+    key: str | None = None  # When set, any other gets a 401.
+    always_think: bool = False  # Ignores a request not to.
+
+
+class _Message(BaseModel):
+    role: str
+    content: str
+
+
+class _Thinking(BaseModel):
+    type: Literal["enabled", "disabled"] = "enabled"
+
+
+class Body(BaseModel):
+    model: str
+    messages: list[_Message] = Field(min_length=1)
+    max_tokens: int = Field(default=65_536, ge=1, le=MAX_TOKENS)
+    thinking: _Thinking = _Thinking()
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra"] = "high"
+    stream: bool = False
+    n: Literal[1] = 1
+
+    @property
+    def effort(self) -> str:
+        if self.thinking.type == "disabled":
+            return "off"
+        return EFFORTS.get(self.reasoning_effort, self.reasoning_effort)
+
+
+@dataclass(frozen=True)
+class Completion:
+    said: Said
+    finish: str
+    usage: Json
+    prefixes: list[bytes]
+    fault: str | None  # "cut" or "stall": the reply breaks off half-way, and is billed all the same.
+
+
+def _head(text: str, limit: int) -> str:
+    return text.encode(errors="replace")[: limit * BYTES_PER_TOKEN].decode(errors="ignore")
+
+
+class Provider:
+    def __init__(self, behaviour: Behaviour, scripts: Sequence[Script] | None) -> None:
+        self.behaviour = behaviour
+        self._scripts = scripts or [
+            import_module(f"producer.simulator.{kind}").script for kind in ("search", "sweep")
+        ]
+        self._lock = threading.Lock()
+        self._random = random.Random(behaviour.seed)
+        self._cache = PrefixCache()
+        self._asked: Counter[int] = Counter()
+        self._bill = Counter(dict.fromkeys(("calls", "hit", "miss", "output", "reasoning"), 0))
+
+    def bill(self) -> dict[str, int]:
+        with self._lock:
+            return dict(self._bill)
+
+    def complete(self, body: Body) -> Completion:
+        """Raises `Fault` for a request that is turned away unbilled."""
+        prompt = "\n\n".join(message.content for message in body.messages)
+        question = hash((prompt, body.effort))
+        with self._lock:
+            fault = next(
+                (k for k, chance in self.behaviour.faults.items() if self._random.random() < chance), None
+            )
+            if fault not in (None, "cut", "stall"):
+                raise Fault(fault)
+            asked = Asked(prompt, body.effort, body.max_tokens, self._asked[question])
+            self._asked[question] += 1
+            hit, prefixes = self._cache.look_up(body.model, prompt)
+        whole = next((said for script in self._scripts if (said := script(asked))), UNSCRIPTED)
+        thinking = whole.reasoning if body.effort != "off" else ""
+        if self.behaviour.always_think:
+            thinking = whole.reasoning or "Thinking, although asked not to."
+        reasoning = _head(thinking, body.max_tokens)
+        text = _head(whole.text, body.max_tokens - tokens(reasoning))
+        miss, output = tokens(prompt) - hit, tokens(reasoning) + tokens(text)
+        with self._lock:
+            self._bill.update(calls=1, hit=hit, miss=miss, output=output, reasoning=tokens(reasoning))
+        usage = {
+            "prompt_tokens": hit + miss,
+            "prompt_cache_hit_tokens": hit,
+            "prompt_cache_miss_tokens": miss,
+            "completion_tokens": output,
+            "completion_tokens_details": {"reasoning_tokens": tokens(reasoning)},
+            "total_tokens": hit + miss + output,
+        }
+        cut_short = tokens(thinking) + tokens(whole.text) > body.max_tokens
+        return Completion(Said(text, reasoning), "length" if cut_short else "stop", usage, prefixes, fault)
+
+    def ended(self, completion: Completion) -> None:
+        with self._lock:
+            self._cache.store(completion.prefixes)

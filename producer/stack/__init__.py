@@ -1,0 +1,1 @@
+"""The embedded stack: a broker and one worker on this machine, started and stopped on demand."""

@@ -1,0 +1,42 @@
+"""The stack's broker: Redis or Valkey if installed, else fakeredis. It listens only on a Unix socket."""
+
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from models.errors import UserError
+
+START_SECONDS = 60
+POLL_SECONDS = 0.005
+# Ends the broker when standard input closes, which it does however the stack dies.
+_DIE_WITH_STACK = 'folder=$1; shift; "$@" & read _; kill -9 $!; wait; rm -rf "$folder"'
+
+
+def _command(path: Path) -> list[str]:
+    if server := shutil.which("redis-server") or shutil.which("valkey-server"):
+        return [server, "--port", "0", "--unixsocket", str(path), "--save", "", "--logfile", "/dev/null"]
+    return [sys.executable, "-P", "-m", "producer.stack.fake_redis", str(path)]
+
+
+class Broker:
+    def __init__(self, folder: Path) -> None:
+        """Starts it in `folder`, which is removed when it ends."""
+        self._path = folder / "broker"
+        command = ["/bin/sh", "-c", _DIE_WITH_STACK, "sh", str(folder), *_command(self._path)]
+        self._keeper = subprocess.Popen(command, stdin=subprocess.PIPE, cwd=folder, env={})
+
+    def wait_until_up(self) -> None:
+        deadline = time.monotonic() + START_SECONDS
+        while True:
+            with socket.socket(socket.AF_UNIX) as probe:
+                if not probe.connect_ex(str(self._path)):
+                    return
+            if time.monotonic() > deadline:
+                raise UserError(f"The broker {_command(self._path)[0]} did not start.")
+            time.sleep(POLL_SECONDS)
+
+    def stop(self) -> None:
+        self._keeper.communicate()

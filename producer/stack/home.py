@@ -1,0 +1,58 @@
+"""Where a database's stack keeps its lock, its log and the way to its sockets."""
+
+import fcntl
+import hashlib
+import socket
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from models.settings import Settings
+
+SQLITE = "sqlite:///"
+
+
+@dataclass(frozen=True)
+class Home:
+    folder: Path
+    name: str  # How the database knows this stack.
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Home":
+        if settings.database.startswith(SQLITE):
+            file = Path(settings.database.removeprefix(SQLITE).partition("?")[0]).resolve()
+            return cls(file.with_name(f".{file.name}.stack"), "embedded")
+        folder = settings.results / f".{hashlib.sha256(settings.database.encode()).hexdigest()[:12]}.stack"
+        return cls(folder, f"{socket.gethostname()}:{folder}")
+
+    @property
+    def log(self) -> Path:
+        return self.folder / "log"
+
+    @property
+    def pid_file(self) -> Path:
+        return self.folder / "pid"
+
+    @property
+    def sockets(self) -> Path:
+        """A link to a private temporary folder, since a socket's path must be short."""
+        return self.folder / "sockets"
+
+    @property
+    def control(self) -> Path:
+        return self.sockets.resolve() / "control"
+
+    @property
+    def broker_url(self) -> str:
+        return f"redis+socket://{self.sockets.resolve() / 'broker'}"
+
+    def lock(self) -> BinaryIO | None:
+        """None while a stack is alive. The lock lasts until every copy of the file is closed."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        file = (self.folder / "lock").open("ab")
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            file.close()
+            return None
+        return file

@@ -1,0 +1,112 @@
+"""Serves producers' attachments, pauses the runs they leave behind, and ends the stack."""
+
+import json
+import os
+import socket
+import sys
+import threading
+from contextlib import suppress
+
+from models import fleet, runs
+from models.errors import UserError
+from models.schema import open_database
+from models.settings import Settings
+from producer.local_worker import local_abilities
+from producer.options import MAX_CONCURRENCY
+from producer.stack.attachment import ATTACHED, ENDING
+from producer.stack.broker import Broker
+from producer.stack.home import Home
+from worker.app import Publisher, make_app
+from worker.engine.duties import Duty
+from worker.engine.node import Node
+from worker.engine.reaper import recover_stack
+from worker.serve import serve
+
+CHECK_SECONDS = 0.25
+
+
+class Keeper:
+    def __init__(self, settings: Settings, home: Home, broker: Broker) -> None:
+        self._home = home
+        self._broker = broker
+        self._abilities = local_abilities()
+        self._database = open_database(settings)
+        self.app = make_app(home.broker_url)
+        # Threads start only when needed, so each run's --concurrency is the limit that counts.
+        self.node = Node(
+            settings,
+            self._database,
+            self._abilities,
+            Publisher(self.app),
+            slots=MAX_CONCURRENCY,
+            stack=home.name,
+        )
+        self._attached: dict[object, str | None] = {sys.stdin: None}
+        self._lock = threading.Lock()
+        with self._database.write() as tx:
+            recover_stack(tx, home.name)
+            if others := [w.id for w in fleet.live(tx) if tx.now - w.seen_at < settings.lease_seconds / 3]:
+                raise UserError(
+                    f"The worker {others[0]} serves this database. Set PROOFMILL_BROKER_URL as it does."
+                )
+
+    def open(self) -> None:
+        listener = socket.socket(socket.AF_UNIX)
+        listener.bind(str(self._home.control))
+        listener.listen()
+        threading.Thread(target=self._accept, args=(listener,), daemon=True).start()
+        threading.Thread(target=self._await_starter, daemon=True).start()
+        Duty("keeper", self._check).start()
+
+    def _await_starter(self) -> None:
+        os.read(sys.stdin.fileno(), 1)
+        with self._lock:
+            del self._attached[sys.stdin]
+
+    def _accept(self, listener: socket.socket) -> None:
+        while True:
+            threading.Thread(target=self._host, args=(listener.accept()[0],), daemon=True).start()
+
+    def _host(self, connection: socket.socket) -> None:
+        with connection:
+            with suppress(OSError, ValueError):
+                greeting = json.loads(connection.makefile("rb").readline())
+                with self._lock:
+                    self._attached[connection] = greeting["run"]
+                self._abilities.lend(greeting["run"], greeting["variables"])
+                connection.sendall(ATTACHED)
+                connection.recv(1)
+            with self._lock:
+                self._attached.pop(connection, None)
+            self._check(connection)
+
+    def _check(self, leaving: socket.socket | None = None) -> float:
+        with self._lock:  # Held to the end, so that nobody attaches to a stack that is ending.
+            with self._database.read() as tx:
+                active = [run for run in runs.running(tx) if run.stack == self._home.name]
+            orphans = [run for run in active if not run.detached and run.id not in self._attached.values()]
+            for run in orphans:
+                with self._database.write() as tx:
+                    runs.stop(tx, run.id, runs.State.PAUSED, "The producer that was following it ended.")
+            if not self._attached and len(orphans) == len(active) and self.node.idle:
+                self._end(leaving)
+        return CHECK_SECONDS
+
+    def _end(self, leaving: socket.socket | None) -> None:
+        """Everything is in SQL by now, so Celery's slow shutdown has nothing to save."""
+        if leaving:
+            with suppress(OSError):
+                leaving.sendall(ENDING)
+        try:
+            self.node.stop()
+            self._database.engine.dispose()
+            self._home.sockets.unlink(missing_ok=True)
+            self._broker.stop()
+        finally:
+            os._exit(0)
+
+
+def run_stack(settings: Settings, home: Home, broker: Broker) -> None:
+    keeper = Keeper(settings, home, broker)
+    broker.wait_until_up()
+    serve(keeper.app, keeper.node, keeper.open)

@@ -1,0 +1,112 @@
+"""Sees a run that this producer started to its stop: the stack, Ctrl-C, the results and the exit code."""
+
+import signal
+
+import click
+
+from models import fleet, queue, runs
+from models.schema import open_database
+from models.settings import environment
+from models.spec import RunSpec
+from models.stored_run import RunRecord
+from producer import views
+from producer.context import Context
+from producer.follow import Follower
+from producer.options import RunOptions
+from producer.results import print_status, write_results
+from producer.stack.attachment import Attachment
+from producer.stack.home import Home
+from producer.status import exit_code, take_status
+from producer.terminal import one_line
+from worker.engine.restart import restart
+
+INTERRUPTED = 130
+
+
+class Supervisor:
+    """Once built, a worker is ready for the run, or a fleet's broker has answered."""
+
+    def __init__(self, context: Context, options: RunOptions, run_id: str, spec: RunSpec) -> None:
+        self._context = context
+        self._options = options
+        self._run_id = run_id
+        self._spec = spec
+        self._interrupts = 0
+        settings = context.settings
+        if options.progress_file:
+            click.open_file(options.progress_file, "a").close()  # A bad path is an error before any spend.
+        self._stack = None if settings.broker_url else Attachment(Home.of(settings))
+        self.database = open_database(settings)
+        if settings.broker_url:
+            from producer.fleet_broker import claim_broker
+
+            with self.database.read() as tx:
+                claim_broker(settings.broker_url, fleet.database_id(tx))
+        self._attach()
+
+    def _attach(self) -> None:
+        if self._stack:
+            names = {
+                name for model in self._spec.models.values() for name in (model.key_env, model.base_url_env)
+            }
+            self._stack.attach(
+                self._run_id, {name: value for name, value in environment().items() if name in names}
+            )
+
+    def see_through(self) -> int:
+        if not self._options.detach:
+            self._follow()
+        if self._stack:
+            self._stack.close()
+        run = RunRecord.load(self.database, self._run_id)
+        if not self._options.detach and self._interrupts < 2:
+            write_results(self._context, run)
+        status = take_status(run, self._context.settings)
+        if self._options.as_json or not self._options.detach:
+            print_status(self._context, status, as_json=self._options.as_json)
+        else:
+            click.echo(f"Started {run.id}. To follow it: producer watch {run.id}")
+        if self._options.as_json and run.state is not runs.State.DONE and run.reason:
+            click.echo(f"{one_line(run.reason, 600)} {views.next_step(status) or ''}", err=True)
+        return INTERRUPTED if self._interrupts and run.state is not runs.State.DONE else exit_code(run)
+
+    def _follow(self) -> None:
+        run = RunRecord.load(self.database, self._run_id)
+        follower = Follower(run, self._context.settings, self._options.progress_file)
+        follower.say(f"Run {run.id}")
+        answered = 0
+
+        def each_poll(run: RunRecord) -> bool:
+            nonlocal answered
+            if answered < self._interrupts:
+                answered = self._interrupts
+                follower.say(self._pause())
+            elif self._stack and self._stack.lost:
+                follower.say("The embedded worker died. Starting another; stored replies are kept.")
+                self._attach()
+                if run.state is runs.State.RUNNING:
+                    restart(self.database, run.id, run.terms, run.spec)
+            return answered < 2
+
+        previous = signal.signal(signal.SIGINT, self._on_interrupt)
+        try:
+            follower.until_stopped(each_poll)
+        finally:
+            signal.signal(signal.SIGINT, previous)
+
+    def _on_interrupt(self, *_: object) -> None:
+        """The third is not put off until the next poll, which a database outage may be holding up."""
+        self._interrupts += 1
+        if self._interrupts > 2:
+            raise KeyboardInterrupt
+
+    def _pause(self) -> str:
+        with self.database.write() as tx:
+            runs.stop(tx, self._run_id, runs.State.PAUSED, "Interrupted by Ctrl-C.")
+            flying = views.count(len(queue.in_flight(tx, self._run_id)), "call")
+        if self._interrupts == 1:
+            return (
+                f"Pausing, with {flying} in flight. They are paid for, so they may finish; "
+                f"Ctrl-C again to leave now. To go on later: producer resume {self._run_id}"
+            )
+        return f"Leaving. The worker still stores the {flying} in flight; `producer cancel` stops them."

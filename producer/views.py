@@ -1,0 +1,134 @@
+"""A run's status as it reads in a terminal."""
+
+from decimal import Decimal
+
+from rich.console import Group, RenderableType
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from models.accounts import Totals
+from models.money import dollars
+from models.runs import State
+from models.stored_run import RunRecord
+from producer.status import Status
+from producer.terminal import SIMULATED, one_line
+from producer.workload import workload
+
+SHOWN_IN_FLIGHT = 4
+STYLES = {State.RUNNING: "cyan", State.PAUSED: "yellow", State.DONE: "green"}
+ENDINGS = {
+    "length": "cut off at the token cap",
+    "no_answer": "with reasoning but no answer",
+    "refusal": "refused by the model",
+    "content_filter": "stopped by a content filter",
+    "context_overflow": "too long for the model's context",
+    "other": "ended for an unknown reason",
+}
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def spend(totals: Totals, budget: Decimal) -> str:
+    line = f"{dollars(totals.usd)} of {dollars(budget)} spent on {count(totals.calls, 'call')}"
+    return f"{line}, {totals.hit_rate:.0%} of input from cache"
+
+
+def cautions(totals: Totals) -> list[str]:
+    """What the dollar figure alone would hide."""
+    lines = []
+    if totals.unsettled:
+        lines.append(
+            f"Not yet settled: {count(totals.unsettled, 'call')}, at most {dollars(totals.usd_at_most)} more."
+        )
+    if totals.estimated:
+        lines.append(f"The dollars of {count(totals.estimated, 'call')} are an estimate, not a bill.")
+    if totals.thought_unasked:
+        lines.append(f"The model reasoned in {count(totals.thought_unasked, 'call')} that had thinking off.")
+    return lines
+
+
+def troubles(status: Status) -> list[str]:
+    lines = [f"Replies {ENDINGS[how]}: {calls:,}." for how, calls in status.endings.items()]
+    lines += [f"{count(jobs, 'job')} failed: {one_line(error)}" for error, jobs in status.failures.items()]
+    return lines
+
+
+def next_step(status: Status) -> str | None:
+    run = status.run
+    if run.state is State.PAUSED:
+        short = " --budget USD" if (run.reason or "").startswith("The budget") else ""
+        return f"Nothing is lost. To go on: producer resume {run.id}{short}"
+    if run.state is State.FAILED or (status.failures and run.state is State.DONE):
+        return f"To try what failed again: producer retry {run.id}"
+    return None
+
+
+def heading(run: RunRecord) -> Text:
+    text = Text.assemble((one_line(run.title, 40), "bold"), f"  {run.id}  ")
+    text.append(run.outcome or run.state, STYLES.get(run.state, "red"))
+    return text.append(f"\n{SIMULATED}", "magenta") if run.simulated else text
+
+
+def progress_line(status: Status) -> str:
+    done, flying = status.jobs.get("done", 0), len(status.in_flight)
+    return f"{count(done, 'job')} done, {flying} in flight; {spend(status.totals, status.run.terms.budget)}"
+
+
+def _money(status: Status) -> RenderableType:
+    budget = status.run.terms.budget
+    row = Table.grid(padding=(0, 1))
+    row.add_row(
+        ProgressBar(float(budget) or 1, float(status.totals.usd), width=12), spend(status.totals, budget)
+    )
+    return row
+
+
+def _activity(status: Status, seconds_left: float | None) -> list[RenderableType]:
+    facts = [
+        f"{len(status.in_flight):,} in flight",
+        f"{status.jobs.get('waiting', 0) + status.jobs.get('queued', 0):,} waiting",
+        f"{status.jobs.get('done', 0):,} done",
+        count(status.workers, "worker"),
+        *([] if seconds_left is None else [f"about {duration(seconds_left)} left"]),
+    ]
+    calls = Table.grid(padding=(0, 2), pad_edge=True)
+    for call in status.in_flight[:SHOWN_IN_FLIGHT]:
+        what = one_line(call.route or call.arm or "", 24)
+        calls.add_row(call.role, what, duration(call.seconds), f"~{call.tokens_about:,} tokens", style="dim")
+    return [Text(" · ".join(facts)), calls]
+
+
+def _remarks(status: Status) -> list[Text]:
+    lines = (
+        [f"Waiting: {one_line(reason)}" for reason in status.waiting]
+        + cautions(status.totals)
+        + troubles(status)
+    )
+    return [Text(line, "yellow") for line in lines]
+
+
+def live(status: Status, seconds_left: float | None = None) -> RenderableType:
+    run = status.run
+    board = workload(run.kind).board(run)
+    return Group(heading(run), _money(status), *_activity(status, seconds_left), *_remarks(status), "", board)
+
+
+def stopped(status: Status) -> RenderableType:
+    """What the user reads once a run is no longer running."""
+    run = status.run
+    parts: list[RenderableType] = [heading(run), "", workload(run.kind).closing(run), ""]
+    parts += [Text(spend(status.totals, run.terms.budget) + "."), *_remarks(status)]
+    if status.in_flight:
+        parts.append(Text(f"Still in flight: {count(len(status.in_flight), 'job')}.", "yellow"))
+    if run.reason and run.state is not State.DONE:
+        parts.append(Text(f"{run.state.capitalize()}: {one_line(run.reason, 600)}", "bold yellow"))
+    return Group(*parts)

@@ -1,0 +1,84 @@
+"""The Celery app. Redis carries job ids to one queue per worker, and holds nothing that SQL lacks."""
+
+import logging
+import threading
+from collections.abc import Sequence
+from queue import SimpleQueue
+
+from celery import Celery
+
+from models.database import Record
+
+log = logging.getLogger(__name__)
+
+TASK = "proofmill.job"
+SOCKET_SECONDS = 4  # A broker that stays silent this long is treated as gone.
+
+
+def queue_of(worker: str) -> str:
+    return f"proofmill.{worker}"
+
+
+def make_app(broker_url: str) -> Celery:
+    # Celery's default loader would import a celeryconfig.py from the user's working directory.
+    app = Celery("proofmill", loader="celery.loaders.app:AppLoader", fixups=[])
+    app.conf.update(
+        # The read and write URLs, unlike `broker_url`, are not overridden by a stray CELERY_BROKER_URL.
+        broker_url=broker_url,
+        broker_read_url=broker_url,
+        broker_write_url=broker_url,
+        accept_content=["json"],
+        task_serializer="json",
+        event_serializer="json",
+        task_ignore_result=True,
+        task_publish_retry=False,
+        # The dispatcher never sends more than a worker has slots for, and sends a lost job again.
+        worker_prefetch_multiplier=0,
+        worker_enable_prefetch_count_reduction=False,
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        broker_channel_error_retry=True,
+        broker_transport_options={
+            "socket_timeout": SOCKET_SECONDS,
+            "socket_connect_timeout": SOCKET_SECONDS,
+            "max_retries": 0,
+        },
+        worker_cancel_long_running_tasks_on_connection_loss=False,
+        worker_disable_rate_limits=True,
+        worker_hijack_root_logger=False,
+        worker_redirect_stdouts=False,
+    )
+    return app
+
+
+class Publisher:
+    """Publishes on its own thread, so that a slow broker never holds up a database write."""
+
+    def __init__(self, app: Celery) -> None:
+        self._app = app
+        self._outbox: SimpleQueue[tuple[str, Sequence[Record]]] = SimpleQueue()
+        threading.Thread(target=self._serve, name="publisher", daemon=True).start()
+
+    def __call__(self, worker: str, jobs: Sequence[Record]) -> None:
+        self._outbox.put((worker, jobs))
+
+    def _serve(self) -> None:
+        failing = False
+        while True:
+            try:
+                self._send(*self._outbox.get())
+                failing = False
+            except Exception as error:
+                if not failing:
+                    log.warning("Cannot reach the broker (%s). Jobs wait in the database.", error)
+                failing = True
+                while not self._outbox.empty():  # The dispatcher sends these again.
+                    self._outbox.get()
+
+    def _send(self, worker: str, jobs: Sequence[Record]) -> None:
+        with self._app.producer_or_acquire() as producer:
+            for job in jobs:
+                # `shadow` is the name that monitors show.
+                self._app.send_task(
+                    TASK, (job.id,), queue=queue_of(worker), shadow=job.role, producer=producer, declare=[]
+                )

@@ -1,0 +1,1 @@
+"""Runs jobs: admission, claims, calls, retries and leases. It knows nothing of mathematics."""

@@ -1,0 +1,32 @@
+"""What this worker has: keys, addresses, programs and tools."""
+
+import shutil
+from collections import ChainMap
+from collections.abc import Callable, Mapping
+
+from worker.tools import tool
+
+
+class Abilities:
+    def __init__(self, environment: Mapping[str, str], on_demand: Mapping[str, Callable[[], str]]) -> None:
+        """`on_demand` supplies a variable the first time that a run needs it, say by starting a server."""
+        self._environment = dict(environment)
+        self._on_demand = on_demand
+        self._lent: dict[str, dict[str, str]] = {}
+
+    def lend(self, run_id: str, variables: Mapping[str, str]) -> None:
+        """On the embedded stack, each run spends the keys of the producer that started it."""
+        self._lent[run_id] = dict(variables)
+
+    def environment(self, run_id: str) -> Mapping[str, str]:
+        return ChainMap(self._lent.get(run_id, {}), self._environment)
+
+    def meets(self, run_id: str, need: str) -> bool:
+        kind, _, name = need.partition(" ")
+        if kind == "tool":
+            return tool(name).missing() is None
+        if kind == "program":
+            return shutil.which(name) is not None
+        if name not in self._environment and name in self._on_demand:
+            self._environment[name] = self._on_demand[name]()
+        return bool(self.environment(run_id).get(name, "").strip())

@@ -1,0 +1,85 @@
+"""Ends jobs and records what follows them, in one transaction, so that no wake-up is lost."""
+
+import json
+import logging
+from collections.abc import Collection, Sequence
+
+from models import lanes, queue, runs
+from models.database import Record, Tx
+from models.errors import UserError
+from models.frozen import Json
+from models.jobs import MANAGER_LANE, TOOL_CHANNEL, Call, Finished, ToolRun
+from models.lanes import NewJob
+from models.ledger import utc
+from models.money import to_pico
+from worker.engine.plans import Plan, Plans
+from worker.planning import Closed, Lane
+
+log = logging.getLogger(__name__)
+
+
+def explain(error: Exception) -> str:
+    """For an error from a planner or tool. Anything but a `UserError` is our bug, and is logged whole."""
+    if isinstance(error, UserError):
+        return str(error)
+    log.error("Unexpected error", exc_info=error)
+    return f"Internal error ({type(error).__name__}: {error}). The worker's log has the details."
+
+
+def _new_job(tx: Tx, plan: Plan, lane: Record, job: Call | ToolRun) -> NewJob:
+    if isinstance(job, ToolRun):
+        return NewJob(lane.run_id, lane.id, job, TOOL_CHANNEL + job.tool)
+    model = plan.spec.models[job.model]
+    model.check_effort(job.request.effort)
+    # The job may wait until a price change that is already announced.
+    now = utc(tx.now)
+    moments = [now, *(period.since for period in model.tariff.periods if period.since > now)]
+    tokens = job.request.max_input_tokens(), job.request.max_tokens
+    worst = max(model.tariff.worst_case(moment, *tokens) for moment in moments)
+    return NewJob(lane.run_id, lane.id, job, model.alias, model.gate, to_pico(worst), job.from_reserve)
+
+
+def advance_lanes(tx: Tx, plans: Plans, lane_ids: Collection[int], *, replan: bool = False) -> None:
+    """Ask each lane's planner what is next. With `replan`, waiting jobs take the requests it now gives."""
+    loaded = lanes.load(tx, lane_ids)
+    run_of = runs.by_id(tx, {lane.run_id for lane, _ in loaded})
+    plan_of = {run.id: plans.of(tx, run) for run in run_of.values()}
+    new: list[NewJob] = []
+    unwanted: list[int] = []
+    closed: dict[int, Json | None] = {}
+    for lane, jobs in loaded:
+        if lane.key == MANAGER_LANE:
+            if all(job.ending for job in jobs):
+                closed[lane.id] = None
+            continue
+        if run_of[lane.run_id].state == runs.State.CANCELLED:
+            continue
+        plan = plan_of[lane.run_id]
+        done = {job.key: Finished.model_validate(json.loads(job.ending)) for job in jobs if job.ending}
+        known = {job.key for job in jobs if job.state != "cancelled"}
+        try:
+            step = plan.planner.advance(Lane(lane.key, json.loads(lane.brief), lane.stamp), done)
+            wanted = {} if isinstance(step, Closed) else {job.key: job for job in step}
+            new += [
+                _new_job(tx, plan, lane, job) for job in wanted.values() if replan or job.key not in known
+            ]
+        except Exception as error:
+            runs.stop(tx, lane.run_id, runs.State.FAILED, explain(error))
+            continue
+        unwanted += [job.id for job in jobs if job.state in ("waiting", "queued") and job.key not in wanted]
+        if isinstance(step, Closed) and not any(job.state == "running" for job in jobs):
+            closed[lane.id] = step.result
+    lanes.add_jobs(tx, new)
+    lanes.withdraw_jobs(tx, unwanted)
+    lanes.close(tx, closed)
+    for run_id in {lane.run_id for lane, _ in loaded if lane.id in closed}:
+        if run_of[run_id].state not in (runs.State.DONE, runs.State.CANCELLED):
+            lanes.wake_manager(tx, run_id)
+
+
+def finish_jobs(tx: Tx, plans: Plans, endings: Sequence[queue.Ending]) -> None:
+    advance_lanes(tx, plans, set(queue.finish(tx, endings).values()))
+
+
+def fail_job(tx: Tx, plans: Plans, job: Record, failure: str) -> None:
+    finish_jobs(tx, plans, [queue.Ending(job.id, job.attempt, Finished(failure=failure))])

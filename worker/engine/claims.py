@@ -1,0 +1,62 @@
+"""Claim, reservation and ledger row: one transaction, before any request is sent."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from models import ledger, queue, runs
+from models.database import Record, Tx
+from models.exchange import Reply
+from models.jobs import Call
+from models.ledger import Entry
+from worker.engine.plans import Plan, Plans
+
+
+@dataclass(frozen=True)
+class Claim:
+    job: Record
+    plan: Plan
+    entry: Entry | None = None  # The ledger row of a call: new, or one that an earlier attempt paid for.
+    reply: Reply | None = None  # Already stored, so nothing is to be bought.
+    seconds: float = 0  # How long that reply took.
+    handle: str | None = None  # Already bought, and waiting at the provider.
+
+
+def _entry(job: Record, plan: Plan, attempt: int, at_most: int, started_at: float) -> Entry:
+    call = Call.model_validate(json.loads(job.payload))
+    return Entry(job.id, attempt, job.run_id, call, plan.spec.models[call.model], at_most, started_at)
+
+
+def _adopt(tx: Tx, job: Record, plan: Plan) -> Claim:
+    paid = ledger.paid_call(tx, job)
+    entry = _entry(job, plan, paid.attempt, paid.at_most, paid.started_at)
+    if paid.reply is None:
+        return Claim(job, plan, entry, handle=paid.handle)
+    return Claim(
+        job, plan, entry, Reply.model_validate(json.loads(paid.reply)), paid.ended_at - paid.started_at
+    )
+
+
+def claim_jobs(tx: Tx, plans: Plans, worker: str, job_ids: Sequence[int], lease: float) -> list[Claim | None]:
+    """None for each delivery that found its job taken, withdrawn or no longer affordable."""
+    jobs = queue.claim(tx, worker, job_ids, lease)
+    run_of = runs.by_id(tx, {job.run_id for job in jobs})
+    claims: dict[int, Claim] = {}
+    opened: list[Entry] = []
+    reserved: Counter[str] = Counter()
+    for job in jobs:
+        run = run_of[job.run_id]
+        plan = plans.of(tx, run)
+        if job.gate is None:
+            claims[job.id] = Claim(job, plan)
+        elif job.paid_attempt is not None:
+            claims[job.id] = _adopt(tx, job, plan)
+        elif job.worst and reserved[run.id] + job.worst > runs.headroom(run, from_reserve=job.from_reserve):
+            queue.put_back(tx, job)
+        else:
+            reserved[run.id] += job.worst
+            opened.append(_entry(job, plan, job.attempt, job.worst, tx.now))
+            claims[job.id] = Claim(job, plan, opened[-1])
+    ledger.reserve(tx, worker, opened)
+    return [claims.pop(job_id, None) for job_id in job_ids]

@@ -1,0 +1,82 @@
+"""Hands jobs to workers, and takes back those that went astray.
+
+A job is queued for one worker that can do it and has a slot free, so nothing waits in Redis. Whoever
+frees a slot tops the fleet up in the same transaction. One elected dispatcher covers what only time changes.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from models import fleet, gates, queue, runs
+from models.database import Database, Record, Tx
+from models.settings import Settings
+from worker.engine.admission import Admission
+from worker.engine.advance import fail_job
+from worker.engine.plans import Plans
+from worker.engine.reaper import reap
+from worker.planning import UNAFFORDABLE
+
+TICK_SECONDS = 0.1
+STANDBY_SECONDS = 1.0
+
+# Sends a worker these jobs. It must not block, and may lose them.
+Publish = Callable[[str, Sequence[Record]], None]
+
+
+@dataclass(frozen=True, eq=False)
+class Dispatcher:
+    worker: str
+    database: Database
+    plans: Plans
+    settings: Settings
+    publish: Publish
+
+    @property
+    def _patience(self) -> float:
+        """How long a queued job may take to be claimed, and a dispatcher may stay silent."""
+        return self.settings.lease_seconds / 6
+
+    def top_up(self, tx: Tx) -> None:
+        admission = Admission(tx, self.plans, self.settings)
+        for worker, jobs in admission.assigned.items():
+            queue.assign(tx, worker, [job.id for job in jobs], self._patience)
+            tx.after_commit.append(partial(self.publish, worker, jobs))
+        gates.save(tx, admission.paced.values())
+        for run, shortfalls in admission.broke():
+            if run.winds_down:
+                for shortfall in shortfalls:
+                    fail_job(tx, self.plans, shortfall.job, UNAFFORDABLE)
+            else:
+                runs.stop(tx, run.id, runs.State.PAUSED, shortfalls[0].reason)
+
+    def tick(self) -> float:
+        """Returns the seconds until the next tick."""
+        with self.database.read() as tx:
+            if not self._may_lead(tx):
+                return min(STANDBY_SECONDS, self._patience)
+        with self.database.write() as tx:
+            if self._may_lead(tx):
+                self._keep_house(tx)
+                self.top_up(tx)
+        return TICK_SECONDS
+
+    def _may_lead(self, tx: Tx) -> bool:
+        leader = fleet.dispatcher(tx)
+        return leader.worker in (None, self.worker) or tx.now - leader.dispatched_at > self._patience
+
+    def _keep_house(self, tx: Tx) -> None:
+        leader, lease = fleet.dispatcher(tx), self.settings.lease_seconds
+        silence = tx.now - leader.dispatched_at
+        if leader.worker == self.worker and silence < self._patience / 5:
+            return
+        # So long a silence may be a database outage, through which nobody could renew a lease.
+        reap_after = tx.now + lease if silence > lease / 2 else leader.reap_after
+        fleet.lead(tx, self.worker, reap_after)
+        undelivered = queue.overdue(tx, "queued")
+        for job in undelivered:
+            queue.put_back(tx, job)
+        fleet.missed(tx, {job.worker for job in undelivered})
+        if tx.now >= reap_after:
+            reap(tx, self.plans, queue.overdue(tx, "running"), lease)
+            fleet.forget_dead(tx)

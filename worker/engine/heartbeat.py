@@ -1,0 +1,57 @@
+"""Renews this worker's leases, says what it can do, and brings back cancellations."""
+
+import logging
+from dataclasses import dataclass
+
+from models import fleet, queue, runs, schema
+from models.database import Database
+from worker.engine.abilities import Abilities
+from worker.engine.flights import Flights
+from worker.engine.plans import Plans
+
+log = logging.getLogger(__name__)
+
+BEAT_SECONDS = 1.0  # Also how long a cancel, or a new run's needs, take to reach a worker.
+
+
+@dataclass
+class Heartbeat:
+    worker: str
+    stack: str | None
+    slots: int  # Set to zero to be offered no more jobs.
+    lease: float
+    database: Database
+    plans: Plans
+    abilities: Abilities
+    flights: Flights
+
+    def beat(self) -> float:
+        abilities = self._abilities()
+        flights = self.flights.now()
+        with self.database.write() as tx:
+            fleet.announce(
+                tx,
+                self.worker,
+                stack=self.stack,
+                slots=self.slots,
+                abilities=abilities,
+                receiving={f.job_id: attempt.received for f in flights if (attempt := f.attempt)},
+                seconds=self.lease,
+            )
+            queue.renew(tx, self.worker, [flight.job_id for flight in flights], self.lease)
+            run_of = runs.by_id(tx, {flight.run_id for flight in flights})
+        for flight in flights:
+            if run_of[flight.run_id].state == runs.State.CANCELLED:
+                flight.stop.fire("cancelled")
+        return min(BEAT_SECONDS, self.lease / 10)
+
+    def _abilities(self) -> set[str]:
+        with self.database.read() as tx:
+            if self.slots and (problem := schema.mismatch(schema.stamped(tx))):
+                log.error("%s This worker takes no more jobs.", problem)
+                self.slots = 0
+            active = [(run.id, self.plans.of(tx, run)) for run in runs.running(tx)] if self.slots else []
+        needs = {
+            (run_id, need) for run_id, plan in active for channel in plan.channels for need in channel.needs
+        }
+        return {need for run_id, need in needs if self.abilities.meets(run_id, need)}

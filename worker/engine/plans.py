@@ -1,0 +1,65 @@
+"""A run's spec, planner and channels, kept in memory so that a job costs no reading of them."""
+
+import threading
+from dataclasses import dataclass
+from functools import cached_property
+
+from models import runs
+from models.database import Record, Tx
+from models.jobs import MANAGER_CHANNEL, TOOL_CHANNEL
+from models.spec import ModelSpec, RunSpec
+from worker.planners import planner_for
+from worker.planning import Planner
+from worker.tools import tool
+
+KEPT_PLANS = 256  # More than are ever active at once; an evicted plan is only read again.
+
+
+@dataclass(frozen=True)
+class Channel:
+    """The jobs of one run that need the same things of a worker."""
+
+    name: str
+    needs: frozenset[str] = frozenset()  # Each is "variable NAME", "program NAME" or "tool NAME".
+    optional: bool = False  # Any worker will do if none meets the needs.
+    model: ModelSpec | None = None
+
+
+def _model_channel(model: ModelSpec) -> Channel:
+    needs = {f"variable {name}" for name in (model.key_env, model.base_url_env) if name}
+    if model.program:
+        needs.add(f"program {model.program}")
+    return Channel(model.alias, frozenset(needs), model=model)
+
+
+class Plan:
+    def __init__(self, spec: RunSpec) -> None:
+        self.spec = spec
+
+    @cached_property
+    def planner(self) -> Planner:
+        return planner_for(self.spec)
+
+    @cached_property
+    def channels(self) -> list[Channel]:
+        tools = [
+            Channel(TOOL_CHANNEL + name, frozenset({f"tool {name}"}), tool(name).optional)
+            for name in self.spec.tools
+        ]
+        return [Channel(MANAGER_CHANNEL), *tools, *map(_model_channel, self.spec.models.values())]
+
+
+class Plans:
+    def __init__(self) -> None:
+        self._kept: dict[str, tuple[int, Plan]] = {}
+        self._lock = threading.Lock()
+
+    def of(self, tx: Tx, run: Record) -> Plan:
+        with self._lock:
+            revision, plan = self._kept.pop(run.id, (-1, None))
+            if plan is None or revision < run.revision:
+                revision, plan = run.revision, Plan(runs.spec(tx, run.id))
+            self._kept[run.id] = revision, plan
+            if len(self._kept) > KEPT_PLANS:
+                del self._kept[next(iter(self._kept))]
+            return plan

@@ -1,0 +1,44 @@
+"""Takes jobs back from workers that are gone."""
+
+import logging
+import random
+from collections.abc import Iterable
+
+from models import fleet, ledger, queue, runs
+from models.database import Record, Tx
+from models.jobs import MANAGER_CHANNEL
+from worker.engine.advance import fail_job
+from worker.engine.plans import Plans
+
+log = logging.getLogger(__name__)
+
+MAX_CRASHES = 4  # One or two lost leases are bad luck; this many point at the job.
+LOST = "its worker died or lost its lease"
+
+
+def reap(tx: Tx, plans: Plans, jobs: Iterable[Record], lease: float) -> None:
+    for job in jobs:
+        log.info("Job %d on %s: %s.", job.id, job.worker, LOST)
+        ledger.abandon(tx, job.id, LOST)
+        if job.crashes + 1 < MAX_CRASHES:
+            # Suspects restart apart, so that one deadly job does not take the same neighbours down again.
+            queue.put_back(tx, job, LOST, random.uniform(0, lease * max(0, job.crashes - 1)), crashes=1)
+            continue
+        failure = f"{LOST}, {MAX_CRASHES} times"
+        if job.channel == MANAGER_CHANNEL:
+            runs.stop(tx, job.run_id, runs.State.FAILED, f"The manager job failed: {failure}.")
+        fail_job(tx, plans, job, failure)
+
+
+def recover_stack(tx: Tx, stack: str) -> None:
+    """For whoever holds an embedded stack's lock, which proves its earlier worker dead.
+
+    Its runs are paused, so that starting a stack for one run never spends money on another.
+    """
+    dead = fleet.members(tx, stack)
+    for worker in dead:
+        fleet.leave(tx, worker)
+    for run in runs.running(tx):
+        if run.stack == stack:
+            runs.stop(tx, run.id, runs.State.PAUSED, "Its worker stopped before the run was finished.")
+    reap(tx, Plans(), [job for job in queue.overdue(tx, "running") if job.worker in dead], lease=0)

@@ -1,0 +1,46 @@
+"""Sets a stopped run going again, perhaps with another spec."""
+
+from models import lanes, queue, runs
+from models.database import Database
+from models.errors import UserError
+from models.frozen import Json
+from models.spec import RunSpec
+from worker.engine.advance import advance_lanes
+from worker.engine.plans import Plans
+from worker.engine.reviews import LANES_PER_TRANSACTION
+from worker.planning import UNAFFORDABLE
+
+
+def restart(
+    database: Database,
+    run_id: str,
+    terms: runs.Terms,
+    spec: RunSpec,
+    material: Json | None = None,
+    *,
+    retry_failed: bool = False,
+) -> None:
+    """The run is held until its waiting jobs are replanned, so that none is sent to a replaced model."""
+    plans = Plans()
+    with database.write() as tx:
+        run = runs.get(tx, run_id)
+        if run.state == runs.State.CANCELLED:
+            raise UserError(f"Run {run_id} was cancelled, which is final. Submit it again for a new run.")
+        runs.hold(tx, run_id)
+        before = runs.spec(tx, run_id)
+        busy = queue.busy_channels(tx, run_id)
+        still_needed = {alias: model for alias, model in before.models.items() if alias in busy}
+        runs.revise(tx, run_id, spec.model_copy(update={"models": still_needed | spec.models}), material)
+        if retry_failed or terms.budget > runs.Terms.of(run).budget:
+            lanes.revive_failed(tx, run_id, None if retry_failed else UNAFFORDABLE)
+        # A hold left by a resume that died half-way means that some jobs may still follow an older spec.
+        unchanged = spec == before and run.reason != runs.HELD and not retry_failed
+        stale = lanes.open_ids(tx, run_id, idle_only=unchanged)
+    for start in range(0, len(stale), LANES_PER_TRANSACTION):
+        with database.write() as tx:
+            advance_lanes(tx, plans, stale[start : start + LANES_PER_TRANSACTION], replan=True)
+    with database.write() as tx:
+        runs.restart(tx, run_id, terms)
+        # A planner's error could not stop a run that was already held, so it is met again here.
+        advance_lanes(tx, plans, lanes.open_ids(tx, run_id, idle_only=True))
+        lanes.wake_manager(tx, run_id)

@@ -1,0 +1,71 @@
+"""The manager job: reads a run's closed lanes, then opens the next ones or ends the run."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+from models import lanes, queue, runs
+from models.database import DatabaseDown, Record, Tx
+from models.jobs import Finished
+from models.stored_run import RunRecord
+from worker.engine.advance import advance_lanes, explain, finish_jobs
+from worker.engine.plans import Plans
+from worker.planning import Conclusion, Lane
+
+LANES_PER_TRANSACTION = 500  # A large sweep starts calling at once, and never keeps heartbeats waiting.
+
+
+@dataclass(frozen=True)
+class Review:
+    """If the database goes down meanwhile, the job's lease runs out and the review starts again."""
+
+    run: RunRecord
+    job: Record
+    plans: Plans
+    top_up: Callable[[Tx], None]
+
+    def hold(self) -> None:
+        try:
+            conclusion = self._consult()
+        except DatabaseDown:
+            raise
+        except Exception as error:
+            conclusion = Conclusion("failed", reason=explain(error))
+        with self.run.database.write() as tx:
+            if conclusion and self._current(tx):
+                self._conclude(tx, conclusion)
+            finish_jobs(tx, self.plans, [queue.Ending(self.job.id, self.job.attempt, Finished())])
+            self.top_up(tx)
+
+    def _current(self, tx: Tx) -> bool:
+        """False once the run is revised or the job claimed anew; another review then follows."""
+        return runs.get(tx, self.run.id).revision == self.run.row.revision and queue.holds(tx, self.job)
+
+    def _consult(self) -> Conclusion | None:
+        with self.run.database.read() as tx:
+            plan = self.plans.of(tx, self.run.row)
+            # Open after a crash between two batches, or after `producer retry`.
+            lanes_open = lanes.any_open(tx, self.run.id)
+        step = plan.planner.review(self.run)
+        if isinstance(step, Conclusion):
+            return None if lanes_open else step
+        if not self._open(step) and not lanes_open:
+            raise RuntimeError("the planner neither opened a lane nor ended the run")
+        return None
+
+    def _open(self, wanted: Iterable[Lane]) -> bool:
+        stamps = self.run.stamps()
+        fresh = ((lane.key, lane.stamp, lane.brief) for lane in wanted if stamps.get(lane.key) != lane.stamp)
+        any_fresh = False
+        while batch := list(islice(fresh, LANES_PER_TRANSACTION)):
+            any_fresh = True
+            with self.run.database.write() as tx:
+                if not self._current(tx):
+                    break
+                advance_lanes(tx, self.plans, lanes.open_lanes(tx, self.run.id, batch))
+                self.top_up(tx)
+        return any_fresh
+
+    def _conclude(self, tx: Tx, conclusion: Conclusion) -> None:
+        if runs.stop(tx, self.run.id, runs.State(conclusion.state), conclusion.reason, conclusion.outcome):
+            runs.store(tx, self.run.id, "result", conclusion.result)
