@@ -13,7 +13,7 @@ from producer.report.rendering import figure, render
 from producer.report.typeset import Typesetter
 from producer.sweep.analysis import analyse
 from producer.sweep.findings import Outcome, SweepResult, Verdict
-from producer.sweep.tables import tables
+from producer.sweep.tables import batch_table, settings_line, tables
 from producer.terminal import one_line
 from worker.sweep.design import lane_key
 from worker.sweep.samples import Sample
@@ -80,8 +80,9 @@ def _grid(result: SweepResult, sweep: int, typesetter: Typesetter) -> Markup:
 
 
 def findings(run: RunRecord, folder: Path) -> Markup:
-    analysis, typesetter, parts = analyse(run), Typesetter(), []
+    analysis, typesetter = analyse(run), Typesetter()
     several = len(analysis.sweeps) > 1
+    parts = [render("batch", best=batch_table(analysis.sweeps))] if several else []
     for index, result in enumerate(analysis.sweeps):
         suffix = f"-{index + 1}" if several else ""
         figures = {
@@ -94,6 +95,7 @@ def findings(run: RunRecord, folder: Path) -> Markup:
                 "sweep",
                 result=result,
                 suffix=suffix,
+                settings=settings_line(result),
                 figures=figures,
                 tables=tables(result) if result.arms else [],
                 grid=_grid(result, index, typesetter),
