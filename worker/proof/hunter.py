@@ -9,7 +9,7 @@ from worker.proof.asking import Desk, Form
 from worker.proof.audit import numbered
 from worker.proof.cast import Role
 from worker.proof.records import STATEMENT, Candidate, Certificate, Execution, Finding, Hunt
-from worker.proof.sections import Malformed, Sections, code, fields, fingerprint, names_in, word
+from worker.proof.sections import Malformed, Sections, code, fields, fingerprint, lemma_name, word
 from worker.steps import together
 
 EXPERIMENTS = 2  # For each explorer and hunter in each round, unless the user says otherwise.
@@ -36,7 +36,8 @@ def _attack(candidate: Candidate, problem: str, body: str) -> _Attack:
     if not (said["target"] and said["argument"]):
         raise Malformed("a counterexample lacks its target or its argument")
     target, claim = said["target"], said["claim"] or said["target"]
-    if lemma := next((each for each in candidate.lemmas if each.id in names_in(target)), None):
+    named = {each.alias: each for each in candidate.lemmas if each.alias}
+    if lemma := (named | {each.id: each for each in candidate.lemmas}).get(lemma_name(target)):
         target, claim = lemma.id, lemma.statement
     elif word(target).removeprefix("the ") in (STATEMENT, "problem"):
         target, claim = STATEMENT, problem

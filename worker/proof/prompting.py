@@ -39,11 +39,14 @@ class Prompt:
         mark = self.mark()
 
         def render(template: str, values: Mapping[str, object]) -> str:
-            return templates.render(template, quote=quote, mark=mark, **values).strip() + "\n\n"
+            return (
+                templates.render(template, problem=self.problem, quote=quote, mark=mark, **values).strip()
+                + "\n\n"
+            )
 
         references = self.references.encode()[: room // 2].decode(errors="ignore")
         cut = references != self.references
-        shared = render("base", {"problem": self.problem, "references": references, "cut": cut})
+        shared = render("base", {"references": references, "cut": cut})
         ending = "".join(render("follow_up", values) for values in follow_ups)
         for kept in range(len(self.background), -1, -1):
             trimmed = {"background": self.background[:kept], "omitted": len(self.background) - kept}

@@ -26,7 +26,7 @@ from worker.proof.statement import check_statement
 from worker.steps import Steps, replay
 from worker.templates import Templates
 
-MAX_ROUNDS = 100  # Also ends `auto` on a free model that keeps proving small lemmas.
+MAX_AUTO_ROUNDS = 50  # Ends `auto` on a free model that keeps proving small lemmas.
 PATIENCE = 2  # With `auto`, this many rounds in a row without a new audited lemma are a stall.
 AWAITS_APPROVAL = "the restated problem awaits your approval; go on with `producer resume --approve`"
 
@@ -36,7 +36,7 @@ def _why_stop(picture: Picture, funds: Decimal, spent: Decimal) -> str | None:
     params, done = picture.params, picture.round
     if done == 0 or any(steer.round > done for steer in params.steering):
         return None
-    if done >= (params.rounds or MAX_ROUNDS):
+    if done >= (params.rounds or MAX_AUTO_ROUNDS):
         return "the baseline is one call" if params.baseline else f"it has had its {counted(done, 'round')}"
     if params.rounds:
         return None

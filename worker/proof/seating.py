@@ -76,11 +76,15 @@ def _triage(picture: Picture) -> tuple[list[Assignment], list[str]]:
         if assignment is None and route.last.assignment.round == picture.round
     ]
 
-    def rank(entry: tuple[Route, Assignment]) -> tuple[bool, bool, bool, int]:
+    def rank(entry: tuple[Route, Assignment]) -> tuple[int, ...]:
         route, assignment = entry
-        gains = sum(len(picture.gains(played)) for played in route.rounds)
-        stuck = assignment.move is not Move.EXTEND
-        return route.status is not Status.REOPENED, stuck, not assignment.mechanism, -gains
+        return (
+            route.status is not Status.REOPENED,
+            route.status is not Status.ACTIVE or not picture.gains(route.last),
+            not assignment.mechanism,
+            route.last.work is None or route.last.work.claim is Claim.PARTIAL,
+            -sum(len(picture.gains(played)) for played in route.rounds),
+        )
 
     kept: list[Assignment] = []
     crowd: Counter[str] = Counter()

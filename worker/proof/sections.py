@@ -60,6 +60,10 @@ def names_in(text: str) -> list[str]:
     return re.findall(r"[A-Za-z0-9]+(?:\.[A-Za-z0-9]+)*", text)
 
 
+def lemma_name(text: str) -> str:
+    return next((name for name in names_in(text) if name.casefold() != "lemma"), "")
+
+
 def code(text: str) -> str:
     """The first fenced block, or the whole text when there is none."""
     pieces = _FENCE.split(text)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from worker.proof.bank import assemble, with_dependencies
 from worker.proof.records import LEMMA_ID, Candidate, Claim, Lemma, OutsideResult, Source
 from worker.proof.route_records import Work
-from worker.proof.sections import Malformed, Sections, fields, filled, names_in, word
+from worker.proof.sections import Malformed, Sections, fields, filled, lemma_name, names_in, word
 
 SECTIONS = ("outside", "lemma", "argument", "open", "answers", "claim")
 MIN_QUOTATION = 20  # Characters. Anything shorter could be found in any paper.
@@ -61,7 +61,7 @@ class Contract:
         if not all(each["statement"] and filled(each["proof"]) for each in said):
             raise Malformed("a lemma lacks its `statement:` or its `proof:`")
         ids = [f"{self.prefix}{number}" for number in range(1, len(said) + 1)]
-        names = [next(iter(names_in(each["name"].replace("Lemma", ""))), "") for each in said]
+        names = [lemma_name(each["name"]) for each in said]
         own = dict(zip(names, ids, strict=True))
         lemmas = []
         for each, name, lemma_id in zip(said, names, ids, strict=True):

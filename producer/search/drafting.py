@@ -1,0 +1,197 @@
+"""Turns the options of `submit` into a run that is ready to be stored."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from typing import Literal
+
+from models.errors import UserError
+from models.spec import Kind, ModelSpec, RunSpec
+from producer.context import Context
+from producer.documents import read_problem, read_reference
+from producer.options import Endpoint
+from producer.search.casting import build_cast
+from producer.search.estimate import AUTO_ROUNDS, WORKING_BYTES, estimate, reservation, search_calls
+from producer.search.prompts import checked_prompts
+from producer.subjects import load_subject
+from producer.workload import Draft, StoredRun
+from worker.lean.preflight import lean_params
+from worker.proof.asking import READS_REFERENCES
+from worker.proof.cast import Role
+from worker.proof.choices import Choice, Choices
+from worker.proof.formalizer_records import LeanParams
+from worker.proof.params import Action, Aim, Inheritance, SearchParams, Steer
+from worker.proof.picture import Picture, Status, fold
+from worker.proof.route_records import DeadRoute, Family
+from worker.proof.sections import quote
+
+Rounds = int | Literal["auto"]
+
+MAX_REFERENCE_BYTES = 2_000_000  # More than half of the largest context, which is all that they may fill.
+MAX_HINT_BYTES = 20_000  # Hints are never trimmed; a longer text belongs in --reference.
+INSTRUCTION_BYTES = 9_000  # The longest of our own prompts, with room for a short proof.
+STRONGEST = "max"  # The effort of a baseline, where its model has it.
+
+
+@dataclass(frozen=True)
+class Flags:
+    """The options of `submit` that shape the search. None means the default of `SearchParams`."""
+
+    problem: Path
+    label: str | None = None
+    references: Sequence[Path] = ()
+    subject: str | None = None
+    prompts: Path | None = None
+    aim: str = Aim.EITHER
+    explorers: int | None = None
+    rounds: Rounds | None = None
+    final_auditors: int | None = None
+    experiments: int | None = None
+    hints: Sequence[str] = ()
+    baseline: bool = False
+    confirm: bool = False
+    lean: bool = False
+    lean_statement: Path | None = None
+    lean_project: Path | None = None
+
+
+def picture_of(run: StoredRun) -> Picture:
+    return fold(SearchParams.model_validate(run.spec.params), run)
+
+
+def inherit(run: StoredRun) -> Inheritance:
+    if run.spec.kind is not Kind.SEARCH:
+        raise UserError(
+            f"--from needs a proof search, and {run.id} is a run of {run.spec.kind}. Name another."
+        )
+    picture = picture_of(run)
+    older = picture.params.inheritance
+    dead = [
+        DeadRoute(route=route.name, family=route.family, obstacle=route.gap)
+        for route in picture.routes.values()
+        if route.status is Status.BLOCKED
+    ]
+    return Inheritance(
+        run=run.id,
+        lemmas=tuple(picture.audited.values()),
+        dead_routes=(*(older.dead_routes if older else ()), *dead),
+        routes=len(picture.routes) + (older.routes if older else 0),
+    )
+
+
+def hints_for(hints: Sequence[str], number: int) -> tuple[Steer, ...]:
+    if not all(0 < len(hint.strip().encode(errors="replace")) <= MAX_HINT_BYTES for hint in hints):
+        raise UserError(f"A hint takes 1 to {MAX_HINT_BYTES:,} bytes. Put a longer text in --reference.")
+    return tuple(Steer(action=Action.HINT, text=hint.strip(), round=number) for hint in hints)
+
+
+def roles_for(choices: Choices, *, baseline: bool, lean: bool) -> list[Role]:
+    roles: list[Role] = [role for role in Role if role not in (Role.DEEP_EXPLORER, Role.FORMALIZER)]
+    if baseline:
+        roles = [Role.EXPLORER, Role.AUDITOR, Role.FINAL_AUDITOR, Role.CHECKER]
+    elif Role.DEEP_EXPLORER in choices.roles:
+        roles.append(Role.DEEP_EXPLORER)
+    return [*roles, Role.FORMALIZER] if lean else roles
+
+
+def _own_bytes(params: SearchParams) -> int:
+    return len((params.problem + params.references).encode())
+
+
+def funded(params: SearchParams, models: Mapping[str, ModelSpec]) -> tuple[SearchParams, Decimal]:
+    """The params with what `auto` needs to know of prices, and the reserve for the write-up."""
+    for role, parts in params.cast.parts.items():
+        for part in parts:
+            references = len(params.references.encode()) if role in READS_REFERENCES else 0
+            fixed = len("".join((params.problem, *params.hints)).encode()) + INSTRUCTION_BYTES
+            if fixed + min(references, part.room // 2) > part.room:
+                raise UserError(
+                    f"The problem does not fit {part.model} as {role} ({part.context:,} tokens). "
+                    "Shorten it, lower --max-tokens, or choose a model with a longer context."
+                )
+    least = reservation(params.cast.parts[Role.EXPLORER], models, _own_bytes(params))
+    writers = params.cast.parts.get(Role.WRITER)
+    # The write-up reads every route's text.
+    reserve = (
+        reservation(writers, models, _own_bytes(params) + WORKING_BYTES * params.explorers)
+        if writers
+        else Decimal(0)
+    )
+    return params.model_copy(update={"least_funds": least}), reserve
+
+
+def _references(paths: Sequence[Path]) -> str:
+    text = "\n\n".join(quote(path.name, read_reference(path)) for path in paths)
+    if len(text.encode()) > MAX_REFERENCE_BYTES:
+        raise UserError(f"The references are over the limit of {MAX_REFERENCE_BYTES:,} bytes. Give fewer.")
+    return text
+
+
+def _lean(context: Context, flags: Flags) -> LeanParams | None:
+    if not (flags.lean or flags.lean_statement or flags.lean_project):
+        return None
+    return lean_params(flags.lean_statement, flags.lean_project, local=context.settings.broker_url is None)
+
+
+def _notes(params: SearchParams) -> list[str]:
+    notes = []
+    if params.rounds is None:
+        notes.append(
+            f"--rounds auto is priced at {AUTO_ROUNDS} rounds; it stops at the budget or at a stall."
+        )
+    room = min(part.room for role in READS_REFERENCES for part in params.cast.parts.get(role, ()))
+    if len(params.references.encode()) > room // 2:
+        notes.append(f"Only the first {room // 2:,} bytes of the references fit the smallest context.")
+    return notes
+
+
+def draft(
+    context: Context,
+    flags: Flags,
+    choices: Choices,
+    endpoint: Endpoint,
+    inheritance: Inheritance | None = None,
+) -> Draft:
+    if flags.baseline and (flags.explorers or flags.rounds or flags.confirm or inheritance):
+        raise UserError("--baseline is a single call. Leave out --explorers, --rounds, --confirm and --from.")
+    problem, references = read_problem(flags.problem, flags.label), _references(flags.references)
+    subject, prompts, lean = (
+        load_subject(flags.subject),
+        checked_prompts(flags.prompts),
+        _lean(context, flags),
+    )
+
+    roles = roles_for(choices, baseline=flags.baseline, lean=lean is not None)
+    cast, models = build_cast(context, choices, roles, endpoint)
+    if flags.baseline and not choices.effort and STRONGEST in models[cast.part(Role.EXPLORER).model].efforts:
+        choices = Choices(roles={Role.EXPLORER: Choice(effort=STRONGEST)}).amended(choices)
+        cast, models = build_cast(context, choices, roles, known=models)
+
+    sizes = {name: getattr(flags, name) for name in ("explorers", "rounds", "final_auditors", "experiments")}
+    sizes = {name: None if size == "auto" else size for name, size in sizes.items() if size is not None}
+    params = SearchParams(
+        problem=problem,
+        cast=cast,
+        choices=choices,
+        references=references,
+        subject=subject.name,
+        families=tuple(Family(name=family.name, idea=family.idea) for family in subject.families),
+        checklist=subject.checklist,
+        aim=Aim(flags.aim),
+        baseline=flags.baseline,
+        awaits_approval=flags.confirm,
+        steering=hints_for(flags.hints, 1),
+        inheritance=inheritance,
+        lean=lean,
+        **sizes | ({"explorers": 1, "rounds": 1} if flags.baseline else {}),
+    )
+    params, reserve = funded(params, models)
+    tools = ("python",) * (not flags.baseline) + ("lean",) * (lean is not None)
+    return Draft(
+        title=flags.problem.name,
+        spec=RunSpec(kind=Kind.SEARCH, models=models, prompts=prompts, tools=tools, params=params.stored()),
+        estimate=estimate(cast, models, search_calls(params), _own_bytes(params), _notes(params)),
+        reserve=reserve,
+        winds_down=params.rounds is None,
+    )

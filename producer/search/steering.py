@@ -1,0 +1,69 @@
+"""What `resume` can change in a search."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from models.errors import UserError
+from producer.context import Context
+from producer.search.casting import build_cast, choose
+from producer.search.drafting import Rounds, funded, hints_for, picture_of, roles_for
+from producer.search.options import take_cast_flags
+from producer.workload import Revision, StoredRun
+from worker.proof.evidence import counted
+from worker.proof.params import Action, Steer
+from worker.proof.picture import Picture, Status
+
+_ROUND_OPTIONS = {"rounds", "hints", "close", "reopen"}
+
+
+def _by_hand(picture: Picture, action: Action, names: Sequence[str]) -> list[Steer]:
+    steers = [Steer(action=action, text=name.strip().upper(), round=picture.round + 1) for name in names]
+    for steer in steers:
+        if (route := picture.routes.get(steer.text)) is None:
+            known = ", ".join(picture.routes) or "none yet"
+            raise UserError(f"No route {steer.text!r} has finished a round. Those that have: {known}.")
+        if action is Action.REOPEN and route.status is Status.ACTIVE:
+            raise UserError(f"Route {route.name} is still active. Leave out --reopen {route.name}.")
+    return steers
+
+
+def _rounds(picture: Picture, rounds: Rounds | None) -> int | None:
+    if rounds is None:
+        return picture.params.rounds
+    if rounds == "auto":
+        return None
+    if rounds < picture.round:
+        raise UserError(
+            f"This search has begun {counted(picture.round, 'round')}, and --rounds is the total. "
+            f"Use --rounds {picture.round + 1} for one more."
+        )
+    return rounds
+
+
+def revise(context: Context, run: StoredRun, given: dict[str, Any]) -> Revision:
+    picture, given = picture_of(run), dict(given)
+    params, models = picture.params, run.spec.models
+    if given.keys() & _ROUND_OPTIONS and (picture.winner or params.baseline):
+        why = "has its result" if picture.winner else "is a baseline, which has no rounds"
+        raise UserError(f"This search {why}. To build on it, use `producer submit PROBLEM --from {run.id}`.")
+
+    if cast_flags := take_cast_flags(given):
+        choices = params.choices.amended(choose(context, **cast_flags))
+        roles = roles_for(choices, baseline=params.baseline, lean=params.lean is not None)
+        cast, used = build_cast(context, choices, roles, known=models)
+        params, models = params.model_copy(update={"choices": choices, "cast": cast}), used
+
+    steering = (
+        *params.steering,
+        *hints_for(given.get("hints", ()), picture.round + 1),
+        *_by_hand(picture, Action.CLOSE, given.get("close", ())),
+        *_by_hand(picture, Action.REOPEN, given.get("reopen", ())),
+    )
+    changes = {
+        "steering": steering,
+        "rounds": _rounds(picture, given.get("rounds")),
+        "awaits_approval": params.awaits_approval and not given.get("approve"),
+    }
+    params, reserve = funded(params.model_copy(update=changes), models)
+    spec = run.spec.model_copy(update={"models": models, "params": params.stored()})
+    return Revision(spec, reserve=reserve, winds_down=params.rounds is None)

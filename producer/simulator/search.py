@@ -1,0 +1,120 @@
+"""The scripted proof search. It knows the two example problems, and passes no text but its own."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+from models.frozen import Json
+from models.textfile import read_toml
+from producer.simulator.script import Asked, Said
+from worker.proof.records import Candidate, Lemma
+from worker.proof.sections import fingerprint, parse
+from worker.proof.work import SECTIONS, Contract
+
+REASONING = "These words stand in for a model's reasoning, so that the ledger has some to count. " * 30
+
+
+@cache
+def _lines() -> Json:
+    return read_toml(Path(__file__).with_suffix(".toml"), "script")
+
+
+@cache
+def _scenes_by_gist() -> dict[str, Json]:
+    """Each scene under the text that auditors get to see of it."""
+    scenes: dict[str, Json] = {}
+    lemmas: dict[str, Lemma] = {}
+    for scene in _lines()["scenes"].values():
+        contract = Contract(scene["prefix"], dict(lemmas))
+        work = contract.read(parse(scene["work"], SECTIONS))
+        scenes[contract.text(work).gist] = scene
+        lemmas |= {lemma.id: lemma for lemma in work.lemmas}
+    return scenes
+
+
+def _quoted(label: str, text: str) -> re.Match[str] | None:
+    return re.search(rf"^===== BEGIN ({label} \w+) =====\n(.*?)\n===== END \1 =====", text, re.M | re.S)
+
+
+def _passage(label: str, task: str) -> str:
+    return found[2] if (found := _quoted(label, task)) else ""
+
+
+def _explorer_scene(story: Json, task: str) -> Json:
+    takes = story["families"].get(_passage("YOUR FAMILY", task).partition(".")[0], story["other_families"])
+    scene: Json = _lines()["scenes"][takes[-1 if _quoted("YOUR LAST TEXT", task) else 0]]
+    return scene
+
+
+def _judged_scene(story: Json, task: str) -> Json:
+    """The scene whose text is under judgement. A text is known only together with its own problem."""
+    text = Candidate(text=re.sub(r"^\d+\| ?", "", _passage("TEXT", task), flags=re.M))
+    scene = _scenes_by_gist().get(text.gist)
+    known = scene is not None and any(_lines()["scenes"][name] is scene for name in story["scenes"])
+    return scene if scene and known else {}
+
+
+def _audit(story: Json, task: str) -> str:
+    scene, lines = _judged_scene(story, task), _passage("TEXT", task).split("\n")
+    # A complete text passes only as what it is, and a partial one never as complete.
+    claimed = re.search(
+        r"^The text claims (?:to be a complete|only) (\w+)", task.rpartition("===== END TEXT")[2], re.M
+    )
+    if not (scene and claimed and f"<claim>{claimed[1].upper()}" in scene["work"]):
+        return str(_lines()["no_audit"])
+    place = next((number for number, line in enumerate(lines, 1) if scene.get("at", "") in line), 1)
+    return str(scene.get("audit", _lines()["pass"])).replace("PLACE", str(place))
+
+
+def _reply(story: Json, heading: str, task: str) -> str | None:
+    lines = _lines()
+    match heading:
+        case "check the statement":
+            return str(story["statement"])
+        case "explore one route" if "\n## Stage 1" in task:
+            return f"<plan>{_explorer_scene(story, task)['plan']}</plan>"
+        case "explore one route" if "\n## Stage 3" in task:
+            return str(lines["unchanged"])
+        case "explore one route":
+            return str(_explorer_scene(story, task)["work"] + lines["answers"] * ("<answers" in task))
+        case "solve the problem":
+            return str(lines["scenes"][story["baseline"]]["work"])
+        case "hunt for counterexamples":
+            scene = _judged_scene(story, task)
+            curious = "experiment" in scene and "<experiment" in task and not _quoted("YOUR REPLY", task)
+            return str(scene["experiment"] if curious else scene.get("hunt", lines["no_hunt"]))
+        case "audit a written argument":
+            return _audit(story, task)
+        case "check an objection":
+            return str(lines["upheld"])
+        case "check a certificate":
+            hunts = "".join(lines["scenes"][name].get("hunt", "") for name in story["scenes"])
+            return str(
+                lines["valid" if f"```python\n{_passage('PROGRAM', task)}\n```" in hunts else "invalid"]
+            )
+        case "manage the search":
+            first = "\nThis is how things stand after round 1." in task
+            routes = re.findall(r"^===== BEGIN ROUTE (\w+)", task, re.M)
+            plain = lines["review"] + "".join(f"<route>name: {name}</route>" for name in routes)
+            return str(story.get("first_review", plain) if first else plain)
+        case "write up an unfinished search":
+            return str(lines["account"])
+    return None
+
+
+def script(asked: Asked) -> Said | None:
+    if (problem := _quoted("PROBLEM", asked.prompt)) is None:
+        return None
+    task = asked.prompt[problem.end() :]
+    if references := _quoted("REFERENCES", task):
+        task = task[references.end() :]
+    stories = _lines()["stories"]
+    story = next(
+        (each for each in stories.values() if each.get("problem") == fingerprint(problem[2])),
+        stories["unknown"],
+    )
+    heading = re.search(r"^# Your task: (.+)", task, re.M)
+    if heading is None or (text := _reply(story, heading[1], task)) is None:
+        return None
+    mark = next(reversed(re.findall(r"</\w+(-[0-9a-f]{6})>", task)), "")
+    return Said(re.sub(r"<(/?[a-z]+)>", rf"<\1{mark}>", text), REASONING)
