@@ -11,7 +11,7 @@ from models import runs
 from models.database import Database, Record
 from models.exchange import Reply, Request
 from models.frozen import Json
-from models.jobs import MANAGER_LANE, Call, JobSummary
+from models.jobs import MANAGER_CHANNEL, MANAGER_LANE, Call, JobSummary
 from models.money import from_pico
 from models.spec import Kind, RunSpec
 
@@ -176,8 +176,9 @@ class RunRecord:
 
     def job_counts(self) -> dict[str, int]:
         rows = self._rows(
-            """SELECT state, count(*) AS jobs FROM jobs WHERE run_id = :run AND channel <> ':manager'
-               AND state IN ('waiting', 'queued', 'running', 'done', 'failed', 'cancelled') GROUP BY state"""
+            """SELECT state, count(*) AS jobs FROM jobs WHERE run_id = :run AND channel <> :manager
+               AND state IN ('waiting', 'queued', 'running', 'done', 'failed', 'cancelled') GROUP BY state""",
+            manager=MANAGER_CHANNEL,
         )
         return {row.state: row.jobs for row in rows}
 

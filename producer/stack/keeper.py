@@ -1,6 +1,7 @@
 """Serves producers' attachments, pauses the runs they leave behind, and ends the stack."""
 
 import json
+import logging
 import os
 import socket
 import sys
@@ -101,6 +102,7 @@ class Keeper:
             self.node.stop()
             self._database.engine.dispose()
             self._home.sockets.unlink(missing_ok=True)
+            logging.disable()  # Celery is about to miss its broker.
             self._broker.stop()
         finally:
             os._exit(0)

@@ -21,20 +21,21 @@ class Heartbeat:
     slots: int  # Set to zero to be offered no more jobs.
     lease: float
     database: Database
-    plans: Plans
-    abilities: Abilities
     flights: Flights
+    needs_met: frozenset[str] = frozenset()
 
     def beat(self) -> float:
-        abilities = self._abilities()
         flights = self.flights.now()
         with self.database.write() as tx:
+            if self.slots and (problem := schema.mismatch(schema.stamped(tx))):
+                log.error("%s This worker takes no more jobs.", problem)
+                self.slots = 0
             fleet.announce(
                 tx,
                 self.worker,
                 stack=self.stack,
                 slots=self.slots,
-                abilities=abilities,
+                abilities=self.needs_met,
                 receiving={f.job_id: attempt.received for f in flights if (attempt := f.attempt)},
                 seconds=self.lease,
             )
@@ -45,13 +46,15 @@ class Heartbeat:
                 flight.stop.fire("cancelled")
         return min(BEAT_SECONDS, self.lease / 10)
 
-    def _abilities(self) -> set[str]:
+    def survey(self, plans: Plans, abilities: Abilities) -> float:
+        """Finds which needs of the active runs this worker meets. A probe can be slow, so no beat waits."""
         with self.database.read() as tx:
-            if self.slots and (problem := schema.mismatch(schema.stamped(tx))):
-                log.error("%s This worker takes no more jobs.", problem)
-                self.slots = 0
-            active = [(run.id, self.plans.of(tx, run)) for run in runs.running(tx)] if self.slots else []
+            active = {run.id: plans.of(tx, run) for run in runs.running(tx)} if self.slots else {}
         needs = {
-            (run_id, need) for run_id, plan in active for channel in plan.channels for need in channel.needs
+            (run, need) for run, plan in active.items() for channel in plan.channels for need in channel.needs
         }
-        return {need for run_id, need in needs if self.abilities.meets(run_id, need)}
+        met = frozenset(need for run, need in needs if abilities.meets(run, need))
+        if met != self.needs_met:
+            self.needs_met = met
+            self.beat()
+        return BEAT_SECONDS

@@ -53,13 +53,13 @@ class Node:
         self._plans = Plans()
         self._writer = Writer(database)
         self._dispatcher = Dispatcher(self.id, database, self._plans, settings, publish)
-        self._heartbeat = Heartbeat(
-            self.id, stack, slots, settings.lease_seconds, database, self._plans, abilities, self.flights
-        )
+        self._heartbeat = Heartbeat(self.id, stack, slots, settings.lease_seconds, database, self.flights)
         self._beating = Duty("heartbeat", self._heartbeat.beat)
+        self._surveying = Duty("survey", lambda: self._heartbeat.survey(self._plans, abilities))
         self._duties = [
             Duty("dispatcher", self._dispatcher.tick),
             Duty("deadlines", self.flights.enforce_deadlines),
+            self._surveying,
             self._beating,
         ]
 
@@ -99,7 +99,7 @@ class Node:
             if claim.entry:
                 return facts | self._call(claim, claim.entry, flight)
             if job.channel == MANAGER_CHANNEL:
-                self._beating.hurry()  # The run may be new, with needs that this worker has not yet answered.
+                self._surveying.hurry()  # The run may be new, with needs not yet looked at.
                 Review(
                     RunRecord.load(self.database, job.run_id), job, self._plans, self._dispatcher.top_up
                 ).hold()
