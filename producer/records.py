@@ -113,6 +113,8 @@ def _csv(text: str, source: str, columns: Sequence[Column]) -> Iterator[Record]:
 
 def parse_records(text: str, source: str, columns: Sequence[Column]) -> list[Record]:
     """`columns` are those that a CSV header must have; they tell it from a title above it."""
+    if not text.strip():
+        raise UserError(f"{source} is empty. Fill it in, or name another file.")
     is_json = source.lower().endswith((".jsonl", ".json")) or re.match(r"\s*\{", text)
     records = list(_jsonl(text, source) if is_json else _csv(text, source, columns))
     if not records:

@@ -50,7 +50,7 @@ class Gap:
 
     points: float  # As a share, like the interval.
     interval: Interval
-    p_value: float  # A sign test over items, with Holm's correction.
+    p_value: float  # A sign test over items, multiplied by the number of pairs of arms.
 
     @property
     def clear(self) -> bool:

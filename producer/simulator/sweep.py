@@ -1,0 +1,57 @@
+"""Scripted answers to a sweep's questions. More effort thinks for longer, and is right more often."""
+
+import random
+import re
+from functools import lru_cache
+
+from producer.simulator.script import Asked, Said
+from worker.sweep import countdown
+
+# By effort: the chance of a right answer to a question of middling difficulty, and sentences of thought.
+SKILL = {"off": (0.45, 0), "low": (0.72, 12), "high": (0.86, 36), "max": (0.9, 90)}
+SPOILED = 0.03  # The share of replies that give no answer.
+
+_PUZZLE = re.compile(r"Make (\d+) from the numbers (\d+(?:, \d+){1,6})\.")
+_THOUGHTS = (
+    "Let me try the largest quantity first and see what is left.",
+    "That brings it closer, so I carry the result on to the next step.",
+    "Wait, that step does not fit what was asked.",
+    "Let me check the arithmetic once more.",
+    "Recall that the order of the terms does not matter here.",
+    "The remaining terms combine in only a few ways.",
+)
+
+
+@lru_cache(maxsize=1024)
+def _solution(numbers: tuple[int, ...], target: int) -> str | None:
+    return countdown.solve(numbers, target)
+
+
+def _miss(numbers: tuple[int, ...], draw: random.Random) -> str:
+    """A legal expression, which is unlikely to hit the target."""
+    first, *rest = draw.sample(numbers, len(numbers))
+    return str(first) + "".join(f" {draw.choice('+*')} {number}" for number in rest)
+
+
+def _answer(prompt: str, right: bool, draw: random.Random) -> str:
+    """Only Countdown can be solved without a key; other questions get an arbitrary, well-formed answer."""
+    if puzzle := _PUZZLE.search(prompt):
+        numbers = tuple(map(int, puzzle[2].split(", ")))
+        return (right and _solution(numbers, int(puzzle[1]))) or _miss(numbers, draw)
+    source = random.Random(prompt) if right else draw
+    return source.choice("ABCD") if "letter of your choice" in prompt else str(source.randint(1, 20))
+
+
+def script(asked: Asked) -> Said:
+    """The last script to be asked, so it answers any prompt: a user's own suite may be worded in any way."""
+    skill, sentences = SKILL[asked.effort]
+    difficulty = random.Random(asked.prompt).uniform(0.3, 1.7)
+    draw = random.Random(f"{asked.prompt} {asked.effort} {asked.repeat}")
+    length = round(sentences * difficulty * draw.uniform(0.6, 1.4))
+    reasoning = " ".join(draw.choices(_THOUGHTS, k=length))
+    if draw.random() < SPOILED:
+        return Said("I could not work this one out.", reasoning)
+    answer = _answer(asked.prompt, draw.random() < skill**difficulty, draw)
+    working = " ".join(draw.choices(_THOUGHTS, k=draw.randint(2, 6)))
+    final = rf"\boxed{{{answer}}}" if r"\boxed" in asked.prompt else f"#### {answer}"
+    return Said(f"{working}\n\n{final}", reasoning)

@@ -1,0 +1,132 @@
+"""The words that go with a sweep's figures: warnings, a recommendation, and notes on method."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from itertools import groupby
+
+from models.exchange import Finish
+from models.money import dollars, exact
+from producer.sweep import power
+from producer.sweep.findings import ArmResult, ItemRow, Unit
+from worker.sweep.design import Answers, Sweep
+from worker.sweep.samples import Sample
+
+NEGLIGIBLE = 0.03  # A gap in accuracy that is not worth paying to close.
+# With no item on which two arms differ, the bootstrap sees no spread; 3/n is the usual bound for that case.
+UNSEEN_ITEMS = 3
+
+
+def spend_text(amount: float, unit: Unit) -> str:
+    return dollars(Decimal(f"{amount:.3g}")) if unit is Unit.USD else f"{amount:,.0f} tokens"
+
+
+def _names(arms: Sequence[ArmResult]) -> str:
+    return ", ".join(arm.arm for arm in arms)
+
+
+def warnings(
+    sweep: Sweep, rows: Sequence[ItemRow], arms: Sequence[ArmResult], read: Sequence[Sample]
+) -> Iterator[str]:
+    if len(rows) < sweep.items:
+        yield (
+            f"Partial: arms are compared on the first {len(rows):,} of {sweep.items:,} items, since items "
+            "that finish early tend to be easy."
+        )
+    if thinkers := [arm for arm in arms if arm.thought_anyway]:
+        yield (
+            f"The server thought although thinking was off, in {_names(thinkers)}. "
+            "These are not no-thinking results."
+        )
+    if failures := [sample.failure for sample in read if sample.failure]:
+        yield f"Calls failed for good: {len(failures):,} ({failures[0]}). `producer retry` asks again."
+    if ungraded := [sample.ungraded for sample in read if sample.ungraded]:
+        yield f"Answers with no verdict: {len(ungraded):,} ({ungraded[0]}). `producer rescore` grades again."
+    if gaps := [arm for arm in arms if arm.missing]:
+        cure = (
+            "" if failures or ungraded else " `producer resume --stop none` buys the samples that they lack."
+        )
+        yield f"Trials are missing from {_names(gaps)}, so accuracy is bounded both ways.{cure}"
+    endings = Counter(sample.finish for sample in read if sample.finish)
+    if odd := [
+        f"{end} {count:,}" for end, count in endings.items() if end not in (Finish.STOP, Finish.LENGTH)
+    ]:
+        yield f"Replies that ended badly count as invalid: {', '.join(odd)}."
+    if unknown := sum(not sample.usage and not sample.failure for sample in read):
+        yield f"Replies that came without token counts: {unknown:,}. The arms' costs leave them out."
+    if len(served := served_models(read)) > 1:
+        yield f"The served model changed on the way: {', '.join(served)}. The arms mix their replies."
+
+
+def served_models(read: Sequence[Sample]) -> list[str]:
+    return list(dict.fromkeys(sample.served_model for sample in read if sample.served_model))
+
+
+def _cap_effect(arms: Sequence[ArmResult], best: ArmResult) -> Iterator[str]:
+    """Names the arms that would reach the best, had their cut replies been right."""
+    top = best.accuracy or 0
+    capped = [arm for arm in arms if arm.lost_to_cap and (arm.accuracy or 0) + arm.lost_to_cap >= top - 1e-9]
+    if capped:
+        yield (
+            f"The token cap, rather than the model, may have held back {_names(capped)}: up to "
+            f"{max(arm.lost_to_cap for arm in capped):.0%} of trials failed with a reply cut off. "
+            "Raise --max-tokens before you judge them."
+        )
+
+
+def _comparison(arms: Sequence[ArmResult], best: ArmResult, items: int, unit: Unit) -> Iterator[str]:
+    gaps = {arm.arm: arm.behind_best for arm in arms if arm.behind_best}
+    worse = [arm for arm in arms if arm is not best and gaps[arm.arm].clear]
+    close = [arm for arm in arms if arm is not best and not gaps[arm.arm].clear]
+    if worse:
+        yield f"Clearly less accurate: {_names(worse)}."
+    cheaper = sorted((arm for arm in close if arm.cost < best.cost), key=lambda arm: arm.cost)
+    risk = {arm.arm: max(gaps[arm.arm].interval[1], UNSEEN_ITEMS / items) for arm in cheaper}
+    if pick := next((arm for arm in cheaper if risk[arm.arm] <= NEGLIGIBLE), None):
+        yield (
+            f"Use {pick.arm}: it costs {spend_text(pick.cost, unit)} an item, and is at most "
+            f"{risk[pick.arm] * 100:.1f} points behind."
+        )
+    elif cheaper or (close and UNSEEN_ITEMS / items > NEGLIGIBLE):
+        others = _names(close) if worse or len(close) == 1 else "any other arm"
+        yield f"The items are too few to tell it apart from {others}. {power.in_words(items)}"
+        yield "Add items with `producer resume --n`, which buys only the new ones."
+    else:
+        yield f"Use {best.arm}: no cheaper arm comes close."
+
+
+def recommendation(arms: Sequence[ArmResult], items: int, unit: Unit) -> Iterator[str]:
+    scored = [arm for arm in arms if arm.accuracy is not None]
+    if not scored:
+        yield "No item has been scored, so there is nothing to recommend."
+        return
+    best = next(arm for arm in scored if arm.behind_best is None)
+    if not best.accuracy:
+        yield "No arm got an item right. Read some replies, and check the prompt and the grader."
+    else:
+        low, high = best.interval
+        yield (
+            f"{best.arm} scored {'best, ' * (len(scored) > 1)}{best.accuracy:.0%} (95% interval {low:.0%} to "
+            f"{high:.0%}), for {spend_text(best.cost, unit)} an item."
+        )
+        if len(scored) > 1:
+            yield from _comparison(scored, best, items, unit)
+    yield from _cap_effect(scored, best)
+
+
+def notes(sweep: Sweep, rows: Sequence[ItemRow], unit: Unit) -> Iterator[str]:
+    price = (
+        f"at one tariff, with no cache hits or peak hours: ${exact(sweep.rates.miss)} in and "
+        f"${exact(sweep.rates.output)} out per million tokens"
+        if unit is Unit.USD
+        else "in tokens and time, since the model is free"
+    )
+    shared = "" if sweep.independent else " Arms share samples, so their sum may exceed what was bought."
+    yield f"Each arm is charged for the samples it read, {price}.{shared}"
+    if len(caps := [cap for cap, _ in groupby(row.cap for row in rows)]) > 1:
+        yield f"The output cap adapted, for all arms together: {', '.join(map(str, caps))} tokens."
+    if sweep.grader.answers is Answers.COUNTDOWN:
+        yield (
+            "Wrong Countdown answers scatter, which flatters voting. These results say nothing of tasks "
+            "with no checkable answer."
+        )

@@ -1,0 +1,57 @@
+"""What each arm made of each item, replayed from the stored samples."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from models.frozen import Json
+from producer.sweep.findings import ItemRow, Outcome, Verdict
+from worker.sweep.design import Arm, Item, Sweep, lane_key
+from worker.sweep.samples import Sample, Trial
+from worker.sweep.trial import needed, rule_for
+from worker.sweep.voting import Rule
+
+
+def verdict_of(sample: Sample) -> Verdict:
+    if sample.failure or sample.ungraded:
+        return Verdict.MISSING
+    if sample.vote is None:
+        return Verdict.INVALID
+    return Verdict.RIGHT if sample.right else Verdict.WRONG
+
+
+def outcome(rule: Rule, arm: Arm, pool: Sequence[Sample], lot: str) -> Outcome:
+    count = needed(rule, arm, pool)
+    read = list(pool[:count])
+    if len(read) < count or any(sample.failure for sample in read):
+        return Outcome(Verdict.MISSING, None, False, read)
+    vote, tied = rule.choose([sample.vote for sample in read], lot)
+    if vote is None:
+        return Outcome(Verdict.WRONG if tied else Verdict.INVALID, None, tied, read)
+    chosen = next(sample for sample in read if sample.vote == vote)
+    return Outcome(verdict_of(chosen), chosen.answer or vote, tied, read)
+
+
+def finished_items(
+    sweep: Sweep, number: int, material: Json, results: Mapping[str, Json]
+) -> Iterator[tuple[Item, list[Trial]]]:
+    """Stops at the first unfinished item: easy ones finish first, so later ones would flatter every arm."""
+    for at in range(sweep.items):
+        keys = [lane_key(number, at, repeat) for repeat in range(sweep.repeats)]
+        if not all(key in results for key in keys):
+            return
+        yield (
+            Item.model_validate(material[sweep.source.key][at]),
+            [Trial.model_validate(results[key]) for key in keys],
+        )
+
+
+def item_row(sweep: Sweep, item: Item, trials: Sequence[Trial]) -> ItemRow:
+    rule = rule_for(sweep, item)
+    outcomes = {
+        name: [
+            outcome(rule, arm, trial.pools.get(pool, ()), f"{sweep.seed}/{item.id}/{repeat}/{name}")
+            for repeat, trial in enumerate(trials)
+        ]
+        for arm in sweep.arms
+        for name, pool in [(arm.name, sweep.pool(arm))]
+    }
+    return ItemRow(item, trials[0].cap, outcomes)

@@ -1,0 +1,111 @@
+"""Scores the arms of one sweep, and compares their efforts at equal spend."""
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+
+from models.exchange import OFF, Finish
+from producer.intervals import wilson
+from producer.sweep.bootstrap import Bootstrap
+from producer.sweep.findings import ArmResult, EqualSpend, ItemRow, Outcome, Unit, Verdict
+from producer.sweep.tally import Tally, share
+from worker.sweep.design import Sweep
+
+PICODOLLAR = Decimal("1e-12")
+
+
+def _cost(outcomes: Sequence[Outcome], prices: tuple[float, float]) -> float:
+    usages = (sample.usage for outcome in outcomes for sample in outcome.samples)
+    return sum(usage.input * prices[0] + usage.output * prices[1] for usage in usages if usage)
+
+
+def resample(sweep: Sweep, rows: Sequence[ItemRow], unit: Unit) -> Bootstrap:
+    prices = (float(sweep.rates.miss) / 1e6, float(sweep.rates.output) / 1e6) if unit is Unit.USD else (1, 1)
+    cells = [list(row.outcomes.values()) for row in rows]
+    right, missing = (
+        [[sum(outcome.verdict is verdict for outcome in cell) for cell in row] for row in cells]
+        for verdict in (Verdict.RIGHT, Verdict.MISSING)
+    )
+    return Bootstrap(right, missing, [[_cost(cell, prices) for cell in row] for row in cells], sweep.repeats)
+
+
+def score_arms(sweep: Sweep, rows: Sequence[ItemRow], bootstrap: Bootstrap) -> list[ArmResult]:
+    tallies = [Tally.of(arm.name, rows) for arm in sweep.arms]
+    scored = [at for at, tally in enumerate(tallies) if tally.accuracy is not None]
+    best = max(scored, key=lambda at: (tallies[at].accuracy, -bootstrap.cost(at)[0]), default=0)
+    results = []
+    for at, (arm, tally) in enumerate(zip(sweep.arms, tallies, strict=True)):
+        right, missing = tally.verdicts[Verdict.RIGHT], tally.verdicts[Verdict.MISSING]
+        # Repeats of an item are not new evidence about the suite, so together they count as one.
+        least, most = right / sweep.repeats, (right + missing) / sweep.repeats
+        usd, replies = tally.usd(sweep.rates), tally.replies
+        cost, cost_interval = bootstrap.cost(at)
+        pareto, pareto_share = bootstrap.pareto(at)
+        result = ArmResult(
+            arm=arm.name,
+            level=arm.level,
+            samples=arm.samples,
+            accuracy=tally.accuracy,
+            bounds=(right / len(tally.outcomes), (right + missing) / len(tally.outcomes)),
+            interval=(wilson(least, len(rows))[0], wilson(most, len(rows))[1]),
+            coverage=tally.coverage,
+            missing=missing,
+            tie_rate=share(sum(outcome.tied for outcome in tally.scored), len(tally.scored)),
+            truncation_rate=share(sum(sample.finish is Finish.LENGTH for sample in replies), len(replies)),
+            invalid_rate=share(sum(sample.vote is None for sample in replies), len(replies)),
+            lost_to_cap=tally.lost_to_cap,
+            thought_anyway=sum(sample.thought for sample in replies) if arm.effort == OFF else 0,
+            calls=tally.calls,
+            tokens=tally.tokens,
+            seconds=round(sum(sample.seconds for sample in tally.samples), 3),
+            usd=usd,
+            usd_per_point=(usd * len(tally.scored) / (100 * right)).quantize(PICODOLLAR) if right else None,
+            cost=cost,
+            cost_interval=cost_interval,
+            pareto=pareto,
+            pareto_share=pareto_share,
+            behind_best=bootstrap.gap(best, at) if at != best and at in scored else None,
+        )
+        results.append(result)
+    return results
+
+
+def _mix(costs: dict[int, float], spend: float) -> dict[int, float]:
+    """How often to use each of a level's arms so as to spend that much; empty if all cost more."""
+    within = [arm for arm in costs if costs[arm] <= spend]
+    if not within:
+        return {}
+    cheaper = max(within, key=costs.__getitem__)
+    dearer = min(costs.keys() - within, key=lambda arm: (costs[arm], arm), default=None)
+    if dearer is None:
+        return {cheaper: 1}
+    weight = (spend - costs[cheaper]) / (costs[dearer] - costs[cheaper])
+    return {cheaper: 1 - weight, dearer: weight}
+
+
+def equal_spend(
+    arms: Sequence[ArmResult], trials: int, bootstrap: Bootstrap, unit: Unit
+) -> Iterator[EqualSpend]:
+    """At the cost of each level's cheapest arm, and at that of the dearest arm of all."""
+    levels: dict[str, dict[int, float]] = {}
+    for at, arm in enumerate(arms):
+        if arm.accuracy is not None:
+            total = float(arm.usd) if unit is Unit.USD else arm.tokens.input + arm.tokens.output
+            levels.setdefault(arm.level, {})[at] = total / trials
+    if len(levels) < 2:
+        return
+    dearest = max(max(costs.values()) for costs in levels.values())
+    for spend in sorted({dearest, *(min(costs.values()) for costs in levels.values())}):
+        mixes = {level: mix for level, costs in levels.items() if (mix := _mix(costs, spend))}
+        scores = {
+            level: sum(weight * (arms[at].accuracy or 0) for at, weight in mix.items())
+            for level, mix in mixes.items()
+        }
+        ranked = sorted(scores, key=scores.__getitem__, reverse=True)
+        if len(ranked) > 1:
+            yield EqualSpend(
+                unit,
+                spend,
+                accuracy={level: scores[level] for level in ranked},
+                underspent=[level for level in ranked if max(levels[level].values()) < spend],
+                lead=bootstrap.difference(mixes[ranked[0]], mixes[ranked[1]]),
+            )

@@ -1,0 +1,186 @@
+"""A sweep's findings as tables of text, for the terminal, Markdown and the report."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from models.money import dollars
+from producer.sweep.advice import spend_text
+from producer.sweep.findings import ArmResult, EqualSpend, Interval, SweepResult, Unit
+from producer.terminal import one_line
+
+NOTHING = "-"
+GROUP_WIDTH = 30
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    legend: str = ""
+    detail: bool = False  # Left out of the terminal.
+
+
+def percent(share: float | None) -> str:
+    return NOTHING if share is None else f"{share * 100:.1f}%"
+
+
+def money(usd: Decimal | None) -> str:
+    """Three figures of a sum too small for four decimal places."""
+    return NOTHING if usd is None else dollars(Decimal(f"{usd:.2g}") if usd < Decimal("0.0001") else usd)
+
+
+def _range(interval: Interval) -> str:
+    return f"{interval[0] * 100:.0f}-{interval[1] * 100:.0f}"
+
+
+def _points(interval: Interval | None) -> str:
+    return NOTHING if interval is None else f"{interval[0] * 100:+z.1f} to {interval[1] * 100:+z.1f}"
+
+
+def _rate(share: float) -> str:
+    return "<1" if 0 < share < 0.005 else f"{share * 100:.0f}"
+
+
+def _arm_row(arm: ArmResult, unit: Unit) -> list[str]:
+    free = [f"{arm.tokens.input + arm.tokens.output:,}", f"{arm.seconds:,.1f}"]
+    return [
+        arm.arm + "*" * arm.pareto + "!" * bool(arm.thought_anyway),
+        f"{_range(arm.bounds)}%" if arm.missing else percent(arm.accuracy),
+        _range(arm.interval),
+        *map(_rate, (arm.coverage, arm.tie_rate, arm.truncation_rate, arm.invalid_rate)),
+        f"{arm.calls:,}",
+        *([money(arm.usd), money(arm.usd_per_point)] if unit is Unit.USD else free),
+    ]
+
+
+def _arms(result: SweepResult) -> Table:
+    costs = ["usd", "usd/point"] if result.unit is Unit.USD else ["tokens", "seconds"]
+    legend = (
+        "* is on the Pareto front. In percent: cover, some sample was right; tie, the vote was tied; "
+        "cut, replies cut off by the cap; invalid, replies with no valid answer."
+    )
+    if any(arm.thought_anyway for arm in result.arms):
+        legend += " ! thought although thinking was off."
+    header = ["arm", "accuracy", "95% CI", "cover", "tie", "cut", "invalid", "calls", *costs]
+    return Table("Arms", header, [_arm_row(arm, result.unit) for arm in result.arms], legend)
+
+
+def _equal_spend(rows: Sequence[EqualSpend], levels: Sequence[str], unit: Unit) -> Table:
+    return Table(
+        f"Accuracy at equal {'dollars' if unit is Unit.USD else 'tokens'}",
+        ["an item", *levels, "best's lead"],
+        [
+            [
+                spend_text(row.spend, unit),
+                *(percent(row.accuracy.get(level)) + "+" * (level in row.underspent) for level in levels),
+                _points(row.lead),
+            ]
+            for row in rows
+            if row.unit is unit
+        ],
+        "Each effort mixes its arms to spend that much; + marks one whose largest arm spends less. "
+        "The lead over the runner-up is a 95% interval in points.",
+    )
+
+
+def _uncertainty(result: SweepResult) -> Table:
+    return Table(
+        "Differences and cost",
+        ["arm", "behind best", "95% CI", "p", "missing", "an item", "95% CI", "on front"],
+        [
+            [
+                arm.arm,
+                *(
+                    [f"{gap.points * 100:.1f}", _points(gap.interval), f"{gap.p_value:.3f}"]
+                    if gap
+                    else [NOTHING] * 3
+                ),
+                f"{arm.missing:,}",
+                spend_text(arm.cost, result.unit),
+                " to ".join(spend_text(end, result.unit) for end in arm.cost_interval),
+                percent(arm.pareto_share),
+            ]
+            for arm in result.arms
+            for gap in [arm.behind_best]
+        ],
+        "Intervals and the share on the Pareto front come from a paired bootstrap over items. "
+        "p is from a sign test, corrected for every pair of arms.",
+        detail=True,
+    )
+
+
+def _accounts(result: SweepResult) -> Table:
+    kinds = ["hit", "miss", "cache_write", "output", "reasoning"]
+    rows = [
+        [arm.arm, *(f"{getattr(arm.tokens, kind):,}" for kind in kinds), f"{arm.seconds:,.1f}"]
+        for arm in result.arms
+    ]
+    header = ["arm", *(kind.replace("_", " ") for kind in kinds), "seconds"]
+    return Table("Tokens", header, rows, "Reasoning is part of output.", detail=True)
+
+
+def _all(result: SweepResult) -> Iterator[Table]:
+    names = [arm.arm for arm in result.arms]
+    levels = list(dict.fromkeys(arm.level for arm in result.arms))
+    yield _arms(result)
+    yield from (_equal_spend(result.equal_spend, levels, unit) for unit in Unit)
+    yield _uncertainty(result)
+    yield _accounts(result)
+    sizes = sorted({point.k for point in result.curves})
+    points = {(point.level, point.k): point for point in result.curves}
+    yield Table(
+        "Sampling curves",
+        ["k", *map(str, sizes)],
+        [
+            [f"{level} {name}@k", *(percent(getattr(points.get((level, k)), field, None)) for k in sizes)]
+            for level in dict.fromkeys(point.level for point in result.curves)
+            for name, field in (("vote", "vote"), ("pass", "passed"))
+        ],
+    )
+    yield Table(
+        "Accuracy by group",
+        ["group", "items", *names],
+        [
+            [one_line(group, GROUP_WIDTH), f"{items:,}", *(percent(accuracy[name]) for name in names)]
+            for group, (items, accuracy) in result.groups.items()
+        ],
+    )
+    yield Table(
+        "Reasoning anatomy",
+        ["effort", *next(iter(result.anatomy.values()), {})],
+        [[level, *(f"{rate:.1f}" for rate in rates.values())] for level, rates in result.anatomy.items()],
+        "A heuristic: cue phrases per 1,000 reasoning tokens.",
+    )
+
+
+def tables(result: SweepResult) -> list[Table]:
+    return [table for table in _all(result) if table.rows]
+
+
+def batch_table(results: Sequence[SweepResult]) -> Table:
+    rows = [
+        [
+            result.title,
+            arm.arm,
+            percent(arm.accuracy),
+            _range(arm.interval),
+            spend_text(arm.cost, result.unit),
+        ]
+        for result in results
+        for arm in result.arms
+        if arm.accuracy is not None and arm.behind_best is None
+    ]
+    return Table(
+        "The most accurate arm of each sweep", ["sweep", "arm", "accuracy", "95% CI", "an item"], rows
+    )
+
+
+def settings_line(result: SweepResult) -> str:
+    sweep = result.sweep
+    repeats = f" x {sweep.repeats} repeats" if sweep.repeats > 1 else ""
+    return (
+        f"{len(result.items):,} items{repeats}, {sweep.grader.answers} answers, stop {sweep.stop}, "
+        f"ties {sweep.ties}, cap {sweep.guard.cap:,} tokens"
+    )

@@ -1,0 +1,130 @@
+"""Countdown: reach a target with + - * /, using each number once, through whole numbers of 0 or more."""
+
+import ast
+import random
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import combinations
+
+SMALL = range(1, 14)
+LARGE = (25, 50, 75, 100)
+LARGE_SHARE = 0.25
+TARGETS = range(25, 10_000)
+MAX_EXPRESSION = 200  # Characters; seven numbers, fully bracketed, need about 60.
+LISTED = 4  # The solver lists every value of up to this many numbers, and works back from the target above.
+
+_SIGNS: dict[type[ast.operator], str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
+_SPELLINGS = {
+    "*": re.compile(r"\\times|\\cdot|\\\*|[×x·⋅∗]"),
+    "/": re.compile(r"\\div|÷"),
+    "(": re.compile(r"[\[{（]"),
+    ")": re.compile(r"[\]}）]"),
+    "": re.compile(r"\\left|\\right|\\[,;! ]|\s"),
+}
+_FRACTION = re.compile(r"\\[dt]?frac\{([^{}]*)\}\{([^{}]*)\}")
+
+Numbers = tuple[int, ...]
+
+
+def _apply(left: int, sign: str, right: int) -> int | None:
+    """None for an illegal step."""
+    if sign == "/":
+        return left // right if right and left % right == 0 else None
+    if sign == "-":
+        return left - right if left >= right else None
+    return left + right if sign == "+" else left * right
+
+
+def _steps(one: int, other: int) -> Iterator[tuple[int, str, bool]]:
+    """Each legal result of two values, its sign, and whether `other` stands first."""
+    for sign in _SIGNS.values():
+        for swapped in (False, True) if sign in "-/" else (False,):
+            if (result := _apply(other, sign, one) if swapped else _apply(one, sign, other)) is not None:
+                yield result, sign, swapped
+
+
+def generate(size: int, seed: str) -> tuple[Numbers, int]:
+    """Numbers, and a target that was made from them by legal steps."""
+    draw = random.Random(seed)
+    while True:
+        numbers = tuple(draw.choice(LARGE if draw.random() < LARGE_SHARE else SMALL) for _ in range(size))
+        values = list(numbers)
+        while len(values) > 1:
+            draw.shuffle(values)
+            values.append(draw.choice(list(_steps(values.pop(), values.pop())))[0])
+        if values[0] in TARGETS:
+            return numbers, values[0]
+
+
+def _splits(numbers: Numbers) -> Iterator[tuple[Numbers, Numbers]]:
+    """Every way to part the numbers in two, the smaller part first."""
+    for size in range(1, len(numbers) // 2 + 1):
+        for chosen in combinations(range(len(numbers)), size):
+            rest = tuple(number for at, number in enumerate(numbers) if at not in chosen)
+            yield tuple(numbers[at] for at in chosen), rest
+
+
+def _joined(one: str, sign: str, other: str, swapped: bool) -> str:
+    return f"({other} {sign} {one})" if swapped else f"({one} {sign} {other})"
+
+
+def solve(numbers: Sequence[int], target: int) -> str | None:
+    @cache
+    def values(part: Numbers) -> dict[int, str]:
+        if len(part) == 1:
+            return {part[0]: str(part[0])}
+        return {
+            result: _joined(one_text, sign, other_text, swapped)
+            for few, rest in _splits(part)
+            for one, one_text in values(few).items()
+            for other, other_text in values(rest).items()
+            for result, sign, swapped in _steps(one, other)
+        }
+
+    @cache
+    def reach(part: Numbers, goal: int) -> str | None:
+        if len(part) <= LISTED:
+            return values(part).get(goal)
+        for few, rest in _splits(part):
+            for one, text in values(few).items():
+                # Any step that makes the goal is undone by a step from the goal; zero times anything is not.
+                others = [sum(rest)] if one == goal == 0 else [other for other, _, _ in _steps(one, goal)]
+                for other in others:
+                    for result, sign, swapped in _steps(one, other):
+                        if result == goal and (other_text := reach(rest, other)):
+                            return _joined(text, sign, other_text, swapped)
+        return None
+
+    return reach(tuple(sorted(numbers)), target)
+
+
+def _evaluate(node: ast.expr, used: list[int]) -> int | None:
+    match node:
+        case ast.Constant(value=int(number)):
+            used.append(number)
+            return number
+        case ast.BinOp(op=operator) if type(operator) in _SIGNS:
+            left, right = _evaluate(node.left, used), _evaluate(node.right, used)
+            return None if left is None or right is None else _apply(left, _SIGNS[type(operator)], right)
+    return None
+
+
+def value(answer: str, numbers: Sequence[int]) -> int | None:
+    """What a legal expression comes to. A result that it claims, before or after `=`, is ignored."""
+    text = max(answer.split("="), key=lambda side: len(re.findall(r"\d+", side)))
+    if len(text) > MAX_EXPRESSION or re.search(r"\d\s+\d", text):
+        return None
+    for _ in range(text.count("frac")):
+        text = _FRACTION.sub(r"((\1)/(\2))", text)
+    for plain, spelling in _SPELLINGS.items():
+        text = spelling.sub(plain, text)
+    if not re.fullmatch(r"[0-9+\-*/()]+", text):
+        return None
+    try:
+        tree = ast.parse(text, mode="eval")
+    except SyntaxError:
+        return None
+    used: list[int] = []
+    result = _evaluate(tree.body, used)
+    return result if sorted(used) == sorted(numbers) else None
