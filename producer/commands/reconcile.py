@@ -1,0 +1,24 @@
+"""`producer reconcile`."""
+
+from pathlib import Path
+
+import click
+
+from producer.options import as_json
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@as_json
+def reconcile(file: Path, as_json: bool) -> None:
+    """Set the ledger against DeepSeek's usage export, by day and model.
+
+    FILE is the ZIP from DeepSeek's usage page, or its amount or cost CSV.
+
+    \b
+    Example:
+      producer reconcile usage_data_2026_12.zip
+    """
+    from producer.reconcile.views import report
+
+    report(file, as_json=as_json)
