@@ -62,17 +62,11 @@ class _Gate:
             raise _Rejected(fault, "The checker reached no verdict", ended) from None
 
 
-def ready(project: Path | None) -> Toolchain:
-    """Raises `UserError` if this machine cannot run the gate. With no project, uses the machine's own."""
-    toolchain = find_toolchain(project or own_project())
+def check(submission: Submission, stop: Stop) -> Verdict:
+    """With no project named, uses this machine's own. Raises `UserError` if it cannot run the gate."""
+    toolchain = find_toolchain(Path(submission.project) if submission.project else own_project())
     if reason := missing():
         raise UserError(f"Lean files can run code, so they are compiled only in a sandbox. {reason}")
-    return toolchain
-
-
-def check(submission: Submission, stop: Stop) -> Verdict:
-    """Raises `UserError` if this machine cannot run the gate."""
-    toolchain = ready(Path(submission.project) if submission.project else None)
     try:
         verdict = _Gate(toolchain, stop).judge(submission)
     except _Rejected as rejected:

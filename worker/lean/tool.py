@@ -5,19 +5,24 @@ from pathlib import Path
 
 from models.errors import UserError
 from models.frozen import Json
-from worker.lean.gate import check, ready
+from worker.lean.gate import check
+from worker.lean.toolchain import find_toolchain, lean_on_path, own_project
 from worker.lean.verdict import Fault, Submission, Verdict
 from worker.providers.base import Stop
+from worker.sandbox import runner
 from worker.tools import Tool
 
 
 @cache
 def _missing() -> str | None:
+    """Without a project, elan's shim is left unasked: it would fetch a toolchain that no run may need."""
     try:
-        ready(None)
+        lean_on_path()
+        if project := own_project():
+            find_toolchain(project)
     except UserError as error:
         return str(error)
-    return None
+    return runner.missing()
 
 
 def _run(arguments: Json, stop: Stop) -> Json:

@@ -75,14 +75,19 @@ def own_project() -> Path | None:
     return Path(folder).expanduser().resolve() if folder else None
 
 
+def lean_on_path() -> Path:
+    if found := shutil.which("lean"):
+        return Path(found).absolute()
+    raise UserError("Lean is not on the PATH. Install it with elan, or as conda-forge's lean4.")
+
+
 @cache
 def find_toolchain(project: Path | None) -> Toolchain:
     """The `lean` on the path may be elan's shim, which picks the toolchain by the folder it is asked in."""
-    if not (lean := shutil.which("lean")):
-        raise UserError("Lean is not on the PATH. Install it with elan, or as conda-forge's lean4.")
+    lean = lean_on_path()
     if project and not any((project / name).is_file() for name in ("lakefile.toml", "lakefile.lean")):
         raise UserError(f"{project} is not a Lake project. Name the folder that holds the lakefile.")
-    prefix = Path(_ask(Path(lean).absolute(), "--print-prefix", folder=project)).resolve()
+    prefix = Path(_ask(lean, "--print-prefix", folder=project)).resolve()
     version, commit = (_ask(prefix / "bin" / "lean", flag) for flag in ("--short-version", "--githash"))
     folders = _project_path(prefix, commit, project) if project else ()
     roots = {entry.name.partition(".")[0] for folder in folders for entry in folder.iterdir()}

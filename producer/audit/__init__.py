@@ -1,0 +1,1 @@
+"""How the audit of a manuscript is drafted, shown and written out."""

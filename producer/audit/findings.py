@@ -1,0 +1,112 @@
+"""What an audit has found so far, with each gap placed in the user's own files."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from models.frozen import Json
+from producer.audit.manuscript import Origins, Place
+from producer.workload import StoredRun
+from worker.proof.evidence import Evidence, counted
+from worker.proof.manuscript import AuditParams, Outcome, Review
+from worker.proof.records import Audit, Finding, Gap, Ruling, Verdict
+
+
+@dataclass(frozen=True)
+class PlacedGap:
+    gap: Gap  # Its own `lines` count in the audited text.
+    auditor: int  # From 1.
+    places: list[Place]  # Empty for a gap in the text as a whole.
+
+    @property
+    def heading(self) -> str:
+        weight = "serious" if self.gap.serious else "minor"
+        ruling = "" if self.gap.ruling is Ruling.UNCHECKED else f", {self.gap.ruling} on checking"
+        where = ", ".join(map(str, self.places)) or "whole text"
+        return f"{where}: {self.gap.kind} ({weight}{ruling}; auditor {self.auditor})"
+
+    def fields(self) -> Json:
+        first = self.places[0] if self.places else None
+        return self.gap.stored() | {
+            "file": first and first.file,
+            "lines": first and [first.first, first.last],
+            "places": [place.stored() for place in self.places],
+            "stands": self.gap.stands,
+            "auditor": self.auditor,
+        }
+
+
+def _seated(audit: Audit | None) -> Iterator[Audit]:
+    while audit:
+        yield audit
+        audit = audit.replaces
+
+
+@dataclass(frozen=True)
+class Findings:
+    params: AuditParams
+    origins: Origins
+    review: Review
+
+    @classmethod
+    def of(cls, run: StoredRun) -> "Findings":
+        params = AuditParams.model_validate(run.spec.params)
+        return cls(params, Origins.model_validate(run.material()), Review.of(run))
+
+    @property
+    def audits(self) -> tuple[Audit, ...]:
+        return self.review.panel.audits if self.review.panel else ()
+
+    @property
+    def gaps(self) -> list[PlacedGap]:
+        """Those that stand come first, then in reading order."""
+        gaps = [
+            PlacedGap(gap, number, self.origins.places(gap.lines))
+            for number, seat in enumerate(self.audits, 1)
+            for audit in _seated(seat)
+            for gap in audit.gaps
+        ]
+        return sorted(gaps, key=lambda each: (not each.gap.stands, each.gap.lines or (0, 0)))
+
+    @property
+    def evidence(self) -> list[Evidence]:
+        certificates = self.review.hunt.certificates if self.review.hunt else ()
+        held = {
+            Evidence.AUDITED: any(audit.verdict is not Verdict.UNREADABLE for audit in self.audits),
+            Evidence.CERTIFICATE: any(each.finding is Finding.REFUTED for each in certificates),
+        }
+        return [level for level, holds in held.items() if holds]
+
+    @property
+    def headline(self) -> str:
+        return {
+            None: "Not finished.",
+            Outcome.PASSED: "Passed. This is the judgement of models, not a formal check.",
+            Outcome.REJECTED: "Rejected.",
+            Outcome.INCONCLUSIVE: "Inconclusive, which is not a pass.",
+        }[self.review.outcome]
+
+    def summary(self) -> list[str]:
+        """One line for each thing that has come back."""
+        lines = []
+        if hunt := self.review.hunt:
+            found = [f"Counterexample to {each.target}: {each.finding}." for each in hunt.standing]
+            lines += [f"No hunt: {hunt.fault}."] if hunt.fault else found or ["No counterexample was found."]
+        if self.audits:
+            passes = sum(audit.verdict is Verdict.PASS for audit in self.audits)
+            lines.append(f"{passes} of {counted(len(self.audits), 'auditor')} passed it.")
+        for number, audit in enumerate(self.audits, 1):
+            if audit.verdict in (Verdict.UNREADABLE, Verdict.UNCONFIRMED):
+                why = audit.fault or "no objection stands, but it gave no clean pass"
+                lines.append(f"Auditor {number} reached no verdict: {why}.")
+        return lines
+
+    def fields(self) -> Json:
+        hunt = self.review.hunt
+        return {
+            "evidence": self.evidence,
+            "summary": self.summary(),
+            "auditors": [audit.model_dump(include={"verdict", "model", "fault"}) for audit in self.audits],
+            "gaps": [each.fields() for each in self.gaps],
+            "counterexamples": [each.stored() for each in hunt.certificates] if hunt else [],
+            "doubted": list(dict.fromkeys(name for audit in self.audits for name in audit.doubted)),
+        }

@@ -1,0 +1,56 @@
+"""How an audit is shown and written out."""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.text import Text
+
+from producer.audit.document import markdown
+from producer.audit.findings import Findings
+from producer.terminal import one_line, plain
+from producer.workload import StoredRun, Workload
+from worker.proof.manuscript import Outcome
+
+SHOWN_CHARACTERS = 600  # Of one objection; audit.md has the whole.
+_STYLES = {Outcome.PASSED: "bold green", Outcome.REJECTED: "bold red"}
+
+
+def _events(run: StoredRun) -> list[str]:
+    return [one_line(line) for line in Findings.of(run).summary()]
+
+
+def _board(run: StoredRun) -> RenderableType:
+    busy = Counter(job.role for job in run.unfinished_jobs())
+    at_work = ", ".join(f"{count} {role}" for role, count in busy.items())
+    return Text("\n".join([*_events(run), *([f"Unfinished: {at_work}."] if busy else [])]))
+
+
+def _closing(run: StoredRun) -> RenderableType:
+    found = Findings.of(run)
+    parts: list[RenderableType] = [
+        Text(found.headline, _STYLES.get(found.review.outcome or Outcome.INCONCLUSIVE, "bold yellow")),
+        *map(Text, map(one_line, found.summary())),
+    ]
+    for placed in found.gaps:
+        parts.append(Text(f"\n{plain(placed.heading)}", "bold" if placed.gap.stands else ""))
+        parts.append(Padding.indent(Text(one_line(placed.gap.text, SHOWN_CHARACTERS)), 2))
+    return Group(*parts)
+
+
+def _write(run: StoredRun, folder: Path) -> None:
+    fields = {"run": run.id, "outcome": run.outcome, "simulated": run.simulated} | Findings.of(run).fields()
+    (folder / "audit.json").write_text(json.dumps(fields, indent=2) + "\n", encoding="utf-8")
+    (folder / "audit.md").write_text(markdown(run), encoding="utf-8")
+
+
+WORKLOAD = Workload(
+    fields=lambda run: Findings.of(run).fields(),
+    board=_board,
+    events=_events,
+    closing=_closing,
+    write=_write,
+    exit_code=lambda run: 0 if run.outcome == Outcome.PASSED else 3,
+)

@@ -1,0 +1,1 @@
+"""How the calibration of an auditor is drafted, shown and written out."""

@@ -1,0 +1,114 @@
+import json
+from decimal import Decimal
+
+import pytest
+
+from models.errors import UserError
+from producer.calibrate.figures import Share
+from producer.calibrate.graded import read_graded
+from producer.simulator.script import Said
+from tests.support.inline import InlineRun
+from tests.support.needs import public_data
+from tests.verify.scripts import CAST, PASS, UPHELD, fail, spec
+from worker.proof.calibration import CalibrationParams, CalibrationPlanner, GradedProof
+from worker.proof.manuscript import AuditParams, AuditPlanner
+from worker.proof.records import Candidate
+
+GRADED = GradedProof(name="a", problem="Show P.", proof="By Q.", rating=6.5)
+
+
+def test_the_public_proofs_are_read():
+    proofs = [proof for path in public_data("graded-proofs").glob("*.jsonl") for proof in read_graded(path)]
+    assert (len(proofs), sum(proof.rating >= 6 for proof in proofs)) == (60, 48)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "g.jsonl",
+            '{"id":"a","question":"Show P.","model_prediction":{"proof":"By Q.","human_rating":6.5}}',
+        ),
+        ("g.jsonl", '\ufeff\r\n{"ID": "a", "Problem": "Show P.", "Proof": "By Q.", "Rating": "6.5"}\r\n'),
+        ("g.csv", "My grades\nid;Question;Proof;Human Rating\na;Show P.;By Q.;6,5\n"),
+    ],
+)
+def test_forms_of_one_row(tmp_path, name, text):
+    (path := tmp_path / name).write_text(text)
+    assert read_graded(path) == [GRADED]
+
+
+@pytest.mark.parametrize("rating", [8, -1, "good", "nan", True, None, [7]])
+def test_a_faulty_rating_names_its_line(tmp_path, rating):
+    (path := tmp_path / "g.jsonl").write_text(
+        "\n" + json.dumps({"question": "P", "proof": "Q", "rating": rating})
+    )
+    with pytest.raises(UserError, match=r"line 2: .*rating"):
+        read_graded(path)
+
+
+def test_a_share_of_nothing_is_not_zero():
+    assert (str(Share(0, 0)), Share(0, 0).fields()["rate"]) == ("not measured", None)
+    assert str(Share(3, 12)) == "3/12 25% (9-53%)"
+
+
+def calibration(answer):
+    params = CalibrationParams(cast=CAST, passes=3, pass_mark=6, proofs=1)
+    return InlineRun(CalibrationPlanner(spec("calibrate", params)), answer, {"proofs": [GRADED.stored()]})
+
+
+def test_it_sends_the_very_requests_of_the_final_audit():
+    params = AuditParams(
+        problem=GRADED.problem,
+        candidate=Candidate(text=GRADED.proof),
+        cast=CAST,
+        final_auditors=3,
+        experiments=0,
+    )
+
+    def requests(run):
+        run.run()
+        return {job.key: job.request for _, job in run.asked if job.role != "hunter"}
+
+    def answer(job):
+        return UPHELD if "objection" in job.key else fail("1")
+
+    calibrated = requests(calibration(answer))
+    assert len(calibrated) == 6
+    assert calibrated == requests(InlineRun(AuditPlanner(spec("audit", params)), answer))
+
+
+def test_an_auditor_that_cannot_be_read_is_not_measured():
+    assert calibration(lambda job: "Fine by me.").run().state == "failed"
+
+
+def test_errors_and_cost_by_number_of_passes(cli, serve):
+    def auditor(objects_to, garbles=None):
+        def script(asked):
+            if "check an objection" in asked.prompt:
+                return Said(UPHELD)
+            if garbles and garbles in asked.prompt:
+                return Said("No idea.")
+            return Said(fail("1") if any(word in asked.prompt for word in objects_to) else PASS)
+
+        return script
+
+    serve(auditor(["Blatant"]), alias="lax")
+    serve(auditor(["Blatant", "Subtle", "Terse"], garbles="Odd one"), alias="strict")
+    ratings = {"Blatant": 0, "Subtle": 2, "Devious": 5, "Terse": 6, "Odd one": 7, "Lucid": 7, "Lovely": 7}
+    rows = [{"id": name, "question": "P", "proof": f"{name}.", "rating": ratings[name]} for name in ratings]
+    (cli.folder / "g.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    result = cli("calibrate", "g.jsonl", "--role", "auditor=lax,strict", "--passes", 2, "--json")
+    assert result.code == 0
+    one, two = result.json["passes"]
+    assert [
+        (
+            *(f"{row[kind]['count']}/{row[kind]['of']}" for kind in ("false_accepts", "false_rejects")),
+            row["unread"],
+        )
+        for row in (one, two)
+    ] == [("2/3", "0/4", 0), ("1/3", "2/4", 1)]
+    assert 0 < Decimal(one["usd"]) < Decimal(two["usd"]) == Decimal(result.json["usd"])
+    document = (cli.folder / "results" / result.json["run"] / "calibration.md").read_text()
+    assert "every pass accepted\n\n- Devious, rated 5." in document
+    assert "- Terse, rated 6. This divides by zero." in document

@@ -1,0 +1,160 @@
+"""The formalizer's rules, with a stand-in for the gate. test_lean_search.py runs it against real Lean."""
+
+from collections import Counter
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from models.exchange import Finish, Reply
+from tests.support.inline import InlineRun
+from tests.verify.scripts import CAST, DIFFERENT, SAME, TRANSLATION, lean_file
+from worker.lean.verdict import Verdict
+from worker.planning import Call, Conclusion, Finished, Lane
+from worker.proof import asking
+from worker.proof.formalizer import DRAFTS, formalize, max_calls, without_comments
+from worker.proof.formalizer_records import Formalization, LeanParams
+from worker.steps import replay
+from worker.templates import Templates, load_prompts
+
+PROBLEM = "Show the frobnication identity."
+STATEMENT = "/-- The frobnication identity. -/\ndef Goal : Prop := 1 = 1"
+
+
+class Planner:
+    digest = staticmethod(asking.digest)
+
+    def __init__(self, lean, disproof):
+        self.lean, self.disproof, self.templates = lean, disproof, Templates(load_prompts())
+
+    def review(self, progress):
+        return Conclusion(result=closed["lean"]) if (closed := progress.results()) else [Lane("lean", {})]
+
+    def advance(self, lane, done):
+        def script(steps):
+            desk = asking.Desk(steps, self.templates, CAST, PROBLEM)
+            return formalize(desk, self.lean, "By frobnication.", disproof=self.disproof).stored()
+
+        return replay(script, done)
+
+
+def fake_gate(asked):
+    for part in ("challenge", "solution"):
+        if "broken" in (asked[part] or ""):
+            return Verdict(accepted=False, fault=part, reason="No build.", log="error: unknown name").stored()
+    meaning = without_comments(asked["challenge"])
+    return Verdict(accepted=True, meaning=meaning, axioms=("propext",), lean_version="4.0").stored()
+
+
+def run(lean=None, disproof=False, gate=fake_gate, **replies):
+    """Each kind of call takes its replies in turn, and then the last again."""
+    usual = {"draft": [lean_file(STATEMENT)], "translation": [TRANSLATION], "comparison": [SAME]}
+    replies = usual | {"proof": [lean_file("fine")]} | replies
+    prompts = {kind: [] for kind in replies}
+
+    def answer(job):
+        if not isinstance(job, Call):
+            return gate(job.arguments)
+        kind = next(kind for kind in replies if f"/{kind}" in job.key)
+        prompts[kind].append(job.request.messages[0].content)
+        return replies[kind][min(len(prompts[kind]), len(replies[kind])) - 1]
+
+    lean = lean or LeanParams()
+    result = InlineRun(Planner(lean, disproof), answer).run().result
+    assert sum(map(len, prompts.values())) <= max_calls(lean)
+    return Formalization.model_validate(result), prompts
+
+
+def calls(prompts):
+    return +Counter({kind: len(asked) for kind, asked in prompts.items()})
+
+
+def test_the_back_translation_is_blind():
+    result, prompts = run()
+    assert (result.status, result.axioms, result.lean_version) == ("checked", ("propext",), "4.0")
+    assert "1 = 1" in prompts["translation"][0]
+    assert "frobnication" not in prompts["translation"][0]
+    assert PROBLEM in prompts["comparison"][0]
+
+
+def test_a_proof_is_mended_from_its_errors():
+    result, prompts = run(proof=[lean_file("broken"), lean_file("fine")])
+    assert (result.status, result.attempts, result.solution) == ("checked", 2, "fine\n")
+    assert "error: unknown name" in prompts["proof"][1]
+
+
+def test_mending_only_the_indentation_gets_a_new_build():
+    def gate(asked):
+        return fake_gate(asked | {"solution": "broken"} if asked["solution"] == "by\nrfl\n" else asked)
+
+    assert run(gate=gate, proof=[lean_file("by\nrfl"), lean_file("by\n  rfl")])[0].checked
+
+
+def test_the_loop_is_bounded():
+    result, prompts = run(LeanParams(attempts=4), proof=[lean_file("broken")])
+    assert (result.status, len(prompts["proof"])) == ("not_proved", 4)
+    assert result.statement.strip() == STATEMENT
+
+
+def test_a_rejected_statement_gets_no_second_hearing():
+    reworded = [lean_file(f"-- try {number}\n{STATEMENT}") for number in range(DRAFTS)]
+    result, prompts = run(draft=reworded, comparison=[DIFFERENT, SAME])
+    assert result.status == "statement_rejected"
+    assert calls(prompts) == {"draft": DRAFTS, "translation": 1, "comparison": 1}
+
+
+def test_a_mended_statement_answers_the_earlier_difference():
+    drafts = [lean_file("broken"), lean_file("def Goal := n < 0"), lean_file(STATEMENT)]
+    result, prompts = run(draft=drafts, comparison=[DIFFERENT, SAME])
+    assert result.checked
+    assert "error: unknown name" in prompts["draft"][1]
+    assert "vacuous" in prompts["draft"][2]
+    assert "vacuous" in prompts["comparison"][1]
+
+
+@pytest.mark.parametrize(
+    "reply", ["SAME", SAME + DIFFERENT, Reply(text=SAME, finish=Finish.LENGTH), Finished(failure="timed out")]
+)
+def test_an_unreadable_comparison_freezes_nothing(reply):
+    result, prompts = run(comparison=[reply, SAME])
+    assert (result.status, prompts["proof"]) == ("statement_rejected", [])
+
+
+def test_a_supplied_statement_is_used_as_it_is():
+    result, prompts = run(LeanParams(statement=STATEMENT))
+    assert (result.checked, result.supplied, result.statement) == (True, True, STATEMENT)
+    assert calls(prompts) == {"proof": 1}
+
+
+def test_a_disproof_must_prove_the_negation():
+    asked = []
+    result, prompts = run(
+        disproof=True, gate=lambda arguments: asked.append(arguments) or fake_gate(arguments)
+    )
+    assert result.disproof and asked[-1]["disproof"]
+    assert "theorem solution : ¬ Goal" in prompts["proof"][0]
+
+
+def test_a_statement_that_changes_between_builds_is_refused():
+    result, _ = run(gate=lambda asked: fake_gate(asked) | ({"meaning": "True"} if asked["solution"] else {}))
+    assert result.status == "statement_rejected"
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [Finished(failure="no worker"), Verdict(accepted=False, fault="setup", reason="No Lean.").stored()],
+)
+def test_without_lean_nothing_is_spent(ending):
+    result, prompts = run(gate=lambda asked: ending)
+    assert (result.status, calls(prompts)) == ("unavailable", {})
+
+
+@settings(derandomize=True)
+@given(
+    st.lists(
+        st.sampled_from(["x ", "a - b ", "\n", "-- secret /- \n", "/- secret /- secret -/ -- secret -/"])
+    )
+)
+def test_comments_go_and_code_stays(pieces):
+    code = [piece for piece in pieces if "secret" not in piece]
+    assert without_comments("".join(pieces)).split() == "".join(code).split()
