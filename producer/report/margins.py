@@ -1,7 +1,8 @@
 """An audited text, with each gap beside the lines that it concerns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from producer.report.typeset import Passage, Typesetter
 from worker.proof.records import Audit, Gap
@@ -34,3 +35,19 @@ def margins(typesetter: Typesetter, text: str, audits: Sequence[Audit]) -> list[
         )
         rows.append(Row(passage, [gap for gap, first, _ in placed if first in lines], disputed))
     return [row for row in rows if row.gaps or (row.passage and row.passage.html)]
+
+
+def text_tools(
+    typesetter: Typesetter,
+    place: Callable[[Gap], str] = lambda gap: gap.place.capitalize(),
+    own_line: Callable[[int], int] = lambda number: number,
+) -> dict[str, object]:
+    """What proof.html.j2 needs. The last two turn the audited text's line numbers into the reader's."""
+    return {
+        "prose": typesetter.prose,
+        "phrase": typesetter.phrase,
+        "margins": partial(margins, typesetter),
+        "sittings": sittings,
+        "place": place,
+        "own_line": own_line,
+    }

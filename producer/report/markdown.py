@@ -39,7 +39,7 @@ _TEX_PROSE = re.compile(
       \{(?P<argument>[^{}\n]*)\}
     | \\begin\{(?P<begin>[a-zA-Z]+)\*?\} (?:\[(?P<title>[^][\n]*)\])?
     | \\end\{[a-zA-Z]+\*?\} | \\(?:maketitle|noindent|qed)\b
-    | (?P<item>\\item\b)
+    | (?P<item>\\item\b) | (?P<tie>~(?=\\))
     """,
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
@@ -56,8 +56,8 @@ def _as_markdown(found: re.Match[str]) -> str:
     if (name := found["begin"]) and name not in _UNTITLED:
         title = f" ({found['title']})" if found["title"] else ""
         return f"**{name.capitalize()}{title}.** "
-    if found["item"]:
-        return "-"
+    if found["item"] or found["tie"]:
+        return "-" if found["item"] else "\N{NO-BREAK SPACE}"
     return "" if found[0].startswith("\\") else found[0]
 
 

@@ -1,16 +1,23 @@
 """What the page's parts share: the templates, and the files that go beside the page."""
 
+import re
 from pathlib import Path
 
 import vl_convert
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from models.money import dollars
 from producer.report.svg import Drawing
 from producer.terminal import SIMULATED, plain
 
 PNG_SCALE = 2  # Sharp on a dense screen and in print.
+
+
+def _with_code(sentence: str) -> Markup:
+    """Our own messages put commands in backticks."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(plain(sentence))))
+
 
 TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).parent / "templates"),
@@ -23,7 +30,12 @@ TEMPLATES = Environment(
         plain(value) if isinstance(value, str) and not isinstance(value, Markup) else value
     ),
 )
-TEMPLATES.filters |= {"dollars": dollars, "count": "{:,}".format, "percent": "{:.0%}".format}
+TEMPLATES.filters |= {
+    "code": _with_code,
+    "dollars": dollars,
+    "count": "{:,}".format,
+    "percent": "{:.0%}".format,
+}
 TEMPLATES.globals["SIMULATED"] = SIMULATED
 
 

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from models.stored_run import RunRecord
 from producer.report.latex import document
-from producer.report.margins import margins, sittings
+from producer.report.margins import text_tools
 from producer.report.markdown import without_preamble
 from producer.report.rendering import figure, render
 from producer.report.route_map import route_map, tone_of
@@ -32,7 +32,6 @@ def findings(run: RunRecord, folder: Path) -> Markup:
             run.title, notices, {"Problem": problem, text.claim.capitalize(): text.text}, macros
         )
         (folder / "proof.tex").write_text(source, encoding="utf-8", errors="replace")
-    typesetter = Typesetter(macros)
     return render(
         "search",
         run=run,
@@ -40,11 +39,8 @@ def findings(run: RunRecord, folder: Path) -> Markup:
         result=result,
         problem=problem,
         route_map=picture.rounds and figure(route_map(picture, run.simulated), folder, MAP_CAPTION),
-        prose=typesetter.prose,
-        phrase=typesetter.phrase,
-        margins=partial(margins, typesetter),
-        sittings=sittings,
         verdict_of=partial(verdict_of, picture),
         tone_of=partial(tone_of, picture),
         route_key=route_key,
+        **text_tools(Typesetter(macros)),
     )

@@ -7,8 +7,8 @@ from markupsafe import Markup, escape
 
 from producer.terminal import SIMULATED, one_line
 
-WIDTH = 760
-FONT = "system-ui, 'Segoe UI', Helvetica, Arial, 'Liberation Sans', 'DejaVu Sans', sans-serif"
+WIDTH = 860
+FONT = "-apple-system, 'Segoe UI', Helvetica, Arial, 'Liberation Sans', 'DejaVu Sans', sans-serif"
 LETTER_WIDTH = 6.8  # Of an average letter, to lay out labels without measuring a font.
 INK = "currentColor"
 # Told apart with the common kinds of colour blindness, and legible on white and on near black.
@@ -57,6 +57,7 @@ class Drawing:
         return Markup(
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {self.width} {height}" '
             f'width="{self.width}" height="{height}" role="img" aria-label="{escape(self.title)}" '
+            f'class="{"wide" if self.width > WIDTH else "fitted"}" '
             f'color="#22262b" font-family="{FONT}" font-size="12.5">'
             '<rect class="paper" width="100%" height="100%" fill="#fff"/>'
             f'<text x="16" y="26" font-size="14.5" font-weight="600" fill="{INK}">{escape(self.title)}</text>'

@@ -6,7 +6,7 @@ from itertools import cycle, product
 from producer.report.svg import LETTER_WIDTH, QUIET, SERIES, WIDTH, Drawing, Scale
 from producer.sweep.findings import ArmResult, SweepResult, Unit
 
-LEFT, RIGHT, TOP, BOTTOM = 60, WIDTH - 28, 72, 330  # The plotting area.
+LEFT, RIGHT, TOP, BOTTOM = 60, WIDTH - 28, 72, 350  # The plotting area.
 HEIGHT = BOTTOM + 54
 BAR_PITCH = 24
 MARGIN = 1.35  # The factor of room on either side of a logarithmic axis.
