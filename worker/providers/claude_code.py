@@ -15,11 +15,13 @@ FLAGS = [
     "-p", "--output-format", "stream-json", "--verbose", "--safe-mode", "--strict-mcp-config",
     "--disable-slash-commands", "--no-session-persistence", "--permission-prompts", "none",
 ]  # fmt: skip
+KEY, LOGIN = "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"
 SANDBOX = {
     "enabled": True,
     "failIfUnavailable": True,
     "autoAllowBashIfSandboxed": True,
     "allowUnsandboxedCommands": False,
+    "credentials": {"envVars": [{"name": name, "mode": "deny"} for name in (KEY, LOGIN)]},
 }
 WITH_TOOLS = [
     "--restricted", "--tools", "Bash,Read,Write,Edit", "--permission-mode", "acceptEdits",
@@ -99,9 +101,9 @@ def call(attempt: Attempt) -> Reply:
     if not request.tools:  # Our own retries are booked. A long session is worth the program's own.
         variables["CLAUDE_CODE_MAX_RETRIES"] = "0"
     if model.has_address:  # With a key, even a dummy, the address never sees the user's login.
-        variables |= {"ANTHROPIC_BASE_URL": attempt.base_url, "ANTHROPIC_API_KEY": attempt.key or "none"}
+        variables |= {"ANTHROPIC_BASE_URL": attempt.base_url, KEY: attempt.key or "none"}
     elif attempt.key:
-        variables["ANTHROPIC_API_KEY"] = attempt.key
+        variables[KEY] = attempt.key
     else:
-        variables |= inherit(attempt, "CLAUDE_CODE_OAUTH_TOKEN")
+        variables |= inherit(attempt, LOGIN)
     return _ClaudeCode(attempt).run(arguments, variables)

@@ -108,7 +108,7 @@ def refusal(model: ModelSpec, status: int, headers: Mapping[str, str], error: An
             remedy = Remedy.RETRY
         case "false", Remedy.RETRY | Remedy.SLOW_DOWN:
             remedy = Remedy.GIVE_UP
-    message = f"{model.alias} answered HTTP {status}: {_message(error) or 'no reason given'}. {cure}"
+    message = f"HTTP {status}: {_message(error) or 'no reason given'}. {cure}"
     return CallFailed(message, remedy, unbilled=status < 500, retry_after=retry_after(headers), status=status)
 
 
@@ -117,7 +117,7 @@ def breakdown(model: ModelSpec, error: Any) -> CallFailed:
     kinds = [error.get("code"), error.get("type")] if isinstance(error, dict) else []
     statuses = (kind if isinstance(kind, int) else STATUS_OF_KIND.get(str(kind), 0) for kind in kinds)
     remedy, cure = diagnose(model, next((status for status in statuses if status >= 400), 500), str(error))
-    return CallFailed(f"{model.alias} reported an error: {_message(error)}. {cure}", remedy)
+    return CallFailed(f"The call ended in an error: {_message(error)}. {cure}", remedy)
 
 
 def stopped(stop: Stop, *, unbilled: bool = False) -> CallFailed:

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from typing import Any
 
 import requests
@@ -13,9 +12,9 @@ from models.frozen import Json
 from worker.providers import failures
 from worker.providers.base import Attempt, CallFailed, Remedy
 from worker.providers.connections import borrow
+from worker.providers.pacing import blocks
 
 HEADERS = {"Content-Type": "application/json", "Accept-Encoding": "identity", "User-Agent": "proofmill"}
-READ_BYTES = 65_536
 MAX_ERROR_BYTES = 65_536  # The rest of an error page says nothing more.
 MAX_EVENT_BYTES = 32_000_000  # One event may hold a whole reply, at six bytes to an escaped character.
 DONE: Json = {}  # Stands for the `[DONE]` that ends a chat stream.
@@ -78,20 +77,15 @@ def exchange(
         line.drain(response)
 
 
-def _blocks(response: requests.Response) -> Iterator[bytes]:
-    """Each as soon as it arrives: `iter_content` would wait to fill its buffer."""
-    return iter(partial(response.raw.read1, READ_BYTES), b"")
-
-
 def _extend(held: bytearray, block: bytes) -> None:
     held += block
     if len(held) > MAX_EVENT_BYTES:
         raise CallFailed(f"The reply holds an event of over {MAX_EVENT_BYTES:,} bytes.", Remedy.GIVE_UP)
 
 
-def lines(blocks: Iterable[bytes]) -> Iterator[bytes | bytearray]:
+def lines(source: Iterable[bytes]) -> Iterator[bytes | bytearray]:
     held = bytearray()
-    for block in blocks:
+    for block in source:
         *whole, rest = block.split(b"\n")
         if held and whole:
             yield held + whole.pop(0)
@@ -104,7 +98,7 @@ def lines(blocks: Iterable[bytes]) -> Iterator[bytes | bytearray]:
 
 def document(response: requests.Response) -> Any:
     held = bytearray()
-    for block in _blocks(response):
+    for block in blocks(response.raw.read1):
         _extend(held, block)
     return parse(held)
 
@@ -114,7 +108,7 @@ def events(response: requests.Response) -> Iterator[Any]:
     if response.headers.get("content-type", "").startswith("application/json"):
         yield document(response)
         return
-    for line in lines(_blocks(response)):
+    for line in lines(blocks(response.raw.read1)):
         if line.startswith(b"data:"):
             data = line[5:].strip()
             if data:

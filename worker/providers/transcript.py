@@ -89,7 +89,7 @@ class Transcript(ABC):
     def _broken_off(self) -> CallFailed:
         if self.attempt.stop.event.is_set():
             return failures.stopped(self.attempt.stop)
-        return CallFailed(f"The reply of {self.attempt.model.alias} broke off before its end.", Remedy.RETRY)
+        return CallFailed("The reply broke off before its end.", Remedy.RETRY)
 
     def conclude(self, trouble: CallFailed | None = None) -> Reply:
         """Trouble after the provider's last word does not spoil a reply that has been paid for."""
