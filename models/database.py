@@ -15,7 +15,19 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, TextClause, bindparam, create_engine, event, make_url, text
+from sqlalchemy import (
+    JSON,
+    URL,
+    Connection,
+    CursorResult,
+    Engine,
+    TextClause,
+    bindparam,
+    create_engine,
+    event,
+    make_url,
+    text,
+)
 from sqlalchemy.exc import ArgumentError, DatabaseError, DBAPIError, InterfaceError, OperationalError
 
 from models.errors import UserError
@@ -26,6 +38,7 @@ Record = Any  # A result row, read by column name.
 CONNECT_SECONDS = 4  # Per address, and a host often has two: an outage is reported within 10 s.
 BUSY_SECONDS = 60  # How long SQLite waits for another process's write.
 STREAM_ROWS = 200
+_IN_LIST = re.compile(r" IN :(\w+)")
 _POSTGRES = {
     "connect_timeout": CONNECT_SECONDS,
     # Without these, a query caught by a network partition would wait for hours.
@@ -34,10 +47,12 @@ _POSTGRES = {
     "keepalives_count": 3,
     "tcp_user_timeout": 10_000,
 }
-# The time-out takes the turn back from a worker that freezes while it holds it.
+# The time-out takes the turn back from a worker that freezes while it holds it. Table scans are ruled out
+# because a queue's tables grow faster than their statistics, which would have the planner choose them.
 _TAKE_TURN = """
-SELECT set_config('idle_in_transaction_session_timeout', :patience, true), pg_advisory_xact_lock(7370726),
-       CAST(extract(epoch FROM clock_timestamp()) AS float) AS now"""
+SELECT set_config('idle_in_transaction_session_timeout', :patience, true),
+       set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true),
+       pg_advisory_xact_lock(7370726), CAST(extract(epoch FROM clock_timestamp()) AS float) AS now"""
 _CLOCK = "SELECT CAST(extract(epoch FROM clock_timestamp()) AS float) AS now"
 
 
@@ -46,8 +61,12 @@ class DatabaseDown(UserError):
 
 
 @cache
-def _statement(sql: str) -> TextClause:
-    return text(sql).bindparams(*(bindparam(name, expanding=True) for name in re.findall(r" IN :(\w+)", sql)))
+def _statement(sql: str, dialect: str) -> TextClause:
+    """`IN :name` takes a list, as one parameter, so that the statement is the same for every length."""
+    if dialect == "postgresql":
+        return text(_IN_LIST.sub(r" = ANY(:\1)", sql))
+    lists = [bindparam(name, type_=JSON) for name in _IN_LIST.findall(sql)]
+    return text(_IN_LIST.sub(r" IN (SELECT value FROM json_each(:\1))", sql)).bindparams(*lists)
 
 
 class Tx:
@@ -59,27 +78,30 @@ class Tx:
         self.before_commit: set[Callable[[Tx], None]] = set()
         self.after_commit: list[Callable[[], None]] = []
 
+    def _execute(self, sql: str, values: Any, **options: Any) -> CursorResult[Any]:
+        statement = _statement(sql, self.connection.dialect.name)
+        return self.connection.execute(statement, values, execution_options=options)
+
     def run(self, sql: str, /, **values: object) -> int:
         """The number of rows changed."""
-        return self.connection.execute(_statement(sql), values).rowcount
+        return self._execute(sql, values).rowcount
 
     def each(self, sql: str, values: Sequence[Mapping[str, object]]) -> None:
         if values:
-            self.connection.execute(_statement(sql), values)
+            self._execute(sql, values)
 
     def rows(self, sql: str, /, **values: object) -> Sequence[Record]:
-        return self.connection.execute(_statement(sql), values).all()
+        return self._execute(sql, values).all()
 
     def first(self, sql: str, /, **values: object) -> Record | None:
-        return self.connection.execute(_statement(sql), values).first()
+        return self._execute(sql, values).first()
 
     def value(self, sql: str, /, **values: object) -> Any:
-        return self.connection.execute(_statement(sql), values).scalar()
+        return self._execute(sql, values).scalar()
 
     def stream(self, sql: str, /, **values: object) -> Iterator[Record]:
-        yield from self.connection.execute(
-            _statement(sql), values, execution_options={"yield_per": STREAM_ROWS}
-        )
+        with self._execute(sql, values, yield_per=STREAM_ROWS) as result:
+            yield from result
 
 
 def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:

@@ -3,6 +3,8 @@ import pytest
 from tests.support.cli import Cli
 from tests.support.served import Served
 
+pytest_plugins = ["tests.support.fixtures"]
+
 
 @pytest.fixture
 def cli(tmp_path):

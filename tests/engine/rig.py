@@ -1,0 +1,141 @@
+"""The real engine, database and HTTP in one process, with a toy planner and threads in place of Celery."""
+
+import threading
+from dataclasses import replace
+from decimal import Decimal
+
+from models import runs
+from models.catalog import Catalog
+from models.config import Config, ModelEntry
+from models.exchange import Message, Request
+from models.schema import open_database
+from models.settings import Settings
+from models.spec import Kind, RunSpec
+from models.stored_run import RunRecord
+from producer.simulator.script import Said
+from producer.status import take_status
+from tests.support.needs import wait_for
+from tests.support.served import Served
+from worker.engine.abilities import Abilities
+from worker.engine.node import Node
+from worker.engine.restart import restart
+from worker.planning import Call, Conclusion, Lane
+from worker.steps import replay
+
+TIGHT = Decimal("1.002")  # A toy call reserves just over $1 and costs $0.004, so this cap pays for one.
+TERMS = runs.Terms(
+    Decimal(10), Decimal(0), None, 64, off_peak=False, winds_down=False, detached=True, stack=None
+)
+
+
+class Chains:
+    """`lanes` lanes, each of `steps` calls one after the other, then with `write_up` one from the reserve."""
+
+    def __init__(self, spec):
+        self.spec, self.params = spec, spec.params
+
+    def review(self, progress):
+        keys = [f"lane{number}" for number in range(self.params["lanes"])]
+        if set(keys) - progress.stamps().keys():
+            return [Lane(key, {}) for key in keys]
+        if self.params.get("write_up") and "write-up" not in progress.stamps():
+            return [Lane("write-up", {})]
+        return Conclusion(result=progress.results())
+
+    def advance(self, lane, done):
+        def call(key):
+            message = Message(role="user", content=f"{self.params.get('name', '')}{lane.key} {key}")
+            request = Request(messages=(message,), effort="off", max_tokens=1000)
+            model = list(self.spec.models)[-1]
+            return Call(
+                key=key, role="link", model=model, request=request, from_reserve=lane.key == "write-up"
+            )
+
+        def chain(steps):
+            endings = [steps.need(f"step{number}", call) for number in range(self.params.get("steps", 1))]
+            return {"replies": [ending.failure or ending.value["text"] for ending in endings]}
+
+        return replay(chain, done)
+
+    def digest(self, call, reply):
+        return {"text": reply.text}
+
+
+def echo(asked):
+    return Said(f"echo {asked.prompt}")
+
+
+class Rig:
+    def __init__(self, database_url):
+        self.settings = Settings(database_url=database_url, lease_seconds=6, retry_seconds=0.01)
+        self.database = open_database(self.settings)
+        self.nodes = {}
+        self.servers = []
+        self.threads = []
+        self.deliveries = 1  # How many times each published job arrives.
+
+    def serve(self, script=echo, **behaviour):
+        self.servers.append(Served(script, **behaviour).start())
+        return self.servers[-1]
+
+    def model(self, server, alias="mine", **entry):
+        price = {} if "prices" in entry else {"price": {"hit": "0.1", "miss": "1", "output": "1000"}}
+        described = ModelEntry.model_validate({"api": "deepseek", "base_url": server.url} | price | entry)
+        return Catalog(Config()).resolve(alias, described)
+
+    def node(self, slots=16, **variables):
+        node = Node(self.settings, self.database, Abilities(variables, {}), self._publish, slots=slots)
+        self.nodes[node.id] = node
+        node.start()
+        return node
+
+    def _publish(self, worker, jobs):
+        for job in list(jobs) * self.deliveries:
+            thread = threading.Thread(target=self.nodes[worker].work, args=(job.id,), daemon=True)
+            thread.start()
+            self.threads.append(thread)
+
+    def submit(self, model, terms=None, **params):
+        run_id = runs.new_id()
+        spec = RunSpec(kind=Kind.SWEEP, models={model.alias: model}, params=params)
+        with self.database.write() as tx:
+            runs.create(tx, run_id, "toy", spec, {}, replace(TERMS, **(terms or {})))
+        return run_id
+
+    def run(self, run_id):
+        return RunRecord.load(self.database, run_id)
+
+    def status(self, run_id):
+        return take_status(self.run(run_id), self.settings)
+
+    def stopped(self, run_id):
+        wait_for(lambda: self.run(run_id).state != "running" and not self.status(run_id).in_flight)
+        return self.run(run_id)
+
+    def waits_because(self, run_id, words):
+        return wait_for(lambda: next((why for why in self.status(run_id).waiting if words in why), None))
+
+    def resume(self, run_id, spec=None, retry_failed=False, **terms):
+        run = self.run(run_id)
+        restart(
+            self.database, run_id, replace(run.terms, **terms), spec or run.spec, retry_failed=retry_failed
+        )
+        return self.stopped(run_id)
+
+    def sql(self, query, **values):
+        with self.database.write() as tx:
+            return tx.rows(query, **values)
+
+    def close(self):
+        for node in self.nodes.values():
+            node.drain()
+            for flight in node.flights.now():
+                flight.stop.fire("cancelled")
+        for thread in self.threads:
+            thread.join(30)
+        for node in self.nodes.values():
+            node.stop()
+        for server in self.servers:
+            server.shutdown()
+            server.server_close()
+        self.database.engine.dispose()

@@ -1,0 +1,83 @@
+import threading
+from decimal import Decimal
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sqlmodel import SQLModel
+
+from models import accounts, schema
+from models.database import DatabaseDown
+from models.errors import UserError
+from models.money import dollars, exact, from_pico, to_pico
+from models.writer import Writer
+
+
+def test_head_names_the_newest_migration():
+    assert ScriptDirectory(str(schema.MIGRATIONS)).get_heads() == [schema.HEAD]
+
+
+def test_the_migrations_build_the_declared_tables(rig):
+    assert accounts.CallRow.metadata is SQLModel.metadata
+    with rig.database.read() as tx:
+        assert compare_metadata(MigrationContext.configure(tx.connection), SQLModel.metadata) == []
+
+
+def test_a_newer_schema_is_refused(rig):
+    rig.sql("UPDATE alembic_version SET version_num = '9999' RETURNING version_num")
+    with pytest.raises(UserError, match="Upgrade proofmill"):
+        schema.open_database(rig.settings)
+
+
+def test_the_views_agree_with_the_ledger(rig):
+    rig.node()
+    run = rig.stopped(rig.submit(rig.model(rig.serve()), lanes=3))
+    calls = rig.sql("SELECT * FROM ledger WHERE run = :run", run=run.id)
+    (costs,) = rig.sql("SELECT * FROM run_costs")
+    assert (
+        from_pico(sum(call.picodollars for call in calls)) == from_pico(costs.picodollars) == run.totals().usd
+    )
+    assert float(costs.usd) == pytest.approx(float(run.spent))
+    assert set(accounts.COLUMNS) <= set(calls[0]._fields)
+    assert str(calls[0].started_at).startswith(calls[0].day)
+
+
+def test_the_writer_keeps_a_write_through_an_outage(rig):
+    outages = [DatabaseDown("gone")]
+
+    def verb(tx, days):
+        tx.each("INSERT INTO days (day, committed) VALUES (:day, 1)", [{"day": day} for day in days])
+        if outages:
+            raise outages.pop()
+
+    Writer(rig.database).commit(verb, "today")
+    assert [tuple(row) for row in rig.sql("SELECT * FROM days")] == [("today", 1)]
+
+
+def test_one_faulty_write_does_not_fail_the_others_in_its_batch(rig):
+    writer, outcomes = Writer(rig.database), {}
+
+    def write(number):
+        try:
+            outcomes[number] = writer.commit(lambda tx, numbers: [12 // n for n in numbers], number)
+        except ZeroDivisionError:
+            outcomes[number] = "error"
+
+    threads = [threading.Thread(target=write, args=(number,)) for number in range(5)]
+    with rig.database.write():  # Holds the turn, so that the writes pile up.
+        for thread in threads:
+            thread.start()
+    for thread in threads:
+        thread.join()
+    assert outcomes == {0: "error", 1: 12, 2: 6, 3: 4, 4: 3}
+
+
+@settings(derandomize=True)
+@given(st.integers(0, 2**63 - 1))
+def test_money_survives_the_round_trip_and_never_shows_as_zero(pico):
+    usd = from_pico(pico)
+    assert to_pico(Decimal(exact(usd))) == pico
+    assert (Decimal(dollars(usd)[1:].replace(",", "")) == 0) == (pico == 0)
