@@ -1,0 +1,71 @@
+"""Whole searches, through the real command, over several wire formats."""
+
+from decimal import Decimal
+
+from producer.simulator.search import script
+from tests.support.needs import ROOT, wait_for
+from tests.support.wire import COUNTS
+
+STARTER = ROOT / "examples" / "starter_problem.md"
+RATES = {"hit": 1, "miss": 10, "cache_write": 20, "output": 100}
+
+
+def register(cli, wire, alias, api):
+    server = wire(api, script)
+    price = ", ".join(f"{name} = {rate}" for name, rate in RATES.items())
+    cli.configure(f'[models.{alias}]\napi = "{api}"\nbase_url = "{server.url}"\nprice = {{ {price} }}')
+    return server
+
+
+def booked(cli, alias):
+    rows = cli.sql("SELECT * FROM ledger WHERE model = :alias", alias=alias)
+    return len(rows), {name: sum(getattr(row, name) for row in rows) for name in COUNTS}
+
+
+def usd(*servers):
+    return (
+        sum(Decimal(server.bill()[name] * rate) for server in servers for name, rate in RATES.items()) / 10**6
+    )
+
+
+def test_a_hybrid_search_books_exactly_the_three_bills(cli, wire):
+    apis = {"cheap": "deepseek", "strict": "anthropic", "slow": "openai-responses"}
+    servers = {alias: register(cli, wire, alias, api) for alias, api in apis.items()}
+    roles = ["--role", "auditor=strict", "--role", "final-auditor=strict,slow", "--role", "manager=slow"]
+    result = cli("submit", STARTER, "--model", "cheap", *roles, "--budget", 500, "--json")
+    assert (result.code, result.json["outcome"]) == (0, "proved"), result.err
+    for alias, server in servers.items():
+        assert server.turns
+        assert booked(cli, alias) == (len(server.turns), server.bill())
+    assert Decimal(result.json["usd"]) == usd(*servers.values())
+    assert result.json["unsettled"]["calls"] == 0
+    assert any("cache_control" in str(seen.body) for seen in servers["strict"].requests)
+
+
+def polled_search(cli, wire):
+    """Returns once the search's first call has been created and is being polled."""
+    server = register(cli, wire, "slow", "openai-responses")
+    server.hold = True
+    cli.env["PROOFMILL_LEASE_SECONDS"] = "2"
+    running = cli.start("submit", STARTER, "--model", "slow", "--baseline", "--budget", 500)
+    wait_for(lambda: any(seen.method == "GET" for seen in server.requests))
+    return server, running
+
+
+def test_a_worker_killed_during_a_background_response_causes_one_create(cli, wire):
+    server, running = polled_search(cli, wire)
+    running.process.kill()
+    cli.kill_stack()
+    interrupted = server.requests[0].body
+    server.hold = False
+    result = cli("resume", "--json")
+    assert (result.json["state"], result.json["unsettled"]["calls"]) == ("done", 0), result.err
+    assert [seen.body for seen in server.requests].count(interrupted) == 1
+    assert booked(cli, "slow") == (len(server.turns), server.bill())
+    assert Decimal(result.json["usd"]) == usd(server)
+
+
+def test_cancel_reaches_the_provider(cli, wire):
+    server, _ = polled_search(cli, wire)
+    assert cli("cancel").code == 0
+    assert wait_for(lambda: server.cancelled) == set(server.background)
