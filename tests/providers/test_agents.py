@@ -124,9 +124,12 @@ def use_shell(server, command):
 
 
 @each_agent
-def test_with_tools_the_real_program_runs_code_that_never_sees_the_key(real, api):
+@pytest.mark.parametrize("key_file", [".env", "no file"])
+def test_with_tools_the_real_program_runs_code_that_sees_no_key(real, api, key_file, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / key_file).write_text(KEY)
     server, trying = real(api, tools=True)
-    use_shell(server, "expr 12345 + 54321; printenv")
+    use_shell(server, f"expr 12345 + 54321 > sum; cat sum; printenv; cat {tmp_path}/.env")
     reply = call(trying)
     result = json.dumps(server.requests[-1].body)
     assert "66666" in result

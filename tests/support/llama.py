@@ -2,7 +2,7 @@
 
 import socket
 import subprocess
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import pytest
@@ -36,24 +36,33 @@ class Llama:
             "output": int(float(metrics["llamacpp:tokens_predicted_total"])),
         }
 
-    def ready(self):
-        with suppress(requests.ConnectionError):
-            return requests.get(f"{self.url}/health", timeout=60).ok
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def _answers(url):
+    with suppress(requests.ConnectionError):
+        return requests.get(url, timeout=60).ok
+
+
+@contextmanager
+def serving(command, health_url, log, env=None):
+    with log.open("wb") as file, subprocess.Popen(command, stdout=file, stderr=file, env=env) as process:
+        try:
+            wait_for(lambda: process.poll() is not None or _answers(health_url))
+            assert process.poll() is None, log.read_text()
+            yield
+        finally:
+            process.terminate()
 
 
 @pytest.fixture
 def llama(tmp_path):
-    gguf = opt_in("PROOFMILL_TEST_GGUF")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    gguf, port = opt_in("PROOFMILL_TEST_GGUF"), free_port()
     command = [program("llama-server"), "-m", gguf, "--host", "127.0.0.1", "--port", str(port)]
     command += ["-c", str(CONTEXT * SLOTS), "-np", str(SLOTS), "--threads", "1", "--metrics", "--jinja"]
-    log = tmp_path / "llama-server.log"
-    with log.open("wb") as file, subprocess.Popen(command, stdout=file, stderr=file) as process:
-        server = Llama(f"http://127.0.0.1:{port}")
-        try:
-            wait_for(lambda: process.poll() is not None or server.ready())
-            assert process.poll() is None, log.read_text()
-            yield server
-        finally:
-            process.kill()
+    server = Llama(f"http://127.0.0.1:{port}")
+    with serving(command, f"{server.url}/health", tmp_path / "llama-server.log"):
+        yield server

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from models.exchange import Reply
+from models.settings import PREFIX
 from worker.providers import failures, http
 from worker.providers.base import Attempt, CallFailed, Remedy, Stop
 from worker.providers.pacing import blocks
@@ -31,6 +32,12 @@ STDERR_BYTES = 4000
 
 def inherit(attempt: Attempt, *names: str) -> dict[str, str]:
     return {name: attempt.environment[name] for name in names if name in attempt.environment}
+
+
+def key_files(attempt: Attempt) -> list[str]:
+    """The files that the worker reads its keys from, which a CLI's tools must not read."""
+    paths = (Path(name).expanduser() for name in (".env", attempt.environment.get(f"{PREFIX}ENV_FILE", "")))
+    return [str(path.resolve()) for path in paths if path.is_file()]
 
 
 @contextmanager

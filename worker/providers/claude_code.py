@@ -7,7 +7,7 @@ from models.exchange import Finish, Reply, Usage
 from models.frozen import Json
 from models.money import exact
 from worker.providers import anthropic, counts
-from worker.providers.agent import Agent, inherit
+from worker.providers.agent import Agent, inherit, key_files
 from worker.providers.base import Attempt
 
 # Streamed output, because the closing `result` holds only the last part of an answer that took several turns.
@@ -16,17 +16,7 @@ FLAGS = [
     "--disable-slash-commands", "--no-session-persistence", "--permission-prompts", "none",
 ]  # fmt: skip
 KEY, LOGIN = "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"
-SANDBOX = {
-    "enabled": True,
-    "failIfUnavailable": True,
-    "autoAllowBashIfSandboxed": True,
-    "allowUnsandboxedCommands": False,
-    "credentials": {"envVars": [{"name": name, "mode": "deny"} for name in (KEY, LOGIN)]},
-}
-WITH_TOOLS = [
-    "--restricted", "--tools", "Bash,Read,Write,Edit", "--permission-mode", "acceptEdits",
-    "--settings", json.dumps({"sandbox": SANDBOX}),
-]  # fmt: skip
+WITH_TOOLS = ["--restricted", "--tools", "Bash,Read,Write,Edit", "--permission-mode", "acceptEdits"]
 WITHOUT_TOOLS = ["--tools", "", "--system-prompt", "Follow the instructions in the user's message."]
 OWN_NOTICE = "<synthetic>"  # The model named on messages that the program itself wrote.
 
@@ -88,10 +78,22 @@ class _ClaudeCode(Agent):
         return None if self.attempt.model.tariff.free else counts.usd(raw["total_cost_usd"])
 
 
+def _sandbox(attempt: Attempt) -> list[str]:
+    sandbox = {
+        "enabled": True,
+        "failIfUnavailable": True,
+        "autoAllowBashIfSandboxed": True,
+        "allowUnsandboxedCommands": False,
+        "credentials": {"envVars": [{"name": name, "mode": "deny"} for name in (KEY, LOGIN)]},
+        "filesystem": {"denyRead": key_files(attempt)},
+    }
+    return ["--settings", json.dumps({"sandbox": sandbox})]
+
+
 def call(attempt: Attempt) -> Reply:
     model, request = attempt.model, attempt.request
     arguments = [*FLAGS, f"--model={model.name}", f"--effort={request.effort}"]
-    arguments += WITH_TOOLS if request.tools else WITHOUT_TOOLS
+    arguments += WITH_TOOLS + _sandbox(attempt) if request.tools else WITHOUT_TOOLS
     if attempt.at_most:
         arguments += ["--max-budget-usd", exact(attempt.at_most)]
     variables = inherit(attempt, "CLAUDE_CONFIG_DIR") | {

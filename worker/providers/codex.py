@@ -6,7 +6,7 @@ import re
 from models.exchange import Finish, Reply, Usage
 from models.frozen import Json
 from worker.providers import counts
-from worker.providers.agent import Agent, inherit
+from worker.providers.agent import Agent, inherit, key_files
 from worker.providers.base import Attempt, Remedy
 
 KEY = "CODEX_API_KEY"
@@ -77,9 +77,21 @@ def _settings(attempt: Attempt) -> Json:
     return settings
 
 
+def _sandbox(attempt: Attempt) -> list[str]:
+    if not attempt.request.tools:
+        return ["--sandbox", "read-only"]
+    if not (hidden := key_files(attempt)):
+        return ["--sandbox", "workspace-write"]
+    # The same as workspace-write, which has no way to hide a file.
+    access = {":root": "read", ":workspace_roots": "write", ":tmpdir": "write"} | dict.fromkeys(
+        hidden, "none"
+    )
+    table = json.dumps(access, separators=(",", "="), ensure_ascii=False)
+    return ["-c", 'default_permissions="proofmill"', "-c", f"permissions.proofmill.filesystem={table}"]
+
+
 def call(attempt: Attempt) -> Reply:
-    sandbox = "workspace-write" if attempt.request.tools else "read-only"
-    arguments = [*FLAGS, f"--sandbox={sandbox}", f"--model={attempt.model.name}"]
+    arguments = [*FLAGS, *_sandbox(attempt), f"--model={attempt.model.name}"]
     for name, value in _settings(attempt).items():
         arguments += ["-c", f"{name}={json.dumps(value)}"]
     variables = inherit(attempt, "CODEX_HOME")
