@@ -1,23 +1,32 @@
 """A producer's and a worker's direct word with a fleet's broker: is it there, and whose is it?"""
 
+import re
 from urllib.parse import urlsplit
 
 import redis
 
 from models.errors import UserError
 
-CONNECT_SECONDS = 4
+CONNECT_SECONDS = 4  # Per address, and a host often has two: an outage is reported within 10 s.
 # Producers leave their database's identity here, so that a worker on another database can say so.
 DATABASE_KEY = "proofmill:database"
-DATABASE_KEY_SECONDS = 3600
+# A password with a bare / ? # or ; would be read as part of the address, and be repeated in errors.
+_WELL_FORMED = re.compile(r"(rediss?|redis\+socket)://([^/?#;]*@)?[^@;]+")
+_MALFORMED = (
+    "PROOFMILL_BROKER_URL must be like redis://:PASSWORD@HOST:6379/0, or rediss:// for TLS. "
+    "In a password, write / ? # ; as %2F %3F %23 %3B."
+)
 
 
 def masked(url: str) -> str:
     parts = urlsplit(url)
-    return f"{parts.scheme}://{':***@' if '@' in url else ''}{url.rpartition('@')[2].split('://')[-1].split('?')[0]}"
+    _, at, address = parts.netloc.rpartition("@")
+    return f"{parts.scheme}://{at and ':***@'}{address}{parts.path}"
 
 
 def connect(url: str) -> redis.Redis:
+    if not _WELL_FORMED.fullmatch(url):
+        raise UserError(_MALFORMED)
     try:
         client = redis.Redis.from_url(
             url.replace("redis+socket://", "unix://", 1),
@@ -27,20 +36,22 @@ def connect(url: str) -> redis.Redis:
         )
         client.ping()
     except (ValueError, TypeError):
-        raise UserError(
-            "PROOFMILL_BROKER_URL must be like redis://:PASSWORD@HOST:6379/0, or rediss://."
-        ) from None
+        raise UserError(_MALFORMED) from None
     except redis.RedisError as error:
-        raise UserError(
-            f"Cannot use the broker {masked(url)}: {str(error).rstrip('.')}. "
-            "Check PROOFMILL_BROKER_URL and the server."
-        ) from None
+        cure = "Check PROOFMILL_BROKER_URL and the server."
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            cure = "For a private authority, add ?ssl_ca_certs=FILE to PROOFMILL_BROKER_URL."
+        cause = "the password is wrong or missing" if isinstance(error, redis.AuthenticationError) else error
+        raise UserError(f"Cannot use the broker {masked(url)}: {str(cause).rstrip('.')}. {cure}") from None
     return client
 
 
 def claim_broker(url: str, database_id: str) -> None:
     with connect(url) as client:
-        client.set(DATABASE_KEY, database_id, ex=DATABASE_KEY_SECONDS)
+        try:
+            client.set(DATABASE_KEY, database_id)
+        except redis.RedisError as error:
+            raise UserError(f"Cannot write to the broker {masked(url)}: {error} Check the server.") from None
 
 
 def serves_another_database(client: redis.Redis, database_id: str) -> bool:

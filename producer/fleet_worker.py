@@ -5,11 +5,12 @@ from contextlib import suppress
 
 import redis
 
-from models import fleet
+from models import fleet, runs
+from models.database import Database, DatabaseDown
 from models.errors import UserError
 from models.schema import open_database
 from models.settings import Settings
-from producer.fleet_broker import connect, masked, serves_another_database
+from producer.fleet_broker import DATABASE_KEY, connect, masked, serves_another_database
 from producer.local_worker import local_abilities
 from worker.app import Publisher, make_app
 from worker.engine.duties import Duty
@@ -19,6 +20,20 @@ from worker.serve import serve
 log = logging.getLogger(__name__)
 
 CHECK_SECONDS = 2
+
+
+def _check_database(broker: redis.Redis, database: Database) -> float:
+    with suppress(redis.RedisError, DatabaseDown):  # Celery and the heartbeat report outages.
+        with database.read() as tx:
+            database_id, in_use = fleet.database_id(tx), bool(runs.running(tx))
+        if in_use:
+            broker.set(DATABASE_KEY, database_id, nx=True)  # Redis may have restarted empty.
+        elif serves_another_database(broker, database_id):
+            raise UserError(
+                f"This broker's last run went to another database than this worker's {database}, so "
+                "this worker takes none of its jobs. Give it the producer's PROOFMILL_DATABASE_URL."
+            )
+    return CHECK_SECONDS
 
 
 def run_worker(slots: int, *, verbose: bool) -> None:
@@ -33,21 +48,10 @@ def run_worker(slots: int, *, verbose: bool) -> None:
     logging.getLogger("alembic").setLevel(logging.WARNING)
     broker = connect(url)
     database = open_database(settings)
-    with database.read() as tx:
-        database_id = fleet.database_id(tx)
-
-    def check_database() -> float:
-        with suppress(redis.RedisError):  # Celery reports an outage of the broker.
-            if serves_another_database(broker, database_id):
-                raise UserError(
-                    f"The producer on this broker uses another database than this worker's {database}, "
-                    "so this worker takes none of its jobs. Give both the same PROOFMILL_DATABASE_URL."
-                )
-        return CHECK_SECONDS
 
     def ready() -> None:
         log.info("Worker %s is ready, with %d slots, on %s and %s.", node.id, slots, masked(url), database)
-        Duty("database check", check_database).start()
+        Duty("database check", lambda: _check_database(broker, database)).start()
 
     app = make_app(url)
     node = Node(settings, database, local_abilities(), Publisher(app), slots=slots)

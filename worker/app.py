@@ -1,6 +1,8 @@
 """The Celery app. Redis carries job ids to one queue per worker, and holds nothing that SQL lacks."""
 
 import logging
+import os
+import ssl
 import threading
 from collections.abc import Sequence
 from queue import SimpleQueue
@@ -20,13 +22,15 @@ def queue_of(worker: str) -> str:
 
 
 def make_app(broker_url: str) -> Celery:
-    # Celery's default loader would import a celeryconfig.py from the user's working directory.
+    # These would win over any setting, and may be meant for another project. So may a celeryconfig.py in
+    # the working directory, which Celery's default loader would import.
+    for name in [name for name in os.environ if name.startswith("CELERY_")]:
+        del os.environ[name]
     app = Celery("proofmill", loader="celery.loaders.app:AppLoader", fixups=[])
     app.conf.update(
-        # The read and write URLs, unlike `broker_url`, are not overridden by a stray CELERY_BROKER_URL.
         broker_url=broker_url,
-        broker_read_url=broker_url,
-        broker_write_url=broker_url,
+        # Left to itself, Celery checks no certificate.
+        broker_use_ssl=broker_url.startswith("rediss:") and {"ssl_cert_reqs": ssl.CERT_REQUIRED},
         accept_content=["json"],
         task_serializer="json",
         event_serializer="json",
@@ -41,7 +45,9 @@ def make_app(broker_url: str) -> Celery:
         broker_transport_options={
             "socket_timeout": SOCKET_SECONDS,
             "socket_connect_timeout": SOCKET_SECONDS,
+            "health_check_interval": SOCKET_SECONDS,  # Finds a connection that is open but deaf.
             "max_retries": 0,
+            "ack_emulation": False,  # Leases in SQL do this work, so there is no visibility timeout.
         },
         worker_cancel_long_running_tasks_on_connection_loss=False,
         worker_disable_rate_limits=True,

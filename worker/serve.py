@@ -1,16 +1,36 @@
-"""Runs a node as a Celery worker."""
+"""Runs a node as a Celery worker.
 
-import os
+Celery has a thread of its own and no say in signals, so that stopping works whatever state the broker is in.
+"""
+
+import logging
 import resource
+import signal
+import threading
+import time
+import warnings
 from collections.abc import Callable
 
 from celery import Celery, signals
+from celery.apps.worker import Worker
+from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
+from celery.worker import state
 
+from models.errors import UserError
 from worker.app import TASK, queue_of
 from worker.engine.node import Node
 
+log = logging.getLogger(__name__)
+
 SPARE_THREADS = 32  # A slot is given out again while the thread that freed it is still returning.
 FILES_PER_SLOT = 4
+POLL_SECONDS = 0.05
+FAREWELL_SECONDS = 2  # For Celery to tell monitors that the worker has left.
+
+
+class _Consumer(Worker):
+    def install_platform_tweaks(self, worker: object) -> None:
+        """Celery would install its signal handlers here."""
 
 
 def _allow_files(count: int) -> None:
@@ -20,27 +40,25 @@ def _allow_files(count: int) -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
-def serve(app: Celery, node: Node, on_ready: Callable[[], None]) -> None:
-    """Returns after SIGTERM or Ctrl-C, once every call in flight has been booked."""
-    _allow_files(1024 + node.slots * FILES_PER_SLOT)
-    os.environ.setdefault("C_FORCE_ROOT", "1")  # Celery's worry is pickle, which is not accepted here.
+def _consume(app: Celery, node: Node, busy: list[int]) -> threading.Thread:
+    """Returns once jobs can arrive. `busy` then holds the id of each delivery that is being worked on."""
 
     @app.task(name=TASK)
     def job(job_id: int) -> object:
-        return node.work(job_id)
+        busy.append(job_id)
+        try:
+            return node.work(job_id)
+        finally:
+            busy.remove(job_id)
 
-    started = False
-
-    def ready(**_: object) -> None:
-        nonlocal started
-        node.start()
-        started = True
-        on_ready()
-
-    signals.worker_ready.connect(ready, weak=False)
-    signals.worker_shutting_down.connect(lambda **_: node.drain(), weak=False)
+    # One warns root of pickle, which is not accepted here; the other is about late acknowledgement.
+    for category in (SecurityWarning, CPendingDeprecationWarning):
+        warnings.simplefilter("ignore", category)
+    ready = threading.Event()
+    signals.worker_ready.connect(lambda **_: ready.set(), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # Leaves logging as the caller set it.
-    worker = app.Worker(
+    consumer = _Consumer(
+        app=app,
         hostname=f"proofmill@{node.id}",
         pool_cls="threads",
         concurrency=node.slots + SPARE_THREADS,
@@ -49,8 +67,43 @@ def serve(app: Celery, node: Node, on_ready: Callable[[], None]) -> None:
         without_gossip=True,
         quiet=True,
     )
-    try:
-        worker.start()
-    finally:
-        if started:
-            node.stop()
+    thread = threading.Thread(target=consumer.start, name="celery", daemon=True)
+    thread.start()
+    while thread.is_alive() and not ready.wait(POLL_SECONDS):
+        pass
+    return thread
+
+
+def _catch_stop_signals() -> list[int]:
+    """A list that grows by each one received."""
+    caught: list[int] = []
+    stops = {signal.SIGTERM, signal.SIGINT}
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As it is under nohup.
+        stops.add(signal.SIGHUP)
+    for number in stops:
+        signal.signal(number, lambda received, _: caught.append(received))
+    return caught
+
+
+def serve(app: Celery, node: Node, on_ready: Callable[[], None]) -> None:
+    """Returns after SIGTERM or Ctrl-C, once every call in flight has been booked."""
+    _allow_files(1024 + node.slots * FILES_PER_SLOT)
+    busy: list[int] = []
+    celery = _consume(app, node, busy)
+    caught = _catch_stop_signals()
+    node.start()
+    on_ready()
+    while celery.is_alive() and not caught:
+        time.sleep(POLL_SECONDS)
+    node.drain()
+    log.info("Stopping. Jobs to finish first: %d. A further Ctrl-C cuts them short.", len(busy))
+    while busy:
+        if signal.SIGINT in caught[1:]:
+            for flight in node.flights.now():
+                flight.stop.fire("its worker was interrupted")
+        time.sleep(POLL_SECONDS)
+    node.stop()
+    state.should_stop = 0  # Celery's exit code.
+    celery.join(FAREWELL_SECONDS)
+    if not caught:
+        raise UserError("Celery stopped, so this worker did too. Its calls are booked; start it again.")
