@@ -10,6 +10,7 @@ from latex2mathml.symbols_parser import convert_symbol
 from markdown_it.token import Token
 
 from producer.report.markdown import PARSER, Formula, Masked
+from producer.report.math_style import self_contained
 from producer.report.mathml import mathml
 from producer.terminal import plain
 from producer.tex.macros import Macro, expand
@@ -18,12 +19,9 @@ MAX_LIST_DEPTH = 4  # LaTeX stops at a deeper list.
 
 # A list of what may stay, because TeX has too many ways to spell \input for a list of what may not.
 ALLOWED = (Path(__file__).parent / "assets" / "math-commands.txt").read_text(encoding="utf-8").split()
-_DISPLAYS = r"(?:equation|align|gather|multline|eqnarray|displaymath)\*?"
 _INNER = r"aligned|gathered|split|cases|array|(?:[pbBvV]|small)?matrix"
 _TOKEN = re.compile(r"\\(?P<edge>begin|end)\{(?P<name>[^{}]*)\}|\\(?P<word>[a-zA-Z]+)|\\.?|\^\^|[{}&#%$]")
-_OUTER = re.compile(rf"\\(begin|end)\{{({_DISPLAYS}|split)\}}")
-_UNPRINTED = re.compile(r"\\label\{[^{}]*\}|\\(?:qedhere|nonumber|notag)\b")
-_TAG = re.compile(r"\\tag\*?\{([^{}]*)\}")
+_OUTER = re.compile(r"\\(begin|end)\{(align|gather|multline|eqnarray|split)\*?\}")
 _ESCAPES = {character: rf"\{character}" for character in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
     "^": r"\textasciicircum{}",
@@ -85,10 +83,10 @@ def _is_safe(latex: str) -> bool:
         text, name = token[0], token["name"]
         if name is not None and not re.fullmatch(_INNER, name):
             return False
-        if token["edge"] == "begin" or text in ("{", r"\left") or (text == "$" and groups[-1:] == ["{"]):
+        if token["edge"] == "begin" or text in ("{", r"\left"):
             groups.append(name or text)
-        elif token["edge"] or text in ("}", r"\right", "$"):
-            if not groups or groups.pop() != (name or {"}": "{", "$": "$"}.get(text, r"\left")):
+        elif token["edge"] or text in ("}", r"\right"):
+            if not groups or groups.pop() != (name or ("{" if text == "}" else r"\left")):
                 return False
         elif text == "&":
             if not groups or not re.fullmatch(_INNER, groups[-1]):
@@ -109,8 +107,7 @@ class _Writer:
     macros: Mapping[str, Macro]
 
     def formula(self, formula: Formula) -> str:
-        latex = " ".join(_UNPRINTED.sub("", expand(formula.latex, self.macros)).split())
-        latex = _OUTER.sub(_inner, _TAG.sub(r"\\qquad\\text{(\1)}", latex))
+        latex = _OUTER.sub(_inner, " ".join(self_contained(expand(formula.latex, self.macros)).split()))
         if not (_is_safe(latex) and mathml(latex, display=formula.display)):
             return rf"{{\ttfamily {_escaped(' '.join(formula.source.split()))}}}"
         latex = re.sub(
@@ -151,7 +148,7 @@ def document(
     parts = [rf"{{\Large\bfseries {_escaped(title)}\par}}"]
     parts += [rf"{{\itshape {_escaped(notice)}\par}}" for notice in notices]
     for heading, text in sections.items():
-        masked = Masked.of(text)
+        masked = Masked.of(text).as_markdown()
         parts += [rf"\section*{{{heading}}}", _Writer(masked, macros).write(PARSER.parse(masked.text))]
     body = "\n\n".join(parts).translate(str.maketrans(_symbols()))
     fallbacks = "".join(

@@ -40,10 +40,12 @@ _TEX_PROSE = re.compile(
     | \\begin\{(?P<begin>[a-zA-Z]+)\*?\} (?:\[(?P<title>[^][\n]*)\])?
     | \\end\{[a-zA-Z]+\*?\} | \\(?:maketitle|noindent|qed)\b
     | (?P<item>\\item\b) | (?P<tie>~(?=\\))
+    | (?P<star>(?<=\^)\* | (?<=[a-zA-Z0-9)])\*(?=[a-zA-Z0-9(]))
     """,
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 _COMMANDS = {"emph": "*{}*", "textit": "*{}*", "textbf": "**{}**", "paragraph": "**{}**", "label": ""}
+_MARKS = {"item": "-", "tie": "\N{NO-BREAK SPACE}", "star": r"\*"}  # As emphasis, 2*3*4 would read 234.
 _UNTITLED = ("itemize", "enumerate", "center", "document")
 # `plain` removes these control characters, so no text can forge a stand-in.
 _STAND_IN = re.compile("\x02(\\d+)\x03")
@@ -56,8 +58,8 @@ def _as_markdown(found: re.Match[str]) -> str:
     if (name := found["begin"]) and name not in _UNTITLED:
         title = f" ({found['title']})" if found["title"] else ""
         return f"**{name.capitalize()}{title}.** "
-    if found["item"] or found["tie"]:
-        return "-" if found["item"] else "\N{NO-BREAK SPACE}"
+    if found.lastgroup in _MARKS:
+        return _MARKS[found.lastgroup]
     return "" if found[0].startswith("\\") else found[0]
 
 
@@ -86,8 +88,11 @@ class Masked:
             formulas.append(Formula(span[0], span[kind], kind not in ("dollar", "parentheses")))
             return f"\x02{len(formulas) - 1}\x03"
 
-        masked = _SPAN.sub(mask, plain(source.replace("\r\n", "\n")))
-        return cls(_TEX_PROSE.sub(_as_markdown, masked), formulas)
+        return cls(_SPAN.sub(mask, plain(source.replace("\r\n", "\n"))), formulas)
+
+    def as_markdown(self) -> "Masked":
+        """With Markdown for the LaTeX between the formulas, line for line."""
+        return Masked(_TEX_PROSE.sub(_as_markdown, self.text), self.formulas)
 
     def pieces(self, part: str) -> Iterator[str | Formula]:
         """A part of the masked text, as words and formulas in turn."""

@@ -4,15 +4,15 @@ from itertools import pairwise
 
 from producer.report.svg import BAD, GOOD, QUIET, SERIES, WARN, WIDTH, Drawing
 from producer.terminal import one_line
-from worker.proof.accounts import verdict_of
+from worker.proof.accounts import objections_to, verdict_of
 from worker.proof.evidence import counted
 from worker.proof.picture import Picture
 from worker.proof.route_records import RouteRound
 
-LEFT, TOP = 236, 68  # Of the first box.
-BOX_WIDTH, BOX_HEIGHT = 132, 40
-COLUMN, ROW = 172, 52
-FAMILY_LETTERS = 29  # What fits left of the first box.
+LEFT, TOP = 270, 68  # Of the first box.
+BOX_WIDTH, BOX_HEIGHT = 150, 40
+COLUMN, ROW = 200, 52
+FAMILY_LETTERS = 34  # What fits left of the first box.
 COLOURS = {"good": GOOD, "warn": WARN, "bad": BAD, "quiet": QUIET}
 
 
@@ -20,7 +20,7 @@ def tone_of(picture: Picture, played: RouteRound) -> str:
     """Green is kept for a text that passed the final audit."""
     if picture.winner and picture.winner in picture.panels_of(played):
         return "good"
-    if picture.objections(played):
+    if objections_to(picture, played):
         return "bad"
     return "warn" if picture.gains(played) else "quiet"
 
@@ -50,7 +50,7 @@ def _passed_on(drawing: Drawing, picture: Picture) -> bool:
 
 def route_map(picture: Picture, simulated: bool) -> Drawing:
     rounds = max(played.assignment.round for played in picture.rounds)
-    height, width = TOP + ROW * len(picture.routes) + 4, max(WIDTH, LEFT + COLUMN * rounds - 20)
+    height, width = TOP + ROW * len(picture.routes) + 4, max(WIDTH, LEFT + COLUMN * rounds - 30)
     drawing = Drawing("routes", "Routes across rounds", height, simulated, width)
     for index in range(rounds):
         drawing.text(
@@ -71,8 +71,6 @@ def route_map(picture: Picture, simulated: bool) -> Drawing:
             drawing.add("rect", x=x, y=y, fill=colour, stroke=colour, **box)
             middle = x + BOX_WIDTH / 2
             drawing.text(middle, y + 17, verdict_of(picture, played), "middle", font_weight=600)
-            detail = (
-                f"{counted(gains, 'lemma')} banked" if gains else played.assignment.move.replace("-", " ")
-            )
+            detail = f"{counted(gains, 'lemma')} banked"
             drawing.text(middle, y + 32, detail, "middle", font_size=11, opacity=0.75)
     return drawing

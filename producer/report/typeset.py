@@ -39,11 +39,11 @@ class Typesetter:
     def prose(self, text: str) -> Markup:
         if not self._afford(text):
             return _source(text)
-        masked = Masked.of(text)
+        masked = Masked.of(text).as_markdown()
         return self._html(masked, PARSER.parse(masked.text))
 
     def phrase(self, text: str) -> Markup:
-        """Formulas only. Much quicker than `prose`, and keeps the `*` of `3*4*5`."""
+        """Formulas only. Much quicker than `prose`, and makes no paragraphs."""
         if "$" not in text and "\\" not in text:
             return escape(plain(text))
         masked = Masked.of(text)
@@ -53,7 +53,7 @@ class Typesetter:
         """The text block by block, cut so that each of the `marked` lines starts a passage."""
         if not self._afford(text):
             return [Passage(range(1, text.count("\n") + 2), _source(text))]
-        masked = Masked.of(text)
+        masked = Masked.of(text).as_markdown()
         lines = masked.text.split("\n")
         numbers = list(accumulate((masked.restored(line).count("\n") + 1 for line in lines), initial=1))
         cuts = {

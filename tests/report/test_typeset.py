@@ -45,6 +45,14 @@ def test_ordinary_text_is_typeset_throughout():
         assert expected in html
 
 
+def test_stars_that_are_arithmetic_are_kept():
+    assert prose("2*3*4, A^*A A^*, *so*") == "<p>2*3*4, A^*A A^*, <em>so</em></p>\n"
+
+
+def test_a_formula_inside_text_is_typeset():
+    assert "<mtext>if\xa0</mtext><mi>n</mi>" in prose(r"$$1 \text{if $n$}$$")
+
+
 @pytest.mark.parametrize("source", [r"$\nosuch{x}$", "$x^1^2$", "$50% of x$", r"$\def\a{\a\a}\a$"])
 def test_a_formula_that_cannot_be_typeset_is_shown_whole(source):
     assert f'<code class="tex">{source}</code>' in prose(source)

@@ -1,0 +1,98 @@
+import base64
+import json
+import re
+import zlib
+from dataclasses import replace
+
+import pytest
+
+from models.database import Database
+from models.stored_run import RunRecord
+from producer.report import calls, search, write_report
+from producer.report.margins import margins, text_tools
+from producer.report.rendering import TEMPLATES
+from producer.report.svg import Scale
+from producer.report.typeset import Typesetter
+from tests.support.cli import Cli
+from tests.support.needs import ROOT
+from worker.proof.formalizer_records import Formalization
+from worker.proof.records import Audit, Gap
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    """A search that ends with no proof."""
+    cli = Cli(tmp_path_factory.mktemp("unresolved"))
+    result = cli("submit", ROOT / "examples/starter_problem.md", "--model", "simulator", "--rounds", 1)
+    cli.close()
+    assert result.code == 3, result.err
+    return RunRecord.find(Database(cli.settings), None)
+
+
+def unpacked(packs, name):
+    bodies = re.findall(f'data-pack="{name}">([^<]*)<', "".join(packs))
+    return [json.loads(zlib.decompress(base64.b64decode(body))) for body in bodies]
+
+
+def test_an_unresolved_search_shows_its_gaps_and_exports_no_proof(run, tmp_path):
+    page = write_report(run, tmp_path).read_text()
+    assert "<h2>Unresolved</h2>" in page and "<h2>Open gaps</h2>" in page
+    assert 'class="card good"' not in page
+    assert not (tmp_path / "proof.tex").exists()
+
+
+def test_a_fault_in_the_findings_is_told_and_leaves_the_rest(run, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(search, "findings", lambda run, folder: 1 / 0)
+    page = write_report(run, tmp_path).read_text()
+    assert "ZeroDivisionError" in page and "ZeroDivisionError" in capsys.readouterr().err
+    assert len(unpacked([page], "calls")[0]) == run.totals().calls
+
+
+def test_past_the_size_limit_calls_keep_their_rows(run, monkeypatch):
+    for name, limit in {"TEXTS_PER_PACK": 20_000, "ROWS_PER_PACK": 7, "MAX_TEXT_BYTES": 12_000}.items():
+        monkeypatch.setattr(calls, name, limit)
+    packs = list(calls.packed_calls(run.transcript()))
+    rows, texts = [row for some in unpacked(packs, "calls") for row in some], unpacked(packs, "texts")
+    for row, exchange in zip(rows, run.transcript(), strict=True):
+        if "at" in row:
+            assert dict(texts[row["at"][0]][row["at"][1]])["Reply"] == exchange.reply.text
+    assert len(texts) > 2 and "at" in rows[0] and "at" not in rows[-1]
+
+
+def test_an_unsettled_call_never_looks_free(run):
+    exchange = next(iter(run.transcript()))
+    row = exchange.row | {"state": "unsettled", "usd": "0", "usd_at_most": "0.25", "finish": None}
+    [[shown]] = unpacked(calls.packed_calls([replace(exchange, row=row, reply=None)]), "calls")
+    assert (shown["cost"], shown["trouble"]) == ("at most $0.25", "unsettled")
+
+
+def test_every_gap_is_shown_once_at_its_first_line():
+    wide, whole = Gap(text="wide", lines=(2, 3)), Gap(text="whole")
+    dismissed = Gap(text="dismissed", lines=(4, 4), ruling="dismissed")
+    audit = Audit(
+        verdict="fail", gaps=(wide, whole), replaces=Audit(verdict="unconfirmed", gaps=(dismissed,))
+    )
+    rows = margins(Typesetter(), "a\nb\nc\nd", [audit, audit])
+    assert [(row.passage and row.passage.lines.start, row.gaps, row.disputed) for row in rows] == [
+        (None, [whole], False),
+        (1, [], False),
+        (2, [wide], True),
+        (4, [dismissed], False),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("status", "said"), [("checked", "kernel accepted"), ("not_proved", "not formalised")]
+)
+def test_the_lean_statement_is_always_shown(status, said):
+    lean = Formalization(status=status, statement="def Goal := 1 < 2", lean_version="Lean 4.9", reason="Why.")
+    html = TEMPLATES.get_template("proof.html.j2").make_module(text_tools(Typesetter())).lean(lean)
+    assert said in html and "def Goal := 1 &lt; 2" in html and "Lean 4.9" in html
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "ticks"),
+    [(0, 1100, [0, 200, 400, 600, 800, 1000]), (0.0004, 0.003, [0.0005, 0.001, 0.002])],
+)
+def test_axes_have_round_ticks(low, high, ticks):
+    assert Scale(low, high, 0, 1, log=low > 0).ticks() == pytest.approx(ticks)
