@@ -139,6 +139,11 @@ def overdue(tx: Tx, state: str) -> Sequence[Record]:
     )
 
 
+def cancelled_after_paying(tx: Tx, run_id: str) -> Sequence[Record]:
+    sql = "SELECT * FROM jobs WHERE state = 'cancelled' AND run_id = :run AND paid_attempt IS NOT NULL"
+    return tx.rows(sql, run=run_id)
+
+
 def busy_channels(tx: Tx, run_id: str) -> set[str]:
     """The channels of a run's unfinished jobs that a revision cannot move, since a call has been made."""
     rows = tx.rows(

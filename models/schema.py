@@ -65,6 +65,8 @@ def migrate(database: Database) -> None:
     with _alone(database), database.write() as tx:
         if (found := version(tx)) and found > HEAD:
             raise UserError(mismatch(found))
+        if not database.file:  # Reading the migrations leaves the transaction idle for a while.
+            tx.run("SET LOCAL idle_in_transaction_session_timeout = 0")
         config.attributes["connection"] = tx.connection
         command.upgrade(config, "head")
 

@@ -1,10 +1,11 @@
 """One run as SQL has it, for reviews, views and reports."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 from models import runs
@@ -81,6 +82,18 @@ class RunRecord:
 
     def material(self) -> Json:
         return self._document("material")
+
+    def kept(self, make: Callable[[], Json]) -> Json:
+        """What `make` returns, stored for next time if the run is stopped. For summaries that are slow."""
+        if self.state is runs.State.RUNNING:
+            return make()
+        stamp = [version("proofmill"), self.state, self.row.revision, self.row.spent, *self.lane_counts()]
+        if (found := self._document("summary")).get("stamp") != stamp:
+            found = {"stamp": stamp, "summary": make()}
+            with self.database.write() as tx:
+                runs.store(tx, self.id, "summary", found)
+        summary: Json = found["summary"]
+        return summary
 
     def stamps(self) -> dict[str, str]:
         rows = self._rows("SELECT key, stamp FROM lanes WHERE run_id = :run ORDER BY id")

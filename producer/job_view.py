@@ -31,7 +31,7 @@ def details(database: Database, job_id: int) -> Json:
     ((job, row),) = run.jobs(job_id)
     payload, ending = json.loads(row.payload), json.loads(row.ending or "{}")
     attempts = [
-        exchange.row | (exchange.reply.model_dump(include={"text", "reasoning"}) if exchange.reply else {})
+        exchange.row | {"reply": exchange.reply and exchange.reply.model_dump(include={"text", "reasoning"})}
         for exchange in run.transcript(job_id)
     ]
     tool = {"tool": payload["tool"], "arguments": payload["arguments"]} if "tool" in payload else {}
@@ -67,7 +67,8 @@ def print_details(fields: Json) -> None:
             (f"{part.capitalize()}: {name}", value) for name, value in (fields.get(part) or {}).items()
         ]
     for attempt in fields["attempts"]:
-        sections += [("Reasoning", attempt.get("reasoning")), ("Reply", attempt.get("text"))]
+        if reply := attempt["reply"]:
+            sections += [("Reasoning", reply["reasoning"]), ("Reply", reply["text"])]
         sections.append((f"Cost of attempt {attempt['attempt']}", _cost(attempt)))
     for title, body in sections:
         if body not in (None, ""):

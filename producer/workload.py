@@ -84,6 +84,9 @@ class StoredRun(Progress, Protocol):
 
     def __hash__(self) -> int: ...
 
+    def kept(self, make: Callable[[], Json]) -> Json:
+        """What `make` returns, stored for next time if the run is stopped."""
+
     def open_lanes(self) -> dict[str, Json]:
         """The brief of each open lane, by key."""
 

@@ -40,11 +40,13 @@ def cancel(run: str | None, as_json: bool) -> None:
 
     from models import runs
     from models.errors import UserError
+    from models.settings import environment
     from models.stored_run import RunRecord
     from producer.context import Context
     from producer.launch import open_run
     from producer.results import print_status
     from producer.status import take_status
+    from worker.engine.recall import recall
 
     context = Context.load()
     record = open_run(context, run)
@@ -52,9 +54,9 @@ def cancel(run: str | None, as_json: bool) -> None:
         raise UserError(f"Run {record.id} is done, so there is nothing to cancel.")
     with record.database.write() as tx:
         runs.cancel(tx, record.id)
+    record = RunRecord.load(record.database, record.id)
     deadline = time.monotonic() + CANCEL_SECONDS
-    while (status := take_status(RunRecord.load(record.database, record.id), context.settings)).in_flight:
-        if time.monotonic() > deadline:
-            break
+    while take_status(record, context.settings).in_flight and time.monotonic() < deadline:
         time.sleep(POLL_SECONDS)
-    print_status(context, status, as_json=as_json)
+    recall(record.database, record.id, environment())
+    print_status(context, take_status(record, context.settings), as_json=as_json)

@@ -55,6 +55,7 @@ class Attachment:
             time.sleep(POLL_SECONDS)
         if self._child and self._child.stdin:
             self._child.stdin.close()
+        self._child = None
 
     def _greet(self, greeting: bytes) -> bool:
         connection = socket.socket(socket.AF_UNIX)

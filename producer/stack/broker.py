@@ -1,5 +1,6 @@
 """The stack's broker: Redis or Valkey if installed, else fakeredis. It listens only on a Unix socket."""
 
+import os
 import shutil
 import socket
 import subprocess
@@ -26,7 +27,7 @@ class Broker:
         """Starts it in `folder`, which is removed when it ends."""
         self._path = folder / "broker"
         command = ["/bin/sh", "-c", _DIE_WITH_STACK, "sh", str(folder), *_command(self._path)]
-        self._keeper = subprocess.Popen(command, stdin=subprocess.PIPE, cwd=folder, env={})
+        self._keeper = subprocess.Popen(command, stdin=subprocess.PIPE, cwd=folder, env={"PATH": os.defpath})
 
     def wait_until_up(self) -> None:
         deadline = time.monotonic() + START_SECONDS

@@ -28,7 +28,7 @@ def _entry(job: Record, plan: Plan, attempt: int, at_most: int, started_at: floa
     return Entry(job.id, attempt, job.run_id, call, plan.spec.models[call.model], at_most, started_at)
 
 
-def _adopt(tx: Tx, job: Record, plan: Plan) -> Claim:
+def adopt(tx: Tx, job: Record, plan: Plan) -> Claim:
     paid = ledger.paid_call(tx, job)
     entry = _entry(job, plan, paid.attempt, paid.at_most, paid.started_at)
     if paid.reply is None:
@@ -51,7 +51,7 @@ def claim_jobs(tx: Tx, plans: Plans, worker: str, job_ids: Sequence[int], lease:
         if job.gate is None:
             claims[job.id] = Claim(job, plan)
         elif job.paid_attempt is not None:
-            claims[job.id] = _adopt(tx, job, plan)
+            claims[job.id] = adopt(tx, job, plan)
         elif job.worst and reserved[run.id] + job.worst > runs.headroom(run, from_reserve=job.from_reserve):
             queue.put_back(tx, job)
         else:

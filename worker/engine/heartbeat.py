@@ -8,6 +8,7 @@ from models.database import Database
 from worker.engine.abilities import Abilities
 from worker.engine.flights import Flights
 from worker.engine.plans import Plans
+from worker.providers.base import CANCELLED
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +44,7 @@ class Heartbeat:
             run_of = runs.by_id(tx, {flight.run_id for flight in flights})
         for flight in flights:
             if run_of[flight.run_id].state == runs.State.CANCELLED:
-                flight.stop.fire("cancelled")
+                flight.stop.fire(CANCELLED)
         return min(BEAT_SECONDS, self.lease / 10)
 
     def survey(self, plans: Plans, abilities: Abilities) -> float:
