@@ -61,12 +61,15 @@ def axiomsOf (env : Environment) (root : Name) : IO (Array Name) := do
       refuse s!"`{root}` depends on the axiom `{name}`; only {standardAxioms} are allowed."
   return axioms.qsort Name.lt
 
+def render (env : Environment) (term : Expr) : IO String := do
+  let options := Options.empty.setBool `pp.fullNames true |>.setBool `pp.funBinderTypes true
+    |>.setBool `pp.deepTerms true |>.set `pp.maxSteps (1000000 : Nat)
+  return (← PrettyPrinter.ppExprLegacy env {} {} options term).pretty
+
 /-- `Goal` and the challenge's definitions under it, as the kernel has them: no macro or comment is left. -/
 def meaning (libraries env : Environment) : IO String := do
-  let options : Options := Options.empty.setBool `pp.fullNames true |>.setBool `pp.funBinderTypes true
-    |>.setBool `pp.deepTerms true |>.set `pp.maxSteps (1000000 : Nat)
   let own ← support env `Goal (!libraries.contains ·)
-  let render (term : Expr) := do return (← PrettyPrinter.ppExprLegacy libraries {} {} options term).pretty
+  let render := render libraries
   let lines ← own.filterMapM fun
     | .thmInfo _ | .recInfo _ => return none
     | .defnInfo info => return s!"def {info.name} : {← render info.type} :=\n{← render info.value}"
@@ -96,7 +99,8 @@ def checkSolution (solution : ModuleData) (challenge : Environment) (claim : Exp
   let some (.thmInfo proved) := env.toKernelEnv.find? `solution
     | refuse s!"There is no `theorem solution : {shown}` in the root namespace."
   unless proved.levelParams.isEmpty && proved.type == claim do
-    refuse s!"The type of `solution` must be the challenge's `{shown}` and nothing else, but is {proved.type}."
+    refuse s!"The type of `solution` must be written as the challenge's `{shown}`. It is:\n\
+      {← render env proved.type}"
   axiomsOf env `solution
 
 /-- A refusal within `check` is the verdict, and names the file at `fault`. -/

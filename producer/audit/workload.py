@@ -18,14 +18,11 @@ SHOWN_CHARACTERS = 600  # Of one objection; audit.md has the whole.
 _STYLES = {Outcome.PASSED: "bold green", Outcome.REJECTED: "bold red"}
 
 
-def _events(run: StoredRun) -> list[str]:
-    return [one_line(line) for line in Findings.of(run).summary()]
-
-
 def _board(run: StoredRun) -> RenderableType:
     busy = Counter(job.role for job in run.unfinished_jobs())
     at_work = ", ".join(f"{count} {role}" for role, count in busy.items())
-    return Text("\n".join([*_events(run), *([f"Unfinished: {at_work}."] if busy else [])]))
+    lines = Findings.of(run).summary() + ([f"Unfinished: {at_work}."] if busy else [])
+    return Text("\n".join(map(one_line, lines)))
 
 
 def _closing(run: StoredRun) -> RenderableType:
@@ -49,7 +46,7 @@ def _write(run: StoredRun, folder: Path) -> None:
 WORKLOAD = Workload(
     fields=lambda run: Findings.of(run).fields(),
     board=_board,
-    events=_events,
+    events=lambda run: [],
     closing=_closing,
     write=_write,
     exit_code=lambda run: 0 if run.outcome == Outcome.PASSED else 3,

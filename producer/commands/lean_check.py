@@ -35,7 +35,7 @@ def lean_check(
     """
     from models.errors import UserError
     from models.textfile import read_text
-    from producer.terminal import plain
+    from producer.terminal import console, plain
     from worker.lean.gate import check
     from worker.lean.preflight import MAX_SOURCE_BYTES, project_folder
     from worker.lean.verdict import Fault, Submission
@@ -47,7 +47,8 @@ def lean_check(
         disproof=disproof,
         project=project_folder(lean_project),
     )
-    verdict = check(submission, Stop())
+    with console(stderr=True).status("Checking. The first check with a toolchain also builds the checker."):
+        verdict = check(submission, Stop())
     if verdict.fault is Fault.CHALLENGE:
         raise UserError(f"Mend the challenge {challenge}: {verdict.complaint}")
     if as_json:

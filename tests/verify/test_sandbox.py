@@ -197,8 +197,9 @@ def test_without_a_sandbox_nothing_runs(tmp_path, monkeypatch, request, bwrap, c
         (tmp_path / "bwrap").write_text(f"#!/bin/sh\n{bwrap}")
         (tmp_path / "bwrap").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
-    runner.missing.cache_clear()
-    request.addfinalizer(runner.missing.cache_clear)
+    for probe in (runner.missing, TOOL.missing):
+        probe.cache_clear()
+        request.addfinalizer(probe.cache_clear)
     ended = run(f"open('{tmp_path}/ran', 'w')")
     assert not ended.ran
     assert cure in ended.reason

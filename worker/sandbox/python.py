@@ -7,9 +7,9 @@ from pathlib import Path
 
 from models.frozen import Frozen, Json
 from worker.providers.base import Stop
+from worker.sandbox import runner
 from worker.sandbox.bubblewrap import Program
 from worker.sandbox.limits import GB, MB, Limit, Limits
-from worker.sandbox.runner import missing, run
 from worker.tools import Tool
 
 LIBRARIES = ("sympy", "mpmath", "numpy")
@@ -27,32 +27,45 @@ class Execution(Frozen):
     limit: Limit | None = None
 
 
-@cache
-def _interpreter() -> tuple[Path, list[Path]]:
-    """The interpreter behind any virtual environment, and the folders that hold the libraries."""
+def _interpret(code: str, stop: Stop, limits: Limits) -> runner.Ended:
+    """Runs the interpreter behind any virtual environment, with the folders that hold the libraries."""
     origins = [spec.origin for name in LIBRARIES if (spec := find_spec(name)) and spec.origin]
-    return Path(sys.executable).resolve(), sorted({Path(origin).resolve().parents[1] for origin in origins})
-
-
-def execute(code: str, stop: Stop, limits: Limits = LIMITS) -> Execution:
-    if reason := missing():
-        return Execution(ran=False, reason=reason)
-    python, packages = _interpreter()
+    packages = sorted({Path(origin).resolve().parents[1] for origin in origins})
     home = Path(sys.base_prefix).resolve()
     program = Program(
         # Unbuffered, so that what it printed before a limit is kept.
-        [str(python), "-u", "-B", "-X", "utf8", SOURCE],
+        [str(Path(sys.executable).resolve()), "-u", "-B", "-X", "utf8", SOURCE],
         limits,
         # Never a whole prefix: a virtual environment's may be the project folder, with its .env.
         readable=[home / "lib", home / sys.platlibdir, *packages],
         variables={
             "PYTHONHOME": str(home),
+            "LD_LIBRARY_PATH": str(home / "lib"),
             "PYTHONPATH": ":".join(map(str, packages)),
             "PYTHONHASHSEED": "0",
             "OPENBLAS_NUM_THREADS": "1",
         },
     )
-    ended = run(program, {SOURCE: code.encode(errors="replace")}, stop)
+    return runner.run(program, {SOURCE: code.encode(errors="replace")}, stop)
+
+
+@cache
+def missing() -> str | None:
+    """An interpreter that cannot start would otherwise make every certificate look wrong."""
+    if reason := runner.missing():
+        return reason
+    ended = _interpret(
+        f"import importlib.util as i; assert all(map(i.find_spec, {LIBRARIES}))", Stop(), LIMITS
+    )
+    if ended.exit_code == 0:
+        return None
+    return f"This Python does not work in the sandbox ({ended.stderr.strip()}). Reinstall with `uv tool`."
+
+
+def execute(code: str, stop: Stop, limits: Limits = LIMITS) -> Execution:
+    if reason := missing():
+        return Execution(ran=False, reason=reason)
+    ended = _interpret(code, stop, limits)
     return Execution(
         ran=True, exit_code=ended.exit_code, stdout=ended.stdout, stderr=ended.stderr, limit=ended.limit
     )
