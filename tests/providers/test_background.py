@@ -93,3 +93,10 @@ def test_a_failed_response_is_booked_with_its_usage(server):
         False,
         server.turns[0].usage,
     )
+
+
+def test_a_worker_without_the_key_leaves_the_response_for_another(server):
+    trying = attempt(API, server.url, entry={"key_env": "ABSENT"})
+    trying.handle = "resp_1"
+    failed = failure(trying)
+    assert (failed.collectable, failed.unbilled) == (True, False)

@@ -12,8 +12,10 @@ from worker.providers import anthropic, call
 from worker.providers.base import Remedy
 
 THINKING = {"thinking", "reasoning_effort", "reasoning", "output_config", "chat_template_kwargs", "think"}
-OFF_SWITCH = {"chat_template_kwargs": {"enable_thinking": False, "reasoning_effort": "none"}}
-ON_SWITCH = {"chat_template_kwargs": {"enable_thinking": True, "reasoning_effort": "high"}}
+OFF_SWITCH = {
+    "chat_template_kwargs": {"enable_thinking": False, "thinking": False, "reasoning_effort": "none"}
+}
+ON_SWITCH = {"chat_template_kwargs": {"enable_thinking": True, "thinking": True, "reasoning_effort": "high"}}
 ADAPTIVE = {"type": "adaptive", "display": "summarized"}
 
 

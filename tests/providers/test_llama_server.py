@@ -43,7 +43,6 @@ def test_a_tiny_model_leaves_an_olympiad_problem_unresolved_and_every_token_is_b
     flags = ["--model", "tiny", "--explorers", 2, "--rounds", 1, "--max-tokens", 32, "--json"]
     result = cli.start("submit", "problem.md", *flags).wait(SLOW_SECONDS)
     summary = result.json
-    print(summary, llama.counts())
     assert (result.code, summary["outcome"], summary["simulated"]) == (3, "unresolved", False), result.err
     assert summary["tokens"]["output"] > 0
     assert {name: summary["tokens"][name] for name in ("miss", "output")} == llama.counts()

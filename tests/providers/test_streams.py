@@ -1,5 +1,9 @@
 """Replies that are cut, malformed, oversized or oddly framed."""
 
+import io
+import time
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -8,7 +12,7 @@ from models.exchange import Finish, Usage
 from producer.simulator.script import Said
 from tests.support.backends import CHAT, HTTP, STREAMED, attempt, failure, stopped
 from tests.support.wire import ANSWER, drop, frame, hang
-from worker.providers import call, http
+from worker.providers import call, http, pacing
 from worker.providers.base import Remedy
 
 USAGE = {"prompt_tokens": 9, "completion_tokens": 4}
@@ -189,3 +193,19 @@ def test_a_server_can_mark_its_reply_as_simulated(streaming):
 def test_inline_thinking_is_no_part_of_the_answer(streaming, content, reasoning, text):
     reply = call(streaming(chunk(content, "stop"), api="vllm"))
     assert (reply.reasoning, reply.text) == (reasoning, text)
+
+
+def test_an_answer_may_quote_the_tag_when_the_thinking_came_apart(wire):
+    server = wire("openrouter", lambda asked: Said("It says </think> here.", "Hm."))
+    assert call(attempt("openrouter", server.url)).text == "It says </think> here."
+
+
+def test_naps_on_a_busy_worker_lose_nothing_and_leave_no_trace(monkeypatch):
+    naps = []
+    monkeypatch.setattr(pacing, "CAUGHT_UP_SECONDS", -1)
+    monkeypatch.setattr(pacing, "time", SimpleNamespace(monotonic=time.monotonic, sleep=naps.append))
+    short, first, second = (pacing.blocks(io.BytesIO(b"x" * pacing.READ_BYTES * n).read) for n in (3, 20, 20))
+    assert (len(list(short)), naps) == (3, [])
+    assert len(list(zip(first, second, strict=True))) == 20
+    assert max(naps) == pacing.NAP_SECONDS_PER_STREAM
+    assert not pacing._long_streams

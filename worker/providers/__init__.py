@@ -17,19 +17,15 @@ def _backend(api: str) -> Backend:
 
 def _check(attempt: Attempt) -> None:
     """A worker's environment may lack what the producer's had."""
-    model = attempt.model
+    model, bought = attempt.model, attempt.handle is not None
     try:
         check_key(model, attempt.environment)
         if model.base_url_env and not attempt.environment.get(model.base_url_env):
-            raise UserError(
-                f"{model.alias} needs its address in {model.base_url_env}. Set it on each worker."
-            )
+            raise UserError(f"Its address is missing. Set {model.base_url_env} on each worker.")
     except UserError as error:
-        raise CallFailed(str(error), Remedy.PAUSE, unbilled=True, collectable=bool(attempt.handle)) from None
+        raise CallFailed(str(error), Remedy.PAUSE, unbilled=not bought, collectable=bought) from None
     if attempt.request.forced_thinking is not None and not model.can_force_thinking:
-        raise CallFailed(
-            f"The {model.api} api cannot force a thinking budget.", Remedy.GIVE_UP, unbilled=True
-        )
+        raise CallFailed(f"{model.api} cannot force a thinking budget.", Remedy.GIVE_UP, unbilled=True)
 
 
 def call(attempt: Attempt) -> Reply:

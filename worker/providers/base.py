@@ -45,11 +45,11 @@ class CallFailed(Exception):
         self.status = status  # Of the HTTP reply, if that was the failure.
 
 
-class Declined(Exception):
+class Declined(CallFailed):
     """The provider turned the prompt itself away, free of charge. Callers get this as a `Reply`."""
 
     def __init__(self, finish: Finish, why: str) -> None:
-        super().__init__(why)
+        super().__init__(why, Remedy.GIVE_UP, unbilled=True)
         self.reply = Reply(finish=finish, finish_raw=why, usage=Usage())
 
 

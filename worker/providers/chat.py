@@ -28,12 +28,8 @@ def template_switch(request: Request) -> Json:
     """For servers that leave thinking to the model's chat template."""
     if request.effort == SERVER_DEFAULT:
         return {}
-    return {
-        "chat_template_kwargs": {
-            "enable_thinking": request.effort != OFF,
-            "reasoning_effort": effort(request),
-        }
-    }
+    switch = dict.fromkeys(("enable_thinking", "thinking"), request.effort != OFF)  # Templates differ.
+    return {"chat_template_kwargs": switch | {"reasoning_effort": effort(request)}}
 
 
 def closed_thinking(thought: str) -> str:
@@ -108,4 +104,5 @@ class OpenChat(Chat):
     """For servers of open models, which may leave the thinking inside the answer."""
 
     def reply(self) -> Reply:
-        return split_thinking(super().reply())
+        reply = super().reply()
+        return reply if reply.reasoning else split_thinking(reply)

@@ -27,6 +27,17 @@ MAX_IDLE_SECONDS = 4
 DRAIN_SECONDS = 0.5
 DRAIN_BYTES = 4096
 CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
+# A model may be silent for an hour. Probes tell that from a connection that a router has forgotten.
+PROBE_AFTER_SECONDS = 60
+SOCKET_OPTIONS: list[tuple[int, int, int | bytes]] = [
+    (socket.IPPROTO_TCP, socket.TCP_NODELAY, 1),
+    (socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1),
+    *(
+        (socket.IPPROTO_TCP, getattr(socket, name), PROBE_AFTER_SECONDS)
+        for name in ("TCP_KEEPIDLE", "TCP_KEEPALIVE")  # Its names on Linux and on macOS.
+        if hasattr(socket, name)
+    ),
+]
 
 
 @cache
@@ -49,6 +60,7 @@ class _Cuttable(HTTPConnection):
     def connect(self) -> None:
         """On a thread of its own, because a name lookup cannot be interrupted, only abandoned."""
         outcome: SimpleQueue[Exception | None] = SimpleQueue()
+        self.socket_options = SOCKET_OPTIONS
         connect = super().connect
 
         def dial() -> None:

@@ -57,6 +57,12 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
     return None if math.isnan(seconds) else min(max(seconds, 0), MAX_RETRY_AFTER)
 
 
+def _how_to_get_in(model: ModelSpec) -> str:
+    if model.key_env:
+        return f"Check the key in {model.key_env}."
+    return f"Log in to {model.program}." if model.program else "No key was sent; name one with --key-env."
+
+
 def diagnose(model: ModelSpec, status: int, words: str) -> tuple[Remedy, str]:
     """The remedy, and the cure to tell the user."""
     if status == 402 or NO_FUNDS.search(words):
@@ -66,12 +72,7 @@ def diagnose(model: ModelSpec, status: int, words: str) -> tuple[Remedy, str]:
     if status == 429:
         return Remedy.SLOW_DOWN, ""
     if status in (401, 403):
-        if model.key_env:
-            return Remedy.PAUSE, f"Check the key in {model.key_env}."
-        return (
-            Remedy.PAUSE,
-            f"Log in to {model.program}." if model.program else "Name its key with --key-env.",
-        )
+        return Remedy.PAUSE, _how_to_get_in(model)
     if status < 400:
         return Remedy.PAUSE, "Redirects are not followed; give the final address."
     if status in (404, 405, 407, 410) or NO_MODEL.search(words):
@@ -95,7 +96,7 @@ def _message(error: Any) -> str:
     return str(error).strip().rstrip(".")
 
 
-def refusal(model: ModelSpec, status: int, headers: Mapping[str, str], error: Any) -> CallFailed | Declined:
+def refusal(model: ModelSpec, status: int, headers: Mapping[str, str], error: Any) -> CallFailed:
     """For a reply whose status is not 2xx. `error` is its body, parsed if it was JSON."""
     words = str(error)
     if status in (400, 403, 413, 422):

@@ -9,7 +9,11 @@ from worker.providers.base import Attempt, CallFailed
 from worker.providers.transcript import well_formed
 
 
-class _Llama(chat.OpenChat):
+class _Llama(chat.Chat):
+    def reply(self) -> Reply:
+        """Even beside a reasoning field: a server-side thinking budget can leak thought into the answer."""
+        return chat.split_thinking(super().reply())
+
     def take(self, event: Json) -> bool:
         if event.get("usage") and "cache_n" in event.get("timings", {}):  # Older builds say it only here.
             event["usage"].setdefault("prompt_tokens_details", {"cached_tokens": event["timings"]["cache_n"]})
@@ -18,12 +22,9 @@ class _Llama(chat.OpenChat):
 
 def _rendered(attempt: Attempt) -> str:
     """The prompt in the model's own template, up to where the model would begin to think."""
-    root = replace(
-        attempt, model=attempt.model.model_copy(update={"base_url": attempt.base_url.removesuffix("/v1")})
-    )
-    body = {"model": attempt.model.name, "messages": chat.messages(attempt.request)} | chat.template_switch(
-        attempt.request
-    )
+    model, request = attempt.model, attempt.request
+    root = replace(attempt, model=model.model_copy(update={"base_url": attempt.base_url.removesuffix("/v1")}))
+    body = {"model": model.name, "messages": chat.messages(request)} | chat.template_switch(request)
     try:
         with (
             http.exchange(root, "POST", "/apply-template", http.bearer(attempt), body) as response,

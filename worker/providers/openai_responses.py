@@ -10,7 +10,7 @@ from urllib.parse import quote
 from models.exchange import Finish, Reply, Usage
 from models.frozen import Json
 from worker.providers import chat, counts, failures, http
-from worker.providers.base import CANCELLED, Attempt, CallFailed, Declined, Remedy, Stop
+from worker.providers.base import CANCELLED, Attempt, CallFailed, Remedy, Stop
 from worker.providers.transcript import Transcript, well_formed
 
 FINAL = ("completed", "incomplete", "failed", "cancelled")
@@ -100,10 +100,17 @@ def _cancel(attempt: Attempt, path: str) -> _Response:
     """A response that has just ended refuses the cancel, and is fetched for its usage instead."""
     with _with_grace(attempt) as patient:
         for method, target in ("POST", f"{path}/cancel"), ("GET", path):
-            with suppress(CallFailed, Declined):
+            with suppress(CallFailed):
                 if (response := _ask(patient, method, target)[1]).ended:
                     return response
     raise CallFailed("The provider did not confirm the cancel; the response may run on.", Remedy.RETRY)
+
+
+def _uncollected(failure: CallFailed) -> CallFailed:
+    """A refused poll is free, but the response is not."""
+    if failure.status == HTTPStatus.NOT_FOUND:
+        return CallFailed("The provider no longer has the response.", Remedy.RETRY)
+    return CallFailed(str(failure), failure.remedy, retry_after=failure.retry_after, collectable=True)
 
 
 def _poll(attempt: Attempt, path: str) -> _Response:
@@ -117,15 +124,10 @@ def _poll(attempt: Attempt, path: str) -> _Response:
         except CallFailed as failure:
             failed += 1
             if failed == POLL_TRIES and not attempt.stop.event.is_set():
-                if failure.status == HTTPStatus.NOT_FOUND:
-                    raise CallFailed(f"The provider no longer has {path}.", Remedy.RETRY) from None
-                failure.unbilled, failure.collectable = False, True  # The poll was free; the response is not.
-                raise
+                raise _uncollected(failure) from None
     if attempt.stop.reason == CANCELLED:
         return _cancel(attempt, path)
-    stopped = failures.stopped(attempt.stop)
-    stopped.collectable = True
-    raise stopped
+    raise _uncollected(failures.stopped(attempt.stop))
 
 
 def call(attempt: Attempt) -> Reply:
