@@ -9,7 +9,7 @@ from pathlib import Path
 from latex2mathml.symbols_parser import convert_symbol
 from markdown_it.token import Token
 
-from producer.report.markdown import PARSER, Formula, Masked
+from producer.report.markdown import Formula, Masked, parser
 from producer.report.math_style import self_contained
 from producer.report.mathml import mathml
 from producer.terminal import plain
@@ -149,7 +149,7 @@ def document(
     parts += [rf"{{\itshape {_escaped(notice)}\par}}" for notice in notices]
     for heading, text in sections.items():
         masked = Masked.of(text).as_markdown()
-        parts += [rf"\section*{{{heading}}}", _Writer(masked, macros).write(PARSER.parse(masked.text))]
+        parts += [rf"\section*{{{heading}}}", _Writer(masked, macros).write(parser().parse(masked.text))]
     body = "\n\n".join(parts).translate(str.maketrans(_symbols()))
     fallbacks = "".join(
         f"\\ifcsname u8:\\detokenize{{{character}}}\\endcsname\\else"

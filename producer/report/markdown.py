@@ -3,18 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-
-from markdown_it import MarkdownIt
+from functools import cache
+from typing import TYPE_CHECKING
 
 from producer.terminal import plain
 from producer.tex.macros import Macro, split_macros
 
-# Nothing that loads or links. Indented code is off because models indent their prose.
-PARSER = (
-    MarkdownIt("commonmark", {"html": False})
-    .enable("table")
-    .disable(["link", "image", "autolink", "reference", "entity", "code", "lheading"])
-)
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
 
 _CODE = r"^[ ]*(?P<fence>```|~~~) .*? (?:^[ ]*(?P=fence)|\Z) | `[^`\n]+`"
 _DISPLAY = r"\{(?:equation|align|gather|multline|eqnarray|displaymath)\*?\}"
@@ -49,6 +45,15 @@ _MARKS = {"item": "-", "tie": "\N{NO-BREAK SPACE}", "star": r"\*"}  # As emphasi
 _UNTITLED = ("itemize", "enumerate", "center", "document")
 # `plain` removes these control characters, so no text can forge a stand-in.
 _STAND_IN = re.compile("\x02(\\d+)\x03")
+
+
+@cache
+def parser() -> "MarkdownIt":
+    """Knows nothing that loads or links. Indented code is off because models indent their prose."""
+    from markdown_it import MarkdownIt  # Slow to load, and a sweep's page has no use for it.
+
+    unwanted = ["link", "image", "autolink", "reference", "entity", "code", "lheading"]
+    return MarkdownIt("commonmark", {"html": False}).enable("table").disable(unwanted)
 
 
 def _as_markdown(found: re.Match[str]) -> str:

@@ -4,8 +4,6 @@ import html
 import re
 from xml.etree.ElementTree import Element
 
-from latex2mathml.converter import convert_to_element
-
 from producer.report.math_style import restyle, simplified
 
 MAX_FORMULA = 5000  # Characters; a page-long display is shorter.
@@ -45,6 +43,8 @@ def _serialised(node: Element) -> str:
 
 def mathml(latex: str, *, display: bool) -> str | None:
     """None if the formula cannot be typeset faithfully."""
+    from latex2mathml.converter import convert_to_element  # Slow to load, and many sweeps have no formula.
+
     if len(latex) > MAX_FORMULA or _REFUSED.search(latex):
         return None
     try:

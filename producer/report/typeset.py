@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from time import thread_time
 
-from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from producer.report.markdown import PARSER, Formula, Masked
+from producer.report.markdown import Formula, Masked, parser
 from producer.report.mathml import mathml
 from producer.terminal import plain
 from producer.tex.macros import Macro, expand
@@ -40,7 +39,7 @@ class Typesetter:
         if not self._afford(text):
             return _source(text)
         masked = Masked.of(text).as_markdown()
-        return self._html(masked, PARSER.parse(masked.text))
+        return self._html(masked, masked.text)
 
     def phrase(self, text: str) -> Markup:
         """Formulas only. Much quicker than `prose`, and makes no paragraphs."""
@@ -61,7 +60,7 @@ class Typesetter:
             for index, (first, after) in enumerate(pairwise(numbers))
             if any(number in marked for number in range(first, after))
         }
-        for token in PARSER.parse(masked.text):
+        for token in parser().parse(masked.text):
             if token.map and token.type in ("fence", "table_open"):
                 cuts -= set(range(token.map[0] + 1, token.map[1]))
             if token.map and token.level == 0:
@@ -69,7 +68,7 @@ class Typesetter:
         return [
             Passage(
                 range(numbers[start], numbers[end]),
-                self._html(masked, PARSER.parse("\n".join(lines[start:end]))),
+                self._html(masked, "\n".join(lines[start:end])),
             )
             for start, end in pairwise(sorted(cuts | {0, len(lines)}))
         ]
@@ -77,7 +76,8 @@ class Typesetter:
     def _afford(self, text: str) -> bool:
         return len(text) <= MAX_TEXT and thread_time() < self._deadline
 
-    def _html(self, masked: Masked, tokens: list[Token]) -> Markup:
+    def _html(self, masked: Masked, part: str) -> Markup:
+        tokens = parser().parse(part)
         for token in tokens:
             token.info = ""  # A fence's language would be the one piece of model text in an attribute.
             if token.type.startswith("heading"):
@@ -87,7 +87,7 @@ class Typesetter:
             for code in (token, *(token.children or ())):
                 if code.type in ("fence", "code_inline"):
                     code.content = masked.restored(code.content)
-        return self._filled(masked, PARSER.renderer.render(tokens, PARSER.options, {}))
+        return self._filled(masked, parser().renderer.render(tokens, parser().options, {}))
 
     def _filled(self, masked: Masked, html: str) -> Markup:
         pieces = masked.pieces(html)

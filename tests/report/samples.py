@@ -5,7 +5,8 @@ Let $A \in M_n(\mathbb{C})$ and \(w(A) = \sup_{\|x\|=1} |\langle Ax, x\rangle|\)
 It costs $5 or $6, 50% more.
 
 1. By **Cauchy–Schwarz**, $|\langle Ax,x\rangle| \le \|Ax\|\,\|x\|$, so w(A) ≤ ‖A‖ for α ∈ ℂ.
-2. Write $A = H + iK$ with $H = \tfrac12 (A + A^*)$ and $\mathbf{Ax} \in \mathcal{H}$, $\operatorname{Re} z \geq 0$:
+2. Write $A = H + iK$ with $H = \tfrac12 (A + A^*)$ and $\mathbf{Ax} \in \mathcal{H}$,
+   $\operatorname{Re} z \geq 0$:
 $$
 \begin{aligned}
 \|A\| &\le \|H\| + \|K\| \\
