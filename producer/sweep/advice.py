@@ -6,19 +6,22 @@ from decimal import Decimal
 from itertools import groupby
 
 from models.exchange import Finish
-from models.money import dollars, exact
+from models.money import exact
 from producer.sweep import power
 from producer.sweep.findings import ArmResult, ItemRow, Unit
 from worker.sweep.design import Answers, Sweep
 from worker.sweep.samples import Sample
 
 NEGLIGIBLE = 0.03  # A gap in accuracy that is not worth paying to close.
-# With no item on which two arms differ, the bootstrap sees no spread; 3/n is the usual bound for that case.
-UNSEEN_ITEMS = 3
+
+
+def decimals(usd: float | Decimal) -> int:
+    """Enough for cents, and for two figures of a small sum."""
+    return max(2, 1 - Decimal(usd).adjusted()) if usd else 2
 
 
 def spend_text(amount: float, unit: Unit) -> str:
-    return dollars(Decimal(f"{amount:.3g}")) if unit is Unit.USD else f"{amount:,.0f} tokens"
+    return f"${amount:,.{decimals(amount)}f}" if unit is Unit.USD else f"{amount:,.0f} tokens"
 
 
 def _names(arms: Sequence[ArmResult]) -> str:
@@ -81,13 +84,13 @@ def _comparison(arms: Sequence[ArmResult], best: ArmResult, items: int, unit: Un
     if worse:
         yield f"Clearly less accurate: {_names(worse)}."
     cheaper = sorted((arm for arm in close if arm.cost < best.cost), key=lambda arm: arm.cost)
-    risk = {arm.arm: max(gaps[arm.arm].interval[1], UNSEEN_ITEMS / items) for arm in cheaper}
+    risk = {arm.arm: gaps[arm.arm].interval[1] for arm in cheaper}
     if pick := next((arm for arm in cheaper if risk[arm.arm] <= NEGLIGIBLE), None):
         yield (
             f"Use {pick.arm}: it costs {spend_text(pick.cost, unit)} an item, and is at most "
             f"{risk[pick.arm] * 100:.1f} points behind."
         )
-    elif cheaper or (close and UNSEEN_ITEMS / items > NEGLIGIBLE):
+    elif cheaper or any(gaps[arm.arm].interval[0] < -NEGLIGIBLE for arm in close):
         others = _names(close) if worse or len(close) == 1 else "any other arm"
         yield f"The items are too few to tell it apart from {others}. {power.in_words(items)}"
         yield "Add items with `producer resume --n`, which buys only the new ones."

@@ -11,6 +11,9 @@ from producer.sweep.findings import Gap, Interval
 RESAMPLES = 2000
 FEWEST_RESAMPLES = 400
 MAX_DRAWS = 20_000_000  # With more items than this allows, resamples are fewer, to stay near a second.
+# Resamples cannot show a kind of item that was never drawn. By the rule of three, such items may still
+# make up 3/n of the suite, so no difference is claimed more finely than that.
+UNSEEN_ITEMS = 3
 
 Table = NDArray[np.float64]  # A column for each arm.
 
@@ -73,11 +76,14 @@ class Bootstrap:
         """Between two mixes of arms, given as weights. Missing trials count against each end in turn."""
 
         def mixed(table: Table, weights: dict[int, float]) -> Table:
-            return np.asarray(table[1:, list(weights)] @ list(weights.values()))
+            return np.asarray(table[:, list(weights)] @ list(weights.values()))
 
-        low, _ = interval(mixed(self._least, ahead) - mixed(self._most, behind))
-        _, high = interval(mixed(self._most, ahead) - mixed(self._least, behind))
-        return low, high
+        least = mixed(self._least, ahead) - mixed(self._most, behind)
+        most = mixed(self._most, ahead) - mixed(self._least, behind)
+        margin = UNSEEN_ITEMS / len(self._items)
+        low = min(interval(least[1:])[0], float(least[0]) - margin)
+        high = max(interval(most[1:])[1], float(most[0]) + margin)
+        return max(low, -1.0), min(high, 1.0)
 
     def gap(self, best: int, other: int) -> Gap:
         """The best arm was picked after the fact, so the test allows for every pair of arms."""

@@ -88,11 +88,12 @@ def _sweep(choices: Choices, model: ModelSpec, arms: list[Arm], suite: suites.Su
 
 
 def _batch(sweeps: Sequence[Sweep], cues: Json) -> Batch:
-    if sum(sweep.items * sweep.repeats for sweep in sweeps) > MAX_TRIALS:
+    batch = Batch(sweeps=tuple(sweeps), cues=cues)
+    if batch.trials > MAX_TRIALS:
         raise UserError(f"Items times repeats may be at most {MAX_TRIALS:,}. Lower --n or --repeats.")
     if any(len(sweep.arms) > MAX_ARMS for sweep in sweeps):
         raise UserError(f"A sweep compares at most {MAX_ARMS} arms. Name fewer.")
-    return Batch(sweeps=tuple(sweeps), cues=cues)
+    return batch
 
 
 def _stored(items: list[Item]) -> list[Json]:
@@ -150,7 +151,7 @@ def _extended(sweep: Sweep, given: Json, spec: RunSpec, material: Json) -> Sweep
     )
 
 
-def revise(context: Context, run: StoredRun, given: dict[str, Any]) -> Revision:
+def revise(run: StoredRun, given: dict[str, Any]) -> Revision:
     """Only ever asks for more, so every sample already bought or on its way is still read."""
     batch, material = Batch.model_validate(run.spec.params), dict(run.material())
     sweeps = [_extended(sweep, given, run.spec, material) for sweep in batch.sweeps]

@@ -11,7 +11,7 @@ from producer.sweep import power
 from producer.workload import Estimate
 from worker.sweep.design import Arm, Batch, Item, Sweep
 from worker.sweep.planner import CHARACTERS_PER_TOKEN
-from worker.sweep.trial import needed, rule_for
+from worker.sweep.trial import rule_for
 
 SHORT_REPLY = 200  # Tokens, for the low end.
 
@@ -20,7 +20,7 @@ def _pools(sweep: Sweep, item: Item) -> dict[str, tuple[Arm, int]]:
     """Each pool's largest arm, and the samples that it needs if they all agree."""
     rule = rule_for(sweep, item)
     ordered = sorted(sweep.arms, key=lambda arm: arm.samples)
-    return {sweep.pool(arm): (arm, needed(rule, arm, [])) for arm in ordered}
+    return {sweep.pool(arm): (arm, rule.needs([], arm.samples)) for arm in ordered}
 
 
 def estimate(batch: Batch, models: Mapping[str, ModelSpec], items: Mapping[str, list[Item]]) -> Estimate:

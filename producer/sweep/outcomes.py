@@ -1,12 +1,13 @@
 """What each arm made of each item, replayed from the stored samples."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 
 from models.frozen import Json
 from producer.sweep.findings import ItemRow, Outcome, Verdict
 from worker.sweep.design import Arm, Item, Sweep, lane_key
 from worker.sweep.samples import Sample, Trial
-from worker.sweep.trial import needed, rule_for
+from worker.sweep.trial import rule_for
 from worker.sweep.voting import Rule
 
 
@@ -19,11 +20,12 @@ def verdict_of(sample: Sample) -> Verdict:
 
 
 def outcome(rule: Rule, arm: Arm, pool: Sequence[Sample], lot: str) -> Outcome:
-    count = needed(rule, arm, pool)
+    votes = [sample.vote for sample in takewhile(lambda sample: not sample.failure, pool)]
+    count = rule.needs(votes, arm.samples)
     read = list(pool[:count])
-    if len(read) < count or any(sample.failure for sample in read):
+    if len(votes) < count:
         return Outcome(Verdict.MISSING, None, False, read)
-    vote, tied = rule.choose([sample.vote for sample in read], lot)
+    vote, tied = rule.choose(votes[:count], lot)
     if vote is None:
         return Outcome(Verdict.WRONG if tied else Verdict.INVALID, None, tied, read)
     chosen = next(sample for sample in read if sample.vote == vote)

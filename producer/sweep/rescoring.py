@@ -12,6 +12,7 @@ from producer.sweep import exports, graders, views
 from producer.sweep.analysis import analyse_results
 from producer.sweep.drafting import check_stop
 from producer.sweep.findings import Analysis
+from producer.sweep.summary import Summary
 from producer.terminal import SIMULATED, console, plain
 from producer.workload import StoredRun
 from worker.sweep.design import Answers, Batch, Grader, Item, Sweep
@@ -82,6 +83,6 @@ def show_rescored(run: StoredRun, given: Json, run_folder: Path, as_json: bool) 
         return
     out = console()
     if run.simulated:
-        out.print(SIMULATED, style="yellow")
-    out.print(views.findings(analysis))
-    out.print(plain(f"No call was made. Results: {folder}"), soft_wrap=True)
+        out.print(SIMULATED, style="magenta")
+    out.print(views.findings(Summary.of(analysis)))
+    out.print(plain(f"\nNo call was made. Results: {folder}"), soft_wrap=True)

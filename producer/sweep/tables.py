@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from models.money import dollars
-from producer.sweep.advice import spend_text
+from producer.sweep.advice import decimals, spend_text
 from producer.sweep.findings import ArmResult, EqualSpend, Interval, SweepResult, Unit
 from producer.terminal import one_line
 
@@ -26,9 +25,10 @@ def percent(share: float | None) -> str:
     return NOTHING if share is None else f"{share * 100:.1f}%"
 
 
-def money(usd: Decimal | None) -> str:
-    """Three figures of a sum too small for four decimal places."""
-    return NOTHING if usd is None else dollars(Decimal(f"{usd:.2g}") if usd < Decimal("0.0001") else usd)
+def money(column: Sequence[Decimal | None]) -> list[str]:
+    """With the decimal points in line."""
+    places = max((decimals(usd) for usd in column if usd), default=2)
+    return [NOTHING if usd is None else f"${usd:,.{places}f}" for usd in column]
 
 
 def _range(interval: Interval) -> str:
@@ -43,28 +43,37 @@ def _rate(share: float) -> str:
     return "<1" if 0 < share < 0.005 else f"{share * 100:.0f}"
 
 
-def _arm_row(arm: ArmResult, unit: Unit) -> list[str]:
-    free = [f"{arm.tokens.input + arm.tokens.output:,}", f"{arm.seconds:,.1f}"]
+def _arm_row(arm: ArmResult, *costs: str) -> list[str]:
     return [
         arm.arm + "*" * arm.pareto + "!" * bool(arm.thought_anyway),
         f"{_range(arm.bounds)}%" if arm.missing else percent(arm.accuracy),
         _range(arm.interval),
         *map(_rate, (arm.coverage, arm.tie_rate, arm.truncation_rate, arm.invalid_rate)),
         f"{arm.calls:,}",
-        *([money(arm.usd), money(arm.usd_per_point)] if unit is Unit.USD else free),
+        *costs,
     ]
 
 
 def _arms(result: SweepResult) -> Table:
-    costs = ["usd", "usd/point"] if result.unit is Unit.USD else ["tokens", "seconds"]
+    arms = result.arms
+    if result.unit is Unit.USD:
+        costs = {
+            "usd": money([arm.usd for arm in arms]),
+            "usd/point": money([arm.usd_per_point for arm in arms]),
+        }
+    else:
+        costs = {
+            "tokens": [f"{arm.tokens.input + arm.tokens.output:,}" for arm in arms],
+            "seconds": [f"{arm.seconds:,.1f}" for arm in arms],
+        }
     legend = (
         "* is on the Pareto front. In percent: cover, some sample was right; tie, the vote was tied; "
         "cut, replies cut off by the cap; invalid, replies with no valid answer."
     )
-    if any(arm.thought_anyway for arm in result.arms):
+    if any(arm.thought_anyway for arm in arms):
         legend += " ! thought although thinking was off."
     header = ["arm", "accuracy", "95% CI", "cover", "tie", "cut", "invalid", "calls", *costs]
-    return Table("Arms", header, [_arm_row(arm, result.unit) for arm in result.arms], legend)
+    return Table("Arms", header, list(map(_arm_row, arms, *costs.values())), legend)
 
 
 def _equal_spend(rows: Sequence[EqualSpend], levels: Sequence[str], unit: Unit) -> Table:
@@ -181,6 +190,6 @@ def settings_line(result: SweepResult) -> str:
     sweep = result.sweep
     repeats = f" x {sweep.repeats} repeats" if sweep.repeats > 1 else ""
     return (
-        f"{len(result.items):,} items{repeats}, {sweep.grader.answers} answers, stop {sweep.stop}, "
-        f"ties {sweep.ties}, cap {sweep.guard.cap:,} tokens"
+        f"{len(result.items):,} items{repeats}, seed {sweep.seed}, {sweep.grader.answers} answers, "
+        f"stop {sweep.stop}, ties {sweep.ties}, cap {sweep.guard.cap:,}"
     )

@@ -1,26 +1,29 @@
 """A sweep in the terminal."""
 
 from collections.abc import Iterator
+from itertools import zip_longest
 
 import rich.table
 from rich.cells import cell_len
 from rich.console import Group, RenderableType
+from rich.rule import Rule
 from rich.text import Text
 
 from models.exchange import OFF
-from producer.sweep.analysis import analyse, item_rows, title, unit_of
-from producer.sweep.findings import Analysis, SweepResult, Unit
-from producer.sweep.tables import Table, batch_table, money, percent, settings_line, tables
+from models.money import dollars
+from producer.sweep.analysis import item_rows, title, unit_of
+from producer.sweep.findings import ItemRow, Unit
+from producer.sweep.summary import Page, Summary, first_results
+from producer.sweep.tables import Table, percent
 from producer.sweep.tally import Tally
 from producer.terminal import one_line
 from producer.workload import StoredRun
-from worker.sweep.design import Batch, Sweep, lane_key
+from worker.sweep.design import Batch, Sweep
 
 WIDTH = 80
 GAP = 2  # Spaces between columns.
 MAX_ROWS = 70  # The files hold the rest.
 MAX_SENTENCE = 1000
-BOARD_OUTCOMES = 2000  # The live view is redrawn often, so it reads only about this many.
 
 
 def _column_runs(rows: list[list[str]]) -> Iterator[list[int]]:
@@ -49,43 +52,34 @@ def _drawn(table: Table) -> Iterator[RenderableType]:
         yield Text(f"{len(table.rows) - len(rows):,} more rows are in sweep.md.", "dim")
 
 
-def _sweep(result: SweepResult) -> Iterator[RenderableType]:
-    yield Text(one_line(result.title), "bold")
-    yield Text(settings_line(result) + "\n")
-    shown = [table for table in tables(result) if not table.detail]
-    for table, following in zip(shown, [*shown[1:], None], strict=False):
+def _page(page: Page) -> Iterator[RenderableType]:
+    yield Text(page.settings + "\n")
+    for table, following in zip_longest(page.tables, page.tables[1:]):
         yield from _drawn(table)
         if table.legend and not (following and following.legend == table.legend):
             yield Text(table.legend, "dim")
         yield Text()
-    yield from (Text(note, "dim") for note in result.notes)
-    yield from (Text(f"Warning: {one_line(text, MAX_SENTENCE)}", "yellow") for text in result.warnings)
+    yield from (Text(note, "dim") for note in page.notes)
+    yield from (Text(f"Warning: {one_line(text, MAX_SENTENCE)}", "yellow") for text in page.warnings)
     yield Text("\nRecommendation", "bold")
-    yield Text(" ".join(result.recommendation) + "\n")
+    yield Text(page.recommendation)
 
 
-def findings(analysis: Analysis) -> RenderableType:
-    parts = [part for result in analysis.sweeps for part in _sweep(result)]
-    if len(analysis.sweeps) > 1:
-        parts += _drawn(batch_table(analysis.sweeps))
-    return Group(*parts)
+def findings(summary: Summary) -> RenderableType:
+    if len(summary.pages) == 1:
+        return Group(*_page(summary.pages[0]))
+    parts: list[RenderableType] = []
+    for page in summary.pages:
+        parts += [Rule(Text(one_line(page.title), "bold"), align="left"), *_page(page), Text()]
+    return Group(*parts, *_drawn(summary.overview))
 
 
-def closing(run: StoredRun) -> RenderableType:
-    return findings(analyse(run))
-
-
-def _glance(run: StoredRun, sweep: Sweep, number: int, allowance: int) -> Table:
-    """The arms so far, on the first 1, 10, 100... items, as many as the allowance covers."""
-    affordable = allowance // (sweep.repeats * len(sweep.arms))
-    digits = len(str(sweep.items)) if sweep.items <= affordable else len(str(affordable)) - 1
-    prefix = lane_key(number, 0, 0).removesuffix("0" * digits + "/0")
-    rows = item_rows(sweep, number, run.material(), run.results(prefix))
+def _glance(sweep: Sweep, rows: list[ItemRow]) -> Table:
     paid = unit_of(sweep) is Unit.USD
     lines = []
-    for arm in sweep.arms if rows else ():
+    for arm in sweep.arms:
         tally = Tally.of(arm.name, rows)
-        cost = money(tally.usd(sweep.rates)) if paid else f"{tally.tokens.input + tally.tokens.output:,}"
+        cost = dollars(tally.usd(sweep.rates)) if paid else f"{tally.tokens.input + tally.tokens.output:,}"
         thought = arm.effort == OFF and any(sample.thought for sample in tally.samples)
         name = arm.name + " (thought anyway)" * thought
         missing = len(tally.outcomes) - len(tally.scored)
@@ -95,12 +89,10 @@ def _glance(run: StoredRun, sweep: Sweep, number: int, allowance: int) -> Table:
 
 
 def board(run: StoredRun) -> RenderableType:
-    sweeps = Batch.model_validate(run.spec.params).sweeps
-    closed, total = run.lane_counts()
-    planned = max(total, sum(sweep.items * sweep.repeats for sweep in sweeps))
-    parts: list[RenderableType] = [Text(f"{closed:,} of {planned:,} trials finished")]
-    for number, sweep in enumerate(sweeps):
-        table = _glance(run, sweep, number, BOARD_OUTCOMES // len(sweeps))
-        if table.rows:
-            parts += _drawn(table)
+    batch, material = Batch.model_validate(run.spec.params), run.material()
+    results = first_results(run, batch)
+    parts: list[RenderableType] = [Text(f"{run.lane_counts()[0]:,} of {batch.trials:,} trials finished")]
+    for number, sweep in enumerate(batch.sweeps):
+        if rows := item_rows(sweep, number, material, results):
+            parts += _drawn(_glance(sweep, rows))
     return Group(*parts)

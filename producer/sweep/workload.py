@@ -1,24 +1,28 @@
 """How the shared commands show and extend a sweep."""
 
+from typing import Any
+
+from producer.context import Context
 from producer.sweep import exports, views
 from producer.sweep.analysis import analyse
-from producer.sweep.drafting import revise
-from producer.workload import StoredRun, Workload
+from producer.sweep.summary import summarise
+from producer.workload import Revision, StoredRun, Workload
 from worker.sweep.design import Batch
 
 
-def _share_done(run: StoredRun) -> float:
-    """Lanes alone would not do: an adaptive cap opens them a block at a time."""
-    sweeps = Batch.model_validate(run.spec.params).sweeps
-    return run.lane_counts()[0] / sum(sweep.items * sweep.repeats for sweep in sweeps)
+def _revise(context: Context, run: StoredRun, given: dict[str, Any]) -> Revision:
+    from producer.sweep.drafting import revise  # `status` has no need of suites and templates.
+
+    return revise(run, given)
 
 
 WORKLOAD = Workload(
-    fields=lambda run: exports.json_fields(analyse(run)),
+    fields=lambda run: summarise(run).fields,
     board=views.board,
     events=lambda run: [],
-    closing=views.closing,
+    closing=lambda run: views.findings(summarise(run)),
     write=lambda run, folder: exports.write(analyse(run), folder),
-    share_done=_share_done,
-    revise=revise,
+    # Not the share of the lanes that exist: an adaptive cap opens them a block at a time.
+    share_done=lambda run: run.lane_counts()[0] / Batch.model_validate(run.spec.params).trials,
+    revise=_revise,
 )

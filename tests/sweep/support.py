@@ -63,7 +63,7 @@ class Swept:
     def extend(self, **given):
         """The calls that the extension bought."""
         before = len(self.calls)
-        revision = revise(CONTEXT, self, given)
+        revision = revise(self, given)
         self.spec, self.inline.bulk = revision.spec, revision.material
         self.inline.planner = SweepPlanner(self.spec)
         self.inline.run()

@@ -15,6 +15,7 @@ from producer.intervals import wilson
 from producer.sweep import exports, power, views
 from producer.sweep.bootstrap import sign_test
 from producer.sweep.curves import pass_at, vote_at
+from producer.sweep.summary import Summary
 from tests.sweep.support import Swept, arithmetic, drafted, item_of, reply, solved
 from worker.sweep.design import Batch, StopRule, Ties
 from worker.sweep.samples import Sample
@@ -194,5 +195,5 @@ def test_groups_and_exports_keep_text_as_text(tmp_path):
         for name, digest in hashes.items()
     )
     screen = io.StringIO()
-    Console(file=screen, width=80).print(views.findings(swept.analysis))
+    Console(file=screen, width=80).print(views.findings(Summary.of(swept.analysis)))
     assert "\x1b" not in screen.getvalue() and "…" not in screen.getvalue()

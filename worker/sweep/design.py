@@ -122,6 +122,10 @@ class Batch(Frozen):
     sweeps: tuple[Sweep, ...]
     cues: dict[str, tuple[str, ...]] = {}  # The phrases that mark each kind of reasoning event.
 
+    @property
+    def trials(self) -> int:
+        return sum(sweep.items * sweep.repeats for sweep in self.sweeps)
+
 
 def lane_key(sweep: int, item: int, repeat: int) -> str:
     """Padded, so that a key's prefix selects the first 10, 100 or 1,000 items of a sweep."""

@@ -29,8 +29,9 @@ def _conclusion(results: Iterable[Json]) -> Conclusion:
     failure = None
     for result in results:
         for pool in Trial.model_validate(result).pools.values():
-            if not (failure := pool[0].failure):
+            if not all(sample.failure for sample in pool):
                 return Conclusion()
+            failure = pool[0].failure
     return Conclusion("failed", reason=f"No sample came back: {failure}")
 
 

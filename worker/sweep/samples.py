@@ -1,5 +1,7 @@
 """What a sweep stores about its samples. Defaults are left out, since there may be millions."""
 
+from pydantic import Field
+
 from models.exchange import Finish, Usage
 from models.frozen import Frozen
 
@@ -16,7 +18,7 @@ class Ballot(Frozen):
 class Reading(Ballot):
     """A job's value."""
 
-    cues: dict[str, int] = {}  # Reasoning events by kind.
+    cues: dict[str, int] = Field(default_factory=dict)  # Reasoning events by kind.
     cue_tokens: int = 0  # The length of the reasoning that they were counted in.
     cut_thinking: str | None = None  # Budget forcing: the reasoning that the second step hands back.
 

@@ -1,7 +1,8 @@
 """One repeat of one item: which samples its arms are certain to read, and the calls that buy them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import count, takewhile
+from operator import attrgetter
 
 from models.exchange import Message, Request, Usage
 from models.frozen import Frozen
@@ -27,25 +28,26 @@ def rule_for(sweep: Sweep, item: Item) -> Rule:
     return Rule(sweep.stop, sweep.ties, item.reference if sweep.stop is StopRule.VERIFY else None)
 
 
-def needed(rule: Rule, arm: Arm, pool: Sequence[Sample]) -> int:
-    """Nothing is known of a failed sample, so it never causes a later one to be bought."""
-    known = takewhile(lambda sample: not sample.failure, pool)
-    return rule.needs([sample.vote for sample in known], arm.samples)
-
-
 def total_usage(usages: Sequence[Usage]) -> Usage:
-    return Usage(**{field: sum(getattr(usage, field) for usage in usages) for field in Usage.model_fields})
+    return Usage(**{field: sum(map(attrgetter(field), usages)) for field in Usage.model_fields})
 
 
-def _sample(key: str, done: Mapping[str, Finished]) -> Sample | None:
-    """None until all of its calls have ended."""
-    if key not in done:
-        return None
-    steps = [done[key]]
-    if "cut_thinking" in done[key].value:
-        if key + SECOND_STEP not in done:
-            return None
-        steps.append(done[key + SECOND_STEP])
+def _next_step(key: str, done: Mapping[str, Finished]) -> str | None:
+    """The key of the call that a sample is waiting for, if any."""
+    if key in done and "cut_thinking" in done[key].value:
+        key += SECOND_STEP
+    return None if key in done else key
+
+
+def _steps(pool: str, done: Mapping[str, Finished]) -> Iterator[list[Finished]]:
+    """Each sample's calls, up to the first sample that has not ended: an early one waits for its turn."""
+    for key in (f"{pool}/{index}" for index in count()):
+        if _next_step(key, done):
+            return
+        yield [done[step] for step in (key, key + SECOND_STEP) if step in done]
+
+
+def _sample(steps: Sequence[Finished]) -> Sample:
     last = steps[-1]
     usages = [step.usage for step in steps if step.usage]
     return Sample(
@@ -60,39 +62,36 @@ def _sample(key: str, done: Mapping[str, Finished]) -> Sample | None:
     )
 
 
-def _pool(name: str, done: Mapping[str, Finished]) -> list[Sample]:
-    """Up to the first that has not ended: one that arrives early waits for its turn."""
-    samples = (_sample(f"{name}/{index}", done) for index in count())
-    return [sample for sample in takewhile(bool, samples) if sample]
-
-
-def _call(sweep: Sweep, brief: Brief, arm: Arm, key: str, done: Mapping[str, Finished]) -> Call:
-    thinking = done[key].value["cut_thinking"] if key in done else None
-    request = Request(
+def _calls(
+    sweep: Sweep, brief: Brief, arm: Arm, indexes: range, done: Mapping[str, Finished]
+) -> Iterator[Call]:
+    pool, note = sweep.pool(arm), brief.model_dump(mode="json", exclude_defaults=True)
+    first = Request(
         messages=(Message(role="user", content=brief.item.prompt),),
         effort=arm.effort,
-        max_tokens=arm.budget if arm.budget and thinking is None else brief.cap,
+        max_tokens=arm.budget or brief.cap,
         temperature=sweep.temperature,
-        forced_thinking=thinking,
     )
-    return Call(
-        key=key if thinking is None else key + SECOND_STEP,
-        role=ROLE,
-        arm=sweep.pool(arm),
-        model=sweep.model,
-        request=request,
-        note=brief.model_dump(mode="json", exclude_defaults=True),
-    )
+    for key in (f"{pool}/{index}" for index in indexes):
+        if step := _next_step(key, done):
+            request = first
+            if step != key:
+                forced = {"max_tokens": brief.cap, "forced_thinking": done[key].value["cut_thinking"]}
+                request = first.model_copy(update=forced)
+            yield Call(key=step, role=ROLE, arm=pool, model=sweep.model, request=request, note=note)
 
 
 def advance(sweep: Sweep, brief: Brief, done: Mapping[str, Finished]) -> list[Call] | Trial:
     rule = rule_for(sweep, brief.item)
-    pools = {name: _pool(name, done) for name in dict.fromkeys(map(sweep.pool, sweep.arms))}
-    wanted = {
-        f"{name}/{index}": arm
-        for arm in sweep.arms
-        for name in [sweep.pool(arm)]
-        for index in range(len(pools[name]), needed(rule, arm, pools[name]))
-    }
-    calls = [_call(sweep, brief, arm, key, done) for key, arm in wanted.items() if not _sample(key, done)]
-    return calls or Trial(cap=brief.cap, pools=pools)
+    readers: dict[str, list[Arm]] = {}
+    for arm in sweep.arms:
+        readers.setdefault(sweep.pool(arm), []).append(arm)
+    pools = {name: list(_steps(name, done)) for name in readers}
+    calls: list[Call] = []
+    for name, arms in readers.items():
+        # Nothing is known of a failed sample, so it never causes a later one to be bought.
+        known = takewhile(lambda steps: not steps[-1].failure, pools[name])
+        votes = [steps[-1].value.get("vote") for steps in known]
+        if wanted := range(len(pools[name]), max(rule.needs(votes, arm.samples) for arm in arms)):
+            calls += _calls(sweep, brief, arms[0], wanted, done)
+    return calls or Trial(cap=brief.cap, pools={name: list(map(_sample, pools[name])) for name in pools})

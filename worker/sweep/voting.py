@@ -1,7 +1,6 @@
 """Stop rules and majority votes. They are given votes alone, never the answer key."""
 
 import random
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,9 +11,9 @@ STREAK = 3  # Valid votes in a row that end an arm under the `streak` rule.
 Votes = Sequence[str | None]
 
 
-def _counts(votes: Votes) -> Counter[str]:
+def _counts(votes: Votes) -> dict[str, int]:
     """In the order in which each answer first appeared."""
-    return Counter(vote for vote in votes if vote is not None)
+    return {vote: votes.count(vote) for vote in dict.fromkeys(votes) if vote is not None}
 
 
 def leaders(votes: Votes) -> list[str]:
@@ -33,11 +32,11 @@ class Rule:
     def needs(self, votes: Votes, samples: int) -> int:
         """How many samples an arm is certain to read, given the first ones. It ends on reaching that many."""
         read = 0
-        while (more := min(self._fewest_more(votes[:read], samples), samples - read)) > 0:
+        while (
+            read < samples and read <= len(votes) and (more := self._fewest_more(votes[:read], samples)) > 0
+        ):
             read += more
-            if read > len(votes):
-                break
-        return read
+        return min(read, samples)
 
     def _fewest_more(self, votes: Votes, samples: int) -> int:
         match self.stop:

@@ -1,0 +1,62 @@
+"""What `status` shows of a sweep, in a time that does not grow with the run."""
+
+from typing import Self
+
+from models.frozen import Frozen, Json
+from producer.sweep.analysis import analyse, analyse_results
+from producer.sweep.exports import json_fields
+from producer.sweep.findings import Analysis
+from producer.sweep.tables import Table, batch_table, settings_line, tables
+from producer.workload import StoredRun
+from worker.sweep.design import Batch, lane_key
+
+LIVE_OUTCOMES = 2000  # A running sweep is looked at often, so each look reads at most about this many.
+
+
+class Page(Frozen):
+    title: str
+    settings: str
+    tables: list[Table]
+    notes: list[str]
+    warnings: list[str]
+    recommendation: str
+
+
+class Summary(Frozen):
+    """An analysis without its items: small enough to keep with a stopped run."""
+
+    fields: Json
+    pages: list[Page]
+    overview: Table
+
+    @classmethod
+    def of(cls, analysis: Analysis) -> Self:
+        pages = [
+            Page(
+                title=result.title,
+                settings=settings_line(result),
+                tables=[table for table in tables(result) if not table.detail],
+                notes=result.notes,
+                warnings=result.warnings,
+                recommendation=" ".join(result.recommendation),
+            )
+            for result in analysis.sweeps
+        ]
+        return cls(fields=json_fields(analysis), pages=pages, overview=batch_table(analysis.sweeps))
+
+
+def first_results(run: StoredRun, batch: Batch) -> dict[str, Json]:
+    """Those of each sweep's first 1, 10, 100 or 1,000 items; of all, if it is small."""
+    results: dict[str, Json] = {}
+    for number, sweep in enumerate(batch.sweeps):
+        affordable = LIVE_OUTCOMES // (len(batch.sweeps) * sweep.repeats * len(sweep.arms))
+        digits = len(str(sweep.items)) if sweep.items <= affordable else len(str(affordable)) - 1
+        results |= run.results(lane_key(number, 0, 0).removesuffix("0" * digits + "/0"))
+    return results
+
+
+def summarise(run: StoredRun) -> Summary:
+    if run.state == "running":
+        batch = Batch.model_validate(run.spec.params)
+        return Summary.of(analyse_results(run, batch, first_results(run, batch)))
+    return Summary.of(analyse(run))
