@@ -64,7 +64,8 @@ def _symbols() -> dict[str, str]:
     """The command for each mathematical character, such as ≤ and α."""
     codes = {name: convert_symbol(f"\\{name}") for name in reversed(ALLOWED)}
     symbols = {chr(int(code, 16)): f"\\{name}" for name, code in codes.items() if code}
-    symbols |= {"−": "-", "‖": r"\|", "∎": r"\blacksquare", "√": r"\surd"}
+    symbols |= {"−": "-", "‖": r"\|", "∎": r"\blacksquare", "√": r"\surd", "∗": r"\ast", "★": r"\bigstar"}
+    symbols |= dict.fromkeys("\u2002\u2003\u2009\u202f", r"\;")  # Spaces.
     symbols |= {letter: rf"\mathbb{{{name}}}" for letter, name in zip("ℂℕℚℝℤ", "CNQRZ", strict=True)}
     symbols |= {digit: f"{{}}_{value}" for value, digit in enumerate("₀₁₂₃₄₅₆₇₈₉")}
     return {

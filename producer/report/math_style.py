@@ -9,8 +9,8 @@ _UNPRINTED = re.compile(
     r"\\label\{[^{}]*\}|\\(?:qedhere|nonumber|notag)\b|\\(?:begin|end)\{(?:equation|displaymath)\*?\}"
 )
 _TAG = re.compile(r"\\tag\*?\{([^{}]*)\}")
-_TEXT = re.compile(r"\\text\{(?:[^{}$]|\$[^$]*\$)*\}")
-_IN_TEXT = re.compile(r"(?<!\\)\$([^$]*)\$")
+_TEXT = re.compile(r"\\text\{(?:[^{}]|\{[^{}]*\})*\}")
+_IN_TEXT = re.compile(r"(?<!\\)\$([^$]*)\$|\\\((.*?)\\\)")
 # The converter knows the columns of `align*`, and would number the lines of `align` by its own count.
 _ALIGNED = re.compile(r"\\(begin|end)\{(?:aligned|align|split|eqnarray\*?)\}")
 _GATHERED = re.compile(r"\\(begin|end)\{(?:gather|multline)(?:ed|\*)?\}")
@@ -19,6 +19,10 @@ _FENCES = {"p": "()", "b": "[]", "B": (r"\{", r"\}"), "v": "||", "V": (r"\|", r"
 _ENTITY = re.compile(r"&#x[0-9A-Fa-f]{1,5};")
 _BRACKETS = frozenset("()[]{}|‖⟨⟩⌊⌋⌈⌉/")
 _WITH_LIMITS = re.compile(r"max|min|sup|inf|lim.*|arg.m..|[∑⋃⋂⨁⨂∏]")
+# Commands that the converter leaves as they are, most of them only after \big.
+_MISSED = {r"\arg": "arg", r"\{": "{", r"\}": "}", r"\|": "‖", r"\langle": "⟨", r"\rangle": "⟩"}
+_MISSED |= {r"\lfloor": "⌊", r"\rfloor": "⌋", r"\lceil": "⌈", r"\rceil": "⌉"}
+_MISSED |= {rf"\{side}{name}": bar for side in ("", "l", "r") for name, bar in (("vert", "|"), ("Vert", "‖"))}
 _OVERLINE = "\N{HORIZONTAL BAR}"
 
 
@@ -30,7 +34,7 @@ def _fenced(edge: re.Match[str]) -> str:
 def self_contained(latex: str) -> str:
     """Without what needs a document around it: labels, numbering, and formulas nested in text."""
     latex = _TAG.sub(r"\\qquad\\text{(\1)}", _UNPRINTED.sub("", latex))
-    return _TEXT.sub(lambda text: _IN_TEXT.sub(r"} \1 \\text{", text[0]), latex).replace(r"\text{}", "")
+    return _TEXT.sub(lambda text: _IN_TEXT.sub(r"} \1\2 \\text{", text[0]), latex).replace(r"\text{}", "")
 
 
 def simplified(latex: str) -> str:
@@ -52,7 +56,7 @@ def _styled(letter: str, variant: str) -> str:
 
 
 def _restyle_symbol(node: Element, written: str) -> None:
-    text = node.text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), written)
+    text = node.text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _MISSED.get(written, written))
     variant = node.get("mathvariant", "normal")
     if variant != "normal":
         node.text = "".join(_styled(letter, variant) for letter in text)

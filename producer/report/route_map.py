@@ -71,6 +71,6 @@ def route_map(picture: Picture, simulated: bool) -> Drawing:
             drawing.add("rect", x=x, y=y, fill=colour, stroke=colour, **box)
             middle = x + BOX_WIDTH / 2
             drawing.text(middle, y + 17, verdict_of(picture, played), "middle", font_weight=600)
-            detail = f"{counted(gains, 'lemma')} banked"
+            detail = f"{counted(gains, 'lemma')} banked" if gains else "nothing banked"
             drawing.text(middle, y + 32, detail, "middle", font_size=11, opacity=0.75)
     return drawing

@@ -33,13 +33,14 @@ _TOKEN = re.compile(
 def _locate(name: str, folder: Path, source: Path) -> Path:
     """As in TeX, a name is relative to the main file. What is read is sent to a provider, hence the fence."""
     suffixed = folder / f"{name}.tex"
-    path = (suffixed if suffixed.is_file() else folder / name).resolve()
+    path = suffixed if suffixed.is_file() else folder / name
+    if not path.is_file():
+        raise UserError(f"{source} inputs {name}, which is not in {folder}. Add it, or drop that line.")
+    path = path.resolve()
     if not path.is_relative_to(folder):
         raise UserError(f"{source} inputs {name}, which is outside {folder}. Copy it into that folder.")
     if any(part.startswith(".") for part in path.relative_to(folder).parts):
         raise UserError(f"{source} inputs {name}, which is a hidden file. Rename it, or drop that line.")
-    if not path.is_file():
-        raise UserError(f"{source} inputs {name}, which is not in {folder}. Add it, or drop that line.")
     return path
 
 

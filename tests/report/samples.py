@@ -28,7 +28,7 @@ f(x) &= \begin{cases} 1 & x > 0 \\ \overline{z} & \text{otherwise} \end{cases}
 ```python
 print("$not math$", {1: 2})
 ```
-数值半径 and Gödel. $\blacksquare$
+$\bigl\lfloor \arg z \bigr\rfloor \Big\{ \text{if \(k\) is} \Big\}$ 数值半径 and Gödel. $\blacksquare$
 """
 
 HOSTILE = [
