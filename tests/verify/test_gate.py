@@ -41,7 +41,6 @@ PUBLIC_CASES = {
 @pytest.fixture
 def _lean():
     lean()
-    find_toolchain.cache_clear()
 
 
 def gate(challenge, solution=None, **more):
@@ -167,6 +166,7 @@ def test_a_shim_picks_the_toolchain_by_folder(project, tmp_path, monkeypatch):
     shim.write_text(f'#!/bin/sh\ntest -f lakefile.toml && exec {shutil.which("lean")} "$@"')
     shim.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    find_toolchain.cache_clear()
     assert gate(DOUBLE, project=str(project)).accepted
 
 

@@ -115,6 +115,6 @@ def held(program: Program) -> Iterator[Held]:
                 process.kill()
             complaint = process.communicate()[1].decode(errors="replace").strip()
     raise NoSandbox(
-        f"bubblewrap cannot make a sandbox here ({complaint}). Allow unprivileged user namespaces; "
-        "in Docker, set seccomp and apparmor to unconfined."
+        f"bubblewrap cannot make a sandbox here ({complaint}). Use version 0.7 or later and allow "
+        "unprivileged user namespaces; in Docker, set seccomp and apparmor to unconfined."
     )
