@@ -1,0 +1,121 @@
+"""The command: runs the chosen rows and prints their figures."""
+
+import json
+import os
+import platform
+import resource
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, astuple
+from pathlib import Path
+from typing import TextIO
+
+import click
+
+from benchmarks.harness import latency, load, side_by_side
+from benchmarks.harness.bench import Bench, Figure, Unsound
+from benchmarks.harness.processes import adopt_orphans, kill_descendants
+from producer.terminal import SIMULATED
+
+ROWS: dict[str, Callable[[Bench], Iterable[Figure]]] = {
+    "gsm8k": side_by_side.gsm8k,
+    "fakeredis": side_by_side.fakeredis,
+    "peers": side_by_side.peers,
+    "throughput": load.throughput,
+    "streams": load.streams,
+    "fleet": load.fleet,
+    "growth": load.growth,
+    "search": latency.search,
+    "successor": latency.successor,
+    "start": latency.start,
+    "cache": latency.prefix_cache,
+    "kill": side_by_side.kill,
+}
+COST_COLUMNS = (
+    *("Command", "Calls", "Most at once", "Time, s", "To first request, s", "After last reply, s"),
+    *("CPU, s", "Peak MB", "Server CPU, s"),
+)
+
+
+def _print_table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    for row in (header, ["---"] * len(header), *rows):
+        print("|", " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row), "|")
+    print(flush=True)
+
+
+def _cells(figure: Figure) -> tuple[str, ...]:
+    limits = {"at least": figure.at_least, "at most": figure.at_most}
+    target = "".join(f"{words} {figure.form.format(n)}" for words, n in limits.items() if n is not None)
+    verdict = {True: "met", False: "**missed**", None: ""}[figure.met]
+    return figure.label, figure.form.format(figure.value), target, verdict
+
+
+def _run_row(bench: Bench, name: str) -> dict[str, object]:
+    print(f"## {name}: {ROWS[name].__doc__}\n", flush=True)
+    figures, failure = [], None
+    bench.costs.clear()
+    try:
+        for figure in ROWS[name](bench):
+            figures.append(figure)
+    except Unsound as error:
+        failure = str(error)
+        print(f"**Failed.** {failure}\n")
+    finally:
+        kill_descendants()
+    if figures:
+        _print_table(("Figure", "Measured", "Target", "Verdict"), map(_cells, figures))
+    if bench.costs:
+        _print_table(COST_COLUMNS, map(astuple, bench.costs))
+    return {
+        "failure": failure,
+        "figures": [asdict(figure) | {"met": figure.met} for figure in figures],
+        "costs": list(map(asdict, bench.costs)),
+    }
+
+
+@click.command(epilog="\b\nRows:\n" + "\n".join(f"  {name:11}{row.__doc__}" for name, row in ROWS.items()))
+@click.argument("rows", metavar="[ROW]...", nargs=-1, type=click.Choice(list(ROWS)))
+@click.option(
+    "--data",
+    type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
+    required=True,
+    envvar="GSM8K",
+    show_envvar=True,
+    help="GSM8K's test.jsonl.",
+)
+@click.option(
+    "--scale", type=click.FloatRange(0.1, 1), default=1, help="Do this share of each row's work, for a trial."
+)
+@click.option(
+    "--repeats", type=click.IntRange(1, 20), default=3, help="Runs behind each whole-command or start time."
+)
+@click.option(
+    "--json", "report", type=click.File("w", lazy=False), help="Also write the figures to this file."
+)
+def main(rows: tuple[str, ...], data: Path, scale: float, repeats: int, report: TextIO | None) -> None:
+    """Measure proofmill against its targets, and print Markdown. With no ROW, run them all.
+
+    The exit code is 1 if a row could not verify its work. A missed target is a result, not an error.
+    """
+    adopt_orphans()
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    setting = {
+        "cores": len(os.sched_getaffinity(0)),
+        "load at start": round(os.getloadavg()[0], 2),
+        "system": platform.platform(),
+        "python": platform.python_version(),
+        "scale": scale,
+        "repeats": repeats,
+    }
+    print(SIMULATED, "; ".join(f"{name}: {value}" for name, value in setting.items()), "", sep="\n\n", end="")
+    with tempfile.TemporaryDirectory(prefix="proofmill-benchmark-") as scratch:
+        bench = Bench(data, scale, repeats, Path(scratch))
+        results = {name: _run_row(bench, name) for name in dict.fromkeys(rows or ROWS)}
+    if report:
+        json.dump({"simulated": True, "setting": setting, "rows": results}, report, indent=2)
+    sys.exit(any(result["failure"] for result in results.values()))
+
+
+main(prog_name="benchmarks/run")

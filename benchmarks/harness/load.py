@@ -1,0 +1,124 @@
+"""The rows that load one machine, or a fleet on it, with many calls."""
+
+import sqlite3
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from benchmarks.harness.bench import Bench, Figure, require_equal
+from benchmarks.harness.proofmill import WORKER, check_sweep, producer, sweep, sweep_words
+from benchmarks.harness.server import Pace
+from tests.support.services import PostgresServer, RedisServer
+
+STREAM_SECONDS = 40  # Longer than a lease, so that each must be renewed.
+SLOTS = 64
+FLEET_WAVES = 10
+COUNT_SECONDS = 0.25  # Between two counts of the workers' connections.
+FLAT = 1.2  # The most that memory may grow, for ten times the calls, and still be called flat.
+
+
+def throughput(bench: Bench) -> Iterator[Figure]:
+    """5,000 calls of 10 s, 1,000 at once"""
+    waves, at_once, pace = bench.scaled(5), 1000, Pace(10)
+    measured, _ = sweep(bench, "throughput", pace, waves * at_once, at_once)
+    ideal = waves * pace.latency
+    yield Figure("Share of ideal throughput", ideal / measured.traffic.span, "{:.1%}", at_least=0.9)
+    yield Figure("Peak memory", measured.meter.peak_megabytes, "{:,.0f} MB", at_most=1000)
+
+
+def streams(bench: Bench) -> Iterator[Figure]:
+    """500 streams at once, of 50 tokens a second each"""
+    count, rate = 500, 50
+    pace = Pace(0, tokens=bench.scaled(STREAM_SECONDS * rate), tokens_per_second=rate)
+    measured, folder = sweep(bench, "streams", pace, count, count)
+    calls = measured.traffic.calls
+    require_equal("Streams at once", measured.traffic.most_at_once, count)
+    cores = measured.meter.cores(calls[count - 1].arrived, min(call.ended for call in calls))
+    yield Figure("Cores in use while all are open", cores, "{:.2f}", at_most=1)
+    slowest = max(call.ended - call.arrived for call in calls)
+    yield Figure("Tokens a second that the slowest stream was sent", pace.tokens / slowest, "{:.1f}")
+    with closing(sqlite3.connect(folder / "results" / "proofmill.db")) as database:
+        [(lost,)] = database.execute("SELECT sum(crashes) FROM jobs")
+    yield Figure("Leases lost", lost, "{}", at_most=0)
+
+
+def _fleet(bench: Bench, workers: int) -> tuple[float, int]:
+    """Calls a second, and the most connections that any one worker held."""
+    calls = bench.scaled(FLEET_WAVES) * SLOTS * workers
+    folder = bench.folder(calls)
+    with RedisServer() as redis, PostgresServer() as postgres, postgres.connect() as observer:
+        env = {"PROOFMILL_BROKER_URL": redis.url, "PROOFMILL_DATABASE_URL": postgres.new_database()}
+        producer(bench, folder, "migrate", "--json", env=env).finish()
+        members = [
+            producer(bench, folder, "worker", "--concurrency", SLOTS, env=env | {"PGAPPNAME": f"worker {n}"})
+            for n in range(workers)
+        ]
+        for member in members:
+            member.run_until(lambda: "is ready" in member.errors)  # noqa: B023 - called within this turn
+        connections: Counter[str] = Counter()
+
+        def count_connections() -> bool:
+            names = "SELECT application_name FROM pg_stat_activity WHERE application_name LIKE 'worker %'"
+            connections.update(Counter(name for (name,) in observer.execute(names)) - connections)
+            time.sleep(COUNT_SECONDS)
+            return len(measured.traffic.calls) >= calls
+
+        with bench.measure(f"fleet of {workers}", Pace(2)) as measured:
+            command = producer(bench, folder, *sweep_words(SLOTS * workers), env=env)
+            command.run_until(count_connections)
+            summary = command.finish()
+        for member in members:
+            member.process.kill()
+            member.process.wait()
+    check_sweep(summary, measured.traffic, calls)
+    require_equal("Workers seen by PostgreSQL", len(connections), workers)
+    return calls / measured.traffic.span, max(connections.values())
+
+
+def fleet(bench: Bench) -> Iterator[Figure]:
+    """1, 2 and 4 workers of 64 slots, calls of 2 s, on PostgreSQL"""
+    rates, connections = {}, {}
+    for workers in (1, 2, 4):
+        rates[workers], connections[workers] = _fleet(bench, workers)
+        yield Figure(f"Calls a second, fleet of {workers}", rates[workers], "{:.1f}")
+    for workers in (2, 4):
+        linear = workers * rates[1]
+        yield Figure(f"Share of linear, fleet of {workers}", rates[workers] / linear, "{:.1%}", at_least=0.9)
+    yield Figure("Most connections of one worker", max(connections.values()), "{}", at_most=10)
+
+
+def _status_seconds(bench: Bench, folder: Path) -> float:
+    start = time.monotonic()
+    producer(bench, folder, "status", "--json").finish()
+    return time.monotonic() - start
+
+
+def _size(bench: Bench, calls: int) -> tuple[Figure, Figure, list[Figure]]:
+    """The time per call, the worker's memory, and how long `status` takes."""
+    folder, name = bench.folder(calls), f"{calls:,} calls"
+    with bench.measure(name, Pace(0)) as measured:
+        command = producer(bench, folder, *sweep_words(256))
+        command.run_until(lambda: len(measured.traffic.calls) >= calls / 2)
+        status = {"halfway": _status_seconds(bench, folder)}
+        summary = command.finish()
+    check_sweep(summary, measured.traffic, calls)
+    status["when done"] = _status_seconds(bench, folder)
+    return (
+        Figure(f"{name}: time per call", 1000 * measured.traffic.span / calls, "{:.2f} ms"),
+        Figure(f"{name}: the worker's peak memory", measured.meter.peak_of(WORKER), "{:,} MB"),
+        [Figure(f"{name}: `status` {when}", took, "{:.2f} s", at_most=1) for when, took in status.items()],
+    )
+
+
+def growth(bench: Bench) -> Iterator[Figure]:
+    """10,000 and 100,000 calls that are answered at once"""
+    times, memories = [], []
+    for calls in (10_000, 100_000):
+        per_call, memory, status = _size(bench, bench.scaled(calls))
+        yield from (per_call, memory, *status)
+        times.append(per_call.value)
+        memories.append(memory.value)
+    yield Figure("Time per call, large over small", times[1] / times[0], "{:.2f}×", at_most=1.2)
+    yield Figure("Worker memory, large over small", memories[1] / memories[0], "{:.2f}×", at_most=FLAT)
