@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections.abc import Callable
 from functools import lru_cache
 
 from producer.simulator.script import Asked, Said
@@ -10,6 +11,8 @@ from worker.sweep import countdown
 # By effort: the chance of a right answer to a question of middling difficulty, and sentences of thought.
 SKILL = {"off": (0.45, 0), "low": (0.72, 12), "high": (0.86, 36), "max": (0.9, 90)}
 SPOILED = 0.03  # The share of replies that give no answer.
+
+FindKey = Callable[[str], str | None]  # From a prompt to its answer key.
 
 _PUZZLE = re.compile(r"Make (\d+) from the numbers (\d+(?:, \d+){1,6})\.")
 _THOUGHTS = (
@@ -33,16 +36,18 @@ def _miss(numbers: tuple[int, ...], draw: random.Random) -> str:
     return str(first) + "".join(f" {draw.choice('+*')} {number}" for number in rest)
 
 
-def _answer(prompt: str, right: bool, draw: random.Random) -> str:
-    """Only Countdown can be solved without a key; other questions get an arbitrary, well-formed answer."""
+def _answer(prompt: str, right: bool, draw: random.Random, find_key: FindKey) -> str:
+    """With no key to be found, the "right" answer is an arbitrary one that is always the same."""
     if puzzle := _PUZZLE.search(prompt):
         numbers = tuple(map(int, puzzle[2].split(", ")))
         return (right and _solution(numbers, int(puzzle[1]))) or _miss(numbers, draw)
+    if right and (key := find_key(prompt)):
+        return key
     source = random.Random(prompt) if right else draw
     return source.choice("ABCD") if "letter of your choice" in prompt else str(source.randint(1, 20))
 
 
-def script(asked: Asked) -> Said:
+def script(asked: Asked, find_key: FindKey = lambda prompt: None) -> Said:
     """The last script to be asked, so it answers any prompt: a user's own suite may be worded in any way."""
     skill, sentences = SKILL[asked.effort]
     difficulty = random.Random(asked.prompt).uniform(0.3, 1.7)
@@ -51,7 +56,7 @@ def script(asked: Asked) -> Said:
     reasoning = " ".join(draw.choices(_THOUGHTS, k=length))
     if draw.random() < SPOILED:
         return Said("I could not work this one out.", reasoning)
-    answer = _answer(asked.prompt, draw.random() < skill**difficulty, draw)
+    answer = _answer(asked.prompt, draw.random() < skill**difficulty, draw, find_key)
     working = " ".join(draw.choices(_THOUGHTS, k=draw.randint(2, 6)))
     final = rf"\boxed{{{answer}}}" if r"\boxed" in asked.prompt else f"#### {answer}"
     return Said(f"{working}\n\n{final}", reasoning)

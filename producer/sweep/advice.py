@@ -93,7 +93,7 @@ def _comparison(arms: Sequence[ArmResult], best: ArmResult, items: int, unit: Un
     elif cheaper or any(gaps[arm.arm].interval[0] < -NEGLIGIBLE for arm in close):
         others = _names(close) if worse or len(close) == 1 else "any other arm"
         yield f"The items are too few to tell it apart from {others}. {power.in_words(items)}"
-        yield "Add items with `producer resume --n`, which buys only the new ones."
+        yield "If the suite has more items, `producer resume --n` adds them and buys only those."
     else:
         yield f"Use {best.arm}: no cheaper arm comes close."
 

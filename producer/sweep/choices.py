@@ -105,6 +105,8 @@ def _from_file(table: Any, path: Path) -> Json:
     options = {name.lower().replace("-", "_"): value for name, value in table.items()}
     for name in options.keys() & {"data", "prompt"}:
         options[name] = path.parent / Path(str(options[name])).expanduser()
+    for name in options.keys() & {"stop", "ties", "tier", "answers"}:
+        options[name] = str(options[name]).lower()
     if "grader" in options:
         options["grader"] = shlex.join(command_words(str(options["grader"]), path.parent))
     return options

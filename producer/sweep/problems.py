@@ -83,7 +83,8 @@ def infer_answers(problems: Sequence[Problem]) -> Answers:
         return Answers.CHOICE
     if any(re.search(r"[\\^]", key) for key in references):
         return Answers.LATEX
-    return Answers.NUMERIC if any(re.fullmatch(r"[-$\d., ]+", key) for key in references) else Answers.EXACT
+    numeric = any(plain_number(key.replace(",", "")) is not None for key in references)
+    return Answers.NUMERIC if numeric else Answers.EXACT
 
 
 def check_reference(problem: Problem, answers: Answers) -> None:

@@ -56,7 +56,7 @@ def first_results(run: StoredRun, batch: Batch) -> dict[str, Json]:
 
 
 def summarise(run: StoredRun) -> Summary:
-    if run.state == "running":
-        batch = Batch.model_validate(run.spec.params)
-        return Summary.of(analyse_results(run, batch, first_results(run, batch)))
-    return Summary.of(analyse(run))
+    if run.state != "running":
+        return Summary.model_validate(run.kept(lambda: Summary.of(analyse(run)).stored()))
+    batch = Batch.model_validate(run.spec.params)
+    return Summary.of(analyse_results(run, batch, first_results(run, batch)))

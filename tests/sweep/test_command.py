@@ -125,3 +125,11 @@ def test_gsm8k_on_the_real_llama_server(cli, llama):  # noqa: F811
 
 def test_a_ladder_on_the_real_llama_server(cli, llama):  # noqa: F811
     assert on_llama(cli, llama, "--ladder", "4,8") == [("think4x1", 4, 0), ("think8x1", 4, 0)]
+
+
+def test_the_simulator_is_better_at_more_effort_on_a_custom_suite(cli):
+    flags = ["--data", ROOT / "examples/custom_suite.csv", "--arms", "offx1,maxx1", "--repeats", 3]
+    run = cli("sweep", *flags, "--model", "simulator", "--json").json
+    off, most = (arm["accuracy"] for arm in run["arms"])
+    assert 0.2 < off < 0.7 < most
+    assert [group["items"] for group in run["sweeps"][0]["groups"]] == [4, 4, 4]

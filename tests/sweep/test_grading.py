@@ -45,6 +45,8 @@ def test_spellings_of_a_number_are_one_vote(form, frame, answers):
         ("#### Step 1\n16 - 7 = 9\n#### Step 2\nThe answer is 18, because 9 * 2 is.", "18"),
         ("#### Final Answer\n\n18", "18"),
         ("#### Conclusion\nShe sells 9.\nThe answer is 18.", "18"),
+        ("\\boxed{18}\n#### Check\n18 / 2 is 9.", "18"),
+        ("\\boxed{9} eggs.\n#### Answer: 18", "18"),
         ("So she makes **$18** in 1 day.", "18"),
         ("答案是 18 元。", "18"),
         (r"\boxed{\frac{1}{2}}", "1/2"),
@@ -172,6 +174,10 @@ def test_exact_answers_ignore_only_case_and_spacing():
         ("$(25 − 5) × 4 ÷ 2 = 40$", "40"),
         (r"40 = \frac{(25 - 5) \times 4}{2}", "40"),
         ("25 + 5 + 4 + 2 = 40", "36"),
+        ("4(25 - 5) / 2", "40"),
+        ("(25 - 5) * 4 / 2)", None),
+        ("(25 - 5 * 4 / 2", None),
+        ("25 5 + 4 + 2", None),
         ("(25 - 5) * 2", None),
         ("(25 - 5) * 4 / 2 * 2 / 2", None),
         ("5 / 2 * 4 + 25", None),
@@ -181,7 +187,7 @@ def test_exact_answers_ignore_only_case_and_spacing():
         ("2 5 + 5 + 4 + 2", None),
         ("25 + 5 + 4 // 2", None),
         ("40", None),
-        ("(" * 150, None),
+        ("(" * 190 + "2+4+5+25", None),
     ],
 )
 def test_countdown_answers(expression, vote):

@@ -114,6 +114,14 @@ def test_bad_files_are_named_with_their_line(saved, name, text, words):
         drafted(data=saved(text, name))
 
 
+@pytest.mark.parametrize(
+    ("key", "answers"), [("4.2E+01", "numeric"), ("1/2", "numeric"), ("C", "choice"), ("Oslo", "exact")]
+)
+def test_the_kind_of_answer_is_inferred(saved, key, answers):
+    (sweep,) = sweeps(drafted(data=saved(f"question,answer\nQ,{key}")))
+    assert sweep.grader.answers == answers
+
+
 def test_own_columns_and_prompt(saved):
     data = saved("Task,Key,Unit Name,Topic\n{{ 1 + 1 }},2,cm,sums\n")
     flags = {"data": data, "columns": "question=task,answer=Key"}

@@ -1,6 +1,5 @@
 """Countdown: reach a target with + - * /, using each number once, through whole numbers of 0 or more."""
 
-import ast
 import random
 import re
 from collections.abc import Iterator, Sequence
@@ -14,13 +13,15 @@ TARGETS = range(25, 10_000)
 MAX_EXPRESSION = 200  # Characters; seven numbers, fully bracketed, need about 60.
 LISTED = 4  # The solver lists every value of up to this many numbers, and works back from the target above.
 
-_SIGNS: dict[type[ast.operator], str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
+_END = "end"
+_NUMBER = re.compile(r"\d+")
+_IMPLIED_TIMES = re.compile(r"(?<=[\d)])\s*\(")
 _SPELLINGS = {
     "*": re.compile(r"\\times|\\cdot|\\\*|[×x·⋅∗]"),
     "/": re.compile(r"\\div|÷"),
     "(": re.compile(r"[\[{（]"),
     ")": re.compile(r"[\]}）]"),
-    "": re.compile(r"\\left|\\right|\\[,;! ]|\s"),
+    " ": re.compile(r"\\left|\\right|\\[,;! ]"),
 }
 _FRACTION = re.compile(r"\\[dt]?frac\{([^{}]*)\}\{([^{}]*)\}")
 
@@ -38,7 +39,7 @@ def _apply(left: int, sign: str, right: int) -> int | None:
 
 def _steps(one: int, other: int) -> Iterator[tuple[int, str, bool]]:
     """Each legal result of two values, its sign, and whether `other` stands first."""
-    for sign in _SIGNS.values():
+    for sign in "+-*/":
         for swapped in (False, True) if sign in "-/" else (False,):
             if (result := _apply(other, sign, one) if swapped else _apply(one, sign, other)) is not None:
                 yield result, sign, swapped
@@ -99,32 +100,36 @@ def solve(numbers: Sequence[int], target: int) -> str | None:
     return reach(tuple(sorted(numbers)), target)
 
 
-def _evaluate(node: ast.expr, used: list[int]) -> int | None:
-    match node:
-        case ast.Constant(value=int(number)):
-            used.append(number)
-            return number
-        case ast.BinOp(op=operator) if type(operator) in _SIGNS:
-            left, right = _evaluate(node.left, used), _evaluate(node.right, used)
-            return None if left is None or right is None else _apply(left, _SIGNS[type(operator)], right)
-    return None
+def _evaluate(tokens: list[str], ranks: tuple[str, ...] = ("+-", "*/")) -> int:
+    """Takes an expression off `tokens`, which are in reverse order. Raises ValueError if it is illegal."""
+    if not ranks:
+        if (token := tokens.pop()) != "(":
+            return int(token)
+        inner = _evaluate(tokens)
+        if tokens.pop() != ")":
+            raise ValueError("a bracket is left open")
+        return inner
+    result = _evaluate(tokens, ranks[1:])
+    while tokens[-1] in ranks[0]:
+        step = _apply(result, tokens.pop(), _evaluate(tokens, ranks[1:]))
+        if step is None:
+            raise ValueError("a step leaves the whole numbers")
+        result = step
+    return result
 
 
 def value(answer: str, numbers: Sequence[int]) -> int | None:
     """What a legal expression comes to. A result that it claims, before or after `=`, is ignored."""
-    text = max(answer.split("="), key=lambda side: len(re.findall(r"\d+", side)))
-    if len(text) > MAX_EXPRESSION or re.search(r"\d\s+\d", text):
+    text = max(answer.split("="), key=lambda side: len(_NUMBER.findall(side)))
+    if len(text) > MAX_EXPRESSION or sorted(map(int, _NUMBER.findall(text))) != sorted(numbers):
         return None
     for _ in range(text.count("frac")):
         text = _FRACTION.sub(r"((\1)/(\2))", text)
     for plain, spelling in _SPELLINGS.items():
         text = spelling.sub(plain, text)
-    if not re.fullmatch(r"[0-9+\-*/()]+", text):
-        return None
+    tokens = [_END, *reversed(re.findall(r"\d+|\S", _IMPLIED_TIMES.sub("*(", text)))]
     try:
-        tree = ast.parse(text, mode="eval")
-    except SyntaxError:
+        result = _evaluate(tokens)
+    except ValueError:
         return None
-    used: list[int] = []
-    result = _evaluate(tree.body, used)
-    return result if sorted(used) == sorted(numbers) else None
+    return result if tokens == [_END] else None

@@ -12,6 +12,7 @@ _HASHES = re.compile(r"(?<!#)####(?!#)(?![ *]{0,4}(?:step\b|\d+\.[ *]+[a-z]))", 
 _PHRASE = re.compile(
     r"\banswer\*{0,2} ?(?:is\b:?|[:：=]|$)(?:\*\*(?=\s))?|答案(?:[是为][:：]?|[:：])", re.I | re.M
 )
+_WORDS_ONLY = re.compile(r"\D{4,}")
 _BOLD = re.compile(r"\*\*([^*]+)\*\*")
 _SENTENCE_END = re.compile(r"\.\**\s+(?=[A-Z])|[,;]\s+(?=(?:because|since|as|which|so)\b)|。")
 _WRAPPERS = (("**", "**"), ("*", "*"), ("`", "`"), ("$", "$"), (r"\(", r"\)"), (r"\[", r"\]"), ("<", ">"))
@@ -78,13 +79,17 @@ def extract(reply: str) -> str | None:
     """
     text = final_text(reply)[-SEARCHED:].translate(_SIGNS)
     box, hashes, phrase = (_last(marker, text) for marker in (_BOX, _HASHES, _PHRASE))
+    line, _, below = text[hashes:].partition("\n")
+    # `#### Conclusion` above more text is a heading, and `#### The answer is 5` has a nearer marker.
+    heading = below and (box or phrase > hashes) and _WORDS_ONLY.fullmatch(line.strip(" *:"))
+    if heading:
+        hashes = 0
+    elif hashes and hashes < phrase <= hashes + len(line):
+        hashes = phrase
     if box > hashes:
         answer = _boxed(text[box:])
     elif hashes or phrase:
         answer = _first_line(text[hashes or phrase :])
-        heading = phrase > hashes and not re.search(r"\d", answer)
-        if hashes and (heading or _PHRASE.search(answer)):
-            answer = _first_line(text[phrase:])
     else:
         line = text.rpartition("\n")[2]
         bold = _BOLD.findall(line)
