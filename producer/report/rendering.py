@@ -16,7 +16,7 @@ PNG_SCALE = 2  # Sharp on a dense screen and in print.
 
 def _with_code(sentence: str) -> Markup:
     """Our own messages put commands in backticks."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(plain(sentence))))
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(plain(sentence)))))
 
 
 TEMPLATES = Environment(

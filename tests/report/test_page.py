@@ -96,3 +96,7 @@ def test_the_lean_statement_is_always_shown(status, said):
 )
 def test_axes_have_round_ticks(low, high, ticks):
     assert Scale(low, high, 0, 1, log=low > 0).ticks() == pytest.approx(ticks)
+
+
+def test_a_command_in_a_message_is_set_as_code():
+    assert TEMPLATES.filters["code"]("Run `a <b>`.") == "Run <code>a &lt;b&gt;</code>."

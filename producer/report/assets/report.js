@@ -94,12 +94,12 @@ function findCalls(words) {
   section.scrollIntoView();
 }
 
-function votes(arm, trial, open) {
+function votes(name, trial, open) {
   const rows = trial.samples.map(([answer, verdict, tokens], index) =>
     make("tr", {}, cell(`Sample ${index + 1}`), cell(make("code", {}, answer)),
       cell(badge(verdict, VERDICTS[verdict][1])), cell(`${count(tokens)} tokens`, "right")));
   const verdict = badge(trial.verdict + (trial.tied ? ", tied" : ""), VERDICTS[trial.verdict][1]);
-  const heading = make("span", {}, `${arm} `, verdict, trial.answer === null ? "" : ` chose ${trial.answer}`);
+  const heading = make("span", {}, `${name} `, verdict, trial.answer === null ? "" : ` chose ${trial.answer}`);
   return fold(heading, open, make("table", {}, ...rows));
 }
 
@@ -108,7 +108,8 @@ function openItem(item, arms, chosen) {
   openDialog(`Item ${item.id}`,
     make("p", { className: "prose question", innerHTML: item.question }),
     make("p", {}, "Answer key: ", make("code", {}, item.reference)),
-    ...arms.flatMap((arm, index) => item.arms[index].map((trial) => votes(arm, trial, arm === (chosen ?? arm)))),
+    ...arms.flatMap((arm, index) => item.arms[index].map((trial, repeat, all) =>
+      votes(all.length > 1 ? `${arm}, repeat ${repeat + 1}` : arm, trial, arm === (chosen ?? arm)))),
     make("p", { className: "controls" }, make("button", { onclick: () => findCalls(item.lane) }, "Show its calls")));
 }
 
