@@ -12,6 +12,7 @@ from producer.report.svg import Drawing
 from producer.terminal import SIMULATED, plain
 
 PNG_SCALE = 2  # Sharp on a dense screen and in print.
+MAX_PNG_SIDE = 4000  # Pixels. The map of a very long search would otherwise take gigabytes.
 
 
 def _with_code(sentence: str) -> Markup:
@@ -48,7 +49,8 @@ def figure(drawing: Drawing, folder: Path, caption: str) -> Markup:
     svg, stem = drawing.svg(), folder / "plots" / drawing.name
     stem.parent.mkdir(exist_ok=True)
     stem.with_suffix(".svg").write_text(svg, encoding="utf-8")
-    stem.with_suffix(".png").write_bytes(vl_convert.svg_to_png(svg, PNG_SCALE))
+    scale = min(PNG_SCALE, MAX_PNG_SIDE / max(drawing.width, drawing.height))
+    stem.with_suffix(".png").write_bytes(vl_convert.svg_to_png(svg, scale))
     return Markup('<figure><div class="scroll">{}</div><figcaption>{}</figcaption></figure>').format(
         svg, caption
     )

@@ -1,6 +1,7 @@
 """Drawing SVG that follows the page's theme when inline and is dark on white as a file."""
 
 import math
+import re
 from dataclasses import dataclass, field
 
 from markupsafe import Markup, escape
@@ -14,6 +15,8 @@ INK = "currentColor"
 # Told apart with the common kinds of colour blindness, and legible on white and on near black.
 SERIES = ("#3b7dd8", "#e08a1e", "#1a9e77", "#c65fa3", "#7f6fd9", "#d1553f", "#4bb0d6", "#8c8c8c")
 GOOD, WARN, BAD, QUIET = "#1a9e77", "#d08a12", "#d1553f", "#8c8c8c"
+
+_NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass
@@ -33,7 +36,7 @@ class Drawing:
             f' {name.replace("_", "-")}="{escape(value) if isinstance(value, str) else round(value, 2)}"'
             for name, value in attributes.items()
         )
-        content = str(escape(one_line(text).replace("\uffff", "").replace("\ufffe", "")))  # Not XML.
+        content = str(escape(_NOT_XML.sub("", one_line(text))))
         if content and tag != "text":
             content = f"<title>{content}</title>"
         self._parts.append(f"<{tag}{written}>{content}</{tag}>")

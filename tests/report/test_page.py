@@ -3,6 +3,7 @@ import json
 import re
 import zlib
 from dataclasses import replace
+from xml.etree import ElementTree
 
 import pytest
 
@@ -10,8 +11,8 @@ from models.database import Database
 from models.stored_run import RunRecord
 from producer.report import calls, search, write_report
 from producer.report.margins import margins, text_tools
-from producer.report.rendering import TEMPLATES
-from producer.report.svg import Scale
+from producer.report.rendering import TEMPLATES, figure
+from producer.report.svg import Drawing, Scale
 from producer.report.typeset import Typesetter
 from tests.support.cli import Cli
 from tests.support.needs import ROOT
@@ -100,3 +101,10 @@ def test_axes_have_round_ticks(low, high, ticks):
 
 def test_a_command_in_a_message_is_set_as_code():
     assert TEMPLATES.filters["code"]("Run `a <b>`.") == "Run <code>a &lt;b&gt;</code>."
+
+
+def test_any_label_makes_a_valid_plot(tmp_path):
+    drawing = Drawing("plot", "Title", 50, simulated=False)
+    drawing.text(0, 0, "</text>&\ud800\uffff")
+    figure(drawing, tmp_path, "")
+    assert list(ElementTree.parse(tmp_path / "plots/plot.svg").getroot().itertext()) == ["Title", "</text>&"]
