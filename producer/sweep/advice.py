@@ -49,7 +49,7 @@ def warnings(
         cure = (
             "" if failures or ungraded else " `producer resume --stop none` buys the samples that they lack."
         )
-        yield f"Trials are missing from {_names(gaps)}, so accuracy is bounded both ways.{cure}"
+        yield f"Trials are missing from {_names(gaps)}: accuracy is a range, and cost may be too low.{cure}"
     endings = Counter(sample.finish for sample in read if sample.finish)
     if odd := [
         f"{end} {count:,}" for end, count in endings.items() if end not in (Finish.STOP, Finish.LENGTH)
@@ -66,9 +66,10 @@ def served_models(read: Sequence[Sample]) -> list[str]:
 
 
 def _cap_effect(arms: Sequence[ArmResult], best: ArmResult) -> Iterator[str]:
-    """Names the arms that would reach the best, had their cut replies been right."""
-    top = best.accuracy or 0
-    capped = [arm for arm in arms if arm.lost_to_cap and (arm.accuracy or 0) + arm.lost_to_cap >= top - 1e-9]
+    """Names the arms whose cut replies could explain at least half of their gap to the best."""
+    capped = [
+        arm for arm in arms if arm.lost_to_cap and arm.lost_to_cap >= (best.bounds[0] - arm.bounds[0]) / 2
+    ]
     if capped:
         yield (
             f"The token cap, rather than the model, may have held back {_names(capped)}: up to "
@@ -78,24 +79,27 @@ def _cap_effect(arms: Sequence[ArmResult], best: ArmResult) -> Iterator[str]:
 
 
 def _comparison(arms: Sequence[ArmResult], best: ArmResult, items: int, unit: Unit) -> Iterator[str]:
-    gaps = {arm.arm: arm.behind_best for arm in arms if arm.behind_best}
-    worse = [arm for arm in arms if arm is not best and gaps[arm.arm].clear]
-    close = [arm for arm in arms if arm is not best and not gaps[arm.arm].clear]
-    if worse:
+    others = [(arm, gap) for arm in sorted(arms, key=lambda arm: arm.cost) if (gap := arm.behind_best)]
+    if worse := [arm for arm, gap in others if gap.clear]:
         yield f"Clearly less accurate: {_names(worse)}."
-    cheaper = sorted((arm for arm in close if arm.cost < best.cost), key=lambda arm: arm.cost)
-    risk = {arm.arm: gaps[arm.arm].interval[1] for arm in cheaper}
-    if pick := next((arm for arm in cheaper if risk[arm.arm] <= NEGLIGIBLE), None):
-        yield (
-            f"Use {pick.arm}: it costs {spend_text(pick.cost, unit)} an item, and is at most "
-            f"{risk[pick.arm] * 100:.1f} points behind."
-        )
-    elif cheaper or any(gaps[arm.arm].interval[0] < -NEGLIGIBLE for arm in close):
-        others = _names(close) if worse or len(close) == 1 else "any other arm"
-        yield f"The items are too few to tell it apart from {others}. {power.in_words(items)}"
+    for arm, gap in others:
+        if arm.cost < best.cost and gap.interval[1] <= NEGLIGIBLE:
+            yield (
+                f"Use {arm.arm}: it costs {spend_text(arm.cost, unit)} an item, and is at most "
+                f"{gap.interval[1] * 100:.1f} points behind."
+            )
+            return
+    # These may yet prove the better buy: as good for less, or better.
+    if contenders := [
+        arm
+        for arm, gap in others
+        if not gap.clear and (arm.cost < best.cost or gap.interval[0] < -NEGLIGIBLE)
+    ]:
+        rivals = "any other arm" if len(contenders) == len(others) > 1 else _names(contenders)
+        yield f"The items are too few to tell it apart from {rivals}. {power.in_words(items)}"
         yield "If the suite has more items, `producer resume --n` adds them and buys only those."
     else:
-        yield f"Use {best.arm}: no cheaper arm comes close."
+        yield f"Use {best.arm}: no other arm is as accurate for less."
 
 
 def recommendation(arms: Sequence[ArmResult], items: int, unit: Unit) -> Iterator[str]:
@@ -108,8 +112,9 @@ def recommendation(arms: Sequence[ArmResult], items: int, unit: Unit) -> Iterato
         yield "No arm got an item right. Read some replies, and check the prompt and the grader."
     else:
         low, high = best.interval
+        score = f"{best.bounds[0]:.0%} to {best.bounds[1]:.0%}" if best.missing else f"{best.accuracy:.0%}"
         yield (
-            f"{best.arm} scored {'best, ' * (len(scored) > 1)}{best.accuracy:.0%} (95% interval {low:.0%} to "
+            f"{best.arm} scored {'best, ' * (len(scored) > 1)}{score} (95% interval {low:.0%} to "
             f"{high:.0%}), for {spend_text(best.cost, unit)} an item."
         )
         if len(scored) > 1:

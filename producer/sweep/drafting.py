@@ -19,7 +19,7 @@ from worker.sweep.design import Answers, Arm, Batch, Grader, Guard, Item, StopRu
 
 BLOCK_ITEMS = 10  # An adaptive cap moves after each block of this many items.
 MAX_TRIALS = 1_000_000  # Items times repeats, over the whole batch.
-MAX_ARMS = 64
+MAX_ARMS = 64  # The bootstrap compares every pair of arms in every resample.
 
 
 def _arms(names: Sequence[str], ladder: Sequence[int], model: ModelSpec) -> list[Arm]:

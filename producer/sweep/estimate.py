@@ -24,6 +24,9 @@ def _pools(sweep: Sweep, item: Item) -> dict[str, tuple[Arm, int]]:
 
 
 def estimate(batch: Batch, models: Mapping[str, ModelSpec], items: Mapping[str, list[Item]]) -> Estimate:
+    framing = Request(
+        messages=(Message(role="user", content=""),), effort="", max_tokens=1
+    ).max_input_tokens()
     now = datetime.now(UTC)
     fewest, most = Counter[str](), Counter[str]()
     low = high = dearest = Decimal(0)
@@ -33,9 +36,6 @@ def estimate(batch: Batch, models: Mapping[str, ModelSpec], items: Mapping[str, 
         sizes = [len(item.prompt.encode()) for item in chosen]
         mean, longest = sum(sizes) // len(sizes), max(sizes)
         cap = sweep.guard.ceiling if sweep.guard.block else sweep.guard.cap
-        framing = Request(
-            messages=(Message(role="user", content=""),), effort="", max_tokens=1
-        ).max_input_tokens()
         short = sweep.rates.cost(Usage(miss=mean // CHARACTERS_PER_TOKEN, output=min(SHORT_REPLY, cap)))
         for name, (arm, certain) in _pools(sweep, chosen[0]).items():
             thinking, steps = arm.budget or 0, 2 if arm.budget else 1

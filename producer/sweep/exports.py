@@ -12,16 +12,15 @@ from models.money import dollars, exact
 from producer.exports import write_csv
 from producer.sweep.findings import Analysis, ArmResult, SweepResult
 from producer.sweep.outcomes import verdict_of
-from producer.sweep.tables import Table, batch_table, settings_line, tables
+from producer.sweep.tables import TOKEN_KINDS, Table, batch_table, settings_line, tables
 from producer.terminal import SIMULATED, one_line
 
-_TOKENS = ("hit", "miss", "cache_write", "output", "reasoning")
 _IDENTITY = ("model", "suite", "seed")
-MAX_SENTENCE = 2000
+_SETTINGS = {*_IDENTITY, "items", "repeats", "stop", "ties", "independent", "temperature"}
 
 
-def _identity(result: SweepResult) -> Json:
-    return {name: getattr(result.sweep, name) for name in _IDENTITY}
+def _identity(number: int, result: SweepResult) -> Json:
+    return {"sweep": number} | {name: getattr(result.sweep, name) for name in _IDENTITY}
 
 
 def _hashes(result: SweepResult) -> Json:
@@ -30,7 +29,7 @@ def _hashes(result: SweepResult) -> Json:
 
 
 def _tokens(usage: Usage) -> Json:
-    return {kind: getattr(usage, kind) for kind in _TOKENS}
+    return {kind: getattr(usage, kind) for kind in TOKEN_KINDS}
 
 
 def _arm(arm: ArmResult) -> Json:
@@ -44,42 +43,34 @@ def _arm(arm: ArmResult) -> Json:
 
 def _sweep(result: SweepResult) -> Json:
     sweep = result.sweep
-    settings = sweep.model_dump(
-        mode="json", include={"items", "repeats", "stop", "ties", "independent", "temperature"}
-    )
-    return (
-        _identity(result)
-        | settings
-        | {
-            "items_finished": len(result.items),
-            "max_tokens": sweep.guard.cap,
-            "answers": sweep.grader.answers,
-            "unit": result.unit,
-            "tariff": {"input": exact(sweep.rates.miss), "output": exact(sweep.rates.output)},
-            "sha256": _hashes(result),
-            "served_models": result.served_models,
-            "equal_spend": [asdict(row) for row in result.equal_spend],
-            "curves": [
-                {"level": point.level, "k": point.k, "vote": point.vote, "pass": point.passed}
-                for point in result.curves
-            ],
-            "groups": [
-                {"group": name, "items": items, "accuracy": accuracy}
-                for name, (items, accuracy) in result.groups.items()
-            ],
-            "anatomy": result.anatomy,
-            "warnings": result.warnings,
-            "recommendation": " ".join(result.recommendation),
-            "notes": result.notes,
-        }
-    )
+    return sweep.model_dump(mode="json", include=_SETTINGS) | {
+        "items_finished": len(result.items),
+        "max_tokens": sweep.guard.cap,
+        "answers": sweep.grader.answers,
+        "unit": result.unit,
+        "tariff": {"input": exact(sweep.rates.miss), "output": exact(sweep.rates.output)},
+        "sha256": _hashes(result),
+        "served_models": result.served_models,
+        "equal_spend": [asdict(row) for row in result.equal_spend],
+        "curves": [
+            {"level": at.level, "k": at.k, "vote": at.vote, "pass": at.passed} for at in result.curves
+        ],
+        "groups": [
+            {"group": name, "items": items, "accuracy": accuracy}
+            for name, (items, accuracy) in result.groups.items()
+        ],
+        "anatomy": result.anatomy,
+        "warnings": result.warnings,
+        "recommendation": " ".join(result.recommendation),
+        "notes": result.notes,
+    }
 
 
 def json_fields(analysis: Analysis) -> Json:
     """One flat list of arms, so that a script reads a batch as it reads a single sweep."""
     return {
         "arms": [
-            _arm(arm) | _identity(result) | {"sweep": number}
+            _arm(arm) | _identity(number, result)
             for number, result in enumerate(analysis.sweeps)
             for arm in result.arms
         ],
@@ -94,7 +85,7 @@ def json_object(analysis: Analysis) -> Json:
 
 
 def _escaped(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|$&~]", r"\\\g<0>", one_line(text, MAX_SENTENCE))
+    return re.sub(r"[\\`*_\[\]<>|$&~]", r"\\\g<0>", one_line(text, len(text)))
 
 
 def _markdown_table(table: Table) -> str:
@@ -172,20 +163,20 @@ def _sample_rows(result: SweepResult) -> Iterator[Json]:
                 "seconds": sample.seconds,
                 "served_model": sample.served_model,
                 "failure": sample.failure or sample.ungraded,
-            } | (_tokens(sample.usage) if sample.usage else dict.fromkeys(_TOKENS))
+            } | (_tokens(sample.usage) if sample.usage else dict.fromkeys(TOKEN_KINDS))
 
 
 def write(analysis: Analysis, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "sweep.md").write_text("\n\n".join(_markdown(analysis)) + "\n", encoding="utf-8")
     (folder / "sweep.json").write_text(json.dumps(json_object(analysis), indent=2) + "\n", encoding="utf-8")
+    identities = [_identity(number, result).values() for number, result in enumerate(analysis.sweeps)]
     for name, rows_of in (("arms", _arm_rows), ("items", _item_rows), ("samples", _sample_rows)):
         header = next((list(row) for result in analysis.sweeps for row in rows_of(result)), [])
         rows = (
             (*identity, *row.values(), analysis.simulated)
-            for result in analysis.sweeps
-            for identity in [_identity(result).values()]
+            for identity, result in zip(identities, analysis.sweeps, strict=True)
             for row in rows_of(result)
         )
         with (folder / f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
-            write_csv(file, [*_IDENTITY, *header, "simulated"], rows)
+            write_csv(file, ["sweep", *_IDENTITY, *header, "simulated"], rows)

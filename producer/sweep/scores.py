@@ -31,7 +31,10 @@ def resample(sweep: Sweep, rows: Sequence[ItemRow], unit: Unit) -> Bootstrap:
 def score_arms(sweep: Sweep, rows: Sequence[ItemRow], bootstrap: Bootstrap) -> list[ArmResult]:
     tallies = [Tally.of(arm.name, rows) for arm in sweep.arms]
     scored = [at for at, tally in enumerate(tallies) if tally.accuracy is not None]
-    best = max(scored, key=lambda at: (tallies[at].accuracy, -bootstrap.cost(at)[0]), default=0)
+    # By trials right, not by accuracy: an arm must not come first because its hard trials are missing.
+    best = max(
+        scored, key=lambda at: (tallies[at].verdicts[Verdict.RIGHT], -bootstrap.cost(at)[0]), default=0
+    )
     results = []
     for at, (arm, tally) in enumerate(zip(sweep.arms, tallies, strict=True)):
         right, missing = tally.verdicts[Verdict.RIGHT], tally.verdicts[Verdict.MISSING]

@@ -1,15 +1,16 @@
 """A sweep's findings as tables of text, for the terminal, Markdown and the report."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
 from producer.sweep.advice import decimals, spend_text
-from producer.sweep.findings import ArmResult, EqualSpend, Interval, SweepResult, Unit
+from producer.sweep.findings import ArmResult, Gap, Interval, SweepResult, Unit
 from producer.terminal import one_line
 
 NOTHING = "-"
-GROUP_WIDTH = 30
+GROUP_WIDTH = 30  # Leaves room for figures beside a group's name.
+TOKEN_KINDS = ("hit", "miss", "cache_write", "output", "reasoning")
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,8 @@ def _arms(result: SweepResult) -> Table:
     return Table("Arms", header, list(map(_arm_row, arms, *costs.values())), legend)
 
 
-def _equal_spend(rows: Sequence[EqualSpend], levels: Sequence[str], unit: Unit) -> Table:
+def _equal_spend(result: SweepResult, unit: Unit) -> Table:
+    levels = dict.fromkeys(arm.level for arm in result.arms)
     return Table(
         f"Accuracy at equal {'dollars' if unit is Unit.USD else 'tokens'}",
         ["an item", *levels, "best's lead"],
@@ -86,12 +88,16 @@ def _equal_spend(rows: Sequence[EqualSpend], levels: Sequence[str], unit: Unit) 
                 *(percent(row.accuracy.get(level)) + "+" * (level in row.underspent) for level in levels),
                 _points(row.lead),
             ]
-            for row in rows
+            for row in result.equal_spend
             if row.unit is unit
         ],
         "Each effort mixes its arms to spend that much; + marks one whose largest arm spends less. "
         "The lead over the runner-up is a 95% interval in points.",
     )
+
+
+def _gap(gap: Gap | None) -> list[str]:
+    return [f"{gap.points * 100:.1f}", _points(gap.interval), f"{gap.p_value:.3f}"] if gap else [NOTHING] * 3
 
 
 def _uncertainty(result: SweepResult) -> Table:
@@ -101,18 +107,13 @@ def _uncertainty(result: SweepResult) -> Table:
         [
             [
                 arm.arm,
-                *(
-                    [f"{gap.points * 100:.1f}", _points(gap.interval), f"{gap.p_value:.3f}"]
-                    if gap
-                    else [NOTHING] * 3
-                ),
+                *_gap(arm.behind_best),
                 f"{arm.missing:,}",
                 spend_text(arm.cost, result.unit),
                 " to ".join(spend_text(end, result.unit) for end in arm.cost_interval),
                 percent(arm.pareto_share),
             ]
             for arm in result.arms
-            for gap in [arm.behind_best]
         ],
         "Intervals and the share on the Pareto front come from a paired bootstrap over items. "
         "p is from a sign test, corrected for every pair of arms.",
@@ -121,42 +122,34 @@ def _uncertainty(result: SweepResult) -> Table:
 
 
 def _accounts(result: SweepResult) -> Table:
-    kinds = ["hit", "miss", "cache_write", "output", "reasoning"]
     rows = [
-        [arm.arm, *(f"{getattr(arm.tokens, kind):,}" for kind in kinds), f"{arm.seconds:,.1f}"]
+        [arm.arm, *(f"{getattr(arm.tokens, kind):,}" for kind in TOKEN_KINDS), f"{arm.seconds:,.1f}"]
         for arm in result.arms
     ]
-    header = ["arm", *(kind.replace("_", " ") for kind in kinds), "seconds"]
+    header = ["arm", *(kind.replace("_", " ") for kind in TOKEN_KINDS), "seconds"]
     return Table("Tokens", header, rows, "Reasoning is part of output.", detail=True)
 
 
-def _all(result: SweepResult) -> Iterator[Table]:
-    names = [arm.arm for arm in result.arms]
-    levels = list(dict.fromkeys(arm.level for arm in result.arms))
-    yield _arms(result)
-    yield from (_equal_spend(result.equal_spend, levels, unit) for unit in Unit)
-    yield _uncertainty(result)
-    yield _accounts(result)
+def _curves(result: SweepResult) -> Table:
     sizes = sorted({point.k for point in result.curves})
-    points = {(point.level, point.k): point for point in result.curves}
-    yield Table(
-        "Sampling curves",
-        ["k", *map(str, sizes)],
-        [
-            [f"{level} {name}@k", *(percent(getattr(points.get((level, k)), field, None)) for k in sizes)]
-            for level in dict.fromkeys(point.level for point in result.curves)
-            for name, field in (("vote", "vote"), ("pass", "passed"))
-        ],
-    )
-    yield Table(
-        "Accuracy by group",
-        ["group", "items", *names],
-        [
-            [one_line(group, GROUP_WIDTH), f"{items:,}", *(percent(accuracy[name]) for name in names)]
-            for group, (items, accuracy) in result.groups.items()
-        ],
-    )
-    yield Table(
+    lines: dict[str, dict[int, float]] = {}
+    for point in result.curves:
+        lines.setdefault(f"{point.level} vote@k", {})[point.k] = point.vote
+        lines.setdefault(f"{point.level} pass@k", {})[point.k] = point.passed
+    rows = [[name, *(percent(line.get(k)) for k in sizes)] for name, line in lines.items()]
+    return Table("Sampling curves", ["k", *map(str, sizes)], rows)
+
+
+def _groups(result: SweepResult) -> Table:
+    rows = [
+        [one_line(group, GROUP_WIDTH), f"{items:,}", *map(percent, accuracy.values())]
+        for group, (items, accuracy) in result.groups.items()
+    ]
+    return Table("Accuracy by group", ["group", "items", *(arm.arm for arm in result.arms)], rows)
+
+
+def _anatomy(result: SweepResult) -> Table:
+    return Table(
         "Reasoning anatomy",
         ["effort", *next(iter(result.anatomy.values()), {})],
         [[level, *(f"{rate:.1f}" for rate in rates.values())] for level, rates in result.anatomy.items()],
@@ -165,7 +158,10 @@ def _all(result: SweepResult) -> Iterator[Table]:
 
 
 def tables(result: SweepResult) -> list[Table]:
-    return [table for table in _all(result) if table.rows]
+    """Those that have anything to show."""
+    details = (make(result) for make in (_uncertainty, _accounts, _curves, _groups, _anatomy))
+    every = (_arms(result), *(_equal_spend(result, unit) for unit in Unit), *details)
+    return [table for table in every if table.rows]
 
 
 def batch_table(results: Sequence[SweepResult]) -> Table:

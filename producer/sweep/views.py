@@ -23,7 +23,6 @@ from worker.sweep.design import Batch, Sweep
 WIDTH = 80
 GAP = 2  # Spaces between columns.
 MAX_ROWS = 70  # The files hold the rest.
-MAX_SENTENCE = 1000
 
 
 def _column_runs(rows: list[list[str]]) -> Iterator[list[int]]:
@@ -60,7 +59,7 @@ def _page(page: Page) -> Iterator[RenderableType]:
             yield Text(table.legend, "dim")
         yield Text()
     yield from (Text(note, "dim") for note in page.notes)
-    yield from (Text(f"Warning: {one_line(text, MAX_SENTENCE)}", "yellow") for text in page.warnings)
+    yield from (Text(f"Warning: {one_line(text, len(text))}", "yellow") for text in page.warnings)
     yield Text("\nRecommendation", "bold")
     yield Text(page.recommendation)
 

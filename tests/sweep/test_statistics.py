@@ -17,6 +17,7 @@ from producer.sweep.bootstrap import sign_test
 from producer.sweep.curves import pass_at, vote_at
 from producer.sweep.summary import Summary
 from tests.sweep.support import Swept, arithmetic, drafted, item_of, reply, solved
+from worker.planning import Finished
 from worker.sweep.design import Batch, StopRule, Ties
 from worker.sweep.samples import Sample
 from worker.sweep.voting import Rule
@@ -197,3 +198,15 @@ def test_groups_and_exports_keep_text_as_text(tmp_path):
     screen = io.StringIO()
     Console(file=screen, width=80).print(views.findings(Summary.of(swept.analysis)))
     assert "\x1b" not in screen.getvalue() and "…" not in screen.getvalue()
+
+
+def test_missing_trials_do_not_make_an_arm_the_best(tmp_path):
+    def answer(call):
+        if call.arm == "max" and item_of(call)["id"] != "1":
+            return Finished(failure="HTTP 400")
+        return skilled(low=(8, 100), max=(1, 100))(call)
+
+    swept = Swept(answer, data=arithmetic(tmp_path, 10), arms="lowx1,maxx1")
+    assert swept.result.recommendation[0].startswith("lowx1 scored best, 80%")
+    low, high = swept.arms["maxx1"].behind_best.interval
+    assert low < -0.2 and high > 0.7
