@@ -13,12 +13,12 @@ from typing import TextIO
 
 import click
 
-from benchmarks.harness import latency, load, side_by_side
+from benchmarks.harness import latency, load, side_by_side, standalone
 from benchmarks.harness.bench import Bench, Figure, Unsound
 from benchmarks.harness.processes import adopt_orphans, kill_descendants
 from producer.terminal import SIMULATED
 
-ROWS: dict[str, Callable[[Bench], Iterable[Figure]]] = {
+ROWS: dict[str, Callable[[Bench], Iterable[Figure] | str]] = {
     "gsm8k": side_by_side.gsm8k,
     "fakeredis": side_by_side.fakeredis,
     "peers": side_by_side.peers,
@@ -31,6 +31,8 @@ ROWS: dict[str, Callable[[Bench], Iterable[Figure]]] = {
     "start": latency.start,
     "cache": latency.prefix_cache,
     "kill": side_by_side.kill,
+    "stop-rules": standalone.stop_rules,
+    "report": standalone.report,
 }
 COST_COLUMNS = (
     *("Command", "Calls", "Most at once", "Time, s", "To first request, s", "After last reply, s"),
@@ -53,11 +55,14 @@ def _cells(figure: Figure) -> tuple[str, ...]:
 
 def _run_row(bench: Bench, name: str) -> dict[str, object]:
     print(f"## {name}: {ROWS[name].__doc__}\n", flush=True)
-    figures, failure = [], None
+    figures, text, failure = [], None, None
     bench.costs.clear()
     try:
-        for figure in ROWS[name](bench):
-            figures.append(figure)
+        if isinstance(result := ROWS[name](bench), str):
+            print(text := result)
+        else:
+            for figure in result:  # One by one, so that a failure keeps those before it.
+                figures.append(figure)
     except Unsound as error:
         failure = str(error)
         print(f"**Failed.** {failure}\n")
@@ -69,12 +74,13 @@ def _run_row(bench: Bench, name: str) -> dict[str, object]:
         _print_table(COST_COLUMNS, map(astuple, bench.costs))
     return {
         "failure": failure,
+        "text": text,
         "figures": [asdict(figure) | {"met": figure.met} for figure in figures],
         "costs": list(map(asdict, bench.costs)),
     }
 
 
-@click.command(epilog="\b\nRows:\n" + "\n".join(f"  {name:11}{row.__doc__}" for name, row in ROWS.items()))
+@click.command(epilog="\b\nRows:\n" + "\n".join(f"  {name:12}{row.__doc__}" for name, row in ROWS.items()))
 @click.argument("rows", metavar="[ROW]...", nargs=-1, type=click.Choice(list(ROWS)))
 @click.option(
     "--data",
@@ -85,7 +91,10 @@ def _run_row(bench: Bench, name: str) -> dict[str, object]:
     help="GSM8K's test.jsonl.",
 )
 @click.option(
-    "--scale", type=click.FloatRange(0.1, 1), default=1, help="Do this share of each row's work, for a trial."
+    "--scale",
+    type=click.FloatRange(0.01, 1),
+    default=1,
+    help="Do this share of each row's work, for a trial.",
 )
 @click.option(
     "--repeats", type=click.IntRange(1, 20), default=3, help="Runs behind each whole-command or start time."

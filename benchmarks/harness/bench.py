@@ -70,12 +70,16 @@ class Command:
         if not condition():
             raise self._failure("ended too soon")
 
-    def finish(self, codes: Sequence[int] = (0,)) -> Json:
-        """The JSON object on the last line of its output."""
+    def output(self, codes: Sequence[int] = (0,)) -> str:
+        """Waits for its end."""
         self._poll(lambda: False)
         if self.process.returncode not in codes:
             raise self._failure(f"ended with code {self.process.returncode}")
-        result: Json = json.loads((self._logs / "out").read_text().splitlines()[-1])
+        return (self._logs / "out").read_text()
+
+    def finish(self, codes: Sequence[int] = (0,)) -> Json:
+        """The JSON object on the last line of its output."""
+        result: Json = json.loads(self.output(codes).splitlines()[-1])
         return result
 
 

@@ -21,7 +21,7 @@ FLAT = 1.2  # The most that memory may grow, for ten times the calls, and still 
 
 def throughput(bench: Bench) -> Iterator[Figure]:
     """5,000 calls of 10 s, 1,000 at once"""
-    waves, at_once, pace = bench.scaled(5), 1000, Pace(10)
+    waves, at_once, pace = 5, bench.scaled(1000), Pace(10)
     measured, _ = sweep(bench, "throughput", pace, waves * at_once, at_once)
     ideal = waves * pace.latency
     yield Figure("Share of ideal throughput", ideal / measured.traffic.span, "{:.1%}", at_least=0.9)
@@ -30,8 +30,8 @@ def throughput(bench: Bench) -> Iterator[Figure]:
 
 def streams(bench: Bench) -> Iterator[Figure]:
     """500 streams at once, of 50 tokens a second each"""
-    count, rate = 500, 50
-    pace = Pace(0, tokens=bench.scaled(STREAM_SECONDS * rate), tokens_per_second=rate)
+    count, rate = bench.scaled(500), 50
+    pace = Pace(0, tokens=STREAM_SECONDS * rate, tokens_per_second=rate)
     measured, folder = sweep(bench, "streams", pace, count, count)
     calls = measured.traffic.calls
     require_equal("Streams at once", measured.traffic.most_at_once, count)

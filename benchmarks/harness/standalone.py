@@ -1,0 +1,19 @@
+"""The rows that are scripts of their own, and print their own tables."""
+
+import sys
+
+from benchmarks.harness.bench import ROOT, Bench, Command
+
+
+def _run(bench: Bench, script: str, *words: object) -> str:
+    return Command(bench.folder(), [sys.executable, ROOT / "benchmarks" / script, *words], {}).output()
+
+
+def stop_rules(bench: Bench) -> str:
+    """Calls an item for the eleven arms under each stop rule"""
+    return _run(bench, "calls_per_item.py", bench.scaled(200))
+
+
+def report(bench: Bench) -> str:
+    """Writing and opening the report of 10,000 calls"""
+    return f"```\n{_run(bench, 'report_open.py', '--calls', bench.scaled(10_000))}```\n"
