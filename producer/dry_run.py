@@ -53,7 +53,8 @@ def print_dry_run(draft: Draft, terms: Terms, problems: list[str], *, as_json: b
         )
         return
     out = console()
-    out.print(f"Dry run of {plain(draft.title)}, on {plain(', '.join(draft.spec.models))}. Nothing is spent.")
+    unnamed = ", ".join(alias for alias in draft.spec.models if alias not in draft.title)
+    out.print(plain(f"Dry run of {draft.title}{unnamed and f' on {unnamed}'}. Nothing is spent."))
     if simulated:
         out.print(SIMULATED, style="magenta")
     table = Table("", "Calls", box=None, pad_edge=False)

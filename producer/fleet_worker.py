@@ -54,5 +54,5 @@ def run_worker(slots: int, *, verbose: bool) -> None:
         Duty("database check", lambda: _check_database(broker, database)).start()
 
     app = make_app(url)
-    node = Node(settings, database, local_abilities(), Publisher(app), slots=slots)
+    node = Node(settings, database, local_abilities(database), Publisher(app), slots=slots)
     serve(app, node, ready)

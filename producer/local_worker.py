@@ -1,14 +1,19 @@
 """What a worker started from this command line has to offer."""
 
+from functools import partial
+
+from models.database import Database
 from models.settings import environment
 from worker.engine.abilities import Abilities
 
 
-def _start_simulator() -> str:
-    from producer.simulator.server import Simulator
+def _start_simulator(database: Database) -> str:
+    from producer.simulator.beside_worker import start
 
-    return Simulator().start().url
+    return start(database)
 
 
-def local_abilities() -> Abilities:
-    return Abilities(environment(), on_demand={"PROOFMILL_SIMULATOR_URL": _start_simulator})
+def local_abilities(database: Database) -> Abilities:
+    return Abilities(
+        environment(), on_demand={"PROOFMILL_SIMULATOR_URL": partial(_start_simulator, database)}
+    )

@@ -79,23 +79,33 @@ def _bundle(
     return decorate
 
 
-_RUNNING = (
-    click.option("--budget", type=Dollars(), help="The run's dollar cap, never passed.  [default: 10]"),
-    click.option(
-        "--daily-budget", type=Dollars(), help="Hold calls once all runs together spend this in a UTC day."
-    ),
-    click.option(
-        "--concurrency", type=click.IntRange(1, MAX_CONCURRENCY), help="Calls at once.  [default: 64]"
-    ),
-    click.option("--off-peak/--any-hour", default=None, help="Hold calls until the provider's cheap hours."),
-    click.option("--detach", is_flag=True, help="Return at once; the run goes on in the background."),
-    as_json,
-    progress_file,
-)
+def _running(budget: str, concurrency: str) -> tuple[Callable[[Command], Command], ...]:
+    """The arguments describe the defaults."""
+    return (
+        click.option("--budget", type=Dollars(), help=f"The whole run's dollar cap.  [default: {budget}]"),
+        click.option(
+            "--daily-budget",
+            type=Dollars(),
+            help="Hold calls once all runs together spend this in a UTC day.",
+        ),
+        click.option(
+            "--concurrency",
+            type=click.IntRange(1, MAX_CONCURRENCY),
+            help=f"Calls at once.  [default: {concurrency}]",
+        ),
+        click.option(
+            "--off-peak/--any-hour", default=None, help="Hold calls until the provider's cheap hours."
+        ),
+        click.option("--detach", is_flag=True, help="Return at once; the run goes on in the background."),
+        as_json,
+        progress_file,
+    )
+
+
 _dry_run = click.option("--dry-run", is_flag=True, help="Print the calls and their cost, and spend nothing.")
 
-run_options = _bundle("options", RunOptions, _dry_run, *_RUNNING)
-resume_options = _bundle("options", RunOptions, *_RUNNING)
+run_options = _bundle("options", RunOptions, _dry_run, *_running("10", "64"))
+resume_options = _bundle("options", RunOptions, *_running("unchanged", "unchanged"))
 
 endpoint_options = _bundle(
     "endpoint",

@@ -49,7 +49,8 @@ def make_app(broker_url: str) -> Celery:
             "max_retries": 0,
             "ack_emulation": False,  # Leases in SQL do this work, so there is no visibility timeout.
         },
-        worker_cancel_long_running_tasks_on_connection_loss=False,
+        # Silences a notice. It cancels only unacknowledged tasks, and a job is acknowledged as it starts.
+        worker_cancel_long_running_tasks_on_connection_loss=True,
         worker_disable_rate_limits=True,
         worker_hijack_root_logger=False,
         worker_redirect_stdouts=False,
@@ -82,7 +83,7 @@ class Publisher:
                     self._outbox.get()
 
     def _send(self, worker: str, jobs: Sequence[Record]) -> None:
-        with self._app.producer_or_acquire() as producer:
+        with self._app.producer_or_acquire() as producer, producer.batch():
             for job in jobs:
                 # `shadow` is the name that monitors show.
                 self._app.send_task(

@@ -5,12 +5,12 @@ import threading
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib import import_module
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from models.frozen import Json
+from producer.simulator import search, sweep
 from producer.simulator.cache import BYTES_PER_TOKEN, PrefixCache, tokens
 from producer.simulator.script import Asked, Said, Script
 
@@ -79,9 +79,7 @@ def _head(text: str, limit: int) -> str:
 class Provider:
     def __init__(self, behaviour: Behaviour, scripts: Sequence[Script] | None) -> None:
         self.behaviour = behaviour
-        self._scripts = scripts or [
-            import_module(f"producer.simulator.{kind}").script for kind in ("search", "sweep")
-        ]
+        self._scripts = scripts or (search.script, sweep.script)
         self._lock = threading.Lock()
         self._random = random.Random(behaviour.seed)
         self._cache = PrefixCache()

@@ -30,8 +30,8 @@ class Keeper:
     def __init__(self, settings: Settings, home: Home, broker: Broker) -> None:
         self._home = home
         self._broker = broker
-        self._abilities = local_abilities()
         self._database = open_database(settings)
+        self._abilities = local_abilities(self._database)
         self.app = make_app(home.broker_url)
         # Threads start only when needed, so each run's --concurrency is the limit that counts.
         self.node = Node(

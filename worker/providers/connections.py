@@ -19,6 +19,7 @@ from requests.utils import DEFAULT_CA_BUNDLE_PATH, get_environ_proxies
 from urllib3.connection import HTTPConnection
 
 from worker.providers.base import Stop
+from worker.providers.chunks import EagerResponse
 
 CONNECT_SECONDS = 30
 # Common servers drop an idle connection after 5 s. A request that crosses that drop would be unsettled.
@@ -56,6 +57,7 @@ def _proxies(base_url: str) -> dict[str, str]:
 
 class _Cuttable(HTTPConnection):
     line: "Line"
+    response_class = EagerResponse
 
     def connect(self) -> None:
         """On a thread of its own, because a name lookup cannot be interrupted, only abandoned."""

@@ -1,0 +1,14 @@
+"""The simulator that a worker starts for `--model simulator`."""
+
+from functools import partial
+
+from models.database import Database
+from producer.simulator import search, sweep
+from producer.simulator.answer_keys import AnswerKeys
+from producer.simulator.server import Simulator
+
+
+def start(database: Database) -> str:
+    """Returns its address."""
+    scripts = (search.script, partial(sweep.script, find_key=AnswerKeys(database).find))
+    return Simulator(scripts=scripts).start().url
