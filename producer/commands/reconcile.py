@@ -9,8 +9,13 @@ from producer.options import as_json
 
 @click.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option(
+    "--currency",
+    type=click.Choice(["USD", "CNY"], case_sensitive=False),
+    help="For an amount CSV alone, if its prices do not tell.",
+)
 @as_json
-def reconcile(file: Path, as_json: bool) -> None:
+def reconcile(file: Path, currency: str | None, as_json: bool) -> None:
     """Set the ledger against DeepSeek's usage export, by day and model.
 
     FILE is the ZIP from DeepSeek's usage page, or its amount or cost CSV.
@@ -21,4 +26,4 @@ def reconcile(file: Path, as_json: bool) -> None:
     """
     from producer.reconcile.views import report
 
-    report(file, as_json=as_json)
+    report(file, currency, as_json=as_json)

@@ -1,0 +1,158 @@
+"""Checks of an installation. Each finding that is not well names its cure."""
+
+import json
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from datetime import UTC, date, datetime
+from enum import StrEnum
+
+import click
+from rich.table import Column, Table
+from rich.text import Text
+
+from models import fleet, runs, schema
+from models.catalog import check_key, prices_checked
+from models.database import Database, Tx
+from models.errors import UserError
+from models.settings import Settings, environment
+from producer.context import Context
+from producer.fleet_broker import connect, masked, serves_another_database
+from producer.terminal import console, one_line
+from producer.views import count
+from worker.engine.plans import Plans
+from worker.tools import tool
+
+STALE_PRICE_DAYS = 90  # DeepSeek's prices changed twice within one quarter of 2026.
+
+
+class Health(StrEnum):
+    OK = "ok"
+    WARNING = "warning"  # Some runs will not work, or some figures may be off.
+    FAILED = "failed"  # No run can work, or one that is running cannot go on.
+
+
+COLOURS = {Health.OK: "green", Health.WARNING: "yellow", Health.FAILED: "red"}
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    health: Health
+    detail: str
+
+
+def _broker(settings: Settings) -> Finding:
+    if not settings.broker_url:
+        return Finding("broker", Health.OK, "Embedded: it starts with each run.")
+    try:
+        connect(settings.broker_url).close()
+    except UserError as error:
+        return Finding("broker", Health.FAILED, str(error))
+    return Finding("broker", Health.OK, masked(settings.broker_url))
+
+
+def _unmet_needs(tx: Tx) -> list[str]:
+    offered = [set(json.loads(worker.abilities)) for worker in fleet.live(tx) if worker.slots]
+    channels = (channel for run in runs.running(tx) for channel in Plans().of(tx, run).channels)
+    unmet = (c.needs for c in channels if not c.optional and not any(c.needs <= has for has in offered))
+    return sorted(frozenset[str]().union(*unmet))
+
+
+def _workers(tx: Tx, settings: Settings) -> Finding:
+    if not settings.broker_url:
+        return Finding("workers", Health.OK, "Embedded: one starts with each run.")
+    slots = [worker.slots for worker in fleet.live(tx) if worker.slots]
+    if not slots:
+        cure = "Start `producer worker` with the same PROOFMILL_BROKER_URL and PROOFMILL_DATABASE_URL."
+        return Finding("workers", Health.FAILED, f"None is running on this database. {cure}")
+    if unmet := _unmet_needs(tx):
+        lacking = f"A run is waiting, since no worker has the {' or the '.join(unmet)}."
+        return Finding("workers", Health.FAILED, f"{lacking} Start one that has.")
+    return Finding("workers", Health.OK, f"{count(len(slots), 'worker')}, with {count(sum(slots), 'slot')}.")
+
+
+def _database(settings: Settings) -> tuple[list[Finding], str | None]:
+    """Also the database's identity, if it has one."""
+    try:
+        database = Database(settings)
+        if database.file and not database.file.exists() and not settings.broker_url:
+            return [Finding("database", Health.OK, f"{database} will be made by the first run.")], None
+        with database.read() as tx:
+            found = [Finding("database", Health.OK, str(database))]
+            if (version := schema.version(tx)) is None:
+                empty = "The database is empty. Run `producer migrate`, or start `producer worker`."
+                health = Health.FAILED if settings.broker_url else Health.WARNING
+                return [*found, Finding("schema", health, empty)], None
+            if problem := schema.mismatch(version):
+                return [*found, Finding("schema", Health.FAILED, problem)], None
+            return [*found, Finding("schema", Health.OK, version), _workers(tx, settings)], fleet.database_id(
+                tx
+            )
+    except UserError as error:
+        return [Finding("database", Health.FAILED, str(error))], None
+
+
+def _services(settings: Settings) -> Iterator[Finding]:
+    with ThreadPoolExecutor() as pool:  # Two silent servers take no longer to report than one.
+        asked = pool.submit(_broker, settings)
+        findings, database_id = _database(settings)
+    yield (broker := asked.result())
+    yield from findings
+    if settings.broker_url and broker.health is Health.OK and database_id:
+        with connect(settings.broker_url) as client:
+            if serves_another_database(client, database_id):
+                other = (
+                    "Its last run went to another database. Compare PROOFMILL_DATABASE_URL on each machine."
+                )
+                yield Finding("broker", Health.WARNING, other)
+
+
+def _keys(context: Context) -> Iterator[Finding]:
+    """For the default model, and for those in the user's config."""
+    where = " On a fleet, only the workers need it." if context.settings.broker_url else ""
+    for alias in dict.fromkeys([context.config.defaults.model, *context.config.models]):
+        try:
+            check_key(model := context.model(alias), environment())
+        except UserError as error:
+            yield Finding("keys", Health.WARNING, f"{error}{where}")
+        else:
+            has = f"has {model.key_env} set" if model.key_env else "needs no key"
+            yield Finding("keys", Health.OK, f"{alias} {has}.")
+
+
+def _tool(check: str, name: str, use: str) -> Finding:
+    if problem := tool(name).missing():
+        return Finding(check, Health.WARNING, f"This machine cannot run {use}. {problem}")
+    return Finding(check, Health.OK, f"This machine can run {use}.")
+
+
+def check_prices(today: date) -> Finding:
+    checked = f"Last checked on {prices_checked()}."
+    if (today - prices_checked()).days <= STALE_PRICE_DAYS:
+        return Finding("prices", Health.OK, checked)
+    cure = "Upgrade proofmill, or set `price` in proofmill.toml; `producer reconcile` shows any drift."
+    return Finding("prices", Health.WARNING, f"{checked} That is over {STALE_PRICE_DAYS} days ago. {cure}")
+
+
+def examine(context: Context) -> Iterator[Finding]:
+    yield from _services(context.settings)
+    yield from _keys(context)
+    yield _tool("sandbox", "python", "a model's programs")
+    yield _tool("lean", "lean", "the proof checker for --lean")
+    yield check_prices(datetime.now(UTC).date())
+
+
+def report(*, as_json: bool) -> int:
+    findings = list(examine(Context.load()))
+    failed = any(finding.health is Health.FAILED for finding in findings)
+    if as_json:
+        click.echo(json.dumps({"ok": not failed, "checks": [asdict(finding) for finding in findings]}))
+    else:
+        table = Table.grid(
+            Column(no_wrap=True), Column(no_wrap=True), Column(overflow="fold"), padding=(0, 2)
+        )
+        for each in findings:
+            table.add_row(each.check, Text(each.health, COLOURS[each.health]), one_line(each.detail, 2000))
+        console().print(table)
+    return int(failed)

@@ -1,0 +1,1 @@
+"""Sets the ledger against the usage export of DeepSeek's platform."""
