@@ -13,7 +13,7 @@ from collections.abc import Callable
 
 from celery import Celery, signals
 from celery.apps.worker import Worker
-from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
+from celery.exceptions import SecurityWarning
 from celery.worker import state
 
 from models.errors import UserError
@@ -51,9 +51,7 @@ def _consume(app: Celery, node: Node, busy: list[int]) -> threading.Thread:
         finally:
             busy.remove(job_id)
 
-    # One warns root of pickle, which is not accepted here; the other is about late acknowledgement.
-    for category in (SecurityWarning, CPendingDeprecationWarning):
-        warnings.simplefilter("ignore", category)
+    warnings.simplefilter("ignore", SecurityWarning)  # It warns root of pickle, which is not accepted here.
     ready = threading.Event()
     signals.worker_ready.connect(lambda **_: ready.set(), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # Leaves logging as the caller set it.
