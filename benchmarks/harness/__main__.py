@@ -4,6 +4,7 @@ import json
 import os
 import platform
 import resource
+import signal
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
@@ -108,6 +109,7 @@ def main(rows: tuple[str, ...], data: Path, scale: float, repeats: int, report: 
     The exit code is 1 if a row could not verify its work. A missed target is a result, not an error.
     """
     adopt_orphans()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it, too, ends all that we started.
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     setting = {

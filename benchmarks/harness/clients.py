@@ -64,7 +64,7 @@ def _environment(name: str) -> Path:
         raise Unsound("The peers are installed with uv. Put it on the path.")
     for words in (
         ("venv", "--allow-existing", "--python", sys.executable, folder),
-        ("pip", "sync", "--compile-bytecode", "--python", folder, SCRIPTS / f"{name}.txt"),
+        ("pip", "sync", "--python", folder, SCRIPTS / f"{name}.txt"),
     ):
         if subprocess.run([uv, "--quiet", *map(str, words)], timeout=INSTALL_SECONDS).returncode:
             raise Unsound(f"uv could not install {name} into {folder}.")

@@ -47,9 +47,12 @@ def _read(pid: int) -> Process | None:
     )
 
 
-def descendants() -> list[Process]:
-    """Parents come before their children."""
-    pids = (int(entry.name) for entry in os.scandir("/proc") if entry.name.isdecimal())
+def _pids() -> set[int]:
+    return {int(entry.name) for entry in os.scandir("/proc") if entry.name.isdecimal()}
+
+
+def _descendants(pids: set[int]) -> list[Process]:
+    """Those among `pids`. Parents come before their children."""
     everyone = list(filter(None, map(_read, pids)))
     found = [process for process in everyone if process.parent == os.getpid()]
     for parent in found:
@@ -59,7 +62,7 @@ def descendants() -> list[Process]:
 
 def kill_descendants() -> None:
     for _ in range(MAX_KILL_ROUNDS):
-        if not (left := descendants()):
+        if not (left := _descendants(_pids())):
             return
         for process in left:
             with suppress(ProcessLookupError):
@@ -76,6 +79,8 @@ class Meter:
         self.peak_megabytes = 0.0
         self._peaks: Counter[str] = Counter()  # Megabytes by command line.
         self._samples: list[tuple[float, float]] = []  # The time, and processor seconds so far.
+        present = _pids()
+        self._strangers = present - {process.pid for process in _descendants(present)}  # Not worth reading.
         self._over = threading.Event()
         self._thread = threading.Thread(target=self._watch, name="meter", daemon=True)
 
@@ -96,7 +101,9 @@ class Meter:
             self._sample()
 
     def _sample(self) -> None:
-        waited, alive = os.times(), descendants()
+        present = _pids()
+        self._strangers &= present  # A number may be given out again.
+        waited, alive = os.times(), _descendants(present - self._strangers)
         cpu = waited.children_user + waited.children_system + sum(process.cpu for process in alive)
         self._samples.append((time.monotonic(), cpu))
         self.peak_megabytes = max(self.peak_megabytes, sum(process.megabytes for process in alive))
