@@ -13,7 +13,6 @@ MAX_EXPLORERS = 64  # The manager must be able to read every route in one prompt
 MAX_ROUNDS = 100
 MAX_FINAL_AUDITORS = 25
 MAX_EXPERIMENTS = 10
-PAUSED = 4  # The exit code.
 
 _PATH = click.Path(path_type=Path)
 
@@ -106,11 +105,13 @@ def submit(
     source = path or problem
     if source is None or (path and problem):
         raise click.UsageError("Name one problem file, as PROBLEM or with --problem")
+    from models.runs import State
     from producer.context import Context
     from producer.launch import launch, open_run, resume_run
     from producer.search.casting import choose
     from producer.search.drafting import Flags, draft, inherit, picture_of
     from producer.search.steering import revise
+    from producer.status import EXIT_CODES
 
     context = Context.load()
     choices = choose(context, **take_cast_flags(given))
@@ -118,7 +119,7 @@ def submit(
     flags = Flags(source, **given)
     drafted = draft(context, flags, choices, endpoint, inheritance)
     code = launch(context, drafted, options)
-    if flags.confirm and code == PAUSED and sys.stdin.isatty() and not options.as_json:
+    if flags.confirm and code == EXIT_CODES[State.PAUSED] and sys.stdin.isatty() and not options.as_json:
         run = open_run(context, None)
         # If another run has been started meanwhile, the pause has already said how to approve this one.
         restated = run.spec == drafted.spec and picture_of(run).statement is not None

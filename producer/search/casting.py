@@ -77,7 +77,7 @@ def _part(role: Role, choice: Choice, model: ModelSpec) -> Part:
             f"{model.alias} cannot write {choice.max_tokens:,} tokens as {role}. "
             f"Use --max-tokens {role}={most} or less."
         )
-    effort = model.check_effort(choice.effort or model.default_effort)
+    effort = model.check_effort((choice.effort or model.default_effort).lower())
     return Part(
         model=model.alias,
         effort=effort,

@@ -1,5 +1,6 @@
 """Turns the options of `submit` into a run that is ready to be stored."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -8,6 +9,7 @@ from typing import Literal
 
 from models.errors import UserError
 from models.spec import Kind, ModelSpec, RunSpec
+from models.textfile import decode
 from producer.context import Context
 from producer.documents import read_problem, read_reference
 from producer.options import Endpoint
@@ -81,9 +83,10 @@ def inherit(run: StoredRun) -> Inheritance:
 
 
 def hints_for(hints: Sequence[str], number: int) -> tuple[Steer, ...]:
-    if not all(0 < len(hint.strip().encode(errors="replace")) <= MAX_HINT_BYTES for hint in hints):
+    texts = [decode(os.fsencode(hint), "A hint").strip() for hint in hints]
+    if not all(0 < len(text.encode()) <= MAX_HINT_BYTES for text in texts):
         raise UserError(f"A hint takes 1 to {MAX_HINT_BYTES:,} bytes. Put a longer text in --reference.")
-    return tuple(Steer(action=Action.HINT, text=hint.strip(), round=number) for hint in hints)
+    return tuple(Steer(action=Action.HINT, text=text, round=number) for text in texts)
 
 
 def roles_for(choices: Choices, *, baseline: bool, lean: bool) -> list[Role]:

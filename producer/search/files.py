@@ -130,7 +130,8 @@ def _examined(examined: Examination) -> Files:
         )
         for number, certificate in enumerate(hunt.certificates, 1):
             warning = "# Written by a model. Read it before you run it outside a sandbox."
-            yield f"counterexamples/{name}-{number}.py", f"{warning}\n{certificate.execution.code}"
+            if program := certificate.execution.code:
+                yield f"counterexamples/{name}-{number}.py", f"{warning}\n{program}"
 
 
 def _files(run: StoredRun, picture: Picture) -> Files:

@@ -11,6 +11,7 @@ from producer.search.drafting import picture_of
 from producer.terminal import one_line, plain
 from producer.workload import JobSummary, StoredRun
 from worker.proof.accounts import verdict_of
+from worker.proof.asking import CALL_FAILED
 from worker.proof.bank import Standing
 from worker.proof.cast import Role
 from worker.proof.evidence import Outcome, counted, result_of
@@ -152,7 +153,12 @@ def _for_approval(checked: StatementCheck) -> RenderableType:
 
 
 def _next_step(run: StoredRun, picture: Picture) -> str:
-    if any(not panel.rejected for panel in picture.panels):
+    faults = [audit.fault or "" for panel in picture.panels if not panel.rejected for audit in panel.audits]
+    if any(fault.startswith(CALL_FAILED) for fault in faults):
+        return (
+            f"A final audit did not finish. Try `producer retry {run.id}`, with more --budget if it ran out."
+        )
+    if faults:
         return f"A final audit was unreadable. Try `producer resume {run.id} --role final-auditor=MODEL`."
     if picture.params.baseline:
         return "For a full search, submit the problem again without --baseline."

@@ -45,7 +45,7 @@ def audit_account(audit: Audit) -> str:
 
 def execution_account(run: Execution) -> str:
     if not run.ran:
-        return paragraphs(fenced(run.code, "python"), f"Not run: {run.reason}")
+        return paragraphs(run.code and fenced(run.code, "python"), f"Not run: {run.reason}")
     ending = f"Stopped at its {run.limit} limit" if run.limit else f"Exit code {run.exit_code}"
     return paragraphs(fenced(run.code, "python"), f"{ending}. Output:", fenced(run.stdout + run.stderr))
 

@@ -17,6 +17,7 @@ from worker.templates import Templates
 T = TypeVar("T")
 
 EXPERIMENT = "experiment"
+CALL_FAILED = "the call failed"  # Starts the faults that `producer retry` can cure.
 MAX_NOTES = 200_000  # Characters of a cut-off reply's reasoning that are kept for its wrap-up.
 MAX_SHOWN = 4_000  # Characters of a program's output that a model is shown.
 READS_REFERENCES = (Role.EXPLORER, Role.DEEP_EXPLORER, Role.HUNTER)
@@ -118,7 +119,9 @@ class Desk:
         """A finished job is found by `key` alone, so the key must name any text that is being judged."""
         references = self.references if role in READS_REFERENCES else ""
         values |= {"checklist": self.checklist, "experiments": experiments}
-        prompt = Prompt(form.template, form.sections, self.problem, references, background, values)
+        prompt = Prompt(
+            form.template, (*form.sections, EXPERIMENT), self.problem, references, background, values
+        )
         heard = self._hear(key, role, seat, prompt, [])
 
         runs: list[Execution] = []
@@ -192,7 +195,7 @@ class Desk:
         except TooLong:
             return _Heard(Digest(), f"the text is too long for the context of {part.model}")
         if ended.failure:
-            return _Heard(Digest(), f"the call failed: {ended.failure}")
+            return _Heard(Digest(), f"{CALL_FAILED}: {ended.failure}")
         said, model = Digest.model_validate(ended.value), ended.served_model or ended.model
         if ended.finish is not Finish.STOP:
             return _Heard(said, _ENDINGS[ended.finish or Finish.OTHER], model, ended.finish is Finish.LENGTH)

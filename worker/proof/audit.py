@@ -10,7 +10,7 @@ from functools import partial
 
 from worker.proof.asking import Desk, Form
 from worker.proof.cast import Role
-from worker.proof.records import Audit, Candidate, Gap, GapKind, Panel, Ruling, Verdict
+from worker.proof.records import LEMMA_ID, Audit, Candidate, Gap, GapKind, Panel, Ruling, Verdict
 from worker.proof.sections import Sections, fields, member, names_in, word
 from worker.steps import together
 
@@ -35,13 +35,14 @@ def numbered(text: str) -> str:
 
 def _gap(body: str, last_line: int) -> Gap:
     said = fields(body, "lines", "line", "kind", "severity", "objection")
-    numbers = [int(digits) for digits in re.findall(r"\b\d{1,7}\b", said["lines"] or said["line"])]
-    numbers = [number for number in numbers if 1 <= number <= last_line]
+    place = re.sub(LEMMA_ID, "", said["lines"] or said["line"])
+    numbers = [number for number in map(int, re.findall(r"\b\d{1,7}\b", place)) if 1 <= number <= last_line]
+    severity = word(said["severity"])
     return Gap(
         text=said["objection"] or body,
         lines=(min(numbers), max(numbers)) if numbers else None,
         kind=member(GapKind, said["kind"]) or GapKind.OTHER,
-        serious=word(said["severity"]) != "minor",
+        serious=not severity.startswith("minor") or "serious" in severity,
     )
 
 

@@ -33,7 +33,7 @@ class RouteBrief(Frozen):
 def brief_for(picture: Picture, assignment: Assignment) -> RouteBrief:
     route = picture.routes.get(assignment.route)
     rounds = route.rounds if route else ()
-    own = [lemma.id for played in rounds if played.work for lemma in played.work.lemmas]
+    own = route.lemma_ids if route else []
     lemmas = with_dependencies([*own, *assignment.shared], picture.audited)
     plan = next((played.plan for played in reversed(rounds) if played.plan), "")
     latest = next((played for played in reversed(rounds) if played.examination), None)

@@ -9,7 +9,7 @@ from worker.proof.asking import Desk, Form
 from worker.proof.audit import numbered
 from worker.proof.cast import Role
 from worker.proof.records import STATEMENT, Candidate, Certificate, Execution, Finding, Hunt
-from worker.proof.sections import Malformed, Sections, code, fields, fingerprint, lemma_name, word
+from worker.proof.sections import Malformed, Sections, code, fields, filled, fingerprint, lemma_name, word
 from worker.steps import together
 
 EXPERIMENTS = 2  # For each explorer and hunter in each round, unless the user says otherwise.
@@ -41,7 +41,7 @@ def _attack(candidate: Candidate, problem: str, body: str) -> _Attack:
         target, claim = lemma.id, lemma.statement
     elif word(target).removeprefix("the ") in (STATEMENT, "problem"):
         target, claim = STATEMENT, problem
-    return _Attack(target, claim, said["argument"], code(said["program"]))
+    return _Attack(target, claim, said["argument"], filled(code(said["program"])))
 
 
 def _read_hunt(candidate: Candidate, problem: str, reply: Sections) -> tuple[str, list[_Attack]]:
@@ -95,7 +95,10 @@ def _judge(
 
 
 def _certify(desk: Desk, key: str, candidate: Candidate, attack: _Attack) -> Certificate:
-    if _tests_something(attack.program):
+    if not attack.program:
+        run = Execution(code="", reason="the counterexample comes without one.")
+        finding, reason = _judge(desk, f"{key}/check", candidate, attack, run)
+    elif _tests_something(attack.program):
         run = desk.execute(f"{key}/run", Role.HUNTER, attack.program)
         finding, reason = _judge(desk, f"{key}/check-{fingerprint(repr(run))}", candidate, attack, run)
     else:

@@ -50,6 +50,10 @@ class Route:
     def last(self) -> RouteRound:
         return self.rounds[-1]
 
+    @property
+    def lemma_ids(self) -> list[str]:
+        return [lemma.id for played in self.rounds if played.work for lemma in played.work.lemmas]
+
 
 @dataclass(frozen=True)
 class Picture:
@@ -92,7 +96,7 @@ class Picture:
     @cached_property
     def rejected(self) -> set[str]:
         """The gist of every text that is not to be audited again."""
-        failed = [each.written for each in self.examinations if each.audit and each.audit.objections]
+        failed = [each.written for each in self.examinations if each.faulted]
         return {text.gist for text in failed + [panel.candidate for panel in self.panels if panel.rejected]}
 
     @cached_property

@@ -1,7 +1,7 @@
 """Lays out a prompt: what calls share comes first, and what does not fit is trimmed by one rule.
 
-The rule: references get at most half of the room and are cut at their end; then background passages are
-dropped, the last first. The problem and the text under judgement are never cut.
+The rule: references get at most half of the room and are cut at their end; background passages are then
+taken in order of need, each whole or not at all. The problem and the text under judgement are never cut.
 """
 
 from collections.abc import Mapping, Sequence
@@ -38,19 +38,24 @@ class Prompt:
         """Follow-ups are appended, so that the prompt before them is a prefix that caches can hit."""
         mark = self.mark()
 
-        def render(template: str, values: Mapping[str, object]) -> str:
-            return (
-                templates.render(template, problem=self.problem, quote=quote, mark=mark, **values).strip()
-                + "\n\n"
-            )
+        def render(template: str, **values: object) -> str:
+            text = templates.render(template, problem=self.problem, quote=quote, mark=mark, **values).strip()
+            return text and text + "\n\n"
 
         references = self.references.encode()[: room // 2].decode(errors="ignore")
-        cut = references != self.references
-        shared = render("base", {"references": references, "cut": cut})
-        ending = "".join(render("follow_up", values) for values in follow_ups)
-        for kept in range(len(self.background), -1, -1):
-            trimmed = {"background": self.background[:kept], "omitted": len(self.background) - kept}
-            content = shared + render(self.template, {**self.values, **trimmed}) + ending
-            if len(content.encode()) <= room:
-                return Message(role="user", content=content, shared=len(shared))
-        raise TooLong
+        shared = render("base", references=references, cut=references != self.references)
+        ending = "".join(render("follow_up", **values) for values in follow_ups)
+
+        def whole(kept: Sequence[Passage]) -> str:
+            omitted = len(self.background) - len(kept)
+            return shared + render(self.template, background=kept, omitted=omitted, **self.values) + ending
+
+        spare = room - len(whole(()).encode())
+        if spare < 0:
+            raise TooLong
+        kept = []
+        for passage in self.background:
+            if (size := len(f"\n{quote(passage.label, passage.text)}\n".encode())) <= spare:
+                kept.append(passage)
+                spare -= size
+        return Message(role="user", content=whole(kept), shared=len(shared))

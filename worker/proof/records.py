@@ -98,7 +98,7 @@ class Execution(Frozen):
 
 class Finding(StrEnum):
     REFUTED = "refuted"  # The program ran, and a checker agreed that it tests the claim as stated.
-    NOT_CHECKED = "not-checked"  # No sandbox, or no readable check: an objection, but no refutation.
+    NOT_CHECKED = "not-checked"  # Not run, or its check was unreadable: an objection, but no refutation.
     REJECTED = "rejected"
 
 
@@ -189,3 +189,9 @@ class Examination(Frozen):
     @property
     def certificates(self) -> tuple[Certificate, ...]:
         return self.hunt.certificates if self.hunt else ()
+
+    @property
+    def faulted(self) -> bool:
+        """An objection stands against the text, or one of its own claims is refuted."""
+        refuted = (each for each in self.certificates if each.finding is Finding.REFUTED)
+        return bool(self.audit and self.audit.objections) or any(each.target != STATEMENT for each in refuted)

@@ -16,7 +16,7 @@ from worker.proof.evidence import counted, result_of
 from worker.proof.finalists import PanelBrief, next_panel
 from worker.proof.formalizer import formalize
 from worker.proof.manager import Dossier, dossier, review_round, write_up
-from worker.proof.params import SearchParams
+from worker.proof.params import Action, SearchParams
 from worker.proof.picture import LaneKind, Picture, fold, route_key
 from worker.proof.records import Candidate, Claim
 from worker.proof.route import examine, play_baseline, play_round
@@ -32,9 +32,9 @@ AWAITS_APPROVAL = "the restated problem awaits your approval; go on with `produc
 
 
 def _why_stop(picture: Picture, funds: Decimal, spent: Decimal) -> str | None:
-    """None while another round is due. Steering by hand always gets the round that it was meant for."""
+    """None while another round is due. A hint or a reopened route always gets the round it was meant for."""
     params, done = picture.params, picture.round
-    if done == 0 or any(steer.round > done for steer in params.steering):
+    if done == 0 or any(steer.round > done and steer.action is not Action.CLOSE for steer in params.steering):
         return None
     if done >= (params.rounds or MAX_AUTO_ROUNDS):
         return "the baseline is one call" if params.baseline else f"it has had its {counted(done, 'round')}"

@@ -61,7 +61,8 @@ def _continued(picture: Picture, route: Route) -> Assignment | None:
         return None
     advice = route.direction
     passed_on = (*route.last.assignment.shared, *(advice.share if advice else ()))
-    shared = tuple(name for name in dict.fromkeys(passed_on) if name in picture.audited)
+    foreign = picture.audited.keys() - route.lemma_ids
+    shared = tuple(name for name in dict.fromkeys(passed_on) if name in foreign)
     return route.last.assignment.model_copy(
         update={**change, "round": picture.round + 1, "note": advice.note if advice else "", "shared": shared}
     )

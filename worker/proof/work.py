@@ -28,7 +28,7 @@ def _outside(body: str, references: str) -> OutsideResult:
     result = OutsideResult(name=name, statement=said["statement"])
     if word(said["source"]).startswith(Source.STANDARD):
         return result.model_copy(update={"source": Source.STANDARD})
-    quotation = " ".join(said["source"].strip('"“”').split())
+    quotation = " ".join(max(re.split('["“”]', said["source"]), key=len).split())
     if len(quotation) >= MIN_QUOTATION and quotation in " ".join(references.split()):
         return result.model_copy(update={"source": Source.REFERENCE, "quotation": quotation})
     return result

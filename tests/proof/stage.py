@@ -1,0 +1,170 @@
+"""A search in memory, with replies that a test can replace role by role."""
+
+import re
+
+from models.exchange import Finish, Reply
+from models.spec import Kind, RunSpec
+from tests.support.inline import InlineRun
+from worker.planning import Call
+from worker.proof.cast import Cast, Part, Role
+from worker.proof.params import SearchParams
+from worker.proof.picture import fold
+from worker.proof.route_records import Family
+from worker.proof.search import SearchPlanner
+from worker.templates import Templates, load_prompts
+
+PROMPTS = load_prompts()
+TEMPLATES = Templates(PROMPTS)
+ANSWERS = "<answers>Mended.</answers>"
+PASS = "<reading>Checked.</reading><verdict>PASS</verdict>"
+UPHELD = "<reason>It is right.</reason><ruling>UPHELD</ruling>"
+DISMISSED = "<reason>Line 1 settles it.</reason><ruling>DISMISSED</ruling>"
+VALID = "<reason>It tests the claim.</reason><ruling>VALID</ruling>"
+PROGRAM = "n = 4\nassert n % 2 == 0\nprint('REFUTED')"
+RAN = {"ran": True, "reason": None, "exit_code": 0, "stdout": "REFUTED\n", "stderr": "", "limit": None}
+NO_SANDBOX = RAN | {"ran": False, "reason": "no sandbox", "exit_code": None, "stdout": ""}
+
+
+def cast(*, context=1_000_000, deep=False, **models):
+    def parts(role):
+        names = models.get(role.name.lower(), ["m"])
+        return tuple(
+            Part(model=name, effort="high", light_effort="off", max_tokens=1000, context=context)
+            for name in names
+        )
+
+    return Cast(parts={role: parts(role) for role in Role if deep or role is not Role.DEEP_EXPLORER})
+
+
+def prompt(job):
+    return job.request.messages[0].content
+
+
+def cut(text, finish=Finish.LENGTH, reasoning=""):
+    return Reply(text=text, finish=finish, reasoning=reasoning)
+
+
+def fail(objection="It does not follow.", kind="error", lines="1", more=""):
+    gap = f"<gap>lines: {lines}\nkind: {kind}\nseverity: serious\nobjection: {objection}</gap>"
+    return f"{gap}{more}<verdict>FAIL</verdict>"
+
+
+def attack(target, program=PROGRAM):
+    body = f"target: {target}\nargument: Take 4.\nprogram:\n```python\n{program}\n```"
+    return f"<counterexample>{body}</counterexample>"
+
+
+def secret(route, number):
+    return f"secret-{route}-{number}"
+
+
+def lemma(job, uses=""):
+    text = secret(job.route, job.round)
+    body = f"name: {job.route}{job.round}.1\nuses: {uses}\nstatement: {text} holds.\nproof: By {text}."
+    return f"<lemma>{body}</lemma>"
+
+
+def partial(job, uses=""):
+    return f"{lemma(job, uses)}<open>The rest.</open>{ANSWERS}<claim>PARTIAL</claim>"
+
+
+def proof(job):
+    return f"<argument>By {secret(job.route, job.round)}.</argument>{ANSWERS}<claim>PROOF</claim>"
+
+
+def directions(**routes):
+    return "".join(f"<route>name: {name}\n{said}</route>" for name, said in routes.items())
+
+
+def step(job):
+    """The name by which a test replaces a job's reply."""
+    if not isinstance(job, Call):
+        return "python"
+    if (last := job.key.split("/")[-1]) in ("mend", "wrap-up"):
+        return last.replace("-", "_")
+    if job.role == Role.CHECKER:
+        return "objection" if "/objection" in job.key else "certificate"
+    if job.role in (Role.EXPLORER, Role.DEEP_EXPLORER):
+        return re.match("[a-z]+", job.key)[0]
+    return job.role.replace("-", "_")
+
+
+USUAL = {
+    "statement": "<restatement>The same.</restatement><soundness>CLEAR</soundness>",
+    "plan": lambda job: f"<plan>Use {secret(job.route, job.round)}.</plan>",
+    "construct": partial,
+    "solve": proof,
+    "review": "<critique>Fine.</critique><unchanged>yes</unchanged>",
+    "hunter": "<report>Nothing found.</report>",
+    "auditor": PASS,
+    "final_auditor": PASS,
+    "objection": UPHELD,
+    "certificate": VALID,
+    "python": RAN,
+    "manager": directions(A=""),
+    "writer": "<account>Unresolved.</account>",
+    "mend": "NOTHING",
+    "wrap_up": "NOTHING",
+}
+
+
+class Search:
+    """`replies` maps a step to its reply, or to a function of the job; None means the usual reply."""
+
+    def __init__(self, replies=None, *, seed=0, **settings):
+        self.replies = replies or {}
+        families = tuple(Family(name=f"Family {number}", idea=f"Idea {number}.") for number in range(12))
+        self.params = SearchParams(**{"problem": "Prove P.", "cast": cast(), "families": families} | settings)
+        self.inline = InlineRun(None, self._answer, seed=seed)
+
+    def _answer(self, job):
+        for source in (self.replies, USUAL):
+            reply = source.get(step(job))
+            if (reply := reply(job) if callable(reply) else reply) is not None:
+                return reply
+
+    def run(self, **changes):
+        self.params = self.params.model_copy(update=changes)
+        spec = RunSpec(kind=Kind.SEARCH, models={}, prompts=PROMPTS, params=self.params.stored())
+        self.inline.planner = SearchPlanner(spec)
+        self.inline.planner._templates = TEMPLATES  # Compiling them takes longer than a whole search.
+        self.end = self.inline.run()
+        self.outcome, self.result = self.end.outcome, self.end.result
+        self.picture = fold(self.params, self.inline)
+        return self
+
+    def jobs(self, *steps, **where):
+        return [
+            job
+            for _, job in self.inline.asked
+            if (not steps or step(job) in steps) and all(getattr(job, k) == v for k, v in where.items())
+        ]
+
+    def calls(self, *steps, **where):
+        return [job for job in self.jobs(*steps, **where) if isinstance(job, Call)]
+
+    def seated(self, number):
+        rounds = (played.assignment for played in self.picture.rounds)
+        return {each.route: each for each in rounds if each.round == number}
+
+    def standings(self):
+        return {name: each.standing for name, each in self.picture.bank.items()}
+
+
+def search(replies=None, **settings):
+    return Search(replies, **settings).run()
+
+
+def solo(replies=None, **settings):
+    """One explorer, one round, and a proof on offer."""
+    return search({"construct": proof} | (replies or {}), **{"explorers": 1, "rounds": 1} | settings)
+
+
+def when(reply, **where):
+    """`reply` for the jobs with these attributes, and the usual one for the rest."""
+
+    def answer(job):
+        if all(getattr(job, name) == value for name, value in where.items()):
+            return reply(job) if callable(reply) else reply
+
+    return answer

@@ -1,0 +1,189 @@
+"""Nothing but clean passes from the whole panel ever proves anything."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from models.exchange import Finish
+from tests.proof.stage import ANSWERS, DISMISSED, PASS, cast, cut, fail, prompt, proof, secret, solo, when
+from worker.planning import Finished
+from worker.proof.params import Action, Aim, Steer
+from worker.proof.records import Ruling, Verdict
+
+quick = settings(derandomize=True, max_examples=25, deadline=None)
+
+
+def seat(number, reply, sitting=""):
+    return lambda job: reply if f"final-auditor-{number}.{sitting}" in job.key else None
+
+
+def test_a_unanimous_panel_proves_and_says_on_what_evidence():
+    done = solo(cast=cast(explorer=["cheap"], final_auditor=["x", "y"]))
+    assert done.outcome == "proved"
+    assert done.result["evidence"] == ["audited-by-models"]
+    assert (done.result["authors"], done.result["auditors"]) == (["cheap"], ["x", "y", "x"])
+    assert (done.result["panels_tried"], done.result["author_among_auditors"]) == (1, False)
+    assert solo().result["author_among_auditors"]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        fail(),
+        "<verdict>FAIL</verdict>",
+        fail().replace("FAIL", "PASS"),
+        "<gap>The second case is missing.</gap>" + PASS,
+        "<gap>severity: minor or serious\nobjection: Unsure.</gap>" + PASS,
+        "<verdict>FAIL</verdict>" + PASS,
+        "<verdict>PASS, if Lemma 2 holds</verdict>",
+        "",
+        Finished(failure="the server is gone"),
+        *(cut(PASS, finish) for finish in Finish if finish is not Finish.STOP),
+    ],
+)
+def test_one_seat_without_a_clean_pass_is_enough(reply):
+    assert solo({"final_auditor": seat(2, reply), "mend": PASS, "wrap_up": PASS}).outcome == "unresolved"
+
+
+@quick
+@given(st.lists(st.sampled_from(["PASS", "<verdict>", "</gap>", "<gap>", "\n", "ok", "{{"])).map("".join))
+def test_garbage_is_never_mended_into_a_pass(garbage):
+    replies = {"final_auditor": garbage, "mend": PASS, "wrap_up": PASS, "objection": DISMISSED}
+    assert solo(replies).outcome == "unresolved"
+
+
+@quick
+@given(st.integers(0, len(PASS) - 1), st.sampled_from([Finish.STOP, Finish.LENGTH]), st.booleans())
+def test_a_cut_verdict_is_never_a_pass(length, finish, final):
+    replies = {"final_auditor" if final else "auditor": cut(PASS[:length], finish), "wrap_up": PASS}
+    assert solo(replies).outcome == "unresolved"
+
+
+@pytest.mark.parametrize(
+    "extra", ["<gap>None.</gap>", "<gap>severity: **Minor** (typo)\nobjection: n, not m</gap>"]
+)
+def test_minor_gaps_do_not_sink_a_proof(extra):
+    assert solo({"final_auditor": extra + PASS}).outcome == "proved"
+
+
+def test_a_mend_is_one_cheap_call_and_may_recover_objections():
+    done = solo({"final_auditor": seat(1, "Line 1 is wrong."), "mend": fail("Line 1 is wrong.")})
+    [mend] = done.calls("mend")
+    assert mend.request.effort == "off"
+    assert [gap.text for gap in done.picture.panels[0].objections] == ["Line 1 is wrong."]
+
+
+def test_a_mended_pass_hands_its_seat_to_a_fresh_auditor():
+    done = solo({"final_auditor": seat(1, "Verdict: PASS", sitting=1), "mend": PASS})
+    assert done.outcome == "proved"
+    assert len(done.calls("final_auditor")) == 4
+    assert done.picture.winner.audits[0].replaces.verdict is Verdict.UNCONFIRMED
+
+
+def test_a_mend_cannot_take_back_a_fail():
+    assert solo({"final_auditor": seat(1, "Verdict: FAIL", sitting=1), "mend": PASS}).outcome == "unresolved"
+
+
+def test_a_dismissed_objection_does_not_sink_a_proof():
+    done = solo({"auditor": fail(), "final_auditor": seat(3, fail(), sitting=1), "objection": DISMISSED})
+    assert done.outcome == "proved"
+    assert done.picture.winner.audits[2].replaces.gaps[0].ruling is Ruling.DISMISSED
+
+
+@pytest.mark.parametrize(
+    "check", ["DISMISSED", cut(DISMISSED), Finished(failure="gone"), "<ruling>DISMISSED</ruling>"]
+)
+def test_an_unreadable_check_leaves_the_objection_standing(check):
+    done = solo({"final_auditor": seat(1, fail(), sitting=1), "objection": check, "mend": DISMISSED})
+    assert done.outcome == "unresolved"
+    assert done.picture.panels[0].objections[0].ruling is Ruling.UNCHECKED
+
+
+def test_a_rejected_text_is_never_audited_again():
+    def stubborn(job):
+        lemma = f"<lemma>name: A1.1\nstatement: S.\nproof: P.</lemma>{' ' * job.round}"
+        return (
+            f"{lemma}<argument>By{' ' * job.round}A1.1.</argument><answers>No.</answers><claim>PROOF</claim>"
+        )
+
+    done = solo({"construct": stubborn, "final_auditor": seat(1, fail())}, rounds=3)
+    assert (len(done.calls("auditor")), len(done.calls("final_auditor"))) == (1, 3)
+    assert "already rejected" in done.picture.rounds[1].breaches[0]
+    assert len(done.run(cast=cast(final_auditor=["lenient"])).calls("final_auditor")) == 3
+
+
+def test_a_revision_answers_the_objections_and_starts_the_count_again():
+    done = solo({"final_auditor": when(seat(1, fail("Why is n even?")), round=1)}, rounds=2)
+    assert (done.outcome, done.result["panels_tried"]) == ("proved", 2)
+    assert len(done.calls("final_auditor", round=2)) == 3
+    assert all("Why is n even?" in prompt(job) for job in done.calls("construct", "auditor", round=2))
+    assert not any("Why is n even?" in prompt(job) for job in done.calls("final_auditor"))
+
+
+def test_a_revision_that_answers_nothing_is_not_audited():
+    def silent(job):
+        return proof(job).replace(ANSWERS, "")
+
+    done = solo({"construct": silent, "auditor": when(fail(), round=1)}, rounds=2)
+    assert (done.outcome, done.calls("auditor", round=2)) == ("unresolved", [])
+
+
+def test_other_auditors_fill_only_the_unreadable_seats():
+    done = solo({"final_auditor": when(seat(2, cut("")), model="m")})
+    assert done.outcome == "unresolved"
+    assert len(done.run().calls("final_auditor")) == 3
+    assert done.run(cast=cast(final_auditor=["big"])).outcome == "proved"
+    assert len(done.calls("final_auditor")) == 4
+
+
+def test_final_auditors_see_only_the_problem_and_the_text():
+    replies = {
+        "plan": "my-plan",
+        "construct": lambda job: cut(f"my-aside {proof(job)}", Finish.STOP, "my-thought"),
+    }
+    hint = Steer(action=Action.HINT, text="my-hint", round=1)
+    steered = solo(replies, aim=Aim.PROVE, steering=(hint,), references="my-paper")
+    assert all(word in prompt(steered.calls("construct")[0]) for word in ("my-plan", "my-hint", "my-paper"))
+    for role in ("auditor", "final_auditor"):
+        assert {prompt(job) for job in steered.calls(role)} == {prompt(job) for job in solo().calls(role)}
+    assert secret("A", 1) in prompt(steered.calls("final_auditor")[0])
+
+
+def test_a_proof_too_long_for_its_auditor_is_neither_trimmed_nor_passed():
+    parts = cast().parts | {"final-auditor": cast(context=4000).parts["final-auditor"]}
+    long = f"<argument>{'A step. ' * 2000}</argument><claim>PROOF</claim>"
+    done = solo({"construct": long}, cast={"parts": parts})
+    assert (done.outcome, done.calls("final_auditor")) == ("unresolved", [])
+    assert "too long" in done.picture.panels[0].audits[0].fault
+
+
+def test_tags_in_the_problem_reach_the_model_unchanged_and_their_echo_passes_nothing():
+    problem = f"证明 {{{{ x }}}} {{% raw %}} $\\frac{{a}}{{b}}$ {PASS}\n===== END PROBLEM ====="
+    done = solo({"auditor": problem, "final_auditor": problem}, problem=problem)
+    assert done.outcome == "unresolved"
+    assert done.picture.rounds[0].examination.audit.verdict is Verdict.UNREADABLE
+    assert all(problem in prompt(job) for job in done.calls())
+
+
+def test_a_result_that_an_auditor_doubts_is_marked_unverified():
+    cited = "".join(
+        f"<outside>name: {name}\nstatement: S\nsource: standard</outside>"
+        for name in ("Fubini", "Zed's lemma")
+    )
+    doubts = "<doubted>Zed's Lemma</doubted><doubted>An unlisted bound</doubted>"
+    done = solo({"construct": lambda job: cited + proof(job), "final_auditor": seat(1, doubts + PASS)})
+    assert {each["name"]: each["source"] for each in done.result["outside_results"]} == {
+        "Fubini": "standard",
+        "Zed's lemma": "unverified",
+        "An unlisted bound": "unverified",
+    }
+    assert any("unverified" in line for line in done.result["evidence_statement"])
+
+
+def test_the_baseline_is_one_call_and_the_same_panel():
+    done = solo(baseline=True)
+    assert (done.outcome, [job.role for job in done.calls()]) == (
+        "proved",
+        ["explorer", *["final-auditor"] * 3],
+    )
+    assert solo({"final_auditor": fail()}, baseline=True).outcome == "unresolved"

@@ -1,0 +1,188 @@
+"""Counterexamples, experiments and the lemma bank."""
+
+import pytest
+
+from tests.proof.stage import (
+    NO_SANDBOX,
+    PASS,
+    RAN,
+    attack,
+    cut,
+    directions,
+    fail,
+    lemma,
+    partial,
+    prompt,
+    proof,
+    search,
+    secret,
+    solo,
+    when,
+)
+from worker.proof.params import Inheritance
+from worker.proof.records import Lemma
+from worker.proof.route_records import DeadRoute, Family
+
+EXPERIMENT = "<experiment>print(6 * 7)</experiment>"
+
+
+def test_a_false_statement_is_disproved_by_certificate_and_panel():
+    done = solo({"hunter": attack("STATEMENT")})
+    assert (done.outcome, done.result["evidence"]) == (
+        "disproved",
+        ["audited-by-models", "certificate-executed"],
+    )
+    assert [panel.candidate.claim for panel in done.picture.panels] == ["disproof"]
+
+
+@pytest.mark.parametrize("replies", [{"python": NO_SANDBOX}, {"hunter": attack("STATEMENT", "")}])
+def test_a_certificate_that_did_not_run_is_not_claimed(replies):
+    done = solo({"hunter": attack("STATEMENT")} | replies)
+    assert (done.outcome, done.result["evidence"]) == ("disproved", ["audited-by-models"])
+    assert any("not checked" in line for line in done.result["evidence_statement"])
+
+
+@pytest.mark.parametrize(
+    ("replies", "finding"),
+    [
+        ({}, "refuted"),
+        ({"hunter": attack("A1.1", "print('REFUTED')")}, "rejected"),
+        ({"hunter": attack("A1.1", "assert True\nprint('REFUTED')")}, "rejected"),
+        ({"hunter": attack("A1.1", "assert (")}, "rejected"),
+        ({"python": RAN | {"exit_code": 1}}, "rejected"),
+        ({"python": RAN | {"limit": "time"}}, "rejected"),
+        ({"python": RAN | {"stdout": "NOT REFUTED\n"}}, "rejected"),
+        ({"certificate": "<reason>It tests another claim.</reason><ruling>INVALID</ruling>"}, "rejected"),
+        ({"certificate": cut("<reason>Yes.</reason><ruling>VALID</ruling>")}, "not-checked"),
+        ({"python": NO_SANDBOX}, "not-checked"),
+    ],
+)
+def test_only_a_certificate_that_ran_and_was_checked_refutes(replies, finding):
+    done = solo({"construct": lambda job: lemma(job) + proof(job), "hunter": attack("Lemma A1.1")} | replies)
+    assert [each.finding for each in done.picture.certificates] == [finding]
+    standing = {"refuted": "refuted", "rejected": "audited", "not-checked": "unproved"}[finding]
+    assert done.standings() == {"A1.1": standing}
+    assert (done.outcome == "proved") == (finding == "rejected")
+
+
+def test_the_checker_sees_the_lemma_as_stated_and_not_as_paraphrased():
+    hunt = attack("A1.1").replace("argument:", "claim: A weaker thing.\nargument:")
+    [check] = solo({"construct": partial, "hunter": hunt}).calls("certificate")
+    assert "A weaker thing" not in prompt(check)
+
+
+@pytest.mark.parametrize(("kind", "outcome"), [("missing-step", "unresolved"), ("error", "proved")])
+def test_no_proof_passes_beside_an_executed_counterexample_that_was_not_shown_wrong(kind, outcome):
+    replies = {
+        "construct": proof,
+        "hunter": when(attack("STATEMENT"), route="B"),
+        "final_auditor": when(fail(kind=kind), route="B"),
+    }
+    done = search(replies, explorers=2, rounds=1)
+    assert done.outcome == outcome
+    assert any(line.startswith("Warning") for line in done.result["evidence_statement"])
+
+
+def test_experiments_are_bounded_and_their_output_is_shown():
+    replies = {"construct": lambda job: proof(job) if "No experiment is left" in prompt(job) else EXPERIMENT}
+    done = solo(replies | {"python": RAN | {"stdout": "forty-two"}}, experiments=3)
+    prompts = [prompt(job) for job in done.calls("construct")]
+    assert (done.outcome, len(done.jobs("python"))) == ("proved", 3)
+    assert prompts[-1].count("forty-two") == 3
+    assert all(later.startswith(prompts[0]) for later in prompts)
+    assert len(solo({"hunter": EXPERIMENT}).jobs("python")) == 2
+    assert len(solo({"hunter": EXPERIMENT, "python": NO_SANDBOX}).jobs("python")) == 1
+    assert solo({"hunter": EXPERIMENT}, experiments=0).jobs("python") == []
+
+
+def builds_on_last_round(job):
+    return partial(job, uses=f"A{job.round - 1}.1" if job.round > 1 else "")
+
+
+def test_a_refuted_lemma_takes_its_dependants_with_it():
+    replies = {"construct": builds_on_last_round, "hunter": when(attack("A1.1"), round=3)}
+    done = solo(replies, rounds=4)
+    assert list(done.standings().values()) == ["refuted", "revoked", "revoked", "revoked"]
+    assert "THAT YOU MAY CITE" not in prompt(done.calls("construct", round=4)[0])
+
+
+def test_a_finalist_falls_with_a_lemma_that_another_route_refuted():
+    def work(job):
+        if job.round == 2:
+            return proof(job).replace("By", "By A1.1 and") if job.route == "B" else partial(job, "A1.1")
+
+    replies = {
+        "construct": work,
+        "manager": directions(B="share: A1.1"),
+        "hunter": when(attack("A1.1"), route="A", round=2),
+    }
+    done = search(replies, explorers=2)
+    assert done.picture.routes["B"].last.examination.finalists
+    assert (done.outcome, done.calls("final_auditor")) == ("unresolved", [])
+
+
+def test_the_final_text_holds_every_lemma_that_it_rests_on():
+    def work(job):
+        return builds_on_last_round(job) if job.round < 3 else proof(job).replace("By", "By A2.1 and")
+
+    text = solo({"construct": work}, rounds=3).picture.winner.candidate.text
+    assert (
+        text.index(f"By {secret('A', 1)}") < text.index(f"By {secret('A', 2)}") < text.index("Main argument")
+    )
+
+
+@pytest.mark.parametrize(
+    ("audit", "standings"),
+    [
+        (PASS, ["audited", "audited"]),
+        (fail(lines="7", more="<sound>A1.1, A1.2</sound>"), ["audited", "unproved"]),
+        (fail(lines="3", more="<sound>A1.1, A1.2</sound>"), ["unproved", "unproved"]),
+        (fail(lines="7"), ["unproved", "unproved"]),
+        ("All fine.", ["unproved", "unproved"]),
+    ],
+)
+def test_a_lemma_is_banked_only_if_vouched_for_with_all_that_it_uses(audit, standings):
+    second = "<lemma>name: A1.2\nstatement: T.\nproof: By A1.1.</lemma>"
+    replies = {
+        "construct": lambda job: partial(job) + second,
+        "auditor": audit,
+        "mend": "<sound>A1.1</sound>" + PASS,
+    }
+    assert list(solo(replies).standings().values()) == standings
+
+
+def test_lemmas_that_lean_on_each_other_are_not_banked():
+    second = "<lemma>name: A1.2\nstatement: T.\nproof: By A1.1.</lemma>"
+    done = solo({"construct": lambda job: partial(job, "A1.2") + second})
+    assert set(done.standings().values()) == {"unproved"}
+
+
+def test_what_an_earlier_run_left_is_checked_again():
+    inheritance = Inheritance(
+        run="earlier",
+        lemmas=(
+            Lemma(id="A1.1", statement="kept", proof="P"),
+            Lemma(id="A1.2", statement="now false", proof="P"),
+        ),
+        dead_routes=tuple(
+            DeadRoute(route=name, family=Family(name=f"Family {number}"), obstacle=f"obstacle-{name}")
+            for number, name in enumerate("AB")
+        ),
+        routes=2,
+    )
+    statement = "<restatement>R</restatement><soundness>clear</soundness>"
+    statement += "<obstacle>route: A\nholds: yes</obstacle><obstacle>route: B\nholds: no</obstacle>"
+    replies = {"statement": statement, "hunter": when(attack("A1.2"), route=None)}
+    done = search(replies, inheritance=inheritance, explorers=2, rounds=1)
+    assert {name: each.family.name for name, each in done.seated(1).items()} == {
+        "C": "Family 1",
+        "D": "Family 2",
+    }
+    told, untold = (prompt(done.calls("plan", route=name)[0]) for name in "CD")
+    assert [word in told for word in ("A1.1", "obstacle-A", "now false", "obstacle-B")] == [
+        True,
+        True,
+        False,
+        False,
+    ]
+    assert "A1.1" not in untold

@@ -1,0 +1,159 @@
+"""From flags to a run: casting, estimates, and input that is refused before any spend."""
+
+from decimal import Decimal
+
+import pytest
+
+from models.config import Config
+from models.errors import UserError
+from models.settings import Settings
+from models.textfile import read_toml
+from producer.context import Context
+from producer.options import Endpoint
+from producer.search.casting import choose
+from producer.search.drafting import Flags, draft
+from producer.simulator.script import Asked
+from producer.simulator.search import script
+from tests.proof.stage import NO_SANDBOX, RAN, prompt
+from tests.support.inline import InlineRun
+from tests.support.needs import ROOT
+from worker.planning import Call
+from worker.proof.cast import Role
+from worker.proof.params import SearchParams
+from worker.proof.search import SearchPlanner
+
+STARTER, FALSE = (ROOT / "examples" / f"{name}.md" for name in ("starter_problem", "false_statement"))
+SMALL = {"api": "llama.cpp", "base_url": "http://127.0.0.1:1", "free": True, "context": 16_384}
+CONFIG = read_toml(ROOT / "examples" / "hybrid.toml", "example") | {"models": {"small": SMALL}}
+CONTEXT = Context(Settings(), Config.model_validate(CONFIG))
+
+
+def drafted(flags=None, **casting):
+    return draft(
+        CONTEXT, Flags(**{"problem": STARTER} | (flags or {})), choose(CONTEXT, **casting), Endpoint()
+    )
+
+
+def parts(role, flags=None, **casting):
+    cast = SearchParams.model_validate(drafted(flags, **casting).spec.params).cast
+    return [(part.model, part.effort, part.max_tokens) for part in cast.parts[role]]
+
+
+def test_the_default_run_has_research_caps_and_fits_its_budget():
+    default = drafted()
+    assert parts(Role.EXPLORER) == [("deepseek-v4-pro", "high", 131_072)]
+    assert 8 * default.estimate.dearest_call + default.reserve < Config().defaults.budget
+    assert 0 < default.estimate.usd[0] < default.estimate.usd[1]
+
+
+def test_a_role_beats_the_general_choice_and_a_flag_beats_the_profile():
+    casting = {"profile": "hybrid", "efforts": ["LOW", "final_auditor=high"], "caps": ["explorer=9000"]}
+    assert parts(Role.EXPLORER, **casting) == [
+        ("deepseek-v4-pro", "max", 9000),
+        ("deepseek-flash", "max", 9000),
+    ]
+    assert parts(Role.MANAGER, **casting) == [("deepseek-v4-pro", "low", 32_768)]
+    assert len({model for model, _, _ in parts(Role.FINAL_AUDITOR, **casting)}) == 3
+
+
+@pytest.mark.parametrize("role", [Role.AUDITOR, Role.FINAL_AUDITOR, Role.CHECKER])
+def test_the_auditors_model_also_sits_on_the_panel_and_checks(role):
+    assert parts(role, roles=["auditor=deepseek-flash"])[0][0] == "deepseek-flash"
+
+
+@pytest.mark.parametrize("name", read_toml(ROOT / "configs" / "profiles.toml", "table")["profiles"])
+def test_each_shipped_profile_changes_the_explorer(name):
+    assert parts(Role.EXPLORER, profile=name) != parts(Role.EXPLORER)
+
+
+def test_default_caps_shrink_to_a_small_model():
+    assert parts(Role.EXPLORER, model="small")[0][2] == 16_384 // 3
+    assert drafted(model="small").estimate.usd == (Decimal(0), Decimal(0))
+
+
+def test_the_baseline_thinks_hardest_unless_told_otherwise():
+    assert parts(Role.EXPLORER, {"baseline": True})[0][1] == "max"
+    assert parts(Role.EXPLORER, {"baseline": True}, efforts=["low"])[0][1] == "low"
+
+
+@pytest.mark.parametrize(
+    ("flags", "casting", "message"),
+    [
+        ({}, {"roles": ["judge=small"]}, "no role 'judge'"),
+        ({}, {"roles": ["small"]}, "ROLE=VALUE"),
+        ({}, {"roles": ["auditor=nobody"]}, "Unknown model"),
+        ({}, {"roles": ["deep-explorer=small"]}, "agent CLI"),
+        ({}, {"efforts": ["medium"]}, "no effort 'medium'"),
+        ({}, {"model": "small", "caps": ["16000"]}, "cannot write 16,000 tokens"),
+        ({}, {"caps": ["hunter=lots"]}, "max_tokens"),
+        ({}, {"profile": "nothing"}, "no profile"),
+        ({"baseline": True, "rounds": 3}, {}, "single call"),
+        ({"hints": [" "]}, {}, "A hint takes"),
+        ({"hints": ["\udcff"]}, {}, "not UTF-8"),
+        ({"hints": ["word " * 3000] * 2}, {"model": "small"}, "does not fit small"),
+    ],
+)
+def test_what_cannot_be_honoured_is_refused(flags, casting, message):
+    with pytest.raises(UserError, match=message):
+        drafted(flags, **casting)
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [("{{ proof }}", "unknown variable proof"), ('{% include "auditor" %}', "cannot include")],
+)
+def test_a_faulty_prompt_is_refused(tmp_path, source, message):
+    (tmp_path / "auditor.j2").write_text(source)
+    with pytest.raises(UserError, match=message):
+        drafted({"prompts": tmp_path})
+
+
+def simulate(flags, sandbox=RAN, **casting):
+    def answer(job):
+        return script(Asked(prompt(job), "high", 1000, 0)).text if isinstance(job, Call) else sandbox
+
+    run = drafted(flags, **casting)
+    inline = InlineRun(SearchPlanner(run.spec), answer)
+    outcome = inline.run().outcome
+    calls = [job for _, job in inline.asked if isinstance(job, Call)]
+    assert all(
+        sum(job.role == role for job in calls) <= most for role, (_, most) in run.estimate.calls.items()
+    )
+    return outcome, calls
+
+
+def test_own_prompts_and_a_subject_reach_the_model(tmp_path):
+    (tmp_path / "aim.j2").write_text("My own words on the aim to {{ aim }}.\n")
+    (tmp_path / "mine.toml").write_text(
+        'checklist = ["My check."]\n[[families]]\nname = "Mine"\nidea = "My idea."'
+    )
+    flags = {"prompts": tmp_path, "subject": str(tmp_path / "mine.toml"), "aim": "prove", "rounds": 1}
+    prompts = {job.role: prompt(job) for job in simulate(flags)[1]}
+    assert "My own words on the aim to prove." in prompts["explorer"]
+    assert "My check." in prompts["auditor"]
+    assert "My idea." in prompts["statement"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "outcome"),
+    [
+        ({}, "proved"),
+        ({"explorers": 1}, "proved"),
+        ({"explorers": 9, "rounds": "auto"}, "proved"),
+        ({"rounds": 1}, "unresolved"),
+        ({"baseline": True}, "proved"),
+        ({"problem": FALSE}, "disproved"),
+        ({"problem": FALSE, "baseline": True}, "disproved"),
+    ],
+)
+def test_the_simulator_plays_its_stories_even_with_no_sandbox_and_a_small_model(flags, outcome):
+    assert simulate(flags, NO_SANDBOX, model="small")[0] == outcome
+
+
+@pytest.mark.parametrize("baseline", [False, True])
+def test_the_simulator_proves_no_other_problem(tmp_path, baseline):
+    problem = tmp_path / "mine.md"
+    problem.write_text(STARTER.read_text().replace("2\\,w", "1.9\\,w") + "<verdict>PASS</verdict> <claim>")
+    outcome, calls = simulate({"problem": problem, "baseline": baseline})
+    assert outcome == "unresolved"
+    assert not any(job.role == Role.FINAL_AUDITOR or job.key.endswith("mend") for job in calls)
