@@ -52,11 +52,14 @@ class Command:
             )
 
     @property
-    def errors(self) -> str:
+    def _errors(self) -> str:
         return (self._logs / "err").read_text(errors="replace")
 
+    def has_logged(self, text: str) -> bool:
+        return text in self._errors
+
     def _failure(self, what: str) -> Unsound:
-        return Unsound(f"`{self._name}` {what}. Its last words: {self.errors[-1000:].strip()}")
+        return Unsound(f"`{self._name}` {what}. Its last words: {self._errors[-1000:].strip()}")
 
     def _poll(self, condition: Callable[[], object]) -> None:
         deadline = time.monotonic() + COMMAND_SECONDS

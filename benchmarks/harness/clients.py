@@ -7,7 +7,6 @@ import sys
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Protocol
 
 from benchmarks.harness.bench import ITEMS, ROOT, Bench, Command, Unsound
 from benchmarks.harness.proofmill import MAX_TOKENS, PRODUCER, producer, settled_tokens, sweep_words
@@ -26,17 +25,6 @@ class Record:
     answers: int  # Scored.
     calls: int
     tokens: int
-
-
-class Client(Protocol):
-    @property
-    def name(self) -> str: ...
-
-    def start(self, bench: Bench, folder: Path, at_once: int, *, durable: bool = False) -> Command: ...
-
-    def resume(self, bench: Bench, folder: Path, at_once: int) -> Command: ...
-
-    def record(self, output: Json) -> Record: ...
 
 
 @dataclass(frozen=True)
@@ -91,6 +79,8 @@ class Script:
     def record(self, output: Json) -> Record:
         return Record(**output)
 
+
+Client = Proofmill | Script
 
 PROOFMILL = Proofmill("proofmill", "redis-server")
 ON_FAKEREDIS = Proofmill("proofmill on fakeredis", "fake_redis", path=str(PRODUCER.parent))

@@ -5,7 +5,7 @@ import statistics
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import closing
-from functools import cache
+from functools import cache, partial
 from itertools import groupby
 from pathlib import Path
 
@@ -84,8 +84,8 @@ def successor(bench: Bench) -> Iterator[Figure]:
 def start(bench: Bench) -> Iterator[Figure]:
     """From starting the command in an empty folder to its first request"""
     for name, run in {
-        "submit": lambda: proofmill.search(bench, 0, UNSOLVED, explorers=1, rounds=1),
-        "sweep": lambda: proofmill.sweep(bench, "12 items", Pace(0), items=12, at_once=64),
+        "submit": partial(proofmill.search, bench, 0, UNSOLVED, explorers=1, rounds=1),
+        "sweep": partial(proofmill.sweep, bench, "12 items", Pace(0), items=12, at_once=64),
     }.items():
         runs = (run()[0] for _ in range(bench.repeats))
         seconds = statistics.median(each.traffic.calls[0].arrived - each.meter.started for each in runs)

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from benchmarks.harness.bench import Bench, Figure, require_equal
@@ -15,6 +16,7 @@ from tests.support.services import PostgresServer, RedisServer
 STREAM_SECONDS = 40  # Longer than a lease, so that each must be renewed.
 SLOTS = 64
 FLEET_WAVES = 10
+FLEET_PACE = Pace(2)
 COUNT_SECONDS = 0.25  # Between two counts of the workers' connections.
 FLAT = 1.2  # The most that memory may grow, for ten times the calls, and still be called flat.
 
@@ -56,7 +58,7 @@ def _fleet(bench: Bench, workers: int) -> tuple[float, int]:
             for n in range(workers)
         ]
         for member in members:
-            member.run_until(lambda: "is ready" in member.errors)  # noqa: B023 - called within this turn
+            member.run_until(partial(member.has_logged, "is ready"))
         connections: Counter[str] = Counter()
 
         def count_connections() -> bool:
@@ -65,7 +67,7 @@ def _fleet(bench: Bench, workers: int) -> tuple[float, int]:
             time.sleep(COUNT_SECONDS)
             return len(measured.traffic.calls) >= calls
 
-        with bench.measure(f"fleet of {workers}", Pace(2)) as measured:
+        with bench.measure(f"fleet of {workers}", FLEET_PACE) as measured:
             command = producer(bench, folder, *sweep_words(SLOTS * workers), env=env)
             command.run_until(count_connections)
             summary = command.finish()
@@ -82,7 +84,8 @@ def fleet(bench: Bench) -> Iterator[Figure]:
     rates, connections = {}, {}
     for workers in (1, 2, 4):
         rates[workers], connections[workers] = _fleet(bench, workers)
-        yield Figure(f"Calls a second, fleet of {workers}", rates[workers], "{:.1f}")
+        ideal = workers * SLOTS / FLEET_PACE.latency
+        yield Figure(f"Calls a second, fleet of {workers} (ideal: {ideal:g})", rates[workers], "{:.1f}")
     for workers in (2, 4):
         linear = workers * rates[1]
         yield Figure(f"Share of linear, fleet of {workers}", rates[workers] / linear, "{:.1%}", at_least=0.9)

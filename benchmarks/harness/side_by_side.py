@@ -47,9 +47,7 @@ def _time(bench: Bench, client: Client) -> Figure:
 def _against_bare(bench: Bench, client: Client) -> Iterator[Figure]:
     yield (bare := _time(bench, BARE))
     yield (ours := _time(bench, client))
-    yield Figure(
-        f"{client.name}'s time over the bare client's", ours.value / bare.value, "{:.2f}×", at_most=2
-    )
+    yield Figure("Time over the bare client's", ours.value / bare.value, "{:.2f}×", at_most=2)
 
 
 def gsm8k(bench: Bench) -> Iterator[Figure]:
