@@ -91,7 +91,7 @@ class EqualSpend:
     unit: Unit
     spend: float
     accuracy: dict[str, float]  # By level, best first. A level whose cheapest arm costs more is left out.
-    underspent: list[str]  # Levels whose dearest arm costs less.
+    underspent: list[str]  # Levels whose best arm costs less.
     lead: Interval | None  # Of the first level over the second.
 
 

@@ -19,10 +19,8 @@ def items_for(difference: float) -> int:
 
 
 def in_words(items: int) -> str:
-    smallest = detectable(items)
-    reach = (
-        f"a gap of about {smallest * 100:.0f} points between two arms" if smallest < 1 else "no gap at all"
-    )
-    aim = next((gap for gap in (0.1, 0.05, 0.02) if items_for(gap) > items), None)
-    further = f"; {aim * 100:.0f} points would take about {items_for(aim):,}" if aim else ""
-    return f"{items:,} item{'s' * (items != 1)} can reliably show {reach}{further}."
+    gap = detectable(items)
+    reach = f"only a gap of about {gap * 100:.0f} points or more" if gap < 1 else "not even the widest gap"
+    aim = next((aim for aim in (0.1, 0.05, 0.02) if items_for(aim) > items), None)
+    further = f"; {aim * 100:.0f} points would take about {items_for(aim):,} items" if aim else ""
+    return f"With {items:,} item{'s' * (items != 1)}, {reach} between two arms shows reliably{further}."

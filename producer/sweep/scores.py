@@ -90,8 +90,10 @@ def equal_spend(
 ) -> Iterator[EqualSpend]:
     """At the cost of each level's cheapest arm, and at that of the dearest arm of all."""
     levels: dict[str, dict[int, float]] = {}
-    for at, arm in enumerate(arms):
-        if arm.accuracy is not None:
+    for at, arm in sorted(enumerate(arms), key=lambda placed: placed[1].samples):
+        smaller = (arms[other].accuracy or 0 for other in levels.get(arm.level, ()))
+        # Nobody would pay for an arm that scores below a smaller one, as two samples do when ties are wrong.
+        if arm.accuracy is not None and arm.accuracy >= max(smaller, default=0):
             total = float(arm.usd) if unit is Unit.USD else arm.tokens.input + arm.tokens.output
             levels.setdefault(arm.level, {})[at] = total / trials
     if len(levels) < 2:

@@ -91,7 +91,7 @@ def _equal_spend(result: SweepResult, unit: Unit) -> Table:
             for row in result.equal_spend
             if row.unit is unit
         ],
-        "Each effort mixes its arms to spend that much; + marks one whose largest arm spends less. "
+        "Each effort mixes its arms to spend that much; + marks one whose best arm spends less. "
         "The lead over the runner-up is a 95% interval in points.",
     )
 

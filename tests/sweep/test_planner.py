@@ -13,7 +13,7 @@ from models.errors import UserError
 from models.exchange import Finish
 from producer.sweep.findings import Verdict
 from tests.sweep.support import Swept, arithmetic, drafted, item_of, reply, solved
-from worker.planning import Finished
+from worker.planning import Conclusion, Finished
 from worker.sweep import countdown
 
 PUZZLE = drafted(suite="countdown5", n=1).material.popitem()[1][0]
@@ -191,10 +191,13 @@ def test_the_cap_adapts_only_on_request_and_between_blocks(tmp_path, flags, leng
     assert all(call.request.max_tokens == cap_of[item_of(call)["id"]] for call in swept.calls)
 
 
-def test_a_review_after_a_crash_names_the_open_lanes_again():
-    swept = Swept(solved, suite="countdown5", n=3)
-    del swept.inline.closed["0/000001/0"]
-    assert [lane.key for lane in swept.inline.planner.review(swept.inline)] == ["0/000001/0"]
+def test_a_review_after_a_crash_opens_the_rest_of_the_block_and_no_more(tmp_path):
+    run = Swept(solved, data=arithmetic(tmp_path, 12), arms="offx1", adaptive_cap=True).inline
+    *written, last, _, _ = run.lanes.values()
+    run.lanes, run.closed = {lane.key: lane for lane in written}, {}
+    assert list(run.planner.review(run)) == [last]
+    run.lanes[last.key] = last
+    assert isinstance(run.planner.review(run), Conclusion)  # Which the engine ignores while lanes are open.
 
 
 def test_a_batch_opens_its_sweeps_item_by_item():

@@ -95,6 +95,15 @@ def test_repeats_do_not_narrow_the_interval(tmp_path):
     assert once.behind_best == often.behind_best
 
 
+def test_equal_spend_passes_over_an_arm_that_ties_handicap(tmp_path):
+    def answer(call):
+        return reply("#### 0" if call.key == "off/1" else solved(call), 50 if call.arm == "off" else 150)
+
+    result = Swept(answer, data=arithmetic(tmp_path, 2), arms="offx1,offx2,offx3,lowx1").result
+    assert result.arms[1].accuracy == 0
+    assert {row.accuracy["off"] for row in result.equal_spend} == {1}
+
+
 def test_front_and_equal_spend(tmp_path):
     def answer(call):
         reach = {"off/0": 4, "off/1": 8, "off/2": 8, "low/0": 7, "high/0": 7}[call.key]

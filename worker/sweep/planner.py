@@ -3,6 +3,8 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from heapq import merge
+from itertools import chain
+from os.path import commonprefix
 
 from models.exchange import Finish, Reply
 from models.frozen import Json
@@ -13,7 +15,7 @@ from worker.sweep.anatomy import Cues
 from worker.sweep.design import Batch, Sweep, lane_key
 from worker.sweep.grading import grade
 from worker.sweep.guard import next_cap
-from worker.sweep.samples import Reading, Trial
+from worker.sweep.samples import Reading, Sample, Trial
 
 WRAP_UP = "\n\nMy time to think is up, so I will answer now."  # Closes thinking that a budget has cut.
 CHARACTERS_PER_TOKEN = 4  # For servers that show their reasoning but do not count it.
@@ -25,14 +27,60 @@ def _plan(sweep: Sweep) -> str:
     return hashlib.sha256(plan.encode()).hexdigest()[:8]
 
 
-def _conclusion(results: Iterable[Json]) -> Conclusion:
+def _samples(results: Iterable[Json]) -> Iterator[Sample]:
+    return (
+        sample
+        for result in results
+        for pool in Trial.model_validate(result).pools.values()
+        for sample in pool
+    )
+
+
+def _conclusion(progress: Progress) -> Conclusion:
+    """The first lane nearly always shows that a sample came back, and spares reading the rest."""
     failure = None
-    for result in results:
-        for pool in Trial.model_validate(result).pools.values():
-            if not all(sample.failure for sample in pool):
+    for prefix in (lane_key(0, 0, 0), ""):
+        for sample in _samples(progress.results(prefix).values()):
+            if not (failure := sample.failure):
                 return Conclusion()
-            failure = pool[0].failure
     return Conclusion("failed", reason=f"No sample came back: {failure}")
+
+
+def _keys(number: int, sweep: Sweep, start: int) -> Iterator[tuple[int, str]]:
+    """The lanes of the block that starts there, each with its item's place."""
+    for at in range(start, min(start + (sweep.guard.block or sweep.items), sweep.items)):
+        yield from ((at, lane_key(number, at, repeat)) for repeat in range(sweep.repeats))
+
+
+def _adapted(sweep: Sweep, cap: int, block: list[str], progress: Progress) -> int | None:
+    """The cap that follows this block, or None while any of it is open."""
+    results = progress.results(commonprefix(block))  # noqa: RUF071 - these are keys, not paths
+    if not results.keys() >= {*block}:
+        return None
+    return next_cap(sweep.guard, cap, _samples(results[key] for key in block))
+
+
+def _new_lanes(
+    number: int, sweep: Sweep, items: list[Json], stamps: Mapping[str, str], progress: Progress
+) -> Iterator[tuple[int, Lane]]:
+    """Those of the first block that has any to open or reopen, each with its item's place."""
+    size, plan, cap = sweep.guard.block or sweep.items, _plan(sweep), sweep.guard.cap
+    for start in range(0, sweep.items, size):
+        # A block keeps the cap that it first had, however the sweep is extended.
+        if earlier := stamps.get(lane_key(number, start, 0)):
+            cap = int(earlier.split()[0])
+        elif start:
+            before = [key for _, key in _keys(number, sweep, start - size)]
+            if (adapted := _adapted(sweep, cap, before, progress)) is None:
+                return
+            cap = adapted
+        stamp, opened = f"{cap} {plan}", False
+        for at, key in _keys(number, sweep, start):
+            if stamps.get(key) != stamp:
+                opened = True
+                yield at, Lane(key, {"sweep": number, "item": items[at], "cap": cap}, stamp)
+        if opened:
+            return
 
 
 class SweepPlanner:
@@ -42,33 +90,15 @@ class SweepPlanner:
         self._cues = Cues(batch.cues)
 
     def review(self, progress: Progress) -> Iterable[Lane] | Conclusion:
-        stamps, results, material = progress.stamps(), progress.results(), progress.material()
-        blocks = [self._next_block(number, material, stamps, results) for number in range(len(self._sweeps))]
+        stamps, material = progress.stamps(), progress.material()
+        blocks = (
+            _new_lanes(number, sweep, material[sweep.source.key], stamps, progress)
+            for number, sweep in enumerate(self._sweeps)
+        )
         # Item by item across the batch, so that a run which stops early still compares all its sweeps.
-        lanes = [lane for _, lane in merge(*blocks, key=lambda placed: placed[0])]
-        return lanes or _conclusion(results.values())
-
-    def _next_block(
-        self, number: int, material: Json, stamps: Mapping[str, str], results: Mapping[str, Json]
-    ) -> Iterator[tuple[int, Lane]]:
-        """The unfinished lanes of the first block that has any, each with its item's place."""
-        sweep = self._sweeps[number]
-        items, plan = material[sweep.source.key], _plan(sweep)
-        size, cap = sweep.guard.block or sweep.items, sweep.guard.cap
-        for start in range(0, sweep.items, size):
-            places = range(start, min(start + size, sweep.items))
-            keys = {lane_key(number, at, repeat): at for at in places for repeat in range(sweep.repeats)}
-            # A block keeps the cap that it first had, however the sweep is extended.
-            if earlier := stamps.get(lane_key(number, start, 0)):
-                cap = int(earlier.split()[0])
-            stamp = f"{cap} {plan}"
-            if unfinished := [key for key in keys if key not in results or stamps[key] != stamp]:
-                for key in unfinished:
-                    yield keys[key], Lane(key, {"sweep": number, "item": items[keys[key]], "cap": cap}, stamp)
-                return
-            if places.stop < sweep.items:
-                pools = (pool for key in keys for pool in Trial.model_validate(results[key]).pools.values())
-                cap = next_cap(sweep.guard, cap, (sample for pool in pools for sample in pool))
+        lanes = (lane for _, lane in merge(*blocks, key=lambda placed: placed[0]))
+        first = next(lanes, None)
+        return chain([first], lanes) if first else _conclusion(progress)
 
     def advance(self, lane: Lane, done: Mapping[str, Finished]) -> Sequence[Call] | Closed:
         brief = trial.Brief.model_validate(lane.brief)
