@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from textwrap import indent
 
 from producer.search.drafting import picture_of
 from producer.terminal import SIMULATED, plain
@@ -66,7 +67,7 @@ def _final(run: StoredRun, picture: Picture) -> str:
         f"# {title}",
         bullets(result.evidence_statement),
         titled("Outside results that it uses:", bullets(outside)),
-        titled("## Problem", picture.params.problem.strip()),
+        titled("## Problem", indent(picture.params.problem.strip(), "> ", lambda line: True)),
         *body,
         titled("## Counterexample to the statement", certificate_account(certificate) if certificate else ""),
         titled(

@@ -12,12 +12,12 @@ from producer.terminal import one_line, plain
 from producer.workload import JobSummary, StoredRun
 from worker.proof.accounts import verdict_of
 from worker.proof.asking import CALL_FAILED
-from worker.proof.bank import Standing
+from worker.proof.bank import Standing, bank
 from worker.proof.cast import Role
 from worker.proof.evidence import Outcome, counted, result_of
 from worker.proof.picture import LaneKind, Picture, Status
 from worker.proof.records import Panel, Verdict
-from worker.proof.route_records import Assignment, Move, RouteRound, StatementCheck
+from worker.proof.route_records import Assignment, Move, RouteRound, Soundness, StatementCheck
 
 _COLOURS = {
     "proved": "bold green",
@@ -98,7 +98,7 @@ def _statement_events(checked: StatementCheck) -> Iterator[str]:
         yield f"The statement could not be checked: {checked.fault}."
     else:
         yield f"Statement {checked.soundness}, restated: {checked.restatement}"
-        if checked.soundness != "clear":
+        if checked.soundness is not Soundness.CLEAR:
             yield f"Readings: {checked.readings}"
     for dead in checked.dead_routes:
         fate = {True: "is still dead", False: "is open again", None: "could not be checked again"}
@@ -131,6 +131,11 @@ def _panel_event(number: int, panel: Panel) -> str:
 def events(run: StoredRun) -> list[str]:
     picture = picture_of(run)
     lines = list(_statement_events(picture.statement)) if picture.statement else []
+    if picture.carried:
+        standings = [each.standing for each in bank([picture.carried], []).values()]
+        lines.append(
+            f"Carried over: {standings.count(Standing.AUDITED)} of {counted(len(standings), 'lemma')}."
+        )
     for number in range(picture.round + 1):
         for played in (each for each in picture.rounds if each.assignment.round == number):
             lines += _round_events(picture, played)
@@ -162,6 +167,8 @@ def _next_step(run: StoredRun, picture: Picture) -> str:
         return f"A final audit was unreadable. Try `producer resume {run.id} --role final-auditor=MODEL`."
     if picture.params.baseline:
         return "For a full search, submit the problem again without --baseline."
+    if picture.params.rounds is None:
+        return f"To go on: producer resume {run.id} with more --budget, or --hint 'an idea'"
     return f"To go on: producer resume {run.id} --rounds {picture.round + 1} --hint 'an idea'"
 
 

@@ -81,6 +81,7 @@ def test_the_baseline_thinks_hardest_unless_told_otherwise():
     [
         ({}, {"roles": ["judge=small"]}, "no role 'judge'"),
         ({}, {"roles": ["small"]}, "ROLE=VALUE"),
+        ({}, {"roles": ["auditor=small,"]}, "at least 1 character"),
         ({}, {"roles": ["auditor=nobody"]}, "Unknown model"),
         ({}, {"roles": ["deep-explorer=small"]}, "agent CLI"),
         ({}, {"efforts": ["medium"]}, "no effort 'medium'"),

@@ -2,10 +2,12 @@
 
 from typing import Annotated
 
-from pydantic import BeforeValidator, PositiveInt
+from pydantic import BeforeValidator, Field, PositiveInt
 
 from models.frozen import Frozen
 from worker.proof.cast import Role
+
+Alias = Annotated[str, Field(min_length=1)]
 
 
 def _listed(models: object) -> object:
@@ -15,7 +17,7 @@ def _listed(models: object) -> object:
 class Choice(Frozen):
     """What is left out comes from a more general choice, or from the model."""
 
-    model: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
+    model: Annotated[tuple[Alias, ...], BeforeValidator(_listed)] = ()
     effort: str | None = None
     max_tokens: PositiveInt | None = None
 

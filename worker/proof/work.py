@@ -10,6 +10,7 @@ from worker.proof.route_records import Work
 from worker.proof.sections import Malformed, Sections, fields, filled, lemma_name, names_in, word
 
 SECTIONS = ("outside", "lemma", "argument", "open", "answers", "claim")
+MAX_LEMMAS = 100  # More in one reply is a model caught in a loop.
 MIN_QUOTATION = 20  # Characters. Anything shorter could be found in any paper.
 
 _EVASION = re.compile(
@@ -58,6 +59,8 @@ class Contract:
 
     def _read_lemmas(self, reply: Sections, outside: tuple[OutsideResult, ...]) -> tuple[Lemma, ...]:
         said = [fields(body, "name", "uses", "statement", "proof") for body in reply.every("lemma")]
+        if len(said) > MAX_LEMMAS:
+            raise Malformed(f"it has over {MAX_LEMMAS} lemmas")
         if not all(each["statement"] and filled(each["proof"]) for each in said):
             raise Malformed("a lemma lacks its `statement:` or its `proof:`")
         ids = [f"{self.prefix}{number}" for number in range(1, len(said) + 1)]
