@@ -17,6 +17,9 @@ import click
 from benchmarks.harness import latency, load, side_by_side, standalone
 from benchmarks.harness.bench import Bench, Figure, Unsound
 from benchmarks.harness.processes import adopt_orphans, kill_descendants
+from models.errors import UserError
+from producer.records import read_records
+from producer.sweep.problems import read_problems
 from producer.terminal import SIMULATED
 
 ROWS: dict[str, Callable[[Bench], Iterable[Figure] | str]] = {
@@ -39,6 +42,14 @@ COST_COLUMNS = (
     *("Command", "Calls", "Most at once", "Time, s", "To first request, s", "After last reply, s"),
     *("CPU, s", "Peak MB", "Server CPU, s"),
 )
+
+
+def _read_problems(data: Path) -> list[tuple[str, str]]:
+    try:
+        problems = read_problems(read_records(data, "data file", [("question",), ("answer",)]), {})
+    except UserError as error:
+        raise click.ClickException(str(error)) from None
+    return [(problem.question, problem.reference.replace(",", "")) for problem in problems]
 
 
 def _print_table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
@@ -108,6 +119,7 @@ def main(rows: tuple[str, ...], data: Path, scale: float, repeats: int, report: 
 
     The exit code is 1 if a row could not verify its work. A missed target is a result, not an error.
     """
+    problems = _read_problems(data)
     adopt_orphans()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it, too, ends all that we started.
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -122,7 +134,7 @@ def main(rows: tuple[str, ...], data: Path, scale: float, repeats: int, report: 
     }
     print(SIMULATED, "; ".join(f"{name}: {value}" for name, value in setting.items()), "", sep="\n\n", end="")
     with tempfile.TemporaryDirectory(prefix="proofmill-benchmark-") as scratch:
-        bench = Bench(data, scale, repeats, Path(scratch))
+        bench = Bench(problems, scale, repeats, Path(scratch))
         results = {name: _run_row(bench, name) for name in dict.fromkeys(rows or ROWS)}
     if report:
         json.dump({"simulated": True, "setting": setting, "rows": results}, report, indent=2)

@@ -126,7 +126,7 @@ class Figure:
 
 @dataclass(eq=False)
 class Bench:
-    data: Path
+    problems: Sequence[tuple[str, str]]  # Questions with their answers.
     scale: float
     repeats: int
     scratch: Path
@@ -139,12 +139,9 @@ class Bench:
     def folder(self, items: int = 0) -> Path:
         """A new one, with that many questions. Each is numbered, so no cache can answer one from another."""
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
-        with self.data.open(encoding="utf-8-sig") as data, (folder / ITEMS).open("w") as file:
-            for number, line in enumerate(islice(cycle(filter(str.strip, data)), items), 1):
-                item = json.loads(line)
-                question, answer = item["question"], item["answer"].rpartition("####")[2]
-                fields = {"question": f"{number}. {question}", "answer": answer.strip().replace(",", "")}
-                print(json.dumps(fields), file=file)
+        with (folder / ITEMS).open("w") as file:
+            for number, (question, answer) in enumerate(islice(cycle(self.problems), items), 1):
+                print(json.dumps({"question": f"{number}. {question}", "answer": answer}), file=file)
         return folder
 
     @contextmanager

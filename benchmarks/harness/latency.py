@@ -82,7 +82,7 @@ def successor(bench: Bench) -> Iterator[Figure]:
 
 
 def start(bench: Bench) -> Iterator[Figure]:
-    """From starting the command in an empty folder to its first request"""
+    """From a start in an empty folder to the first request"""
     for name, run in {
         "submit": partial(proofmill.search, bench, 0, UNSOLVED, explorers=1, rounds=1),
         "sweep": partial(proofmill.sweep, bench, "12 items", Pace(0), items=12, at_once=64),
@@ -93,7 +93,7 @@ def start(bench: Bench) -> Iterator[Figure]:
 
 
 def prefix_cache(bench: Bench) -> Iterator[Figure]:
-    """The share of a search's input tokens that hit the simulator's model of DeepSeek's cache"""
+    """The share of a search's input that hits the prefix cache"""
     for measured, _ in (proofmill.search(bench, CALL_SECONDS, STARTER, 4, 2), _wide_search(bench)):
         bill = measured.traffic.simulator.bill()
         tokens = bill["hit"] + bill["miss"]

@@ -92,7 +92,7 @@ def _crash(bench: Bench, client: Client, *, everything: bool = True) -> Iterator
 
 
 def kill(bench: Bench) -> Iterator[Figure]:
-    """2,000 calls of about 1 s, 256 at once, with kill -9 halfway and a resume"""
+    """2,000 calls of about 1 s, with kill -9 halfway and a resume"""
     yield from _crash(bench, PROOFMILL, everything=False)
     for client in (PROOFMILL, *PEERS):
         yield from _crash(bench, client)
