@@ -1,8 +1,11 @@
 """Flower, set up in this process: so it reads no flowerconfig.py, and no command line holds its password."""
 
+import ast
 import logging
 from contextlib import suppress
+from decimal import Decimal
 from ipaddress import ip_address
+from typing import Any
 
 import click
 from flower.app import Flower
@@ -10,6 +13,8 @@ from flower.options import options
 from flower.urls import settings as web_settings
 
 from models.errors import UserError
+from models.exchange import Usage
+from models.money import dollars
 from models.settings import Settings, environment
 from producer.fleet_broker import connect
 from producer.stack.home import Home
@@ -17,7 +22,7 @@ from worker.app import make_app
 
 USER = "proofmill"
 PASSWORD_VARIABLE = "PROOFMILL_FLOWER_PASSWORD"
-TASK_COLUMNS = "name,state,result,received,runtime,worker"
+TASK_COLUMNS = "name,state,args,result,received,runtime,worker"
 
 
 def _is_local(address: str) -> bool:
@@ -37,14 +42,29 @@ def _broker_url(settings: Settings) -> str:
     return home.broker_url
 
 
+def _readable(task: Any) -> Any:
+    """Spreads the facts that a job returned over two columns, each short enough not to be cut."""
+    with suppress(ValueError, SyntaxError, TypeError):  # Unfinished, lost to another delivery, or cut short.
+        facts = dict(ast.literal_eval(task.result))
+        task.args = " ".join(facts[name] for name in ("run", "route", "arm") if name in facts)
+        task.result = facts.get("error", "")
+        if "usd" in facts:
+            usage = Usage.model_validate(facts["tokens"] or {})
+            cost = dollars(Decimal(facts["usd"])) if facts["usd"] else "unsettled"
+            label = "SIMULATED " if facts["simulated"] else ""
+            task.result = f"{label}{cost}, {usage.input:,} in, {usage.output:,} out"
+    return task
+
+
 def serve_flower(address: str, port: int) -> None:
     password = environment().get(PASSWORD_VARIABLE)
     if not password and not _is_local(address):
         raise UserError(f"--address {address} is open to other machines. Set {PASSWORD_VARIABLE} first.")
-    url = _broker_url(Settings.load())
+    url = _broker_url(settings := Settings.load())
     connect(url).close()
     options.address, options.port, options.tasks_columns = address, port, TASK_COLUMNS
-    options.basic_auth = [f"{USER}:{password}"] if password else None
+    options.basic_auth = [f"{USER}:{password}"] if password else []
+    options.format_task = _readable
     options.read_only = True  # Its controls would bypass the ledger; `producer cancel` does not.
     logging.getLogger("tornado.access").disabled = True
     flower = Flower(capp=make_app(url), options=options, **web_settings)
@@ -56,6 +76,9 @@ def serve_flower(address: str, port: int) -> None:
         ) from None
     login = f", for the user {USER}" if password else ""
     click.echo(f"Flower is at http://{address}:{port}/tasks{login}. Ctrl-C stops.")
+    if not settings.broker_url:
+        click.echo("Once this embedded stack ends, start Flower again to see a later run.")
+        logging.getLogger("flower.events").disabled = True  # It would report that end over and over.
     try:
         flower.start()
     finally:

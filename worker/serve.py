@@ -101,7 +101,7 @@ def serve(app: Celery, node: Node, on_ready: Callable[[], None]) -> None:
                 flight.stop.fire("its worker was interrupted")
         time.sleep(POLL_SECONDS)
     node.stop()
-    state.should_stop = 0  # Celery's exit code.
+    state.should_stop = 0  # type: ignore[assignment]  # An exit code, whatever the stubs say.
     celery.join(FAREWELL_SECONDS)
     if not caught:
         raise UserError("Celery stopped, so this worker did too. Its calls are booked; start it again.")

@@ -14,6 +14,7 @@ from producer.records import Record
 
 _COUNT = re.compile(r"\d{1,15}(?:[.,]0{1,2})?|\d{1,3}(?:[,.' \u00a0\u202f]\d{3}){1,4}")
 _MONEY = re.compile(r"-?\d{1,12}(?:[.,]\d{1,30})?(?:[eE][-+]?\d\d?)?")
+_GROUPED_MONEY = re.compile(r"-?\d{1,3}([,.' \u00a0\u202f])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")
 _THOUSANDS_OR_FRACTION = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _DAY_AND_MONTH_FIRST = re.compile(r"(\d\d?)[./-](\d\d?)[./-]")
 _UNSTATED = (datetime(2000, 1, 1, tzinfo=UTC), datetime(2001, 3, 2, tzinfo=UTC))
@@ -28,6 +29,8 @@ def count(record: Record, column: str) -> int:
 
 def money(record: Record, column: str) -> Decimal:
     text = record.get(column)
+    if grouped := _GROUPED_MONEY.fullmatch(text):
+        text = text.replace(grouped[1], "")
     if not _MONEY.fullmatch(text) or _THOUSANDS_OR_FRACTION.fullmatch(text):
         raise record.fault(f"{column} is not a plain number. Write it like 1234.56.")
     return Decimal(text.replace(",", "."))
