@@ -18,7 +18,11 @@ from producer.reconcile.export import COUNTS, read_bill
 from producer.terminal import console, one_line
 from producer.views import count
 
-LEFT_OUT = {"simulated": "simulated", "other_vendors": "to other vendors", "other_days": "on other days"}
+LEFT_OUT = {
+    "simulated": "to the simulator",
+    "other_vendors": "to other vendors",
+    "other_days": "on other days",
+}
 COUNT_NAMES = {
     "calls": "calls",
     "hit": "cache-hit tokens",

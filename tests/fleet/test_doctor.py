@@ -1,0 +1,36 @@
+from datetime import timedelta
+
+from models.catalog import prices_checked
+from producer.doctor import Health, check_prices
+
+
+def checks(result):
+    return {check["check"]: (check["health"], check["detail"]) for check in result.json["checks"]}
+
+
+def test_a_new_installation_only_lacks_its_key_and_is_left_untouched(cli):
+    result = cli("doctor", "--json")
+    health, detail = checks(result)["keys"]
+    assert (result.code, health) == (0, "warning")
+    assert "needs the key DEEPSEEK_API_KEY" in detail
+    assert not list(cli.folder.iterdir())
+
+
+def test_each_cure_leads_to_a_healthy_fleet(fleet, cli):
+    cli.env["DEEPSEEK_API_KEY"] = "sk-hunter2"
+    assert "Run `producer migrate`" in checks(cli("doctor", "--json"))["schema"][1]
+    cli("migrate")
+    unstaffed = cli("doctor", "--json")
+    assert (unstaffed.code, unstaffed.json["ok"]) == (1, False)
+    assert "Start `producer worker`" in checks(unstaffed)["workers"][1]
+    fleet.workers()
+    healthy = cli("doctor", "--json")
+    assert healthy.code == 0
+    assert checks(healthy)["workers"] == ("ok", "1 worker, with 4 slots.")
+    assert checks(healthy)["keys"][0] == "ok"
+    assert "hunter2" not in healthy.out
+
+
+def test_prices_go_stale_after_ninety_days():
+    ages = [check_prices(prices_checked() + timedelta(days)).health for days in (90, 91)]
+    assert ages == [Health.OK, Health.WARNING]

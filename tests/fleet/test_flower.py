@@ -1,0 +1,50 @@
+import re
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+import requests
+
+from tests.fleet.fleet import SWEEP, Fleet, answer
+from tests.support.needs import wait_for
+from tests.support.services import free_port
+
+EVERY_TASK = {"draw": 1, "start": 0, "length": 1000, "search[value]": "", "order[0][column]": 0}
+EVERY_TASK |= {"columns[0][data]": "name", "order[0][dir]": "asc"}
+
+
+def finished_samples(url, auth):
+    with suppress(requests.ConnectionError):
+        tasks = requests.get(f"{url}/tasks/datatable", EVERY_TASK, auth=auth).json()["data"]
+        return [task for task in tasks if (task["name"], task["state"]) == ("sample", "SUCCESS")]
+
+
+@pytest.mark.parametrize("password", [None, "hunter2"], ids=["embedded", "fleet"])
+def test_tasks_show_their_role_run_arm_tokens_and_dollars(request, cli, serve, password):
+    serve(answer, latency=0.2)
+    (cli.folder / "flowerconfig.py").write_text("open('loaded', 'w')\n")
+    if password:
+        broker = request.getfixturevalue("broker")
+        Fleet(cli, broker.url, cli.settings.database).workers()
+    run = cli(*SWEEP, "--n", 400, "--concurrency", 1, "--detach").json["run"]
+    url, auth = f"http://127.0.0.1:{(port := free_port())}", password and ("proofmill", password)
+    flower = cli.start("flower", "--port", port, env=password and {"PROOFMILL_FLOWER_PASSWORD": password})
+    task = wait_for(lambda: finished_samples(url, auth))[0]
+    assert task["args"] == f"{run} off"
+    assert re.fullmatch(r"SIMULATED \$0\.000\d, \d+ in, 84 out", task["result"])
+    assert not (cli.folder / "loaded").exists()
+    if password:
+        assert requests.get(f"{url}/tasks").status_code == 401
+        assert password not in Path(f"/proc/{flower.process.pid}/cmdline").read_text()
+        worker = requests.get(f"{url}/api/workers?refresh=1", auth=auth).text
+        assert "broker_url" in worker and broker.password not in worker
+
+
+@pytest.mark.parametrize(
+    ("options", "cure"),
+    [(["--address", "0.0.0.0"], "Set PROOFMILL_FLOWER_PASSWORD"), ([], "Start a run first")],
+)
+def test_it_refuses_to_start(cli, options, cure):
+    refused = cli("flower", *options)
+    assert refused.code == 1
+    assert cure in refused.err
