@@ -77,15 +77,15 @@ def main() -> None:
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), chromium_sandbox=os.geteuid() != 0
         )
-        print("calls  reasoning  file MB  write s  open s (median, worst)")
+        print("calls  reasoning  file MB  write CPU s  open s (median, worst)")
         for run.reasoning in options.reasoning:
-            start = time.perf_counter()
+            start = time.process_time()
             report = write_report(run, Path(folder))
-            written = time.perf_counter() - start
+            written = time.process_time() - start
             opened = [open_seconds(browser, report) for _ in range(REPEATS)]
             print(
                 f"{run.totals().calls:5}  {run.reasoning:9}  {report.stat().st_size / 1e6:7.1f}  "
-                f"{written:7.2f}  {statistics.median(opened):.2f}, {max(opened):.2f}"
+                f"{written:11.2f}  {statistics.median(opened):.2f}, {max(opened):.2f}"
             )
 
 

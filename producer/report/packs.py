@@ -8,6 +8,6 @@ from markupsafe import Markup
 
 
 def pack(name: str, value: object) -> Markup:
-    """Base64 also means that no text in `value` can close the element."""
+    """No text in `value` can close the element. Chromium reads a template faster than a data script."""
     packed = base64.b64encode(zlib.compress(json.dumps(value, separators=(",", ":")).encode(), level=1))
-    return Markup(f'<script type="application/octet-stream" data-pack="{name}">{packed.decode()}</script>\n')
+    return Markup(f'<template data-pack="{name}">{packed.decode()}</template>\n')

@@ -20,7 +20,7 @@ const badge = (text, tone) => make("span", { className: `badge ${tone}` }, text)
 const fold = (heading, open, ...body) => make("details", { open }, make("summary", {}, heading), ...body);
 
 function unpack(element) {
-  const binary = atob(element.textContent);
+  const binary = atob(element.content.textContent);
   const bytes = new Uint8Array(binary.length);
   for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
   return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"))).json();
