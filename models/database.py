@@ -5,6 +5,7 @@ pass the same cap and limits anyway, so finer locks would add deadlocks and litt
 makes the turns cheap by sharing them.
 """
 
+import logging
 import re
 import sqlite3
 import threading
@@ -32,6 +33,9 @@ from sqlalchemy.exc import ArgumentError, DatabaseError, DBAPIError, InterfaceEr
 
 from models.errors import UserError
 from models.settings import Settings
+
+# It prints a traceback for each cursor that it fails to close in an outage, which `DatabaseDown` reports.
+logging.getLogger("sqlalchemy.pool").setLevel(logging.CRITICAL)
 
 Record = Any  # A result row, read by column name.
 

@@ -23,6 +23,7 @@ POLL_SECONDS = 0.05
 DRAW_SECONDS = 0.25
 DRAW_SHARE = 0.05  # A large run is drawn less often, so that watching takes no more of a core than this.
 LINE_SECONDS = 10  # Between two progress lines when not on a terminal.
+WAITING_SECONDS = 2  # A shorter wait, such as for workers to notice a new run, is not worth a line.
 ESTIMATE_AFTER_SECONDS = 3
 HELD_SECONDS = 60  # Another producer's resume holds a run for a moment; that is no stop.
 
@@ -34,6 +35,7 @@ class Follower:
         self._plans = Plans()
         self._console = console(stderr=True)
         self._said: set[str] = set()
+        self._waiting_since: dict[str, float] = {}
         self._next_line = time.monotonic() + LINE_SECONDS
         self._first_share: tuple[float, float] | None = None
         self._progress_file = progress_file
@@ -98,9 +100,12 @@ class Follower:
                 file.write(json.dumps({"time": now, "events": events} | status.fields()) + "\n")
 
     def _print_lines(self, status: Status) -> None:
-        if not status.in_flight and status.run.state is runs.State.RUNNING:
-            for reason in status.waiting:
+        now = time.monotonic()
+        reasons = [] if status.in_flight else status.waiting
+        self._waiting_since = {reason: self._waiting_since.get(reason, now) for reason in reasons}
+        for reason, since in self._waiting_since.items():
+            if now - since >= WAITING_SECONDS:
                 self.say(f"Waiting: {reason}")
-        if time.monotonic() >= self._next_line:
-            self._next_line = time.monotonic() + LINE_SECONDS
+        if now >= self._next_line:
+            self._next_line = now + LINE_SECONDS
             self.say(views.progress_line(status))

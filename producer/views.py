@@ -64,6 +64,8 @@ def troubles(status: Status) -> list[str]:
 
 def next_step(status: Status) -> str | None:
     run = status.run
+    if "`producer resume" in (run.reason or ""):
+        return None
     if run.state is State.PAUSED:
         short = " --budget USD" if (run.reason or "").startswith("The budget") else ""
         return f"Nothing is lost. To go on: producer resume {run.id}{short}"

@@ -25,7 +25,6 @@ class Seat:
     slots: int
     taken: int
     abilities: frozenset[str]
-    doubtful: bool  # A job lately failed to reach it, so it is offered work last.
 
 
 @dataclass(frozen=True)
@@ -42,6 +41,7 @@ class Admission:
         self._first_wait = settings.retry_seconds
         self._explaining = explaining
         self.assigned: dict[str, list[Record]] = defaultdict(list)  # By worker.
+        self.doubtful: set[str] = set()  # Workers that a job lately failed to reach, offered work last.
         self.paced: dict[str, Gate] = {}  # Gates whose rate allowance was used.
         self.holds: dict[str, dict[str, None]] = defaultdict(dict)  # By run, an ordered set of reasons.
         self._shortfalls: dict[str, list[Shortfall]] = defaultdict(list)
@@ -58,11 +58,9 @@ class Admission:
             self._gate_load[load.gate] += load.jobs
             self._promised[load.run_id] += int(load.promised)
         lease = settings.lease_seconds
-        self._seats = [
-            Seat(w.id, w.slots, taken[w.id], frozenset(json.loads(w.abilities)), tx.now - w.missed_at < lease)
-            for w in fleet.live(tx)
-            if w.slots and tx.now - w.seen_at < lease / 3
-        ]
+        workers = [w for w in fleet.live(tx) if w.slots and tx.now - w.seen_at < lease / 3]
+        self._seats = [Seat(w.id, w.slots, taken[w.id], frozenset(json.loads(w.abilities))) for w in workers]
+        self.doubtful = {w.id for w in workers if tx.now - w.missed_at < lease}
         self._gates = gates.load(tx)
         has_daily_cap = any(run.daily_budget is not None for run in self._runs.values())
         self._today = ledger.committed_today(tx) if has_daily_cap else 0
@@ -162,7 +160,7 @@ class Admission:
 
     def _admit(self, run: Record, channel: Channel, job: Record) -> None:
         free = (seat for seat in self._able(channel) if seat.taken < seat.slots)
-        seat = min(free, key=lambda seat: (seat.doubtful, seat.taken / seat.slots))
+        seat = min(free, key=lambda seat: (seat.worker in self.doubtful, seat.taken / seat.slots))
         seat.taken += 1
         self.assigned[seat.worker].append(job)
         self._run_load[run.id] += 1

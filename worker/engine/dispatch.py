@@ -19,6 +19,7 @@ from worker.planning import UNAFFORDABLE
 
 TICK_SECONDS = 0.1
 STANDBY_SECONDS = 1.0
+PATIENCE_AFTER_MISS = 3
 
 # Sends a worker these jobs. It must not block, and may lose them.
 Publish = Callable[[str, Sequence[Record]], None]
@@ -40,7 +41,9 @@ class Dispatcher:
     def top_up(self, tx: Tx) -> None:
         admission = Admission(tx, self.plans, self.settings)
         for worker, jobs in admission.assigned.items():
-            queue.assign(tx, worker, [job.id for job in jobs], self._patience)
+            # A worker that is merely behind must not be buried under second copies.
+            patience = self._patience * (PATIENCE_AFTER_MISS if worker in admission.doubtful else 1)
+            queue.assign(tx, worker, [job.id for job in jobs], patience)
             tx.after_commit.append(partial(self.publish, worker, jobs))
         gates.save(tx, admission.paced.values())
         for run, shortfalls in admission.broke():

@@ -1,0 +1,82 @@
+"""The product as users get it: from the README's commands, and from a wheel."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from producer.cli import COMMANDS, producer
+from tests.support.cli import Running
+from tests.support.needs import ROOT, lacking
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("skills/*/SKILL.md")]
+
+
+def commands_in(page):
+    text = page.read_text().replace("\\\n", " ")
+    return [
+        found.strip()
+        for found in re.findall(r"(?:^|`)(?:\./run|producer) ([a-z][^`\n]*)", text, re.MULTILINE)
+    ]
+
+
+def test_the_readmes_commands_work(cli):
+    """Those that name a paid model are run dry."""
+    (cli.folder / "examples").symlink_to(ROOT / "examples")
+    lines = re.findall(r"^\./run (.*)", (ROOT / "README.md").read_text(), re.MULTILINE)
+    assert len(lines) >= 3
+    for line in lines:
+        words = shlex.split(line, comments=True)
+        paid = "--model" in words and "simulator" not in words
+        result = cli(*words, *["--dry-run"] * paid, env={"BROWSER": "true"})
+        assert result.code == 0, f"{line}: {result.err}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_manual_names_only_commands_options_and_pages_that_exist(page):
+    for line in commands_in(page):
+        name = line.split()[0]
+        if name in COMMANDS:
+            known = {opt for param in producer.get_command(None, name).params for opt in param.opts}
+            assert set(re.findall(r"(?<!\S)--[a-z-]+", line.partition("#")[0])) <= known | {"--help"}, line
+    for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+        assert (page.parent / target).exists(), target
+
+
+def test_help_loads_no_heavy_library():
+    script = """import sys
+from producer.cli import producer
+producer.main(["--help"], standalone_mode=False)
+print({"pydantic", "rich", "sqlalchemy", "celery", "requests", "jinja2"} & set(sys.modules))"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("set()\n")
+
+
+def test_the_shell_completes_commands(cli):
+    env = {"_PRODUCER_COMPLETE": "bash_complete", "COMP_WORDS": "producer su", "COMP_CWORD": "1"}
+    assert cli(env=env).out == "plain,submit\n"
+
+
+def test_the_wheel_runs_the_main_job_beside_a_users_own_models_package(cli, tmp_path_factory):
+    uv = (
+        shutil.which("uv")
+        or shutil.which("uv", path=ROOT / ".tools" / "bin")
+        or lacking("uv is not installed")
+    )
+    home = tmp_path_factory.mktemp("installed")
+    env = cli.env | {"UV_TOOL_DIR": str(home / "tools"), "UV_TOOL_BIN_DIR": str(home / "bin")}
+    subprocess.run([uv, "build", "--quiet", "--wheel", "--out-dir", home, ROOT], check=True)
+    (wheel,) = home.glob("*.whl")
+    pinned = ["--python", sys.executable, "--constraints", ROOT / "constraints.txt"]
+    subprocess.run([uv, "tool", "install", "--quiet", *pinned, wheel], check=True, env=env, cwd=home)
+    (cli.folder / "models").mkdir()
+    (cli.folder / "models" / "__init__.py").write_text("raise SystemExit('shadowed')")
+    problem = shutil.copy(ROOT / "examples" / "starter_problem.md", cli.folder)
+
+    command = [home / "bin" / "producer", "submit", problem, "--model", "simulator", "--json"]
+    summary = Running(command, cwd=cli.folder, env=env).wait().json
+
+    assert summary["outcome"] == "proved"
+    assert "<math" in (cli.folder / "results" / summary["run"] / "report.html").read_text()
