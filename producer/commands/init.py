@@ -49,4 +49,4 @@ def init(folder: Path, as_json: bool) -> None:
     for verb, paths in zip(("Wrote", "Kept your"), files.values(), strict=True):
         for path in paths:
             click.echo(plain(f"{verb} {path}"))
-    click.echo(f"\nRuns started beside {CONFIG} read it. To use the prompts, add --prompts prompts.")
+    click.echo(f"\nRuns started in that folder read {CONFIG}.\nFor the prompts, add --prompts prompts.")
