@@ -25,6 +25,7 @@ from tests.support.services import PostgresServer, RedisServer
 
 SLOTS = 24
 MAX_TOKENS = 200
+USUAL_SECONDS = 1
 DATABASE_DISK = "512m"
 DEADLINE_LEASES = 4  # When a stalled stream is given up.
 MAX_SKEW_SECONDS = 36 * 3600
@@ -36,7 +37,7 @@ class Model:
 
     def __init__(self, seed):
         self.asked = Counter()
-        self.usual_seconds = 1
+        self.usual_seconds = USUAL_SECONDS
         self.long_calls = []  # Each is how long one coming call takes instead.
         self._random = random.Random(seed)
         self._lock = threading.Lock()

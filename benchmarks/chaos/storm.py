@@ -9,7 +9,7 @@ from decimal import Decimal
 from itertools import islice
 
 from benchmarks.chaos import witness
-from benchmarks.chaos.cluster import SLOTS
+from benchmarks.chaos.cluster import SLOTS, USUAL_SECONDS
 from benchmarks.chaos.faults import FAULTS
 
 PAUSED = 4
@@ -45,6 +45,9 @@ class Storm:
             target, name = self._coming.pop(0)
             victims = (self._dice.choice(self._cluster.workers),) if target == "worker" else ()
             self._begun.append(self._lines[target, victims].submit(self._strike, target, name, victims))
+        if not self._coming:  # On a fast machine, the last calls slow down for the faults still in line.
+            waiting = len(self.struck) < len(self._begun)
+            self._cluster.model.usual_seconds = 2 * self._cluster.lease if waiting else USUAL_SECONDS
 
     def _strike(self, target, name, victims):
         seconds, asked = time.monotonic() - self._started, len(self._cluster.model.asked)

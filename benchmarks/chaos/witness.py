@@ -47,6 +47,7 @@ def _summary(cluster, *command):
 def _all_still_work(cluster):
     """A worker that is connected but idle takes none of a run that needs every slot."""
     slots = SLOTS * len(cluster.workers)
+    cluster.model.usual_seconds = 1.5 * cluster.lease  # No slot is free again before all have answered.
     cluster.sweep(slots, slots, "--seed", 1).wait(ROLL_CALL_SECONDS)
     working = cluster.sql("SELECT DISTINCT worker FROM calls WHERE run_id = (SELECT max(id) FROM runs)")
     return len(working) == len(cluster.workers)
