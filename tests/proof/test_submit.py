@@ -55,7 +55,8 @@ def test_a_false_statement_is_disproved_by_a_certificate_that_ran(cli):
     revised = cli(
         "submit", STARTER, "--from", done.json["run"], "--model", "simulator", "--dry-run", "--json"
     )
-    assert revised.json["calls"]["by"]["auditor"] == {"low": 5, "high": 9}  # One is for the carried lemma.
+    # One more audit than there are routes, for the carried lemma.
+    assert revised.json["estimate"]["calls"]["by"]["auditor"] == {"low": 5, "high": 9}
 
 
 def test_a_cut_or_garbled_final_verdict_never_proves(cli, serve):
