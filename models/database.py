@@ -5,29 +5,26 @@ pass the same cap and limits anyway, so finer locks would add deadlocks and litt
 makes the turns cheap by sharing them.
 """
 
+import json
 import logging
 import re
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import (
-    JSON,
     URL,
     Connection,
     CursorResult,
     Engine,
-    TextClause,
-    bindparam,
     create_engine,
     event,
     make_url,
-    text,
 )
 from sqlalchemy.exc import ArgumentError, DatabaseError, DBAPIError, InterfaceError, OperationalError
 
@@ -37,12 +34,15 @@ from models.settings import Settings
 # It prints a traceback for each cursor that it fails to close in an outage, which `DatabaseDown` reports.
 logging.getLogger("sqlalchemy.pool").setLevel(logging.CRITICAL)
 
+sqlite3.register_adapter(list, json.dumps)
+
 Record = Any  # A result row, read by column name.
 
 CONNECT_SECONDS = 4  # Per address, and a host often has two: an outage is reported within 10 s.
 BUSY_SECONDS = 60  # How long SQLite waits for another process's write.
 STREAM_ROWS = 200
 _IN_LIST = re.compile(r" IN :(\w+)")
+_PARAMETER = re.compile(r":(\w+)")
 _POSTGRES = {
     "connect_timeout": CONNECT_SECONDS,
     # Without these, a query caught by a network partition would wait for hours.
@@ -65,12 +65,14 @@ class DatabaseDown(UserError):
 
 
 @cache
-def _statement(sql: str, dialect: str) -> TextClause:
-    """`IN :name` takes a list, as one parameter, so that the statement is the same for every length."""
-    if dialect == "postgresql":
-        return text(_IN_LIST.sub(r" = ANY(:\1)", sql))
-    lists = [bindparam(name, type_=JSON) for name in _IN_LIST.findall(sql)]
-    return text(_IN_LIST.sub(r" IN (SELECT value FROM json_each(:\1))", sql)).bindparams(*lists)
+def _for_driver(sql: str, dialect: str) -> str:
+    """Queries are written with `:name`, and `IN :name` takes a list as one parameter.
+
+    They go to the driver as they are, since compiling each cost more than running it.
+    """
+    if dialect == "sqlite":
+        return _IN_LIST.sub(r" IN (SELECT value FROM json_each(:\1))", sql)
+    return _PARAMETER.sub(r"%(\1)s", _IN_LIST.sub(r" = ANY(:\1)", sql))
 
 
 class Tx:
@@ -83,14 +85,15 @@ class Tx:
         self.after_commit: list[Callable[[], None]] = []
 
     def _execute(self, sql: str, values: Any, **options: Any) -> CursorResult[Any]:
-        statement = _statement(sql, self.connection.dialect.name)
-        return self.connection.execute(statement, values, execution_options=options)
+        return self.connection.exec_driver_sql(
+            _for_driver(sql, self.connection.dialect.name), values, options
+        )
 
     def run(self, sql: str, /, **values: object) -> int:
         """The number of rows changed."""
         return self._execute(sql, values).rowcount
 
-    def each(self, sql: str, values: Sequence[Mapping[str, object]]) -> None:
+    def each(self, sql: str, values: list[dict[str, Any]]) -> None:
         if values:
             self._execute(sql, values)
 

@@ -5,8 +5,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
-from dataclasses import dataclass, field
+from itertools import count
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
@@ -23,11 +22,15 @@ MAX_BATCH = 500  # Bounds how long one process keeps the turn.
 OUTAGE_POLL_SECONDS = 0.5
 
 
-@dataclass(frozen=True)
 class _Write:
-    verb: Verb[Any, Any]
-    item: object
-    outcome: Future[Any] = field(default_factory=Future)
+    """A bare lock in place of a `Future`, which costs several times more to wait on."""
+
+    def __init__(self, verb: Verb[Any, Any], item: object) -> None:
+        self.verb, self.item = verb, item
+        self.result: Any = None
+        self.error: Exception | None = None
+        self.pending = threading.Lock()
+        self.pending.acquire()
 
 
 class Writer:
@@ -44,7 +47,10 @@ class Writer:
     def commit(self, verb: Verb[Item, Result], item: Item) -> Result:
         write = _Write(verb, item)
         self._writes.put(write)
-        result: Result = write.outcome.result()
+        write.pending.acquire()
+        if write.error:
+            raise write.error
+        result: Result = write.result
         return result
 
     def _serve(self) -> None:
@@ -56,35 +62,30 @@ class Writer:
 
     def _resolve(self, batch: list[_Write]) -> None:
         try:
-            results = self._outlast_outage(batch)
+            self._outlast_outage(batch)
         except Exception as error:
-            if len(batch) == 1:
-                batch[0].outcome.set_exception(error)
-            else:  # One faulty write must not take the others with it.
+            if len(batch) > 1:  # One faulty write must not take the others with it.
                 for write in batch:
                     self._resolve([write])
-        else:
-            for write, result in results:
-                write.outcome.set_result(result)
+                return
+            batch[0].error = error
+        for write in batch:
+            write.pending.release()
 
-    def _outlast_outage(self, batch: list[_Write]) -> list[tuple[_Write, object]]:
-        warned = False
-        while True:
+    def _outlast_outage(self, batch: list[_Write]) -> None:
+        for tries in count():
             try:
                 return self._transact(batch)
             except DatabaseDown as outage:
-                if not warned:
+                if not tries:
                     log.warning("%s Replies are kept in memory until it is back.", outage)
-                    warned = True
                 time.sleep(OUTAGE_POLL_SECONDS)
 
-    def _transact(self, batch: list[_Write]) -> list[tuple[_Write, object]]:
+    def _transact(self, batch: list[_Write]) -> None:
         groups: dict[Verb[Any, Any], list[_Write]] = defaultdict(list)
         for write in batch:
             groups[write.verb].append(write)
-        results: list[tuple[_Write, object]] = []
         with self._database.write() as tx:
             for verb, writes in groups.items():
-                answers = verb(tx, [write.item for write in writes]) or [None] * len(writes)
-                results.extend(zip(writes, answers, strict=True))
-        return results
+                for write, result in zip(writes, verb(tx, [w.item for w in writes]) or (), strict=False):
+                    write.result = result

@@ -4,7 +4,9 @@ import logging
 import os
 import ssl
 import threading
+import uuid
 from collections.abc import Sequence
+from itertools import count
 from queue import SimpleQueue
 
 from celery import Celery
@@ -63,6 +65,7 @@ class Publisher:
 
     def __init__(self, app: Celery) -> None:
         self._app = app
+        self._task_ids = map(f"{uuid.uuid4()}-{{}}".format, count())
         self._outbox: SimpleQueue[tuple[str, Sequence[Record]]] = SimpleQueue()
         threading.Thread(target=self._serve, name="publisher", daemon=True).start()
 
@@ -85,7 +88,12 @@ class Publisher:
     def _send(self, worker: str, jobs: Sequence[Record]) -> None:
         with self._app.producer_or_acquire() as producer, producer.batch():
             for job in jobs:
+                # Celery's message protocol 2, which `send_task` takes three times as long to build.
                 # `shadow` is the name that monitors show.
-                self._app.send_task(
-                    TASK, (job.id,), queue=queue_of(worker), shadow=job.role, producer=producer, declare=[]
-                )
+                headers = {
+                    "task": TASK,
+                    "id": next(self._task_ids),
+                    "shadow": job.role,
+                    "argsrepr": str(job.id),
+                }
+                producer.publish([[job.id], {}, {}], routing_key=queue_of(worker), headers=headers)

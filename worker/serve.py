@@ -3,9 +3,11 @@
 Celery has a thread of its own and no say in signals, so that stopping works whatever state the broker is in.
 """
 
+import gc
 import logging
 import resource
 import signal
+import sys
 import threading
 import time
 import warnings
@@ -25,6 +27,8 @@ log = logging.getLogger(__name__)
 SPARE_THREADS = 32  # A slot is given out again while the thread that freed it is still returning.
 FILES_PER_SLOT = 4
 POLL_SECONDS = 0.05
+SWITCH_SECONDS = 0.1  # Every thread that waits for the interpreter wakes this often, to no purpose.
+YOUNG_OBJECTS = 20_000  # Between two garbage collections; at the default, they take 5% of the time.
 FAREWELL_SECONDS = 2  # For Celery to tell monitors that the worker has left.
 
 
@@ -38,6 +42,13 @@ def _allow_files(count: int) -> None:
     wanted = count if hard == resource.RLIM_INFINITY else min(count, hard)
     if soft != resource.RLIM_INFINITY and soft < wanted:
         resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
+def _tune_interpreter() -> None:
+    """For hundreds of threads that mostly wait, and that all block of their own accord."""
+    sys.setswitchinterval(SWITCH_SECONDS)
+    gc.freeze()
+    gc.set_threshold(YOUNG_OBJECTS)
 
 
 def _consume(app: Celery, node: Node, busy: list[int]) -> threading.Thread:
@@ -88,6 +99,7 @@ def serve(app: Celery, node: Node, on_ready: Callable[[], None]) -> None:
     _allow_files(1024 + node.slots * FILES_PER_SLOT)
     busy: list[int] = []
     celery = _consume(app, node, busy)
+    _tune_interpreter()
     caught = _catch_stop_signals()
     node.start()
     on_ready()
