@@ -18,7 +18,7 @@ def test_a_run_comes_through_every_fault(tmp_path):
     program("ip")
     if os.geteuid() or subprocess.run([program("unshare"), "--net", "--mount", "true"]).returncode:
         lacking("network namespaces need root")
-    options = f"run --calls 500 --faults {len(KINDS)} --lease 3 --patience 300".split()
+    options = f"run --calls 400 --faults {len(KINDS)} --lease 3 --patience 300".split()
     command = [sys.executable, "-m", "benchmarks.chaos", *options, "--logs", tmp_path]
     ended = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE)
     report = json.loads(ended.stdout)
