@@ -3,9 +3,7 @@
 import json
 import secrets
 from collections.abc import Collection
-from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
-from decimal import Decimal
 from enum import StrEnum
 
 from models import lanes
@@ -13,11 +11,10 @@ from models.database import Record, Tx
 from models.errors import UserError
 from models.frozen import Json
 from models.jobs import MANAGER_CHANNEL
-from models.money import from_pico, to_pico
 from models.spec import RunSpec
+from models.terms import Terms, kept_back
 
 HELD = "A resume was begun and not completed."
-RESERVE_DIVISOR = 5  # However dear the write-up may be, four fifths of the cap go to the work itself.
 
 
 class State(StrEnum):
@@ -26,40 +23,6 @@ class State(StrEnum):
     DONE = "done"
     FAILED = "failed"
     CANCELLED = "cancelled"
-
-
-@dataclass(frozen=True)
-class Terms:
-    """How a run may spend."""
-
-    budget: Decimal
-    reserve: Decimal
-    daily_budget: Decimal | None
-    concurrency: int
-    off_peak: bool
-    winds_down: bool
-    detached: bool
-    stack: str | None
-
-    @classmethod
-    def of(cls, run: Record) -> "Terms":
-        return cls(
-            budget=from_pico(run.budget),
-            reserve=from_pico(run.reserve),
-            daily_budget=None if run.daily_budget is None else from_pico(run.daily_budget),
-            concurrency=run.concurrency,
-            off_peak=bool(run.off_peak),
-            winds_down=bool(run.winds_down),
-            detached=bool(run.detached),
-            stack=run.stack,
-        )
-
-    def columns(self) -> Json:
-        return {name: to_pico(v) if isinstance(v, Decimal) else v for name, v in asdict(self).items()}
-
-
-def kept_back(budget: int, reserve: int) -> int:
-    return min(reserve, budget // RESERVE_DIVISOR)
 
 
 def headroom(run: Record, *, from_reserve: bool = False) -> int:

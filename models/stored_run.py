@@ -15,6 +15,7 @@ from models.frozen import Json
 from models.jobs import MANAGER_CHANNEL, MANAGER_LANE, Call, JobSummary
 from models.money import from_pico
 from models.spec import Kind, RunSpec
+from models.terms import Terms
 
 if TYPE_CHECKING:  # Workers never read totals, and start sooner without the ORM.
     from models.accounts import Totals
@@ -50,7 +51,7 @@ class RunRecord:
         self.outcome: str | None = row.outcome
         self.reason: str | None = row.reason
         self.simulated = bool(row.simulated)
-        self.terms = runs.Terms.of(row)
+        self.terms = Terms.of(row)
         self.spent = from_pico(row.spent)
         self.funds: Decimal = from_pico(runs.headroom(row))
 

@@ -7,7 +7,7 @@ import click
 from rich.table import Table
 
 from models.money import dollars, exact, from_pico, to_pico
-from models.runs import Terms, kept_back
+from models.terms import Terms, kept_back
 from producer.terminal import SIMULATED, console, plain
 from producer.workload import Draft
 

@@ -1,28 +1,30 @@
-"""Starts and resumes runs, on a fleet or on the embedded stack."""
+"""Starts and resumes runs, on a fleet or on the embedded stack.
+
+The database is imported only once the stack has been started, so that the two load side by side.
+"""
 
 import shutil
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from models import fleet, runs
 from models.catalog import Catalog, check_key
-from models.database import Database
 from models.errors import UserError
 from models.money import dollars, from_pico
-from models.runs import State, Terms
-from models.schema import open_database
 from models.settings import environment
 from models.spec import ModelSpec, RunSpec
-from models.stored_run import RunRecord
+from models.terms import Terms
 from producer.context import Context
 from producer.dry_run import print_dry_run
 from producer.options import RunOptions
+from producer.stack.attachment import Attachment
 from producer.stack.home import Home
-from producer.supervisor import Supervisor
 from producer.workload import Draft, Revision
-from worker.engine.reaper import recover_stack
-from worker.engine.restart import restart
 from worker.tools import tool
+
+if TYPE_CHECKING:
+    from models.stored_run import RunRecord
+    from producer.supervisor import Supervisor
 
 
 def _lacks(context: Context, spec: RunSpec) -> list[str]:
@@ -45,9 +47,15 @@ def _lacks(context: Context, spec: RunSpec) -> list[str]:
     return found
 
 
-def _require(context: Context, spec: RunSpec) -> None:
+def _supervisor(context: Context, spec: RunSpec, options: RunOptions) -> "Supervisor":
     if lacks := _lacks(context, spec):
         raise UserError(lacks[0])
+    if options.progress_file:
+        Path(options.progress_file).touch()  # A bad path is an error before any spend.
+    stack = None if context.settings.broker_url else Attachment(Home.of(context.settings))
+    from producer.supervisor import Supervisor
+
+    return Supervisor(context, options, spec, stack)
 
 
 def _amended(context: Context, terms: Terms, options: RunOptions, **more: Any) -> Terms:
@@ -67,32 +75,7 @@ def launch(context: Context, draft: Draft, options: RunOptions) -> int:
     if options.dry_run:
         print_dry_run(draft, terms, _lacks(context, draft.spec), as_json=options.as_json)
         return 0
-    _require(context, draft.spec)
-    run_id = runs.new_id()
-    supervisor = Supervisor(context, options, run_id, draft.spec)
-    with supervisor.database.write() as tx:
-        runs.create(tx, run_id, draft.title, draft.spec, draft.material, terms)
-    return supervisor.see_through()
-
-
-def open_run(context: Context, name: str | None) -> RunRecord:
-    """By id or unique prefix, else the latest. A run whose embedded stack was killed is paused first."""
-    return RunRecord.find(open_runs(context), name)
-
-
-def open_runs(context: Context) -> Database:
-    database = open_database(context.settings, create=False)
-    mend_dead_stack(context, database)
-    return database
-
-
-def mend_dead_stack(context: Context, database: Database) -> None:
-    home = Home.of(context.settings)
-    with database.read() as tx:
-        in_use = fleet.members(tx, home.name) or any(run.stack == home.name for run in runs.running(tx))
-    if in_use and (lock := home.lock()):
-        with lock, database.write() as tx:
-            recover_stack(tx, home.name)
+    return _supervisor(context, draft.spec, options).start(draft, terms)
 
 
 def _refreshed(context: Context, model: ModelSpec) -> ModelSpec:
@@ -110,7 +93,7 @@ def _refreshed(context: Context, model: ModelSpec) -> ModelSpec:
 
 def resume_run(
     context: Context,
-    run: RunRecord,
+    run: "RunRecord",
     revision: Revision | None,
     options: RunOptions,
     *,
@@ -125,8 +108,7 @@ def resume_run(
         raise UserError(
             f"--budget is the cap for the whole run, which has committed {dollars(committed)}. Give more."
         )
-    _require(context, spec)
-    supervisor = Supervisor(context, options, run.id, spec)
-    retry_failed |= run.state is State.FAILED
-    restart(supervisor.database, run.id, terms, spec, revision.material, retry_failed=retry_failed)
-    return supervisor.see_through()
+    retry_failed |= run.state == "failed"
+    return _supervisor(context, spec, options).resume(
+        run.id, terms, revision.material, retry_failed=retry_failed
+    )

@@ -12,7 +12,7 @@ from models.money import dollars
 from models.schema import NoDatabase
 from models.stored_run import RunRecord
 from producer.context import Context
-from producer.launch import open_runs
+from producer.opening import open_runs
 from producer.status import run_fields
 from producer.terminal import SIMULATED, console, one_line
 from producer.views import STYLES

@@ -5,44 +5,57 @@ import signal
 import click
 
 from models import fleet, queue, runs
+from models.frozen import Json
 from models.schema import open_database
 from models.settings import environment
 from models.spec import RunSpec
 from models.stored_run import RunRecord
+from models.terms import Terms
 from producer import views
 from producer.context import Context
 from producer.follow import Follower
 from producer.options import RunOptions
 from producer.results import print_status, write_results
 from producer.stack.attachment import Attachment
-from producer.stack.home import Home
 from producer.status import exit_code, take_status
 from producer.terminal import one_line
+from producer.workload import Draft
 from worker.engine.restart import restart
 
 INTERRUPTED = 130
 
 
 class Supervisor:
-    """Once built, a worker is ready for the run, or a fleet's broker has answered."""
+    """With no `stack`, a fleet does the work. `start` and `resume` return the command's exit code."""
 
-    def __init__(self, context: Context, options: RunOptions, run_id: str, spec: RunSpec) -> None:
+    def __init__(
+        self, context: Context, options: RunOptions, spec: RunSpec, stack: Attachment | None
+    ) -> None:
         self._context = context
         self._options = options
-        self._run_id = run_id
         self._spec = spec
+        self._stack = stack
+        self._run_id = runs.new_id()
         self._interrupts = 0
-        settings = context.settings
-        if options.progress_file:
-            click.open_file(options.progress_file, "a").close()  # A bad path is an error before any spend.
-        self._stack = None if settings.broker_url else Attachment(Home.of(settings))
-        self.database = open_database(settings)
-        if settings.broker_url:
+        self._database = open_database(context.settings)
+        if url := context.settings.broker_url:
             from producer.fleet_broker import claim_broker
 
-            with self.database.read() as tx:
-                claim_broker(settings.broker_url, fleet.database_id(tx))
+            with self._database.read() as tx:
+                database_id = fleet.database_id(tx)
+            claim_broker(url, database_id)
+
+    def start(self, draft: Draft, terms: Terms) -> int:
         self._attach()
+        with self._database.write() as tx:
+            runs.create(tx, self._run_id, draft.title, self._spec, draft.material, terms)
+        return self._see_through()
+
+    def resume(self, run_id: str, terms: Terms, material: Json | None, *, retry_failed: bool) -> int:
+        self._run_id = run_id
+        self._attach()
+        restart(self._database, run_id, terms, self._spec, material, retry_failed=retry_failed)
+        return self._see_through()
 
     def _attach(self) -> None:
         if self._stack:
@@ -53,12 +66,12 @@ class Supervisor:
                 self._run_id, {name: value for name, value in environment().items() if name in names}
             )
 
-    def see_through(self) -> int:
+    def _see_through(self) -> int:
         if not self._options.detach:
             self._follow()
         if self._stack:
             self._stack.close()
-        run = RunRecord.load(self.database, self._run_id)
+        run = RunRecord.load(self._database, self._run_id)
         if not self._options.detach and self._interrupts < 2:
             write_results(self._context, run)
         status = take_status(run, self._context.settings)
@@ -71,7 +84,7 @@ class Supervisor:
         return INTERRUPTED if self._interrupts and run.state is not runs.State.DONE else exit_code(run)
 
     def _follow(self) -> None:
-        run = RunRecord.load(self.database, self._run_id)
+        run = RunRecord.load(self._database, self._run_id)
         follower = Follower(run, self._context.settings, self._options.progress_file)
         follower.say(f"Run {run.id}")
         answered = 0
@@ -85,7 +98,7 @@ class Supervisor:
                 follower.say("The embedded worker died. Starting another; stored replies are kept.")
                 self._attach()
                 if run.state is runs.State.RUNNING:
-                    restart(self.database, run.id, run.terms, run.spec)
+                    restart(self._database, run.id, run.terms, run.spec)
             return answered < 2
 
         previous = signal.signal(signal.SIGINT, self._on_interrupt)
@@ -101,7 +114,7 @@ class Supervisor:
             raise KeyboardInterrupt
 
     def _pause(self) -> str:
-        with self.database.write() as tx:
+        with self._database.write() as tx:
             runs.stop(tx, self._run_id, runs.State.PAUSED, "Interrupted by Ctrl-C.")
             flying = views.count(len(queue.in_flight(tx, self._run_id)), "call")
         if self._interrupts == 1:

@@ -17,7 +17,7 @@ def pause(run: str | None, as_json: bool) -> None:
     from models.errors import UserError
     from models.stored_run import RunRecord
     from producer.context import Context
-    from producer.launch import open_run
+    from producer.opening import open_run
     from producer.results import print_status
     from producer.status import take_status
 
@@ -43,7 +43,7 @@ def cancel(run: str | None, as_json: bool) -> None:
     from models.settings import environment
     from models.stored_run import RunRecord
     from producer.context import Context
-    from producer.launch import open_run
+    from producer.opening import open_run
     from producer.results import print_status
     from producer.status import take_status
     from worker.engine.recall import recall

@@ -29,7 +29,7 @@ def status(run: str | None, as_json: bool) -> None:
     RUN is an id or a unique prefix, by default the latest run.
     """
     from producer.context import Context
-    from producer.launch import open_run
+    from producer.opening import open_run
     from producer.results import print_status
     from producer.status import take_status
 
@@ -49,7 +49,7 @@ def watch(run: str | None, as_json: bool, progress_file: str | None) -> int:
     from models.stored_run import RunRecord
     from producer.context import Context
     from producer.follow import Follower
-    from producer.launch import mend_dead_stack, open_run
+    from producer.opening import mend_dead_stack, open_run
     from producer.results import print_status, write_results
     from producer.status import exit_code, take_status
 
@@ -81,7 +81,7 @@ def show(job: int | None, run: str | None, as_json: bool) -> None:
     """
     from producer import job_view
     from producer.context import Context
-    from producer.launch import open_run, open_runs
+    from producer.opening import open_run, open_runs
 
     context = Context.load()
     if job is None:

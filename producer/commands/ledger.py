@@ -41,9 +41,9 @@ def ledger(
     from models import accounts
     from models.stored_run import RunRecord
     from producer.context import Context
-    from producer.launch import open_runs
     from producer.ledger_export import write_rows, write_totals
     from producer.ledger_view import print_ledger
+    from producer.opening import open_runs
     from producer.status import run_fields
 
     if (run and every_run) or (form and as_json):

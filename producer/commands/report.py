@@ -25,7 +25,7 @@ def report(run: str | None, show: bool, as_json: bool) -> None:
     import webbrowser
 
     from producer.context import Context
-    from producer.launch import open_run
+    from producer.opening import open_run
     from producer.results import write_results
     from producer.terminal import SIMULATED, plain
 

@@ -105,24 +105,23 @@ def submit(
     source = path or problem
     if source is None or (path and problem):
         raise click.UsageError("Name one problem file, as PROBLEM or with --problem")
-    from models.runs import State
     from producer.context import Context
-    from producer.launch import launch, open_run, resume_run
+    from producer.launch import launch
     from producer.search.casting import choose
-    from producer.search.drafting import Flags, draft, inherit, picture_of
-    from producer.search.steering import revise
-    from producer.status import EXIT_CODES
+    from producer.search.drafting import Flags, draft, inherit
 
     context = Context.load()
     choices = choose(context, **take_cast_flags(given))
-    inheritance = inherit(open_run(context, earlier)) if earlier else None
+    inheritance = None
+    if earlier:
+        from producer.opening import open_run
+
+        inheritance = inherit(open_run(context, earlier))
     flags = Flags(source, **given)
     drafted = draft(context, flags, choices, endpoint, inheritance)
     code = launch(context, drafted, options)
-    if flags.confirm and code == EXIT_CODES[State.PAUSED] and sys.stdin.isatty() and not options.as_json:
-        run = open_run(context, None)
-        # If another run has been started meanwhile, the pause has already said how to approve this one.
-        restated = run.spec == drafted.spec and picture_of(run).statement is not None
-        if restated and click.confirm("Is that the problem you mean?", err=True):
-            return resume_run(context, run, revise(context, run, {"approve": True}), options)
+    if flags.confirm and sys.stdin.isatty() and not options.as_json:
+        from producer.search.confirmation import confirm
+
+        return confirm(context, drafted, options, code)
     return code

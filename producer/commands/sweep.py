@@ -124,7 +124,7 @@ def rescore(run: str | None, as_json: bool, **flags: Any) -> None:
       producer rescore 20261225-1140 --grader 'python grade.py'
     """
     from producer.context import Context
-    from producer.launch import open_run
+    from producer.opening import open_run
     from producer.sweep.rescoring import show_rescored
 
     context = Context.load()

@@ -12,7 +12,7 @@ from rich.table import Column, Table
 from models.frozen import Json
 from models.money import exact
 from producer.context import Context
-from producer.launch import open_runs
+from producer.opening import open_runs
 from producer.reconcile.comparison import Comparison, Line, compare
 from producer.reconcile.export import COUNTS, read_bill
 from producer.terminal import console, one_line

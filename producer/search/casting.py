@@ -10,7 +10,7 @@ from models.spec import ModelSpec
 from models.textfile import read_toml
 from producer.context import Context
 from producer.options import Endpoint
-from worker.proof.cast import Cast, Part, Role
+from worker.proof.cast import CONTEXT_SHARE, Cast, Part, Role, largest_cap
 from worker.proof.choices import Choice, Choices
 
 # Output caps, reasoning included. They are ceilings fit for research, far above the usual reply.
@@ -21,8 +21,6 @@ CAPS = dict.fromkeys(Role, 65_536) | {
     Role.MANAGER: 32_768,
     Role.WRITER: 32_768,
 }
-# A default cap takes at most this share of the context, so that one role can read what another wrote.
-CONTEXT_SHARE = 3
 # A role that the user says nothing of follows this one.
 FOLLOWS = {
     Role.FINAL_AUDITOR: Role.AUDITOR,
@@ -71,7 +69,7 @@ def choose(
 def _part(role: Role, choice: Choice, model: ModelSpec) -> Part:
     if role is Role.DEEP_EXPLORER and not model.program:
         raise UserError(f"{model.alias} cannot be the {role}, which needs tools. Name an agent CLI.")
-    most = min(model.max_output, model.context - model.context // CONTEXT_SHARE)
+    most = largest_cap(model)
     if choice.max_tokens and choice.max_tokens > most:
         raise UserError(
             f"{model.alias} cannot write {choice.max_tokens:,} tokens as {role}. "

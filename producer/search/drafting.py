@@ -103,7 +103,7 @@ def _own_bytes(params: SearchParams) -> int:
 
 
 def funded(params: SearchParams, models: Mapping[str, ModelSpec]) -> tuple[SearchParams, Decimal]:
-    """The params with what `auto` needs to know of prices, and the reserve for the write-up."""
+    """The params with what `auto` needs to know of prices, and the reserve for the closing calls."""
     for role, parts in params.cast.parts.items():
         for part in parts:
             references = len(params.references.encode()) if role in READS_REFERENCES else 0
@@ -114,13 +114,14 @@ def funded(params: SearchParams, models: Mapping[str, ModelSpec]) -> tuple[Searc
                     "Shorten it, lower --max-tokens, or choose a model with a longer context."
                 )
     least = reservation(params.cast.parts[Role.EXPLORER], models, _own_bytes(params))
-    writers = params.cast.parts.get(Role.WRITER)
-    # The write-up reads every route's text.
-    reserve = (
-        reservation(writers, models, _own_bytes(params) + WORKING_BYTES * params.explorers)
-        if writers
-        else Decimal(0)
-    )
+    reserve = Decimal(0)
+    if writers := params.cast.parts.get(Role.WRITER):
+        # The write-up reads every route's text.
+        reserve += reservation(writers, models, _own_bytes(params) + WORKING_BYTES * params.explorers)
+    if params.rounds is None:
+        # Such a run ends at its cap instead of pausing, and a proof from its last round needs a panel.
+        seat = reservation(params.cast.parts[Role.FINAL_AUDITOR], models, _own_bytes(params))
+        reserve += seat * params.final_auditors
     return params.model_copy(update={"least_funds": least}), reserve
 
 

@@ -72,7 +72,7 @@ def _reply(story: Json, heading: str, task: str) -> str | None:
         case "check the statement":
             return str(story["statement"])
         case "explore one route" if "\n## Stage 1" in task:
-            return f"<plan>{_explorer_scene(story, task)['plan']}</plan>"
+            return str(_explorer_scene(story, task)["plan"])
         case "explore one route" if "\n## Stage 3" in task:
             return str(lines["unchanged"])
         case "explore one route":

@@ -12,6 +12,7 @@ from models.schema import open_database
 from models.settings import Settings
 from models.spec import Kind, RunSpec
 from models.stored_run import RunRecord
+from models.terms import Terms
 from producer.simulator.script import Said
 from producer.status import take_status
 from tests.support.needs import wait_for
@@ -23,9 +24,7 @@ from worker.planning import Call, Conclusion, Lane
 from worker.steps import replay
 
 TIGHT = Decimal("1.002")  # A toy call reserves just over $1 and costs $0.004, so this cap pays for one.
-TERMS = runs.Terms(
-    Decimal(10), Decimal(0), None, 64, off_peak=False, winds_down=False, detached=True, stack=None
-)
+TERMS = Terms(Decimal(10), Decimal(0), None, 64, off_peak=False, winds_down=False, detached=True, stack=None)
 
 
 class Chains:

@@ -13,6 +13,7 @@ from models.jobs import MANAGER_CHANNEL
 from models.money import dollars, from_pico
 from models.settings import Settings
 from models.spec import ModelSpec
+from models.terms import kept_back
 from worker.engine.plans import Channel, Plans
 
 RATE_SLACK_SECONDS = 0.3  # A little over one dispatcher tick, so that ticking loses no allowed call.
@@ -175,7 +176,7 @@ class Admission:
 
 def _over_budget(run: Record, job: Record, left: int) -> str:
     cost, cap, short = (dollars(from_pico(pico)) for pico in (job.cost, run.budget, job.cost - left))
-    kept = 0 if job.from_reserve else runs.kept_back(run.budget, run.reserve)
+    kept = 0 if job.from_reserve else kept_back(run.budget, run.reserve)
     uses = {"spent": run.spent, "unsettled": run.held, "kept for the write-up": kept}
     used = (
         ", ".join(f"{dollars(from_pico(pico))} {use}" for use, pico in uses.items() if pico) or "none spent"

@@ -5,6 +5,7 @@ from models.database import Database
 from models.errors import UserError
 from models.frozen import Json
 from models.spec import RunSpec
+from models.terms import Terms
 from worker.engine.advance import advance_lanes
 from worker.engine.plans import Plans
 from worker.engine.reviews import LANES_PER_TRANSACTION
@@ -14,7 +15,7 @@ from worker.planning import UNAFFORDABLE
 def restart(
     database: Database,
     run_id: str,
-    terms: runs.Terms,
+    terms: Terms,
     spec: RunSpec,
     material: Json | None = None,
     *,
@@ -31,7 +32,7 @@ def restart(
         busy = queue.busy_channels(tx, run_id)
         still_needed = {alias: model for alias, model in before.models.items() if alias in busy}
         runs.revise(tx, run_id, spec.model_copy(update={"models": still_needed | spec.models}), material)
-        if retry_failed or terms.budget > runs.Terms.of(run).budget:
+        if retry_failed or terms.budget > Terms.of(run).budget:
             lanes.revive_failed(tx, run_id, None if retry_failed else UNAFFORDABLE)
         # A hold left by a resume that died half-way means that some jobs may still follow an older spec.
         unchanged = spec == before and run.reason != runs.HELD and not retry_failed
