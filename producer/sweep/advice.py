@@ -1,7 +1,7 @@
 """The words that go with a sweep's figures: warnings, a recommendation, and notes on method."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from itertools import groupby
 
@@ -15,13 +15,12 @@ from worker.sweep.samples import Sample
 NEGLIGIBLE = 0.03  # A gap in accuracy that is not worth paying to close.
 
 
-def decimals(usd: float | Decimal) -> int:
-    """Enough for cents, and for two figures of a small sum."""
-    return max(2, 1 - Decimal(usd).adjusted()) if usd else 2
-
-
-def spend_text(amount: float, unit: Unit) -> str:
-    return f"${amount:,.{decimals(amount)}f}" if unit is Unit.USD else f"{amount:,.0f} tokens"
+def spend_text(amount: float | Decimal, unit: Unit, column: Iterable[float | Decimal] = ()) -> str:
+    """Dollars show cents, and two figures of the smallest sum in their column, so that points line up."""
+    if unit is Unit.TOKENS:
+        return f"{amount:,.0f} tokens"
+    places = max([2, *(1 - Decimal(usd).adjusted() for usd in (amount, *column) if usd)])
+    return f"${amount:,.{places}f}"
 
 
 def _names(arms: Sequence[ArmResult]) -> str:
@@ -96,7 +95,7 @@ def _comparison(arms: Sequence[ArmResult], best: ArmResult, items: int, unit: Un
         if not gap.clear and (arm.cost < best.cost or gap.interval[0] < -NEGLIGIBLE)
     ]:
         rivals = "any other arm" if len(contenders) == len(others) > 1 else _names(contenders)
-        yield f"The items are too few to tell it apart from {rivals}. {power.in_words(items)}"
+        yield f"The items are too few to tell it apart from {rivals}. {power.in_words(items, len(arms))}"
         yield "If the suite has more items, `producer resume --n` adds them and buys only those."
     else:
         yield f"Use {best.arm}: no other arm is as accurate for less."

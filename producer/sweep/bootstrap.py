@@ -90,5 +90,5 @@ class Bootstrap:
         right, missing, _ = np.hsplit(self._items, 3)
         lead = right[:, best] - right[:, other] - missing[:, other]
         p_value = sign_test(int((lead > 0).sum()), int((lead < 0).sum())) * comb(right.shape[1], 2)
-        points = float(self._accuracy[0, best] - self._accuracy[0, other])
-        return Gap(points, self.difference({best: 1}, {other: 1}), min(1.0, p_value))
+        difference = float(self._accuracy[0, best] - self._accuracy[0, other])
+        return Gap(difference, self.difference({best: 1}, {other: 1}), min(1.0, p_value))

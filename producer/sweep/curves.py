@@ -40,9 +40,10 @@ def vote_at(k: int, pool: Sequence[Sample], ties: Ties) -> float:
     counts = Counter(sample.vote for sample in pool)
     spoiled = counts.pop(None, 0)
     wins = 0.0
-    for vote in dict.fromkeys(sample.vote for sample in pool if sample.right):
+    # A grader may part samples of one vote. The first read gives the verdict, and any is as likely first.
+    for vote, right in Counter(sample.vote for sample in pool if sample.right).items():
         rivals = tuple(sorted(count for other, count in counts.items() if other != vote))
-        wins += _wins(k, counts[vote], rivals, spoiled, ties is not Ties.WRONG)
+        wins += right / counts[vote] * _wins(k, counts[vote], rivals, spoiled, ties is not Ties.WRONG)
     return wins / comb(len(pool), k)
 
 

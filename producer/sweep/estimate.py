@@ -46,7 +46,8 @@ def estimate(batch: Batch, models: Mapping[str, ModelSpec], items: Mapping[str, 
             high += trials * arm.samples * tariff.worst_case(now, read, thinking + cap)
             first_cap = max(thinking, sweep.guard.cap)
             dearest = max(dearest, tariff.worst_case(now, longest + framing + thinking, first_cap))
-    smallest = min(sweep.items for sweep in batch.sweeps)
+    weakest = max(batch.sweeps, key=lambda sweep: (-sweep.items, len(sweep.arms)))
+    smallest, arms = weakest.items, len(weakest.arms)
     return Estimate(
         calls={name: (fewest[name], most[name]) for name in most},
         usd=(low, high),
@@ -54,8 +55,12 @@ def estimate(batch: Batch, models: Mapping[str, ModelSpec], items: Mapping[str, 
         notes=(
             f"Low end: samples agree, replies take {SHORT_REPLY} tokens, off-peak. "
             "High end: no arm stops early, every reply fills its cap, peak hours.",
-            f"{power.in_words(smallest)} That assumes two arms that differ on {power.DISAGREEMENT:.0%} "
-            "of items, 80% power and a 5% level.",
+            f"{power.in_words(smallest, arms)} That assumes arms that differ on {power.DISAGREEMENT:.0%} "
+            f"of items, {power.POWER:.0%} power and a {power.LEVEL:.0%} level.",
         ),
-        extra={"items": smallest, "detectable_difference": round(power.detectable(smallest), 4)},
+        extra={
+            "items": smallest,
+            "detectable_difference": power.detectable(smallest),
+            "detectable_among_all_arms": power.detectable(smallest, arms),
+        },
     )

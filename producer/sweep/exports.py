@@ -117,7 +117,7 @@ def _arm_rows(result: SweepResult) -> Iterator[Json]:
     for arm in result.arms:
         row = _arm(arm)
         gap = row.pop("behind_best") or {}
-        row |= row.pop("tokens") | {"behind_best": gap.get("points"), "behind_best_p": gap.get("p_value")}
+        row |= row.pop("tokens") | {"behind_best": gap.get("difference"), "behind_best_p": gap.get("p_value")}
         row["behind_best_interval"] = gap.get("interval", (None, None))
         for name in ("bounds", "interval", "cost_interval", "behind_best_interval"):
             row[f"{name}_low"], row[f"{name}_high"] = row.pop(name)

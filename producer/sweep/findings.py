@@ -9,6 +9,7 @@ from decimal import Decimal
 from enum import StrEnum
 
 from models.exchange import Usage
+from producer.sweep.power import LEVEL
 from worker.sweep.design import Item, Sweep
 from worker.sweep.samples import Sample
 
@@ -48,13 +49,13 @@ class ItemRow:
 class Gap:
     """A difference in accuracy, from a bootstrap that resamples items for both sides together."""
 
-    points: float  # As a share, like the interval.
+    difference: float
     interval: Interval
     p_value: float  # A sign test over items, multiplied by the number of pairs of arms.
 
     @property
     def clear(self) -> bool:
-        return self.p_value < 0.05 and not self.interval[0] <= 0 <= self.interval[1]
+        return self.p_value < LEVEL and not self.interval[0] <= 0 <= self.interval[1]
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ class EqualSpend:
     spend: float
     accuracy: dict[str, float]  # By level, best first. A level whose cheapest arm costs more is left out.
     underspent: list[str]  # Levels whose best arm costs less.
-    lead: Interval | None  # Of the first level over the second.
+    lead: Interval  # Of the first level over the second.
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from worker.sweep import grading
 from worker.sweep.design import Answers, Grader, Item
 from worker.sweep.samples import Ballot
 
-_GRADING_CODE = ("countdown.py", "extraction.py", "grading.py", "symbolic.py")
+_GRADING_CODE = ("countdown.py", "extraction.py", "grading.py", "numerals.py", "symbolic.py")
 
 
 def _hash(settings: list[str], files: list[Path]) -> str:

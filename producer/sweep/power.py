@@ -1,26 +1,40 @@
-"""How small a difference between two arms a number of items can show."""
+"""How small a difference between two arms a number of items can show, by the test that a sweep applies."""
 
-from math import ceil, sqrt
+from bisect import bisect_left
+from math import ceil, comb, sqrt
+from statistics import NormalDist
 
-from producer.intervals import Z_95
-
-Z_POWER = 0.8416  # The normal quantile for an 80% chance of seeing a difference that is there.
+LEVEL = 0.05  # The chance of a false lead, shared among all pairs of arms.
+POWER = 0.8  # The chance of seeing a difference that is there.
 DISAGREEMENT = 0.2  # The share of items on which two arms are assumed to differ.
-_Z = Z_95 + Z_POWER
+AIMS = (0.1, 0.05, 0.02)  # Differences that a user might buy more items to see.
+STEPS = 1000  # Differences are found to a tenth of a point.
 
 
-def detectable(items: int) -> float:
-    """McNemar's approximation. Arms that are far apart must disagree on at least that share of items."""
-    return min(1.0, max(_Z * sqrt(DISAGREEMENT / items), _Z**2 / items))
+def items_for(difference: float, arms: int = 2) -> int:
+    """Connor's (1987) size for McNemar's test, plus a continuity correction since the sign test is exact."""
+    quantile = NormalDist().inv_cdf
+    differing = max(DISAGREEMENT, difference)  # Arms that are far apart must disagree at least that often.
+    noise = quantile(1 - LEVEL / 2 / max(1, comb(arms, 2))) * sqrt(differing)
+    signal = quantile(POWER) * sqrt(differing - difference**2)
+    return ceil(((noise + signal) / difference) ** 2 + 1 / difference)
 
 
-def items_for(difference: float) -> int:
-    return ceil(_Z**2 * max(DISAGREEMENT, difference) / difference**2)
+def detectable(items: int, arms: int = 2) -> float:
+    """1 if the items are too few for any lesser difference."""
+    too_small = bisect_left(range(1, STEPS), True, key=lambda step: items_for(step / STEPS, arms) <= items)
+    return (too_small + 1) / STEPS
 
 
-def in_words(items: int) -> str:
-    gap = detectable(items)
-    reach = f"only a gap of about {gap * 100:.0f} points or more" if gap < 1 else "not even the widest gap"
-    aim = next((aim for aim in (0.1, 0.05, 0.02) if items_for(aim) > items), None)
-    further = f"; {aim * 100:.0f} points would take about {items_for(aim):,} items" if aim else ""
-    return f"With {items:,} item{'s' * (items != 1)}, {reach} between two arms shows reliably{further}."
+def _reach(items: int, arms: int) -> str:
+    gap = detectable(items, arms)
+    return f"a gap of about {max(1, round(gap * 100))} or more points" if gap < 1 else "hardly any gap"
+
+
+def in_words(items: int, arms: int) -> str:
+    words = f"With {items:,} item{'s' * (items != 1)}, {_reach(items, 2)} shows reliably between two arms"
+    if arms > 2:
+        words += f" alone, and {_reach(items, arms)} among {arms}"
+    if aim := next((aim for aim in AIMS if items_for(aim, arms) > items), None):
+        words += f"; {aim * 100:.0f} points would take about {items_for(aim, arms):,} items"
+    return words + "."

@@ -1,7 +1,9 @@
 """Reads a suite's questions and answer keys from the rows of a data file."""
 
+import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
 from string import ascii_uppercase
@@ -9,8 +11,8 @@ from string import ascii_uppercase
 from models.errors import UserError
 from producer.records import Record, column_key
 from worker.sweep.design import Answers
-from worker.sweep.extraction import plain_number
 from worker.sweep.grading import choice
+from worker.sweep.numerals import plain_number
 
 # Each field, and the names that its column may go by unless --columns gives another.
 COLUMNS: dict[str, tuple[str, ...]] = {
@@ -44,31 +46,48 @@ def mapped_columns(pairs: Sequence[str]) -> dict[str, tuple[str, ...]]:
     return mapped
 
 
-def _choices(record: Record, names: Sequence[str]) -> tuple[str, ...]:
+def _json_list(cell: str) -> list[object] | None:
+    with suppress(ValueError, RecursionError):
+        if isinstance(value := json.loads(cell, parse_float=str), list):
+            return value
+    return None
+
+
+def _choices(record: Record, name: str) -> tuple[str, ...]:
     """A JSON list, one cell with `|` between them, or the columns A, B, C and so on."""
-    cell = next(filter(None, (record.fields.get(column_key(name)) for name in names)), None)
-    if cell is None:
+    if not (cell := record.fields.get(column_key(name))):
         lettered = tuple(takewhile(bool, map(record.get, ascii_uppercase)))
         return lettered if len(lettered) > 1 else ()
-    choices = tuple(str(text).strip() for text in (cell if isinstance(cell, list) else str(cell).split("|")))
-    if not 2 <= len(choices) <= len(ascii_uppercase):
-        raise record.fault("give 2 to 26 choices, as a JSON list or with | between them.")
-    return choices
+    if isinstance(cell, str):
+        cell = _json_list(cell) or cell.split("|")
+    listed = isinstance(cell, list) and all(isinstance(text, str | int) for text in cell)
+    if not listed or not 2 <= len(cell) <= len(ascii_uppercase):
+        raise record.fault("give 2 to 26 choices, as a JSON list of texts or with | between them.")
+    return tuple(str(text).strip() for text in cell)
+
+
+def _columns(records: Sequence[Record], mapped: dict[str, tuple[str, ...]]) -> dict[str, str]:
+    """One column for each field, so that an empty `answer` is never filled from a `reference` beside it."""
+    present = {name for record in records for name in record.fields}
+    for (name,) in mapped.values():
+        if column_key(name) not in present:
+            raise records[0].fault(f"no column is named {name}. Check --columns.")
+    return {
+        field: next((name for name in names if column_key(name) in present), names[0])
+        for field, names in (COLUMNS | mapped).items()
+    }
 
 
 def read_problems(records: Sequence[Record], mapped: dict[str, tuple[str, ...]]) -> list[Problem]:
-    columns = COLUMNS | mapped
-    for (name,) in mapped.values():
-        if not any(column_key(name) in record.fields for record in records):
-            raise records[0].fault(f"no column is named {name}. Check --columns.")
+    columns = _columns(records, mapped)
     problems: dict[str, Problem] = {}
     for number, record in enumerate(records, 1):
         problem = Problem(
             record,
-            id=record.get(*columns["id"]) or str(number),
-            question=record.need(*columns["question"]),
-            reference=record.need(*columns["answer"]).rpartition("####")[2].strip(),
-            group=record.get(*columns["group"]),
+            id=record.get(columns["id"]) or str(number),
+            question=record.need(columns["question"]),
+            reference=record.need(columns["answer"]).rpartition("####")[2].strip(),
+            group=record.get(columns["group"]),
             choices=_choices(record, columns["choices"]),
         )
         if (first := problems.setdefault(problem.id, problem)) is not problem:

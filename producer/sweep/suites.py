@@ -138,7 +138,8 @@ def _from_file(choices: Choices) -> Suite:
     for problem in problems:
         check_reference(problem, grader.answers)
     problems.sort(key=lambda problem: _sha256(f"{choices.seed}/{problem.id}"))
-    usual = Answers.CHOICE if problems[0].choices else grader.answers
+    lettered = grader.answers is Answers.COMMAND and any(problem.choices for problem in problems)
+    usual = Answers.CHOICE if lettered else grader.answers
     template = _template(choices.prompt, usual, columns["answer"])
     templates = Templates({TEMPLATE: template})
     items = [_item(problem, templates) for problem in problems]

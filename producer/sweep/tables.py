@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from producer.sweep.advice import decimals, spend_text
+from producer.sweep.advice import spend_text
 from producer.sweep.findings import ArmResult, Gap, Interval, SweepResult, Unit
 from producer.terminal import one_line
 
@@ -27,17 +27,15 @@ def percent(share: float | None) -> str:
 
 
 def money(column: Sequence[Decimal | None]) -> list[str]:
-    """With the decimal points in line."""
-    places = max((decimals(usd) for usd in column if usd), default=2)
-    return [NOTHING if usd is None else f"${usd:,.{places}f}" for usd in column]
+    return [NOTHING if usd is None else spend_text(usd, Unit.USD, filter(None, column)) for usd in column]
 
 
 def _range(interval: Interval) -> str:
     return f"{interval[0] * 100:.0f}-{interval[1] * 100:.0f}"
 
 
-def _points(interval: Interval | None) -> str:
-    return NOTHING if interval is None else f"{interval[0] * 100:+z.1f} to {interval[1] * 100:+z.1f}"
+def _points(interval: Interval) -> str:
+    return f"{interval[0] * 100:+z.1f} to {interval[1] * 100:+z.1f}"
 
 
 def _rate(share: float) -> str:
@@ -79,17 +77,17 @@ def _arms(result: SweepResult) -> Table:
 
 def _equal_spend(result: SweepResult, unit: Unit) -> Table:
     levels = dict.fromkeys(arm.level for arm in result.arms)
+    rows = [row for row in result.equal_spend if row.unit is unit]
     return Table(
         f"Accuracy at equal {'dollars' if unit is Unit.USD else 'tokens'}",
         ["an item", *levels, "best's lead"],
         [
             [
-                spend_text(row.spend, unit),
+                spend_text(row.spend, unit, (other.spend for other in rows)),
                 *(percent(row.accuracy.get(level)) + "+" * (level in row.underspent) for level in levels),
                 _points(row.lead),
             ]
-            for row in result.equal_spend
-            if row.unit is unit
+            for row in rows
         ],
         "Each effort mixes its arms to spend that much; + marks one whose best arm spends less. "
         "The lead over the runner-up is a 95% interval in points.",
@@ -97,10 +95,13 @@ def _equal_spend(result: SweepResult, unit: Unit) -> Table:
 
 
 def _gap(gap: Gap | None) -> list[str]:
-    return [f"{gap.points * 100:.1f}", _points(gap.interval), f"{gap.p_value:.3f}"] if gap else [NOTHING] * 3
+    return (
+        [f"{gap.difference * 100:.1f}", _points(gap.interval), f"{gap.p_value:.3f}"] if gap else [NOTHING] * 3
+    )
 
 
 def _uncertainty(result: SweepResult) -> Table:
+    costs = [arm.cost for arm in result.arms]
     return Table(
         "Differences and cost",
         ["arm", "behind best", "95% CI", "p", "missing", "an item", "95% CI", "on front"],
@@ -109,8 +110,8 @@ def _uncertainty(result: SweepResult) -> Table:
                 arm.arm,
                 *_gap(arm.behind_best),
                 f"{arm.missing:,}",
-                spend_text(arm.cost, result.unit),
-                " to ".join(spend_text(end, result.unit) for end in arm.cost_interval),
+                spend_text(arm.cost, result.unit, costs),
+                " to ".join(spend_text(end, result.unit, costs) for end in arm.cost_interval),
                 percent(arm.pareto_share),
             ]
             for arm in result.arms
@@ -165,17 +166,22 @@ def tables(result: SweepResult) -> list[Table]:
 
 
 def batch_table(results: Sequence[SweepResult]) -> Table:
+    best = [
+        (result, arm)
+        for result in results
+        for arm in result.arms
+        if arm.accuracy is not None and arm.behind_best is None
+    ]
+    costs = [arm.cost for _, arm in best]
     rows = [
         [
             result.title,
             arm.arm,
             percent(arm.accuracy),
             _range(arm.interval),
-            spend_text(arm.cost, result.unit),
+            spend_text(arm.cost, result.unit, costs),
         ]
-        for result in results
-        for arm in result.arms
-        if arm.accuracy is not None and arm.behind_best is None
+        for result, arm in best
     ]
     return Table(
         "The most accurate arm of each sweep", ["sweep", "arm", "accuracy", "95% CI", "an item"], rows

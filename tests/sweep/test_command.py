@@ -102,8 +102,8 @@ def test_a_batch_shares_one_budget_and_pauses_on_a_common_prefix(cli, serve):
 
 def test_nothing_is_sent_by_a_dry_run_a_self_check_or_bad_input(cli, serve):
     server = serve()
-    plan = cli("sweep", "--suite", "countdown6", "--n", 157, "--model", "mine", "--dry-run", "--json").json
-    assert round(plan["detectable_difference"], 2) == 0.1
+    plan = cli("sweep", "--suite", "countdown6", "--n", 165, "--model", "mine", "--dry-run", "--json").json
+    assert round(plan["detectable_difference"], 2) == 0.1 < plan["detectable_among_all_arms"]
     assert cli("sweep", "--self-check", "--json").json["passed"]
     refused = cli("sweep", "--suite", "countdown6", "--model", "mine", "--arms", "offx1,mediumx2")
     assert (refused.code, refused.err.count("\n")) == (1, 1) and "mediumx2" in refused.err

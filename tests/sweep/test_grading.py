@@ -50,6 +50,40 @@ def test_spellings_of_a_number_are_one_vote(form, frame, answers):
         ("So she makes **$18** in 1 day.", "18"),
         ("答案是 18 元。", "18"),
         (r"\boxed{\frac{1}{2}}", "1/2"),
+        ("#### 18 ####", "18"),
+        ("#### 3 1/2 hours", "7/2"),
+        ("#### 2½", "5/2"),
+        ("#### 3²", "9"),
+        ("＃＃＃＃ －１，０００．５", "-2001/2"),
+        ("答：小明一共有18个苹果。", "18"),
+        ("#### 5千克", "5"),
+        ("**Answer:** Janet makes **$18** every day.", "18"),
+        ("Therefore, Janet makes $18 every day.", "18"),
+        ("The answer is 18 because she sells 9.", "18"),
+        ("#### 18. She earns that daily.", "18"),
+        ("#### 120 minutes (2 hours)", "120"),
+        ("#### USD 18 ✅", "18"),
+        ("#### ≈ 60km", "60"),
+        ("#### -20°C", "-20"),
+        ("#### 1.5 x 10^3", "1500"),
+        ("<answer>18</answer>", "18"),
+        ("#### 18\nNo \\boxed{} was asked for.", "18"),
+        ("#### Day 2\nShe sells 9.\n**Answer: 18**", "18"),
+        ("#### x = 2 or x = 3", None),
+        ("#### 2 3", None),
+        ("#### 3:45", None),
+        ("#### 2 hours 30 minutes", None),
+        ("#### 3 (million)", None),
+        ("#### 3万", None),
+        ("#### 3个半", None),
+        ("#### 5k", None),
+        ("#### more than 5", None),
+        ("#### x/2", None),
+        ("#### 1/x", None),
+        ("#### COVID-19", None),
+        ("#### Janet - 18", None),
+        ("#### ±17", None),
+        ("So the answer isn't 17.", None),
         ("#### 3 million", None),
         ("#### 17 or 18", None),
         ("#### 1/0", None),
@@ -87,6 +121,9 @@ def test_neither_reasoning_nor_a_cut_reply_is_graded():
         ("2 xy", "2"),
         ("(1, 2)", "(2, 1)"),
         ("(3, 4)", "(3, 4]"),
+        ("2 π", "2"),
+        ("√12", "2"),
+        ("seat", "\\text{east}"),
     ],
 )
 def test_unequal_answers_are_wrong(answer, reference):
@@ -106,12 +143,28 @@ def test_unequal_answers_are_wrong(answer, reference):
         (r"\left(3, \frac{\pi}{2}\right)", r"(3, \pi/2)"),
         (r"\sqrt{2}\text{ cm}", r"\sqrt2"),
         (r"90^\circ", "90"),
+        ("√12", "2\\sqrt3"),
+        ("x²+1", "$1+x^2$"),
+        ("（3，4）", "(3, 4)"),
+        ("(1+i)^2", "2\\mathrm{i}"),
+        ("east", "\\text{East}"),
+        ("x > 3", "3 < x"),
+        ("-2 \\le x \\le 7", "[-2, 7]"),
+        ("f(x) = x^2", "x^2"),
+        ("\\emptyset", "\\varnothing"),
+        ("\\sqrt{2}\\,\\text{cm}", "\\sqrt2"),
     ],
 )
 def test_equal_answers_are_right_and_share_a_vote(one, other):
     first, second = (graded(rf"\boxed{{{a}}}", b, "latex") for a, b in ((one, other), (other, one)))
     assert first.right and second.right
     assert first.vote == second.vote
+
+
+@pytest.mark.parametrize(("one", "other"), [("|x|", "x"), ("a=1, b=2", "a=2, b=1"), ("x > 3", "x < 3")])
+def test_unequal_answers_are_two_votes(one, other):
+    first, second = (graded(rf"\boxed{{{answer}}}", "1", "latex").vote for answer in (one, other))
+    assert first and second and first != second
 
 
 def test_a_hostile_answer_hangs_no_thread():
@@ -151,6 +204,19 @@ def test_any_text_can_be_graded(text, answers):
         ("The answer is (b).", "B"),
         ("#### B. Paris", "B"),
         ("#### paris", "B"),
+        ("#### B Paris", "B"),
+        ("#### B - Paris", "B"),
+        ("#### Paris (B)", "B"),
+        ("#### （Ｂ）", "B"),
+        ("#### B、巴黎", "B"),
+        ("答案是B选项", "B"),
+        ("故选B。", "B"),
+        ("The correct option is B.", "B"),
+        ("The answer is B because Rome is not.", "B"),
+        ("\\boxed{\\textbf{(B)}\\ \\text{Paris}}", "B"),
+        ("#### (A) or (B)", None),
+        ("#### A, B and C", None),
+        ("B. Paris is right\nC. Oslo is wrong", None),
         ("#### D", None),
         ("#### A or B", None),
         ("A city, I think.", None),
@@ -164,6 +230,7 @@ def test_multiple_choice(text, vote):
 
 def test_exact_answers_ignore_only_case_and_spacing():
     assert graded("#### **New  york**.", "New York", "exact").right
+    assert graded("#### St. Louis\n\nI hope this answer is useful.", "St. Louis", "exact").right
     assert not graded("#### 7", "007", "exact").right
 
 
@@ -175,6 +242,10 @@ def test_exact_answers_ignore_only_case_and_spacing():
         (r"40 = \frac{(25 - 5) \times 4}{2}", "40"),
         ("25 + 5 + 4 + 2 = 40", "36"),
         ("4(25 - 5) / 2", "40"),
+        ("（25－5）4÷2＝40", "40"),
+        ("Expression: **(25-5)*4/2** → 40 ✅", "40"),
+        ("\\bigl(25-5\\bigr)*4/2", "40"),
+        ("(25-5)*4/2\n\n$$\\boxed{40}$$", "40"),
         ("(25 - 5) * 4 / 2)", None),
         ("(25 - 5 * 4 / 2", None),
         ("25 5 + 4 + 2", None),

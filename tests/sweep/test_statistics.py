@@ -3,6 +3,7 @@ import io
 import json
 from decimal import Decimal
 from itertools import combinations, permutations
+from math import comb
 from statistics import fmean
 
 import pytest
@@ -16,6 +17,7 @@ from producer.sweep import exports, power, views
 from producer.sweep.bootstrap import sign_test
 from producer.sweep.curves import pass_at, vote_at
 from producer.sweep.summary import Summary
+from producer.sweep.tables import tables
 from tests.sweep.support import Swept, arithmetic, drafted, item_of, reply, solved
 from worker.planning import Finished
 from worker.sweep.design import Batch, StopRule, Ties
@@ -45,9 +47,32 @@ def test_sign_test():
     assert sign_test(3, 3) == sign_test(0, 0) == 1
 
 
-def test_detectable_difference():
-    assert power.detectable(power.items_for(0.1)) == pytest.approx(0.1, abs=0.001)
-    assert "65 points" in power.in_words(12)
+@pytest.mark.parametrize(("difference", "arms"), [(0.1, 2), (0.1, 11), (0.3, 4), (0.6, 2)])
+def test_the_items_advised_give_the_sweeps_own_test_its_power(difference, arms):
+    def binomial(count, total, chance):
+        return comb(total, count) * chance**count * (1 - chance) ** (total - count)
+
+    items, differing = power.items_for(difference, arms), max(power.DISAGREEMENT, difference)
+    seen = sum(
+        binomial(differ, items, differing) * binomial(wins, differ, (1 + difference / differing) / 2)
+        for differ in range(min(items, 120) + 1)
+        for wins in range(differ + 1)
+        if sign_test(wins, differ - wins) * comb(arms, 2) < 0.05
+    )
+    assert 0.78 <= seen < 0.95
+    assert power.detectable(items, arms) == pytest.approx(difference, abs=0.02)
+
+
+def test_a_vote_that_the_grader_parts_counts_by_its_first_sample():
+    pool = [Sample(vote="a", right=right) for right in (True, False, False, False)]
+    assert [vote_at(k, pool, Ties.WRONG) for k in (1, 4)] == [0.25, 0.25]
+
+
+def test_dollars_line_up_in_every_column(tmp_path):
+    levels = skilled(off=(1, 10), low=(2, 900), high=(3, 90_000))
+    for table in tables(Swept(levels, data=arithmetic(tmp_path, 3), arms="offx1,lowx1,highx1").result):
+        for column in zip(*table.rows, strict=True):
+            assert len({len(cell) for cell in column if cell.startswith("$")}) <= 1, table.title
 
 
 @pytest.mark.parametrize(
@@ -190,19 +215,18 @@ def test_groups_and_exports_keep_text_as_text(tmp_path):
     swept = Swept(lambda call: "#### 1", data=tmp_path / "two.jsonl")
     assert [accuracy["maxx1"] for _, accuracy in swept.result.groups.values()] == [0, 1]
     exports.write(swept.analysis, tmp_path)
-    tables = {
+    files = {
         name: list(csv.DictReader(io.StringIO((tmp_path / f"{name}.csv").read_text())))
         for name in ("arms", "items", "samples")
     }
-    assert [len(table) for table in tables.values()] == [11, 22, len(swept.calls)]
-    assert {row["group"][:2] for row in tables["items"]} == {"'=", ""}
-    assert all(table[0]["simulated"] == "True" for table in tables.values())
+    assert [len(table) for table in files.values()] == [11, 22, len(swept.calls)]
+    assert {row["group"][:2] for row in files["items"]} == {"'=", ""}
+    assert all(table[0]["simulated"] == "True" for table in files.values())
     markdown = (tmp_path / "sweep.md").read_text()
     assert "SIMULATED" in markdown and r"=cmd\|\<b\>" in markdown
     (hashes,) = (sweep["sha256"] for sweep in json.loads((tmp_path / "sweep.json").read_text())["sweeps"])
     assert all(
-        digest in markdown and tables["arms"][0][f"{name}_sha256"] == digest
-        for name, digest in hashes.items()
+        digest in markdown and files["arms"][0][f"{name}_sha256"] == digest for name, digest in hashes.items()
     )
     screen = io.StringIO()
     Console(file=screen, width=80).print(views.findings(Summary.of(swept.analysis)))

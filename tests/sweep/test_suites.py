@@ -100,6 +100,12 @@ def test_untidy_files_read_as_clean_ones(saved, name, text):
         ("a.csv", "id,question,answer\nx,Q,1\nx,R,2\n", "line 3: the id 'x' is also on line 2"),
         ("a.csv", "question,A,B,answer\nQ,yes,no,1\n", "line 2: the answer '1' is neither"),
         ("a.csv", "question,answer\nQ,\\frac{1}{\n", "line 2: .* not readable LaTeX"),
+        ("a.csv", "question,answer,reference\nQ,1,\nQ,,1998\n", "line 3: 'answer' is missing"),
+        (
+            "a.jsonl",
+            '{"question": "Q", "choices": [{"text": "x"}, {"text": "y"}], "answer": "A"}',
+            "of texts",
+        ),
         ("a.csv", "question,answer\n", "no rows"),
         ("a.csv", "", "is empty"),
         ("a.jsonl", '{"question": "Q", "answer": 1}\n{"question": \n', "line 2: not valid JSON"),
@@ -140,8 +146,14 @@ def test_own_columns_and_prompt(saved):
 def test_choices_are_listed_in_the_prompt(saved):
     lettered = saved("question,A,B,answer\nQ?,yes,no,B\n")
     listed = saved('{"question": "Q?", "choices": ["yes", "no"], "answer": "B"}', "a.jsonl")
-    assert items(data=lettered) == items(data=listed)
+    in_a_cell = saved('question,choices,answer\nQ?,"[""yes"", ""no""]",B\n', "cell.csv")
+    assert items(data=lettered) == items(data=listed) == items(data=in_a_cell)
     assert items(data=listed)[0]["prompt"].startswith("Q?\nA. yes\nB. no\n")
+
+
+def test_a_number_is_asked_for_when_a_number_is_graded(saved):
+    (item,) = items(data=saved("question,a,b,answer\nWhat is 2 + 3?,2,3,5\n"), answers="numeric")
+    assert "letter" not in item["prompt"]
 
 
 def test_a_broken_grader_is_found_before_any_spend(tmp_path):

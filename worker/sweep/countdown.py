@@ -15,13 +15,13 @@ LISTED = 4  # The solver lists every value of up to this many numbers, and works
 
 _END = "end"
 _NUMBER = re.compile(r"\d+")
-_IMPLIED_TIMES = re.compile(r"(?<=[\d)])\s*\(")
+_IMPLIED_TIMES = re.compile(r"(?<=[\d)])\s*(?=\()|(?<=\))\s*(?=\d)")
 _SPELLINGS = {
     "*": re.compile(r"\\times|\\cdot|\\\*|[×x·⋅∗]"),
     "/": re.compile(r"\\div|÷"),
-    "(": re.compile(r"[\[{（]"),
-    ")": re.compile(r"[\]}）]"),
-    " ": re.compile(r"\\left|\\right|\\[,;! ]"),
+    "(": re.compile(r"[\[{]"),
+    ")": re.compile(r"[\]}]"),
+    " ": re.compile(r"\\left|\\right|\\[bB]igg?[lr]?|\\[,;! ]"),
 }
 _FRACTION = re.compile(r"\\[dt]?frac\{([^{}]*)\}\{([^{}]*)\}")
 
@@ -119,15 +119,15 @@ def _evaluate(tokens: list[str], ranks: tuple[str, ...] = ("+-", "*/")) -> int:
 
 
 def value(answer: str, numbers: Sequence[int]) -> int | None:
-    """What a legal expression comes to. A result that it claims, before or after `=`, is ignored."""
-    text = max(answer.split("="), key=lambda side: len(_NUMBER.findall(side)))
+    """What a legal expression comes to. A label, and a result that it claims, are ignored."""
+    text = max(re.split("[=:→]", answer), key=lambda side: len(_NUMBER.findall(side))).strip(" *$`")
     if len(text) > MAX_EXPRESSION or sorted(map(int, _NUMBER.findall(text))) != sorted(numbers):
         return None
     for _ in range(text.count("frac")):
         text = _FRACTION.sub(r"((\1)/(\2))", text)
     for plain, spelling in _SPELLINGS.items():
         text = spelling.sub(plain, text)
-    tokens = [_END, *reversed(re.findall(r"\d+|\S", _IMPLIED_TIMES.sub("*(", text)))]
+    tokens = [_END, *reversed(re.findall(r"\d+|\S", _IMPLIED_TIMES.sub("*", text)))]
     try:
         result = _evaluate(tokens)
     except ValueError:

@@ -1,37 +1,36 @@
-"""Finds the final answer in a reply, and reads it if it is a plain number."""
+"""Finds the final answer in a reply."""
 
 import re
-from fractions import Fraction
+import unicodedata
 
 MAX_ANSWER = 1000  # Characters. Nothing longer is an answer, and the limit keeps every pattern here quick.
 SEARCHED = 20_000  # Only so much of a reply's end is searched.
 
-_BOX = re.compile(r"\\(?:boxed|fbox)\s*")
+_BOX = re.compile(r"\\(?:boxed|fbox)(?!\s*\{\s*\})\s*")
 # Markdown uses four hashes too, in headings such as `#### Step 2` and `#### 2. Add them`.
-_HASHES = re.compile(r"(?<!#)####(?!#)(?![ *]{0,4}(?:step\b|\d+\.[ *]+[a-z]))", re.I)
+_HASHES = re.compile(r"(?<!#)####(?!#|\s*\Z)(?![ *]{0,4}(?:step\b|\d+\.[ *]+[a-z].*\n))", re.I)
+_HEADING = re.compile(r"[ *]*(?:[^\W\d_]{3}|[\u4e00-\u9fff]{2})")
 _PHRASE = re.compile(
-    r"\banswer\*{0,2} ?(?:is\b:?|[:：=]|$)(?:\*\*(?=\s))?|答案(?:[是为][:：]?|[:：])", re.I | re.M
+    r"(?<!this )\b(?:answer|correct option|correct choice)\*{0,2} ?(?:is\b:?|[:=]|$)(?:\*\*(?=\s))?"
+    r"|<answer>|答案(?:[是为]:?|:)|答:|故选",
+    re.I | re.M,
 )
-_WORDS_ONLY = re.compile(r"\D{4,}")
+_CONCLUSION = re.compile(r"(?:so|thus|hence|therefore)\b|所以|因此", re.I)
+_OPTION_DISCUSSED = re.compile(r"\W*[A-Z][.)] .*\b(?:is|are)\b")
 _BOLD = re.compile(r"\*\*([^*]+)\*\*")
-_SENTENCE_END = re.compile(r"\.\**\s+(?=[A-Z])|[,;]\s+(?=(?:because|since|as|which|so)\b)|。")
+_ANSWER_END = re.compile(
+    r"(?<!\b[A-Z])(?<!\b(?:St|Mt|Mr|Dr))\.\**\s+(?=[A-Z])|[,;] +(?=(?:as|which|so)\b)|,? (?=because|since)"
+    r"|。|,因为|####|</answer>|<\|"
+)
 _WRAPPERS = (("**", "**"), ("*", "*"), ("`", "`"), ("$", "$"), (r"\(", r"\)"), (r"\[", r"\]"), ("<", ">"))
-_SIGNS = str.maketrans("−–０１２３４５６７８９\u00a0\u202f\u2009", "--0123456789   ")
-
-_DECORATION = re.compile(r"\\?[$%]|[€£¥°]|\\[()!]|\^\{?\\circ\}?|\*\*")
+_FULL_WIDTH = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFF01, 0xFF5F)}
+_FRACTIONS = {sign: " " + unicodedata.normalize("NFKC", sign).replace("⁄", "/") for sign in "½⅓⅔¼¾⅛"}
+_SIGNS = (
+    _FULL_WIDTH
+    | str.maketrans("−–￥\u00a0\u202f\u2009\u3000", "--¥    ", "✓✔✅\ufe0f")
+    | str.maketrans(_FRACTIONS | {"²": "^2", "³": "^3"})
+)
 _TEXT = re.compile(r"\\(?:text|textbf|mathrm|mathbf|mbox)\s*\{([^{}]*)\}")
-_UNSIGNED = r"(?:(?:[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d{0,2}(?: \d{3})+|\d+)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d\d?)?"
-_NUMBER = re.compile(
-    rf"([-+]?) *(?:({_UNSIGNED})(?: */ *(\d+))?|\\[dt]?frac\{{(\d+)\}}\{{(\d+)\}})"
-    r"( +(?:[^\W\d_]|[ /.'()-])+(?:\^\{?[23]\}?)?| *[\u4e00-\u9fff]+)?",
-    re.UNICODE,
-)
-# Words after a number that change its value, or withdraw it.
-_NOT_UNITS = re.compile(
-    r"\b(?:hundred|thousand|[mbt]r?illion|dozen|half|halves|third|quarter|fifth|tenth|pi|squared|cubed"
-    r"|factorial|or|not)s?\b|^\s*[a-fijknp-rt-zπ-](?![^\W\d_])|[百千万亿]",
-    re.I,
-)
 
 
 def final_text(reply: str) -> str:
@@ -39,11 +38,20 @@ def final_text(reply: str) -> str:
     return reply.rpartition("</think>")[2].partition("<think>")[0].strip()
 
 
+def plain_signs(text: str) -> str:
+    """Full-width and typographic signs as a keyboard has them. NFKC would make 32 of 3²."""
+    return text.translate(_SIGNS)
+
+
+def without_text_commands(text: str) -> str:
+    return _TEXT.sub(r" \1", text).strip()
+
+
 def tidy(text: str) -> str:
     """Without the emphasis, math delimiters and full stop around it."""
     while True:
         before = text = text.strip()
-        text = text.removesuffix(".")
+        text = text.removesuffix(".").removesuffix("。")
         for opening, closing in _WRAPPERS:
             if len(text) > len(opening + closing) and text.startswith(opening) and text.endswith(closing):
                 text = text[len(opening) : -len(closing)]
@@ -69,44 +77,34 @@ def _boxed(rest: str) -> str:
 
 def _first_line(rest: str) -> str:
     line = next((line for line in rest.splitlines() if line.strip(" \t*:`$\\[]")), "")
-    return _SENTENCE_END.split(line[: MAX_ANSWER + 1], maxsplit=1)[0]
+    return _ANSWER_END.split(line[: MAX_ANSWER + 1], maxsplit=1)[0]
 
 
-def extract(reply: str) -> str | None:
-    """The last `\\boxed{}` or `####`; else what follows "answer is"; else the last line, or its bold part.
-
-    A number that merely appears in the text is never taken for the answer.
-    """
-    text = final_text(reply)[-SEARCHED:].translate(_SIGNS)
+def _marked(text: str) -> str | None:
+    """What follows the last marker of an answer. None if there is no marker."""
     box, hashes, phrase = (_last(marker, text) for marker in (_BOX, _HASHES, _PHRASE))
     line, _, below = text[hashes:].partition("\n")
     # `#### Conclusion` above more text is a heading, and `#### The answer is 5` has a nearer marker.
-    heading = below and (box or phrase > hashes) and _WORDS_ONLY.fullmatch(line.strip(" *:"))
-    if heading:
+    if below and (box or phrase > hashes) and _HEADING.match(line):
         hashes = 0
     elif hashes and hashes < phrase <= hashes + len(line):
         hashes = phrase
     if box > hashes:
-        answer = _boxed(text[box:])
-    elif hashes or phrase:
-        answer = _first_line(text[hashes or phrase :])
-    else:
-        line = text.rpartition("\n")[2]
-        bold = _BOLD.findall(line)
-        answer = bold[0] if len(bold) == 1 else line
-    return tidy(answer) or None if len(answer) <= MAX_ANSWER else None
+        return _boxed(text[box:])
+    return _first_line(text[hashes or phrase :]) if hashes or phrase else None
 
 
-def without_text_commands(text: str) -> str:
-    return _TEXT.sub(r" \1", text).strip()
+def extract(reply: str) -> tuple[str | None, bool]:
+    """The last `\\boxed{}` or `####`; else what follows "answer is"; else the last line, or its bold part.
 
-
-def plain_number(text: str) -> Fraction | None:
-    """The value of a decimal or a simple fraction, whatever currency, percent sign or unit it carries."""
-    text = _DECORATION.sub("", without_text_commands(text[: MAX_ANSWER + 1].translate(_SIGNS)))
-    match = _NUMBER.fullmatch(re.sub(r"\\[,; ]|~", " ", text).replace("{,}", ",").strip())
-    if not match or _NOT_UNITS.search(match[6] or ""):
-        return None
-    sign, number, divisor, top, bottom, _ = match.groups()
-    denominator = int(divisor or bottom or 1)
-    return Fraction(sign + re.sub("[, ]", "", number or top)) / denominator if denominator else None
+    The flag says whether the reply offers it as its answer, or merely ends with it.
+    """
+    text = plain_signs(final_text(reply)[-SEARCHED:])
+    answer, offered = _marked(text), True
+    if answer is None:
+        line = text.rpartition("\n")[2][: MAX_ANSWER + 1]
+        if len(bold := _BOLD.findall(line)) == 1:
+            answer = bold[0]
+        else:
+            answer, offered = "" if _OPTION_DISCUSSED.match(line) else line, bool(_CONCLUSION.match(line))
+    return (tidy(answer) or None) if len(answer) <= MAX_ANSWER else None, offered

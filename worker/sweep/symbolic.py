@@ -22,7 +22,9 @@ DIGITS = 20  # Numbers that agree this far are one vote.
 
 # math-verify's own removal of units is off, since it reads the product 2m as two metres.
 _NORMALIZATION = LatexNormalizationConfig(malformed_operators=True, nits=True)
-_UNIT = re.compile(r"(?<=[^\s(,=])\s*\\(?:text|mbox|mathrm)\{[ ~][^{}\d]+\}(\^\{?\d\}?)?$")
+_UNIT = re.compile(r"(?<=[^\s(,=])\s*(?:\\[,; ]\s*)?\\(?:text|mbox|mathrm)\{[^{}\d]{2,}\}(\^\{?\d\}?)?$")
+_NAME = (sympy.Symbol, sympy.core.function.AppliedUndef)  # The x of x = 5, or the f(x) of f(x) = 2x.
+_INEQUALITY = (sympy.Lt, sympy.Le, sympy.Gt, sympy.Ge, sympy.And)
 
 _parse_expr = sympy_parser.parse_expr
 
@@ -37,6 +39,8 @@ def _atoms_only(text: str, *arguments: Any, **options: Any) -> Any:
 def _parsed(latex: str) -> Any:
     """None if math-verify cannot read all of it."""
     latex = _UNIT.sub("", latex)
+    latex = re.sub(r"√(\d+)", r"√{\1}", latex).replace(r"\varnothing", r"\emptyset")
+    latex = re.sub(r"^[A-Za-z]{4,}$", r"\\text{\g<0>}", latex)  # A word, and not a product of letters.
     latex = re.sub(r"(?<![\\a-z])(sqrt|pi)\b", r"\\\1", latex.replace("√", r"\sqrt "))
     latex = re.sub(r"\\sqrt\s*\(([^()]*)\)", r"\\sqrt{\1}", latex)
     # math-verify would drop the base from a numeral such as 52_8.
@@ -49,19 +53,26 @@ def _parsed(latex: str) -> Any:
         extraction_mode="first_match",
         parsing_timeout=None,
     )
-    return found[0] if found else None
+    if not found:
+        return None
+    imaginary = {symbol: sympy.I for symbol in found[0].free_symbols if symbol.name == "i"}
+    return found[0].subs(imaginary) if imaginary else found[0]
 
 
 def _point(symbol: Any) -> Any:
-    """A fixed, unremarkable value. Expressions that agree at such a point are the same function."""
+    """A fixed, unremarkable value. Expressions that agree there and at its negative are the same."""
     number = int.from_bytes(hashlib.sha256(symbol.name.encode()).digest()[:4])
     return sympy.Rational(number + 2**32, 2**32 + 15)
 
 
 def _vote(value: Any) -> str:
     """A text that equal values share. A rational number gets the one that `Fraction` gives it."""
-    if isinstance(value, sympy.Eq) and (value.lhs.is_Symbol or not value.free_symbols):
+    if isinstance(value, sympy.Eq) and (isinstance(value.lhs, _NAME) or not value.free_symbols):
         return _vote(value.rhs)
+    if isinstance(value, sympy.FiniteSet) and len({part.lhs for part in value.atoms(sympy.Eq)}) > 1:
+        return str(sorted(f"{part.lhs}={_vote(part)}" for part in value.atoms(sympy.Eq)))
+    if isinstance(value, _INEQUALITY) and len(value.free_symbols) == 1 and not value.has(sympy.Function):
+        value = value.as_set()
     if isinstance(value, sympy.MatrixBase):
         return f"{value.shape}[{', '.join(map(_vote, value))}]"
     if not isinstance(value, sympy.Expr):
@@ -70,8 +81,8 @@ def _vote(value: Any) -> str:
         return f"{type(value).__name__}({', '.join(sorted(parts) if unordered else parts)})"
     value = value.xreplace({number: sympy.Rational(str(number)) for number in value.atoms(sympy.Float)})
     if value.free_symbols:
-        at = {symbol: _point(symbol) for symbol in value.free_symbols}
-        return f"f={value.doit().evalf(2 * DIGITS, subs=at).evalf(DIGITS)}"
+        points = ({symbol: sign * _point(symbol) for symbol in value.free_symbols} for sign in (1, -1))
+        return f"f={[value.doit().evalf(2 * DIGITS, subs=at).evalf(DIGITS) for at in points]}"
     value = sympy.expand_complex(value.doit())
     if value.has(sympy.nan, sympy.zoo):
         raise ValueError("undefined")
