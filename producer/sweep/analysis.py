@@ -8,8 +8,9 @@ from weakref import WeakKeyDictionary
 from models.frozen import Json
 from producer.sweep import advice
 from producer.sweep.curves import curve
-from producer.sweep.findings import Analysis, ArmResult, CurvePoint, EqualSpend, ItemRow, SweepResult, Unit
+from producer.sweep.findings import Analysis, CurvePoint, ItemRow, SweepResult, Unit
 from producer.sweep.outcomes import finished_items, item_row
+from producer.sweep.scores import scores
 from producer.sweep.tally import Tally
 from producer.workload import StoredRun
 from worker.sweep.design import Batch, StopRule, Sweep
@@ -24,16 +25,6 @@ def title(sweep: Sweep) -> str:
 
 def unit_of(sweep: Sweep) -> Unit:
     return Unit.USD if sweep.rates.worst_case(1, 1) else Unit.TOKENS
-
-
-def _scores(sweep: Sweep, rows: Sequence[ItemRow]) -> tuple[list[ArmResult], list[EqualSpend]]:
-    from producer.sweep.scores import equal_spend, resample, score_arms  # Brings in numpy.
-
-    bootstrap = resample(sweep, rows, unit_of(sweep))
-    arms = score_arms(sweep, rows, bootstrap)
-    units = dict.fromkeys((unit_of(sweep), Unit.TOKENS))
-    trials = len(rows) * sweep.repeats
-    return arms, [row for unit in units for row in equal_spend(arms, trials, bootstrap, unit)]
 
 
 def _curves(sweep: Sweep, rows: Sequence[ItemRow]) -> list[CurvePoint]:
@@ -80,7 +71,7 @@ def _anatomy(samples: Sequence[Sample], kinds: Sequence[str]) -> dict[str, float
 
 def sweep_result(sweep: Sweep, rows: list[ItemRow], kinds: Sequence[str]) -> SweepResult:
     unit = unit_of(sweep)
-    arms, equal = _scores(sweep, rows) if rows else ([], [])
+    arms, equal = scores(sweep, rows, unit) if rows else ([], [])
     levels = _read_by_level(sweep, rows)
     read = [sample for samples in levels.values() for sample in samples]
     return SweepResult(

@@ -65,8 +65,8 @@ class Bootstrap:
             self._accuracy = right_total / (trials - missing_total)
         self._front = on_front(self._accuracy, self._cost)
 
-    def cost(self, arm: int) -> tuple[float, Interval]:
-        return float(self._cost[0, arm]), interval(self._cost[1:, arm])
+    def cost(self, arm: int) -> Interval:
+        return interval(self._cost[1:, arm])
 
     def pareto(self, arm: int) -> tuple[bool, float]:
         """Whether it is on the front, and in what share of the resamples."""

@@ -26,15 +26,16 @@ def detectable(items: int, arms: int = 2) -> float:
     return (too_small + 1) / STEPS
 
 
-def _reach(items: int, arms: int) -> str:
+def _smallest(items: int, arms: int) -> str:
     gap = detectable(items, arms)
-    return f"a gap of about {max(1, round(gap * 100))} or more points" if gap < 1 else "hardly any gap"
+    return f"about {gap * 100:.{int(gap < AIMS[-1])}f} points" if gap < 1 else "out of reach"
 
 
 def in_words(items: int, arms: int) -> str:
-    words = f"With {items:,} item{'s' * (items != 1)}, {_reach(items, 2)} shows reliably between two arms"
-    if arms > 2:
-        words += f" alone, and {_reach(items, arms)} among {arms}"
+    pair, every = _smallest(items, 2), _smallest(items, arms)
+    words = f"With {items:,} item{'s' * (items != 1)}, the smallest gap that shows reliably is {pair}"
+    if every != pair:
+        words += f" for two arms alone, and {every} among {arms} arms"
     if aim := next((aim for aim in AIMS if items_for(aim, arms) > items), None):
         words += f"; {aim * 100:.0f} points would take about {items_for(aim, arms):,} items"
     return words + "."

@@ -2,47 +2,61 @@
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
 from models.exchange import OFF, Finish
-from producer.intervals import wilson
-from producer.sweep.bootstrap import Bootstrap
+from producer.intervals import mean_interval, wilson
 from producer.sweep.findings import ArmResult, EqualSpend, ItemRow, Outcome, Unit, Verdict
 from producer.sweep.tally import Tally, share
 from worker.sweep.design import Sweep
 
+if TYPE_CHECKING:
+    from producer.sweep.bootstrap import Bootstrap
+
 PICODOLLAR = Decimal("1e-12")
 
 
-def _cost(outcomes: Sequence[Outcome], prices: tuple[float, float]) -> float:
-    usages = (sample.usage for outcome in outcomes for sample in outcome.samples)
-    return sum(usage.input * prices[0] + usage.output * prices[1] for usage in usages if usage)
-
-
-def resample(sweep: Sweep, rows: Sequence[ItemRow], unit: Unit) -> Bootstrap:
+def _costs(sweep: Sweep, rows: Sequence[ItemRow], unit: Unit) -> list[list[float]]:
+    """For each item, what all its trials cost each arm."""
     prices = (float(sweep.rates.miss) / 1e6, float(sweep.rates.output) / 1e6) if unit is Unit.USD else (1, 1)
+
+    def cost(outcomes: Sequence[Outcome]) -> float:
+        usages = (sample.usage for outcome in outcomes for sample in outcome.samples)
+        return sum(usage.input * prices[0] + usage.output * prices[1] for usage in usages if usage)
+
+    return [list(map(cost, row.outcomes.values())) for row in rows]
+
+
+def _resample(sweep: Sweep, rows: Sequence[ItemRow], costs: list[list[float]]) -> "Bootstrap":
+    from producer.sweep.bootstrap import Bootstrap  # Brings in numpy, which a lone arm can do without.
+
     cells = [list(row.outcomes.values()) for row in rows]
     right, missing = (
         [[sum(outcome.verdict is verdict for outcome in cell) for cell in row] for row in cells]
         for verdict in (Verdict.RIGHT, Verdict.MISSING)
     )
-    return Bootstrap(right, missing, [[_cost(cell, prices) for cell in row] for row in cells], sweep.repeats)
+    return Bootstrap(right, missing, costs, sweep.repeats)
 
 
-def score_arms(sweep: Sweep, rows: Sequence[ItemRow], bootstrap: Bootstrap) -> list[ArmResult]:
+def _score_arms(
+    sweep: Sweep, rows: Sequence[ItemRow], costs: list[list[float]], bootstrap: "Bootstrap | None"
+) -> list[ArmResult]:
     tallies = [Tally.of(arm.name, rows) for arm in sweep.arms]
+    totals = list(map(sum, zip(*costs, strict=True)))
     scored = [at for at, tally in enumerate(tallies) if tally.accuracy is not None]
     # By trials right, not by accuracy: an arm must not come first because its hard trials are missing.
-    best = max(
-        scored, key=lambda at: (tallies[at].verdicts[Verdict.RIGHT], -bootstrap.cost(at)[0]), default=0
-    )
+    best = max(scored, key=lambda at: (tallies[at].verdicts[Verdict.RIGHT], -totals[at]), default=0)
     results = []
     for at, (arm, tally) in enumerate(zip(sweep.arms, tallies, strict=True)):
         right, missing = tally.verdicts[Verdict.RIGHT], tally.verdicts[Verdict.MISSING]
         # Repeats of an item are not new evidence about the suite, so together they count as one.
         least, most = right / sweep.repeats, (right + missing) / sweep.repeats
         usd, replies = tally.usd(sweep.rates), tally.replies
-        cost, cost_interval = bootstrap.cost(at)
-        pareto, pareto_share = bootstrap.pareto(at)
+        if bootstrap:
+            cost_interval, (pareto, pareto_share) = bootstrap.cost(at), bootstrap.pareto(at)
+        else:
+            cost_interval = mean_interval([cost / sweep.repeats for (cost,) in costs])
+            pareto, pareto_share = bool(scored), float(bool(scored))
         result = ArmResult(
             arm=arm.name,
             level=arm.level,
@@ -62,11 +76,11 @@ def score_arms(sweep: Sweep, rows: Sequence[ItemRow], bootstrap: Bootstrap) -> l
             seconds=round(sum(sample.seconds for sample in tally.samples), 3),
             usd=usd,
             usd_per_point=(usd * len(tally.scored) / (100 * right)).quantize(PICODOLLAR) if right else None,
-            cost=cost,
+            cost=totals[at] / len(tally.outcomes),
             cost_interval=cost_interval,
             pareto=pareto,
             pareto_share=pareto_share,
-            behind_best=bootstrap.gap(best, at) if at != best and at in scored else None,
+            behind_best=bootstrap.gap(best, at) if bootstrap and at != best and at in scored else None,
         )
         results.append(result)
     return results
@@ -85,8 +99,8 @@ def _mix(costs: dict[int, float], spend: float) -> dict[int, float]:
     return {cheaper: 1 - weight, dearer: weight}
 
 
-def equal_spend(
-    arms: Sequence[ArmResult], trials: int, bootstrap: Bootstrap, unit: Unit
+def _equal_spend(
+    arms: Sequence[ArmResult], trials: int, bootstrap: "Bootstrap", unit: Unit
 ) -> Iterator[EqualSpend]:
     """At the cost of each level's cheapest arm, and at that of the dearest arm of all."""
     levels: dict[str, dict[int, float]] = {}
@@ -114,3 +128,13 @@ def equal_spend(
                 underspent=[level for level in ranked if max(levels[level].values()) < spend],
                 lead=bootstrap.difference(mixes[ranked[0]], mixes[ranked[1]]),
             )
+
+
+def scores(sweep: Sweep, rows: Sequence[ItemRow], unit: Unit) -> tuple[list[ArmResult], list[EqualSpend]]:
+    costs = _costs(sweep, rows, unit)
+    if len(sweep.arms) == 1:
+        return _score_arms(sweep, rows, costs, None), []
+    bootstrap = _resample(sweep, rows, costs)
+    arms, trials = _score_arms(sweep, rows, costs, bootstrap), len(rows) * sweep.repeats
+    units = dict.fromkeys((unit, Unit.TOKENS))
+    return arms, [row for unit in units for row in _equal_spend(arms, trials, bootstrap, unit)]

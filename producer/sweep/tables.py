@@ -101,7 +101,8 @@ def _gap(gap: Gap | None) -> list[str]:
 
 
 def _uncertainty(result: SweepResult) -> Table:
-    costs = [arm.cost for arm in result.arms]
+    arms = result.arms if len(result.arms) > 1 else []
+    costs = [arm.cost for arm in arms]
     return Table(
         "Differences and cost",
         ["arm", "behind best", "95% CI", "p", "missing", "an item", "95% CI", "on front"],
@@ -114,7 +115,7 @@ def _uncertainty(result: SweepResult) -> Table:
                 " to ".join(spend_text(end, result.unit, costs) for end in arm.cost_interval),
                 percent(arm.pareto_share),
             ]
-            for arm in result.arms
+            for arm in arms
         ],
         "Intervals and the share on the Pareto front come from a paired bootstrap over items. "
         "p is from a sign test, corrected for every pair of arms.",

@@ -167,7 +167,8 @@ def test_unequal_answers_are_two_votes(one, other):
     assert first and second and first != second
 
 
-def test_a_hostile_answer_hangs_no_thread():
+def test_a_hostile_answer_hangs_no_thread(monkeypatch):
+    monkeypatch.setattr(judges, "MATH_SECONDS", 1.5)
     answers = ["9^9^9^9", "9^{9^{9^9}}", r"\sqrt{16}"]
     with ThreadPoolExecutor() as threads:
         ballots = list(threads.map(lambda answer: graded(rf"\boxed{{{answer}}}", "4", "latex"), answers))

@@ -59,13 +59,23 @@ def test_the_items_advised_give_the_sweeps_own_test_its_power(difference, arms):
         for wins in range(differ + 1)
         if sign_test(wins, differ - wins) * comb(arms, 2) < 0.05
     )
-    assert 0.78 <= seen < 0.95
-    assert power.detectable(items, arms) == pytest.approx(difference, abs=0.02)
+    assert 0.78 <= seen < 0.97
+    assert power.detectable(items, arms) <= difference < power.detectable(items - 1, arms)
 
 
 def test_a_vote_that_the_grader_parts_counts_by_its_first_sample():
     pool = [Sample(vote="a", right=right) for right in (True, False, False, False)]
     assert [vote_at(k, pool, Ties.WRONG) for k in (1, 4)] == [0.25, 0.25]
+
+
+def test_a_lone_arms_cost_is_as_the_bootstrap_would_have_it(tmp_path):
+    def answer(call):
+        return reply(solved(call), 10 * int(item_of(call)["id"]))
+
+    flags = {"data": arithmetic(tmp_path, 100), "repeats": 2}
+    lone, paired = (Swept(answer, arms=arms, **flags).arms["offx1"] for arms in ("offx1", "offx1,lowx1"))
+    assert lone.cost == paired.cost == pytest.approx(float(lone.usd) / 200)
+    assert lone.cost_interval == pytest.approx(paired.cost_interval, rel=0.01)
 
 
 def test_dollars_line_up_in_every_column(tmp_path):

@@ -16,8 +16,9 @@ _PHRASE = re.compile(
     re.I | re.M,
 )
 _CONCLUSION = re.compile(r"(?:so|thus|hence|therefore)\b|所以|因此", re.I)
-_OPTION_DISCUSSED = re.compile(r"\W*[A-Z][.)] .*\b(?:is|are)\b")
+_OPTION_DISCUSSED = re.compile(r"\W*[A-Z][.)] .*\b(?:is|are)\b")  # `C. Oslo is wrong` chooses nothing.
 _BOLD = re.compile(r"\*\*([^*]+)\*\*")
+# The end of a sentence, a reason that follows, or a closing tag.
 _ANSWER_END = re.compile(
     r"(?<!\b[A-Z])(?<!\b(?:St|Mt|Mr|Dr))\.\**\s+(?=[A-Z])|[,;] +(?=(?:as|which|so)\b)|,? (?=because|since)"
     r"|。|,因为|####|</answer>|<\|"

@@ -16,7 +16,7 @@ from worker.sweep.samples import Ballot
 MAX_STORED = 80  # Characters of a vote or an answer; the reply itself is kept whole.
 
 _LETTER = re.compile(r"(?:option |choice |选项?)?[(\[]?([a-z])(?:选项|(?:[)\].:,、]| -| \()(.*))?")
-_SECOND_LETTER = re.compile(r"(?:\W*(?:or|and|[a-z])\b)+\W*")
+_SECOND_LETTER = re.compile(r"(?:\W*(?:or|and|[a-z])\b)+\W*")  # The rest of `(A) or (B)`.
 _PROSE = re.compile(r"(?<![\\a-z])[a-z]{2,},? +[a-z]{2,}", re.I)
 _VARIABLE = re.compile(r"\d +(?:[a-z]{1,3}|sqrt)\b", re.I)  # In algebra, `2 xy` is not 2 of some unit.
 _FORMULA = re.compile(r"[\\\d]")

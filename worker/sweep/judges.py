@@ -15,6 +15,7 @@ from threading import BoundedSemaphore
 from models.frozen import Json
 
 MATH_PROCESSES = 2  # Each holds about 80 MB, and grades some fifty answers a second.
+MATH_SECONDS = 5  # For one answer. CPU time, so that a busy machine does not change a grade.
 COMMAND_PROCESSES = 8  # A thousand replies may end at once.
 COMMAND_SECONDS = 60
 # What a grader may see of the environment. A list of what to keep cannot overlook a key.
@@ -61,7 +62,7 @@ def math_verify(answer: str, reference: str) -> tuple[str | None, bool]:
             process = _start_math()
         assert process.stdin and process.stdout
         with suppress(BrokenPipeError):
-            print(json.dumps([answer, reference]), file=process.stdin, flush=True)
+            print(json.dumps([answer, reference, MATH_SECONDS]), file=process.stdin, flush=True)
         if line := process.stdout.readline():
             vote, right = json.loads(line)
             return vote, right

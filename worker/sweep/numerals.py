@@ -2,6 +2,7 @@
 
 import re
 from fractions import Fraction
+from functools import lru_cache
 
 from worker.sweep.extraction import MAX_ANSWER, plain_signs, without_text_commands
 
@@ -38,6 +39,7 @@ def _value(number: re.Match[str]) -> Fraction | None:
     return -size if number["sign"] == "-" else size
 
 
+@lru_cache(maxsize=4096)  # Keys and votes come up again and again.
 def plain_number(text: str) -> Fraction | None:
     """The value of a text that is one number, whatever currency, percent sign or unit it carries."""
     text = _bare(text)

@@ -16,7 +16,6 @@ import sympy
 from math_verify import LatexExtractionConfig, LatexNormalizationConfig, parse, verify
 from sympy.parsing import sympy_parser
 
-CPU_SECONDS = 5  # For one answer. CPU time, so that a busy machine does not change a grade.
 MEMORY_BYTES = 2 << 30
 DIGITS = 20  # Numbers that agree this far are one vote.
 
@@ -117,8 +116,9 @@ def main() -> None:
     if sys.platform == "linux":
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
     for line in sys.stdin:
-        signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
-        print(json.dumps(judge(*json.loads(line))), flush=True)
+        answer, reference, cpu_seconds = json.loads(line)
+        signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
+        print(json.dumps(judge(answer, reference)), flush=True)
 
 
 if __name__ == "__main__":
