@@ -43,6 +43,8 @@ BUSY_SECONDS = 60  # How long SQLite waits for another process's write.
 STREAM_ROWS = 200
 _IN_LIST = re.compile(r" IN :(\w+)")
 _PARAMETER = re.compile(r":(\w+)")
+_OUTAGES = (OperationalError, InterfaceError, DatabaseError)  # The last is a damaged SQLite file.
+_READ_ONLY, _NOT_PERMITTED = "25006", "42501"
 _POSTGRES = {
     "connect_timeout": CONNECT_SECONDS,
     # Without these, a query caught by a network partition would wait for hours.
@@ -120,6 +122,8 @@ def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
 def _url(raw: str) -> URL:
     try:
         url = make_url(raw)
+        if "@" in (url.host or "") + (url.database or "") and url.drivername != "sqlite":
+            raise UserError("PROOFMILL_DATABASE_URL has a second @. In a password, write it as %40.")
         if url.get_backend_name() in ("postgres", "postgresql"):
             return url.set(drivername="postgresql+psycopg")
         if url.drivername == "sqlite" and url.database not in (None, "", ":memory:"):
@@ -162,20 +166,16 @@ class Database:
             with self.engine.connect() as connection:
                 yield connection
         except DBAPIError as error:
-            damaged = type(error) is DatabaseError
-            if (
-                damaged
-                or error.connection_invalidated
-                or isinstance(error, OperationalError | InterfaceError)
-            ):
-                cause = str(error.orig).partition("\n")[0]
-                cure = (
-                    "Check the file and its disk"
-                    if self.file
-                    else "Check PROOFMILL_DATABASE_URL and the server"
-                )
-                raise DatabaseDown(f"Cannot use the database {self}: {cause}. {cure}.") from None
-            raise
+            code, cause = getattr(error.orig, "sqlstate", None), str(error.orig).partition("\n")[0]
+            cure = "the file and its disk" if self.file else "PROOFMILL_DATABASE_URL and the server"
+            message = f"Cannot use the database {self}: {cause}. Check {cure}."
+            if code == _NOT_PERMITTED:
+                raise UserError(message) from None
+            if code == _READ_ONLY:  # As in a failover. A new connection may reach the new primary.
+                self.engine.dispose()
+            elif not (error.connection_invalidated or type(error) in _OUTAGES):
+                raise
+            raise DatabaseDown(message) from None
 
     @contextmanager
     def read(self) -> Iterator[Tx]:

@@ -132,7 +132,7 @@ def finish(tx: Tx, endings: Sequence[Ending]) -> dict[int, int]:
 def overdue(tx: Tx, state: str) -> Sequence[Record]:
     """Queued jobs that never reached their worker, or running ones whose lease has run out."""
     return tx.rows(
-        """SELECT id, run_id, attempt, worker, crashes, channel FROM jobs
+        """SELECT id, run_id, lane_id, attempt, worker, crashes, channel FROM jobs
            WHERE state = :state AND lease_until < :now""",
         state=state,
         now=tx.now,
@@ -145,10 +145,11 @@ def cancelled_after_paying(tx: Tx, run_id: str) -> Sequence[Record]:
 
 
 def busy_channels(tx: Tx, run_id: str) -> set[str]:
-    """The channels of a run's unfinished jobs that a revision cannot move, since a call has been made."""
+    """The channels of jobs that may yet run and that a revision cannot move, since a call has been made."""
     rows = tx.rows(
-        """SELECT DISTINCT channel FROM jobs WHERE state IN ('waiting', 'queued', 'running') AND run_id = :run
-           AND (state = 'running' OR paid_attempt IS NOT NULL)""",
+        """SELECT DISTINCT channel FROM jobs
+           WHERE state IN ('waiting', 'queued', 'running', 'failed') AND run_id = :run
+               AND (state = 'running' OR paid_attempt IS NOT NULL)""",
         run=run_id,
     )
     return {row.channel for row in rows}

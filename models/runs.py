@@ -6,6 +6,8 @@ from collections.abc import Collection
 from datetime import UTC, datetime
 from enum import StrEnum
 
+from pydantic import ValidationError
+
 from models import lanes
 from models.database import Record, Tx
 from models.errors import UserError
@@ -15,6 +17,10 @@ from models.spec import RunSpec
 from models.terms import Terms, kept_back
 
 HELD = "A resume was begun and not completed."
+
+
+class TooNew(UserError):
+    """The run's spec has parts that this release does not know."""
 
 
 class State(StrEnum):
@@ -71,7 +77,12 @@ def document(tx: Tx, run_id: str, name: str) -> Json:
 
 
 def spec(tx: Tx, run_id: str) -> RunSpec:
-    return RunSpec.model_validate(document(tx, run_id, "spec"))
+    try:
+        return RunSpec.model_validate(document(tx, run_id, "spec"))
+    except ValidationError:
+        raise TooNew(
+            f"Run {run_id} comes from a newer release. Upgrade proofmill on every machine."
+        ) from None
 
 
 def get(tx: Tx, run_id: str) -> Record:

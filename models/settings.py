@@ -3,6 +3,7 @@
 import io
 import os
 from pathlib import Path
+from urllib.parse import quote
 
 from dotenv import dotenv_values
 from pydantic import Field, PositiveFloat
@@ -54,4 +55,4 @@ class Settings(Frozen):
 
     @property
     def database(self) -> str:
-        return self.database_url or f"sqlite:///{self.results / 'proofmill.db'}"
+        return self.database_url or f"sqlite:///{quote(os.fsencode(self.results / 'proofmill.db'))}"

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from models import runs
 from models.database import Database, Record
+from models.errors import UserError
 from models.exchange import Reply, Request
 from models.frozen import Json
 from models.jobs import MANAGER_CHANNEL, MANAGER_LANE, Call, JobSummary
@@ -75,7 +77,8 @@ class RunRecord:
 
     @cached_property
     def spec(self) -> RunSpec:
-        return RunSpec.model_validate(self._document("spec"))
+        with self.database.read() as tx:
+            return runs.spec(tx, self.id)
 
     @cached_property
     def result(self) -> Json:
@@ -91,7 +94,7 @@ class RunRecord:
         stamp = [version("proofmill"), self.state, self.row.revision, self.row.spent, *self.lane_counts()]
         if (found := self._document("summary")).get("stamp") != stamp:
             found = {"stamp": stamp, "summary": make()}
-            with self.database.write() as tx:
+            with suppress(UserError), self.database.write() as tx:  # A reader need not be able to write.
                 runs.store(tx, self.id, "summary", found)
         summary: Json = found["summary"]
         return summary

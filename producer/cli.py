@@ -1,5 +1,6 @@
 """The `producer` command. Command modules import only click at the top, so that `--help` is quick."""
 
+import io
 import json
 import sys
 from importlib import import_module
@@ -94,4 +95,6 @@ def _run() -> int:
 
 def main() -> None:
     """A command returns its exit code, or None for 0."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # For a terminal that is not UTF-8.
     sys.exit(_run())

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import nullcontext
 from datetime import UTC, datetime
@@ -50,16 +51,16 @@ class Follower:
     def until_stopped(self, each_poll: Callable[[RunRecord], bool]) -> None:
         """Also returns as soon as `each_poll` answers False."""
         next_draw = 0.0
+        took = deque([0.0], maxlen=2)  # One slow drawing, such as the first, does not slow the next.
         with self._live if self._console.is_terminal else nullcontext():
             while True:
                 try:
                     stopped = self._refresh()
                     if stopped or time.monotonic() >= next_draw:
-                        began = time.thread_time()
+                        began = time.monotonic()
                         self._draw(take_status(self._run, self._settings, self._plans))
-                        next_draw = time.monotonic() + max(
-                            DRAW_SECONDS, (time.thread_time() - began) / DRAW_SHARE
-                        )
+                        took.append(time.monotonic() - began)
+                        next_draw = began + max(DRAW_SECONDS, min(took) / DRAW_SHARE)
                     if stopped or not each_poll(self._run):
                         return
                 except DatabaseDown as outage:

@@ -80,15 +80,13 @@ def take_status(run: RunRecord, settings: Settings, plans: Plans | None = None) 
             for job in queue.in_flight(tx, run.id)
         ]
         workers = len(fleet.live(tx))
-        running = run.state is State.RUNNING
-        waiting = (
-            list(Admission(tx, plans or Plans(), settings, explaining=True).holds[run.id]) if running else []
-        )
+        admission = Admission(tx, plans or Plans(), settings, explaining=True)
+    waiting, jobs = list(admission.holds[run.id]), run.job_counts()
+    if admission.doubtful and not in_flight and "queued" in jobs:
+        waiting.append("jobs are not reaching their worker; `producer doctor` checks the broker")
     waiting += [
-        f"{jobs} to be tried again after: {error}"
-        for error, jobs in run.errors("waiting", MAX_TROUBLES).items()
+        f"{count} to be tried again after: {error}"
+        for error, count in run.errors("waiting", MAX_TROUBLES).items()
     ]
     failures = run.errors("failed", MAX_TROUBLES)
-    return Status(
-        run, run.totals(), run.job_counts(), in_flight, workers, waiting, failures, run.odd_endings()
-    )
+    return Status(run, run.totals(), jobs, in_flight, workers, waiting, failures, run.odd_endings())

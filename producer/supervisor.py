@@ -18,7 +18,7 @@ from producer.options import RunOptions
 from producer.results import print_status, write_results
 from producer.stack.attachment import Attachment
 from producer.status import exit_code, take_status
-from producer.terminal import one_line
+from producer.terminal import one_line, plain
 from producer.workload import Draft
 from worker.engine.restart import restart
 
@@ -26,7 +26,7 @@ INTERRUPTED = 130
 
 
 class Supervisor:
-    """With no `stack`, a fleet does the work. `start` and `resume` return the command's exit code."""
+    """With no `stack`, a fleet does the work. `start` and `resume` return the exit code."""
 
     def __init__(
         self, context: Context, options: RunOptions, spec: RunSpec, stack: Attachment | None
@@ -48,7 +48,7 @@ class Supervisor:
     def start(self, draft: Draft, terms: Terms) -> int:
         self._attach()
         with self._database.write() as tx:
-            runs.create(tx, self._run_id, draft.title, self._spec, draft.material, terms)
+            runs.create(tx, self._run_id, plain(draft.title), self._spec, draft.material, terms)
         return self._see_through()
 
     def resume(self, run_id: str, terms: Terms, material: Json | None, *, retry_failed: bool) -> int:
@@ -92,8 +92,9 @@ class Supervisor:
         def each_poll(run: RunRecord) -> bool:
             nonlocal answered
             if answered < self._interrupts:
-                answered = self._interrupts
+                seen = self._interrupts
                 follower.say(self._pause())
+                answered = seen
             elif self._stack and self._stack.lost:
                 follower.say("The embedded worker died. Starting another; stored replies are kept.")
                 self._attach()

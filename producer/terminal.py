@@ -6,8 +6,8 @@ from rich.console import Console
 
 SIMULATED = "SIMULATED: scripted replies and play money, no evidence about any real model"
 
-# Control characters other than newline and tab, and the marks that reorder a line.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# Control characters other than newline and tab, undecodable bytes, and the marks that reorder a line.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
 
 
 def plain(text: str) -> str:

@@ -38,7 +38,7 @@ def cancel(run: str | None, as_json: bool) -> None:
     """End a run for good. Calls in flight are stopped, and booked as unsettled."""
     import time
 
-    from models import runs
+    from models import queue, runs
     from models.errors import UserError
     from models.settings import environment
     from models.stored_run import RunRecord
@@ -54,9 +54,12 @@ def cancel(run: str | None, as_json: bool) -> None:
         raise UserError(f"Run {record.id} is done, so there is nothing to cancel.")
     with record.database.write() as tx:
         runs.cancel(tx, record.id)
-    record = RunRecord.load(record.database, record.id)
     deadline = time.monotonic() + CANCEL_SECONDS
-    while take_status(record, context.settings).in_flight and time.monotonic() < deadline:
+    while time.monotonic() < deadline:
+        with record.database.read() as tx:
+            if not queue.in_flight(tx, record.id):
+                break
         time.sleep(POLL_SECONDS)
     recall(record.database, record.id, environment())
+    record = RunRecord.load(record.database, record.id)
     print_status(context, take_status(record, context.settings), as_json=as_json)

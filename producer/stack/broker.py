@@ -26,18 +26,32 @@ class Broker:
     def __init__(self, folder: Path) -> None:
         """Starts it in `folder`, which is removed when it ends."""
         self._path = folder / "broker"
+        self._keeper = self._start()
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        folder = self._path.parent
         command = ["/bin/sh", "-c", _DIE_WITH_STACK, "sh", str(folder), *_command(self._path)]
-        self._keeper = subprocess.Popen(command, stdin=subprocess.PIPE, cwd=folder, env={"PATH": os.defpath})
+        return subprocess.Popen(command, stdin=subprocess.PIPE, cwd=folder, env={"PATH": os.defpath})
+
+    def _answers(self) -> bool:
+        with socket.socket(socket.AF_UNIX) as probe:
+            return not probe.connect_ex(str(self._path))
 
     def wait_until_up(self) -> None:
         deadline = time.monotonic() + START_SECONDS
-        while True:
-            with socket.socket(socket.AF_UNIX) as probe:
-                if not probe.connect_ex(str(self._path)):
-                    return
+        while not self._answers():
             if time.monotonic() > deadline:
                 raise UserError(f"The broker {_command(self._path)[0]} did not start.")
             time.sleep(POLL_SECONDS)
+
+    def revive(self) -> None:
+        """Starts another if it has died. It held nothing that the dispatcher does not send again."""
+        if not self._answers():
+            self._keeper.kill()
+            self._keeper.communicate()
+            self._path.unlink(missing_ok=True)
+            self._keeper = self._start()
+            self.wait_until_up()
 
     def stop(self) -> None:
         self._keeper.communicate()

@@ -6,6 +6,7 @@ import socket
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
+from urllib.parse import unquote
 
 from models.settings import Settings
 
@@ -20,7 +21,7 @@ class Home:
     @classmethod
     def of(cls, settings: Settings) -> "Home":
         if settings.database.startswith(SQLITE):
-            file = Path(settings.database.removeprefix(SQLITE).partition("?")[0]).resolve()
+            file = Path(unquote(settings.database.removeprefix(SQLITE).partition("?")[0])).resolve()
             return cls(file.with_name(f".{file.name}.stack"), "embedded")
         folder = settings.results / f".{hashlib.sha256(settings.database.encode()).hexdigest()[:12]}.stack"
         return cls(folder, f"{socket.gethostname()}:{folder}")

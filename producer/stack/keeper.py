@@ -23,7 +23,7 @@ from worker.engine.node import Node
 from worker.engine.reaper import recover_stack
 from worker.serve import serve
 
-CHECK_SECONDS = 0.25
+CHECK_SECONDS = 0.5
 
 
 class Keeper:
@@ -91,6 +91,7 @@ class Keeper:
                     runs.stop(tx, run.id, runs.State.PAUSED, "The producer that was following it ended.")
             if not self._attached and len(orphans) == len(active) and self.node.idle:
                 self._end(leaving)
+            self._broker.revive()
         return CHECK_SECONDS
 
     def _end(self, leaving: socket.socket | None) -> None:

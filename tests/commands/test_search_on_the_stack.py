@@ -3,6 +3,8 @@
 import csv
 import io
 import json
+import os
+import shutil
 import signal
 import tempfile
 from collections import Counter
@@ -10,6 +12,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
+import redis
 
 from producer.simulator.search import script
 from producer.stack.home import Home
@@ -178,3 +181,19 @@ def test_a_run_pauses_for_a_key_then_for_its_budget_and_its_ledger_reads_back(cl
     shown = cli("show", rows[1]["job"]).out
     assert all(part in shown for part in ("numerical radius", "Reply", "SIMULATED", "Cost of attempt 2"))
     assert "SIMULATED" in cli("ledger").out and "SIMULATED" in cli("runs").out
+
+
+def test_the_stack_replaces_a_broker_that_dies(cli, serve):
+    program("redis-server")
+    cli.env["PROOFMILL_LEASE_SECONDS"] = "12"
+    running, turnstile, _ = held_search(cli, serve)
+    with redis.Redis(unix_socket_path=str(Home.of(cli.settings).sockets.resolve() / "broker")) as broker:
+        os.kill(broker.info()["process_id"], signal.SIGKILL)
+    turnstile.open()
+    assert running.wait().json["outcome"] == "proved"
+
+
+def test_odd_file_names_and_terminals_are_no_error(cli):
+    problem = shutil.copy(STARTER, cli.folder / os.fsdecode("问题".encode() + b"\xe9.md"))
+    result = cli("submit", problem, "--model", "simulator", "--baseline", env={"PYTHONIOENCODING": "latin-1"})
+    assert "Traceback" not in result.err and "\\u95ee" in result.out

@@ -10,10 +10,12 @@ from hypothesis import strategies as st
 from sqlmodel import SQLModel
 
 from models import accounts, schema
-from models.database import DatabaseDown
+from models.database import Database, DatabaseDown
 from models.errors import UserError
 from models.money import dollars, exact, from_pico, to_pico
+from models.settings import Settings
 from models.writer import Writer
+from producer.stack.home import Home
 
 
 def test_head_names_the_newest_migration():
@@ -81,3 +83,22 @@ def test_money_survives_the_round_trip_and_never_shows_as_zero(pico):
     usd = from_pico(pico)
     assert to_pico(Decimal(exact(usd))) == pico
     assert (Decimal(dollars(usd)[1:].replace(",", "")) == 0) == (pico == 0)
+
+
+def test_a_read_only_spell_on_postgresql_is_an_outage(postgres):
+    database = schema.open_database(Settings(database_url=postgres.new_database()))
+    with pytest.raises(DatabaseDown, match="read-only"), database.write() as tx:
+        tx.run("SET TRANSACTION READ ONLY")
+        tx.run("DELETE FROM days")
+
+
+def test_a_password_with_an_at_sign_is_refused_without_being_shown():
+    with pytest.raises(UserError, match="%40") as refusal:
+        Database(Settings(database_url="postgresql://user:top@secret@localhost/name"))
+    assert "secret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("name", ["what?", "a%20b", "a b", "问题#1"])
+def test_the_database_and_its_stack_are_in_the_results_folder_whatever_its_name(tmp_path, name):
+    chosen = Settings(results_dir=tmp_path / name)
+    assert Database(chosen).file.parent == Home.of(chosen).folder.parent == tmp_path / name

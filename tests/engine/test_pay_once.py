@@ -2,13 +2,17 @@
 
 import threading
 
-from models import fleet, ledger, queue
+import pytest
+
+from models import fleet, ledger, queue, runs
+from producer.simulator.provider import Fault
 from producer.simulator.script import Said
 from tests.engine.rig import TIGHT, Chains, echo
 from tests.support.needs import wait_for
 from tests.support.served import Turnstile, billed
 from worker.engine.plans import Plans
 from worker.engine.reaper import MAX_CRASHES, reap
+from worker.engine.restart import restart
 
 
 def lose_leases(rig):
@@ -155,3 +159,52 @@ def test_a_resume_sends_waiting_jobs_to_the_new_model_and_keeps_what_is_done(rig
         "mine": 1,
         "other": 2,
     }
+
+
+def test_a_job_in_flight_during_a_resume_is_retried_on_the_new_model(rig):
+    def overloaded(asked):
+        raise Fault("503")
+
+    turnstile, new = Turnstile(overloaded), rig.serve()
+    old = rig.serve(turnstile)
+    rig.node()
+    run = rig.run(rig.submit(rig.model(old), lanes=1))
+    wait_for(lambda: turnstile.held)
+    spec = run.spec.model_copy(update={"models": {"other": rig.model(new, "other")}})
+    restart(rig.database, run.id, run.terms, spec)
+    turnstile.open()
+    assert rig.stopped(run.id).result["lane0"]["replies"] == ["echo lane0 step0"]
+    assert (len(old.requests), len(new.requests)) == (1, 1)
+
+
+def test_a_failed_job_adopts_its_stored_reply_after_its_model_was_replaced(rig, monkeypatch):
+    old, new = rig.serve(), rig.serve()
+    rig.node()
+    with monkeypatch.context() as patch:
+        patch.setattr(Chains, "digest", lambda *_: 1 / 0)
+        run = rig.stopped(rig.submit(rig.model(old), lanes=1))
+    rig.resume(run.id, run.spec.model_copy(update={"models": {"other": rig.model(new, "other")}}))
+    assert rig.resume(run.id, retry_failed=True).result["lane0"]["replies"] == ["echo lane0 step0"]
+    assert (len(old.requests), len(new.requests)) == (1, 0)
+
+
+def test_a_worker_whose_leases_ran_out_in_its_sleep_is_not_idle(rig):
+    turnstile = Turnstile(echo)
+    node = rig.node()
+    rig.submit(rig.model(rig.serve(turnstile)), lanes=1)
+    wait_for(lambda: turnstile.held)
+    rig.sql("UPDATE fleet SET reap_after = reap_after + 1000 RETURNING id")
+    rig.sql("UPDATE jobs SET lease_until = 0 RETURNING id")
+    assert not node.idle
+    turnstile.open()
+
+
+def test_a_run_from_a_newer_release_holds_up_no_other(rig):
+    model = rig.model(rig.serve())
+    newer = rig.submit(model, lanes=1)
+    with rig.database.write() as tx:
+        runs.store(tx, newer, "spec", runs.document(tx, newer, "spec") | {"novelty": 1})
+    rig.node()
+    assert rig.stopped(rig.submit(model, lanes=2)).state == "done"
+    with pytest.raises(runs.TooNew, match="Upgrade"):
+        rig.resume(newer)

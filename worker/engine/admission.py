@@ -65,9 +65,12 @@ class Admission:
         self._gates = gates.load(tx)
         has_daily_cap = any(run.daily_budget is not None for run in self._runs.values())
         self._today = ledger.committed_today(tx) if has_daily_cap else 0
-        self._share(
-            {run.id: self._candidates(run, plans.of(tx, run).channels) for run in self._runs.values()}
-        )
+        readable = plans.readable(tx, self._runs.values())
+        # Runs on the shipped simulator alone spend play money, which no daily cap counts.
+        self._play = {
+            run for run, plan in readable.items() if all(m.simulated for m in plan.spec.models.values())
+        }
+        self._share({run: self._candidates(self._runs[run], plan.channels) for run, plan in readable.items()})
 
     def broke(self) -> list[tuple[Record, list[Shortfall]]]:
         """Runs that cannot pay for a job and have nothing in flight that might free some money."""
@@ -155,7 +158,10 @@ class Admission:
                 f"One {job.role} call may cost {dollars(from_pico(job.cost))}, over the daily cap of {daily}."
             )
             self._shortfalls[run.id].append(Shortfall(job, f"{reason} Raise --daily-budget."))
-        if self._today + self._promised.total() + job.cost > run.daily_budget:
+        promised = sum(
+            self._promised[other.id] for other in self._runs.values() if other.id not in self._play
+        )
+        if self._today + promised + job.cost > run.daily_budget:
             return f"the daily cap of {daily} is spent or reserved; it starts anew at 00:00 UTC"
         return None
 

@@ -81,5 +81,11 @@ def finish_jobs(tx: Tx, plans: Plans, endings: Sequence[queue.Ending]) -> None:
     advance_lanes(tx, plans, set(queue.finish(tx, endings).values()))
 
 
+def wait_again(tx: Tx, plans: Plans, job: Record, error: str | None, delay: float = 0, **counts: int) -> None:
+    """The job is planned anew, since a resume may have changed its model or prices while it ran."""
+    queue.put_back(tx, job, error, delay, **counts)
+    advance_lanes(tx, plans, [job.lane_id], replan=True)
+
+
 def fail_job(tx: Tx, plans: Plans, job: Record, failure: str) -> None:
     finish_jobs(tx, plans, [queue.Ending(job.id, job.attempt, Finished(failure=failure))])

@@ -50,7 +50,7 @@ class Heartbeat:
     def survey(self, plans: Plans, abilities: Abilities) -> float:
         """Finds which needs of the active runs this worker meets. A probe can be slow, so no beat waits."""
         with self.database.read() as tx:
-            active = {run.id: plans.of(tx, run) for run in runs.running(tx)} if self.slots else {}
+            active = plans.readable(tx, runs.running(tx)) if self.slots else {}
         needs = {
             (run, need) for run, plan in active.items() for channel in plan.channels for need in channel.needs
         }

@@ -29,7 +29,7 @@ from worker.engine.heartbeat import Heartbeat
 from worker.engine.plans import Plans
 from worker.engine.retries import Setback, handle_setback
 from worker.engine.reviews import Review
-from worker.providers.base import Attempt, CallFailed, Remedy
+from worker.providers.base import Attempt, CallFailed
 from worker.tools import tool
 
 
@@ -72,7 +72,7 @@ class Node:
     def idle(self) -> bool:
         """No job is in flight, as the database sees it: a claim is there before its thread knows."""
         with self.database.read() as tx:
-            return not any(job.worker == self.id for job in queue.in_flight(tx))
+            return not any(load.worker == self.id for load in queue.load(tx))
 
     def drain(self) -> None:
         """Take no new job. Those in flight go on, with their leases renewed."""
@@ -160,10 +160,6 @@ class Node:
         )
         try:
             return providers.call(attempt)
-        except CallFailed:
-            raise
-        except Exception as error:  # Only its type is kept: the text of an unforeseen error may hold a key.
-            raise CallFailed(f"Internal error ({type(error).__name__}).", Remedy.GIVE_UP) from None
         finally:
             flight.attempt = None
 

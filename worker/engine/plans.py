@@ -1,6 +1,8 @@
 """A run's spec, planner and channels, kept in memory so that a job costs no reading of them."""
 
 import threading
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -53,6 +55,14 @@ class Plans:
     def __init__(self) -> None:
         self._kept: dict[str, tuple[int, Plan]] = {}
         self._lock = threading.Lock()
+
+    def readable(self, tx: Tx, active: Iterable[Record]) -> dict[str, Plan]:
+        """By run id. A run from a newer release is left out, so that it holds up no other."""
+        found = {}
+        for run in active:
+            with suppress(runs.TooNew):
+                found[run.id] = self.of(tx, run)
+        return found
 
     def of(self, tx: Tx, run: Record) -> Plan:
         with self._lock:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from models import fleet, ledger, queue, runs
 from models.database import Record, Tx
 from models.jobs import MANAGER_CHANNEL
-from worker.engine.advance import fail_job
+from worker.engine.advance import fail_job, wait_again
 from worker.engine.plans import Plans
 
 log = logging.getLogger(__name__)
@@ -22,7 +22,7 @@ def reap(tx: Tx, plans: Plans, jobs: Iterable[Record], lease: float) -> None:
         ledger.abandon(tx, job.id, LOST)
         if job.crashes + 1 < MAX_CRASHES:
             # Suspects restart apart, so that one deadly job does not take the same neighbours down again.
-            queue.put_back(tx, job, LOST, random.uniform(0, lease * max(0, job.crashes - 1)), crashes=1)
+            wait_again(tx, plans, job, LOST, random.uniform(0, lease * max(0, job.crashes - 1)), crashes=1)
             continue
         failure = f"{LOST}, {MAX_CRASHES} times"
         if job.channel == MANAGER_CHANNEL:

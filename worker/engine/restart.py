@@ -32,7 +32,8 @@ def restart(
         busy = queue.busy_channels(tx, run_id)
         still_needed = {alias: model for alias, model in before.models.items() if alias in busy}
         runs.revise(tx, run_id, spec.model_copy(update={"models": still_needed | spec.models}), material)
-        if retry_failed or terms.budget > Terms.of(run).budget:
+        was = Terms.of(run)
+        if retry_failed or terms.budget > was.budget or terms.daily_budget != was.daily_budget:
             lanes.revive_failed(tx, run_id, None if retry_failed else UNAFFORDABLE)
         # A hold left by a resume that died half-way means that some jobs may still follow an older spec.
         unchanged = spec == before and run.reason != runs.HELD and not retry_failed

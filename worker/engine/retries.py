@@ -7,7 +7,7 @@ from models import gates, ledger, queue, runs
 from models.database import Record, Tx
 from models.gates import Gate, backoff
 from models.ledger import Entry, Settlement
-from worker.engine.advance import fail_job
+from worker.engine.advance import fail_job, wait_again
 from worker.engine.plans import Plans
 from worker.providers.base import CallFailed, Remedy
 
@@ -47,13 +47,13 @@ def handle_setback(tx: Tx, plans: Plans, setback: Setback, first_wait: float) ->
     if runs.get(tx, job.run_id).state == runs.State.CANCELLED:
         queue.put_back(tx, job)
     elif error.remedy is Remedy.PAUSE:
-        queue.put_back(tx, job)
+        wait_again(tx, plans, job, None)
         runs.stop(tx, job.run_id, runs.State.PAUSED, message)
     elif error.remedy is Remedy.GIVE_UP:
         fail_job(tx, plans, job, message)
     elif error.remedy is Remedy.SLOW_DOWN or error.unbilled:
         _strike(tx, setback, first_wait)
-        queue.put_back(tx, job, message, refusals=1)
+        wait_again(tx, plans, job, message, refusals=1)
         if _refused_too_often(tx, setback):
             runs.stop(tx, job.run_id, runs.State.PAUSED, f"{message} It was tried {job.refusals + 1} times.")
     elif job.failures + 1 >= MAX_FAILURES:
@@ -61,6 +61,6 @@ def handle_setback(tx: Tx, plans: Plans, setback: Setback, first_wait: float) ->
     else:
         if error.retry_after is not None or job.failures >= SUSPICIOUS_FAILURES:
             _strike(tx, setback, first_wait)
-        queue.put_back(
-            tx, job, message, backoff(first_wait, job.failures) * random.uniform(1, 1.5), failures=1
+        wait_again(
+            tx, plans, job, message, backoff(first_wait, job.failures) * random.uniform(1, 1.5), failures=1
         )
