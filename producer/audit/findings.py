@@ -71,7 +71,7 @@ class Findings:
     def evidence(self) -> list[Evidence]:
         certificates = self.review.hunt.certificates if self.review.hunt else ()
         held = {
-            Evidence.AUDITED: any(audit.verdict is not Verdict.UNREADABLE for audit in self.audits),
+            Evidence.AUDITED: any(not audit.fault for audit in self.audits),
             Evidence.CERTIFICATE: any(each.finding is Finding.REFUTED for each in certificates),
         }
         return [level for level, holds in held.items() if holds]

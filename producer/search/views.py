@@ -158,7 +158,8 @@ def _for_approval(checked: StatementCheck) -> RenderableType:
 
 
 def _next_step(run: StoredRun, picture: Picture) -> str:
-    faults = [audit.fault or "" for panel in picture.panels if not panel.rejected for audit in panel.audits]
+    audits = (audit for panel in picture.panels if not panel.rejected for audit in panel.audits)
+    faults = [audit.fault for audit in audits if audit.fault]
     if any(fault.startswith(CALL_FAILED) for fault in faults):
         return (
             f"A final audit did not finish. Try `producer retry {run.id}`, with more --budget if it ran out."

@@ -91,7 +91,7 @@ def step(job):
 
 USUAL = {
     "statement": "<restatement>The same.</restatement><soundness>CLEAR</soundness>",
-    "plan": lambda job: f"<plan>Use {secret(job.route, job.round)}.</plan>",
+    "plan": lambda job: f"Use {secret(job.route, job.round)}.",
     "construct": partial,
     "solve": proof,
     "review": "<critique>Fine.</critique><unchanged>yes</unchanged>",
@@ -102,7 +102,7 @@ USUAL = {
     "certificate": VALID,
     "python": RAN,
     "manager": directions(A=""),
-    "writer": "<account>Unresolved.</account>",
+    "writer": "Unresolved.",
     "mend": "NOTHING",
     "wrap_up": "NOTHING",
 }
@@ -115,6 +115,7 @@ class Search:
         self.replies = replies or {}
         families = tuple(Family(name=f"Family {number}", idea=f"Idea {number}.") for number in range(12))
         self.params = SearchParams(**{"problem": "Prove P.", "cast": cast(), "families": families} | settings)
+        self.models = {}
         self.inline = InlineRun(None, self._answer, seed=seed)
 
     def _answer(self, job):
@@ -125,13 +126,22 @@ class Search:
 
     def run(self, **changes):
         self.params = self.params.model_copy(update=changes)
-        spec = RunSpec(kind=Kind.SEARCH, models={}, prompts=PROMPTS, params=self.params.stored())
+        spec = RunSpec(kind=Kind.SEARCH, models=self.models, prompts=PROMPTS, params=self.params.stored())
         self.inline.planner = SearchPlanner(spec)
         self.inline.planner._templates = TEMPLATES  # Compiling them takes longer than a whole search.
         self.end = self.inline.run()
         self.outcome, self.result = self.end.outcome, self.end.result
         self.picture = fold(self.params, self.inline)
         return self
+
+    def retry(self, **replies):
+        """As `producer retry`: failed jobs are asked again, and their lanes replayed."""
+        self.replies = self.replies | replies
+        for lane, jobs in self.inline.done.items():
+            if any(job.failure for job in jobs.values()):
+                self.inline.done[lane] = {key: job for key, job in jobs.items() if not job.failure}
+                self.inline.play([self.inline.lanes[lane]])
+        return self.run()
 
     def jobs(self, *steps, **where):
         return [

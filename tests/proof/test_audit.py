@@ -4,9 +4,25 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from models.catalog import Catalog
+from models.config import Config
 from models.exchange import Finish
-from tests.proof.stage import ANSWERS, DISMISSED, PASS, cast, cut, fail, prompt, proof, secret, solo, when
+from tests.proof.stage import (
+    ANSWERS,
+    DISMISSED,
+    PASS,
+    cast,
+    cut,
+    fail,
+    lemma,
+    prompt,
+    proof,
+    secret,
+    solo,
+    when,
+)
 from worker.planning import Finished
+from worker.proof.asking import MEND_SLACK
 from worker.proof.params import Action, Aim, Steer
 from worker.proof.records import Ruling, Verdict
 
@@ -53,14 +69,50 @@ def test_garbage_is_never_mended_into_a_pass(garbage):
 
 
 @quick
-@given(st.integers(0, len(PASS) - 1), st.sampled_from([Finish.STOP, Finish.LENGTH]), st.booleans())
-def test_a_cut_verdict_is_never_a_pass(length, finish, final):
-    replies = {"final_auditor" if final else "auditor": cut(PASS[:length], finish), "wrap_up": PASS}
-    assert solo(replies).outcome == "unresolved"
+@given(st.integers(0, len(PASS) - 1), st.sampled_from([Finish.STOP, Finish.LENGTH]))
+def test_a_cut_verdict_is_never_a_pass(length, finish):
+    replies = dict.fromkeys(("auditor", "final_auditor"), cut(PASS[:length], finish))
+    done = solo(replies | {"construct": lambda job: lemma(job) + proof(job), "wrap_up": PASS, "mend": PASS})
+    assert (done.outcome, done.standings()) == ("unresolved", {"A1.1": "unproved"})
+
+
+def test_one_auditor_that_is_cut_off_does_not_cost_the_proof():
+    thinking = cut("", reasoning="So far no step can fail.")
+    done = solo({"auditor": thinking, "final_auditor": seat(2, thinking, sitting=1), "wrap_up": PASS})
+    assert (done.outcome, len(done.calls("final_auditor"))) == ("proved", 4)
+    assert any("fresh auditor after" in line for line in done.result["evidence_statement"])
 
 
 @pytest.mark.parametrize(
-    "extra", ["<gap>None.</gap>", "<gap>severity: **Minor** (typo)\nobjection: n, not m</gap>"]
+    "replies",
+    [
+        {"final_auditor": seat(2, cut("", reasoning="Odd."), sitting=1), "wrap_up": fail("Why is n even?")},
+        {"final_auditor": seat(2, cut(fail("Why is n even?")[:-30]), sitting=1), "wrap_up": PASS},
+        {"final_auditor": seat(2, "Why is n even? **Verdict:** fail", sitting=1), "mend": PASS},
+    ],
+)
+def test_an_objection_outlives_its_broken_reply_and_a_change_of_auditors(replies):
+    done = solo(replies).run(cast=cast(final_auditor=["lenient"]))
+    assert (done.outcome, len(done.calls("final_auditor"))) == ("unresolved", 3)
+    assert "Why is n" in done.picture.panels[0].objections[0].text
+
+
+def test_an_unreadable_route_audit_holds_back_only_a_revision():
+    refused = cut("", Finish.REFUSAL)
+    assert solo({"auditor": refused}).outcome == "proved"
+    revised = solo({"auditor": lambda job: fail() if job.round == 1 else refused}, rounds=2)
+    assert (revised.outcome, revised.calls("final_auditor")) == ("unresolved", [])
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        "<gap>None.</gap>",
+        "<gap>No serious gaps were found.</gap>",
+        "<gap>lines: n/a\nkind: none\nseverity: none\nobjection: None.</gap>",
+        "<gap>severity: **Minor** (typo)\nobjection: n, not m</gap>",
+        "<gap>severity: minor (not serious)\nobjection: n, not m</gap>",
+    ],
 )
 def test_minor_gaps_do_not_sink_a_proof(extra):
     assert solo({"final_auditor": extra + PASS}).outcome == "proved"
@@ -73,15 +125,25 @@ def test_a_mend_is_one_cheap_call_and_may_recover_objections():
     assert [gap.text for gap in done.picture.panels[0].objections] == ["Line 1 is wrong."]
 
 
+def test_a_mend_may_write_little_more_than_it_copies():
+    parts = {
+        role: (part.model_copy(update={"max_tokens": 65_536}),) for role, (part,) in cast().parts.items()
+    }
+    done = solo({"auditor": "Fine."}, cast={"parts": parts})
+    assert [job.request.max_tokens for job in done.calls("auditor", "mend")] == [65_536, 5 + MEND_SLACK]
+
+
 def test_a_mended_pass_hands_its_seat_to_a_fresh_auditor():
-    done = solo({"final_auditor": seat(1, "Verdict: PASS", sitting=1), "mend": PASS})
+    done = solo({"final_auditor": seat(1, "No step can fail. Verdict: PASS", sitting=1), "mend": PASS})
     assert done.outcome == "proved"
     assert len(done.calls("final_auditor")) == 4
     assert done.picture.winner.audits[0].replaces.verdict is Verdict.UNCONFIRMED
 
 
-def test_a_mend_cannot_take_back_a_fail():
-    assert solo({"final_auditor": seat(1, "Verdict: FAIL", sitting=1), "mend": PASS}).outcome == "unresolved"
+def test_an_auditor_that_never_keeps_the_form_does_not_condemn_the_text():
+    done = solo({"final_auditor": when("Verdict: PASS", model="m"), "mend": PASS})
+    assert done.outcome == "unresolved"
+    assert done.run(cast=cast(final_auditor=["tidy"])).outcome == "proved"
 
 
 def test_a_dismissed_objection_does_not_sink_a_proof():
@@ -136,6 +198,13 @@ def test_other_auditors_fill_only_the_unreadable_seats():
     assert len(done.calls("final_auditor")) == 4
 
 
+def test_retrying_a_failed_call_cannot_undo_the_verdict_of_its_substitute():
+    done = solo({"final_auditor": seat(2, Finished(failure="gone"))})
+    done.replies |= {"final_auditor": fail()}
+    assert done.run(cast=cast(final_auditor=["strict"])).picture.panels[0].rejected
+    assert (done.retry(final_auditor=PASS).outcome, len(done.calls("final_auditor"))) == ("unresolved", 4)
+
+
 def test_final_auditors_see_only_the_problem_and_the_text():
     replies = {
         "plan": "my-plan",
@@ -155,6 +224,8 @@ def test_a_proof_too_long_for_its_auditor_is_neither_trimmed_nor_passed():
     done = solo({"construct": long}, cast={"parts": parts})
     assert (done.outcome, done.calls("final_auditor")) == ("unresolved", [])
     assert "too long" in done.picture.panels[0].audits[0].fault
+    done.models = {"m": Catalog(Config()).resolve("deepseek-v4-pro")}  # The config now gives it more room.
+    assert done.run().outcome == "proved"
 
 
 def test_tags_in_the_problem_reach_the_model_unchanged_and_their_echo_passes_nothing():

@@ -19,7 +19,10 @@ from tests.proof.stage import (
     solo,
     when,
 )
+from worker.planning import Finished, Lane
+from worker.proof.accounts import verdict_of
 from worker.proof.params import Inheritance
+from worker.proof.picture import lean_key
 from worker.proof.records import Lemma
 from worker.proof.route_records import DeadRoute, Family
 
@@ -81,6 +84,46 @@ def test_no_proof_passes_beside_an_executed_counterexample_that_was_not_shown_wr
     done = search(replies, explorers=2, rounds=1)
     assert done.outcome == outcome
     assert any(line.startswith("Warning") for line in done.result["evidence_statement"])
+
+
+@pytest.mark.parametrize("target", ["**Statement**", "the problem itself", "STATEMENT (of the problem)"])
+def test_the_problem_is_a_target_by_any_of_its_names(target):
+    assert solo({"hunter": attack(target)}).outcome == "disproved"
+
+
+def test_a_certificate_that_a_panel_found_wrong_is_no_evidence_for_another_disproof():
+    replies = {
+        "construct": when(lambda job: proof(job).replace("PROOF", "DISPROOF"), route="B"),
+        "hunter": when(attack("STATEMENT"), route="A"),
+        "final_auditor": when(fail(), route="A"),
+    }
+    done = search(replies, explorers=2, rounds=1)
+    assert (done.outcome, done.result["evidence"]) == ("disproved", ["audited-by-models"])
+
+
+@pytest.mark.parametrize(
+    ("late", "reply", "outcome"),
+    [
+        ("hunter", "<report>Nothing.</report>", "proved"),
+        ("hunter", attack("A1.1"), "unresolved"),
+        ("hunter", attack("line 3"), "unresolved"),
+        ("hunter", attack("STATEMENT"), "disproved"),
+        ("auditor", fail(), "unresolved"),
+    ],
+)
+def test_what_a_retry_finds_after_the_panel_still_counts(late, reply, outcome):
+    done = solo({"construct": lambda job: lemma(job) + proof(job), late: Finished(failure="gone")})
+    assert done.outcome == "proved"
+    assert done.retry(**{late: reply}).outcome == outcome
+    assert (verdict_of(done.picture, done.picture.rounds[0]) == "proved") == (outcome == "proved")
+
+
+def test_a_lean_check_stays_with_the_text_that_it_checked():
+    done = solo({"hunter": Finished(failure="gone")})
+    key = lean_key(done.picture.winner.candidate)
+    done.inline.lanes[key], done.inline.closed[key] = Lane(key, {}), {"status": "checked"}
+    assert "checked-by-lean" in done.run().result["evidence"]
+    assert "checked-by-lean" not in done.retry(hunter=attack("STATEMENT")).result["evidence"]
 
 
 def test_experiments_are_bounded_and_their_output_is_shown():

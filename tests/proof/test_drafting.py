@@ -46,6 +46,13 @@ def test_the_default_run_has_research_caps_and_fits_its_budget():
     assert 0 < default.estimate.usd[0] < default.estimate.usd[1]
 
 
+def test_auto_reserves_the_price_of_its_panel():
+    fixed, three, six = (
+        drafted(flags).reserve for flags in ({}, {"rounds": "auto"}, {"rounds": "auto", "final_auditors": 6})
+    )
+    assert six - three == three - fixed > 0
+
+
 def test_a_role_beats_the_general_choice_and_a_flag_beats_the_profile():
     casting = {"profile": "hybrid", "efforts": ["LOW", "final_auditor=high"], "caps": ["explorer=9000"]}
     assert parts(Role.EXPLORER, **casting) == [

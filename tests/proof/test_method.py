@@ -15,6 +15,7 @@ from tests.proof.stage import (
     cut,
     directions,
     fail,
+    lemma,
     partial,
     prompt,
     proof,
@@ -140,8 +141,25 @@ def test_an_explorer_that_only_thought_gets_one_wrap_up(finish):
     assert (done.outcome, "my long notes" in prompt(wrap_up)) == ("proved", True)
 
 
-def test_a_failed_review_keeps_the_construction():
-    assert solo({"review": Finished(failure="gone")}).outcome == "proved"
+@pytest.mark.parametrize(
+    ("review", "outcome"),
+    [
+        (Finished(failure="gone"), "proved"),
+        (cut("", reasoning="Half a review."), "proved"),
+        ("<unchanged>yes</unchanged><claim>PROOF</claim>", "proved"),
+        ("<argument>More carefully, by A1.1.</argument><claim>PROOF</claim>", "proved"),
+        ("<critique>Case 2 is missing.</critique><open>Case 2.</open><claim>PARTIAL</claim>", "unresolved"),
+    ],
+)
+def test_a_review_that_leaves_out_the_work_does_not_lose_it(review, outcome):
+    done = solo({"construct": lambda job: lemma(job) + proof(job), "review": review})
+    assert (done.outcome, done.standings()) == (outcome, {"A1.1": "audited"})
+    assert done.calls("mend", "wrap_up") == []
+
+
+def test_a_plan_is_taken_whole_whatever_its_form():
+    [construct] = solo({"plan": "<plan>my-plan</lemma>"}).calls("construct")
+    assert "my-plan" in prompt(construct)
 
 
 @pytest.mark.parametrize("stage", ["plan", "construct"])
@@ -157,6 +175,15 @@ def test_an_unresolved_search_is_written_up_from_the_reserve_once():
     done = search()
     assert [step(job) for job in done.calls() if job.from_reserve] == ["writer"]
     assert len(done.calls()) == len(done.run().calls())
+
+
+@pytest.mark.parametrize(
+    ("rounds", "funds", "may"), [(None, "0.01", True), (None, "0", False), (1, "1", False)]
+)
+def test_under_auto_a_panel_may_use_a_reserve_that_is_untouched(rounds, funds, may):
+    running = Search({"construct": proof}, explorers=1, rounds=rounds)
+    running.inline.funds = Decimal(funds)
+    assert [job.from_reserve for job in running.run().calls("final_auditor")] == [may] * 3
 
 
 def test_auto_stops_at_a_stall():
@@ -207,6 +234,7 @@ def test_every_prompt_starts_with_the_same_text():
     assert "Prove P." in shared
     stages = {prompt(job).partition("## Stage")[0] for job in done.calls(*EXPLORING, route="C", round=2)}
     assert len(stages) == 1
+    assert len(prompt(done.calls("plan", route="C", round=2)[0])) - len(stages.pop()) < 50
 
 
 def test_a_small_context_loses_background_but_never_the_problem_or_the_text():

@@ -23,6 +23,11 @@ def claim(text, mark=""):
         "<claim>\n```\nPROOF\n```\n</claim>",
         "I will end with the `<claim>` tag. <claim>PROOF</claim>",
         '<argument n="1">Unclosed, with $a<b$ and $c>d$.<claim>PROOF</claim>',
+        "<claim>one word: PROOF</claim>",
+        "<claim>**Claim:** PROOF</claim>",
+        "<claim>PROOF</claim> To repeat: <claim>proof</claim>",
+        "<argument>A.</argument>\n</argument>\n<claim>PROOF</claim></claim>",
+        "<argument>A.\n<claim>PROOF</claim>\n</argument>",
     ],
 )
 def test_dress_is_ignored(text):
@@ -42,11 +47,35 @@ def test_dress_is_ignored(text):
         "<claim>PARTIAL</claim><claim>PROOF</claim>",
         "a lost opening</open><claim>PROOF</claim>",
         "<claim>PROOF</claim><open>Except that",
+        "<argument>I wish I could say <claim>PROOF</claim> here.</argument>",
+        "<argument>A. A lost opening</open><claim>PROOF</claim>",
     ],
 )
 def test_what_can_be_read_in_two_ways_is_malformed(text):
     with pytest.raises(Malformed):
         claim(text)
+
+
+def test_a_section_inside_another_takes_none_of_its_text():
+    lemmas = "<lemma>L</lemma>\nThen\n<lemma>M</lemma>"
+    reply = parse(f"Hello.<argument>First\n{lemmas}\nLast</argument>Bye.", SECTIONS)
+    assert (reply.joined("argument").split(), reply.every("lemma")) == (["First", "Then", "Last"], ["L", "M"])
+
+
+@pytest.mark.parametrize(
+    ("body", "kept"),
+    [
+        *((body, False) for body in ("(None.)", "无。", "No open gaps remain.", "None identified", "—")),
+        *((body, True) for body in ("None of the cases n > 2 is covered.", "No gaps but one.", "无法证明")),
+    ],
+)
+def test_a_section_that_says_it_is_empty_is_empty(body, kept):
+    assert bool(parse(f"<open>{body}</open>", SECTIONS).every("open")) == kept
+
+
+def test_a_comment_in_a_program_is_no_field():
+    program = "```python\n# Claim: n is odd\nassert n % 2 == 0\n```"
+    assert fields(f"program:\n{program}", "claim", "program")["program"] == program
 
 
 def test_an_echo_of_quoted_tags_is_no_section():

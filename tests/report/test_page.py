@@ -83,7 +83,7 @@ def test_every_gap_is_shown_once_at_its_first_line():
 
 
 @pytest.mark.parametrize(
-    ("status", "said"), [("checked", "kernel accepted"), ("not_proved", "not formalised")]
+    ("status", "said"), [("checked", "kernel accepted"), ("not-proved", "not formalised")]
 )
 def test_the_lean_statement_is_always_shown(status, said):
     lean = Formalization(status=status, statement="def Goal := 1 < 2", lean_version="Lean 4.9", reason="Why.")

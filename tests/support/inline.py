@@ -34,23 +34,26 @@ class InlineRun:
 
     def run(self):
         """May be called again with another planner, as a resume would."""
-        order = random.Random(self.seed)
         while not isinstance(step := self.planner.review(self), Conclusion):
             known = self.stamps()
             fresh = [lane for lane in step if known.get(lane.key) != lane.stamp]
             assert fresh, "the review neither opened a lane nor concluded"
-            waiting = {}
-            for lane in fresh:
-                self.lanes[lane.key] = lane
-                self.closed.pop(lane.key, None)
-                self._advance(lane.key, waiting)
-            while waiting:
-                lane_key, job_key = order.choice(list(waiting))
-                job = waiting.pop((lane_key, job_key))
-                self.asked.append((lane_key, job))
-                self.done[lane_key][job_key] = self._finish(job)
-                self._advance(lane_key, waiting)
+            self.play(fresh)
         return step
+
+    def play(self, lanes):
+        """Opens the lanes, or opens them again, and ends jobs until all have closed."""
+        order, waiting = random.Random(self.seed + len(self.asked)), {}
+        for lane in lanes:
+            self.lanes[lane.key] = lane
+            self.closed.pop(lane.key, None)
+            self._advance(lane.key, waiting)
+        while waiting:
+            lane_key, job_key = order.choice(list(waiting))
+            job = waiting.pop((lane_key, job_key))
+            self.asked.append((lane_key, job))
+            self.done[lane_key][job_key] = self._finish(job)
+            self._advance(lane_key, waiting)
 
     def _advance(self, key, waiting):
         step = self.planner.advance(self.lanes[key], self.done.setdefault(key, {}))

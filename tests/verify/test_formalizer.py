@@ -92,14 +92,14 @@ def test_mending_only_the_indentation_gets_a_new_build():
 
 def test_the_loop_is_bounded():
     result, prompts = run(LeanParams(attempts=4), proof=[lean_file("broken")])
-    assert (result.status, len(prompts["proof"])) == ("not_proved", 4)
+    assert (result.status, len(prompts["proof"])) == ("not-proved", 4)
     assert result.statement.strip() == STATEMENT
 
 
 def test_a_rejected_statement_gets_no_second_hearing():
     reworded = [lean_file(f"-- try {number}\n{STATEMENT}") for number in range(DRAFTS)]
     result, prompts = run(draft=reworded, comparison=[DIFFERENT, SAME])
-    assert result.status == "statement_rejected"
+    assert result.status == "statement-rejected"
     assert calls(prompts) == {"draft": DRAFTS, "translation": 1, "comparison": 1}
 
 
@@ -117,7 +117,7 @@ def test_a_mended_statement_answers_the_earlier_difference():
 )
 def test_an_unreadable_comparison_freezes_nothing(reply):
     result, prompts = run(comparison=[reply, SAME])
-    assert (result.status, prompts["proof"]) == ("statement_rejected", [])
+    assert (result.status, prompts["proof"]) == ("statement-rejected", [])
 
 
 def test_a_supplied_statement_is_used_as_it_is():
@@ -137,7 +137,7 @@ def test_a_disproof_must_prove_the_negation():
 
 def test_a_statement_that_changes_between_builds_is_refused():
     result, _ = run(gate=lambda asked: fake_gate(asked) | ({"meaning": "True"} if asked["solution"] else {}))
-    assert result.status == "statement_rejected"
+    assert result.status == "statement-rejected"
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ def script(statement):
     def reply(asked):
         replies = {
             "check the statement": STATEMENT_CHECK,
-            "explore one route": "<plan>Induction on n.</plan>" if "\n## Stage 1" in asked.prompt else WORK,
+            "explore one route": "Induction on n." if "\n## Stage 1" in asked.prompt else WORK,
             "hunt for counterexamples": NOTHING_FOUND,
             "audit a written argument": PASS,
             "state the problem in Lean 4": lean_file(statement),
@@ -63,7 +63,7 @@ def test_a_mistranslated_statement_stops_the_formalizer(cli, serve):
     result = search(cli)
     assert (result.code, result.json["outcome"]) == (0, "proved")
     assert result.json["evidence"] == ["audited-by-models"]
-    assert result.json["lean"]["status"] == "statement_rejected"
+    assert result.json["lean"]["status"] == "statement-rejected"
     assert "write the proof in Lean" not in str(server.requests)
     assert "Not formalised" in (cli.folder / "results" / result.json["run"] / "final.md").read_text()
 

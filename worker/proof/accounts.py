@@ -64,7 +64,10 @@ def certificate_account(certificate: Certificate) -> str:
 
 
 def hunt_account(hunt: Hunt) -> str:
-    return paragraphs(hunt.report or hunt.fault, bullets(map(attack_account, hunt.certificates)))
+    return (
+        paragraphs(hunt.report or hunt.fault, bullets(map(attack_account, hunt.certificates)))
+        or "No counterexample was found."
+    )
 
 
 def verdict_of(picture: Picture, played: RouteRound) -> str:
@@ -73,9 +76,10 @@ def verdict_of(picture: Picture, played: RouteRound) -> str:
     if examined is None:
         return "sent back" if played.breaches else "no result"
     if panels := picture.panels_of(played):
-        passed = next((panel.candidate for panel in panels if panel.passed), None)
-        if passed:
-            return "disproved" if passed.claim is Claim.DISPROOF else "proved"
+        if (winner := picture.winner) and winner in panels:
+            return "disproved" if winner.candidate.claim is Claim.DISPROOF else "proved"
+        if any(panel.passed for panel in panels):
+            return "challenged"
         return "panel failed" if any(panel.rejected for panel in panels) else "unreadable"
     if examined.finalists:
         return "candidate"

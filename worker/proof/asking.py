@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 from models.exchange import Finish, Reply, Request
 from models.frozen import Frozen, Json
 from worker.planning import Call, ToolRun
-from worker.proof.cast import Cast, Role
+from worker.proof.cast import Cast, Part, Role
 from worker.proof.prompting import Passage, Prompt, TooLong
 from worker.proof.records import Execution
 from worker.proof.sections import Malformed, Sections, code, parse
@@ -20,6 +20,7 @@ EXPERIMENT = "experiment"
 CALL_FAILED = "the call failed"  # Starts the faults that `producer retry` can cure.
 MAX_NOTES = 200_000  # Characters of a cut-off reply's reasoning that are kept for its wrap-up.
 MAX_SHOWN = 4_000  # Characters of a program's output that a model is shown.
+MEND_SLACK = 8_192  # Tokens beyond the reply that a mend copies, for models that cannot stop thinking.
 READS_REFERENCES = (Role.EXPLORER, Role.DEEP_EXPLORER, Role.HUNTER)
 
 _ENDINGS = {
@@ -38,6 +39,11 @@ class Form(Generic[T]):
     read: Callable[[Sections], T]  # Raises `Malformed`.
     mend: bool = True
     wrap_up: bool = True
+
+
+def prose(template: str) -> Form[str]:
+    """A reply that is taken whole, and so cannot be malformed."""
+    return Form(template, (), lambda reply: reply.text.strip())
 
 
 @dataclass(frozen=True)
@@ -122,7 +128,8 @@ class Desk:
         prompt = Prompt(
             form.template, (*form.sections, EXPERIMENT), self.problem, references, background, values
         )
-        heard = self._hear(key, role, seat, prompt, [])
+        part = self.cast.part(role, seat)
+        heard = self._hear(key, role, part, prompt, [])
 
         runs: list[Execution] = []
         so_far: list[Mapping[str, object]] = []
@@ -131,11 +138,14 @@ class Desk:
             runs.append(run := self.execute(f"{key}/experiment-{len(runs) + 1}", role, program))
             left = left - 1 if run.ran else 0
             so_far.append({"step": "experiment", "reply": heard.said.text, "run": run, "left": left})
-            heard = self._hear(f"{key}/continue-{len(runs)}", role, seat, prompt, so_far)
+            heard = self._hear(f"{key}/continue-{len(runs)}", role, part, prompt, so_far)
 
         answer = heard.answer(form)
-        if repair := self._repair(heard, answer, form, self.cast.part(role, seat).room):
-            again = self._hear(f"{key}/{repair['step']}", role, seat, prompt, [*so_far, repair], light=True)
+        if repair := self._repair(heard, answer, form, part.room):
+            if repair["step"] == "mend":
+                # No token is shorter than a byte.
+                part = part.capped(len(heard.said.text.encode()) + MEND_SLACK)
+            again = self._hear(f"{key}/{repair['step']}", role, part, prompt, [*so_far, repair], light=True)
             repaired = replace(again.answer(form), repaired=heard.said.text)
             answer = answer if repaired.fault else repaired
         return replace(answer, experiments=tuple(runs))
@@ -164,14 +174,12 @@ class Desk:
         self,
         key: str,
         role: Role,
-        seat: int,
+        part: Part,
         prompt: Prompt,
         follow_ups: Sequence[Mapping[str, object]],
         *,
         light: bool = False,
     ) -> _Heard:
-        part = self.cast.part(role, seat)
-
         def call(key: str) -> Call:
             request = Request(
                 messages=(prompt.message(self.templates, part.room, follow_ups),),

@@ -1,22 +1,27 @@
 """The line-by-line audit, the check of its objections, and the final panel.
 
-Only a reply that ended by itself, needed no mending, says PASS and names no serious gap is a pass.
+Only a reply that ended by itself, needed no repair, says PASS and names no serious gap is a pass.
 """
 
 import re
 from collections.abc import Sequence
 from enum import StrEnum
 from functools import partial
+from itertools import zip_longest
 
 from worker.proof.asking import Desk, Form
 from worker.proof.cast import Role
 from worker.proof.records import LEMMA_ID, Audit, Candidate, Gap, GapKind, Panel, Ruling, Verdict
-from worker.proof.sections import Sections, fields, member, names_in, word
+from worker.proof.sections import Sections, fields, filled, member, names_in, word
 from worker.steps import together
 
 PANEL_SIZE = 3
 MAX_CHECKS = 3  # A text that draws more serious objections than this is not argued over.
+EXCERPT = 2_000  # Characters kept on each side of an objection that no repair put into form.
 UNEXPLAINED = Gap(text="The auditor failed the text without naming a serious gap.")
+
+# An objection that is plain to see in a reply which is out of form or cut off.
+_OBJECTS = re.compile(r"\bFAIL\b|(?i:verdict\W{0,20}fail|severity\W{0,8}serious)")
 
 
 class _Said(StrEnum):
@@ -33,11 +38,14 @@ def numbered(text: str) -> str:
     return "\n".join(f"{number}| {line}" for number, line in enumerate(text.split("\n"), 1))
 
 
-def _gap(body: str, last_line: int) -> Gap:
+def _gap(body: str, last_line: int) -> Gap | None:
+    """None for a form that is filled in with "none" throughout."""
     said = fields(body, "lines", "line", "kind", "severity", "objection")
+    if not any(map(filled, said.values())):
+        return None
     place = re.sub(LEMMA_ID, "", said["lines"] or said["line"])
     numbers = [number for number in map(int, re.findall(r"\b\d{1,7}\b", place)) if 1 <= number <= last_line]
-    severity = word(said["severity"])
+    severity = re.sub("no[tn][ -]serious", "minor", word(said["severity"]))
     return Gap(
         text=said["objection"] or body,
         lines=(min(numbers), max(numbers)) if numbers else None,
@@ -47,7 +55,7 @@ def _gap(body: str, last_line: int) -> Gap:
 
 
 def _read_audit(last_line: int, reply: Sections) -> Audit:
-    gaps = tuple(_gap(body, last_line) for body in reply.every("gap"))
+    gaps = tuple(filter(None, (_gap(body, last_line) for body in reply.every("gap"))))
     passed = reply.choice("verdict", _Said) is _Said.PASS and not any(gap.serious for gap in gaps)
     return Audit(
         verdict=Verdict.PASS if passed else Verdict.FAIL,
@@ -90,6 +98,18 @@ def _check_objections(desk: Desk, key: str, seat: int, candidate: Candidate, fou
     return found.model_copy(update={"gaps": tuple(gaps), "verdict": verdict})
 
 
+def _as_repaired(found: Audit, original: str) -> Audit:
+    """A mend or a wrap-up may recover objections. It vouches for nothing, and cannot take one back."""
+    found = found.model_copy(update={"sound": ()})
+    if found.verdict is Verdict.FAIL:
+        return found
+    if objection := _OBJECTS.search(original):
+        gap = Gap(text=original[max(0, objection.start() - EXCERPT) : objection.end() + EXCERPT])
+        return found.model_copy(update={"verdict": Verdict.FAIL, "gaps": (gap,)})
+    fault = "its reply was unfinished or out of form"
+    return found.model_copy(update={"verdict": Verdict.UNCONFIRMED, "fault": fault})
+
+
 def audit(
     desk: Desk,
     candidate: Candidate,
@@ -105,7 +125,7 @@ def audit(
     answer = desk.ask(
         key,
         role,
-        Form("auditor", ("reading", "gap", "sound", "doubted", "verdict"), read, wrap_up=False),
+        Form("auditor", ("reading", "gap", "sound", "doubted", "verdict"), read),
         seat=seat,
         text=numbered(candidate.text),
         claim=candidate.claim,
@@ -116,34 +136,30 @@ def audit(
         return Audit(verdict=Verdict.UNREADABLE, model=answer.model, fault=answer.fault)
     found = answer.value.model_copy(update={"model": answer.model})
     if answer.repaired is not None:
-        # A mend may recover objections. It vouches for nothing, and cannot take back a FAIL.
-        found = found.model_copy(update={"sound": ()})
-        if found.verdict is Verdict.PASS:
-            failed = re.search(r"\bfail", answer.repaired, re.IGNORECASE)
-            verdict = Verdict.UNREADABLE if failed else Verdict.UNCONFIRMED
-            return found.model_copy(update={"verdict": verdict, "fault": "its reply had to be mended"})
+        found = _as_repaired(found, answer.repaired)
     return _check_objections(desk, key, seat, candidate, found) if found.verdict is Verdict.FAIL else found
 
 
-def fill_seat(desk: Desk, candidate: Candidate, seat: int, sittings: int = 1) -> Audit:
-    """An unconfirmed audit hands its seat to one fresh auditor, who must pass the text outright."""
-    sit = partial(audit, desk, candidate, role=Role.FINAL_AUDITOR, seat=seat)
-    held, sitting, substituted = sit(), 1, False
-    while True:
-        if held.verdict is Verdict.UNCONFIRMED and not substituted:
-            substituted = True
-        elif held.verdict is Verdict.UNREADABLE and sittings > 1:
-            sittings -= 1
-        else:
-            return held
-        sitting += 1
-        held = sit(sitting=sitting).model_copy(update={"replaces": held})
+def fill_seat(desk: Desk, candidate: Candidate, seat: int, held: Audit | None = None) -> Audit:
+    """An unconfirmed audit hands its seat to one fresh auditor, who must pass the text outright.
 
-
-def final_panel(desk: Desk, candidate: Candidate, size: int = PANEL_SIZE, sittings: int = 1) -> Panel:
-    """Fresh auditors, who see the problem and the text alone.
-
-    Each sitting after the first fills the unreadable seats again, as a user asks by changing the auditors.
+    `held` is the seat's audit in an earlier sitting of the panel. It is final unless it has a fault.
     """
-    audits = together(*(partial(fill_seat, desk, candidate, seat, sittings) for seat in range(size)))
-    return Panel(candidate=candidate, audits=tuple(audits))
+
+    def sit(before: Audit | None) -> Audit:
+        sitting = before.sitting + 1 if before else 1
+        found = audit(desk, candidate, role=Role.FINAL_AUDITOR, seat=seat, sitting=sitting)
+        return found.model_copy(update={"replaces": before})
+
+    if held and not held.fault:
+        return held
+    found = sit(held)
+    return sit(found) if found.verdict is Verdict.UNCONFIRMED else found
+
+
+def final_panel(
+    desk: Desk, candidate: Candidate, size: int = PANEL_SIZE, held: Sequence[Audit] = ()
+) -> Panel:
+    """Fresh auditors, who see the problem and the text alone. `held` is what an earlier sitting left."""
+    seats = (partial(fill_seat, desk, candidate, *each) for each in zip_longest(range(size), held))
+    return Panel(candidate=candidate, audits=tuple(together(*seats)))

@@ -10,7 +10,7 @@ from worker.planning import Call, Closed, Conclusion, Finished, Lane, Progress, 
 from worker.proof import asking
 from worker.proof.audit import fill_seat
 from worker.proof.cast import Cast
-from worker.proof.records import Audit, Candidate, Verdict
+from worker.proof.records import Audit, Candidate
 from worker.steps import Steps, replay, together
 from worker.templates import Templates
 
@@ -52,6 +52,7 @@ class CalibrationPlanner:
 
     def __init__(self, spec: RunSpec) -> None:
         self._params = CalibrationParams.model_validate(spec.params)
+        self._cast = self._params.cast.within(spec.models)
         self._templates = Templates(spec.prompts)
 
     def review(self, progress: Progress) -> Iterable[Lane] | Conclusion:
@@ -60,7 +61,7 @@ class CalibrationPlanner:
             proofs = progress.material()["proofs"]
             return [Lane(f"proof-{number}", proof) for number, proof in enumerate(proofs, 1)]
         audits = [audit for sitting in audited for audit in sitting.audits]
-        if all(audit.verdict is Verdict.UNREADABLE for audit in audits):
+        if all(audit.fault for audit in audits):
             return Conclusion("failed", reason=f"No audit could be read. In the first, {audits[0].fault}.")
         return Conclusion()
 
@@ -68,7 +69,7 @@ class CalibrationPlanner:
         params, graded = self._params, GradedProof.model_validate(lane.brief)
 
         def script(steps: Steps) -> Json:
-            desk = asking.Desk(steps, self._templates, params.cast, graded.problem, params.checklist)
+            desk = asking.Desk(steps, self._templates, self._cast, graded.problem, params.checklist)
             seats = (
                 partial(fill_seat, replace(desk, route=pass_route(seat)), Candidate(text=graded.proof), seat)
                 for seat in range(params.passes)

@@ -1,10 +1,19 @@
 """Which model plays which role, at what effort and with what output cap."""
 
+from collections.abc import Mapping
 from enum import StrEnum
 
 from models.frozen import Frozen
+from models.spec import ModelSpec
 
 BYTES_PER_TOKEN = 3  # About right for LaTeX and for Chinese; English prose takes fewer tokens.
+# A default cap takes at most this share of the context, so that one role can read what another wrote.
+# Any cap leaves the same share to the prompt.
+CONTEXT_SHARE = 3
+
+
+def largest_cap(model: ModelSpec) -> int:
+    return min(model.max_output, model.context - model.context // CONTEXT_SHARE)
 
 
 class Role(StrEnum):
@@ -32,6 +41,9 @@ class Part(Frozen):
         """The bytes of prompt that leave the whole output cap free."""
         return (self.context - self.max_tokens) * BYTES_PER_TOKEN
 
+    def capped(self, tokens: int) -> "Part":
+        return self.model_copy(update={"max_tokens": min(self.max_tokens, tokens)})
+
 
 class Cast(Frozen):
     parts: dict[Role, tuple[Part, ...]]
@@ -39,3 +51,13 @@ class Cast(Frozen):
     def part(self, role: Role, seat: int = 0) -> Part:
         """Seats take a role's models in turn."""
         return self.parts[role][seat % len(self.parts[role])]
+
+    def within(self, models: Mapping[str, ModelSpec]) -> "Cast":
+        """With the limits that its models have now, since a resume reads them from the config again."""
+
+        def fitted(part: Part) -> Part:
+            if (model := models.get(part.model)) is None:
+                return part
+            return part.capped(largest_cap(model)).model_copy(update={"context": model.context})
+
+        return Cast(parts={role: tuple(map(fitted, parts)) for role, parts in self.parts.items()})

@@ -51,8 +51,13 @@ def outside_results(panel: Panel) -> tuple[OutsideResult, ...]:
 
 
 def statement_certificate(picture: Picture) -> Certificate | None:
-    """The best counterexample to the problem itself that any hunter found."""
+    """The best counterexample to the problem itself that any hunter found.
+
+    One that a panel found wrong is still worth a warning, but is no evidence for another disproof.
+    """
     aimed = [each for each in picture.certificates if each.target == STATEMENT]
+    if picture.winner and picture.winner.candidate.claim is Claim.DISPROOF:
+        aimed = picture.counterexamples
     best_first = (Finding.REFUTED, Finding.NOT_CHECKED)
     return next((each for finding in best_first for each in aimed if each.finding is finding), None)
 
@@ -102,6 +107,10 @@ def result_of(picture: Picture) -> Result:
     certificate, tried = statement_certificate(picture), len(picture.panels)
     if (panel := picture.winner) is None:
         lines = [f"No complete proof or disproof passed the final audit ({counted(tried, 'panel')} tried)."]
+        if any(panel.passed for panel in picture.panels):
+            lines = [
+                "A text passed the final audit, but a later objection or counterexample stands against it."
+            ]
         lines += _on_certificate(certificate, Outcome.UNRESOLVED)
         return Result(outcome=Outcome.UNRESOLVED, evidence_statement=tuple(lines), panels_tried=tried)
 

@@ -15,8 +15,8 @@ class LeanParams(Frozen):
 
 class Status(StrEnum):
     CHECKED = "checked"
-    STATEMENT_REJECTED = "statement_rejected"
-    NOT_PROVED = "not_proved"
+    STATEMENT_REJECTED = "statement-rejected"
+    NOT_PROVED = "not-proved"
     UNAVAILABLE = "unavailable"
 
 

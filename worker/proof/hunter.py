@@ -1,6 +1,7 @@
 """The hunter attacks a text's claims. A counterexample refutes one only through a checked certificate."""
 
 import ast
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
@@ -15,6 +16,9 @@ from worker.steps import together
 EXPERIMENTS = 2  # For each explorer and hunter in each round, unless the user says otherwise.
 MAX_CERTIFICATES = 3  # Each costs a call to check, and one is enough to stop a text.
 SUCCESS = "REFUTED"  # A certificate's last line of output.
+
+# The ways to name the problem itself as a target.
+_THE_PROBLEM = re.compile(r"(?:\W*(?:the|problem|statement|itself|of)\b)+\W*")
 
 
 class _Judged(StrEnum):
@@ -39,15 +43,17 @@ def _attack(candidate: Candidate, problem: str, body: str) -> _Attack:
     named = {each.alias: each for each in candidate.lemmas if each.alias}
     if lemma := (named | {each.id: each for each in candidate.lemmas}).get(lemma_name(target)):
         target, claim = lemma.id, lemma.statement
-    elif word(target).removeprefix("the ") in (STATEMENT, "problem"):
+    elif _THE_PROBLEM.fullmatch(word(target)):
         target, claim = STATEMENT, problem
     return _Attack(target, claim, said["argument"], filled(code(said["program"])))
 
 
 def _read_hunt(candidate: Candidate, problem: str, reply: Sections) -> tuple[str, list[_Attack]]:
+    if not reply.found:
+        raise Malformed("it has no report section")
     attacks = [_attack(candidate, problem, body) for body in reply.every("counterexample")]
     attacks.sort(key=lambda attack: attack.target != STATEMENT)
-    return reply.joined("report") if attacks else reply.required("report"), attacks[:MAX_CERTIFICATES]
+    return reply.joined("report"), attacks[:MAX_CERTIFICATES]
 
 
 def _read_check(reply: Sections) -> tuple[_Judged, str]:

@@ -4,7 +4,7 @@ from functools import partial
 
 from models.frozen import Frozen
 from worker.proof.accounts import hunt_account, paragraphs, route_account
-from worker.proof.asking import Desk, Form
+from worker.proof.asking import Desk, Form, prose
 from worker.proof.bank import stated
 from worker.proof.cast import Role
 from worker.proof.picture import Picture, Status
@@ -13,9 +13,7 @@ from worker.proof.route_records import Direction, Move, Review, WriteUp
 from worker.proof.sections import Malformed, Sections, fields, filled, member, names_in, word
 from worker.proof.statement import families_on_offer, read_families
 
-_WRITE_UP = Form(
-    "write_up", ("account",), lambda reply: reply.joined("account") or reply.text.strip(), mend=False
-)
+_WRITE_UP = prose("write_up")
 
 
 class Dossier(Frozen):

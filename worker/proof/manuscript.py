@@ -71,6 +71,7 @@ class AuditPlanner:
 
     def __init__(self, spec: RunSpec) -> None:
         self._params = AuditParams.model_validate(spec.params)
+        self._cast = self._params.cast.within(spec.models)
         self._templates = Templates(spec.prompts)
 
     def review(self, progress: Progress) -> Iterable[Lane] | Conclusion:
@@ -82,7 +83,7 @@ class AuditPlanner:
         params = self._params
 
         def script(steps: Steps) -> Json:
-            desk = asking.Desk(steps, self._templates, params.cast, params.problem, params.checklist)
+            desk = asking.Desk(steps, self._templates, self._cast, params.problem, params.checklist)
             if lane.key == HUNT:
                 return hunt(desk, params.candidate, experiments=params.experiments).stored()
             return final_panel(desk, params.candidate, params.final_auditors).stored()

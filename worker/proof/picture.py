@@ -10,8 +10,20 @@ from worker.planning import Progress
 from worker.proof.bank import Banked, Standing, bank
 from worker.proof.formalizer_records import Formalization
 from worker.proof.params import Action, SearchParams
-from worker.proof.records import Certificate, Examination, Gap, GapKind, Lemma, Panel
+from worker.proof.records import (
+    STATEMENT,
+    Candidate,
+    Certificate,
+    Claim,
+    Examination,
+    Finding,
+    Gap,
+    GapKind,
+    Lemma,
+    Panel,
+)
 from worker.proof.route_records import Direction, Family, Review, RouteRound, StatementCheck, WriteUp
+from worker.proof.sections import fingerprint
 
 F = TypeVar("F", bound=Frozen)
 
@@ -65,7 +77,7 @@ class Picture:
     reviews: tuple[Review, ...]
     panels: tuple[Panel, ...]
     write_up: WriteUp | None
-    lean: Formalization | None
+    formalizations: dict[str, Formalization]  # By lane.
 
     @cached_property
     def round(self) -> int:
@@ -91,7 +103,23 @@ class Picture:
 
     @cached_property
     def winner(self) -> Panel | None:
-        return next((panel for panel in self.panels if panel.passed), None)
+        """A retry can bring a refutation or an objection after the panel has sat, and it still counts."""
+        return next((panel for panel in self.panels if panel.passed and self.stands(panel.candidate)), None)
+
+    @cached_property
+    def lean(self) -> Formalization | None:
+        return self.formalizations.get(lean_key(self.winner.candidate)) if self.winner else None
+
+    @cached_property
+    def counterexamples(self) -> list[Certificate]:
+        """To the problem itself, less those that a panel found wrong. A gap in the write-up is not that."""
+        wrong = {
+            panel.candidate.id
+            for panel in self.panels
+            if any(gap.kind in (GapKind.ERROR, GapKind.WRONG_STATEMENT) for gap in panel.objections)
+        }
+        aimed = (each for each in self.certificates if each.target == STATEMENT)
+        return [each for each in aimed if fingerprint(each.argument) not in wrong]
 
     @cached_property
     def rejected(self) -> set[str]:
@@ -106,6 +134,16 @@ class Picture:
         for each in self.rounds:
             played.setdefault(each.assignment.route, []).append(each)
         return {name: self._route(name, tuple(rounds)) for name, rounds in played.items()}
+
+    def stands(self, text: Candidate) -> bool:
+        """No audit has rejected it, and no certificate refutes it or a lemma in it."""
+        standings = {self.bank[lemma.id].standing for lemma in text.lemmas if lemma.id in self.bank}
+        contradicted = any(each.finding is Finding.REFUTED for each in self.counterexamples)
+        return not (
+            text.gist in self.rejected
+            or (text.claim is Claim.PROOF and contradicted)
+            or standings & {Standing.REFUTED, Standing.REVOKED}
+        )
 
     def panels_of(self, played: RouteRound) -> list[Panel]:
         finalists = played.examination.finalists if played.examination else ()
@@ -169,11 +207,18 @@ def route_key(number: int, route: str) -> str:
     return f"{LaneKind.ROUTE}/{number}/{route}"
 
 
+def lean_key(text: Candidate) -> str:
+    return f"{LaneKind.LEAN}/{text.id}"
+
+
 def fold(params: SearchParams, progress: Progress) -> Picture:
     results = progress.results()
 
+    def by_lane(kind: LaneKind, shape: type[F]) -> dict[str, F]:
+        return {key: shape.model_validate(each) for key, each in results.items() if key.split("/")[0] == kind}
+
     def every(kind: LaneKind, shape: type[F]) -> tuple[F, ...]:
-        return tuple(shape.model_validate(each) for key, each in results.items() if key.split("/")[0] == kind)
+        return tuple(by_lane(kind, shape).values())
 
     def latest(kind: LaneKind, shape: type[F]) -> F | None:
         return next(reversed(every(kind, shape)), None)
@@ -187,5 +232,5 @@ def fold(params: SearchParams, progress: Progress) -> Picture:
         reviews=every(LaneKind.MANAGER, Review),
         panels=every(LaneKind.PANEL, Panel),
         write_up=latest(LaneKind.WRITE_UP, WriteUp),
-        lean=latest(LaneKind.LEAN, Formalization),
+        formalizations=by_lane(LaneKind.LEAN, Formalization),
     )

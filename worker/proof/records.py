@@ -63,8 +63,12 @@ class Audit(Frozen):
     gaps: tuple[Gap, ...] = ()
     sound: tuple[str, ...] = ()  # Lemmas whose proofs it vouches for.
     doubted: tuple[str, ...] = ()  # Outside results that it could not confirm as standard.
-    fault: str | None = None  # Why it is unreadable.
+    fault: str | None = None  # Why it is no judgement at all, so that another auditor may take its seat.
     replaces: "Audit | None" = None  # The undecided audit that held this seat before.
+
+    @property
+    def sitting(self) -> int:
+        return self.replaces.sitting + 1 if self.replaces else 1
 
     @property
     def objections(self) -> list[Gap]:
@@ -171,7 +175,7 @@ class Panel(Frozen):
     @property
     def rejected(self) -> bool:
         """A panel that is neither passed nor rejected could not be read."""
-        return any(audit.verdict in (Verdict.FAIL, Verdict.UNCONFIRMED) for audit in self.audits)
+        return any(audit.verdict is not Verdict.PASS and not audit.fault for audit in self.audits)
 
     @property
     def objections(self) -> list[Gap]:

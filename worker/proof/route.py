@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from worker.proof.accounts import bullets, paragraphs, titled
-from worker.proof.asking import Answer, Desk, Form
+from worker.proof.asking import Answer, Desk, Form, prose
 from worker.proof.audit import audit
 from worker.proof.briefing import RouteBrief
 from worker.proof.cast import Role
@@ -13,13 +13,12 @@ from worker.proof.hunter import hunt
 from worker.proof.params import SearchParams
 from worker.proof.records import STATEMENT, Audit, Candidate, Claim, Examination, Hunt, Verdict
 from worker.proof.route_records import Move, RouteRound, Work
-from worker.proof.sections import Sections
 from worker.proof.work import SECTIONS, Contract
 from worker.steps import together
 
 REVIEWS = 2  # The explorer's own, and one more for work that is sent back.
 
-_PLAN = Form("explorer_plan", ("plan",), lambda reply: reply.joined("plan") or reply.text.strip(), mend=False)
+_PLAN = prose("explorer_plan")
 
 
 def examine(
@@ -31,7 +30,9 @@ def examine(
     )
     assert isinstance(hunted, Hunt) and isinstance(audited, Audit)
     against = [each for each in hunted.standing if each.target != STATEMENT or text.claim is Claim.PROOF]
-    unopposed = audited.verdict in (Verdict.PASS, Verdict.UNCONFIRMED) and not against
+    # The panel is the stricter test, but only this audit checks that the earlier objections are answered.
+    unchecked = bool(earlier) and audited.verdict is Verdict.UNREADABLE
+    unopposed = not (audited.objections or against or unchecked)
     finalists = [text] if unopposed and text.claim is not Claim.PARTIAL else []
     finalists += [
         Candidate(
@@ -52,13 +53,6 @@ def _signed(desk: Desk, contract: Contract, work: Work, author: str | None) -> C
     text = contract.text(work.model_copy(update={"lemmas": lemmas}))
     authors = dict.fromkeys(filter(None, (author, *(lemma.author for lemma in text.lemmas))))
     return text.model_copy(update={"route": desk.route, "round": desk.round, "authors": tuple(authors)})
-
-
-def _read_review(contract: Contract, draft: Work, reply: Sections) -> Work:
-    if {tag for tag, _ in reply.found} - {"critique"} == {"unchanged"}:
-        return draft
-    work = contract.read(reply)
-    return work.model_copy(update={"answers": work.answers or draft.answers})
 
 
 def _as_handed_in(contract: Contract, work: Work) -> str:
@@ -101,9 +95,9 @@ def _explore(desk: Desk, params: SearchParams, brief: RouteBrief) -> tuple[str, 
         breaches = contract.breaches(draft)
         if not breaches and (deep or number > 1):
             break
-        form = Form(
-            "explorer_review", ("critique", "unchanged", *SECTIONS), partial(_read_review, contract, draft)
-        )
+        read = partial(contract.read_review, draft)
+        # A whole draft that keeps the contract is worth more than the wrap-up of half a review.
+        form = Form("explorer_review", ("critique", "unchanged", *SECTIONS), read, wrap_up=bool(breaches))
         text, final = _as_handed_in(contract, draft), number == REVIEWS
         reviewed = ask(f"review-{number}", role, form, draft=text, breaches=breaches, final=final)
         if reviewed.value is None:

@@ -17,7 +17,7 @@ from worker.proof.finalists import PanelBrief, next_panel
 from worker.proof.formalizer import formalize
 from worker.proof.manager import Dossier, dossier, review_round, write_up
 from worker.proof.params import Action, SearchParams
-from worker.proof.picture import LaneKind, Picture, fold, route_key
+from worker.proof.picture import LaneKind, Picture, fold, lean_key, route_key
 from worker.proof.records import Candidate, Claim
 from worker.proof.route import examine, play_baseline, play_round
 from worker.proof.seating import assign
@@ -55,7 +55,8 @@ def _conclusion(picture: Picture, reason: str | None = None) -> Conclusion:
 
 class SearchPlanner:
     def __init__(self, spec: RunSpec) -> None:
-        self._params = SearchParams.model_validate(spec.params)
+        params = SearchParams.model_validate(spec.params)
+        self._params = params.model_copy(update={"cast": params.cast.within(spec.models)})
         self._templates = Templates(spec.prompts)
 
     def review(self, progress: Progress) -> Iterable[Lane] | Conclusion:
@@ -66,7 +67,7 @@ class SearchPlanner:
         if picture.winner:
             if params.lean and picture.lean is None:
                 text = picture.winner.candidate
-                return [Lane(f"{LaneKind.LEAN}/{text.id}", text.stored())]
+                return [Lane(lean_key(text), text.stored())]
             return _conclusion(picture)
 
         # The statement comes first, and what an earlier run proved is checked again under it.
@@ -78,7 +79,8 @@ class SearchPlanner:
             return [Lane(LaneKind.CARRIED.value, assemble(Claim.PARTIAL, params.inheritance.lemmas).stored())]
 
         # After a round, finalists face a panel one at a time; if none passes, the manager takes stock.
-        if panel := next_panel(picture):
+        # With `auto` the reserve holds the price of one panel, which may use it while it is untouched.
+        if panel := next_panel(picture, from_reserve=params.rounds is None and progress.funds > 0):
             return [panel]
         reviewed = f"{LaneKind.MANAGER}/{picture.round}"
         if picture.round and reviewed not in picture.stamps and not params.baseline:
@@ -120,8 +122,9 @@ class SearchPlanner:
                 return (play_baseline if params.baseline else play_round)(desk, params, brief)
             case LaneKind.PANEL:
                 panel = PanelBrief.model_validate(lane.brief)
-                desk = replace(desk, route=panel.candidate.route, round=panel.candidate.round)
-                return final_panel(desk, panel.candidate, panel.size, panel.sittings)
+                text = panel.candidate
+                desk = replace(desk, route=text.route, round=text.round, from_reserve=panel.from_reserve)
+                return final_panel(desk, text, panel.size, panel.held)
             case LaneKind.MANAGER:
                 seen = Dossier.model_validate(lane.brief)
                 return review_round(replace(desk, round=seen.round), seen)

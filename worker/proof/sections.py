@@ -9,13 +9,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import zip_longest
 from typing import TypeVar
 
 E = TypeVar("E", bound=StrEnum)
 
 _DRESS = " \t\r\n*_`'\"#.。"  # What models put around a single word.
 # How models fill a section that they should have left out.
-_NOTHING = {"", "-", "n/a", "nothing", "none", "(none)", "none found", "no gaps", "no gaps found"}
+_NOTHING = re.compile(
+    r"[-–—]?|n/a|not applicable|无|没有"
+    r"|(?:none|nothing|no (?:serious |open )?(?:gap|counterexample|outside result)s?)"
+    r"(?: (?:was |were )?(?:found|identified|used|needed|remains?))?"
+)
 _FENCE = re.compile(r"^[ \t]{0,8}```[\w+-]{0,20}[ \t\r]{0,8}$", re.MULTILINE)
 
 
@@ -48,7 +53,7 @@ def word(text: str) -> str:
 
 
 def filled(text: str) -> str:
-    return "" if word(text) in _NOTHING else text
+    return "" if _NOTHING.fullmatch(word(text).strip("().")) else text
 
 
 def member(choices: type[E], text: str) -> E | None:
@@ -75,8 +80,9 @@ def fields(text: str, *names: str) -> dict[str, str]:
     start = rf"^[ \t*_#-]{{0,8}}({'|'.join(names)})[*_]{{0,2}} ?(?:[:：]|\.(?=[\s*]))(?:\*\*|__)?"
     found = dict.fromkeys(("", *names), "")
     seen, current, position = set(), "", 0
-    for match in re.finditer(start, text, re.IGNORECASE | re.MULTILINE):
-        if (name := match[1].casefold()) not in seen:
+    # A program is matched whole, so that none of its comments is taken for a field.
+    for match in re.finditer(rf"{start}|```python(?s:.*?)```", text, re.IGNORECASE | re.MULTILINE):
+        if match[1] and (name := match[1].casefold()) not in seen:
             seen.add(name)
             found[current] = text[position : match.start()].strip()
             current, position = name, match.end()
@@ -101,27 +107,58 @@ class Sections:
         raise Malformed(f"it has no {name} section")
 
     def choice(self, name: str, choices: type[E]) -> E:
-        bodies = [body for tag, body in self.found if tag == name]
-        if len(bodies) != 1:
-            raise Malformed(f"it has {len(bodies) or 'no'} {name} sections, where exactly one is needed")
-        if chosen := member(choices, code(bodies[0])):
+        words = (word(code(body)) for tag, body in self.found if tag == name)
+        said = {word(each.removeprefix("one word:").removeprefix(f"{name}:")) for each in words}
+        if len(said) != 1:
+            raise Malformed(f"its {name} sections disagree" if said else f"it has no {name} section")
+        if chosen := member(choices, said.pop()):
             return chosen
         raise Malformed(f"its {name} is not just one of {', '.join(choices).upper()}")
 
 
+@dataclass(frozen=True)
+class _Tag:
+    name: str
+    closes: bool
+    before: str  # The text since the previous tag.
+    is_closed: bool  # The next tag of its name is a closing one.
+
+
+def _tags_in(text: str, names: Sequence[str], mark: str) -> list[_Tag]:
+    """Leaves out a tag in backticks, which is only talked about."""
+    matches = [
+        match
+        for match in (_tags(names, mark).finditer(text) if names else ())
+        if not text[match.start() - 1 : match.start()] == text[match.end() : match.end() + 1] == "`"
+    ]
+    tags: list[_Tag] = []
+    closes_next: dict[str, bool] = {}
+    for match, previous in zip_longest(reversed(matches), reversed(matches[:-1])):
+        name, before = match[2].casefold(), text[previous.end() if previous else 0 : match.start()]
+        tags.append(_Tag(name, bool(match[1]), before, closes_next.get(name, False)))
+        closes_next[name] = bool(match[1])
+    return tags[::-1]
+
+
 def parse(text: str, names: Sequence[str], mark: str = "") -> Sections:
-    """Sections do not nest: one that lacks its closing tag ends where the next begins."""
-    found: list[tuple[str, str]] = []
-    current, position = None, 0
-    for tag in _tags(names, mark).finditer(text):
-        if text[tag.start() - 1 : tag.start()] == text[tag.end() : tag.end() + 1] == "`":
-            continue  # A tag that is only talked about.
-        closes, name = bool(tag[1]), tag[2].casefold()
-        if closes and name != current:
-            raise Malformed(f"it closes a {name} section that is not open")
-        if current:
-            found.append((current, text[position : tag.start()].strip()))
-        current, position = None if closes else name, tag.end()
-    if current:
-        raise Malformed(f"its {current} section is never closed")
-    return Sections(text, tuple(found))
+    """A section that lacks its closing tag ends where the next begins. One may stand inside another if it
+    starts a line. A closing tag with no opening is passed over, unless text would be lost with it."""
+    found: list[tuple[str, list[str]]] = []
+    stack: list[tuple[_Tag, list[str]]] = []
+    for tag in _tags_in(text, names, mark):
+        if stack:
+            stack[-1][1].append(tag.before)
+            if not stack[-1][0].is_closed:
+                stack.pop()
+        if not tag.closes:
+            if stack and tag.before.rpartition("\n")[2].strip(_DRESS):
+                raise Malformed(f"it has a {tag.name} tag in the middle of its {stack[-1][0].name} section")
+            stack.append((tag, []))
+            found.append((tag.name, stack[-1][1]))
+        elif stack and stack[-1][0].name == tag.name:
+            stack.pop()
+        elif tag.before.strip(_DRESS):
+            raise Malformed(f"it closes a {tag.name} section that is not open")
+    if stack:
+        raise Malformed(f"its {stack[-1][0].name} section is never closed")
+    return Sections(text, tuple((name, "".join(pieces).strip()) for name, pieces in found))

@@ -57,6 +57,25 @@ class Contract:
             answers=reply.joined("answers"),
         )
 
+    def read_review(self, draft: Work, reply: Sections) -> Work:
+        """A review should write out the whole work. What it leaves out is taken from the draft."""
+        tags = {tag for tag, _ in reply.found}
+        if (
+            reply.every("lemma")
+            or reply.every("argument")
+            or tags.isdisjoint(("unchanged", "open", "answers"))
+        ):
+            work = self.read(reply)
+            cited = with_dependencies(
+                re.findall(LEMMA_ID, work.argument), {each.id: each for each in draft.lemmas}
+            )
+            work = work.model_copy(update={"lemmas": work.lemmas or cited})
+        else:
+            claim = reply.choice("claim", Claim) if "claim" in tags else draft.claim
+            open_gaps = tuple(reply.every("open")) or draft.open_gaps
+            work = draft.model_copy(update={"claim": claim, "open_gaps": open_gaps})
+        return work.model_copy(update={"answers": reply.joined("answers") or draft.answers})
+
     def _read_lemmas(self, reply: Sections, outside: tuple[OutsideResult, ...]) -> tuple[Lemma, ...]:
         said = [fields(body, "name", "uses", "statement", "proof") for body in reply.every("lemma")]
         if len(said) > MAX_LEMMAS:
