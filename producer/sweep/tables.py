@@ -84,20 +84,21 @@ def _equal_spend(result: SweepResult, unit: Unit) -> Table:
         [
             [
                 spend_text(row.spend, unit, (other.spend for other in rows)),
-                *(percent(row.accuracy.get(level)) + "+" * (level in row.underspent) for level in levels),
+                *("†" * (level in row.underspent) + percent(row.accuracy.get(level)) for level in levels),
                 _points(row.lead),
             ]
             for row in rows
         ],
-        "Each effort mixes its arms to spend that much; + marks one whose best arm spends less. "
+        "Each effort mixes its arms to spend that much; † marks one whose best arm spends less. "
         "The lead over the runner-up is a 95% interval in points.",
     )
 
 
 def _gap(gap: Gap | None) -> list[str]:
-    return (
-        [f"{gap.difference * 100:.1f}", _points(gap.interval), f"{gap.p_value:.3f}"] if gap else [NOTHING] * 3
-    )
+    if gap is None:
+        return [NOTHING] * 3
+    p_value = "<0.001" if gap.p_value < 0.001 else f"{gap.p_value:.3f}"
+    return [f"{gap.difference * 100:.1f}", _points(gap.interval), p_value]
 
 
 def _uncertainty(result: SweepResult) -> Table:

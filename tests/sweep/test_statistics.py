@@ -152,6 +152,7 @@ def test_front_and_equal_spend(tmp_path):
     first, last = (row for row in result.equal_spend if row.unit == "tokens")
     assert (first.spend, first.accuracy) == (200, pytest.approx({"low": 0.7, "off": 0.6}))
     assert (last.spend, last.underspent) == (1000, ["off", "low"])
+    assert tables(result)[2].rows[-1][:4] == ["1,000 tokens", "†80.0%", "†70.0%", "70.0%"]
 
 
 @pytest.mark.parametrize(
