@@ -86,6 +86,16 @@ def test_no_proof_passes_beside_an_executed_counterexample_that_was_not_shown_wr
     assert any(line.startswith("Warning") for line in done.result["evidence_statement"])
 
 
+@pytest.mark.parametrize("sandbox", [RAN, NO_SANDBOX])
+@pytest.mark.parametrize(("kind", "outcome"), [("missing-step", "unresolved"), ("error", "proved")])
+def test_a_proof_gets_its_panel_once_its_hunters_counterexample_is_shown_wrong(sandbox, kind, outcome):
+    def final_auditor(job):
+        return fail(kind=kind) if "complete disproof" in prompt(job) else None
+
+    replies = {"hunter": attack("STATEMENT"), "python": sandbox, "final_auditor": final_auditor}
+    assert solo(replies).outcome == outcome
+
+
 @pytest.mark.parametrize("target", ["**Statement**", "the problem itself", "STATEMENT (of the problem)"])
 def test_the_problem_is_a_target_by_any_of_its_names(target):
     assert solo({"hunter": attack(target)}).outcome == "disproved"

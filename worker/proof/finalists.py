@@ -1,5 +1,7 @@
 """Which text faces the final audit next."""
 
+from collections.abc import Iterator
+
 from models.frozen import Frozen
 from worker.planning import Lane
 from worker.proof.cast import Role
@@ -16,19 +18,25 @@ class PanelBrief(Frozen):
     from_reserve: bool = False
 
 
-def _eligible(picture: Picture, text: Candidate) -> bool:
-    route = picture.routes.get(text.route or "")
-    return picture.stands(text) and not (route and route.status is Status.CLOSED)
+def _finalists(picture: Picture) -> Iterator[Candidate]:
+    """A proof waits until a panel has found its own hunter's counterexample to the problem wrong."""
+    for examined in picture.examinations:
+        attacks = examined.hunt.standing if examined.hunt else []
+        disputed = any(each in picture.counterexamples for each in attacks)
+        for text in examined.finalists:
+            route = picture.routes.get(text.route or "")
+            closed = route is not None and route.status is Status.CLOSED
+            if picture.stands(text) and not closed and not (disputed and text.claim is Claim.PROOF):
+                yield text
 
 
 def next_panel(picture: Picture, *, from_reserve: bool) -> Lane | None:
     """Disproofs go first. A text gets one panel; it sits again only if it could not be read and the user
     has since changed the auditors, and then only its unreadable seats are filled anew."""
-    finalists = [text for each in picture.examinations for text in each.finalists if _eligible(picture, text)]
     parts = picture.params.cast.parts[Role.FINAL_AUDITOR]
     auditors = fingerprint(repr([(part.model, part.effort, part.max_tokens, part.context) for part in parts]))
     sat = {panel.candidate.gist: panel for panel in picture.panels}
-    for text in sorted(finalists, key=lambda text: text.claim is not Claim.DISPROOF):
+    for text in sorted(_finalists(picture), key=lambda text: text.claim is not Claim.DISPROOF):
         panel = sat.get(text.gist)
         text, held = (panel.candidate, panel.audits) if panel else (text, ())
         key, size = f"{LaneKind.PANEL}/{text.id}", len(held) or picture.params.final_auditors

@@ -29,7 +29,7 @@ def examine(
         partial(audit, desk, text, seat=seat + 1, earlier=earlier),  # With several models, not the author.
     )
     assert isinstance(hunted, Hunt) and isinstance(audited, Audit)
-    against = [each for each in hunted.standing if each.target != STATEMENT or text.claim is Claim.PROOF]
+    against = [each for each in hunted.standing if each.target != STATEMENT]
     # The panel is the stricter test, but only this audit checks that the earlier objections are answered.
     unchecked = bool(earlier) and audited.verdict is Verdict.UNREADABLE
     unopposed = not (audited.objections or against or unchecked)
