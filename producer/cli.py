@@ -1,5 +1,6 @@
 """The `producer` command. Command modules import only click at the top, so that `--help` is quick."""
 
+import gc
 import io
 import json
 import sys
@@ -8,6 +9,8 @@ from importlib import import_module
 import click
 
 from models.errors import UserError
+
+YOUNG_OBJECTS = 50_000  # Between two garbage collections; at the default, they slow imports and big reports.
 
 # Each command is the attribute of that name, with `_` for `-`, in this module of `producer.commands`.
 COMMANDS = {
@@ -97,4 +100,5 @@ def main() -> None:
     """A command returns its exit code, or None for 0."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For a terminal that is not UTF-8.
+    gc.set_threshold(YOUNG_OBJECTS)
     sys.exit(_run())

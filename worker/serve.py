@@ -49,6 +49,7 @@ def _tune_interpreter() -> None:
     sys.setswitchinterval(SWITCH_SECONDS)
     gc.freeze()
     gc.set_threshold(YOUNG_OBJECTS)
+    gc.enable()
 
 
 def _consume(app: Celery, node: Node, busy: list[int]) -> threading.Thread:

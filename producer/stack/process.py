@@ -1,5 +1,6 @@
 """The stack's own process. It inherits the lock, and holds it until it ends."""
 
+import gc
 import logging
 import os
 import sys
@@ -13,6 +14,7 @@ from producer.stack.home import Home
 
 
 def main() -> None:
+    gc.disable()  # Imports leave little garbage. The worker turns it on again.
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     settings = Settings.load()
     home = Home.of(settings)
