@@ -1,15 +1,13 @@
 """Opens a database whose schema this release understands."""
 
-import fcntl
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from sqlalchemy import inspect
 
 from models.database import Database, Tx
 from models.errors import UserError
+from models.folder_lock import locked
 from models.settings import Settings
 
 # The newest migration. Naming it here keeps Alembic out of every start-up; a test holds the two equal.
@@ -40,19 +38,9 @@ def mismatch(found: str | None) -> str | None:
     return None
 
 
-@contextmanager
-def _alone(database: Database) -> Iterator[None]:
+def _alone(database: Database) -> AbstractContextManager[None]:
     """Two processes that turn a new SQLite file to WAL at once get an error instead of a wait."""
-    if database.file is None:
-        yield
-        return
-    database.file.parent.mkdir(parents=True, exist_ok=True)
-    folder = os.open(database.file.parent, os.O_RDONLY)
-    try:
-        fcntl.flock(folder, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(folder)
+    return locked(database.file.parent) if database.file else nullcontext()
 
 
 def migrate(database: Database) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from models import accounts
+from models.folder_lock import locked
 from models.runs import State
 from models.stored_run import RunRecord
 from producer import views
@@ -21,19 +22,23 @@ def folder_of(context: Context, run: RunRecord) -> Path:
     return context.settings.results / run.id
 
 
+def _write_ledger(run: RunRecord, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    with run.database.read() as tx:
+        with (folder / "calls.csv").open("w", encoding="utf-8", newline="") as file:
+            write_rows(file, "csv", accounts.rows(tx, run.id))
+        with (folder / "totals.csv").open("w", encoding="utf-8", newline="") as file:
+            write_totals(file, "csv", ("role", "model"), accounts.totals_by(tx, run.id, ("role", "model")))
+
+
 def write_results(context: Context, run: RunRecord) -> Path:
     folder = folder_of(context, run)
-    ledger = folder / "ledger"
-    ledger.mkdir(parents=True, exist_ok=True)
-    with run.database.read() as tx:
-        with (ledger / "calls.csv").open("w", encoding="utf-8", newline="") as file:
-            write_rows(file, "csv", accounts.rows(tx, run.id))
-        with (ledger / "totals.csv").open("w", encoding="utf-8", newline="") as file:
-            write_totals(file, "csv", ("role", "model"), accounts.totals_by(tx, run.id, ("role", "model")))
-    summary = workload(run.kind).fields(run) | run_fields(run, run.totals())
-    (folder / "run.json").write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
-    workload(run.kind).write(run, folder)
-    write_report(run, folder)
+    with locked(folder):  # Everyone who watched the run comes here at the same moment.
+        _write_ledger(run, folder / "ledger")
+        summary = workload(run.kind).fields(run) | run_fields(run, run.totals())
+        (folder / "run.json").write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
+        workload(run.kind).write(run, folder)
+        write_report(run, folder)
     return folder
 
 

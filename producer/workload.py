@@ -11,7 +11,7 @@ from rich.console import RenderableType
 
 from models.exchange import Reply
 from models.frozen import Json
-from models.jobs import JobSummary as JobSummary
+from models.jobs import JobSummary
 from models.spec import Kind, RunSpec
 from producer.context import Context
 from worker.planning import Call, Progress

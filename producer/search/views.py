@@ -7,9 +7,10 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from models.jobs import JobSummary
 from producer.search.drafting import picture_of
 from producer.terminal import one_line, plain
-from producer.workload import JobSummary, StoredRun
+from producer.workload import StoredRun
 from worker.proof.accounts import verdict_of
 from worker.proof.asking import CALL_FAILED
 from worker.proof.bank import Standing, bank

@@ -17,6 +17,7 @@ from producer.options import MAX_CONCURRENCY
 from producer.stack.attachment import ATTACHED, ENDING
 from producer.stack.broker import Broker
 from producer.stack.home import Home
+from producer.stack.reporter import Reporter
 from worker.app import Publisher, make_app
 from worker.engine.duties import Duty
 from worker.engine.node import Node
@@ -43,6 +44,7 @@ class Keeper:
             stack=home.name,
         )
         self._attached: dict[object, str | None] = {sys.stdin: None}
+        self._reporter = Reporter()
         self._lock = threading.Lock()
         with self._database.write() as tx:
             recover_stack(tx, home.name)
@@ -78,18 +80,20 @@ class Keeper:
                 connection.sendall(ATTACHED)
                 connection.recv(1)
             with self._lock:
-                self._attached.pop(connection, None)
+                if run_id := self._attached.pop(connection, None):
+                    self._reporter.adopt(run_id)
             self._check(connection)
 
     def _check(self, leaving: socket.socket | None = None) -> float:
         with self._lock:  # Held to the end, so that nobody attaches to a stack that is ending.
             with self._database.read() as tx:
                 active = [run for run in runs.running(tx) if run.stack == self._home.name]
+                self._reporter.catch_up(tx)
             orphans = [run for run in active if not run.detached and run.id not in self._attached.values()]
             for run in orphans:
                 with self._database.write() as tx:
                     runs.stop(tx, run.id, runs.State.PAUSED, "The producer that was following it ended.")
-            if not self._attached and len(orphans) == len(active) and self.node.idle:
+            if not self._attached and len(orphans) == len(active) and self._reporter.idle and self.node.idle:
                 self._end(leaving)
             self._broker.revive()
         return CHECK_SECONDS

@@ -197,3 +197,10 @@ def test_odd_file_names_and_terminals_are_no_error(cli):
     problem = shutil.copy(STARTER, cli.folder / os.fsdecode("问题".encode() + b"\xe9.md"))
     result = cli("submit", problem, "--model", "simulator", "--baseline", env={"PYTHONIOENCODING": "latin-1"})
     assert "Traceback" not in result.err and "\\u95ee" in result.out
+
+
+def test_a_detached_run_ends_by_writing_its_report(cli):
+    run = cli("submit", STARTER, "--model", "simulator", "--baseline", "--detach", "--json").json["run"]
+    wait_for(cli.stack_is_gone)
+    assert json.loads((cli.folder / "results" / run / "run.json").read_text())["state"] == "done"
+    assert (cli.folder / "results" / run / "report.html").exists()

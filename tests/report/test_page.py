@@ -107,4 +107,5 @@ def test_any_label_makes_a_valid_plot(tmp_path):
     drawing = Drawing("plot", "Title", 50, simulated=False)
     drawing.text(0, 0, "</text>&\ud800\uffff")
     figure(drawing, tmp_path, "")
-    assert list(ElementTree.parse(tmp_path / "plots/plot.svg").getroot().itertext()) == ["Title", "</text>&"]
+    texts = ElementTree.parse(tmp_path / "plots/plot.svg").getroot().itertext()
+    assert list(texts) == ["Title", "</text>&\ufffd"]
