@@ -8,6 +8,7 @@ from contextlib import nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
 
+from rich.console import Group
 from rich.live import Live
 
 from models import queue, runs
@@ -92,7 +93,8 @@ class Follower:
         for event in events:
             self.say(event)
         if self._console.is_terminal:
-            self._live.update(views.live(status, self._seconds_left()), refresh=True)
+            # The last line is empty, since a ^C echoed after a full one would wrap and leave a stale row.
+            self._live.update(Group(views.live(status, self._seconds_left()), ""), refresh=True)
         else:
             self._print_lines(status)
         if self._progress_file:

@@ -1,5 +1,6 @@
 """A run's status as it reads in a terminal."""
 
+from dataclasses import replace
 from decimal import Decimal
 
 from rich.console import Group, RenderableType
@@ -110,12 +111,12 @@ def _activity(status: Status, seconds_left: float | None) -> list[RenderableType
 
 
 def _remarks(status: Status) -> list[Text]:
-    lines = (
-        [f"Waiting: {one_line(reason)}" for reason in status.waiting]
-        + cautions(status.totals)
-        + troubles(status)
-    )
-    return [Text(line, "yellow") for line in lines]
+    totals, remarks = status.totals, []
+    if 0 < totals.unsettled <= len(status.in_flight):  # Nothing has gone wrong.
+        remarks.append(Text(f"Reserved for the calls in flight: {dollars(totals.usd_at_most)}.", "dim"))
+        totals = replace(totals, unsettled=0)
+    lines = [f"Waiting: {one_line(reason)}" for reason in status.waiting]
+    return remarks + [Text(line, "yellow") for line in lines + cautions(totals) + troubles(status)]
 
 
 def live(status: Status, seconds_left: float | None = None) -> RenderableType:
