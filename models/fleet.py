@@ -46,6 +46,11 @@ def live(tx: Tx) -> Sequence[Record]:
     )
 
 
+def responsive(tx: Tx, lease: float) -> list[Record]:
+    """A worker that has missed several heartbeats keeps its jobs for now, but is not counted on."""
+    return [worker for worker in live(tx) if tx.now - worker.seen_at < lease / 3]
+
+
 def received(tx: Tx) -> dict[int, int]:
     """Characters so far of each call in flight, by job id."""
     workers = tx.rows("SELECT receiving FROM workers WHERE lease_until >= :now", now=tx.now)

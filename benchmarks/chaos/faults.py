@@ -14,7 +14,8 @@ from worker.app import TASK, make_app, queue_of
 
 PAST_THE_LEASE = 1.7  # In leases.
 BAD_REPLY_CHANCE = 0.4
-BAD_REPLIES_SECONDS = 1
+BAD_REPLY_REQUESTS = 15  # Counted, not timed, since another fault may be holding every call back.
+BAD_REPLIES_SECONDS = 30  # Ends the spell if the run has no such number of calls left.
 
 
 def kill_worker(cluster, host):
@@ -106,7 +107,9 @@ def bad_replies(kind, cluster):
     provider = cluster.provider.provider
     sound = provider.behaviour
     provider.behaviour = replace(sound, faults={kind: BAD_REPLY_CHANCE})
-    time.sleep(BAD_REPLIES_SECONDS)
+    enough = len(cluster.provider.requests) + BAD_REPLY_REQUESTS
+    deadline = time.monotonic() + BAD_REPLIES_SECONDS
+    wait_for(lambda: len(cluster.provider.requests) >= enough or time.monotonic() > deadline)
     provider.behaviour = sound
 
 

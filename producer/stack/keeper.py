@@ -48,9 +48,9 @@ class Keeper:
         self._lock = threading.Lock()
         with self._database.write() as tx:
             recover_stack(tx, home.name)
-            if others := [w.id for w in fleet.live(tx) if tx.now - w.seen_at < settings.lease_seconds / 3]:
+            if others := fleet.responsive(tx, settings.lease_seconds):
                 raise UserError(
-                    f"The worker {others[0]} serves this database. Set PROOFMILL_BROKER_URL as it does."
+                    f"The worker {others[0].id} serves this database. Set PROOFMILL_BROKER_URL as it does."
                 )
 
     def open(self) -> None:

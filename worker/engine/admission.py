@@ -50,27 +50,29 @@ class Admission:
         self._run_load: Counter[str] = Counter()
         self._gate_load: Counter[str] = Counter()
         self._promised: Counter[str] = Counter()  # What queued jobs will reserve, by run.
-        if not self._runs:
-            return
+        if self._runs:
+            self._look_at_fleet(settings.lease_seconds)
+            readable = plans.readable(tx, self._runs.values())
+            # The simulator's play money counts towards no daily cap.
+            self._paying = [run for run, plan in readable.items() if not plan.simulated]
+            self._share(
+                {run: self._candidates(self._runs[run], plan.channels) for run, plan in readable.items()}
+            )
+
+    def _look_at_fleet(self, lease: float) -> None:
+        tx = self._tx
         taken: Counter[str] = Counter()
         for load in queue.load(tx):
             taken[load.worker] += load.jobs
             self._run_load[load.run_id] += load.jobs
             self._gate_load[load.gate] += load.jobs
             self._promised[load.run_id] += int(load.promised)
-        lease = settings.lease_seconds
-        workers = [w for w in fleet.live(tx) if w.slots and tx.now - w.seen_at < lease / 3]
+        workers = [w for w in fleet.responsive(tx, lease) if w.slots]
         self._seats = [Seat(w.id, w.slots, taken[w.id], frozenset(json.loads(w.abilities))) for w in workers]
         self.doubtful = {w.id for w in workers if tx.now - w.missed_at < lease}
         self._gates = gates.load(tx)
         has_daily_cap = any(run.daily_budget is not None for run in self._runs.values())
         self._today = ledger.committed_today(tx) if has_daily_cap else 0
-        readable = plans.readable(tx, self._runs.values())
-        # Runs on the shipped simulator alone spend play money, which no daily cap counts.
-        self._play = {
-            run for run, plan in readable.items() if all(m.simulated for m in plan.spec.models.values())
-        }
-        self._share({run: self._candidates(self._runs[run], plan.channels) for run, plan in readable.items()})
 
     def broke(self) -> list[tuple[Record, list[Shortfall]]]:
         """Runs that cannot pay for a job and have nothing in flight that might free some money."""
@@ -158,9 +160,7 @@ class Admission:
                 f"One {job.role} call may cost {dollars(from_pico(job.cost))}, over the daily cap of {daily}."
             )
             self._shortfalls[run.id].append(Shortfall(job, f"{reason} Raise --daily-budget."))
-        promised = sum(
-            self._promised[other.id] for other in self._runs.values() if other.id not in self._play
-        )
+        promised = sum(self._promised[other] for other in self._paying)
         if self._today + promised + job.cost > run.daily_budget:
             return f"the daily cap of {daily} is spent or reserved; it starts anew at 00:00 UTC"
         return None

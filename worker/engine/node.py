@@ -100,9 +100,8 @@ class Node:
                 return facts | self._call(claim, claim.entry, flight)
             if job.channel == MANAGER_CHANNEL:
                 self._surveying.hurry()  # The run may be new, with needs not yet looked at.
-                Review(
-                    RunRecord.load(self.database, job.run_id), job, self._plans, self._dispatcher.top_up
-                ).hold()
+                run = RunRecord.load(self.database, job.run_id)
+                Review(run, job, self._plans, self._dispatcher.top_up).hold()
             else:
                 self._run_tool(claim, flight)
         return facts

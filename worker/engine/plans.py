@@ -43,6 +43,10 @@ class Plan:
         return planner_for(self.spec)
 
     @cached_property
+    def simulated(self) -> bool:
+        return all(model.simulated for model in self.spec.models.values())
+
+    @cached_property
     def channels(self) -> list[Channel]:
         tools = [
             Channel(TOOL_CHANNEL + name, frozenset({f"tool {name}"}), tool(name).optional)
