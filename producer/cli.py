@@ -93,7 +93,9 @@ def _run() -> int:
     except UserError as error:
         return _fail(str(error), 1)
     except OSError as error:
-        return _fail(f"{error.filename or 'A system call failed'}: {error.strerror or error}", 1)
+        if error.filename:
+            return _fail(f"Cannot use {error.filename}: {error.strerror}. Check the path and its disk.", 1)
+        return _fail(f"A system call failed: {error}", 1)
 
 
 def main() -> None:

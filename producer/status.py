@@ -84,9 +84,8 @@ def take_status(run: RunRecord, settings: Settings, plans: Plans | None = None) 
     waiting, jobs = list(admission.holds[run.id]), run.job_counts()
     if admission.doubtful and not in_flight and "queued" in jobs:
         waiting.append("jobs are not reaching their worker; `producer doctor` checks the broker")
-    waiting += [
-        f"{count} to be tried again after: {error}"
-        for error, count in run.errors("waiting", MAX_TROUBLES).items()
-    ]
+    if run.state is State.RUNNING:
+        retried = run.errors("waiting", MAX_TROUBLES)
+        waiting += [f"{count} to be tried again after: {error}" for error, count in retried.items()]
     failures = run.errors("failed", MAX_TROUBLES)
     return Status(run, run.totals(), jobs, in_flight, workers, waiting, failures, run.odd_endings())
