@@ -10,6 +10,7 @@ from models.frozen import Frozen, Json
 
 OFF = "off"  # The effort that means no thinking at all.
 SERVER_DEFAULT = "default"  # The effort that sends no setting, for servers that accept none.
+CHARACTERS_PER_TOKEN = 4  # A rough guess, for text that no provider has counted.
 FRAMING_TOKENS = 256  # Ample room for what a chat template wraps around each message.
 
 

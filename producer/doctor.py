@@ -15,11 +15,11 @@ from models import fleet, runs, schema
 from models.catalog import check_key, prices_checked
 from models.database import Database, Tx
 from models.errors import UserError
+from models.plural import counted
 from models.settings import Settings, environment
 from producer.context import Context
 from producer.fleet_broker import connect, masked, serves_another_database
 from producer.terminal import console, one_line
-from producer.views import count
 from worker.engine.plans import Plans
 from worker.tools import tool
 
@@ -69,7 +69,9 @@ def _workers(tx: Tx, settings: Settings) -> Finding:
     if unmet := _unmet_needs(tx):
         lacking = f"A run is waiting, since no worker has the {' or the '.join(unmet)}."
         return Finding("workers", Health.FAILED, f"{lacking} Start one that has.")
-    return Finding("workers", Health.OK, f"{count(len(slots), 'worker')}, with {count(sum(slots), 'slot')}.")
+    return Finding(
+        "workers", Health.OK, f"{counted(len(slots), 'worker')}, with {counted(sum(slots), 'slot')}."
+    )
 
 
 def _database(settings: Settings) -> tuple[list[Finding], str | None]:

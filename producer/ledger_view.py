@@ -7,8 +7,9 @@ from rich.table import Table
 
 from models.accounts import Totals
 from models.money import dollars
+from models.plural import counted
 from producer.terminal import SIMULATED, console, one_line
-from producer.views import cautions, count
+from producer.views import cautions
 
 
 def print_ledger(
@@ -31,6 +32,8 @@ def print_ledger(
     for line in cautions(total):
         out.print(line, style="yellow")
     if total.refused:
-        out.print(f"Besides these, {count(total.refused, 'request')} went unsent or turned away, at no cost.")
+        out.print(
+            f"Besides these, {counted(total.refused, 'request')} went unsent or turned away, at no cost."
+        )
     if total.simulated:
         out.print(f"* {SIMULATED}", style="magenta")

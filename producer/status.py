@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 
 from models import fleet, queue
 from models.accounts import Totals
+from models.exchange import CHARACTERS_PER_TOKEN
 from models.frozen import Json
 from models.money import exact
 from models.runs import State
@@ -13,7 +14,6 @@ from producer.workload import workload
 from worker.engine.admission import Admission
 from worker.engine.plans import Plans
 
-CHARACTERS_PER_TOKEN = 4  # A stream does not count tokens until it ends.
 MAX_TROUBLES = 5
 EXIT_CODES = {State.RUNNING: 0, State.PAUSED: 4, State.FAILED: 1, State.CANCELLED: 1}
 

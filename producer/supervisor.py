@@ -6,6 +6,7 @@ import click
 
 from models import fleet, queue, runs
 from models.frozen import Json
+from models.plural import counted
 from models.schema import open_database
 from models.settings import environment
 from models.spec import RunSpec
@@ -117,7 +118,7 @@ class Supervisor:
     def _pause(self) -> str:
         with self._database.write() as tx:
             runs.stop(tx, self._run_id, runs.State.PAUSED, "Interrupted by Ctrl-C.")
-            flying = views.count(len(queue.in_flight(tx, self._run_id)), "call")
+            flying = counted(len(queue.in_flight(tx, self._run_id)), "call")
         if self._interrupts == 1:
             return (
                 f"Pausing, with {flying} in flight. They are paid for, so they may finish; "

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from models.accounts import Totals
 from models.money import dollars
+from models.plural import counted
 from models.runs import State
 from models.stored_run import RunRecord
 from producer.status import Status
@@ -28,10 +29,6 @@ ENDINGS = {
 }
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.0f} s"
@@ -39,7 +36,7 @@ def duration(seconds: float) -> str:
 
 
 def spend(totals: Totals, budget: Decimal) -> str:
-    line = f"{dollars(totals.usd)} of {dollars(budget)} spent on {count(totals.calls, 'call')}"
+    line = f"{dollars(totals.usd)} of {dollars(budget)} spent on {counted(totals.calls, 'call')}"
     return f"{line}, {totals.hit_rate:.0%} of input from cache"
 
 
@@ -47,19 +44,20 @@ def cautions(totals: Totals) -> list[str]:
     """What the dollar figure alone would hide."""
     lines = []
     if totals.unsettled:
-        lines.append(
-            f"Not yet settled: {count(totals.unsettled, 'call')}, at most {dollars(totals.usd_at_most)} more."
-        )
+        at_most = dollars(totals.usd_at_most)
+        lines.append(f"Not yet settled: {counted(totals.unsettled, 'call')}, at most {at_most} more.")
     if totals.estimated:
-        lines.append(f"The dollars of {count(totals.estimated, 'call')} are an estimate, not a bill.")
+        lines.append(f"The dollars of {counted(totals.estimated, 'call')} are an estimate, not a bill.")
     if totals.thought_unasked:
-        lines.append(f"The model reasoned in {count(totals.thought_unasked, 'call')} that had thinking off.")
+        lines.append(
+            f"The model reasoned in {counted(totals.thought_unasked, 'call')} that had thinking off."
+        )
     return lines
 
 
 def troubles(status: Status) -> list[str]:
     lines = [f"Replies {ENDINGS[how]}: {calls:,}." for how, calls in status.endings.items()]
-    lines += [f"{count(jobs, 'job')} failed: {one_line(error)}" for error, jobs in status.failures.items()]
+    lines += [f"{counted(jobs, 'job')} failed: {one_line(error)}" for error, jobs in status.failures.items()]
     return lines
 
 
@@ -83,7 +81,7 @@ def heading(run: RunRecord) -> Text:
 
 def progress_line(status: Status) -> str:
     done, flying = status.jobs.get("done", 0), len(status.in_flight)
-    return f"{count(done, 'job')} done, {flying} in flight; {spend(status.totals, status.run.terms.budget)}"
+    return f"{counted(done, 'job')} done, {flying} in flight; {spend(status.totals, status.run.terms.budget)}"
 
 
 def _money(status: Status) -> RenderableType:
@@ -100,7 +98,7 @@ def _activity(status: Status, seconds_left: float | None) -> list[RenderableType
         f"{len(status.in_flight):,} in flight",
         f"{status.jobs.get('waiting', 0) + status.jobs.get('queued', 0):,} waiting",
         f"{status.jobs.get('done', 0):,} done",
-        count(status.workers, "worker"),
+        counted(status.workers, "worker"),
         *([] if seconds_left is None else [f"about {duration(seconds_left)} left"]),
     ]
     calls = Table.grid(padding=(0, 2), pad_edge=True)
@@ -131,7 +129,7 @@ def stopped(status: Status) -> RenderableType:
     parts: list[RenderableType] = [heading(run), "", workload(run.kind).closing(run), ""]
     parts += [Text(spend(status.totals, run.terms.budget) + "."), *_remarks(status)]
     if status.in_flight:
-        parts.append(Text(f"Still in flight: {count(len(status.in_flight), 'job')}.", "yellow"))
+        parts.append(Text(f"Still in flight: {counted(len(status.in_flight), 'job')}.", "yellow"))
     if run.reason and run.state is not State.DONE:
         parts.append(Text(f"{run.state.capitalize()}: {one_line(run.reason, 600)}", "bold yellow"))
     return Group(*parts)

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from models.frozen import Json
+from models.plural import counted
 from producer.audit.manuscript import Origins, Place
 from producer.workload import StoredRun
-from worker.proof.evidence import Evidence, counted
+from worker.proof.evidence import Evidence
 from worker.proof.manuscript import AuditParams, Outcome, Review
 from worker.proof.records import Audit, Finding, Gap, Ruling, Verdict
 

@@ -11,12 +11,12 @@ from rich.table import Column, Table
 
 from models.frozen import Json
 from models.money import exact
+from models.plural import counted
 from producer.context import Context
 from producer.opening import open_runs
 from producer.reconcile.comparison import Comparison, Line, compare
 from producer.reconcile.export import COUNTS, read_bill
 from producer.terminal import console, one_line
-from producer.views import count
 
 LEFT_OUT = {
     "simulated": "to the simulator",
@@ -97,7 +97,7 @@ def _table(lines: Sequence[Line]) -> Table:
 def _cause(line: Line, *, has_counts: bool) -> str:
     if line.booked.unpriced:
         return (
-            f"no CNY price is known for {count(line.booked.unpriced, 'call')}, so the ledger's sum is short"
+            f"no CNY price is known for {counted(line.booked.unpriced, 'call')}, so the ledger's sum is short"
         )
     if not has_counts:
         return "the whole ZIP would show which tokens differ"
@@ -110,14 +110,14 @@ def _cause(line: Line, *, has_counts: bool) -> str:
 def _notes(comparison: Comparison) -> Iterator[str]:
     lines, total = comparison.lines, _figures(comparison.lines)
     if total["unsettled_calls"]:
-        unsettled = count(total["unsettled_calls"], "unsettled call")
+        unsettled = counted(total["unsettled_calls"], "unsettled call")
         most = f"{total['unsettled_at_most']} {comparison.bill.currency}"
         yield f"Explained is the part of a difference that {unsettled} can account for, at most {most}."
     for line in lines:
         if not line.agrees:
             cause = _cause(line, has_counts=comparison.bill.has_counts)
             yield f"{line.day}, {one_line(line.model)}: {cause}."
-    if left_out := [f"{count(n, 'call')} {LEFT_OUT[reason]}" for reason, n in comparison.left_out.items()]:
+    if left_out := [f"{counted(n, 'call')} {LEFT_OUT[reason]}" for reason, n in comparison.left_out.items()]:
         yield f"Left out: {', '.join(left_out)}."
     if total["agrees"]:
         yield "The ledger agrees with the bill."

@@ -2,10 +2,10 @@
 
 from itertools import pairwise
 
+from models.plural import counted
 from producer.report.svg import BAD, GOOD, QUIET, SERIES, WARN, WIDTH, Drawing
 from producer.terminal import one_line
 from worker.proof.accounts import objections_to, verdict_of
-from worker.proof.evidence import counted
 from worker.proof.picture import Picture
 from worker.proof.route_records import RouteRound
 

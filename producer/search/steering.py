@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from models.errors import UserError
+from models.plural import counted
 from producer.context import Context
 from producer.search.casting import build_cast, choose
 from producer.search.drafting import Rounds, funded, hints_for, picture_of, roles_for
 from producer.search.options import take_cast_flags
 from producer.workload import Revision, StoredRun
-from worker.proof.evidence import counted
 from worker.proof.params import Action, Steer
 from worker.proof.picture import Picture, Status
 

@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from models.jobs import JobSummary
+from models.plural import counted
 from producer.search.drafting import picture_of
 from producer.terminal import one_line, plain
 from producer.workload import StoredRun
@@ -15,7 +16,7 @@ from worker.proof.accounts import verdict_of
 from worker.proof.asking import CALL_FAILED
 from worker.proof.bank import Standing, bank
 from worker.proof.cast import Role
-from worker.proof.evidence import Outcome, counted, result_of
+from worker.proof.evidence import Outcome, result_of
 from worker.proof.picture import LaneKind, Picture, Status
 from worker.proof.records import Panel, Verdict
 from worker.proof.route_records import Assignment, Move, RouteRound, Soundness, StatementCheck

@@ -5,12 +5,11 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
 
-from models.exchange import Message, Request, Usage
+from models.exchange import CHARACTERS_PER_TOKEN, Message, Request, Usage
 from models.spec import ModelSpec
 from producer.sweep import power
 from producer.workload import Estimate
 from worker.sweep.design import Arm, Batch, Item, Sweep
-from worker.sweep.planner import CHARACTERS_PER_TOKEN
 from worker.sweep.trial import rule_for
 
 SHORT_REPLY = 200  # Tokens, for the low end.

@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 from models.frozen import Frozen
+from models.plural import counted
 from worker.proof.formalizer_records import Formalization
 from worker.proof.picture import Picture
 from worker.proof.records import STATEMENT, Certificate, Claim, Finding, OutsideResult, Panel, Source
@@ -32,10 +33,6 @@ class Result(Frozen):
     author_among_auditors: bool = False
     outside_results: tuple[OutsideResult, ...] = ()
     lean: Formalization | None = None
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def outside_results(panel: Panel) -> tuple[OutsideResult, ...]:

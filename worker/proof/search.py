@@ -6,13 +6,14 @@ from decimal import Decimal
 
 from models.exchange import Reply
 from models.frozen import Frozen, Json
+from models.plural import counted
 from models.spec import RunSpec
 from worker.planning import Call, Closed, Conclusion, Finished, Lane, Progress, ToolRun
 from worker.proof import asking
 from worker.proof.audit import final_panel
 from worker.proof.bank import assemble
 from worker.proof.briefing import RouteBrief, brief_for
-from worker.proof.evidence import counted, result_of
+from worker.proof.evidence import result_of
 from worker.proof.finalists import PanelBrief, next_panel
 from worker.proof.formalizer import formalize
 from worker.proof.manager import Dossier, dossier, review_round, write_up

@@ -6,7 +6,7 @@ from heapq import merge
 from itertools import chain
 from os.path import commonprefix
 
-from models.exchange import Finish, Reply
+from models.exchange import CHARACTERS_PER_TOKEN, Finish, Reply
 from models.frozen import Json
 from models.spec import RunSpec
 from worker.planning import Call, Closed, Conclusion, Finished, Lane, Progress
@@ -18,7 +18,6 @@ from worker.sweep.guard import next_cap
 from worker.sweep.samples import Reading, Sample, Trial
 
 WRAP_UP = "\n\nMy time to think is up, so I will answer now."  # Closes thinking that a budget has cut.
-CHARACTERS_PER_TOKEN = 4  # For servers that show their reasoning but do not count it.
 
 
 def _plan(sweep: Sweep) -> str:
