@@ -9,6 +9,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from models.jobs import Call
 from producer.context import Context
 from producer.options import Endpoint
 from producer.simulator.script import Asked
@@ -17,7 +18,6 @@ from producer.sweep.choices import gather
 from producer.sweep.drafting import draft
 from producer.terminal import SIMULATED
 from tests.support.inline import InlineRun
-from worker.planning import Call
 from worker.sweep.design import StopRule
 from worker.sweep.planner import SweepPlanner
 

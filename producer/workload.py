@@ -1,23 +1,18 @@
 """The contract between the shared commands and each kind of run."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any
 
 from rich.console import RenderableType
 
-from models.exchange import Reply
 from models.frozen import Json
-from models.jobs import JobSummary
 from models.spec import Kind, RunSpec
+from models.stored_run import RunRecord
 from producer.context import Context
-from worker.planning import Call, Progress
-
-if TYPE_CHECKING:
-    from models.accounts import Totals
 
 # Each module has a `WORKLOAD`. They are imported on first use.
 MODULES = {
@@ -62,46 +57,7 @@ class Revision:
     winds_down: bool | None = None
 
 
-class StoredRun(Progress, Protocol):
-    """A run as SQL has it, in any state."""
-
-    @property
-    def id(self) -> str: ...
-    @property
-    def title(self) -> str: ...
-    @property
-    def state(self) -> str: ...
-    @property
-    def outcome(self) -> str | None: ...
-    @property
-    def reason(self) -> str | None: ...
-    @property
-    def result(self) -> Json: ...
-    @property
-    def simulated(self) -> bool: ...
-    @property
-    def spec(self) -> RunSpec: ...
-
-    def __hash__(self) -> int: ...
-
-    def kept(self, make: Callable[[], Json]) -> Json:
-        """What `make` returns, stored for next time if the run is stopped."""
-
-    def open_lanes(self) -> dict[str, Json]:
-        """The brief of each open lane, by key."""
-
-    def lane_counts(self) -> tuple[int, int]:
-        """How many lanes are closed, and how many there are."""
-
-    def totals_by(self, group: str) -> "dict[str | None, Totals]": ...
-
-    def unfinished_jobs(self) -> list[JobSummary]: ...
-
-    def replies(self) -> Iterator[tuple[JobSummary, Call, Reply]]:
-        """The reply that each finished call was read from, streamed in lane order."""
-
-
-def _share_of_lanes(run: StoredRun) -> float:
+def _share_of_lanes(run: RunRecord) -> float:
     closed, total = run.lane_counts()
     return closed / (total or 1)
 
@@ -113,15 +69,15 @@ class Workload:
     Pass text from users and models through `producer.terminal.plain` before it reaches a terminal.
     """
 
-    fields: Callable[[StoredRun], Json]  # Added to the `--json` object.
-    board: Callable[[StoredRun], RenderableType]  # The live view and `status`; at most 80 columns.
-    events: Callable[[StoredRun], list[str]]  # Milestones so far, one line each; each is printed once.
-    closing: Callable[[StoredRun], RenderableType]  # What the user reads when the run stops.
-    write: Callable[[StoredRun, Path], None]  # Fills the run's folder, except `ledger/` and the report.
-    exit_code: Callable[[StoredRun], int] = lambda run: 0  # For a run that is done: 0, or 3.
-    share_done: Callable[[StoredRun], float] = _share_of_lanes  # From 0 to 1, for the time left.
+    fields: Callable[[RunRecord], Json]  # Added to the `--json` object.
+    board: Callable[[RunRecord], RenderableType]  # The live view and `status`; at most 80 columns.
+    events: Callable[[RunRecord], list[str]]  # Milestones so far, one line each; each is printed once.
+    closing: Callable[[RunRecord], RenderableType]  # What the user reads when the run stops.
+    write: Callable[[RunRecord, Path], None]  # Fills the run's folder, except `ledger/` and the report.
+    exit_code: Callable[[RunRecord], int] = lambda run: 0  # For a run that is done: 0, or 3.
+    share_done: Callable[[RunRecord], float] = _share_of_lanes  # From 0 to 1, for the time left.
     # Applies those of its command module's `RESUME_OPTIONS` that the user gave, by parameter name.
-    revise: Callable[[Context, StoredRun, dict[str, Any]], Revision] | None = None
+    revise: Callable[[Context, RunRecord, dict[str, Any]], Revision] | None = None
 
 
 def workload(kind: Kind) -> Workload:

@@ -14,10 +14,7 @@ from typing import Literal, Protocol
 
 from models.exchange import Reply
 from models.frozen import Json
-from models.jobs import Call as Call
-from models.jobs import Finished as Finished
-from models.jobs import Job as Job
-from models.jobs import ToolRun as ToolRun
+from models.jobs import Call, Finished, ToolRun
 
 # The failure of a job that the cap could not pay for, in a run that winds down instead of pausing.
 UNAFFORDABLE = "the budget could not pay for it"

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from models.frozen import Json
-from worker.planning import Call, Closed, Finished, ToolRun
+from models.jobs import Call, Finished, ToolRun
+from worker.planning import Closed
 
 T = TypeVar("T")
 

@@ -1,8 +1,8 @@
 """An audit as Markdown."""
 
+from models.stored_run import RunRecord
 from producer.audit.findings import Findings, PlacedGap
 from producer.terminal import SIMULATED, plain
-from producer.workload import StoredRun
 from worker.proof.accounts import audit_account, bullets, certificate_account, fenced, paragraphs, titled
 from worker.proof.records import Hunt
 
@@ -20,7 +20,7 @@ def _gap(placed: PlacedGap, lines: list[str]) -> str:
     )
 
 
-def markdown(run: StoredRun) -> str:
+def markdown(run: RunRecord) -> str:
     found = Findings.of(run)
     hunt, lines = found.review.hunt or Hunt(), found.params.candidate.text.split("\n")
     # The gaps have their own section, where they carry the line numbers of the user's files.

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from models.frozen import Json
 from models.plural import counted
+from models.stored_run import RunRecord
 from producer.audit.manuscript import Origins, Place
-from producer.workload import StoredRun
 from worker.proof.evidence import Evidence
 from worker.proof.manuscript import AuditParams, Outcome, Review
 from worker.proof.records import Audit, Finding, Gap, Ruling, Verdict
@@ -49,7 +49,7 @@ class Findings:
     review: Review
 
     @classmethod
-    def of(cls, run: StoredRun) -> "Findings":
+    def of(cls, run: RunRecord) -> "Findings":
         params = AuditParams.model_validate(run.spec.params)
         return cls(params, Origins.model_validate(run.material()), Review.of(run))
 

@@ -8,24 +8,25 @@ from rich.console import Group, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
+from models.stored_run import RunRecord
 from producer.audit.document import markdown
 from producer.audit.findings import Findings
 from producer.terminal import one_line, plain
-from producer.workload import StoredRun, Workload
+from producer.workload import Workload
 from worker.proof.manuscript import Outcome
 
 SHOWN_CHARACTERS = 600  # Of one objection; audit.md has the whole.
 _STYLES = {Outcome.PASSED: "bold green", Outcome.REJECTED: "bold red"}
 
 
-def _board(run: StoredRun) -> RenderableType:
+def _board(run: RunRecord) -> RenderableType:
     busy = Counter(job.role for job in run.unfinished_jobs())
     at_work = ", ".join(f"{count} {role}" for role, count in busy.items())
     lines = Findings.of(run).summary() + ([f"Unfinished: {at_work}."] if busy else [])
     return Text("\n".join(map(one_line, lines)))
 
 
-def _closing(run: StoredRun) -> RenderableType:
+def _closing(run: RunRecord) -> RenderableType:
     found = Findings.of(run)
     parts: list[RenderableType] = [
         Text(found.headline, _STYLES.get(found.review.outcome or Outcome.INCONCLUSIVE, "bold yellow")),
@@ -37,7 +38,7 @@ def _closing(run: StoredRun) -> RenderableType:
     return Group(*parts)
 
 
-def _write(run: StoredRun, folder: Path) -> None:
+def _write(run: RunRecord, folder: Path) -> None:
     fields = {"run": run.id, "outcome": run.outcome, "simulated": run.simulated} | Findings.of(run).fields()
     (folder / "audit.json").write_text(json.dumps(fields, indent=2) + "\n", encoding="utf-8")
     (folder / "audit.md").write_text(markdown(run), encoding="utf-8")

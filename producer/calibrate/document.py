@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from models.stored_run import RunRecord
 from producer.calibrate.figures import Figures, figures, panel_of
 from producer.terminal import SIMULATED, one_line, plain
-from producer.workload import StoredRun
 from worker.proof.accounts import bullets, paragraphs, titled
 from worker.proof.calibration import CalibrationParams, Sitting, sittings
 from worker.proof.cast import Role
@@ -20,7 +20,7 @@ class Calibration:
     figures: list[Figures]
 
     @classmethod
-    def of(cls, run: StoredRun) -> "Calibration":
+    def of(cls, run: RunRecord) -> "Calibration":
         params, audited = CalibrationParams.model_validate(run.spec.params), sittings(run)
         return cls(params, audited, figures(params, audited, run.totals_by("route")))
 
@@ -66,7 +66,7 @@ def _listed(mistakes: Iterable[Sitting]) -> str:
     return bullets(map(line, mistakes))
 
 
-def markdown(run: StoredRun) -> str:
+def markdown(run: RunRecord) -> str:
     found = Calibration.of(run)
     table = [HEADER, ("---",) * len(HEADER), *found.rows()]
     text = paragraphs(

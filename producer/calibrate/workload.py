@@ -7,13 +7,14 @@ from rich.table import Table
 from rich.text import Text
 
 from models.frozen import Json
+from models.stored_run import RunRecord
 from producer.calibrate.document import HEADER, Calibration, markdown
 from producer.exports import write_csv
 from producer.terminal import plain
-from producer.workload import StoredRun, Workload
+from producer.workload import Workload
 
 
-def _fields(run: StoredRun) -> Json:
+def _fields(run: RunRecord) -> Json:
     found = Calibration.of(run)
     return {
         "proofs": found.params.proofs,
@@ -32,12 +33,12 @@ def _table(found: Calibration) -> RenderableType:
     return Group(Text(plain(found.progress)), table)
 
 
-def _closing(run: StoredRun) -> RenderableType:
+def _closing(run: RunRecord) -> RenderableType:
     found = Calibration.of(run)
     return Group(_table(found), Text(found.legend, "dim"))
 
 
-def _write(run: StoredRun, folder: Path) -> None:
+def _write(run: RunRecord, folder: Path) -> None:
     (folder / "calibration.md").write_text(markdown(run), encoding="utf-8")
     rows = (
         (each.name, each.rating, number, audit.model, audit.verdict, audit.fault, run.simulated)

@@ -9,6 +9,7 @@ from typing import Literal
 
 from models.errors import UserError
 from models.spec import Kind, ModelSpec, RunSpec
+from models.stored_run import RunRecord
 from models.textfile import decode
 from producer.context import Context
 from producer.documents import read_problem, read_reference
@@ -17,7 +18,7 @@ from producer.search.casting import build_cast
 from producer.search.estimate import AUTO_ROUNDS, WORKING_BYTES, estimate, reservation, search_calls
 from producer.search.prompts import checked_prompts
 from producer.subjects import load_subject
-from producer.workload import Draft, StoredRun
+from producer.workload import Draft
 from worker.lean.preflight import lean_params
 from worker.proof.asking import READS_REFERENCES
 from worker.proof.cast import Role
@@ -58,11 +59,11 @@ class Flags:
     lean_project: Path | None = None
 
 
-def picture_of(run: StoredRun) -> Picture:
+def picture_of(run: RunRecord) -> Picture:
     return fold(SearchParams.model_validate(run.spec.params), run)
 
 
-def inherit(run: StoredRun) -> Inheritance:
+def inherit(run: RunRecord) -> Inheritance:
     if run.spec.kind is not Kind.SEARCH:
         raise UserError(
             f"--from needs a proof search, and {run.id} is a run of {run.spec.kind}. Name another."

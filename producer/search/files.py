@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from textwrap import indent
 
+from models.stored_run import RunRecord
 from producer.search.drafting import picture_of
 from producer.terminal import SIMULATED, plain
-from producer.workload import StoredRun
 from worker.proof.accounts import (
     audit_account,
     bullets,
@@ -50,7 +50,7 @@ def _route_ledger(picture: Picture) -> str:
     )
 
 
-def _final(run: StoredRun, picture: Picture) -> str:
+def _final(run: RunRecord, picture: Picture) -> str:
     result, winner, certificate = result_of(picture), picture.winner, statement_certificate(picture)
     title = result.outcome.capitalize() if winner or run.state == "done" else f"No result yet ({run.state})"
     outside = (f"**{each.name}** ({each.source}). {each.statement}" for each in result.outside_results)
@@ -135,7 +135,7 @@ def _examined(examined: Examination) -> Files:
                 yield f"counterexamples/{name}-{number}.py", f"{warning}\n{program}"
 
 
-def _files(run: StoredRun, picture: Picture) -> Files:
+def _files(run: RunRecord, picture: Picture) -> Files:
     yield "final.md", _final(run, picture)
     yield "routes/overview.md", _overview(picture)
     for route in picture.routes.values():
@@ -156,7 +156,7 @@ def _files(run: StoredRun, picture: Picture) -> Files:
         yield from ((name, source) for name, source in sources.items() if source)
 
 
-def write(run: StoredRun, folder: Path) -> None:
+def write(run: RunRecord, folder: Path) -> None:
     for name in FOLDERS:
         (folder / name).mkdir(parents=True, exist_ok=True)
     for name, text in _files(run, picture_of(run)):

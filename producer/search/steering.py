@@ -5,11 +5,12 @@ from typing import Any
 
 from models.errors import UserError
 from models.plural import counted
+from models.stored_run import RunRecord
 from producer.context import Context
 from producer.search.casting import build_cast, choose
 from producer.search.drafting import Rounds, funded, hints_for, picture_of, roles_for
 from producer.search.options import take_cast_flags
-from producer.workload import Revision, StoredRun
+from producer.workload import Revision
 from worker.proof.params import Action, Steer
 from worker.proof.picture import Picture, Status
 
@@ -40,7 +41,7 @@ def _rounds(picture: Picture, rounds: Rounds | None) -> int | None:
     return rounds
 
 
-def revise(context: Context, run: StoredRun, given: dict[str, Any]) -> Revision:
+def revise(context: Context, run: RunRecord, given: dict[str, Any]) -> Revision:
     picture, given = picture_of(run), dict(given)
     params, models = picture.params, run.spec.models
     if given.keys() & _ROUND_OPTIONS and (picture.winner or params.baseline):

@@ -9,9 +9,9 @@ from rich.text import Text
 
 from models.jobs import JobSummary
 from models.plural import counted
+from models.stored_run import RunRecord
 from producer.search.drafting import picture_of
 from producer.terminal import one_line, plain
-from producer.workload import StoredRun
 from worker.proof.accounts import verdict_of
 from worker.proof.asking import CALL_FAILED
 from worker.proof.bank import Standing, bank
@@ -59,7 +59,7 @@ def _stage(jobs: list[JobSummary]) -> str:
     return "+".join(sorted(set(stages)))
 
 
-def _under_way(run: StoredRun) -> list[Assignment]:
+def _under_way(run: RunRecord) -> list[Assignment]:
     briefs = (brief for key, brief in run.open_lanes().items() if key.startswith(LaneKind.ROUTE))
     return [Assignment.model_validate(brief["assignment"]) for brief in briefs]
 
@@ -73,7 +73,7 @@ def _heading(picture: Picture, jobs: list[JobSummary]) -> Text:
     return Text(" · ".join(parts))
 
 
-def board(run: StoredRun) -> RenderableType:
+def board(run: RunRecord) -> RenderableType:
     picture, jobs = picture_of(run), run.unfinished_jobs()
     families = {each.route: each.family for each in _under_way(run)}
     families |= {name: route.family for name, route in picture.routes.items()}
@@ -130,7 +130,7 @@ def _panel_event(number: int, panel: Panel) -> str:
     )
 
 
-def events(run: StoredRun) -> list[str]:
+def events(run: RunRecord) -> list[str]:
     picture = picture_of(run)
     lines = list(_statement_events(picture.statement)) if picture.statement else []
     if picture.carried:
@@ -159,7 +159,7 @@ def _for_approval(checked: StatementCheck) -> RenderableType:
     return Group(heading, Text(plain(f"\n{checked.restatement}\n\n{checked.readings}\n")))
 
 
-def _next_step(run: StoredRun, picture: Picture) -> str:
+def _next_step(run: RunRecord, picture: Picture) -> str:
     audits = (audit for panel in picture.panels if not panel.rejected for audit in panel.audits)
     faults = [audit.fault for audit in audits if audit.fault]
     if any(fault.startswith(CALL_FAILED) for fault in faults):
@@ -175,7 +175,7 @@ def _next_step(run: StoredRun, picture: Picture) -> str:
     return f"To go on: producer resume {run.id} --rounds {picture.round + 1} --hint 'an idea'"
 
 
-def closing(run: StoredRun) -> RenderableType:
+def closing(run: RunRecord) -> RenderableType:
     picture = picture_of(run)
     if picture.params.awaits_approval and picture.statement:
         return _for_approval(picture.statement)

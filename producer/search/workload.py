@@ -1,18 +1,19 @@
 """The proof search, as the shared commands see it."""
 
 from models.frozen import Json
+from models.stored_run import RunRecord
 from producer.search import files, views
 from producer.search.drafting import picture_of
 from producer.search.estimate import AUTO_ROUNDS
 from producer.search.steering import revise
-from producer.workload import StoredRun, Workload
+from producer.workload import Workload
 from worker.proof.accounts import verdict_of
 from worker.proof.evidence import Outcome, result_of
 
 NO_COMPLETE_PROOF = 3
 
 
-def _fields(run: StoredRun) -> Json:
+def _fields(run: RunRecord) -> Json:
     picture = picture_of(run)
     routes = [
         {
@@ -34,7 +35,7 @@ def _fields(run: StoredRun) -> Json:
     }
 
 
-def _share_done(run: StoredRun) -> float:
+def _share_done(run: RunRecord) -> float:
     """As if every round will be needed. The closing calls count as one more route."""
     picture = picture_of(run)
     rounds = max(picture.params.rounds or AUTO_ROUNDS, picture.round)

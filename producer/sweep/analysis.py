@@ -6,13 +6,13 @@ from itertools import groupby
 from weakref import WeakKeyDictionary
 
 from models.frozen import Json
+from models.stored_run import RunRecord
 from producer.sweep import advice
 from producer.sweep.curves import curve
 from producer.sweep.findings import Analysis, CurvePoint, ItemRow, SweepResult, Unit
 from producer.sweep.outcomes import finished_items, item_row
 from producer.sweep.scores import scores
 from producer.sweep.tally import Tally
-from producer.workload import StoredRun
 from worker.sweep.design import Batch, StopRule, Sweep
 from worker.sweep.samples import Sample
 
@@ -95,7 +95,7 @@ def item_rows(sweep: Sweep, number: int, material: Json, results: Mapping[str, J
     return [item_row(sweep, *finished) for finished in finished_items(sweep, number, material, results)]
 
 
-def analyse_results(run: StoredRun, batch: Batch, results: Mapping[str, Json]) -> Analysis:
+def analyse_results(run: RunRecord, batch: Batch, results: Mapping[str, Json]) -> Analysis:
     material = run.material()
     sweeps = [
         sweep_result(sweep, item_rows(sweep, number, material, results), list(batch.cues))
@@ -104,11 +104,11 @@ def analyse_results(run: StoredRun, batch: Batch, results: Mapping[str, Json]) -
     return Analysis(run.id, run.simulated, run.spent, sweeps)
 
 
-# A `StoredRun` is one moment of a run, so its table, its files and its report can share one analysis.
-_ANALYSES = WeakKeyDictionary[StoredRun, Analysis]()
+# A `RunRecord` is one moment of a run, so its table, its files and its report can share one analysis.
+_ANALYSES = WeakKeyDictionary[RunRecord, Analysis]()
 
 
-def analyse(run: StoredRun) -> Analysis:
+def analyse(run: RunRecord) -> Analysis:
     if run not in _ANALYSES:
         _ANALYSES[run] = analyse_results(run, Batch.model_validate(run.spec.params), run.results())
     return _ANALYSES[run]

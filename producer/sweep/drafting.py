@@ -8,13 +8,14 @@ from models.errors import UserError
 from models.exchange import OFF
 from models.frozen import Json
 from models.spec import Kind, ModelSpec, RunSpec
+from models.stored_run import RunRecord
 from producer.context import Context
 from producer.options import Endpoint
 from producer.sweep import suites
 from producer.sweep.choices import COUNTDOWN_SIZES, Choices, shipped
 from producer.sweep.estimate import estimate
 from producer.terminal import console
-from producer.workload import Draft, Revision, StoredRun
+from producer.workload import Draft, Revision
 from worker.sweep.design import Answers, Arm, Batch, Grader, Guard, Item, StopRule, Sweep
 
 BLOCK_ITEMS = 10  # An adaptive cap moves after each block of this many items.
@@ -151,7 +152,7 @@ def _extended(sweep: Sweep, given: Json, spec: RunSpec, material: Json) -> Sweep
     )
 
 
-def revise(run: StoredRun, given: dict[str, Any]) -> Revision:
+def revise(run: RunRecord, given: dict[str, Any]) -> Revision:
     """Only ever asks for more, so every sample already bought or on its way is still read."""
     batch, material = Batch.model_validate(run.spec.params), dict(run.material())
     sweeps = [_extended(sweep, given, run.spec, material) for sweep in batch.sweeps]

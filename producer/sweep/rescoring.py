@@ -8,13 +8,13 @@ import click
 from models.errors import UserError
 from models.frozen import Json
 from models.spec import Kind
+from models.stored_run import RunRecord
 from producer.sweep import exports, graders, views
 from producer.sweep.analysis import analyse_results
 from producer.sweep.drafting import check_stop
 from producer.sweep.findings import Analysis
 from producer.sweep.summary import Summary
 from producer.terminal import SIMULATED, console, plain
-from producer.workload import StoredRun
 from worker.sweep.design import Answers, Batch, Grader, Item, Sweep
 from worker.sweep.grading import grade
 from worker.sweep.trial import SECOND_STEP, Brief
@@ -50,7 +50,7 @@ def _revised(sweep: Sweep, given: Json, material: Json) -> Sweep:
     return revised
 
 
-def _regrade(run: StoredRun, batch: Batch, results: dict[str, Json], everything: bool) -> None:
+def _regrade(run: RunRecord, batch: Batch, results: dict[str, Json], everything: bool) -> None:
     """Puts new ballots into `results`: all of them, or only those that have no verdict."""
     for job, call, reply in run.replies():
         pool, index = job.key.removesuffix(SECOND_STEP).split("/")
@@ -62,7 +62,7 @@ def _regrade(run: StoredRun, batch: Batch, results: dict[str, Json], everything:
             sample |= grade(reply, brief.item, batch.sweeps[brief.sweep].grader).stored()
 
 
-def rescored(run: StoredRun, given: Json) -> Analysis:
+def rescored(run: RunRecord, given: Json) -> Analysis:
     if run.spec.kind is not Kind.SWEEP:
         raise UserError(f"Run {run.id} is not a sweep. `producer runs` lists the runs.")
     batch, material, results = Batch.model_validate(run.spec.params), run.material(), run.results()
@@ -73,7 +73,7 @@ def rescored(run: StoredRun, given: Json) -> Analysis:
     return analyse_results(run, batch, results)
 
 
-def show_rescored(run: StoredRun, given: Json, run_folder: Path, as_json: bool) -> None:
+def show_rescored(run: RunRecord, given: Json, run_folder: Path, as_json: bool) -> None:
     analysis = rescored(run, given)
     first = analysis.sweeps[0].sweep
     folder = run_folder / f"rescore-{first.stop}-{first.ties}-{first.grader.sha256[:8]}"

@@ -3,11 +3,11 @@
 from typing import Self
 
 from models.frozen import Frozen, Json
+from models.stored_run import RunRecord
 from producer.sweep.analysis import analyse, analyse_results
 from producer.sweep.exports import json_fields
 from producer.sweep.findings import Analysis
 from producer.sweep.tables import Table, batch_table, settings_line, tables
-from producer.workload import StoredRun
 from worker.sweep.design import Batch, lane_key
 
 LIVE_OUTCOMES = 2000  # A running sweep is looked at often, so each look reads at most about this many.
@@ -45,7 +45,7 @@ class Summary(Frozen):
         return cls(fields=json_fields(analysis), pages=pages, overview=batch_table(analysis.sweeps))
 
 
-def first_results(run: StoredRun, batch: Batch) -> dict[str, Json]:
+def first_results(run: RunRecord, batch: Batch) -> dict[str, Json]:
     """Those of each sweep's first 1, 10, 100 or 1,000 items; of all, if it is small."""
     results: dict[str, Json] = {}
     for number, sweep in enumerate(batch.sweeps):
@@ -55,7 +55,7 @@ def first_results(run: StoredRun, batch: Batch) -> dict[str, Json]:
     return results
 
 
-def summarise(run: StoredRun) -> Summary:
+def summarise(run: RunRecord) -> Summary:
     if run.state != "running":
         return Summary.model_validate(run.kept(lambda: Summary.of(analyse(run)).stored()))
     batch = Batch.model_validate(run.spec.params)

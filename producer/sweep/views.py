@@ -11,13 +11,13 @@ from rich.text import Text
 
 from models.exchange import OFF
 from models.money import dollars
+from models.stored_run import RunRecord
 from producer.sweep.analysis import item_rows, title, unit_of
 from producer.sweep.findings import ItemRow, Unit
 from producer.sweep.summary import Page, Summary, first_results
 from producer.sweep.tables import Table, percent
 from producer.sweep.tally import Tally
 from producer.terminal import one_line
-from producer.workload import StoredRun
 from worker.sweep.design import Batch, Sweep
 
 WIDTH = 80
@@ -87,7 +87,7 @@ def _glance(sweep: Sweep, rows: list[ItemRow]) -> Table:
     return Table(f"{title(sweep)}: the first {len(rows):,} of {sweep.items:,} items", header, lines)
 
 
-def board(run: StoredRun) -> RenderableType:
+def board(run: RunRecord) -> RenderableType:
     batch, material = Batch.model_validate(run.spec.params), run.material()
     results = first_results(run, batch)
     parts: list[RenderableType] = [Text(f"{run.lane_counts()[0]:,} of {batch.trials:,} trials finished")]

@@ -2,15 +2,16 @@
 
 from typing import Any
 
+from models.stored_run import RunRecord
 from producer.context import Context
 from producer.sweep import exports, views
 from producer.sweep.analysis import analyse
 from producer.sweep.summary import summarise
-from producer.workload import Revision, StoredRun, Workload
+from producer.workload import Revision, Workload
 from worker.sweep.design import Batch
 
 
-def _revise(context: Context, run: StoredRun, given: dict[str, Any]) -> Revision:
+def _revise(context: Context, run: RunRecord, given: dict[str, Any]) -> Revision:
     from producer.sweep.drafting import revise  # `status` has no need of suites and templates.
 
     return revise(run, given)

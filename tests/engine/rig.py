@@ -8,6 +8,7 @@ from models import runs
 from models.catalog import Catalog
 from models.config import Config, ModelEntry
 from models.exchange import Message, Request
+from models.jobs import Call
 from models.schema import open_database
 from models.settings import Settings
 from models.spec import Kind, RunSpec
@@ -20,7 +21,7 @@ from tests.support.served import Served
 from worker.engine.abilities import Abilities
 from worker.engine.node import Node
 from worker.engine.restart import restart
-from worker.planning import Call, Conclusion, Lane
+from worker.planning import Conclusion, Lane
 from worker.steps import replay
 
 TIGHT = Decimal("1.002")  # A toy call reserves just over $1 and costs $0.004, so this cap pays for one.

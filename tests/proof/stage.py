@@ -3,9 +3,9 @@
 import re
 
 from models.exchange import Finish, Reply
+from models.jobs import Call
 from models.spec import Kind, RunSpec
 from tests.support.inline import InlineRun
-from worker.planning import Call
 from worker.proof.cast import Cast, Part, Role
 from worker.proof.params import SearchParams
 from worker.proof.picture import fold

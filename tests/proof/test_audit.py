@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from models.catalog import Catalog
 from models.config import Config
 from models.exchange import Finish
+from models.jobs import Finished
 from tests.proof.stage import (
     ANSWERS,
     DISMISSED,
@@ -21,7 +22,6 @@ from tests.proof.stage import (
     solo,
     when,
 )
-from worker.planning import Finished
 from worker.proof.asking import MEND_SLACK
 from worker.proof.params import Action, Aim, Steer
 from worker.proof.records import Ruling, Verdict

@@ -2,6 +2,7 @@
 
 import pytest
 
+from models.jobs import Finished
 from tests.proof.stage import (
     NO_SANDBOX,
     PASS,
@@ -19,7 +20,7 @@ from tests.proof.stage import (
     solo,
     when,
 )
-from worker.planning import Finished, Lane
+from worker.planning import Lane
 from worker.proof.accounts import verdict_of
 from worker.proof.params import Inheritance
 from worker.proof.picture import lean_key

@@ -6,6 +6,7 @@ import pytest
 
 from models.config import Config
 from models.errors import UserError
+from models.jobs import Call
 from models.settings import Settings
 from models.textfile import read_toml
 from producer.context import Context
@@ -17,7 +18,6 @@ from producer.simulator.search import script
 from tests.proof.stage import NO_SANDBOX, RAN, prompt
 from tests.support.inline import InlineRun
 from tests.support.needs import ROOT
-from worker.planning import Call
 from worker.proof.cast import Role
 from worker.proof.params import SearchParams
 from worker.proof.search import SearchPlanner

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from models.exchange import Finish
+from models.jobs import Finished
 from tests.proof.stage import (
     Search,
     attack,
@@ -25,7 +26,7 @@ from tests.proof.stage import (
     step,
     when,
 )
-from worker.planning import UNAFFORDABLE, Finished
+from worker.planning import UNAFFORDABLE
 from worker.proof.params import Action, Steer
 
 EXPLORING = ("plan", "construct", "review")

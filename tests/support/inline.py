@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from models.exchange import Finish, Reply, Usage
-from worker.planning import Call, Closed, Conclusion, Finished
+from models.jobs import Call, Finished
+from worker.planning import Closed, Conclusion
 
 
 @dataclass

@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 
 from models.errors import UserError
 from models.exchange import Finish
+from models.jobs import Finished
 from producer.sweep.findings import Verdict
 from tests.sweep.support import Swept, arithmetic, drafted, item_of, reply, solved
-from worker.planning import Conclusion, Finished
+from worker.planning import Conclusion
 from worker.sweep import countdown
 
 PUZZLE = drafted(suite="countdown5", n=1).material.popitem()[1][0]

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from rich.console import Console
 
 from models.exchange import Finish, Reply, Usage
+from models.jobs import Finished
 from producer.intervals import wilson
 from producer.sweep import exports, power, views
 from producer.sweep.bootstrap import sign_test
@@ -19,7 +20,6 @@ from producer.sweep.curves import pass_at, vote_at
 from producer.sweep.summary import Summary
 from producer.sweep.tables import tables
 from tests.sweep.support import Swept, arithmetic, drafted, item_of, reply, solved
-from worker.planning import Finished
 from worker.sweep.design import Batch, StopRule, Ties
 from worker.sweep.samples import Sample
 from worker.sweep.voting import Rule

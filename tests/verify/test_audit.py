@@ -5,12 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from models.errors import UserError
+from models.jobs import Finished
 from producer.audit.manuscript import read_manuscript
 from producer.simulator.script import Said
 from tests.support.inline import InlineRun
 from tests.verify.needs import sandbox
 from tests.verify.scripts import CAST, NOTHING_FOUND, PASS, UPHELD, counterexample, fail, spec
-from worker.planning import Finished
 from worker.proof.manuscript import AuditParams, AuditPlanner
 from worker.proof.records import Candidate
 

@@ -7,10 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from models.exchange import Finish, Reply
+from models.jobs import Call, Finished
 from tests.support.inline import InlineRun
 from tests.verify.scripts import CAST, DIFFERENT, SAME, TRANSLATION, lean_file
 from worker.lean.verdict import Verdict
-from worker.planning import Call, Conclusion, Finished, Lane
+from worker.planning import Conclusion, Lane
 from worker.proof import asking
 from worker.proof.formalizer import DRAFTS, formalize, max_calls, without_comments
 from worker.proof.formalizer_records import Formalization, LeanParams

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 from models.exchange import Finish, Reply, Request
 from models.frozen import Frozen, Json
-from worker.planning import Call, ToolRun
+from models.jobs import Call, ToolRun
 from worker.proof.cast import Cast, Part, Role
 from worker.proof.prompting import Passage, Prompt, TooLong
 from worker.proof.records import Execution

@@ -5,8 +5,9 @@ from dataclasses import replace
 from functools import partial
 
 from models.frozen import Frozen, Json
+from models.jobs import Call, Finished, ToolRun
 from models.spec import RunSpec
-from worker.planning import Call, Closed, Conclusion, Finished, Lane, Progress, ToolRun
+from worker.planning import Closed, Conclusion, Lane, Progress
 from worker.proof import asking
 from worker.proof.audit import fill_seat
 from worker.proof.cast import Cast

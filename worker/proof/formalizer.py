@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import TypeVar
 
+from models.jobs import ToolRun
 from worker.lean.verdict import TRIVIAL_CHALLENGE, Fault, Submission, Verdict
-from worker.planning import ToolRun
 from worker.proof.asking import Answer, Desk, Form
 from worker.proof.cast import Role
 from worker.proof.formalizer_records import Formalization, LeanParams, Status

@@ -6,9 +6,10 @@ from decimal import Decimal
 
 from models.exchange import Reply
 from models.frozen import Frozen, Json
+from models.jobs import Call, Finished, ToolRun
 from models.plural import counted
 from models.spec import RunSpec
-from worker.planning import Call, Closed, Conclusion, Finished, Lane, Progress, ToolRun
+from worker.planning import Closed, Conclusion, Lane, Progress
 from worker.proof import asking
 from worker.proof.audit import final_panel
 from worker.proof.bank import assemble

@@ -8,8 +8,9 @@ from os.path import commonprefix
 
 from models.exchange import CHARACTERS_PER_TOKEN, Finish, Reply
 from models.frozen import Json
+from models.jobs import Call, Finished
 from models.spec import RunSpec
-from worker.planning import Call, Closed, Conclusion, Finished, Lane, Progress
+from worker.planning import Closed, Conclusion, Lane, Progress
 from worker.sweep import trial
 from worker.sweep.anatomy import Cues
 from worker.sweep.design import Batch, Sweep, lane_key

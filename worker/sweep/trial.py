@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from models.exchange import Message, Request, Usage
 from models.frozen import Frozen
-from worker.planning import Call, Finished
+from models.jobs import Call, Finished
 from worker.sweep.design import Arm, Item, StopRule, Sweep
 from worker.sweep.samples import Sample, Trial
 from worker.sweep.voting import Rule
