@@ -1,5 +1,6 @@
 """Statuses, connections, and where a key may go."""
 
+import select
 import socket
 import ssl
 import subprocess
@@ -12,7 +13,7 @@ from models.exchange import Finish, Usage
 from tests.support.backends import KEY, attempt, failure, stopped
 from tests.support.needs import program, wait_for
 from tests.support.wire import ANSWER, drop, hang
-from worker.providers import call, connections
+from worker.providers import call, connections, dialing
 from worker.providers.base import Remedy
 from worker.providers.failures import retry_after
 
@@ -25,8 +26,7 @@ def server(wire):
 @pytest.fixture(autouse=True)
 def fresh_environment():
     yield
-    connections._tls.cache_clear()
-    connections._proxies.cache_clear()
+    dialing._ways.clear()
 
 
 def answering(server, status, body, headers=None):
@@ -166,7 +166,9 @@ def test_a_stop_ends_a_handshake_that_never_finishes():
         accepted[0].close()
 
 
-def test_tls_is_verified_against_the_users_certificates(server, tmp_path, monkeypatch):
+@pytest.fixture
+def secure(server, tmp_path):
+    """Makes the server speak TLS. Returns its address and its certificate."""
     pem = tmp_path / "server.pem"
     make = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext"
     command = [program("openssl"), *make.split(), "subjectAltName=IP:127.0.0.1", "-keyout", pem, "-out", pem]
@@ -177,13 +179,47 @@ def test_tls_is_verified_against_the_users_certificates(server, tmp_path, monkey
         context.wrap_socket((pair := server.socket.accept())[0], server_side=True),
         pair[1],
     )
-    failed = failure(attempt("deepseek", server.url.replace("http", "https")))
+    return server.url.replace("http", "https"), str(pem)
+
+
+def test_tls_is_verified_against_the_users_certificates(server, secure, monkeypatch):
+    url, certificate = secure
+    failed = failure(attempt("deepseek", url))
     assert (failed.remedy, failed.unbilled, server.requests) == (Remedy.PAUSE, True, [])
 
-    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(pem))
-    connections._tls.cache_clear()
-    assert call(attempt("deepseek", server.url.replace("http", "https"))).text == ANSWER.text
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", certificate)
+    dialing._ways.clear()
+    assert call(attempt("deepseek", url)).text == ANSWER.text
     server.next.append(hang)
-    assert not stopped(
-        attempt("deepseek", server.url.replace("http", "https")), lambda: server.requests[1:]
-    ).unbilled
+    assert not stopped(attempt("deepseek", url), lambda: server.requests[1:]).unbilled
+
+
+def test_a_tunnel_keeps_the_key_from_the_proxy_and_its_password_from_the_provider(
+    server, secure, wire, monkeypatch
+):
+    def tunnel(handler):
+        handler.begin(200, {})
+        with socket.create_connection(server.server_address) as onward:
+            other = {handler.connection: onward, onward: handler.connection}
+            while data := (end := select.select(other, [], [])[0][0]).recv(65536):
+                other[end].sendall(data)
+
+    (url, certificate), proxy = secure, wire("deepseek")
+    proxy.respond = tunnel
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", certificate)
+    monkeypatch.setenv("https_proxy", proxy.url.replace("//", "//me:secret@"))
+    monkeypatch.setenv("no_proxy", "nothing.invalid")
+    monkeypatch.setattr(connections.Line, "drain", lambda line: False)  # So that the tunnel ends.
+    assert call(attempt("deepseek", url)).text == ANSWER.text
+    [opening], [seen] = proxy.requests, server.requests
+    assert (opening.method, opening.headers["Authorization"]) == ("CONNECT", None)
+    assert opening.headers["Proxy-Authorization"] == "Basic bWU6c2VjcmV0"
+    assert (seen.path, seen.headers["Proxy-Authorization"]) == ("/chat/completions", None)
+
+
+@pytest.mark.parametrize("address", ["nothing", "ftp://127.0.0.1", "http://127.0.0.1:port", "http://a b\r\n"])
+def test_a_malformed_address_pauses_the_run_at_no_cost(address):
+    trying = attempt("deepseek", "http://127.0.0.1")
+    trying.model = trying.model.model_copy(update={"base_url": address})
+    failed = failure(trying)
+    assert (failed.remedy, failed.unbilled) == (Remedy.PAUSE, True)

@@ -156,7 +156,7 @@ def test_framing_may_split_anywhere(streaming):
 @settings(derandomize=True)
 @given(st.lists(st.text("a\n").map(str.encode)))
 def test_lines_do_not_depend_on_the_blocks(blocks):
-    assert [bytes(line) for line in http.lines(blocks)] == b"".join(blocks).split(b"\n")
+    assert list(http.lines(blocks)) == b"".join(blocks).split()
 
 
 def test_a_server_that_will_not_stream_is_understood(wire):
@@ -204,7 +204,7 @@ def test_naps_on_a_busy_worker_lose_nothing_and_leave_no_trace(monkeypatch):
     naps = []
     monkeypatch.setattr(pacing, "CAUGHT_UP_SECONDS", -1)
     monkeypatch.setattr(pacing, "time", SimpleNamespace(monotonic=time.monotonic, sleep=naps.append))
-    short, first, second = (pacing.blocks(io.BytesIO(b"x" * pacing.READ_BYTES * n).read) for n in (3, 20, 20))
+    short, first, second = (pacing.blocks(io.BytesIO(b"x\n" * n).readline) for n in (3, 20, 20))
     assert (len(list(short)), naps) == (3, [])
     assert len(list(zip(first, second, strict=True))) == 20
     assert max(naps) == pacing.NAP_SECONDS_PER_STREAM

@@ -54,7 +54,7 @@ class Handler(BaseHTTPRequestHandler):
         with suppress(OSError):
             (self.server.next.pop(0) if self.server.next else self.server.respond)(self)
 
-    do_GET = do_POST
+    do_GET = do_CONNECT = do_POST
 
     def begin(self, status, headers):
         self.send_response(status)

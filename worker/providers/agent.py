@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -14,7 +15,7 @@ from models.exchange import Reply
 from models.settings import PREFIX
 from worker.providers import failures, http
 from worker.providers.base import Attempt, CallFailed, Remedy, Stop
-from worker.providers.pacing import blocks
+from worker.providers.response import READ_BYTES
 from worker.providers.transcript import MALFORMED, Transcript
 
 # What a program needs to start, find its login and reach the network. No provider's key is among them.
@@ -95,7 +96,7 @@ class Agent(Transcript):
             code = self._execute([str(Path(program).absolute()), *arguments], variables, out, err)
             out.seek(0)
             spoke = False
-            for line in http.lines(blocks(out.read)):
+            for line in http.lines(iter(partial(out.read, READ_BYTES), b"")):
                 with suppress(*MALFORMED):  # Notices share this stream, and each event stands alone.
                     self.take(http.parse(line))
                     spoke = True

@@ -3,27 +3,32 @@
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from http.client import HTTPException
+from itertools import chain
 from typing import Any
 
-import requests
-import urllib3
+from pydantic_core import from_json
+from urllib3.exceptions import HTTPError
 
 from models.frozen import Json
 from worker.providers import failures
 from worker.providers.base import Attempt, CallFailed, Remedy
 from worker.providers.connections import borrow
 from worker.providers.pacing import blocks
+from worker.providers.response import Response
 
 HEADERS = {"Content-Type": "application/json", "Accept-Encoding": "identity", "User-Agent": "proofmill"}
 MAX_ERROR_BYTES = 65_536  # The rest of an error page says nothing more.
 MAX_EVENT_BYTES = 32_000_000  # One event may hold a whole reply, at six bytes to an escaped character.
 DONE: Json = {}  # Stands for the `[DONE]` that ends a chat stream.
 
-_parse = json.JSONDecoder(strict=False).decode
-
 
 def parse(data: bytes | bytearray) -> Any:
-    return _parse(data.decode(errors="replace"))
+    """The quick parser refuses what streams do hold: half of a character, or a bare control character."""
+    try:
+        return from_json(data, cache_strings="keys")
+    except ValueError:
+        return json.loads(data.decode(errors="replace"), strict=False)
 
 
 def bearer(attempt: Attempt) -> dict[str, str]:
@@ -42,39 +47,43 @@ def _root(error: BaseException) -> BaseException:
     return error
 
 
-def _error_body(response: requests.Response) -> Any:
+def _error_body(response: Response) -> Any:
     body = b""
-    with suppress(urllib3.exceptions.HTTPError, ValueError, RecursionError):
-        body = response.raw.read(MAX_ERROR_BYTES)
+    with suppress(OSError, ValueError, RecursionError):
+        while len(body) < MAX_ERROR_BYTES and (block := response.read()):
+            body += block
         return parse(body)
     return response.headers.get("location") or body.decode(errors="replace")
+
+
+def _wire_failure(attempt: Attempt, error: Exception, *, sent: bool) -> CallFailed:
+    if attempt.stop.event.is_set():
+        return failures.stopped(attempt.stop, unbilled=not sent)
+    cause = _root(error)
+    if sent:
+        return CallFailed(f"The connection to {attempt.base_url} broke: {cause}.", Remedy.RETRY)
+    # A bad certificate or a malformed address is a ValueError at its root; waiting cures neither.
+    remedy = Remedy.PAUSE if isinstance(cause, ValueError) else Remedy.RETRY
+    message = f"Cannot reach {attempt.base_url}: {cause}. Check the address and the server."
+    return CallFailed(message, remedy, unbilled=True)
 
 
 @contextmanager
 def exchange(
     attempt: Attempt, method: str, path: str, headers: dict[str, str], body: Json | None = None
-) -> Iterator[requests.Response]:
+) -> Iterator[Response]:
     """Yields a 2xx response. Trouble on the wire, also within the block, becomes `CallFailed`."""
-    data = None if body is None else json.dumps(body).encode()
-    with borrow(attempt.base_url, attempt.stop) as line:
-        try:
+    data, sent = b"" if body is None else json.dumps(body).encode(), False
+    try:
+        with borrow(attempt.base_url, attempt.stop) as line:
+            sent = True
             response = line.ask(method, path, HEADERS | headers, data)
-            if response.status_code >= 300:
+            if response.status >= 300:
                 error = _error_body(response)
-                raise failures.refusal(attempt.model, response.status_code, response.headers, error)
+                raise failures.refusal(attempt.model, response.status, response.headers, error)
             yield response
-        except (OSError, urllib3.exceptions.HTTPError) as error:
-            if attempt.stop.event.is_set():
-                raise failures.stopped(attempt.stop, unbilled=not line.sent) from None
-            if line.sent:
-                raise CallFailed(
-                    f"The connection to {attempt.base_url} broke: {_root(error)}.", Remedy.RETRY
-                ) from None
-            # A bad certificate or a malformed address is a ValueError at its root; waiting cures neither.
-            remedy = Remedy.PAUSE if isinstance(_root(error), ValueError) else Remedy.RETRY
-            message = f"Cannot reach {attempt.base_url}: {_root(error)}. Check the address and the server."
-            raise CallFailed(message, remedy, unbilled=True) from None
-        line.drain(response)
+    except (OSError, HTTPError, HTTPException) as error:
+        raise _wire_failure(attempt, error, sent=sent) from None
 
 
 def _extend(held: bytearray, block: bytes) -> None:
@@ -83,32 +92,36 @@ def _extend(held: bytearray, block: bytes) -> None:
         raise CallFailed(f"The reply holds an event of over {MAX_EVENT_BYTES:,} bytes.", Remedy.GIVE_UP)
 
 
-def lines(source: Iterable[bytes]) -> Iterator[bytes | bytearray]:
+def _lines_by_block(source: Iterable[bytes]) -> Iterator[list[bytes]]:
     held = bytearray()
     for block in source:
         *whole, rest = block.split(b"\n")
         if held and whole:
-            yield held + whole.pop(0)
+            whole[0] = bytes(held) + whole[0]
             held.clear()
-        yield from whole
-        if rest:
-            _extend(held, rest)
-    yield held
+        yield whole
+        _extend(held, rest)
+    yield [bytes(held)]
 
 
-def document(response: requests.Response) -> Any:
+def lines(source: Iterable[bytes]) -> Iterator[bytes]:
+    """Those that are not empty."""
+    return filter(None, chain.from_iterable(_lines_by_block(source)))
+
+
+def document(response: Response) -> Any:
     held = bytearray()
-    for block in blocks(response.raw.read1):
+    for block in blocks(response.read):
         _extend(held, block)
     return parse(held)
 
 
-def events(response: requests.Response) -> Iterator[Any]:
+def events(response: Response) -> Iterator[Any]:
     """Server-sent events or JSON lines; or one whole document, from a server that will not stream."""
     if response.headers.get("content-type", "").startswith("application/json"):
         yield document(response)
         return
-    for line in lines(blocks(response.raw.read1)):
+    for line in lines(blocks(response.read)):
         if line.startswith(b"data:"):
             data = line[5:].strip()
             if data:

@@ -7,7 +7,6 @@ with a long stream naps, and then takes a batch. A short reply, or a quiet worke
 import time
 from collections.abc import Callable, Iterator
 
-READ_BYTES = 65_536
 CAUGHT_UP_SECONDS = 0.002  # A read that took longer had to wait for the server.
 WAITS_OF_A_LONG_STREAM = 10
 NAP_SECONDS_PER_STREAM = 0.0008  # Holds all readers together to 1,250 naps a second.
@@ -16,13 +15,13 @@ MAX_NAP_SECONDS = 0.5  # The most by which the end of a reply, or a stop, is not
 _long_streams: set[object] = set()
 
 
-def blocks(read: Callable[[int], bytes]) -> Iterator[bytes]:
+def blocks(read: Callable[[], bytes]) -> Iterator[bytes]:
     """`read` returns whatever has arrived, waiting only while nothing has."""
     waits = 0
     try:
         while True:
             asked = time.monotonic()
-            if not (block := read(READ_BYTES)):
+            if not (block := read()):
                 return
             waited = time.monotonic() - asked > CAUGHT_UP_SECONDS
             yield block
