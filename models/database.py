@@ -29,6 +29,7 @@ from sqlalchemy import (
 from sqlalchemy.exc import ArgumentError, DatabaseError, DBAPIError, InterfaceError, OperationalError
 
 from models.errors import UserError
+from models.frozen import Json
 from models.settings import Settings
 
 # It prints a traceback for each cursor that it fails to close in an outage, which `DatabaseDown` reports.
@@ -67,14 +68,17 @@ class DatabaseDown(UserError):
 
 
 @cache
-def _for_driver(sql: str, dialect: str) -> str:
-    """Queries are written with `:name`, and `IN :name` takes a list as one parameter.
+def _for_driver(sql: str, dialect: str) -> tuple[str, Callable[[Json], object]]:
+    """The query as the driver takes it, and what turns named values into its parameters.
 
-    They go to the driver as they are, since compiling each cost more than running it.
+    Queries are written with `:name`, and `IN :name` takes a list. They bypass SQLAlchemy's compiler, which
+    costs more than they do. SQLite gets no names, since its driver lets go of the interpreter for each.
     """
-    if dialect == "sqlite":
-        return _IN_LIST.sub(r" IN (SELECT value FROM json_each(:\1))", sql)
-    return _PARAMETER.sub(r"%(\1)s", _IN_LIST.sub(r" = ANY(:\1)", sql))
+    if dialect != "sqlite":
+        return _PARAMETER.sub(r"%(\1)s", _IN_LIST.sub(r" = ANY(:\1)", sql)), lambda values: values
+    names = _PARAMETER.findall(sql)
+    text = _PARAMETER.sub("?", _IN_LIST.sub(" IN (SELECT value FROM json_each(?))", sql))
+    return text, lambda values: tuple(map(values.__getitem__, names))
 
 
 class Tx:
@@ -86,16 +90,16 @@ class Tx:
         self.before_commit: set[Callable[[Tx], None]] = set()
         self.after_commit: list[Callable[[], None]] = []
 
-    def _execute(self, sql: str, values: Any, **options: Any) -> CursorResult[Any]:
-        return self.connection.exec_driver_sql(
-            _for_driver(sql, self.connection.dialect.name), values, options
-        )
+    def _execute(self, sql: str, values: Json | list[Json], **options: Any) -> CursorResult[Any]:
+        text, bind = _for_driver(sql, self.connection.dialect.name)
+        parameters: Any = list(map(bind, values)) if isinstance(values, list) else bind(values)
+        return self.connection.exec_driver_sql(text, parameters, options)
 
     def run(self, sql: str, /, **values: object) -> int:
         """The number of rows changed."""
         return self._execute(sql, values).rowcount
 
-    def each(self, sql: str, values: list[dict[str, Any]]) -> None:
+    def each(self, sql: str, values: list[Json]) -> None:
         if values:
             self._execute(sql, values)
 

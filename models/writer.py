@@ -5,6 +5,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import count
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -17,20 +18,24 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 # Takes every item waiting for it at once, and returns a result for each, or None if it has no results.
 Verb = Callable[[Tx, Sequence[Item]], Sequence[Result] | None]
+Then = Callable[[Result | None, Exception | None], object]  # Takes a write's result, or its error.
 
 MAX_BATCH = 500  # Bounds how long one process keeps the turn.
 OUTAGE_POLL_SECONDS = 0.5
 
 
+@dataclass(slots=True)
 class _Write:
-    """A bare lock in place of a `Future`, which costs several times more to wait on."""
+    verb: Verb[Any, Any]
+    item: object
+    then: Then[Any]
+    result: Any = None
 
-    def __init__(self, verb: Verb[Any, Any], item: object) -> None:
-        self.verb, self.item = verb, item
-        self.result: Any = None
-        self.error: Exception | None = None
-        self.pending = threading.Lock()
-        self.pending.acquire()
+    def resolve(self, error: Exception | None) -> None:
+        try:
+            self.then(None if error else self.result, error)
+        except Exception:  # The writer must outlive any fault, or paid replies would never be booked.
+            log.exception("Unexpected error after a write")
 
 
 class Writer:
@@ -44,14 +49,15 @@ class Writer:
         self._writes: SimpleQueue[_Write] = SimpleQueue()
         threading.Thread(target=self._serve, name="writer", daemon=True).start()
 
-    def commit(self, verb: Verb[Item, Result], item: Item) -> Result:
-        write = _Write(verb, item)
-        self._writes.put(write)
-        write.pending.acquire()
-        if write.error:
-            raise write.error
-        result: Result = write.result
-        return result
+    def post(self, verb: Verb[Item, Result], item: Item, then: Then[Result]) -> None:
+        """Returns at once. `then` runs on the writer's thread, so it must be quick."""
+        self._writes.put(_Write(verb, item, then))
+
+    def commit(self, verb: Verb[Item, None], item: Item) -> None:
+        outcome: SimpleQueue[Exception | None] = SimpleQueue()  # A `Future` costs far more to wait on.
+        self.post(verb, item, lambda _, error: outcome.put(error))
+        if error := outcome.get():
+            raise error
 
     def _serve(self) -> None:
         while True:
@@ -64,13 +70,14 @@ class Writer:
         try:
             self._outlast_outage(batch)
         except Exception as error:
-            if len(batch) > 1:  # One faulty write must not take the others with it.
+            if len(batch) == 1:
+                batch[0].resolve(error)
+            else:  # One faulty write must not take the others with it.
                 for write in batch:
                     self._resolve([write])
-                return
-            batch[0].error = error
-        for write in batch:
-            write.pending.release()
+        else:
+            for write in batch:
+                write.resolve(None)
 
     def _outlast_outage(self, batch: list[_Write]) -> None:
         for tries in count():

@@ -1,11 +1,8 @@
 """Flower, set up in this process: so it reads no flowerconfig.py, and no command line holds its password."""
 
-import ast
 import logging
 from contextlib import suppress
-from decimal import Decimal
 from ipaddress import ip_address
-from typing import Any
 
 import click
 from flower.app import Flower
@@ -13,8 +10,6 @@ from flower.options import options
 from flower.urls import settings as web_settings
 
 from models.errors import UserError
-from models.exchange import Usage
-from models.money import dollars
 from models.settings import Settings, environment
 from producer.fleet_broker import connect
 from producer.stack.home import Home
@@ -42,20 +37,6 @@ def _broker_url(settings: Settings) -> str:
     return home.broker_url
 
 
-def _readable(task: Any) -> Any:
-    """Spreads the facts that a job returned over two columns, each short enough not to be cut."""
-    with suppress(ValueError, SyntaxError, TypeError):  # Unfinished, lost to another delivery, or cut short.
-        facts = dict(ast.literal_eval(task.result))
-        task.args = " ".join(facts[name] for name in ("run", "route", "arm") if name in facts)
-        task.result = facts.get("error", "")
-        if "usd" in facts:
-            usage = Usage.model_validate(facts["tokens"] or {})
-            cost = dollars(Decimal(facts["usd"])) if facts["usd"] else "unsettled"
-            label = "SIMULATED " if facts["simulated"] else ""
-            task.result = f"{label}{cost}, {usage.input:,} in, {usage.output:,} out"
-    return task
-
-
 def serve_flower(address: str, port: int) -> None:
     password = environment().get(PASSWORD_VARIABLE)
     if not password and not _is_local(address):
@@ -64,7 +45,6 @@ def serve_flower(address: str, port: int) -> None:
     connect(url).close()
     options.address, options.port, options.tasks_columns = address, port, TASK_COLUMNS
     options.basic_auth = [f"{USER}:{password}"] if password else []
-    options.format_task = _readable
     options.read_only = True  # Its controls would bypass the ledger; `producer cancel` does not.
     logging.getLogger("tornado.access").disabled = True
     flower = Flower(capp=make_app(url), options=options, **web_settings)

@@ -12,6 +12,7 @@ from models.schema import open_database
 from models.settings import Settings
 from producer.fleet_broker import DATABASE_KEY, connect, masked, serves_another_database
 from producer.local_worker import local_abilities
+from worker import monitor
 from worker.app import Publisher, make_app
 from worker.engine.duties import Duty
 from worker.engine.node import Node
@@ -44,8 +45,10 @@ def run_worker(slots: int, *, verbose: bool) -> None:
             "Without them, `producer submit` starts a worker by itself."
         )
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("celery").setLevel(logging.INFO if verbose else logging.WARNING)
-    logging.getLogger("alembic").setLevel(logging.WARNING)
+    for library in ("celery", "alembic"):
+        logging.getLogger(library).setLevel(logging.WARNING)
+    if verbose:
+        monitor.log.setLevel(logging.DEBUG)
     broker = connect(url)
     database = open_database(settings)
 

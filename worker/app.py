@@ -11,11 +11,9 @@ from queue import SimpleQueue
 
 from celery import Celery
 
-from models.database import Record
-
 log = logging.getLogger(__name__)
 
-TASK = "proofmill.job"
+TASK = "proofmill.jobs"
 SOCKET_SECONDS = 4  # A broker that stays silent this long is treated as gone.
 
 
@@ -61,16 +59,20 @@ def make_app(broker_url: str) -> Celery:
 
 
 class Publisher:
-    """Publishes on its own thread, so that a slow broker never holds up a database write."""
+    """Publishes on its own thread, so that a slow broker never holds up a database write.
+
+    One message carries all the jobs that were queued for a worker together. A message for each job would cost
+    a fifth of the worker's time.
+    """
 
     def __init__(self, app: Celery) -> None:
         self._app = app
         self._task_ids = map(f"{uuid.uuid4()}-{{}}".format, count())
-        self._outbox: SimpleQueue[tuple[str, Sequence[Record]]] = SimpleQueue()
+        self._outbox: SimpleQueue[tuple[str, Sequence[int]]] = SimpleQueue()
         threading.Thread(target=self._serve, name="publisher", daemon=True).start()
 
-    def __call__(self, worker: str, jobs: Sequence[Record]) -> None:
-        self._outbox.put((worker, jobs))
+    def __call__(self, worker: str, job_ids: Sequence[int]) -> None:
+        self._outbox.put((worker, job_ids))
 
     def _serve(self) -> None:
         failing = False
@@ -85,15 +87,8 @@ class Publisher:
                 while not self._outbox.empty():  # The dispatcher sends these again.
                     self._outbox.get()
 
-    def _send(self, worker: str, jobs: Sequence[Record]) -> None:
-        with self._app.producer_or_acquire() as producer, producer.batch():
-            for job in jobs:
-                # Celery's message protocol 2, which `send_task` takes three times as long to build.
-                # `shadow` is the name that monitors show.
-                headers = {
-                    "task": TASK,
-                    "id": next(self._task_ids),
-                    "shadow": job.role,
-                    "argsrepr": str(job.id),
-                }
-                producer.publish([[job.id], {}, {}], routing_key=queue_of(worker), headers=headers)
+    def _send(self, worker: str, job_ids: Sequence[int]) -> None:
+        """In Celery's message protocol 2, which `send_task` takes three times as long to build."""
+        headers = {"task": TASK, "id": next(self._task_ids)}
+        with self._app.producer_or_acquire() as producer:
+            producer.publish([job_ids, {}, {}], routing_key=queue_of(worker), headers=headers)

@@ -12,6 +12,7 @@ import threading
 import time
 import warnings
 from collections.abc import Callable
+from functools import partial
 
 from celery import Celery, signals
 from celery.apps.worker import Worker
@@ -19,12 +20,12 @@ from celery.exceptions import SecurityWarning
 from celery.worker import state
 
 from models.errors import UserError
+from worker import monitor
 from worker.app import TASK, queue_of
 from worker.engine.node import Node
 
 log = logging.getLogger(__name__)
 
-SPARE_THREADS = 32  # A slot is given out again while the thread that freed it is still returning.
 FILES_PER_SLOT = 4
 POLL_SECONDS = 0.05
 SWITCH_SECONDS = 0.1  # Every thread that waits for the interpreter wakes this often, to no purpose.
@@ -52,26 +53,25 @@ def _tune_interpreter() -> None:
     gc.enable()
 
 
-def _consume(app: Celery, node: Node, busy: list[int]) -> threading.Thread:
-    """Returns once jobs can arrive. `busy` then holds the id of each delivery that is being worked on."""
+def _consume(app: Celery, node: Node) -> threading.Thread:
+    """Returns once jobs can arrive."""
 
-    @app.task(name=TASK)
-    def job(job_id: int) -> object:
-        busy.append(job_id)
-        try:
-            return node.work(job_id)
-        finally:
-            busy.remove(job_id)
+    @app.task(name=TASK, send_events=False)
+    def deliver(*job_ids: int) -> None:
+        node.deliver(job_ids)
+
+    def on_ready(sender: object, **_: object) -> None:
+        node.watch = partial(monitor.watch, sender)
+        ready.set()
 
     warnings.simplefilter("ignore", SecurityWarning)  # It warns root of pickle, which is not accepted here.
     ready = threading.Event()
-    signals.worker_ready.connect(lambda **_: ready.set(), weak=False)
+    signals.worker_ready.connect(on_ready, weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # Leaves logging as the caller set it.
     consumer = _Consumer(
         app=app,
         hostname=f"proofmill@{node.id}",
-        pool_cls="threads",
-        concurrency=node.slots + SPARE_THREADS,
+        pool_cls="solo",  # The node has the threads.
         queues=[queue_of(node.id)],
         without_mingle=True,
         without_gossip=True,
@@ -98,8 +98,7 @@ def _catch_stop_signals() -> list[int]:
 def serve(app: Celery, node: Node, on_ready: Callable[[], None]) -> None:
     """Returns after SIGTERM or Ctrl-C, once every call in flight has been booked."""
     _allow_files(1024 + node.slots * FILES_PER_SLOT)
-    busy: list[int] = []
-    celery = _consume(app, node, busy)
+    celery = _consume(app, node)
     _tune_interpreter()
     caught = _catch_stop_signals()
     node.start()
@@ -107,8 +106,8 @@ def serve(app: Celery, node: Node, on_ready: Callable[[], None]) -> None:
     while celery.is_alive() and not caught:
         time.sleep(POLL_SECONDS)
     node.drain()
-    log.info("Stopping. Jobs to finish first: %d. A further Ctrl-C cuts them short.", len(busy))
-    while busy:
+    log.info("Stopping. Jobs to finish first: %d. A further Ctrl-C cuts them short.", len(node.busy))
+    while node.busy:
         if signal.SIGINT in caught[1:]:
             for flight in node.flights.now():
                 flight.stop.fire("its worker was interrupted")

@@ -1,6 +1,5 @@
-"""The real engine, database and HTTP in one process, with a toy planner and threads in place of Celery."""
+"""The real engine, database and HTTP in one process, with a toy planner and no broker."""
 
-import threading
 from dataclasses import replace
 from decimal import Decimal
 
@@ -71,7 +70,6 @@ class Rig:
         self.database = open_database(self.settings)
         self.nodes = {}
         self.servers = []
-        self.threads = []
         self.deliveries = 1  # How many times each published job arrives.
 
     def serve(self, script=echo, **behaviour):
@@ -89,11 +87,9 @@ class Rig:
         node.start()
         return node
 
-    def _publish(self, worker, jobs):
-        for job in list(jobs) * self.deliveries:
-            thread = threading.Thread(target=self.nodes[worker].work, args=(job.id,), daemon=True)
-            thread.start()
-            self.threads.append(thread)
+    def _publish(self, worker, job_ids):
+        for _ in range(self.deliveries):
+            self.nodes[worker].deliver(job_ids)
 
     def submit(self, model, terms=None, **params):
         run_id = runs.new_id()
@@ -131,9 +127,8 @@ class Rig:
             node.drain()
             for flight in node.flights.now():
                 flight.stop.fire("cancelled")
-        for thread in self.threads:
-            thread.join(30)
         for node in self.nodes.values():
+            wait_for(lambda node=node: not node.busy)
             node.stop()
         for server in self.servers:
             server.shutdown()

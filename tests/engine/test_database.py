@@ -1,5 +1,5 @@
-import threading
 from decimal import Decimal
+from functools import partial
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -16,6 +16,7 @@ from models.money import dollars, exact, from_pico, to_pico
 from models.settings import Settings
 from models.writer import Writer
 from producer.stack.home import Home
+from tests.support.needs import wait_for
 
 
 def test_head_names_the_newest_migration():
@@ -62,18 +63,17 @@ def test_the_writer_keeps_a_write_through_an_outage(rig):
 def test_one_faulty_write_does_not_fail_the_others_in_its_batch(rig):
     writer, outcomes = Writer(rig.database), {}
 
-    def write(number):
-        try:
-            outcomes[number] = writer.commit(lambda tx, numbers: [12 // n for n in numbers], number)
-        except ZeroDivisionError:
-            outcomes[number] = "error"
+    def divide(tx, numbers):
+        return [12 // number for number in numbers]
 
-    threads = [threading.Thread(target=write, args=(number,)) for number in range(5)]
+    def note(number, result, error):
+        outcomes[number] = "error" if error else result
+        raise RuntimeError("Nor does a faulty callback end the writer.")
+
     with rig.database.write():  # Holds the turn, so that the writes pile up.
-        for thread in threads:
-            thread.start()
-    for thread in threads:
-        thread.join()
+        for number in range(5):
+            writer.post(divide, number, partial(note, number))
+    wait_for(lambda: len(outcomes) == 5)
     assert outcomes == {0: "error", 1: 12, 2: 6, 3: 4, 4: 3}
 
 

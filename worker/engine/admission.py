@@ -41,7 +41,7 @@ class Admission:
         self._tx = tx
         self._first_wait = settings.retry_seconds
         self._explaining = explaining
-        self.assigned: dict[str, list[Record]] = defaultdict(list)  # By worker.
+        self.assigned: dict[str, list[int]] = defaultdict(list)  # Job ids by worker.
         self.doubtful: set[str] = set()  # Workers that a job lately failed to reach, offered work last.
         self.paced: dict[str, Gate] = {}  # Gates whose rate allowance was used.
         self.holds: dict[str, dict[str, None]] = defaultdict(dict)  # By run, an ordered set of reasons.
@@ -169,7 +169,7 @@ class Admission:
         free = (seat for seat in self._able(channel) if seat.taken < seat.slots)
         seat = min(free, key=lambda seat: (seat.worker in self.doubtful, seat.taken / seat.slots))
         seat.taken += 1
-        self.assigned[seat.worker].append(job)
+        self.assigned[seat.worker].append(job.id)
         self._run_load[run.id] += 1
         self._promised[run.id] += job.cost
         if model := channel.model:

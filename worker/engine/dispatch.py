@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from models import fleet, gates, queue, runs
-from models.database import Database, Record, Tx
+from models.database import Database, Tx
 from models.settings import Settings
 from worker.engine.admission import Admission
 from worker.engine.advance import fail_job
@@ -22,7 +22,7 @@ STANDBY_SECONDS = 1.0
 PATIENCE_AFTER_MISS = 3
 
 # Sends a worker these jobs. It must not block, and may lose them.
-Publish = Callable[[str, Sequence[Record]], None]
+Publish = Callable[[str, Sequence[int]], None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,11 +40,11 @@ class Dispatcher:
 
     def top_up(self, tx: Tx) -> None:
         admission = Admission(tx, self.plans, self.settings)
-        for worker, jobs in admission.assigned.items():
+        for worker, job_ids in admission.assigned.items():
             # A worker that is merely behind must not be buried under second copies.
             patience = self._patience * (PATIENCE_AFTER_MISS if worker in admission.doubtful else 1)
-            queue.assign(tx, worker, [job.id for job in jobs], patience)
-            tx.after_commit.append(partial(self.publish, worker, jobs))
+            queue.assign(tx, worker, job_ids, patience)
+            tx.after_commit.append(partial(self.publish, worker, job_ids))
         gates.save(tx, admission.paced.values())
         for run, shortfalls in admission.broke():
             if run.winds_down:

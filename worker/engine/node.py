@@ -1,36 +1,34 @@
-"""One worker's engine: what happens between a job id arriving and the job's end."""
+"""One worker's engine: it claims the jobs that arrive, and keeps the duties that run beside them."""
 
-import json
+import logging
 import secrets
 import socket
-import time
-from collections import Counter
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
-from models import fleet, gates, ledger, queue
-from models.database import Database, DatabaseDown, Tx
-from models.exchange import Reply
-from models.frozen import Json
-from models.jobs import MANAGER_CHANNEL, Finished, ToolRun
-from models.ledger import Entry, Settlement
-from models.money import exact, from_pico
+from models import fleet, queue
+from models.database import Database, DatabaseDown, Record, Tx
+from models.errors import UserError
+from models.jobs import MANAGER_CHANNEL
+from models.ledger import Settlement
 from models.settings import Settings
-from models.stored_run import RunRecord
 from models.writer import Writer
-from worker import providers
 from worker.engine.abilities import Abilities
-from worker.engine.advance import explain, finish_jobs
 from worker.engine.claims import Claim, claim_jobs
 from worker.engine.dispatch import Dispatcher, Publish
 from worker.engine.duties import Duty
-from worker.engine.flights import Flight, Flights
+from worker.engine.flights import Flights
 from worker.engine.heartbeat import Heartbeat
 from worker.engine.plans import Plans
-from worker.engine.retries import Setback, handle_setback
-from worker.engine.reviews import Review
-from worker.providers.base import Attempt, CallFailed
-from worker.tools import tool
+from worker.engine.work import Work
+
+log = logging.getLogger(__name__)
+
+# Takes a job and the function that does it, and calls that.
+Watch = Callable[[Record, Callable[[], Settlement | None]], object]
 
 
 class Node:
@@ -48,16 +46,19 @@ class Node:
         self.slots = slots
         self.database = database
         self.flights = Flights()
-        self._settings = settings
-        self._abilities = abilities
+        self.busy: list[int] = []  # The job of each delivery that is still being dealt with.
+        self.watch: Watch = lambda job, do: do()
+        self._lease = settings.lease_seconds
         self._plans = Plans()
         self._writer = Writer(database)
-        self._dispatcher = Dispatcher(self.id, database, self._plans, settings, publish)
-        self._heartbeat = Heartbeat(self.id, stack, slots, settings.lease_seconds, database, self.flights)
+        self._threads = ThreadPoolExecutor(sys.maxsize, "job")  # Admission keeps to the slots.
+        dispatcher = Dispatcher(self.id, database, self._plans, settings, publish)
+        self._work = Work(self._writer, dispatcher, abilities)
+        self._heartbeat = Heartbeat(self.id, stack, slots, self._lease, database, self.flights)
         self._beating = Duty("heartbeat", self._heartbeat.beat)
         self._surveying = Duty("survey", lambda: self._heartbeat.survey(self._plans, abilities))
         self._duties = [
-            Duty("dispatcher", self._dispatcher.tick),
+            Duty("dispatcher", dispatcher.tick),
             Duty("deadlines", self.flights.enforce_deadlines),
             self._surveying,
             self._beating,
@@ -70,7 +71,7 @@ class Node:
 
     @property
     def idle(self) -> bool:
-        """No job is in flight, as the database sees it: a claim is there before its thread knows."""
+        """No job is in flight, as the database sees it: one is queued there before its id arrives."""
         with self.database.read() as tx:
             return not any(load.worker == self.id for load in queue.load(tx))
 
@@ -83,101 +84,41 @@ class Node:
         """Call once the last job has ended."""
         for duty in self._duties:
             duty.end()
+        self._threads.shutdown(wait=False)
         with suppress(DatabaseDown), self.database.write() as tx:
             fleet.leave(tx, self.id)
 
-    def work(self, job_id: int) -> Json | None:
-        """Do the job, if this delivery wins it. Returns a few facts for monitors such as Flower."""
-        claim = self._writer.commit(self._claim, job_id)
-        if claim is None:
-            return None
-        job = claim.job
-        facts = {"run": job.run_id} | {
-            name: value for name in ("route", "arm") if (value := getattr(job, name))
-        }
-        with self.flights.track(job.id, job.run_id) as flight:
-            if claim.entry:
-                return facts | self._call(claim, claim.entry, flight)
-            if job.channel == MANAGER_CHANNEL:
-                self._surveying.hurry()  # The run may be new, with needs not yet looked at.
-                run = RunRecord.load(self.database, job.run_id)
-                Review(run, job, self._plans, self._dispatcher.top_up).hold()
-            else:
-                self._run_tool(claim, flight)
-        return facts
-
-    def _run_tool(self, claim: Claim, flight: Flight) -> None:
-        request = ToolRun.model_validate(json.loads(claim.job.payload))
-        try:
-            value = tool(request.tool).run(request.arguments, flight.stop)
-            finished = Finished(value=value, seconds=time.monotonic() - flight.since)
-        except Exception as error:
-            finished = Finished(failure=explain(error))
-        self._writer.commit(self._finish, queue.Ending(claim.job.id, claim.job.attempt, finished))
-
-    def _call(self, claim: Claim, entry: Entry, flight: Flight) -> Json:
-        reply, seconds = claim.reply, claim.seconds
-        if reply is None:
-            try:
-                reply = self._buy(claim, entry, flight)
-            except CallFailed as error:
-                self._writer.commit(self._set_back, Setback(claim.job, entry, error))
-                return {"error": str(error)}
-            seconds = time.monotonic() - flight.since
-            self._writer.commit(self._settle, Settlement(entry, reply))
-        try:
-            finished = Finished(
-                value=claim.plan.planner.digest(entry.call, reply),
-                model=entry.model.alias,
-                served_model=reply.model,
-                finish=reply.finish,
-                usage=reply.usage,
-                thought=reply.thought,
-                seconds=seconds,
-            )
-        except Exception as error:
-            finished = Finished(failure=explain(error))
-        self._writer.commit(
-            self._finish, queue.Ending(entry.job_id, claim.job.attempt, finished, entry.attempt)
-        )
-        usd = ledger.charge(entry, reply)
-        return {
-            "tokens": reply.usage and reply.usage.stored(),
-            "usd": None if usd is None else exact(usd),
-            "simulated": reply.simulated,
-        }
-
-    def _buy(self, claim: Claim, entry: Entry, flight: Flight) -> Reply:
-        flight.attempt = attempt = Attempt(
-            entry.model,
-            entry.call.request,
-            self._abilities.environment(entry.run_id),
-            flight.stop,
-            at_most=from_pico(entry.at_most),
-            handle=claim.handle,
-            save_handle=lambda handle: self._writer.commit(ledger.save_handles, (entry, handle)),
-        )
-        try:
-            return providers.call(attempt)
-        finally:
-            flight.attempt = None
-
-    # The writer's verbs. Each takes every item that is waiting for it.
+    def deliver(self, job_ids: Sequence[int]) -> None:
+        """Returns at once. Each job that this delivery wins is then done on a thread of its own."""
+        self.busy.extend(job_ids)
+        for job_id in job_ids:
+            self._writer.post(self._claim, job_id, partial(self._claimed, job_id))
 
     def _claim(self, tx: Tx, job_ids: Sequence[int]) -> Sequence[Claim | None]:
         if not self._heartbeat.slots:
             return [None] * len(job_ids)
-        return claim_jobs(tx, self._plans, self.id, job_ids, self._settings.lease_seconds)
+        return claim_jobs(tx, self._plans, self.id, job_ids, self._lease)
 
-    def _settle(self, tx: Tx, settlements: Sequence[Settlement]) -> None:
-        ledger.settle(tx, settlements)
-        gates.answered(tx, Counter(settlement.entry.model.gate for settlement in settlements))
+    def _claimed(self, job_id: int, claim: Claim | None, error: Exception | None) -> None:
+        if claim:
+            self._threads.submit(self._do, claim)
+        else:
+            self._release(job_id, error)
 
-    def _finish(self, tx: Tx, endings: Sequence[queue.Ending]) -> None:
-        finish_jobs(tx, self._plans, endings)
-        tx.before_commit.add(self._dispatcher.top_up)
+    def _do(self, claim: Claim) -> None:
+        job = claim.job
+        if job.channel == MANAGER_CHANNEL:
+            self._surveying.hurry()  # The run may be new, with needs not yet looked at.
+        try:
+            with self.flights.track(job.id, job.run_id) as flight:
+                self.watch(job, partial(self._work.do, claim, flight))
+        except Exception as error:
+            self._release(job.id, error)
+        else:
+            self._release(job.id, None)
 
-    def _set_back(self, tx: Tx, setbacks: Sequence[Setback]) -> None:
-        for setback in setbacks:
-            handle_setback(tx, self._plans, setback, self._settings.retry_seconds)
-        tx.before_commit.add(self._dispatcher.top_up)
+    def _release(self, job_id: int, error: Exception | None) -> None:
+        self.busy.remove(job_id)
+        if error:
+            details = None if isinstance(error, UserError) else error
+            log.error("Job %d starts again when its lease ends: %s", job_id, error, exc_info=details)
