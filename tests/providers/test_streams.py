@@ -204,7 +204,7 @@ def test_naps_on_a_busy_worker_lose_nothing_and_leave_no_trace(monkeypatch):
     naps = []
     monkeypatch.setattr(pacing, "CAUGHT_UP_SECONDS", -1)
     monkeypatch.setattr(pacing, "time", SimpleNamespace(monotonic=time.monotonic, sleep=naps.append))
-    short, first, second = (pacing.blocks(io.BytesIO(b"x\n" * n).readline) for n in (3, 20, 20))
+    short, first, second = (pacing.paced(io.BytesIO(b"x\n" * n).readline) for n in (3, 20, 20))
     assert (len(list(short)), naps) == (3, [])
     assert len(list(zip(first, second, strict=True))) == 20
     assert max(naps) == pacing.NAP_SECONDS_PER_STREAM

@@ -3,7 +3,7 @@
 import json
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from models import gates, ledger, queue
 from models.database import Tx
@@ -19,6 +19,7 @@ from worker.engine.advance import explain, finish_jobs
 from worker.engine.claims import Claim
 from worker.engine.dispatch import Dispatcher
 from worker.engine.flights import Flight
+from worker.engine.intake import Intake
 from worker.engine.retries import Setback, handle_setback
 from worker.engine.reviews import Review
 from worker.providers.base import Attempt, CallFailed
@@ -31,6 +32,7 @@ class Work:
         self._dispatcher = dispatcher
         self._abilities = abilities
         self._plans = dispatcher.plans
+        self._intake = Intake()
 
     def do(self, claim: Claim, flight: Flight) -> Settlement | None:
         """Returns how the job's call went, if it is one."""
@@ -55,13 +57,14 @@ class Work:
     def _call(self, claim: Claim, entry: Entry, flight: Flight) -> Settlement:
         reply, seconds = claim.reply, claim.seconds
         if reply is None:
-            try:
-                reply = self._buy(claim, entry, flight)
-            except CallFailed as error:
-                self._writer.commit(self._set_back, Setback(claim.job, entry, error))
-                return Settlement(entry, error.partial, str(error))
-            seconds = time.monotonic() - flight.since
-            self._writer.commit(self._settle, Settlement(entry, reply))
+            with self._intake.visit() as enter:
+                try:
+                    reply = self._buy(claim, entry, flight, enter)
+                except CallFailed as error:
+                    self._writer.commit(self._set_back, Setback(claim.job, entry, error))
+                    return Settlement(entry, error.partial, str(error))
+                seconds = time.monotonic() - flight.since
+                self._writer.commit(self._settle, Settlement(entry, reply))
         try:
             finished = Finished(
                 value=claim.plan.planner.digest(entry.call, reply),
@@ -79,7 +82,7 @@ class Work:
         )
         return Settlement(entry, reply)
 
-    def _buy(self, claim: Claim, entry: Entry, flight: Flight) -> Reply:
+    def _buy(self, claim: Claim, entry: Entry, flight: Flight, arrived: Callable[[], None]) -> Reply:
         flight.attempt = attempt = Attempt(
             entry.model,
             entry.call.request,
@@ -88,6 +91,7 @@ class Work:
             at_most=from_pico(entry.at_most),
             handle=claim.handle,
             save_handle=lambda handle: self._writer.commit(ledger.save_handles, (entry, handle)),
+            arrived=arrived,
         )
         try:
             return providers.call(attempt)

@@ -1,7 +1,7 @@
 """One HTTP request to a provider, and its reply as JSON values."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from http.client import HTTPException
 from itertools import chain
@@ -14,7 +14,7 @@ from models.frozen import Json
 from worker.providers import failures
 from worker.providers.base import Attempt, CallFailed, Remedy
 from worker.providers.connections import borrow
-from worker.providers.pacing import blocks
+from worker.providers.pacing import paced
 from worker.providers.response import Response
 
 HEADERS = {"Content-Type": "application/json", "Accept-Encoding": "identity", "User-Agent": "proofmill"}
@@ -109,19 +109,26 @@ def lines(source: Iterable[bytes]) -> Iterator[bytes]:
     return filter(None, chain.from_iterable(_lines_by_block(source)))
 
 
-def document(response: Response) -> Any:
+def _blocks(response: Response, before_last: Callable[[], None]) -> Iterator[bytes]:
+    for block in paced(response.read):
+        if response.complete:
+            before_last()
+        yield block
+
+
+def document(response: Response, before_last: Callable[[], None] = lambda: None) -> Any:
     held = bytearray()
-    for block in blocks(response.read):
+    for block in _blocks(response, before_last):
         _extend(held, block)
     return parse(held)
 
 
-def events(response: Response) -> Iterator[Any]:
+def events(response: Response, before_last: Callable[[], None]) -> Iterator[Any]:
     """Server-sent events or JSON lines; or one whole document, from a server that will not stream."""
     if response.headers.get("content-type", "").startswith("application/json"):
-        yield document(response)
+        yield document(response, before_last)
         return
-    for line in lines(blocks(response.read)):
+    for line in lines(_blocks(response, before_last)):
         if line.startswith(b"data:"):
             data = line[5:].strip()
             if data:

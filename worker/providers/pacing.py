@@ -15,7 +15,7 @@ MAX_NAP_SECONDS = 0.5  # The most by which the end of a reply, or a stop, is not
 _long_streams: set[object] = set()
 
 
-def blocks(read: Callable[[], bytes]) -> Iterator[bytes]:
+def paced(read: Callable[[], bytes]) -> Iterator[bytes]:
     """`read` returns whatever has arrived, waiting only while nothing has."""
     waits = 0
     try:

@@ -106,7 +106,7 @@ class Transcript(ABC):
                 http.exchange(self.attempt, "POST", path, headers, body) as response,
                 well_formed(self.attempt),
             ):
-                for event in http.events(response):
+                for event in http.events(response, self.attempt.arrived):
                     if self.take(event):
                         break
         except CallFailed as trouble:

@@ -1,0 +1,29 @@
+"""Lets a burst of replies through a few at a time, each from its last byte until it is booked.
+
+Threads get the interpreter in turn. If a thousand parse their replies at once, the writer waits behind them
+all: nothing is booked, and no slot is filled again, until the whole burst has been parsed.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+AT_ONCE = int(os.environ.get("K", 32))  # Enough to share a transaction well.
+PATIENCE_SECONDS = 3  # Behind a slow database, the rest then go on and are booked together.
+
+
+class Intake:
+    def __init__(self) -> None:
+        self._places = threading.Semaphore(AT_ONCE)
+
+    @contextmanager
+    def visit(self) -> Iterator[Callable[[], None]]:
+        """Yields a function that waits for a place, which is then held to the end of the block."""
+
+        def enter() -> None:
+            if self._places.acquire(timeout=PATIENCE_SECONDS):
+                held.callback(self._places.release)
+
+        with ExitStack() as held:
+            yield enter
