@@ -40,7 +40,7 @@ def calls_per_item(items: int, stop: StopRule, independent: bool) -> float:
         asked[prompt, effort] += 1
         return script(Asked(prompt, effort, call.request.max_tokens, asked[prompt, effort] - 1)).text
 
-    InlineRun(SweepPlanner(run.spec), answer, run.material).run()
+    InlineRun(SweepPlanner(run.spec), answer, run.items).run()
     return asked.total() / items
 
 

@@ -6,24 +6,13 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, case, func, select
-from sqlmodel import col
-
-from models.database import STREAM_ROWS, Record, Tx
+from models.database import Record, Tx
 from models.frozen import Json
 from models.ledger import utc
 from models.money import exact, from_pico
-from models.tables import CallRow
 
-GROUPS = {
-    "run": col(CallRow.run_id),
-    "role": col(CallRow.role),
-    "route": col(CallRow.route),
-    "arm": col(CallRow.arm),
-    "model": col(CallRow.model),
-    "day": col(CallRow.day),
-    "worker": col(CallRow.worker),
-}
+# Each group's name, and its column.
+GROUPS = {"run": "run_id"} | {name: name for name in ("role", "route", "arm", "model", "day", "worker")}
 
 # The fields of an exported row, in order.
 COLUMNS = (
@@ -71,41 +60,35 @@ class Totals:
         }
 
 
-def _count(condition: Any) -> ColumnElement[int]:
-    return func.count(case((condition, 1)))
+# The fields of `Totals`, in order.
+_SUMS = """count(CASE WHEN state <> 'refused' THEN 1 END),
+           count(CASE WHEN state IN ('open', 'unsettled') THEN 1 END),
+           count(CASE WHEN state = 'refused' THEN 1 END), count(CASE WHEN estimated THEN 1 END),
+           count(CASE WHEN simulated THEN 1 END), count(CASE WHEN thought_unasked THEN 1 END),
+           sum(hit), sum(miss), sum(cache_write), sum(output), sum(reasoning), sum(cost), sum(at_most)"""
 
 
-def _sums(*keys: Any) -> Select[Any]:
-    state = col(CallRow.state)
-    counted = (
-        *(state != "refused", state.in_(("open", "unsettled")), state == "refused"),
-        *(col(CallRow.estimated), col(CallRow.simulated), col(CallRow.thought_unasked)),
-    )
-    summed = (
-        *(CallRow.hit, CallRow.miss, CallRow.cache_write, CallRow.output, CallRow.reasoning),
-        *(CallRow.cost, CallRow.at_most),
-    )
-    return select(*keys, *map(_count, counted), *(func.coalesce(func.sum(column), 0) for column in summed))
-
-
-def _totals(values: Sequence[Any]) -> Totals:
-    numbers: list[Any] = [*map(int, values[:-2]), *map(from_pico, values[-2:])]
+def _totals(sums: Sequence[Any]) -> Totals:
+    whole = [int(value or 0) for value in sums]
+    numbers: list[Any] = [*whole[:-2], *map(from_pico, whole[-2:])]
     return Totals(*numbers)
 
 
-def _of_run(query: Select[Any], run_id: str | None) -> Select[Any]:
-    return query if run_id is None else query.where(col(CallRow.run_id) == run_id)
+def _calls(run_id: str | None) -> str:
+    """Of one run, or with None of all."""
+    return "calls" if run_id is None else "calls WHERE run_id = :run"
 
 
 def totals(tx: Tx, run_id: str | None) -> Totals:
-    """Of one run, or with None of all."""
-    return _totals(tx.connection.execute(_of_run(_sums(), run_id)).one())
+    return _totals(tx.rows(f"SELECT {_SUMS} FROM {_calls(run_id)}", run=run_id)[0])
 
 
 def totals_by(tx: Tx, run_id: str | None, groups: Sequence[str]) -> dict[tuple[str | None, ...], Totals]:
-    keys = [GROUPS[group] for group in groups]
-    rows = tx.connection.execute(_of_run(_sums(*keys), run_id).group_by(*keys).order_by(*keys))
-    return {tuple(row[: len(keys)]): _totals(row[len(keys) :]) for row in rows}
+    keys = ", ".join(GROUPS[group] for group in groups)
+    found = tx.rows(
+        f"SELECT {keys}, {_SUMS} FROM {_calls(run_id)} GROUP BY {keys} ORDER BY {keys}", run=run_id
+    )
+    return {tuple(row[: len(groups)]): _totals(row[len(groups) :]) for row in found}
 
 
 def exported(call: Record) -> Json:
@@ -126,5 +109,4 @@ def exported(call: Record) -> Json:
 
 
 def rows(tx: Tx, run_id: str | None) -> Iterator[Json]:
-    query = _of_run(select(CallRow), run_id).order_by(col(CallRow.job_id), col(CallRow.attempt))
-    return map(exported, tx.connection.execute(query, execution_options={"yield_per": STREAM_ROWS}))
+    return map(exported, tx.stream(f"SELECT * FROM {_calls(run_id)} ORDER BY job_id, attempt", run=run_id))

@@ -21,22 +21,21 @@ class NewJob:
 
 
 def open_lanes(tx: Tx, run_id: str, wanted: Sequence[tuple[str, str, Json]]) -> list[int]:
-    """Takes (key, stamp, brief). A lane that exists is touched only if its stamp differs."""
+    """Takes (key, stamp, brief), and returns the ids of those that were new or had another stamp."""
+    known = "SELECT id, key, stamp FROM lanes WHERE run_id = :run AND key IN :keys"
+    stamps = {lane.key: lane.stamp for lane in tx.rows(known, run=run_id, keys=[key for key, _, _ in wanted])}
+    fresh = [
+        {"run": run_id, "key": key, "stamp": stamp, "brief": json.dumps(brief)}
+        for key, stamp, brief in wanted
+        if stamps.get(key) != stamp
+    ]
     tx.each(
         """INSERT INTO lanes (run_id, key, is_open, stamp, brief) VALUES (:run, :key, TRUE, :stamp, :brief)
            ON CONFLICT (run_id, key) DO UPDATE
-           SET is_open = TRUE, result = NULL, stamp = excluded.stamp, brief = excluded.brief
-           WHERE lanes.stamp <> excluded.stamp""",
-        [
-            {"run": run_id, "key": key, "stamp": stamp, "brief": json.dumps(brief)}
-            for key, stamp, brief in wanted
-        ],
+           SET is_open = TRUE, result = NULL, stamp = excluded.stamp, brief = excluded.brief""",
+        fresh,
     )
-    keys = [key for key, _, _ in wanted]
-    return [
-        row.id
-        for row in tx.rows("SELECT id FROM lanes WHERE run_id = :run AND key IN :keys", run=run_id, keys=keys)
-    ]
+    return [lane.id for lane in tx.rows(known, run=run_id, keys=[lane["key"] for lane in fresh])]
 
 
 def load(tx: Tx, lane_ids: Collection[int]) -> list[tuple[Record, list[Record]]]:

@@ -1,6 +1,5 @@
 """Creating runs and changing their state."""
 
-import json
 import secrets
 from collections.abc import Collection
 from datetime import UTC, datetime
@@ -8,10 +7,9 @@ from enum import StrEnum
 
 from pydantic import ValidationError
 
-from models import lanes
+from models import documents, lanes
 from models.database import Record, Tx
 from models.errors import UserError
-from models.frozen import Json
 from models.jobs import MANAGER_CHANNEL
 from models.spec import RunSpec
 from models.terms import Terms, kept_back
@@ -41,7 +39,7 @@ def new_id() -> str:
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
 
 
-def create(tx: Tx, run_id: str, title: str, spec: RunSpec, material: Json, terms: Terms) -> None:
+def create(tx: Tx, run_id: str, title: str, spec: RunSpec, terms: Terms) -> None:
     tx.run(
         """INSERT INTO runs (id, kind, title, state, simulated, detached, revision, budget, reserve,
                              daily_budget, spent, held, concurrency, off_peak, winds_down, stack, created_at)
@@ -54,31 +52,13 @@ def create(tx: Tx, run_id: str, title: str, spec: RunSpec, material: Json, terms
         now=tx.now,
         **terms.columns(),
     )
-    store(tx, run_id, "spec", spec.stored())
-    store(tx, run_id, "material", material)
+    documents.store(tx, run_id, "spec", spec.stored())
     lanes.wake_manager(tx, run_id)
-
-
-def store(tx: Tx, run_id: str, name: str, body: Json) -> None:
-    tx.run(
-        """INSERT INTO run_documents (run_id, name, body) VALUES (:run, :name, :body)
-           ON CONFLICT (run_id, name) DO UPDATE SET body = excluded.body""",
-        run=run_id,
-        name=name,
-        body=json.dumps(body),
-    )
-
-
-def document(tx: Tx, run_id: str, name: str) -> Json:
-    body = tx.value(
-        "SELECT body FROM run_documents WHERE run_id = :run AND name = :name", run=run_id, name=name
-    )
-    return json.loads(body) if body else {}
 
 
 def spec(tx: Tx, run_id: str) -> RunSpec:
     try:
-        return RunSpec.model_validate(document(tx, run_id, "spec"))
+        return RunSpec.model_validate(documents.load(tx, run_id, "spec"))
     except ValidationError:
         raise TooNew(
             f"Run {run_id} comes from a newer release. Upgrade proofmill on every machine."
@@ -176,7 +156,7 @@ def restart(tx: Tx, run_id: str, terms: Terms) -> None:
         run=run_id,
         **terms.columns(),
     )
-    store(tx, run_id, "result", {})
+    documents.store(tx, run_id, "result", {})
     tx.run(
         """UPDATE jobs SET not_before = 0, refusals = 0
            WHERE state = 'waiting' AND run_id = :run AND refusals > 0""",
@@ -184,8 +164,6 @@ def restart(tx: Tx, run_id: str, terms: Terms) -> None:
     )
 
 
-def revise(tx: Tx, run_id: str, new_spec: RunSpec, material: Json | None) -> None:
-    store(tx, run_id, "spec", new_spec.stored())
-    if material is not None:
-        store(tx, run_id, "material", material)
+def revise(tx: Tx, run_id: str, new_spec: RunSpec) -> None:
+    documents.store(tx, run_id, "spec", new_spec.stored())
     tx.run("UPDATE runs SET revision = revision + 1 WHERE id = :run", run=run_id)

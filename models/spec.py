@@ -61,7 +61,7 @@ class Kind(StrEnum):
 
 
 class RunSpec(Frozen):
-    """Every worker holds this in memory while the run is active; bulk belongs in the run's material."""
+    """Every worker holds this in memory while the run is active; bulk belongs in `models.documents`."""
 
     kind: Kind
     models: dict[str, ModelSpec]  # By alias.

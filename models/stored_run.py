@@ -1,15 +1,17 @@
 """One run as SQL has it, for reviews, views and reports."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 from importlib.metadata import version
-from typing import TYPE_CHECKING
+from itertools import chain, count, takewhile
+from operator import itemgetter
 
-from models import runs
+from models import accounts, documents, runs
+from models.accounts import Totals
 from models.database import Database, Record
 from models.errors import UserError
 from models.exchange import Reply, Request
@@ -18,9 +20,6 @@ from models.jobs import MANAGER_CHANNEL, MANAGER_LANE, Call, JobSummary
 from models.money import from_pico
 from models.spec import Kind, RunSpec
 from models.terms import Terms
-
-if TYPE_CHECKING:  # Workers never read totals, and start sooner without the ORM.
-    from models.accounts import Totals
 
 _JOB = "jobs.id, lanes.key AS lane, jobs.key, jobs.role, jobs.route, jobs.arm, jobs.round, jobs.state"
 _JOBS = "jobs JOIN lanes ON lanes.id = jobs.lane_id"
@@ -56,6 +55,7 @@ class RunRecord:
         self.terms = Terms.of(row)
         self.spent = from_pico(row.spent)
         self.funds: Decimal = from_pico(runs.headroom(row))
+        self._pages: dict[str, tuple[int, list[Json]]] = {}  # The last one read of each source.
 
     @classmethod
     def find(cls, database: Database, name: str | None) -> "RunRecord":
@@ -69,7 +69,7 @@ class RunRecord:
 
     def _document(self, name: str) -> Json:
         with self.database.read() as tx:
-            return runs.document(tx, self.id, name)
+            return documents.load(tx, self.id, name)
 
     def _rows(self, sql: str, **values: object) -> Iterator[Record]:
         with self.database.read() as tx:
@@ -87,6 +87,18 @@ class RunRecord:
     def material(self) -> Json:
         return self._document("material")
 
+    def _page(self, source: str, page: int) -> list[Json]:
+        if self._pages.get(source, (None,))[0] != page:
+            with self.database.read() as tx:
+                self._pages[source] = page, documents.load_page(tx, self.id, source, page)
+        return self._pages[source][1]
+
+    def item(self, source: str, at: int) -> Json:
+        return self._page(source, at // documents.PAGE_ITEMS)[at % documents.PAGE_ITEMS]
+
+    def items(self, source: str) -> Iterator[Json]:
+        return chain.from_iterable(takewhile(bool, (self._page(source, page) for page in count())))
+
     def kept(self, make: Callable[[], Json]) -> Json:
         """What `make` returns, stored for next time if the run is stopped. For summaries that are slow."""
         if self.state is runs.State.RUNNING:
@@ -95,24 +107,24 @@ class RunRecord:
         if (found := self._document("summary")).get("stamp") != stamp:
             found = {"stamp": stamp, "summary": make()}
             with suppress(UserError), self.database.write() as tx:  # A reader need not be able to write.
-                runs.store(tx, self.id, "summary", found)
+                documents.store(tx, self.id, "summary", found)
         summary: Json = found["summary"]
         return summary
 
-    def stamps(self) -> dict[str, str]:
-        rows = self._rows("SELECT key, stamp FROM lanes WHERE run_id = :run ORDER BY id")
-        return {key: stamp for key, stamp in rows if key != MANAGER_LANE}
+    def _lanes(self, column: str, keys: Collection[str] | None) -> list[Record]:
+        """These lanes or all, oldest first. Asked to sort them, SQLite would read the whole run."""
+        chosen = "key <> :manager" if keys is None else "key IN :keys"
+        sql = f"SELECT id, key, {column} FROM lanes WHERE run_id = :run AND {chosen}"
+        return sorted(self._rows(sql, manager=MANAGER_LANE, keys=list(keys or ())), key=itemgetter(0))
 
-    def results(self, prefix: str = "") -> dict[str, Json]:
-        rows = self._rows(
-            """SELECT key, result FROM lanes WHERE run_id = :run AND is_open = FALSE AND result IS NOT NULL
-               AND substr(key, 1, :length) = :prefix ORDER BY id""",
-            prefix=prefix,
-            length=len(prefix),
-        )
-        return {key: json.loads(result) for key, result in rows}
+    def stamps(self, keys: Collection[str] | None = None) -> dict[str, str]:
+        return {key: stamp for _, key, stamp in self._lanes("stamp", keys)}
+
+    def results(self, keys: Collection[str] | None = None) -> dict[str, Json]:
+        return {key: json.loads(result) for _, key, result in self._lanes("result", keys) if result}
 
     def open_lanes(self) -> dict[str, Json]:
+        """The brief of each, by key."""
         rows = self._rows("SELECT key, brief FROM lanes WHERE run_id = :run AND is_open = TRUE ORDER BY id")
         return {key: json.loads(brief) for key, brief in rows if key != MANAGER_LANE}
 
@@ -134,6 +146,7 @@ class RunRecord:
         return ((_summary(row), row) for row in rows if row.lane != MANAGER_LANE)
 
     def replies(self) -> Iterator[tuple[JobSummary, Call, Reply]]:
+        """The reply that each finished call was read from, streamed in lane order."""
         rows = self._rows(
             f"""SELECT {_JOB}, jobs.payload, replies.body FROM {_JOBS}
                 JOIN replies ON replies.job_id = jobs.id AND replies.attempt = jobs.paid_attempt
@@ -148,8 +161,6 @@ class RunRecord:
 
     def transcript(self, job_id: int | None = None) -> Iterator[Exchange]:
         """Every attempt of the run, or of one job, streamed in job order."""
-        from models.accounts import exported
-
         rows = self._rows(
             f"""SELECT calls.*, lanes.key AS lane, jobs.key, jobs.round, jobs.state AS job_state,
                        jobs.payload, replies.body
@@ -164,29 +175,25 @@ class RunRecord:
                 JobSummary(
                     row.job_id, row.lane, row.key, row.role, row.route, row.arm, row.round, row.job_state
                 ),
-                exported(row),
+                accounts.exported(row),
                 Request.model_validate(json.loads(row.payload)["request"]),
                 Reply.model_validate(json.loads(row.body)) if row.body else None,
             )
 
-    def totals(self) -> "Totals":
-        from models.accounts import totals
-
+    def totals(self) -> Totals:
         with self.database.read() as tx:
-            return totals(tx, self.id)
+            return accounts.totals(tx, self.id)
 
-    def totals_by(self, group: str) -> "dict[str | None, Totals]":
+    def totals_by(self, group: str) -> dict[str | None, Totals]:
         """By role, route, arm, model, day or worker."""
-        from models.accounts import totals_by
-
         with self.database.read() as tx:
-            return {key: sums for (key,), sums in totals_by(tx, self.id, [group]).items()}
+            return {key: sums for (key,), sums in accounts.totals_by(tx, self.id, [group]).items()}
 
     def lane_counts(self) -> tuple[int, int]:
         """How many lanes are closed, and how many there are."""
         ((closed, total),) = self._rows(
-            """SELECT count(CASE WHEN NOT is_open THEN 1 END), count(*) FROM lanes
-               WHERE run_id = :run AND key <> :manager""",
+            """SELECT count(CASE WHEN NOT is_open THEN 1 END), count(*) FROM lanes WHERE run_id = :run
+               AND id NOT IN (SELECT id FROM lanes WHERE run_id = :run AND key = :manager)""",
             manager=MANAGER_LANE,
         )
         return closed, total

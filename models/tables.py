@@ -62,7 +62,7 @@ class RunDocumentRow(SQLModel, table=True):
     __tablename__ = "run_documents"
 
     run_id: str = Field(primary_key=True, foreign_key="runs.id")
-    name: str = Field(primary_key=True)  # spec, material, result, or a summary that can be made again.
+    name: str = Field(primary_key=True)  # spec, material, result, items/SOURCE/PAGE, or a cached summary.
     body: str
 
 

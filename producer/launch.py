@@ -110,5 +110,5 @@ def resume_run(
         )
     retry_failed |= run.state == "failed"
     return _supervisor(context, spec, options).resume(
-        run.id, terms, revision.material, retry_failed=retry_failed
+        run.id, terms, revision.items, retry_failed=retry_failed
     )

@@ -4,8 +4,8 @@ import signal
 
 import click
 
-from models import fleet, queue, runs
-from models.frozen import Json
+from models import documents, fleet, queue, runs
+from models.documents import Items
 from models.plural import counted
 from models.schema import open_database
 from models.settings import environment
@@ -49,13 +49,15 @@ class Supervisor:
     def start(self, draft: Draft, terms: Terms) -> int:
         self._attach()
         with self._database.write() as tx:
-            runs.create(tx, self._run_id, plain(draft.title), self._spec, draft.material, terms)
+            runs.create(tx, self._run_id, plain(draft.title), self._spec, terms)
+            documents.store(tx, self._run_id, "material", draft.material)
+            documents.store_items(tx, self._run_id, draft.items)
         return self._see_through()
 
-    def resume(self, run_id: str, terms: Terms, material: Json | None, *, retry_failed: bool) -> int:
+    def resume(self, run_id: str, terms: Terms, items: Items | None, *, retry_failed: bool) -> int:
         self._run_id = run_id
         self._attach()
-        restart(self._database, run_id, terms, self._spec, material, retry_failed=retry_failed)
+        restart(self._database, run_id, terms, self._spec, items, retry_failed=retry_failed)
         return self._see_through()
 
     def _attach(self) -> None:

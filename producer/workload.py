@@ -9,6 +9,7 @@ from typing import Any
 
 from rich.console import RenderableType
 
+from models.documents import Items
 from models.frozen import Json
 from models.spec import Kind, RunSpec
 from models.stored_run import RunRecord
@@ -41,7 +42,8 @@ class Draft:
     title: str
     spec: RunSpec
     estimate: Estimate
-    material: Json = field(default_factory=dict)
+    items: Items = field(default_factory=dict)  # Long lists, which planners read one by one.
+    material: Json = field(default_factory=dict)  # Bulk that only views need.
     # Kept back for `from_reserve` calls, up to a fifth of the cap.
     reserve: Decimal = Decimal(0)
     winds_down: bool = False  # At the cap, fail the waiting jobs as unaffordable instead of pausing.
@@ -52,7 +54,7 @@ class Revision:
     """A stored run as `resume` is to change it. None leaves that part as it is."""
 
     spec: RunSpec
-    material: Json | None = None
+    items: Items | None = None
     reserve: Decimal | None = None
     winds_down: bool | None = None
 

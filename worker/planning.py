@@ -7,7 +7,7 @@ jobs. Lanes advance on their own; when none is open, the manager job asks the pl
 harmless: a lane or job whose key exists is never created again.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Literal, Protocol
@@ -56,14 +56,14 @@ class Progress(Protocol):
     def funds(self) -> Decimal:
         """What ordinary calls may still spend: the cap less spent, unsettled and reserve."""
 
-    def material(self) -> Json:
-        """The run's bulk input, such as a sweep's items."""
+    def item(self, source: str, at: int) -> Json:
+        """One of a list that the run stores, such as a sweep's problems. Quickest when read in order."""
 
-    def stamps(self) -> dict[str, str]:
-        """The stamp of every lane, open or closed, by key."""
+    def stamps(self, keys: Collection[str] | None = None) -> dict[str, str]:
+        """The stamp of each of these lanes that exists, or of every lane, by key."""
 
-    def results(self, prefix: str = "") -> dict[str, Json]:
-        """The result of each closed lane whose key has this prefix, oldest lane first."""
+    def results(self, keys: Collection[str] | None = None) -> dict[str, Json]:
+        """The result of each of these lanes that is closed, or of every closed lane, oldest first."""
 
 
 class Planner(Protocol):

@@ -15,7 +15,7 @@ from producer.search.prompts import checked_prompts
 from producer.subjects import load_subject
 from producer.workload import Draft
 from worker.proof.audit import PANEL_SIZE
-from worker.proof.calibration import CalibrationParams
+from worker.proof.calibration import PROOFS, CalibrationParams
 from worker.proof.cast import Role
 from worker.proof.choices import Choices
 
@@ -51,5 +51,5 @@ def draft(context: Context, flags: Flags, choices: Choices, endpoint: Endpoint) 
         title=", ".join(path.name for path in files),
         spec=RunSpec(kind=Kind.CALIBRATE, models=models, prompts=prompts, params=params.stored()),
         estimate=estimate(cast, models, calls, sum(sizes) // len(sizes), notes),
-        material={"proofs": [proof.stored() for proof in proofs]},
+        items={PROOFS: [proof.stored() for proof in proofs]},
     )

@@ -5,6 +5,8 @@ import threading
 from models import runs
 from models.database import Database
 from models.spec import Kind
+from models.stored_run import RunRecord
+from worker.sweep.design import Batch
 
 
 class AnswerKeys:
@@ -18,11 +20,12 @@ class AnswerKeys:
         with self._lock:
             if prompt not in self._keys:
                 with self._database.read() as tx:
-                    suites = [
-                        items
-                        for run in runs.running(tx)
-                        if run.simulated and run.kind == Kind.SWEEP
-                        for items in runs.document(tx, run.id, "material").values()
-                    ]
-                self._keys = {item["prompt"]: item["reference"] for items in suites for item in items}
+                    active = [RunRecord(self._database, row) for row in runs.running(tx)]
+                self._keys = {
+                    item["prompt"]: item["reference"]
+                    for run in active
+                    if run.simulated and run.kind is Kind.SWEEP
+                    for source in {sweep.source.key for sweep in Batch.model_validate(run.spec.params).sweeps}
+                    for item in run.items(source)
+                }
             return self._keys.get(prompt)

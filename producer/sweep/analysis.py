@@ -91,14 +91,13 @@ def sweep_result(sweep: Sweep, rows: list[ItemRow], kinds: Sequence[str]) -> Swe
     )
 
 
-def item_rows(sweep: Sweep, number: int, material: Json, results: Mapping[str, Json]) -> list[ItemRow]:
-    return [item_row(sweep, *finished) for finished in finished_items(sweep, number, material, results)]
+def item_rows(run: RunRecord, sweep: Sweep, number: int, results: Mapping[str, Json]) -> list[ItemRow]:
+    return [item_row(sweep, *finished) for finished in finished_items(run, sweep, number, results)]
 
 
 def analyse_results(run: RunRecord, batch: Batch, results: Mapping[str, Json]) -> Analysis:
-    material = run.material()
     sweeps = [
-        sweep_result(sweep, item_rows(sweep, number, material, results), list(batch.cues))
+        sweep_result(sweep, item_rows(run, sweep, number, results), list(batch.cues))
         for number, sweep in enumerate(batch.sweeps)
     ]
     return Analysis(run.id, run.simulated, run.spent, sweeps)

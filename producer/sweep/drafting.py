@@ -122,12 +122,12 @@ def draft(context: Context, chosen: Sequence[Choices], endpoint: Endpoint) -> Dr
         title=f"{names} on {', '.join(spec.models)}",
         spec=spec,
         estimate=estimate(batch, spec.models, items),
-        material={key: _stored(ordered) for key, ordered in items.items()},
+        items={key: _stored(ordered) for key, ordered in items.items()},
     )
 
 
-def _extended(sweep: Sweep, given: Json, spec: RunSpec, material: Json) -> Sweep:
-    """Puts any new puzzles into `material`."""
+def _extended(sweep: Sweep, given: Json, run: RunRecord, grown: dict[str, list[Json]]) -> Sweep:
+    """Puts any longer list of puzzles into `grown`."""
     more = Choices.from_user(
         {"suite": sweep.suite, "n": sweep.items, "repeats": sweep.repeats} | given, "resume"
     )
@@ -135,16 +135,16 @@ def _extended(sweep: Sweep, given: Json, spec: RunSpec, material: Json) -> Sweep
     for flag, wanted, held in (("n", more.n, sweep.items), ("repeats", more.repeats, sweep.repeats)):
         if wanted < held:
             raise UserError(f"This sweep already has --{flag} {held}, and can only grow. Give the new total.")
-    source = sweep.source
+    source, available = sweep.source, sum(1 for _ in run.items(sweep.source.key))
     if sweep.suite in COUNTDOWN_SIZES and more.n > sweep.items:
-        puzzles = suites.countdown_items(sweep.suite, sweep.seed, more.n, spec.prompts[source.key])
-        material[source.key] = _stored(puzzles)
+        puzzles = suites.countdown_items(sweep.suite, sweep.seed, more.n, run.spec.prompts[source.key])
+        grown[source.key], available = _stored(puzzles), len(puzzles)
         source = source.model_copy(update={"data_sha256": suites.items_hash(puzzles)})
-    arms = [*sweep.arms, *_arms(more.arms, more.ladder, spec.models[sweep.model])]
+    arms = [*sweep.arms, *_arms(more.arms, more.ladder, run.spec.models[sweep.model])]
     return sweep.model_copy(
         update={
             "source": source,
-            "items": _item_count(more.n, sweep.suite, len(material[source.key])),
+            "items": _item_count(more.n, sweep.suite, available),
             "repeats": more.repeats,
             "arms": tuple(dict.fromkeys(arms)),
             "stop": more.stop if "stop" in given else sweep.stop,
@@ -154,6 +154,7 @@ def _extended(sweep: Sweep, given: Json, spec: RunSpec, material: Json) -> Sweep
 
 def revise(run: RunRecord, given: dict[str, Any]) -> Revision:
     """Only ever asks for more, so every sample already bought or on its way is still read."""
-    batch, material = Batch.model_validate(run.spec.params), dict(run.material())
-    sweeps = [_extended(sweep, given, run.spec, material) for sweep in batch.sweeps]
-    return Revision(run.spec.model_copy(update={"params": _batch(sweeps, batch.cues).stored()}), material)
+    batch = Batch.model_validate(run.spec.params)
+    grown: dict[str, list[Json]] = {}
+    sweeps = [_extended(sweep, given, run, grown) for sweep in batch.sweeps]
+    return Revision(run.spec.model_copy(update={"params": _batch(sweeps, batch.cues).stored()}), grown)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 
 from models.frozen import Json
+from models.stored_run import RunRecord
 from producer.sweep.findings import ItemRow, Outcome, Verdict
 from worker.sweep.design import Arm, Item, Sweep, lane_key
 from worker.sweep.samples import Sample, Trial
@@ -33,7 +34,7 @@ def outcome(rule: Rule, arm: Arm, pool: Sequence[Sample], lot: str) -> Outcome:
 
 
 def finished_items(
-    sweep: Sweep, number: int, material: Json, results: Mapping[str, Json]
+    run: RunRecord, sweep: Sweep, number: int, results: Mapping[str, Json]
 ) -> Iterator[tuple[Item, list[Trial]]]:
     """Stops at the first unfinished item: easy ones finish first, so later ones would flatter every arm."""
     for at in range(sweep.items):
@@ -41,7 +42,7 @@ def finished_items(
         if not all(key in results for key in keys):
             return
         yield (
-            Item.model_validate(material[sweep.source.key][at]),
+            Item.model_validate(run.item(sweep.source.key, at)),
             [Trial.model_validate(results[key]) for key in keys],
         )
 

@@ -1,6 +1,8 @@
 """Scores a stored sweep again under other rules. It makes no call and leaves the run as it is."""
 
 import json
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import click
@@ -20,21 +22,21 @@ from worker.sweep.grading import grade
 from worker.sweep.trial import SECOND_STEP, Brief
 
 
-def _grader(sweep: Sweep, given: Json, items: list[Json]) -> Grader:
+def _grader(sweep: Sweep, given: Json, items: Iterator[Item]) -> Grader:
     if not given.keys() & {"answers", "grader"}:
         return sweep.grader
     if given.keys() >= {"answers", "grader"}:
         raise UserError("--grader replaces the built-in grading. Leave out --answers.")
     if "grader" in given:
         grader = graders.own_command(given["grader"])
-        graders.grade_key(Item.model_validate(items[0]), grader)
+        graders.grade_key(next(items), grader)
         return grader
     if sweep.grader.answers is Answers.COUNTDOWN:
         raise UserError(
             "Countdown's answers are expressions, which its own checker reads. Leave out --answers."
         )
     grader = graders.built_in(Answers(given["answers"]))
-    for item in map(Item.model_validate, items[: sweep.items]):
+    for item in islice(items, sweep.items):
         if not graders.grade_key(item, grader).right:
             raise UserError(
                 f"Item {item.id}'s key {item.reference!r} is no {grader.answers} answer. Change --answers."
@@ -42,9 +44,9 @@ def _grader(sweep: Sweep, given: Json, items: list[Json]) -> Grader:
     return grader
 
 
-def _revised(sweep: Sweep, given: Json, material: Json) -> Sweep:
+def _revised(sweep: Sweep, given: Json, run: RunRecord) -> Sweep:
     rules = {name: given[name] for name in given.keys() & {"stop", "ties"}}
-    grader = _grader(sweep, given, material[sweep.source.key])
+    grader = _grader(sweep, given, map(Item.model_validate, run.items(sweep.source.key)))
     revised = Sweep.model_validate(vars(sweep) | rules | {"grader": grader})
     check_stop(revised.stop, grader)
     return revised
@@ -65,10 +67,8 @@ def _regrade(run: RunRecord, batch: Batch, results: dict[str, Json], everything:
 def rescored(run: RunRecord, given: Json) -> Analysis:
     if run.spec.kind is not Kind.SWEEP:
         raise UserError(f"Run {run.id} is not a sweep. `producer runs` lists the runs.")
-    batch, material, results = Batch.model_validate(run.spec.params), run.material(), run.results()
-    batch = batch.model_copy(
-        update={"sweeps": tuple(_revised(sweep, given, material) for sweep in batch.sweeps)}
-    )
+    batch, results = Batch.model_validate(run.spec.params), run.results()
+    batch = batch.model_copy(update={"sweeps": tuple(_revised(sweep, given, run) for sweep in batch.sweeps)})
     _regrade(run, batch, results, everything=bool(given.keys() & {"answers", "grader"}))
     return analyse_results(run, batch, results)
 

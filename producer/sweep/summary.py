@@ -10,7 +10,7 @@ from producer.sweep.findings import Analysis
 from producer.sweep.tables import Table, batch_table, settings_line, tables
 from worker.sweep.design import Batch, lane_key
 
-LIVE_OUTCOMES = 2000  # A running sweep is looked at often, so each look reads at most about this many.
+LIVE_OUTCOMES = 1100  # A running sweep is looked at often, so each look reads at most about this many.
 
 
 class Page(Frozen):
@@ -46,13 +46,16 @@ class Summary(Frozen):
 
 
 def first_results(run: RunRecord, batch: Batch) -> dict[str, Json]:
-    """Those of each sweep's first 1, 10, 100 or 1,000 items; of all, if it is small."""
-    results: dict[str, Json] = {}
-    for number, sweep in enumerate(batch.sweeps):
-        affordable = LIVE_OUTCOMES // (len(batch.sweeps) * sweep.repeats * len(sweep.arms))
-        digits = len(str(sweep.items)) if sweep.items <= affordable else len(str(affordable)) - 1
-        results |= run.results(lane_key(number, 0, 0).removesuffix("0" * digits + "/0"))
-    return results
+    """Those of each sweep's first items; of all, if it is small."""
+    return run.results(
+        [
+            lane_key(number, at, repeat)
+            for number, sweep in enumerate(batch.sweeps)
+            for affordable in [LIVE_OUTCOMES // (len(batch.sweeps) * sweep.repeats * len(sweep.arms))]
+            for at in range(min(sweep.items, affordable or 1))
+            for repeat in range(sweep.repeats)
+        ]
+    )
 
 
 def summarise(run: RunRecord) -> Summary:

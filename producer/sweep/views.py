@@ -88,10 +88,10 @@ def _glance(sweep: Sweep, rows: list[ItemRow]) -> Table:
 
 
 def board(run: RunRecord) -> RenderableType:
-    batch, material = Batch.model_validate(run.spec.params), run.material()
+    batch = Batch.model_validate(run.spec.params)
     results = first_results(run, batch)
     parts: list[RenderableType] = [Text(f"{run.lane_counts()[0]:,} of {batch.trials:,} trials finished")]
     for number, sweep in enumerate(batch.sweeps):
-        if rows := item_rows(sweep, number, material, results):
+        if rows := item_rows(run, sweep, number, results):
             parts += _drawn(_glance(sweep, rows))
     return Group(*parts)

@@ -95,7 +95,7 @@ class Rig:
         run_id = runs.new_id()
         spec = RunSpec(kind=Kind.SWEEP, models={model.alias: model}, params=params)
         with self.database.write() as tx:
-            runs.create(tx, run_id, "toy", spec, {}, replace(TERMS, **(terms or {})))
+            runs.create(tx, run_id, "toy", spec, replace(TERMS, **(terms or {})))
         return run_id
 
     def run(self, run_id):

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlmodel import SQLModel
 
-from models import accounts, schema
+from models import accounts, schema, tables
 from models.database import Database, DatabaseDown
 from models.errors import UserError
 from models.money import dollars, exact, from_pico, to_pico
@@ -24,7 +24,7 @@ def test_head_names_the_newest_migration():
 
 
 def test_the_migrations_build_the_declared_tables(rig):
-    assert accounts.CallRow.metadata is SQLModel.metadata
+    assert tables.CallRow.metadata is SQLModel.metadata
     with rig.database.read() as tx:
         assert compare_metadata(MigrationContext.configure(tx.connection), SQLModel.metadata) == []
 

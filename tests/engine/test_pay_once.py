@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from models import fleet, ledger, queue, runs
+from models import documents, fleet, ledger, queue, runs
 from producer.simulator.provider import Fault
 from producer.simulator.script import Said
 from tests.engine.rig import TIGHT, Chains, echo
@@ -203,7 +203,7 @@ def test_a_run_from_a_newer_release_holds_up_no_other(rig):
     model = rig.model(rig.serve())
     newer = rig.submit(model, lanes=1)
     with rig.database.write() as tx:
-        runs.store(tx, newer, "spec", runs.document(tx, newer, "spec") | {"novelty": 1})
+        documents.store(tx, newer, "spec", documents.load(tx, newer, "spec") | {"novelty": 1})
     rig.node()
     assert rig.stopped(rig.submit(model, lanes=2)).state == "done"
     with pytest.raises(runs.TooNew, match="Upgrade"):

@@ -24,14 +24,17 @@ class InlineRun:
     done: dict = field(default_factory=dict)
     asked: list = field(default_factory=list)  # (lane key, job), as they ended.
 
-    def material(self):
-        return self.bulk
+    def item(self, source, at):
+        return self.bulk[source][at]
 
-    def stamps(self):
-        return {key: lane.stamp for key, lane in self.lanes.items()}
+    def items(self, source):
+        return iter(self.bulk[source])
 
-    def results(self, prefix=""):
-        return {key: self.closed[key] for key in self.lanes if key in self.closed and key.startswith(prefix)}
+    def stamps(self, keys=None):
+        return {key: lane.stamp for key, lane in self.lanes.items() if keys is None or key in keys}
+
+    def results(self, keys=None):
+        return {key: self.closed[key] for key in self.stamps(keys) if key in self.closed}
 
     def run(self):
         """May be called again with another planner, as a resume would."""

@@ -56,15 +56,15 @@ class Swept:
     def __init__(self, answer, order=0, **flags):
         self.draft = drafted(**flags)
         self.spec = self.draft.spec
-        self.inline = InlineRun(SweepPlanner(self.spec), answer, self.draft.material, seed=order)
+        self.inline = InlineRun(SweepPlanner(self.spec), answer, self.draft.items, seed=order)
         self.conclusion = self.inline.run()
-        self.material, self.results = self.inline.material, self.inline.results
+        self.item, self.items, self.results = self.inline.item, self.inline.items, self.inline.results
 
     def extend(self, **given):
         """The calls that the extension bought."""
         before = len(self.calls)
         revision = revise(self, given)
-        self.spec, self.inline.bulk = revision.spec, revision.material
+        self.spec, self.inline.bulk = revision.spec, self.inline.bulk | revision.items
         self.inline.planner = SweepPlanner(self.spec)
         self.inline.run()
         return self.calls[before:]

@@ -17,7 +17,7 @@ from tests.sweep.support import Swept, arithmetic, drafted, item_of, reply, solv
 from worker.planning import Conclusion
 from worker.sweep import countdown
 
-PUZZLE = drafted(suite="countdown5", n=1).material.popitem()[1][0]
+PUZZLE = drafted(suite="countdown5", n=1).items.popitem()[1][0]
 TARGET = PUZZLE["reference"]
 FAILED = Finished(failure="HTTP 400")
 NUMBERS = PUZZLE["numbers"]

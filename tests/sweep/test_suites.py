@@ -23,7 +23,7 @@ def sweeps(draft):
 def items(**flags):
     draft = drafted(**flags)
     (sweep,) = sweeps(draft)
-    return draft.material[sweep.source.key][: sweep.items]
+    return draft.items[sweep.source.key][: sweep.items]
 
 
 @pytest.fixture

@@ -4,12 +4,11 @@ Threads get the interpreter in turn. If a thousand parse their replies at once, 
 all: nothing is booked, and no slot is filled again, until the whole burst has been parsed.
 """
 
-import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
-AT_ONCE = int(os.environ.get("K", 32))  # Enough to share a transaction well.
+AT_ONCE = 64  # Fewer would share a transaction too poorly.
 PATIENCE_SECONDS = 3  # Behind a slow database, the rest then go on and are booked together.
 
 

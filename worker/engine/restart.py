@@ -1,9 +1,9 @@
 """Sets a stopped run going again, perhaps with another spec."""
 
-from models import lanes, queue, runs
+from models import documents, lanes, queue, runs
 from models.database import Database
+from models.documents import Items
 from models.errors import UserError
-from models.frozen import Json
 from models.spec import RunSpec
 from models.terms import Terms
 from worker.engine.advance import advance_lanes
@@ -17,7 +17,7 @@ def restart(
     run_id: str,
     terms: Terms,
     spec: RunSpec,
-    material: Json | None = None,
+    items: Items | None = None,
     *,
     retry_failed: bool = False,
 ) -> None:
@@ -31,7 +31,8 @@ def restart(
         before = runs.spec(tx, run_id)
         busy = queue.busy_channels(tx, run_id)
         still_needed = {alias: model for alias, model in before.models.items() if alias in busy}
-        runs.revise(tx, run_id, spec.model_copy(update={"models": still_needed | spec.models}), material)
+        runs.revise(tx, run_id, spec.model_copy(update={"models": still_needed | spec.models}))
+        documents.store_items(tx, run_id, items or {})
         was = Terms.of(run)
         if retry_failed or terms.budget > was.budget or terms.daily_budget != was.daily_budget:
             lanes.revive_failed(tx, run_id, None if retry_failed else UNAFFORDABLE)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import islice
 
-from models import lanes, queue, runs
+from models import documents, lanes, queue, runs
 from models.database import DatabaseDown, Record, Tx
 from models.jobs import Finished
 from models.stored_run import RunRecord
@@ -54,18 +54,18 @@ class Review:
         return None
 
     def _open(self, wanted: Iterable[Lane]) -> bool:
-        stamps = self.run.stamps()
-        fresh = ((lane.key, lane.stamp, lane.brief) for lane in wanted if stamps.get(lane.key) != lane.stamp)
-        any_fresh = False
-        while batch := list(islice(fresh, LANES_PER_TRANSACTION)):
-            any_fresh = True
+        """Returns False only if every lane was there already."""
+        listed, any_fresh = ((lane.key, lane.stamp, lane.brief) for lane in wanted), False
+        while batch := list(islice(listed, LANES_PER_TRANSACTION)):
             with self.run.database.write() as tx:
                 if not self._current(tx):
-                    break
-                advance_lanes(tx, self.plans, lanes.open_lanes(tx, self.run.id, batch))
+                    return True
+                fresh = lanes.open_lanes(tx, self.run.id, batch)
+                advance_lanes(tx, self.plans, fresh)
                 self.top_up(tx)
+            any_fresh |= bool(fresh)
         return any_fresh
 
     def _conclude(self, tx: Tx, conclusion: Conclusion) -> None:
         if runs.stop(tx, self.run.id, runs.State(conclusion.state), conclusion.reason, conclusion.outcome):
-            runs.store(tx, self.run.id, "result", conclusion.result)
+            documents.store(tx, self.run.id, "result", conclusion.result)

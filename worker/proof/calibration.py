@@ -15,6 +15,8 @@ from worker.proof.records import Audit, Candidate
 from worker.steps import Steps, replay, together
 from worker.templates import Templates
 
+PROOFS = "proofs"  # The source under which a run stores its graded proofs.
+
 
 class CalibrationParams(Frozen):
     cast: Cast
@@ -59,8 +61,7 @@ class CalibrationPlanner:
     def review(self, progress: Progress) -> Iterable[Lane] | Conclusion:
         audited = sittings(progress)
         if len(audited) < self._params.proofs:
-            proofs = progress.material()["proofs"]
-            return [Lane(f"proof-{number}", proof) for number, proof in enumerate(proofs, 1)]
+            return (Lane(f"proof-{at + 1}", progress.item(PROOFS, at)) for at in range(self._params.proofs))
         audits = [audit for sitting in audited for audit in sitting.audits]
         if all(audit.fault for audit in audits):
             return Conclusion("failed", reason=f"No audit could be read. In the first, {audits[0].fault}.")

@@ -80,7 +80,7 @@ class Grader(Frozen):
 class Source(Frozen):
     """Where a sweep's items came from."""
 
-    key: str  # The run's material holds the items under this key, in seeded order.
+    key: str  # The run stores the items under this name, in seeded order.
     data_sha256: str
     prompt_sha256: str
 
@@ -128,5 +128,4 @@ class Batch(Frozen):
 
 
 def lane_key(sweep: int, item: int, repeat: int) -> str:
-    """Padded, so that a key's prefix selects the first 10, 100 or 1,000 items of a sweep."""
     return f"{sweep}/{item:06}/{repeat}"

@@ -3,8 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from heapq import merge
-from itertools import chain
-from os.path import commonprefix
+from itertools import chain, groupby, islice, starmap
 
 from models.exchange import CHARACTERS_PER_TOKEN, Finish, Reply
 from models.frozen import Json
@@ -18,6 +17,7 @@ from worker.sweep.grading import grade
 from worker.sweep.guard import next_cap
 from worker.sweep.samples import Reading, Sample, Trial
 
+LANES_PER_READ = 500
 WRAP_UP = "\n\nMy time to think is up, so I will answer now."  # Closes thinking that a budget has cut.
 
 
@@ -36,49 +36,58 @@ def _samples(results: Iterable[Json]) -> Iterator[Sample]:
     )
 
 
-def _conclusion(progress: Progress) -> Conclusion:
-    """The first lane nearly always shows that a sample came back, and spares reading the rest."""
+def _keys(number: int, sweep: Sweep, places: range) -> Iterator[tuple[int, str]]:
+    """The lanes of these items, each with its item's place."""
+    return ((at, lane_key(number, at, repeat)) for at in places for repeat in range(sweep.repeats))
+
+
+def _pages(number: int, sweep: Sweep) -> Iterator[dict[str, int]]:
+    """The place of every lane by its key, a few at a time, so that a review's memory does not grow."""
+    keys = _keys(number, sweep, range(sweep.items))
+    while page := {key: at for at, key in islice(keys, LANES_PER_READ)}:
+        yield page
+
+
+def _conclusion(sweeps: Sequence[Sweep], progress: Progress) -> Conclusion:
     failure = None
-    for prefix in (lane_key(0, 0, 0), ""):
-        for sample in _samples(progress.results(prefix).values()):
+    for page in chain.from_iterable(starmap(_pages, enumerate(sweeps))):
+        for sample in _samples(progress.results(page).values()):
             if not (failure := sample.failure):
                 return Conclusion()
     return Conclusion("failed", reason=f"No sample came back: {failure}")
 
 
-def _keys(number: int, sweep: Sweep, start: int) -> Iterator[tuple[int, str]]:
-    """The lanes of the block that starts there, each with its item's place."""
-    for at in range(start, min(start + (sweep.guard.block or sweep.items), sweep.items)):
-        yield from ((at, lane_key(number, at, repeat)) for repeat in range(sweep.repeats))
+def _stamped(number: int, sweep: Sweep, progress: Progress) -> Iterator[tuple[int, str, str | None]]:
+    """Each lane's place and key, and its stamp if it exists."""
+    for page in _pages(number, sweep):
+        stamps = progress.stamps(page)
+        yield from ((at, key, stamps.get(key)) for key, at in page.items())
 
 
 def _adapted(sweep: Sweep, cap: int, block: list[str], progress: Progress) -> int | None:
     """The cap that follows this block, or None while any of it is open."""
-    results = progress.results(commonprefix(block))  # noqa: RUF071 - these are keys, not paths
-    if not results.keys() >= {*block}:
-        return None
-    return next_cap(sweep.guard, cap, _samples(results[key] for key in block))
+    results = progress.results(block)
+    return next_cap(sweep.guard, cap, _samples(results.values())) if len(results) == len(block) else None
 
 
-def _new_lanes(
-    number: int, sweep: Sweep, items: list[Json], stamps: Mapping[str, str], progress: Progress
-) -> Iterator[tuple[int, Lane]]:
+def _new_lanes(number: int, sweep: Sweep, progress: Progress) -> Iterator[tuple[int, Lane]]:
     """Those of the first block that has any to open or reopen, each with its item's place."""
     size, plan, cap = sweep.guard.block or sweep.items, _plan(sweep), sweep.guard.cap
-    for start in range(0, sweep.items, size):
-        # A block keeps the cap that it first had, however the sweep is extended.
-        if earlier := stamps.get(lane_key(number, start, 0)):
+    for _, block in groupby(_stamped(number, sweep, progress), lambda lane: lane[0] // size):
+        start, _, earlier = first = next(block)
+        if earlier:  # A block keeps the cap that it first had, however the sweep is extended.
             cap = int(earlier.split()[0])
         elif start:
-            before = [key for _, key in _keys(number, sweep, start - size)]
+            before = [key for _, key in _keys(number, sweep, range(start - size, start))]
             if (adapted := _adapted(sweep, cap, before, progress)) is None:
                 return
             cap = adapted
-        stamp, opened = f"{cap} {plan}", False
-        for at, key in _keys(number, sweep, start):
-            if stamps.get(key) != stamp:
+        wanted, opened = f"{cap} {plan}", False
+        for at, key, stamp in chain([first], block):
+            if stamp != wanted:
                 opened = True
-                yield at, Lane(key, {"sweep": number, "item": items[at], "cap": cap}, stamp)
+                brief = {"sweep": number, "item": progress.item(sweep.source.key, at), "cap": cap}
+                yield at, Lane(key, brief, wanted)
         if opened:
             return
 
@@ -90,15 +99,11 @@ class SweepPlanner:
         self._cues = Cues(batch.cues)
 
     def review(self, progress: Progress) -> Iterable[Lane] | Conclusion:
-        stamps, material = progress.stamps(), progress.material()
-        blocks = (
-            _new_lanes(number, sweep, material[sweep.source.key], stamps, progress)
-            for number, sweep in enumerate(self._sweeps)
-        )
+        blocks = (_new_lanes(number, sweep, progress) for number, sweep in enumerate(self._sweeps))
         # Item by item across the batch, so that a run which stops early still compares all its sweeps.
         lanes = (lane for _, lane in merge(*blocks, key=lambda placed: placed[0]))
         first = next(lanes, None)
-        return chain([first], lanes) if first else _conclusion(progress)
+        return chain([first], lanes) if first else _conclusion(self._sweeps, progress)
 
     def advance(self, lane: Lane, done: Mapping[str, Finished]) -> Sequence[Call] | Closed:
         brief = trial.Brief.model_validate(lane.brief)
