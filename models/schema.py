@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sqlalchemy import inspect
 
+from models import runs
 from models.database import Database, Tx
 from models.errors import UserError
 from models.folder_lock import locked
@@ -57,6 +58,10 @@ def migrate(database: Database) -> None:
             tx.run("SET LOCAL idle_in_transaction_session_timeout = 0")
         config.attributes["connection"] = tx.connection
         command.upgrade(config, "head")
+        if found and found < HEAD:  # So that a stack of the earlier release, which takes no more jobs, ends.
+            for run in runs.running(tx):
+                if run.stack:
+                    runs.stop(tx, run.id, runs.State.PAUSED, "proofmill was upgraded while it ran.")
 
 
 def open_database(settings: Settings, *, create: bool = True) -> Database:

@@ -7,7 +7,9 @@ from models.config import Config, ModelEntry
 from models.errors import UserError
 from models.settings import Settings
 from models.spec import ModelSpec
-from producer.options import Endpoint
+from producer.options import Endpoint, RunOptions
+from producer.stack.attachment import Attachment
+from producer.stack.home import Home
 
 
 def _entry(endpoint: Endpoint) -> ModelEntry:
@@ -28,11 +30,19 @@ def _entry(endpoint: Endpoint) -> ModelEntry:
 class Context:
     settings: Settings
     config: Config
+    stack: Attachment | None = None  # For a command that runs jobs, unless a fleet does.
 
     @classmethod
     def load(cls) -> "Context":
         settings = Settings.load()
         return cls(settings, Config.load(settings))
+
+    @classmethod
+    def for_run(cls, options: RunOptions) -> "Context":
+        """Call this before any heavy import, so that the embedded stack loads beside the command."""
+        settings = Settings.load()
+        stack = None if settings.broker_url or options.dry_run else Attachment(Home.of(settings))
+        return cls(settings, Config.load(settings), stack)
 
     def model(self, alias: str | None, endpoint: Endpoint | None = None) -> ModelSpec:
         """With no alias, the configured default."""

@@ -1,30 +1,23 @@
-"""Starts and resumes runs, on a fleet or on the embedded stack.
-
-The database is imported only once the stack has been started, so that the two load side by side.
-"""
+"""Starts and resumes runs, on a fleet or on the embedded stack."""
 
 import shutil
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from models.catalog import Catalog, check_key
 from models.errors import UserError
 from models.money import dollars, from_pico
 from models.settings import environment
 from models.spec import ModelSpec, RunSpec
+from models.stored_run import RunRecord
 from models.terms import Terms
 from producer.context import Context
 from producer.dry_run import print_dry_run
 from producer.options import RunOptions
-from producer.stack.attachment import Attachment
-from producer.stack.home import Home
+from producer.supervisor import Supervisor
 from producer.workload import Draft, Revision
 from worker.tools import tool
-
-if TYPE_CHECKING:
-    from models.stored_run import RunRecord
-    from producer.supervisor import Supervisor
 
 
 def _lacks(context: Context, spec: RunSpec) -> list[str]:
@@ -47,22 +40,19 @@ def _lacks(context: Context, spec: RunSpec) -> list[str]:
     return found
 
 
-def _supervisor(context: Context, spec: RunSpec, options: RunOptions) -> "Supervisor":
+def _supervisor(context: Context, spec: RunSpec, options: RunOptions) -> Supervisor:
     if lacks := _lacks(context, spec):
         raise UserError(lacks[0])
     if options.progress_file:
         Path(options.progress_file).touch()  # A bad path is an error before any spend.
-    stack = None if context.settings.broker_url else Attachment(Home.of(context.settings))
-    from producer.supervisor import Supervisor
-
-    return Supervisor(context, options, spec, stack)
+    return Supervisor(context, options, spec)
 
 
 def _amended(context: Context, terms: Terms, options: RunOptions, **more: Any) -> Terms:
     given = {
         name: getattr(options, name) for name in ("budget", "daily_budget", "concurrency", "off_peak")
     } | more
-    stack = None if context.settings.broker_url else Home.of(context.settings).name
+    stack = context.stack.home.name if context.stack else None
     changes = {name: value for name, value in given.items() if value is not None}
     return replace(terms, detached=options.detach, stack=stack, **changes)
 
@@ -93,7 +83,7 @@ def _refreshed(context: Context, model: ModelSpec) -> ModelSpec:
 
 def resume_run(
     context: Context,
-    run: "RunRecord",
+    run: RunRecord,
     revision: Revision | None,
     options: RunOptions,
     *,

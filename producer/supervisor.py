@@ -17,7 +17,6 @@ from producer.context import Context
 from producer.follow import Follower
 from producer.options import RunOptions
 from producer.results import print_status, write_results
-from producer.stack.attachment import Attachment
 from producer.status import exit_code, take_status
 from producer.terminal import one_line, plain
 from producer.workload import Draft
@@ -27,17 +26,17 @@ INTERRUPTED = 130
 
 
 class Supervisor:
-    """With no `stack`, a fleet does the work. `start` and `resume` return the exit code."""
+    """With no stack in its context, a fleet does the work. `start` and `resume` return the exit code."""
 
-    def __init__(
-        self, context: Context, options: RunOptions, spec: RunSpec, stack: Attachment | None
-    ) -> None:
+    def __init__(self, context: Context, options: RunOptions, spec: RunSpec) -> None:
         self._context = context
         self._options = options
         self._spec = spec
-        self._stack = stack
+        self._stack = context.stack
         self._run_id = runs.new_id()
         self._interrupts = 0
+        if self._stack:
+            self._stack.start_if_none()
         self._database = open_database(context.settings)
         if url := context.settings.broker_url:
             from producer.fleet_broker import claim_broker

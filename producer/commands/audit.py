@@ -38,11 +38,12 @@ def audit(endpoint: Endpoint, options: RunOptions, **given: Any) -> int:
       producer audit problem.md proof.md --model deepseek-v4-pro
       producer audit paper.tex paper.tex --label thm:main --dry-run
     """
-    from producer.audit.drafting import Flags, draft
     from producer.context import Context
+
+    context = Context.for_run(options)
+    from producer.audit.drafting import Flags, draft
     from producer.launch import launch
     from producer.search.casting import choose
 
-    context = Context.load()
     choices = choose(context, **take_cast_flags(given))
     return launch(context, draft(context, Flags(**given), choices, endpoint), options)

@@ -37,11 +37,12 @@ def calibrate(endpoint: Endpoint, options: RunOptions, **given: Any) -> int:
       producer calibrate graded.jsonl --model deepseek-v4-pro --dry-run
       producer calibrate graded.jsonl --passes 5 --effort high --budget 20
     """
-    from producer.calibrate.drafting import Flags, draft
     from producer.context import Context
+
+    context = Context.for_run(options)
+    from producer.calibrate.drafting import Flags, draft
     from producer.launch import launch
     from producer.search.casting import choose
 
-    context = Context.load()
     choices = choose(context, **take_cast_flags(given))
     return launch(context, draft(context, Flags(**given), choices, endpoint), options)

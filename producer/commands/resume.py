@@ -27,11 +27,12 @@ def resume(ctx: click.Context, /, run: str | None, options: RunOptions, **change
       producer resume --n 100 --arms offx1,offx4,highx1
     """
     from producer.context import Context
+
+    context = Context.for_run(options)
     from producer.launch import resume_run
     from producer.opening import open_run
     from producer.workload import workload
 
-    context = Context.load()
     record = open_run(context, run)
     given = {k: v for k, v in changes.items() if ctx.get_parameter_source(k) is ParameterSource.COMMANDLINE}
     for kind, theirs in OPTIONS.items():
@@ -53,8 +54,9 @@ resume.params += [option for theirs in OPTIONS.values() for option in theirs]
 def retry(run: str | None, options: RunOptions) -> int:
     """Try a run's failed jobs again, and go on with the run."""
     from producer.context import Context
+
+    context = Context.for_run(options)
     from producer.launch import resume_run
     from producer.opening import open_run
 
-    context = Context.load()
     return resume_run(context, open_run(context, run), None, options, retry_failed=True)

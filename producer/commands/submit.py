@@ -106,11 +106,12 @@ def submit(
     if source is None or (path and problem):
         raise click.UsageError("Name one problem file, as PROBLEM or with --problem")
     from producer.context import Context
+
+    context = Context.for_run(options)
     from producer.launch import launch
     from producer.search.casting import choose
     from producer.search.drafting import Flags, draft, inherit
 
-    context = Context.load()
     choices = choose(context, **take_cast_flags(given))
     inheritance = None
     if earlier:

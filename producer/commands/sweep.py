@@ -97,11 +97,12 @@ def sweep(batch: Path | None, self_check: bool, endpoint: Endpoint, options: Run
 
         return report(options.as_json)
     from producer.context import Context
+
+    context = Context.for_run(options)
     from producer.launch import launch
     from producer.sweep.choices import gather
     from producer.sweep.drafting import draft
 
-    context = Context.load()
     return launch(context, draft(context, gather(_given(flags), batch), endpoint), options)
 
 

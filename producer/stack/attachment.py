@@ -1,5 +1,6 @@
 """A producer's hold on the stack: an open socket, which even `kill -9` closes."""
 
+import atexit
 import json
 import select
 import socket
@@ -15,47 +16,71 @@ from producer.stack.home import Home
 START_SECONDS = 120  # Far more than a start takes, even with no compiled bytecode on a busy machine.
 STOP_SECONDS = 5
 POLL_SECONDS = 0.01
-ATTACHED, ENDING = b"A", b"E"  # All that the stack ever says.
+# All that the stack ever says. A release that changes the schema takes a new first word, since a stack that
+# an earlier release left running can serve none of its runs.
+ATTACHED, ENDING = b"B", b"E"
+
+
+class _Child:
+    """A stack's process. It loads its code, and touches nothing of the user's until it is given the lock."""
+
+    def __init__(self) -> None:
+        # The stack waits for us while this is open.
+        self.leash, theirs = socket.socketpair()
+        with theirs:
+            # -P keeps a `models` or `worker` in the working directory from shadowing ours, and its own
+            # session hides Ctrl-C from it.
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "producer.stack.process"],
+                stdin=theirs.fileno(),
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
 
 
 class Attachment:
-    """Starts a stack at once if there is none, so that it boots while the caller gets ready."""
+    """Starts loading a stack at once if none is running, so that it is ready when the caller is."""
 
     def __init__(self, home: Home) -> None:
         self.home = home
-        self._child: subprocess.Popen[bytes] | None = None
+        self._spare = None if home.control.exists() else _Child()
+        self._starting: _Child | None = None
         self._socket: socket.socket | None = None
-        self._start_if_none()
+        atexit.register(self._dismiss_spare)
 
-    def _start_if_none(self) -> None:
+    def _dismiss_spare(self) -> None:
+        if spare := self._spare:
+            self._spare = None
+            spare.process.kill()
+            spare.process.wait()
+
+    def start_if_none(self) -> None:
         if lock := self.home.lock():
             with lock, self.home.log.open("wb") as log:
-                # -P keeps a `models` or `worker` in the working directory from shadowing ours. The stack
-                # waits for us while its standard input is open, and its own session hides Ctrl-C from it.
-                self._child = subprocess.Popen(
-                    [sys.executable, "-P", "-m", "producer.stack.process"],
-                    stdin=subprocess.PIPE,
-                    stdout=log,
-                    stderr=log,
-                    pass_fds=[lock.fileno()],
-                    start_new_session=True,
-                )
+                self._starting, self._spare = self._spare or _Child(), None
+                with suppress(BrokenPipeError):  # It has died, which `attach` reports.
+                    socket.send_fds(self._starting.leash, [b"\0"], [lock.fileno(), log.fileno()])
 
     def attach(self, run_id: str | None, variables: Mapping[str, str]) -> None:
         """The keys in `variables` travel over a socket that only this user can open, and stay in memory."""
         greeting = json.dumps({"run": run_id, "variables": dict(variables)}).encode() + b"\n"
         deadline = time.monotonic() + START_SECONDS
         while not self._greet(greeting):
-            if self._child and self._child.poll():
+            if self._starting and self._starting.process.poll():
                 last_words = self.home.log.read_text(errors="replace").strip().rpartition("\n")[2]
                 raise UserError(f"The embedded worker did not start: {last_words} (log: {self.home.log})")
             if time.monotonic() > deadline:
-                raise UserError(f"The embedded worker does not answer. See its log, {self.home.log}.")
-            self._start_if_none()
+                raise UserError(
+                    "The embedded worker does not answer. After an upgrade, the old one first finishes its "
+                    f"calls in flight; otherwise see its log, {self.home.log}."
+                )
+            self.start_if_none()
             time.sleep(POLL_SECONDS)
-        if self._child and self._child.stdin:
-            self._child.stdin.close()
-        self._child = None
+        if self._starting:
+            self._starting.leash.close()
+        self._starting = None
+        self._dismiss_spare()
 
     def _greet(self, greeting: bytes) -> bool:
         connection = socket.socket(socket.AF_UNIX)

@@ -18,20 +18,29 @@ _DIE_WITH_STACK = 'folder=$1; shift; "$@" & read _; kill -9 $!; wait; rm -rf "$f
 
 def _command(path: Path) -> list[str]:
     if server := shutil.which("redis-server") or shutil.which("valkey-server"):
-        return [server, "--port", "0", "--unixsocket", str(path), "--save", "", "--logfile", "/dev/null"]
+        return [server, "--port", "0", "--unixsocket", str(path), "--save", "", "--loglevel", "warning"]
     return [sys.executable, "-P", "-m", "producer.stack.fake_redis", str(path)]
 
 
 class Broker:
     def __init__(self, folder: Path) -> None:
         """Starts it in `folder`, which is removed when it ends."""
+        self.folder = folder
         self._path = folder / "broker"
+        self._log = folder / "log"
         self._keeper = self._start()
 
     def _start(self) -> subprocess.Popen[bytes]:
-        folder = self._path.parent
-        command = ["/bin/sh", "-c", _DIE_WITH_STACK, "sh", str(folder), *_command(self._path)]
-        return subprocess.Popen(command, stdin=subprocess.PIPE, cwd=folder, env={"PATH": os.defpath})
+        command = ["/bin/sh", "-c", _DIE_WITH_STACK, "sh", str(self.folder), *_command(self._path)]
+        with self._log.open("wb") as log:
+            return subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                cwd=self.folder,
+                env={"PATH": os.defpath},
+            )
 
     def _answers(self) -> bool:
         with socket.socket(socket.AF_UNIX) as probe:
@@ -41,7 +50,8 @@ class Broker:
         deadline = time.monotonic() + START_SECONDS
         while not self._answers():
             if time.monotonic() > deadline:
-                raise UserError(f"The broker {_command(self._path)[0]} did not start.")
+                last_words = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
+                raise UserError(f"The broker {_command(self._path)[0]} did not start: {last_words}")
             time.sleep(POLL_SECONDS)
 
     def revive(self) -> None:

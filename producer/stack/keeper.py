@@ -113,7 +113,12 @@ class Keeper:
             os._exit(0)
 
 
-def run_stack(settings: Settings, home: Home, broker: Broker) -> None:
+def run_stack(broker: Broker) -> None:
+    settings = Settings.load()
+    home = Home.of(settings)
+    home.pid_file.write_text(f"{os.getpid()}\n")
+    home.sockets.unlink(missing_ok=True)
+    home.sockets.symlink_to(broker.folder)
     keeper = Keeper(settings, home, broker)
     broker.wait_until_up()
     serve(keeper.app, keeper.node, keeper.open)

@@ -1,32 +1,39 @@
-"""The stack's own process. It inherits the lock, and holds it until it ends."""
+"""The stack's own process. Its standard input brings its log, and the lock that it holds until it ends."""
 
 import gc
 import logging
 import os
+import socket
 import sys
 import tempfile
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 from models.errors import UserError
-from models.settings import Settings
 from producer.stack.broker import Broker
-from producer.stack.home import Home
+
+# Loaded while the producer is still reading its input. Celery and the first call would load the later ones.
+PRELOADED = ("producer.stack.keeper", "kombu.transport.redis", "worker.providers.chat")
 
 
 def main() -> None:
     gc.disable()  # Imports leave little garbage. The worker turns it on again.
+    broker = Broker(Path(tempfile.mkdtemp(prefix="proofmill-")))
+    with suppress(Exception):  # It is raised again once there is a log.
+        for module in PRELOADED:
+            import_module(module)
+    with socket.fromfd(sys.stdin.fileno(), socket.AF_UNIX, socket.SOCK_STREAM) as leash:
+        _, lock_and_log, *_ = socket.recv_fds(leash, 1, 2)
+    if not lock_and_log:
+        return
+    for stream in (sys.stdout, sys.stderr):
+        os.dup2(lock_and_log[1], stream.fileno())
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
-    settings = Settings.load()
-    home = Home.of(settings)
-    home.pid_file.write_text(f"{os.getpid()}\n")
-    private = Path(tempfile.mkdtemp(prefix="proofmill-"))
-    home.sockets.unlink(missing_ok=True)
-    home.sockets.symlink_to(private)
-    broker = Broker(private)
-    try:
-        from producer.stack.keeper import run_stack  # Imported while the broker boots.
+    from producer.stack.keeper import run_stack
 
-        run_stack(settings, home, broker)
+    try:
+        run_stack(broker)
     except UserError as error:
         sys.exit(str(error))
 
