@@ -25,7 +25,7 @@ from playwright.sync_api import Browser, sync_playwright
 from models.database import Database
 from models.settings import Settings
 from models.stored_run import Exchange, RunRecord
-from producer.report import write_report
+from producer.report.page import write_report
 
 REPEATS = 5
 

@@ -1,10 +1,11 @@
 """Reads the ledger: totals, totals by group, and rows."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
+
+from pydantic_core import from_json
 
 from models.database import Record, Tx
 from models.frozen import Json
@@ -91,20 +92,25 @@ def totals_by(tx: Tx, run_id: str | None, groups: Sequence[str]) -> dict[tuple[s
     return {tuple(row[: len(groups)]): _totals(row[len(groups) :]) for row in found}
 
 
+def _time(seconds: float | None) -> str | None:
+    return None if seconds is None else utc(seconds).isoformat(timespec="milliseconds")
+
+
 def exported(call: Record) -> Json:
     """A ledger row under its public names, with exact dollars and ISO times."""
-    fields = call._asdict() | {
+    fields = dict(zip(call._fields, call, strict=True)) | {
         "run": call.run_id,
         "job": call.job_id,
         "usd": exact(from_pico(call.cost)),
         "usd_at_most": exact(from_pico(call.at_most)),
+        "estimated": bool(call.estimated),
+        "simulated": bool(call.simulated),
+        "thought_unasked": bool(call.thought_unasked),
+        "started_at": _time(call.started_at),
+        "ended_at": _time(call.ended_at),
+        "price": call.price and from_json(call.price),
+        "raw_usage": call.raw_usage and from_json(call.raw_usage),
     }
-    for name in ("estimated", "simulated", "thought_unasked"):
-        fields[name] = bool(fields[name])
-    for name in ("started_at", "ended_at"):
-        fields[name] = fields[name] and utc(fields[name]).isoformat(timespec="milliseconds")
-    for name in ("price", "raw_usage"):
-        fields[name] = fields[name] and json.loads(fields[name])
     return {name: fields[name] for name in COLUMNS}
 
 

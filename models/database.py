@@ -14,6 +14,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -114,7 +115,7 @@ class Tx:
 
     def stream(self, sql: str, /, **values: object) -> Iterator[Record]:
         with self._execute(sql, values, yield_per=STREAM_ROWS) as result:
-            yield from result
+            yield from chain.from_iterable(result.partitions())
 
 
 def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:

@@ -27,10 +27,10 @@ _JOBS = "jobs JOIN lanes ON lanes.id = jobs.lane_id"
 
 @dataclass(frozen=True)
 class Exchange:
-    """One attempt: its ledger row as `producer ledger` exports it, and what was said."""
+    """One attempt: its ledger row, and what was said."""
 
     job: JobSummary
-    row: Json
+    call: Record
     request: Request
     reply: Reply | None  # For a failed call, what had arrived, if anything.
 
@@ -175,7 +175,7 @@ class RunRecord:
                 JobSummary(
                     row.job_id, row.lane, row.key, row.role, row.route, row.arm, row.round, row.job_state
                 ),
-                accounts.exported(row),
+                row,
                 Request.model_validate(json.loads(row.payload)["request"]),
                 Reply.model_validate(json.loads(row.body)) if row.body else None,
             )
@@ -212,7 +212,7 @@ class RunRecord:
             """SELECT CASE WHEN finish = 'stop' OR (finish = 'length' AND NOT answered) THEN 'no_answer'
                            ELSE finish END AS how, count(*) AS calls
                FROM calls WHERE run_id = :run AND (finish <> 'stop' OR (finish = 'stop' AND NOT answered))
-               GROUP BY how"""
+               GROUP BY how"""  # The condition is that of the index calls_ended_oddly, to the letter.
         )
         return {row.how: row.calls for row in rows}
 

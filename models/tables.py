@@ -3,8 +3,10 @@
 JSON is stored as text, so that both databases keep it byte for byte.
 """
 
-from sqlalchemy import BigInteger, Index, UniqueConstraint
+from sqlalchemy import BigInteger, Index, UniqueConstraint, text
 from sqlmodel import Field, SQLModel
+
+_ENDED_ODDLY = text("finish <> 'stop' OR (finish = 'stop' AND NOT answered)")
 
 
 class FleetRow(SQLModel, table=True):
@@ -116,7 +118,10 @@ class CallRow(SQLModel, table=True):
     """The ledger: one row per attempt, written before the request is sent."""
 
     __tablename__ = "calls"
-    __table_args__ = (Index("calls_by_run", "run_id", "job_id", "attempt"),)
+    __table_args__ = (
+        Index("calls_by_run", "run_id", "job_id", "attempt"),
+        Index("calls_ended_oddly", "run_id", sqlite_where=_ENDED_ODDLY, postgresql_where=_ENDED_ODDLY),
+    )
 
     job_id: int = Field(primary_key=True, foreign_key="jobs.id")
     attempt: int = Field(primary_key=True)

@@ -10,7 +10,7 @@ import click
 
 from models.errors import UserError
 
-YOUNG_OBJECTS = 50_000  # Between two garbage collections; at the default, they slow imports and big reports.
+YOUNG_OBJECTS = 200_000  # Between two garbage collections; at the default, they slow imports and big reports.
 
 # Each command is the attribute of that name, with `_` for `-`, in this module of `producer.commands`.
 COMMANDS = {
@@ -103,4 +103,6 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For a terminal that is not UTF-8.
     gc.set_threshold(YOUNG_OBJECTS)
-    sys.exit(_run())
+    code = _run()
+    gc.freeze()  # Spares the exit a last search for garbage, which takes a tenth of a second and up.
+    sys.exit(code)

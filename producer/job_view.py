@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from rich.table import Table
 
-from models import runs
+from models import accounts, runs
 from models.database import Database
 from models.frozen import Json
 from models.money import dollars
@@ -31,7 +31,8 @@ def details(database: Database, job_id: int) -> Json:
     ((job, row),) = run.jobs(job_id)
     payload, ending = json.loads(row.payload), json.loads(row.ending or "{}")
     attempts = [
-        exchange.row | {"reply": exchange.reply and exchange.reply.model_dump(include={"text", "reasoning"})}
+        accounts.exported(exchange.call)
+        | {"reply": exchange.reply and exchange.reply.model_dump(include={"text", "reasoning"})}
         for exchange in run.transcript(job_id)
     ]
     tool = {"tool": payload["tool"], "arguments": payload["arguments"]} if "tool" in payload else {}

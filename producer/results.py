@@ -12,7 +12,6 @@ from models.stored_run import RunRecord
 from producer import views
 from producer.context import Context
 from producer.ledger_export import write_rows, write_totals
-from producer.report import write_report
 from producer.status import Status, run_fields
 from producer.terminal import console, plain
 from producer.workload import workload
@@ -32,6 +31,8 @@ def _write_ledger(run: RunRecord, folder: Path) -> None:
 
 
 def write_results(context: Context, run: RunRecord) -> Path:
+    from producer.report.page import write_report  # `status` has no need of it.
+
     folder = folder_of(context, run)
     with locked(folder):  # Everyone who watched the run comes here at the same moment.
         _write_ledger(run, folder / "ledger")

@@ -106,6 +106,9 @@ class Supervisor:
 
         previous = signal.signal(signal.SIGINT, self._on_interrupt)
         try:
+            from producer.report.page import preload  # Only now, when it delays no call.
+
+            preload(run.kind)
             follower.until_stopped(each_poll)
         finally:
             signal.signal(signal.SIGINT, previous)

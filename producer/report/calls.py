@@ -1,13 +1,13 @@
 """Every call of a run, packed for the page's call browser."""
 
 from collections.abc import Iterable, Iterator
-from decimal import Decimal
 
 from markupsafe import Markup
 
+from models.database import Record
 from models.exchange import Finish, Reply
 from models.frozen import Json
-from models.money import dollars
+from models.money import dollars, from_pico
 from models.stored_run import Exchange
 from producer.report.packs import pack
 
@@ -16,27 +16,25 @@ ROWS_PER_PACK = 5000
 MAX_TEXT_BYTES = 64_000_000  # Packed. Later calls are listed without their texts, so the page opens quickly.
 
 
-def _trouble(exchange: Exchange) -> str:
+def _trouble(call: Record) -> str:
     """Empty for a call that ended well."""
-    row = exchange.row
     troubles = (
-        {"open": "in flight", "settled": "failed" if row["error"] else ""}.get(row["state"], row["state"]),
-        "" if row["finish"] in (None, Finish.STOP) else row["finish"].replace("_", " "),
-        "thought unasked" if row["thought_unasked"] else "",
+        {"open": "in flight", "settled": "failed" if call.error else ""}.get(call.state, call.state),
+        "" if call.finish in (None, Finish.STOP) else call.finish.replace("_", " "),
+        "thought unasked" if call.thought_unasked else "",
     )
     return ", ".join(filter(None, troubles))
 
 
 def _row(exchange: Exchange) -> Json:
-    row, job = exchange.row, exchange.job
-    cost = dollars(Decimal(row["usd"]))
-    if at_most := Decimal(row["usd_at_most"]):
-        cost = f"at most {dollars(Decimal(row['usd']) + at_most)}"
-    return {name: row[name] for name in ("job", "attempt", "role", "model", "effort", "output")} | {
+    call, job = exchange.call, exchange.job
+    cost = f"{'at most ' if call.at_most else ''}{dollars(from_pico(call.cost + call.at_most))}"
+    return {name: getattr(call, name) for name in ("attempt", "role", "model", "effort", "output")} | {
+        "job": job.id,
         "place": f"{job.lane}/{job.key}",
-        "input": row["hit"] + row["miss"] + row["cache_write"],
-        "cost": f"about {cost}" if row["estimated"] else cost,
-        "trouble": _trouble(exchange),
+        "input": call.hit + call.miss + call.cache_write,
+        "cost": f"about {cost}" if call.estimated else cost,
+        "trouble": _trouble(call),
     }
 
 
@@ -47,7 +45,7 @@ def _texts(exchange: Exchange) -> list[tuple[str, str]]:
         ("Reasoning handed back", request.forced_thinking or ""),
         ("Reasoning", reply.reasoning),
         ("Reply", reply.text),
-        ("Error", exchange.row["error"] or ""),
+        ("Error", exchange.call.error or ""),
     ]
     return [(heading, text) for heading, text in texts if text]
 

@@ -10,6 +10,7 @@ from uuid import uuid4
 from markupsafe import Markup
 
 from models.ledger import utc
+from models.spec import Kind
 from models.stored_run import RunRecord
 from producer.report.calls import packed_calls
 from producer.report.rendering import TEMPLATES
@@ -41,7 +42,15 @@ def _findings(run: RunRecord, folder: Path) -> Markup:
     return found
 
 
-def write_page(run: RunRecord, folder: Path) -> Path:
+def preload(kind: Kind) -> None:
+    """Does what takes a fixed time, for a caller that is only waiting for its run to end."""
+    import_module(f"producer.report.{kind}")
+    for name in TEMPLATES.list_templates():
+        TEMPLATES.get_template(name)
+
+
+def write_report(run: RunRecord, folder: Path) -> Path:
+    """Writes report.html, and beside it the plots and any proof as LaTeX. Raises only if the disk refuses."""
     folder.mkdir(parents=True, exist_ok=True)
     (style, style_hash), (script, script_hash) = _asset("report.css"), _asset("report.js")
     findings = _findings(run, folder)

@@ -22,7 +22,7 @@ def failing(kind, times, retry_after=None):
 
 
 def states(run):
-    return [exchange.row["state"] for exchange in run.transcript()]
+    return [exchange.call.state for exchange in run.transcript()]
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def test_a_stream_that_only_keeps_alive_ends_at_the_deadline(rig):
     rig.node()
     model = rig.model(rig.serve(faults={"stall": 1}), deadline_seconds=0.3)
     run = rig.stopped(rig.submit(model, {"budget": TIGHT}, lanes=1))
-    assert "deadline of 0.3 s" in next(run.transcript()).row["error"]
+    assert "deadline of 0.3 s" in next(run.transcript()).call.error
 
 
 @pytest.mark.parametrize(("kind", "attempts"), [("400", 1), ("503", MAX_FAILURES)])

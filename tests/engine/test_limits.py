@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from models import runs
+from models import accounts, runs
 from models.pricing import PeakHours, Period, Rates, Tariff
 from tests.engine.rig import TIGHT, echo
 from tests.support.needs import wait_for
@@ -110,7 +110,7 @@ def test_off_peak_holds_calls_and_says_until_when(rig):
     assert rig.waits_because(run_id, "off-peak from").endswith(f"{cheap:02}:00 UTC")
     assert not server.requests
     run = rig.resume(run_id, off_peak=False)
-    assert next(run.transcript()).row["price"]["peak"] is True
+    assert accounts.exported(next(run.transcript()).call)["price"]["peak"] is True
 
 
 def test_only_a_worker_with_the_key_gets_the_job(rig):
@@ -132,4 +132,4 @@ def test_cancel_stops_calls_in_flight_and_books_them_as_unsettled(rig):
     run = rig.stopped(run_id)
     turnstile.open()
     assert run.job_counts() == {"cancelled": 5}
-    assert [exchange.row["state"] for exchange in run.transcript()] == ["unsettled"] * 2
+    assert [exchange.call.state for exchange in run.transcript()] == ["unsettled"] * 2

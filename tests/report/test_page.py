@@ -3,14 +3,16 @@ import json
 import re
 import zlib
 from dataclasses import replace
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
 
 from models.database import Database
 from models.stored_run import RunRecord
-from producer.report import calls, search, write_report
+from producer.report import calls, search
 from producer.report.margins import margins, text_tools
+from producer.report.page import write_report
 from producer.report.rendering import TEMPLATES, figure
 from producer.report.svg import Drawing, Scale
 from producer.report.typeset import Typesetter
@@ -62,8 +64,9 @@ def test_past_the_size_limit_calls_keep_their_rows(run, monkeypatch):
 
 def test_an_unsettled_call_never_looks_free(run):
     exchange = next(iter(run.transcript()))
-    row = exchange.row | {"state": "unsettled", "usd": "0", "usd_at_most": "0.25", "finish": None}
-    [[shown]] = unpacked(calls.packed_calls([replace(exchange, row=row, reply=None)]), "calls")
+    lost = {"state": "unsettled", "cost": 0, "at_most": 250_000_000_000, "finish": None}
+    call = SimpleNamespace(**exchange.call._asdict() | lost)
+    [[shown]] = unpacked(calls.packed_calls([replace(exchange, call=call, reply=None)]), "calls")
     assert (shown["cost"], shown["trouble"]) == ("at most $0.25", "unsettled")
 
 

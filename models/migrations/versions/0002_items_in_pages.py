@@ -1,4 +1,4 @@
-"""The items of sweeps and calibrations move from one document into pages."""
+"""The items of sweeps and calibrations move from one document into pages, and odd endings get an index."""
 
 import json
 
@@ -14,6 +14,8 @@ ADD = "INSERT INTO run_documents (run_id, name, body) VALUES (:run, :name, :body
 
 
 def upgrade() -> None:
+    oddly = sa.text("finish <> 'stop' OR (finish = 'stop' AND NOT answered)")
+    op.create_index("calls_ended_oddly", "calls", ["run_id"], sqlite_where=oddly, postgresql_where=oddly)
     connection = op.get_bind()
     for run in connection.scalars(sa.text("SELECT id FROM runs WHERE kind IN ('sweep', 'calibrate')")).all():
         material = json.loads(connection.scalar(sa.text(f"SELECT body {MATERIAL}"), {"run": run}))
