@@ -17,11 +17,11 @@ class Ending:
 
 
 def load(tx: Tx) -> Sequence[Record]:
-    """Jobs that occupy a slot, counted by run, gate and worker. Its cost follows the slots, not the runs."""
+    """Jobs that occupy a slot, by run, channel and worker. Its cost follows the slots, not the runs."""
     return tx.rows(
-        """SELECT run_id, gate, worker, count(*) AS jobs,
+        """SELECT run_id, channel, gate, worker, count(*) AS jobs,
                   sum(CASE WHEN state = 'queued' AND paid_attempt IS NULL THEN worst ELSE 0 END) AS promised
-           FROM jobs WHERE state IN ('queued', 'running') GROUP BY run_id, gate, worker"""
+           FROM jobs WHERE state IN ('queued', 'running') GROUP BY run_id, channel, gate, worker"""
     )
 
 

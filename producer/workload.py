@@ -1,7 +1,7 @@
 """The contract between the shared commands and each kind of run."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from decimal import Decimal
 from importlib import import_module
 from pathlib import Path
@@ -42,6 +42,7 @@ class Draft:
     title: str
     spec: RunSpec
     estimate: Estimate
+    _: KW_ONLY
     items: Items = field(default_factory=dict)  # Long lists, which planners read one by one.
     material: Json = field(default_factory=dict)  # Bulk that only views need.
     # Kept back for `from_reserve` calls, up to a fifth of the cap.

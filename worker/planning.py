@@ -72,8 +72,8 @@ class Planner(Protocol):
     def review(self, progress: Progress) -> Iterable[Lane] | Conclusion:
         """The lanes to open next, or the run's end.
 
-        Called when no lane is open. The one exception: lanes are written 500 to a transaction, so after a
-        crash between two batches it is called with the first ones open, and must name the rest again.
+        Lanes are written 500 to a transaction, and after a pause or a crash between two batches the next
+        review must name the rest again. Only after such a crash is it called while a lane is open.
         """
 
     def advance(self, lane: Lane, done: Mapping[str, Finished]) -> Sequence[Call | ToolRun] | Closed:

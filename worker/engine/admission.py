@@ -64,7 +64,8 @@ class Admission:
         taken: Counter[str] = Counter()
         for load in queue.load(tx):
             taken[load.worker] += load.jobs
-            self._run_load[load.run_id] += load.jobs
+            if load.channel != MANAGER_CHANNEL:
+                self._run_load[load.run_id] += load.jobs
             self._gate_load[load.gate] += load.jobs
             self._promised[load.run_id] += int(load.promised)
         workers = [w for w in fleet.responsive(tx, lease) if w.slots]

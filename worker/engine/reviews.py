@@ -1,5 +1,6 @@
 """The manager job: reads a run's closed lanes, then opens the next ones or ends the run."""
 
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import islice
@@ -13,6 +14,8 @@ from worker.engine.plans import Plans
 from worker.planning import Conclusion, Lane
 
 LANES_PER_TRANSACTION = 500  # A large sweep starts calling at once, and never keeps heartbeats waiting.
+# After a batch, the calls that it made possible get this many times as long to themselves.
+REST_FACTOR, MAX_REST_SECONDS = 3, 1
 
 
 @dataclass(frozen=True)
@@ -54,16 +57,21 @@ class Review:
         return None
 
     def _open(self, wanted: Iterable[Lane]) -> bool:
-        """Returns False only if every lane was there already."""
+        """Returns False only if every lane was there already. A run that stops leaves the rest for later."""
         listed, any_fresh = ((lane.key, lane.stamp, lane.brief) for lane in wanted), False
         while batch := list(islice(listed, LANES_PER_TRANSACTION)):
             with self.run.database.write() as tx:
+                began = time.monotonic()
                 if not self._current(tx):
                     return True
                 fresh = lanes.open_lanes(tx, self.run.id, batch)
                 advance_lanes(tx, self.plans, fresh)
                 self.top_up(tx)
+                if runs.get(tx, self.run.id).state != runs.State.RUNNING:
+                    return True
             any_fresh |= bool(fresh)
+            if len(batch) == LANES_PER_TRANSACTION:
+                time.sleep(min(REST_FACTOR * (time.monotonic() - began), MAX_REST_SECONDS))
         return any_fresh
 
     def _conclude(self, tx: Tx, conclusion: Conclusion) -> None:
