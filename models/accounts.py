@@ -92,6 +92,18 @@ def totals_by(tx: Tx, run_id: str | None, groups: Sequence[str]) -> dict[tuple[s
     return {tuple(row[: len(groups)]): _totals(row[len(groups) :]) for row in found}
 
 
+def odd_endings(tx: Tx, run_id: str) -> dict[str, int]:
+    """How many replies ended in each way other than a clean stop with an answer."""
+    found = tx.rows(
+        """SELECT CASE WHEN finish = 'stop' OR (finish = 'length' AND NOT answered) THEN 'no_answer'
+                       ELSE finish END AS how, count(*) AS calls
+           FROM calls WHERE run_id = :run AND (finish <> 'stop' OR (finish = 'stop' AND NOT answered))
+           GROUP BY how""",  # The condition is that of the index calls_ended_oddly, to the letter.
+        run=run_id,
+    )
+    return {row.how: row.calls for row in found}
+
+
 def _time(seconds: float | None) -> str | None:
     return None if seconds is None else utc(seconds).isoformat(timespec="milliseconds")
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from models.database import Tx
 
 MAX_WAIT_FACTOR = 60  # The longest back-off, in first waits: a minute by default.
-MAX_RETRY_AFTER = 3600  # A server that asks for longer is asked again after an hour.
 RECOVERY = 0.5  # Each good reply allows this many more calls at once.
 
 
@@ -33,11 +32,7 @@ class Gate:
         if started_at >= self.struck_at:
             strikes = 1 if self.limit(now, first_wait) is None else self.strikes + 1
             gate = replace(self, strikes=strikes, struck_at=now, allowed=max(1, in_flight / 2))
-        wait = (
-            backoff(first_wait, gate.strikes - 1)
-            if retry_after is None
-            else min(retry_after, MAX_RETRY_AFTER)
-        )
+        wait = backoff(first_wait, gate.strikes - 1) if retry_after is None else retry_after
         return replace(gate, closed_until=max(gate.closed_until, now + wait))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from models.database import Record, Tx
-from models.jobs import Finished
+from models.jobs import MANAGER_CHANNEL, Finished
 
 
 @dataclass(frozen=True)
@@ -166,3 +166,27 @@ def in_flight(tx: Tx, run_id: str | None = None) -> Sequence[Record]:
         run=run_id,
         now=tx.now,
     )
+
+
+def counts(tx: Tx, run_id: str) -> dict[str, int]:
+    """A run's jobs by state. Naming every state lets the index serve."""
+    rows = tx.rows(
+        """SELECT state, count(*) AS jobs FROM jobs WHERE run_id = :run AND channel <> :manager
+           AND state IN ('waiting', 'queued', 'running', 'done', 'failed', 'cancelled') GROUP BY state""",
+        run=run_id,
+        manager=MANAGER_CHANNEL,
+    )
+    return {row.state: row.jobs for row in rows}
+
+
+def errors(tx: Tx, run_id: str, state: str, limit: int) -> dict[str, int]:
+    """The commonest errors of a run's jobs in this state, with how many jobs have each."""
+    rows = tx.rows(
+        """SELECT error, count(*) AS jobs FROM jobs
+           WHERE state = :state AND run_id = :run AND error IS NOT NULL
+           GROUP BY error ORDER BY count(*) DESC, error LIMIT :limit""",
+        run=run_id,
+        state=state,
+        limit=limit,
+    )
+    return {row.error: row.jobs for row in rows}

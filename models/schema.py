@@ -39,6 +39,11 @@ def mismatch(found: str | None) -> str | None:
     return None
 
 
+def upgrades_unasked(found: str, settings: Settings) -> bool:
+    """Only without a fleet, since no other machine then depends on the schema."""
+    return found < HEAD and not settings.broker_url
+
+
 def _alone(database: Database) -> AbstractContextManager[None]:
     """Two processes that turn a new SQLite file to WAL at once get an error instead of a wait."""
     return locked(database.file.parent) if database.file else nullcontext()
@@ -65,7 +70,6 @@ def migrate(database: Database) -> None:
 
 
 def open_database(settings: Settings, *, create: bool = True) -> Database:
-    """Only the embedded stack upgrades an older schema unasked, since no other machine depends on it."""
     database = Database(settings)
     found = None
     if not database.file or database.file.exists():
@@ -73,7 +77,7 @@ def open_database(settings: Settings, *, create: bool = True) -> Database:
             found = version(tx)
     if found is None and not create:
         raise NoDatabase(f"There are no runs in {database} yet. Start one with `producer submit PROBLEM`.")
-    if found is None or (found < HEAD and not settings.broker_url):
+    if found is None or upgrades_unasked(found, settings):
         migrate(database)
     elif problem := mismatch(found):
         raise UserError(problem)

@@ -30,6 +30,11 @@ def environment() -> dict[str, str]:
     return found
 
 
+def cache_folder() -> Path:
+    """For what can be made or fetched again."""
+    return Path(environment().get("XDG_CACHE_HOME", "~/.cache")).expanduser().resolve() / "proofmill"
+
+
 class Settings(Frozen):
     """Each field is the variable `PROOFMILL_<FIELD>`."""
 

@@ -16,7 +16,7 @@ from models.database import Database, Record
 from models.errors import UserError
 from models.exchange import Reply, Request
 from models.frozen import Json
-from models.jobs import MANAGER_CHANNEL, MANAGER_LANE, Call, JobSummary
+from models.jobs import MANAGER_LANE, Call, JobSummary
 from models.money import from_pico
 from models.spec import Kind, RunSpec
 from models.terms import Terms
@@ -66,6 +66,9 @@ class RunRecord:
     def load(cls, database: Database, run_id: str) -> "RunRecord":
         with database.read() as tx:
             return cls(database, runs.get(tx, run_id))
+
+    def afresh(self) -> "RunRecord":
+        return self.load(self.database, self.id)
 
     def _document(self, name: str) -> Json:
         with self.database.read() as tx:
@@ -197,32 +200,3 @@ class RunRecord:
             manager=MANAGER_LANE,
         )
         return closed, total
-
-    def job_counts(self) -> dict[str, int]:
-        rows = self._rows(
-            """SELECT state, count(*) AS jobs FROM jobs WHERE run_id = :run AND channel <> :manager
-               AND state IN ('waiting', 'queued', 'running', 'done', 'failed', 'cancelled') GROUP BY state""",
-            manager=MANAGER_CHANNEL,
-        )
-        return {row.state: row.jobs for row in rows}
-
-    def odd_endings(self) -> dict[str, int]:
-        """How many replies ended in each way other than a clean stop with an answer."""
-        rows = self._rows(
-            """SELECT CASE WHEN finish = 'stop' OR (finish = 'length' AND NOT answered) THEN 'no_answer'
-                           ELSE finish END AS how, count(*) AS calls
-               FROM calls WHERE run_id = :run AND (finish <> 'stop' OR (finish = 'stop' AND NOT answered))
-               GROUP BY how"""  # The condition is that of the index calls_ended_oddly, to the letter.
-        )
-        return {row.how: row.calls for row in rows}
-
-    def errors(self, state: str, limit: int) -> dict[str, int]:
-        """The commonest errors of the jobs in this state, with how many jobs have each."""
-        rows = self._rows(
-            """SELECT error, count(*) AS jobs FROM jobs
-               WHERE state = :state AND run_id = :run AND error IS NOT NULL
-               GROUP BY error ORDER BY count(*) DESC, error LIMIT :limit""",
-            state=state,
-            limit=limit,
-        )
-        return {row.error: row.jobs for row in rows}

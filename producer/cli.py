@@ -9,6 +9,7 @@ from importlib import import_module
 import click
 
 from models.errors import UserError
+from producer.exit_codes import Exit
 
 YOUNG_OBJECTS = 200_000  # Between two garbage collections; at the default, they slow imports and big reports.
 
@@ -68,7 +69,7 @@ def producer() -> None:
     """
 
 
-def _fail(message: str, code: int) -> int:
+def _fail(message: str, code: int = Exit.ERROR) -> int:
     from producer.terminal import one_line
 
     click.echo(f"Error: {one_line(message, 2000)}", err=True)
@@ -89,13 +90,13 @@ def _run() -> int:
     except click.ClickException as error:
         return _fail(error.format_message(), error.exit_code)
     except click.Abort:
-        return 130
+        return Exit.INTERRUPTED
     except UserError as error:
-        return _fail(str(error), 1)
+        return _fail(str(error))
     except OSError as error:
         if error.filename:
-            return _fail(f"Cannot use {error.filename}: {error.strerror}. Check the path and its disk.", 1)
-        return _fail(f"A system call failed: {error}", 1)
+            return _fail(f"Cannot use {error.filename}: {error.strerror}. Check the path and its disk.")
+        return _fail(f"A system call failed: {error}")
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """The settings, config and models that a command works with."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from models.catalog import Catalog
 from models.config import Config, ModelEntry
@@ -43,6 +44,9 @@ class Context:
         settings = Settings.load()
         stack = None if settings.broker_url or options.dry_run else Attachment(Home.of(settings))
         return cls(settings, Config.load(settings), stack)
+
+    def folder(self, run_id: str) -> Path:
+        return self.settings.results / run_id
 
     def model(self, alias: str | None, endpoint: Endpoint | None = None) -> ModelSpec:
         """With no alias, the configured default."""

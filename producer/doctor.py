@@ -18,7 +18,7 @@ from models.errors import UserError
 from models.plural import counted
 from models.settings import Settings, environment
 from producer.context import Context
-from producer.fleet_broker import connect, masked, serves_another_database
+from producer.fleet.broker import connect, masked, serves_another_database
 from producer.terminal import console, one_line
 from worker.engine.plans import Plans
 from worker.tools import tool
@@ -74,6 +74,16 @@ def _workers(tx: Tx, settings: Settings) -> Finding:
     )
 
 
+def _schema(version: str | None, settings: Settings) -> Finding:
+    if version is None:
+        empty = "The database is empty. Run `producer migrate`, or start `producer worker`."
+        return Finding("schema", Health.FAILED if settings.broker_url else Health.WARNING, empty)
+    if schema.upgrades_unasked(version, settings):
+        return Finding("schema", Health.OK, f"{version}, which the next command upgrades to {schema.HEAD}.")
+    problem = schema.mismatch(version)
+    return Finding("schema", Health.FAILED if problem else Health.OK, problem or version)
+
+
 def _database(settings: Settings) -> tuple[list[Finding], str | None]:
     """Also the database's identity, if it has one."""
     try:
@@ -81,16 +91,11 @@ def _database(settings: Settings) -> tuple[list[Finding], str | None]:
         if database.file and not database.file.exists() and not settings.broker_url:
             return [Finding("database", Health.OK, f"{database} will be made by the first run.")], None
         with database.read() as tx:
-            found = [Finding("database", Health.OK, str(database))]
-            if (version := schema.version(tx)) is None:
-                empty = "The database is empty. Run `producer migrate`, or start `producer worker`."
-                health = Health.FAILED if settings.broker_url else Health.WARNING
-                return [*found, Finding("schema", health, empty)], None
-            if problem := schema.mismatch(version):
-                return [*found, Finding("schema", Health.FAILED, problem)], None
-            return [*found, Finding("schema", Health.OK, version), _workers(tx, settings)], fleet.database_id(
-                tx
-            )
+            version = schema.version(tx)
+            found = [Finding("database", Health.OK, str(database)), _schema(version, settings)]
+            if version != schema.HEAD:
+                return found, None
+            return [*found, _workers(tx, settings)], fleet.database_id(tx)
     except UserError as error:
         return [Finding("database", Health.FAILED, str(error))], None
 

@@ -15,9 +15,9 @@ from models import queue, runs
 from models.database import DatabaseDown
 from models.settings import Settings
 from models.stored_run import RunRecord
-from producer import views
 from producer.status import Status, take_status
 from producer.terminal import SIMULATED, console, one_line
+from producer.views.run import live, progress_line
 from producer.workload import workload
 from worker.engine.plans import Plans
 
@@ -94,7 +94,7 @@ class Follower:
             self.say(event)
         if self._console.is_terminal:
             # The last line is empty, since a ^C echoed after a full one would wrap and leave a stale row.
-            self._live.update(Group(views.live(status, self._seconds_left()), ""), refresh=True)
+            self._live.update(Group(live(status, self._seconds_left()), ""), refresh=True)
         else:
             self._print_lines(status)
         if self._progress_file:
@@ -111,4 +111,4 @@ class Follower:
                 self.say(f"Waiting: {reason}")
         if now >= self._next_line:
             self._next_line = now + LINE_SECONDS
-            self.say(views.progress_line(status))
+            self.say(progress_line(status))

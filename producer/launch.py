@@ -13,9 +13,9 @@ from models.spec import ModelSpec, RunSpec
 from models.stored_run import RunRecord
 from models.terms import Terms
 from producer.context import Context
-from producer.dry_run import print_dry_run
 from producer.options import RunOptions
 from producer.supervisor import Supervisor
+from producer.views.dry_run import print_dry_run
 from producer.workload import Draft, Revision
 from worker.tools import tool
 

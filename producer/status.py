@@ -2,20 +2,22 @@
 
 from dataclasses import asdict, dataclass
 
-from models import fleet, queue
+from models import accounts, fleet, queue
 from models.accounts import Totals
+from models.database import Tx
 from models.exchange import CHARACTERS_PER_TOKEN
 from models.frozen import Json
 from models.money import exact
 from models.runs import State
 from models.settings import Settings
 from models.stored_run import RunRecord
+from producer.exit_codes import Exit
 from producer.workload import workload
 from worker.engine.admission import Admission
 from worker.engine.plans import Plans
 
 MAX_TROUBLES = 5
-EXIT_CODES = {State.RUNNING: 0, State.PAUSED: 4, State.FAILED: 1, State.CANCELLED: 1}
+EXIT_CODES = {State.RUNNING: Exit.OK, State.PAUSED: Exit.PAUSED}
 
 
 @dataclass(frozen=True)
@@ -64,28 +66,42 @@ def run_fields(run: RunRecord, totals: Totals) -> Json:
 
 
 def exit_code(run: RunRecord) -> int:
-    return workload(run.kind).exit_code(run) if run.state is State.DONE else EXIT_CODES[run.state]
+    return (
+        workload(run.kind).exit_code(run)
+        if run.state is State.DONE
+        else EXIT_CODES.get(run.state, Exit.ERROR)
+    )
+
+
+def _in_flight(tx: Tx, run_id: str) -> list[InFlight]:
+    received = fleet.received(tx)
+    return [
+        InFlight(
+            *(job.id, job.role, job.route, job.arm, job.worker),
+            seconds=int(tx.now - job.started_at) if job.started_at else 0,
+            tokens_about=received.get(job.id, 0) // CHARACTERS_PER_TOKEN,
+        )
+        for job in queue.in_flight(tx, run_id)
+    ]
 
 
 def take_status(run: RunRecord, settings: Settings, plans: Plans | None = None) -> Status:
     with run.database.read() as tx:
-        now = tx.now
-        received = fleet.received(tx)
-        in_flight = [
-            InFlight(
-                *(job.id, job.role, job.route, job.arm, job.worker),
-                seconds=int(now - job.started_at) if job.started_at else 0,
-                tokens_about=received.get(job.id, 0) // CHARACTERS_PER_TOKEN,
-            )
-            for job in queue.in_flight(tx, run.id)
-        ]
-        workers = len(fleet.live(tx))
+        in_flight, jobs = _in_flight(tx, run.id), queue.counts(tx, run.id)
         admission = Admission(tx, plans or Plans(), settings, explaining=True)
-    waiting, jobs = list(admission.holds[run.id]), run.job_counts()
-    if admission.doubtful and not in_flight and "queued" in jobs:
-        waiting.append("jobs are not reaching their worker; `producer doctor` checks the broker")
-    if run.state is State.RUNNING:
-        retried = run.errors("waiting", MAX_TROUBLES)
-        waiting += [f"{count} to be tried again after: {error}" for error, count in retried.items()]
-    failures = run.errors("failed", MAX_TROUBLES)
-    return Status(run, run.totals(), jobs, in_flight, workers, waiting, failures, run.odd_endings())
+        waiting = list(admission.holds[run.id])
+        if admission.doubtful and not in_flight and "queued" in jobs:
+            waiting.append("jobs are not reaching their worker; `producer doctor` checks the broker")
+        if run.state is State.RUNNING:
+            retried = queue.errors(tx, run.id, "waiting", MAX_TROUBLES)
+            waiting += [f"{count} to be tried again after: {error}" for error, count in retried.items()]
+        return Status(
+            run=run,
+            totals=accounts.totals(tx, run.id),
+            jobs=jobs,
+            in_flight=in_flight,
+            workers=len(fleet.live(tx)),
+            waiting=waiting,
+            failures=queue.errors(tx, run.id, "failed", MAX_TROUBLES),
+            endings=accounts.odd_endings(tx, run.id),
+        )

@@ -12,17 +12,15 @@ from models.settings import environment
 from models.spec import RunSpec
 from models.stored_run import RunRecord
 from models.terms import Terms
-from producer import views
 from producer.context import Context
+from producer.exit_codes import Exit
 from producer.follow import Follower
 from producer.options import RunOptions
-from producer.results import print_status, write_results
-from producer.status import exit_code, take_status
+from producer.status import exit_code
 from producer.terminal import one_line, plain
+from producer.views.run import next_step, print_status
 from producer.workload import Draft
 from worker.engine.restart import restart
-
-INTERRUPTED = 130
 
 
 class Supervisor:
@@ -39,7 +37,7 @@ class Supervisor:
             self._stack.start_if_none()
         self._database = open_database(context.settings)
         if url := context.settings.broker_url:
-            from producer.fleet_broker import claim_broker
+            from producer.fleet.broker import claim_broker
 
             with self._database.read() as tx:
                 database_id = fleet.database_id(tx)
@@ -73,17 +71,18 @@ class Supervisor:
             self._follow()
         if self._stack:
             self._stack.close()
-        run = RunRecord.load(self._database, self._run_id)
-        if not self._options.detach and self._interrupts < 2:
+        run, options = RunRecord.load(self._database, self._run_id), self._options
+        if not options.detach and self._interrupts < 2:
+            from producer.results import write_results
+
             write_results(self._context, run)
-        status = take_status(run, self._context.settings)
-        if self._options.as_json or not self._options.detach:
-            print_status(self._context, status, as_json=self._options.as_json)
-        else:
+        if options.detach and not options.as_json:
             click.echo(f"Started {run.id}. To follow it: producer watch {run.id}")
-        if self._options.as_json and run.state is not runs.State.DONE and run.reason:
-            click.echo(f"{one_line(run.reason, 600)} {views.next_step(status) or ''}", err=True)
-        return INTERRUPTED if self._interrupts and run.state is not runs.State.DONE else exit_code(run)
+        else:
+            status = print_status(self._context, run, as_json=options.as_json)
+            if options.as_json and run.state is not runs.State.DONE and run.reason:
+                click.echo(f"{one_line(run.reason, 600)} {next_step(status) or ''}", err=True)
+        return Exit.INTERRUPTED if self._interrupts and run.state is not runs.State.DONE else exit_code(run)
 
     def _follow(self) -> None:
         run = RunRecord.load(self._database, self._run_id)

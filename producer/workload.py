@@ -14,6 +14,7 @@ from models.frozen import Json
 from models.spec import Kind, RunSpec
 from models.stored_run import RunRecord
 from producer.context import Context
+from producer.exit_codes import Exit
 
 # Each module has a `WORKLOAD`. They are imported on first use.
 MODULES = {
@@ -74,10 +75,10 @@ class Workload:
 
     fields: Callable[[RunRecord], Json]  # Added to the `--json` object.
     board: Callable[[RunRecord], RenderableType]  # The live view and `status`; at most 80 columns.
-    events: Callable[[RunRecord], list[str]]  # Milestones so far, one line each; each is printed once.
     closing: Callable[[RunRecord], RenderableType]  # What the user reads when the run stops.
     write: Callable[[RunRecord, Path], None]  # Fills the run's folder, except `ledger/` and the report.
-    exit_code: Callable[[RunRecord], int] = lambda run: 0  # For a run that is done: 0, or 3.
+    events: Callable[[RunRecord], list[str]] = lambda run: []  # Milestones so far; each is printed once.
+    exit_code: Callable[[RunRecord], Exit] = lambda run: Exit.OK  # For a run that is done.
     share_done: Callable[[RunRecord], float] = _share_of_lanes  # From 0 to 1, for the time left.
     # Applies those of its command module's `RESUME_OPTIONS` that the user gave, by parameter name.
     revise: Callable[[Context, RunRecord, dict[str, Any]], Revision] | None = None

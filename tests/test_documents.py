@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from models.errors import UserError
-from producer.documents import MAX_BYTES, read_problem, read_reference
-from producer.tex.inputs import MAX_DEPTH
-from producer.tex.macros import expand, split_macros
-from producer.tex.theorems import pick_theorem
+from producer.inputs.documents import MAX_BYTES, read_problem, read_reference
+from producer.inputs.tex.inputs import MAX_DEPTH
+from producer.inputs.tex.macros import expand, split_macros
+from producer.inputs.tex.theorems import pick_theorem
 from tests.support.needs import ROOT
 
 PAPER = r"""

@@ -1,7 +1,7 @@
 import pytest
 
 from models.errors import UserError
-from producer.subjects import load_subject, shipped_subjects
+from producer.inputs.subjects import load_subject, shipped_subjects
 
 FAMILY = '[[families]]\nname = "Knots"\nidea = "Compute an invariant."\n'
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib import import_module
 
 from models.frozen import Json
-from worker.providers.base import Stop
+from worker.stop import Stop
 
 # Each module has a `TOOL`. They are imported on first use.
 MODULES = {"python": "worker.sandbox.python", "lean": "worker.lean.tool"}

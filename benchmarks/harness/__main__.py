@@ -18,7 +18,7 @@ from benchmarks.harness import latency, load, side_by_side, standalone
 from benchmarks.harness.bench import Bench, Figure, Unsound
 from benchmarks.harness.processes import adopt_orphans, kill_descendants
 from models.errors import UserError
-from producer.records import read_records
+from producer.inputs.records import read_records
 from producer.sweep.problems import read_problems
 from producer.terminal import SIMULATED
 

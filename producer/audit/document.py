@@ -3,7 +3,8 @@
 from models.stored_run import RunRecord
 from producer.audit.findings import Findings, PlacedGap
 from producer.terminal import SIMULATED, plain
-from worker.proof.accounts import audit_account, bullets, certificate_account, fenced, paragraphs, titled
+from worker.proof.accounts import audit_account, certificate_account
+from worker.proof.markdown import bullets, fenced, paragraphs, titled
 from worker.proof.records import Hunt
 
 QUOTED_LINES = 8  # Of a gap's span: enough to find the place.
@@ -22,7 +23,7 @@ def _gap(placed: PlacedGap, lines: list[str]) -> str:
 
 def markdown(run: RunRecord) -> str:
     found = Findings.of(run)
-    hunt, lines = found.review.hunt or Hunt(), found.params.candidate.text.split("\n")
+    hunt, lines = found.scrutiny.hunt or Hunt(), found.params.candidate.text.split("\n")
     # The gaps have their own section, where they carry the line numbers of the user's files.
     readings = (audit.model_copy(update={"gaps": (), "replaces": None}) for audit in found.audits)
     text = paragraphs(

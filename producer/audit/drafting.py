@@ -3,20 +3,18 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from models.errors import UserError
 from models.spec import Kind, RunSpec
 from producer.audit.manuscript import read_manuscript
 from producer.context import Context
-from producer.documents import read_problem
+from producer.inputs.documents import read_problem
+from producer.inputs.subjects import load_subject
 from producer.options import Endpoint
-from producer.search.casting import build_cast
-from producer.search.drafting import INSTRUCTION_BYTES
-from producer.search.estimate import estimate
-from producer.search.prompts import checked_prompts
-from producer.subjects import load_subject
+from producer.roles.casting import build_cast
+from producer.roles.estimate import estimate, fitting_bytes
+from producer.roles.prompts import checked_prompts
 from producer.workload import Draft
-from worker.proof.audit import MAX_CHECKS, PANEL_SIZE, numbered
-from worker.proof.cast import Cast, Role
+from worker.proof.audit import MAX_CHECKS, PANEL_SIZE
+from worker.proof.cast import Role
 from worker.proof.choices import Choices
 from worker.proof.hunter import EXPERIMENTS, MAX_CERTIFICATES
 from worker.proof.manuscript import AuditParams
@@ -32,18 +30,6 @@ class Flags:
     final_auditors: int | None
     subject: str | None
     prompts: Path | None
-
-
-def fitting_bytes(cast: Cast, problem: str, proof: str, name: str) -> int:
-    """The size of both in a prompt. Neither may be cut, so a model that lacks the room is refused."""
-    size = len((problem + numbered(proof)).encode())
-    for part in (part for parts in cast.parts.values() for part in parts):
-        if size + INSTRUCTION_BYTES > part.room:
-            raise UserError(
-                f"{name} and its problem do not fit {part.model} ({part.context:,} tokens). "
-                "Shorten them, lower --max-tokens, or choose a model with a longer context."
-            )
-    return size
 
 
 def draft(context: Context, flags: Flags, choices: Choices, endpoint: Endpoint) -> Draft:

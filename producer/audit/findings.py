@@ -1,6 +1,5 @@
 """What an audit has found so far, with each gap placed in the user's own files."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from models.frozen import Json
@@ -8,7 +7,7 @@ from models.plural import counted
 from models.stored_run import RunRecord
 from producer.audit.manuscript import Origins, Place
 from worker.proof.evidence import Evidence
-from worker.proof.manuscript import AuditParams, Outcome, Review
+from worker.proof.manuscript import AuditParams, Outcome, Scrutiny
 from worker.proof.records import Audit, Finding, Gap, Ruling, Verdict
 
 
@@ -36,26 +35,20 @@ class PlacedGap:
         }
 
 
-def _seated(audit: Audit | None) -> Iterator[Audit]:
-    while audit:
-        yield audit
-        audit = audit.replaces
-
-
 @dataclass(frozen=True)
 class Findings:
     params: AuditParams
     origins: Origins
-    review: Review
+    scrutiny: Scrutiny
 
     @classmethod
     def of(cls, run: RunRecord) -> "Findings":
         params = AuditParams.model_validate(run.spec.params)
-        return cls(params, Origins.model_validate(run.material()), Review.of(run))
+        return cls(params, Origins.model_validate(run.material()), Scrutiny.of(run))
 
     @property
     def audits(self) -> tuple[Audit, ...]:
-        return self.review.panel.audits if self.review.panel else ()
+        return self.scrutiny.panel.audits if self.scrutiny.panel else ()
 
     @property
     def gaps(self) -> list[PlacedGap]:
@@ -63,14 +56,14 @@ class Findings:
         gaps = [
             PlacedGap(gap, number, self.origins.places(gap.lines))
             for number, seat in enumerate(self.audits, 1)
-            for audit in _seated(seat)
+            for audit in reversed(seat.sittings)
             for gap in audit.gaps
         ]
         return sorted(gaps, key=lambda each: (not each.gap.stands, each.gap.lines or (0, 0)))
 
     @property
     def evidence(self) -> list[Evidence]:
-        certificates = self.review.hunt.certificates if self.review.hunt else ()
+        certificates = self.scrutiny.hunt.certificates if self.scrutiny.hunt else ()
         held = {
             Evidence.AUDITED: any(not audit.fault for audit in self.audits),
             Evidence.CERTIFICATE: any(each.finding is Finding.REFUTED for each in certificates),
@@ -84,12 +77,12 @@ class Findings:
             Outcome.PASSED: "Passed. This is the judgement of models, not a formal check.",
             Outcome.REJECTED: "Rejected.",
             Outcome.INCONCLUSIVE: "Inconclusive, which is not a pass.",
-        }[self.review.outcome]
+        }[self.scrutiny.outcome]
 
     def summary(self) -> list[str]:
         """One line for each thing that has come back."""
         lines = []
-        if hunt := self.review.hunt:
+        if hunt := self.scrutiny.hunt:
             found = [f"Counterexample to {each.target}: {each.finding}." for each in hunt.standing]
             lines += [f"No hunt: {hunt.fault}."] if hunt.fault else found or ["No counterexample was found."]
         if self.audits:
@@ -102,7 +95,7 @@ class Findings:
         return lines
 
     def fields(self) -> Json:
-        hunt = self.review.hunt
+        hunt = self.scrutiny.hunt
         return {
             "evidence": self.evidence,
             "summary": self.summary(),

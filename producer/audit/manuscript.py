@@ -6,8 +6,8 @@ from pathlib import Path
 
 from models.errors import UserError
 from models.frozen import Frozen
-from producer.documents import MAX_BYTES, file_text, is_tex
-from producer.tex.inputs import expand_inputs
+from producer.inputs.documents import MAX_BYTES, file_text, is_tex
+from producer.inputs.tex.inputs import expand_inputs
 
 # Lines are traced through the expansion of inputs by marks, which no file can hold: text has no NUL.
 _MARK = re.compile("\0(\\d+)\0")

@@ -11,6 +11,7 @@ from rich.text import Text
 from models.stored_run import RunRecord
 from producer.audit.document import markdown
 from producer.audit.findings import Findings
+from producer.exit_codes import Exit
 from producer.terminal import one_line, plain
 from producer.workload import Workload
 from worker.proof.manuscript import Outcome
@@ -29,7 +30,7 @@ def _board(run: RunRecord) -> RenderableType:
 def _closing(run: RunRecord) -> RenderableType:
     found = Findings.of(run)
     parts: list[RenderableType] = [
-        Text(found.headline, _STYLES.get(found.review.outcome or Outcome.INCONCLUSIVE, "bold yellow")),
+        Text(found.headline, _STYLES.get(found.scrutiny.outcome or Outcome.INCONCLUSIVE, "bold yellow")),
         *map(Text, map(one_line, found.summary())),
     ]
     for placed in found.gaps:
@@ -47,8 +48,7 @@ def _write(run: RunRecord, folder: Path) -> None:
 WORKLOAD = Workload(
     fields=lambda run: Findings.of(run).fields(),
     board=_board,
-    events=lambda run: [],
     closing=_closing,
     write=_write,
-    exit_code=lambda run: 0 if run.outcome == Outcome.PASSED else 3,
+    exit_code=lambda run: Exit.OK if run.outcome == Outcome.PASSED else Exit.NOT_PROVED,
 )

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from models.stored_run import RunRecord
 from producer.calibrate.figures import Figures, figures, panel_of
 from producer.terminal import SIMULATED, one_line, plain
-from worker.proof.accounts import bullets, paragraphs, titled
 from worker.proof.calibration import CalibrationParams, Sitting, sittings
 from worker.proof.cast import Role
+from worker.proof.markdown import bullets, paragraphs, titled
 
 HEADER = ("Passes", "False accepts", "False rejects", "Unread", "Cost")
 

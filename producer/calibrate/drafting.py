@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from models.spec import Kind, RunSpec
-from producer.audit.drafting import fitting_bytes
 from producer.calibrate.graded import read_graded
 from producer.context import Context
+from producer.inputs.subjects import load_subject
 from producer.options import Endpoint
-from producer.search.casting import build_cast
-from producer.search.estimate import estimate
-from producer.search.prompts import checked_prompts
-from producer.subjects import load_subject
+from producer.roles.casting import build_cast
+from producer.roles.estimate import estimate, fitting_bytes
+from producer.roles.prompts import checked_prompts
 from producer.workload import Draft
 from worker.proof.audit import PANEL_SIZE
 from worker.proof.calibration import PROOFS, CalibrationParams

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from producer.records import Record, column_key, read_records
+from producer.inputs.records import Record, column_key, read_records
 from worker.proof.calibration import GradedProof
 
 TOP_RATING = 7  # The olympiad scale.

@@ -52,7 +52,6 @@ def _write(run: RunRecord, folder: Path) -> None:
 WORKLOAD = Workload(
     fields=_fields,
     board=lambda run: _table(Calibration.of(run)),
-    events=lambda run: [],
     closing=_closing,
     write=_write,
 )

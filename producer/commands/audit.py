@@ -7,7 +7,7 @@ import click
 
 from producer.commands.submit import MAX_FINAL_AUDITORS
 from producer.options import Endpoint, RunOptions, endpoint_options, run_options
-from producer.search.options import cast_options, take_cast_flags
+from producer.roles.options import cast_options, take_cast_flags
 
 PATH = click.Path(path_type=Path)
 SEATS = click.IntRange(1, MAX_FINAL_AUDITORS)
@@ -43,7 +43,7 @@ def audit(endpoint: Endpoint, options: RunOptions, **given: Any) -> int:
     context = Context.for_run(options)
     from producer.audit.drafting import Flags, draft
     from producer.launch import launch
-    from producer.search.casting import choose
+    from producer.roles.casting import choose
 
     choices = choose(context, **take_cast_flags(given))
     return launch(context, draft(context, Flags(**given), choices, endpoint), options)

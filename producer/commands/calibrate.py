@@ -6,7 +6,7 @@ import click
 
 from producer.commands.audit import PATH, SEATS, prompts_option, subject_option
 from producer.options import Endpoint, RunOptions, endpoint_options, run_options
-from producer.search.options import cast_options, take_cast_flags
+from producer.roles.options import cast_options, take_cast_flags
 
 
 @click.command()
@@ -42,7 +42,7 @@ def calibrate(endpoint: Endpoint, options: RunOptions, **given: Any) -> int:
     context = Context.for_run(options)
     from producer.calibrate.drafting import Flags, draft
     from producer.launch import launch
-    from producer.search.casting import choose
+    from producer.roles.casting import choose
 
     choices = choose(context, **take_cast_flags(given))
     return launch(context, draft(context, Flags(**given), choices, endpoint), options)

@@ -15,20 +15,18 @@ def pause(run: str | None, as_json: bool) -> None:
     """Start no more calls. Those in flight finish and are stored."""
     from models import runs
     from models.errors import UserError
-    from models.stored_run import RunRecord
     from producer.context import Context
     from producer.opening import open_run
-    from producer.results import print_status
-    from producer.status import take_status
+    from producer.views.run import print_status
 
     context = Context.load()
     record = open_run(context, run)
     with record.database.write() as tx:
         runs.stop(tx, record.id, runs.State.PAUSED, "Paused on request.")
-    record = RunRecord.load(record.database, record.id)
+    record = record.afresh()
     if record.state is not runs.State.PAUSED:
         raise UserError(f"Run {record.id} is {record.state}, so there is nothing to pause.")
-    print_status(context, take_status(record, context.settings), as_json=as_json)
+    print_status(context, record, as_json=as_json)
 
 
 @click.command()
@@ -41,11 +39,9 @@ def cancel(run: str | None, as_json: bool) -> None:
     from models import queue, runs
     from models.errors import UserError
     from models.settings import environment
-    from models.stored_run import RunRecord
     from producer.context import Context
     from producer.opening import open_run
-    from producer.results import print_status
-    from producer.status import take_status
+    from producer.views.run import print_status
     from worker.engine.recall import recall
 
     context = Context.load()
@@ -61,5 +57,4 @@ def cancel(run: str | None, as_json: bool) -> None:
                 break
         time.sleep(POLL_SECONDS)
     recall(record.database, record.id, environment())
-    record = RunRecord.load(record.database, record.id)
-    print_status(context, take_status(record, context.settings), as_json=as_json)
+    print_status(context, record.afresh(), as_json=as_json)

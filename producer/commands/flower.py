@@ -16,6 +16,6 @@ def flower(address: str, port: int) -> None:
       producer flower
       PROOFMILL_FLOWER_PASSWORD=... producer flower --address 0.0.0.0
     """
-    from producer.fleet_monitor import serve_flower
+    from producer.fleet.flower import serve_flower
 
     serve_flower(address, port)

@@ -15,7 +15,7 @@ from producer.options import as_json, progress_file, run_argument
 def runs(limit: int, as_json: bool) -> None:
     """List runs, newest first."""
     from producer.context import Context
-    from producer.run_list import print_runs
+    from producer.views.runs import print_runs
 
     print_runs(Context.load(), limit, as_json=as_json)
 
@@ -30,11 +30,10 @@ def status(run: str | None, as_json: bool) -> None:
     """
     from producer.context import Context
     from producer.opening import open_run
-    from producer.results import print_status
-    from producer.status import take_status
+    from producer.views.run import print_status
 
     context = Context.load()
-    print_status(context, take_status(open_run(context, run), context.settings), as_json=as_json)
+    print_status(context, open_run(context, run), as_json=as_json)
 
 
 @click.command()
@@ -50,8 +49,9 @@ def watch(run: str | None, as_json: bool, progress_file: str | None) -> int:
     from producer.context import Context
     from producer.follow import Follower
     from producer.opening import mend_dead_stack, open_run
-    from producer.results import print_status, write_results
-    from producer.status import exit_code, take_status
+    from producer.results import write_results
+    from producer.status import exit_code
+    from producer.views.run import print_status
 
     context = Context.load()
     record = open_run(context, run)
@@ -61,9 +61,9 @@ def watch(run: str | None, as_json: bool, progress_file: str | None) -> int:
         return True
 
     Follower(record, context.settings, progress_file).until_stopped(each_poll)
-    record = RunRecord.load(record.database, record.id)
+    record = record.afresh()
     write_results(context, record)
-    print_status(context, take_status(record, context.settings), as_json=as_json)
+    print_status(context, record, as_json=as_json)
     return exit_code(record)
 
 
@@ -79,9 +79,9 @@ def show(job: int | None, run: str | None, as_json: bool) -> None:
       producer show        # lists the latest run's jobs, with their numbers
       producer show 17
     """
-    from producer import job_view
     from producer.context import Context
     from producer.opening import open_run, open_runs
+    from producer.views import job as job_view
 
     context = Context.load()
     if job is None:

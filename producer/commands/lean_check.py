@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from producer.exit_codes import Exit
 from producer.options import as_json
 
 _FILE = click.Path(path_type=Path)
@@ -35,11 +36,11 @@ def lean_check(
     """
     from models.errors import UserError
     from models.textfile import read_text
+    from producer.inputs.lean import MAX_SOURCE_BYTES, project_folder
     from producer.terminal import console, plain
     from worker.lean.gate import check
-    from worker.lean.preflight import MAX_SOURCE_BYTES, project_folder
     from worker.lean.verdict import Fault, Submission
-    from worker.providers.base import Stop
+    from worker.stop import Stop
 
     submission = Submission(
         challenge=read_text(challenge, "challenge", MAX_SOURCE_BYTES),
@@ -59,4 +60,4 @@ def lean_check(
         click.echo(f"Axioms: {', '.join(verdict.axioms) or 'none'}.")
     else:
         click.echo(plain(f"Rejected (Lean {verdict.lean_version}): {verdict.complaint}"))
-    return 0 if verdict.accepted else 3
+    return Exit.OK if verdict.accepted else Exit.NOT_PROVED

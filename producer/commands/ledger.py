@@ -42,9 +42,9 @@ def ledger(
     from models.stored_run import RunRecord
     from producer.context import Context
     from producer.ledger_export import write_rows, write_totals
-    from producer.ledger_view import print_ledger
     from producer.opening import open_runs
     from producer.status import run_fields
+    from producer.views.ledger import print_ledger
 
     if (run and every_run) or (form and as_json):
         raise click.UsageError("Give a run or --all, and --format or --json, but not both of either pair")

@@ -20,7 +20,7 @@ def models(as_json: bool) -> None:
       producer models --json
     """
     from producer.context import Context
-    from producer.model_list import describe, show
+    from producer.views.models import describe, show
 
     listing = describe(Context.load().config)
     if as_json:

@@ -28,7 +28,7 @@ def worker(concurrency: int, verbose: bool) -> None:
       export PROOFMILL_DATABASE_URL=postgresql://proofmill:PASSWORD@HOST/proofmill
       DEEPSEEK_API_KEY=... producer worker --concurrency 200
     """
-    from producer.fleet_worker import run_worker
+    from producer.fleet.worker import run_worker
 
     run_worker(concurrency, verbose=verbose)
 

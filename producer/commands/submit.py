@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from producer.options import Endpoint, RunOptions, endpoint_options, run_options
-from producer.search.options import CAST_OPTIONS, cast_options, take_cast_flags
+from producer.roles.options import CAST_OPTIONS, cast_options, take_cast_flags
 
 MAX_EXPLORERS = 64  # The manager must be able to read every route in one prompt.
 MAX_ROUNDS = 100
@@ -109,8 +109,9 @@ def submit(
 
     context = Context.for_run(options)
     from producer.launch import launch
-    from producer.search.casting import choose
-    from producer.search.drafting import Flags, draft, inherit
+    from producer.roles.casting import choose
+    from producer.search.drafting import Flags, draft
+    from producer.search.stored import inherit
 
     choices = choose(context, **take_cast_flags(given))
     inheritance = None

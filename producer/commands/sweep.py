@@ -130,4 +130,4 @@ def rescore(run: str | None, as_json: bool, **flags: Any) -> None:
 
     context = Context.load()
     stored = open_run(context, run)
-    show_rescored(stored, _given(flags), context.settings.results / stored.id, as_json)
+    show_rescored(stored, _given(flags), context.folder(stored.id), as_json)

@@ -10,7 +10,7 @@ from decimal import Decimal
 
 from dateutil import parser
 
-from producer.records import Record
+from producer.inputs.records import Record
 
 _COUNT = re.compile(r"\d{1,15}(?:[.,]0{1,2})?|\d{1,3}(?:[,.' \u00a0\u202f]\d{3}){1,4}")
 _MONEY = re.compile(r"-?\d{1,12}(?:[.,]\d{1,30})?(?:[eE][-+]?\d\d?)?")

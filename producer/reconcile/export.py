@@ -13,9 +13,9 @@ from pathlib import Path, PurePosixPath
 
 from models.errors import UserError
 from models.textfile import decode, read_bytes
+from producer.inputs.records import Record, column_key, parse_records
 from producer.reconcile import cells
 from producer.reconcile.prices import CNY, USD, billed_name, currency_of
-from producer.records import Record, column_key, parse_records
 
 MAX_BYTES = 20_000_000  # Packed, and again unpacked. A month by the hour on fifty keys is under half of it.
 MAX_ROUNDING = Decimal("0.005")

@@ -6,11 +6,11 @@ from markupsafe import Markup
 
 from models.stored_run import RunRecord
 from producer.audit.findings import Findings
+from producer.inputs.tex.macros import split_macros
 from producer.report.margins import text_tools
 from producer.report.markdown import without_preamble
 from producer.report.rendering import render
 from producer.report.typeset import Typesetter
-from producer.tex.macros import split_macros
 from worker.proof.records import Gap
 
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from latex2mathml.symbols_parser import convert_symbol
 from markdown_it.token import Token
 
+from producer.inputs.tex.macros import Macro, expand
 from producer.report.markdown import Formula, Masked, parser
 from producer.report.math_style import self_contained
 from producer.report.mathml import mathml
 from producer.terminal import plain
-from producer.tex.macros import Macro, expand
 
 MAX_LIST_DEPTH = 4  # LaTeX stops at a deeper list.
 

@@ -17,9 +17,7 @@ class Row:
 
 def sittings(audits: Sequence[Audit]) -> list[Audit]:
     """Each audit, after the undecided ones that held its seat before."""
-    return [
-        each for audit in audits for each in (*sittings([audit.replaces] if audit.replaces else []), audit)
-    ]
+    return [each for audit in audits for each in audit.sittings]
 
 
 def margins(typesetter: Typesetter, text: str, audits: Sequence[Audit]) -> list[Row]:

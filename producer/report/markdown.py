@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
+from producer.inputs.tex.macros import Macro, split_macros
 from producer.terminal import plain
-from producer.tex.macros import Macro, split_macros
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

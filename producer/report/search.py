@@ -12,17 +12,17 @@ from producer.report.markdown import without_preamble
 from producer.report.rendering import figure, render
 from producer.report.route_map import route_map, tone_of
 from producer.report.typeset import Typesetter
+from producer.search.stored import picture_of
 from producer.terminal import SIMULATED
 from worker.proof.accounts import verdict_of
 from worker.proof.evidence import result_of
-from worker.proof.params import SearchParams
-from worker.proof.picture import fold, route_key
+from worker.proof.picture import route_key
 
 MAP_CAPTION = "Green passed the final audit, red has an objection that stands, and amber only added lemmas."
 
 
 def findings(run: RunRecord, folder: Path) -> Markup:
-    picture = fold(SearchParams.model_validate(run.spec.params), run)
+    picture = picture_of(run)
     result = result_of(picture)
     macros, problem = without_preamble(picture.params.problem)
     if picture.winner:

@@ -2,20 +2,19 @@
 
 import click
 
-from models.runs import State
 from producer.context import Context
+from producer.exit_codes import Exit
 from producer.launch import resume_run
 from producer.opening import open_run
 from producer.options import RunOptions
-from producer.search.drafting import picture_of
 from producer.search.steering import revise
-from producer.status import EXIT_CODES
+from producer.search.stored import picture_of
 from producer.workload import Draft
 
 
 def confirm(context: Context, drafted: Draft, options: RunOptions, code: int) -> int:
     """Takes the exit code of the run so far, and returns the command's."""
-    if code != EXIT_CODES[State.PAUSED]:
+    if code != Exit.PAUSED:
         return code
     run = open_run(context, None)
     # If another run has been started meanwhile, the pause has already said how to approve this one.

@@ -9,31 +9,29 @@ from typing import Literal
 
 from models.errors import UserError
 from models.spec import Kind, ModelSpec, RunSpec
-from models.stored_run import RunRecord
 from models.textfile import decode
 from producer.context import Context
-from producer.documents import read_problem, read_reference
+from producer.inputs.documents import read_problem, read_reference
+from producer.inputs.lean import lean_params
+from producer.inputs.subjects import load_subject
 from producer.options import Endpoint
-from producer.search.casting import build_cast
-from producer.search.estimate import AUTO_ROUNDS, WORKING_BYTES, estimate, reservation, search_calls
-from producer.search.prompts import checked_prompts
-from producer.subjects import load_subject
+from producer.roles.casting import build_cast
+from producer.roles.estimate import INSTRUCTION_BYTES, WORKING_BYTES, estimate, reservation
+from producer.roles.prompts import checked_prompts
+from producer.search.calls import AUTO_ROUNDS, search_calls
 from producer.workload import Draft
-from worker.lean.preflight import lean_params
 from worker.proof.asking import READS_REFERENCES
 from worker.proof.cast import Role
 from worker.proof.choices import Choice, Choices
 from worker.proof.formalizer_records import LeanParams
 from worker.proof.params import Action, Aim, Inheritance, SearchParams, Steer
-from worker.proof.picture import Picture, Status, fold
-from worker.proof.route_records import DeadRoute, Family
+from worker.proof.route_records import Family
 from worker.proof.sections import quote
 
 Rounds = int | Literal["auto"]
 
 MAX_REFERENCE_BYTES = 2_000_000  # More than half of the largest context, which is all that they may fill.
 MAX_HINT_BYTES = 20_000  # Hints are never trimmed; a longer text belongs in --reference.
-INSTRUCTION_BYTES = 9_000  # The longest of our own prompts, with room for a short proof.
 STRONGEST = "max"  # The effort of a baseline, where its model has it.
 
 
@@ -57,30 +55,6 @@ class Flags:
     lean: bool = False
     lean_statement: Path | None = None
     lean_project: Path | None = None
-
-
-def picture_of(run: RunRecord) -> Picture:
-    return fold(SearchParams.model_validate(run.spec.params), run)
-
-
-def inherit(run: RunRecord) -> Inheritance:
-    if run.spec.kind is not Kind.SEARCH:
-        raise UserError(
-            f"--from needs a proof search, and {run.id} is a run of {run.spec.kind}. Name another."
-        )
-    picture = picture_of(run)
-    older = picture.params.inheritance
-    dead = [
-        DeadRoute(route=route.name, family=route.family, obstacle=route.gap)
-        for route in picture.routes.values()
-        if route.status is Status.BLOCKED
-    ]
-    return Inheritance(
-        run=run.id,
-        lemmas=tuple(picture.audited.values()),
-        dead_routes=(*(older.dead_routes if older else ()), *dead),
-        routes=len(picture.routes) + (older.routes if older else 0),
-    )
 
 
 def hints_for(hints: Sequence[str], number: int) -> tuple[Steer, ...]:

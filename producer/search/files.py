@@ -5,22 +5,19 @@ from pathlib import Path
 from textwrap import indent
 
 from models.stored_run import RunRecord
-from producer.search.drafting import picture_of
+from producer.search.stored import picture_of
 from producer.terminal import SIMULATED, plain
 from worker.proof.accounts import (
     audit_account,
-    bullets,
     certificate_account,
     execution_account,
-    fenced,
     hunt_account,
-    paragraphs,
     round_account,
-    titled,
 )
 from worker.proof.audit import numbered
 from worker.proof.bank import proved, stated
 from worker.proof.evidence import result_of, statement_certificate
+from worker.proof.markdown import bullets, fenced, paragraphs, titled
 from worker.proof.picture import Picture, Route
 from worker.proof.records import Examination
 from worker.proof.route_records import RouteRound

@@ -7,9 +7,10 @@ from models.errors import UserError
 from models.plural import counted
 from models.stored_run import RunRecord
 from producer.context import Context
-from producer.search.casting import build_cast, choose
-from producer.search.drafting import Rounds, funded, hints_for, picture_of, roles_for
-from producer.search.options import take_cast_flags
+from producer.roles.casting import build_cast, choose
+from producer.roles.options import take_cast_flags
+from producer.search.drafting import Rounds, funded, hints_for, roles_for
+from producer.search.stored import picture_of
 from producer.workload import Revision
 from worker.proof.params import Action, Steer
 from worker.proof.picture import Picture, Status

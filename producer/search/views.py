@@ -10,7 +10,7 @@ from rich.text import Text
 from models.jobs import JobSummary
 from models.plural import counted
 from models.stored_run import RunRecord
-from producer.search.drafting import picture_of
+from producer.search.stored import picture_of
 from producer.terminal import one_line, plain
 from worker.proof.accounts import verdict_of
 from worker.proof.asking import CALL_FAILED

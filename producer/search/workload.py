@@ -2,15 +2,14 @@
 
 from models.frozen import Json
 from models.stored_run import RunRecord
+from producer.exit_codes import Exit
 from producer.search import files, views
-from producer.search.drafting import picture_of
-from producer.search.estimate import AUTO_ROUNDS
+from producer.search.calls import AUTO_ROUNDS
 from producer.search.steering import revise
+from producer.search.stored import picture_of
 from producer.workload import Workload
 from worker.proof.accounts import verdict_of
 from worker.proof.evidence import Outcome, result_of
-
-NO_COMPLETE_PROOF = 3
 
 
 def _fields(run: RunRecord) -> Json:
@@ -48,7 +47,7 @@ WORKLOAD = Workload(
     events=views.events,
     closing=views.closing,
     write=files.write,
-    exit_code=lambda run: NO_COMPLETE_PROOF if run.outcome == Outcome.UNRESOLVED else 0,
+    exit_code=lambda run: Exit.NOT_PROVED if run.outcome == Outcome.UNRESOLVED else Exit.OK,
     share_done=_share_done,
     revise=revise,
 )

@@ -25,7 +25,7 @@ class AnswerKeys:
                     item["prompt"]: item["reference"]
                     for run in active
                     if run.simulated and run.kind is Kind.SWEEP
-                    for source in {sweep.source.key for sweep in Batch.model_validate(run.spec.params).sweeps}
+                    for source in {sweep.source.key for sweep in Batch.of(run.spec).sweeps}
                     for item in run.items(source)
                 }
             return self._keys.get(prompt)

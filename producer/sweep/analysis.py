@@ -109,5 +109,5 @@ _ANALYSES = WeakKeyDictionary[RunRecord, Analysis]()
 
 def analyse(run: RunRecord) -> Analysis:
     if run not in _ANALYSES:
-        _ANALYSES[run] = analyse_results(run, Batch.model_validate(run.spec.params), run.results())
+        _ANALYSES[run] = analyse_results(run, Batch.of(run.spec), run.results())
     return _ANALYSES[run]

@@ -17,7 +17,7 @@ from worker.sweep.design import StopRule, Ties
 
 COUNTDOWN_SIZES = {"countdown5": 5, "countdown6": 6, "countdown7": 7}
 SUITES = (*COUNTDOWN_SIZES, "gsm8k", "math500", "custom")
-MAX_ITEMS = 100_000  # A run stores its items as one document.
+MAX_ITEMS = 100_000  # The producer holds them all while it drafts the run, and again for the analysis.
 MAX_SWEEPS = 200  # Each loads its suite before the run starts.
 _FILE_OPTIONS = ("data", "columns", "answers", "grader")
 

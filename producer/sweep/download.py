@@ -1,11 +1,11 @@
 """Public suites are downloaded once, and used only if their checksum holds."""
 
 import hashlib
-import os
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from models.errors import UserError
+from models.settings import cache_folder
 
 MAX_BYTES = 5_000_000  # Both suites are under 1 MB.
 TIMEOUT_SECONDS = 30
@@ -28,7 +28,7 @@ def _fetch(url: str) -> bytes:
 
 
 def cached_download(name: str, url: str, sha256: str) -> Path:
-    path = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "proofmill" / name
+    path = cache_folder() / name
     if path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == sha256:
         return path
     data = _fetch(url)

@@ -154,7 +154,7 @@ def _extended(sweep: Sweep, given: Json, run: RunRecord, grown: dict[str, list[J
 
 def revise(run: RunRecord, given: dict[str, Any]) -> Revision:
     """Only ever asks for more, so every sample already bought or on its way is still read."""
-    batch = Batch.model_validate(run.spec.params)
+    batch = Batch.of(run.spec)
     grown: dict[str, list[Json]] = {}
     sweeps = [_extended(sweep, given, run, grown) for sweep in batch.sweeps]
     return Revision(run.spec.model_copy(update={"params": _batch(sweeps, batch.cues).stored()}), grown)

@@ -34,6 +34,11 @@ def own_command(command: str) -> Grader:
     return Grader(answers=Answers.COMMAND, command=tuple(words), sha256=_hash(settings, files))
 
 
+def check_only_one(command: str | None, answers: str | None) -> None:
+    if command and answers:
+        raise UserError("--grader replaces the built-in grading. Leave out --answers.")
+
+
 def grade_key(item: Item, grader: Grader) -> Ballot:
     """How the grader takes a reply that gives the answer key itself."""
     ballot = grading.grade(Reply(text=rf"\boxed{{{item.reference}}}", finish=Finish.STOP), item, grader)

@@ -4,6 +4,8 @@ from bisect import bisect_left
 from math import ceil, comb, sqrt
 from statistics import NormalDist
 
+from models.plural import counted
+
 LEVEL = 0.05  # The chance of a false lead, shared among all pairs of arms.
 POWER = 0.8  # The chance of seeing a difference that is there.
 DISAGREEMENT = 0.2  # The share of items on which two arms are assumed to differ.
@@ -33,7 +35,7 @@ def _smallest(items: int, arms: int) -> str:
 
 def in_words(items: int, arms: int) -> str:
     pair, every = _smallest(items, 2), _smallest(items, arms)
-    words = f"With {items:,} item{'s' * (items != 1)}, the smallest gap that shows reliably is {pair}"
+    words = f"With {counted(items, 'item')}, the smallest gap that shows reliably is {pair}"
     if every != pair:
         words += f" for two arms alone, and {every} among {arms} arms"
     if aim := next((aim for aim in AIMS if items_for(aim, arms) > items), None):

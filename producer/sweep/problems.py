@@ -9,7 +9,7 @@ from itertools import takewhile
 from string import ascii_uppercase
 
 from models.errors import UserError
-from producer.records import Record, column_key
+from producer.inputs.records import Record, column_key
 from worker.sweep.design import Answers
 from worker.sweep.grading import choice
 from worker.sweep.numerals import plain_number

@@ -25,8 +25,7 @@ from worker.sweep.trial import SECOND_STEP, Brief
 def _grader(sweep: Sweep, given: Json, items: Iterator[Item]) -> Grader:
     if not given.keys() & {"answers", "grader"}:
         return sweep.grader
-    if given.keys() >= {"answers", "grader"}:
-        raise UserError("--grader replaces the built-in grading. Leave out --answers.")
+    graders.check_only_one(given.get("grader"), given.get("answers"))
     if "grader" in given:
         grader = graders.own_command(given["grader"])
         graders.grade_key(next(items), grader)
@@ -67,7 +66,7 @@ def _regrade(run: RunRecord, batch: Batch, results: dict[str, Json], everything:
 def rescored(run: RunRecord, given: Json) -> Analysis:
     if run.spec.kind is not Kind.SWEEP:
         raise UserError(f"Run {run.id} is not a sweep. `producer runs` lists the runs.")
-    batch, results = Batch.model_validate(run.spec.params), run.results()
+    batch, results = Batch.of(run.spec), run.results()
     batch = batch.model_copy(update={"sweeps": tuple(_revised(sweep, given, run) for sweep in batch.sweeps)})
     _regrade(run, batch, results, everything=bool(given.keys() & {"answers", "grader"}))
     return analyse_results(run, batch, results)

@@ -10,7 +10,7 @@ from jinja2 import Environment, TemplateSyntaxError, meta
 
 from models.errors import UserError
 from models.textfile import decode, read_bytes, read_text
-from producer import records
+from producer.inputs import records
 from producer.sweep import graders
 from producer.sweep.choices import COUNTDOWN_SIZES, Choices, shipped
 from producer.sweep.download import cached_download
@@ -113,8 +113,7 @@ def _data_file(choices: Choices) -> Path:
 
 
 def _grader(choices: Choices, problems: list[Problem]) -> Grader:
-    if choices.grader and choices.answers:
-        raise UserError("--grader replaces the built-in grading. Leave out --answers.")
+    graders.check_only_one(choices.grader, choices.answers)
     if choices.grader:
         return graders.own_command(choices.grader)
     usual = shipped()["suites"].get(choices.suite, {}).get("answers")

@@ -61,5 +61,5 @@ def first_results(run: RunRecord, batch: Batch) -> dict[str, Json]:
 def summarise(run: RunRecord) -> Summary:
     if run.state != "running":
         return Summary.model_validate(run.kept(lambda: Summary.of(analyse(run)).stored()))
-    batch = Batch.model_validate(run.spec.params)
+    batch = Batch.of(run.spec)
     return Summary.of(analyse_results(run, batch, first_results(run, batch)))

@@ -88,7 +88,7 @@ def _glance(sweep: Sweep, rows: list[ItemRow]) -> Table:
 
 
 def board(run: RunRecord) -> RenderableType:
-    batch = Batch.model_validate(run.spec.params)
+    batch = Batch.of(run.spec)
     results = first_results(run, batch)
     parts: list[RenderableType] = [Text(f"{run.lane_counts()[0]:,} of {batch.trials:,} trials finished")]
     for number, sweep in enumerate(batch.sweeps):

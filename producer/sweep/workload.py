@@ -20,10 +20,9 @@ def _revise(context: Context, run: RunRecord, given: dict[str, Any]) -> Revision
 WORKLOAD = Workload(
     fields=lambda run: summarise(run).fields,
     board=views.board,
-    events=lambda run: [],
     closing=lambda run: views.findings(summarise(run)),
     write=lambda run, folder: exports.write(analyse(run), folder),
     # Not the share of the lanes that exist: an adaptive cap opens them a block at a time.
-    share_done=lambda run: run.lane_counts()[0] / Batch.model_validate(run.spec.params).trials,
+    share_done=lambda run: run.lane_counts()[0] / Batch.of(run.spec).trials,
     revise=_revise,
 )

@@ -95,7 +95,7 @@ def test_retry_after_holds_every_workers_calls_to_that_model(rig):
     first = rig.submit(rig.model(server), lanes=1)
     rig.waits_because(first, "backing off")
     second = rig.submit(rig.model(server), lanes=3, name="second ")
-    wait_for(lambda: rig.run(second).job_counts().get("waiting") == 3)
+    wait_for(lambda: rig.status(second).jobs.get("waiting") == 3)
     rig.waits_because(second, "backing off")
     assert len(server.requests) == 1
 

@@ -51,11 +51,11 @@ def test_a_models_limit_and_the_daily_cap_span_runs(rig):
 def test_a_rate_limit_spaces_calls(rig):
     rig.node(), rig.node()
     run_id = rig.submit(rig.model(rig.serve(), requests_per_minute=0.5), lanes=3)
-    wait_for(lambda: rig.run(run_id).job_counts().get("done"))
+    wait_for(lambda: rig.status(run_id).jobs.get("done"))
     rig.waits_because(run_id, "0.5 requests a minute")
     assert rig.run(run_id).totals().calls == 1
     rig.sql("UPDATE gates SET next_at = next_at - 120 RETURNING name")
-    wait_for(lambda: rig.run(run_id).job_counts()["done"] == 2)
+    wait_for(lambda: rig.status(run_id).jobs["done"] == 2)
     assert rig.run(run_id).totals().calls == 2
 
 
@@ -131,5 +131,5 @@ def test_cancel_stops_calls_in_flight_and_books_them_as_unsettled(rig):
         runs.cancel(tx, run_id)
     run = rig.stopped(run_id)
     turnstile.open()
-    assert run.job_counts() == {"cancelled": 5}
+    assert rig.status(run.id).jobs == {"cancelled": 5}
     assert [exchange.call.state for exchange in run.transcript()] == ["unsettled"] * 2

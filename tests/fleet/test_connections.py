@@ -7,7 +7,7 @@ import psycopg
 import pytest
 
 from models.errors import UserError
-from producer.fleet_broker import connect
+from producer.fleet.broker import connect
 from tests.fleet.fleet import SWEEP, Fleet, answer
 from tests.support.needs import program, wait_for
 from tests.support.services import RedisServer, free_port

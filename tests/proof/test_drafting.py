@@ -11,7 +11,7 @@ from models.settings import Settings
 from models.textfile import read_toml
 from producer.context import Context
 from producer.options import Endpoint
-from producer.search.casting import choose
+from producer.roles.casting import choose
 from producer.search.drafting import Flags, draft
 from producer.simulator.script import Asked
 from producer.simulator.search import script

@@ -75,7 +75,7 @@ class Swept:
 
     @property
     def analysis(self):
-        return analyse_results(self, Batch.model_validate(self.spec.params), self.results())
+        return analyse_results(self, Batch.of(self.spec), self.results())
 
     @property
     def result(self):

@@ -17,7 +17,7 @@ from worker.sweep.design import Batch
 
 
 def sweeps(draft):
-    return Batch.model_validate(draft.spec.params).sweeps
+    return Batch.of(draft.spec).sweeps
 
 
 def items(**flags):

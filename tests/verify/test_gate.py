@@ -4,14 +4,14 @@ import subprocess
 import pytest
 
 from models.errors import UserError
+from producer.inputs.lean import lean_params
 from tests.support.needs import public_data
 from tests.verify.needs import lean
 from worker.lean.gate import check
-from worker.lean.preflight import lean_params
 from worker.lean.tool import TOOL
 from worker.lean.toolchain import checker, find_toolchain
 from worker.lean.verdict import Submission
-from worker.providers.base import Stop
+from worker.stop import Stop
 
 pytestmark = pytest.mark.usefixtures("_lean")
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from worker.providers.base import Attempt, Stop
+from worker.providers.base import Attempt
+from worker.stop import Stop
 
 DEADLINE_POLL_SECONDS = 0.25
 

@@ -8,7 +8,7 @@ from models.database import Database
 from worker.engine.abilities import Abilities
 from worker.engine.flights import Flights
 from worker.engine.plans import Plans
-from worker.providers.base import CANCELLED
+from worker.stop import CANCELLED
 
 log = logging.getLogger(__name__)
 

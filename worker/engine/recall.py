@@ -8,7 +8,8 @@ from models.ledger import Settlement
 from worker import providers
 from worker.engine.claims import adopt
 from worker.engine.plans import Plans
-from worker.providers.base import CANCELLED, Attempt, CallFailed
+from worker.providers.base import Attempt, CallFailed
+from worker.stop import CANCELLED
 
 
 def recall(database: Database, run_id: str, environment: Mapping[str, str]) -> None:

@@ -8,10 +8,10 @@ from pydantic import ValidationError
 from models.errors import UserError
 from worker.lean.toolchain import Toolchain, checker, find_toolchain, own_project
 from worker.lean.verdict import Fault, Submission, Verdict
-from worker.providers.base import Stop
 from worker.sandbox.bubblewrap import SCRATCH, Program
 from worker.sandbox.limits import GB, MB, Limits
 from worker.sandbox.runner import Ended, missing, run
+from worker.stop import Stop
 
 # Room for a long proof on top of Mathlib, whose files Lean maps into its address space.
 LIMITS = Limits(seconds=600, memory=8 * GB, address_space=64 * GB, disk=512 * MB, output=4 * MB)

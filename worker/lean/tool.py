@@ -8,8 +8,8 @@ from models.frozen import Json
 from worker.lean.gate import check
 from worker.lean.toolchain import find_toolchain, lean_on_path, own_project
 from worker.lean.verdict import Fault, Submission, Verdict
-from worker.providers.base import Stop
 from worker.sandbox import runner
+from worker.stop import Stop
 from worker.tools import Tool
 
 

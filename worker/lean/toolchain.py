@@ -1,6 +1,5 @@
 """Finds Lean and the libraries of a Lake project, and builds the checker once for each toolchain."""
 
-import fcntl
 import hashlib
 import os
 import shutil
@@ -11,8 +10,9 @@ from functools import cache
 from pathlib import Path
 
 from models.errors import UserError
+from models.folder_lock import locked
 from models.resources import LEAN
-from models.settings import PREFIX, environment
+from models.settings import PREFIX, cache_folder, environment
 
 PROJECT_VARIABLE = f"{PREFIX}LEAN_PROJECT"
 CORE_LIBRARIES = ("Init", "Std", "Lean")
@@ -99,7 +99,7 @@ def checker(toolchain: Toolchain) -> Path:
     """The checker's executable in the user's cache folder, built first if it is not there."""
     sources = {name: (LEAN / name).read_bytes() for name in _CHECKER_SOURCES}
     digest = hashlib.sha256(b"".join([bytes(toolchain.prefix), toolchain.commit.encode(), *sources.values()]))
-    folder = Path(environment().get("XDG_CACHE_HOME", "~/.cache")).expanduser().resolve() / "proofmill"
+    folder = cache_folder()
     executable = folder / f"checker-{toolchain.version}-{digest.hexdigest()[:16]}"
     try:
         if not executable.exists():
@@ -115,9 +115,7 @@ def checker(toolchain: Toolchain) -> Path:
 def _build(toolchain: Toolchain, sources: dict[str, bytes], executable: Path) -> None:
     """One thread of one process builds; the others wait for it, and none sees half a file."""
     folder = executable.parent
-    folder.mkdir(parents=True, exist_ok=True)
-    with (folder / "build.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locked(folder):
         if executable.exists():
             return
         with tempfile.TemporaryDirectory(dir=folder) as scratch:

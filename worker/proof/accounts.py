@@ -1,29 +1,10 @@
 """Records in words, as Markdown. The manager, the explorers and the user all read the same account."""
 
-import re
-from collections.abc import Iterable
-
 from worker.proof.bank import stated
+from worker.proof.markdown import bullets, fenced, paragraphs, titled
 from worker.proof.picture import Picture, Route
 from worker.proof.records import Audit, Certificate, Claim, Execution, Finding, Gap, Hunt, Ruling, Verdict
 from worker.proof.route_records import RouteRound
-
-
-def paragraphs(*parts: str | None) -> str:
-    return "\n\n".join(filter(None, parts))
-
-
-def titled(title: str, text: str | None) -> str:
-    return f"{title}\n\n{text}" if text else ""
-
-
-def bullets(items: Iterable[str]) -> str:
-    return "\n".join("- " + item.replace("\n", "\n  ") for item in items)
-
-
-def fenced(text: str, language: str = "text") -> str:
-    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", text)))
-    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
 
 
 def gap_account(gap: Gap) -> str:

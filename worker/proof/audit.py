@@ -147,7 +147,7 @@ def fill_seat(desk: Desk, candidate: Candidate, seat: int, held: Audit | None = 
     """
 
     def sit(before: Audit | None) -> Audit:
-        sitting = before.sitting + 1 if before else 1
+        sitting = len(before.sittings) + 1 if before else 1
         found = audit(desk, candidate, role=Role.FINAL_AUDITOR, seat=seat, sitting=sitting)
         return found.model_copy(update={"replaces": before})
 

@@ -2,8 +2,9 @@
 what its assignment passes on."""
 
 from models.frozen import Frozen
-from worker.proof.accounts import objections_to, paragraphs, round_account
+from worker.proof.accounts import objections_to, round_account
 from worker.proof.bank import stated, with_dependencies
+from worker.proof.markdown import paragraphs
 from worker.proof.picture import Picture
 from worker.proof.prompting import Passage
 from worker.proof.records import Lemma

@@ -3,10 +3,11 @@
 from functools import partial
 
 from models.frozen import Frozen
-from worker.proof.accounts import hunt_account, paragraphs, route_account
+from worker.proof.accounts import hunt_account, route_account
 from worker.proof.asking import Desk, Form, prose
 from worker.proof.bank import stated
 from worker.proof.cast import Role
+from worker.proof.markdown import paragraphs
 from worker.proof.picture import Picture, Status
 from worker.proof.prompting import Passage
 from worker.proof.route_records import Direction, Move, Review, WriteUp

@@ -35,14 +35,14 @@ class Outcome(StrEnum):
 
 
 @dataclass(frozen=True)
-class Review:
+class Scrutiny:
     """What has come back so far."""
 
     panel: Panel | None
     hunt: Hunt | None
 
     @classmethod
-    def of(cls, progress: Progress) -> "Review":
+    def of(cls, progress: Progress) -> "Scrutiny":
         closed = progress.results()
         return cls(
             Panel.model_validate(closed[PANEL]) if PANEL in closed else None,
@@ -76,7 +76,7 @@ class AuditPlanner:
         self._templates = Templates(spec.prompts)
 
     def review(self, progress: Progress) -> Iterable[Lane] | Conclusion:
-        if outcome := Review.of(progress).outcome:
+        if outcome := Scrutiny.of(progress).outcome:
             return Conclusion(outcome=outcome)
         return [Lane(HUNT, {}), Lane(PANEL, {})]
 

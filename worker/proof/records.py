@@ -67,8 +67,9 @@ class Audit(Frozen):
     replaces: "Audit | None" = None  # The undecided audit that held this seat before.
 
     @property
-    def sitting(self) -> int:
-        return self.replaces.sitting + 1 if self.replaces else 1
+    def sittings(self) -> "list[Audit]":
+        """Every audit that has held this seat, this one last."""
+        return [*(self.replaces.sittings if self.replaces else ()), self]
 
     @property
     def objections(self) -> list[Gap]:

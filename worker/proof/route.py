@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from worker.proof.accounts import bullets, paragraphs, titled
 from worker.proof.asking import Answer, Desk, Form, prose
 from worker.proof.audit import audit
 from worker.proof.briefing import RouteBrief
 from worker.proof.cast import Role
 from worker.proof.hunter import hunt
+from worker.proof.markdown import bullets, paragraphs, titled
 from worker.proof.params import SearchParams
 from worker.proof.records import STATEMENT, Audit, Candidate, Claim, Examination, Hunt, Verdict
 from worker.proof.route_records import Move, RouteRound, Work

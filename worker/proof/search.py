@@ -4,8 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
-from models.exchange import Reply
-from models.frozen import Frozen, Json
+from models.frozen import Frozen
 from models.jobs import Call, Finished, ToolRun
 from models.plural import counted
 from models.spec import RunSpec
@@ -56,6 +55,8 @@ def _conclusion(picture: Picture, reason: str | None = None) -> Conclusion:
 
 
 class SearchPlanner:
+    digest = staticmethod(asking.digest)
+
     def __init__(self, spec: RunSpec) -> None:
         params = SearchParams.model_validate(spec.params)
         self._params = params.model_copy(update={"cast": params.cast.within(spec.models)})
@@ -104,9 +105,6 @@ class SearchPlanner:
 
     def advance(self, lane: Lane, done: Mapping[str, Finished]) -> Sequence[Call | ToolRun] | Closed:
         return replay(lambda steps: self._script(lane, steps).stored(), done)
-
-    def digest(self, call: Call, reply: Reply) -> Json:
-        return asking.digest(call, reply)
 
     def _script(self, lane: Lane, steps: Steps) -> Frozen:
         params = self._params

@@ -6,7 +6,7 @@ from itertools import count, islice, product, zip_longest
 from math import ceil
 from string import ascii_uppercase
 
-from worker.proof.accounts import bullets
+from worker.proof.markdown import bullets
 from worker.proof.picture import Picture, Route, Status
 from worker.proof.records import Claim, Finding
 from worker.proof.route_records import Assignment, Family, Move

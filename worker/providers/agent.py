@@ -14,9 +14,10 @@ from typing import IO
 from models.exchange import Reply
 from models.settings import PREFIX
 from worker.providers import failures, http
-from worker.providers.base import Attempt, CallFailed, Remedy, Stop
+from worker.providers.base import Attempt, CallFailed, Remedy
 from worker.providers.response import READ_BYTES
 from worker.providers.transcript import MALFORMED, Transcript
+from worker.stop import Stop
 
 # What a program needs to start, find its login and reach the network. No provider's key is among them.
 INHERITED = (

@@ -1,16 +1,13 @@
 """The interface that every backend implements: one function from an `Attempt` to a `Reply`."""
 
-import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import StrEnum
 
 from models.exchange import Finish, Reply, Request, Usage
 from models.spec import ModelSpec
-
-CANCELLED = "cancelled"  # The one reason for a stop after which the reply is no longer wanted.
+from worker.stop import Stop
 
 
 class Remedy(StrEnum):
@@ -51,37 +48,6 @@ class Declined(CallFailed):
     def __init__(self, finish: Finish, why: str) -> None:
         super().__init__(why, Remedy.GIVE_UP, unbilled=True)
         self.reply = Reply(finish=finish, finish_raw=why, usage=Usage())
-
-
-class Stop:
-    """Ends a call from another thread, on a cancel or at its deadline."""
-
-    def __init__(self) -> None:
-        self.event = threading.Event()
-        self.reason = ""
-        self._lock = threading.Lock()
-        self._action: Callable[[], None] | None = None
-
-    def fire(self, reason: str) -> None:
-        with self._lock:
-            if not self.event.is_set():
-                self.reason = reason
-                self.event.set()
-                if self._action:
-                    self._action()
-
-    @contextmanager
-    def by(self, action: Callable[[], None]) -> Iterator[None]:
-        """Within the block, firing runs `action`, which must unblock the call at once and not raise."""
-        with self._lock:
-            self._action = action
-            if self.event.is_set():
-                action()
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._action = None
 
 
 @dataclass

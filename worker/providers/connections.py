@@ -9,9 +9,9 @@ from contextlib import contextmanager, suppress
 
 from urllib3.util import wait_for_read
 
-from worker.providers.base import Stop
 from worker.providers.dialing import way_to
 from worker.providers.response import Response
+from worker.stop import Stop
 
 # Common servers drop an idle connection after 5 s. A request that crosses that drop would be unsettled.
 MAX_IDLE_SECONDS = 4

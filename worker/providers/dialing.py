@@ -13,7 +13,7 @@ from requests.adapters import HTTPAdapter
 from requests.utils import DEFAULT_CA_BUNDLE_PATH, get_environ_proxies
 from urllib3.util import parse_url
 
-from worker.providers.base import Stop
+from worker.stop import Stop
 
 CONNECT_SECONDS = 30
 CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")

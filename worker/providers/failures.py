@@ -10,7 +10,8 @@ from typing import Any
 
 from models.exchange import SERVER_DEFAULT, Finish
 from models.spec import ModelSpec
-from worker.providers.base import CallFailed, Declined, Remedy, Stop
+from worker.providers.base import CallFailed, Declined, Remedy
+from worker.stop import Stop
 
 MAX_RETRY_AFTER = 3600  # A wait beyond this is more likely a bad clock than a real limit.
 

@@ -10,8 +10,9 @@ from urllib.parse import quote
 from models.exchange import Finish, Reply, Usage
 from models.frozen import Json
 from worker.providers import chat, counts, failures, http
-from worker.providers.base import CANCELLED, Attempt, CallFailed, Remedy, Stop
+from worker.providers.base import Attempt, CallFailed, Remedy
 from worker.providers.transcript import Transcript, well_formed
+from worker.stop import CANCELLED, Stop
 
 FINAL = ("completed", "incomplete", "failed", "cancelled")
 # A short call is collected soon after it ends, and an hour-long one costs a few hundred polls.

@@ -6,10 +6,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from models.frozen import Frozen, Json
-from worker.providers.base import Stop
 from worker.sandbox import runner
 from worker.sandbox.bubblewrap import Program
 from worker.sandbox.limits import GB, MB, Limit, Limits
+from worker.stop import Stop
 from worker.tools import Tool
 
 LIBRARIES = ("sympy", "mpmath", "numpy")

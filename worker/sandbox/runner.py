@@ -10,9 +10,9 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cache, partial
 
-from worker.providers.base import Stop
 from worker.sandbox.bubblewrap import SCRATCH, Held, NoSandbox, Program, held
 from worker.sandbox.limits import GB, MB, Limit, Limits
+from worker.stop import Stop
 
 LOOK_SECONDS = 0.05  # How often a running program is measured.
 CHUNK_BYTES = 65_536  # A pipe's whole buffer.

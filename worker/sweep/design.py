@@ -9,6 +9,7 @@ from pydantic import PositiveInt
 from models.errors import UserError
 from models.frozen import Frozen
 from models.pricing import Rates
+from models.spec import RunSpec
 
 MAX_SAMPLES = 256  # A lane is replayed after each of its jobs, so an arm must stay small.
 _ARM = re.compile(r"(?:think([1-9]\d{0,6})|([a-z]+?))\s*[x×*]\s*(\d{1,6})", re.ASCII)
@@ -121,6 +122,10 @@ class Batch(Frozen):
 
     sweeps: tuple[Sweep, ...]
     cues: dict[str, tuple[str, ...]] = {}  # The phrases that mark each kind of reasoning event.
+
+    @classmethod
+    def of(cls, spec: RunSpec) -> Self:
+        return cls.model_validate(spec.params)
 
     @property
     def trials(self) -> int:

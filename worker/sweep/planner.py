@@ -94,7 +94,7 @@ def _new_lanes(number: int, sweep: Sweep, progress: Progress) -> Iterator[tuple[
 
 class SweepPlanner:
     def __init__(self, spec: RunSpec) -> None:
-        batch = Batch.model_validate(spec.params)
+        batch = Batch.of(spec)
         self._sweeps = batch.sweeps
         self._cues = Cues(batch.cues)
 

@@ -1,8 +1,11 @@
 """A run's status as it reads in a terminal."""
 
+import json
 from dataclasses import replace
 from decimal import Decimal
+from pathlib import Path
 
+import click
 from rich.console import Group, RenderableType
 from rich.progress_bar import ProgressBar
 from rich.table import Table
@@ -13,8 +16,9 @@ from models.money import dollars
 from models.plural import counted
 from models.runs import State
 from models.stored_run import RunRecord
-from producer.status import Status
-from producer.terminal import SIMULATED, one_line
+from producer.context import Context
+from producer.status import Status, take_status
+from producer.terminal import SIMULATED, console, one_line, plain
 from producer.workload import workload
 
 SHOWN_IN_FLIGHT = 4
@@ -123,7 +127,7 @@ def live(status: Status, seconds_left: float | None = None) -> RenderableType:
     return Group(heading(run), _money(status), *_activity(status, seconds_left), *_remarks(status), "", board)
 
 
-def stopped(status: Status) -> RenderableType:
+def _stopped(status: Status) -> RenderableType:
     """What the user reads once a run is no longer running."""
     run = status.run
     parts: list[RenderableType] = [heading(run), "", workload(run.kind).closing(run), ""]
@@ -133,3 +137,22 @@ def stopped(status: Status) -> RenderableType:
     if run.reason and run.state is not State.DONE:
         parts.append(Text(f"{run.state.capitalize()}: {one_line(run.reason, 600)}", "bold yellow"))
     return Group(*parts)
+
+
+def _short(path: Path) -> str:
+    return plain(str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path))
+
+
+def print_status(context: Context, run: RunRecord, *, as_json: bool) -> Status:
+    status, folder = take_status(run, context.settings), context.folder(run.id)
+    if as_json:
+        fields = status.fields() | {"folder": str(folder) if folder.exists() else None}
+        click.echo(json.dumps(fields | workload(run.kind).fields(run) | fields))
+        return status
+    out = console()
+    out.print(live(status) if run.state is State.RUNNING else _stopped(status))
+    if run.state is not State.RUNNING and folder.exists():
+        out.print(f"Report: {_short(folder / 'report.html')}", soft_wrap=True)
+    if step := next_step(status):
+        out.print(step, soft_wrap=True)
+    return status

@@ -8,7 +8,7 @@ from worker.lean.gate import check
 from worker.lean.toolchain import own_project
 from worker.lean.verdict import TRIVIAL_CHALLENGE, Submission
 from worker.proof.formalizer_records import LeanParams
-from worker.providers.base import Stop
+from worker.stop import Stop
 
 MAX_SOURCE_BYTES = 5_000_000  # Several times the longest file in Mathlib.
 

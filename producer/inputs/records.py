@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -20,6 +21,7 @@ HEADER_SEARCH_LINES = 30  # Room for a title and notes above the header.
 Column = Sequence[str]  # The names that one column may go by, best first.
 
 
+@lru_cache(maxsize=256)  # Every row repeats the same few.
 def column_key(name: str) -> str:
     """`Final Answer`, `final-answer` and `final_answer` are one column."""
     return "_".join(name.casefold().replace("-", " ").split())

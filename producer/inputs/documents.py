@@ -4,8 +4,8 @@ from pathlib import Path
 
 from models.errors import UserError
 from models.textfile import decode, read_bytes
-from producer.tex.inputs import expand_inputs
-from producer.tex.theorems import pick_theorem
+from producer.inputs.tex.inputs import expand_inputs
+from producer.inputs.tex.theorems import pick_theorem
 
 MAX_BYTES = 1_000_000  # A long paper with all its inputs; more would fill any model's context.
 

@@ -15,7 +15,7 @@ from producer.context import Context
 from producer.opening import open_runs
 from producer.status import run_fields
 from producer.terminal import SIMULATED, console, one_line
-from producer.views import STYLES
+from producer.views.run import STYLES
 
 
 def _latest(context: Context, limit: int) -> list[RunRecord]:

@@ -10,7 +10,7 @@ from models.database import Database, DatabaseDown
 from models.errors import UserError
 from models.schema import open_database
 from models.settings import Settings
-from producer.fleet_broker import DATABASE_KEY, connect, masked, serves_another_database
+from producer.fleet.broker import DATABASE_KEY, connect, masked, serves_another_database
 from producer.local_worker import local_abilities
 from worker import monitor
 from worker.app import Publisher, make_app

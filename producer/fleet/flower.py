@@ -11,7 +11,7 @@ from flower.urls import settings as web_settings
 
 from models.errors import UserError
 from models.settings import Settings, environment
-from producer.fleet_broker import connect
+from producer.fleet.broker import connect
 from producer.stack.home import Home
 from worker.app import make_app
 

@@ -9,7 +9,7 @@ from models.accounts import Totals
 from models.money import dollars
 from models.plural import counted
 from producer.terminal import SIMULATED, console, one_line
-from producer.views import cautions
+from producer.views.run import cautions
 
 
 def print_ledger(

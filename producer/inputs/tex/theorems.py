@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from models.errors import UserError
-from producer.tex.macros import definitions_for, reachable, split_macros
+from producer.inputs.tex.macros import definitions_for, reachable, split_macros
 
 MAX_LISTED = 30  # Labels named in one error line.
 

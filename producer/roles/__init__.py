@@ -1,0 +1,1 @@
+"""What searches, audits and calibrations share: each role's model, prompt and cost."""
