@@ -59,6 +59,7 @@ class Attachment:
         if lock := self.home.lock():
             with lock, self.home.log.open("wb") as log:
                 self._starting, self._spare = self._spare or _Child(), None
+                self.home.pid_file.write_text(f"{self._starting.process.pid}\n")
                 with suppress(BrokenPipeError):  # It has died, which `attach` reports.
                     socket.send_fds(self._starting.leash, [b"\0"], [lock.fileno(), log.fileno()])
 

@@ -116,7 +116,6 @@ class Keeper:
 def run_stack(broker: Broker) -> None:
     settings = Settings.load()
     home = Home.of(settings)
-    home.pid_file.write_text(f"{os.getpid()}\n")
     home.sockets.unlink(missing_ok=True)
     home.sockets.symlink_to(broker.folder)
     keeper = Keeper(settings, home, broker)

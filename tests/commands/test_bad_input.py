@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.needs import ROOT
+from tests.support.needs import ROOT, wait_for
 
 STARTER = ROOT / "examples" / "starter_problem.md"
 
@@ -21,7 +21,9 @@ STARTER = ROOT / "examples" / "starter_problem.md"
     ],
 )
 def test_a_mistake_is_one_line(cli, arguments, code, words):
-    result = cli(*arguments)
+    (temporary := cli.folder / "temporary").mkdir()
+    result = cli(*arguments, env={"TMPDIR": str(temporary)})
+    wait_for(lambda: not any(temporary.iterdir()))  # A stack that was loading has gone, with its broker.
     assert (result.code, result.out, result.err.count("\n")) == (code, "", 1)
     assert all(word in result.err for word in words)
     assert not (cli.folder / "results").exists()

@@ -17,12 +17,13 @@ class Intake:
         self._places = threading.Semaphore(AT_ONCE)
 
     @contextmanager
-    def visit(self) -> Iterator[Callable[[], None]]:
-        """Yields a function that waits for a place, which is then held to the end of the block."""
+    def visit(self) -> Iterator[Callable[[], bool]]:
+        """Yields a function that waits for a place, and says if it got one. It is held to the block's end."""
 
-        def enter() -> None:
-            if self._places.acquire(timeout=PATIENCE_SECONDS):
+        def enter() -> bool:
+            if placed := self._places.acquire(timeout=PATIENCE_SECONDS):
                 held.callback(self._places.release)
+            return placed
 
         with ExitStack() as held:
             yield enter

@@ -82,7 +82,7 @@ class Work:
         )
         return Settlement(entry, reply)
 
-    def _buy(self, claim: Claim, entry: Entry, flight: Flight, arrived: Callable[[], None]) -> Reply:
+    def _buy(self, claim: Claim, entry: Entry, flight: Flight, arrived: Callable[[], object]) -> Reply:
         flight.attempt = attempt = Attempt(
             entry.model,
             entry.call.request,

@@ -62,7 +62,7 @@ class Attempt:
     # A provider-side id saved by an earlier attempt. When set, collect that reply and create nothing.
     handle: str | None = None
     save_handle: Callable[[str], None] = lambda handle: None  # Returns once the id is committed.
-    arrived: Callable[[], None] = lambda: None  # To call before reading a stream's last block. It may wait.
+    arrived: Callable[[], object] = lambda: None  # To call before reading a stream's last block. It may wait.
     received: int = 0  # Characters so far, which the backend counts up for the live view.
 
     @property

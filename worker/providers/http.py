@@ -109,21 +109,21 @@ def lines(source: Iterable[bytes]) -> Iterator[bytes]:
     return filter(None, chain.from_iterable(_lines_by_block(source)))
 
 
-def _blocks(response: Response, before_last: Callable[[], None]) -> Iterator[bytes]:
+def _blocks(response: Response, before_last: Callable[[], object]) -> Iterator[bytes]:
     for block in paced(response.read):
         if response.complete:
             before_last()
         yield block
 
 
-def document(response: Response, before_last: Callable[[], None] = lambda: None) -> Any:
+def document(response: Response, before_last: Callable[[], object] = lambda: None) -> Any:
     held = bytearray()
     for block in _blocks(response, before_last):
         _extend(held, block)
     return parse(held)
 
 
-def events(response: Response, before_last: Callable[[], None]) -> Iterator[Any]:
+def events(response: Response, before_last: Callable[[], object]) -> Iterator[Any]:
     """Server-sent events or JSON lines; or one whole document, from a server that will not stream."""
     if response.headers.get("content-type", "").startswith("application/json"):
         yield document(response, before_last)
