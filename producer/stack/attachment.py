@@ -16,9 +16,7 @@ from producer.stack.home import Home
 START_SECONDS = 120  # Far more than a start takes, even with no compiled bytecode on a busy machine.
 STOP_SECONDS = 5
 POLL_SECONDS = 0.01
-# All that the stack ever says. A release that changes the schema takes a new first word, since a stack that
-# an earlier release left running can serve none of its runs.
-ATTACHED, ENDING = b"B", b"E"
+ATTACHED, ENDING = b"A", b"E"  # All that the stack ever says.
 
 
 class _Child:

@@ -11,6 +11,8 @@ from urllib.parse import unquote
 from models.settings import Settings
 
 SQLITE = "sqlite:///"
+# Numbered as the schema is, so that no producer attaches to a stack that an earlier release left running.
+CONTROL = "control-0002"
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Home:
 
     @property
     def control(self) -> Path:
-        return self.sockets.resolve() / "control"
+        return self.sockets.resolve() / CONTROL
 
     @property
     def broker_url(self) -> str:

@@ -15,12 +15,13 @@ from models.errors import UserError
 from models.money import dollars, exact, from_pico, to_pico
 from models.settings import Settings
 from models.writer import Writer
-from producer.stack.home import Home
+from producer.stack.home import CONTROL, Home
 from tests.support.needs import wait_for
 
 
 def test_head_names_the_newest_migration():
     assert ScriptDirectory(str(schema.MIGRATIONS)).get_heads() == [schema.HEAD]
+    assert CONTROL.endswith(schema.HEAD)
 
 
 def test_the_migrations_build_the_declared_tables(rig):
