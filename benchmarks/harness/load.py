@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.harness.bench import Bench, Figure, require_equal
 from benchmarks.harness.proofmill import WORKER, check_sweep, producer, sweep, sweep_words
 from benchmarks.harness.server import Pace
-from tests.support.services import PostgresServer, RedisServer
+from tests.support.services import PostgresServer, RedisServer, self_signed
 
 STREAM_SECONDS = 40  # Longer than a lease, so that each must be renewed.
 SLOTS = 64
@@ -30,20 +30,27 @@ def throughput(bench: Bench) -> Iterator[Figure]:
     yield Figure("Peak memory", measured.meter.peak_megabytes, "{:,.0f} MB", at_most=1000)
 
 
-def streams(bench: Bench) -> Iterator[Figure]:
-    """500 streams at once, of 50 tokens a second each"""
+def _streams(bench: Bench, name: str, env: dict[str, str]) -> Iterator[Figure]:
     count, rate = bench.scaled(500), 50
     pace = Pace(0, tokens=STREAM_SECONDS * rate, tokens_per_second=rate)
-    measured, folder = sweep(bench, "streams", pace, count, count)
+    measured, folder = sweep(bench, f"streams, {name}", pace, count, count, env=env)
     calls = measured.traffic.calls
     require_equal("Streams at once", measured.traffic.most_at_once, count)
     cores = measured.meter.cores(calls[count - 1].arrived, min(call.ended for call in calls))
-    yield Figure("Cores in use while all are open", cores, "{:.2f}", at_most=1)
+    yield Figure(f"{name}: cores in use while all are open", cores, "{:.2f}", at_most=1)
     slowest = max(call.ended - call.arrived for call in calls)
-    yield Figure("Tokens a second that the slowest stream was sent", pace.tokens / slowest, "{:.1f}")
+    yield Figure(f"{name}: tokens a second that the slowest stream was sent", pace.tokens / slowest, "{:.1f}")
     with closing(sqlite3.connect(folder / "results" / "proofmill.db")) as database:
         [(lost,)] = database.execute("SELECT sum(crashes) FROM jobs")
-    yield Figure("Leases lost", lost, "{}", at_most=0)
+    yield Figure(f"{name}: leases lost", lost, "{}", at_most=0)
+
+
+def streams(bench: Bench) -> Iterator[Figure]:
+    """500 streams at once, of 50 tokens a second each, without TLS and with it"""
+    yield from _streams(bench, "HTTP", {})
+    certificate = self_signed(bench.folder())
+    secure = {"PROOFMILL_SIMULATOR_URL": bench.server.listen(certificate), "SSL_CERT_FILE": certificate}
+    yield from _streams(bench, "HTTPS", secure)
 
 
 def _fleet(bench: Bench, workers: int) -> tuple[float, int]:

@@ -45,12 +45,18 @@ def check_sweep(summary: Json, traffic: Traffic, items: int) -> None:
 
 
 def sweep(
-    bench: Bench, label: str, pace: Pace, items: int, at_once: int, arm: str = "offx1"
+    bench: Bench,
+    label: str,
+    pace: Pace,
+    items: int,
+    at_once: int,
+    arm: str = "offx1",
+    env: Mapping[str, str] | None = None,
 ) -> tuple[Measured, Path]:
     """On the embedded stack. Also returns the folder that it ran in."""
     folder = bench.folder(items)
     with bench.measure(label, pace) as measured:
-        summary = producer(bench, folder, *sweep_words(at_once, arm)).finish()
+        summary = producer(bench, folder, *sweep_words(at_once, arm), env=env).finish()
     check_sweep(summary, measured.traffic, items)
     return measured, folder
 

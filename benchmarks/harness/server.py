@@ -2,11 +2,15 @@
 
 import asyncio
 import json
+import math
 import random
 import re
 import socket
+import ssl
 import threading
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import cast
@@ -15,6 +19,7 @@ from models.frozen import Json
 from producer.simulator.provider import Behaviour, Body, Completion, Provider
 
 BACKLOG = 4096  # A whole wave of calls connects at once.
+TICK_SECONDS = 0.002  # The most by which a paced token is late.
 PROMPT_TOKENS = 80  # What every fixed reply bills for its input, so that all calls cost the same.
 _LENGTH = re.compile(rb"(?i)\r\ncontent-length: *(\d+)")
 _OK = b"HTTP/1.1 200 OK\r\nContent-Type: %b\r\n%b\r\n\r\n"
@@ -153,12 +158,35 @@ class _Connection(asyncio.Protocol):
             self._call.ended = time.monotonic()
             return
         if rate and stop < len(pieces):
-            self._loop.call_at(due + 1 / rate, self._send, pieces, stop, due + 1 / rate)
+            self._server.on_tick(due + 1 / rate, partial(self._send, pieces, stop, due + 1 / rate))
         else:
             self._call.ended = time.monotonic()
             if self._completion:
                 self._traffic.simulator.ended(self._completion)
-        self._transport.write(b"".join(pieces[start:stop]))
+        self._write(b"".join(pieces[start:stop]))
+
+    def _write(self, data: bytes) -> None:
+        self._transport.write(data)
+
+
+class _SecureConnection(_Connection):
+    """With asyncio's own TLS, one core could not send 25,000 tokens a second."""
+
+    def __init__(self, server: "Server", context: ssl.SSLContext) -> None:
+        super().__init__(server)
+        self._incoming, self._outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
+        self._tls = context.wrap_bio(self._incoming, self._outgoing, server_side=True)
+
+    def data_received(self, data: bytes) -> None:
+        self._incoming.write(data)
+        with suppress(ssl.SSLWantReadError):
+            while plain := self._tls.read(len(data)):  # The first reads also shake hands.
+                super().data_received(plain)
+        self._transport.write(self._outgoing.read())
+
+    def _write(self, data: bytes) -> None:
+        self._tls.write(data)
+        self._transport.write(self._outgoing.read())
 
 
 class Server:
@@ -167,12 +195,29 @@ class Server:
     def __init__(self) -> None:
         self.traffic = Traffic(Pace(0))
         self.loop = asyncio.new_event_loop()
-        opening = self.loop.create_server(partial(_Connection, self), "127.0.0.1", 0, backlog=BACKLOG)
-        port = self.loop.run_until_complete(opening).sockets[0].getsockname()[1]
-        self.url = f"http://127.0.0.1:{port}"
+        self._ticks: dict[int, list[Callable[[], None]]] = {}
         thread = threading.Thread(target=self.loop.run_forever, name="server", daemon=True)
         thread.start()
         self._clock = time.pthread_getcpuclockid(cast(int, thread.ident))
+        self.url = self.listen()
+
+    def listen(self, certificate: str | None = None) -> str:
+        """Returns a new address, which speaks TLS if a certificate is given."""
+        connection = partial(_Connection, self)
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate)
+            connection = partial(_SecureConnection, self, context)
+        opening = self.loop.create_server(connection, "127.0.0.1", 0, backlog=BACKLOG)
+        port = asyncio.run_coroutine_threadsafe(opening, self.loop).result().sockets[0].getsockname()[1]
+        return f"{'https' if certificate else 'http'}://127.0.0.1:{port}"
+
+    def on_tick(self, due: float, action: Callable[[], None]) -> None:
+        """Tokens share timers, since one for each would cost more than sending it."""
+        tick = math.ceil(due / TICK_SECONDS)
+        if tick not in self._ticks:
+            self.loop.call_at(tick * TICK_SECONDS, lambda: [each() for each in self._ticks.pop(tick)])
+        self._ticks.setdefault(tick, []).append(action)
 
     def begin(self, pace: Pace) -> Traffic:
         self.traffic = Traffic(pace)

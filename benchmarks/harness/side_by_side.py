@@ -1,6 +1,7 @@
 """The rows in which several clients do the same 2,000 GSM8K calls."""
 
 import statistics
+import time
 from collections.abc import Iterator
 from functools import cache
 
@@ -77,6 +78,7 @@ def _crash(bench: Bench, client: Client, *, everything: bool = True) -> Iterator
         traffic = measured.traffic
         command = client.start(bench, folder, at_once, durable=True)
         command.run_until(lambda: len(traffic.calls) >= calls / 2)
+        open_calls = sum(call.ended > time.monotonic() for call in traffic.calls)
         command.process.kill()
         if everything:
             kill_descendants()
@@ -86,6 +88,7 @@ def _crash(bench: Bench, client: Client, *, everything: bool = True) -> Iterator
     billed = len(traffic.calls)
     if client is PROOFMILL and record.calls < billed:
         raise Unsound(f"The server billed {billed} calls, and the ledger lists only {record.calls}")
+    yield Figure(f"{label}: calls open at the server", open_calls, "{:,}")
     yield Figure(f"{label}: calls bought twice", billed - calls, "{:,}")
     yield Figure(f"{label}: calls on record, of those billed", record.calls / billed, "{:.1%}")
     yield Figure(f"{label}: tokens on record, of those billed", record.tokens / traffic.tokens, "{:.1%}")

@@ -3,7 +3,7 @@
 import select
 import socket
 import ssl
-import subprocess
+import threading
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 
@@ -11,11 +11,13 @@ import pytest
 
 from models.exchange import Finish, Usage
 from tests.support.backends import KEY, attempt, failure, stopped
-from tests.support.needs import program, wait_for
+from tests.support.needs import wait_for
+from tests.support.services import self_signed
 from tests.support.wire import ANSWER, drop, hang
 from worker.providers import call, connections, dialing
 from worker.providers.base import Remedy
 from worker.providers.failures import retry_after
+from worker.stop import Stop
 
 
 @pytest.fixture
@@ -167,23 +169,23 @@ def test_a_stop_ends_a_handshake_that_never_finishes():
 
 
 @pytest.fixture
-def secure(server, tmp_path):
-    """Makes the server speak TLS. Returns its address and its certificate."""
-    pem = tmp_path / "server.pem"
-    make = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext"
-    command = [program("openssl"), *make.split(), "subjectAltName=IP:127.0.0.1", "-keyout", pem, "-out", pem]
-    subprocess.run(command, check=True, capture_output=True)
+def certificate(tmp_path):
+    return self_signed(tmp_path)
+
+
+def secured(server, certificate):
+    """Makes the server speak TLS, and returns its address."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(pem)
+    context.load_cert_chain(certificate)
     server.get_request = lambda: (
         context.wrap_socket((pair := server.socket.accept())[0], server_side=True),
         pair[1],
     )
-    return server.url.replace("http", "https"), str(pem)
+    return server.url.replace("http", "https")
 
 
-def test_tls_is_verified_against_the_users_certificates(server, secure, monkeypatch):
-    url, certificate = secure
+def test_tls_is_verified_against_the_users_certificates(server, certificate, monkeypatch):
+    url = secured(server, certificate)
     failed = failure(attempt("deepseek", url))
     assert (failed.remedy, failed.unbilled, server.requests) == (Remedy.PAUSE, True, [])
 
@@ -194,8 +196,27 @@ def test_tls_is_verified_against_the_users_certificates(server, secure, monkeypa
     assert not stopped(attempt("deepseek", url), lambda: server.requests[1:]).unbilled
 
 
+@pytest.mark.parametrize("then", [None, drop])
+def test_tls_records_that_have_arrived_come_in_one_read(server, certificate, monkeypatch, then):
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", certificate)
+    asked, sent = threading.Event(), threading.Event()
+
+    def tokens():
+        asked.wait(60)
+        yield from [b"token"] * 50
+        sent.set()
+
+    server.respond = lambda handler: handler.stream(tokens(), then)
+    with connections.borrow(secured(server, certificate), Stop()) as line:
+        response = line.ask("POST", "/", {}, b"")
+        asked.set()
+        sent.wait(60)
+        assert response.read() == b"token" * 50
+
+
+@pytest.mark.parametrize("proxy_has_tls", [False, True])
 def test_a_tunnel_keeps_the_key_from_the_proxy_and_its_password_from_the_provider(
-    server, secure, wire, monkeypatch
+    server, certificate, wire, monkeypatch, proxy_has_tls
 ):
     def tunnel(handler):
         handler.begin(200, {})
@@ -204,10 +225,11 @@ def test_a_tunnel_keeps_the_key_from_the_proxy_and_its_password_from_the_provide
             while data := (end := select.select(other, [], [])[0][0]).recv(65536):
                 other[end].sendall(data)
 
-    (url, certificate), proxy = secure, wire("deepseek")
+    url, proxy = secured(server, certificate), wire("deepseek")
+    address = secured(proxy, certificate) if proxy_has_tls else proxy.url
     proxy.respond = tunnel
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", certificate)
-    monkeypatch.setenv("https_proxy", proxy.url.replace("//", "//me:secret@"))
+    monkeypatch.setenv("https_proxy", address.replace("//", "//me:secret@"))
     monkeypatch.setenv("no_proxy", "nothing.invalid")
     monkeypatch.setattr(connections.Line, "drain", lambda line: False)  # So that the tunnel ends.
     assert call(attempt("deepseek", url)).text == ANSWER.text

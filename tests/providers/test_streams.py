@@ -1,7 +1,6 @@
 """Replies that are cut, malformed, oversized or oddly framed."""
 
 import io
-import time
 from types import SimpleNamespace
 
 import pytest
@@ -202,10 +201,15 @@ def test_an_answer_may_quote_the_tag_when_the_thinking_came_apart(wire):
 
 def test_naps_on_a_busy_worker_lose_nothing_and_leave_no_trace(monkeypatch):
     naps = []
-    monkeypatch.setattr(pacing, "CAUGHT_UP_SECONDS", -1)
-    monkeypatch.setattr(pacing, "time", SimpleNamespace(monotonic=time.monotonic, sleep=naps.append))
+    monkeypatch.setattr(pacing, "time", SimpleNamespace(sleep=naps.append))
     short, first, second = (pacing.paced(io.BytesIO(b"x\n" * n).readline) for n in (3, 20, 20))
     assert (len(list(short)), naps) == (3, [])
     assert len(list(zip(first, second, strict=True))) == 20
     assert max(naps) == pacing.NAP_SECONDS_PER_STREAM
     assert not pacing._long_streams
+
+
+def test_a_reader_that_is_behind_never_naps(monkeypatch):
+    monkeypatch.setattr(pacing, "time", None)
+    backlog = [b"x" * pacing.READ_BYTES] * 20
+    assert list(pacing.paced(iter([*backlog, b""]).__next__)) == backlog

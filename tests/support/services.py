@@ -20,6 +20,15 @@ def free_port(host="127.0.0.1"):
         return probe.getsockname()[1]
 
 
+def self_signed(folder):
+    """The path of a file with a key and a certificate for 127.0.0.1."""
+    pem = str(folder / "server.pem")
+    make = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext"
+    command = [program("openssl"), *make.split(), "subjectAltName=IP:127.0.0.1", "-keyout", pem, "-out", pem]
+    subprocess.run(command, check=True, capture_output=True)
+    return pem
+
+
 class Service:
     """Use it in a `with` block. It keeps its address through `stop` and `start`."""
 

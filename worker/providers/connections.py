@@ -6,8 +6,10 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from ssl import SSLSocket
 
 from urllib3.util import wait_for_read
+from urllib3.util.ssltransport import SSLTransport
 
 from worker.providers.dialing import way_to
 from worker.providers.response import Response
@@ -17,6 +19,10 @@ from worker.stop import Stop
 MAX_IDLE_SECONDS = 4
 # How long a finished reply may take to close its stream, before we give up reusing the connection.
 DRAIN_SECONDS = 0.5
+RECORD_BYTES = 16_384  # The most that one TLS record holds.
+
+# Reading a record lets go of the interpreter, so two readers at once would swap it back and forth for each.
+_decrypting = threading.Lock()
 
 
 class Line:
@@ -28,6 +34,20 @@ class Line:
         self._response: Response | None = None
         self.idle_since = 0.0
 
+    def _receive(self, limit: int) -> bytes:
+        """All that has arrived. TLS gives one record at a time, and a provider sends one a token."""
+        arrived = self._socket.recv(limit)
+        if not isinstance(self._socket, SSLSocket | SSLTransport):
+            return arrived
+        records, timeout = bytearray(arrived), self._socket.gettimeout()
+        # A real fault is met again by the next read.
+        with _decrypting, suppress(OSError):
+            self._socket.settimeout(0)
+            while len(records) < limit and (record := self._socket.recv(RECORD_BYTES)):
+                records += record
+        self._socket.settimeout(timeout)
+        return bytes(records)
+
     def ask(self, method: str, path: str, headers: dict[str, str], body: bytes) -> Response:
         """No redirect is followed. Keys are checked for line breaks before they become headers."""
         fields = self._way.headers | headers | {"Content-Length": len(body)}
@@ -35,7 +55,7 @@ class Line:
         self._response = None
         with suppress(BrokenPipeError, ConnectionResetError):  # A server may refuse before it has read all.
             self._socket.sendall(f"{method} {self._way.prefix}{path} HTTP/1.1\r\n{head}\r\n".encode() + body)
-        self._response = Response(self._socket.recv)
+        self._response = Response(self._receive)
         return self._response
 
     def drain(self) -> bool:

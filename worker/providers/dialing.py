@@ -43,6 +43,11 @@ class _Adapter(HTTPAdapter):
         address, _ = super().build_connection_pool_key_attributes(request, verify, cert)
         return address, {"ssl_context": _tls()} if address["scheme"] == "https" else {}
 
+    def proxy_manager_for(self, proxy: str, **options: Any) -> Any:
+        if proxy.lower().startswith("https:"):
+            options["proxy_ssl_context"] = _tls()
+        return super().proxy_manager_for(proxy, **options)
+
 
 class Way:
     """How one address is reached: directly, through a tunnel, or by a proxy that forwards each request."""

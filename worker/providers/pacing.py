@@ -7,8 +7,9 @@ with a long stream naps, and then takes a batch. A short reply, or a quiet worke
 import time
 from collections.abc import Callable, Iterator
 
-CAUGHT_UP_SECONDS = 0.002  # A read that took longer had to wait for the server.
-WAITS_OF_A_LONG_STREAM = 10
+from worker.providers.response import READ_BYTES
+
+READS_OF_A_LONG_STREAM = 10
 NAP_SECONDS_PER_STREAM = 0.0008  # Holds all readers together to 1,250 naps a second.
 MAX_NAP_SECONDS = 0.5  # The most by which the end of a reply, or a stop, is noticed late.
 
@@ -16,17 +17,11 @@ _long_streams: set[object] = set()
 
 
 def paced(read: Callable[[], bytes]) -> Iterator[bytes]:
-    """`read` returns whatever has arrived, waiting only while nothing has."""
-    waits = 0
+    """`read` returns all that has arrived, up to about `READ_BYTES`, waiting only while nothing has."""
     try:
-        while True:
-            asked = time.monotonic()
-            if not (block := read()):
-                return
-            waited = time.monotonic() - asked > CAUGHT_UP_SECONDS
+        for reads, block in enumerate(iter(read, b""), 1):
             yield block
-            waits += waited
-            if waited and waits >= WAITS_OF_A_LONG_STREAM:
+            if reads >= READS_OF_A_LONG_STREAM and len(block) < READ_BYTES / 2:
                 _long_streams.add(read)
                 time.sleep(min((len(_long_streams) - 1) * NAP_SECONDS_PER_STREAM, MAX_NAP_SECONDS))
     finally:
