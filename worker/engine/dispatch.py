@@ -25,13 +25,14 @@ PATIENCE_AFTER_MISS = 3
 Publish = Callable[[str, Sequence[int]], None]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Dispatcher:
     worker: str
     database: Database
     plans: Plans
     settings: Settings
     publish: Publish
+    _topped_up_at: float = 0
 
     @property
     def _patience(self) -> float:
@@ -39,6 +40,7 @@ class Dispatcher:
         return self.settings.lease_seconds / 6
 
     def top_up(self, tx: Tx) -> None:
+        self._topped_up_at = tx.now
         admission = Admission(tx, self.plans, self.settings)
         for worker, job_ids in admission.assigned.items():
             # A worker that is merely behind must not be buried under second copies.
@@ -61,7 +63,8 @@ class Dispatcher:
         with self.database.write() as tx:
             if self._may_lead(tx):
                 self._keep_house(tx)
-                self.top_up(tx)
+                if not 0 <= tx.now - self._topped_up_at < TICK_SECONDS:  # A busy worker does it anyway.
+                    self.top_up(tx)
         return TICK_SECONDS
 
     def _may_lead(self, tx: Tx) -> bool:
