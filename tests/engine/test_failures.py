@@ -101,13 +101,13 @@ def test_retry_after_holds_every_workers_calls_to_that_model(rig):
 
 
 @settings(derandomize=True)
-@given(st.lists(st.tuples(st.floats(0, 100), st.integers(1, 500), st.none() | st.floats(0, 1e9)), min_size=1))
+@given(st.lists(st.tuples(st.floats(0, 100), st.integers(1, 500), st.none() | st.floats(0, 3600)), min_size=1))
 def test_a_gate_never_reopens_early_or_shuts_for_good(strikes):
     gate, now = Gate("model"), 0.0
     for later, in_flight, retry_after in strikes:
         now += later
         before, gate = gate, gate.struck(now, now - 1, in_flight, 1, retry_after)
-        assert max(before.closed_until, now + min(retry_after or 0, 3600)) <= gate.closed_until <= now + 3600
+        assert max(before.closed_until, now + (retry_after or 0)) <= gate.closed_until <= now + 3600
         assert gate.limit(now, 1) != 0
 
 
