@@ -61,38 +61,38 @@ class Writer:
 
     def _serve(self) -> None:
         while True:
-            batch = [self._writes.get()]
-            while len(batch) < MAX_BATCH and not self._writes.empty():
-                batch.append(self._writes.get())
-            self._resolve(batch)
+            self._resolve([self._writes.get()], MAX_BATCH)
 
-    def _resolve(self, batch: list[_Write]) -> None:
+    def _resolve(self, batch: list[_Write], limit: int) -> None:
         try:
-            self._outlast_outage(batch)
+            self._outlast_outage(batch, limit)
         except Exception as error:
             if len(batch) == 1:
                 batch[0].resolve(error)
             else:  # One faulty write must not take the others with it.
                 for write in batch:
-                    self._resolve([write])
+                    self._resolve([write], 1)
         else:
             for write in batch:
                 write.resolve(None)
 
-    def _outlast_outage(self, batch: list[_Write]) -> None:
+    def _outlast_outage(self, batch: list[_Write], limit: int) -> None:
         for tries in count():
             try:
-                return self._transact(batch)
+                return self._transact(batch, limit)
             except DatabaseDown as outage:
                 if not tries:
                     log.warning("%s Replies are kept in memory until it is back.", outage)
                 time.sleep(OUTAGE_POLL_SECONDS)
 
-    def _transact(self, batch: list[_Write]) -> None:
-        groups: dict[Verb[Any, Any], list[_Write]] = defaultdict(list)
-        for write in batch:
-            groups[write.verb].append(write)
+    def _transact(self, batch: list[_Write], limit: int) -> None:
+        """The batch grows to `limit` only once it has the turn, since more arrive during the wait."""
         with self._database.write() as tx:
+            while len(batch) < limit and not self._writes.empty():
+                batch.append(self._writes.get())
+            groups: dict[Verb[Any, Any], list[_Write]] = defaultdict(list)
+            for write in batch:
+                groups[write.verb].append(write)
             for verb, writes in groups.items():
                 for write, result in zip(writes, verb(tx, [w.item for w in writes]) or (), strict=False):
                     write.result = result

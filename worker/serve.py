@@ -13,6 +13,7 @@ import time
 import warnings
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 
 from celery import Celery, signals
 from celery.apps.worker import Worker
@@ -98,6 +99,7 @@ def _catch_stop_signals() -> list[int]:
 def serve(app: Celery, node: Node, on_ready: Callable[[], None]) -> None:
     """Returns after SIGTERM or Ctrl-C, once every call in flight has been booked."""
     _allow_files(1024 + node.slots * FILES_PER_SLOT)
+    import_module("worker.providers.chat")  # The first wave of calls would all wait for it.
     celery = _consume(app, node)
     _tune_interpreter()
     caught = _catch_stop_signals()

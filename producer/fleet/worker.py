@@ -12,7 +12,7 @@ from models.schema import open_database
 from models.settings import Settings
 from producer.fleet.broker import DATABASE_KEY, connect, masked, serves_another_database
 from producer.local_worker import local_abilities
-from worker import monitor
+from worker import monitor, planners
 from worker.app import Publisher, make_app
 from worker.engine.duties import Duty
 from worker.engine.node import Node
@@ -56,6 +56,7 @@ def run_worker(slots: int, *, verbose: bool) -> None:
         log.info("Worker %s is ready, with %d slots, on %s and %s.", node.id, slots, masked(url), database)
         Duty("database check", lambda: _check_database(broker, database)).start()
 
+    planners.preload()
     app = make_app(url)
     node = Node(settings, database, local_abilities(database), Publisher(app), slots=slots)
     serve(app, node, ready)

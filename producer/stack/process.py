@@ -13,7 +13,7 @@ from pathlib import Path
 from models.errors import UserError
 from producer.stack.broker import Broker
 
-# Loaded while the producer is still reading its input. Celery and the first call would load the later ones.
+# Loaded while the producer is still reading its input. Starting to serve would load the later ones.
 PRELOADED = ("producer.stack.keeper", "kombu.transport.redis", "worker.providers.chat")
 
 

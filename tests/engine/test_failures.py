@@ -101,7 +101,9 @@ def test_retry_after_holds_every_workers_calls_to_that_model(rig):
 
 
 @settings(derandomize=True)
-@given(st.lists(st.tuples(st.floats(0, 100), st.integers(1, 500), st.none() | st.floats(0, 3600)), min_size=1))
+@given(
+    st.lists(st.tuples(st.floats(0, 100), st.integers(1, 500), st.none() | st.floats(0, 3600)), min_size=1)
+)
 def test_a_gate_never_reopens_early_or_shuts_for_good(strikes):
     gate, now = Gate("model"), 0.0
     for later, in_flight, retry_after in strikes:

@@ -36,7 +36,7 @@ def test_calls_start_while_lanes_still_open_and_a_pause_leaves_the_rest_for_late
         return (Lane(f"lane{n}", {}) for n in range(9) if n < 2 or paused.wait(60))
 
     monkeypatch.setattr(Chains, "review", slowly)
-    rig.node()
+    rig.node(slots=1)
     run_id = rig.submit(rig.model(server), {"concurrency": 1}, lanes=9)
     wait_for(lambda: rig.status(run_id).jobs == {"done": 2})
     with rig.database.write() as tx:

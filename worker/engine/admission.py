@@ -63,9 +63,10 @@ class Admission:
         tx = self._tx
         taken: Counter[str] = Counter()
         for load in queue.load(tx):
+            if load.channel == MANAGER_CHANNEL:  # It may open lanes for minutes, and keeps no call waiting.
+                continue
             taken[load.worker] += load.jobs
-            if load.channel != MANAGER_CHANNEL:
-                self._run_load[load.run_id] += load.jobs
+            self._run_load[load.run_id] += load.jobs
             self._gate_load[load.gate] += load.jobs
             self._promised[load.run_id] += int(load.promised)
         workers = [w for w in fleet.responsive(tx, lease) if w.slots]

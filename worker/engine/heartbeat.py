@@ -12,7 +12,8 @@ from worker.stop import CANCELLED
 
 log = logging.getLogger(__name__)
 
-BEAT_SECONDS = 1.0  # Also how long a cancel, or a new run's needs, take to reach a worker.
+BEAT_SECONDS = 1.0  # Also how long a cancel takes to reach a worker.
+SURVEY_SECONDS = 0.2  # How long a new run takes to reach it. A survey only reads, so it takes no turn.
 
 
 @dataclass
@@ -58,4 +59,4 @@ class Heartbeat:
         if met != self.needs_met:
             self.needs_met = met
             self.beat()
-        return BEAT_SECONDS
+        return SURVEY_SECONDS

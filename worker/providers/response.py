@@ -64,6 +64,8 @@ class Response:
             self.complete = True
         else:
             self._fault = "the server closed it"
+        if self.complete:
+            del self._parser  # It refers back to us, which would keep both until a garbage collection.
 
     def read(self) -> bytes:
         """What has arrived of the body, waiting only while nothing has. Empty at its end."""
