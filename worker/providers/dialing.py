@@ -6,7 +6,7 @@ import ssl
 import threading
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, cast
 
 from requests import PreparedRequest
 from requests.adapters import HTTPAdapter
@@ -56,8 +56,7 @@ class Way:
         request, adapter, proxies = PreparedRequest(), _Adapter(), get_environ_proxies(base_url)
         request.prepare_url(f"{base_url}/", None)
         url = parse_url(request.url or "")
-        pool: Any = adapter.get_connection_with_tls_context(request, True, proxies)
-        self._pool = pool
+        self._pool = cast(Any, adapter.get_connection_with_tls_context(request, True, proxies))
         self._tunnelled = bool(self._pool.proxy) and url.scheme == "https"
         self.prefix = adapter.request_url(request, proxies).removesuffix("/")  # Of each request's target.
         # A proxy's password goes into the request that opens a tunnel, and never through it.
