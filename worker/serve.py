@@ -13,13 +13,13 @@ import time
 import warnings
 from collections.abc import Callable
 from functools import partial
-from importlib import import_module
 
 from celery import Celery, signals
 from celery.apps.worker import Worker
 from celery.exceptions import SecurityWarning
 from celery.worker import state
 
+import worker.providers.chat  # noqa: F401 - the first wave of calls would all wait for it
 from models.errors import UserError
 from worker import monitor
 from worker.app import TASK, queue_of
@@ -99,7 +99,6 @@ def _catch_stop_signals() -> list[int]:
 def serve(app: Celery, node: Node, on_ready: Callable[[], None]) -> None:
     """Returns after SIGTERM or Ctrl-C, once every call in flight has been booked."""
     _allow_files(1024 + node.slots * FILES_PER_SLOT)
-    import_module("worker.providers.chat")  # The first wave of calls would all wait for it.
     celery = _consume(app, node)
     _tune_interpreter()
     caught = _catch_stop_signals()

@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from models.errors import UserError
+from producer.stack.broker import last_words
 from producer.stack.home import Home
 
 START_SECONDS = 120  # Far more than a start takes, even with no compiled bytecode on a busy machine.
@@ -67,8 +68,8 @@ class Attachment:
         deadline = time.monotonic() + START_SECONDS
         while not self._greet(greeting):
             if self._starting and self._starting.process.poll():
-                last_words = self.home.log.read_text(errors="replace").strip().rpartition("\n")[2]
-                raise UserError(f"The embedded worker did not start: {last_words} (log: {self.home.log})")
+                cause = last_words(self.home.log)
+                raise UserError(f"The embedded worker did not start: {cause} (log: {self.home.log})")
             if time.monotonic() > deadline:
                 raise UserError(
                     "The embedded worker does not answer. After an upgrade, the old one first finishes its "

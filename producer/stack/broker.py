@@ -16,6 +16,10 @@ POLL_SECONDS = 0.005
 _DIE_WITH_STACK = 'folder=$1; shift; "$@" & read _; kill -9 $!; wait; rm -rf "$folder"'
 
 
+def last_words(log: Path) -> str:
+    return log.read_text(errors="replace").strip().rpartition("\n")[2]
+
+
 def _command(path: Path) -> list[str]:
     if server := shutil.which("redis-server") or shutil.which("valkey-server"):
         return [server, "--port", "0", "--unixsocket", str(path), "--save", "", "--loglevel", "warning"]
@@ -50,8 +54,9 @@ class Broker:
         deadline = time.monotonic() + START_SECONDS
         while not self._answers():
             if time.monotonic() > deadline:
-                last_words = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
-                raise UserError(f"The broker {_command(self._path)[0]} did not start: {last_words}")
+                raise UserError(
+                    f"The broker {_command(self._path)[0]} did not start: {last_words(self._log)}"
+                )
             time.sleep(POLL_SECONDS)
 
     def revive(self) -> None:

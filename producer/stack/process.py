@@ -13,8 +13,8 @@ from pathlib import Path
 from models.errors import UserError
 from producer.stack.broker import Broker
 
-# Loaded while the producer is still reading its input. Starting to serve would load the later ones.
-PRELOADED = ("producer.stack.keeper", "kombu.transport.redis", "worker.providers.chat")
+# Loaded while the producer is still reading its input. Celery would load the second only as it starts.
+PRELOADED = ("producer.stack.keeper", "kombu.transport.redis")
 
 
 def main() -> None:
