@@ -70,6 +70,8 @@ class Reply(Frozen):
     finish_raw: str | None = None
     model: str | None = None  # As the provider named it.
     usage: Usage | None = None  # None means unknown, never free.
+    # With no `usage`: a true bound on the tokens, given when they may be more than were reserved.
+    usage_at_most: Usage | None = None
     raw_usage: Json | None = None
     reported_usd: Decimal | None = None  # The provider's own figure, which replaces our price table.
     estimated: bool = False  # The dollars are an estimate, not a bill.

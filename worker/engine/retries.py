@@ -46,7 +46,7 @@ def handle_setback(tx: Tx, plans: Plans, setback: Setback, first_wait: float) ->
     ledger.settle(tx, [Settlement(entry, error.partial, str(error), error.unbilled, error.collectable)])
     if runs.get(tx, job.run_id).state == runs.State.CANCELLED:
         queue.put_back(tx, job)
-    elif error.remedy is Remedy.PAUSE:
+    elif error.remedy in (Remedy.PAUSE, Remedy.SET_ASIDE):
         wait_again(tx, plans, job, None)
         runs.stop(tx, job.run_id, runs.State.PAUSED, message)
     elif error.remedy is Remedy.GIVE_UP:

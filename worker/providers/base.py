@@ -14,8 +14,9 @@ class Remedy(StrEnum):
     """What the engine does about a failed call."""
 
     RETRY = "retry"  # Again after a backoff, a few times.
-    SLOW_DOWN = "slow_down"  # A rate limit: every worker holds this model's calls for a while.
-    PAUSE = "pause"  # Key, balance, quota or model name: no call can work until the user acts.
+    SLOW_DOWN = "slow_down"  # A rate limit or an overload: every worker holds this model's calls for a while.
+    SET_ASIDE = "set_aside"  # Key, funds, login or certificate: the fault may lie with this worker alone.
+    PAUSE = "pause"  # The run's set-up, such as the model's name: no call can work until the user acts.
     GIVE_UP = "give_up"  # This request can never work; the job fails.
 
 
