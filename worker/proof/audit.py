@@ -5,14 +5,13 @@ Only a reply that ended by itself, needed no repair, says PASS and names no seri
 
 import re
 from collections.abc import Sequence
-from enum import StrEnum
 from functools import partial
 from itertools import zip_longest
 
 from worker.proof.asking import Desk, Form
+from worker.proof.audit_reply import read_audit, read_ruling
 from worker.proof.cast import Role
-from worker.proof.records import LEMMA_ID, Audit, Candidate, Gap, GapKind, Panel, Ruling, Verdict
-from worker.proof.sections import Sections, fields, filled, member, names_in, word
+from worker.proof.records import Audit, Candidate, Gap, Panel, Ruling, Verdict
 from worker.steps import together
 
 PANEL_SIZE = 3
@@ -24,54 +23,12 @@ UNEXPLAINED = Gap(text="The auditor failed the text without naming a serious gap
 _OBJECTS = re.compile(r"\bFAIL\b|(?i:verdict\W{0,20}fail|severity\W{0,8}serious)")
 
 
-class _Said(StrEnum):
-    PASS = "pass"
-    FAIL = "fail"
-
-
-class _Ruled(StrEnum):
-    UPHELD = "upheld"
-    DISMISSED = "dismissed"
-
-
 def numbered(text: str) -> str:
     return "\n".join(f"{number}| {line}" for number, line in enumerate(text.split("\n"), 1))
 
 
-def _gap(body: str, last_line: int) -> Gap | None:
-    """None for a form that is filled in with "none" throughout."""
-    said = fields(body, "lines", "line", "kind", "severity", "objection")
-    if not any(map(filled, said.values())):
-        return None
-    place = re.sub(LEMMA_ID, "", said["lines"] or said["line"])
-    numbers = [number for number in map(int, re.findall(r"\b\d{1,7}\b", place)) if 1 <= number <= last_line]
-    severity = re.sub("no[tn][ -]serious", "minor", word(said["severity"]))
-    return Gap(
-        text=said["objection"] or body,
-        lines=(min(numbers), max(numbers)) if numbers else None,
-        kind=member(GapKind, said["kind"]) or GapKind.OTHER,
-        serious=not severity.startswith("minor") or "serious" in severity,
-    )
-
-
-def _read_audit(last_line: int, reply: Sections) -> Audit:
-    gaps = tuple(filter(None, (_gap(body, last_line) for body in reply.every("gap"))))
-    passed = reply.choice("verdict", _Said) is _Said.PASS and not any(gap.serious for gap in gaps)
-    return Audit(
-        verdict=Verdict.PASS if passed else Verdict.FAIL,
-        reading=reply.joined("reading"),
-        gaps=gaps,
-        sound=tuple(names_in(reply.joined("sound"))),
-        doubted=tuple(reply.every("doubted")),
-    )
-
-
-def _read_ruling(reply: Sections) -> tuple[Ruling, str]:
-    return Ruling(reply.choice("ruling", _Ruled).value), reply.required("reason")
-
-
 # Not repaired, since a repaired reply could only leave the objection standing.
-_OBJECTION = Form("objection", ("reason", "ruling"), _read_ruling, mend=False, wrap_up=False)
+_OBJECTION = Form("objection", ("reason", "ruling"), read_ruling, mend=False, wrap_up=False)
 
 
 def _check_objections(desk: Desk, key: str, seat: int, candidate: Candidate, found: Audit) -> Audit:
@@ -121,7 +78,7 @@ def audit(
 ) -> Audit:
     """`earlier` holds the objections to a former version, which this one must have removed."""
     key = f"audit-{candidate.id}/{role}-{seat + 1}.{sitting}"
-    read = partial(_read_audit, candidate.text.count("\n") + 1)
+    read = partial(read_audit, candidate.text.count("\n") + 1)
     answer = desk.ask(
         key,
         role,

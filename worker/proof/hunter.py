@@ -1,66 +1,20 @@
 """The hunter attacks a text's claims. A counterexample refutes one only through a checked certificate."""
 
 import ast
-import re
-from dataclasses import dataclass
-from enum import StrEnum
 from functools import partial
 
 from worker.proof.asking import Desk, Form
 from worker.proof.audit import numbered
 from worker.proof.cast import Role
+from worker.proof.hunter_reply import MAX_CERTIFICATES, Attack, Judged, read_check, read_hunt
 from worker.proof.records import STATEMENT, Candidate, Certificate, Execution, Finding, Hunt
-from worker.proof.sections import Malformed, Sections, code, fields, filled, fingerprint, lemma_name, word
+from worker.proof.sections import fingerprint
 from worker.steps import together
 
 EXPERIMENTS = 2  # For each explorer and hunter in each round, unless the user says otherwise.
-MAX_CERTIFICATES = 3  # Each costs a call to check, and one is enough to stop a text.
 SUCCESS = "REFUTED"  # A certificate's last line of output.
 
-# The ways to name the problem itself as a target.
-_THE_PROBLEM = re.compile(r"(?:\W*(?:the|problem|statement|itself|of)\b)+\W*")
-
-
-class _Judged(StrEnum):
-    VALID = "valid"
-    INVALID = "invalid"
-
-
-@dataclass(frozen=True)
-class _Attack:
-    target: str
-    claim: str
-    argument: str
-    program: str
-
-
-def _attack(candidate: Candidate, problem: str, body: str) -> _Attack:
-    """The claim is taken from our own records where possible, so that a hunter cannot refute a paraphrase."""
-    said = fields(body, "target", "claim", "argument", "program")
-    if not (said["target"] and said["argument"]):
-        raise Malformed("a counterexample lacks its target or its argument")
-    target, claim = said["target"], said["claim"] or said["target"]
-    named = {each.alias: each for each in candidate.lemmas if each.alias}
-    if lemma := (named | {each.id: each for each in candidate.lemmas}).get(lemma_name(target)):
-        target, claim = lemma.id, lemma.statement
-    elif _THE_PROBLEM.fullmatch(word(target)):
-        target, claim = STATEMENT, problem
-    return _Attack(target, claim, said["argument"], filled(code(said["program"])))
-
-
-def _read_hunt(candidate: Candidate, problem: str, reply: Sections) -> tuple[str, list[_Attack]]:
-    if not reply.found:
-        raise Malformed("it has no report section")
-    attacks = [_attack(candidate, problem, body) for body in reply.every("counterexample")]
-    attacks.sort(key=lambda attack: attack.target != STATEMENT)
-    return reply.joined("report"), attacks[:MAX_CERTIFICATES]
-
-
-def _read_check(reply: Sections) -> tuple[_Judged, str]:
-    return reply.choice("ruling", _Judged), reply.required("reason")
-
-
-_CHECK = Form("certificate", ("reason", "ruling"), _read_check, mend=False, wrap_up=False)
+_CHECK = Form("certificate", ("reason", "ruling"), read_check, mend=False, wrap_up=False)
 
 
 def _tests_something(program: str) -> bool:
@@ -83,9 +37,7 @@ def _shortfall(run: Execution) -> str | None:
     return None
 
 
-def _judge(
-    desk: Desk, key: str, candidate: Candidate, attack: _Attack, run: Execution
-) -> tuple[Finding, str]:
+def _judge(desk: Desk, key: str, candidate: Candidate, attack: Attack, run: Execution) -> tuple[Finding, str]:
     if run.ran and (shortfall := _shortfall(run)):
         return Finding.REJECTED, shortfall
     context = "" if attack.target == STATEMENT else candidate.text
@@ -93,14 +45,14 @@ def _judge(
     if answer.value is None:
         return Finding.NOT_CHECKED, f"The certificate could not be checked: {answer.fault}."
     judged, reason = answer.value
-    if judged is _Judged.INVALID:
+    if judged is Judged.INVALID:
         return Finding.REJECTED, reason
     if not run.ran:
         return Finding.NOT_CHECKED, f"The program was not run: {run.reason}"
     return Finding.REFUTED, reason
 
 
-def _certify(desk: Desk, key: str, candidate: Candidate, attack: _Attack) -> Certificate:
+def _certify(desk: Desk, key: str, candidate: Candidate, attack: Attack) -> Certificate:
     if not attack.program:
         run = Execution(code="", reason="the counterexample comes without one.")
         finding, reason = _judge(desk, f"{key}/check", candidate, attack, run)
@@ -125,7 +77,7 @@ def hunt(desk: Desk, candidate: Candidate, *, experiments: int = EXPERIMENTS, se
     answer = desk.ask(
         key,
         Role.HUNTER,
-        Form("hunter", ("report", "counterexample"), partial(_read_hunt, candidate, desk.problem)),
+        Form("hunter", ("report", "counterexample"), partial(read_hunt, candidate, desk.problem)),
         seat=seat,
         experiments=experiments,
         text=numbered(candidate.text),
