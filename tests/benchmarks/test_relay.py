@@ -1,0 +1,69 @@
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import requests
+
+from benchmarks import relay
+from tests.support.needs import wait_for
+
+
+@pytest.fixture
+def ask(tmp_path):
+    """Sends a prompt to a relay on `tmp_path`, and returns the events of its reply as they come."""
+    with relay.Relay(tmp_path, keep_alive=0) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+
+        def ask(text, **more):
+            body = {"messages": [{"role": "user", "content": text}], "stream": True, **more}
+            with requests.post(f"{server.url}/chat/completions", json=body, stream=True) as response:
+                for line in response.iter_lines(1):
+                    if line.startswith(b"data: {"):
+                        yield json.loads(line.removeprefix(b"data: "))
+
+        yield ask
+        server.shutdown()
+
+
+def said(events):
+    return "".join(event["choices"][0]["delta"].get("content", "") for event in events)
+
+
+def test_each_prompt_goes_to_one_answerer_and_only_whole_replies_come_back(ask, tmp_path, capsys):
+    first, second = ask("Is 91 prime?"), ask("Is 97 prime?", max_tokens=100)
+    assert next(first)["choices"][0]["delta"] == {"reasoning_content": "."}
+    next(second)
+    with ThreadPoolExecutor(3) as answerers:
+        codes = answerers.map(lambda _: relay.take(tmp_path, wait=0), range(3))
+    assert sorted(codes) == [0, 0, relay.NOTHING_YET]
+    printed = capsys.readouterr().out
+    assert printed.count("Is 91 prime?") == printed.count("Is 97 prime?") == 1
+
+    by_hand = tmp_path / "prompts/0001.reply"
+    by_hand.write_text("No: 91")
+    (tmp_path / "answer").write_text("Yes. " * 200)
+    relay.main(["reply", str(tmp_path), "2", str(tmp_path / "answer")])
+    *_, last = second
+    assert (last["choices"][0]["finish_reason"], last["usage"]["completion_tokens"]) == ("length", 100)
+    assert last["usage"]["prompt_tokens"] == 3
+    with pytest.raises(SystemExit, match="already has a reply"):
+        relay.reply(tmp_path, 2, tmp_path / "answer")
+
+    by_hand.write_text(f"No: 91 = 7 · 13.{relay.END}\n")
+    assert said(first) == "No: 91 = 7 · 13."
+
+
+def test_a_prompt_whose_caller_left_is_not_offered(ask, tmp_path):
+    events = ask("Is 91 prime?")
+    next(events)
+    events.close()
+    wait_for((tmp_path / "prompts/0001.withdrawn").exists)
+    assert relay.take(tmp_path, wait=0) == relay.NOTHING_YET
+
+
+def test_answerers_hear_when_the_run_is_over(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(relay.signal, "signal", lambda *_: None)
+    assert relay.main(["serve", str(tmp_path), "--", "sh", "-c", 'test -n "$RELAY_URL" && exit 7']) == 7
+    assert relay.take(tmp_path, wait=60) == relay.OVER
+    assert "exit code 7" in capsys.readouterr().out
