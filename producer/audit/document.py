@@ -12,7 +12,7 @@ QUOTED_LINES = 8  # Of a gap's span: enough to find the place.
 
 def _gap(placed: PlacedGap, lines: list[str]) -> str:
     gap = placed.gap
-    quoted = lines[gap.lines[0] - 1 : gap.lines[1]][:QUOTED_LINES] if gap.lines else []
+    quoted = [line for first, last in gap.spans for line in lines[first - 1 : last][:QUOTED_LINES]]
     return paragraphs(
         f"### {placed.heading}",
         fenced("\n".join(quoted)) if quoted else None,

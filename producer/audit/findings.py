@@ -54,7 +54,7 @@ class Findings:
     def gaps(self) -> list[PlacedGap]:
         """Those that stand come first, then in reading order."""
         gaps = [
-            PlacedGap(gap, number, self.origins.places(gap.lines))
+            PlacedGap(gap, number, self.origins.places(*gap.spans))
             for number, seat in enumerate(self.audits, 1)
             for audit in reversed(seat.sittings)
             for gap in audit.gaps

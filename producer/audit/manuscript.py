@@ -30,10 +30,12 @@ class Origins(Frozen):
     file: str
     lines: tuple[tuple[str, int], ...]  # For each line of the audited text.
 
-    def places(self, span: tuple[int, int] | None) -> list[Place]:
-        """Where a span of the audited text lies: in several places, if it crosses an input."""
-        origins = self.lines[span[0] - 1 : span[1]] if span else ()
-        stretches = (list(stretch) for _, stretch in groupby(origins, key=lambda origin: origin[0]))
+    def places(self, *spans: tuple[int, int]) -> list[Place]:
+        """Where spans of the audited text lie. One that crosses an input lies in several places."""
+        by_file = (
+            groupby(self.lines[first - 1 : last], key=lambda origin: origin[0]) for first, last in spans
+        )
+        stretches = (list(stretch) for groups in by_file for _, stretch in groups)
         return [Place(file=each[0][0], first=min(each)[1], last=max(each)[1]) for each in stretches]
 
 

@@ -22,7 +22,7 @@ def findings(run: RunRecord, folder: Path) -> Markup:
     preamble, _, body = text.rpartition(r"\begin{document}")
 
     def place(gap: Gap) -> str:
-        return ", ".join(map(str, found.origins.places(gap.lines))) or "Whole text"
+        return ", ".join(map(str, found.origins.places(*gap.spans))) or "Whole text"
 
     return render(
         "audit",

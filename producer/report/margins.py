@@ -23,7 +23,7 @@ def sittings(audits: Sequence[Audit]) -> list[Audit]:
 def margins(typesetter: Typesetter, text: str, audits: Sequence[Audit]) -> list[Row]:
     # Auditors who make the very same remark are shown once.
     gaps = list(dict.fromkeys(gap for audit in sittings(audits) for gap in audit.gaps))
-    placed = [(gap, *gap.lines) for gap in gaps if gap.lines]
+    placed = [(gap, *span) for gap in gaps for span in gap.spans]
     edges = {line for _, first, last in placed for line in (first, last + 1)}
     rows = [Row(None, [gap for gap in gaps if not gap.lines])]
     for passage in typesetter.passages(text, edges):
@@ -31,7 +31,7 @@ def margins(typesetter: Typesetter, text: str, audits: Sequence[Audit]) -> list[
         disputed = any(
             gap.stands and first < lines.stop and lines.start <= last for gap, first, last in placed
         )
-        rows.append(Row(passage, [gap for gap, first, _ in placed if first in lines], disputed))
+        rows.append(Row(passage, [gap for gap in gaps if gap.lines and gap.lines[0] in lines], disputed))
     return [row for row in rows if row.gaps or (row.passage and row.passage.html)]
 
 

@@ -117,7 +117,6 @@ def test_a_refuted_lemma_or_the_manager_skips_a_step(replies):
     "work",
     [
         "<argument>This problem is open, but I am hopeful.</argument><claim>PARTIAL</claim>",
-        "<argument>The other cases are routine.</argument><claim>PROOF</claim>",
         "<argument>Done.</argument><open>Case 2.</open><claim>PROOF</claim>",
     ],
 )

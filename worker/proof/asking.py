@@ -10,7 +10,7 @@ from models.jobs import Call, ToolRun
 from worker.proof.cast import Cast, Part, Role
 from worker.proof.prompting import Passage, Prompt, TooLong
 from worker.proof.records import Execution
-from worker.proof.sections import Malformed, Sections, code, parse
+from worker.proof.sections import EDITION, Malformed, Sections, code, parse
 from worker.steps import Steps
 from worker.templates import Templates
 
@@ -62,13 +62,14 @@ class Digest(Frozen):
     text: str = ""
     mark: str = ""
     notes: str = ""  # The end of the reasoning, when the answer is cut off or missing.
+    edition: int = 1  # Of the rules by which it is read.
 
 
 def digest(call: Call, reply: Reply) -> Json:
     """The `digest` of every planner that asks through a `Desk`."""
     unfinished = reply.finish is Finish.LENGTH or not reply.text.strip()
     notes = reply.reasoning[-MAX_NOTES:] if unfinished else ""
-    return Digest(text=reply.text, mark=call.note["mark"], notes=notes).stored()
+    return Digest(text=reply.text, mark=call.note["mark"], notes=notes, edition=EDITION).stored()
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class _Heard:
     unfinished: bool = False
 
     def sections(self, names: Sequence[str]) -> Sections:
-        return parse(self.said.text, names, self.said.mark)
+        return parse(self.said.text, names, self.said.mark, self.said.edition)
 
     def experiment(self) -> str:
         try:

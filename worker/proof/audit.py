@@ -78,7 +78,7 @@ def audit(
 ) -> Audit:
     """`earlier` holds the objections to a former version, which this one must have removed."""
     key = f"audit-{candidate.id}/{role}-{seat + 1}.{sitting}"
-    read = partial(read_audit, candidate.text.count("\n") + 1)
+    read = partial(read_audit, candidate)
     answer = desk.ask(
         key,
         role,

@@ -3,8 +3,15 @@
 import re
 from enum import StrEnum
 
-from worker.proof.records import LEMMA_ID, Audit, Gap, GapKind, Ruling, Verdict
-from worker.proof.sections import Sections, fields, filled, member, names_in, word
+from worker.proof.asides import Objects, condemns, finds_fault, hedges_or_says, leading, never, stated
+from worker.proof.lists import lemmas_affirmed, lemmas_mentioned, line_spans
+from worker.proof.markdown import paragraphs
+from worker.proof.records import Audit, Candidate, Claim, Gap, GapKind, Ruling, Verdict
+from worker.proof.sections import Sections, filled, member, with_aside
+
+_GAP_FIELDS = ("lines", "line", "kind", "severity", "objection")
+_MINOR = "minor|no[tn][ -]serious"
+_PARTIAL = re.compile(r"(?:only )?partial(?: results?)?(?: only)?", re.IGNORECASE)
 
 
 class _Said(StrEnum):
@@ -17,33 +24,66 @@ class _Ruled(StrEnum):
     DISMISSED = "dismissed"
 
 
-def _gap(body: str, last_line: int) -> Gap | None:
-    """None for a form that is filled in with "none" throughout."""
-    said = fields(body, "lines", "line", "kind", "severity", "objection")
-    if not any(map(filled, said.values())):
-        return None
-    place = re.sub(LEMMA_ID, "", said["lines"] or said["line"])
-    numbers = [number for number in map(int, re.findall(r"\b\d{1,7}\b", place)) if 1 <= number <= last_line]
-    severity = re.sub("no[tn][ -]serious", "minor", word(said["severity"]))
+_RULINGS: dict[_Ruled, Objects] = {
+    _Ruled.UPHELD: never,
+    _Ruled.DISMISSED: hedges_or_says(
+        r"(?:objection|referee) (?:is )?(?:right|correct|valid|stands|holds|upheld)"
+        r"|real gap|gap (?:is real|remains)"
+    ),
+}
+
+
+def _faults_partial_work(aside: str) -> bool:
+    """That it is partial is no fault in a text that says so."""
+    return finds_fault(_PARTIAL.sub("", aside))
+
+
+def _gap(said: dict[str, str], body: str, last_line: int) -> Gap:
+    """Serious unless it is plainly called minor."""
+    spans = line_spans(said["lines"] or said["line"], last_line)
+    kind, on_kind = member(GapKind, said["kind"], dict.fromkeys(GapKind, never)) or (GapKind.OTHER, "")
+    text = body
+    if said["objection"]:
+        severity = leading(f"serious|{_MINOR}", said["severity"])
+        text = with_aside(paragraphs(said[""], said["objection"]), "Kind", on_kind and said["kind"])
+        text = with_aside(
+            text, "Severity", "" if severity and not severity.aside else filled(said["severity"])
+        )
+    minor = stated(
+        rf"(?:very )?(?:{_MINOR})(?: (?:gap|slip|typo|issue|error|only))?", said["severity"], condemns
+    )
     return Gap(
-        text=said["objection"] or body,
-        lines=(min(numbers), max(numbers)) if numbers else None,
-        kind=member(GapKind, said["kind"]) or GapKind.OTHER,
-        serious=not severity.startswith("minor") or "serious" in severity,
+        text=text, lines=next(iter(spans), None), more_lines=tuple(spans[1:]), kind=kind, serious=not minor
     )
 
 
-def read_audit(last_line: int, reply: Sections) -> Audit:
-    gaps = tuple(filter(None, (_gap(body, last_line) for body in reply.every("gap"))))
-    passed = reply.choice("verdict", _Said) is _Said.PASS and not any(gap.serious for gap in gaps)
+def read_audit(candidate: Candidate, reply: Sections) -> Audit:
+    objects = _faults_partial_work if candidate.claim is Claim.PARTIAL else finds_fault
+    reading, last_line = reply.joined("reading"), candidate.text.count("\n") + 1
+    gaps, faulted = [], set[str]()
+    for body in reply.bodies("gap"):
+        said = reply.fields(body, *_GAP_FIELDS)
+        if all(reply.empty(each, objects) for each in said.values()):
+            reading = with_aside(reading, "Gaps", paragraphs(*map(filled, said.values())))
+            continue
+        gaps.append(gap := _gap(said, body, last_line))
+        faulted.update(lemmas_mentioned(said["lines"] or said["line"]) if gap.serious else ())
+    verdict, aside = reply.chosen("verdict", _Said, {_Said.PASS: objects, _Said.FAIL: never})
+    listed = reply.joined("sound")
+    sound = tuple(name for name in lemmas_affirmed(listed, candidate.lemmas) if name not in faulted)
+    plain_list = set(re.findall(r"[\w.]*\w", listed)) <= {*sound, "Lemma", "Lemmas", "and"}
+    reading = with_aside(reading, "Sound", "" if plain_list else listed)
+    reading = with_aside(reading, "Doubted", reply.asides("doubted"))
+    passed = verdict is _Said.PASS and not any(gap.serious for gap in gaps)
     return Audit(
         verdict=Verdict.PASS if passed else Verdict.FAIL,
-        reading=reply.joined("reading"),
-        gaps=gaps,
-        sound=tuple(names_in(reply.joined("sound"))),
+        reading=with_aside(reading, verdict.capitalize(), aside),
+        gaps=tuple(gaps),
+        sound=sound,
         doubted=tuple(reply.every("doubted")),
     )
 
 
 def read_ruling(reply: Sections) -> tuple[Ruling, str]:
-    return Ruling(reply.choice("ruling", _Ruled).value), reply.required("reason")
+    ruled, reason = reply.ruling("ruling", _Ruled, _RULINGS)
+    return Ruling(ruled.value), reason

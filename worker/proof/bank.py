@@ -44,7 +44,8 @@ def with_dependencies(ids: Iterable[str], lemmas: Mapping[str, Lemma]) -> tuple[
 
 
 def stated(lemma: Lemma) -> str:
-    alias = f" ({lemma.alias})" if lemma.alias else ""
+    names = lemma.title if lemma.title.startswith(lemma.alias) else f"{lemma.alias}: {lemma.title}"
+    alias = f" ({names.removesuffix(': ')})" if names else ""
     return f"**Lemma {lemma.id}{alias}.** {lemma.statement}"
 
 
@@ -54,6 +55,8 @@ def proved(lemma: Lemma) -> str:
 
 def _cited(result: OutsideResult) -> str:
     line = f"- **{result.name}.** {result.statement}"
+    if result.citation:
+        line += f" (Source, by the author's word: {result.citation})"
     if result.source is Source.REFERENCE:
         return f"{line}\n  Quoted from the supplied references: {result.quotation}"
     return line
@@ -65,7 +68,8 @@ def assemble(
     """One text that needs nothing beside the problem."""
     cited = (*(result for lemma in lemmas for result in lemma.outside), *outside)
     outside = tuple({(result.name, result.statement): result for result in cited}.values())
-    parts = [proved(lemma) for lemma in lemmas]
+    # Lemmas of one work share their setting, which is given once.
+    parts = list(dict.fromkeys(part for lemma in lemmas for part in (*lemma.setting, proved(lemma))))
     if outside:
         parts.insert(0, "**Outside results used.**\n\n" + "\n".join(map(_cited, outside)))
     if argument:
@@ -75,7 +79,7 @@ def assemble(
 
 def _faulted(text: Candidate, audit: Audit) -> Iterator[str]:
     """The lemmas on whose lines an objection stands."""
-    places = [gap.lines for gap in audit.objections if gap.lines]
+    places = [span for gap in audit.objections for span in gap.spans]
     for lemma in text.lemmas if places else ():
         first = text.text.count("\n", 0, text.text.find(proved(lemma))) + 1
         last = first + proved(lemma).count("\n")

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from models.jobs import ToolRun
 from worker.lean.verdict import TRIVIAL_CHALLENGE, Fault, Submission, Verdict
+from worker.proof.asides import finds_fault, never
 from worker.proof.asking import Answer, Desk, Form
 from worker.proof.cast import Role
 from worker.proof.formalizer_records import Formalization, LeanParams, Status
@@ -29,8 +30,14 @@ def _read_lean(reply: Sections) -> str:
     return code(reply.required("lean")) + "\n"
 
 
+def _differs(aside: str) -> bool:
+    """Names may differ, and nothing else."""
+    aside = re.sub(r"no differences?|different (?:variable )?(?:names|notation)", "", aside.lower())
+    return finds_fault(aside) or bool(re.search(r"differ|\b(?:extra|adds?|added|drops?|dropped)\b", aside))
+
+
 def _read_comparison(reply: Sections) -> tuple[_Match, str]:
-    return reply.choice("match", _Match), reply.required("comparison")
+    return reply.ruling("match", _Match, {_Match.SAME: _differs, _Match.DIFFERENT: never}, "comparison")
 
 
 _STATEMENT = Form("lean_statement", ("lean",), _read_lean)

@@ -1,18 +1,22 @@
 """The two calls that see every route: the manager's review of a round, and the closing write-up."""
 
+import re
 from functools import partial
 
 from models.frozen import Frozen
 from worker.proof.accounts import hunt_account, route_account
+from worker.proof.asides import leading, never, nothing
 from worker.proof.asking import Desk, Form, prose
 from worker.proof.bank import stated
 from worker.proof.cast import Role
-from worker.proof.markdown import paragraphs
+from worker.proof.lists import lemmas_affirmed
+from worker.proof.markdown import bullets, paragraphs
 from worker.proof.picture import Picture, Status
 from worker.proof.prompting import Passage
+from worker.proof.records import LEMMA_ID
 from worker.proof.route_records import Direction, Move, Review, WriteUp
-from worker.proof.sections import Malformed, Sections, fields, filled, member, names_in, word
-from worker.proof.statement import families_on_offer, read_families
+from worker.proof.sections import Malformed, Sections, fields, filled, member, spelling
+from worker.proof.statement import families_on_offer, family_named, read_families, route_named
 
 _WRITE_UP = prose("write_up")
 
@@ -43,30 +47,50 @@ def dossier(picture: Picture) -> Dossier:
     )
 
 
-def _direction(body: str) -> Direction:
+def _direction(body: str) -> tuple[Direction, list[str]]:
+    """With the fields that say more than the direction holds."""
     said = fields(body, "name", "family", "status", "gap", "next", "note", "mechanism", "share")
-    return Direction(
-        route=word(said["name"] or said[""]).removeprefix("route ").upper(),
-        family=filled(said["family"]).strip("*_ ."),
-        blocked=word(said["status"]).startswith(Status.BLOCKED),
-        gap=filled(said["gap"]),
-        move=member(Move, said["next"]),
-        note=filled(said["note"]),
-        mechanism=filled(said["mechanism"]),
-        share=tuple(names_in(said["share"])),
+    route, on_route = route_named(said["name"] or said[""])
+    family, on_family = family_named(filled(said["family"]))
+    status = leading(spelling(Status), said["status"])
+    move, on_move = member(Move, said["next"], dict.fromkeys(Move, _depends)) or (None, filled(said["next"]))
+    # "None" reopens no route, whatever follows it.
+    mechanism = "" if nothing(said["mechanism"], never) else said["mechanism"]
+    gap, note = ("" if nothing(said[name]) else said[name] for name in ("gap", "note"))
+    direction = Direction(
+        route=route,
+        family=filled(family),
+        blocked=bool(status and status.value.lower() == Status.BLOCKED and not _depends(status.aside)),
+        gap=gap,
+        move=move,
+        note=note,
+        mechanism=mechanism,
+        share=lemmas_affirmed(re.sub(r"\s(?=(?:for|to|which|since|because|as)\s)", ": ", said["share"])),
     )
+    asides = {"name": on_route, "family": on_family, "status": status and status.aside, "next": on_move}
+    asides |= {
+        name: filled(said[name]) for name in ("gap", "note", "mechanism") if not getattr(direction, name)
+    }
+    asides["share"] = re.sub(rf"{LEMMA_ID}|\W", "", filled(said["share"]))
+    return direction, [f"{name}: {said[name]}" for name, aside in asides.items() if aside and said[name]]
+
+
+def _depends(aside: str) -> bool:
+    """Advice vouches for nothing, so only a condition that follows it at once takes it back."""
+    return bool(re.match(r"(?:only )?if\b|provided\b|\?", aside, re.IGNORECASE))
 
 
 def _read_review(seen: Dossier, reply: Sections) -> Review:
-    directions = {
-        each.route: each for each in map(_direction, reply.every("route")) if each.route in seen.routes
-    }
-    if not directions:
+    read = {each.route: (each, asides) for each, asides in map(_direction, reply.every("route"))}
+    known = [entry for route, entry in read.items() if route in seen.routes]
+    if not known:
         raise Malformed("it has no route section that names one of the routes")
+    # Kept in the summary, since whatever is in a note reaches an explorer.
+    asides = bullets(f"Route {each.route}, {aside}" for each, asides in known for aside in asides)
     return Review(
         round=seen.round,
-        summary=reply.joined("summary"),
-        directions=tuple(directions.values()),
+        summary=paragraphs(reply.joined("summary"), asides),
+        directions=tuple(each for each, _ in known),
         families=read_families(reply),
     )
 

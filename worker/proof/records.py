@@ -36,6 +36,11 @@ class Gap(Frozen):
     serious: bool = True
     ruling: Ruling = Ruling.UNCHECKED
     ruling_reason: str = ""
+    more_lines: tuple[tuple[int, int], ...] = ()  # Its other places, after `lines`.
+
+    @property
+    def spans(self) -> tuple[tuple[int, int], ...]:
+        return (self.lines, *self.more_lines) if self.lines else ()
 
     @property
     def stands(self) -> bool:
@@ -45,8 +50,8 @@ class Gap(Frozen):
     def place(self) -> str:
         if self.lines is None:
             return "whole text"
-        first, last = self.lines
-        return f"line {first}" if first == last else f"lines {first}-{last}"
+        places = ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in self.spans)
+        return f"line {places}" if places.isdigit() else f"lines {places}"
 
 
 class Verdict(StrEnum):
@@ -87,6 +92,7 @@ class OutsideResult(Frozen):
     statement: str = ""
     source: Source = Source.UNVERIFIED
     quotation: str = ""
+    citation: str = ""  # What else its author says of the source. Nobody has checked that.
 
 
 class Execution(Frozen):
@@ -142,6 +148,8 @@ class Lemma(Frozen):
     uses: tuple[str, ...] = ()
     outside: tuple[OutsideResult, ...] = ()
     author: str | None = None  # A model.
+    title: str = ""  # What its author calls it, as in "A1.2 (the key bound)".
+    setting: tuple[str, ...] = ()  # Passages of its work, such as notation, that stand before it.
 
 
 class Candidate(Frozen):

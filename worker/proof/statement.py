@@ -1,21 +1,51 @@
 """The check of the statement that comes before any search."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
+from enum import StrEnum
 from functools import partial
 
+from worker.proof.asides import hedges_or_says, leading, never
 from worker.proof.asking import Desk, Form
 from worker.proof.cast import Role
 from worker.proof.params import SearchParams
 from worker.proof.prompting import Passage
 from worker.proof.route_records import DeadRoute, Family, Soundness, StatementCheck
-from worker.proof.sections import Sections, fields, word
+from worker.proof.sections import Sections, fields, filled, member, with_aside
 
-_HOLDS = {"yes": True, "no": False}
+
+class _Holds(StrEnum):
+    YES = "yes"
+    NO = "no"
+
+
+def route_named(text: str) -> tuple[str, str]:
+    """The route's letter in "Route A (Pigeonhole)", and the aside."""
+    said = leading(r"(?:(?:dead )?route[ *_`]{1,4})?[a-z]{1,3}", text)
+    return (re.split("[ *_`]", said.value)[-1].upper(), said.aside) if said else ("", "")
+
+
+def family_named(text: str) -> tuple[str, str]:
+    """The name in "Induction (on the degree)", and the aside. Families are told apart by name."""
+    name, *aside = re.split(r" (?=[(（]|[—–] |--? )|\n", text, maxsplit=1)
+    return name.strip('*_`"“” .\r'), "".join(aside).strip()
+
+
+def _family(said: dict[str, str]) -> Family:
+    name, aside = family_named(said["name"])
+    return Family(name=name, idea=" ".join(filter(None, (aside, said["idea"]))))
 
 
 def read_families(reply: Sections) -> tuple[Family, ...]:
     said = (fields(body, "name", "idea") for body in reply.every("family"))
-    return tuple(Family(name=each["name"].strip("*_ ."), idea=each["idea"]) for each in said if each["name"])
+    families = [(each, _family(each)) for each in said if filled(each["name"])]
+    keys = Counter(family.key for _, family in families)
+    # Where only the asides tell two families apart, they are part of the names.
+    return tuple(
+        family if keys[family.key] == 1 else Family(name=each["name"].strip("*_ ."), idea=each["idea"])
+        for each, family in families
+    )
 
 
 def families_on_offer(families: Sequence[Family]) -> Passage:
@@ -24,11 +54,15 @@ def families_on_offer(families: Sequence[Family]) -> Passage:
 
 def _read(dead_routes: Sequence[DeadRoute], reply: Sections) -> StatementCheck:
     said = (fields(body, "route", "holds", "reason") for body in reply.every("obstacle"))
-    holds = {word(each["route"]).upper(): _HOLDS.get(word(each["holds"])) for each in said}
+    answers = {route_named(each["route"] or each[""])[0]: member(_Holds, each["holds"]) for each in said}
+    holds = {route: answer[0] is _Holds.YES for route, answer in answers.items() if answer}
+    unclear = hedges_or_says("ambiguous|suspect|vacuous")
+    objects = dict.fromkeys(Soundness, never) | {Soundness.CLEAR: unclear}
+    soundness, aside = reply.chosen("soundness", Soundness, objects)
     return StatementCheck(
-        soundness=reply.choice("soundness", Soundness),
+        soundness=soundness,
         restatement=reply.required("restatement"),
-        readings=reply.joined("readings"),
+        readings=with_aside(reply.joined("readings"), soundness.capitalize(), aside),
         families=read_families(reply),
         dead_routes=tuple(
             dead.model_copy(update={"still_dead": holds.get(dead.route)}) for dead in dead_routes

@@ -1,0 +1,160 @@
+"""No text of a proof is dropped on its way to the auditors."""
+
+import random
+
+import pytest
+
+from tests.proof.stage import PASS, Search, proof, solo
+from worker.proof import asking
+from worker.proof.records import Lemma
+from worker.proof.sections import Malformed, parse
+from worker.proof.work import SECTIONS, Contract
+
+CONTRACT = Contract("A1.", {})
+END = "<argument>By A1.1.</argument><claim>PROOF</claim>"
+LEMMA = "<lemma>name: A1.1\nstatement: S.\nproof: P.</lemma>"
+
+
+def read(reply, contract=CONTRACT):
+    return contract.read(parse(reply, SECTIONS))
+
+
+def text(reply, contract=CONTRACT):
+    return contract.text(read(reply, contract)).text
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"**Notation.** Put $q = 2n$.\n{LEMMA}",
+        f"Here is my work, where $q = 2n$.\n{LEMMA}",
+        "<lemma>**Notation.** Put $q = 2n$.\nname: A1.1\nstatement: S.\nproof: P.</lemma>",
+        "<lemma>name: A1.1\nnotation: $q = 2n$\nstatement: S.\nproof: P.</lemma>",
+        "<lemma>name: A1.1\nuses: none\nnotation: $q = 2n$\nstatement: S.\nproof: P.</lemma>",
+        f"<notation>$q = 2n$</notation>{LEMMA}",
+    ],
+)
+def test_notation_stands_before_its_use_and_travels_with_its_lemma(reply):
+    later = Contract("A2.", {each.id: each for each in read(reply + END).lemmas})
+    for whole in (text(reply + END), text(END, later)):
+        assert whole.count("$q = 2n$") == 1 and whole.index("$q = 2n$") < whole.index("S.")
+
+
+@pytest.mark.parametrize(
+    ("label", "kept"),
+    [
+        *((label, "(by induction) ") for label in ("**Proof** (by induction).", "**Proof (by induction):**")),
+        ("*Proof of Lemma A1.1.*", "of Lemma A1.1 "),
+        ("Proof by induction:", "by induction "),
+        *((label, "") for label in ("### Proof\n", "**Proof**", "`proof`:", "4. proof:", "Proof —")),
+    ],
+)
+def test_ways_to_begin_a_proof(label, kept):
+    [lemma] = read(f"<lemma>statement: S.\n{label} Take n.</lemma>{END}").lemmas
+    assert (lemma.statement, lemma.proof) == ("S.", f"{kept}Take n.")
+
+
+@pytest.mark.parametrize(
+    ("said", "source"),
+    [("STANDARD (Crelle 572, Theorem 5)", "standard"), ("STANDARD? Crelle 572", "unverified")],
+)
+def test_a_citation_is_kept(said, source):
+    reply = f"<outside>name: W\nstatement: S\nsource: {said}</outside>{END}"
+    assert read(reply).outside[0].source == source and "Crelle 572" in text(reply)
+
+
+@pytest.mark.parametrize(
+    ("said", "claim"),
+    [("None — the proof is complete.", "proof"), ("None, except that Lemma 2 is unproved", "partial")],
+)
+def test_what_is_open(said, claim):
+    work = read(f"<open>{said}</open>{END}")
+    assert CONTRACT.text(work).claim == claim and said in (*work.remarks, *work.open_gaps)
+
+
+@pytest.mark.parametrize(
+    "said", ["PROOF (assuming RH)", "PROOF sketch", "PROOF (of a special case)", "DISPROOF?"]
+)
+def test_a_claim_with_a_condition_is_none(said):
+    with pytest.raises(Malformed):
+        read(f"<argument>A.</argument><claim>{said}</claim>")
+
+
+def test_a_range_cites_the_lemmas_inside_it():
+    bank = {f"B1.{n}": Lemma(id=f"B1.{n}", statement=f"S{n}", proof="P") for n in range(1, 5)}
+    assert "S2" in text(END.replace("A1.1", "B1.1–B1.3"), Contract("A2.", bank))
+
+
+def test_talk_and_thinking_are_remarks():
+    reply = (
+        f"<think>Try $n = 2$.</think>Here is my solution.\n{LEMMA}\n## Main argument\n{END}\nHope this helps!"
+    )
+    assert text(reply) == text(LEMMA + END)
+    assert read(reply).remarks == ("Try $n = 2$.", "Here is my solution.", "Hope this helps!")
+
+
+@pytest.mark.parametrize(
+    ("said", "changes"),
+    [("Yes (all checks out)", False), ("yes, except that line 3 should read n + 1", True)],
+)
+def test_a_correction_beside_unchanged_reaches_the_text(said, changes):
+    work = CONTRACT.read_review(read(END), parse(f"<unchanged>{said}</unchanged>", ("unchanged", *SECTIONS)))
+    assert (said in work.argument, said in work.remarks) == (changes, not changes)
+
+
+def test_wording_sends_nothing_back():
+    work = read(
+        "<argument>The condition in question is open. The rest is routine.</argument><claim>PROOF</claim>"
+    )
+    assert CONTRACT.breaches(work) == []
+
+
+SHAPES = [
+    "<lemma>@\nname: A1.1 (@)\n@\nuses: @\n@\nstatement: @\n@\nproof: @\n\n@</lemma>",
+    "<lemma>**Name:** @ @\nnotation: @\n**Statement** (@): @\n**Proof** (@). @\nproof: @\nremark: @</lemma>",
+    "<lemma>**Lemma.** @\n### Proof\n@\nuses: none (@)</lemma>",
+    "<outside>@\n@\nname: @\nstatement: @\nsource: STANDARD (@)\nnote: @</outside>",
+    "<outside>@\n@\nsource: @</outside>",
+    "<argument>@\n<lemma>statement: @\nproof: @</lemma>\n@</argument>",
+    "<argument>None. @</argument>",
+    "**Notation.** @",
+    "Now @.\n\n$$@$$",
+    "<definition>@ @</definition>",
+]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_every_piece_of_the_work_reaches_the_auditors(seed):
+    rng = random.Random(seed)
+    for _ in range(40):
+        parts = [*rng.choices(SHAPES, k=rng.randrange(8)), "<argument>@</argument>", "<claim>PROOF</claim>"]
+        rng.shuffle(parts)
+        first, *rest = "\n".join(parts).replace("\n", rng.choice(["\n", "\r\n"])).split("@")
+        whole = text(first + "".join(f"piece{number}x{after}" for number, after in enumerate(rest)))
+        assert [number for number in range(len(rest)) if f"piece{number}x" not in whole] == []
+
+
+def test_replies_stored_before_editions_lead_to_the_same_jobs(monkeypatch):
+    replies = {
+        "construct": f"**Notation.** $q$.\n{LEMMA}<argument>It is routine.</argument><claim>PROOF</claim>",
+        "auditor": "<gap>None. All is well.</gap>" + PASS,
+        "objection": "<reason>It is whole.</reason><ruling>DISMISSED</ruling>",
+        "final_auditor": lambda job: "<verdict>PASS (fine)</verdict>" if job.key.endswith("1.1") else PASS,
+        "mend": PASS,
+    }
+    with monkeypatch.context() as earlier:
+        earlier.setattr(asking, "EDITION", 1)
+        done = Search(replies, explorers=1, rounds=1).run()
+    keys = [job.key for job in done.jobs()]
+    assert "review-2" in keys and any(key.endswith("objection-1") for key in keys)
+    assert "Notation" not in done.picture.winner.candidate.text
+    for jobs in done.inline.done.values():
+        for job in jobs.values():
+            del job.value["edition"]
+    done.inline.play(list(done.inline.lanes.values()))
+    assert (done.run().outcome, [job.key for job in done.jobs()]) == ("proved", keys)
+
+
+def test_the_final_auditors_see_the_notation():
+    done = solo({"construct": lambda job: f"**Notation.** Put $q = 2n$.\n{LEMMA}{proof(job)}"})
+    assert all("$q = 2n$" in job.request.messages[0].content for job in done.calls("final_auditor"))
