@@ -1,6 +1,7 @@
 """A proof as a LaTeX document in which the model's text can only print."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -11,7 +12,7 @@ from markdown_it.token import Token
 
 from producer.inputs.tex.macros import Macro, expand
 from producer.report.markdown import Formula, Masked, parser
-from producer.report.math_style import self_contained
+from producer.report.math_style import SLASH, negated, self_contained
 from producer.report.mathml import mathml
 from producer.terminal import plain
 
@@ -64,6 +65,9 @@ def _symbols() -> dict[str, str]:
     """The command for each mathematical character, such as ≤ and α."""
     codes = {name: convert_symbol(f"\\{name}") for name in reversed(ALLOWED)}
     symbols = {chr(int(code, 16)): f"\\{name}" for name, code in codes.items() if code}
+    del symbols[SLASH]  # It follows its symbol, where \not would strike the next one.
+    slashed = {negated(symbol): rf"\not{name}" for symbol, name in symbols.items()}
+    symbols = {symbol: name for symbol, name in slashed.items() if symbol} | symbols
     symbols |= {"−": "-", "‖": r"\|", "∎": r"\blacksquare", "√": r"\surd", "∗": r"\ast", "★": r"\bigstar"}
     symbols |= dict.fromkeys("\u2002\u2003\u2009\u202f", r"\;")  # Spaces.
     symbols |= {letter: rf"\mathbb{{{name}}}" for letter, name in zip("ℂℕℚℝℤ", "CNQRZ", strict=True)}
@@ -74,7 +78,8 @@ def _symbols() -> dict[str, str]:
 
 
 def _escaped(text: str) -> str:
-    return "".join(_ESCAPES.get(character, character) for character in plain(text))
+    composed = unicodedata.normalize("NFC", plain(text))
+    return "".join(_ESCAPES.get(character, character) for character in composed)
 
 
 def _is_safe(latex: str) -> bool:

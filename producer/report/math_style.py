@@ -25,6 +25,16 @@ _MISSED |= {r"\lfloor": "⌊", r"\rfloor": "⌋", r"\lceil": "⌈", r"\rceil": "
 _MISSED |= {rf"\{side}{name}": bar for side in ("", "l", "r") for name, bar in (("vert", "|"), ("Vert", "‖"))}
 _OVERLINE = "\N{HORIZONTAL BAR}"
 
+SLASH = "\N{COMBINING LONG SOLIDUS OVERLAY}"
+_SLASHED = re.compile(rf"(\\[a-zA-Z]++|\\.|[^\s{{}}]) ?{SLASH}")
+# The first two branches pass over what only looks like a negation. The spaces that follow one only aim it.
+_NEGATION = re.compile(
+    r"\\\\|\\(?:text[a-z]*|[hmf]box|emph)\s*\{[^{}]*\}"
+    r"|(?P<slash>\\(?:(?:center)?not|slashed)(?![a-zA-Z])(?:\s|~|\\[ !,:;>])*)"
+)
+# Symbols that Unicode negates only in another shape, of the same meaning.
+_NEGATED_AS = str.maketrans("|‖~⟵⟶⟷⟸⟹⟺⩽⩾⪯⪰⊧◁▷", "∣∥∼←→↔⇐⇒⇔≤≥≼≽⊨⊲⊳")
+
 
 def _fenced(edge: re.Match[str]) -> str:
     left, right = _FENCES[edge[2]][0], _FENCES[edge[2]][1]
@@ -33,13 +43,20 @@ def _fenced(edge: re.Match[str]) -> str:
 
 def self_contained(latex: str) -> str:
     """Without what needs a document around it: labels, numbering, and formulas nested in text."""
+    latex = _SLASHED.sub(r"\\not \1", latex)
     latex = _TAG.sub(r"\\qquad\\text{(\1)}", _UNPRINTED.sub("", latex))
     return _TEXT.sub(lambda text: _IN_TEXT.sub(r"} \1\2 \\text{", text[0]), latex).replace(r"\text{}", "")
+
+
+def _as_cancel(found: re.Match[str]) -> str:
+    """The converter's own `\\not` is laid over the next symbol, and some fonts draw it out of sight."""
+    return r"\cancel " if found["slash"] else found[0]
 
 
 def simplified(latex: str) -> str:
     """The same formula in the forms that the converter handles best."""
     latex = _FENCED.sub(_fenced, self_contained(latex)).replace(":=", r"\coloneqq ")
+    latex = _NEGATION.sub(_as_cancel, latex)
     return _GATHERED.sub(r"\\\1{matrix}", _ALIGNED.sub(r"\\\1{align*}", latex))
 
 
@@ -75,6 +92,22 @@ def _restyle_symbol(node: Element, written: str) -> None:
         node.text = "\N{ASTERISK OPERATOR}"
 
 
+def negated(symbol: str) -> str | None:
+    """The one character that is `symbol` with a slash through it, if Unicode has it."""
+    composed = unicodedata.normalize("NFC", symbol.translate(_NEGATED_AS) + SLASH)
+    return composed if len(composed) == 1 else None
+
+
+def _restyle_struck(node: Element) -> None:
+    """A negated relation becomes its own character. Anything else keeps the stroke that the page draws."""
+    text = "".join(node.itertext()).strip()
+    if not text or node.find(".//mphantom") is not None:
+        raise ValueError("a slash through nothing")
+    if symbol := negated(text):
+        node.clear()
+        node.tag, node.text = "mo", symbol
+
+
 def restyle(node: Element) -> None:
     for child in node:
         restyle(child)
@@ -86,3 +119,5 @@ def restyle(node: Element) -> None:
     elif node.tag == "mover" and node[-1].text == _OVERLINE:
         node.tag, node.attrib = "menclose", {"notation": "top"}
         del node[-1]
+    elif node.tag == "menclose" and "strike" in node.get("notation", ""):
+        _restyle_struck(node)

@@ -4,12 +4,15 @@ import html
 import re
 from xml.etree.ElementTree import Element
 
-from producer.report.math_style import restyle, simplified
+from producer.report.math_style import SLASH, restyle, simplified
 
 MAX_FORMULA = 5000  # Characters; a page-long display is shorter.
 
-# The converter expands definitions without a limit, and drops all that follows a `%`.
-_REFUSED = re.compile(r"\\(?:(?:re)?new(?:command|environment)|[gex]?def|let|Declare)|(?<!\\)%")
+# The converter expands definitions without a limit, and drops all that follows a `%`. An overlap to the
+# left would strike the wrong symbol.
+_REFUSED = re.compile(
+    r"\\(?:(?:re)?new(?:command|environment)|[gex]?def|let|Declare|(?:math)?[lc]lap)|(?<!\\)%"
+)
 
 _TAGS = re.compile(
     r"math|m(i|n|o|s|text|space|row|frac|sqrt|root|style|padded|enclose|table|tr|td"
@@ -31,6 +34,8 @@ def _serialised(node: Element) -> str:
     tag, text = node.tag if _TAGS.fullmatch(node.tag) else "mrow", node.text or ""
     if len(text) > 1 and "\\" in text and tag != "mtext":
         raise ValueError(f"unknown command {text}")
+    if SLASH in text:
+        raise ValueError("a slash that belongs to no symbol")
     if len(node) < _PARTS.get(tag, 0):
         raise ValueError(f"{tag} lacks an argument")
     attributes = "".join(
