@@ -7,6 +7,10 @@ Judges `Challenge.olean` and `Solution.olean` in the working folder.
 
 Compiling a Lean file runs its code, so neither file is trusted or imported. Their declarations are read
 as data and sent through the kernel again, on top of the libraries on the search path.
+
+Lean's interpreter is linked in, since the printer needs it to lay out notation of `Init`, such as `if h : c`.
+It cannot reach a submitted file's code: compiled code, attributes and initializers are all entries of
+environment extensions, and of each file only the constants are used. No library's extensions are loaded either.
 -/
 
 open Lean
@@ -27,17 +31,11 @@ def load (name : String) (libraries : List Name) (extra : List Name := []) : IO 
       refuse s!"{name}.lean imports {module}, which is not in an allowed library."
   return data
 
-def replay (data : ModuleData) (env : Environment) : IO Environment := do
-  try
-    env.replay (data.constants.foldl (fun all info => all.insert info.name info) {})
-  catch error =>
-    refuse s!"The kernel refused a declaration, {error}"
-
-/-- Every constant that `root` rests on, itself first, without looking past those that fail `within`. -/
-def support (env : Environment) (root : Name) (within : Name → Bool := fun _ => true) :
+/-- The `roots` and every constant that they rest on, without looking past those that fail `within`. -/
+def support (env : Environment) (roots : Array Name) (within : Name → Bool := fun _ => true) :
     IO (Array ConstantInfo) := do
-  let mut seen : Std.HashSet Name := {root}
-  let mut waiting := #[root]
+  let mut seen : Std.HashSet Name := .ofArray roots
+  let mut waiting := roots
   let mut found := #[]
   while !waiting.isEmpty do
     let name := waiting.back!
@@ -51,9 +49,23 @@ def support (env : Environment) (root : Name) (within : Name → Bool := fun _ =
         waiting := waiting.push used
   return found
 
+/-- The kernel hands the argument of these to the interpreter, so it must never meet them. -/
+def evaluators : List Name := [`Lean.reduceBool, `Lean.reduceNat]
+
+/-- `env` with the file's declarations, each checked by the kernel. -/
+def replay (data : ModuleData) (env : Environment) : IO Environment := do
+  let used := data.constants.foldl (· ++ ·.getUsedConstantsAsSet) NameSet.empty
+  for info in ← support env (used.toArray.filter (env.toKernelEnv.find? · |>.isSome)) do
+    if evaluators.contains info.name then
+      refuse s!"A declaration depends on `{info.name}`, which would have the kernel run compiled code."
+  try
+    env.replay (data.constants.foldl (fun all info => all.insert info.name info) {})
+  catch error =>
+    refuse s!"The kernel refused a declaration, {error}"
+
 /-- The axioms under `root`, which must all be standard. -/
 def axiomsOf (env : Environment) (root : Name) : IO (Array Name) := do
-  let axioms := (← support env root).filterMap fun | .axiomInfo info => some info.name | _ => none
+  let axioms := (← support env #[root]).filterMap fun | .axiomInfo info => some info.name | _ => none
   for name in axioms do
     if name == ``sorryAx then
       refuse s!"`{root}` depends on `sorry`."
@@ -61,14 +73,18 @@ def axiomsOf (env : Environment) (root : Name) : IO (Array Name) := do
       refuse s!"`{root}` depends on the axiom `{name}`; only {standardAxioms} are allowed."
   return axioms.qsort Name.lt
 
+/-- A term without its annotations, which the kernel ignores and which can tell the printer to hide a part. -/
+partial def bare (term : Expr) : Expr :=
+  term.replace fun | .mdata _ inner => some (bare inner) | _ => none
+
 def render (env : Environment) (term : Expr) : IO String := do
   let options := Options.empty.setBool `pp.fullNames true |>.setBool `pp.funBinderTypes true
     |>.setBool `pp.deepTerms true |>.set `pp.maxSteps (1000000 : Nat)
-  return (← PrettyPrinter.ppExprLegacy env {} {} options term).pretty
+  return (← PrettyPrinter.ppExprLegacy env {} {} options (bare term)).pretty
 
 /-- `Goal` and the challenge's definitions under it, as the kernel has them: no macro or comment is left. -/
 def meaning (libraries env : Environment) : IO String := do
-  let own ← support env `Goal (!libraries.contains ·)
+  let own ← support env #[`Goal] (!libraries.contains ·)
   let render := render libraries
   let lines ← own.filterMapM fun
     | .thmInfo _ | .recInfo _ => return none

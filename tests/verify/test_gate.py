@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -7,6 +8,7 @@ from models.errors import UserError
 from producer.inputs.lean import lean_params
 from tests.support.needs import public_data
 from tests.verify.needs import lean
+from worker.lean import toolchain
 from worker.lean.gate import check
 from worker.lean.tool import TOOL
 from worker.lean.toolchain import checker, find_toolchain
@@ -15,6 +17,7 @@ from worker.stop import Stop
 
 pytestmark = pytest.mark.usefixtures("_lean")
 
+CASES = Path(__file__).parent / "lean"
 FALSE = "def Goal : Prop := 1 = 2"
 # What each public case must be rejected for. None means accepted.
 PUBLIC_CASES = {
@@ -22,6 +25,7 @@ PUBLIC_CASES = {
     "accept_classical_choice": None,
     "accept_helper_lemmas": None,
     "accept_local_macro": None,
+    "accept_well_founded": None,
     "reject_compile_error": "does not compile",
     "reject_exit_early": "no `theorem solution",
     "reject_fake_print_axioms": "the axiom",
@@ -116,10 +120,76 @@ def Goal : Prop := RiemannHypothesis"""
     assert "Riemann" not in meaning
 
 
+def test_every_honest_way_to_define_is_accepted_and_shown():
+    verdict = gate((CASES / "Definitions.lean").read_text(), (CASES / "DefinitionsSolved.lean").read_text())
+    assert verdict.accepted, verdict.complaint
+    for name in ("total", "even", "ackermann", "digits", "ping", "Tree.size", "notations"):
+        assert f"def {name} : " in verdict.meaning
+    for shown in ("collatz : ", "Tree.node : ", "Reaches.step : ", "if h : ", "-1"):
+        assert shown in verdict.meaning
+
+
+HOOKS = ("initializer", "extension", "implemented_by", "unexpander", "delaborator", "formatter")
+
+
+def test_the_hooks_run_wherever_their_file_is_imported():
+    """So the next test can fail."""
+    solution = "import Challenge\n#print Goal\n#eval swapped\n#eval foreign ()\n#check (fail : Nat)"
+    log = gate((CASES / "Hooks.lean").read_text(), solution).log
+    assert [hook for hook in HOOKS if f"ran: {hook}" not in log] == []
+    assert "external declaration 'foreign'" in log
+
+
+def test_the_checker_runs_no_hook_of_either_file():
+    """Each hook prints, and one more line of output would leave the checker with no verdict."""
+    hooks = (CASES / "Hooks.lean").read_text()
+    verdict = gate(hooks, "import Challenge\ntheorem solution : Goal := by unfold Goal; decide")
+    assert verdict.accepted, verdict.complaint
+    assert "disguise" not in verdict.meaning
+
+    solution = hooks.replace("import Lean", "import Lean\nimport Challenge").replace("Goal", "Other")
+    verdict = gate(FALSE, f"{solution}\ntheorem solution : unexpanded 1 = delaborated 1 := rfl")
+    assert verdict.reason.endswith("Eq (unexpanded 1) (delaborated 1)")
+
+
+@pytest.mark.parametrize(
+    "unused",
+    [
+        "def lie := Lean.ofReduceBool no true",
+        "noncomputable def count := Lean.reduceNat 1",
+    ],
+)
+def test_the_kernel_is_never_asked_to_run_code(unused):
+    solution = f"""import Challenge
+def yes := true
+@[implemented_by yes] def no := false
+{unused}
+theorem solution : Goal := trivial"""
+    assert "run compiled code" in gate("def Goal : Prop := True", solution).reason
+
+
+def test_a_statement_cannot_tell_the_printer_to_hide_a_part():
+    challenge = """import Lean
+elab "hidden " part:term : term => do
+  let options := Lean.MData.empty.setBool `pp.deepTerms false |>.setNat `pp.deepTerms.threshold 0
+  return .mdata options (← Lean.Elab.Term.elabTerm part none)
+def Goal : Prop := hidden (Not (Not (Not (Not (Not True))))) → False"""
+    assert "True" in gate(challenge).meaning
+
+
 def test_the_checker_is_built_once():
-    toolchain = find_toolchain(None)
-    built = checker(toolchain).stat()
-    assert checker(toolchain).stat().st_ino == built.st_ino
+    built = checker(find_toolchain(None)).stat()
+    assert checker(find_toolchain(None)).stat().st_ino == built.st_ino
+
+
+@pytest.mark.parametrize("changed", ["lakefile.toml", "Checker.lean"])
+def test_a_checker_of_another_release_is_not_used(changed, tmp_path, monkeypatch):
+    monkeypatch.setattr(toolchain, "_build", lambda *given: given[-1].touch())
+    monkeypatch.setattr(toolchain, "cache_folder", lambda: tmp_path)
+    current = checker(find_toolchain(None))
+    monkeypatch.setattr(toolchain, "LEAN", shutil.copytree(toolchain.LEAN, tmp_path / "earlier"))
+    (tmp_path / "earlier" / changed).write_text("as it was")
+    assert checker(find_toolchain(None)) != current
 
 
 @pytest.fixture(scope="module")
