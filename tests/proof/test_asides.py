@@ -33,6 +33,10 @@ INNOCENT = [
     "nothing remains open",
     "only standard results are used",
     "checked modulo 4",
+    "the argument uses no outside results",
+    "the remaining cases follow by symmetry",
+    "the earlier objection has been resolved",
+    "Lemma 2 is correctly applied",
     "证明完整，没有严重问题",
     "keine Lücken",
 ]
@@ -55,6 +59,10 @@ GUILTY = [
     "minor typo, and the last step is wrong",
     "no argument closes the gap",
     "probably",
+    "given Lemma 2",
+    "for even n",
+    "line 4 divides by zero",
+    "Lemma 2 is merely asserted",
     "但引理2未证明",
     "falls Lemma 2 gilt",
     "sauf le lemme 2",
@@ -115,9 +123,12 @@ def test_a_sentence_that_starts_like_none_is_a_gap(said):
     assert audit(f"<gap>{said}</gap>{PASS}").verdict == "fail"
 
 
-def test_only_partial_work_may_pass_as_partial():
-    reply = "<verdict>PASS (as a partial result)</verdict>"
-    assert audit(reply, TEXT.model_copy(update={"claim": Claim.PARTIAL})).verdict == "pass"
+@pytest.mark.parametrize(
+    ("claim", "aside"), [(Claim.PARTIAL, "as a partial result"), (Claim.DISPROOF, "the statement is false")]
+)
+def test_what_a_text_itself_claims_is_no_fault_in_it(claim, aside):
+    reply = f"<verdict>PASS ({aside})</verdict>"
+    assert audit(reply, TEXT.model_copy(update={"claim": claim})).verdict == "pass"
     with pytest.raises(Malformed):
         audit(reply)
 
@@ -280,6 +291,7 @@ def test_the_statement_check():
 
 def test_the_manager():
     said = "status: ACTIVE (not blocked)\nnext: MEND-PROOF (one word is missing)\nshare: B1.1–B1.3 (not B1.2)"
+    said += " to close its gap"
     said += "\nmechanism: N/A (it was never blocked)\nnote: None needed."
     [review] = search({"manager": directions(**{"A (Pigeonhole)": said})}, explorers=1).picture.reviews[:1]
     [entry] = review.directions

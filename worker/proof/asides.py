@@ -30,6 +30,7 @@ _CONDITION = _any_of(
     r"if|unless|provided|providing|assuming|assumes?|assumed|supposing|granting|granted|modulo|pending|once"
     r"|until|subject to|(?:as|so) long as|contingent|conditional(?:ly)?|conditioned|on (?:the )?condition"
     r"|(?:under|on|with) the (?:assumption|proviso)|given that|depend(?:s|ing) on whether|on (?:trust|faith)"
+    r"|with (?:the|this|that|one) (?:fix|correction|repair|change)|up to (?:the )?(?:lemma|claim|step|line)"
     r"|after (?:fixing|correcting|mending|adding|repairing|revision)|caveats?|reservations?"
     r"|probably|maybe|perhaps|possibly|presumably|likely|tentative(?:ly)?|provisional(?:ly)?|borderline"
     r"|unsure|uncertain|not (?:sure|certain)|i (?:think|guess|believe)|partly|partially|in part|mostly|almost"
@@ -45,12 +46,14 @@ EXCEPTION = _any_of(
 )
 # That a proof does not stand.
 _GRAVE = (
-    r"serious(?:ly)?|fatal(?:ly)?|major|critical|crucial|severe|breaks?|broken|invalid(?:ates?)?|false|fails?"
+    r"serious(?:ly)?|fatal(?:ly)?|major|critical(?! step| case| point)|severe|bogus"
+    r"|breaks?|broken|invalid(?:ates?)?|false|fails?"
     r"|failed|collapses?|unproved|unproven|unsound|circular|incomplete|irreparable|falsch|unbewiesen|faux"
     r"|fausse|grave|falso|falsa|неверн\w{0,3}"
 )
 _UNDONE = (
     r"(?:not|never) (?:\w{1,12} ){0,2}(?:proved|proven|established|follow|hold|minor)"
+    r"|not work|(?:lemma(?: [\w.]{1,9})?|theorem|proof|result|conclusion) is (?:wrong|incorrect)"
     r"|(?:affects|changes|undermines) the (?:\w{1,12} )?(?:proof|result|conclusion|argument)"
 )
 # That something is amiss, be it only a slip.
@@ -60,6 +63,7 @@ _AMISS = (
     r"|unsupported|unclear|unresolved|unfinished|unfamiliar|unknown|non-?standard|obscure|dubious|doubts?"
     r"|doubtful|questionable|suspect|suspicious|misquoted|misapplied|counterexamples?|violate[sd]?|refute[sd]"
     r"|remains?|remaining|open|left|todo|sketch(?:ed)?|heuristic(?:ally)?|conjectur(?:al|ed)|weaker|stronger"
+    r"|merely|asserted|assumptions?|numerically|stuck|riemann hypothesis|conjecture|objections?|problems"
     r"|vacuous|lücken?|fehler|fehlt|lacunes?|erreurs?|manque|laguna|falta|errores|ошиб\w{1,4}|пробел\w{0,3}"
 )
 _NOT = (
@@ -77,18 +81,27 @@ _FILLER = (
     r"an?|any|is|are|was|were|be|been|i|we|can|could|find|found|see|seen|have|has|or|of|d|de|ernste\w{0,2}"
     r"|real|genuine|further|other|logical|mathematical|substantive|substantial|essential|significant|such"
     r"|steps?|cases?|hypothes[ie]s|lemmas?|claims?|outside|external|additional|extra|results?|theorems?|else"
+    r"|use|uses|rely on|work|more|new"
 )
-_HARM = r"needed|necessary|required|used|cited|invoked|affects?|affected|affecting|matters?|changes?|impact"
+_HARM = (
+    r"needed|necessary|required|used|cited|invoked|affects?|affected|affecting|matters?|changes?|impact"
+    r"|effect|violations?|concerns?|(?:outside|external) (?:results?|theorems?)"
+)
 # Phrases that hold one of the words above and yet take nothing back.
 _INNOCENT = re.compile(
     r"\bif and only if\b|['\"“‘](?:only[ -])?if['\"”’]|\b(?:only[ -])?if[ -](?:direction|part)s?\b"
     r"|\bmodulo (?:\d|\$|\\|[a-z]\b)|\b(?:is|are|as) provided\b(?! that)|\b(?:at|exactly) once\b"
     r"|\bopen (?:sets?|intervals?|covers?|balls?|mapping)\b|\bleft[ -](?:hand|side)\b"
+    r"|\bthe only\b|\b(?:remaining|left) (?=cases?|steps?|parts?)|\brather than serious\b|\bworth fixing\b"
+    r"|\b(?:gap|objection|error)s? (?:\w{1,12} ){0,5}(?:is|are|been) (?:now )?"
+    r"(?:closed|resolved|fixed|answered)\b"
+    r"|\bcounterexample is (?:valid|correct)\b"
     r"|\bwithout loss of generality\b|\bremains? (?:valid|true|correct|sound)\b"
     r"|\b(?:uses?|needs?|cites?|relies) only\b"
     r"|\bonly (?:uses?|standard|textbook|elementary|classical|basic)\b"
     rf"|(?:{EXCEPTION.pattern})(?: (?:for|an?|one|two|some|few|it|this|that|is|are|only|purely)){{0,4}}"
-    r" (?=typos?\b|harmless|cosmetic|easily|trivially|standard|correct\b|valid\b|immaterial|changes nothing"
+    r" (?=typos?\b|harmless|cosmetic|easily|trivially|standard|correct\b|valid\b|immaterial"
+    r"|worth|changes nothing"
     r"|(?:does|do) not (?:affect|matter|change)|not (?:a )?serious)"
     r"|\b(?:changes?|affects?|breaks?) nothing\b|\bnon-(?:serious|fatal|critical)\b|\bnot (?:a|an) problem\b"
     rf"|\b(?:{_NOT})(?: (?:{_FILLER})\b){{0,4}} (?:{_GRAVE}|{_AMISS}|{_HARM}|partial|found)\b"
@@ -96,6 +109,14 @@ _INNOCENT = re.compile(
     r"|(?:没有|无|不存在|未发现|不是|并非|不)(?:任何|明显|实质性?|严重|致命|的){0,3}"
     r"(?:问题|错误|漏洞|缺陷|缺口|反例|严重|影响)|問題(?:は)?(?:ない|なし)|不等式"
 )
+# A sentence that points at one place in the proof is a complaint, unless it also says that all is well.
+_PLACE = _any_of(r"(?:lemma|line|step|case|claim|equation)s? \(?[a-z]{0,3}\d[\d.]{0,6}")
+_WELL = _any_of(
+    rf"{_SLIGHT}|correct(?:ly)?|complete(?:ly)?|valid|sound|fine|right|holds?|standard|checked|verified"
+    r"|prove[dns]|justifie[ds]|cover(?:s|ed)|handle[sd]|settle[sd]|follows?|suffices?|clear|^(?:via|using|from)"
+)
+# An opening that narrows the value, as in "PASS (for even n)".
+_NARROWS = re.compile(r"(?:when|whenever|where|given|save|beyond|or|for(?! all| any| every| each| both))\b")
 _CLAUSE = re.compile(r"[;,，；。()]|\.\s|\band\b")
 
 
@@ -127,6 +148,11 @@ def condemns(aside: str) -> bool:
 def finds_fault(aside: str) -> bool:
     """It condemns, or names anything amiss without calling that slight."""
     clauses = _CLAUSE.split(_telling(aside))
+    sentences = re.split(r"[;\n]|\.\s", aside.lower().removeprefix("by lemma"))
+    if _NARROWS.match(aside.lower()):
+        return True
+    if any(_PLACE.search(each) and not (_WELL.search(each) or _INNOCENT.search(each)) for each in sentences):
+        return True
     return condemns(aside) or any(
         _AMISS_WORD.search(each) and not _SLIGHT_WORD.search(each) for each in clauses
     )
@@ -170,6 +196,7 @@ _NOTHING = (
     r"|(?:(?:there (?:is|are)|i (?:found|see|have)) )?"
     rf"(?:none|nothing|no(?: (?:serious|open|outside|new|remaining|such|real)){{0,2}} (?:{_THINGS})s?)"
     r"(?: (?:is|are|was|were|found|identified|used|needed|required|remains?|remaining|left|open|doubted"
+    r"|that (?:i (?:could|can) (?:find|see)|affects? the (?:proof|result|conclusion))|for any (?:lemma|claim)"
     r"|serious|to report|to doubt|here|at all|whatsoever|in (?:the|this) (?:proof|text|argument))\b){0,4}+)"
 )
 

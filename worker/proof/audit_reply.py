@@ -2,6 +2,7 @@
 
 import re
 from enum import StrEnum
+from functools import partial
 
 from worker.proof.asides import Objects, condemns, finds_fault, hedges_or_says, leading, never, stated
 from worker.proof.lists import lemmas_affirmed, lemmas_mentioned, line_spans
@@ -11,7 +12,12 @@ from worker.proof.sections import Sections, filled, member, with_aside
 
 _GAP_FIELDS = ("lines", "line", "kind", "severity", "objection")
 _MINOR = "minor|no[tn][ -]serious"
-_PARTIAL = re.compile(r"(?:only )?partial(?: results?)?(?: only)?", re.IGNORECASE)
+# What a text itself claims, and so is no fault in it.
+_CLAIMED = {
+    Claim.PROOF: "",
+    Claim.PARTIAL: r"(?:only )?partial(?: results?)?(?: only)?",
+    Claim.DISPROOF: r"(?:statement|conjecture) (?:is (?:indeed )?false|fails)|the counterexample",
+}
 
 
 class _Said(StrEnum):
@@ -33,9 +39,8 @@ _RULINGS: dict[_Ruled, Objects] = {
 }
 
 
-def _faults_partial_work(aside: str) -> bool:
-    """That it is partial is no fault in a text that says so."""
-    return finds_fault(_PARTIAL.sub("", aside))
+def _faults(claim: Claim, aside: str) -> bool:
+    return finds_fault(re.sub(_CLAIMED[claim], "", aside, flags=re.IGNORECASE))
 
 
 def _gap(said: dict[str, str], body: str, last_line: int) -> Gap:
@@ -58,7 +63,7 @@ def _gap(said: dict[str, str], body: str, last_line: int) -> Gap:
 
 
 def read_audit(candidate: Candidate, reply: Sections) -> Audit:
-    objects = _faults_partial_work if candidate.claim is Claim.PARTIAL else finds_fault
+    objects = partial(_faults, candidate.claim)
     reading, last_line = reply.joined("reading"), candidate.text.count("\n") + 1
     gaps, faulted = [], set[str]()
     for body in reply.bodies("gap"):

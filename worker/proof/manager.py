@@ -19,6 +19,8 @@ from worker.proof.sections import Malformed, Sections, fields, filled, member, s
 from worker.proof.statement import families_on_offer, family_named, read_families, route_named
 
 _WRITE_UP = prose("write_up")
+# Why a lemma is shared. The gap that it helps with is no fault of the lemma.
+_PURPOSE = re.compile(r"\bgaps?\b|\b(?:for|to|which|since|because|as) [a-z][a-z '-]{0,200}")
 
 
 class Dossier(Frozen):
@@ -65,7 +67,7 @@ def _direction(body: str) -> tuple[Direction, list[str]]:
         move=move,
         note=note,
         mechanism=mechanism,
-        share=lemmas_affirmed(re.sub(r"\s(?=(?:for|to|which|since|because|as)\s)", ": ", said["share"])),
+        share=lemmas_affirmed(_PURPOSE.sub("", said["share"])),
     )
     asides = {"name": on_route, "family": on_family, "status": status and status.aside, "next": on_move}
     asides |= {

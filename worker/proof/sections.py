@@ -136,7 +136,7 @@ def member(choices: type[E], text: str, objects: Mapping[E, Objects] | None = No
     test, others = (objects or {}).get(chosen, hedges), spelling(set(choices) - {chosen})
     if re.match(rf"(?:or |/ ?)\W{{0,4}}(?:{others})|(?:{others})\W*$", said.aside, re.IGNORECASE):
         return None
-    rival = re.search(rf"(?<!not )(?<!not a )\b(?:{others.upper()})\b", said.aside)
+    rival = re.search(rf"(?<!no )(?<!not )(?<!not a )\b(?:{others.upper()})\b", said.aside)
     if test is not never and (rival or not said.set_off or test(said.aside)):
         return None
     return chosen, said.aside
