@@ -2,6 +2,9 @@
 
 import re
 from enum import StrEnum
+from operator import not_
+
+from pydantic import Field
 
 from models.frozen import Frozen
 from worker.proof.sections import fingerprint
@@ -36,7 +39,7 @@ class Gap(Frozen):
     serious: bool = True
     ruling: Ruling = Ruling.UNCHECKED
     ruling_reason: str = ""
-    more_lines: tuple[tuple[int, int], ...] = ()  # Its other places, after `lines`.
+    more_lines: tuple[tuple[int, int], ...] = Field(default=(), exclude_if=not_)  # Its other places.
 
     @property
     def spans(self) -> tuple[tuple[int, int], ...]:
@@ -92,7 +95,7 @@ class OutsideResult(Frozen):
     statement: str = ""
     source: Source = Source.UNVERIFIED
     quotation: str = ""
-    citation: str = ""  # What else its author says of the source. Nobody has checked that.
+    citation: str = Field(default="", exclude_if=not_)  # What else its author says of the source, unchecked.
 
 
 class Execution(Frozen):
