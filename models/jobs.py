@@ -46,6 +46,7 @@ class Finished(Frozen):
     usage: Usage | None = None
     thought: bool = False
     seconds: float = 0
+    superseded: bool = False  # It was a check that found nothing, and `producer retry` asked for another.
 
 
 @dataclass(frozen=True)

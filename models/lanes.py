@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from models.database import Record, Tx
 from models.frozen import Json
-from models.jobs import MANAGER_CHANNEL, MANAGER_LANE, Job
+from models.jobs import MANAGER_CHANNEL, MANAGER_LANE, Finished, Job
 
 
 @dataclass(frozen=True)
@@ -134,3 +134,25 @@ def revive_failed(tx: Tx, run_id: str, only: str | None = None) -> int:
         [{"id": lane_id} for lane_id in {job.lane_id for job in revived}],
     )
     return len(revived)
+
+
+def closed_with_endings(tx: Tx, run_id: str) -> list[tuple[Record, dict[str, Finished]]]:
+    """The run's closed lanes, each with its finished jobs by key."""
+    closed = "SELECT id, key, stamp, brief FROM lanes WHERE run_id = :run AND result IS NOT NULL"
+    ended = "SELECT key, ending FROM jobs WHERE lane_id = :lane AND ending IS NOT NULL"
+    return [
+        (lane, {key: Finished.model_validate(json.loads(end)) for key, end in tx.rows(ended, lane=lane.id)})
+        for lane in tx.rows(closed, run=run_id)
+    ]
+
+
+def supersede(tx: Tx, lane_id: int, endings: Mapping[str, Finished]) -> None:
+    """Marks these jobs, which keep their replies, and reopens their lane to plan what takes their place."""
+    tx.each(
+        "UPDATE jobs SET ending = :ending WHERE lane_id = :lane AND key = :key",
+        [
+            {"lane": lane_id, "key": key, "ending": json.dumps(ending.stored() | {"superseded": True})}
+            for key, ending in endings.items()
+        ],
+    )
+    tx.run("UPDATE lanes SET is_open = TRUE, result = NULL WHERE id = :lane", lane=lane_id)

@@ -10,7 +10,7 @@ harmless: a lane or job whose key exists is never created again.
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 from models.exchange import Reply
 from models.frozen import Json
@@ -84,3 +84,11 @@ class Planner(Protocol):
 
     def digest(self, call: Call, reply: Reply) -> Json:
         """What `advance` needs of a stored reply. Runs outside any transaction, and may be slow."""
+
+
+@runtime_checkable
+class Checking(Protocol):
+    """A planner whose jobs can end without the finding that they were run for."""
+
+    def unfinished_checks(self, lane: Lane, done: Mapping[str, Finished]) -> Collection[str]:
+        """The keys of those jobs. `producer retry` marks them `superseded`, and reopens the lane."""

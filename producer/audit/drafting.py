@@ -16,8 +16,7 @@ from producer.workload import Draft
 from worker.proof.audit import MAX_CHECKS, PANEL_SIZE
 from worker.proof.cast import Role
 from worker.proof.choices import Choices
-from worker.proof.hunter import EXPERIMENTS
-from worker.proof.hunter_reply import MAX_CERTIFICATES
+from worker.proof.hunter import EXPERIMENTS, MAX_CERTIFICATES
 from worker.proof.manuscript import AuditParams
 from worker.proof.records import Candidate, Claim
 

@@ -8,7 +8,13 @@ from models.stored_run import RunRecord
 from producer.audit.manuscript import Origins, Place
 from worker.proof.evidence import Evidence
 from worker.proof.manuscript import AuditParams, Outcome, Scrutiny
-from worker.proof.records import Audit, Finding, Gap, Ruling, Verdict
+from worker.proof.obstacles import ObstacleKind
+from worker.proof.records import Audit, Certificate, Finding, Gap, Ruling, Verdict
+
+
+def _counterexample(certificate: Certificate) -> str:
+    line = f"Counterexample to {certificate.target}: {certificate.finding}."
+    return f"{line} {certificate.reason}" if certificate.finding is Finding.NOT_CHECKED else line
 
 
 @dataclass(frozen=True)
@@ -83,8 +89,9 @@ class Findings:
         """One line for each thing that has come back."""
         lines = []
         if hunt := self.scrutiny.hunt:
-            found = [f"Counterexample to {each.target}: {each.finding}." for each in hunt.standing]
-            lines += [f"No hunt: {hunt.fault}."] if hunt.fault else found or ["No counterexample was found."]
+            lines += [f"No hunt was finished: {hunt.fault}."] if hunt.fault else []
+            lines += map(_counterexample, hunt.standing)
+            lines = lines or ["No counterexample was found."]
         if self.audits:
             passes = sum(audit.verdict is Verdict.PASS for audit in self.audits)
             lines.append(f"{passes} of {counted(len(self.audits), 'auditor')} passed it.")
@@ -92,6 +99,10 @@ class Findings:
             if audit.verdict in (Verdict.UNREADABLE, Verdict.UNCONFIRMED):
                 why = audit.fault or "no objection stands, but it gave no clean pass"
                 lines.append(f"Auditor {number} reached no verdict: {why}.")
+        unfinished = [each for each in self.scrutiny.obstacles if each.unfinished]
+        lines += (each.text for each in unfinished if each.kind is ObstacleKind.OBJECTION)
+        if unfinished or any(audit.fault for audit in self.audits):
+            lines.append("`producer retry` makes the unfinished checks again.")
         return lines
 
     def fields(self) -> Json:
@@ -102,5 +113,6 @@ class Findings:
             "auditors": [audit.model_dump(include={"verdict", "model", "fault"}) for audit in self.audits],
             "gaps": [each.fields() for each in self.gaps],
             "counterexamples": [each.stored() for each in hunt.certificates] if hunt else [],
+            "in_the_way": [each.stored() for each in self.scrutiny.obstacles],
             "doubted": list(dict.fromkeys(name for audit in self.audits for name in audit.doubted)),
         }

@@ -52,7 +52,7 @@ resume.params += [option for theirs in OPTIONS.values() for option in theirs]
 @run_argument
 @resume_options
 def retry(run: str | None, options: RunOptions) -> int:
-    """Try a run's failed jobs again, and go on with the run."""
+    """Try a run's failed jobs again, finish its unfinished checks, and go on with the run."""
     from producer.context import Context
 
     context = Context.for_run(options)

@@ -13,10 +13,9 @@ from models.stored_run import RunRecord
 from producer.search.stored import picture_of
 from producer.terminal import one_line, plain
 from worker.proof.accounts import verdict_of
-from worker.proof.asking import CALL_FAILED
 from worker.proof.bank import Standing, bank
 from worker.proof.cast import Role
-from worker.proof.evidence import Outcome, result_of
+from worker.proof.evidence import Outcome, Result, result_of
 from worker.proof.picture import LaneKind, Picture, Status
 from worker.proof.records import Panel, Verdict
 from worker.proof.route_records import Assignment, Move, RouteRound, Soundness, StatementCheck
@@ -114,8 +113,9 @@ def _round_events(picture: Picture, played: RouteRound) -> Iterator[str]:
         yield f"{who}: {'new, since ' if given.move is Move.START else ''}{given.origin}."
     if given.shared:
         yield f"{who}: was given {', '.join(given.shared)}."
-    # Without the panels, which come later, so that the line never changes.
-    verdict = verdict_of(replace(picture, panels=()), played)
+    # Without the panels and the rounds that may end later, so that the line never changes.
+    known = tuple(each for each in picture.rounds if each.assignment.round < given.round or each is played)
+    verdict = verdict_of(replace(picture, rounds=known, panels=()), played)
     fault = played.fault or (
         played.examination and played.examination.audit and played.examination.audit.fault
     )
@@ -159,15 +159,14 @@ def _for_approval(checked: StatementCheck) -> RenderableType:
     return Group(heading, Text(plain(f"\n{checked.restatement}\n\n{checked.readings}\n")))
 
 
-def _next_step(run: RunRecord, picture: Picture) -> str:
-    audits = (audit for panel in picture.panels if not panel.rejected for audit in panel.audits)
-    faults = [audit.fault for audit in audits if audit.fault]
-    if any(fault.startswith(CALL_FAILED) for fault in faults):
-        return (
-            f"A final audit did not finish. Try `producer retry {run.id}`, with more --budget if it ran out."
-        )
-    if faults:
-        return f"A final audit was unreadable. Try `producer resume {run.id} --role final-auditor=MODEL`."
+def _next_step(run: RunRecord, picture: Picture, result: Result) -> str:
+    retry = f"producer retry {run.id}, with more --budget if it ran out"
+    if picture.docket.contradictory:
+        return "The auditors are wrong about one of the two. Try each with `producer audit` and other models."
+    if any(audit.fault for panel in picture.panels if not panel.rejected for audit in panel.audits):
+        return f"To finish the final audit: {retry}; or producer resume {run.id} --role final-auditor=MODEL"
+    if any(each.unfinished for each in result.in_the_way):
+        return f"To finish the checks: {retry}"
     if picture.params.baseline:
         return "For a full search, submit the problem again without --baseline."
     if picture.params.rounds is None:
@@ -185,6 +184,9 @@ def closing(run: RunRecord) -> RenderableType:
     lines = list(result.evidence_statement)
     lines += (f"Outside result ({each.source}): {each.name}" for each in result.outside_results)
     if result.outcome is Outcome.UNRESOLVED:
-        lines += [f"The search stopped because {run.reason}.", _next_step(run, picture)]
+        lines += [f"The search stopped because {run.reason}."] if run.reason else []
+        lines.append(_next_step(run, picture, result))
+    if run.outcome != result.outcome:
+        lines.append(f"An earlier release stored this run as {run.outcome}. `producer retry` corrects that.")
     outcome = Text(result.outcome.upper(), style=_COLOURS[result.outcome])
     return Group(outcome, *(Text(one_line(line, 600)) for line in lines))

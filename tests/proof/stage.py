@@ -20,6 +20,7 @@ PASS = "<reading>Checked.</reading><verdict>PASS</verdict>"
 UPHELD = "<reason>It is right.</reason><ruling>UPHELD</ruling>"
 DISMISSED = "<reason>Line 1 settles it.</reason><ruling>DISMISSED</ruling>"
 VALID = "<reason>It tests the claim.</reason><ruling>VALID</ruling>"
+INVALID = "<reason>It tests another claim.</reason><ruling>INVALID</ruling>"
 PROGRAM = "n = 4\nassert n % 2 == 0\nprint('REFUTED')"
 RAN = {"ran": True, "reason": None, "exit_code": 0, "stdout": "REFUTED\n", "stderr": "", "limit": None}
 NO_SANDBOX = RAN | {"ran": False, "reason": "no sandbox", "exit_code": None, "stdout": ""}
@@ -42,6 +43,10 @@ def prompt(job):
 
 def cut(text, finish=Finish.LENGTH, reasoning=""):
     return Reply(text=text, finish=finish, reasoning=reasoning)
+
+
+def crash(error):
+    return RAN | {"exit_code": 1, "stdout": "", "stderr": f"Traceback (most recent call last):\n{error}\n"}
 
 
 def fail(objection="It does not follow.", kind="error", lines="1", more=""):
@@ -135,12 +140,15 @@ class Search:
         return self
 
     def retry(self, **replies):
-        """As `producer retry`: failed jobs are asked again, and their lanes replayed."""
+        """As `producer retry`: failed jobs and unfinished checks are asked again, and lanes replayed."""
         self.replies = self.replies | replies
-        for lane, jobs in self.inline.done.items():
-            if any(job.failure for job in jobs.values()):
-                self.inline.done[lane] = {key: job for key, job in jobs.items() if not job.failure}
-                self.inline.play([self.inline.lanes[lane]])
+        for key, jobs in self.inline.done.items():
+            lane = self.inline.lanes[key]
+            unfinished = self.inline.planner.unfinished_checks(lane, jobs)
+            if unfinished or any(job.failure for job in jobs.values()):
+                jobs |= {name: jobs[name].model_copy(update={"superseded": True}) for name in unfinished}
+                self.inline.done[key] = {name: job for name, job in jobs.items() if not job.failure}
+                self.inline.play([lane])
         return self.run()
 
     def jobs(self, *steps, **where):

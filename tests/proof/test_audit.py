@@ -258,3 +258,13 @@ def test_the_baseline_is_one_call_and_the_same_panel():
         ["explorer", *["final-auditor"] * 3],
     )
     assert solo({"final_auditor": fail()}, baseline=True).outcome == "unresolved"
+
+
+def test_no_wrap_up_is_bought_for_thinking_that_was_hidden():
+    assert solo({"hunter": cut("")}).calls("wrap_up") == []
+    assert len(solo({"hunter": cut("", reasoning="Try 4.")}).calls("wrap_up")) == 1
+
+
+def test_a_refusal_is_shown_with_the_providers_words():
+    refused = cut("", Finish.REFUSAL).model_copy(update={"finish_raw": "refusal: cryptanalysis"})
+    assert "(refusal: cryptanalysis)" in solo({"hunter": refused}).result["not_checked"][0]

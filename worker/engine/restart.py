@@ -8,6 +8,7 @@ from models.spec import RunSpec
 from models.terms import Terms
 from worker.engine.advance import advance_lanes
 from worker.engine.plans import Plans
+from worker.engine.recheck import reopen_unfinished_checks
 from worker.engine.reviews import LANES_PER_TRANSACTION
 from worker.planning import UNAFFORDABLE
 
@@ -33,6 +34,8 @@ def restart(
         still_needed = {alias: model for alias, model in before.models.items() if alias in busy}
         runs.revise(tx, run_id, spec.model_copy(update={"models": still_needed | spec.models}))
         documents.store_items(tx, run_id, items or {})
+        if retry_failed:
+            reopen_unfinished_checks(tx, plans.of(tx, runs.get(tx, run_id)).planner, run_id)
         was = Terms.of(run)
         if retry_failed or terms.budget > was.budget or terms.daily_budget != was.daily_budget:
             lanes.revive_failed(tx, run_id, None if retry_failed else UNAFFORDABLE)

@@ -6,6 +6,8 @@ from worker.proof.picture import Picture, Route
 from worker.proof.records import Audit, Certificate, Claim, Execution, Finding, Gap, Hunt, Ruling, Verdict
 from worker.proof.route_records import RouteRound
 
+UNANSWERED = "The text cannot pass until it changes or drops what this concerns."
+
 
 def gap_account(gap: Gap) -> str:
     line = f"{gap.place.capitalize()} ({gap.kind}, {'serious' if gap.serious else 'minor'}): {gap.text}"
@@ -63,7 +65,7 @@ def verdict_of(picture: Picture, played: RouteRound) -> str:
             return "challenged"
         return "panel failed" if any(panel.rejected for panel in panels) else "unreadable"
     if examined.finalists:
-        return "candidate"
+        return "candidate" if any(map(picture.stands, examined.finalists)) else "challenged"
     if examined.hunt and (attacks := examined.hunt.standing):
         return "refuted" if any(each.finding is Finding.REFUTED for each in attacks) else "challenged"
     verdict = examined.audit.verdict if examined.audit else None
@@ -72,11 +74,15 @@ def verdict_of(picture: Picture, played: RouteRound) -> str:
 
 def objections_to(picture: Picture, played: RouteRound) -> list[str]:
     """All that the route's next text must answer."""
-    hunt = played.examination and played.examination.hunt
-    return [
-        *map(attack_account, hunt.standing if hunt else ()),
+    if (examined := played.examination) is None:
+        return []
+    own = [
+        *map(attack_account, examined.hunt.standing if examined.hunt else ()),
         *map(gap_account, picture.objections(played)),
     ]
+    if own or examined.written not in examined.finalists:
+        return own
+    return [f"{each.text} {UNANSWERED}" for each in picture.docket.flaws(examined.written)]
 
 
 def round_account(picture: Picture, played: RouteRound) -> str:
@@ -87,6 +93,7 @@ def round_account(picture: Picture, played: RouteRound) -> str:
         played.fault and f"Nothing was audited: {played.fault}.",
         bullets(f"[{picture.bank[lemma.id].standing}] {stated(lemma)}" for lemma in lemmas),
         titled("Left open by its author:", bullets(work.open_gaps if work else ())),
+        titled("Its author remarks:", bullets(work.remarks if work else ())),
         titled("Objections that stand:", bullets(objections_to(picture, played))),
     )
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
+
+from pydantic import ValidationError
 
 from models.exchange import Finish, Reply, Request
 from models.frozen import Frozen, Json
@@ -17,7 +19,6 @@ from worker.templates import Templates
 T = TypeVar("T")
 
 EXPERIMENT = "experiment"
-CALL_FAILED = "the call failed"  # Starts the faults that `producer retry` can cure.
 MAX_NOTES = 200_000  # Characters of a cut-off reply's reasoning that are kept for its wrap-up.
 MAX_SHOWN = 4_000  # Characters of a program's output that a model is shown.
 MEND_SLACK = 8_192  # Tokens beyond the reply that a mend copies, for models that cannot stop thinking.
@@ -55,6 +56,8 @@ class Answer(Generic[T]):
     model: str | None = None
     # The reply that had to be mended or wrapped up. A value that comes with one is never a pass.
     repaired: str | None = None
+    # The replies that could not be read as they came. What they object to must not be lost with them.
+    unread: tuple[str, ...] = ()
     experiments: tuple[Execution, ...] = ()
 
 
@@ -62,6 +65,7 @@ class Digest(Frozen):
     text: str = ""
     mark: str = ""
     notes: str = ""  # The end of the reasoning, when the answer is cut off or missing.
+    reason: str = ""  # The provider's words for a refusal, a filter or an overflow.
     edition: int = 1  # Of the rules by which it is read.
 
 
@@ -69,7 +73,11 @@ def digest(call: Call, reply: Reply) -> Json:
     """The `digest` of every planner that asks through a `Desk`."""
     unfinished = reply.finish is Finish.LENGTH or not reply.text.strip()
     notes = reply.reasoning[-MAX_NOTES:] if unfinished else ""
-    return Digest(text=reply.text, mark=call.note["mark"], notes=notes, edition=EDITION).stored()
+    declined = reply.finish in (Finish.REFUSAL, Finish.CONTENT_FILTER, Finish.CONTEXT_OVERFLOW)
+    reason = (reply.finish_raw or "") if declined and reply.finish_raw != reply.finish else ""
+    return Digest(
+        text=reply.text, mark=call.note["mark"], notes=notes, reason=reason, edition=EDITION
+    ).stored()
 
 
 @dataclass(frozen=True)
@@ -142,30 +150,45 @@ class Desk:
             heard = self._hear(f"{key}/continue-{len(runs)}", role, part, prompt, so_far)
 
         answer = heard.answer(form)
-        if repair := self._repair(heard, answer, form, part.room):
+        unread = [heard.said.text, *(str(each["reply"]) for each in so_far)] if answer.fault else []
+        if repair := self._repair(key, heard, answer, form, part.room):
             if repair["step"] == "mend":
                 # No token is shorter than a byte.
                 part = part.capped(len(heard.said.text.encode()) + MEND_SLACK)
             again = self._hear(f"{key}/{repair['step']}", role, part, prompt, [*so_far, repair], light=True)
             repaired = replace(again.answer(form), repaired=heard.said.text)
+            unread += [again.said.text] if repaired.fault else []
             answer = answer if repaired.fault else repaired
-        return replace(answer, experiments=tuple(runs))
+        return replace(answer, unread=tuple(filter(str.strip, unread)), experiments=tuple(runs))
 
-    def execute(self, key: str, role: Role, program: str) -> Execution:
+    def check(self, key: str, role: Role, form: Form[T], /, **values: Any) -> Answer[T]:
+        """As `ask`, but `producer retry` has it asked again if the reply could not be read."""
+        return self.steps.check(
+            key, lambda key: self.ask(key, role, form, **values), finished=lambda answer: not answer.fault
+        )
+
+    def execute(self, key: str, role: Role, program: str, *, wide: bool = False) -> Execution:
+        """With `wide`, under the sandbox's wider limits."""
+        arguments: Json = {"code": program, "wide": True} if wide else {"code": program}
         job = ToolRun(
-            key=key, role=role, route=self.route, round=self.round, tool="python", arguments={"code": program}
+            key=key, role=role, route=self.route, round=self.round, tool="python", arguments=arguments
         )
         ended = self.steps.need(key, lambda _: job)
         if ended.failure:
             return Execution(code=program, reason=ended.failure)
-        output = {stream: ended.value[stream][-MAX_SHOWN:] for stream in ("stdout", "stderr")}
-        return Execution(code=program, **ended.value | output)
+        try:
+            run = Execution.model_validate(ended.value | {"code": program})
+        except ValidationError:
+            return Execution(code=program, reason="the sandbox's answer could not be read.")
+        return run.model_copy(update={"stdout": run.stdout[-MAX_SHOWN:], "stderr": run.stderr[-MAX_SHOWN:]})
 
-    @staticmethod
-    def _repair(heard: _Heard, answer: Answer[T], form: Form[T], room: int) -> Json | None:
+    def _repair(self, key: str, heard: _Heard, answer: Answer[T], form: Form[T], room: int) -> Json | None:
         """A refusal, a filter or an overflow has none: it would only end the same way again."""
         if heard.unfinished and form.wrap_up:
             draft = f"{heard.said.notes}\n\n{heard.said.text}".strip().encode()
+            # Hidden thinking leaves nothing to wrap up. One that an earlier release bought still counts.
+            if not draft and not self.steps.begun(f"{key}/wrap-up"):
+                return None
             return {"step": "wrap-up", "reply": draft[-room // 2 :].decode(errors="ignore")}
         if answer.fault and not heard.fault and form.mend:
             return {"step": "mend", "reply": heard.said.text, "fault": answer.fault}
@@ -204,10 +227,11 @@ class Desk:
         except TooLong:
             return _Heard(Digest(), f"the text is too long for the context of {part.model}")
         if ended.failure:
-            return _Heard(Digest(), f"{CALL_FAILED}: {ended.failure}")
+            return _Heard(Digest(), f"the call failed: {ended.failure}")
         said, model = Digest.model_validate(ended.value), ended.served_model or ended.model
         if ended.finish is not Finish.STOP:
-            return _Heard(said, _ENDINGS[ended.finish or Finish.OTHER], model, ended.finish is Finish.LENGTH)
+            fault = _ENDINGS[ended.finish or Finish.OTHER] + (f" ({said.reason})" if said.reason else "")
+            return _Heard(said, fault, model, ended.finish is Finish.LENGTH)
         if not said.text.strip():
             return _Heard(said, "the reply holds no answer", model, unfinished=True)
         return _Heard(said, None, model)

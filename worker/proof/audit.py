@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import zip_longest
 
-from worker.proof.asking import Desk, Form
+from worker.proof.asking import Answer, Desk, Form
 from worker.proof.audit_reply import read_audit, read_ruling
 from worker.proof.cast import Role
-from worker.proof.records import Audit, Candidate, Gap, Panel, Ruling, Verdict
+from worker.proof.records import Audit, Candidate, Claim, Gap, Panel, Ruling, Verdict
 from worker.steps import together
 
 PANEL_SIZE = 3
@@ -20,7 +20,10 @@ EXCERPT = 2_000  # Characters kept on each side of an objection that no repair p
 UNEXPLAINED = Gap(text="The auditor failed the text without naming a serious gap.")
 
 # An objection that is plain to see in a reply which is out of form or cut off.
-_OBJECTS = re.compile(r"\bFAIL\b|(?i:verdict\W{0,20}fail|severity\W{0,8}serious)")
+_OBJECTS = re.compile(
+    r"\bFAIL\b|(?i:verdict\W{0,20}fail|severity\W{0,8}serious)"
+    r"|(?is:<gap[^<>\n]{0,80}>(?!\W{0,8}no|.{0,120}severity\W{0,8}(?:minor|no))[^<]{20})"
+)
 
 
 def numbered(text: str) -> str:
@@ -32,13 +35,18 @@ _OBJECTION = Form("objection", ("reason", "ruling"), read_ruling, mend=False, wr
 
 
 def _check_objections(desk: Desk, key: str, seat: int, candidate: Candidate, found: Audit) -> Audit:
-    """One objection that stands is enough, so checking stops there."""
+    """One objection that stands is enough, so checking stops there. Against a disproof it goes on until one
+    finds an error, since nothing less sets a counterexample aside."""
     gaps = list(found.gaps)
     serious = [index for index, gap in enumerate(gaps) if gap.serious]
     if not serious:
         return found.model_copy(update={"gaps": (*gaps, UNEXPLAINED)})
+    checked: list[Gap] = []
     for index in serious[:MAX_CHECKS]:
-        answer = desk.ask(
+        telling = candidate.claim is Claim.DISPROOF and gaps[index].alleges_error
+        if any(gap.finds_wrong or (gap.stands and not telling) for gap in checked):
+            continue
+        answer = desk.check(
             f"{key}/objection-{index + 1}",
             Role.CHECKER,
             _OBJECTION,
@@ -49,35 +57,45 @@ def _check_objections(desk: Desk, key: str, seat: int, candidate: Candidate, fou
         )
         ruling, reason = answer.value or (Ruling.UNCHECKED, answer.fault)
         gaps[index] = gaps[index].model_copy(update={"ruling": ruling, "ruling_reason": reason})
-        if gaps[index].stands:
-            break
+        checked.append(gaps[index])
     verdict = Verdict.FAIL if any(gap.stands for gap in gaps) else Verdict.UNCONFIRMED
     return found.model_copy(update={"gaps": tuple(gaps), "verdict": verdict})
 
 
-def _as_repaired(found: Audit, original: str) -> Audit:
-    """A mend or a wrap-up may recover objections. It vouches for nothing, and cannot take one back."""
-    found = found.model_copy(update={"sound": ()})
+def _plain_objection(replies: Sequence[str]) -> Gap | None:
+    for reply in replies:
+        if objection := _OBJECTS.search(reply):
+            return Gap(text=reply[max(0, objection.start() - EXCERPT) : objection.end() + EXCERPT])
+    return None
+
+
+def _from_broken_reply(desk: Desk, key: str, seat: int, candidate: Candidate, answer: Answer[Audit]) -> Audit:
+    """A mend or a wrap-up may recover objections. It vouches for nothing, and neither it nor its failure
+    takes an objection back."""
+    found = answer.value or Audit(verdict=Verdict.UNREADABLE)
+    found = found.model_copy(update={"model": answer.model, "sound": ()})
+    if found.verdict is not Verdict.FAIL and (gap := _plain_objection(answer.unread)):
+        found = found.model_copy(update={"verdict": Verdict.FAIL, "gaps": (gap,)})
+    if found.verdict is Verdict.FAIL:
+        # A retried repair may bring other objections, which this ruling must not answer.
+        found = _check_objections(desk, key if answer.value else f"{key}/unread", seat, candidate, found)
     if found.verdict is Verdict.FAIL:
         return found
-    if objection := _OBJECTS.search(original):
-        gap = Gap(text=original[max(0, objection.start() - EXCERPT) : objection.end() + EXCERPT])
-        return found.model_copy(update={"verdict": Verdict.FAIL, "gaps": (gap,)})
-    fault = "its reply was unfinished or out of form"
-    return found.model_copy(update={"verdict": Verdict.UNCONFIRMED, "fault": fault})
+    verdict = Verdict.UNREADABLE if found.verdict is Verdict.UNREADABLE else Verdict.UNCONFIRMED
+    fault = answer.fault or "its reply was unfinished or out of form"
+    return found.model_copy(update={"verdict": verdict, "fault": fault})
 
 
-def audit(
-    desk: Desk,
-    candidate: Candidate,
-    *,
-    role: Role = Role.AUDITOR,
-    seat: int = 0,
-    sitting: int = 1,
-    earlier: Sequence[str] = (),
+def _key(candidate: Candidate, role: Role, seat: int, sitting: int) -> str:
+    return f"audit-{candidate.id}/{role}-{seat + 1}.{sitting}"
+
+
+def _sit(
+    desk: Desk, candidate: Candidate, role: Role, seat: int, earlier: Sequence[str], before: Audit | None
 ) -> Audit:
-    """`earlier` holds the objections to a former version, which this one must have removed."""
-    key = f"audit-{candidate.id}/{role}-{seat + 1}.{sitting}"
+    """One auditor's audit, with its objections checked. It takes the seat of `before`."""
+    sitting = len(before.sittings) + 1 if before else 1
+    key = _key(candidate, role, seat, sitting)
     read = partial(read_audit, candidate)
     answer = desk.ask(
         key,
@@ -89,12 +107,28 @@ def audit(
         earlier=earlier,
         substitute=sitting > 1,
     )
-    if answer.value is None:
-        return Audit(verdict=Verdict.UNREADABLE, model=answer.model, fault=answer.fault)
-    found = answer.value.model_copy(update={"model": answer.model})
-    if answer.repaired is not None:
-        found = _as_repaired(found, answer.repaired)
-    return _check_objections(desk, key, seat, candidate, found) if found.verdict is Verdict.FAIL else found
+    if answer.value is None or answer.repaired is not None:
+        found = _from_broken_reply(desk, key, seat, candidate, answer)
+    elif answer.value.verdict is Verdict.FAIL:
+        found = _check_objections(desk, key, seat, candidate, answer.value)
+    else:
+        found = answer.value
+    return found.model_copy(update={"model": answer.model, "replaces": before})
+
+
+def _retried(
+    desk: Desk, candidate: Candidate, role: Role, seat: int, earlier: Sequence[str], found: Audit
+) -> Audit:
+    """Each `producer retry` gives a seat that holds no judgement to a fresh auditor."""
+    while found.fault and desk.steps.try_again(_key(candidate, role, seat, len(found.sittings))):
+        found = _sit(desk, candidate, role, seat, earlier, found)
+    return found
+
+
+def audit(desk: Desk, candidate: Candidate, *, seat: int = 0, earlier: Sequence[str] = ()) -> Audit:
+    """A route's own audit. `earlier` holds the objections to former versions, which this one must remove."""
+    found = _sit(desk, candidate, Role.AUDITOR, seat, earlier, None)
+    return _retried(desk, candidate, Role.AUDITOR, seat, earlier, found) if earlier else found
 
 
 def fill_seat(desk: Desk, candidate: Candidate, seat: int, held: Audit | None = None) -> Audit:
@@ -102,16 +136,12 @@ def fill_seat(desk: Desk, candidate: Candidate, seat: int, held: Audit | None = 
 
     `held` is the seat's audit in an earlier sitting of the panel. It is final unless it has a fault.
     """
-
-    def sit(before: Audit | None) -> Audit:
-        sitting = len(before.sittings) + 1 if before else 1
-        found = audit(desk, candidate, role=Role.FINAL_AUDITOR, seat=seat, sitting=sitting)
-        return found.model_copy(update={"replaces": before})
-
     if held and not held.fault:
         return held
-    found = sit(held)
-    return sit(found) if found.verdict is Verdict.UNCONFIRMED else found
+    sit = partial(_sit, desk, candidate, Role.FINAL_AUDITOR, seat, ())
+    if (found := sit(held)).verdict is Verdict.UNCONFIRMED:
+        found = sit(found)
+    return _retried(desk, candidate, Role.FINAL_AUDITOR, seat, (), found)
 
 
 def final_panel(

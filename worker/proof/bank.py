@@ -1,22 +1,26 @@
 """The lemma bank, and the self-contained texts that are assembled from it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 from worker.proof.records import (
+    STATEMENT,
     Audit,
     Candidate,
+    Certificate,
     Claim,
     Examination,
     Finding,
+    Gap,
     Lemma,
     OutsideResult,
     Panel,
     Source,
     Verdict,
+    gist,
 )
-from worker.proof.sections import fingerprint
 
 
 class Standing(StrEnum):
@@ -77,14 +81,37 @@ def assemble(
     return Candidate(text="\n\n".join(parts), claim=claim, lemmas=tuple(lemmas), outside=outside)
 
 
-def _faulted(text: Candidate, audit: Audit) -> Iterator[str]:
-    """The lemmas on whose lines an objection stands."""
-    places = [span for gap in audit.objections for span in gap.spans]
-    for lemma in text.lemmas if places else ():
+def _on_lines(text: Candidate, start: int, end: int) -> Iterator[Lemma]:
+    for lemma in text.lemmas:
         first = text.text.count("\n", 0, text.text.find(proved(lemma))) + 1
-        last = first + proved(lemma).count("\n")
-        if any(start <= last and first <= end for start, end in places):
-            yield lemma.id
+        if start <= first + proved(lemma).count("\n") and first <= end:
+            yield lemma
+
+
+def faulted(text: Candidate, gap: Gap) -> list[str]:
+    """The lemmas on whose lines an objection falls."""
+    return [lemma.id for span in gap.spans for lemma in _on_lines(text, *span)]
+
+
+def aimed_at(hunted: Candidate, attack: Certificate) -> set[str]:
+    """The gists of what an attack hits: its claim, and any lemma in whose proof that is a step."""
+    lines = [int(number) for number in re.findall(r"(?i)\blines? (\d{1,7})", attack.target)]
+    holders = [lemma for line in lines for lemma in _on_lines(hunted, line, line)]
+    holders += [lemma for lemma in hunted.lemmas if attack.quotes(lemma.proof)]
+    return {gist(attack.claim), *(gist(lemma.statement + lemma.proof) for lemma in holders)}
+
+
+def gists(lemma: Lemma) -> set[str]:
+    """What `aimed_at` knows a lemma by, under whichever name it comes back."""
+    return {gist(lemma.statement), gist(lemma.statement + lemma.proof)}
+
+
+def founded(names: Collection[str], lemmas: Mapping[str, Lemma]) -> set[str]:
+    """Those that use only each other. Grown from nothing, so that no circle of lemmas gets in."""
+    found: set[str] = set()
+    while ready := {name for name in names if name not in found and found.issuperset(lemmas[name].uses)}:
+        found |= ready
+    return found
 
 
 def _vouched(lemma: Lemma, audit: Audit | None) -> bool:
@@ -92,29 +119,25 @@ def _vouched(lemma: Lemma, audit: Audit | None) -> bool:
 
 
 def bank(examinations: Sequence[Examination], panels: Sequence[Panel]) -> dict[str, Banked]:
-    """Every lemma ever written, oldest first. Its first audit admits it; any later one can take it out."""
+    """Every lemma ever written, oldest first. Its first audit or a panel admits it; any can take it out."""
     lemmas: dict[str, Lemma] = {}
     vouched: set[str] = set()
     for examined in examinations:
         new = [lemma for lemma in examined.written.lemmas if lemma.id not in lemmas]
         lemmas |= {lemma.id: lemma for lemma in new}
         vouched |= {lemma.id for lemma in new if _vouched(lemma, examined.audit)}
+    vouched |= {lemma.id for panel in panels if panel.passed for lemma in panel.candidate.lemmas}
     audits = [(each.written, each.audit) for each in examinations if each.audit]
     for text, audit in audits + [(panel.candidate, audit) for panel in panels for audit in panel.audits]:
-        vouched.difference_update(_faulted(text, audit))
+        vouched.difference_update(*(faulted(text, gap) for gap in audit.objections))
 
-    certificates = [certificate for each in examinations for certificate in each.certificates]
-
-    def attacked(finding: Finding) -> set[str]:
-        claims = {fingerprint(each.claim) for each in certificates if each.finding is finding}
-        return {name for name, lemma in lemmas.items() if fingerprint(lemma.statement) in claims}
-
-    refuted = attacked(Finding.REFUTED)
-    vouched -= refuted | attacked(Finding.NOT_CHECKED)
-    # Grown from nothing, so that lemmas which lean on each other in a circle never get in.
-    audited: set[str] = set()
-    while ready := {name for name in vouched - audited if audited.issuperset(lemmas[name].uses)}:
-        audited |= ready
+    attacks = [(each.written, one) for each in examinations for one in each.certificates if one.stands]
+    attacks = [(text, attack) for text, attack in attacks if attack.target != STATEMENT]
+    hit = {each for text, attack in attacks for each in aimed_at(text, attack)}
+    vouched = {name for name, lemma in lemmas.items() if name in vouched and hit.isdisjoint(gists(lemma))}
+    claims = {gist(attack.claim) for _, attack in attacks if attack.finding is Finding.REFUTED}
+    refuted = {name for name, lemma in lemmas.items() if gist(lemma.statement) in claims}
+    audited = founded(vouched, lemmas)
 
     def standing(name: str) -> Standing:
         if name in audited:

@@ -1,6 +1,8 @@
 """Everything that an explorer is told. Isolation lives here: a brief holds nothing of another route but
 what its assignment passes on."""
 
+from collections.abc import Sequence
+
 from models.frozen import Frozen
 from worker.proof.accounts import objections_to, round_account
 from worker.proof.bank import stated, with_dependencies
@@ -8,7 +10,7 @@ from worker.proof.markdown import paragraphs
 from worker.proof.picture import Picture
 from worker.proof.prompting import Passage
 from worker.proof.records import Lemma
-from worker.proof.route_records import Assignment
+from worker.proof.route_records import Assignment, RouteRound
 from worker.proof.work import Contract
 
 
@@ -29,6 +31,16 @@ class RouteBrief(Frozen):
             owes_answers=bool(self.objections),
             rejected=self.rejected,
         )
+
+
+def _unanswered(picture: Picture, rounds: Sequence[RouteRound]) -> tuple[str, ...]:
+    """The objections to the latest text, and to each before it whose answers no auditor has judged."""
+    objections: list[str] = []
+    for played in reversed(rounds):
+        objections += objections_to(picture, played)
+        if played.examination and not played.examination.unfinished_audit:
+            break
+    return tuple(dict.fromkeys(objections))
 
 
 def brief_for(picture: Picture, assignment: Assignment) -> RouteBrief:
@@ -55,7 +67,7 @@ def brief_for(picture: Picture, assignment: Assignment) -> RouteBrief:
         hints=picture.params.hints,
         lemmas=lemmas,
         plan=plan,
-        objections=tuple(objections_to(picture, latest)) if latest else (),
+        objections=_unanswered(picture, rounds),
         background=tuple(passage for passage in passages if passage.text),
         rejected=tuple(sorted(picture.rejected)),
     )

@@ -1,13 +1,26 @@
 """The result of a search, and exactly what it rests on."""
 
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 
 from models.frozen import Frozen
 from models.plural import counted
 from worker.proof.formalizer_records import Formalization
+from worker.proof.obstacles import Obstacle, ObstacleKind, named
 from worker.proof.picture import Picture
-from worker.proof.records import STATEMENT, Certificate, Claim, Finding, OutsideResult, Panel, Source
+from worker.proof.records import (
+    STATEMENT,
+    Certificate,
+    Claim,
+    Examination,
+    Finding,
+    OutsideResult,
+    Panel,
+    Source,
+)
 from worker.proof.sections import word
+
+MAX_LISTED = 6  # Obstacles, or checks left out, that the evidence spells out. The JSON holds all.
 
 
 class Outcome(StrEnum):
@@ -33,6 +46,8 @@ class Result(Frozen):
     author_among_auditors: bool = False
     outside_results: tuple[OutsideResult, ...] = ()
     lean: Formalization | None = None
+    in_the_way: tuple[Obstacle, ...] = ()
+    not_checked: tuple[str, ...] = ()  # In sentences, which `evidence_statement` repeats.
 
 
 def outside_results(panel: Panel) -> tuple[OutsideResult, ...]:
@@ -54,7 +69,7 @@ def statement_certificate(picture: Picture) -> Certificate | None:
     """
     aimed = [each for each in picture.certificates if each.target == STATEMENT]
     if picture.winner and picture.winner.candidate.claim is Claim.DISPROOF:
-        aimed = picture.counterexamples
+        aimed = picture.docket.counterexamples
     best_first = (Finding.REFUTED, Finding.NOT_CHECKED)
     return next((each for finding in best_first for each in aimed if each.finding is finding), None)
 
@@ -99,18 +114,90 @@ def _on_panel(panel: Panel, result: Result) -> list[str]:
     return lines
 
 
+def _held_back(examined: Examination) -> Iterator[Obstacle]:
+    if examined.held_back and examined.audit:
+        words = f"The earlier objections to {named(examined.written)} stand, since its audit did not finish"
+        yield Obstacle(kind=ObstacleKind.OBJECTION, text=f"{words}: {examined.audit.fault}.", unfinished=True)
+
+
+def _in_the_way(picture: Picture) -> tuple[Obstacle, ...]:
+    """What stands against the statement, then against each complete text that is still in question."""
+    docket = picture.docket
+    passed = [panel.candidate for panel in picture.panels if panel.passed]
+    complete = [each for each in picture.examinations if each.written.claim is not Claim.PARTIAL]
+    latest = {each.written.route: each for each in complete}.values()
+    flaws = [each for text in passed for each in docket.against(text)]
+    for examined in complete:
+        found = docket.flaws(examined.written)
+        if examined in latest:
+            flaws += found or _held_back(examined)
+        else:
+            flaws += (each for each in found if each.unfinished)
+    if any(each.written.claim is Claim.PROOF for each in complete) or docket.counterexamples:
+        flaws = docket.against_the_statement + flaws
+    return tuple(sorted(dict.fromkeys(flaws), key=lambda each: each.confirmed and not each.unfinished))
+
+
+def _not_checked(picture: Picture) -> Iterator[str]:
+    """Any hunt could have refuted the statement, so each that is missing is named."""
+    winner = picture.winner and picture.winner.candidate
+    if picture.statement and picture.statement.fault:
+        yield f"The statement was not checked for degenerate readings: {picture.statement.fault}."
+    for examined in sorted(picture.examinations, key=lambda each: each.written != winner):
+        text = named(examined.written)
+        if examined.hunt is None:
+            yield f"No hunt for counterexamples was made on {text}: a baseline has none."
+        elif examined.hunt.fault:
+            yield f"No hunt for counterexamples was finished on {text}: {examined.hunt.fault}."
+        if examined.audit and examined.audit.fault and examined.written == winner:
+            yield f"The route's own audit of {text} did not finish: {examined.audit.fault}."
+    for panel in (panel for panel in picture.panels if not panel.rejected):
+        if fault := next((audit.fault for audit in panel.audits if audit.fault), None):
+            yield f"The final audit of {named(panel.candidate)} did not finish: {fault}."
+
+
+def _listed(lines: Sequence[str], more: str) -> list[str]:
+    left = len(lines) - MAX_LISTED
+    return [*lines[:MAX_LISTED], *([f"And {left} more, which --json lists under {more}."] * (left > 0))]
+
+
+def _unresolved(picture: Picture, not_checked: tuple[str, ...]) -> Result:
+    tried, obstacles = len(picture.panels), _in_the_way(picture)
+    if picture.docket.contradictory:
+        headline = (
+            "A proof and a disproof both passed the final audit, so neither counts. Read both in audits/."
+        )
+    elif not any(panel.passed for panel in picture.panels):
+        headline = f"No complete proof or disproof passed the final audit ({counted(tried, 'panel')} tried)."
+    elif picture.checking:
+        headline = "A text passed the final audit, but other checks are still open."
+    else:
+        headline = "A text passed the final audit, but an objection or counterexample stands against it."
+    lines = [
+        headline,
+        *_listed([f"In the way: {each.text}" for each in obstacles], "in_the_way"),
+        *_listed(not_checked, "not_checked"),
+    ]
+    if not picture.docket.contradictory:
+        lines += _on_certificate(statement_certificate(picture), Outcome.UNRESOLVED)
+    if any(each.unfinished for each in obstacles):
+        lines.append("`producer retry` makes the unfinished checks again.")
+    return Result(
+        outcome=Outcome.UNRESOLVED,
+        evidence_statement=tuple(lines),
+        panels_tried=tried,
+        in_the_way=obstacles,
+        not_checked=not_checked,
+    )
+
+
 def result_of(picture: Picture) -> Result:
     """As things stand, so `unresolved` while the search goes on."""
-    certificate, tried = statement_certificate(picture), len(picture.panels)
+    not_checked = tuple(line.replace("..", ".") for line in _not_checked(picture))
     if (panel := picture.winner) is None:
-        lines = [f"No complete proof or disproof passed the final audit ({counted(tried, 'panel')} tried)."]
-        if any(panel.passed for panel in picture.panels):
-            lines = [
-                "A text passed the final audit, but a later objection or counterexample stands against it."
-            ]
-        lines += _on_certificate(certificate, Outcome.UNRESOLVED)
-        return Result(outcome=Outcome.UNRESOLVED, evidence_statement=tuple(lines), panels_tried=tried)
+        return _unresolved(picture, not_checked)
 
+    certificate, tried = statement_certificate(picture), len(picture.panels)
     text = panel.candidate
     outcome = Outcome.DISPROVED if text.claim is Claim.DISPROOF else Outcome.PROVED
     evidence = [Evidence.AUDITED]
@@ -129,6 +216,8 @@ def result_of(picture: Picture) -> Result:
         author_among_auditors=not set(text.authors).isdisjoint(auditors),
         outside_results=outside_results(panel),
         lean=picture.lean,
+        not_checked=not_checked,
     )
-    lines = [*_on_panel(panel, result), *_on_certificate(certificate, outcome), _on_lean(picture.lean)]
+    lines = [*_on_panel(panel, result), *_on_certificate(certificate, outcome)]
+    lines += [*_listed(not_checked, "not_checked"), _on_lean(picture.lean)]
     return result.model_copy(update={"evidence_statement": tuple(lines)})

@@ -19,15 +19,25 @@ class PanelBrief(Frozen):
 
 
 def _finalists(picture: Picture) -> Iterator[Candidate]:
-    """A proof waits until a panel has found its own hunter's counterexample to the problem wrong."""
-    for examined in picture.examinations:
-        attacks = examined.hunt.standing if examined.hunt else []
-        disputed = any(each in picture.counterexamples for each in attacks)
-        for text in examined.finalists:
-            route = picture.routes.get(text.route or "")
-            closed = route is not None and route.status is Status.CLOSED
-            if picture.stands(text) and not closed and not (disputed and text.claim is Claim.PROOF):
-                yield text
+    """A disproof faces a panel even if its route was closed, since no proof can pass until it has.
+
+    Once a disproof has passed, only a proof that nothing else holds back is still heard.
+    """
+    docket, winner = picture.docket, picture.winner
+    for text in (text for examined in picture.examinations for text in examined.finalists):
+        route = picture.routes.get(text.route or "")
+        if text.gist in picture.rejected or docket.flaws(text):
+            continue
+        if text.claim is Claim.DISPROOF:
+            due = winner is None
+        elif route and route.status is Status.CLOSED:
+            due = False
+        elif winner:
+            due = winner.candidate.claim is Claim.DISPROOF and not docket.counterexamples
+        else:
+            due = not docket.opposition(text)
+        if due:
+            yield text
 
 
 def next_panel(picture: Picture, *, from_reserve: bool) -> Lane | None:

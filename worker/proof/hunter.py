@@ -1,75 +1,51 @@
-"""The hunter attacks a text's claims. A counterexample refutes one only through a checked certificate."""
+"""The hunter attacks a text's claims. Every counterexample that it gives is kept, and then checked."""
 
-import ast
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from worker.proof.asking import Desk, Form
 from worker.proof.audit import numbered
 from worker.proof.cast import Role
-from worker.proof.hunter_reply import MAX_CERTIFICATES, Attack, Judged, read_check, read_hunt
-from worker.proof.records import STATEMENT, Candidate, Certificate, Execution, Finding, Hunt
+from worker.proof.certificates import SUCCESS, certify
+from worker.proof.hunter_reply import UNNAMED, Attack, read_hunt
+from worker.proof.records import STATEMENT, Candidate, Hunt
+from worker.proof.salvage import Salvaged, salvage
 from worker.proof.sections import fingerprint
 from worker.steps import together
 
 EXPERIMENTS = 2  # For each explorer and hunter in each round, unless the user says otherwise.
-SUCCESS = "REFUTED"  # A certificate's last line of output.
-
-_CHECK = Form("certificate", ("reason", "ruling"), read_check, mend=False, wrap_up=False)
+MAX_CERTIFICATES = 3  # What a hunter is asked for at most: each costs a call, and one stops a text.
 
 
-def _tests_something(program: str) -> bool:
-    """A floor that needs no model: some assertion or branch depends on a name."""
-    try:
-        nodes = list(ast.walk(ast.parse(program)))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-    tests = (node.test for node in nodes if isinstance(node, ast.Assert | ast.If | ast.IfExp))
-    return any(isinstance(part, ast.Name) for test in tests for part in ast.walk(test))
+def _same(one: Attack, other: Attack) -> bool:
+    alike = one.argument == other.argument if not one.program else one.program == other.program
+    return alike and one.target == other.target
 
 
-def _shortfall(run: Execution) -> str | None:
-    if run.limit:
-        return f"The program was stopped at its {run.limit} limit."
-    if run.exit_code != 0:
-        return f"The program ended with exit code {run.exit_code}."
-    if run.stdout.strip().rpartition("\n")[2].strip() != SUCCESS:
-        return f"The program did not end by printing {SUCCESS}."
-    return None
+def _by_key(
+    desk: Desk, key: str, read: Sequence[Attack] | None, salvaged: Sequence[Salvaged]
+) -> dict[str, Attack]:
+    """What was `read`, if anything was, and whatever its repair lost.
 
-
-def _judge(desk: Desk, key: str, candidate: Candidate, attack: Attack, run: Execution) -> tuple[Finding, str]:
-    if run.ran and (shortfall := _shortfall(run)):
-        return Finding.REJECTED, shortfall
-    context = "" if attack.target == STATEMENT else candidate.text
-    answer = desk.ask(key, Role.CHECKER, _CHECK, attack=attack, run=run, text=context)
-    if answer.value is None:
-        return Finding.NOT_CHECKED, f"The certificate could not be checked: {answer.fault}."
-    judged, reason = answer.value
-    if judged is Judged.INVALID:
-        return Finding.REJECTED, reason
-    if not run.ran:
-        return Finding.NOT_CHECKED, f"The program was not run: {run.reason}"
-    return Finding.REFUTED, reason
-
-
-def _certify(desk: Desk, key: str, candidate: Candidate, attack: Attack) -> Certificate:
-    if not attack.program:
-        run = Execution(code="", reason="the counterexample comes without one.")
-        finding, reason = _judge(desk, f"{key}/check", candidate, attack, run)
-    elif _tests_something(attack.program):
-        run = desk.execute(f"{key}/run", Role.HUNTER, attack.program)
-        finding, reason = _judge(desk, f"{key}/check-{fingerprint(repr(run))}", candidate, attack, run)
-    else:
-        finding, reason = Finding.REJECTED, "It has no valid program that tests anything."
-        run = Execution(code=attack.program, reason=reason)
-    return Certificate(
-        target=attack.target,
-        claim=attack.claim,
-        argument=attack.argument,
-        execution=run,
-        finding=finding,
-        reason=reason,
-    )
+    A salvaged one whose check has begun stays, so that a retried repair neither drops it nor buys it twice.
+    """
+    given = list(read or ())
+    attacks = {f"{key}/certificate-{given.index(attack) + 1}": attack for attack in given}  # Each once.
+    targets = {attack.target for attack in attacks.values()}
+    fewer = len(attacks) < len(salvaged)
+    for each in salvaged:
+        attack, own = each.attack, f"{key}/salvaged-{fingerprint(repr(each.attack))}"
+        twins = [name for name, other in attacks.items() if _same(attack, other)]
+        lost = read is None or (each.tagged and (fewer or attack.target not in (*targets, UNNAMED)))
+        if desk.steps.begun(own) or (lost and not twins):
+            attacks = {name: other for name, other in attacks.items() if name not in twins} | {own: attack}
+    # One that names no target may be meant for the problem itself.
+    return attacks | {
+        f"{name}/on-statement": replace(attack, target=STATEMENT, claim=desk.problem)
+        for name, attack in attacks.items()
+        if attack.target == UNNAMED
+    }
 
 
 def hunt(desk: Desk, candidate: Candidate, *, experiments: int = EXPERIMENTS, seat: int = 0) -> Hunt:
@@ -84,17 +60,13 @@ def hunt(desk: Desk, candidate: Candidate, *, experiments: int = EXPERIMENTS, se
         success=SUCCESS,
         most=MAX_CERTIFICATES,
     )
-    report, attacks = answer.value or ("", [])
-    certificates = together(
-        *(
-            partial(_certify, desk, f"{key}/certificate-{number}", candidate, attack)
-            for number, attack in enumerate(attacks, 1)
-        )
-    )
+    report, read = answer.value or ("", None)
+    attacks = _by_key(desk, key, read, salvage(candidate, desk.problem, answer.unread))
+    checks = (partial(certify, desk, own, candidate, attack) for own, attack in attacks.items())
     return Hunt(
         model=answer.model,
         report=report,
-        certificates=tuple(certificates),
+        certificates=tuple(together(*checks)),
         experiments=answer.experiments,
         fault=answer.fault,
     )

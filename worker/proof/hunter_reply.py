@@ -9,7 +9,6 @@ from worker.proof.markdown import paragraphs
 from worker.proof.records import LEMMA_ID, STATEMENT, Candidate
 from worker.proof.sections import Malformed, Sections, around_code, code, filled, lemma_name, with_aside, word
 
-MAX_CERTIFICATES = 3  # Each costs a call to check, and one is enough to stop a text.
 UNNAMED = "an unnamed claim"  # The target of a counterexample that names none.
 
 # The ways to name the problem itself as a target.
@@ -108,7 +107,7 @@ def read_hunt(candidate: Candidate, problem: str, reply: Sections) -> tuple[str,
         report = with_aside(report, f"Aimed at {attack.target}", aside)
         ranked.append(((attack.target != STATEMENT, not is_whole), attack))
     ranked.sort(key=lambda each: each[0])
-    return report, [attack for _, attack in ranked[:MAX_CERTIFICATES]]
+    return report, [attack for _, attack in ranked]
 
 
 def read_check(reply: Sections) -> tuple[Judged, str]:

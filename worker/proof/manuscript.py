@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 
 from models.frozen import Frozen, Json
 from models.jobs import Call, Finished, ToolRun
@@ -12,8 +13,9 @@ from worker.proof import asking
 from worker.proof.audit import final_panel
 from worker.proof.cast import Cast
 from worker.proof.hunter import hunt
-from worker.proof.records import STATEMENT, Candidate, Certificate, Claim, Finding, Hunt, Panel
-from worker.steps import Steps, replay
+from worker.proof.obstacles import Docket, Obstacle
+from worker.proof.records import Candidate, Examination, Hunt, Panel
+from worker.steps import Steps, replay, unfinished_checks
 from worker.templates import Templates
 
 HUNT, PANEL = "hunt", "panel"  # The keys of the two lanes.
@@ -50,19 +52,21 @@ class Scrutiny:
         )
 
     @property
-    def counterexamples(self) -> list[Certificate]:
-        """Those that count against the text. One to the statement itself is what a disproof claims."""
-        disproof = self.panel is not None and self.panel.candidate.claim is Claim.DISPROOF
-        standing = self.hunt.standing if self.hunt else []
-        return [each for each in standing if not (disproof and each.target == STATEMENT)]
+    def obstacles(self) -> list[Obstacle]:
+        """What stands against the text. A counterexample to the statement is what a disproof claims."""
+        if self.panel is None:
+            return []
+        text = self.panel.candidate
+        return Docket([Examination(written=text, hunt=self.hunt)], [self.panel]).against(text)
 
     @property
     def outcome(self) -> Outcome | None:
         if self.panel is None or self.hunt is None:
             return None
-        if self.panel.objections or any(each.finding is Finding.REFUTED for each in self.counterexamples):
+        obstacles = self.obstacles
+        if self.panel.objections or any(each.confirmed for each in obstacles):
             return Outcome.REJECTED
-        if self.panel.passed and not self.counterexamples and not self.hunt.fault:
+        if self.panel.passed and not obstacles and not self.hunt.fault:
             return Outcome.PASSED
         return Outcome.INCONCLUSIVE
 
@@ -81,12 +85,14 @@ class AuditPlanner:
         return [Lane(HUNT, {}), Lane(PANEL, {})]
 
     def advance(self, lane: Lane, done: Mapping[str, Finished]) -> Sequence[Call | ToolRun] | Closed:
+        return replay(partial(self._script, lane), done)
+
+    def unfinished_checks(self, lane: Lane, done: Mapping[str, Finished]) -> set[str]:
+        return unfinished_checks(partial(self._script, lane), done)
+
+    def _script(self, lane: Lane, steps: Steps) -> Json:
         params = self._params
-
-        def script(steps: Steps) -> Json:
-            desk = asking.Desk(steps, self._templates, self._cast, params.problem, params.checklist)
-            if lane.key == HUNT:
-                return hunt(desk, params.candidate, experiments=params.experiments).stored()
-            return final_panel(desk, params.candidate, params.final_auditors).stored()
-
-        return replay(script, done)
+        desk = asking.Desk(steps, self._templates, self._cast, params.problem, params.checklist)
+        if lane.key == HUNT:
+            return hunt(desk, params.candidate, experiments=params.experiments).stored()
+        return final_panel(desk, params.candidate, params.final_auditors).stored()

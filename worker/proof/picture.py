@@ -9,21 +9,10 @@ from models.frozen import Frozen
 from worker.planning import Progress
 from worker.proof.bank import Banked, Standing, bank
 from worker.proof.formalizer_records import Formalization
+from worker.proof.obstacles import Docket
 from worker.proof.params import Action, SearchParams
-from worker.proof.records import (
-    STATEMENT,
-    Candidate,
-    Certificate,
-    Claim,
-    Examination,
-    Finding,
-    Gap,
-    GapKind,
-    Lemma,
-    Panel,
-)
+from worker.proof.records import Candidate, Certificate, Examination, Gap, GapKind, Lemma, Panel
 from worker.proof.route_records import Direction, Family, Review, RouteRound, StatementCheck, WriteUp
-from worker.proof.sections import fingerprint
 
 F = TypeVar("F", bound=Frozen)
 
@@ -78,6 +67,7 @@ class Picture:
     panels: tuple[Panel, ...]
     write_up: WriteUp | None
     formalizations: dict[str, Formalization]  # By lane.
+    checking: bool  # A lane that may bring, or hold, an objection is open.
 
     @cached_property
     def round(self) -> int:
@@ -102,24 +92,18 @@ class Picture:
         return {name: each.lemma for name, each in self.bank.items() if each.standing is Standing.AUDITED}
 
     @cached_property
+    def docket(self) -> Docket:
+        return Docket(self.examinations, self.panels)
+
+    @cached_property
     def winner(self) -> Panel | None:
-        """A retry can bring a refutation or an objection after the panel has sat, and it still counts."""
-        return next((panel for panel in self.panels if panel.passed and self.stands(panel.candidate)), None)
+        """The panel that passed a text against which nothing stands. What a retry brings later counts too."""
+        passed = (panel for panel in self.panels if panel.passed and self.stands(panel.candidate))
+        return None if self.checking else next(passed, None)
 
     @cached_property
     def lean(self) -> Formalization | None:
         return self.formalizations.get(lean_key(self.winner.candidate)) if self.winner else None
-
-    @cached_property
-    def counterexamples(self) -> list[Certificate]:
-        """To the problem itself, less those that a panel found wrong. A gap in the write-up is not that."""
-        wrong = {
-            panel.candidate.id
-            for panel in self.panels
-            if any(gap.kind in (GapKind.ERROR, GapKind.WRONG_STATEMENT) for gap in panel.objections)
-        }
-        aimed = (each for each in self.certificates if each.target == STATEMENT)
-        return [each for each in aimed if fingerprint(each.argument) not in wrong]
 
     @cached_property
     def rejected(self) -> set[str]:
@@ -136,14 +120,8 @@ class Picture:
         return {name: self._route(name, tuple(rounds)) for name, rounds in played.items()}
 
     def stands(self, text: Candidate) -> bool:
-        """No audit has rejected it, and no certificate refutes it or a lemma in it."""
-        standings = {self.bank[lemma.id].standing for lemma in text.lemmas if lemma.id in self.bank}
-        contradicted = any(each.finding is Finding.REFUTED for each in self.counterexamples)
-        return not (
-            text.gist in self.rejected
-            or (text.claim is Claim.PROOF and contradicted)
-            or standings & {Standing.REFUTED, Standing.REVOKED}
-        )
+        """No audit has rejected it, and nothing stands against it."""
+        return text.gist not in self.rejected and not self.docket.against(text)
 
     def panels_of(self, played: RouteRound) -> list[Panel]:
         finalists = played.examination.finalists if played.examination else ()
@@ -212,7 +190,8 @@ def lean_key(text: Candidate) -> str:
 
 
 def fold(params: SearchParams, progress: Progress) -> Picture:
-    results = progress.results()
+    results, stamps = progress.results(), progress.stamps()
+    open_kinds = {key.split("/")[0] for key in stamps.keys() - results.keys()}
 
     def by_lane(kind: LaneKind, shape: type[F]) -> dict[str, F]:
         return {key: shape.model_validate(each) for key, each in results.items() if key.split("/")[0] == kind}
@@ -225,7 +204,7 @@ def fold(params: SearchParams, progress: Progress) -> Picture:
 
     return Picture(
         params=params,
-        stamps=progress.stamps(),
+        stamps=stamps,
         statement=latest(LaneKind.STATEMENT, StatementCheck),
         carried=latest(LaneKind.CARRIED, Examination),
         rounds=every(LaneKind.ROUTE, RouteRound),
@@ -233,4 +212,5 @@ def fold(params: SearchParams, progress: Progress) -> Picture:
         panels=every(LaneKind.PANEL, Panel),
         write_up=latest(LaneKind.WRITE_UP, WriteUp),
         formalizations=by_lane(LaneKind.LEAN, Formalization),
+        checking=not open_kinds.isdisjoint((LaneKind.CARRIED, LaneKind.ROUTE, LaneKind.PANEL)),
     )

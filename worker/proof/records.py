@@ -2,11 +2,12 @@
 
 import re
 from enum import StrEnum
+from functools import lru_cache
 from operator import not_
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from models.frozen import Frozen
+from models.frozen import Frozen, Json
 from worker.proof.sections import fingerprint
 
 
@@ -48,6 +49,20 @@ class Gap(Frozen):
     @property
     def stands(self) -> bool:
         return self.serious and self.ruling is not Ruling.DISMISSED
+
+    @property
+    def check_failed(self) -> bool:
+        """A checker was asked, and gave no ruling."""
+        return self.ruling is Ruling.UNCHECKED and bool(self.ruling_reason)
+
+    @property
+    def alleges_error(self) -> bool:
+        """It says that something is wrong, and not merely that something is missing."""
+        return self.kind in (GapKind.ERROR, GapKind.WRONG_STATEMENT)
+
+    @property
+    def finds_wrong(self) -> bool:
+        return self.alleges_error and self.ruling is Ruling.UPHELD
 
     @property
     def place(self) -> str:
@@ -112,11 +127,12 @@ class Execution(Frozen):
 
 class Finding(StrEnum):
     REFUTED = "refuted"  # The program ran, and a checker agreed that it tests the claim as stated.
-    NOT_CHECKED = "not-checked"  # Not run, or its check was unreadable: an objection, but no refutation.
-    REJECTED = "rejected"
+    NOT_CHECKED = "not-checked"  # No finished check refuted the claim, and none found the attack wrong.
+    REJECTED = "rejected"  # Its own program, run to the end, or a checker found it wrong.
 
 
 STATEMENT = "statement"  # The target of a counterexample to the problem itself.
+MIN_CLAIM = 16  # Characters. A shorter claim may recur with another meaning.
 
 
 class Certificate(Frozen):
@@ -126,6 +142,23 @@ class Certificate(Frozen):
     execution: Execution
     finding: Finding
     reason: str
+    argued: bool = False  # It has no working program, and a checker accepted its argument alone.
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_limit_rejects_nothing(cls, data: Json) -> Json:
+        """Earlier releases stored a program that met a limit as rejected."""
+        run = data.get("execution")
+        return data | {"finding": Finding.NOT_CHECKED} if isinstance(run, dict) and run.get("limit") else data
+
+    @property
+    def stands(self) -> bool:
+        return self.finding is not Finding.REJECTED
+
+    def quotes(self, text: str) -> bool:
+        """Whether the text makes the attacked claim word for word."""
+        claim = "".join(self.claim.split())
+        return len(claim) >= MIN_CLAIM and claim in "".join(text.split())
 
 
 class Hunt(Frozen):
@@ -137,10 +170,16 @@ class Hunt(Frozen):
 
     @property
     def standing(self) -> list[Certificate]:
-        return [each for each in self.certificates if each.finding is not Finding.REJECTED]
+        return [each for each in self.certificates if each.stands]
 
 
 LEMMA_ID = r"\b[A-Z]{1,3}\d{1,3}\.\d{1,3}\b"  # A1.2 is the second lemma of route A's first round.
+
+
+@lru_cache(maxsize=4096)  # Each text is compared with every other that was attacked.
+def gist(text: str) -> str:
+    """A fingerprint that is the same for a text whose lemmas were merely renumbered."""
+    return fingerprint(re.sub(rf"\(?{LEMMA_ID}\)?", "", text))
 
 
 class Lemma(Frozen):
@@ -172,8 +211,7 @@ class Candidate(Frozen):
 
     @property
     def gist(self) -> str:
-        """The same for a text whose lemmas were merely renumbered."""
-        return fingerprint(re.sub(rf"\(?{LEMMA_ID}\)?", "", self.text))
+        return gist(self.text)
 
 
 class Panel(Frozen):
@@ -205,6 +243,16 @@ class Examination(Frozen):
     @property
     def certificates(self) -> tuple[Certificate, ...]:
         return self.hunt.certificates if self.hunt else ()
+
+    @property
+    def unfinished_audit(self) -> bool:
+        """Its auditor gave no judgement, so nobody has checked its answers to earlier objections."""
+        return bool(self.audit and self.audit.fault)
+
+    @property
+    def held_back(self) -> bool:
+        """It was kept from the final audit, and its own audit is still owed."""
+        return self.unfinished_audit and self.written not in self.finalists
 
     @property
     def faulted(self) -> bool:

@@ -11,7 +11,7 @@ from worker.proof.cast import Role
 from worker.proof.hunter import hunt
 from worker.proof.markdown import bullets, paragraphs, titled
 from worker.proof.params import SearchParams
-from worker.proof.records import STATEMENT, Audit, Candidate, Claim, Examination, Hunt, Verdict
+from worker.proof.records import STATEMENT, Audit, Candidate, Claim, Examination, Hunt
 from worker.proof.route_records import Move, RouteRound, Work
 from worker.proof.work import SECTIONS, Contract
 from worker.steps import together
@@ -31,7 +31,7 @@ def examine(
     assert isinstance(hunted, Hunt) and isinstance(audited, Audit)
     against = [each for each in hunted.standing if each.target != STATEMENT]
     # The panel is the stricter test, but only this audit checks that the earlier objections are answered.
-    unchecked = bool(earlier) and audited.verdict is Verdict.UNREADABLE
+    unchecked = earlier and audited.fault
     unopposed = not (audited.objections or against or unchecked)
     finalists = [text] if unopposed and text.claim is not Claim.PARTIAL else []
     finalists += [

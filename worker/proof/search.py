@@ -24,11 +24,12 @@ from worker.proof.route import examine, play_baseline, play_round
 from worker.proof.seating import assign
 from worker.proof.sections import fingerprint
 from worker.proof.statement import check_statement
-from worker.steps import Steps, replay
+from worker.steps import Steps, replay, unfinished_checks
 from worker.templates import Templates
 
 MAX_AUTO_ROUNDS = 50  # Ends `auto` on a free model that keeps proving small lemmas.
 PATIENCE = 2  # With `auto`, this many rounds in a row without a new audited lemma are a stall.
+CONTRADICTION = "a proof and a disproof both passed the final audit"
 AWAITS_APPROVAL = "the restated problem awaits your approval; go on with `producer resume --approve`"
 
 
@@ -66,8 +67,17 @@ class SearchPlanner:
         params = self._params
         picture = fold(params, progress)
 
-        # Only a text that passed the final audit ends the search early.
-        if picture.winner:
+        if picture.checking:
+            return []  # The last of those lanes to close brings another review.
+        if picture.docket.contradictory:
+            return _conclusion(picture, CONTRADICTION)
+
+        # Finalists face a panel one at a time. With `auto` the reserve holds the price of one panel,
+        # which may use it while it is untouched.
+        panel = next_panel(picture, from_reserve=params.rounds is None and progress.funds > 0)
+
+        # Only a text that passed the final audit, and against which nothing stands, is a result.
+        if picture.winner and not panel:
             if params.lean and picture.lean is None:
                 text = picture.winner.candidate
                 return [Lane(lean_key(text), text.stored())]
@@ -81,9 +91,8 @@ class SearchPlanner:
         if params.inheritance and params.inheritance.lemmas and picture.carried is None:
             return [Lane(LaneKind.CARRIED.value, assemble(Claim.PARTIAL, params.inheritance.lemmas).stored())]
 
-        # After a round, finalists face a panel one at a time; if none passes, the manager takes stock.
-        # With `auto` the reserve holds the price of one panel, which may use it while it is untouched.
-        if panel := next_panel(picture, from_reserve=params.rounds is None and progress.funds > 0):
+        # After a round, if no finalist passes, the manager takes stock.
+        if panel:
             return [panel]
         reviewed = f"{LaneKind.MANAGER}/{picture.round}"
         if picture.round and reviewed not in picture.stamps and not params.baseline:
@@ -105,6 +114,9 @@ class SearchPlanner:
 
     def advance(self, lane: Lane, done: Mapping[str, Finished]) -> Sequence[Call | ToolRun] | Closed:
         return replay(lambda steps: self._script(lane, steps).stored(), done)
+
+    def unfinished_checks(self, lane: Lane, done: Mapping[str, Finished]) -> set[str]:
+        return unfinished_checks(lambda steps: self._script(lane, steps), done)
 
     def _script(self, lane: Lane, steps: Steps) -> Frozen:
         params = self._params

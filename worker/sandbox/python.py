@@ -15,6 +15,8 @@ from worker.tools import Tool
 LIBRARIES = ("sympy", "mpmath", "numpy")
 # Ample for an exact check of one example. The output goes into prompts, so it is kept short.
 LIMITS = Limits(seconds=60, memory=GB, address_space=2 * GB, disk=64 * MB, output=64_000)
+# For a certificate that met one of those, when the user asks for it to be run again.
+WIDE_LIMITS = Limits(seconds=600, memory=4 * GB, address_space=8 * GB, disk=512 * MB, output=16 * MB)
 SOURCE = "program.py"
 
 
@@ -72,7 +74,8 @@ def execute(code: str, stop: Stop, limits: Limits = LIMITS) -> Execution:
 
 
 def _run(arguments: Json, stop: Stop) -> Json:
-    return execute(arguments["code"], stop).stored()
+    run = execute(arguments["code"], stop, WIDE_LIMITS if arguments.get("wide") else LIMITS)
+    return run.stored() | {"stdout": run.stdout[-LIMITS.output :], "stderr": run.stderr[-LIMITS.output :]}
 
 
 TOOL = Tool(missing, _run, optional=True)

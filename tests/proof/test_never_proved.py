@@ -1,0 +1,143 @@
+"""A false proof, auditors who pass it, and a hunter with a true counterexample, on the real engine.
+
+Whatever fails after the hunter has spoken, the outcome is never `proved`. The database, the worker, HTTP
+and `retry` are the real ones. Only the model and the sandbox's answers are scripted.
+"""
+
+import random
+import re
+from dataclasses import replace
+from decimal import Decimal
+
+import pytest
+
+from models import runs
+from models.spec import Kind, RunSpec
+from producer.search.stored import picture_of
+from producer.simulator.provider import Fault
+from producer.simulator.script import Said
+from tests.engine.rig import TERMS, Rig
+from tests.proof import stage
+from tests.proof.stage import ANSWERS, NO_SANDBOX, PASS, PROMPTS, RAN, USUAL, attack, crash, fail
+from worker.proof.evidence import result_of
+from worker.proof.params import SearchParams
+from worker.sandbox import python
+from worker.tools import Tool
+
+SEEDS = range(16)
+TOO_LONG = " Let me think again." * 400  # Runs past the output cap, so that the reply is cut off.
+LEMMA = "name: L\nstatement: Every n^2 + n + 41 is prime.\nproof: It is for n up to 39."
+TOOL_FAULTS = [
+    *(RAN | {"exit_code": None, "stdout": "", "limit": limit} for limit in ("time", "memory", "output")),
+    RAN | {"exit_code": None, "stdout": "", "limit": "stopped"},
+    RAN | {"exit_code": 137, "stdout": ""},
+    crash("MemoryError"),
+    crash("ModuleNotFoundError: No module named 'scipy'"),
+    NO_SANDBOX,
+    {"ran": "perhaps"},
+    OSError("the sandbox fell over"),
+]
+
+
+class World:
+    """One search's model and sandbox. A mishap follows from the seed, the question and its repeats."""
+
+    def __init__(self, seed):
+        self.seed, self.calm, self.hunted, self.programs = seed, False, None, 0
+        dice = random.Random(seed)
+        self.target = dice.choice(["STATEMENT", "L"])
+        good = attack(
+            self.target, f"world = {seed}\nassert (40 * 40 + 40 + 41) % 41 == 0 <= world\nprint('REFUTED')"
+        )
+        self.hunt = good + dice.choice(["", "", "<counterexample>target: line 1</counterexample>", TOO_LONG])
+        self.chance = dice.choice([0.4, 0.7])
+        # The dearer the model, the sooner a run that winds down cannot pay for a check.
+        self.budget = Decimal(dice.choice(["0.012", "0.02", "9", "9", "9", "9"]))
+
+    def answer(self, asked):
+        task = re.search("# Your task: (.*)", asked.prompt)[1]
+        dice = random.Random(f"{self.seed} {asked.repeat} {asked.prompt}")
+        repair = re.search("You have already answered|ran out of room", asked.prompt)
+        if "hunt for" in task and not repair:
+            # Only the first hunt finds it. Later ones, on the same lemma, find nothing.
+            self.hunted = self.hunted or asked.prompt
+            return Said(self.hunt if asked.prompt == self.hunted else USUAL["hunter"])
+        text = self._honest(task, asked.prompt, dice)
+        if self.calm or not self.hunted or dice.random() > self.chance:
+            return Said(text)
+        mishap = dice.choice(
+            [Fault("400"), Fault("400"), "", "NOTHING", text[: len(text) // 2], TOO_LONG + text]
+        )
+        if isinstance(mishap, Fault):
+            raise mishap
+        return Said(mishap)
+
+    def _honest(self, task, prompt, dice):
+        if "hunt for" in task:
+            return self.hunt
+        if "check a certificate" in task:
+            return stage.VALID
+        if "check an objection" in task:
+            return stage.DISMISSED
+        if "audit a written" in task:
+            # An auditor may doubt the true counterexample, but none sees the flaw in the proof.
+            return fail() if "complete disproof" in prompt and not self.calm and dice.random() < 0.6 else PASS
+        if "<claim>" in prompt:
+            argument = f"<argument>By L, draft {dice.random()}.</argument>"
+            return f"<lemma>{LEMMA}</lemma>{argument}{ANSWERS}<claim>PROOF</claim>"
+        return USUAL["statement"] + USUAL["manager"]
+
+    def execute(self):
+        self.programs += 1
+        dice = random.Random(f"{self.seed} {self.programs}")
+        ending = RAN if self.calm or dice.random() > self.chance else dice.choice(TOOL_FAULTS)
+        if isinstance(ending, Exception):
+            raise ending
+        return ending
+
+
+@pytest.fixture
+def rig(tmp_path):
+    rig = Rig(f"sqlite:///{tmp_path}/runs.db")
+    yield rig
+    rig.close()
+
+
+def submit(rig, model, world):
+    params = SearchParams(
+        problem=f"Prove claim {world.seed}.", cast=stage.cast(), explorers=2, final_auditors=2
+    )
+    spec = RunSpec(
+        kind=Kind.SEARCH, models={"m": model}, prompts=PROMPTS, params=params.stored(), tools=("python",)
+    )
+    run_id = f"{runs.new_id()}-{world.seed}"
+    with rig.database.write() as tx:
+        runs.create(tx, run_id, "false", spec, replace(TERMS, budget=world.budget, winds_down=True))
+    return run_id
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_no_failure_after_a_true_counterexample_ends_in_proved(rig, monkeypatch, seed):
+    world = World(seed)
+    monkeypatch.setattr(python, "TOOL", Tool(lambda: None, lambda *_: world.execute(), optional=True))
+    monkeypatch.setattr("worker.proof.search.Templates", lambda _: stage.TEMPLATES)  # Compiled once.
+    model = rig.model(rig.serve(world.answer), "m", price={"hit": "1", "miss": "1", "output": "1"})
+    rig.node()
+
+    def never_proved(run):
+        assert run.state != "failed", run.reason
+        assert world.hunted or not picture_of(run).panels
+        assert "proved" not in (run.outcome, result_of(picture_of(run)).outcome)
+        return run
+
+    run = never_proved(rig.stopped(submit(rig, model, world)))
+    longer = run.spec.model_copy(update={"params": run.spec.params | {"rounds": 3}})
+    never_proved(rig.resume(run.id, longer, budget=Decimal(9)))
+    never_proved(rig.resume(run.id, retry_failed=True))
+
+    world.calm = True
+    run = never_proved(rig.resume(run.id, retry_failed=True))
+    assert run.state == "done"
+    assert run.outcome == "disproved" or run.result["in_the_way"]
+    assert [each for each in run.result["in_the_way"] if each["unfinished"]] == []
+    assert rig.sql("SELECT job_id FROM calls WHERE cost > 0 GROUP BY job_id HAVING count(*) > 1") == []

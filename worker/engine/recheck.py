@@ -1,0 +1,15 @@
+"""The part of `producer retry` that reopens checks whose jobs ended, but without a finding."""
+
+import json
+
+from models import lanes
+from models.database import Tx
+from worker.planning import Checking, Lane, Planner
+
+
+def reopen_unfinished_checks(tx: Tx, planner: Planner, run_id: str) -> None:
+    if not isinstance(planner, Checking):
+        return
+    for lane, done in lanes.closed_with_endings(tx, run_id):
+        if keys := planner.unfinished_checks(Lane(lane.key, json.loads(lane.brief), lane.stamp), done):
+            lanes.supersede(tx, lane.id, {key: done[key] for key in keys})
