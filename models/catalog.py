@@ -12,12 +12,14 @@ from models.errors import UserError
 from models.frozen import Json
 from models.pricing import FREE, Rates, Tariff
 from models.resources import CONFIGS
-from models.spec import ModelSpec
+from models.spec import ModelSpec, has_cache_breakpoints, is_claude
 from models.textfile import read_toml
 
 _PRICE_FIELDS = ("price", "prices", "free")
 _ADDRESS_FIELDS = ("base_url", "base_url_env")
-ANTHROPIC_WRITE_MARKUP = Decimal("1.25")  # Holds on all its models, and a three-part price leaves it out.
+# What a cache write costs as a multiple of plain input, since a three-part price leaves that out.
+_GPT_MARKUPS = {"cache_write": Decimal("1.25")}
+_CLAUDE_MARKUPS = {"cache_write": Decimal("1.25"), "cache_write_1h": Decimal(2)}
 
 
 @cache
@@ -77,9 +79,11 @@ def _key_env(alias: str, layers: list[Json]) -> str | None:
 def _tariff(alias: str, fields: Json) -> Tariff:
     price, prices, free = (fields.pop(field, None) for field in _PRICE_FIELDS)
     if price:
-        if fields["api"] == "anthropic":
-            price = {"cache_write": round(Decimal(price["miss"]) * ANTHROPIC_WRITE_MARKUP, 6)} | price
-        return Tariff.flat(Rates.from_user(price, f"the price of {alias}"))
+        markups = _GPT_MARKUPS if has_cache_breakpoints(fields["name"]) else {}
+        if is_claude(fields["api"], fields["name"]):
+            markups = _CLAUDE_MARKUPS
+        writes = {name: round(Decimal(price["miss"]) * markup, 6) for name, markup in markups.items()}
+        return Tariff.flat(Rates.from_user(writes | price, f"the price of {alias}"))
     if prices:
         return dated_prices(prices)
     if free:

@@ -63,6 +63,7 @@ class ModelEntry(Frozen):
     concurrency: PositiveInt | None = None
     requests_per_minute: PositiveFloat | None = None
     deadline_seconds: PositiveFloat | None = None
+    idle_seconds: PositiveFloat | None = None
     simulated: bool | None = None
 
     @model_validator(mode="after")

@@ -1,5 +1,6 @@
 """Everything a run stores about itself, so that any worker can serve it with no shared files."""
 
+import re
 from enum import StrEnum
 
 from pydantic import Field, PositiveFloat, PositiveInt
@@ -10,6 +11,17 @@ from models.pricing import Tariff
 
 # Only a server of one's own lets a request continue the model's turn, as `Request.forced_thinking` needs.
 FORCING_APIS = ("llama.cpp", "vllm")
+
+
+def is_claude(api: str, name: str) -> bool:
+    """Whether a model caches, and is billed for cache writes, in Anthropic's way."""
+    return api in ("anthropic", "claude-code") or (api == "openrouter" and "anthropic/" in name)
+
+
+def has_cache_breakpoints(name: str) -> bool:
+    """Whether a model is GPT-5.6 or later. These match a prefix only at a mark, and bill cache writes."""
+    version = re.match(r"gpt-([5-9])(?:\.([0-9]))?\b", name)
+    return version is not None and (int(version[1]), int(version[2] or 0)) >= (5, 6)
 
 
 class ModelSpec(Frozen):
@@ -30,6 +42,7 @@ class ModelSpec(Frozen):
     concurrency: PositiveInt | None = None
     requests_per_minute: PositiveFloat | None = None
     deadline_seconds: PositiveFloat = 7200
+    idle_seconds: PositiveFloat = 3600  # The longest that a stream may send nothing but keep-alives.
     simulated: bool = False
     one_off: bool = False  # Described on the command line, so a resume does not look it up again.
 

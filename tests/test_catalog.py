@@ -87,10 +87,31 @@ def test_a_small_context_leaves_room_for_the_prompt(resolve):
     assert resolve("mine", f"{MINE}context = 8192\nmax_output = 6000").max_output == 6000
 
 
-def test_a_price_is_exact_and_anthropics_includes_cache_writes(resolve):
-    model = resolve("mine", '[models.mine]\napi = "anthropic"\nprice = { miss = 0.1, output = 3 }')
+@pytest.mark.parametrize(
+    ("api", "name", "writes"),
+    [
+        ("anthropic", "claude-next", (Decimal("0.125"), Decimal("0.2"))),
+        ("openrouter", "anthropic/claude-next", (Decimal("0.125"), Decimal("0.2"))),
+        ("openai-responses", "gpt-6.4-sol", (Decimal("0.125"), None)),
+        ("openai-responses", "gpt-5.5-pro", (None, None)),
+    ],
+)
+def test_a_price_is_exact_and_includes_the_vendors_cache_writes(resolve, api, name, writes):
+    model = resolve(name, api=api, price={"miss": 0.1, "output": 3})
     rates = model.tariff.periods[0].rates
-    assert (rates.miss, rates.cache_write) == (Decimal("0.1"), Decimal("0.125"))
+    assert (rates.miss, rates.cache_write, rates.cache_write_1h) == (Decimal("0.1"), *writes)
+
+
+def test_gpt_6_has_its_input_limit_and_terra_can_stop_thinking(resolve):
+    names = [alias for alias in Catalog(Config()).aliases() if alias.startswith("gpt-6")]
+    assert {resolve(name).context for name in names} == {922_000}
+    assert "off" in resolve("gpt-6.1-terra").efforts
+
+
+def test_the_idle_limit_is_above_deepseeks_ten_minutes_even_in_a_spec_stored_without_one(resolve):
+    stored = resolve("deepseek-flash").stored()
+    assert stored.pop("idle_seconds") > 600
+    assert ModelSpec.model_validate(stored).idle_seconds > 600
 
 
 @pytest.mark.parametrize(

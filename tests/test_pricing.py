@@ -55,6 +55,9 @@ def test_the_studys_dollars_follow_from_its_tokens(arm):
         ("2026-10-01 02:00", "1.98"),  # The first and the last day of a holiday.
         ("2026-10-07 02:00", "1.98"),
         ("2026-10-08 02:00", "3.96"),
+        *((f"2027-{day} 02:00", "1.98") for day in ("01-01", "02-05", "02-12", "04-05", "05-05", "06-09")),
+        *((f"2027-{day} 02:00", "1.98") for day in ("09-15", "10-07")),
+        ("2027-06-10 02:00", "3.96"),
         ("2026-07-01 02:00", "0.87"),  # Before there were peak hours.
         ("2026-08-16 15:59:59", "0.87"),
         ("2026-08-16 16:00", "1.98"),
@@ -118,8 +121,10 @@ counts = st.integers(0, 400_000)
     ),
     st.builds(Usage, hit=counts, miss=counts, cache_write=counts, output=counts),
     counts,
+    counts,
 )
-def test_a_cost_is_whole_picodollars_and_within_its_reservation(tariff, moment, usage, slack):
+def test_a_cost_is_whole_picodollars_and_within_its_reservation(tariff, moment, usage, slack, for_an_hour):
+    usage = usage.model_copy(update={"cache_write_1h": min(for_an_hour, usage.cache_write)})
     cost = tariff.price(moment, usage.input).rates.cost(usage)
     assert from_pico(to_pico(cost)) == cost
     assert cost <= tariff.worst_case(moment, usage.input + slack, usage.output)

@@ -62,11 +62,11 @@ def test_it_does_not_outlive_a_killed_worker(tmp_path):
 
 
 @each_agent
-def test_a_missing_or_outdated_program_pauses(api, tmp_path):
+def test_a_missing_or_outdated_program_sets_the_worker_aside(api, tmp_path):
     failed = failure(attempt(api, None, {"PATH": str(tmp_path)}))
-    assert (failed.remedy, failed.unbilled) == (Remedy.PAUSE, True)
+    assert (failed.remedy, failed.unbilled) == (Remedy.SET_ASIDE, True)
     failed = failure(attempt(api, None, install(tmp_path, AGENTS[api], "echo unknown option >&2; exit 2")))
-    assert failed.remedy == Remedy.PAUSE
+    assert failed.remedy == Remedy.SET_ASIDE
     assert "unknown option" in str(failed)
 
 
@@ -77,7 +77,29 @@ def test_a_quota_that_runs_out_in_mid_turn_is_not_free(tmp_path):
     ]
     script = "; ".join(f"echo '{json.dumps(event)}'" for event in events)
     failed = failure(attempt("codex", None, install(tmp_path, "codex", script)))
-    assert (failed.remedy, failed.unbilled) == (Remedy.PAUSE, False)
+    assert (failed.remedy, failed.unbilled) == (Remedy.SET_ASIDE, False)
+
+
+@pytest.mark.parametrize(
+    ("api", "event"),
+    [
+        ("claude-code", {"type": "result", "is_error": True, "result": "Not logged in · Please run /login"}),
+        ("codex", {"type": "turn.failed", "error": {"message": "unexpected status 401 Unauthorized"}}),
+    ],
+)
+def test_a_program_that_is_not_logged_in_sets_the_worker_aside(api, event, tmp_path):
+    variables = install(tmp_path, AGENTS[api], f"echo '{json.dumps(event)}'")
+    failed = failure(attempt(api, None, variables, {"key_env": None}))
+    assert (failed.remedy, failed.unbilled) == (Remedy.SET_ASIDE, True)
+    assert f"Log in to {AGENTS[api]}" in str(failed)
+
+
+def test_a_program_that_lingers_after_its_result_is_not_waited_for(tmp_path, monkeypatch):
+    monkeypatch.setattr("worker.providers.agent.POLL_SECONDS", 0.01)
+    monkeypatch.setattr("worker.providers.agent.EXIT_SECONDS", 0.01)
+    result = json.dumps({"type": "result", "result": "done"})
+    variables = install(tmp_path, "claude", f"echo '{result}'; sleep 600")
+    assert call(attempt("claude-code", None, variables)).text == "done"
 
 
 @pytest.fixture

@@ -63,19 +63,20 @@ def test_a_reply_can_be_stored_whatever_the_model_said(backend):
     assert (reply.text, reply.reasoning) == ("a\ufffdb [key]", "c\ufffd")
 
 
-def test_a_bad_key_pauses_and_is_not_repeated(backend):
-    refuse(backend, 401, type="authentication_error", message=f"Incorrect API key: {KEY}")
+@pytest.mark.parametrize("status", [401, 400])
+def test_a_bad_key_sets_the_worker_aside_and_is_not_repeated(backend, status):
+    refuse(backend, status, message=f"Incorrect API key: {KEY}")
     failed = failure(backend.attempt())
-    assert failed.remedy == Remedy.PAUSE
+    assert failed.remedy == Remedy.SET_ASIDE
     assert free(failed)
     assert KEY not in str(failed)
     assert "Check the key in KEY" in str(failed)
 
 
-def test_a_used_up_quota_pauses(backend):
+def test_a_used_up_quota_sets_the_worker_aside(backend):
     refuse(backend, 429, type="usage_limit_reached", message="The usage limit has been reached")
     failed = failure(backend.attempt())
-    assert failed.remedy == Remedy.PAUSE
+    assert failed.remedy == Remedy.SET_ASIDE
     assert free(failed)
 
 
@@ -84,6 +85,40 @@ def test_a_rate_limit_slows_down(backend):
     failed = failure(backend.attempt())
     assert failed.remedy == Remedy.SLOW_DOWN
     assert free(failed)
+
+
+@pytest.mark.parametrize("status", [503, 529])
+def test_an_overload_is_free_and_slows_down(backend, status):
+    refuse(backend, status, type="overloaded_error", message="Overloaded")
+    failed = failure(backend.attempt())
+    assert (failed.remedy, failed.unbilled) == (Remedy.SLOW_DOWN, True)
+
+
+def test_a_server_error_may_be_billed(backend):
+    refuse(backend, 502, message="Bad gateway")
+    failed = failure(backend.attempt())
+    assert (failed.remedy, failed.unbilled) == (Remedy.RETRY, False)
+    assert not (failed.partial and failed.partial.usage)
+
+
+def test_any_other_400_quotes_the_provider(backend):
+    refuse(backend, 400, type="invalid_request_error", message="This model needs data retention")
+    failed = failure(backend.attempt())
+    assert (failed.remedy, failed.unbilled, failed.status) == (Remedy.GIVE_UP, True, 400)
+    assert "This model needs data retention" in str(failed)
+
+
+@pytest.mark.parametrize("usage", [Usage(), Usage(output=900), Usage(miss=20), Usage(miss=20, output=9)])
+def test_counts_that_cannot_fit_the_reply_are_not_believed(backend, usage):
+    backend.server.script, backend.server.usage = lambda asked: Said("So it holds. " * 200), usage
+    reply = call(backend.attempt())
+    assert (reply.finish, reply.usage) == (Finish.STOP, None)
+    assert reply.raw_usage
+
+
+def test_the_smallest_request_can_be_sent(backend):
+    effort = backend.attempt().model.efforts[0]
+    assert call(backend.attempt(effort=effort, max_tokens=16)).usage == backend.server.turns[0].usage
 
 
 def test_a_prompt_that_is_too_long_is_an_ending_not_a_failure(backend):
@@ -116,5 +151,5 @@ def test_a_call_stopped_beforehand_sends_nothing(backend):
 
 def test_a_worker_without_the_key_sends_nothing(backend):
     failed = failure(backend.attempt(entry={"key_env": "ABSENT"}))
-    assert (failed.remedy, failed.unbilled) == (Remedy.PAUSE, True)
+    assert (failed.remedy, failed.unbilled) == (Remedy.SET_ASIDE, True)
     assert backend.server.requests == []

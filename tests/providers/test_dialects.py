@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from models.exchange import Message, Usage
+from models.exchange import Finish, Usage
 from producer.simulator.script import Said
 from tests.support.backends import HTTP, attempt, failure
 from tests.support.wire import ANSWER
@@ -12,10 +12,8 @@ from worker.providers import anthropic, call
 from worker.providers.base import Remedy
 
 THINKING = {"thinking", "reasoning_effort", "reasoning", "output_config", "chat_template_kwargs", "think"}
-OFF_SWITCH = {
-    "chat_template_kwargs": {"enable_thinking": False, "thinking": False, "reasoning_effort": "none"}
-}
-ON_SWITCH = {"chat_template_kwargs": {"enable_thinking": True, "thinking": True, "reasoning_effort": "high"}}
+OFF_SWITCH = {"chat_template_kwargs": {"enable_thinking": False, "thinking": False}}
+ON_SWITCH = {"chat_template_kwargs": {"enable_thinking": True, "thinking": True}}
 ADAPTIVE = {"type": "adaptive", "display": "summarized"}
 
 
@@ -42,14 +40,18 @@ def thinking(body):
             {"thinking": {"type": "enabled"}, "reasoning_effort": "high"},
         ),
         ("openai-chat", {"reasoning_effort": "none"}, {"reasoning_effort": "high"}),
-        ("openai-responses", {"reasoning": {"effort": "none"}}, {"reasoning": {"effort": "high"}}),
+        (
+            "openai-responses",
+            {"reasoning": {"effort": "none"}},
+            {"reasoning": {"effort": "high", "summary": "auto"}},
+        ),
         ("openrouter", {"reasoning": {"effort": "none"}}, {"reasoning": {"effort": "high"}}),
         (
             "anthropic",
             {"thinking": {"type": "disabled"}},
             {"thinking": ADAPTIVE, "output_config": {"effort": "high"}},
         ),
-        ("vllm", OFF_SWITCH | {"reasoning_effort": "none"}, ON_SWITCH | {"reasoning_effort": "high"}),
+        ("vllm", OFF_SWITCH, ON_SWITCH),
         ("llama.cpp", OFF_SWITCH, ON_SWITCH),
         ("ollama", {"think": False}, {"think": True}),
     ],
@@ -57,6 +59,13 @@ def thinking(body):
 def test_thinking_is_always_set(sent, api, off, high):
     assert thinking(sent(api, effort="off")) == off
     assert thinking(sent(api, effort="high")) == high
+
+
+@pytest.mark.parametrize("api", ["vllm", "llama.cpp"])
+def test_a_template_gets_an_effort_by_name_only_if_the_model_has_levels(sent, api):
+    entry = {"efforts": ["off", "low", "xhigh"]}
+    assert sent(api, entry=entry, effort="low")["chat_template_kwargs"]["reasoning_effort"] == "low"
+    assert thinking(sent(api, entry=entry, effort="off")) == OFF_SWITCH
 
 
 @pytest.mark.parametrize("api", HTTP)
@@ -80,23 +89,29 @@ def test_an_address_gets_the_new_name_of_the_cap_once_it_asks_for_it(wire):
     assert caps == [(2000, None), (None, 2000), (None, 2000)]
 
 
-def test_anthropic_marks_the_shared_prefix_and_takes_no_temperature(sent):
-    messages = [
-        Message(role="system", content="Rules.\n", shared=6),
-        Message(role="user", content="AB", shared=1),
-    ]
-    body = sent("anthropic", messages=messages, effort="off", temperature=0.7)
-    mark = {"type": "text", "cache_control": {"type": "ephemeral"}}
-    assert body["system"] == [mark | {"text": "Rules.\n"}]
-    assert body["messages"] == [
-        {"role": "user", "content": [mark | {"text": "A"}, {"type": "text", "text": "B"}]}
-    ]
-    assert "temperature" not in body
+def test_anthropic_takes_no_temperature(sent):
+    assert "temperature" not in sent("anthropic", effort="off", temperature=0.7)
 
 
-def test_anthropic_gets_at_most_four_marks(sent):
-    body = sent("anthropic", messages=[Message(role="user", content="AB", shared=1)] * 6)
-    assert str(body).count("cache_control") == 4
+@pytest.mark.parametrize(
+    ("category", "said", "free"),
+    [
+        *((category, "", True) for category in (None, "cyber", "cryptanalysis", "general_harms")),
+        *((category, "", False) for category in ("bio", "frontier_llm", "brand_new")),
+        ("cryptanalysis", "To factor", False),
+    ],
+)
+def test_anthropic_bills_a_refusal_by_its_category_and_by_what_was_written(wire, category, said, free):
+    def refuse(handler):
+        *events, end, stop = server.events(handler.seen)
+        end["delta"] = {"stop_reason": "refusal", "stop_details": {"type": "refusal", "category": category}}
+        handler.stream([*events, end, stop])
+
+    server = wire("anthropic", lambda asked: Said(said))
+    server.respond = refuse
+    reply = call(attempt("anthropic", server.url))
+    assert (reply.finish, reply.usage) == (Finish.REFUSAL, Usage() if free else server.turns[0].usage)
+    assert reply.finish_raw == (f"refusal: {category}" if category else "refusal")
 
 
 def test_anthropics_hour_long_writes_are_counted_apart():
@@ -136,13 +151,33 @@ def test_ollama_is_told_the_context_and_not_to_trim_the_prompt(sent):
     assert (body["truncate"], body["shift"], body["think"]) == (False, False, "low")
 
 
-def test_vllm_continues_after_forced_thinking_and_finds_a_misfiled_answer(wire):
-    server = wire("vllm", lambda asked: Said("", "#### 42"))
-    reply = call(attempt("vllm", server.url, forced_thinking="So far."))
-    body = server.requests[0].body
-    assert body["messages"][-1] == {"role": "assistant", "content": "<think>\nSo far.\n</think>\n\n"}
-    assert (body["continue_final_message"], body["add_generation_prompt"]) == (True, False)
-    assert (reply.text, reply.reasoning) == ("#### 42", "")
+@pytest.mark.parametrize(
+    ("rendered", "added"),
+    [
+        ("<|im_start|>assistant\n", "<think>\n{x}.\n</think>\n\n"),
+        ("<｜Assistant｜><think>\n", "{x}.\n</think>\n\n"),
+        ("<|assistant|><think>", "{x}.</think>"),
+        ("<|turn>model\n", "<|channel>thought\n{x}.\n<channel|>"),
+        ("[/INST]", "[THINK]{x}.[/THINK]"),
+        (
+            "<|start|>assistant",
+            "<|channel|>analysis<|message|>{x}.<|end|><|start|>assistant<|channel|>final<|message|>",
+        ),
+    ],
+    ids=["Qwen3", "R1-Distill", "GLM", "Gemma 4", "Mistral", "gpt-oss"],
+)
+def test_vllm_continues_the_rendered_prompt_in_the_models_own_format(wire, rendered, added):
+    server = wire("vllm")
+    server.next = [
+        lambda handler: handler.whole(200, {"tokens": [7, 8]}),
+        lambda handler: handler.whole(200, {"prompt": rendered}),
+        lambda handler: handler.stream([{"choices": [{"text": ANSWER.text, "finish_reason": "stop"}]}]),
+    ]
+    assert call(attempt("vllm", f"{server.url}/v1", forced_thinking="{x}.")).text == ANSWER.text
+    assert [seen.path for seen in server.requests] == ["/tokenize", "/detokenize", "/v1/completions"]
+    turns, tokens, completion = (seen.body for seen in server.requests)
+    assert (thinking(turns), tokens["tokens"]) == (ON_SWITCH, [7, 8])
+    assert (completion["prompt"], completion["add_special_tokens"]) == (rendered + added, False)
 
 
 @pytest.mark.parametrize("opening", ["", "<think>\n"])

@@ -6,16 +6,17 @@ import ssl
 import threading
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
+from resource import RLIMIT_NOFILE, getrlimit, setrlimit
 
 import pytest
 
 from models.exchange import Finish, Usage
-from tests.support.backends import KEY, attempt, failure, stopped
+from tests.support.backends import KEY, attempt, failure, stand_in, stopped
 from tests.support.needs import wait_for
 from tests.support.services import self_signed
 from tests.support.wire import ANSWER, drop, hang
 from worker.providers import call, connections, dialing
-from worker.providers.base import Remedy
+from worker.providers.base import CallFailed, Remedy
 from worker.providers.failures import retry_after
 from worker.stop import Stop
 
@@ -41,24 +42,64 @@ def answering(server, status, body, headers=None):
     [
         (400, "temperature is out of range", Remedy.GIVE_UP),
         (400, "Model Not Exist", Remedy.PAUSE),
-        (400, "Your credit balance is too low", Remedy.PAUSE),
+        (400, "Your credit balance is too low", Remedy.SET_ASIDE),
         (400, "Unsupported parameter: 'reasoning_effort'", Remedy.PAUSE),
-        (402, "Insufficient Balance", Remedy.PAUSE),
-        (403, "Forbidden", Remedy.PAUSE),
+        (400, "Invalid max_tokens: no token may follow", Remedy.GIVE_UP),
+        (400, "API key not valid. Please pass a valid API key.", Remedy.SET_ASIDE),
+        (400, "API key expired. Please renew the API key.", Remedy.SET_ASIDE),
+        (400, {"details": [{"reason": "API_KEY_INVALID"}]}, Remedy.SET_ASIDE),
+        (400, "Missing Authorization header", Remedy.SET_ASIDE),
+        (400, "Authentication Fails", Remedy.SET_ASIDE),
+        (422, "invalid x-api-key", Remedy.SET_ASIDE),
+        (402, "Insufficient Balance", Remedy.SET_ASIDE),
+        (402, {"metadata": {"limit_source": "openrouter_in_flight_budget"}}, Remedy.SLOW_DOWN),
+        (403, "Forbidden", Remedy.SET_ASIDE),
         (404, "Not found", Remedy.PAUSE),
         (408, "Timeout", Remedy.RETRY),
+        (413, "Request too large for model `m` on tokens per minute (TPM): Limit 6000", Remedy.PAUSE),
         (422, "Bad parameter", Remedy.GIVE_UP),
-        (429, {"code": "insufficient_quota"}, Remedy.PAUSE),
-        (429, {"code": "project_spend_limit_exceeded"}, Remedy.PAUSE),
-        (429, {"details": {"error_code": "enforced_spend_limit_reached"}}, Remedy.PAUSE),
+        (429, {"code": "insufficient_quota"}, Remedy.SET_ASIDE),
+        (429, {"code": "project_spend_limit_exceeded"}, Remedy.SET_ASIDE),
+        (429, {"details": {"error_code": "enforced_spend_limit_reached"}}, Remedy.SET_ASIDE),
         (429, "Too many tokens for this context window a minute", Remedy.SLOW_DOWN),
-        (500, "Oops", Remedy.RETRY),
-        (529, {"type": "overloaded_error"}, Remedy.RETRY),
+        (429, "Request too large for gpt-6.1-sol on tokens per min (TPM): Limit 30000", Remedy.PAUSE),
+        (500, "Unexpected reasoning effort high. Supported types are xhigh, medium, and low.", Remedy.PAUSE),
+        (503, "", Remedy.SLOW_DOWN),
+        (529, {"type": "overloaded_error"}, Remedy.SLOW_DOWN),
     ],
 )
-def test_each_status_has_its_remedy_and_only_a_4xx_is_free(server, status, error, remedy):
+def test_a_request_that_is_turned_away_is_free_and_has_its_remedy(server, status, error, remedy):
     failed = failure(answering(server, status, {"error": error}))
-    assert (failed.remedy, failed.unbilled) == (remedy, status < 500)
+    assert (failed.remedy, failed.unbilled, failed.status) == (remedy, True, status)
+
+
+@pytest.mark.parametrize(
+    ("status", "error"),
+    [
+        (500, "Oops, in a request with reasoning_effort='high'"),
+        (502, "The model is overloaded"),
+        (
+            503,
+            "upstream connect error or disconnect/reset before headers. reset reason: connection termination",
+        ),
+        (504, "Gateway timeout"),
+    ],
+)
+def test_a_fault_of_the_server_may_be_billed(server, status, error):
+    failed = failure(answering(server, status, {"error": error}))
+    assert (failed.remedy, failed.unbilled) == (Remedy.RETRY, False)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"error": {"message": "Provider returned error", "metadata": {"raw": "The true cause"}}},
+        [{"error": {"code": 400, "message": "The true cause."}}],
+    ],
+    ids=["OpenRouter", "Gemini"],
+)
+def test_the_cause_is_quoted_wherever_the_vendor_puts_it(server, body):
+    assert str(failure(answering(server, 400, body))).endswith(": The true cause.")
 
 
 @pytest.mark.parametrize(
@@ -76,6 +117,7 @@ def test_a_prompt_turned_away_is_a_free_reply(server, message, finish):
 
 def test_the_provider_may_say_whether_and_when_to_retry(server):
     assert failure(answering(server, 429, {}, {"Retry-After": "1.5"})).retry_after == 1.5
+    assert failure(answering(server, 429, [{"error": {"details": [{"retryDelay": "7s"}]}}])).retry_after == 7
     assert failure(answering(server, 500, {}, {"x-should-retry": "false"})).remedy == Remedy.GIVE_UP
 
 
@@ -124,6 +166,34 @@ def test_a_server_that_is_down_costs_nothing():
         failed = failure(attempt("deepseek", f"http://127.0.0.1:{closed.getsockname()[1]}"))
     assert (failed.remedy, failed.unbilled) == (Remedy.RETRY, True)
     assert "Connection refused" in str(failed)
+
+
+@pytest.mark.parametrize("api", ["deepseek", "openai-responses", "codex"])
+def test_a_worker_out_of_files_sends_nothing_and_says_why(api, wire, tmp_path):
+    server = wire(api)
+    trying, limits = attempt(api, server.url, stand_in(tmp_path, "codex")), getrlimit(RLIMIT_NOFILE)
+    setrlimit(RLIMIT_NOFILE, (1, limits[1]))
+    try:
+        with pytest.raises(CallFailed, match=r"Too many open files.*ulimit -n") as raised:
+            call(trying)
+    finally:
+        setrlimit(RLIMIT_NOFILE, limits)
+    assert (raised.value.remedy, raised.value.unbilled, server.requests) == (Remedy.RETRY, True, [])
+
+
+def test_a_worker_out_of_threads_sends_nothing(server, monkeypatch):
+    def refuse(thread):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    failed = failure(attempt("deepseek", server.url))
+    assert (failed.remedy, failed.unbilled, server.requests) == (Remedy.RETRY, True, [])
+
+
+@pytest.mark.parametrize("variables", [{}, {"URL": "nothing"}])
+def test_a_missing_or_malformed_address_variable_sets_the_worker_aside(variables):
+    failed = failure(attempt("deepseek", None, variables, {"base_url_env": "URL"}))
+    assert (failed.remedy, failed.unbilled) == (Remedy.SET_ASIDE, True)
 
 
 def test_a_request_that_left_and_got_no_answer_is_unsettled(server):
@@ -187,7 +257,7 @@ def secured(server, certificate):
 def test_tls_is_verified_against_the_users_certificates(server, certificate, monkeypatch):
     url = secured(server, certificate)
     failed = failure(attempt("deepseek", url))
-    assert (failed.remedy, failed.unbilled, server.requests) == (Remedy.PAUSE, True, [])
+    assert (failed.remedy, failed.unbilled, server.requests) == (Remedy.SET_ASIDE, True, [])
 
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", certificate)
     dialing._ways.clear()

@@ -13,7 +13,7 @@ CHUNKED = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
 
 def respond(data, piece=65536):
     wire = io.BytesIO(data)
-    return Response(lambda _: wire.read(piece))
+    return Response(lambda _: wire.read(piece), None)
 
 
 def body(response):

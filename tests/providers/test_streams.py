@@ -1,6 +1,7 @@
 """Replies that are cut, malformed, oversized or oddly framed."""
 
 import io
+import select
 from types import SimpleNamespace
 
 import pytest
@@ -10,25 +11,13 @@ from hypothesis import strategies as st
 from models.exchange import Finish, Usage
 from producer.simulator.script import Said
 from tests.support.backends import CHAT, HTTP, STREAMED, attempt, failure, stopped
+from tests.support.needs import wait_for
 from tests.support.wire import ANSWER, drop, frame, hang
-from worker.providers import call, http, pacing
+from tests.support.wire_formats import chunk
+from worker.providers import call, connections, http, pacing, transcript
 from worker.providers.base import Remedy
 
 USAGE = {"prompt_tokens": 9, "completion_tokens": 4}
-
-
-def chunk(content=None, finish=None, **fields):
-    return {"choices": [{"delta": {"content": content}, "finish_reason": finish}]} | fields
-
-
-@pytest.fixture
-def streaming(wire):
-    def prepare(*events, api="openai-chat", then=None):
-        server = wire(api)
-        server.respond = lambda handler: handler.stream(events, then)
-        return attempt(api, server.url)
-
-    return prepare
 
 
 def half_way(server, then):
@@ -118,19 +107,102 @@ def test_a_reply_that_the_server_cut_short_is_booked_and_retried(streaming, reas
     assert (failed.remedy, failed.partial.usage) == (Remedy.RETRY, Usage(miss=9, output=4))
 
 
+ERRORS = [
+    ("anthropic", {"type": "error", "error": {"type": "overloaded_error"}}, Remedy.SLOW_DOWN),
+    ("anthropic", {"type": "error", "error": {"type": "rate_limit_error"}}, Remedy.SLOW_DOWN),
+    ("anthropic", {"type": "error", "error": {"type": "invalid_request_error"}}, Remedy.GIVE_UP),
+    ("anthropic", {"type": "error", "error": {"type": "api_error"}}, Remedy.RETRY),
+    ("openrouter", chunk(finish="error", error={"code": 402, "message": "no credit"}), Remedy.SET_ASIDE),
+    ("openrouter", {"error": {"code": 502, "message": "The host broke off"}}, Remedy.RETRY),
+    ("openai-chat", {"error": {"code": "503", "message": "Busy"}}, Remedy.SLOW_DOWN),
+    ("ollama", {"error": "the runner crashed"}, Remedy.RETRY),
+]
+
+
+@pytest.mark.parametrize(("api", "event", "remedy"), ERRORS)
+def test_an_error_before_any_output_is_free_unless_the_server_broke(wire, api, event, remedy):
+    server = wire(api)
+    opening = [] if api == "ollama" else [0]
+    server.respond = lambda handler: handler.stream(
+        [*(server.events(handler.seen)[n] for n in opening), event]
+    )
+    failed = failure(attempt(api, server.url))
+    assert (failed.remedy, failed.unbilled) == (remedy, remedy != Remedy.RETRY)
+
+
+@pytest.mark.parametrize(("api", "event", "remedy"), ERRORS)
+def test_an_error_after_output_is_never_free(wire, api, event, remedy):
+    server = wire(api)
+    server.respond = lambda handler: handler.stream([*server.events(handler.seen)[:4], event])
+    failed = failure(attempt(api, server.url))
+    assert (failed.remedy, failed.unbilled) == (Remedy.RETRY if remedy == Remedy.SLOW_DOWN else remedy, False)
+
+
+def test_an_error_that_only_repeats_a_length_ending_is_that_ending(streaming):
+    error = chunk("", error={"code": 400, "message": "Token limit reached"}, usage=USAGE)
+    reply = call(streaming(chunk("so", "length"), error, "[DONE]", api="openrouter"))
+    assert (reply.text, reply.finish, reply.usage) == ("so", Finish.LENGTH, Usage(miss=9, output=4))
+
+
+def test_mistrals_parts_are_sorted_into_thinking_and_answer(streaming):
+    thought = {"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]}
+    parts = chunk([thought]), chunk([thought, {"type": "text", "text": "4"}]), chunk("2", "stop")
+    reply = call(streaming(*parts))
+    assert (reply.reasoning, reply.text) == ("Hm.Hm.", "42")
+
+
+def keep_alive(event):
+    """An end for a stream that sends `event` until the client hangs up."""
+
+    def send(handler):
+        drop(handler)
+        while not select.select([handler.connection], [], [], 0.002)[0]:
+            handler.send_event(event)
+
+    return send
+
+
+@pytest.mark.parametrize("then", [hang, keep_alive(b": keep-alive\n\n")], ids=["silent", "keep-alives"])
+@pytest.mark.parametrize("api", [*CHAT, "anthropic"])
+def test_a_reply_with_its_finish_and_usage_does_not_wait_for_the_stream(wire, api, then, monkeypatch):
+    monkeypatch.setattr(transcript, "LINGER_SECONDS", 0.01)
+    monkeypatch.setattr(transcript, "USAGE_WAIT_SECONDS", 3600)
+    monkeypatch.setattr(connections, "DRAIN_SECONDS", 0.01)
+    server = wire(api)
+    server.respond = lambda handler: handler.stream(server.events(handler.seen)[:-1], then)
+    reply = call(attempt(api, server.url))
+    assert (reply.text, reply.usage) == (ANSWER.text, server.turns[0].usage)
+
+
+def test_a_finished_reply_whose_usage_never_comes_is_kept(streaming, monkeypatch):
+    monkeypatch.setattr(transcript, "USAGE_WAIT_SECONDS", 0.01)
+    reply = call(streaming(chunk("done", "stop"), then=hang))
+    assert (reply.text, reply.usage) == ("done", None)
+
+
 @pytest.mark.parametrize(
-    ("api", "event", "remedy"),
-    [
-        ("anthropic", {"type": "error", "error": {"type": "overloaded_error"}}, Remedy.RETRY),
-        ("anthropic", {"type": "error", "error": {"type": "rate_limit_error"}}, Remedy.SLOW_DOWN),
-        ("anthropic", {"type": "error", "error": {"type": "invalid_request_error"}}, Remedy.GIVE_UP),
-        ("openrouter", chunk(finish="error", error={"code": 402, "message": "no credit"}), Remedy.PAUSE),
-        ("ollama", {"error": "the runner crashed"}, Remedy.RETRY),
-    ],
+    ("api", "event"),
+    [("deepseek", b": keep-alive\n\n"), ("openrouter", chunk("")), ("anthropic", {"type": "ping"})],
 )
-def test_an_error_under_status_200_is_not_known_to_be_free(streaming, api, event, remedy):
-    failed = failure(streaming(event, api=api))
-    assert (failed.remedy, failed.unbilled) == (remedy, False)
+def test_a_stream_of_only_keep_alives_is_given_up(wire, api, event):
+    server = wire(api)
+    server.respond = lambda handler: handler.stream([], keep_alive(event))
+    failed = failure(attempt(api, server.url, entry={"idle_seconds": 0.02}))
+    assert (failed.remedy, failed.unbilled) == (Remedy.RETRY, False)
+    assert "only keep-alives" in str(failed)
+
+
+def test_a_stream_that_keeps_writing_is_never_idle(wire):
+    def tokens():
+        for sent in range(5):
+            wait_for(lambda: trying.received == sent)  # noqa: B023
+            yield chunk("x")
+        yield chunk("", "stop")
+
+    server = wire("deepseek")
+    server.respond = lambda handler: handler.stream(tokens())
+    trying = attempt("deepseek", server.url, entry={"idle_seconds": 1e-9})
+    assert call(trying).text == "xxxxx"
 
 
 @pytest.mark.parametrize(
@@ -172,7 +244,7 @@ def test_a_server_that_never_closes_a_finished_stream_is_left(streaming):
 
 @pytest.mark.parametrize("event", [b"x" * 1_000_000, chunk("x" * 1_000_000)], ids=["line", "text"])
 def test_an_endless_reply_is_given_up(streaming, event):
-    failed = failure(streaming(*[event] * 40, then=hang))
+    failed = failure(streaming(*[event] * 40, then=hang, entry={"price": None, "free": True}))
     assert (failed.remedy, failed.unbilled) == (Remedy.GIVE_UP, False)
 
 

@@ -69,14 +69,16 @@ class Handler(BaseHTTPRequestHandler):
         )
         self.wfile.write(data)
 
+    def send_event(self, event):
+        data = event if isinstance(event, bytes) else frame(event, lines=self.server.api == "ollama")
+        self.wfile.write(b"%x\r\n%b\r\n" % (len(data), data))
+
     def stream(self, events, then=None):
         """Bytes go as they are. `then` replaces the stream's proper end."""
-        lines = self.server.api == "ollama"
-        kind = "application/x-ndjson" if lines else "text/event-stream"
+        kind = "application/x-ndjson" if self.server.api == "ollama" else "text/event-stream"
         self.begin(200, {"Content-Type": kind, "Transfer-Encoding": "chunked"})
         for event in events:
-            data = event if isinstance(event, bytes) else frame(event, lines=lines)
-            self.wfile.write(b"%x\r\n%b\r\n" % (len(data), data))
+            self.send_event(event)
         if then:
             then(self)
         else:
@@ -110,6 +112,7 @@ class Wire(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests, self.next, self.turns = [], [], []
         self.finish = Finish.STOP
+        self.usage = None  # When set, it is reported in place of the true counts.
         self.hold = False  # Background responses stay in progress while this is set.
         self.background, self.cancelled = {}, set()
 
@@ -130,7 +133,7 @@ class Wire(ThreadingHTTPServer):
             output=len(said.text + said.reasoning),
             reasoning=0 if self.api == "ollama" else len(said.reasoning),
         )
-        self.turns.append(turn := formats.Turn(said.text, said.reasoning, self.finish, usage))
+        self.turns.append(turn := formats.Turn(said.text, said.reasoning, self.finish, self.usage or usage))
         return turn
 
     def events(self, seen):

@@ -20,6 +20,11 @@ def halves(text):
     return [part for part in (text[: len(text) // 2], text[len(text) // 2 :]) if part]
 
 
+def chunk(content=None, finish=None, **fields):
+    """The least that a chat stream's event holds."""
+    return {"choices": [{"delta": {"content": content}, "finish_reason": finish}]} | fields
+
+
 def _openai_usage(usage, given, made):
     return {
         f"{given}_tokens": usage.input,
@@ -31,7 +36,7 @@ def _openai_usage(usage, given, made):
 
 
 def chat(turn, api):
-    def chunk(delta, finish=None):
+    def event(delta, finish=None):
         choice = {"index": 0, "delta": delta, "finish_reason": finish}
         return {
             "id": "c1",
@@ -42,16 +47,16 @@ def chat(turn, api):
         }
 
     field = "reasoning_content" if api in ("deepseek", "llama.cpp") else "reasoning"
-    events = [chunk({"role": "assistant", "content": None})]
-    events += [chunk({field: part}) for part in halves(turn.reasoning)]
-    events += [chunk({"content": part}) for part in halves(turn.text)]
-    events.append(chunk({}, str(turn.finish)))
+    events = [event({"role": "assistant", "content": None})]
+    events += [event({field: part}) for part in halves(turn.reasoning)]
+    events += [event({"content": part}) for part in halves(turn.text)]
+    events.append(event({}, str(turn.finish)))
     usage = _openai_usage(turn.usage, "prompt", "completion")
     if api == "deepseek":
         del usage["prompt_tokens_details"]
         usage |= {"prompt_cache_hit_tokens": turn.usage.hit, "prompt_cache_miss_tokens": turn.usage.miss}
     else:
-        events.append(chunk({}) | {"choices": []})
+        events.append(event({}) | {"choices": []})
     if api == "openrouter":
         usage["cost"] = OPENROUTER_COST
     events[-1]["usage"] = usage

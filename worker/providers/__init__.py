@@ -6,33 +6,33 @@ from models.catalog import check_key
 from models.errors import UserError
 from models.exchange import Reply
 from worker.providers.base import Attempt, Backend, CallFailed, Declined, Remedy
+from worker.providers.failures import from_shortage
 from worker.providers.scrub import scrub_message, scrub_reply
 
 
-def _backend(api: str) -> Backend:
-    """Each api is the module of its name, with `_` for `-` and `.`."""
-    backend: Backend = import_module(f"{__name__}.{api.replace('-', '_').replace('.', '_')}").call
-    return backend
-
-
-def _check(attempt: Attempt) -> None:
-    """A worker's environment may lack what the producer's had."""
-    model, bought = attempt.model, attempt.handle is not None
+def _prepare(attempt: Attempt) -> Backend:
+    """The model's backend, once this worker is known to have what the call needs."""
+    model = attempt.model
+    if attempt.request.forced_thinking is not None and not model.can_force_thinking:
+        raise CallFailed(f"{model.api} cannot force a thinking budget.", Remedy.GIVE_UP, unbilled=True)
     try:
         check_key(model, attempt.environment)
         if model.base_url_env and not attempt.environment.get(model.base_url_env):
             raise UserError(f"Its address is missing. Set {model.base_url_env} on each worker.")
-    except UserError as error:
-        raise CallFailed(str(error), Remedy.PAUSE, unbilled=not bought, collectable=bought) from None
-    if attempt.request.forced_thinking is not None and not model.can_force_thinking:
-        raise CallFailed(f"{model.api} cannot force a thinking budget.", Remedy.GIVE_UP, unbilled=True)
+        # Each api is the module of its name, with `_` for `-` and `.`.
+        backend: Backend = import_module(f"{__name__}.{model.api.replace('-', '_').replace('.', '_')}").call
+        return backend
+    except (UserError, OSError, ImportError) as error:
+        failure = from_shortage(error) or CallFailed(str(error), Remedy.SET_ASIDE)
+    failure.collectable = attempt.handle is not None
+    failure.unbilled = not failure.collectable
+    raise failure
 
 
 def call(attempt: Attempt) -> Reply:
     """Makes one attempt. Raises only `CallFailed`; what it returns or raises is safe to store."""
     try:
-        _check(attempt)
-        return scrub_reply(_backend(attempt.model.api)(attempt), attempt.key)
+        return scrub_reply(_prepare(attempt)(attempt), attempt.key)
     except Declined as declined:
         return scrub_reply(declined.reply, attempt.key)
     except CallFailed as error:

@@ -6,8 +6,7 @@ import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from functools import partial
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -30,6 +29,8 @@ INHERITED = (
 # TERM comes first, so that the CLI can end the commands that it runs in groups of their own.
 WARDEN = "trap '' TERM; read _; kill -TERM 0; sleep 1; kill -KILL 0"
 STDERR_BYTES = 4000
+POLL_SECONDS = 0.5  # Between two looks at what a running program has printed.
+EXIT_SECONDS = 2  # For a program to end by itself, after its last event.
 
 
 def inherit(attempt: Attempt, *names: str) -> dict[str, str]:
@@ -57,54 +58,78 @@ def _process_group(stop: Stop) -> Iterator[int]:
                 os.killpg(warden.pid, signal.SIGKILL)
 
 
+def _output(process: subprocess.Popen[bytes], file: IO[bytes]) -> Iterator[bytes]:
+    """What a process writes to `file`, as it comes. A pipe could be held open for ever by a stray child."""
+    offset, running = 0, True
+    while running:
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(POLL_SECONDS)
+            running = False
+        while block := os.pread(file.fileno(), READ_BYTES, offset):
+            offset += len(block)
+            yield block
+
+
 class Agent(Transcript):
-    """Its dollars are always an estimate: a subscription has no bill for each call."""
+    """The transcript of an agent CLI. Its dollars are an estimate: a subscription bills no single call."""
+
+    may_have_spent = False  # Until then, a refusal of the turn was the refusal of its only request.
+
+    @property
+    def generated(self) -> bool:
+        return self.may_have_spent
 
     def reply(self) -> Reply:
         return super().reply().model_copy(update={"estimated": True})
 
-    def _execute(
-        self, command: list[str], variables: Mapping[str, str], out: IO[bytes], err: IO[bytes]
-    ) -> int:
-        """Files stand in for pipes, which a stray child could hold open for ever."""
+    def _start(
+        self, held: ExitStack, command: list[str], variables: Mapping[str, str]
+    ) -> tuple[subprocess.Popen[bytes], IO[bytes], IO[bytes]]:
+        """The running program, and the files that take its output and its errors. `held` ends them all."""
         attempt = self.attempt
-        with (
-            tempfile.TemporaryDirectory(prefix="proofmill-agent-", ignore_cleanup_errors=True) as folder,
-            tempfile.TemporaryFile() as prompt,
-            _process_group(attempt.stop) as group,
-        ):
+        try:
+            folder = tempfile.TemporaryDirectory(prefix="proofmill-agent-", ignore_cleanup_errors=True)
+            held.enter_context(folder)
+            prompt, out, err = (held.enter_context(tempfile.TemporaryFile()) for _ in range(3))  # noqa: SIM115
             prompt.write("\n\n".join(message.content for message in attempt.request.messages).encode())
             prompt.seek(0)
-            env = inherit(attempt, *INHERITED) | dict(variables)
-            try:
-                process = subprocess.Popen(
-                    command, stdin=prompt, stdout=out, stderr=err, cwd=folder, env=env, process_group=group
-                )
-            except OSError as error:
-                raise CallFailed(
-                    f"Cannot start {command[0]}: {error.strerror}.", Remedy.PAUSE, unbilled=True
-                ) from None
-            return process.wait()
+            process = subprocess.Popen(
+                command,
+                stdin=prompt,
+                stdout=out,
+                stderr=err,
+                cwd=folder.name,
+                env=inherit(attempt, *INHERITED) | dict(variables),
+                process_group=held.enter_context(_process_group(attempt.stop)),
+            )
+        except OSError as error:
+            broken = CallFailed(f"Cannot start {command[0]}: {error}.", Remedy.SET_ASIDE, unbilled=True)
+            raise failures.from_shortage(error) or broken from None
+        held.enter_context(process)
+        held.callback(process.kill)
+        return process, out, err
 
     def run(self, arguments: list[str], variables: Mapping[str, str]) -> Reply:
         attempt, name = self.attempt, self.attempt.model.program or ""
         program = shutil.which(name, path=attempt.environment.get("PATH"))
         if not program:
-            raise CallFailed(f"{name} is not on this worker's path. Install it.", Remedy.PAUSE, unbilled=True)
+            message = f"{name} is not on this worker's path. Install it."
+            raise CallFailed(message, Remedy.SET_ASIDE, unbilled=True)
         if attempt.stop.event.is_set():
             raise failures.stopped(attempt.stop, unbilled=True)
-        with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
-            code = self._execute([str(Path(program).absolute()), *arguments], variables, out, err)
-            out.seek(0)
-            spoke = False
-            for line in http.lines(iter(partial(out.read, READ_BYTES), b"")):
+        with ExitStack() as held:
+            process, out, err = self._start(held, [str(Path(program).absolute()), *arguments], variables)
+            spoke = last = False
+            for line in http.lines(_output(process, out)):
                 with suppress(*MALFORMED):  # Notices share this stream, and each event stands alone.
-                    self.take(http.parse(line))
-                    spoke = True
-            if spoke or code <= 0 or attempt.stop.event.is_set():
+                    last, spoke = self.take(http.parse(line)), True
+                if last:
+                    break
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(EXIT_SECONDS)
+            if spoke or process.returncode <= 0 or attempt.stop.event.is_set():
                 return self.conclude()
-            err.seek(0)
-            said = err.read(STDERR_BYTES).decode(errors="replace").strip()
-        raise CallFailed(
-            f"{name} ended with code {code}. Check its version and its login. It said: {said}", Remedy.PAUSE
-        )
+            said = os.pread(err.fileno(), STDERR_BYTES, 0).decode(errors="replace").strip()
+        # Both programs print an event before they send a request.
+        message = f"{name} ended with code {process.returncode}. Check its version and its login."
+        raise CallFailed(f"{message} It said: {said}", Remedy.SET_ASIDE, unbilled=True)

@@ -1,13 +1,13 @@
 """Anthropic's Messages API, streamed."""
 
-from models.exchange import OFF, SERVER_DEFAULT, Finish, Message, Reply, Usage
+from models.exchange import OFF, SERVER_DEFAULT, Finish, Reply, Usage
 from models.frozen import Json
-from worker.providers import chat, counts, http
+from worker.providers import caching, chat, counts, http
 from worker.providers.base import Attempt
 from worker.providers.transcript import Transcript
 
 VERSION = "2026-10-21"  # Refuses `temperature`, so none is ever sent.
-MAX_CACHE_MARKS = 4
+FREE_REFUSALS = (None, "cyber", "cryptanalysis", "general_harms")  # Categories, when nothing was written.
 OFF_SWITCHES = {"claude-sonnet-5-5": "between_tools"}  # Models that refuse "disabled".
 FINISHES = {
     "end_turn": Finish.STOP,
@@ -32,11 +32,19 @@ def usage(raw: Json) -> Usage:
 
 class _Messages(Transcript):
     FINISHES = FINISHES
+    asked_for_an_hour = False
+    _began_a_block = False  # Hidden thinking is a block with no text.
+    _refusal_category: str | None = None
+
+    @property
+    def generated(self) -> bool:
+        return self._began_a_block
 
     def take(self, event: Json) -> bool:
         match event.get("type"):
             case "content_block_start" | "content_block_delta":
                 part = event.get("delta") or event["content_block"]
+                self._began_a_block = True
                 self.add(self.reasoning, part.get("thinking", ""))
                 self.add(self.text, part.get("text", ""))
             case "message_start":
@@ -46,6 +54,8 @@ class _Messages(Transcript):
             case "message_delta":
                 if reason := event["delta"].get("stop_reason"):
                     self.end(reason)
+                if reason == "refusal":
+                    self._refuse((event["delta"].get("stop_details") or {}).get("category"))
                 self.raw_usage = (self.raw_usage or {}) | chat.given(event.get("usage") or {})
             case "error":
                 self.fail(event["error"])
@@ -54,31 +64,32 @@ class _Messages(Transcript):
                 return True
         return False
 
+    def _refuse(self, category: str | None) -> None:
+        self.finish, self._refusal_category = Finish.REFUSAL, category
+        if category:
+            self.end(f"refusal: {category}")
+
     def count(self, raw: Json) -> Usage:
-        return usage(raw)
+        counted = usage(raw)
+        refused_at_once = self.finish is Finish.REFUSAL and not self.generated and counted.output <= 1
+        if refused_at_once and self._refusal_category in FREE_REFUSALS:
+            return Usage()
+        if self.asked_for_an_hour and not raw.get("cache_creation"):  # A gateway has dropped the split.
+            return counted.model_copy(update={"cache_write_1h": counted.cache_write})
+        return counted
 
 
-def _blocks(message: Message, *, marked: bool) -> list[Json]:
-    """The API refuses a block of nothing but white space."""
-    shared, rest = message.content[: message.shared], message.content[message.shared :]
-    if not (marked and shared.strip()):
-        return [{"type": "text", "text": message.content}]
-    mark = {"type": "text", "cache_control": {"type": "ephemeral"}}
-    if not rest.strip():
-        return [mark | {"text": message.content}]
-    return [mark | {"text": shared}, {"type": "text", "text": rest}]
-
-
-def _prompt(messages: tuple[Message, ...]) -> Json:
-    marked = [place for place, message in enumerate(messages) if message.shared][-MAX_CACHE_MARKS:]
+def _prompt(messages: list[Json]) -> Json:
+    """The messages as lists of blocks, with the system's in a field of their own."""
     system: list[Json] = []
     turns: list[Json] = []
-    for place, message in enumerate(messages):
-        blocks = _blocks(message, marked=place in marked)
-        if message.role == "system":
+    for message in messages:
+        content = message["content"]
+        blocks = content if isinstance(content, list) else [{"type": "text", "text": content}]
+        if message["role"] == "system":
             system += blocks
         else:
-            turns.append({"role": message.role, "content": blocks})
+            turns.append(message | {"content": blocks})
     return chat.given({"system": system or None, "messages": turns})
 
 
@@ -91,8 +102,11 @@ def _thinking(name: str, effort: str) -> Json:
 
 
 def call(attempt: Attempt) -> Reply:
-    name, request = attempt.model.name, attempt.request
+    name, request, transcript = attempt.model.name, attempt.request, _Messages(attempt)
+    mark = caching.claude_mark(attempt.model)
+    transcript.asked_for_an_hour = "ttl" in mark["cache_control"] and any(m.shared for m in request.messages)
     body = {"model": name, "max_tokens": request.max_tokens, "stream": True}
-    body |= _prompt(request.messages) | _thinking(name, request.effort)
+    body |= _prompt(caching.marked_messages(request, mark)) | _thinking(name, request.effort)
     headers = chat.given({"anthropic-version": VERSION, "x-api-key": attempt.key})
-    return _Messages(attempt).stream(http.versioned(attempt, "/messages"), headers, body)
+    with caching.one_writer(attempt) as transcript.on_begun:
+        return transcript.stream(http.versioned(attempt, "/messages"), headers, body)

@@ -36,11 +36,11 @@ class CallFailed(Exception):
     ) -> None:
         super().__init__(message)
         self.remedy = remedy
-        self.unbilled = unbilled  # Certainly free: never sent, or refused with a 4xx.
+        self.unbilled = unbilled  # Certainly free: never sent, or turned away before the model ran.
         self.retry_after = retry_after
         self.partial = partial  # What had arrived, with its usage if that did.
         self.collectable = collectable  # The saved handle is still good: the next attempt polls it again.
-        self.status = status  # Of the HTTP reply, if that was the failure.
+        self.status = status  # Of the HTTP reply, or the one that an error in a stream stands for.
 
 
 class Declined(CallFailed):
@@ -53,7 +53,7 @@ class Declined(CallFailed):
 
 @dataclass
 class Attempt:
-    """One try at one request. The engine fires `stop` at the model's deadline, so backends keep no clock."""
+    """One try at one request. The engine fires `stop` at the model's deadline."""
 
     model: ModelSpec
     request: Request

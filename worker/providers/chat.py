@@ -1,5 +1,8 @@
 """The chat completions format, which six backends share with small differences."""
 
+from decimal import Decimal
+from typing import Any
+
 from models.exchange import OFF, SERVER_DEFAULT, Finish, Reply, Request, Usage
 from models.frozen import Json
 from worker.providers import counts, http
@@ -24,18 +27,6 @@ def plain_temperature(request: Request) -> float | None:
     return request.temperature if request.effort in (OFF, SERVER_DEFAULT) else None
 
 
-def template_switch(request: Request) -> Json:
-    """For servers that leave thinking to the model's chat template."""
-    if request.effort == SERVER_DEFAULT:
-        return {}
-    switch = dict.fromkeys(("enable_thinking", "thinking"), request.effort != OFF)  # Templates differ.
-    return {"chat_template_kwargs": switch | {"reasoning_effort": effort(request)}}
-
-
-def closed_thinking(thought: str) -> str:
-    return f"{THINK}\n{thought.strip()}\n{END_THINK}\n\n"
-
-
 def given(fields: Json) -> Json:
     return {name: value for name, value in fields.items() if value is not None}
 
@@ -55,15 +46,17 @@ class Chat(Transcript):
     FINISHES = {
         "stop": Finish.STOP,
         "length": Finish.LENGTH,
+        "model_length": Finish.LENGTH,  # Mistral.
         "content_filter": Finish.CONTENT_FILTER,
     }
+
+    _counted_at = 0  # How many characters had come when the usage did.
 
     def take(self, event: Json) -> bool:
         if event is http.DONE:
             self.ended = self.ended or bool(self.text or self.reasoning or self.raw_usage)
             return True
         self.model = event.get("model") or self.model
-        self.raw_usage = event.get("usage") or self.raw_usage
         if event.get("system_fingerprint") == "simulated":
             self.simulated = True
         for choice in event.get("choices") or ():
@@ -71,7 +64,7 @@ class Chat(Transcript):
             if piece := delta.get("reasoning_content") or delta.get("reasoning"):
                 self.add(self.reasoning, piece)
             if piece := delta.get("content") or choice.get("text"):
-                self.add(self.text, piece)
+                self._add_content(self.text, piece)
             if piece := delta.get("refusal"):
                 self.add(self.text, piece)
                 self.finish = Finish.REFUSAL
@@ -79,12 +72,31 @@ class Chat(Transcript):
                 self.end(reason)
                 if reason in BROKEN:
                     self.fail(choice.get("error") or reason)
-        if error := event.get("error"):
+        if usage := event.get("usage") or ("x_groq" in event and (event["x_groq"] or {}).get("usage")):
+            self.raw_usage, self._counted_at = usage, self.attempt.received
+        # OpenRouter may follow the ending `length` with an error that says the same.
+        if (error := event.get("error")) and self.finish_raw != "length":
             self.fail(error)
         return False
 
+    def _add_content(self, parts: list[str], content: Any) -> None:
+        """Adds a string, or the list of typed parts in which Mistral sends its thinking."""
+        if not isinstance(content, list):
+            self.add(parts, content)
+            return
+        for part in content:
+            if part["type"] == "thinking":
+                self._add_content(self.reasoning, part["thinking"])
+            else:
+                self.add(parts, part.get("text", ""))
+
     def count(self, raw: Json) -> Usage:
+        if self._counted_at != self.attempt.received:
+            raise ValueError("a running total, with more text after it")
         return counts.openai_usage(raw, "prompt", "completion")
+
+    def cost(self, raw: Json) -> Decimal | None:
+        return counts.xai_cost(raw)
 
     def ask(self, fields: Json, path: str = "/chat/completions") -> Reply:
         """`fields` go over the common ones; None leaves a field out."""

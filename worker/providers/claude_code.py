@@ -26,6 +26,7 @@ class _ClaudeCode(Agent):
 
     def take(self, event: Json) -> bool:
         if event["type"] == "assistant" and event["message"]["model"] != OWN_NOTICE:
+            self.may_have_spent = True
             for block in event["message"]["content"]:
                 self.add(self.reasoning, block.get("thinking", ""))
                 self.add(self.text, block.get("text", ""))
@@ -33,11 +34,12 @@ class _ClaudeCode(Agent):
                     self.text.clear()  # That was a remark on work in progress.
         elif event["type"] == "result":
             self._result(event)
-        return self.ended
+        return bool(event["type"] == "result")
 
     def _result(self, event: Json) -> None:
         self.raw_usage = {name: event.get(name) for name in ("usage", "modelUsage", "total_cost_usd")}
         self.model = ", ".join(event.get("modelUsage") or ()) or None
+        self.may_have_spent |= bool(event.get("total_cost_usd"))
         result = event.get("result") or ""
         if not event.get("is_error"):
             self.end(event.get("stop_reason") or "end_turn")

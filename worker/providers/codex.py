@@ -7,7 +7,7 @@ from models.exchange import Finish, Reply, Usage
 from models.frozen import Json
 from worker.providers import counts
 from worker.providers.agent import Agent, inherit, key_files
-from worker.providers.base import Attempt, Remedy
+from worker.providers.base import Attempt
 
 KEY = "CODEX_API_KEY"
 FLAGS = ["exec", "--json", "--skip-git-repo-check", "--ephemeral", "--ignore-user-config", "--ignore-rules"]
@@ -26,7 +26,6 @@ def _status(message: str) -> int:
 
 class _Codex(Agent):
     FINISHES = {"turn.completed": Finish.STOP}
-    may_have_spent = False  # Until then, a refusal of the turn was the refusal of its only request.
 
     def take(self, event: Json) -> bool:
         match event:
@@ -40,13 +39,11 @@ class _Codex(Agent):
                 self.end(event["type"])
             case {"type": "turn.failed", "error": {"message": message}}:
                 self.fail({"code": _status(message), "message": message})
-                if self.failure and self.failure.remedy != Remedy.RETRY and not self.may_have_spent:
-                    self.failure.unbilled = True
             case {"type": "error", "message": message} if message.startswith("Reconnecting"):
                 self.may_have_spent |= not 400 <= _status(message) < 500
         if event.get("item", {}).get("type") not in (None, "error"):
             self.may_have_spent = True
-        return self.ended
+        return self.ended or bool(self.failure)
 
     def count(self, raw: Json) -> Usage:
         return counts.split_input(

@@ -55,7 +55,7 @@ class Line:
         self._response = None
         with suppress(BrokenPipeError, ConnectionResetError):  # A server may refuse before it has read all.
             self._socket.sendall(f"{method} {self._way.prefix}{path} HTTP/1.1\r\n{head}\r\n".encode() + body)
-        self._response = Response(self._receive)
+        self._response = Response(self._receive, self._socket.settimeout)
         return self._response
 
     def drain(self) -> bool:
@@ -65,7 +65,8 @@ class Line:
             with suppress(OSError):
                 self._socket.settimeout(DRAIN_SECONDS)
                 response.read()
-                self._socket.settimeout(None)
+        if self._socket.gettimeout() is not None:
+            self._socket.settimeout(None)
         return bool(response and response.keeps_alive)
 
     @property

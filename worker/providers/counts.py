@@ -8,6 +8,7 @@ from models.frozen import Json
 
 MAX_TOKENS = 100_000_000  # Far above any real call, and low enough for its price to fit the ledger.
 MAX_USD = 100_000
+TICKS_PER_USD = 10**10
 
 
 def tokens(value: Any) -> int:
@@ -39,11 +40,24 @@ def split_input(total: int, hit: int, cache_write: int, output: int, reasoning: 
 
 
 def openai_usage(raw: Json, given: str, made: str) -> Usage:
-    """Chat and Responses differ only in their words for the input and the output."""
-    return split_input(
-        tokens(raw[f"{given}_tokens"]),
-        optional(raw, f"{given}_tokens_details", "cached_tokens") or optional(raw, "prompt_cache_hit_tokens"),
-        optional(raw, f"{given}_tokens_details", "cache_write_tokens"),
-        tokens(raw[f"{made}_tokens"]),
-        optional(raw, f"{made}_tokens_details", "reasoning_tokens"),
+    """The usage in OpenAI's format. Chat and Responses differ only in their words for input and output.
+
+    Where two counts disagree the larger stands: Gemini and Grok count their thinking only in the total.
+    """
+    hit = optional(raw, "prompt_cache_hit_tokens") or optional(
+        raw, f"{given}_tokens_details", "cached_tokens"
     )
+    prompt = optional(raw, f"{given}_tokens")
+    if "prompt_cache_miss_tokens" in raw:  # DeepSeek.
+        prompt = max(prompt, hit + tokens(raw["prompt_cache_miss_tokens"]))
+    visible = optional(raw, f"{made}_tokens")
+    output = max(visible, optional(raw, "total_tokens") - prompt)
+    reasoning = optional(raw, f"{made}_tokens_details", "reasoning_tokens") or output - visible
+    written = optional(raw, f"{given}_tokens_details", "cache_write_tokens")
+    return split_input(prompt, hit, written, output, reasoning)
+
+
+def xai_cost(raw: Json) -> Decimal | None:
+    """The cost that xAI puts beside OpenAI's counts."""
+    ticks = raw.get("cost_in_usd_ticks")
+    return None if ticks is None else usd(Decimal(ticks) / TICKS_PER_USD)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from http.client import HTTPException
 from itertools import chain
+from ssl import SSLCertVerificationError
 from typing import Any
 
 from pydantic_core import from_json
@@ -15,7 +16,7 @@ from worker.providers import failures
 from worker.providers.base import Attempt, CallFailed, Remedy
 from worker.providers.connections import borrow
 from worker.providers.pacing import paced
-from worker.providers.response import Response
+from worker.providers.response import Response as Response
 
 HEADERS = {"Content-Type": "application/json", "Accept-Encoding": "identity", "User-Agent": "proofmill"}
 MAX_ERROR_BYTES = 65_536  # The rest of an error page says nothing more.
@@ -62,8 +63,14 @@ def _wire_failure(attempt: Attempt, error: Exception, *, sent: bool) -> CallFail
     cause = _root(error)
     if sent:
         return CallFailed(f"The connection to {attempt.base_url} broke: {cause}.", Remedy.RETRY)
-    # A bad certificate or a malformed address is a ValueError at its root; waiting cures neither.
-    remedy = Remedy.PAUSE if isinstance(cause, ValueError) else Remedy.RETRY
+    if shortage := failures.from_shortage(cause):
+        return shortage
+    if isinstance(cause, SSLCertVerificationError | FileNotFoundError):
+        message = f"Cannot trust {attempt.base_url}: {cause}. Check the certificates in REQUESTS_CA_BUNDLE."
+        return CallFailed(message, Remedy.SET_ASIDE, unbilled=True)
+    remedy = Remedy.RETRY
+    if isinstance(cause, ValueError):  # A malformed address, which no wait cures.
+        remedy = Remedy.PAUSE if attempt.model.base_url else Remedy.SET_ASIDE
     message = f"Cannot reach {attempt.base_url}: {cause}. Check the address and the server."
     return CallFailed(message, remedy, unbilled=True)
 
@@ -80,10 +87,14 @@ def exchange(
             response = line.ask(method, path, HEADERS | headers, data)
             if response.status >= 300:
                 error = _error_body(response)
-                raise failures.refusal(attempt.model, response.status, response.headers, error)
+                raise failures.from_status(attempt.model, response.status, response.headers, error)
             yield response
     except (OSError, HTTPError, HTTPException) as error:
         raise _wire_failure(attempt, error, sent=sent) from None
+    except (RuntimeError, MemoryError) as error:  # No thread could start.
+        if sent:
+            raise
+        raise _wire_failure(attempt, error, sent=False) from None
 
 
 def _extend(held: bytearray, block: bytes) -> None:
@@ -116,22 +127,34 @@ def _blocks(response: Response, before_last: Callable[[], object]) -> Iterator[b
         yield block
 
 
-def document(response: Response, before_last: Callable[[], object] = lambda: None) -> Any:
+def document(response: Response) -> Any:
     held = bytearray()
-    for block in _blocks(response, before_last):
+    for block in paced(response.read):
         _extend(held, block)
     return parse(held)
 
 
-def events(response: Response, before_last: Callable[[], object]) -> Iterator[Any]:
-    """Server-sent events or JSON lines; or one whole document, from a server that will not stream."""
-    if response.headers.get("content-type", "").startswith("application/json"):
-        yield document(response, before_last)
-        return
-    for line in lines(_blocks(response, before_last)):
+def _events(lines: list[bytes]) -> Iterator[Any]:
+    for line in lines:
         if line.startswith(b"data:"):
             data = line[5:].strip()
             if data:
                 yield DONE if data == b"[DONE]" else parse(data)
         elif line.startswith(b"{"):
             yield parse(line)
+
+
+def events_by_block(response: Response, before_last: Callable[[], object]) -> Iterator[Iterable[Any]]:
+    """The events in each block that arrives, which for a keep-alive is none.
+
+    They are server-sent events or JSON lines; or one whole document, from a server that will not stream.
+    """
+    blocks = _blocks(response, before_last)
+    if not response.headers.get("content-type", "").startswith("application/json"):
+        yield from map(_events, _lines_by_block(blocks))
+        return
+    held = bytearray()
+    for block in blocks:
+        _extend(held, block)
+        yield ()
+    yield [parse(held)]

@@ -1,12 +1,9 @@
-"""llama.cpp's `llama-server`."""
-
-from dataclasses import replace
+"""The backend for llama.cpp's `llama-server`."""
 
 from models.exchange import Reply
 from models.frozen import Json
-from worker.providers import chat, http
-from worker.providers.base import Attempt, CallFailed
-from worker.providers.transcript import well_formed
+from worker.providers import chat, http, open_models
+from worker.providers.base import Attempt
 
 
 class _Llama(chat.Chat):
@@ -20,28 +17,12 @@ class _Llama(chat.Chat):
         return super().take(event)
 
 
-def _rendered(attempt: Attempt) -> str:
-    """The prompt in the model's own template, up to where the model would begin to think."""
-    model, request = attempt.model, attempt.request
-    root = replace(attempt, model=model.model_copy(update={"base_url": attempt.base_url.removesuffix("/v1")}))
-    body = {"model": model.name, "messages": chat.messages(request)} | chat.template_switch(request)
-    try:
-        with (
-            http.exchange(root, "POST", "/apply-template", http.bearer(attempt), body) as response,
-            well_formed(attempt),
-        ):
-            prompt: str = http.document(response)["prompt"]
-            return prompt.removesuffix(f"{chat.THINK}\n")
-    except CallFailed as failure:
-        failure.unbilled = True  # Nothing is generated in this step.
-        raise
-
-
 def call(attempt: Attempt) -> Reply:
-    request = attempt.request
-    if request.forced_thinking is None:
-        return _Llama(attempt).ask(chat.template_switch(request))
+    settings, thought = open_models.template_settings(attempt), attempt.request.forced_thinking
+    if thought is None:
+        return _Llama(attempt).ask(settings)
     # Asked to continue a chat turn, the server would put an empty block of thinking before ours.
-    prompt = _rendered(attempt) + chat.closed_thinking(request.forced_thinking)
-    path = http.versioned(attempt, "/completions")
-    return _Llama(attempt).ask({"messages": None, "prompt": prompt}, path)
+    turns = {"messages": chat.messages(attempt.request)} | settings
+    prompt = open_models.ask_server(attempt, "/apply-template", turns, "prompt")
+    fields = {"messages": None, "prompt": open_models.after_thinking(prompt, thought)}
+    return _Llama(attempt).ask(fields, http.versioned(attempt, "/completions"))

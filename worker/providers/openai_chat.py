@@ -1,7 +1,9 @@
 """OpenAI's chat completions, and any server that imitates them."""
 
 from models.exchange import Reply
-from worker.providers import chat
+from models.frozen import Json
+from models.spec import has_cache_breakpoints
+from worker.providers import caching, chat
 from worker.providers.base import Attempt, CallFailed
 
 OPENAI = "https://api.openai.com/v1"
@@ -14,9 +16,12 @@ _wants_new_cap = {OPENAI}
 
 def call(attempt: Attempt) -> Reply:
     request = attempt.request
-    fields = {"reasoning_effort": chat.effort(request), "temperature": chat.plain_temperature(request)}
+    fields: Json = {"reasoning_effort": chat.effort(request), "temperature": chat.plain_temperature(request)}
     if attempt.base_url == OPENAI:
         fields["service_tier"] = "default"  # A project's own default may be a dearer tier than we price.
+        if has_cache_breakpoints(attempt.model.name):
+            fields["messages"] = caching.marked_messages(request, caching.OPENAI_MARK)
+            fields |= caching.openai_options(request)
     if attempt.base_url not in _wants_new_cap:
         try:
             return chat.OpenChat(attempt).ask(fields)

@@ -4,12 +4,14 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from decimal import Decimal
 from http import HTTPStatus
 from urllib.parse import quote
 
-from models.exchange import Finish, Reply, Usage
+from models.exchange import OFF, SERVER_DEFAULT, Finish, Reply, Usage
 from models.frozen import Json
-from worker.providers import chat, counts, failures, http
+from models.spec import has_cache_breakpoints
+from worker.providers import caching, chat, counts, failures, http
 from worker.providers.base import Attempt, CallFailed, Remedy
 from worker.providers.transcript import Transcript, well_formed
 from worker.stop import CANCELLED, Stop
@@ -19,6 +21,11 @@ FINAL = ("completed", "incomplete", "failed", "cancelled")
 FIRST_POLL_SECONDS, POLL_GROWTH, MAX_POLL_SECONDS = 0.1, 1.3, 10
 POLL_TRIES = 3  # In a row. Among hundreds of polls a few will fail, and should not use up the job's attempts.
 GRACE_SECONDS = 3  # After a stop, for learning the id of a response and for cancelling it.
+# Settings that a call can do without, by the word in the error that refuses them. An organisation that
+# OpenAI has not verified gets no summary of the thinking, and a gateway may not know the cache's fields.
+SUMMARY, BREAKPOINTS = "summar", "prompt_cache"
+
+_refused: set[tuple[str, str]] = set()  # The model's address and name, and the setting.
 
 
 class _Response(Transcript):
@@ -46,7 +53,7 @@ class _Response(Transcript):
     def _read(self, item: Json) -> None:
         if item["type"] == "reasoning":
             for part in item.get("content") or item.get("summary") or ():
-                self.add(self.reasoning, part["text"])
+                self.add(self.reasoning, ("\n\n" if self.reasoning else "") + part["text"])
         elif item["type"] == "message" and item.get("phase") != "commentary":
             for part in item["content"]:
                 self.add(self.text, part.get("text") or part.get("refusal") or "")
@@ -55,6 +62,9 @@ class _Response(Transcript):
 
     def count(self, raw: Json) -> Usage:
         return counts.openai_usage(raw, "input", "output")
+
+    def cost(self, raw: Json) -> Decimal | None:
+        return counts.xai_cost(raw)
 
 
 @contextmanager
@@ -78,23 +88,44 @@ def _ask(attempt: Attempt, method: str, path: str, body: Json | None = None) -> 
         return quote(document["id"], safe=""), response
 
 
-def _create(attempt: Attempt) -> tuple[str, _Response]:
+def _body(attempt: Attempt, settings: set[str]) -> Json:
     request = attempt.request
-    effort = chat.effort(request)
+    reasoning: Json = {"effort": chat.effort(request), "summary": "auto" if SUMMARY in settings else None}
     body = {
         "model": attempt.model.name,
         "input": chat.messages(request),
         "max_output_tokens": request.max_tokens,
-        "reasoning": effort and {"effort": effort},
+        "reasoning": chat.given(reasoning) or None,
         "temperature": chat.plain_temperature(request),
         "background": True,
         "store": True,
         "service_tier": "default",  # A project's own default may be a dearer tier than we price.
     }
+    if BREAKPOINTS in settings:
+        body["input"] = caching.marked_messages(request, caching.OPENAI_MARK, "input_text")
+        body |= caching.openai_options(request)
+    return chat.given(body)
+
+
+def _create(attempt: Attempt) -> tuple[str, _Response]:
+    """Creates the response. A setting that is refused is left out, now and from then on."""
+    model = attempt.model
+    wanted = {
+        SUMMARY: attempt.request.effort not in (OFF, SERVER_DEFAULT),
+        BREAKPOINTS: has_cache_breakpoints(model.name),
+    }
+    settings = {setting for setting in wanted if wanted[setting] and (model.gate, setting) not in _refused}
     if attempt.stop.event.is_set():
         raise failures.stopped(attempt.stop, unbilled=True)
-    with _with_grace(attempt) as patient:
-        return _ask(patient, "POST", "/responses", chat.given(body))
+    try:
+        with _with_grace(attempt) as patient:
+            return _ask(patient, "POST", "/responses", _body(attempt, settings))
+    except CallFailed as failure:
+        named = {(model.gate, setting) for setting in settings if setting in str(failure)}
+        if failure.status != HTTPStatus.BAD_REQUEST or not named:
+            raise
+        _refused.update(named)
+    return _create(attempt)
 
 
 def _cancel(attempt: Attempt, path: str) -> _Response:

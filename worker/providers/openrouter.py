@@ -1,10 +1,11 @@
-"""OpenRouter. It routes among hosts with different prices, so its own figure for a call is booked."""
+"""The backend for OpenRouter. Its hosts have different prices, so its own figure for a call is booked."""
 
 from decimal import Decimal
 
 from models.exchange import Reply
 from models.frozen import Json
-from worker.providers import chat, counts
+from models.spec import is_claude
+from worker.providers import caching, chat, counts
 from worker.providers.base import Attempt
 
 
@@ -16,5 +17,12 @@ class _OpenRouter(chat.OpenChat):
 
 
 def call(attempt: Attempt) -> Reply:
-    effort = chat.effort(attempt.request)
-    return _OpenRouter(attempt).ask({"reasoning": effort and {"effort": effort}})
+    model, request, transcript = attempt.model, attempt.request, _OpenRouter(attempt)
+    effort = chat.effort(request)
+    # Calls of one session go to one host, and so to one cache.
+    fields: Json = {"reasoning": effort and {"effort": effort}, "session_id": caching.prefix_key(request)}
+    if not is_claude(model.api, model.name):
+        return transcript.ask(fields)
+    fields["messages"] = caching.marked_messages(request, caching.claude_mark(model))
+    with caching.one_writer(attempt) as transcript.on_begun:
+        return transcript.ask(fields)

@@ -15,7 +15,8 @@ MAX_FRAMING_BYTES = 1_000_000  # Of headers and the like, with no byte of the bo
 class Response:
     """Waits for the headers. Every fault of the wire is an `OSError`. The parser calls the `on_` methods."""
 
-    def __init__(self, receive: Callable[[int], bytes]) -> None:
+    def __init__(self, receive: Callable[[int], bytes], set_timeout: Callable[[float], None]) -> None:
+        self.set_timeout = set_timeout
         self.status = 0
         self.headers: dict[str, str] = {}  # Names are in lower case.
         self.complete = False

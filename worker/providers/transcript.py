@@ -1,5 +1,7 @@
 """Gathers a reply from its events, and decides whether what arrived is a whole one."""
 
+import math
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -8,7 +10,7 @@ from typing import Any, ClassVar, TypeVar
 
 from models.exchange import Finish, Reply, Usage
 from models.frozen import Json
-from worker.providers import failures, http
+from worker.providers import failures, http, plausibility
 from worker.providers.base import Attempt, CallFailed, Remedy
 
 T = TypeVar("T")
@@ -16,6 +18,8 @@ T = TypeVar("T")
 # What code raises on meeting JSON of another shape than the vendor documents.
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 MAX_CHARACTERS = 8_000_000  # Twenty for each token of the largest output cap that any vendor has.
+# How long a stream may stay open after its finish: once its usage has come, and while that is still missing.
+LINGER_SECONDS, USAGE_WAIT_SECONDS = 0.5, 30
 
 
 class Transcript(ABC):
@@ -34,6 +38,15 @@ class Transcript(ABC):
         self.model: Any = None
         self.raw_usage: Any = None
         self.simulated = False
+        self.on_begun: Callable[[], None] = lambda: None  # Called, perhaps often, once the reply has begun.
+        self._check_cap_at = 0  # Characters.
+        self._progress = (0, math.inf)  # The characters so far, and when the last of them came.
+        self._ended_at = math.inf
+
+    @property
+    def generated(self) -> bool:
+        """Whether the model is known to have run, after which no failure is free."""
+        return self.attempt.received > 0
 
     @abstractmethod
     def take(self, event: Json) -> bool:
@@ -62,9 +75,9 @@ class Transcript(ABC):
         """An error that blames the prompt is an ending, since asking again would buy the same."""
         if finish := failures.verdict_on_prompt(str(error)):
             self.finish = finish
-            self.end(finish)
+            self.end(failures.message_of(error))
         else:
-            self.failure = failures.breakdown(self.attempt.model, error)
+            self.failure = failures.from_event(self.attempt.model, error, generated=self.generated)
 
     def _final(self, read: Callable[[Json], T]) -> T | None:
         """Counts from before the end are running totals, which would understate the bill."""
@@ -74,7 +87,7 @@ class Transcript(ABC):
             return None
 
     def reply(self) -> Reply:
-        return Reply.model_construct(  # Validation would refuse the lone surrogates that `scrub` mends.
+        reply = Reply.model_construct(  # Validation would refuse the lone surrogates that `scrub` mends.
             text="".join(self.text),
             reasoning="".join(self.reasoning),
             finish=self.finish or self.FINISHES.get(self.finish_raw or "", Finish.OTHER),
@@ -85,6 +98,7 @@ class Transcript(ABC):
             raw_usage=self.raw_usage if isinstance(self.raw_usage, dict) else None,
             simulated=self.simulated,
         )
+        return plausibility.checked(self.attempt, reply, ended=self.ended, failed=bool(self.failure))
 
     def _broken_off(self) -> CallFailed:
         if self.attempt.stop.event.is_set():
@@ -96,9 +110,59 @@ class Transcript(ABC):
         if self.ended and not self.failure:
             return self.reply()
         failure = self.failure or trouble or self._broken_off()
+        partial = self.reply()
+        if self.generated or partial.reported_usd or partial.usage not in (None, Usage()):
+            failure.unbilled = False
         if not failure.unbilled:
-            failure.partial = self.reply()
+            failure.partial = partial
         raise failure
+
+    def _check_cap(self) -> None:
+        """Cuts a stream that has certainly passed its output cap, and with it the dollars reserved for it."""
+        attempt, cap = self.attempt, self.attempt.request.max_tokens
+        if attempt.received <= self._check_cap_at:
+            return
+        tokens = plausibility.fewest_tokens("".join(self.text), "".join(self.reasoning))
+        # The bound grows by at most a token for three characters, so most blocks need no check.
+        self._check_cap_at = attempt.received + max(3 * (cap - tokens), attempt.received // 20)
+        if tokens > cap and not attempt.model.tariff.free:
+            raise CallFailed(
+                f"The server ignores max_tokens: it wrote at least {tokens:,} tokens, thinking included, "
+                f"under a cap of {cap:,}, so the stream was cut. No budget can hold this way. Use a server "
+                "that obeys the cap, or raise --max-tokens to the most that the model writes.",
+                Remedy.PAUSE,
+            )
+
+    def _check_idle(self) -> None:
+        """Cuts a stream that has long sent nothing but keep-alives."""
+        now, (received, since), limit = time.monotonic(), self._progress, self.attempt.model.idle_seconds
+        if self.attempt.received > received or since > now:
+            self._progress = (self.attempt.received, now)
+        elif now - since > limit:
+            message = f"The server sent only keep-alives for {limit:g} s, the model's idle_seconds."
+            raise CallFailed(message, Remedy.RETRY)
+
+    def _time_left(self) -> float:
+        """The seconds for which a finished reply's stream is still worth reading."""
+        self._ended_at = min(self._ended_at, time.monotonic())
+        patience = LINGER_SECONDS if self.reply().usage else USAGE_WAIT_SECONDS
+        return self._ended_at + patience - time.monotonic()
+
+    def _follow(self, response: http.Response) -> None:
+        """Takes events up to the last. Limits apply between blocks, so a reply that is all here is kept."""
+        for events in http.events_by_block(response, self.attempt.arrived):
+            for event in events:
+                if self.take(event):
+                    return
+            if self.raw_usage or self.generated:
+                self.on_begun()
+            if not self.ended:
+                self._check_cap()
+                self._check_idle()
+            elif (seconds := self._time_left()) > 0:
+                response.set_timeout(seconds)
+            else:
+                return
 
     def stream(self, path: str, headers: dict[str, str], body: Json) -> Reply:
         try:
@@ -106,9 +170,7 @@ class Transcript(ABC):
                 http.exchange(self.attempt, "POST", path, headers, body) as response,
                 well_formed(self.attempt),
             ):
-                for event in http.events(response, self.attempt.arrived):
-                    if self.take(event):
-                        break
+                self._follow(response)
         except CallFailed as trouble:
             return self.conclude(trouble)
         return self.conclude()

@@ -1,21 +1,21 @@
-"""vLLM. It reports cached tokens only when started with `--enable-prompt-tokens-details`."""
+"""The backend for vLLM. It reports cached tokens only when started with `--enable-prompt-tokens-details`."""
 
 from models.exchange import Reply
-from worker.providers import chat
+from worker.providers import chat, http, open_models
 from worker.providers.base import Attempt
 
 
 def call(attempt: Attempt) -> Reply:
-    request = attempt.request
-    fields = {"reasoning_effort": chat.effort(request)} | chat.template_switch(request)
-    if request.forced_thinking is None:
-        return chat.OpenChat(attempt).ask(fields)
-    begun = {"role": "assistant", "content": chat.closed_thinking(request.forced_thinking)}
-    fields |= {
-        "messages": [*chat.messages(request), begun],
-        "continue_final_message": True,
-        "add_generation_prompt": False,
+    settings, thought = open_models.template_settings(attempt), attempt.request.forced_thinking
+    if thought is None:
+        return chat.OpenChat(attempt).ask(settings | {"reasoning_effort": open_models.level(attempt)})
+    # Asked to continue a chat turn, most templates drop the thinking or put an empty block before it.
+    turns = {"messages": chat.messages(attempt.request), "add_generation_prompt": True} | settings
+    tokens = open_models.ask_server(attempt, "/tokenize", turns, "tokens")
+    prompt = open_models.ask_server(attempt, "/detokenize", {"tokens": tokens}, "prompt")
+    fields = {
+        "messages": None,
+        "prompt": open_models.after_thinking(prompt, thought),
+        "add_special_tokens": False,  # The template has already put in the opening token.
     }
-    reply = chat.OpenChat(attempt).ask(fields)
-    # The server's parser may not have seen the thinking close, and then files the answer under it.
-    return reply if reply.text else reply.model_copy(update={"text": reply.reasoning, "reasoning": ""})
+    return chat.OpenChat(attempt).ask(fields, http.versioned(attempt, "/completions"))
