@@ -20,7 +20,7 @@ COLUMNS = (
     *("run", "job", "attempt", "state", "role", "route", "arm", "model", "model_asked", "model_returned"),
     *("effort", "max_tokens", "hit", "miss", "cache_write", "output", "reasoning", "usd", "usd_at_most"),
     *("estimated", "simulated", "thought_unasked", "finish", "finish_raw", "error", "worker"),
-    *("started_at", "ended_at", "price", "raw_usage"),
+    *("started_at", "ended_at", "price", "raw_usage", "usd_released"),
 )
 
 
@@ -41,6 +41,7 @@ class Totals:
     reasoning: int
     usd: Decimal
     usd_at_most: Decimal
+    usd_released: Decimal = Decimal(0)  # Taken off `usd_at_most` by the user, who saw the bill.
 
     @property
     def hit_rate(self) -> float:
@@ -54,6 +55,7 @@ class Totals:
             },
             "usd": exact(self.usd),
             "unsettled": {"calls": self.unsettled, "usd_at_most": exact(self.usd_at_most)},
+            "usd_released": exact(self.usd_released),
             "refused_calls": self.refused,
             "estimated_calls": self.estimated,
             "thought_unasked_calls": self.thought_unasked,
@@ -66,12 +68,13 @@ _SUMS = """count(CASE WHEN state <> 'refused' THEN 1 END),
            count(CASE WHEN state IN ('open', 'unsettled') THEN 1 END),
            count(CASE WHEN state = 'refused' THEN 1 END), count(CASE WHEN estimated THEN 1 END),
            count(CASE WHEN simulated THEN 1 END), count(CASE WHEN thought_unasked THEN 1 END),
-           sum(hit), sum(miss), sum(cache_write), sum(output), sum(reasoning), sum(cost), sum(at_most)"""
+           sum(hit), sum(miss), sum(cache_write), sum(output), sum(reasoning), sum(cost), sum(at_most),
+           sum(released)"""
 
 
 def _totals(sums: Sequence[Any]) -> Totals:
     whole = [int(value or 0) for value in sums]
-    numbers: list[Any] = [*whole[:-2], *map(from_pico, whole[-2:])]
+    numbers: list[Any] = [*whole[:-3], *map(from_pico, whole[-3:])]
     return Totals(*numbers)
 
 
@@ -115,6 +118,7 @@ def exported(call: Record) -> Json:
         "job": call.job_id,
         "usd": exact(from_pico(call.cost)),
         "usd_at_most": exact(from_pico(call.at_most)),
+        "usd_released": exact(from_pico(call.released or 0)),
         "estimated": bool(call.estimated),
         "simulated": bool(call.simulated),
         "thought_unasked": bool(call.thought_unasked),

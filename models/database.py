@@ -29,9 +29,12 @@ from sqlalchemy import (
 )
 from sqlalchemy.exc import ArgumentError, DatabaseError, DBAPIError, InterfaceError, OperationalError
 
+from models import sqlite_file
 from models.errors import UserError
 from models.frozen import Json
 from models.settings import Settings
+
+log = logging.getLogger(__name__)
 
 # It prints a traceback for each cursor that it fails to close in an outage, which `DatabaseDown` reports.
 logging.getLogger("sqlalchemy.pool").setLevel(logging.CRITICAL)
@@ -41,7 +44,8 @@ sqlite3.register_adapter(list, json.dumps)
 Record = Any  # A result row, read by column name.
 
 CONNECT_SECONDS = 4  # Per address, and a host often has two: an outage is reported within 10 s.
-BUSY_SECONDS = 60  # How long SQLite waits for another process's write.
+BUSY_SECONDS = 4  # How long SQLite waits for another process's write, before we say who that is.
+BUSY_TRIES = 15
 STREAM_ROWS = 200
 _IN_LIST = re.compile(r" IN :(\w+)")
 _PARAMETER = re.compile(r":(\w+)")
@@ -66,6 +70,10 @@ _CLOCK = "SELECT CAST(extract(epoch FROM clock_timestamp()) AS float) AS now"
 
 class DatabaseDown(UserError):
     """The database cannot be reached or written now; the same transaction may work later."""
+
+
+class DatabaseGone(UserError):
+    """The SQLite file that this process opened has left its path, so nobody can read what it writes."""
 
 
 @cache
@@ -118,12 +126,6 @@ class Tx:
             yield from chain.from_iterable(result.partitions())
 
 
-def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    connection.isolation_level = None
-    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
-        connection.execute(f"PRAGMA {pragma}")
-
-
 def _url(raw: str) -> URL:
     try:
         url = make_url(raw)
@@ -145,6 +147,7 @@ class Database:
         self._patience = f"{max(2000, int(settings.lease_seconds * 1000 / 3))}ms"
         # SQLite's own waiting is a poll, which a busy thread of the same process would always win.
         self._turn: AbstractContextManager[object] = threading.Lock() if self.file else nullcontext()
+        self._opened: tuple[int, int] | None = None  # Which file it was.
         self.engine = self._engine()
 
     def _engine(self) -> Engine:
@@ -159,8 +162,23 @@ class Database:
             hide_parameters=True,
         )
         if self.file:
-            event.listen(engine, "connect", _prepare_sqlite)
+            # A new connection would reach another database at the same path, or make an empty one.
+            event.listen(engine, "do_connect", lambda *_: self.check_in_place())
+            event.listen(engine, "connect", self._prepare_sqlite)
         return engine
+
+    def _prepare_sqlite(self, connection: sqlite3.Connection, _: object) -> None:
+        connection.isolation_level = None
+        for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+            connection.execute(f"PRAGMA {pragma}")
+        if self.file and not self._opened:
+            self._opened = sqlite_file.identity(self.file)
+
+    def check_in_place(self) -> None:
+        if self.file and self._opened and sqlite_file.identity(self.file) != self._opened:
+            raise DatabaseGone(
+                f"The database {self} was deleted or moved while in use, so no more calls start."
+            )
 
     def __str__(self) -> str:
         return str(self.file or self.url.set(drivername="postgresql", query={}))  # Masks the password.
@@ -172,8 +190,10 @@ class Database:
                 yield connection
         except DBAPIError as error:
             code, cause = getattr(error.orig, "sqlstate", None), str(error.orig).partition("\n")[0]
-            cure = "the file and its disk" if self.file else "PROOFMILL_DATABASE_URL and the server"
-            message = f"Cannot use the database {self}: {cause}. Check {cure}."
+            cure = (
+                sqlite_file.cure(self.file) if self.file else "Check PROOFMILL_DATABASE_URL and the server."
+            )
+            message = f"Cannot use the database {self}: {cause}. {cure}"
             if code == _NOT_PERMITTED:
                 raise UserError(message) from None
             if code == _READ_ONLY:  # As in a failover. A new connection may reach the new primary.
@@ -190,12 +210,23 @@ class Database:
                 tx.now = tx.value(_CLOCK)
             yield tx
 
+    def _begin_sqlite(self, connection: Connection, file: Path, tries: int) -> None:
+        for tried in range(1, tries + 1):
+            try:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                return
+            except OperationalError as error:
+                if tried == tries or getattr(error.orig, "sqlite_errorcode", None) != sqlite3.SQLITE_BUSY:
+                    raise
+                if tried == 1:
+                    log.warning("Waiting, since the database %s is locked. %s", self, sqlite_file.cure(file))
+
     @contextmanager
-    def write(self) -> Iterator[Tx]:
+    def write(self, *, patient: bool = True) -> Iterator[Tx]:
         with self._turn, self._connection() as connection:
             tx = Tx(connection)
             if self.file:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                self._begin_sqlite(connection, self.file, BUSY_TRIES if patient else 1)
                 tx.now = time.time()
             else:
                 tx.now = tx.rows(_TAKE_TURN, patience=self._patience)[0].now

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
-from models.exchange import Finish, Request, Usage
+from models.exchange import Finish, Message, Request, Usage
 from models.frozen import Frozen, Json
 
 # A job's channel says who can do it: this one, a tool's name after TOOL_CHANNEL, or a model's alias.
 MANAGER_CHANNEL = ":manager"
 TOOL_CHANNEL = ":tool:"
 MANAGER_LANE = ""  # Holds a run's manager jobs, and is open while one of them is unfinished.
+PROBE = "probe"  # The role of the small call that asks whether an outage is over.
 
 
 class Job(Frozen):
@@ -59,3 +60,8 @@ class JobSummary:
     arm: str | None
     round: int | None
     state: str  # waiting, queued, running, done, failed or cancelled.
+
+
+def probe_request(effort: str, max_tokens: int) -> Request:
+    question = Message(role="user", content="Reply with the word OK.")
+    return Request(messages=(question,), effort=effort, max_tokens=max_tokens)

@@ -5,16 +5,18 @@ A run's `held` is the sum of its rows' `at_most`, and its `spent` the sum of the
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
+from typing import NamedTuple
 
 from models.database import Record, Tx
+from models.errors import UserError
 from models.exchange import OFF, Reply, Usage
 from models.frozen import Json
-from models.jobs import Call
-from models.money import to_pico
+from models.jobs import PROBE, Call
+from models.money import dollars, from_pico, to_pico
 from models.spec import ModelSpec
 
 
@@ -47,17 +49,33 @@ class Settlement:
     unbilled: bool = False
     collectable: bool = False
 
+    @property
+    def complete(self) -> bool:
+        """Whether it holds the reply that its job was waiting for."""
+        return not self.error and self.entry.call.role != PROBE
 
-def _move(tx: Tx, changes: Sequence[tuple[Entry, int, int]]) -> None:
-    """Applies (entry, spent, held) to the counters that caps are checked against."""
+
+class _Change(NamedTuple):
+    run_id: str
+    day: str | None  # None for play money, which counts towards no daily cap.
+    spent: int
+    held: int
+
+
+def _change(entry: Entry, spent: int, held: int) -> _Change:
+    return _Change(entry.run_id, None if entry.model.simulated else day_of(entry.started_at), spent, held)
+
+
+def _move(tx: Tx, changes: Sequence[_Change]) -> None:
+    """Applies changes to the counters that caps are checked against."""
     spent: Counter[str] = Counter()
     held: Counter[str] = Counter()
     days: Counter[str] = Counter()
-    for entry, more_spent, more_held in changes:
-        spent[entry.run_id] += more_spent
-        held[entry.run_id] += more_held
-        if not entry.model.simulated:
-            days[day_of(entry.started_at)] += more_spent + more_held
+    for change in changes:
+        spent[change.run_id] += change.spent
+        held[change.run_id] += change.held
+        if change.day:
+            days[change.day] += change.spent + change.held
     tx.each(
         "UPDATE runs SET spent = spent + :spent, held = held + :held WHERE id = :run",
         [{"run": run, "spent": spent[run], "held": held[run]} for run in held],
@@ -95,7 +113,7 @@ def reserve(tx: Tx, worker: str, entries: Sequence[Entry]) -> None:
             for entry in entries
         ],
     )
-    _move(tx, [(entry, 0, entry.at_most) for entry in entries])
+    _move(tx, [_change(entry, 0, entry.at_most) for entry in entries])
 
 
 def charge(entry: Entry, reply: Reply) -> Decimal | None:
@@ -103,6 +121,24 @@ def charge(entry: Entry, reply: Reply) -> Decimal | None:
     if reply.reported_usd is not None or reply.usage is None:
         return reply.reported_usd
     return entry.model.tariff.price(utc(entry.started_at), reply.usage.input).rates.cost(reply.usage)
+
+
+def _bound(entry: Entry, reply: Reply) -> int:
+    """The most that a call without usage can cost: its reservation, unless the reply ran past that."""
+    if not (most := reply.usage_at_most):
+        return entry.at_most
+    worst = entry.model.tariff.worst_case(utc(entry.started_at), most.input, most.output)
+    return max(entry.at_most, to_pico(worst))
+
+
+def overrun(settlement: Settlement) -> Decimal | None:
+    """What the call cost, or may have, if that is more than was reserved for it."""
+    entry, reply = settlement.entry, settlement.reply
+    if reply is None or entry.model.program:  # An agent CLI takes no output cap, as its users are told.
+        return None
+    usd = charge(entry, reply)
+    most = from_pico(_bound(entry, reply)) if usd is None else usd
+    return most if most > from_pico(entry.at_most) else None
 
 
 def _columns(settlement: Settlement, now: float) -> Json:
@@ -116,13 +152,13 @@ def _columns(settlement: Settlement, now: float) -> Json:
         "attempt": entry.attempt,
         "state": state,
         "cost": to_pico(usd) if usd else 0,
-        "at_most": entry.at_most if state == "unsettled" else 0,
+        "at_most": _bound(entry, reply) if state == "unsettled" else 0,
         "price": price.model_dump_json(exclude_none=True)
         if reply.reported_usd is None
         else '{"reported": true}',
         "raw_usage": None if reply.raw_usage is None else json.dumps(reply.raw_usage, default=str),
         "model_returned": reply.model,
-        "finish": None if settlement.error else reply.finish.value,
+        "finish": reply.finish.value if settlement.complete else None,
         "finish_raw": reply.finish_raw,
         "estimated": reply.estimated,
         "simulated": reply.simulated or entry.model.simulated,
@@ -136,26 +172,34 @@ def _columns(settlement: Settlement, now: float) -> Json:
 def settle(tx: Tx, settlements: Sequence[Settlement]) -> None:
     """Books usage and reply together. Never fenced, and a call already booked in full is left as it is."""
     found = tx.rows(
-        "SELECT job_id, attempt, state, finish FROM calls WHERE job_id IN :jobs",
+        "SELECT job_id, attempt, state, finish, at_most FROM calls WHERE job_id IN :jobs",
         jobs=[settlement.entry.job_id for settlement in settlements],
     )
-    unbooked = {
-        (row.job_id, row.attempt) for row in found if row.state in ("open", "unsettled") and not row.finish
+    held = {
+        (row.job_id, row.attempt): row.at_most
+        for row in found
+        if row.state in ("open", "unsettled") and not row.finish
     }
     # Two workers can collect one response. The complete reply sorts last, and so is the one kept.
     ordered = sorted(settlements, key=lambda settlement: settlement.error is None)
     by_call = {(s.entry.job_id, s.entry.attempt): s for s in ordered}
-    booked = [(s, _columns(s, tx.now)) for call, s in by_call.items() if call in unbooked]
+    booked = [(s, _columns(s, tx.now)) for call, s in by_call.items() if call in held]
     tx.each(
         """UPDATE calls SET state = :state, hit = :hit, miss = :miss, cache_write = :cache_write,
                output = :output, reasoning = :reasoning, cost = :cost, at_most = :at_most, price = :price,
                raw_usage = :raw_usage, model_returned = :model_returned, finish = :finish,
                finish_raw = :finish_raw, error = :error, estimated = :estimated, simulated = :simulated,
-               thought_unasked = :thought_unasked, answered = :answered, ended_at = :now
+               thought_unasked = :thought_unasked, answered = :answered, ended_at = :now, released = NULL
            WHERE job_id = :job_id AND attempt = :attempt""",
         [row for _, row in booked],
     )
-    _move(tx, [(s.entry, row["cost"], row["at_most"] - s.entry.at_most) for s, row in booked])
+    _move(
+        tx,
+        [
+            _change(s.entry, row["cost"], row["at_most"] - held[s.entry.job_id, s.entry.attempt])
+            for s, row in booked
+        ],
+    )
     _keep_replies(tx, [settlement for settlement, _ in booked])
 
 
@@ -164,14 +208,14 @@ def _keep_replies(tx: Tx, booked: Sequence[Settlement]) -> None:
         """INSERT INTO replies (job_id, attempt, body, complete) VALUES (:job_id, :attempt, :body, :complete)
            ON CONFLICT (job_id, attempt) DO UPDATE SET body = excluded.body, complete = excluded.complete""",
         [
-            vars(s.entry) | {"body": json.dumps(s.reply.stored()), "complete": not s.error}
+            vars(s.entry) | {"body": json.dumps(s.reply.stored()), "complete": s.complete}
             for s in booked
             if s.reply
         ],
     )
     tx.each(
         "UPDATE jobs SET paid_attempt = :attempt WHERE id = :job_id AND state <> 'done'",
-        [vars(s.entry) for s in booked if not s.error],
+        [vars(s.entry) for s in booked if s.complete],
     )
     tx.each(
         "UPDATE jobs SET paid_attempt = NULL WHERE id = :job_id AND paid_attempt = :attempt",
@@ -210,6 +254,47 @@ def abandon(tx: Tx, job_id: int, error: str) -> None:
     )
 
 
-def ever_answered(tx: Tx, run_id: str, alias: str) -> bool:
-    sql = "SELECT 1 FROM calls WHERE run_id = :run AND model = :model AND state = 'settled' LIMIT 1"
-    return tx.first(sql, run=run_id, model=alias) is not None
+def ever_answered(tx: Tx, entry: Entry) -> bool:
+    """Whether the call's model has given this run any output; in a sweep, at the same effort."""
+    sql = """SELECT 1 FROM calls WHERE run_id = :run AND model = :model AND coalesce(arm, '') = :arm
+                 AND finish IS NOT NULL AND (answered OR output > 0) LIMIT 1"""
+    return tx.first(sql, run=entry.run_id, model=entry.model.alias, arm=entry.call.arm or "") is not None
+
+
+def unsettled_cause(tx: Tx, run_id: str) -> str:
+    """The error that holds the most of a run's money."""
+    sql = """SELECT error FROM calls WHERE run_id = :run AND state = 'unsettled'
+             GROUP BY error ORDER BY sum(at_most) DESC LIMIT 1"""
+    return tx.value(sql, run=run_id) or "the provider reported no usage that fits its replies"
+
+
+def release(tx: Tx, run_id: str, billed: Decimal, play_models: Collection[str]) -> None:
+    """Lowers the bounds of a run's unsettled calls, each in proportion, until together they are `billed`.
+
+    It starts from the bounds that they first had, so that saying it twice changes nothing.
+    """
+    calls = tx.rows(
+        """SELECT job_id, attempt, model, day, at_most, at_most + coalesce(released, 0) AS bound FROM calls
+           WHERE run_id = :run AND state = 'unsettled' ORDER BY job_id, attempt""",
+        run=run_id,
+    )
+    left, bounds = to_pico(billed), sum(call.bound for call in calls)
+    if not calls:
+        raise UserError(f"Run {run_id} has no unsettled call. Leave out --release-unsettled.")
+    if left > bounds:
+        raise UserError(
+            f"The unsettled calls of this run can have cost {dollars(from_pico(bounds))} at most. "
+            "Give --release-unsettled what they alone were billed, without the settled calls."
+        )
+    rows, changes = [], []
+    for call in calls:
+        share = left * call.bound // (bounds or 1)
+        left, bounds = left - share, bounds - call.bound
+        rows.append({"job": call.job_id, "attempt": call.attempt, "share": share, "rest": call.bound - share})
+        changes.append(
+            _Change(run_id, None if call.model in play_models else call.day, 0, share - call.at_most)
+        )
+    tx.each(
+        "UPDATE calls SET at_most = :share, released = :rest WHERE job_id = :job AND attempt = :attempt", rows
+    )
+    _move(tx, changes)

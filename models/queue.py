@@ -20,6 +20,7 @@ def load(tx: Tx) -> Sequence[Record]:
     """Jobs that occupy a slot, by run, channel and worker. Its cost follows the slots, not the runs."""
     return tx.rows(
         """SELECT run_id, channel, gate, worker, count(*) AS jobs,
+                  count(CASE WHEN probe THEN 1 END) AS probes,
                   sum(CASE WHEN state = 'queued' AND paid_attempt IS NULL THEN worst ELSE 0 END) AS promised
            FROM jobs WHERE state IN ('queued', 'running') GROUP BY run_id, channel, gate, worker"""
     )
@@ -28,7 +29,7 @@ def load(tx: Tx) -> Sequence[Record]:
 def ready(tx: Tx, run_id: str, channel: str, limit: int) -> Sequence[Record]:
     """Oldest lane first, so that a sweep finishes its items in their seeded order."""
     return tx.rows(
-        """SELECT id, lane_id, attempt, role, from_reserve,
+        """SELECT id, run_id, lane_id, attempt, role, route, arm, from_reserve,
                   CASE WHEN paid_attempt IS NULL THEN worst ELSE 0 END AS cost
            FROM jobs WHERE state = 'waiting' AND run_id = :run AND channel = :channel AND not_before <= :now
            ORDER BY lane_id, id LIMIT :limit""",
@@ -39,12 +40,25 @@ def ready(tx: Tx, run_id: str, channel: str, limit: int) -> Sequence[Record]:
     )
 
 
-def assign(tx: Tx, worker: str, job_ids: Sequence[int], seconds: float) -> None:
+def assign(tx: Tx, worker: str, job_ids: Sequence[int], probes: Sequence[int], seconds: float) -> None:
+    """Queues jobs for a worker. Those among `probes` are to send a probe in place of their own request."""
     tx.run(
-        "UPDATE jobs SET state = 'queued', worker = :worker, lease_until = :until WHERE id IN :ids",
+        """UPDATE jobs SET state = 'queued', worker = :worker, lease_until = :until, probe = (id IN :probes)
+           WHERE id IN :ids""",
         worker=worker,
         until=tx.now + seconds,
+        probes=probes,
         ids=job_ids,
+    )
+
+
+def unassign(tx: Tx, gate: str, worker: str | None = None) -> None:
+    """The calls to a model that are queued, for one worker or for any, wait again."""
+    tx.run(
+        """UPDATE jobs SET state = 'waiting', worker = NULL
+           WHERE state = 'queued' AND gate = :gate AND worker = coalesce(:worker, worker)""",
+        gate=gate,
+        worker=worker,
     )
 
 
@@ -137,6 +151,25 @@ def overdue(tx: Tx, state: str) -> Sequence[Record]:
         state=state,
         now=tx.now,
     )
+
+
+def troubled(tx: Tx, run_id: str, channel: str) -> Record:
+    """How many of a channel's unfinished jobs were `refused`, and how many `broken` by a billable failure."""
+    return tx.rows(
+        """SELECT count(CASE WHEN refusals > 0 THEN 1 END) AS refused,
+                  count(CASE WHEN failures > 0 THEN 1 END) AS broken
+           FROM jobs WHERE ending IS NULL AND id IN (
+               SELECT job_id FROM calls WHERE run_id = :run AND model = :channel AND state <> 'settled')""",
+        run=run_id,
+        channel=channel,
+    )[0]
+
+
+def any_untried(tx: Tx, run_id: str, channel: str) -> bool:
+    """Whether a waiting job of the channel has not been turned away yet."""
+    sql = """SELECT 1 FROM jobs WHERE state = 'waiting' AND run_id = :run AND channel = :channel
+             AND refusals = 0 LIMIT 1"""
+    return tx.first(sql, run=run_id, channel=channel) is not None
 
 
 def cancelled_after_paying(tx: Tx, run_id: str) -> Sequence[Record]:

@@ -15,6 +15,7 @@ from models.spec import RunSpec
 from models.terms import Terms, kept_back
 
 HELD = "A resume was begun and not completed."
+UPGRADE = "Upgrade proofmill on every machine."
 
 
 class TooNew(UserError):
@@ -60,9 +61,7 @@ def spec(tx: Tx, run_id: str) -> RunSpec:
     try:
         return RunSpec.model_validate(documents.load(tx, run_id, "spec"))
     except ValidationError:
-        raise TooNew(
-            f"Run {run_id} comes from a newer release. Upgrade proofmill on every machine."
-        ) from None
+        raise TooNew(f"Run {run_id} comes from a newer release. {UPGRADE}") from None
 
 
 def get(tx: Tx, run_id: str) -> Record:

@@ -12,7 +12,7 @@ from models.folder_lock import locked
 from models.settings import Settings
 
 # The newest migration. Naming it here keeps Alembic out of every start-up; a test holds the two equal.
-HEAD = "0002"
+HEAD = "0003"
 MIGRATIONS = Path(__file__).parent / "migrations"
 
 

@@ -16,7 +16,7 @@ from models.database import Database, Record
 from models.errors import UserError
 from models.exchange import Reply, Request
 from models.frozen import Json
-from models.jobs import MANAGER_LANE, Call, JobSummary
+from models.jobs import MANAGER_LANE, PROBE, Call, JobSummary, probe_request
 from models.money import from_pico
 from models.spec import Kind, RunSpec
 from models.terms import Terms
@@ -179,7 +179,9 @@ class RunRecord:
                     row.job_id, row.lane, row.key, row.role, row.route, row.arm, row.round, row.job_state
                 ),
                 row,
-                Request.model_validate(json.loads(row.payload)["request"]),
+                probe_request(row.effort, row.max_tokens)
+                if row.role == PROBE
+                else Request.model_validate(json.loads(row.payload)["request"]),
                 Reply.model_validate(json.loads(row.body)) if row.body else None,
             )
 

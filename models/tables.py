@@ -31,6 +31,9 @@ class WorkerRow(SQLModel, table=True):
     seen_at: float
     lease_until: float
     missed_at: float  # When a job last failed to reach it.
+    slots_reason: str | None  # Why it has fewer slots than it was started with.
+    broker_error: str | None  # Why the last job id that it published did not go out.
+    set_aside: str | None  # JSON: the `fleet.SetAside`s that keep jobs from it.
 
 
 class RunRow(SQLModel, table=True):
@@ -101,6 +104,7 @@ class JobRow(SQLModel, table=True):
     gate: str | None
     worst: int = Field(sa_type=BigInteger)
     from_reserve: bool
+    probe: bool | None  # Its latest turn was given to a probe, in place of its own request.
     attempt: int  # The number of the latest claim, which fences its finish.
     paid_attempt: int | None  # The call whose reply is stored, or can be collected from the provider.
     failures: int  # Calls that went wrong and may have been billed.
@@ -142,6 +146,7 @@ class CallRow(SQLModel, table=True):
     reasoning: int = Field(sa_type=BigInteger)
     cost: int = Field(sa_type=BigInteger)
     at_most: int = Field(sa_type=BigInteger)  # What it may cost beyond `cost`; zero once that is known.
+    released: int | None = Field(sa_type=BigInteger)  # What the user has taken off `at_most`.
     estimated: bool
     simulated: bool
     thought_unasked: bool
@@ -187,3 +192,6 @@ class GateRow(SQLModel, table=True):
     struck_at: float
     closed_until: float
     allowed: float | None  # Calls at once while it recovers.
+    failures: int  # Calls in a row that broke and may be billed.
+    outages: int  # How many began since the last good reply.
+    outage: str | None  # The latest error, while only probes may start.

@@ -5,7 +5,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -18,7 +18,6 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 # Takes every item waiting for it at once, and returns a result for each, or None if it has no results.
 Verb = Callable[[Tx, Sequence[Item]], Sequence[Result] | None]
-Then = Callable[[Result | None, Exception | None], object]  # Takes a write's result, or its error.
 
 MAX_BATCH = 500  # Bounds how long one process keeps the turn.
 OUTAGE_POLL_SECONDS = 0.5
@@ -28,14 +27,9 @@ OUTAGE_POLL_SECONDS = 0.5
 class _Write:
     verb: Verb[Any, Any]
     item: object
-    then: Then[Any]
     result: Any = None
-
-    def resolve(self, error: Exception | None) -> None:
-        try:
-            self.then(None if error else self.result, error)
-        except Exception:  # The writer must outlive any fault, or paid replies would never be booked.
-            log.exception("Unexpected error after a write")
+    # Gets the write's error, or None. A `Future` costs far more to wait on.
+    outcome: SimpleQueue[Exception | None] = field(default_factory=SimpleQueue)
 
 
 class Writer:
@@ -49,15 +43,14 @@ class Writer:
         self._writes: SimpleQueue[_Write] = SimpleQueue()
         threading.Thread(target=self._serve, name="writer", daemon=True).start()
 
-    def post(self, verb: Verb[Item, Result], item: Item, then: Then[Result]) -> None:
-        """Returns at once. `then` runs on the writer's thread, so it must be quick."""
-        self._writes.put(_Write(verb, item, then))
-
-    def commit(self, verb: Verb[Item, None], item: Item) -> None:
-        outcome: SimpleQueue[Exception | None] = SimpleQueue()  # A `Future` costs far more to wait on.
-        self.post(verb, item, lambda _, error: outcome.put(error))
-        if error := outcome.get():
+    def commit(self, verb: Verb[Item, Result], item: Item) -> Result | None:
+        """Returns the verb's result for this item, once that is committed."""
+        write = _Write(verb, item)
+        self._writes.put(write)
+        if error := write.outcome.get():
             raise error
+        result: Result | None = write.result
+        return result
 
     def _serve(self) -> None:
         while True:
@@ -68,13 +61,13 @@ class Writer:
             self._outlast_outage(batch, limit)
         except Exception as error:
             if len(batch) == 1:
-                batch[0].resolve(error)
+                batch[0].outcome.put(error)
             else:  # One faulty write must not take the others with it.
                 for write in batch:
                     self._resolve([write], 1)
         else:
             for write in batch:
-                write.resolve(None)
+                write.outcome.put(None)
 
     def _outlast_outage(self, batch: list[_Write], limit: int) -> None:
         for tries in count():

@@ -11,14 +11,15 @@ import click
 from rich.table import Column, Table
 from rich.text import Text
 
-from models import fleet, runs, schema
+from models import fleet, gates, runs, schema
 from models.catalog import check_key, prices_checked
 from models.database import Database, Tx
 from models.errors import UserError
 from models.plural import counted
 from models.settings import Settings, environment
 from producer.context import Context
-from producer.fleet.broker import connect, masked, serves_another_database
+from producer.fleet.broker import check_writable, connect, masked, serves_another_database
+from producer.stalls import broker_faults, silence
 from producer.terminal import console, one_line
 from worker.engine.plans import Plans
 from worker.tools import tool
@@ -46,32 +47,51 @@ def _broker(settings: Settings) -> Finding:
     if not settings.broker_url:
         return Finding("broker", Health.OK, "Embedded: it starts with each run.")
     try:
-        connect(settings.broker_url).close()
+        check_writable(settings.broker_url)
     except UserError as error:
         return Finding("broker", Health.FAILED, str(error))
     return Finding("broker", Health.OK, masked(settings.broker_url))
 
 
-def _unmet_needs(tx: Tx) -> list[str]:
+def _stalled_runs(tx: Tx) -> Iterator[str]:
+    readable, faults = Plans().readable(tx, runs.running(tx))
+    yield from (f"Run {run_id} is waiting. {fault}" for run_id, fault in faults.items())
     offered = [set(json.loads(worker.abilities)) for worker in fleet.live(tx) if worker.slots]
-    channels = (channel for run in runs.running(tx) for channel in Plans().of(tx, run).channels)
+    channels = (channel for plan in readable.values() for channel in plan.channels)
     unmet = (c.needs for c in channels if not c.optional and not any(c.needs <= has for has in offered))
-    return sorted(frozenset[str]().union(*unmet))
+    if lacking := sorted(frozenset[str]().union(*unmet)):
+        yield f"A run is waiting, since no worker has the {' or the '.join(lacking)}. Start one that has."
 
 
-def _workers(tx: Tx, settings: Settings) -> Finding:
-    if not settings.broker_url:
-        return Finding("workers", Health.OK, "Embedded: one starts with each run.")
-    slots = [worker.slots for worker in fleet.live(tx) if worker.slots]
-    if not slots:
+def _hindered_workers(tx: Tx) -> Iterator[str]:
+    for worker in fleet.live(tx):
+        if worker.slots_reason and not (worker.slots and worker.stack):  # An embedded one asks for far more.
+            yield f"The worker {worker.id} has {counted(worker.slots, 'slot')}. {worker.slots_reason}"
+    latest = {(aside.worker, aside.model or aside.run_id): aside for aside in fleet.all_set_asides(tx)}
+    yield from (f"In run {a.run_id}, {a}" for a in latest.values() if not fleet.answered_since(tx, a))
+    for gate in gates.load(tx).values():
+        if gate.outage and runs.running(tx):
+            yield f"Only probes go to {gate.name}, which has an outage: {gate.outage}"
+
+
+def _workers(database: Database, tx: Tx, settings: Settings) -> Iterator[Finding]:
+    heard = fleet.responsive(tx, settings.lease_seconds)
+    slots = [worker.slots for worker in heard if worker.slots]
+    hindered = list(_hindered_workers(tx))
+    if slots:
+        failed = [*broker_faults(tx), *_stalled_runs(tx)]
+    else:
+        failed = hindered if heard else silence(database, tx) if runs.running(tx) else []
+    if not slots and not failed and settings.broker_url:
         cure = "Start `producer worker` with the same PROOFMILL_BROKER_URL and PROOFMILL_DATABASE_URL."
-        return Finding("workers", Health.FAILED, f"None is running on this database. {cure}")
-    if unmet := _unmet_needs(tx):
-        lacking = f"A run is waiting, since no worker has the {' or the '.join(unmet)}."
-        return Finding("workers", Health.FAILED, f"{lacking} Start one that has.")
-    return Finding(
-        "workers", Health.OK, f"{counted(len(slots), 'worker')}, with {counted(sum(slots), 'slot')}."
-    )
+        failed = [f"None is running on this database. {cure}"]
+    yield from (Finding("workers", Health.FAILED, detail) for detail in failed)
+    yield from (Finding("workers", Health.WARNING, detail) for detail in hindered if slots)
+    if not failed and not hindered:
+        staffed = f"{counted(len(slots), 'worker')}, with {counted(sum(slots), 'slot')}."
+        yield Finding(
+            "workers", Health.OK, staffed if settings.broker_url else "Embedded: one starts with each run."
+        )
 
 
 def _schema(version: str | None, settings: Settings) -> Finding:
@@ -95,7 +115,9 @@ def _database(settings: Settings) -> tuple[list[Finding], str | None]:
             found = [Finding("database", Health.OK, str(database)), _schema(version, settings)]
             if version != schema.HEAD:
                 return found, None
-            return [*found, _workers(tx, settings)], fleet.database_id(tx)
+            if fault := fleet.write_fault(database):
+                return [Finding("database", Health.FAILED, fault)], None
+            return [*found, *_workers(database, tx, settings)], fleet.database_id(tx)
     except UserError as error:
         return [Finding("database", Health.FAILED, str(error))], None
 

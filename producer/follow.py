@@ -71,6 +71,7 @@ class Follower:
     def _refresh(self) -> bool:
         """Whether the run has stopped, with no call left in flight."""
         database = self._run.database
+        database.check_in_place()
         with database.read() as tx:
             self._run = run = RunRecord(database, runs.get(tx, self._run.id))
             held = run.reason == runs.HELD and tx.now - (run.row.stopped_at or 0) < HELD_SECONDS

@@ -94,6 +94,8 @@ def resume_run(
     spec = revision.spec.model_copy(update={"models": models})
     terms = _amended(context, run.terms, options, reserve=revision.reserve, winds_down=revision.winds_down)
     committed = from_pico(run.row.spent + run.row.held)
+    if options.release_unsettled is not None:
+        committed = run.spent + options.release_unsettled
     if options.budget is not None and options.budget < committed:
         raise UserError(
             f"--budget is the cap for the whole run, which has committed {dollars(committed)}. Give more."

@@ -47,6 +47,7 @@ class RunOptions:
     as_json: bool
     progress_file: str | None
     dry_run: bool = False
+    release_unsettled: Decimal | None = None
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,12 @@ def _running(budget: str, concurrency: str) -> tuple[Callable[[Command], Command
 _dry_run = click.option("--dry-run", is_flag=True, help="Print the calls and their cost, and spend nothing.")
 
 run_options = _bundle("options", RunOptions, _dry_run, *_running("10", "64"))
-resume_options = _bundle("options", RunOptions, *_running("unchanged", "unchanged"))
+_release = click.option(
+    "--release-unsettled",
+    type=Dollars(),
+    help="What the provider billed for all the run's unsettled calls. The rest of what they hold is freed.",
+)
+resume_options = _bundle("options", RunOptions, *_running("unchanged", "unchanged"), _release)
 
 endpoint_options = _bundle(
     "endpoint",

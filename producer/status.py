@@ -12,8 +12,8 @@ from models.runs import State
 from models.settings import Settings
 from models.stored_run import RunRecord
 from producer.exit_codes import Exit
+from producer.stalls import why_waiting
 from producer.workload import workload
-from worker.engine.admission import Admission
 from worker.engine.plans import Plans
 
 MAX_TROUBLES = 5
@@ -39,6 +39,7 @@ class Status:
     in_flight: list[InFlight]
     workers: int
     waiting: list[str]  # Reasons.
+    set_aside: list[fleet.SetAside]
     failures: dict[str, int]  # Jobs by error.
     endings: dict[str, int]  # Replies by how they ended, clean answers aside.
 
@@ -53,6 +54,11 @@ class Status:
                 "workers": self.workers,
             }
             | {"waiting": self.waiting, "failures": self.failures, "endings": self.endings}
+            | {
+                "set_aside": [
+                    {"worker": a.worker, "model": a.model, "reason": a.reason} for a in self.set_aside
+                ]
+            }
         )
 
 
@@ -87,21 +93,15 @@ def _in_flight(tx: Tx, run_id: str) -> list[InFlight]:
 
 def take_status(run: RunRecord, settings: Settings, plans: Plans | None = None) -> Status:
     with run.database.read() as tx:
-        in_flight, jobs = _in_flight(tx, run.id), queue.counts(tx, run.id)
-        admission = Admission(tx, plans or Plans(), settings, explaining=True)
-        waiting = list(admission.holds[run.id])
-        if admission.doubtful and not in_flight and "queued" in jobs:
-            waiting.append("jobs are not reaching their worker; `producer doctor` checks the broker")
-        if run.state is State.RUNNING:
-            retried = queue.errors(tx, run.id, "waiting", MAX_TROUBLES)
-            waiting += [f"{count} to be tried again after: {error}" for error, count in retried.items()]
+        asides = [a for a in fleet.all_set_asides(tx) if (a.run_id, a.revision) == (run.id, run.row.revision)]
         return Status(
             run=run,
             totals=accounts.totals(tx, run.id),
-            jobs=jobs,
-            in_flight=in_flight,
+            jobs=queue.counts(tx, run.id),
+            in_flight=_in_flight(tx, run.id),
             workers=len(fleet.live(tx)),
-            waiting=waiting,
+            waiting=why_waiting(tx, run, settings, plans or Plans()),
+            set_aside=asides,
             failures=queue.errors(tx, run.id, "failed", MAX_TROUBLES),
             endings=accounts.odd_endings(tx, run.id),
         )

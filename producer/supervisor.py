@@ -54,7 +54,15 @@ class Supervisor:
     def resume(self, run_id: str, terms: Terms, items: Items | None, *, retry_failed: bool) -> int:
         self._run_id = run_id
         self._attach()
-        restart(self._database, run_id, terms, self._spec, items, retry_failed=retry_failed)
+        restart(
+            self._database,
+            run_id,
+            terms,
+            self._spec,
+            items,
+            retry_failed=retry_failed,
+            unsettled_usd=self._options.release_unsettled,
+        )
         return self._see_through()
 
     def _attach(self) -> None:

@@ -1,4 +1,4 @@
-"""The Celery app. Redis carries job ids to one queue per worker, and holds nothing that SQL lacks."""
+"""The Celery app. Each job is one task on its worker's own queue; Redis holds nothing that SQL lacks."""
 
 import logging
 import os
@@ -11,9 +11,11 @@ from queue import SimpleQueue
 
 from celery import Celery
 
+from models.database import Record
+
 log = logging.getLogger(__name__)
 
-TASK = "proofmill.jobs"
+TASK = "proofmill.job"
 SOCKET_SECONDS = 4  # A broker that stays silent this long is treated as gone.
 
 
@@ -59,36 +61,42 @@ def make_app(broker_url: str) -> Celery:
 
 
 class Publisher:
-    """Publishes on its own thread, so that a slow broker never holds up a database write.
-
-    One message carries all the jobs that were queued for a worker together. A message for each job would cost
-    a fifth of the worker's time.
-    """
+    """Sends jobs to workers on a thread of its own, so that a slow broker never holds up a database write."""
 
     def __init__(self, app: Celery) -> None:
+        self.error: str | None = None
         self._app = app
         self._task_ids = map(f"{uuid.uuid4()}-{{}}".format, count())
-        self._outbox: SimpleQueue[tuple[str, Sequence[int]]] = SimpleQueue()
+        self._outbox: SimpleQueue[tuple[str, Sequence[Record]]] = SimpleQueue()
         threading.Thread(target=self._serve, name="publisher", daemon=True).start()
 
-    def __call__(self, worker: str, job_ids: Sequence[int]) -> None:
-        self._outbox.put((worker, job_ids))
+    def publish(self, worker: str, jobs: Sequence[Record]) -> None:
+        self._outbox.put((worker, jobs))
 
     def _serve(self) -> None:
-        failing = False
         while True:
             try:
                 self._send(*self._outbox.get())
-                failing = False
+                self.error = None
             except Exception as error:
-                if not failing:
-                    log.warning("Cannot reach the broker (%s). Jobs wait in the database.", error)
-                failing = True
+                if not self.error:
+                    log.warning("Cannot send jobs through the broker (%s). They wait in the database.", error)
+                self.error = str(error)
                 while not self._outbox.empty():  # The dispatcher sends these again.
                     self._outbox.get()
 
-    def _send(self, worker: str, job_ids: Sequence[int]) -> None:
-        """In Celery's message protocol 2, which `send_task` takes three times as long to build."""
-        headers = {"task": TASK, "id": next(self._task_ids)}
+    def _send(self, worker: str, jobs: Sequence[Record]) -> None:
+        """Monitors show a task under its `shadow` name, with `argsrepr` for its arguments."""
         with self._app.producer_or_acquire() as producer:
-            producer.publish([job_ids, {}, {}], routing_key=queue_of(worker), headers=headers)
+            for job in jobs:
+                self._app.send_task(
+                    TASK,
+                    (job.id,),
+                    task_id=next(self._task_ids),
+                    queue=queue_of(worker),
+                    shadow=job.role,
+                    argsrepr=" ".join(filter(None, (job.run_id, job.route, job.arm))),
+                    kwargsrepr="",
+                    ignore_result=True,
+                    producer=producer,
+                )

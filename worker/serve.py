@@ -5,29 +5,30 @@ Celery has a thread of its own and no say in signals, so that stopping works wha
 
 import gc
 import logging
-import resource
 import signal
 import sys
 import threading
 import time
 import warnings
 from collections.abc import Callable
-from functools import partial
+from typing import Any
 
 from celery import Celery, signals
 from celery.apps.worker import Worker
+from celery.concurrency.thread import TaskPool
 from celery.exceptions import SecurityWarning
 from celery.worker import state
 
 import worker.providers.chat  # noqa: F401 - the first wave of calls would all wait for it
 from models.errors import UserError
-from worker import monitor
 from worker.app import TASK, queue_of
 from worker.engine.node import Node
+from worker.engine.work import JobFailed
+from worker.stop import INTERRUPTED
 
 log = logging.getLogger(__name__)
 
-FILES_PER_SLOT = 4
+MANAGER_THREADS = 8  # A manager job takes no slot.
 POLL_SECONDS = 0.05
 SWITCH_SECONDS = 0.1  # Every thread that waits for the interpreter wakes this often, to no purpose.
 YOUNG_OBJECTS = 20_000  # Between two garbage collections; at the default, they take 5% of the time.
@@ -39,11 +40,17 @@ class _Consumer(Worker):
         """Celery would install its signal handlers here."""
 
 
-def _allow_files(count: int) -> None:
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = count if hard == resource.RLIM_INFINITY else min(count, hard)
-    if soft != resource.RLIM_INFINITY and soft < wanted:
-        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+def _pool(node: Node) -> type[TaskPool]:
+    class Pool(TaskPool):
+        """Celery's pool of threads. If it cannot start one more, the task waits for one that is busy."""
+
+        def on_apply(self, *arguments: Any, **options: Any) -> Any:
+            try:
+                return super().on_apply(*arguments, **options)
+            except RuntimeError:
+                node.out_of_threads(self.info["threads"])
+
+    return Pool
 
 
 def _tune_interpreter() -> None:
@@ -57,22 +64,19 @@ def _tune_interpreter() -> None:
 def _consume(app: Celery, node: Node) -> threading.Thread:
     """Returns once jobs can arrive."""
 
-    @app.task(name=TASK, send_events=False)
-    def deliver(*job_ids: int) -> None:
-        node.deliver(job_ids)
-
-    def on_ready(sender: object, **_: object) -> None:
-        node.watch = partial(monitor.watch, sender)
-        ready.set()
+    @app.task(name=TASK, throws=(JobFailed,))
+    def job(job_id: int) -> str:
+        return node.do(job_id)
 
     warnings.simplefilter("ignore", SecurityWarning)  # It warns root of pickle, which is not accepted here.
     ready = threading.Event()
-    signals.worker_ready.connect(on_ready, weak=False)
+    signals.worker_ready.connect(lambda **_: ready.set(), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # Leaves logging as the caller set it.
     consumer = _Consumer(
         app=app,
         hostname=f"proofmill@{node.id}",
-        pool_cls="solo",  # The node has the threads.
+        pool_cls=_pool(node),
+        concurrency=node.capacity.wanted + MANAGER_THREADS,
         queues=[queue_of(node.id)],
         without_mingle=True,
         without_gossip=True,
@@ -98,7 +102,7 @@ def _catch_stop_signals() -> list[int]:
 
 def serve(app: Celery, node: Node, on_ready: Callable[[], None]) -> None:
     """Returns after SIGTERM or Ctrl-C, once every call in flight has been booked."""
-    _allow_files(1024 + node.slots * FILES_PER_SLOT)
+    node.capacity.fit_process_limits()
     celery = _consume(app, node)
     _tune_interpreter()
     caught = _catch_stop_signals()
@@ -107,11 +111,11 @@ def serve(app: Celery, node: Node, on_ready: Callable[[], None]) -> None:
     while celery.is_alive() and not caught:
         time.sleep(POLL_SECONDS)
     node.drain()
-    log.info("Stopping. Jobs to finish first: %d. A further Ctrl-C cuts them short.", len(node.busy))
-    while node.busy:
+    log.info("Stopping. Jobs to finish first: %d. A further Ctrl-C cuts them short.", len(node.flights.now()))
+    while node.flights.now():
         if signal.SIGINT in caught[1:]:
             for flight in node.flights.now():
-                flight.stop.fire("its worker was interrupted")
+                flight.stop.fire(INTERRUPTED)
         time.sleep(POLL_SECONDS)
     node.stop()
     state.should_stop = 0  # type: ignore[assignment]  # An exit code, whatever the stubs say.

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 CANCELLED = "cancelled"  # The one reason for a stop after which the reply is no longer wanted.
+INTERRUPTED = "its worker was interrupted"
 
 
 class Stop:

@@ -43,7 +43,9 @@ class Model:
         self._lock = threading.Lock()
 
     def __call__(self, asked):
-        number = int(QUESTION.search(asked.prompt)[1])
+        if not (question := QUESTION.search(asked.prompt)):
+            return Said("OK")  # A probe.
+        number = int(question[1])
         with self._lock:
             self.asked[number] += 1
             usual = self.usual_seconds * self._random.uniform(0.5, 1.5)
@@ -61,6 +63,7 @@ class Cluster(ExitStack):
         self.logs.mkdir()
         self.lease = lease or Settings().lease_seconds
         self.key = f"sk-{secrets.token_hex(16)}"
+        self.outages = []  # For each, how many calls other than probes it saw.
         self._random = random.Random(seed)
         hosts.lay_bridge()
         self.model = Model(seed)
@@ -72,16 +75,17 @@ class Cluster(ExitStack):
             "PROOFMILL_BROKER_URL": self.redis.url,
             "PROOFMILL_DATABASE_URL": self.postgres.new_database(),
             "PROOFMILL_LEASE_SECONDS": str(self.lease),
+            "PROOFMILL_RETRY_SECONDS": str(self.lease / 30),
         }
         self.workers = [hosts.Host(f"host{number}", number, folder) for number in range(workers)]
         for host in self.workers:
             self.start_worker(host)
         wait_for(lambda: all(map(self.ready, self.workers)))
 
-    def start_worker(self, host):
+    def start_worker(self, host, key=None):
         skew = self._random.uniform(-MAX_SKEW_SECONDS, MAX_SKEW_SECONDS)
         command = [sys.executable, Path(__file__).with_name("skewed.py"), "worker", f"--concurrency={SLOTS}"]
-        host.start(command, self._variables | {"CLOCK_SKEW": str(skew), "CHAOS_KEY": self.key})
+        host.start(command, self._variables | {"CLOCK_SKEW": str(skew), "CHAOS_KEY": key or self.key})
 
     def ready(self, host):
         return (self.logs / host.name).read_text().count("is ready")

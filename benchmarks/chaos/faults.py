@@ -9,6 +9,7 @@ from functools import partial
 import psycopg
 
 from benchmarks.chaos import hosts
+from benchmarks.chaos.cluster import MAX_TOKENS
 from tests.support.needs import wait_for
 from worker.app import TASK, make_app, queue_of
 
@@ -18,13 +19,23 @@ BAD_REPLY_REQUESTS = 15  # Counted, not timed, since another fault may be holdin
 BAD_REPLIES_SECONDS = 30  # Ends the spell if the run has no such number of calls left.
 
 
-def kill_worker(cluster, host):
+def kill_worker(cluster, host, key=None):
     starts = cluster.ready(host)
     host.kill()
-    cluster.start_worker(host)
+    cluster.start_worker(host, key)
     wait_for(lambda: cluster.ready(host) > starts or host.process.poll() is not None)
     if host.process.poll() is not None:  # It started during an outage, said so and ended.
-        kill_worker(cluster, host)
+        kill_worker(cluster, host, key)
+
+
+def give_bad_key(cluster, host):
+    log = cluster.logs / host.name
+    before = log.read_text().count("HTTP 401")
+    kill_worker(cluster, host, "sk-revoked")
+    deadline = time.monotonic() + BAD_REPLIES_SECONDS
+    wait_for(lambda: log.read_text().count("HTTP 401") > before or time.monotonic() > deadline)
+    time.sleep(cluster.lease / 2)
+    kill_worker(cluster, host)
 
 
 def freeze_worker(cluster, host):
@@ -113,6 +124,19 @@ def bad_replies(kind, cluster):
     provider.behaviour = sound
 
 
+def outage(kind, cluster):
+    """Every call fails, for a lease from the first one."""
+    provider, requests = cluster.provider.provider, cluster.provider.requests
+    sound, first = provider.behaviour, len(requests)
+    provider.behaviour = replace(sound, faults={kind: 1})
+    deadline = time.monotonic() + BAD_REPLIES_SECONDS
+    wait_for(lambda: len(requests) > first or time.monotonic() > deadline)
+    time.sleep(cluster.lease)
+    if kind != "529":
+        cluster.outages.append(sum(request["max_tokens"] == MAX_TOKENS for request in requests[first:]))
+    provider.behaviour = sound
+
+
 def kill_producer(cluster):
     cluster.following.kill()
 
@@ -126,6 +150,7 @@ FAULTS = {
         "worker cut off from Redis": partial(partition, [hosts.BROKER]),
         "worker cut off from PostgreSQL": partial(partition, [hosts.DATABASE]),
         "worker's clock jumped": jump_clock,
+        "worker with a bad key": give_bad_key,
         "worker's disk full": fill_worker_disk,
     },
     "redis": {
@@ -137,7 +162,9 @@ FAULTS = {
     },
     "postgres": {"PostgreSQL restarted": restart_postgres, "PostgreSQL's disk full": fill_database_disk},
     "provider": {
-        f"{kind} replies": partial(bad_replies, kind) for kind in ("429", "500", "cut", "stall", "empty")
-    },
+        f"{kind} replies": partial(bad_replies, kind)
+        for kind in ("429", "500", "cut", "stall", "empty", "zero-usage", "total-only")
+    }
+    | {"overload": partial(outage, "529"), "outage": partial(outage, "502")},
     "producer": {"producer killed": kill_producer},
 }

@@ -1,5 +1,6 @@
 """One run, with faults spread over its calls and a cap that it meets several times."""
 
+import json
 import random
 import sys
 import time
@@ -64,13 +65,14 @@ def weather(cluster, options):
     witness.install(cluster)
     storm, started = Storm(cluster, options), time.monotonic()
     cap = step = USD_PER_CALL * options.calls / CAP_STEPS
-    bills_at_caps = []
+    bills_at_caps, pauses = [], []
     # Fewer calls than slots, so that the others can take over from a worker that is lost.
     cluster.following = cluster.sweep(options.calls, SLOTS * (options.workers - 1), "--budget", cap)
     while (code := cluster.following.poll()) != 0:
         assert time.monotonic() - started < options.patience, "the run did not finish"
         if code == PAUSED:
             bills_at_caps.append((witness.bill(cluster), cap))
+            pauses.append(json.loads((cluster.folder / "summary.json").read_text())["reason"])
             cap += step
         if code is not None:
             cluster.following = cluster.producer("resume", "--budget", cap)
@@ -78,6 +80,6 @@ def weather(cluster, options):
         time.sleep(POLL_SECONDS)
     seconds, struck = time.monotonic() - started, Counter(storm.struck)
     storm.blow_over()
-    report = witness.verdict(cluster, options.calls, bills_at_caps, cap)
+    report = witness.verdict(cluster, options.calls, bills_at_caps, cap, pauses)
     report["checks"]["every fault struck during the run"] = struck.total() == options.faults
     return {"seed": options.seed, "seconds": round(seconds), "faults": dict(sorted(struck.items()))} | report

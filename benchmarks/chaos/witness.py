@@ -26,6 +26,7 @@ JOBS = """
 SELECT state, payload, crashes,
        (SELECT count(*) FROM calls WHERE job_id = jobs.id AND state <> 'refused') AS booked
 FROM jobs WHERE gate IS NOT NULL"""
+BAD_KEY = "SELECT count(*) AS calls FROM calls WHERE state = 'refused' AND error LIKE 'HTTP 401%'"
 COUNTERS_AGREE = """
 SELECT (spent, held) = (SELECT sum(cost), sum(at_most) FROM calls) AS agree FROM runs"""
 
@@ -59,7 +60,7 @@ def _stop_cleanly(cluster):
     return not any(host.process.wait(ROLL_CALL_SECONDS) for host in cluster.workers)
 
 
-def verdict(cluster, calls, bills_at_caps, last_cap):
+def verdict(cluster, calls, bills_at_caps, last_cap, pauses):
     summary, billed, jobs = _summary(cluster, "status"), bill(cluster), cluster.sql(JOBS)
     usd, at_most = Decimal(summary["usd"]), Decimal(summary["unsettled"]["usd_at_most"])
     tally = cluster.sql("SELECT what, count(*) AS times, count(DISTINCT id) AS ids FROM seen GROUP BY what")
@@ -72,6 +73,9 @@ def verdict(cluster, calls, bills_at_caps, last_cap):
         "calls unsettled": summary["unsettled"]["calls"],
         "calls refused": summary["refused_calls"],
         "leases lost": sum(job.crashes for job in jobs),
+        "calls sent into each outage": cluster.outages,
+        "probes": cluster.sql("SELECT count(*) AS probes FROM calls WHERE role = 'probe'")[0].probes,
+        "calls with a bad key": cluster.sql(BAD_KEY)[0].calls,
         "pauses at the cap": len(bills_at_caps),
         "usd": str(usd),
         "bill": str(billed),
@@ -87,6 +91,11 @@ def verdict(cluster, calls, bills_at_caps, last_cap):
         ),
         "the bill lies between usd and usd + usd_at_most": usd <= billed <= usd + at_most,
         "the run's counters equal its rows": cluster.sql(COUNTERS_AGREE)[0].agree,
+        "no outage got more than one wave of calls": max(cluster.outages, default=0)
+        <= SLOTS * len(cluster.workers),
+        "only the cap paused the run": all(
+            "--budget" in why or why.startswith("The budget") for why in pauses
+        ),
         "the cap was met": bool(bills_at_caps),
         "the cap was never passed": "over_cap" not in seen
         and all(spent <= cap for spent, cap in [*bills_at_caps, (billed, last_cap)]),

@@ -7,7 +7,21 @@ import click
 
 from producer.options import MAX_CONCURRENCY, as_json
 
-FAULTS = ("400", "401", "402", "429", "500", "503", "cut", "stall", "empty")
+FAULTS = (
+    "400",
+    "401",
+    "402",
+    "429",
+    "500",
+    "502",
+    "503",
+    "529",
+    "cut",
+    "stall",
+    "empty",
+    "zero-usage",
+    "total-only",
+)
 
 
 @click.command()

@@ -46,12 +46,22 @@ def connect(url: str) -> redis.Redis:
     return client
 
 
-def claim_broker(url: str, database_id: str) -> None:
+def _write(url: str, key: str, value: str, seconds: int | None = None) -> None:
     with connect(url) as client:
         try:
-            client.set(DATABASE_KEY, database_id)
+            client.set(key, value, ex=seconds)
         except redis.RedisError as error:
-            raise UserError(f"Cannot write to the broker {masked(url)}: {error} Check the server.") from None
+            full = isinstance(error, redis.OutOfMemoryError)
+            cure = "Raise its maxmemory, or free some." if full else "Check the server."
+            raise UserError(f"Cannot write to the broker {masked(url)}: {error} {cure}") from None
+
+
+def check_writable(url: str) -> None:
+    _write(url, "proofmill:trial", "", 1)
+
+
+def claim_broker(url: str, database_id: str) -> None:
+    _write(url, DATABASE_KEY, database_id)
 
 
 def serves_another_database(client: redis.Redis, database_id: str) -> bool:

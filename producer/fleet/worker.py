@@ -12,7 +12,7 @@ from models.schema import open_database
 from models.settings import Settings
 from producer.fleet.broker import DATABASE_KEY, connect, masked, serves_another_database
 from producer.local_worker import local_abilities
-from worker import monitor, planners
+from worker import planners
 from worker.app import Publisher, make_app
 from worker.engine.duties import Duty
 from worker.engine.node import Node
@@ -48,12 +48,18 @@ def run_worker(slots: int, *, verbose: bool) -> None:
     for library in ("celery", "alembic"):
         logging.getLogger(library).setLevel(logging.WARNING)
     if verbose:
-        monitor.log.setLevel(logging.DEBUG)
+        logging.getLogger("celery.app.trace").setLevel(logging.INFO)
     broker = connect(url)
     database = open_database(settings)
 
     def ready() -> None:
-        log.info("Worker %s is ready, with %d slots, on %s and %s.", node.id, slots, masked(url), database)
+        log.info(
+            "Worker %s is ready, with %d slots, on %s and %s.",
+            node.id,
+            node.capacity.slots,
+            masked(url),
+            database,
+        )
         Duty("database check", lambda: _check_database(broker, database)).start()
 
     planners.preload()

@@ -16,16 +16,22 @@ from producer.simulator.script import Asked, Said, Script
 
 MAX_TOKENS = 393_216
 EFFORTS = {"none": "off", "minimal": "low", "medium": "high", "xhigh": "high", "ultra": "max"}
+BROKEN_STREAMS = ("cut", "stall")
+ODD_USAGE = (
+    "zero-usage",
+    "total-only",
+)  # All counts are zero; or half of the output shows only in the total.
 UNSCRIPTED = Said("This is a simulated reply. The simulator has no script for this prompt.")
 
 
 class Fault(Exception):
     """An HTTP status such as "429", or "cut", "stall" or "empty". A script may raise one too."""
 
-    def __init__(self, kind: str, retry_after: float | None = None) -> None:
+    def __init__(self, kind: str, retry_after: float | None = None, message: str | None = None) -> None:
         super().__init__(kind)
         self.kind = kind
         self.retry_after = retry_after
+        self.message = message
 
 
 @dataclass(frozen=True)
@@ -98,7 +104,7 @@ class Provider:
             fault = next(
                 (k for k, chance in self.behaviour.faults.items() if self._random.random() < chance), None
             )
-            if fault not in (None, "cut", "stall"):
+            if fault not in (None, *BROKEN_STREAMS, *ODD_USAGE):
                 raise Fault(fault)
             asked = Asked(prompt, body.effort, body.max_tokens, self._asked[question])
             self._asked[question] += 1
@@ -112,7 +118,7 @@ class Provider:
         miss, output = tokens(prompt) - hit, tokens(reasoning) + tokens(text)
         with self._lock:
             self._bill.update(calls=1, hit=hit, miss=miss, output=output, reasoning=tokens(reasoning))
-        usage = {
+        usage: Json = {
             "prompt_tokens": hit + miss,
             "prompt_cache_hit_tokens": hit,
             "prompt_cache_miss_tokens": miss,
@@ -120,6 +126,11 @@ class Provider:
             "completion_tokens_details": {"reasoning_tokens": tokens(reasoning)},
             "total_tokens": hit + miss + output,
         }
+        if fault == "zero-usage":
+            usage = dict.fromkeys(("prompt_tokens", "completion_tokens", "total_tokens"), 0)
+        elif fault == "total-only":
+            usage |= {"completion_tokens": output // 2, "completion_tokens_details": None}
+        fault = fault if fault in BROKEN_STREAMS else None
         cut_short = tokens(thinking) + tokens(whole.text) > body.max_tokens
         return Completion(Said(text, reasoning), "length" if cut_short else "stop", usage, prefixes, fault)
 

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from http import HTTPStatus
+from http.client import responses
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Self
 
@@ -62,7 +62,7 @@ class _Handler(BaseHTTPRequestHandler):
         except Fault as fault:
             if fault.kind == "empty":
                 return self._send(200, "text/event-stream", b": keep-alive\n\n")
-            return self._error(int(fault.kind), retry_after=fault.retry_after)
+            return self._error(int(fault.kind), fault.message, fault.retry_after)
         time.sleep(provider.behaviour.latency)
         (self._stream if body.stream else self._whole)(body, completion)
 
@@ -83,7 +83,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _error(self, status: int, message: str | None = None, retry_after: float | None = None) -> None:
         error = {
-            "message": f"Simulated: {message or HTTPStatus(status).phrase}",
+            "message": f"Simulated: {message or responses.get(status, 'Overloaded')}",
             "type": "error",
             "code": None,
         }

@@ -56,7 +56,7 @@ class Attachment:
 
     def start_if_none(self) -> None:
         if lock := self.home.lock():
-            with lock, self.home.log.open("wb") as log:
+            with lock, self.home.open_log() as log:
                 self._starting, self._spare = self._spare or _Child(), None
                 self.home.pid_file.write_text(f"{self._starting.process.pid}\n")
                 with suppress(BrokenPipeError):  # It has died, which `attach` reports.

@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import socket
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -10,9 +11,10 @@ from urllib.parse import unquote
 
 from models.settings import Settings
 
+MAX_LOG_BYTES = 5_000_000  # Beyond this, the next start sets the log aside.
 SQLITE = "sqlite:///"
 # Numbered as the schema is, so that no producer attaches to a stack that an earlier release left running.
-CONTROL = "control-0002"
+CONTROL = "control-0003"
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,14 @@ class Home:
     @property
     def log(self) -> Path:
         return self.folder / "log"
+
+    def open_log(self) -> BinaryIO:
+        """For a stack that is starting. What earlier ones wrote is kept, since it may say why they ended."""
+        if self.log.exists() and self.log.stat().st_size > MAX_LOG_BYTES:
+            self.log.replace(self.folder / "log.1")
+        log = self.log.open("ab", buffering=0)
+        log.write(time.strftime("%Y-%m-%d %H:%M:%S INFO A worker is starting.\n").encode())
+        return log
 
     @property
     def pid_file(self) -> Path:

@@ -6,9 +6,11 @@ import os
 import socket
 import sys
 import threading
+import time
 from contextlib import suppress
 
 from models import fleet, runs
+from models.database import DatabaseGone
 from models.errors import UserError
 from models.schema import open_database
 from models.settings import Settings
@@ -23,6 +25,8 @@ from worker.engine.duties import Duty
 from worker.engine.node import Node
 from worker.engine.reaper import recover_stack
 from worker.serve import serve
+
+log = logging.getLogger(__name__)
 
 CHECK_SECONDS = 0.5
 
@@ -47,6 +51,8 @@ class Keeper:
         self._reporter = Reporter()
         self._lock = threading.Lock()
         with self._database.write() as tx:
+            if dead := fleet.members(tx, home.name):
+                log.warning("The worker %s died. This one takes its place.", dead[0])
             recover_stack(tx, home.name)
             if others := fleet.responsive(tx, settings.lease_seconds):
                 raise UserError(
@@ -86,6 +92,12 @@ class Keeper:
 
     def _check(self, leaving: socket.socket | None = None) -> float:
         with self._lock:  # Held to the end, so that nobody attaches to a stack that is ending.
+            try:
+                self._database.check_in_place()
+            except DatabaseGone:
+                while self.node.flights.now():  # If it was only moved, their replies still reach it.
+                    time.sleep(CHECK_SECONDS)
+                self._end(leaving)
             with self._database.read() as tx:
                 active = [run for run in runs.running(tx) if run.stack == self._home.name]
                 self._reporter.catch_up(tx)
@@ -106,7 +118,10 @@ class Keeper:
         try:
             self.node.stop()
             self._database.engine.dispose()
-            self._home.sockets.unlink(missing_ok=True)
+            if (
+                self._home.sockets.resolve() == self._broker.folder.resolve()
+            ):  # Else they are a later stack's.
+                self._home.sockets.unlink()
             logging.disable()  # Celery is about to miss its broker.
             self._broker.stop()
         finally:

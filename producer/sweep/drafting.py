@@ -12,7 +12,7 @@ from models.stored_run import RunRecord
 from producer.context import Context
 from producer.options import Endpoint
 from producer.sweep import suites
-from producer.sweep.choices import COUNTDOWN_SIZES, Choices, shipped
+from producer.sweep.choices import COUNTDOWN_SIZES, MAX_ITEMS, Choices, shipped
 from producer.sweep.estimate import estimate
 from producer.terminal import console
 from producer.workload import Draft, Revision
@@ -67,6 +67,10 @@ def check_stop(stop: StopRule, grader: Grader) -> None:
 
 
 def _item_count(wanted: int | None, suite: str, available: int) -> int:
+    if not wanted and available > MAX_ITEMS:
+        raise UserError(
+            f"The {suite} suite has {available:,} items; the limit is {MAX_ITEMS:,}. Choose some with --n."
+        )
     if wanted and wanted > available:
         console(stderr=True).print(f"The {suite} suite has only {available:,} items; using all of them.")
     return min(wanted or available, available)

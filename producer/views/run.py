@@ -50,6 +50,8 @@ def cautions(totals: Totals) -> list[str]:
     if totals.unsettled:
         at_most = dollars(totals.usd_at_most)
         lines.append(f"Not yet settled: {counted(totals.unsettled, 'call')}, at most {at_most} more.")
+    if totals.usd_released:
+        lines.append(f"You released a further {dollars(totals.usd_released)} that unsettled calls had held.")
     if totals.estimated:
         lines.append(f"The dollars of {counted(totals.estimated, 'call')} are an estimate, not a bill.")
     if totals.thought_unasked:
@@ -117,7 +119,13 @@ def _remarks(status: Status) -> list[Text]:
     if 0 < totals.unsettled <= len(status.in_flight):  # Nothing has gone wrong.
         remarks.append(Text(f"Reserved for the calls in flight: {dollars(totals.usd_at_most)}.", "dim"))
         totals = replace(totals, unsettled=0)
-    lines = [f"Waiting: {one_line(reason)}" for reason in status.waiting]
+    lines = [f"Waiting: {one_line(reason, 400)}" for reason in status.waiting]
+    if status.workers > 1:  # With one, the run's own reason says it all.
+        lines += [
+            f"Note: {one_line(str(a), 400)}"
+            for a in status.set_aside
+            if str(a) not in "".join(status.waiting)
+        ]
     return remarks + [Text(line, "yellow") for line in lines + cautions(totals) + troubles(status)]
 
 

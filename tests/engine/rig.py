@@ -1,5 +1,6 @@
 """The real engine, database and HTTP in one process, with a toy planner and no broker."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from decimal import Decimal
 
@@ -70,6 +71,8 @@ class Rig:
         self.database = open_database(self.settings)
         self.nodes = {}
         self.servers = []
+        self.error = None
+        self._threads = ThreadPoolExecutor(2000)
         self.deliveries = 1  # How many times each published job arrives.
 
     def serve(self, script=echo, **behaviour):
@@ -82,18 +85,18 @@ class Rig:
         return Catalog(Config()).resolve(alias, described)
 
     def node(self, slots=16, **variables):
-        node = Node(self.settings, self.database, Abilities(variables, {}), self._publish, slots=slots)
+        node = Node(self.settings, self.database, Abilities(variables, {}), self, slots=slots)
         self.nodes[node.id] = node
         node.start()
         return node
 
-    def _publish(self, worker, job_ids):
-        for _ in range(self.deliveries):
-            self.nodes[worker].deliver(job_ids)
+    def publish(self, worker, jobs):
+        for job in list(jobs) * self.deliveries:
+            self._threads.submit(self.nodes[worker].do, job.id)
 
-    def submit(self, model, terms=None, **params):
+    def submit(self, model, terms=None, tools=(), **params):
         run_id = runs.new_id()
-        spec = RunSpec(kind=Kind.SWEEP, models={model.alias: model}, params=params)
+        spec = RunSpec(kind=Kind.SWEEP, models={model.alias: model}, tools=tools, params=params)
         with self.database.write() as tx:
             runs.create(tx, run_id, "toy", spec, replace(TERMS, **(terms or {})))
         return run_id
@@ -111,10 +114,15 @@ class Rig:
     def waits_because(self, run_id, words):
         return wait_for(lambda: next((why for why in self.status(run_id).waiting if words in why), None))
 
-    def resume(self, run_id, spec=None, retry_failed=False, **terms):
+    def resume(self, run_id, spec=None, retry_failed=False, unsettled_usd=None, **terms):
         run = self.run(run_id)
         restart(
-            self.database, run_id, replace(run.terms, **terms), spec or run.spec, retry_failed=retry_failed
+            self.database,
+            run_id,
+            replace(run.terms, **terms),
+            spec or run.spec,
+            retry_failed=retry_failed,
+            unsettled_usd=unsettled_usd,
         )
         return self.stopped(run_id)
 
@@ -128,8 +136,9 @@ class Rig:
             for flight in node.flights.now():
                 flight.stop.fire("cancelled")
         for node in self.nodes.values():
-            wait_for(lambda node=node: not node.busy)
+            wait_for(lambda node=node: not node.flights.now())
             node.stop()
+        self._threads.shutdown(wait=False)
         for server in self.servers:
             server.shutdown()
             server.server_close()

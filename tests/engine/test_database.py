@@ -1,5 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
-from functools import partial
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -62,20 +62,20 @@ def test_the_writer_keeps_a_write_through_an_outage(rig):
 
 
 def test_one_faulty_write_does_not_fail_the_others_in_its_batch(rig):
-    writer, outcomes = Writer(rig.database), {}
+    writer, sizes = Writer(rig.database), []
 
     def divide(tx, numbers):
+        sizes.append(len(numbers))
         return [12 // number for number in numbers]
 
-    def note(number, result, error):
-        outcomes[number] = "error" if error else result
-        raise RuntimeError("Nor does a faulty callback end the writer.")
-
-    with rig.database.write():  # Holds the turn, so that the writes pile up.
-        for number in range(5):
-            writer.post(divide, number, partial(note, number))
-    wait_for(lambda: len(outcomes) == 5)
-    assert outcomes == {0: "error", 1: 12, 2: 6, 3: 4, 4: 3}
+    with (
+        ThreadPoolExecutor(5) as threads,
+        rig.database.write(),
+    ):  # Holds the turn, so that the writes pile up.
+        outcomes = [threads.submit(writer.commit, divide, number) for number in range(5)]
+        wait_for(lambda: writer._writes.qsize() == 4)
+    assert isinstance(outcomes[0].exception(), ZeroDivisionError)
+    assert ([outcome.result() for outcome in outcomes[1:]], sizes[0]) == ([12, 6, 4, 3], 5)
 
 
 @settings(derandomize=True)

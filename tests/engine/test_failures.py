@@ -30,9 +30,9 @@ def states(run):
 )
 def test_a_passing_fault_is_booked_and_retried(rig, kind, booked_as):
     rig.node()
-    run = rig.stopped(rig.submit(rig.model(rig.serve(failing(kind, 2))), lanes=1))
+    run = rig.stopped(rig.submit(rig.model(rig.serve(failing(kind, 1))), lanes=1))
     assert run.result["lane0"]["replies"] == ["echo lane0 step0"]
-    assert states(run) == [booked_as, booked_as, "settled"]
+    assert states(run) == [booked_as, "settled"]
 
 
 def test_the_bill_lies_between_the_ledgers_bounds_when_streams_are_cut(rig):
@@ -46,13 +46,6 @@ def test_the_bill_lies_between_the_ledgers_bounds_when_streams_are_cut(rig):
     )
 
 
-def test_unsettled_calls_count_against_the_cap(rig):
-    rig.node()
-    run = rig.stopped(rig.submit(rig.model(rig.serve(failing("500", 99))), {"budget": TIGHT * 3}, lanes=1))
-    assert (run.state, states(run)) == ("paused", ["unsettled"] * 3)
-    assert "unsettled" in run.reason
-
-
 def test_a_stream_that_only_keeps_alive_ends_at_the_deadline(rig):
     rig.node()
     model = rig.model(rig.serve(faults={"stall": 1}), deadline_seconds=0.3)
@@ -60,13 +53,15 @@ def test_a_stream_that_only_keeps_alive_ends_at_the_deadline(rig):
     assert "deadline of 0.3 s" in next(run.transcript()).call.error
 
 
-@pytest.mark.parametrize(("kind", "attempts"), [("400", 1), ("503", MAX_FAILURES)])
-def test_a_lasting_fault_fails_the_job_and_the_run_goes_on(rig, kind, attempts):
+@pytest.mark.parametrize(("kind", "attempts"), [("400", 1), ("500", MAX_FAILURES)])
+def test_a_fault_of_one_prompt_fails_its_job_and_the_run_goes_on(rig, kind, attempts):
+    faulty = failing(kind, attempts)
+    server = rig.serve(lambda asked: faulty(asked) if "step1" in asked.prompt else echo(asked))
     rig.node()
-    run = rig.stopped(rig.submit(rig.model(rig.serve(failing(kind, attempts))), lanes=1))
-    assert (run.state, len(states(run))) == ("done", attempts)
+    run = rig.stopped(rig.submit(rig.model(server), lanes=1, steps=2))
+    assert (run.state, run.totals_by("role")["link"].unsettled) == ("done", attempts * (kind == "500"))
     assert kind in next(iter(rig.status(run.id).failures))
-    assert rig.resume(run.id, retry_failed=True).result["lane0"]["replies"] == ["echo lane0 step0"]
+    assert rig.resume(run.id, retry_failed=True).result["lane0"]["replies"][1] == "echo lane0 step1"
 
 
 @pytest.mark.parametrize("kind", ["401", "402"])

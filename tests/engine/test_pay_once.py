@@ -2,9 +2,7 @@
 
 import threading
 
-import pytest
-
-from models import documents, fleet, ledger, queue, runs
+from models import fleet, ledger, queue
 from producer.simulator.provider import Fault
 from producer.simulator.script import Said
 from tests.engine.rig import TIGHT, Chains, echo
@@ -197,14 +195,3 @@ def test_a_worker_whose_leases_ran_out_in_its_sleep_is_not_idle(rig):
     rig.sql("UPDATE jobs SET lease_until = 0 RETURNING id")
     assert not node.idle
     turnstile.open()
-
-
-def test_a_run_from_a_newer_release_holds_up_no_other(rig):
-    model = rig.model(rig.serve())
-    newer = rig.submit(model, lanes=1)
-    with rig.database.write() as tx:
-        documents.store(tx, newer, "spec", documents.load(tx, newer, "spec") | {"novelty": 1})
-    rig.node()
-    assert rig.stopped(rig.submit(model, lanes=2)).state == "done"
-    with pytest.raises(runs.TooNew, match="Upgrade"):
-        rig.resume(newer)

@@ -25,3 +25,4 @@ def test_a_run_comes_through_every_fault(tmp_path):
     assert [check for check, held in report["checks"].items() if not held] == []
     assert report["faults"].keys() == KINDS
     assert report["leases lost"] and report["calls unsettled"] and report["calls refused"]
+    assert report["probes"] and report["calls with a bad key"]

@@ -8,6 +8,7 @@ import requests
 from tests.fleet.fleet import SWEEP, Fleet, answer
 from tests.support.needs import wait_for
 from tests.support.services import free_port
+from worker.app import make_app
 
 EVERY_TASK = {"draw": 1, "start": 0, "length": 1000, "search[value]": "", "order[0][column]": 0}
 EVERY_TASK |= {"columns[0][data]": "name", "order[0][dir]": "asc"}
@@ -48,3 +49,24 @@ def test_it_refuses_to_start(cli, options, cure):
     refused = cli("flower", *options)
     assert refused.code == 1
     assert cure in refused.err
+
+
+def test_celery_and_flower_see_the_calls_in_flight(fleet, cli, serve, broker):
+    serve(held := Turnstile(answer))
+    fleet.workers(slots=6)
+    url = f"http://127.0.0.1:{(port := free_port())}"
+    cli.start("flower", "--port", port)
+
+    def metrics():
+        with suppress(requests.ConnectionError):
+            return requests.get(f"{url}/metrics").text
+        return ""
+
+    wait_for(lambda: "flower_worker_online{" in metrics())
+    fleet.sweep(10, "--detach")
+    wait_for(lambda: len(held.held) == 6)
+    with make_app(broker.url) as app:
+        [active] = wait_for(lambda: app.control.inspect(limit=1).active()).values()
+    assert [task["name"] for task in active] == ["sample"] * 6
+    wait_for(lambda: re.search(r"currently_executing_tasks{.*} 6", metrics()))
+    held.open()

@@ -65,8 +65,11 @@ class Cli:
         } | {"PROOFMILL_RETRY_SECONDS": "0.02", "COLUMNS": "80"}
         self._started = []
 
-    def start(self, *arguments, env=None):
-        running = Running([PRODUCER, *map(str, arguments)], cwd=self.folder, env=self.env | (env or {}))
+    def start(self, *arguments, env=None, ulimit=None):
+        limited = ["bash", "-c", f'ulimit {ulimit} && exec "$@"', "bash"] if ulimit else []
+        running = Running(
+            [*limited, PRODUCER, *map(str, arguments)], cwd=self.folder, env=self.env | (env or {})
+        )
         self._started.append(running)
         return running
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.engine.rig import Chains, Rig
 from tests.support.services import PostgresServer, RedisServer
 
 
@@ -23,3 +24,17 @@ def database_url(request, tmp_path):
 def broker():
     with RedisServer() as server:
         yield server
+
+
+@pytest.fixture
+def rig(database_url, monkeypatch):
+    monkeypatch.setattr("worker.engine.plans.planner_for", Chains)
+    rig = Rig(database_url)
+    yield rig
+    counters = rig.sql(
+        """SELECT spent, held, (SELECT coalesce(sum(cost), 0) FROM calls WHERE run_id = runs.id) AS cost,
+                  (SELECT coalesce(sum(at_most), 0) FROM calls WHERE run_id = runs.id) AS at_most FROM runs"""
+    )
+    rig.close()
+    for run in counters:
+        assert (run.spent, run.held) == (run.cost, run.at_most), "the cap's counters parted from the ledger"

@@ -1,10 +1,13 @@
 """What this worker has: keys, addresses, programs and tools."""
 
+import logging
 import shutil
 from collections import ChainMap
 from collections.abc import Callable, Mapping
 
 from worker.tools import tool
+
+log = logging.getLogger(__name__)
 
 
 class Abilities:
@@ -13,6 +16,7 @@ class Abilities:
         self._environment = dict(environment)
         self._on_demand = on_demand
         self._lent: dict[str, dict[str, str]] = {}
+        self._reported: set[str] = set()
 
     def lend(self, run_id: str, variables: Mapping[str, str]) -> None:
         """On the embedded stack, each run spends the keys of the producer that started it."""
@@ -22,6 +26,16 @@ class Abilities:
         return ChainMap(self._lent.get(run_id, {}), self._environment)
 
     def meets(self, run_id: str, need: str) -> bool:
+        """A need that cannot even be looked into is unmet, so that it holds up no other run."""
+        try:
+            return self._look_into(run_id, need)
+        except Exception as error:
+            if need not in self._reported:
+                self._reported.add(need)
+                log.error("This worker cannot offer the %s: %r", need, error)
+            return False
+
+    def _look_into(self, run_id: str, need: str) -> bool:
         kind, _, name = need.partition(" ")
         if kind == "tool":
             return tool(name).missing() is None

@@ -13,11 +13,13 @@ from models.jobs import MANAGER_CHANNEL
 from models.money import dollars, from_pico
 from models.settings import Settings
 from models.spec import ModelSpec
-from models.terms import kept_back
+from worker.engine import probes
+from worker.engine.funds import Shortfall, over_budget
 from worker.engine.plans import Channel, Plans
 
 RATE_SLACK_SECONDS = 0.3  # A little over one dispatcher tick, so that ticking loses no allowed call.
 PEAK_MARGIN = timedelta(seconds=30)  # A call admitted off-peak must also start off-peak.
+NO_WORKER = "no worker is running"
 
 
 @dataclass
@@ -26,12 +28,11 @@ class Seat:
     slots: int
     taken: int
     abilities: frozenset[str]
+    slots_reason: str | None
 
-
-@dataclass(frozen=True)
-class Shortfall:
-    job: Record
-    reason: str
+    def __str__(self) -> str:
+        jobs = f"only {self.slots:,} jobs at once" if self.slots else "no jobs"
+        return f"worker {self.worker} takes {jobs}: {self.slots_reason}"
 
 
 class Admission:
@@ -41,7 +42,10 @@ class Admission:
         self._tx = tx
         self._first_wait = settings.retry_seconds
         self._explaining = explaining
-        self.assigned: dict[str, list[int]] = defaultdict(list)  # Job ids by worker.
+        self._lease = settings.lease_seconds
+        self.assigned: dict[str, list[Record]] = defaultdict(list)  # Jobs by worker.
+        self.probes: list[int] = []  # Those of them that are to send a probe.
+        self.unserved: dict[str, str] = {}  # Why no worker is left for one of its models, by run.
         self.doubtful: set[str] = set()  # Workers that a job lately failed to reach, offered work last.
         self.paced: dict[str, Gate] = {}  # Gates whose rate allowance was used.
         self.holds: dict[str, dict[str, None]] = defaultdict(dict)  # By run, an ordered set of reasons.
@@ -49,18 +53,21 @@ class Admission:
         self._runs = {run.id: run for run in runs.running(tx)}
         self._run_load: Counter[str] = Counter()
         self._gate_load: Counter[str] = Counter()
+        self._probing: set[str] = set()  # Gates with a probe under way.
         self._promised: Counter[str] = Counter()  # What queued jobs will reserve, by run.
         if self._runs:
-            self._look_at_fleet(settings.lease_seconds)
-            readable = plans.readable(tx, self._runs.values())
+            self._look_at_fleet()
+            readable, faults = plans.readable(tx, self._runs.values(), planning=False)
+            for run_id, fault in faults.items():
+                self.holds[run_id][fault] = None
             # The simulator's play money counts towards no daily cap.
             self._paying = [run for run, plan in readable.items() if not plan.simulated]
             self._share(
                 {run: self._candidates(self._runs[run], plan.channels) for run, plan in readable.items()}
             )
 
-    def _look_at_fleet(self, lease: float) -> None:
-        tx = self._tx
+    def _look_at_fleet(self) -> None:
+        tx, lease = self._tx, self._lease
         taken: Counter[str] = Counter()
         for load in queue.load(tx):
             if load.channel == MANAGER_CHANNEL:  # It may open lanes for minutes, and keeps no call waiting.
@@ -69,8 +76,18 @@ class Admission:
             self._run_load[load.run_id] += load.jobs
             self._gate_load[load.gate] += load.jobs
             self._promised[load.run_id] += int(load.promised)
-        workers = [w for w in fleet.responsive(tx, lease) if w.slots]
-        self._seats = [Seat(w.id, w.slots, taken[w.id], frozenset(json.loads(w.abilities))) for w in workers]
+            if load.probes:
+                self._probing.add(load.gate)
+        workers = fleet.responsive(tx, lease)
+        self._seats = [
+            Seat(w.id, w.slots, taken[w.id], frozenset(json.loads(w.abilities)), w.slots_reason)
+            for w in workers
+            if w.slots or w.slots_reason
+        ]
+        self._set_aside: dict[tuple[str, str | None], dict[str, fleet.SetAside]] = defaultdict(dict)
+        for aside in (aside for worker in workers for aside in fleet.set_asides(worker, tx.now)):
+            if (run := self._runs.get(aside.run_id)) and run.revision == aside.revision:
+                self._set_aside[run.id, aside.model][aside.worker] = aside
         self.doubtful = {w.id for w in workers if tx.now - w.missed_at < lease}
         self._gates = gates.load(tx)
         has_daily_cap = any(run.daily_budget is not None for run in self._runs.values())
@@ -87,6 +104,8 @@ class Admission:
         found = []
         for channel in channels:
             room, _ = self._room(run, channel)
+            if not room and (refusal := self._refused_by_all(run, channel)):
+                self.unserved[run.id] = refusal
             if limit := max(room, int(self._explaining)):
                 found += [(job, channel) for job in queue.ready(self._tx, run.id, channel.name, limit)]
         return sorted(found, key=lambda pair: (pair[0].lane_id, pair[0].id), reverse=True)
@@ -106,18 +125,42 @@ class Admission:
             if lines[run_id]:
                 heapq.heappush(turns, (self._run_load[run_id], run_id))
 
-    def _able(self, channel: Channel) -> list[Seat]:
-        able = [seat for seat in self._seats if channel.needs <= seat.abilities]
-        return able or (self._seats if channel.optional else [])
+    def _asides(self, run: Record, channel: Channel) -> dict[str, fleet.SetAside]:
+        return self._set_aside[run.id, channel.name] | self._set_aside[run.id, None]
+
+    def _able(self, run: Record, channel: Channel) -> list[Seat]:
+        asides = self._asides(run, channel)
+        seats = [seat for seat in self._seats if seat.worker not in asides or asides[seat.worker].until]
+        able = [seat for seat in seats if channel.needs <= seat.abilities] or (
+            seats if channel.optional else []
+        )
+        return [seat for seat in able if seat.worker not in asides] or able
+
+    def _refused_by_all(self, run: Record, channel: Channel) -> str | None:
+        """The provider's words, if it has turned away every worker that has what the model needs."""
+        asides = self._set_aside[run.id, channel.name]
+        if not asides or self._able(run, channel) or not queue.ready(self._tx, run.id, channel.name, 1):
+            return None
+        last = max(asides.values(), key=lambda aside: aside.since)
+        if len(self._seats) == 1:
+            return f"{channel.name}: {last.reason}"
+        # The others may not have looked at this run's needs yet.
+        if len(asides) < len(self._seats) and self._tx.now - last.since < self._lease / 3:
+            return None
+        return (
+            f"{channel.name}: {last.reason} That was on {', '.join(asides)}, and no other worker can call it."
+        )
 
     def _room(self, run: Record, channel: Channel) -> tuple[int, str]:
         """How many more of the channel's jobs may start, and the limit that binds."""
-        able = self._able(channel)
+        able = self._able(run, channel)
         if not self._seats:
-            return 0, "no worker is running"
+            return 0, NO_WORKER
         if not able:
-            return 0, f"no worker has the {' and the '.join(sorted(channel.needs))}"
-        limits = [(sum(max(0, seat.slots - seat.taken) for seat in able), "every worker slot is busy")]
+            asides = "; ".join(map(str, self._asides(run, channel).values()))
+            return 0, asides or f"no worker has the {' and the '.join(sorted(channel.needs))}"
+        busy = "; ".join(str(seat) for seat in able if seat.slots_reason) or "every worker slot is busy"
+        limits = [(sum(max(0, seat.slots - seat.taken) for seat in able), busy)]
         if channel.name != MANAGER_CHANNEL:
             limits.append((run.concurrency - self._run_load[run.id], f"--concurrency is {run.concurrency}"))
         if channel.model:
@@ -134,6 +177,11 @@ class Admission:
             for moment in (ledger.utc(now), ledger.utc(now) + PEAK_MARGIN):
                 if (cheap := model.tariff.next_off_peak(moment)) > moment:
                     return [(0, f"{model.alias} is off-peak from {cheap:%a %H:%M} UTC")]
+        if gate.outage:
+            due = gate.closed_until <= now and gate.name not in self._probing
+            return [
+                (int(due), f"{model.alias} has an outage, so one small probe goes at a time: {gate.outage}")
+            ]
         if gate.closed_until > now:
             return [(0, f"backing off from {model.alias} until {ledger.utc(gate.closed_until):%H:%M:%S} UTC")]
         if model.requests_per_minute and gate.next_at > now:
@@ -147,12 +195,16 @@ class Admission:
             limits.append((allowed - load, f"{model.alias} is recovering, at {allowed} calls at once"))
         return limits
 
+    def _in_outage(self, channel: Channel) -> ModelSpec | None:
+        return channel.model if channel.model and self._gate(channel.model).outage else None
+
     def _money_hold(self, run: Record, channel: Channel, job: Record) -> str | None:
         if not job.cost:
             return None
+        cost = probes.cost(model, self._tx.now) if (model := self._in_outage(channel)) else job.cost
         left = runs.headroom(run, from_reserve=job.from_reserve) - self._promised[run.id]
-        if job.cost > left:
-            self._shortfalls[run.id].append(Shortfall(job, _over_budget(run, job, left)))
+        if cost > left:
+            self._shortfalls[run.id].append(over_budget(run, job, cost, left))
             return "the budget is held by the calls in flight"
         if run.daily_budget is None or (channel.model and channel.model.simulated):
             return None
@@ -163,15 +215,18 @@ class Admission:
             )
             self._shortfalls[run.id].append(Shortfall(job, f"{reason} Raise --daily-budget."))
         promised = sum(self._promised[other] for other in self._paying)
-        if self._today + promised + job.cost > run.daily_budget:
+        if self._today + promised + cost > run.daily_budget:
             return f"the daily cap of {daily} is spent or reserved; it starts anew at 00:00 UTC"
         return None
 
     def _admit(self, run: Record, channel: Channel, job: Record) -> None:
-        free = (seat for seat in self._able(channel) if seat.taken < seat.slots)
+        free = (seat for seat in self._able(run, channel) if seat.taken < seat.slots)
         seat = min(free, key=lambda seat: (seat.worker in self.doubtful, seat.taken / seat.slots))
         seat.taken += 1
-        self.assigned[seat.worker].append(job.id)
+        self.assigned[seat.worker].append(job)
+        if model := self._in_outage(channel):
+            self.probes.append(job.id)
+            self._probing.add(model.gate)
         self._run_load[run.id] += 1
         self._promised[run.id] += job.cost
         if model := channel.model:
@@ -180,14 +235,3 @@ class Admission:
                 gate = self._gate(model)
                 start = max(gate.next_at, self._tx.now - RATE_SLACK_SECONDS)
                 self.paced[model.gate] = replace(gate, next_at=start + 60 / model.requests_per_minute)
-
-
-def _over_budget(run: Record, job: Record, left: int) -> str:
-    cost, cap, short = (dollars(from_pico(pico)) for pico in (job.cost, run.budget, job.cost - left))
-    kept = 0 if job.from_reserve else kept_back(run.budget, run.reserve)
-    uses = {"spent": run.spent, "unsettled": run.held, "kept for the write-up": kept}
-    used = (
-        ", ".join(f"{dollars(from_pico(pico))} {use}" for use, pico in uses.items() if pico) or "none spent"
-    )
-    need = f"the next {job.role} call may cost {cost}"
-    return f"The budget is {short} short: {need}, and the cap is {cap} ({used})."

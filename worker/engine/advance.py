@@ -43,7 +43,7 @@ def advance_lanes(tx: Tx, plans: Plans, lane_ids: Collection[int], *, replan: bo
     """Ask each lane's planner what is next. With `replan`, waiting jobs take the requests it now gives."""
     loaded = lanes.load(tx, lane_ids)
     run_of = runs.by_id(tx, {lane.run_id for lane, _ in loaded})
-    plan_of = {run.id: plans.of(tx, run) for run in run_of.values()}
+    plan_of, faults = plans.readable(tx, run_of.values())
     new: list[NewJob] = []
     unwanted: list[int] = []
     closed: dict[int, Json | None] = {}
@@ -54,10 +54,13 @@ def advance_lanes(tx: Tx, plans: Plans, lane_ids: Collection[int], *, replan: bo
             continue
         if run_of[lane.run_id].state == runs.State.CANCELLED:
             continue
-        plan = plan_of[lane.run_id]
-        done = {job.key: Finished.model_validate(json.loads(job.ending)) for job in jobs if job.ending}
+        if not (plan := plan_of.get(lane.run_id)):
+            if all(job.ending or job.state == "cancelled" for job in jobs):  # Nothing else would wake it.
+                runs.stop(tx, lane.run_id, runs.State.PAUSED, faults[lane.run_id])
+            continue
         known = {job.key for job in jobs if job.state != "cancelled"}
         try:
+            done = {job.key: Finished.model_validate(json.loads(job.ending)) for job in jobs if job.ending}
             step = plan.planner.advance(Lane(lane.key, json.loads(lane.brief), lane.stamp), done)
             wanted = {} if isinstance(step, Closed) else {job.key: job for job in step}
             new += [

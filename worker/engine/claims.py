@@ -10,6 +10,8 @@ from models.database import Record, Tx
 from models.exchange import Reply
 from models.jobs import Call
 from models.ledger import Entry
+from worker.engine import probes
+from worker.engine.advance import explain, fail_job
 from worker.engine.plans import Plan, Plans
 
 
@@ -38,25 +40,44 @@ def adopt(tx: Tx, job: Record, plan: Plan) -> Claim:
     )
 
 
+def _prepare(tx: Tx, job: Record, plan: Plan) -> tuple[Claim, Entry | None]:
+    """The claim, and the ledger row to open for it."""
+    if job.gate is None:
+        return Claim(job, plan), None
+    if job.paid_attempt is not None:
+        return adopt(tx, job, plan), None
+    if job.probe:
+        entry = probes.entry(job, plan.spec.models[job.channel], tx.now)
+    else:
+        entry = _entry(job, plan, job.attempt, job.worst, tx.now)
+    return Claim(job, plan, entry), entry
+
+
 def claim_jobs(tx: Tx, plans: Plans, worker: str, job_ids: Sequence[int], lease: float) -> list[Claim | None]:
-    """None for each delivery that found its job taken, withdrawn or no longer affordable."""
+    """None for each delivery that found its job taken, withdrawn, unreadable or no longer affordable."""
     jobs = queue.claim(tx, worker, job_ids, lease)
     run_of = runs.by_id(tx, {job.run_id for job in jobs})
+    readable, _ = plans.readable(tx, run_of.values())
     claims: dict[int, Claim] = {}
     opened: list[Entry] = []
     reserved: Counter[str] = Counter()
     for job in jobs:
         run = run_of[job.run_id]
-        plan = plans.of(tx, run)
-        if job.gate is None:
-            claims[job.id] = Claim(job, plan)
-        elif job.paid_attempt is not None:
-            claims[job.id] = adopt(tx, job, plan)
-        elif job.worst and reserved[run.id] + job.worst > runs.headroom(run, from_reserve=job.from_reserve):
-            queue.put_back(tx, job)
-        else:
-            reserved[run.id] += job.worst
-            opened.append(_entry(job, plan, job.attempt, job.worst, tx.now))
-            claims[job.id] = Claim(job, plan, opened[-1])
+        if run.id not in readable:
+            queue.put_back(tx, job, delay=lease / 10)  # By then this worker has set itself aside.
+            continue
+        try:
+            claim, entry = _prepare(tx, job, readable[run.id])
+        except (ValueError, LookupError) as error:
+            fail_job(tx, plans, job, explain(error))
+            continue
+        if entry:
+            room = runs.headroom(run, from_reserve=job.from_reserve) - reserved[run.id]
+            if entry.at_most > max(0, room):
+                queue.put_back(tx, job)
+                continue
+            reserved[run.id] += entry.at_most
+            opened.append(entry)
+        claims[job.id] = claim
     ledger.reserve(tx, worker, opened)
     return [claims.pop(job_id, None) for job_id in job_ids]

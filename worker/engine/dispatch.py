@@ -7,12 +7,14 @@ frees a slot tops the fleet up in the same transaction. One elected dispatcher c
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Protocol
 
 from models import fleet, gates, queue, runs
-from models.database import Database, Tx
+from models.database import Database, Record, Tx
 from models.settings import Settings
 from worker.engine.admission import Admission
 from worker.engine.advance import fail_job
+from worker.engine.funds import lost_to_failures
 from worker.engine.plans import Plans
 from worker.engine.reaper import reap
 from worker.planning import UNAFFORDABLE
@@ -21,8 +23,14 @@ TICK_SECONDS = 0.1
 STANDBY_SECONDS = 1.0
 PATIENCE_AFTER_MISS = 3
 
-# Sends a worker these jobs. It must not block, and may lose them.
-Publish = Callable[[str, Sequence[int]], None]
+
+class Transport(Protocol):
+    """What carries queued jobs to their workers."""
+
+    error: str | None  # Why the last one did not go out.
+
+    def publish(self, worker: str, jobs: Sequence[Record]) -> None:
+        """Must not block, and may lose them."""
 
 
 @dataclass(eq=False)
@@ -31,7 +39,8 @@ class Dispatcher:
     database: Database
     plans: Plans
     settings: Settings
-    publish: Publish
+    transport: Transport
+    renew: Callable[[Tx], None]  # The leases of this worker's own jobs.
     _topped_up_at: float = 0
 
     @property
@@ -42,14 +51,18 @@ class Dispatcher:
     def top_up(self, tx: Tx) -> None:
         self._topped_up_at = tx.now
         admission = Admission(tx, self.plans, self.settings)
-        for worker, job_ids in admission.assigned.items():
+        for worker, jobs in admission.assigned.items():
             # A worker that is merely behind must not be buried under second copies.
             patience = self._patience * (PATIENCE_AFTER_MISS if worker in admission.doubtful else 1)
-            queue.assign(tx, worker, job_ids, patience)
-            tx.after_commit.append(partial(self.publish, worker, job_ids))
+            queue.assign(tx, worker, [job.id for job in jobs], admission.probes, patience)
+            tx.after_commit.append(partial(self.transport.publish, worker, jobs))
         gates.save(tx, admission.paced.values())
+        for run_id, reason in admission.unserved.items():
+            runs.stop(tx, run_id, runs.State.PAUSED, reason)
         for run, shortfalls in admission.broke():
-            if run.winds_down:
+            if outage := lost_to_failures(tx, run, shortfalls[0]):
+                runs.stop(tx, run.id, runs.State.PAUSED, outage)
+            elif run.winds_down:
                 for shortfall in shortfalls:
                     fail_job(tx, self.plans, shortfall.job, UNAFFORDABLE)
             else:
@@ -58,13 +71,14 @@ class Dispatcher:
     def tick(self) -> float:
         """Returns the seconds until the next tick."""
         with self.database.read() as tx:
-            if not self._may_lead(tx):
+            # A leader admits no job of a run that it cannot read, so the others must.
+            if not self._may_lead(tx) and not fleet.any_unreadable(tx):
                 return min(STANDBY_SECONDS, self._patience)
         with self.database.write() as tx:
             if self._may_lead(tx):
                 self._keep_house(tx)
-                if not 0 <= tx.now - self._topped_up_at < TICK_SECONDS:  # A busy worker does it anyway.
-                    self.top_up(tx)
+            if not 0 <= tx.now - self._topped_up_at < TICK_SECONDS:  # A busy worker does it anyway.
+                self.top_up(tx)
         return TICK_SECONDS
 
     def _may_lead(self, tx: Tx) -> bool:
@@ -84,5 +98,6 @@ class Dispatcher:
             queue.put_back(tx, job)
         fleet.missed(tx, {job.worker for job in undelivered})
         if tx.now >= reap_after:
+            self.renew(tx)  # Its heartbeat may be waiting for this very turn.
             reap(tx, self.plans, queue.overdue(tx, "running"), lease)
             fleet.forget_dead(tx)

@@ -21,7 +21,10 @@ class Duty:
         self._thread = threading.Thread(target=self._loop, name=name, daemon=True)
 
     def start(self) -> None:
-        self._thread.start()
+        try:
+            self._thread.start()
+        except RuntimeError:
+            raise UserError("This worker cannot start a thread. Raise `ulimit -u` or `ulimit -v`.") from None
 
     def hurry(self) -> None:
         self._due.set()

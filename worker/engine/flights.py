@@ -15,7 +15,7 @@ DEADLINE_POLL_SECONDS = 0.25
 @dataclass(eq=False)
 class Flight:
     job_id: int
-    run_id: str
+    run_id: str | None = None  # Known once it is claimed.
     stop: Stop = field(default_factory=Stop)
     attempt: Attempt | None = None  # Set while a call is under way.
     since: float = field(default_factory=time.monotonic)
@@ -27,9 +27,9 @@ class Flights:
         self._lock = threading.Lock()
 
     @contextmanager
-    def track(self, job_id: int, run_id: str) -> Iterator[Flight]:
+    def track(self, job_id: int) -> Iterator[Flight]:
         """The job's lease is renewed for as long as the block runs, and no longer."""
-        flight = Flight(job_id, run_id)
+        flight = Flight(job_id)
         with self._lock:
             self._flights.add(flight)
         try:

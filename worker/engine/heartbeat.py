@@ -1,16 +1,15 @@
 """Renews this worker's leases, says what it can do, and brings back cancellations."""
 
-import logging
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from models import fleet, queue, runs, schema
-from models.database import Database
+from models import fleet, queue, runs, schema, sqlite_file
+from models.database import Database, DatabaseGone, Tx
 from worker.engine.abilities import Abilities
+from worker.engine.capacity import Capacity
 from worker.engine.flights import Flights
 from worker.engine.plans import Plans
 from worker.stop import CANCELLED
-
-log = logging.getLogger(__name__)
 
 BEAT_SECONDS = 1.0  # Also how long a cancel takes to reach a worker.
 SURVEY_SECONDS = 0.2  # How long a new run takes to reach it. A survey only reads, so it takes no turn.
@@ -20,40 +19,65 @@ SURVEY_SECONDS = 0.2  # How long a new run takes to reach it. A survey only read
 class Heartbeat:
     worker: str
     stack: str | None
-    slots: int  # Set to zero to be offered no more jobs.
+    capacity: Capacity
     lease: float
     database: Database
     flights: Flights
+    broker_error: Callable[[], str | None]
     needs_met: frozenset[str] = frozenset()
 
+    def check_storage(self) -> None:
+        """Stops the worker from taking jobs whose replies it could not store."""
+        try:
+            self.database.check_in_place()
+        except DatabaseGone as gone:
+            self.capacity.restrict("database", 0, str(gone))
+        if self.database.file and (full := sqlite_file.lack_of_room(self.database.file)):
+            self.capacity.restrict("disk", 0, full, 2 * BEAT_SECONDS)
+
+    def renew(self, tx: Tx) -> None:
+        queue.renew(tx, self.worker, [flight.job_id for flight in self.flights.now()], self.lease)
+
     def beat(self) -> float:
-        flights = self.flights.now()
+        self.check_storage()
         with self.database.write() as tx:
-            if self.slots and (problem := schema.mismatch(schema.stamped(tx))):
-                log.error("%s This worker takes no more jobs.", problem)
-                self.slots = 0
+            if problem := schema.mismatch(schema.stamped(tx)):
+                self.capacity.restrict("schema", 0, problem)
+            flights, (slots, slots_reason) = self.flights.now(), self.capacity.now()
             fleet.announce(
                 tx,
                 self.worker,
                 stack=self.stack,
-                slots=self.slots,
+                slots=slots,
+                slots_reason=slots_reason,
+                broker_error=self.broker_error(),
                 abilities=self.needs_met,
                 receiving={f.job_id: attempt.received for f in flights if (attempt := f.attempt)},
                 seconds=self.lease,
             )
-            queue.renew(tx, self.worker, [flight.job_id for flight in flights], self.lease)
-            run_of = runs.by_id(tx, {flight.run_id for flight in flights})
+            self.renew(tx)
+            run_of = runs.by_id(tx, {flight.run_id for flight in flights if flight.run_id})
+        cancelled = {run.id for run in run_of.values() if run.state == runs.State.CANCELLED}
         for flight in flights:
-            if run_of[flight.run_id].state == runs.State.CANCELLED:
+            if flight.run_id in cancelled:
                 flight.stop.fire(CANCELLED)
         return min(BEAT_SECONDS, self.lease / 10)
 
     def survey(self, plans: Plans, abilities: Abilities) -> float:
-        """Finds which needs of the active runs this worker meets. A probe can be slow, so no beat waits."""
+        """Finds which needs of the active runs this worker meets. That can be slow, so no beat waits."""
         with self.database.read() as tx:
-            active = plans.readable(tx, runs.running(tx)) if self.slots else {}
+            active = {run.id: run for run in runs.running(tx)} if self.capacity.slots else {}
+            readable, faults = plans.readable(tx, active.values())
+        for run_id, fault in faults.items():
+            with self.database.write() as tx:
+                fleet.set_aside(
+                    tx, fleet.SetAside(self.worker, run_id, active[run_id].revision, None, fault, tx.now)
+                )
         needs = {
-            (run, need) for run, plan in active.items() for channel in plan.channels for need in channel.needs
+            (run, need)
+            for run, plan in readable.items()
+            for channel in plan.channels
+            for need in channel.needs
         }
         met = frozenset(need for run, need in needs if abilities.meets(run, need))
         if met != self.needs_met:

@@ -2,9 +2,10 @@
 
 import threading
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+
+from pydantic import ValidationError
 
 from models import runs
 from models.database import Record, Tx
@@ -12,7 +13,7 @@ from models.jobs import MANAGER_CHANNEL, TOOL_CHANNEL
 from models.spec import ModelSpec, RunSpec
 from worker.planners import planner_for
 from worker.planning import Planner
-from worker.tools import tool
+from worker.tools import MODULES, tool
 
 KEPT_PLANS = 256  # More than are ever active at once; an evicted plan is only read again.
 
@@ -37,10 +38,15 @@ def _model_channel(model: ModelSpec) -> Channel:
 class Plan:
     def __init__(self, spec: RunSpec) -> None:
         self.spec = spec
+        if lacking := sorted({*spec.tools} - {*MODULES}):
+            raise runs.TooNew(f"It needs the tool {lacking[0]}, which this release lacks. {runs.UPGRADE}")
 
     @cached_property
     def planner(self) -> Planner:
-        return planner_for(self.spec)
+        try:
+            return planner_for(self.spec)
+        except ValidationError:
+            raise runs.TooNew(f"It has settings from a newer release. {runs.UPGRADE}") from None
 
     @cached_property
     def simulated(self) -> bool:
@@ -60,13 +66,24 @@ class Plans:
         self._kept: dict[str, tuple[int, Plan]] = {}
         self._lock = threading.Lock()
 
-    def readable(self, tx: Tx, active: Iterable[Record]) -> dict[str, Plan]:
-        """By run id. A run from a newer release is left out, so that it holds up no other."""
-        found = {}
+    def readable(
+        self, tx: Tx, active: Iterable[Record], *, planning: bool = True
+    ) -> tuple[dict[str, Plan], dict[str, str]]:
+        """The plan of each run that this release can read, and why it cannot read the others; by run id.
+
+        Without `planning`, no planner is loaded, and so a run may count as readable whose planner fails.
+        """
+        found, faults = {}, {}
         for run in active:
-            with suppress(runs.TooNew):
-                found[run.id] = self.of(tx, run)
-        return found
+            try:
+                plan = self.of(tx, run)
+                _ = plan.channels, planning and plan.planner
+                found[run.id] = plan
+            except (runs.TooNew, ValueError, LookupError, ImportError) as error:
+                faults[run.id] = (
+                    str(error) if isinstance(error, runs.TooNew) else f"It cannot be read: {error!r}"
+                )
+        return found, faults
 
     def of(self, tx: Tx, run: Record) -> Plan:
         with self._lock:

@@ -18,7 +18,7 @@ LOST = "its worker died or lost its lease"
 
 def reap(tx: Tx, plans: Plans, jobs: Iterable[Record], lease: float) -> None:
     for job in jobs:
-        log.info("Job %d on %s: %s.", job.id, job.worker, LOST)
+        log.warning("Job %d on %s: %s.", job.id, job.worker, LOST)
         ledger.abandon(tx, job.id, LOST)
         if job.crashes + 1 < MAX_CRASHES:
             # Suspects restart apart, so that one deadly job does not take the same neighbours down again.

@@ -1,6 +1,8 @@
 """Sets a stopped run going again, perhaps with another spec."""
 
-from models import documents, lanes, queue, runs
+from decimal import Decimal
+
+from models import documents, lanes, ledger, queue, runs
 from models.database import Database
 from models.documents import Items
 from models.errors import UserError
@@ -21,6 +23,7 @@ def restart(
     items: Items | None = None,
     *,
     retry_failed: bool = False,
+    unsettled_usd: Decimal | None = None,
 ) -> None:
     """The run is held until its waiting jobs are replanned, so that none is sent to a replaced model."""
     plans = Plans()
@@ -30,6 +33,10 @@ def restart(
             raise UserError(f"Run {run_id} was cancelled, which is final. Submit it again for a new run.")
         runs.hold(tx, run_id)
         before = runs.spec(tx, run_id)
+        if unsettled_usd is not None:
+            ledger.release(
+                tx, run_id, unsettled_usd, [m.alias for m in before.models.values() if m.simulated]
+            )
         busy = queue.busy_channels(tx, run_id)
         still_needed = {alias: model for alias, model in before.models.items() if alias in busy}
         runs.revise(tx, run_id, spec.model_copy(update={"models": still_needed | spec.models}))
@@ -37,7 +44,8 @@ def restart(
         if retry_failed:
             reopen_unfinished_checks(tx, plans.of(tx, runs.get(tx, run_id)).planner, run_id)
         was = Terms.of(run)
-        if retry_failed or terms.budget > was.budget or terms.daily_budget != was.daily_budget:
+        richer = terms.budget > was.budget or unsettled_usd is not None
+        if retry_failed or richer or terms.daily_budget != was.daily_budget:
             lanes.revive_failed(tx, run_id, None if retry_failed else UNAFFORDABLE)
         # A hold left by a resume that died half-way means that some jobs may still follow an older spec.
         unchanged = spec == before and run.reason != runs.HELD and not retry_failed

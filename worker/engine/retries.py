@@ -3,18 +3,21 @@
 import random
 from dataclasses import dataclass
 
-from models import gates, ledger, queue, runs
+from models import fleet, gates, ledger, queue, runs
 from models.database import Record, Tx
 from models.gates import Gate, backoff
+from models.jobs import PROBE
 from models.ledger import Entry, Settlement
 from worker.engine.advance import fail_job, wait_again
 from worker.engine.plans import Plans
 from worker.providers.base import CallFailed, Remedy
 
 MAX_FAILURES = 6  # Each of these attempts may have been billed.
-MAX_REFUSALS = 60  # These are free, and at a minute apart they ride out an outage of an hour.
+MAX_REFUSALS = 60  # These are free, and at a minute apart they ride out an overload of an hour.
 MAX_REFUSALS_UNPROVEN = 4  # A server that has never answered this run is more likely a wrong address.
-SUSPICIOUS_FAILURES = 2  # A job that has failed this often and fails again suggests that the model is down.
+MAX_REJECTED_JOBS = 8  # With so many turned away and none answered, the set-up is at fault and not they.
+MAX_PROBES = 15  # With doubling waits, they ride out an outage of ten minutes.
+MAX_OUTAGES = 3  # In a row, with only probes answered between them.
 
 
 @dataclass(frozen=True)
@@ -22,45 +25,137 @@ class Setback:
     job: Record
     entry: Entry
     error: CallFailed
+    interrupted: bool = False  # Its own worker stopped it, which says nothing of the model or the job.
+    declined: bool = False  # Its planner can read the refusal as a reply, once the set-up has proved good.
 
 
-def _strike(tx: Tx, setback: Setback, first_wait: float) -> None:
-    name = setback.entry.model.gate
-    gate = gates.load(tx).get(name, Gate(name))
-    in_flight = sum(load.jobs for load in queue.load(tx) if load.gate == name)
-    started_at, retry_after = setback.entry.started_at, setback.error.retry_after
-    gates.save(tx, [gate.struck(tx.now, started_at, in_flight, first_wait, retry_after)])
+class Retry:
+    """One setback being dealt with, within a transaction."""
 
+    def __init__(self, tx: Tx, plans: Plans, setback: Setback, first_wait: float) -> None:
+        self._tx, self._plans, self._first_wait = tx, plans, first_wait
+        self._job, self._entry, self._error = setback.job, setback.entry, setback.error
+        self._interrupted, self._declined = setback.interrupted, setback.declined
+        self._model = setback.entry.model
+        self._message = f"{self._model.alias}: {self._error}"
+        self._gate = gates.load(tx).get(self._model.gate, Gate(self._model.gate))
 
-def _refused_too_often(tx: Tx, setback: Setback) -> bool:
-    refusals: int = setback.job.refusals + 1
-    if refusals >= MAX_REFUSALS:
-        return True
-    unreachable = setback.error.remedy is Remedy.RETRY and refusals >= MAX_REFUSALS_UNPROVEN
-    return unreachable and not ledger.ever_answered(tx, setback.entry.run_id, setback.entry.model.alias)
+    def decide(self) -> None:
+        tx, error = self._tx, self._error
+        settlement = Settlement(self._entry, error.partial, str(error), error.unbilled, error.collectable)
+        ledger.settle(tx, [settlement])
+        if runs.get(tx, self._job.run_id).state == runs.State.CANCELLED:
+            queue.put_back(tx, self._job)
+        elif self._interrupted:
+            self._wait()
+        elif error.remedy is Remedy.PAUSE:
+            self._pause(self._message)
+        elif error.remedy is Remedy.SET_ASIDE:
+            self._set_worker_aside()
+            wait_again(tx, self._plans, self._job, None)
+        elif error.remedy is Remedy.RETRY and error.unbilled and self._another_worker_may_connect():
+            wait_again(tx, self._plans, self._job, None)
+        elif self._entry.call.role == PROBE:
+            self._probed()
+        elif error.remedy is Remedy.GIVE_UP:
+            self._rejected()
+        elif error.remedy is Remedy.SLOW_DOWN or error.unbilled:
+            self._refused()
+        else:
+            self._broken()
 
+    def _wait(self, delay: float = 0, **counts: int) -> None:
+        wait_again(self._tx, self._plans, self._job, self._message, delay, **counts)
 
-def handle_setback(tx: Tx, plans: Plans, setback: Setback, first_wait: float) -> None:
-    job, entry, error = setback.job, setback.entry, setback.error
-    message = f"{entry.model.alias}: {error}"
-    ledger.settle(tx, [Settlement(entry, error.partial, str(error), error.unbilled, error.collectable)])
-    if runs.get(tx, job.run_id).state == runs.State.CANCELLED:
-        queue.put_back(tx, job)
-    elif error.remedy in (Remedy.PAUSE, Remedy.SET_ASIDE):
-        wait_again(tx, plans, job, None)
-        runs.stop(tx, job.run_id, runs.State.PAUSED, message)
-    elif error.remedy is Remedy.GIVE_UP:
-        fail_job(tx, plans, job, message)
-    elif error.remedy is Remedy.SLOW_DOWN or error.unbilled:
-        _strike(tx, setback, first_wait)
-        wait_again(tx, plans, job, message, refusals=1)
-        if _refused_too_often(tx, setback):
-            runs.stop(tx, job.run_id, runs.State.PAUSED, f"{message} It was tried {job.refusals + 1} times.")
-    elif job.failures + 1 >= MAX_FAILURES:
-        fail_job(tx, plans, job, f"{message} It was tried {MAX_FAILURES} times.")
-    else:
-        if error.retry_after is not None or job.failures >= SUSPICIOUS_FAILURES:
-            _strike(tx, setback, first_wait)
-        wait_again(
-            tx, plans, job, message, backoff(first_wait, job.failures) * random.uniform(1, 1.5), failures=1
+    def _pause(self, reason: str) -> None:
+        wait_again(self._tx, self._plans, self._job, None)
+        runs.stop(self._tx, self._job.run_id, runs.State.PAUSED, reason)
+
+    def _pause_for_outage(self, evidence: str) -> None:
+        gates.save(self._tx, [self._gate.given_up(self._tx.now)])
+        self._pause(f"{self._model.alias} has an outage: {str(self._error).strip()} {evidence}")
+
+    def _in_flight(self, run_id: str | None = None) -> int:
+        loads = (load for load in queue.load(self._tx) if load.gate == self._gate.name)
+        return sum(load.jobs for load in loads if run_id in (None, load.run_id))
+
+    def _set_worker_aside(self, until: float | None = None) -> fleet.SetAside:
+        """Another worker may have a better key or connection. Admission pauses the run if none is left."""
+        tx, job = self._tx, self._job
+        revision, reason = runs.get(tx, job.run_id).revision, str(self._error)
+        queue.unassign(tx, self._gate.name, job.worker)
+        return fleet.set_aside(
+            tx, fleet.SetAside(job.worker, job.run_id, revision, self._model.alias, reason, tx.now, until)
         )
+
+    def _another_worker_may_connect(self) -> bool:
+        """False once this one has been given a call although it was set aside: then none does better."""
+        if len(fleet.live(self._tx)) < 2:
+            return False
+        aside = self._set_worker_aside(self._tx.now + gates.MAX_WAIT_FACTOR * self._first_wait)
+        return self._entry.started_at <= aside.since
+
+    def _probed(self) -> None:
+        """A server that objects to the probe itself is at least there again."""
+        error = None if self._error.remedy is Remedy.GIVE_UP else str(self._error)
+        self._gate = self._gate.probed(self._tx.now, self._first_wait, error, self._error.retry_after)
+        gates.save(self._tx, [self._gate])
+        if self._gate.strikes >= MAX_PROBES:
+            self._pause_for_outage(f"None of {MAX_PROBES} small probes was answered.")
+        else:
+            wait_again(self._tx, self._plans, self._job, None)
+
+    def _rejected(self) -> None:
+        """The request cannot work. Until the model has answered once, that may be true of them all."""
+        tx, job = self._tx, self._job
+        if not self._declined and ledger.ever_answered(tx, self._entry):
+            return fail_job(tx, self._plans, job, self._message)
+        self._wait(backoff(self._first_wait, job.refusals), refusals=1)
+        in_flight = self._in_flight(job.run_id)
+        # Calls that were accepted stay in flight, so a few bad prompts among many stay below this mark.
+        many = queue.troubled(tx, job.run_id, job.channel).refused >= MAX_REJECTED_JOBS + 2 * in_flight
+        hopeless = many or not (in_flight or queue.any_untried(tx, job.run_id, job.channel))
+        if (hopeless or not self._error.unbilled) and not ledger.ever_answered(tx, self._entry):
+            self._pause_for_set_up()
+
+    def _pause_for_set_up(self) -> None:
+        effort = f" at effort {self._entry.call.request.effort}" if self._entry.call.arm else ""
+        cure = "Check its settings, the output cap and the length of the input."
+        self._pause(f"{self._model.alias} has answered no call of this run{effort}. {self._error} {cure}")
+
+    def _refused(self) -> None:
+        """Turned away for free: a rate limit, an overload, or no connection."""
+        tx, refusals, error = self._tx, self._job.refusals + 1, self._error
+        started_at = self._entry.started_at
+        gates.save(
+            tx,
+            [self._gate.struck(tx.now, started_at, self._in_flight(), self._first_wait, error.retry_after)],
+        )
+        self._wait(refusals=1)
+        unreachable = error.remedy is Remedy.RETRY and refusals >= MAX_REFUSALS_UNPROVEN
+        if refusals >= MAX_REFUSALS or (unreachable and not ledger.ever_answered(tx, self._entry)):
+            self._pause(f"{self._message} It was tried {refusals} times.")
+
+    def _broken(self) -> None:
+        """It failed after it was sent, and may be billed."""
+        tx, job, before = self._tx, self._job, self._gate
+        facts = tx.now, self._entry.started_at, self._in_flight(), self._first_wait
+        self._gate = before.broken(*facts, str(self._error))
+        if self._error.retry_after is not None:
+            self._gate = self._gate.struck(*facts, self._error.retry_after)
+        gates.save(tx, [self._gate])
+        if began := self._gate.outage and not before.outage:
+            queue.unassign(tx, before.name)
+        if job.failures + 1 < MAX_FAILURES:
+            self._wait(backoff(self._first_wait, job.failures) * random.uniform(1, 1.5), failures=1)
+            # When one job alone keeps failing, it is the one at fault.
+            if (
+                began
+                and self._gate.outages > MAX_OUTAGES
+                and queue.troubled(tx, job.run_id, job.channel).broken > 1
+            ):
+                self._pause_for_outage("It answers a small probe, but one real call after another fails.")
+        elif ledger.ever_answered(tx, self._entry):
+            fail_job(tx, self._plans, job, f"{self._message} It was tried {MAX_FAILURES} times.")
+        else:
+            self._pause_for_set_up()

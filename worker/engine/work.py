@@ -5,25 +5,43 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from models import gates, ledger, queue
-from models.database import Tx
-from models.exchange import Reply
-from models.jobs import MANAGER_CHANNEL, Finished, ToolRun
+from models import gates, ledger, queue, runs
+from models.database import Record, Tx
+from models.exchange import Finish, Reply, Usage
+from models.jobs import MANAGER_CHANNEL, PROBE, Finished, ToolRun
 from models.ledger import Entry, Settlement
-from models.money import from_pico
+from models.money import dollars, from_pico
 from models.stored_run import RunRecord
 from models.writer import Writer
 from worker import providers
 from worker.engine.abilities import Abilities
-from worker.engine.advance import explain, finish_jobs
+from worker.engine.advance import explain, finish_jobs, wait_again
 from worker.engine.claims import Claim
 from worker.engine.dispatch import Dispatcher
 from worker.engine.flights import Flight
 from worker.engine.intake import Intake
-from worker.engine.retries import Setback, handle_setback
+from worker.engine.retries import Retry, Setback
 from worker.engine.reviews import Review
-from worker.providers.base import Attempt, CallFailed
+from worker.providers.base import Attempt, CallFailed, Remedy
+from worker.stop import INTERRUPTED
 from worker.tools import tool
+
+
+class JobFailed(Exception):
+    """A job's attempt that came to nothing. The database already says what follows."""
+
+
+def _cost(entry: Entry, reply: Reply) -> str:
+    usd, usage = ledger.charge(entry, reply), reply.usage
+    label = "SIMULATED " if reply.simulated or entry.model.simulated else ""
+    tokens = f", {usage.input:,} in, {usage.output:,} out" if usage else ""
+    return f"{label}{'unsettled' if usd is None else dollars(usd)}{tokens}"
+
+
+def _declined(reply: Reply) -> bool:
+    """Whether the provider turned the prompt away without running the model."""
+    blamed = reply.finish in (Finish.CONTEXT_OVERFLOW, Finish.CONTENT_FILTER)
+    return blamed and not (reply.text or reply.reasoning) and reply.usage in (None, Usage())
 
 
 class Work:
@@ -32,38 +50,46 @@ class Work:
         self._dispatcher = dispatcher
         self._abilities = abilities
         self._plans = dispatcher.plans
+        self._first_wait = dispatcher.settings.retry_seconds
         self._intake = Intake()
 
-    def do(self, claim: Claim, flight: Flight) -> Settlement | None:
-        """Returns how the job's call went, if it is one."""
+    def do(self, claim: Claim, flight: Flight) -> str:
+        """Returns what came of the job, in a few words."""
         if claim.entry:
             return self._call(claim, claim.entry, flight)
         if claim.job.channel == MANAGER_CHANNEL:
             run = RunRecord.load(self._dispatcher.database, claim.job.run_id)
             Review(run, claim.job, self._plans, self._dispatcher.top_up).hold()
         else:
-            self._run_tool(claim, flight)
-        return None
+            self._run_tool(claim.job, flight)
+        return "done"
 
-    def _run_tool(self, claim: Claim, flight: Flight) -> None:
-        request = ToolRun.model_validate(json.loads(claim.job.payload))
+    def _end(self, ending: queue.Ending) -> None:
+        self._writer.commit(self._finish, ending)
+        if ending.finished.failure:
+            raise JobFailed(ending.finished.failure)
+
+    def _run_tool(self, job: Record, flight: Flight) -> None:
         try:
+            request = ToolRun.model_validate(json.loads(job.payload))
             value = tool(request.tool).run(request.arguments, flight.stop)
             finished = Finished(value=value, seconds=time.monotonic() - flight.since)
         except Exception as error:
             finished = Finished(failure=explain(error))
-        self._writer.commit(self._finish, queue.Ending(claim.job.id, claim.job.attempt, finished))
+        if flight.stop.event.is_set():  # Whatever it returned is no verdict on the program.
+            self._writer.commit(self._run_again, job)
+            raise JobFailed(f"The program was stopped: {flight.stop.reason}.")
+        self._end(queue.Ending(job.id, job.attempt, finished))
 
-    def _call(self, claim: Claim, entry: Entry, flight: Flight) -> Settlement:
+    def _call(self, claim: Claim, entry: Entry, flight: Flight) -> str:
         reply, seconds = claim.reply, claim.seconds
         if reply is None:
             with self._intake.visit() as enter:
-                try:
-                    reply = self._buy(claim, entry, flight, enter)
-                except CallFailed as error:
-                    self._writer.commit(self._set_back, Setback(claim.job, entry, error))
-                    return Settlement(entry, error.partial, str(error))
+                reply = self._buy(claim, entry, flight, enter)
                 seconds = time.monotonic() - flight.since
+                if entry.call.role == PROBE:
+                    self._writer.commit(self._end_outage, (claim.job, Settlement(entry, reply)))
+                    return f"probe answered: {_cost(entry, reply)}"
                 self._writer.commit(self._settle, Settlement(entry, reply))
         try:
             finished = Finished(
@@ -77,12 +103,11 @@ class Work:
             )
         except Exception as error:
             finished = Finished(failure=explain(error))
-        self._writer.commit(
-            self._finish, queue.Ending(entry.job_id, claim.job.attempt, finished, entry.attempt)
-        )
-        return Settlement(entry, reply)
+        self._end(queue.Ending(entry.job_id, claim.job.attempt, finished, entry.attempt))
+        return _cost(entry, reply)
 
     def _buy(self, claim: Claim, entry: Entry, flight: Flight, arrived: Callable[[], object]) -> Reply:
+        """A failure is booked, and raises `JobFailed`."""
         flight.attempt = attempt = Attempt(
             entry.model,
             entry.call.request,
@@ -90,19 +115,38 @@ class Work:
             flight.stop,
             at_most=from_pico(entry.at_most),
             handle=claim.handle,
-            save_handle=lambda handle: self._writer.commit(ledger.save_handles, (entry, handle)),
             arrived=arrived,
         )
+        if entry.call.role != PROBE:  # A probe's reply is not the job's to collect.
+            attempt.save_handle = lambda handle: self._writer.commit(ledger.save_handles, (entry, handle))
         try:
-            return providers.call(attempt)
+            reply = providers.call(attempt)
+        except CallFailed as error:
+            setback = Setback(claim.job, entry, error, interrupted=flight.stop.reason == INTERRUPTED)
+        else:
+            if not _declined(reply) or self._ever_answered(entry):
+                return reply
+            refusal = CallFailed(f"It says: {reply.finish_raw}.", Remedy.GIVE_UP, unbilled=bool(reply.usage))
+            setback = Setback(claim.job, entry, refusal, declined=True)
         finally:
             flight.attempt = None
+        self._writer.commit(self._set_back, setback)
+        raise JobFailed(f"{entry.model.alias}: {setback.error}")
+
+    def _ever_answered(self, entry: Entry) -> bool:
+        """Asked of the writer, which waits out an outage of the database."""
+        return bool(self._writer.commit(_answered, entry))
 
     # The writer's verbs. Each takes every item that is waiting for it.
 
     def _settle(self, tx: Tx, settlements: Sequence[Settlement]) -> None:
         ledger.settle(tx, settlements)
         gates.answered(tx, Counter(settlement.entry.model.gate for settlement in settlements))
+        for settlement in settlements:
+            if usd := ledger.overrun(settlement):
+                runs.stop(
+                    tx, settlement.entry.run_id, runs.State.PAUSED, _overran(settlement.entry, dollars(usd))
+                )
 
     def _finish(self, tx: Tx, endings: Sequence[queue.Ending]) -> None:
         finish_jobs(tx, self._plans, endings)
@@ -110,5 +154,29 @@ class Work:
 
     def _set_back(self, tx: Tx, setbacks: Sequence[Setback]) -> None:
         for setback in setbacks:
-            handle_setback(tx, self._plans, setback, self._dispatcher.settings.retry_seconds)
+            Retry(tx, self._plans, setback, self._first_wait).decide()
         tx.before_commit.add(self._dispatcher.top_up)
+
+    def _run_again(self, tx: Tx, jobs: Sequence[Record]) -> None:
+        for job in jobs:
+            wait_again(tx, self._plans, job, None)
+        tx.before_commit.add(self._dispatcher.top_up)
+
+    def _end_outage(self, tx: Tx, probes: Sequence[tuple[Record, Settlement]]) -> None:
+        ledger.settle(tx, [settlement for _, settlement in probes])
+        known = gates.load(tx)
+        gates.save(tx, [known[job.gate].probed(tx.now, self._first_wait, None, None) for job, _ in probes])
+        self._run_again(tx, [job for job, _ in probes])
+
+
+def _answered(tx: Tx, entries: Sequence[Entry]) -> list[bool]:
+    return [ledger.ever_answered(tx, entry) for entry in entries]
+
+
+def _overran(entry: Entry, cost: str) -> str:
+    reserved = dollars(from_pico(entry.at_most))
+    return (
+        f"A call to {entry.model.alias} came to {cost}, where {reserved} was reserved, so the cap cannot be "
+        f"kept. Either the server does not hold its output and thinking to max_tokens "
+        f"({entry.call.request.max_tokens:,}), or the model's price is set too low."
+    )

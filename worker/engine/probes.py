@@ -1,0 +1,30 @@
+"""The probe: a call as small as can be, which asks whether a model's outage is over.
+
+It takes the turn of a waiting job, so it has a ledger row like any call, and leaves that job as it was.
+"""
+
+from models import ledger
+from models.database import Record
+from models.jobs import PROBE, Call, probe_request
+from models.ledger import Entry
+from models.money import to_pico
+from models.spec import ModelSpec
+
+MAX_TOKENS = 16  # The least that OpenAI's Responses API takes.
+DEADLINE_SECONDS = 660  # DeepSeek may keep a call waiting for ten minutes.
+
+
+def _call(model: ModelSpec) -> Call:
+    request = probe_request(model.efforts[0], min(MAX_TOKENS, model.max_output))
+    return Call(key=PROBE, role=PROBE, model=model.alias, request=request)
+
+
+def cost(model: ModelSpec, now: float) -> int:
+    """What a probe reserves."""
+    request = _call(model).request
+    return to_pico(model.tariff.worst_case(ledger.utc(now), request.max_input_tokens(), request.max_tokens))
+
+
+def entry(job: Record, model: ModelSpec, now: float) -> Entry:
+    hurried = model.model_copy(update={"deadline_seconds": min(model.deadline_seconds, DEADLINE_SECONDS)})
+    return Entry(job.id, job.attempt, job.run_id, _call(model), hurried, cost(model, now), now)
