@@ -1,3 +1,3 @@
-from producer.cli import main
+from proofmill_launcher import main
 
 main()

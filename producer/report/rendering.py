@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-import vl_convert
+import resvg_py
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
@@ -12,6 +12,7 @@ from producer.report.svg import Drawing
 from producer.terminal import SIMULATED, plain
 
 PNG_SCALE = 2  # Sharp on a dense screen and in print.
+FONTS = Path(__file__).parent / "assets" / "fonts"  # For a machine that has none, such as a container.
 MAX_PNG_SIDE = 4000  # Pixels. The map of a very long search would otherwise take gigabytes.
 
 
@@ -50,7 +51,7 @@ def figure(drawing: Drawing, folder: Path, caption: str) -> Markup:
     stem.parent.mkdir(exist_ok=True)
     stem.with_suffix(".svg").write_text(svg, encoding="utf-8")
     scale = min(PNG_SCALE, MAX_PNG_SIDE / max(drawing.width, drawing.height))
-    stem.with_suffix(".png").write_bytes(vl_convert.svg_to_png(svg, scale))
+    stem.with_suffix(".png").write_bytes(resvg_py.svg_to_bytes(svg, zoom=scale, font_dirs=[str(FONTS)]))
     return Markup('<figure><div class="scroll">{}</div><figcaption>{}</figcaption></figure>').format(
         svg, caption
     )

@@ -5,7 +5,6 @@ import json
 import select
 import socket
 import subprocess
-import sys
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -13,6 +12,7 @@ from contextlib import suppress
 from models.errors import UserError
 from producer.stack.broker import last_words
 from producer.stack.home import Home
+from proofmill_launcher import python_command
 
 START_SECONDS = 120  # Far more than a start takes, even with no compiled bytecode on a busy machine.
 STOP_SECONDS = 5
@@ -27,10 +27,9 @@ class _Child:
         # The stack waits for us while this is open.
         self.leash, theirs = socket.socketpair()
         with theirs:
-            # -P keeps a `models` or `worker` in the working directory from shadowing ours, and its own
-            # session hides Ctrl-C from it.
+            # Its own session hides Ctrl-C from it.
             self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "producer.stack.process"],
+                python_command("producer.stack.process"),
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,

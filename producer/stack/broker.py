@@ -4,11 +4,11 @@ import os
 import shutil
 import socket
 import subprocess
-import sys
 import time
 from pathlib import Path
 
 from models.errors import UserError
+from proofmill_launcher import python_command
 
 START_SECONDS = 60
 POLL_SECONDS = 0.005
@@ -23,7 +23,7 @@ def last_words(log: Path) -> str:
 def _command(path: Path) -> list[str]:
     if server := shutil.which("redis-server") or shutil.which("valkey-server"):
         return [server, "--port", "0", "--unixsocket", str(path), "--save", "", "--loglevel", "warning"]
-    return [sys.executable, "-P", "-m", "producer.stack.fake_redis", str(path)]
+    return python_command("producer.stack.fake_redis", str(path))
 
 
 class Broker:

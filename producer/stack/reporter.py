@@ -1,10 +1,10 @@
 """Writes the results of detached runs, which have no producer to do it."""
 
 import subprocess
-import sys
 
 from models import queue, runs
 from models.database import Tx
+from proofmill_launcher import python_command
 
 
 class Reporter:
@@ -23,9 +23,7 @@ class Reporter:
             if run.detached and (run.state == runs.State.RUNNING or queue.in_flight(tx, run.id)):
                 unfinished.add(run.id)
             elif run.detached:
-                self._writers.append(
-                    subprocess.Popen([sys.executable, "-P", "-m", "producer", "report", run.id])
-                )
+                self._writers.append(subprocess.Popen(python_command("producer", "report", run.id)))
         self._left = unfinished
         self._writers = [writer for writer in self._writers if writer.poll() is None]
 

@@ -5,12 +5,13 @@ import shlex
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from producer.cli import COMMANDS, producer
 from tests.support.cli import Running
-from tests.support.needs import ROOT, lacking
+from tests.support.needs import ROOT, lacking, wait_for
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("skills/*/SKILL.md")]
 
@@ -59,7 +60,39 @@ def test_the_shell_completes_commands(cli):
     assert cli(env=env).out == "plain,submit\n"
 
 
-def test_the_wheel_runs_the_main_job_beside_a_users_own_models_package(cli, tmp_path_factory):
+OURS = ("models", "worker", "producer")
+GRADER = """import json, sys
+import models, worker
+print(int(models.MINE and worker.MINE and bool(json.load(sys.stdin))))
+"""
+
+
+def plant(folder, *files):
+    """A user's own modules, of names that we or our libraries use."""
+    for file in files:
+        (folder / file).parent.mkdir(exist_ok=True)
+        (folder / file).write_text("MINE = True")
+
+
+def test_a_users_modules_serve_their_grader_and_displace_none_of_ours(cli):
+    """Without Redis on the path, the stack also starts an interpreter for its broker."""
+    plant(cli.folder, *(f"{name}.py" for name in (*OURS, "celery", "flower", "fakeredis", "sympy")))
+    (cli.folder / "tools").mkdir()
+    (cli.folder / "tools/grader.py").write_text(GRADER)
+    (cli.folder / "items.csv").write_text("question,answer\nWhat is 1 / 2?,\\frac{1}{2}\n")
+    cli.env |= {"PYTHONPATH": ".", "PATH": str(Path(sys.executable).parent)}
+    sweep = ("sweep", "--suite", "custom", "--data", "items.csv", "--arms", "offx1", "--model", "simulator")
+
+    started = cli(*sweep, "--grader", "python tools/grader.py", "--detach", "--json").json
+    wait_for((cli.folder / "results" / started["run"] / "report.html").exists)  # By a process of its own.
+
+    assert cli("status", "--json").json["arms"][0]["accuracy"] == 1
+    assert cli("rescore", "--answers", "math", "--json").json["arms"][0]["missing"] == 0
+    wait_for(cli.stack_is_gone)
+    assert "Nothing is running here" in cli("flower").err
+
+
+def test_the_wheel_runs_the_main_job_beside_a_users_own_packages(cli, tmp_path_factory):
     uv = (
         shutil.which("uv")
         or shutil.which("uv", path=ROOT / ".tools" / "bin")
@@ -71,12 +104,11 @@ def test_the_wheel_runs_the_main_job_beside_a_users_own_models_package(cli, tmp_
     (wheel,) = home.glob("*.whl")
     pinned = ["--python", sys.executable, "--constraints", ROOT / "constraints.txt"]
     subprocess.run([uv, "tool", "install", "--quiet", *pinned, wheel], check=True, env=env, cwd=home)
-    (cli.folder / "models").mkdir()
-    (cli.folder / "models" / "__init__.py").write_text("raise SystemExit('shadowed')")
+    plant(cli.folder, *(f"{name}/__init__.py" for name in OURS))
     problem = shutil.copy(ROOT / "examples" / "starter_problem.md", cli.folder)
 
     command = [home / "bin" / "producer", "submit", problem, "--model", "simulator", "--json"]
-    summary = Running(command, cwd=cli.folder, env=env).wait().json
+    summary = Running(command, cwd=cli.folder, env=env | {"PYTHONPATH": "."}).wait().json
 
     assert summary["outcome"] == "proved"
     assert "<math" in (cli.folder / "results" / summary["run"] / "report.html").read_text()

@@ -4,15 +4,14 @@ import json
 import os
 import signal
 import subprocess
-import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
-from pathlib import Path
 from queue import LifoQueue
 from threading import BoundedSemaphore
 
 from models.frozen import Json
+from proofmill_launcher import python_command
 
 MATH_PROCESSES = 2  # Each holds about 80 MB, and grades some fifty answers a second.
 MATH_SECONDS = 5  # For one answer. CPU time, so that a busy machine does not change a grade.
@@ -41,9 +40,9 @@ for _ in range(MATH_PROCESSES):
 
 
 def _start_math() -> subprocess.Popen[str]:
-    """It ends with its input, and so with the worker. `-P` keeps the working directory off its path."""
+    """It ends with its input, and so with the worker."""
     return subprocess.Popen(
-        [sys.executable, "-P", Path(__file__).with_name("symbolic.py")],
+        python_command("worker.sweep.symbolic"),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
