@@ -1,7 +1,7 @@
 """Where each of proofmill's processes starts: the `producer` command, and the interpreters that it runs.
 
-`models`, `worker` and `producer` are names that a user's project may have too, and `PYTHONPATH=.` would put the
-user's first. This module has a name of its own, and puts the import path in order before any of them is loaded.
+`models`, `worker` and `producer` are names that a user's project may have too, and `PYTHONPATH=.` would put
+the user's first. This module has a name of its own, and orders the import path before any of them is loaded.
 """
 
 import os
@@ -27,9 +27,9 @@ def python_command(module: str, *arguments: str) -> list[str]:
 def main() -> None:
     """The `producer` command."""
     _put_users_folders_last()
-    from producer import cli
+    from producer.cli.main import main as run
 
-    cli.main()
+    run()
 
 
 if __name__ == "__main__":

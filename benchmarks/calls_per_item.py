@@ -10,16 +10,16 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from models.jobs import Call
+from producer.cli.options import Endpoint
 from producer.context import Context
-from producer.options import Endpoint
+from producer.kinds.sweep.choices import gather
+from producer.kinds.sweep.drafting import draft
 from producer.simulator.script import Asked
 from producer.simulator.sweep import script
-from producer.sweep.choices import gather
-from producer.sweep.drafting import draft
-from producer.terminal import SIMULATED
+from producer.text.terminal import SIMULATED
 from tests.support.inline import InlineRun
-from worker.sweep.design import StopRule
-from worker.sweep.planner import SweepPlanner
+from worker.kinds.sweep.design import StopRule
+from worker.kinds.sweep.planner import SweepPlanner
 
 ITEMS = 200
 

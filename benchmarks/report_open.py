@@ -22,15 +22,15 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
 
-from models.database import Database
-from models.settings import Settings
-from models.stored_run import Exchange, RunRecord
+from models.config.settings import Settings
+from models.store.database import Database
+from models.store.stored_run import Exchange, StoredRun
 from producer.report.page import write_report
 
 REPEATS = 5
 
 
-class Wordy(RunRecord):
+class Wordy(StoredRun):
     reasoning = 0
 
     def transcript(self, job_id: int | None = None) -> Iterator[Exchange]:
@@ -53,7 +53,7 @@ def sweep(folder: Path, calls: int) -> Wordy:
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PROOFMILL_")}
     subprocess.run(command, cwd=folder, env=environment, check=True, stdout=subprocess.DEVNULL)
     database = Database(Settings(results_dir=folder / "results"))
-    return Wordy(database, RunRecord.find(database, None).row)
+    return Wordy(database, StoredRun.find(database, None).row)
 
 
 def open_seconds(browser: Browser, report: Path) -> float:

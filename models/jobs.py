@@ -6,9 +6,9 @@ from models.exchange import Finish, Message, Request, Usage
 from models.frozen import Frozen, Json
 
 # A job's channel says who can do it: this one, a tool's name after TOOL_CHANNEL, or a model's alias.
-MANAGER_CHANNEL = ":manager"
+REVIEW_CHANNEL = ":manager"
 TOOL_CHANNEL = ":tool:"
-MANAGER_LANE = ""  # Holds a run's manager jobs, and is open while one of them is unfinished.
+REVIEW_LANE = ""  # Holds a run's review jobs, and is open while one of them is unfinished.
 PROBE = "probe"  # The role of the small call that asks whether an outage is over.
 
 

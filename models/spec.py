@@ -5,9 +5,9 @@ from enum import StrEnum
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
+from models.billing.pricing import Tariff
 from models.errors import UserError
 from models.frozen import Frozen, Json
-from models.pricing import Tariff
 
 # Only a server of one's own lets a request continue the model's turn, as `Request.forced_thinking` needs.
 FORCING_APIS = ("llama.cpp", "vllm")
@@ -67,6 +67,8 @@ class ModelSpec(Frozen):
 
 
 class Kind(StrEnum):
+    """The registry of kinds of run. Each has a folder of its name in `producer/kinds` and `worker/kinds`."""
+
     SEARCH = "search"
     SWEEP = "sweep"
     AUDIT = "audit"
@@ -74,7 +76,7 @@ class Kind(StrEnum):
 
 
 class RunSpec(Frozen):
-    """Every worker holds this in memory while the run is active; bulk belongs in `models.documents`."""
+    """Every worker holds this in memory while the run is active; bulk belongs in `models.store.documents`."""
 
     kind: Kind
     models: dict[str, ModelSpec]  # By alias.

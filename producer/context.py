@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from models.catalog import Catalog
-from models.config import Config, ModelEntry
+from models.config.catalog import Catalog
+from models.config.file import Config, ModelEntry
+from models.config.settings import Settings
 from models.errors import UserError
-from models.settings import Settings
 from models.spec import ModelSpec
-from producer.options import Endpoint, RunOptions
+from producer.run_options import Endpoint, RunOptions
 from producer.stack.attachment import Attachment
 from producer.stack.home import Home
 

@@ -4,12 +4,12 @@ from decimal import Decimal
 import pytest
 from click.testing import CliRunner
 
-from models.catalog import Catalog, check_key
-from models.config import Config, ModelEntry
+from models.config.catalog import Catalog, check_key
+from models.config.file import Config, ModelEntry
+from models.config.settings import Settings, environment
 from models.errors import UserError
-from models.settings import Settings, environment
 from models.spec import ModelSpec
-from producer.commands.models import models
+from producer.cli.commands.models import models
 
 ELSEWHERE = "http://127.0.0.1:9000"
 MINE = '[models.mine]\napi = "deepseek"\nkey_env = "MY_KEY"\nfree = true\n'

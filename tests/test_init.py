@@ -4,11 +4,11 @@ import tomllib
 
 from click.testing import CliRunner
 
-from models.catalog import Catalog
-from models.config import Config
-from models.settings import Settings
-from producer.commands.init import init
-from worker.templates import load_prompts
+from models.config.catalog import Catalog
+from models.config.file import Config
+from models.config.settings import Settings
+from producer.cli.commands.init import init
+from worker.planning.templates import load_prompts
 
 
 def run_init(folder):

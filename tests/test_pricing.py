@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from models.catalog import Catalog, dated_prices
-from models.config import Config
+from models.billing.money import from_pico, to_pico
+from models.billing.pricing import FREE, Rates
+from models.config.catalog import Catalog, dated_prices
+from models.config.file import Config
 from models.exchange import Usage
-from models.money import from_pico, to_pico
-from models.pricing import FREE, Rates
 
 PRO = dated_prices("deepseek-v4-pro")
 SHIPPED = [Catalog(Config()).resolve(alias).tariff for alias in Catalog(Config()).aliases()]

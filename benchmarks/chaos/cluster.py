@@ -16,8 +16,8 @@ import psycopg
 from psycopg.rows import namedtuple_row
 
 from benchmarks.chaos import hosts
-from models.settings import Settings
-from producer.simulator.script import Said
+from models.config.settings import Settings
+from producer.simulator.script import ScriptedReply
 from tests.support.cli import PRODUCER
 from tests.support.needs import wait_for
 from tests.support.served import Served
@@ -44,14 +44,14 @@ class Model:
 
     def __call__(self, asked):
         if not (question := QUESTION.search(asked.prompt)):
-            return Said("OK")  # A probe.
+            return ScriptedReply("OK")  # A probe.
         number = int(question[1])
         with self._lock:
             self.asked[number] += 1
             usual = self.usual_seconds * self._random.uniform(0.5, 1.5)
             seconds = self.long_calls.pop() if self.long_calls else usual
         time.sleep(seconds)
-        return Said(f"{'Adding it to itself. ' * (10 + number % 20)}\\boxed{{{2 * number}}}")
+        return ScriptedReply(f"{'Adding it to itself. ' * (10 + number % 20)}\\boxed{{{2 * number}}}")
 
 
 class Cluster(ExitStack):

@@ -11,7 +11,7 @@ import psycopg
 from benchmarks.chaos import hosts
 from benchmarks.chaos.cluster import MAX_TOKENS
 from tests.support.needs import wait_for
-from worker.app import TASK, make_app, queue_of
+from worker.transport.app import TASK, make_app, queue_of
 
 PAST_THE_LEASE = 1.7  # In leases.
 BAD_REPLY_CHANCE = 0.4

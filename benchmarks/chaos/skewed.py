@@ -4,7 +4,7 @@ import os
 import signal
 import time
 
-from producer.cli import main
+from producer.cli.main import main
 
 skew = float(os.environ["CLOCK_SKEW"])
 true_time = time.time

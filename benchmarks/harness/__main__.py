@@ -19,8 +19,8 @@ from benchmarks.harness.bench import Bench, Figure, Unsound
 from benchmarks.harness.processes import adopt_orphans, kill_descendants
 from models.errors import UserError
 from producer.inputs.records import read_records
-from producer.sweep.problems import read_problems
-from producer.terminal import SIMULATED
+from producer.kinds.sweep.problems import read_problems
+from producer.text.terminal import SIMULATED
 
 ROWS: dict[str, Callable[[Bench], Iterable[Figure] | str]] = {
     "gsm8k": side_by_side.gsm8k,

@@ -5,18 +5,18 @@ from contextlib import suppress
 
 import redis
 
-from models import fleet, runs
-from models.database import Database, DatabaseDown
+from models.config.settings import Settings
 from models.errors import UserError
-from models.schema import open_database
-from models.settings import Settings
+from models.store import fleet, runs
+from models.store.database import Database, DatabaseDown
+from models.store.schema import open_database
 from producer.fleet.broker import DATABASE_KEY, connect, masked, serves_another_database
-from producer.local_worker import local_abilities
-from worker import planners
-from worker.app import Publisher, make_app
+from producer.stack.local_worker import local_abilities
+from worker import kinds
 from worker.engine.duties import Duty
 from worker.engine.node import Node
-from worker.serve import serve
+from worker.transport.app import Publisher, make_app
+from worker.transport.serve import serve
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +62,7 @@ def run_worker(slots: int, *, verbose: bool) -> None:
         )
         Duty("database check", lambda: _check_database(broker, database)).start()
 
-    planners.preload()
+    kinds.preload()
     app = make_app(url)
     node = Node(settings, database, local_abilities(database), Publisher(app), slots=slots)
     serve(app, node, ready)

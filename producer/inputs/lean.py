@@ -4,11 +4,11 @@ from pathlib import Path
 
 from models.errors import UserError
 from models.textfile import read_text
-from worker.lean.gate import check
-from worker.lean.toolchain import own_project
-from worker.lean.verdict import TRIVIAL_CHALLENGE, Submission
-from worker.proof.formalizer_records import LeanParams
+from worker.proof.state.formalizer_records import LeanParams
 from worker.stop import Stop
+from worker.tools.lean.gate import check
+from worker.tools.lean.toolchain import own_project
+from worker.tools.lean.verdict import TRIVIAL_CHALLENGE, Submission
 
 MAX_SOURCE_BYTES = 5_000_000  # Several times the longest file in Mathlib.
 

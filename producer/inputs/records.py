@@ -28,7 +28,7 @@ def column_key(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class Record:
+class FileRow:
     source: str
     line: int
     fields: Json  # By `column_key`. A JSON number with a fraction stays text, so that it stays exact.
@@ -54,11 +54,11 @@ class Record:
         raise self.fault(f"{names[0]!r} is missing or empty; the row has: {found}. Mend or remove the row.")
 
 
-def _jsonl(text: str, source: str) -> Iterator[Record]:
+def _jsonl(text: str, source: str) -> Iterator[FileRow]:
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip():
             continue
-        fault = Record(source, number, {}).fault
+        fault = FileRow(source, number, {}).fault
         try:
             row = json.loads(line, parse_float=str)
             json.dumps(row, ensure_ascii=False).encode()  # Half a surrogate pair cannot be sent or stored.
@@ -67,7 +67,7 @@ def _jsonl(text: str, source: str) -> Iterator[Record]:
             raise fault(f"not valid JSON ({reason}). Write one object on each line.") from None
         if not isinstance(row, dict):
             raise fault("not a JSON object. Write one object on each line.")
-        yield Record(source, number, {column_key(name): value for name, value in row.items()})
+        yield FileRow(source, number, {column_key(name): value for name, value in row.items()})
 
 
 def _header(text: str, source: str, columns: Sequence[Column]) -> tuple[int, str]:
@@ -83,14 +83,14 @@ def _header(text: str, source: str, columns: Sequence[Column]) -> tuple[int, str
     ]
     above, separator, names = min(guesses, key=lambda guess: (len(lacking(guess[2])), len(guess[2]) < 2))
     if missing := lacking(names):
-        raise Record(source, above + 1, {}).fault(
+        raise FileRow(source, above + 1, {}).fault(
             f"no column is named {' or '.join(missing[0])}; found: {', '.join(names)[:200]}. "
             "Add that column, or rename one."
         )
     return above, separator
 
 
-def _csv(text: str, source: str, columns: Sequence[Column]) -> Iterator[Record]:
+def _csv(text: str, source: str, columns: Sequence[Column]) -> Iterator[FileRow]:
     csv.field_size_limit(MAX_BYTES)
     above, separator = _header(text, source, columns)
     lines = islice(io.StringIO(text), above, None)
@@ -105,15 +105,15 @@ def _csv(text: str, source: str, columns: Sequence[Column]) -> Iterator[Record]:
             if any(cell.strip() for cell in cells[len(names) :]):
                 raise csv.Error(f"{len(cells)} cells under a header of {len(names)}")
             if any(map(str.strip, cells)) and [*map(column_key, cells)] != names:
-                yield Record(source, line, dict(zip(names, cells, strict=False)), separator)
+                yield FileRow(source, line, dict(zip(names, cells, strict=False)), separator)
             line = above + rows.line_num + 1
     except csv.Error as error:
-        raise Record(source, line, {}).fault(
+        raise FileRow(source, line, {}).fault(
             f"{error}. Check the names, and put quotes around a cell that holds {separator!r} or a line end."
         ) from None
 
 
-def parse_records(text: str, source: str, columns: Sequence[Column]) -> list[Record]:
+def parse_records(text: str, source: str, columns: Sequence[Column]) -> list[FileRow]:
     """`columns` are those that a CSV header must have; they tell it from a title above it."""
     if not text.strip():
         raise UserError(f"{source} is empty. Fill it in, or name another file.")
@@ -124,5 +124,5 @@ def parse_records(text: str, source: str, columns: Sequence[Column]) -> list[Rec
     return records
 
 
-def read_records(path: Path, what: str, columns: Sequence[Column]) -> list[Record]:
+def read_records(path: Path, what: str, columns: Sequence[Column]) -> list[FileRow]:
     return parse_records(read_text(path, what, MAX_BYTES), str(path), columns)

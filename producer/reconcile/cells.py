@@ -10,7 +10,7 @@ from decimal import Decimal
 
 from dateutil import parser
 
-from producer.inputs.records import Record
+from producer.inputs.records import FileRow
 
 _COUNT = re.compile(r"\d{1,15}(?:[.,]0{1,2})?|\d{1,3}(?:[,.' \u00a0\u202f]\d{3}){1,4}")
 _MONEY = re.compile(r"-?\d{1,12}(?:[.,]\d{1,30})?(?:[eE][-+]?\d\d?)?")
@@ -21,13 +21,13 @@ _UNSTATED = (datetime(2000, 1, 1, tzinfo=UTC), datetime(2001, 3, 2, tzinfo=UTC))
 MAX_DATE_CHARACTERS = 40
 
 
-def count(record: Record, column: str) -> int:
+def count(record: FileRow, column: str) -> int:
     if not _COUNT.fullmatch(text := record.get(column)):
         raise record.fault(f"{column} is not a whole number. Use the export as it was downloaded.")
     return int(re.sub(r"[.,]0{1,2}$|\D", "", text))
 
 
-def money(record: Record, column: str) -> Decimal:
+def money(record: FileRow, column: str) -> Decimal:
     text = record.get(column)
     if grouped := _GROUPED_MONEY.fullmatch(text):
         text = text.replace(grouped[1], "")
@@ -36,7 +36,7 @@ def money(record: Record, column: str) -> Decimal:
     return Decimal(text.replace(",", "."))
 
 
-def moment(record: Record, *columns: str) -> datetime:
+def moment(record: FileRow, *columns: str) -> datetime:
     """UTC, unless the cell names an offset."""
     text = record.get(*columns)
     start = _DAY_AND_MONTH_FIRST.match(text)

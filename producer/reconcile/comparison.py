@@ -7,12 +7,12 @@ from decimal import Decimal
 from functools import cache
 from urllib.parse import urlsplit
 
-from models import billing, runs
-from models.database import Database, Record
+from models.billing.money import from_pico
 from models.exchange import Usage
 from models.jobs import Call
-from models.money import from_pico
 from models.spec import ModelSpec
+from models.store import invoices, runs
+from models.store.database import Database, Record
 from producer.reconcile.export import Bill, Billed, Slot
 from producer.reconcile.prices import USD, billed_name, cny_tariff, cny_tariffs
 
@@ -55,7 +55,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Reconciliation:
     bill: Bill
     lines: list[Line]
     left_out: Counter[str]  # Calls, by the reason.
@@ -85,13 +85,13 @@ def _book(booked: Booked, call: Record, name: str, started: datetime, currency: 
         booked.at_most += tariff.worst_case(started, request.max_input_tokens(), request.max_tokens)
 
 
-def compare(database: Database, bill: Bill) -> Comparison:
+def compare(database: Database, bill: Bill) -> Reconciliation:
     first, last = min(bill.lines)[0], max(bill.lines)[0]
     booked: dict[Slot, Booked] = defaultdict(Booked)
     left_out: Counter[str] = Counter()
     with database.read() as tx:
         models_of = cache(lambda run_id: runs.spec(tx, run_id).models)
-        for call in billing.billable_calls(tx):
+        for call in invoices.billable_calls(tx):
             name, started = billed_name(call.model_asked), datetime.fromtimestamp(call.started_at, bill.zone)
             if call.simulated:
                 left_out["simulated"] += 1
@@ -105,4 +105,4 @@ def compare(database: Database, bill: Bill) -> Comparison:
     for slot in sorted(booked.keys() | bill.lines.keys()):
         billed = bill.lines.get(slot, Billed())
         lines.append(Line(*slot, booked[slot], billed, billed.charged if bill.has_costs else billed.priced))
-    return Comparison(bill, lines, left_out)
+    return Reconciliation(bill, lines, left_out)

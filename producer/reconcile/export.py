@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 
 from models.errors import UserError
 from models.textfile import decode, read_bytes
-from producer.inputs.records import Record, column_key, parse_records
+from producer.inputs.records import FileRow, column_key, parse_records
 from producer.reconcile import cells
 from producer.reconcile.prices import CNY, USD, billed_name, currency_of
 
@@ -68,7 +68,7 @@ def _unpack(data: bytes, path: Path) -> Iterator[tuple[str, bytes]]:
         raise UserError(f"{path} is a damaged, locked or unusual ZIP. Download it again.") from None
 
 
-def _records(source: str, table: bytes) -> list[Record]:
+def _records(source: str, table: bytes) -> list[FileRow]:
     try:
         return parse_records(decode(table, source), source, [START, ("model",), ("amount", "cost")])
     except UserError as error:
@@ -77,7 +77,7 @@ def _records(source: str, table: bytes) -> list[Record]:
         raise UserError(fault + cure) from None
 
 
-def _slot(record: Record) -> tuple[Slot, timedelta]:
+def _slot(record: FileRow) -> tuple[Slot, timedelta]:
     start = cells.moment(record, *START)
     if record.get("end_time_iso") and cells.moment(record, "end_time_iso") - start > LONGEST_ROW:
         raise record.fault("the row covers more than a day. Export by the day or by the hour.")
@@ -86,7 +86,7 @@ def _slot(record: Record) -> tuple[Slot, timedelta]:
     return (start.date(), billed_name(model)), start.utcoffset() or timedelta()
 
 
-def _add_amount(line: Billed, record: Record) -> Decimal | None:
+def _add_amount(line: Billed, record: FileRow) -> Decimal | None:
     """Returns the row's price per token, if it is a row of tokens."""
     if not (kind := COUNTS.get(column_key(record.get("type")))):
         raise record.fault(f"type is none of {', '.join(COUNTS)}. Use the export as it was downloaded.")
@@ -97,7 +97,7 @@ def _add_amount(line: Billed, record: Record) -> Decimal | None:
     return price
 
 
-def _add_cost(line: Billed, record: Record) -> str:
+def _add_cost(line: Billed, record: FileRow) -> str:
     """Returns the row's currency."""
     line.charged += (cost := cells.money(record, "cost"))
     line.rounding += min(MAX_ROUNDING, Decimal(5).scaleb(int(cost.as_tuple().exponent) - 1))

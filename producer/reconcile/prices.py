@@ -5,8 +5,8 @@ from datetime import datetime
 from decimal import Decimal
 from functools import cache
 
-from models.catalog import dated_prices
-from models.pricing import Tariff
+from models.billing.pricing import Tariff
+from models.config.catalog import dated_prices
 from models.resources import CONFIGS
 from models.textfile import read_toml
 

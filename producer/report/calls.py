@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 
 from markupsafe import Markup
 
-from models.database import Record
+from models.billing.money import dollars, from_pico
 from models.exchange import Finish, Reply
 from models.frozen import Json
-from models.money import dollars, from_pico
-from models.stored_run import Exchange
+from models.store.database import Record
+from models.store.stored_run import Exchange
 from producer.report.packs import pack
 
 TEXTS_PER_PACK = 500_000  # Characters. Opening a call unpacks this many, in a few milliseconds.

@@ -14,7 +14,7 @@ from producer.inputs.tex.macros import Macro, expand
 from producer.report.markdown import Formula, Masked, parser
 from producer.report.math_style import SLASH, negated, self_contained
 from producer.report.mathml import mathml
-from producer.terminal import plain
+from producer.text.terminal import plain
 
 MAX_LIST_DEPTH = 4  # LaTeX stops at a deeper list.
 

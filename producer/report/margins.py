@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from producer.report.typeset import Passage, Typesetter
-from worker.proof.records import Audit, Gap
+from producer.report.typeset import Typeset, Typesetter
+from worker.proof.state.records import Audit, Gap
 
 
 @dataclass(frozen=True)
 class Row:
-    passage: Passage | None  # None holds the gaps in the text as a whole.
+    passage: Typeset | None  # None holds the gaps in the text as a whole.
     gaps: list[Gap]  # Those that start here.
     disputed: bool = False  # An objection that stands covers some of its lines.
 

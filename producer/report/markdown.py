@@ -7,7 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from producer.inputs.tex.macros import Macro, split_macros
-from producer.terminal import plain
+from producer.text.terminal import plain
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import logging
 import re
 from importlib import import_module
 from pathlib import Path
@@ -9,12 +10,12 @@ from uuid import uuid4
 
 from markupsafe import Markup
 
-from models.ledger import utc
 from models.spec import Kind
-from models.stored_run import RunRecord
+from models.store.ledger import utc
+from models.store.stored_run import StoredRun
 from producer.report.calls import packed_calls
 from producer.report.rendering import TEMPLATES
-from producer.terminal import console, one_line
+from producer.text.terminal import one_line
 
 ASSETS = Path(__file__).parent / "assets"
 
@@ -27,29 +28,29 @@ def _asset(name: str) -> tuple[Markup, str]:
     return Markup(data.decode()), f"'sha256-{base64.b64encode(hashlib.sha256(data).digest()).decode()}'"
 
 
-def _findings(run: RunRecord, folder: Path) -> Markup:
-    """Each kind of run has a module of its name. A fault there must not cost the user a paid run's record."""
+def _findings(run: StoredRun, folder: Path) -> Markup:
+    """The part that the run's kind renders. A fault there must not cost the user a paid run's record."""
     try:
-        found: Markup = import_module(f"producer.report.{run.kind}").findings(run, folder)
+        found: Markup = import_module(f"producer.kinds.{run.kind}.page").findings(run, folder)
     except OSError:
         raise
     except Exception as error:
         fault = (
             f"The report lacks the run's findings, because of a fault in proofmill: {one_line(repr(error))}"
         )
-        console(stderr=True).print(fault)
+        logging.getLogger(__name__).error(fault)
         return Markup('<p class="note bad">{} The run itself is unharmed.</p>').format(fault)
     return found
 
 
 def preload(kind: Kind) -> None:
     """Does what takes a fixed time, for a caller that is only waiting for its run to end."""
-    import_module(f"producer.report.{kind}")
+    import_module(f"producer.kinds.{kind}.page")
     for name in TEMPLATES.list_templates():
         TEMPLATES.get_template(name)
 
 
-def write_report(run: RunRecord, folder: Path) -> Path:
+def write_report(run: StoredRun, folder: Path) -> Path:
     """Writes report.html, and beside it the plots and any proof as LaTeX. Raises only if the disk refuses."""
     folder.mkdir(parents=True, exist_ok=True)
     (style, style_hash), (script, script_hash) = _asset("report.css"), _asset("report.js")

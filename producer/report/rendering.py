@@ -7,12 +7,13 @@ import resvg_py
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from models.money import dollars
+from models.billing.money import dollars
 from producer.report.svg import Drawing
-from producer.terminal import SIMULATED, plain
+from producer.text.terminal import SIMULATED, plain
 
 PNG_SCALE = 2  # Sharp on a dense screen and in print.
-FONTS = Path(__file__).parent / "assets" / "fonts"  # For a machine that has none, such as a container.
+_HERE = Path(__file__).parent
+FONTS = _HERE / "assets" / "fonts"  # For a machine that has none, such as a container.
 MAX_PNG_SIDE = 4000  # Pixels. The map of a very long search would otherwise take gigabytes.
 
 
@@ -22,7 +23,7 @@ def _with_code(sentence: str) -> Markup:
 
 
 TEMPLATES = Environment(
-    loader=FileSystemLoader(Path(__file__).parent / "templates"),
+    loader=FileSystemLoader([_HERE / "templates", *_HERE.parent.glob("kinds/*/templates")]),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,

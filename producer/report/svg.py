@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from markupsafe import Markup, escape
 
-from producer.terminal import SIMULATED, one_line
+from producer.text.terminal import SIMULATED, one_line
 
 WIDTH = 860
 FONT = "-apple-system, 'Segoe UI', Helvetica, Arial, 'Liberation Sans', 'DejaVu Sans', sans-serif"

@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 from producer.inputs.tex.macros import Macro, expand
 from producer.report.markdown import Formula, Masked, parser
 from producer.report.mathml import mathml
-from producer.terminal import plain
+from producer.text.terminal import plain
 
 MAX_SECONDS = 10  # Of processor time for one report. What comes later on the page is shown as source.
 MAX_TEXT = 200_000  # Characters. Parsing cannot be interrupted, so a longer text is shown as source.
@@ -18,7 +18,7 @@ HEADING_SHIFT = 3  # Keeps a model's headings below the page's own.
 
 
 @dataclass(frozen=True)
-class Passage:
+class Typeset:
     lines: range  # In the source, counted from 1.
     html: Markup
 
@@ -48,10 +48,10 @@ class Typesetter:
         masked = Masked.of(text)
         return self._filled(masked, escape(masked.text))
 
-    def passages(self, text: str, marked: Collection[int]) -> list[Passage]:
+    def passages(self, text: str, marked: Collection[int]) -> list[Typeset]:
         """The text block by block, cut so that each of the `marked` lines starts a passage."""
         if not self._afford(text):
-            return [Passage(range(1, text.count("\n") + 2), _source(text))]
+            return [Typeset(range(1, text.count("\n") + 2), _source(text))]
         masked = Masked.of(text).as_markdown()
         lines = masked.text.split("\n")
         numbers = list(accumulate((masked.restored(line).count("\n") + 1 for line in lines), initial=1))
@@ -66,7 +66,7 @@ class Typesetter:
             if token.map and token.level == 0:
                 cuts.add(token.map[0])
         return [
-            Passage(
+            Typeset(
                 range(numbers[start], numbers[end]),
                 self._html(masked, "\n".join(lines[start:end])),
             )

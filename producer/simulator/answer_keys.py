@@ -2,11 +2,11 @@
 
 import threading
 
-from models import runs
-from models.database import Database
 from models.spec import Kind
-from models.stored_run import RunRecord
-from worker.sweep.design import Batch
+from models.store import runs
+from models.store.database import Database
+from models.store.stored_run import StoredRun
+from worker.kinds.sweep.design import Batch
 
 
 class AnswerKeys:
@@ -20,7 +20,7 @@ class AnswerKeys:
         with self._lock:
             if prompt not in self._keys:
                 with self._database.read() as tx:
-                    active = [RunRecord(self._database, row) for row in runs.running(tx)]
+                    active = [StoredRun(self._database, row) for row in runs.running(tx)]
                 self._keys = {
                     item["prompt"]: item["reference"]
                     for run in active

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from models.database import Database
+from models.store.database import Database
 from producer.simulator import search, sweep
 from producer.simulator.answer_keys import AnswerKeys
 from producer.simulator.server import Simulator

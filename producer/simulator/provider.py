@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 from models.frozen import Json
 from producer.simulator import search, sweep
 from producer.simulator.cache import BYTES_PER_TOKEN, PrefixCache, tokens
-from producer.simulator.script import Asked, Said, Script
+from producer.simulator.script import Asked, Script, ScriptedReply
 
 MAX_TOKENS = 393_216
 EFFORTS = {"none": "off", "minimal": "low", "medium": "high", "xhigh": "high", "ultra": "max"}
@@ -21,7 +21,7 @@ ODD_USAGE = (
     "zero-usage",
     "total-only",
 )  # All counts are zero; or half of the output shows only in the total.
-UNSCRIPTED = Said("This is a simulated reply. The simulator has no script for this prompt.")
+UNSCRIPTED = ScriptedReply("This is a simulated reply. The simulator has no script for this prompt.")
 
 
 class Fault(Exception):
@@ -71,7 +71,7 @@ class Body(BaseModel):
 
 @dataclass(frozen=True)
 class Completion:
-    said: Said
+    said: ScriptedReply
     finish: str
     usage: Json
     prefixes: list[bytes]
@@ -132,7 +132,9 @@ class Provider:
             usage |= {"completion_tokens": output // 2, "completion_tokens_details": None}
         fault = fault if fault in BROKEN_STREAMS else None
         cut_short = tokens(thinking) + tokens(whole.text) > body.max_tokens
-        return Completion(Said(text, reasoning), "length" if cut_short else "stop", usage, prefixes, fault)
+        return Completion(
+            ScriptedReply(text, reasoning), "length" if cut_short else "stop", usage, prefixes, fault
+        )
 
     def ended(self, completion: Completion) -> None:
         with self._lock:

@@ -13,7 +13,7 @@ class Asked:
 
 
 @dataclass(frozen=True)
-class Said:
+class ScriptedReply:
     """The server counts the tokens, cuts the reply at `max_tokens`, and drops `reasoning` at effort off."""
 
     text: str
@@ -21,4 +21,4 @@ class Said:
 
 
 # A script returns None for a prompt that is not its kind.
-Script = Callable[[Asked], Said | None]
+Script = Callable[[Asked], ScriptedReply | None]

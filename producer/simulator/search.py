@@ -6,10 +6,10 @@ from pathlib import Path
 
 from models.frozen import Json
 from models.textfile import read_toml
-from producer.simulator.script import Asked, Said
-from worker.proof.records import Candidate, Lemma
-from worker.proof.sections import fingerprint, parse
-from worker.proof.work import SECTIONS, Contract
+from producer.simulator.script import Asked, ScriptedReply
+from worker.kinds.search.contract import SECTIONS, Contract
+from worker.proof.replies.sections import fingerprint, parse
+from worker.proof.state.records import Candidate, Lemma
 
 REASONING = "These words stand in for a model's reasoning, so that the ledger has some to count. " * 30
 
@@ -102,7 +102,7 @@ def _reply(story: Json, heading: str, task: str) -> str | None:
     return None
 
 
-def script(asked: Asked) -> Said | None:
+def script(asked: Asked) -> ScriptedReply | None:
     if (problem := _quoted("PROBLEM", asked.prompt)) is None:
         return None
     task = asked.prompt[problem.end() :]
@@ -117,4 +117,4 @@ def script(asked: Asked) -> Said | None:
     if heading is None or (text := _reply(story, heading[1], task)) is None:
         return None
     mark = next(reversed(re.findall(r"</\w+(-[0-9a-f]{6})>", task)), "")
-    return Said(re.sub(r"<(/?[a-z]+)>", rf"<\1{mark}>", text), REASONING)
+    return ScriptedReply(re.sub(r"<(/?[a-z]+)>", rf"<\1{mark}>", text), REASONING)

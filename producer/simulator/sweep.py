@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from producer.simulator.script import Asked, Said
-from worker.sweep import countdown
+from producer.simulator.script import Asked, ScriptedReply
+from worker.kinds.sweep import countdown
 
 # By effort: the chance of a right answer to a question of middling difficulty, and sentences of thought.
 SKILL = {"off": (0.45, 0), "low": (0.72, 12), "high": (0.86, 36), "max": (0.9, 90)}
@@ -47,7 +47,7 @@ def _answer(prompt: str, right: bool, draw: random.Random, find_key: FindKey) ->
     return source.choice("ABCD") if "letter of your choice" in prompt else str(source.randint(1, 20))
 
 
-def script(asked: Asked, find_key: FindKey = lambda prompt: None) -> Said:
+def script(asked: Asked, find_key: FindKey = lambda prompt: None) -> ScriptedReply:
     """The last script to be asked, so it answers any prompt: a user's own suite may be worded in any way."""
     skill, sentences = SKILL[asked.effort]
     difficulty = random.Random(asked.prompt).uniform(0.3, 1.7)
@@ -55,8 +55,8 @@ def script(asked: Asked, find_key: FindKey = lambda prompt: None) -> Said:
     length = round(sentences * difficulty * draw.uniform(0.6, 1.4))
     reasoning = " ".join(draw.choices(_THOUGHTS, k=length))
     if draw.random() < SPOILED:
-        return Said("I could not work this one out.", reasoning)
+        return ScriptedReply("I could not work this one out.", reasoning)
     answer = _answer(asked.prompt, draw.random() < skill**difficulty, draw, find_key)
     working = " ".join(draw.choices(_THOUGHTS, k=draw.randint(2, 6)))
     final = rf"\boxed{{{answer}}}" if r"\boxed" in asked.prompt else f"#### {answer}"
-    return Said(f"{working}\n\n{final}", reasoning)
+    return ScriptedReply(f"{working}\n\n{final}", reasoning)

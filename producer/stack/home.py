@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import unquote
 
-from models.settings import Settings
+from models.config.settings import Settings
 
 MAX_LOG_BYTES = 5_000_000  # Beyond this, the next start sets the log aside.
 SQLITE = "sqlite:///"

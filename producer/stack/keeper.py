@@ -9,22 +9,22 @@ import threading
 import time
 from contextlib import suppress
 
-from models import fleet, runs
-from models.database import DatabaseGone
+from models.config.settings import Settings
 from models.errors import UserError
-from models.schema import open_database
-from models.settings import Settings
-from producer.local_worker import local_abilities
-from producer.options import MAX_CONCURRENCY
+from models.store import fleet, runs
+from models.store.database import DatabaseGone
+from models.store.schema import open_database
+from producer.run_options import MAX_CONCURRENCY
 from producer.stack.attachment import ATTACHED, ENDING
 from producer.stack.broker import Broker
 from producer.stack.home import Home
+from producer.stack.local_worker import local_abilities
 from producer.stack.reporter import Reporter
-from worker.app import Publisher, make_app
 from worker.engine.duties import Duty
 from worker.engine.node import Node
 from worker.engine.reaper import recover_stack
-from worker.serve import serve
+from worker.transport.app import Publisher, make_app
+from worker.transport.serve import serve
 
 log = logging.getLogger(__name__)
 
@@ -95,7 +95,7 @@ class Keeper:
             try:
                 self._database.check_in_place()
             except DatabaseGone:
-                while self.node.flights.now():  # If it was only moved, their replies still reach it.
+                while self.node.running_jobs.now():  # If it was only moved, their replies still reach it.
                     time.sleep(CHECK_SECONDS)
                 self._end(leaving)
             with self._database.read() as tx:
@@ -104,7 +104,7 @@ class Keeper:
             orphans = [run for run in active if not run.detached and run.id not in self._attached.values()]
             for run in orphans:
                 with self._database.write() as tx:
-                    runs.stop(tx, run.id, runs.State.PAUSED, "The producer that was following it ended.")
+                    runs.stop(tx, run.id, runs.RunState.PAUSED, "The producer that was following it ended.")
             if not self._attached and len(orphans) == len(active) and self._reporter.idle and self.node.idle:
                 self._end(leaving)
             self._broker.revive()

@@ -2,8 +2,8 @@
 
 import subprocess
 
-from models import queue, runs
-from models.database import Tx
+from models.store import queue, runs
+from models.store.database import Tx
 from proofmill_launcher import python_command
 
 
@@ -20,7 +20,7 @@ class Reporter:
         """Each report has a process of its own, so that a large one never slows the calls of other runs."""
         unfinished = set()
         for run in runs.by_id(tx, self._left).values():
-            if run.detached and (run.state == runs.State.RUNNING or queue.in_flight(tx, run.id)):
+            if run.detached and (run.state == runs.RunState.RUNNING or queue.in_flight(tx, run.id)):
                 unfinished.add(run.id)
             elif run.detached:
                 self._writers.append(subprocess.Popen(python_command("producer", "report", run.id)))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from producer.cli import COMMANDS, producer
+from producer.cli.main import COMMANDS, producer
 from tests.support.cli import Running
 from tests.support.needs import ROOT, lacking, wait_for
 

@@ -1,8 +1,8 @@
 import csv
 import io
 
-from producer.exports import write_csv
-from producer.terminal import console, one_line, plain
+from producer.text.spreadsheet import write_csv
+from producer.text.terminal import console, one_line, plain
 
 
 def test_a_terminal_gets_no_escape_sequence_or_markup():

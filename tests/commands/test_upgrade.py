@@ -14,8 +14,8 @@ from alembic import command
 from alembic.config import Config
 from sqlalchemy import MetaData
 
-from models import schema
-from models.database import Database
+from models.store import schema
+from models.store.database import Database
 
 STORED = sorted((Path(__file__).parent / "stored").glob("*.json.gz"))
 

@@ -4,25 +4,25 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from decimal import Decimal
 
-from models import runs
-from models.catalog import Catalog
-from models.config import Config, ModelEntry
+from models.billing.terms import Terms
+from models.config.catalog import Catalog
+from models.config.file import Config, ModelEntry
+from models.config.settings import Settings
 from models.exchange import Message, Request
 from models.jobs import Call
-from models.schema import open_database
-from models.settings import Settings
 from models.spec import Kind, RunSpec
-from models.stored_run import RunRecord
-from models.terms import Terms
-from producer.simulator.script import Said
-from producer.status import take_status
+from models.store import runs
+from models.store.schema import open_database
+from models.store.stored_run import StoredRun
+from producer.runs.status import take_status
+from producer.simulator.script import ScriptedReply
 from tests.support.needs import wait_for
 from tests.support.served import Served
 from worker.engine.abilities import Abilities
 from worker.engine.node import Node
 from worker.engine.restart import restart
-from worker.planning import Conclusion, Lane
-from worker.steps import replay
+from worker.planning.contract import Conclusion, Lane
+from worker.planning.steps import replay
 
 TIGHT = Decimal("1.002")  # A toy call reserves just over $1 and costs $0.004, so this cap pays for one.
 TERMS = Terms(Decimal(10), Decimal(0), None, 64, off_peak=False, winds_down=False, detached=True, stack=None)
@@ -62,7 +62,7 @@ class Chains:
 
 
 def echo(asked):
-    return Said(f"echo {asked.prompt}")
+    return ScriptedReply(f"echo {asked.prompt}")
 
 
 class Rig:
@@ -102,7 +102,7 @@ class Rig:
         return run_id
 
     def run(self, run_id):
-        return RunRecord.load(self.database, run_id)
+        return StoredRun.load(self.database, run_id)
 
     def status(self, run_id):
         return take_status(self.run(run_id), self.settings)
@@ -133,10 +133,10 @@ class Rig:
     def close(self):
         for node in self.nodes.values():
             node.drain()
-            for flight in node.flights.now():
+            for flight in node.running_jobs.now():
                 flight.stop.fire("cancelled")
         for node in self.nodes.values():
-            wait_for(lambda node=node: not node.flights.now())
+            wait_for(lambda node=node: not node.running_jobs.now())
             node.stop()
         self._threads.shutdown(wait=False)
         for server in self.servers:

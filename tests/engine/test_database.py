@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlmodel import SQLModel
 
-from models import accounts, schema, tables
-from models.database import Database, DatabaseDown
+from models.billing.money import dollars, exact, from_pico, to_pico
+from models.config.settings import Settings
 from models.errors import UserError
-from models.money import dollars, exact, from_pico, to_pico
-from models.settings import Settings
-from models.writer import Writer
+from models.store import accounts, schema, tables
+from models.store.database import Database, DatabaseDown
+from models.store.writer import Writer
 from producer.stack.home import CONTROL, Home
 from tests.support.needs import wait_for
 

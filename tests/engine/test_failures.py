@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from models.gates import Gate
+from models.store.throttles import Throttle
 from producer.simulator.provider import Fault
 from tests.engine.rig import TERMS, TIGHT, echo
 from tests.support.needs import wait_for
@@ -100,7 +100,7 @@ def test_retry_after_holds_every_workers_calls_to_that_model(rig):
     st.lists(st.tuples(st.floats(0, 100), st.integers(1, 500), st.none() | st.floats(0, 3600)), min_size=1)
 )
 def test_a_gate_never_reopens_early_or_shuts_for_good(strikes):
-    gate, now = Gate("model"), 0.0
+    gate, now = Throttle("model"), 0.0
     for later, in_flight, retry_after in strikes:
         now += later
         before, gate = gate, gate.struck(now, now - 1, in_flight, 1, retry_after)
@@ -109,7 +109,7 @@ def test_a_gate_never_reopens_early_or_shuts_for_good(strikes):
 
 
 def test_a_burst_of_refusals_is_one_strike():
-    gate = Gate("model")
+    gate = Throttle("model")
     for in_flight in range(100, 0, -1):
         gate = gate.struck(10, 9, in_flight, 1, None)
     assert (gate.strikes, gate.allowed, gate.closed_until) == (1, 50, 11)

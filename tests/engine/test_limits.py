@@ -5,12 +5,12 @@ from decimal import Decimal
 
 import pytest
 
-from models import accounts, runs
-from models.pricing import PeakHours, Period, Rates, Tariff
+from models.billing.pricing import PeakHours, Period, Rates, Tariff
+from models.store import accounts, runs
 from tests.engine.rig import TIGHT, echo
 from tests.support.needs import wait_for
 from tests.support.served import Turnstile
-from worker.planning import UNAFFORDABLE
+from worker.planning.contract import UNAFFORDABLE
 
 
 @pytest.mark.parametrize(

@@ -2,14 +2,15 @@
 
 import threading
 from decimal import Decimal
+from itertools import pairwise
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from models import ledger
 from models.errors import UserError
 from models.jobs import PROBE
+from models.store import ledger
 from producer.simulator.provider import Fault
 from tests.engine.rig import TERMS, TIGHT, echo
 from tests.support.needs import wait_for
@@ -61,7 +62,7 @@ def test_in_an_outage_only_one_small_probe_goes_at_a_time_and_the_pause_names_it
     calls, sent = rows(rig, "link"), rows(rig, PROBE)
     assert len(calls) <= 4, "the first wave, and one more in the slot of the first to fail"
     assert [(probe.state, probe.max_tokens) for probe in sent] == [("unsettled", 16)] * 5
-    assert all(earlier.ended_at <= later.started_at for earlier, later in zip(sent, sent[1:], strict=False))
+    assert all(earlier.ended_at <= later.started_at for earlier, later in pairwise(sent))
     assert len(server.requests) == len(calls) + 5
 
     assert "outage" in rig.resume(run.id).reason

@@ -2,9 +2,9 @@
 
 import threading
 
-from models import fleet, ledger, queue
+from models.store import fleet, ledger, queue
 from producer.simulator.provider import Fault
-from producer.simulator.script import Said
+from producer.simulator.script import ScriptedReply
 from tests.engine.rig import TIGHT, Chains, echo
 from tests.support.needs import wait_for
 from tests.support.served import Turnstile, billed
@@ -68,7 +68,7 @@ def test_a_reply_stored_before_its_worker_died_is_adopted(rig, monkeypatch):
 
 
 def test_a_worker_that_lost_its_lease_books_its_call_but_does_not_end_the_job(rig):
-    first = Turnstile(lambda asked: Said("late"))
+    first = Turnstile(lambda asked: ScriptedReply("late"))
     server = rig.serve(lambda asked: echo(asked) if asked.repeat else first(asked))
     rig.node()
     run_id = rig.submit(rig.model(server), lanes=1)

@@ -6,11 +6,11 @@ from decimal import Decimal
 
 import pytest
 
-from models import documents, runs
+from models.store import documents, runs
 from tests.engine.rig import Chains
 from tests.support.needs import wait_for
 from worker.engine import intake, reviews
-from worker.planning import Lane
+from worker.planning.contract import Lane
 
 
 @pytest.mark.parametrize("count", [0, 1, documents.PAGE_ITEMS, 2 * documents.PAGE_ITEMS + 1])
@@ -40,7 +40,7 @@ def test_calls_start_while_lanes_still_open_and_a_pause_leaves_the_rest_for_late
     run_id = rig.submit(rig.model(server), {"concurrency": 1}, lanes=9)
     wait_for(lambda: rig.status(run_id).jobs == {"done": 2})
     with rig.database.write() as tx:
-        runs.stop(tx, run_id, runs.State.PAUSED, "Paused.")
+        runs.stop(tx, run_id, runs.RunState.PAUSED, "Paused.")
     paused.set()
     assert rig.stopped(run_id).lane_counts() == (2, 4)
     assert len(rig.resume(run_id).result) == server.bill()["calls"] == 9

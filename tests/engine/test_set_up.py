@@ -2,14 +2,14 @@
 
 import pytest
 
-from models import documents, runs
 from models.exchange import Finish, Reply, Usage
 from models.jobs import ToolRun
+from models.store import documents, runs
 from producer.simulator.provider import Fault
 from tests.engine.rig import Chains, echo
 from tests.support.needs import wait_for
 from tests.support.served import Turnstile
-from worker.planning import Closed
+from worker.planning.contract import Closed
 from worker.stop import INTERRUPTED
 from worker.tools import Tool
 

@@ -1,6 +1,6 @@
 """Real workers and producers on one broker and one database."""
 
-from producer.simulator.script import Said
+from producer.simulator.script import ScriptedReply
 from tests.support.needs import wait_for
 
 SWEEP = (
@@ -18,7 +18,7 @@ SWEEP = (
 
 
 def answer(asked):
-    return Said("I think it over at some length. " * 10 + "Answer: 1 + 2")
+    return ScriptedReply("I think it over at some length. " * 10 + "Answer: 1 + 2")
 
 
 class Fleet:

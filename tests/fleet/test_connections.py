@@ -11,7 +11,7 @@ from producer.fleet.broker import connect
 from tests.fleet.fleet import SWEEP, Fleet, answer
 from tests.support.needs import program, wait_for
 from tests.support.services import RedisServer, free_port
-from worker.app import TASK, make_app, queue_of
+from worker.transport.app import TASK, make_app, queue_of
 
 
 @pytest.fixture

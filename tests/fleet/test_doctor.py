@@ -1,7 +1,7 @@
 from datetime import timedelta
 
-from models.catalog import prices_checked
-from producer.doctor import Health, check_prices
+from models.config.catalog import prices_checked
+from producer.cli.doctor import Health, check_prices
 
 
 def checks(result):

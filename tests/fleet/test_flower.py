@@ -7,8 +7,9 @@ import requests
 
 from tests.fleet.fleet import SWEEP, Fleet, answer
 from tests.support.needs import wait_for
+from tests.support.served import Turnstile
 from tests.support.services import free_port
-from worker.app import make_app
+from worker.transport.app import make_app
 
 EVERY_TASK = {"draw": 1, "start": 0, "length": 1000, "search[value]": "", "order[0][column]": 0}
 EVERY_TASK |= {"columns[0][data]": "name", "order[0][dir]": "asc"}
@@ -32,7 +33,7 @@ def test_tasks_show_their_role_run_arm_tokens_and_dollars(request, cli, serve, p
     flower = cli.start("flower", "--port", port, env=password and {"PROOFMILL_FLOWER_PASSWORD": password})
     task = wait_for(lambda: finished_samples(url, auth))[0]
     assert task["args"] == f"{run} off"
-    assert re.fullmatch(r"SIMULATED \$0\.000\d, \d+ in, 84 out", task["result"])
+    assert re.fullmatch(r"'SIMULATED \$0\.000\d, \d+ in, 84 out'", task["result"])
     assert not (cli.folder / "loaded").exists()
     if password:
         assert requests.get(f"{url}/tasks").status_code == 401

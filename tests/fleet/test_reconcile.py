@@ -9,11 +9,11 @@ from datetime import datetime
 
 import pytest
 
-from models.database import Database
 from models.errors import UserError
+from models.store.database import Database
+from producer.cli.views.reconcile import fields
 from producer.reconcile.comparison import compare
 from producer.reconcile.export import MAX_BYTES, read_bill
-from producer.reconcile.views import fields
 from tests.fleet.fleet import SWEEP, answer
 from tests.support.cli import Cli
 from tests.support.served import Served

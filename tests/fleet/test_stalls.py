@@ -1,4 +1,4 @@
-"""No call starts unless its reply can be stored, and each stall is named by `status`, `doctor` and the log."""
+"""No call starts unless its reply can be stored, and `status`, `doctor` and the log name each stall."""
 
 import shutil
 import subprocess
@@ -9,13 +9,13 @@ from collections import namedtuple
 import pytest
 from celery import Celery
 
-from models import fleet as workers
-from models import sqlite_file
+from models.store import fleet as workers
+from models.store import sqlite_file
 from producer.stack.home import Home
 from tests.fleet.fleet import SWEEP, answer
 from tests.support.needs import wait_for
 from tests.support.served import Turnstile, billed
-from worker.serve import _pool
+from worker.transport.serve import _pool
 
 HOLD_THE_LOCK = """
 import sqlite3, sys

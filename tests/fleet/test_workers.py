@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from models.tables import SQLModel
+from models.store.tables import SQLModel
 from tests.fleet.fleet import Fleet, answer
 from tests.support.needs import wait_for
 from tests.support.served import Turnstile, billed

@@ -6,12 +6,12 @@ from models.exchange import Finish, Reply
 from models.jobs import Call
 from models.spec import Kind, RunSpec
 from tests.support.inline import InlineRun
-from worker.proof.cast import Cast, Part, Role
-from worker.proof.params import SearchParams
-from worker.proof.picture import fold
-from worker.proof.route_records import Family
-from worker.proof.search import SearchPlanner
-from worker.templates import Templates, load_prompts
+from worker.kinds.search.params import SearchParams
+from worker.kinds.search.planner import SearchPlanner
+from worker.kinds.search.records import Family
+from worker.kinds.search.state import fold
+from worker.planning.templates import Templates, load_prompts
+from worker.proof.roles.cast import Cast, Role, RoleSettings
 
 PROMPTS = load_prompts()
 TEMPLATES = Templates(PROMPTS)
@@ -30,7 +30,7 @@ def cast(*, context=1_000_000, deep=False, **models):
     def parts(role):
         names = models.get(role.name.lower(), ["m"])
         return tuple(
-            Part(model=name, effort="high", light_effort="off", max_tokens=1000, context=context)
+            RoleSettings(model=name, effort="high", light_effort="off", max_tokens=1000, context=context)
             for name in names
         )
 
@@ -136,7 +136,7 @@ class Search:
         self.inline.planner._templates = TEMPLATES  # Compiling them takes longer than a whole search.
         self.end = self.inline.run()
         self.outcome, self.result = self.end.outcome, self.end.result
-        self.picture = fold(self.params, self.inline)
+        self.search_state = fold(self.params, self.inline)
         return self
 
     def retry(self, **replies):
@@ -162,11 +162,11 @@ class Search:
         return [job for job in self.jobs(*steps, **where) if isinstance(job, Call)]
 
     def seated(self, number):
-        rounds = (played.assignment for played in self.picture.rounds)
+        rounds = (played.assignment for played in self.search_state.rounds)
         return {each.route: each for each in rounds if each.round == number}
 
     def standings(self):
-        return {name: each.standing for name, each in self.picture.bank.items()}
+        return {name: each.standing for name, each in self.search_state.bank.items()}
 
 
 def search(replies=None, **settings):

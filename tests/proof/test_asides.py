@@ -5,14 +5,14 @@ import random
 import pytest
 
 from tests.proof.stage import PASS, attack, directions, fail, lemma, proof, search, solo
-from worker.proof.audit_reply import read_audit, read_ruling
-from worker.proof.bank import assemble
-from worker.proof.formalizer import _read_comparison
-from worker.proof.hunter_reply import read_check, read_hunt
-from worker.proof.records import Claim, Lemma
-from worker.proof.route_records import DeadRoute, Family
-from worker.proof.sections import Malformed, parse
-from worker.proof.statement import _read as read_statement
+from worker.kinds.search.records import DeadRoute, Family
+from worker.kinds.search.statement import _read as read_statement
+from worker.proof.replies.audit_reply import read_audit, read_ruling
+from worker.proof.replies.hunter_reply import read_check, read_hunt
+from worker.proof.replies.sections import Malformed, parse
+from worker.proof.roles.formalizer import _read_comparison
+from worker.proof.state.bank import assemble
+from worker.proof.state.records import Claim, Lemma
 
 TAGS = ("reading", "gap", "sound", "doubted", "verdict", "reason", "ruling", "comparison", "match", "report")
 TAGS += ("counterexample", "restatement", "obstacle", "family", "soundness")
@@ -293,7 +293,9 @@ def test_the_manager():
     said = "status: ACTIVE (not blocked)\nnext: MEND-PROOF (one word is missing)\nshare: B1.1–B1.3 (not B1.2)"
     said += " to close its gap"
     said += "\nmechanism: N/A (it was never blocked)\nnote: None needed."
-    [review] = search({"manager": directions(**{"A (Pigeonhole)": said})}, explorers=1).picture.reviews[:1]
+    [review] = search({"manager": directions(**{"A (Pigeonhole)": said})}, explorers=1).search_state.reviews[
+        :1
+    ]
     [entry] = review.directions
     assert (entry.route, entry.move, entry.share) == ("A", "mend-proof", ("B1.1", "B1.3"))
     assert not (entry.blocked or entry.mechanism or entry.note)

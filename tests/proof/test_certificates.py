@@ -22,12 +22,12 @@ from tests.proof.stage import (
     solo,
     when,
 )
-from worker.planning import Lane
-from worker.proof.accounts import verdict_of
-from worker.proof.params import Inheritance
-from worker.proof.picture import lean_key
-from worker.proof.records import Lemma
-from worker.proof.route_records import DeadRoute, Family
+from worker.kinds.search.accounts import verdict_of
+from worker.kinds.search.params import Inheritance
+from worker.kinds.search.records import DeadRoute, Family
+from worker.kinds.search.state import lean_key
+from worker.planning.contract import Lane
+from worker.proof.state.records import Lemma
 
 EXPERIMENT = "<experiment>print(6 * 7)</experiment>"
 
@@ -38,7 +38,7 @@ def test_a_false_statement_is_disproved_by_certificate_and_panel():
         "disproved",
         ["audited-by-models", "certificate-executed"],
     )
-    assert [panel.candidate.claim for panel in done.picture.panels] == ["disproof"]
+    assert [panel.candidate.claim for panel in done.search_state.panels] == ["disproof"]
 
 
 @pytest.mark.parametrize("replies", [{"python": NO_SANDBOX}, {"hunter": attack("STATEMENT", "")}])
@@ -70,7 +70,7 @@ def test_a_certificate_that_did_not_run_is_not_claimed(replies):
 )
 def test_only_a_certificate_that_ran_and_was_checked_refutes(replies, finding):
     done = solo({"construct": lambda job: lemma(job) + proof(job), "hunter": attack("Lemma A1.1")} | replies)
-    assert [each.finding for each in done.picture.certificates] == [finding]
+    assert [each.finding for each in done.search_state.certificates] == [finding]
     standing = {"refuted": "refuted", "rejected": "audited", "not-checked": "unproved"}[finding]
     assert done.standings() == {"A1.1": standing}
     assert (done.outcome == "proved") == (finding == "rejected")
@@ -133,12 +133,12 @@ def test_what_a_retry_finds_after_the_panel_still_counts(late, reply, outcome):
     done = solo({"construct": lambda job: lemma(job) + proof(job), late: Finished(failure="gone")})
     assert done.outcome == "proved"
     assert done.retry(**{late: reply}).outcome == outcome
-    assert (verdict_of(done.picture, done.picture.rounds[0]) == "proved") == (outcome == "proved")
+    assert (verdict_of(done.search_state, done.search_state.rounds[0]) == "proved") == (outcome == "proved")
 
 
 def test_a_lean_check_stays_with_the_text_that_it_checked():
     done = solo({"hunter": Finished(failure="gone")})
-    key = lean_key(done.picture.winner.candidate)
+    key = lean_key(done.search_state.winner.candidate)
     done.inline.lanes[key], done.inline.closed[key] = Lane(key, {}), {"status": "checked"}
     assert "checked-by-lean" in done.run().result["evidence"]
     assert "checked-by-lean" not in done.retry(hunter=attack("STATEMENT")).result["evidence"]
@@ -178,7 +178,7 @@ def test_a_finalist_falls_with_a_lemma_that_another_route_refuted():
         "hunter": when(attack("A1.1"), route="A", round=2),
     }
     done = search(replies, explorers=2)
-    assert done.picture.routes["B"].last.examination.finalists
+    assert done.search_state.routes["B"].last.examination.finalists
     assert (done.outcome, done.calls("final_auditor")) == ("unresolved", [])
 
 
@@ -186,7 +186,7 @@ def test_the_final_text_holds_every_lemma_that_it_rests_on():
     def work(job):
         return builds_on_last_round(job) if job.round < 3 else proof(job).replace("By", "By A2.1 and")
 
-    text = solo({"construct": work}, rounds=3).picture.winner.candidate.text
+    text = solo({"construct": work}, rounds=3).search_state.winner.candidate.text
     assert (
         text.index(f"By {secret('A', 1)}") < text.index(f"By {secret('A', 2)}") < text.index("Main argument")
     )

@@ -4,23 +4,23 @@ from decimal import Decimal
 
 import pytest
 
-from models.config import Config
+from models.config.file import Config
+from models.config.settings import Settings
 from models.errors import UserError
 from models.jobs import Call
-from models.settings import Settings
 from models.textfile import read_toml
 from producer.context import Context
-from producer.options import Endpoint
-from producer.roles.casting import choose
-from producer.search.drafting import Flags, draft
+from producer.kinds.roles.casting import choose
+from producer.kinds.search.drafting import SearchFlags, draft
+from producer.run_options import Endpoint
 from producer.simulator.script import Asked
 from producer.simulator.search import script
 from tests.proof.stage import NO_SANDBOX, RAN, prompt
 from tests.support.inline import InlineRun
 from tests.support.needs import ROOT
-from worker.proof.cast import Role
-from worker.proof.params import SearchParams
-from worker.proof.search import SearchPlanner
+from worker.kinds.search.params import SearchParams
+from worker.kinds.search.planner import SearchPlanner
+from worker.proof.roles.cast import Role
 
 STARTER, FALSE = (ROOT / "examples" / f"{name}.md" for name in ("starter_problem", "false_statement"))
 SMALL = {"api": "llama.cpp", "base_url": "http://127.0.0.1:1", "free": True, "context": 16_384}
@@ -30,7 +30,7 @@ CONTEXT = Context(Settings(), Config.model_validate(CONFIG))
 
 def drafted(flags=None, **casting):
     return draft(
-        CONTEXT, Flags(**{"problem": STARTER} | (flags or {})), choose(CONTEXT, **casting), Endpoint()
+        CONTEXT, SearchFlags(**{"problem": STARTER} | (flags or {})), choose(CONTEXT, **casting), Endpoint()
     )
 
 

@@ -26,8 +26,8 @@ from tests.proof.stage import (
     step,
     when,
 )
-from worker.planning import UNAFFORDABLE
-from worker.proof.params import Action, Steer
+from worker.kinds.search.params import Action, Steer
+from worker.planning.contract import UNAFFORDABLE
 
 EXPLORING = ("plan", "construct", "review")
 
@@ -77,7 +77,7 @@ def test_a_crowded_family_keeps_its_best_route():
     done = search({"auditor": when(fail(), route="A"), "manager": review})
     families = {name: each.family.name for name, each in done.seated(2).items()}
     assert families == {"B": "Family 1", "D": "Family 3", "E": "Fresh", "F": "Family 4"}
-    assert [done.picture.routes[name].status for name in "AC"] == ["retired", "retired"]
+    assert [done.search_state.routes[name].status for name in "AC"] == ["retired", "retired"]
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_a_crowded_family_keeps_its_best_route():
 )
 def test_a_gap_as_strong_as_the_theorem_blocks_the_route(replies):
     done = search(replies, explorers=2, rounds=3)
-    assert done.picture.routes["A"].status == "blocked"
+    assert done.search_state.routes["A"].status == "blocked"
     assert "A" not in done.seated(2) | done.seated(3)
 
 
@@ -95,13 +95,13 @@ def test_a_blocked_route_reopens_only_for_a_new_mechanism():
         return directions(A="status: BLOCKED\nmechanism: Use a flow." if job.round > 1 else "status: BLOCKED")
 
     done = solo({"construct": partial, "auditor": fail(), "manager": review}, rounds=6)
-    assert [played.assignment.round for played in done.picture.routes["A"].rounds] == [1, 3]
+    assert [played.assignment.round for played in done.search_state.routes["A"].rounds] == [1, 3]
     assert "Use a flow." in prompt(done.calls("plan", round=3)[0])
 
 
 def test_a_stuck_route_mends_the_proof_then_the_plan_then_starts_anew():
     done = solo({"auditor": fail(), "manager": directions(A="next: EXTEND")}, rounds=4)
-    moves = [(played.assignment.route, played.assignment.move) for played in done.picture.rounds]
+    moves = [(played.assignment.route, played.assignment.move) for played in done.search_state.rounds]
     assert moves == [("A", "start"), ("A", "mend-proof"), ("A", "mend-plan"), ("B", "start")]
     assert [job.round for job in done.calls("plan")] == [1, 3, 4]
 
@@ -123,7 +123,7 @@ def test_a_refuted_lemma_or_the_manager_skips_a_step(replies):
 def test_work_that_breaks_the_contract_is_sent_back(work):
     done = solo({"construct": work, "review": lambda job: proof(job) if job.key == "review-2" else None})
     assert ["sent back" in prompt(job) for job in done.calls("review")] == [True, True]
-    assert secret("A", 1) in done.picture.winner.candidate.text
+    assert secret("A", 1) in done.search_state.winner.candidate.text
 
 
 def test_a_status_report_is_not_audited_and_an_admitted_gap_is_no_proof():
@@ -188,7 +188,7 @@ def test_under_auto_a_panel_may_use_a_reserve_that_is_untouched(rounds, funds, m
 
 def test_auto_stops_at_a_stall():
     done = search({"auditor": lambda job: fail() if job.round > 3 else None}, explorers=1, rounds=None)
-    assert (done.picture.round, "no audited lemma" in done.end.reason) == (5, True)
+    assert (done.search_state.round, "no audited lemma" in done.end.reason) == (5, True)
 
 
 def test_auto_winds_down_at_the_budget_and_goes_on_with_more():
@@ -198,8 +198,8 @@ def test_auto_winds_down_at_the_budget_and_goes_on_with_more():
             return Finished(failure=UNAFFORDABLE)
 
     running = Search({"construct": broke}, explorers=1, rounds=None, least_funds=Decimal(1))
-    assert (running.run().picture.round, "budget" in running.end.reason) == (2, True)
-    assert running.picture.write_up.text == "Unresolved."
+    assert (running.run().search_state.round, "budget" in running.end.reason) == (2, True)
+    assert running.search_state.write_up.text == "Unresolved."
     running.inline.funds, running.replies = Decimal(5), {"construct": proof}
     assert running.run().outcome == "proved"
 
@@ -215,7 +215,7 @@ def test_steering_takes_effect_in_the_next_round_and_buys_nothing_again():
 
 
 def test_closing_a_route_buys_no_further_round():
-    assert search().run(steering=(Steer(action=Action.CLOSE, text="A", round=3),)).picture.round == 2
+    assert search().run(steering=(Steer(action=Action.CLOSE, text="A", round=3),)).search_state.round == 2
 
 
 def test_explorers_are_spread_over_models_and_one_goes_deep():

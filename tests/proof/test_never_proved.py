@@ -11,18 +11,18 @@ from decimal import Decimal
 
 import pytest
 
-from models import runs
 from models.spec import Kind, RunSpec
-from producer.search.stored import picture_of
+from models.store import runs
+from producer.kinds.search.stored import state_of
 from producer.simulator.provider import Fault
-from producer.simulator.script import Said
+from producer.simulator.script import ScriptedReply
 from tests.engine.rig import TERMS, Rig
 from tests.proof import stage
 from tests.proof.stage import ANSWERS, NO_SANDBOX, PASS, PROMPTS, RAN, USUAL, attack, crash, fail
-from worker.proof.evidence import result_of
-from worker.proof.params import SearchParams
-from worker.sandbox import python
+from worker.kinds.search.evidence import result_of
+from worker.kinds.search.params import SearchParams
 from worker.tools import Tool
+from worker.tools.sandbox import python
 
 SEEDS = range(16)
 TOO_LONG = " Let me think again." * 400  # Runs past the output cap, so that the reply is cut off.
@@ -61,16 +61,16 @@ class World:
         if "hunt for" in task and not repair:
             # Only the first hunt finds it. Later ones, on the same lemma, find nothing.
             self.hunted = self.hunted or asked.prompt
-            return Said(self.hunt if asked.prompt == self.hunted else USUAL["hunter"])
+            return ScriptedReply(self.hunt if asked.prompt == self.hunted else USUAL["hunter"])
         text = self._honest(task, asked.prompt, dice)
         if self.calm or not self.hunted or dice.random() > self.chance:
-            return Said(text)
+            return ScriptedReply(text)
         mishap = dice.choice(
             [Fault("400"), Fault("400"), "", "NOTHING", text[: len(text) // 2], TOO_LONG + text]
         )
         if isinstance(mishap, Fault):
             raise mishap
-        return Said(mishap)
+        return ScriptedReply(mishap)
 
     def _honest(self, task, prompt, dice):
         if "hunt for" in task:
@@ -120,14 +120,14 @@ def submit(rig, model, world):
 def test_no_failure_after_a_true_counterexample_ends_in_proved(rig, monkeypatch, seed):
     world = World(seed)
     monkeypatch.setattr(python, "TOOL", Tool(lambda: None, lambda *_: world.execute(), optional=True))
-    monkeypatch.setattr("worker.proof.search.Templates", lambda _: stage.TEMPLATES)  # Compiled once.
+    monkeypatch.setattr("worker.kinds.search.planner.Templates", lambda _: stage.TEMPLATES)  # Compiled once.
     model = rig.model(rig.serve(world.answer), "m", price={"hit": "1", "miss": "1", "output": "1"})
     rig.node()
 
     def never_proved(run):
         assert run.state != "failed", run.reason
-        assert world.hunted or not picture_of(run).panels
-        assert "proved" not in (run.outcome, result_of(picture_of(run)).outcome)
+        assert world.hunted or not state_of(run).panels
+        assert "proved" not in (run.outcome, result_of(state_of(run)).outcome)
         return run
 
     run = never_proved(rig.stopped(submit(rig, model, world)))

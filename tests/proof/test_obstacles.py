@@ -28,9 +28,9 @@ from tests.proof.stage import (
     solo,
     when,
 )
-from worker.proof.evidence import result_of
-from worker.proof.params import Action, Steer
-from worker.proof.picture import fold
+from worker.kinds.search.evidence import result_of
+from worker.kinds.search.params import Action, Steer
+from worker.kinds.search.state import fold
 
 GONE = Finished(failure="gone")
 UNFINISHED = [GONE, "Hmm.", cut(UPHELD), cut("", Finish.REFUSAL)]
@@ -56,7 +56,7 @@ def of_the_disproof(reply):
 
 
 def findings(done):
-    return [each.finding for each in done.picture.certificates]
+    return [each.finding for each in done.search_state.certificates]
 
 
 def evidence(done):
@@ -231,7 +231,7 @@ def test_an_attack_on_a_step_stands_while_its_line_does():
 
     hunt = attack("line 1").replace("argument:", f"claim: {CLAIM}\nargument:")
     done = solo({"construct": work, "hunter": when(hunt, round=1)}, rounds=3)
-    assert (done.outcome, done.picture.winner.candidate.round) == ("proved", 3)
+    assert (done.outcome, done.search_state.winner.candidate.round) == ("proved", 3)
 
 
 def test_a_changed_lemma_answers_the_attack_once_an_auditor_has_compared_them():
@@ -306,7 +306,7 @@ def opposed(job):
 
 def test_if_a_proof_and_a_disproof_both_pass_neither_is_the_outcome():
     done = search({"construct": opposed}, explorers=2, rounds=3)
-    assert (done.outcome, done.result["panels_tried"], done.picture.round) == ("unresolved", 2, 1)
+    assert (done.outcome, done.result["panels_tried"], done.search_state.round) == ("unresolved", 2, 1)
     assert "both passed" in evidence(done)
     assert done.run(rounds=4).outcome == "unresolved"
     replies = {"construct": opposed, "final_auditor": when(fail(), route="A")}

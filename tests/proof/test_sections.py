@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from worker.proof.records import Claim, Source
-from worker.proof.sections import Malformed, code, fields, mark_for, parse, quote
-from worker.proof.work import SECTIONS, Contract
+from worker.kinds.search.contract import SECTIONS, Contract
+from worker.proof.replies.sections import Malformed, code, fields, mark_for, parse, quote
+from worker.proof.state.records import Claim, Source
 
 
 def claim(text, mark=""):

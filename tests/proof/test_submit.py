@@ -1,8 +1,8 @@
 """`producer submit` and its resumes, over the real stack."""
 
-from producer.simulator.script import Said
+from producer.simulator.script import ScriptedReply
 from producer.simulator.search import script
-from producer.terminal import SIMULATED
+from producer.text.terminal import SIMULATED
 from tests.support.needs import ROOT
 from tests.support.served import billed
 from tests.verify.needs import sandbox
@@ -62,10 +62,10 @@ def test_a_false_statement_is_disproved_by_a_certificate_that_ran(cli):
 def test_a_cut_or_garbled_final_verdict_never_proves(cli, serve):
     def spoiled(asked):
         if "Copy that reply into the form" in asked.prompt:
-            return Said("<verdict>PASS</verdict>")
+            return ScriptedReply("<verdict>PASS</verdict>")
         if "# Your task: audit" not in asked.prompt:
             return script(asked)
-        return Said(
+        return ScriptedReply(
             "<verdict>PASS</verdict>" + " but wait" * asked.max_tokens if asked.repeat else "Looks good!"
         )
 

@@ -5,10 +5,10 @@ import random
 import pytest
 
 from tests.proof.stage import PASS, Search, proof, solo
-from worker.proof import asking
-from worker.proof.records import Lemma
-from worker.proof.sections import Malformed, parse
-from worker.proof.work import SECTIONS, Contract
+from worker.kinds.search.contract import SECTIONS, Contract
+from worker.proof.replies.sections import Malformed, parse
+from worker.proof.roles import asking
+from worker.proof.state.records import Lemma
 
 CONTRACT = Contract("A1.", {})
 END = "<argument>By A1.1.</argument><claim>PROOF</claim>"
@@ -147,7 +147,7 @@ def test_replies_stored_before_editions_lead_to_the_same_jobs(monkeypatch):
         done = Search(replies, explorers=1, rounds=1).run()
     keys = [job.key for job in done.jobs()]
     assert "review-2" in keys and any(key.endswith("objection-1") for key in keys)
-    assert "Notation" not in done.picture.winner.candidate.text
+    assert "Notation" not in done.search_state.winner.candidate.text
     for jobs in done.inline.done.values():
         for job in jobs.values():
             del job.value["edition"]

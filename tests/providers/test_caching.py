@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from models.billing.pricing import Rates, Tariff
 from models.exchange import Message
-from models.pricing import Rates, Tariff
 from tests.support.backends import attempt, stopped
 from tests.support.needs import wait_for
 from tests.support.wire import ANSWER, hang

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from models.exchange import Finish, Usage
-from producer.simulator.script import Said
+from producer.simulator.script import ScriptedReply
 from tests.support import backends
 from tests.support.backends import AGENTS, HTTP, KEY, PROMPT, failure, stopped
 from tests.support.wire import ANSWER, hang
@@ -58,7 +58,7 @@ def test_the_prompt_model_and_key_arrive_unchanged(backend):
 
 
 def test_a_reply_can_be_stored_whatever_the_model_said(backend):
-    backend.server.script = lambda asked: Said(f"a\0b {KEY}", "c\0")
+    backend.server.script = lambda asked: ScriptedReply(f"a\0b {KEY}", "c\0")
     reply = call(backend.attempt())
     assert (reply.text, reply.reasoning) == ("a\ufffdb [key]", "c\ufffd")
 
@@ -110,7 +110,7 @@ def test_any_other_400_quotes_the_provider(backend):
 
 @pytest.mark.parametrize("usage", [Usage(), Usage(output=900), Usage(miss=20), Usage(miss=20, output=9)])
 def test_counts_that_cannot_fit_the_reply_are_not_believed(backend, usage):
-    backend.server.script, backend.server.usage = lambda asked: Said("So it holds. " * 200), usage
+    backend.server.script, backend.server.usage = lambda asked: ScriptedReply("So it holds. " * 200), usage
     reply = call(backend.attempt())
     assert (reply.finish, reply.usage) == (Finish.STOP, None)
     assert reply.raw_usage

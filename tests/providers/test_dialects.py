@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 
 from models.exchange import Finish, Usage
-from producer.simulator.script import Said
+from producer.simulator.script import ScriptedReply
 from tests.support.backends import HTTP, attempt, failure
 from tests.support.wire import ANSWER
 from worker.providers import anthropic, call
@@ -107,7 +107,7 @@ def test_anthropic_bills_a_refusal_by_its_category_and_by_what_was_written(wire,
         end["delta"] = {"stop_reason": "refusal", "stop_details": {"type": "refusal", "category": category}}
         handler.stream([*events, end, stop])
 
-    server = wire("anthropic", lambda asked: Said(said))
+    server = wire("anthropic", lambda asked: ScriptedReply(said))
     server.respond = refuse
     reply = call(attempt("anthropic", server.url))
     assert (reply.finish, reply.usage) == (Finish.REFUSAL, Usage() if free else server.turns[0].usage)

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from models.exchange import Finish, Usage
-from producer.simulator.script import Said
+from producer.simulator.script import ScriptedReply
 from tests.support.backends import CHAT, HTTP, STREAMED, attempt, failure, stopped
 from tests.support.needs import wait_for
 from tests.support.wire import ANSWER, drop, frame, hang
@@ -48,7 +48,7 @@ def test_text_is_counted_as_it_comes_and_a_stop_ends_the_stream(wire, api):
 
 @pytest.mark.parametrize("api", HTTP)
 def test_a_reply_of_nothing_but_reasoning_is_booked(wire, api):
-    server = wire(api, lambda asked: Said("", "On and on"))
+    server = wire(api, lambda asked: ScriptedReply("", "On and on"))
     server.finish = Finish.LENGTH
     reply = call(attempt(api, server.url))
     assert (reply.text, reply.finish, reply.usage) == ("", Finish.LENGTH, server.turns[0].usage)
@@ -267,7 +267,7 @@ def test_inline_thinking_is_no_part_of_the_answer(streaming, content, reasoning,
 
 
 def test_an_answer_may_quote_the_tag_when_the_thinking_came_apart(wire):
-    server = wire("openrouter", lambda asked: Said("It says </think> here.", "Hm."))
+    server = wire("openrouter", lambda asked: ScriptedReply("It says </think> here.", "Hm."))
     assert call(attempt("openrouter", server.url)).text == "It says </think> here."
 
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from models.exchange import Finish, Usage
-from producer.simulator.script import Said
+from producer.simulator.script import ScriptedReply
 from tests.support.backends import STREAMED, attempt, failure
 from tests.support.wire import hang
 from tests.support.wire_formats import chunk
@@ -83,7 +83,9 @@ def test_a_reported_cost_stands_unless_it_is_next_to_nothing(streaming, api, cos
     assert (reply.reported_usd, reply.usage) == (usd, Usage(miss=20, output=10))
 
 
-@pytest.mark.parametrize("said", [Said("so " * 9000), Said("", "证毕，" * 9000)], ids=["answer", "thinking"])
+@pytest.mark.parametrize(
+    "said", [ScriptedReply("so " * 9000), ScriptedReply("", "证毕，" * 9000)], ids=["answer", "thinking"]
+)
 @pytest.mark.parametrize("api", STREAMED)
 def test_a_stream_that_passes_its_cap_is_cut_and_keeps_a_true_bound(wire, api, said):
     server = wire(api, lambda asked: said)

@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 
 from playwright.sync_api import expect
 
-from producer.simulator.script import Said
-from producer.terminal import SIMULATED
+from producer.simulator.script import ScriptedReply
+from producer.text.terminal import SIMULATED
 from tests.report.samples import HOSTILE
 from tests.support.needs import ROOT
 
@@ -90,7 +90,7 @@ def test_a_sweeps_grid_opens_to_votes_and_calls(cli, visit):
 def test_hostile_text_runs_and_loads_nothing(cli, serve, visit):
     text = "\n\n".join(HOSTILE)
     reply = f"<reading>{text}</reading><gap>lines: 3\nobjection: {HOSTILE[0]}</gap><verdict>FAIL</verdict>"
-    serve(lambda asked: Said(reply, reasoning=text))
+    serve(lambda asked: ScriptedReply(reply, reasoning=text))
     proof = cli.folder / "<img src=x>.md"
     proof.write_text(text)
     page = visit(report_of(cli("audit", proof, proof, "--model", "mine", "--json")))
@@ -110,7 +110,7 @@ def test_hostile_text_runs_and_loads_nothing(cli, serve, visit):
 
 
 def test_a_calibration_lists_the_auditors_mistakes(cli, serve, visit):
-    serve(lambda asked: Said("<reading>Fine.</reading><verdict>PASS</verdict>"))
+    serve(lambda asked: ScriptedReply("<reading>Fine.</reading><verdict>PASS</verdict>"))
     rows = [
         {"id": f"p{rating}", "problem": "1 < 2", "proof": f"By {rating}.", "rating": rating}
         for rating in (0, 7)

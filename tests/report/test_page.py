@@ -8,9 +8,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from models.database import Database
-from models.stored_run import RunRecord
-from producer.report import calls, search
+from models.store.database import Database
+from models.store.stored_run import StoredRun
+from producer.report import calls
 from producer.report.margins import margins, text_tools
 from producer.report.page import write_report
 from producer.report.rendering import TEMPLATES, figure
@@ -18,8 +18,8 @@ from producer.report.svg import Drawing, Scale
 from producer.report.typeset import Typesetter
 from tests.support.cli import Cli
 from tests.support.needs import ROOT
-from worker.proof.formalizer_records import Formalization
-from worker.proof.records import Audit, Gap
+from worker.proof.state.formalizer_records import Formalization
+from worker.proof.state.records import Audit, Gap
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +29,7 @@ def run(tmp_path_factory):
     result = cli("submit", ROOT / "examples/starter_problem.md", "--model", "simulator", "--rounds", 1)
     cli.close()
     assert result.code == 3, result.err
-    return RunRecord.find(Database(cli.settings), None)
+    return StoredRun.find(Database(cli.settings), None)
 
 
 def unpacked(packs, name):
@@ -44,10 +44,10 @@ def test_an_unresolved_search_shows_its_gaps_and_exports_no_proof(run, tmp_path)
     assert not (tmp_path / "proof.tex").exists()
 
 
-def test_a_fault_in_the_findings_is_told_and_leaves_the_rest(run, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(search, "findings", lambda run, folder: 1 / 0)
+def test_a_fault_in_the_findings_is_told_and_leaves_the_rest(run, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("producer.kinds.search.page.findings", lambda run, folder: 1 / 0)
     page = write_report(run, tmp_path).read_text()
-    assert "ZeroDivisionError" in page and "ZeroDivisionError" in capsys.readouterr().err
+    assert "ZeroDivisionError" in page and "ZeroDivisionError" in caplog.text
     assert len(unpacked([page], "calls")[0]) == run.totals().calls
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from models.catalog import Catalog
-from models.config import Config, ModelEntry
+from models.config.catalog import Catalog
+from models.config.file import Config, ModelEntry
 from models.exchange import Message, Request
 from tests.support.needs import opt_in, wait_for
 from worker.providers import call

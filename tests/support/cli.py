@@ -10,8 +10,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from models.database import Database
-from models.settings import Settings
+from models.config.settings import Settings
+from models.store.database import Database
 from producer.stack.home import Home
 from tests.support.needs import wait_for
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from models.exchange import Finish, Reply, Usage
 from models.jobs import Call, Finished
-from worker.planning import Closed, Conclusion
+from worker.planning.contract import Closed, Conclusion
 
 
 @dataclass

@@ -11,10 +11,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from models.exchange import Finish, Usage
-from producer.simulator.script import Asked, Said
+from producer.simulator.script import Asked, ScriptedReply
 from tests.support import wire_formats as formats
 
-ANSWER = Said(text="So $\\frac{1}{2}$ it is, 证毕.", reasoning="Let me think.")
+ANSWER = ScriptedReply(text="So $\\frac{1}{2}$ it is, 证毕.", reasoning="Let me think.")
 COUNTS = ("hit", "miss", "cache_write", "output", "reasoning")
 BILLS_CACHE_WRITES = ("anthropic", "claude-code", "openai-chat", "openai-responses", "codex", "openrouter")
 

@@ -2,18 +2,18 @@
 
 from decimal import Decimal
 
-from models.config import Config
+from models.config.file import Config
+from models.config.settings import Settings
 from models.exchange import Finish, Reply, Usage
-from models.settings import Settings
 from producer.context import Context
-from producer.options import Endpoint
-from producer.sweep.analysis import analyse_results
-from producer.sweep.choices import gather
-from producer.sweep.drafting import draft, revise
+from producer.kinds.sweep.analysis import analyse_results
+from producer.kinds.sweep.choices import gather
+from producer.kinds.sweep.drafting import draft, revise
+from producer.run_options import Endpoint
 from tests.support.inline import InlineRun
-from worker.sweep import countdown
-from worker.sweep.design import Batch
-from worker.sweep.planner import SweepPlanner
+from worker.kinds.sweep import countdown
+from worker.kinds.sweep.design import Batch
+from worker.kinds.sweep.planner import SweepPlanner
 
 MODELS = {"local": {"api": "llama.cpp", "free": True}}
 CONTEXT = Context(Settings(), Config.model_validate({"models": MODELS}))

@@ -7,7 +7,7 @@ import sys
 from decimal import Decimal
 
 from producer.simulator.provider import Fault
-from producer.simulator.script import Said
+from producer.simulator.script import ScriptedReply
 from tests.support.llama import llama  # noqa: F401
 from tests.support.needs import ROOT, public_data
 from tests.support.served import billed
@@ -40,7 +40,7 @@ def test_the_simulator_prints_the_eleven_arms(cli):
 
 
 def test_agreeing_samples_then_second_thoughts(cli, serve):
-    server = serve(lambda asked: Said(f"#### {number_in(asked)}.001", "Hm."))
+    server = serve(lambda asked: ScriptedReply(f"#### {number_in(asked)}.001", "Hm."))
     run = cli("sweep", "--data", arithmetic(cli.folder, 3), "--n", 2, "--model", "mine", "--json").json
     assert run["calls"] == 2 * 10 and billed(run) == {name: server.bill()[name] for name in billed(run)}
     assert {arm["accuracy"] for arm in run["arms"]} == {0}
@@ -65,7 +65,7 @@ def test_thinking_stays_off_through_retries_and_a_failure_is_missing(cli, serve)
     def script(asked):
         if asked.repeat == 0 or number_in(asked) in refused:
             raise Fault("400" if asked.repeat else "500")
-        return Said(f"#### {number_in(asked)}", "I think anyway.")
+        return ScriptedReply(f"#### {number_in(asked)}", "I think anyway.")
 
     server = serve(script, always_think=True)
     run = cli(
@@ -80,7 +80,7 @@ def test_thinking_stays_off_through_retries_and_a_failure_is_missing(cli, serve)
 
 
 def test_a_batch_shares_one_budget_and_pauses_on_a_common_prefix(cli, serve):
-    serve(lambda asked: Said(f"#### {number_in(asked)}", "Hm. " * 300))
+    serve(lambda asked: ScriptedReply(f"#### {number_in(asked)}", "Hm. " * 300))
     flags = [
         "--data",
         arithmetic(cli.folder, 30),

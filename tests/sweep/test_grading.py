@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from models.exchange import Finish
 from tests.support.needs import public_data
 from tests.sweep.support import reply
-from worker.sweep import countdown, judges
-from worker.sweep.design import Grader, Item
-from worker.sweep.grading import grade
+from worker.kinds.sweep import countdown, judges
+from worker.kinds.sweep.design import Grader, Item
+from worker.kinds.sweep.grading import grade
 
 
 def graded(text, reference="1", answers="numeric", command=(), **fields):

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from models.errors import UserError
 from models.exchange import Finish
 from models.jobs import Finished
-from producer.sweep.findings import Verdict
+from producer.kinds.sweep.findings import Comparison
 from tests.sweep.support import Swept, arithmetic, drafted, item_of, reply, solved
-from worker.planning import Conclusion
-from worker.sweep import countdown
+from worker.kinds.sweep import countdown
+from worker.planning.contract import Conclusion
 
 PUZZLE = drafted(suite="countdown5", n=1).items.popitem()[1][0]
 TARGET = PUZZLE["reference"]
@@ -223,4 +223,4 @@ def test_a_ladder_forces_an_answer_only_where_thinking_was_cut(tmp_path):
     short, long = swept.result.arms
     assert (short.calls, short.tokens.output, short.truncation_rate, long.calls) == (2, 74, 0, 1)
     assert (swept.result.unit, short.cost, long.pareto, short.pareto) == ("tokens", 174, True, False)
-    assert swept.result.items[0].outcomes["think64x1"][0].verdict is Verdict.RIGHT
+    assert swept.result.items[0].outcomes["think64x1"][0].verdict is Comparison.RIGHT

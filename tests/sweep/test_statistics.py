@@ -13,16 +13,16 @@ from rich.console import Console
 
 from models.exchange import Finish, Reply, Usage
 from models.jobs import Finished
-from producer.intervals import wilson
-from producer.sweep import exports, power, views
-from producer.sweep.bootstrap import sign_test
-from producer.sweep.curves import pass_at, vote_at
-from producer.sweep.summary import Summary
-from producer.sweep.tables import tables
+from producer.kinds.intervals import wilson
+from producer.kinds.sweep import exports, power, views
+from producer.kinds.sweep.bootstrap import sign_test
+from producer.kinds.sweep.curves import pass_at, vote_at
+from producer.kinds.sweep.summary import Summary
+from producer.kinds.sweep.tables import tables
 from tests.sweep.support import Swept, arithmetic, drafted, item_of, reply, solved
-from worker.sweep.design import Batch, StopRule, Ties
-from worker.sweep.samples import Sample
-from worker.sweep.voting import Rule
+from worker.kinds.sweep.design import Batch, StopRule, Ties
+from worker.kinds.sweep.samples import Sample
+from worker.kinds.sweep.voting import Rule
 
 
 def skilled(**levels):

@@ -10,10 +10,10 @@ import pytest
 
 from models.errors import UserError
 from models.resources import CONFIGS
-from producer.sweep.download import cached_download
+from producer.kinds.sweep.download import cached_download
 from tests.support.needs import ROOT, public_data
 from tests.sweep.support import arithmetic, drafted
-from worker.sweep.design import Batch
+from worker.kinds.sweep.design import Batch
 
 
 def sweeps(draft):

@@ -1,7 +1,7 @@
 """What the tests of the sandbox and of Lean need from the machine."""
 
 from tests.support.needs import lacking, program
-from worker.sandbox.runner import missing
+from worker.tools.sandbox.runner import missing
 
 
 def sandbox():

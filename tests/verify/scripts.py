@@ -1,10 +1,10 @@
 """Replies in the forms that the prompts ask for."""
 
 from models.spec import RunSpec
-from worker.proof.cast import Cast, Part, Role
-from worker.templates import load_prompts
+from worker.planning.templates import load_prompts
+from worker.proof.roles.cast import Cast, Role, RoleSettings
 
-PART = Part(model="m", effort="high", light_effort="off", max_tokens=1000, context=100_000)
+PART = RoleSettings(model="m", effort="high", light_effort="off", max_tokens=1000, context=100_000)
 CAST = Cast(parts=dict.fromkeys(Role, (PART,)))
 
 PASS = "<reading>Each line follows.</reading><verdict>PASS</verdict>"

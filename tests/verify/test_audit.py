@@ -6,13 +6,13 @@ from hypothesis import strategies as st
 
 from models.errors import UserError
 from models.jobs import Finished
-from producer.audit.manuscript import read_manuscript
-from producer.simulator.script import Said
+from producer.kinds.audit.manuscript import read_manuscript
+from producer.simulator.script import ScriptedReply
 from tests.support.inline import InlineRun
 from tests.verify.needs import sandbox
 from tests.verify.scripts import CAST, NOTHING_FOUND, PASS, UPHELD, counterexample, fail, spec
-from worker.proof.manuscript import AuditParams, AuditPlanner
-from worker.proof.records import Candidate
+from worker.kinds.audit.planner import AuditParams, AuditPlanner
+from worker.proof.state.records import Candidate
 
 VALID = "<reason>It tests the claim.</reason><ruling>VALID</ruling>"
 RAN = {"ran": True, "exit_code": 0, "stdout": "REFUTED\n", "stderr": ""}
@@ -94,13 +94,13 @@ def test_a_manuscript_of_comments_is_empty(tmp_path):
 def referee(asked):
     """Objects to the line that divides, wherever it stands."""
     if "check an objection" in asked.prompt:
-        return Said(UPHELD)
+        return ScriptedReply(UPHELD)
     if "check a certificate" in asked.prompt:
-        return Said(VALID)
+        return ScriptedReply(VALID)
     flawed = [line.partition("|")[0] for line in asked.prompt.split("\n") if "| Divide by" in line]
     if "hunt for counterexamples" in asked.prompt:
-        return Said(counterexample("STATEMENT") if flawed else NOTHING_FOUND)
-    return Said(fail(flawed[0], "It is \x1b[31mzero.") if flawed else PASS)
+        return ScriptedReply(counterexample("STATEMENT") if flawed else NOTHING_FOUND)
+    return ScriptedReply(fail(flawed[0], "It is \x1b[31mzero.") if flawed else PASS)
 
 
 def test_gaps_carry_the_lines_of_the_users_files(cli, serve):

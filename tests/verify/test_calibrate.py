@@ -4,15 +4,15 @@ from decimal import Decimal
 import pytest
 
 from models.errors import UserError
-from producer.calibrate.figures import Share
-from producer.calibrate.graded import read_graded
-from producer.simulator.script import Said
+from producer.kinds.calibrate.figures import Share
+from producer.kinds.calibrate.graded import read_graded
+from producer.simulator.script import ScriptedReply
 from tests.support.inline import InlineRun
 from tests.support.needs import public_data
 from tests.verify.scripts import CAST, PASS, UPHELD, fail, spec
-from worker.proof.calibration import CalibrationParams, CalibrationPlanner, GradedProof
-from worker.proof.manuscript import AuditParams, AuditPlanner
-from worker.proof.records import Candidate
+from worker.kinds.audit.planner import AuditParams, AuditPlanner
+from worker.kinds.calibrate.planner import CalibrationParams, CalibrationPlanner, GradedProof
+from worker.proof.state.records import Candidate
 
 GRADED = GradedProof(name="a", problem="Show P.", proof="By Q.", rating=6.5)
 
@@ -86,10 +86,10 @@ def test_errors_and_cost_by_number_of_passes(cli, serve):
     def auditor(objects_to, garbles=None):
         def script(asked):
             if "check an objection" in asked.prompt:
-                return Said(UPHELD)
+                return ScriptedReply(UPHELD)
             if garbles and garbles in asked.prompt:
-                return Said("No idea.")
-            return Said(fail("1") if any(word in asked.prompt for word in objects_to) else PASS)
+                return ScriptedReply("No idea.")
+            return ScriptedReply(fail("1") if any(word in asked.prompt for word in objects_to) else PASS)
 
         return script
 

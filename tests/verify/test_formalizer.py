@@ -10,13 +10,13 @@ from models.exchange import Finish, Reply
 from models.jobs import Call, Finished
 from tests.support.inline import InlineRun
 from tests.verify.scripts import CAST, DIFFERENT, SAME, TRANSLATION, lean_file
-from worker.lean.verdict import Verdict
-from worker.planning import Conclusion, Lane
-from worker.proof import asking
-from worker.proof.formalizer import DRAFTS, formalize, max_calls, without_comments
-from worker.proof.formalizer_records import Formalization, LeanParams
-from worker.steps import replay
-from worker.templates import Templates, load_prompts
+from worker.planning.contract import Conclusion, Lane
+from worker.planning.steps import replay
+from worker.planning.templates import Templates, load_prompts
+from worker.proof.roles import asking
+from worker.proof.roles.formalizer import DRAFTS, formalize, max_calls, without_comments
+from worker.proof.state.formalizer_records import Formalization, LeanParams
+from worker.tools.lean.verdict import LeanVerdict
 
 PROBLEM = "Show the frobnication identity."
 STATEMENT = "/-- The frobnication identity. -/\ndef Goal : Prop := 1 = 1"
@@ -33,8 +33,8 @@ class Planner:
 
     def advance(self, lane, done):
         def script(steps):
-            desk = asking.Desk(steps, self.templates, CAST, PROBLEM)
-            return formalize(desk, self.lean, "By frobnication.", disproof=self.disproof).stored()
+            asker = asking.Asker(steps, self.templates, CAST, PROBLEM)
+            return formalize(asker, self.lean, "By frobnication.", disproof=self.disproof).stored()
 
         return replay(script, done)
 
@@ -42,9 +42,11 @@ class Planner:
 def fake_gate(asked):
     for part in ("challenge", "solution"):
         if "broken" in (asked[part] or ""):
-            return Verdict(accepted=False, fault=part, reason="No build.", log="error: unknown name").stored()
+            return LeanVerdict(
+                accepted=False, fault=part, reason="No build.", log="error: unknown name"
+            ).stored()
     meaning = without_comments(asked["challenge"])
-    return Verdict(accepted=True, meaning=meaning, axioms=("propext",), lean_version="4.0").stored()
+    return LeanVerdict(accepted=True, meaning=meaning, axioms=("propext",), lean_version="4.0").stored()
 
 
 def run(lean=None, disproof=False, gate=fake_gate, **replies):
@@ -143,7 +145,7 @@ def test_a_statement_that_changes_between_builds_is_refused():
 
 @pytest.mark.parametrize(
     "ending",
-    [Finished(failure="no worker"), Verdict(accepted=False, fault="setup", reason="No Lean.").stored()],
+    [Finished(failure="no worker"), LeanVerdict(accepted=False, fault="setup", reason="No Lean.").stored()],
 )
 def test_without_lean_nothing_is_spent(ending):
     result, prompts = run(gate=lambda asked: ending)

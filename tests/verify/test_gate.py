@@ -8,12 +8,12 @@ from models.errors import UserError
 from producer.inputs.lean import lean_params
 from tests.support.needs import public_data
 from tests.verify.needs import lean
-from worker.lean import toolchain
-from worker.lean.gate import check
-from worker.lean.tool import TOOL
-from worker.lean.toolchain import checker, find_toolchain
-from worker.lean.verdict import Submission
 from worker.stop import Stop
+from worker.tools.lean import toolchain
+from worker.tools.lean.gate import check
+from worker.tools.lean.tool import TOOL
+from worker.tools.lean.toolchain import checker, find_toolchain
+from worker.tools.lean.verdict import Submission
 
 pytestmark = pytest.mark.usefixtures("_lean")
 

@@ -2,7 +2,7 @@
 
 import re
 
-from producer.simulator.script import Said
+from producer.simulator.script import ScriptedReply
 from tests.verify.needs import lean
 from tests.verify.scripts import DIFFERENT, NOTHING_FOUND, PASS, SAME, TRANSLATION, lean_file
 
@@ -34,7 +34,7 @@ def script(statement):
             "compare a formal statement with the problem": DIFFERENT if "n < 0 →" in asked.prompt else SAME,
             "write the proof in Lean 4": lean_file(HONEST if "depends on `sorry`" in asked.prompt else CHEAT),
         }
-        return Said(replies[re.search(r"# Your task: (.+)", asked.prompt)[1]])
+        return ScriptedReply(replies[re.search(r"# Your task: (.+)", asked.prompt)[1]])
 
     return reply
 

@@ -15,11 +15,11 @@ import pytest
 
 from tests.support.needs import ROOT, wait_for
 from tests.verify.needs import sandbox
-from worker.sandbox import runner
-from worker.sandbox.bubblewrap import Program
-from worker.sandbox.limits import MB
-from worker.sandbox.python import LIMITS, TOOL, execute
 from worker.stop import Stop
+from worker.tools.sandbox import runner
+from worker.tools.sandbox.bubblewrap import Program
+from worker.tools.sandbox.limits import MB
+from worker.tools.sandbox.python import LIMITS, TOOL, execute
 
 pytestmark = pytest.mark.usefixtures("_sandbox")
 

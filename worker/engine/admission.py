@@ -6,13 +6,13 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from models import fleet, gates, ledger, queue, runs
-from models.database import Record, Tx
-from models.gates import Gate
-from models.jobs import MANAGER_CHANNEL
-from models.money import dollars, from_pico
-from models.settings import Settings
+from models.billing.money import dollars, from_pico
+from models.config.settings import Settings
+from models.jobs import REVIEW_CHANNEL
 from models.spec import ModelSpec
+from models.store import fleet, ledger, queue, runs, throttles
+from models.store.database import Record, Tx
+from models.store.throttles import Throttle
 from worker.engine import probes
 from worker.engine.funds import Shortfall, over_budget
 from worker.engine.plans import Channel, Plans
@@ -23,7 +23,7 @@ NO_WORKER = "no worker is running"
 
 
 @dataclass
-class Seat:
+class FreeWorker:
     worker: str
     slots: int
     taken: int
@@ -47,7 +47,7 @@ class Admission:
         self.probes: list[int] = []  # Those of them that are to send a probe.
         self.unserved: dict[str, str] = {}  # Why no worker is left for one of its models, by run.
         self.doubtful: set[str] = set()  # Workers that a job lately failed to reach, offered work last.
-        self.paced: dict[str, Gate] = {}  # Gates whose rate allowance was used.
+        self.paced: dict[str, Throttle] = {}  # Gates whose rate allowance was used.
         self.holds: dict[str, dict[str, None]] = defaultdict(dict)  # By run, an ordered set of reasons.
         self._shortfalls: dict[str, list[Shortfall]] = defaultdict(list)
         self._runs = {run.id: run for run in runs.running(tx)}
@@ -70,7 +70,7 @@ class Admission:
         tx, lease = self._tx, self._lease
         taken: Counter[str] = Counter()
         for load in queue.load(tx):
-            if load.channel == MANAGER_CHANNEL:  # It may open lanes for minutes, and keeps no call waiting.
+            if load.channel == REVIEW_CHANNEL:  # It may open lanes for minutes, and keeps no call waiting.
                 continue
             taken[load.worker] += load.jobs
             self._run_load[load.run_id] += load.jobs
@@ -79,8 +79,8 @@ class Admission:
             if load.probes:
                 self._probing.add(load.gate)
         workers = fleet.responsive(tx, lease)
-        self._seats = [
-            Seat(w.id, w.slots, taken[w.id], frozenset(json.loads(w.abilities)), w.slots_reason)
+        self._free_workers = [
+            FreeWorker(w.id, w.slots, taken[w.id], frozenset(json.loads(w.abilities)), w.slots_reason)
             for w in workers
             if w.slots or w.slots_reason
         ]
@@ -89,7 +89,7 @@ class Admission:
             if (run := self._runs.get(aside.run_id)) and run.revision == aside.revision:
                 self._set_aside[run.id, aside.model][aside.worker] = aside
         self.doubtful = {w.id for w in workers if tx.now - w.missed_at < lease}
-        self._gates = gates.load(tx)
+        self._gates = throttles.load(tx)
         has_daily_cap = any(run.daily_budget is not None for run in self._runs.values())
         self._today = ledger.committed_today(tx) if has_daily_cap else 0
 
@@ -128,13 +128,17 @@ class Admission:
     def _asides(self, run: Record, channel: Channel) -> dict[str, fleet.SetAside]:
         return self._set_aside[run.id, channel.name] | self._set_aside[run.id, None]
 
-    def _able(self, run: Record, channel: Channel) -> list[Seat]:
+    def _able(self, run: Record, channel: Channel) -> list[FreeWorker]:
         asides = self._asides(run, channel)
-        seats = [seat for seat in self._seats if seat.worker not in asides or asides[seat.worker].until]
-        able = [seat for seat in seats if channel.needs <= seat.abilities] or (
-            seats if channel.optional else []
+        free_workers = [
+            free_worker
+            for free_worker in self._free_workers
+            if free_worker.worker not in asides or asides[free_worker.worker].until
+        ]
+        able = [free_worker for free_worker in free_workers if channel.needs <= free_worker.abilities] or (
+            free_workers if channel.optional else []
         )
-        return [seat for seat in able if seat.worker not in asides] or able
+        return [free_worker for free_worker in able if free_worker.worker not in asides] or able
 
     def _refused_by_all(self, run: Record, channel: Channel) -> str | None:
         """The provider's words, if it has turned away every worker that has what the model needs."""
@@ -142,10 +146,10 @@ class Admission:
         if not asides or self._able(run, channel) or not queue.ready(self._tx, run.id, channel.name, 1):
             return None
         last = max(asides.values(), key=lambda aside: aside.since)
-        if len(self._seats) == 1:
+        if len(self._free_workers) == 1:
             return f"{channel.name}: {last.reason}"
         # The others may not have looked at this run's needs yet.
-        if len(asides) < len(self._seats) and self._tx.now - last.since < self._lease / 3:
+        if len(asides) < len(self._free_workers) and self._tx.now - last.since < self._lease / 3:
             return None
         return (
             f"{channel.name}: {last.reason} That was on {', '.join(asides)}, and no other worker can call it."
@@ -154,22 +158,25 @@ class Admission:
     def _room(self, run: Record, channel: Channel) -> tuple[int, str]:
         """How many more of the channel's jobs may start, and the limit that binds."""
         able = self._able(run, channel)
-        if not self._seats:
+        if not self._free_workers:
             return 0, NO_WORKER
         if not able:
             asides = "; ".join(map(str, self._asides(run, channel).values()))
             return 0, asides or f"no worker has the {' and the '.join(sorted(channel.needs))}"
-        busy = "; ".join(str(seat) for seat in able if seat.slots_reason) or "every worker slot is busy"
-        limits = [(sum(max(0, seat.slots - seat.taken) for seat in able), busy)]
-        if channel.name != MANAGER_CHANNEL:
+        busy = (
+            "; ".join(str(free_worker) for free_worker in able if free_worker.slots_reason)
+            or "every worker slot is busy"
+        )
+        limits = [(sum(max(0, free_worker.slots - free_worker.taken) for free_worker in able), busy)]
+        if channel.name != REVIEW_CHANNEL:
             limits.append((run.concurrency - self._run_load[run.id], f"--concurrency is {run.concurrency}"))
         if channel.model:
             limits += self._model_limits(run, channel.model)
         room, reason = min(limits, key=lambda limit: limit[0])
         return max(0, room), reason
 
-    def _gate(self, model: ModelSpec) -> Gate:
-        return self.paced.get(model.gate) or self._gates.get(model.gate) or Gate(model.gate)
+    def _gate(self, model: ModelSpec) -> Throttle:
+        return self.paced.get(model.gate) or self._gates.get(model.gate) or Throttle(model.gate)
 
     def _model_limits(self, run: Record, model: ModelSpec) -> list[tuple[int, str]]:
         now, gate, load = self._tx.now, self._gate(model), self._gate_load[model.gate]
@@ -220,10 +227,18 @@ class Admission:
         return None
 
     def _admit(self, run: Record, channel: Channel, job: Record) -> None:
-        free = (seat for seat in self._able(run, channel) if seat.taken < seat.slots)
-        seat = min(free, key=lambda seat: (seat.worker in self.doubtful, seat.taken / seat.slots))
-        seat.taken += 1
-        self.assigned[seat.worker].append(job)
+        free = (
+            free_worker for free_worker in self._able(run, channel) if free_worker.taken < free_worker.slots
+        )
+        free_worker = min(
+            free,
+            key=lambda free_worker: (
+                free_worker.worker in self.doubtful,
+                free_worker.taken / free_worker.slots,
+            ),
+        )
+        free_worker.taken += 1
+        self.assigned[free_worker.worker].append(job)
         if model := self._in_outage(channel):
             self.probes.append(job.id)
             self._probing.add(model.gate)

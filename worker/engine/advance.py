@@ -4,16 +4,16 @@ import json
 import logging
 from collections.abc import Collection, Sequence
 
-from models import lanes, queue, runs
-from models.database import Record, Tx
+from models.billing.money import to_pico
 from models.errors import UserError
 from models.frozen import Json
-from models.jobs import MANAGER_LANE, TOOL_CHANNEL, Call, Finished, ToolRun
-from models.lanes import NewJob
-from models.ledger import utc
-from models.money import to_pico
+from models.jobs import REVIEW_LANE, TOOL_CHANNEL, Call, Finished, ToolRun
+from models.store import lanes, queue, runs
+from models.store.database import Record, Tx
+from models.store.lanes import NewJob
+from models.store.ledger import utc
 from worker.engine.plans import Plan, Plans
-from worker.planning import Closed, Lane
+from worker.planning.contract import Closed, Lane
 
 log = logging.getLogger(__name__)
 
@@ -48,15 +48,15 @@ def advance_lanes(tx: Tx, plans: Plans, lane_ids: Collection[int], *, replan: bo
     unwanted: list[int] = []
     closed: dict[int, Json | None] = {}
     for lane, jobs in loaded:
-        if lane.key == MANAGER_LANE:
+        if lane.key == REVIEW_LANE:
             if all(job.ending for job in jobs):
                 closed[lane.id] = None
             continue
-        if run_of[lane.run_id].state == runs.State.CANCELLED:
+        if run_of[lane.run_id].state == runs.RunState.CANCELLED:
             continue
         if not (plan := plan_of.get(lane.run_id)):
             if all(job.ending or job.state == "cancelled" for job in jobs):  # Nothing else would wake it.
-                runs.stop(tx, lane.run_id, runs.State.PAUSED, faults[lane.run_id])
+                runs.stop(tx, lane.run_id, runs.RunState.PAUSED, faults[lane.run_id])
             continue
         known = {job.key for job in jobs if job.state != "cancelled"}
         try:
@@ -67,7 +67,7 @@ def advance_lanes(tx: Tx, plans: Plans, lane_ids: Collection[int], *, replan: bo
                 _new_job(tx, plan, lane, job) for job in wanted.values() if replan or job.key not in known
             ]
         except Exception as error:
-            runs.stop(tx, lane.run_id, runs.State.FAILED, explain(error))
+            runs.stop(tx, lane.run_id, runs.RunState.FAILED, explain(error))
             continue
         unwanted += [job.id for job in jobs if job.state in ("waiting", "queued") and job.key not in wanted]
         if isinstance(step, Closed) and not any(job.state == "running" for job in jobs):
@@ -76,7 +76,7 @@ def advance_lanes(tx: Tx, plans: Plans, lane_ids: Collection[int], *, replan: bo
     lanes.withdraw_jobs(tx, unwanted)
     lanes.close(tx, closed)
     for run_id in {lane.run_id for lane, _ in loaded if lane.id in closed}:
-        if run_of[run_id].state not in (runs.State.DONE, runs.State.CANCELLED):
+        if run_of[run_id].state not in (runs.RunState.DONE, runs.RunState.CANCELLED):
             lanes.wake_manager(tx, run_id)
 
 

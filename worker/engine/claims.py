@@ -5,18 +5,18 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from models import ledger, queue, runs
-from models.database import Record, Tx
 from models.exchange import Reply
 from models.jobs import Call
-from models.ledger import Entry
+from models.store import ledger, queue, runs
+from models.store.database import Record, Tx
+from models.store.ledger import Entry
 from worker.engine import probes
 from worker.engine.advance import explain, fail_job
 from worker.engine.plans import Plan, Plans
 
 
 @dataclass(frozen=True)
-class Claim:
+class ClaimedJob:
     job: Record
     plan: Plan
     entry: Entry | None = None  # The ledger row of a call: new, or one that an earlier attempt paid for.
@@ -30,35 +30,37 @@ def _entry(job: Record, plan: Plan, attempt: int, at_most: int, started_at: floa
     return Entry(job.id, attempt, job.run_id, call, plan.spec.models[call.model], at_most, started_at)
 
 
-def adopt(tx: Tx, job: Record, plan: Plan) -> Claim:
+def adopt(tx: Tx, job: Record, plan: Plan) -> ClaimedJob:
     paid = ledger.paid_call(tx, job)
     entry = _entry(job, plan, paid.attempt, paid.at_most, paid.started_at)
     if paid.reply is None:
-        return Claim(job, plan, entry, handle=paid.handle)
-    return Claim(
+        return ClaimedJob(job, plan, entry, handle=paid.handle)
+    return ClaimedJob(
         job, plan, entry, Reply.model_validate(json.loads(paid.reply)), paid.ended_at - paid.started_at
     )
 
 
-def _prepare(tx: Tx, job: Record, plan: Plan) -> tuple[Claim, Entry | None]:
+def _prepare(tx: Tx, job: Record, plan: Plan) -> tuple[ClaimedJob, Entry | None]:
     """The claim, and the ledger row to open for it."""
     if job.gate is None:
-        return Claim(job, plan), None
+        return ClaimedJob(job, plan), None
     if job.paid_attempt is not None:
         return adopt(tx, job, plan), None
     if job.probe:
         entry = probes.entry(job, plan.spec.models[job.channel], tx.now)
     else:
         entry = _entry(job, plan, job.attempt, job.worst, tx.now)
-    return Claim(job, plan, entry), entry
+    return ClaimedJob(job, plan, entry), entry
 
 
-def claim_jobs(tx: Tx, plans: Plans, worker: str, job_ids: Sequence[int], lease: float) -> list[Claim | None]:
+def claim_jobs(
+    tx: Tx, plans: Plans, worker: str, job_ids: Sequence[int], lease: float
+) -> list[ClaimedJob | None]:
     """None for each delivery that found its job taken, withdrawn, unreadable or no longer affordable."""
     jobs = queue.claim(tx, worker, job_ids, lease)
     run_of = runs.by_id(tx, {job.run_id for job in jobs})
     readable, _ = plans.readable(tx, run_of.values())
-    claims: dict[int, Claim] = {}
+    claims: dict[int, ClaimedJob] = {}
     opened: list[Entry] = []
     reserved: Counter[str] = Counter()
     for job in jobs:

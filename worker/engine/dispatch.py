@@ -9,15 +9,15 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Protocol
 
-from models import fleet, gates, queue, runs
-from models.database import Database, Record, Tx
-from models.settings import Settings
+from models.config.settings import Settings
+from models.store import fleet, queue, runs, throttles
+from models.store.database import Database, Record, Tx
 from worker.engine.admission import Admission
 from worker.engine.advance import fail_job
 from worker.engine.funds import lost_to_failures
 from worker.engine.plans import Plans
 from worker.engine.reaper import reap
-from worker.planning import UNAFFORDABLE
+from worker.planning.contract import UNAFFORDABLE
 
 TICK_SECONDS = 0.1
 STANDBY_SECONDS = 1.0
@@ -56,17 +56,17 @@ class Dispatcher:
             patience = self._patience * (PATIENCE_AFTER_MISS if worker in admission.doubtful else 1)
             queue.assign(tx, worker, [job.id for job in jobs], admission.probes, patience)
             tx.after_commit.append(partial(self.transport.publish, worker, jobs))
-        gates.save(tx, admission.paced.values())
+        throttles.save(tx, admission.paced.values())
         for run_id, reason in admission.unserved.items():
-            runs.stop(tx, run_id, runs.State.PAUSED, reason)
+            runs.stop(tx, run_id, runs.RunState.PAUSED, reason)
         for run, shortfalls in admission.broke():
             if outage := lost_to_failures(tx, run, shortfalls[0]):
-                runs.stop(tx, run.id, runs.State.PAUSED, outage)
+                runs.stop(tx, run.id, runs.RunState.PAUSED, outage)
             elif run.winds_down:
                 for shortfall in shortfalls:
                     fail_job(tx, self.plans, shortfall.job, UNAFFORDABLE)
             else:
-                runs.stop(tx, run.id, runs.State.PAUSED, shortfalls[0].reason)
+                runs.stop(tx, run.id, runs.RunState.PAUSED, shortfalls[0].reason)
 
     def tick(self) -> float:
         """Returns the seconds until the next tick."""

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from models import ledger
-from models.database import Record, Tx
-from models.money import dollars, from_pico
-from models.terms import kept_back
+from models.billing.money import dollars, from_pico
+from models.billing.terms import kept_back
+from models.store import ledger
+from models.store.database import Record, Tx
 
 LOST_DIVISOR = 4  # With a quarter of its cap unsettled, a run is short because calls failed.
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from models import fleet, queue, runs, schema, sqlite_file
-from models.database import Database, DatabaseGone, Tx
+from models.store import fleet, queue, runs, schema, sqlite_file
+from models.store.database import Database, DatabaseGone, Tx
 from worker.engine.abilities import Abilities
 from worker.engine.capacity import Capacity
-from worker.engine.flights import Flights
 from worker.engine.plans import Plans
+from worker.engine.running import RunningJobs
 from worker.stop import CANCELLED
 
 BEAT_SECONDS = 1.0  # Also how long a cancel takes to reach a worker.
@@ -22,7 +22,7 @@ class Heartbeat:
     capacity: Capacity
     lease: float
     database: Database
-    flights: Flights
+    running_jobs: RunningJobs
     broker_error: Callable[[], str | None]
     needs_met: frozenset[str] = frozenset()
 
@@ -36,14 +36,14 @@ class Heartbeat:
             self.capacity.restrict("disk", 0, full, 2 * BEAT_SECONDS)
 
     def renew(self, tx: Tx) -> None:
-        queue.renew(tx, self.worker, [flight.job_id for flight in self.flights.now()], self.lease)
+        queue.renew(tx, self.worker, [running.job_id for running in self.running_jobs.now()], self.lease)
 
     def beat(self) -> float:
         self.check_storage()
         with self.database.write() as tx:
             if problem := schema.mismatch(schema.stamped(tx)):
                 self.capacity.restrict("schema", 0, problem)
-            flights, (slots, slots_reason) = self.flights.now(), self.capacity.now()
+            running_jobs, (slots, slots_reason) = self.running_jobs.now(), self.capacity.now()
             fleet.announce(
                 tx,
                 self.worker,
@@ -52,15 +52,15 @@ class Heartbeat:
                 slots_reason=slots_reason,
                 broker_error=self.broker_error(),
                 abilities=self.needs_met,
-                receiving={f.job_id: attempt.received for f in flights if (attempt := f.attempt)},
+                receiving={f.job_id: attempt.received for f in running_jobs if (attempt := f.attempt)},
                 seconds=self.lease,
             )
             self.renew(tx)
-            run_of = runs.by_id(tx, {flight.run_id for flight in flights if flight.run_id})
-        cancelled = {run.id for run in run_of.values() if run.state == runs.State.CANCELLED}
-        for flight in flights:
-            if flight.run_id in cancelled:
-                flight.stop.fire(CANCELLED)
+            run_of = runs.by_id(tx, {running.run_id for running in running_jobs if running.run_id})
+        cancelled = {run.id for run in run_of.values() if run.state == runs.RunState.CANCELLED}
+        for running in running_jobs:
+            if running.run_id in cancelled:
+                running.stop.fire(CANCELLED)
         return min(BEAT_SECONDS, self.lease / 10)
 
     def survey(self, plans: Plans, abilities: Abilities) -> float:

@@ -7,21 +7,21 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-from models import fleet, queue
-from models.database import Database, Tx
+from models.config.settings import Settings
 from models.errors import UserError
-from models.jobs import MANAGER_CHANNEL
-from models.settings import Settings
-from models.writer import Writer
+from models.jobs import REVIEW_CHANNEL
+from models.store import fleet, queue
+from models.store.database import Database, Tx
+from models.store.writer import Writer
 from worker.engine.abilities import Abilities
 from worker.engine.capacity import Capacity
-from worker.engine.claims import Claim, claim_jobs
+from worker.engine.claims import ClaimedJob, claim_jobs
 from worker.engine.dispatch import Dispatcher, Transport
 from worker.engine.duties import Duty
-from worker.engine.flights import Flights
 from worker.engine.heartbeat import Heartbeat
 from worker.engine.plans import Plans
-from worker.engine.work import JobFailed, Work
+from worker.engine.running import RunningJobs
+from worker.engine.work import JobFailed, JobRunner
 
 log = logging.getLogger(__name__)
 
@@ -40,20 +40,20 @@ class Node:
         self.id = f"{socket.gethostname()}-{secrets.token_hex(3)}"
         self.capacity = Capacity(slots)
         self.database = database
-        self.flights = Flights()
+        self.running_jobs = RunningJobs()
         self._lease = settings.lease_seconds
         self._plans = Plans()
         self._writer = Writer(database)
         self._heartbeat = Heartbeat(
-            self.id, stack, self.capacity, self._lease, database, self.flights, lambda: transport.error
+            self.id, stack, self.capacity, self._lease, database, self.running_jobs, lambda: transport.error
         )
         dispatcher = Dispatcher(self.id, database, self._plans, settings, transport, self._heartbeat.renew)
-        self._work = Work(self._writer, dispatcher, abilities)
+        self._work = JobRunner(self._writer, dispatcher, abilities)
         self._beating = Duty("heartbeat", self._heartbeat.beat)
         self._surveying = Duty("survey", lambda: self._heartbeat.survey(self._plans, abilities))
         self._duties = [
             Duty("dispatcher", dispatcher.tick),
-            Duty("deadlines", self.flights.enforce_deadlines),
+            Duty("deadlines", self.running_jobs.enforce_deadlines),
             self._surveying,
             self._beating,
         ]
@@ -92,23 +92,23 @@ class Node:
 
         So nothing is booked for a job that has no thread, and its lease is renewed from the claim on.
         """
-        with self.flights.track(job_id) as flight:
+        with self.running_jobs.track(job_id) as running:
             try:
                 if not (claim := self._writer.commit(self._claim, job_id)):
                     return "skipped: it was taken or withdrawn"
-                flight.run_id, flight.since = claim.job.run_id, time.monotonic()
-                if claim.job.channel == MANAGER_CHANNEL:
+                running.run_id, running.since = claim.job.run_id, time.monotonic()
+                if claim.job.channel == REVIEW_CHANNEL:
                     self._surveying.hurry()  # The run may be new, with needs not yet looked at.
-                return self._work.do(claim, flight)
+                return self._work.do(claim, running)
             except JobFailed as failure:
-                log.warning("Job %d of run %s: %r", job_id, flight.run_id, str(failure))
+                log.warning("Job %d of run %s: %r", job_id, running.run_id, str(failure))
                 raise
             except Exception as error:
                 details = None if isinstance(error, UserError) else error
                 log.error("Job %d starts again when its lease ends: %s", job_id, error, exc_info=details)
                 raise JobFailed(str(error)) from None
 
-    def _claim(self, tx: Tx, job_ids: Sequence[int]) -> Sequence[Claim | None]:
+    def _claim(self, tx: Tx, job_ids: Sequence[int]) -> Sequence[ClaimedJob | None]:
         self._heartbeat.check_storage()
         if not self.capacity.slots:
             return [None] * len(job_ids)

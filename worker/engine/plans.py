@@ -7,12 +7,12 @@ from functools import cached_property
 
 from pydantic import ValidationError
 
-from models import runs
-from models.database import Record, Tx
-from models.jobs import MANAGER_CHANNEL, TOOL_CHANNEL
+from models.jobs import REVIEW_CHANNEL, TOOL_CHANNEL
 from models.spec import ModelSpec, RunSpec
-from worker.planners import planner_for
-from worker.planning import Planner
+from models.store import runs
+from models.store.database import Record, Tx
+from worker.kinds import planner_for
+from worker.planning.contract import Planner
 from worker.tools import MODULES, tool
 
 KEPT_PLANS = 256  # More than are ever active at once; an evicted plan is only read again.
@@ -58,7 +58,7 @@ class Plan:
             Channel(TOOL_CHANNEL + name, frozenset({f"tool {name}"}), tool(name).optional)
             for name in self.spec.tools
         ]
-        return [Channel(MANAGER_CHANNEL), *tools, *map(_model_channel, self.spec.models.values())]
+        return [Channel(REVIEW_CHANNEL), *tools, *map(_model_channel, self.spec.models.values())]
 
 
 class Plans:

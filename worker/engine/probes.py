@@ -3,12 +3,12 @@
 It takes the turn of a waiting job, so it has a ledger row like any call, and leaves that job as it was.
 """
 
-from models import ledger
-from models.database import Record
+from models.billing.money import to_pico
 from models.jobs import PROBE, Call, probe_request
-from models.ledger import Entry
-from models.money import to_pico
 from models.spec import ModelSpec
+from models.store import ledger
+from models.store.database import Record
+from models.store.ledger import Entry
 
 MAX_TOKENS = 16  # The least that OpenAI's Responses API takes.
 DEADLINE_SECONDS = 660  # DeepSeek may keep a call waiting for ten minutes.

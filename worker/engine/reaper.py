@@ -4,9 +4,9 @@ import logging
 import random
 from collections.abc import Iterable
 
-from models import fleet, ledger, queue, runs
-from models.database import Record, Tx
-from models.jobs import MANAGER_CHANNEL
+from models.jobs import REVIEW_CHANNEL
+from models.store import fleet, ledger, queue, runs
+from models.store.database import Record, Tx
 from worker.engine.advance import fail_job, wait_again
 from worker.engine.plans import Plans
 
@@ -25,8 +25,8 @@ def reap(tx: Tx, plans: Plans, jobs: Iterable[Record], lease: float) -> None:
             wait_again(tx, plans, job, LOST, random.uniform(0, lease * max(0, job.crashes - 1)), crashes=1)
             continue
         failure = f"{LOST}, {MAX_CRASHES} times"
-        if job.channel == MANAGER_CHANNEL:
-            runs.stop(tx, job.run_id, runs.State.FAILED, f"The manager job failed: {failure}.")
+        if job.channel == REVIEW_CHANNEL:
+            runs.stop(tx, job.run_id, runs.RunState.FAILED, f"The review job failed: {failure}.")
         fail_job(tx, plans, job, failure)
 
 
@@ -40,5 +40,5 @@ def recover_stack(tx: Tx, stack: str) -> None:
         fleet.leave(tx, worker)
     for run in runs.running(tx):
         if run.stack == stack:
-            runs.stop(tx, run.id, runs.State.PAUSED, "Its worker stopped before the run was finished.")
+            runs.stop(tx, run.id, runs.RunState.PAUSED, "Its worker stopped before the run was finished.")
     reap(tx, Plans(), [job for job in queue.overdue(tx, "running") if job.worker in dead], lease=0)

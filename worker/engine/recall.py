@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from models import ledger, queue, runs
-from models.database import Database
-from models.ledger import Settlement
+from models.store import ledger, queue, runs
+from models.store.database import Database
+from models.store.ledger import Settlement
 from worker import providers
 from worker.engine.claims import adopt
 from worker.engine.plans import Plans

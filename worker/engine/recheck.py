@@ -2,9 +2,9 @@
 
 import json
 
-from models import lanes
-from models.database import Tx
-from worker.planning import Checking, Lane, Planner
+from models.store import lanes
+from models.store.database import Tx
+from worker.planning.contract import Checking, Lane, Planner
 
 
 def reopen_unfinished_checks(tx: Tx, planner: Planner, run_id: str) -> None:

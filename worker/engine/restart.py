@@ -2,17 +2,17 @@
 
 from decimal import Decimal
 
-from models import documents, lanes, ledger, queue, runs
-from models.database import Database
-from models.documents import Items
+from models.billing.terms import Terms
 from models.errors import UserError
 from models.spec import RunSpec
-from models.terms import Terms
+from models.store import documents, lanes, ledger, queue, runs
+from models.store.database import Database
+from models.store.documents import Items
 from worker.engine.advance import advance_lanes
 from worker.engine.plans import Plans
 from worker.engine.recheck import reopen_unfinished_checks
 from worker.engine.reviews import LANES_PER_TRANSACTION
-from worker.planning import UNAFFORDABLE
+from worker.planning.contract import UNAFFORDABLE
 
 
 def restart(
@@ -29,7 +29,7 @@ def restart(
     plans = Plans()
     with database.write() as tx:
         run = runs.get(tx, run_id)
-        if run.state == runs.State.CANCELLED:
+        if run.state == runs.RunState.CANCELLED:
             raise UserError(f"Run {run_id} was cancelled, which is final. Submit it again for a new run.")
         runs.hold(tx, run_id)
         before = runs.spec(tx, run_id)

@@ -3,11 +3,11 @@
 import random
 from dataclasses import dataclass
 
-from models import fleet, gates, ledger, queue, runs
-from models.database import Record, Tx
-from models.gates import Gate, backoff
 from models.jobs import PROBE
-from models.ledger import Entry, Settlement
+from models.store import fleet, ledger, queue, runs, throttles
+from models.store.database import Record, Tx
+from models.store.ledger import Entry, Settlement
+from models.store.throttles import Throttle, backoff
 from worker.engine.advance import fail_job, wait_again
 from worker.engine.plans import Plans
 from worker.providers.base import CallFailed, Remedy
@@ -38,13 +38,13 @@ class Retry:
         self._interrupted, self._declined = setback.interrupted, setback.declined
         self._model = setback.entry.model
         self._message = f"{self._model.alias}: {self._error}"
-        self._gate = gates.load(tx).get(self._model.gate, Gate(self._model.gate))
+        self._gate = throttles.load(tx).get(self._model.gate, Throttle(self._model.gate))
 
     def decide(self) -> None:
         tx, error = self._tx, self._error
         settlement = Settlement(self._entry, error.partial, str(error), error.unbilled, error.collectable)
         ledger.settle(tx, [settlement])
-        if runs.get(tx, self._job.run_id).state == runs.State.CANCELLED:
+        if runs.get(tx, self._job.run_id).state == runs.RunState.CANCELLED:
             queue.put_back(tx, self._job)
         elif self._interrupted:
             self._wait()
@@ -69,10 +69,10 @@ class Retry:
 
     def _pause(self, reason: str) -> None:
         wait_again(self._tx, self._plans, self._job, None)
-        runs.stop(self._tx, self._job.run_id, runs.State.PAUSED, reason)
+        runs.stop(self._tx, self._job.run_id, runs.RunState.PAUSED, reason)
 
     def _pause_for_outage(self, evidence: str) -> None:
-        gates.save(self._tx, [self._gate.given_up(self._tx.now)])
+        throttles.save(self._tx, [self._gate.given_up(self._tx.now)])
         self._pause(f"{self._model.alias} has an outage: {str(self._error).strip()} {evidence}")
 
     def _in_flight(self, run_id: str | None = None) -> int:
@@ -92,14 +92,14 @@ class Retry:
         """False once this one has been given a call although it was set aside: then none does better."""
         if len(fleet.live(self._tx)) < 2:
             return False
-        aside = self._set_worker_aside(self._tx.now + gates.MAX_WAIT_FACTOR * self._first_wait)
+        aside = self._set_worker_aside(self._tx.now + throttles.MAX_WAIT_FACTOR * self._first_wait)
         return self._entry.started_at <= aside.since
 
     def _probed(self) -> None:
         """A server that objects to the probe itself is at least there again."""
         error = None if self._error.remedy is Remedy.GIVE_UP else str(self._error)
         self._gate = self._gate.probed(self._tx.now, self._first_wait, error, self._error.retry_after)
-        gates.save(self._tx, [self._gate])
+        throttles.save(self._tx, [self._gate])
         if self._gate.strikes >= MAX_PROBES:
             self._pause_for_outage(f"None of {MAX_PROBES} small probes was answered.")
         else:
@@ -127,7 +127,7 @@ class Retry:
         """Turned away for free: a rate limit, an overload, or no connection."""
         tx, refusals, error = self._tx, self._job.refusals + 1, self._error
         started_at = self._entry.started_at
-        gates.save(
+        throttles.save(
             tx,
             [self._gate.struck(tx.now, started_at, self._in_flight(), self._first_wait, error.retry_after)],
         )
@@ -143,7 +143,7 @@ class Retry:
         self._gate = before.broken(*facts, str(self._error))
         if self._error.retry_after is not None:
             self._gate = self._gate.struck(*facts, self._error.retry_after)
-        gates.save(tx, [self._gate])
+        throttles.save(tx, [self._gate])
         if began := self._gate.outage and not before.outage:
             queue.unassign(tx, before.name)
         if job.failures + 1 < MAX_FAILURES:

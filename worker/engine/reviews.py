@@ -1,17 +1,17 @@
-"""The manager job: reads a run's closed lanes, then opens the next ones or ends the run."""
+"""The review job: reads a run's closed lanes, then opens the next ones or ends the run."""
 
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import islice
 
-from models import documents, lanes, queue, runs
-from models.database import DatabaseDown, Record, Tx
 from models.jobs import Finished
-from models.stored_run import RunRecord
+from models.store import documents, lanes, queue, runs
+from models.store.database import DatabaseDown, Record, Tx
+from models.store.stored_run import StoredRun
 from worker.engine.advance import advance_lanes, explain, finish_jobs
 from worker.engine.plans import Plans
-from worker.planning import Conclusion, Lane
+from worker.planning.contract import Conclusion, Lane
 
 LANES_PER_TRANSACTION = 500  # A large sweep starts calling at once, and never keeps heartbeats waiting.
 # After a batch, the calls that it made possible get this many times as long to themselves.
@@ -19,10 +19,10 @@ REST_FACTOR, MAX_REST_SECONDS = 3, 1
 
 
 @dataclass(frozen=True)
-class Review:
+class RunReview:
     """If the database goes down meanwhile, the job's lease runs out and the review starts again."""
 
-    run: RunRecord
+    run: StoredRun
     job: Record
     plans: Plans
     top_up: Callable[[Tx], None]
@@ -67,7 +67,7 @@ class Review:
                 fresh = lanes.open_lanes(tx, self.run.id, batch)
                 advance_lanes(tx, self.plans, fresh)
                 self.top_up(tx)
-                if runs.get(tx, self.run.id).state != runs.State.RUNNING:
+                if runs.get(tx, self.run.id).state != runs.RunState.RUNNING:
                     return True
             any_fresh |= bool(fresh)
             if len(batch) == LANES_PER_TRANSACTION:
@@ -75,5 +75,5 @@ class Review:
         return any_fresh
 
     def _conclude(self, tx: Tx, conclusion: Conclusion) -> None:
-        if runs.stop(tx, self.run.id, runs.State(conclusion.state), conclusion.reason, conclusion.outcome):
+        if runs.stop(tx, self.run.id, runs.RunState(conclusion.state), conclusion.reason, conclusion.outcome):
             documents.store(tx, self.run.id, "result", conclusion.result)

@@ -5,23 +5,23 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from models import gates, ledger, queue, runs
-from models.database import Record, Tx
+from models.billing.money import dollars, from_pico
 from models.exchange import Finish, Reply, Usage
-from models.jobs import MANAGER_CHANNEL, PROBE, Finished, ToolRun
-from models.ledger import Entry, Settlement
-from models.money import dollars, from_pico
-from models.stored_run import RunRecord
-from models.writer import Writer
+from models.jobs import PROBE, REVIEW_CHANNEL, Finished, ToolRun
+from models.store import ledger, queue, runs, throttles
+from models.store.database import Record, Tx
+from models.store.ledger import Entry, Settlement
+from models.store.stored_run import StoredRun
+from models.store.writer import Writer
 from worker import providers
 from worker.engine.abilities import Abilities
 from worker.engine.advance import explain, finish_jobs, wait_again
-from worker.engine.claims import Claim
+from worker.engine.claims import ClaimedJob
 from worker.engine.dispatch import Dispatcher
-from worker.engine.flights import Flight
 from worker.engine.intake import Intake
 from worker.engine.retries import Retry, Setback
-from worker.engine.reviews import Review
+from worker.engine.reviews import RunReview
+from worker.engine.running import RunningJob
 from worker.providers.base import Attempt, CallFailed, Remedy
 from worker.stop import INTERRUPTED
 from worker.tools import tool
@@ -44,7 +44,7 @@ def _declined(reply: Reply) -> bool:
     return blamed and not (reply.text or reply.reasoning) and reply.usage in (None, Usage())
 
 
-class Work:
+class JobRunner:
     def __init__(self, writer: Writer, dispatcher: Dispatcher, abilities: Abilities) -> None:
         self._writer = writer
         self._dispatcher = dispatcher
@@ -53,15 +53,15 @@ class Work:
         self._first_wait = dispatcher.settings.retry_seconds
         self._intake = Intake()
 
-    def do(self, claim: Claim, flight: Flight) -> str:
+    def do(self, claim: ClaimedJob, running: RunningJob) -> str:
         """Returns what came of the job, in a few words."""
         if claim.entry:
-            return self._call(claim, claim.entry, flight)
-        if claim.job.channel == MANAGER_CHANNEL:
-            run = RunRecord.load(self._dispatcher.database, claim.job.run_id)
-            Review(run, claim.job, self._plans, self._dispatcher.top_up).hold()
+            return self._call(claim, claim.entry, running)
+        if claim.job.channel == REVIEW_CHANNEL:
+            run = StoredRun.load(self._dispatcher.database, claim.job.run_id)
+            RunReview(run, claim.job, self._plans, self._dispatcher.top_up).hold()
         else:
-            self._run_tool(claim.job, flight)
+            self._run_tool(claim.job, running)
         return "done"
 
     def _end(self, ending: queue.Ending) -> None:
@@ -69,24 +69,24 @@ class Work:
         if ending.finished.failure:
             raise JobFailed(ending.finished.failure)
 
-    def _run_tool(self, job: Record, flight: Flight) -> None:
+    def _run_tool(self, job: Record, running: RunningJob) -> None:
         try:
             request = ToolRun.model_validate(json.loads(job.payload))
-            value = tool(request.tool).run(request.arguments, flight.stop)
-            finished = Finished(value=value, seconds=time.monotonic() - flight.since)
+            value = tool(request.tool).run(request.arguments, running.stop)
+            finished = Finished(value=value, seconds=time.monotonic() - running.since)
         except Exception as error:
             finished = Finished(failure=explain(error))
-        if flight.stop.event.is_set():  # Whatever it returned is no verdict on the program.
+        if running.stop.event.is_set():  # Whatever it returned is no verdict on the program.
             self._writer.commit(self._run_again, job)
-            raise JobFailed(f"The program was stopped: {flight.stop.reason}.")
+            raise JobFailed(f"The program was stopped: {running.stop.reason}.")
         self._end(queue.Ending(job.id, job.attempt, finished))
 
-    def _call(self, claim: Claim, entry: Entry, flight: Flight) -> str:
+    def _call(self, claim: ClaimedJob, entry: Entry, running: RunningJob) -> str:
         reply, seconds = claim.reply, claim.seconds
         if reply is None:
             with self._intake.visit() as enter:
-                reply = self._buy(claim, entry, flight, enter)
-                seconds = time.monotonic() - flight.since
+                reply = self._buy(claim, entry, running, enter)
+                seconds = time.monotonic() - running.since
                 if entry.call.role == PROBE:
                     self._writer.commit(self._end_outage, (claim.job, Settlement(entry, reply)))
                     return f"probe answered: {_cost(entry, reply)}"
@@ -106,13 +106,15 @@ class Work:
         self._end(queue.Ending(entry.job_id, claim.job.attempt, finished, entry.attempt))
         return _cost(entry, reply)
 
-    def _buy(self, claim: Claim, entry: Entry, flight: Flight, arrived: Callable[[], object]) -> Reply:
+    def _buy(
+        self, claim: ClaimedJob, entry: Entry, running: RunningJob, arrived: Callable[[], object]
+    ) -> Reply:
         """A failure is booked, and raises `JobFailed`."""
-        flight.attempt = attempt = Attempt(
+        running.attempt = attempt = Attempt(
             entry.model,
             entry.call.request,
             self._abilities.environment(entry.run_id),
-            flight.stop,
+            running.stop,
             at_most=from_pico(entry.at_most),
             handle=claim.handle,
             arrived=arrived,
@@ -122,14 +124,14 @@ class Work:
         try:
             reply = providers.call(attempt)
         except CallFailed as error:
-            setback = Setback(claim.job, entry, error, interrupted=flight.stop.reason == INTERRUPTED)
+            setback = Setback(claim.job, entry, error, interrupted=running.stop.reason == INTERRUPTED)
         else:
             if not _declined(reply) or self._ever_answered(entry):
                 return reply
             refusal = CallFailed(f"It says: {reply.finish_raw}.", Remedy.GIVE_UP, unbilled=bool(reply.usage))
             setback = Setback(claim.job, entry, refusal, declined=True)
         finally:
-            flight.attempt = None
+            running.attempt = None
         self._writer.commit(self._set_back, setback)
         raise JobFailed(f"{entry.model.alias}: {setback.error}")
 
@@ -141,11 +143,14 @@ class Work:
 
     def _settle(self, tx: Tx, settlements: Sequence[Settlement]) -> None:
         ledger.settle(tx, settlements)
-        gates.answered(tx, Counter(settlement.entry.model.gate for settlement in settlements))
+        throttles.answered(tx, Counter(settlement.entry.model.gate for settlement in settlements))
         for settlement in settlements:
             if usd := ledger.overrun(settlement):
                 runs.stop(
-                    tx, settlement.entry.run_id, runs.State.PAUSED, _overran(settlement.entry, dollars(usd))
+                    tx,
+                    settlement.entry.run_id,
+                    runs.RunState.PAUSED,
+                    _overran(settlement.entry, dollars(usd)),
                 )
 
     def _finish(self, tx: Tx, endings: Sequence[queue.Ending]) -> None:
@@ -164,8 +169,10 @@ class Work:
 
     def _end_outage(self, tx: Tx, probes: Sequence[tuple[Record, Settlement]]) -> None:
         ledger.settle(tx, [settlement for _, settlement in probes])
-        known = gates.load(tx)
-        gates.save(tx, [known[job.gate].probed(tx.now, self._first_wait, None, None) for job, _ in probes])
+        known = throttles.load(tx)
+        throttles.save(
+            tx, [known[job.gate].probed(tx.now, self._first_wait, None, None) for job, _ in probes]
+        )
         self._run_again(tx, [job for job, _ in probes])
 
 

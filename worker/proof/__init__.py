@@ -1,1 +1,1 @@
-"""The proof search and its steps, as pure planners."""
+"""What the kinds of run that judge mathematics share. All of it is pure."""

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from models.catalog import check_key
+from models.config.catalog import check_key
 from models.errors import UserError
 from models.exchange import Reply
 from worker.providers.base import Attempt, Backend, CallFailed, Declined, Remedy

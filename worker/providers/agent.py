@@ -10,8 +10,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from models.config.settings import PREFIX
 from models.exchange import Reply
-from models.settings import PREFIX
 from worker.providers import failures, http
 from worker.providers.base import Attempt, CallFailed, Remedy
 from worker.providers.response import READ_BYTES

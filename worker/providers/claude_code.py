@@ -3,9 +3,9 @@
 import json
 from decimal import Decimal
 
+from models.billing.money import exact
 from models.exchange import Finish, Reply, Usage
 from models.frozen import Json
-from models.money import exact
 from worker.providers import anthropic, counts
 from worker.providers.agent import Agent, inherit, key_files
 from worker.providers.base import Attempt

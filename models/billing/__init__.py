@@ -1,0 +1,1 @@
+"""Money, prices and a run's terms, as plain values."""

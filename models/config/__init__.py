@@ -1,0 +1,1 @@
+"""Settings, the user's config and the catalogue of models."""

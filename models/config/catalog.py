@@ -1,0 +1,148 @@
+"""Turns a model's name into a `ModelSpec`, from the shipped tables and the user's config."""
+
+from collections.abc import Mapping
+from datetime import date
+from decimal import Decimal
+from difflib import get_close_matches
+from functools import cache, reduce
+from urllib.parse import urlsplit
+
+from models.billing.pricing import FREE, Rates, Tariff
+from models.config.file import Config, ModelEntry
+from models.errors import UserError
+from models.frozen import Json
+from models.resources import CONFIGS
+from models.spec import ModelSpec, has_cache_breakpoints, is_claude
+from models.textfile import read_toml
+
+_PRICE_FIELDS = ("price", "prices", "free")
+_ADDRESS_FIELDS = ("base_url", "base_url_env")
+# What a cache write costs as a multiple of plain input, since a three-part price leaves that out.
+_GPT_MARKUPS = {"cache_write": Decimal("1.25")}
+_CLAUDE_MARKUPS = {"cache_write": Decimal("1.25"), "cache_write_1h": Decimal(2)}
+
+
+@cache
+def _shipped(name: str) -> Json:
+    return read_toml(CONFIGS / f"{name}.toml", "shipped table")
+
+
+def prices_checked() -> date:
+    checked: date = _shipped("prices")["checked"]
+    return checked
+
+
+def dated_prices(name: str) -> Tariff:
+    table = _shipped("prices")
+    if name not in table["prices"]:
+        raise UserError(f"There is no price table {name!r}. Use one of: {', '.join(table['prices'])}.")
+    periods = [period | {"peak": table["peak"].get(period.get("peak"))} for period in table["prices"][name]]
+    return Tariff.model_validate({"periods": periods})
+
+
+def _origin(fields: Json) -> object:
+    return urlsplit(fields["base_url"])[:2] if "base_url" in fields else fields.get("base_url_env")
+
+
+def _overlay(base: Json, top: Json) -> Json:
+    replaced: list[str] = []
+    if any(top.get(field) for field in _PRICE_FIELDS):
+        replaced += _PRICE_FIELDS
+    if top.keys() & _ADDRESS_FIELDS:
+        replaced += _ADDRESS_FIELDS
+    if "efforts" in top and base.get("default_effort") not in top["efforts"]:
+        top = {"default_effort": top["efforts"][-1]} | top
+    if "context" in top:  # The prompt needs room too.
+        top = {"max_output": min(base["max_output"], (top["context"] + 1) // 2)} | top
+    return {field: value for field, value in base.items() if field not in replaced} | top
+
+
+def _merge(alias: str, layers: list[Json]) -> Json:
+    """The api's defaults, with each layer over them in turn."""
+    apis = _shipped("models")["apis"]
+    api = next((layer["api"] for layer in reversed(layers) if "api" in layer), "openai-chat")
+    if api not in apis:
+        raise UserError(f"{alias} has the unknown api {api!r}. Use one of: {', '.join(apis)}.")
+    return reduce(_overlay, layers, {"alias": alias, "name": alias, "api": api} | apis[api])
+
+
+def _key_env(alias: str, layers: list[Json]) -> str | None:
+    """A key goes only to the host that was in force where the key was named."""
+    final = _merge(alias, layers)
+    for depth in range(len(layers), 0, -1):
+        if "key_env" in layers[depth - 1] and _origin(_merge(alias, layers[:depth])) == _origin(final):
+            return str(layers[depth - 1]["key_env"])
+    vendor: Json = _shipped("models")["apis"][final["api"]]
+    return vendor.get("key_env") if _origin(vendor) == _origin(final) else None
+
+
+def _tariff(alias: str, fields: Json) -> Tariff:
+    price, prices, free = (fields.pop(field, None) for field in _PRICE_FIELDS)
+    if price:
+        markups = _GPT_MARKUPS if has_cache_breakpoints(fields["name"]) else {}
+        if is_claude(fields["api"], fields["name"]):
+            markups = _CLAUDE_MARKUPS
+        writes = {name: round(Decimal(price["miss"]) * markup, 6) for name, markup in markups.items()}
+        return Tariff.flat(Rates.from_user(writes | price, f"the price of {alias}"))
+    if prices:
+        return dated_prices(prices)
+    if free:
+        return FREE
+    raise UserError(
+        f"No price is known for {alias}. Pass --price HIT,MISS,OUTPUT in USD per million tokens, or --free; "
+        "in proofmill.toml, set `price` or `free = true`."
+    )
+
+
+def _check_not_withdrawn(name: str) -> None:
+    if flags := _shipped("models")["withdrawn"].get(name):
+        raise UserError(f"{name} has been withdrawn by its vendor. Use {flags} instead.")
+
+
+class Catalog:
+    def __init__(self, config: Config) -> None:
+        self._entries = config.models
+
+    def aliases(self) -> list[str]:
+        return list(_shipped("models")["models"] | self._entries)
+
+    def resolve(self, alias: str, one_off: ModelEntry | None = None) -> ModelSpec:
+        """`one_off` holds what the command line says of this model, and wins over the config."""
+        if alias not in self.aliases() and not (one_off and (one_off.base_url or one_off.api)):
+            raise self._unknown(alias)
+        layers = [_shipped("models")["models"].get(alias, {})]
+        layers += [
+            entry.model_dump(exclude_none=True) for entry in (self._entries.get(alias), one_off) if entry
+        ]
+        fields: Json = _merge(alias, layers) | {"key_env": _key_env(alias, layers)}
+        if _origin(fields) == _origin(_shipped("models")["apis"]["deepseek"]):  # Others may still serve it.
+            _check_not_withdrawn(fields["name"])
+        fields["tariff"] = _tariff(alias, fields)
+        model = ModelSpec.from_user(fields, f"model {alias}")
+        model.check_effort(model.default_effort)
+        return model
+
+    def _unknown(self, alias: str) -> UserError:
+        _check_not_withdrawn(alias)
+        near = get_close_matches(alias.lower(), self.aliases(), n=1, cutoff=0.8)
+        hint = f" Did you mean {near[0]}?" if near else ""
+        return UserError(
+            f"Unknown model {alias!r}.{hint} `producer models` lists the known ones; "
+            "for another, pass --base-url or add it to proofmill.toml."
+        )
+
+
+def check_key(model: ModelSpec, environment: Mapping[str, str]) -> None:
+    if not model.key_env:
+        return
+    key = environment.get(model.key_env, "").strip()
+    if not key:
+        raise UserError(
+            f"{model.alias} needs the key {model.key_env}. Set it in the environment or in .env, or name "
+            "another env file with PROOFMILL_ENV_FILE (such as ~/.hermes/.env). "
+            "To try it without a key: --model simulator."
+        )
+    if not (key.isascii() and key.isprintable()):
+        raise UserError(
+            f"{model.key_env} holds a character that no key has, such as a curly quote. Paste it again."
+        )

@@ -1,6 +1,0 @@
-"""Alembic's entry point. `models.schema.migrate` supplies the connection and owns the transaction."""
-
-from alembic import context
-
-context.configure(connection=context.config.attributes["connection"])
-context.run_migrations()

@@ -1,0 +1,134 @@
+"""Reads the ledger: totals, totals by group, and rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from pydantic_core import from_json
+
+from models.billing.money import exact, from_pico
+from models.frozen import Json
+from models.store.database import Record, Tx
+from models.store.ledger import utc
+
+# Each group's name, and its column.
+GROUPS = {"run": "run_id"} | {name: name for name in ("role", "route", "arm", "model", "day", "worker")}
+
+# The fields of an exported row, in order.
+COLUMNS = (
+    *("run", "job", "attempt", "state", "role", "route", "arm", "model", "model_asked", "model_returned"),
+    *("effort", "max_tokens", "hit", "miss", "cache_write", "output", "reasoning", "usd", "usd_at_most"),
+    *("estimated", "simulated", "thought_unasked", "finish", "finish_raw", "error", "worker"),
+    *("started_at", "ended_at", "price", "raw_usage", "usd_released"),
+)
+
+
+@dataclass(frozen=True)
+class Totals:
+    """The provider's bill lies between `usd` and `usd + usd_at_most`."""
+
+    calls: int  # Every attempt but those refused.
+    unsettled: int  # Calls without usage, those in flight included.
+    refused: int
+    estimated: int  # Calls whose dollars are a program's estimate.
+    simulated: int
+    thought_unasked: int  # Calls that reasoned with thinking off.
+    hit: int
+    miss: int
+    cache_write: int
+    output: int
+    reasoning: int
+    usd: Decimal
+    usd_at_most: Decimal
+    usd_released: Decimal = Decimal(0)  # Taken off `usd_at_most` by the user, who saw the bill.
+
+    @property
+    def hit_rate(self) -> float:
+        return self.hit / (self.hit + self.miss + self.cache_write or 1)
+
+    def fields(self) -> Json:
+        return {
+            "calls": self.calls,
+            "tokens": {
+                name: getattr(self, name) for name in ("hit", "miss", "cache_write", "output", "reasoning")
+            },
+            "usd": exact(self.usd),
+            "unsettled": {"calls": self.unsettled, "usd_at_most": exact(self.usd_at_most)},
+            "usd_released": exact(self.usd_released),
+            "refused_calls": self.refused,
+            "estimated_calls": self.estimated,
+            "thought_unasked_calls": self.thought_unasked,
+            "simulated": self.simulated > 0,
+        }
+
+
+# The fields of `Totals`, in order.
+_SUMS = """count(CASE WHEN state <> 'refused' THEN 1 END),
+           count(CASE WHEN state IN ('open', 'unsettled') THEN 1 END),
+           count(CASE WHEN state = 'refused' THEN 1 END), count(CASE WHEN estimated THEN 1 END),
+           count(CASE WHEN simulated THEN 1 END), count(CASE WHEN thought_unasked THEN 1 END),
+           sum(hit), sum(miss), sum(cache_write), sum(output), sum(reasoning), sum(cost), sum(at_most),
+           sum(released)"""
+
+
+def _totals(sums: Sequence[Any]) -> Totals:
+    whole = [int(value or 0) for value in sums]
+    numbers: list[Any] = [*whole[:-3], *map(from_pico, whole[-3:])]
+    return Totals(*numbers)
+
+
+def _calls(run_id: str | None) -> str:
+    """Of one run, or with None of all."""
+    return "calls" if run_id is None else "calls WHERE run_id = :run"
+
+
+def totals(tx: Tx, run_id: str | None) -> Totals:
+    return _totals(tx.rows(f"SELECT {_SUMS} FROM {_calls(run_id)}", run=run_id)[0])
+
+
+def totals_by(tx: Tx, run_id: str | None, groups: Sequence[str]) -> dict[tuple[str | None, ...], Totals]:
+    keys = ", ".join(GROUPS[group] for group in groups)
+    found = tx.rows(
+        f"SELECT {keys}, {_SUMS} FROM {_calls(run_id)} GROUP BY {keys} ORDER BY {keys}", run=run_id
+    )
+    return {tuple(row[: len(groups)]): _totals(row[len(groups) :]) for row in found}
+
+
+def odd_endings(tx: Tx, run_id: str) -> dict[str, int]:
+    """How many replies ended in each way other than a clean stop with an answer."""
+    found = tx.rows(
+        """SELECT CASE WHEN finish = 'stop' OR (finish = 'length' AND NOT answered) THEN 'no_answer'
+                       ELSE finish END AS how, count(*) AS calls
+           FROM calls WHERE run_id = :run AND (finish <> 'stop' OR (finish = 'stop' AND NOT answered))
+           GROUP BY how""",  # The condition is that of the index calls_ended_oddly, to the letter.
+        run=run_id,
+    )
+    return {row.how: row.calls for row in found}
+
+
+def _time(seconds: float | None) -> str | None:
+    return None if seconds is None else utc(seconds).isoformat(timespec="milliseconds")
+
+
+def exported(call: Record) -> Json:
+    """A ledger row under its public names, with exact dollars and ISO times."""
+    fields = dict(zip(call._fields, call, strict=True)) | {
+        "run": call.run_id,
+        "job": call.job_id,
+        "usd": exact(from_pico(call.cost)),
+        "usd_at_most": exact(from_pico(call.at_most)),
+        "usd_released": exact(from_pico(call.released or 0)),
+        "estimated": bool(call.estimated),
+        "simulated": bool(call.simulated),
+        "thought_unasked": bool(call.thought_unasked),
+        "started_at": _time(call.started_at),
+        "ended_at": _time(call.ended_at),
+        "price": call.price and from_json(call.price),
+        "raw_usage": call.raw_usage and from_json(call.raw_usage),
+    }
+    return {name: fields[name] for name in COLUMNS}
+
+
+def rows(tx: Tx, run_id: str | None) -> Iterator[Json]:
+    return map(exported, tx.stream(f"SELECT * FROM {_calls(run_id)} ORDER BY job_id, attempt", run=run_id))

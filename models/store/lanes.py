@@ -1,0 +1,158 @@
+"""Lanes, the jobs that planners put in them, and the review job that follows the last one."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from models.frozen import Json
+from models.jobs import REVIEW_CHANNEL, REVIEW_LANE, Finished, Job
+from models.store.database import Record, Tx
+
+
+@dataclass(frozen=True)
+class NewJob:
+    run_id: str
+    lane_id: int
+    job: Job
+    channel: str
+    gate: str | None = None
+    worst: int = 0
+    from_reserve: bool = False
+
+
+def open_lanes(tx: Tx, run_id: str, wanted: Sequence[tuple[str, str, Json]]) -> list[int]:
+    """Takes (key, stamp, brief), and returns the ids of those that were new or had another stamp."""
+    known = "SELECT id, key, stamp FROM lanes WHERE run_id = :run AND key IN :keys"
+    stamps = {lane.key: lane.stamp for lane in tx.rows(known, run=run_id, keys=[key for key, _, _ in wanted])}
+    fresh = [
+        {"run": run_id, "key": key, "stamp": stamp, "brief": json.dumps(brief)}
+        for key, stamp, brief in wanted
+        if stamps.get(key) != stamp
+    ]
+    tx.each(
+        """INSERT INTO lanes (run_id, key, is_open, stamp, brief) VALUES (:run, :key, TRUE, :stamp, :brief)
+           ON CONFLICT (run_id, key) DO UPDATE
+           SET is_open = TRUE, result = NULL, stamp = excluded.stamp, brief = excluded.brief""",
+        fresh,
+    )
+    return [lane.id for lane in tx.rows(known, run=run_id, keys=[lane["key"] for lane in fresh])]
+
+
+def load(tx: Tx, lane_ids: Collection[int]) -> list[tuple[Record, list[Record]]]:
+    """Those of the lanes that are open, each with its jobs."""
+    ids = list(lane_ids)
+    found: dict[int, tuple[Record, list[Record]]] = {
+        lane.id: (lane, [])
+        for lane in tx.rows("SELECT * FROM lanes WHERE id IN :ids ORDER BY id", ids=ids)
+        if lane.is_open
+    }
+    for job in tx.rows(
+        "SELECT id, lane_id, key, state, ending FROM jobs WHERE lane_id IN :ids", ids=list(found)
+    ):
+        found[job.lane_id][1].append(job)
+    return list(found.values())
+
+
+def open_ids(tx: Tx, run_id: str, *, idle_only: bool) -> list[int]:
+    """An idle lane has no unfinished job, as when its planner raised an error."""
+    rows = tx.rows(
+        """SELECT id FROM lanes WHERE run_id = :run AND is_open = TRUE AND NOT (:idle_only AND EXISTS (
+               SELECT 1 FROM jobs WHERE lane_id = lanes.id AND ending IS NULL AND state <> 'cancelled'))
+           ORDER BY id""",
+        run=run_id,
+        idle_only=idle_only,
+    )
+    return [row.id for row in rows]
+
+
+def add_jobs(tx: Tx, new: Sequence[NewJob]) -> None:
+    """A job that exists takes the new request only if nothing has been paid for the old one."""
+    tx.each(
+        """INSERT INTO jobs (run_id, lane_id, key, state, role, route, arm, round, channel, gate, worst,
+                             from_reserve, attempt, failures, refusals, crashes, not_before, payload)
+           VALUES (:run_id, :lane_id, :key, 'waiting', :role, :route, :arm, :round, :channel, :gate, :worst,
+                   :from_reserve, 0, 0, 0, 0, 0, :payload)
+           ON CONFLICT (lane_id, key) DO UPDATE
+           SET state = 'waiting', worker = NULL, channel = excluded.channel, gate = excluded.gate,
+               worst = excluded.worst, payload = excluded.payload
+           WHERE jobs.state IN ('waiting', 'queued', 'cancelled') AND jobs.paid_attempt IS NULL""",
+        [vars(job.job) | vars(job) | {"payload": json.dumps(job.job.stored())} for job in new],
+    )
+
+
+def withdraw_jobs(tx: Tx, job_ids: Sequence[int]) -> None:
+    """For jobs that have not started and that their planner no longer wants."""
+    tx.each(
+        "UPDATE jobs SET state = 'cancelled', worker = NULL WHERE id = :id AND paid_attempt IS NULL",
+        [{"id": job_id} for job_id in job_ids],
+    )
+
+
+def close(tx: Tx, results: Mapping[int, Json | None]) -> None:
+    tx.each(
+        "UPDATE lanes SET is_open = FALSE, result = :result WHERE id = :id",
+        [
+            {"id": lane, "result": None if result is None else json.dumps(result)}
+            for lane, result in results.items()
+        ],
+    )
+
+
+def any_open(tx: Tx, run_id: str) -> bool:
+    """The manager's own lane aside."""
+    sql = "SELECT 1 FROM lanes WHERE run_id = :run AND is_open = TRUE AND key <> :manager LIMIT 1"
+    return tx.first(sql, run=run_id, manager=REVIEW_LANE) is not None
+
+
+def wake_manager(tx: Tx, run_id: str) -> None:
+    """Adds the next review job if no lane is open. That opens the manager's lane, so it adds only one."""
+    if tx.first("SELECT 1 FROM lanes WHERE run_id = :run AND is_open = TRUE LIMIT 1", run=run_id):
+        return
+    lane_id = tx.value(
+        """INSERT INTO lanes (run_id, key, is_open, stamp, brief) VALUES (:run, :key, TRUE, '', '{}')
+           ON CONFLICT (run_id, key) DO UPDATE SET is_open = TRUE RETURNING id""",
+        run=run_id,
+        key=REVIEW_LANE,
+    )
+    reviews = tx.value("SELECT count(*) FROM jobs WHERE lane_id = :lane", lane=lane_id)
+    add_jobs(tx, [NewJob(run_id, lane_id, Job(key=f"review-{reviews + 1}", role="manager"), REVIEW_CHANNEL)])
+
+
+def revive_failed(tx: Tx, run_id: str, only: str | None = None) -> int:
+    """Failed jobs wait again and their lanes reopen. `only` restricts it to one error. Returns how many."""
+    revived = tx.rows(
+        """UPDATE jobs SET state = 'waiting', ending = NULL, error = NULL, failures = 0, refusals = 0,
+                           crashes = 0, not_before = 0
+           WHERE state = 'failed' AND run_id = :run AND channel <> :manager AND error = coalesce(:only, error)
+           RETURNING lane_id""",
+        run=run_id,
+        manager=REVIEW_CHANNEL,
+        only=only,
+    )
+    tx.each(
+        "UPDATE lanes SET is_open = TRUE, result = NULL WHERE id = :id",
+        [{"id": lane_id} for lane_id in {job.lane_id for job in revived}],
+    )
+    return len(revived)
+
+
+def closed_with_endings(tx: Tx, run_id: str) -> list[tuple[Record, dict[str, Finished]]]:
+    """The run's closed lanes, each with its finished jobs by key."""
+    closed = "SELECT id, key, stamp, brief FROM lanes WHERE run_id = :run AND result IS NOT NULL"
+    ended = "SELECT key, ending FROM jobs WHERE lane_id = :lane AND ending IS NOT NULL"
+    return [
+        (lane, {key: Finished.model_validate(json.loads(end)) for key, end in tx.rows(ended, lane=lane.id)})
+        for lane in tx.rows(closed, run=run_id)
+    ]
+
+
+def supersede(tx: Tx, lane_id: int, endings: Mapping[str, Finished]) -> None:
+    """Marks these jobs, which keep their replies, and reopens their lane to plan what takes their place."""
+    tx.each(
+        "UPDATE jobs SET ending = :ending WHERE lane_id = :lane AND key = :key",
+        [
+            {"lane": lane_id, "key": key, "ending": json.dumps(ending.stored() | {"superseded": True})}
+            for key, ending in endings.items()
+        ],
+    )
+    tx.run("UPDATE lanes SET is_open = TRUE, result = NULL WHERE id = :lane", lane=lane_id)

@@ -1,0 +1,300 @@
+"""Writes the ledger. A row and its reservation exist before the request is sent, and neither is ever removed.
+
+A run's `held` is the sum of its rows' `at_most`, and its `spent` the sum of their `cost`.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import NamedTuple
+
+from models.billing.money import dollars, from_pico, to_pico
+from models.errors import UserError
+from models.exchange import OFF, Reply, Usage
+from models.frozen import Json
+from models.jobs import PROBE, Call
+from models.spec import ModelSpec
+from models.store.database import Record, Tx
+
+
+def utc(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+def day_of(seconds: float) -> str:
+    return utc(seconds).date().isoformat()
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An open ledger row."""
+
+    job_id: int
+    attempt: int
+    run_id: str
+    call: Call
+    model: ModelSpec
+    at_most: int
+    started_at: float
+
+
+@dataclass(frozen=True)
+class Settlement:
+    entry: Entry
+    reply: Reply | None  # With an `error`, what had arrived.
+    error: str | None = None
+    unbilled: bool = False
+    collectable: bool = False
+
+    @property
+    def complete(self) -> bool:
+        """Whether it holds the reply that its job was waiting for."""
+        return not self.error and self.entry.call.role != PROBE
+
+
+class _Change(NamedTuple):
+    run_id: str
+    day: str | None  # None for play money, which counts towards no daily cap.
+    spent: int
+    held: int
+
+
+def _change(entry: Entry, spent: int, held: int) -> _Change:
+    return _Change(entry.run_id, None if entry.model.simulated else day_of(entry.started_at), spent, held)
+
+
+def _move(tx: Tx, changes: Sequence[_Change]) -> None:
+    """Applies changes to the counters that caps are checked against."""
+    spent: Counter[str] = Counter()
+    held: Counter[str] = Counter()
+    days: Counter[str] = Counter()
+    for change in changes:
+        spent[change.run_id] += change.spent
+        held[change.run_id] += change.held
+        if change.day:
+            days[change.day] += change.spent + change.held
+    tx.each(
+        "UPDATE runs SET spent = spent + :spent, held = held + :held WHERE id = :run",
+        [{"run": run, "spent": spent[run], "held": held[run]} for run in held],
+    )
+    tx.each(
+        """INSERT INTO days (day, committed) VALUES (:day, :more)
+           ON CONFLICT (day) DO UPDATE SET committed = days.committed + excluded.committed""",
+        [{"day": day, "more": more} for day, more in days.items()],
+    )
+
+
+def committed_today(tx: Tx) -> int:
+    return int(tx.value("SELECT committed FROM days WHERE day = :day", day=day_of(tx.now)) or 0)
+
+
+def reserve(tx: Tx, worker: str, entries: Sequence[Entry]) -> None:
+    tx.each(
+        """INSERT INTO calls (job_id, attempt, run_id, state, role, route, arm, model, model_asked, effort,
+                              max_tokens, hit, miss, cache_write, output, reasoning, cost, at_most, estimated,
+                              simulated, thought_unasked, answered, worker, day, started_at)
+           VALUES (:job_id, :attempt, :run_id, 'open', :role, :route, :arm, :model, :model_asked, :effort,
+                   :max_tokens, 0, 0, 0, 0, 0, 0, :at_most, FALSE, :simulated, FALSE, FALSE, :worker,
+                   :day, :started_at)""",
+        [
+            vars(entry)
+            | vars(entry.call)
+            | {
+                "model_asked": entry.model.name,
+                "effort": entry.call.request.effort,
+                "max_tokens": entry.call.request.max_tokens,
+                "simulated": entry.model.simulated,
+                "worker": worker,
+                "day": day_of(entry.started_at),
+            }
+            for entry in entries
+        ],
+    )
+    _move(tx, [_change(entry, 0, entry.at_most) for entry in entries])
+
+
+def charge(entry: Entry, reply: Reply) -> Decimal | None:
+    """The provider's own figure, or else the price in force when the call started. None if unknown."""
+    if reply.reported_usd is not None or reply.usage is None:
+        return reply.reported_usd
+    return entry.model.tariff.price(utc(entry.started_at), reply.usage.input).rates.cost(reply.usage)
+
+
+def _bound(entry: Entry, reply: Reply) -> int:
+    """The most that a call without usage can cost: its reservation, unless the reply ran past that."""
+    if not (most := reply.usage_at_most):
+        return entry.at_most
+    worst = entry.model.tariff.worst_case(utc(entry.started_at), most.input, most.output)
+    return max(entry.at_most, to_pico(worst))
+
+
+def overrun(settlement: Settlement) -> Decimal | None:
+    """What the call cost, or may have, if that is more than was reserved for it."""
+    entry, reply = settlement.entry, settlement.reply
+    if reply is None or entry.model.program:  # An agent CLI takes no output cap, as its users are told.
+        return None
+    usd = charge(entry, reply)
+    most = from_pico(_bound(entry, reply)) if usd is None else usd
+    return most if most > from_pico(entry.at_most) else None
+
+
+def _columns(settlement: Settlement, now: float) -> Json:
+    entry, reply = settlement.entry, settlement.reply or Reply()
+    usage = reply.usage or Usage()
+    price = entry.model.tariff.price(utc(entry.started_at), usage.input)
+    usd = charge(entry, reply)
+    state = "settled" if usd is not None else "refused" if settlement.unbilled else "unsettled"
+    return vars(usage) | {
+        "job_id": entry.job_id,
+        "attempt": entry.attempt,
+        "state": state,
+        "cost": to_pico(usd) if usd else 0,
+        "at_most": _bound(entry, reply) if state == "unsettled" else 0,
+        "price": price.model_dump_json(exclude_none=True)
+        if reply.reported_usd is None
+        else '{"reported": true}',
+        "raw_usage": None if reply.raw_usage is None else json.dumps(reply.raw_usage, default=str),
+        "model_returned": reply.model,
+        "finish": reply.finish.value if settlement.complete else None,
+        "finish_raw": reply.finish_raw,
+        "estimated": reply.estimated,
+        "simulated": reply.simulated or entry.model.simulated,
+        "thought_unasked": reply.thought and entry.call.request.effort == OFF,
+        "answered": bool(reply.text.strip()),
+        "error": settlement.error,
+        "now": now,
+    }
+
+
+def settle(tx: Tx, settlements: Sequence[Settlement]) -> None:
+    """Books usage and reply together. Never fenced, and a call already booked in full is left as it is."""
+    found = tx.rows(
+        "SELECT job_id, attempt, state, finish, at_most FROM calls WHERE job_id IN :jobs",
+        jobs=[settlement.entry.job_id for settlement in settlements],
+    )
+    held = {
+        (row.job_id, row.attempt): row.at_most
+        for row in found
+        if row.state in ("open", "unsettled") and not row.finish
+    }
+    # Two workers can collect one response. The complete reply sorts last, and so is the one kept.
+    ordered = sorted(settlements, key=lambda settlement: settlement.error is None)
+    by_call = {(s.entry.job_id, s.entry.attempt): s for s in ordered}
+    booked = [(s, _columns(s, tx.now)) for call, s in by_call.items() if call in held]
+    tx.each(
+        """UPDATE calls SET state = :state, hit = :hit, miss = :miss, cache_write = :cache_write,
+               output = :output, reasoning = :reasoning, cost = :cost, at_most = :at_most, price = :price,
+               raw_usage = :raw_usage, model_returned = :model_returned, finish = :finish,
+               finish_raw = :finish_raw, error = :error, estimated = :estimated, simulated = :simulated,
+               thought_unasked = :thought_unasked, answered = :answered, ended_at = :now, released = NULL
+           WHERE job_id = :job_id AND attempt = :attempt""",
+        [row for _, row in booked],
+    )
+    _move(
+        tx,
+        [
+            _change(s.entry, row["cost"], row["at_most"] - held[s.entry.job_id, s.entry.attempt])
+            for s, row in booked
+        ],
+    )
+    _keep_replies(tx, [settlement for settlement, _ in booked])
+
+
+def _keep_replies(tx: Tx, booked: Sequence[Settlement]) -> None:
+    tx.each(
+        """INSERT INTO replies (job_id, attempt, body, complete) VALUES (:job_id, :attempt, :body, :complete)
+           ON CONFLICT (job_id, attempt) DO UPDATE SET body = excluded.body, complete = excluded.complete""",
+        [
+            vars(s.entry) | {"body": json.dumps(s.reply.stored()), "complete": s.complete}
+            for s in booked
+            if s.reply
+        ],
+    )
+    tx.each(
+        "UPDATE jobs SET paid_attempt = :attempt WHERE id = :job_id AND state <> 'done'",
+        [vars(s.entry) for s in booked if s.complete],
+    )
+    tx.each(
+        "UPDATE jobs SET paid_attempt = NULL WHERE id = :job_id AND paid_attempt = :attempt",
+        [vars(s.entry) for s in booked if s.error and not s.collectable],
+    )
+    tx.each(
+        "UPDATE runs SET simulated = TRUE WHERE id = :run",
+        [{"run": run} for run in {s.entry.run_id for s in booked if s.reply and s.reply.simulated}],
+    )
+
+
+def save_handles(tx: Tx, handles: Sequence[tuple[Entry, str]]) -> None:
+    rows = [vars(entry) | {"handle": handle} for entry, handle in handles]
+    tx.each("UPDATE calls SET handle = :handle WHERE job_id = :job_id AND attempt = :attempt", rows)
+    tx.each("UPDATE jobs SET paid_attempt = coalesce(paid_attempt, :attempt) WHERE id = :job_id", rows)
+
+
+def paid_call(tx: Tx, job: Record) -> Record:
+    """The call that the job has already paid for, with its `reply` if that is complete."""
+    return tx.rows(
+        """SELECT calls.*, replies.body AS reply FROM calls
+           LEFT JOIN replies
+               ON replies.job_id = calls.job_id AND replies.attempt = calls.attempt AND replies.complete
+           WHERE calls.job_id = :job AND calls.attempt = :attempt""",
+        job=job.id,
+        attempt=job.paid_attempt,
+    )[0]
+
+
+def abandon(tx: Tx, job_id: int, error: str) -> None:
+    """The job's open calls become unsettled. Their worker may yet return and book them."""
+    tx.run(
+        "UPDATE calls SET state = 'unsettled', error = :error WHERE job_id = :job AND state = 'open'",
+        job=job_id,
+        error=error,
+    )
+
+
+def ever_answered(tx: Tx, entry: Entry) -> bool:
+    """Whether the call's model has given this run any output; in a sweep, at the same effort."""
+    sql = """SELECT 1 FROM calls WHERE run_id = :run AND model = :model AND coalesce(arm, '') = :arm
+                 AND finish IS NOT NULL AND (answered OR output > 0) LIMIT 1"""
+    return tx.first(sql, run=entry.run_id, model=entry.model.alias, arm=entry.call.arm or "") is not None
+
+
+def unsettled_cause(tx: Tx, run_id: str) -> str:
+    """The error that holds the most of a run's money."""
+    sql = """SELECT error FROM calls WHERE run_id = :run AND state = 'unsettled'
+             GROUP BY error ORDER BY sum(at_most) DESC LIMIT 1"""
+    return tx.value(sql, run=run_id) or "the provider reported no usage that fits its replies"
+
+
+def release(tx: Tx, run_id: str, billed: Decimal, play_models: Collection[str]) -> None:
+    """Lowers the bounds of a run's unsettled calls, each in proportion, until together they are `billed`.
+
+    It starts from the bounds that they first had, so that saying it twice changes nothing.
+    """
+    calls = tx.rows(
+        """SELECT job_id, attempt, model, day, at_most, at_most + coalesce(released, 0) AS bound FROM calls
+           WHERE run_id = :run AND state = 'unsettled' ORDER BY job_id, attempt""",
+        run=run_id,
+    )
+    left, bounds = to_pico(billed), sum(call.bound for call in calls)
+    if not calls:
+        raise UserError(f"Run {run_id} has no unsettled call. Leave out --release-unsettled.")
+    if left > bounds:
+        raise UserError(
+            f"The unsettled calls of this run can have cost {dollars(from_pico(bounds))} at most. "
+            "Give --release-unsettled what they alone were billed, without the settled calls."
+        )
+    rows, changes = [], []
+    for call in calls:
+        share = left * call.bound // (bounds or 1)
+        left, bounds = left - share, bounds - call.bound
+        rows.append({"job": call.job_id, "attempt": call.attempt, "share": share, "rest": call.bound - share})
+        changes.append(
+            _Change(run_id, None if call.model in play_models else call.day, 0, share - call.at_most)
+        )
+    tx.each(
+        "UPDATE calls SET at_most = :share, released = :rest WHERE job_id = :job AND attempt = :attempt", rows
+    )
+    _move(tx, changes)

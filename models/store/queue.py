@@ -1,0 +1,225 @@
+"""A job's life in SQL: waiting, queued for one worker, running under a lease, then ended."""
+
+import json
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from models.jobs import REVIEW_CHANNEL, Finished
+from models.store.database import Record, Tx
+
+
+@dataclass(frozen=True)
+class Ending:
+    job_id: int
+    attempt: int
+    finished: Finished
+    read_attempt: int | None = None  # The call whose reply it was read from.
+
+
+def load(tx: Tx) -> Sequence[Record]:
+    """Jobs that occupy a slot, by run, channel and worker. Its cost follows the slots, not the runs."""
+    return tx.rows(
+        """SELECT run_id, channel, gate, worker, count(*) AS jobs,
+                  count(CASE WHEN probe THEN 1 END) AS probes,
+                  sum(CASE WHEN state = 'queued' AND paid_attempt IS NULL THEN worst ELSE 0 END) AS promised
+           FROM jobs WHERE state IN ('queued', 'running') GROUP BY run_id, channel, gate, worker"""
+    )
+
+
+def ready(tx: Tx, run_id: str, channel: str, limit: int) -> Sequence[Record]:
+    """Oldest lane first, so that a sweep finishes its items in their seeded order."""
+    return tx.rows(
+        """SELECT id, run_id, lane_id, attempt, role, route, arm, from_reserve,
+                  CASE WHEN paid_attempt IS NULL THEN worst ELSE 0 END AS cost
+           FROM jobs WHERE state = 'waiting' AND run_id = :run AND channel = :channel AND not_before <= :now
+           ORDER BY lane_id, id LIMIT :limit""",
+        run=run_id,
+        channel=channel,
+        now=tx.now,
+        limit=limit,
+    )
+
+
+def assign(tx: Tx, worker: str, job_ids: Sequence[int], probes: Sequence[int], seconds: float) -> None:
+    """Queues jobs for a worker. Those among `probes` are to send a probe in place of their own request."""
+    tx.run(
+        """UPDATE jobs SET state = 'queued', worker = :worker, lease_until = :until, probe = (id IN :probes)
+           WHERE id IN :ids""",
+        worker=worker,
+        until=tx.now + seconds,
+        probes=probes,
+        ids=job_ids,
+    )
+
+
+def unassign(tx: Tx, gate: str, worker: str | None = None) -> None:
+    """The calls to a model that are queued, for one worker or for any, wait again."""
+    tx.run(
+        """UPDATE jobs SET state = 'waiting', worker = NULL
+           WHERE state = 'queued' AND gate = :gate AND worker = coalesce(:worker, worker)""",
+        gate=gate,
+        worker=worker,
+    )
+
+
+def claim(tx: Tx, worker: str, job_ids: Sequence[int], seconds: float) -> Sequence[Record]:
+    """The jobs won. A duplicate or late delivery wins nothing."""
+    return tx.rows(
+        """UPDATE jobs SET state = 'running', attempt = attempt + 1, lease_until = :until
+           WHERE id IN :ids AND state = 'queued' AND worker = :worker RETURNING *""",
+        worker=worker,
+        until=tx.now + seconds,
+        ids=job_ids,
+    )
+
+
+def holds(tx: Tx, job: Record) -> bool:
+    """Whether this claim is still the job's current one."""
+    sql = "SELECT 1 FROM jobs WHERE id = :id AND attempt = :attempt AND state = 'running'"
+    return tx.first(sql, id=job.id, attempt=job.attempt) is not None
+
+
+def renew(tx: Tx, worker: str, job_ids: Collection[int], seconds: float) -> None:
+    """Only leases a tenth used are written, which spares the many short calls any write at all."""
+    tx.run(
+        """UPDATE jobs SET lease_until = :until
+           WHERE state = 'running' AND worker = :worker AND lease_until < :worn AND id IN :ids""",
+        worker=worker,
+        until=tx.now + seconds,
+        worn=tx.now + seconds * 0.9,
+        ids=list(job_ids),
+    )
+
+
+def put_back(
+    tx: Tx,
+    job: Record,
+    error: str | None = None,
+    delay: float = 0,
+    *,
+    failures: int = 0,
+    refusals: int = 0,
+    crashes: int = 0,
+) -> None:
+    """The job waits again, with its counters raised by these amounts. Fenced by attempt."""
+    tx.run(
+        """UPDATE jobs SET worker = NULL, error = :error, not_before = :not_before,
+               failures = failures + :failures, refusals = refusals + :refusals, crashes = crashes + :crashes,
+               state = (SELECT CASE state WHEN 'cancelled' THEN 'cancelled' ELSE 'waiting' END
+                        FROM runs WHERE id = jobs.run_id)
+           WHERE id = :id AND attempt = :attempt AND ending IS NULL AND worker IS NOT NULL""",
+        id=job.id,
+        attempt=job.attempt,
+        error=error,
+        not_before=tx.now + delay,
+        failures=failures,
+        refusals=refusals,
+        crashes=crashes,
+    )
+
+
+def finish(tx: Tx, endings: Sequence[Ending]) -> dict[int, int]:
+    """The lane of each job that this ended. Fenced: once another attempt has claimed a job, it is theirs."""
+    found = tx.rows(
+        "SELECT id, lane_id, attempt, state FROM jobs WHERE id IN :ids", ids=[e.job_id for e in endings]
+    )
+    lane_of = {(job.id, job.attempt): job.lane_id for job in found if job.state not in ("done", "failed")}
+    valid = [ending for ending in endings if (ending.job_id, ending.attempt) in lane_of]
+    tx.each(
+        """UPDATE jobs SET state = :state, ending = :ending, error = :error, worker = NULL,
+                           paid_attempt = coalesce(:read, paid_attempt)
+           WHERE id = :id""",
+        [
+            {
+                "id": ending.job_id,
+                "state": "failed" if ending.finished.failure else "done",
+                "ending": json.dumps(ending.finished.stored()),
+                "error": ending.finished.failure,
+                "read": ending.read_attempt,
+            }
+            for ending in valid
+        ],
+    )
+    return {ending.job_id: lane_of[ending.job_id, ending.attempt] for ending in valid}
+
+
+def overdue(tx: Tx, state: str) -> Sequence[Record]:
+    """Queued jobs that never reached their worker, or running ones whose lease has run out."""
+    return tx.rows(
+        """SELECT id, run_id, lane_id, attempt, worker, crashes, channel FROM jobs
+           WHERE state = :state AND lease_until < :now""",
+        state=state,
+        now=tx.now,
+    )
+
+
+def troubled(tx: Tx, run_id: str, channel: str) -> Record:
+    """How many of a channel's unfinished jobs were `refused`, and how many `broken` by a billable failure."""
+    return tx.rows(
+        """SELECT count(CASE WHEN refusals > 0 THEN 1 END) AS refused,
+                  count(CASE WHEN failures > 0 THEN 1 END) AS broken
+           FROM jobs WHERE ending IS NULL AND id IN (
+               SELECT job_id FROM calls WHERE run_id = :run AND model = :channel AND state <> 'settled')""",
+        run=run_id,
+        channel=channel,
+    )[0]
+
+
+def any_untried(tx: Tx, run_id: str, channel: str) -> bool:
+    """Whether a waiting job of the channel has not been turned away yet."""
+    sql = """SELECT 1 FROM jobs WHERE state = 'waiting' AND run_id = :run AND channel = :channel
+             AND refusals = 0 LIMIT 1"""
+    return tx.first(sql, run=run_id, channel=channel) is not None
+
+
+def cancelled_after_paying(tx: Tx, run_id: str) -> Sequence[Record]:
+    sql = "SELECT * FROM jobs WHERE state = 'cancelled' AND run_id = :run AND paid_attempt IS NOT NULL"
+    return tx.rows(sql, run=run_id)
+
+
+def busy_channels(tx: Tx, run_id: str) -> set[str]:
+    """The channels of jobs that may yet run and that a revision cannot move, since a call has been made."""
+    rows = tx.rows(
+        """SELECT DISTINCT channel FROM jobs
+           WHERE state IN ('waiting', 'queued', 'running', 'failed') AND run_id = :run
+               AND (state = 'running' OR paid_attempt IS NOT NULL)""",
+        run=run_id,
+    )
+    return {row.channel for row in rows}
+
+
+def in_flight(tx: Tx, run_id: str | None = None) -> Sequence[Record]:
+    """Running jobs whose worker is alive, oldest first."""
+    return tx.rows(
+        """SELECT jobs.id, jobs.run_id, jobs.role, jobs.route, jobs.arm, jobs.worker, calls.started_at
+           FROM jobs LEFT JOIN calls ON calls.job_id = jobs.id AND calls.attempt = jobs.attempt
+           WHERE jobs.state = 'running' AND jobs.run_id = coalesce(:run, jobs.run_id)
+               AND jobs.lease_until >= :now
+           ORDER BY jobs.id""",
+        run=run_id,
+        now=tx.now,
+    )
+
+
+def counts(tx: Tx, run_id: str) -> dict[str, int]:
+    """A run's jobs by state. Naming every state lets the index serve."""
+    rows = tx.rows(
+        """SELECT state, count(*) AS jobs FROM jobs WHERE run_id = :run AND channel <> :manager
+           AND state IN ('waiting', 'queued', 'running', 'done', 'failed', 'cancelled') GROUP BY state""",
+        run=run_id,
+        manager=REVIEW_CHANNEL,
+    )
+    return {row.state: row.jobs for row in rows}
+
+
+def errors(tx: Tx, run_id: str, state: str, limit: int) -> dict[str, int]:
+    """The commonest errors of a run's jobs in this state, with how many jobs have each."""
+    rows = tx.rows(
+        """SELECT error, count(*) AS jobs FROM jobs
+           WHERE state = :state AND run_id = :run AND error IS NOT NULL
+           GROUP BY error ORDER BY count(*) DESC, error LIMIT :limit""",
+        run=run_id,
+        state=state,
+        limit=limit,
+    )
+    return {row.error: row.jobs for row in rows}

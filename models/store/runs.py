@@ -1,0 +1,168 @@
+"""Creating runs and changing their state."""
+
+import secrets
+from collections.abc import Collection
+from datetime import UTC, datetime
+from enum import StrEnum
+
+from pydantic import ValidationError
+
+from models.billing.terms import Terms, kept_back
+from models.errors import UserError
+from models.jobs import REVIEW_CHANNEL
+from models.spec import RunSpec
+from models.store import documents, lanes
+from models.store.database import Record, Tx
+
+HELD = "A resume was begun and not completed."
+UPGRADE = "Upgrade proofmill on every machine."
+
+
+class TooNew(UserError):
+    """The run's spec has parts that this release does not know."""
+
+
+class RunState(StrEnum):
+    RUNNING = "running"
+    PAUSED = "paused"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+def headroom(run: Record, *, from_reserve: bool = False) -> int:
+    """The picodollars that a new call may reserve."""
+    room: int = run.budget - run.spent - run.held
+    return room if from_reserve else room - kept_back(run.budget, run.reserve)
+
+
+def new_id() -> str:
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+
+
+def create(tx: Tx, run_id: str, title: str, spec: RunSpec, terms: Terms) -> None:
+    tx.run(
+        """INSERT INTO runs (id, kind, title, state, simulated, detached, revision, budget, reserve,
+                             daily_budget, spent, held, concurrency, off_peak, winds_down, stack, created_at)
+           VALUES (:id, :kind, :title, 'running', :simulated, :detached, 0, :budget, :reserve,
+                   :daily_budget, 0, 0, :concurrency, :off_peak, :winds_down, :stack, :now)""",
+        id=run_id,
+        kind=spec.kind.value,
+        title=title,
+        simulated=any(model.simulated for model in spec.models.values()),
+        now=tx.now,
+        **terms.columns(),
+    )
+    documents.store(tx, run_id, "spec", spec.stored())
+    lanes.wake_manager(tx, run_id)
+
+
+def spec(tx: Tx, run_id: str) -> RunSpec:
+    try:
+        return RunSpec.model_validate(documents.load(tx, run_id, "spec"))
+    except ValidationError:
+        raise TooNew(f"Run {run_id} comes from a newer release. {UPGRADE}") from None
+
+
+def get(tx: Tx, run_id: str) -> Record:
+    return tx.rows("SELECT * FROM runs WHERE id = :run", run=run_id)[0]
+
+
+def by_id(tx: Tx, run_ids: Collection[str]) -> dict[str, Record]:
+    return {run.id: run for run in tx.rows("SELECT * FROM runs WHERE id IN :runs", runs=list(run_ids))}
+
+
+def running(tx: Tx) -> list[Record]:
+    return list(tx.rows("SELECT * FROM runs WHERE state = 'running' ORDER BY created_at"))
+
+
+def newest_first(tx: Tx) -> list[Record]:
+    return list(tx.rows("SELECT * FROM runs ORDER BY created_at DESC"))
+
+
+def find(tx: Tx, name: str | None) -> Record:
+    """The latest run, or the one whose id starts or ends with `name`."""
+    found = [run for run in newest_first(tx) if run.id.startswith(name or "") or run.id.endswith(f"-{name}")]
+    if not found:
+        what = f"No run matches {name!r}" if name else "There are no runs yet"
+        raise UserError(f"{what}. `producer runs` lists runs, and `producer submit PROBLEM` starts one.")
+    if name and len(found) > 1:
+        raise UserError(
+            f"{name!r} matches {len(found)} runs, such as {found[0].id} and {found[1].id}. Type more."
+        )
+    return found[0]
+
+
+def of_job(tx: Tx, job_id: int) -> Record:
+    sql = """SELECT runs.* FROM runs JOIN jobs ON jobs.run_id = runs.id
+             WHERE jobs.id = :job AND channel <> :manager"""
+    if run := tx.first(sql, job=job_id, manager=REVIEW_CHANNEL):
+        return run
+    raise UserError(f"There is no job {job_id}. `producer show` lists a run's jobs.")
+
+
+def stop(tx: Tx, run_id: str, state: RunState, reason: str | None, outcome: str | None = None) -> bool:
+    """Calls in flight go on and are booked, but none starts. False if the run was not running."""
+    tx.run(
+        "UPDATE jobs SET state = 'waiting', worker = NULL WHERE state = 'queued' AND run_id = :run",
+        run=run_id,
+    )
+    return bool(
+        tx.run(
+            """UPDATE runs SET state = :state, reason = :reason, outcome = :outcome, stopped_at = :now
+               WHERE id = :run AND state = 'running'""",
+            run=run_id,
+            state=state.value,
+            reason=reason,
+            outcome=outcome,
+            now=tx.now,
+        )
+    )
+
+
+def cancel(tx: Tx, run_id: str) -> None:
+    """Workers learn of it at their next heartbeat, and stop and book their calls."""
+    tx.run(
+        """UPDATE jobs SET state = 'cancelled', worker = NULL
+           WHERE state IN ('waiting', 'queued') AND run_id = :run""",
+        run=run_id,
+    )
+    tx.run(
+        """UPDATE runs SET state = 'cancelled', reason = 'Cancelled on request.', stopped_at = :now
+           WHERE id = :run AND state <> 'done'""",
+        run=run_id,
+        now=tx.now,
+    )
+
+
+def hold(tx: Tx, run_id: str) -> None:
+    """Paused, whatever its state was, while a resume rewrites its jobs."""
+    stop(tx, run_id, RunState.PAUSED, HELD)
+    tx.run(
+        "UPDATE runs SET state = 'paused', reason = :held, outcome = NULL WHERE id = :run",
+        run=run_id,
+        held=HELD,
+    )
+
+
+def restart(tx: Tx, run_id: str, terms: Terms) -> None:
+    """Running again, with its waiting jobs free to start at once."""
+    tx.run(
+        """UPDATE runs SET state = 'running', reason = NULL, outcome = NULL, stopped_at = NULL,
+               budget = :budget, reserve = :reserve, daily_budget = :daily_budget, concurrency = :concurrency,
+               off_peak = :off_peak, winds_down = :winds_down, detached = :detached, stack = :stack
+           WHERE id = :run AND state <> 'cancelled'""",
+        run=run_id,
+        **terms.columns(),
+    )
+    documents.store(tx, run_id, "result", {})
+    tx.run(
+        """UPDATE jobs SET not_before = 0, refusals = 0
+           WHERE state = 'waiting' AND run_id = :run AND refusals > 0""",
+        run=run_id,
+    )
+
+
+def revise(tx: Tx, run_id: str, new_spec: RunSpec) -> None:
+    documents.store(tx, run_id, "spec", new_spec.stored())
+    tx.run("UPDATE runs SET revision = revision + 1 WHERE id = :run", run=run_id)

@@ -1,0 +1,204 @@
+"""One run as SQL has it, for reviews, views and reports."""
+
+import json
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from importlib.metadata import version
+from itertools import chain, count, takewhile
+from operator import itemgetter
+
+from models.billing.money import from_pico
+from models.billing.terms import Terms
+from models.errors import UserError
+from models.exchange import Reply, Request
+from models.frozen import Json
+from models.jobs import PROBE, REVIEW_LANE, Call, JobSummary, probe_request
+from models.spec import Kind, RunSpec
+from models.store import accounts, documents, runs
+from models.store.accounts import Totals
+from models.store.database import Database, Record
+
+_JOB = "jobs.id, lanes.key AS lane, jobs.key, jobs.role, jobs.route, jobs.arm, jobs.round, jobs.state"
+_JOBS = "jobs JOIN lanes ON lanes.id = jobs.lane_id"
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """One attempt: its ledger row, and what was said."""
+
+    job: JobSummary
+    call: Record
+    request: Request
+    reply: Reply | None  # For a failed call, what had arrived, if anything.
+
+
+def _summary(row: Record) -> JobSummary:
+    return JobSummary(*row[:8])
+
+
+class StoredRun:
+    """The attributes are as they were when it was loaded; each method asks the database afresh."""
+
+    def __init__(self, database: Database, row: Record) -> None:
+        self.database = database
+        self.row = row
+        self.id: str = row.id
+        self.kind = Kind(row.kind)
+        self.title: str = row.title
+        self.state = runs.RunState(row.state)
+        self.outcome: str | None = row.outcome
+        self.reason: str | None = row.reason
+        self.simulated = bool(row.simulated)
+        self.terms = Terms.of(row)
+        self.spent = from_pico(row.spent)
+        self.funds: Decimal = from_pico(runs.headroom(row))
+        self._pages: dict[str, tuple[int, list[Json]]] = {}  # The last one read of each source.
+
+    @classmethod
+    def find(cls, database: Database, name: str | None) -> "StoredRun":
+        with database.read() as tx:
+            return cls(database, runs.find(tx, name))
+
+    @classmethod
+    def load(cls, database: Database, run_id: str) -> "StoredRun":
+        with database.read() as tx:
+            return cls(database, runs.get(tx, run_id))
+
+    def afresh(self) -> "StoredRun":
+        return self.load(self.database, self.id)
+
+    def _document(self, name: str) -> Json:
+        with self.database.read() as tx:
+            return documents.load(tx, self.id, name)
+
+    def _rows(self, sql: str, **values: object) -> Iterator[Record]:
+        with self.database.read() as tx:
+            yield from tx.stream(sql, run=self.id, **values)
+
+    @cached_property
+    def spec(self) -> RunSpec:
+        with self.database.read() as tx:
+            return runs.spec(tx, self.id)
+
+    @cached_property
+    def result(self) -> Json:
+        return self._document("result")
+
+    def material(self) -> Json:
+        return self._document("material")
+
+    def _page(self, source: str, page: int) -> list[Json]:
+        if self._pages.get(source, (None,))[0] != page:
+            with self.database.read() as tx:
+                self._pages[source] = page, documents.load_page(tx, self.id, source, page)
+        return self._pages[source][1]
+
+    def item(self, source: str, at: int) -> Json:
+        return self._page(source, at // documents.PAGE_ITEMS)[at % documents.PAGE_ITEMS]
+
+    def items(self, source: str) -> Iterator[Json]:
+        return chain.from_iterable(takewhile(bool, (self._page(source, page) for page in count())))
+
+    def kept(self, make: Callable[[], Json]) -> Json:
+        """What `make` returns, stored for next time if the run is stopped. For summaries that are slow."""
+        if self.state is runs.RunState.RUNNING:
+            return make()
+        stamp = [version("proofmill"), self.state, self.row.revision, self.row.spent, *self.lane_counts()]
+        if (found := self._document("summary")).get("stamp") != stamp:
+            found = {"stamp": stamp, "summary": make()}
+            with suppress(UserError), self.database.write() as tx:  # A reader need not be able to write.
+                documents.store(tx, self.id, "summary", found)
+        summary: Json = found["summary"]
+        return summary
+
+    def _lanes(self, column: str, keys: Collection[str] | None) -> list[Record]:
+        """These lanes or all, oldest first. Asked to sort them, SQLite would read the whole run."""
+        chosen = "key <> :manager" if keys is None else "key IN :keys"
+        sql = f"SELECT id, key, {column} FROM lanes WHERE run_id = :run AND {chosen}"
+        return sorted(self._rows(sql, manager=REVIEW_LANE, keys=list(keys or ())), key=itemgetter(0))
+
+    def stamps(self, keys: Collection[str] | None = None) -> dict[str, str]:
+        return {key: stamp for _, key, stamp in self._lanes("stamp", keys)}
+
+    def results(self, keys: Collection[str] | None = None) -> dict[str, Json]:
+        return {key: json.loads(result) for _, key, result in self._lanes("result", keys) if result}
+
+    def open_lanes(self) -> dict[str, Json]:
+        """The brief of each, by key."""
+        rows = self._rows("SELECT key, brief FROM lanes WHERE run_id = :run AND is_open = TRUE ORDER BY id")
+        return {key: json.loads(brief) for key, brief in rows if key != REVIEW_LANE}
+
+    def unfinished_jobs(self) -> list[JobSummary]:
+        rows = self._rows(
+            f"""SELECT {_JOB} FROM {_JOBS}
+                WHERE jobs.state IN ('waiting', 'queued', 'running') AND jobs.run_id = :run
+                ORDER BY jobs.id"""
+        )
+        return [_summary(row) for row in rows if row.lane != REVIEW_LANE]
+
+    def jobs(self, job_id: int | None = None) -> Iterator[tuple[JobSummary, Record]]:
+        """Each job, or one, with its `payload`, `ending` and `error`."""
+        rows = self._rows(
+            f"""SELECT {_JOB}, jobs.payload, jobs.ending, jobs.error FROM {_JOBS}
+                WHERE lanes.run_id = :run AND jobs.id = coalesce(:job, jobs.id) ORDER BY jobs.id""",
+            job=job_id,
+        )
+        return ((_summary(row), row) for row in rows if row.lane != REVIEW_LANE)
+
+    def replies(self) -> Iterator[tuple[JobSummary, Call, Reply]]:
+        """The reply that each finished call was read from, streamed in lane order."""
+        rows = self._rows(
+            f"""SELECT {_JOB}, jobs.payload, replies.body FROM {_JOBS}
+                JOIN replies ON replies.job_id = jobs.id AND replies.attempt = jobs.paid_attempt
+                WHERE jobs.state = 'done' AND jobs.run_id = :run ORDER BY jobs.lane_id, jobs.id"""
+        )
+        for row in rows:
+            yield (
+                _summary(row),
+                Call.model_validate(json.loads(row.payload)),
+                Reply.model_validate(json.loads(row.body)),
+            )
+
+    def transcript(self, job_id: int | None = None) -> Iterator[Exchange]:
+        """Every attempt of the run, or of one job, streamed in job order."""
+        rows = self._rows(
+            f"""SELECT calls.*, lanes.key AS lane, jobs.key, jobs.round, jobs.state AS job_state,
+                       jobs.payload, replies.body
+                FROM {_JOBS} JOIN calls ON calls.job_id = jobs.id
+                LEFT JOIN replies ON replies.job_id = calls.job_id AND replies.attempt = calls.attempt
+                WHERE calls.run_id = :run AND calls.job_id = coalesce(:job, calls.job_id)
+                ORDER BY calls.job_id, calls.attempt""",
+            job=job_id,
+        )
+        for row in rows:
+            yield Exchange(
+                JobSummary(
+                    row.job_id, row.lane, row.key, row.role, row.route, row.arm, row.round, row.job_state
+                ),
+                row,
+                probe_request(row.effort, row.max_tokens)
+                if row.role == PROBE
+                else Request.model_validate(json.loads(row.payload)["request"]),
+                Reply.model_validate(json.loads(row.body)) if row.body else None,
+            )
+
+    def totals(self) -> Totals:
+        with self.database.read() as tx:
+            return accounts.totals(tx, self.id)
+
+    def totals_by(self, group: str) -> dict[str | None, Totals]:
+        """By role, route, arm, model, day or worker."""
+        with self.database.read() as tx:
+            return {key: sums for (key,), sums in accounts.totals_by(tx, self.id, [group]).items()}
+
+    def lane_counts(self) -> tuple[int, int]:
+        """How many lanes are closed, and how many there are."""
+        ((closed, total),) = self._rows(
+            """SELECT count(CASE WHEN NOT is_open THEN 1 END), count(*) FROM lanes WHERE run_id = :run
+               AND id NOT IN (SELECT id FROM lanes WHERE run_id = :run AND key = :manager)""",
+            manager=REVIEW_LANE,
+        )
+        return closed, total

@@ -1,0 +1,91 @@
+"""Group commit: the threads of one process share transactions, and so share their cost."""
+
+import logging
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+from models.store.database import Database, DatabaseDown, Tx
+
+log = logging.getLogger(__name__)
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+# Takes every item waiting for it at once, and returns a result for each, or None if it has no results.
+Verb = Callable[[Tx, Sequence[Item]], Sequence[Result] | None]
+
+MAX_BATCH = 500  # Bounds how long one process keeps the turn.
+OUTAGE_POLL_SECONDS = 0.5
+
+
+@dataclass(slots=True)
+class _Write:
+    verb: Verb[Any, Any]
+    item: object
+    result: Any = None
+    # Gets the write's error, or None. A `Future` costs far more to wait on.
+    outcome: SimpleQueue[Exception | None] = field(default_factory=SimpleQueue)
+
+
+class Writer:
+    """Waits out an outage for as long as it takes, so a paid reply is written late rather than lost.
+
+    A commit whose answer was lost is tried again, so every verb must be safe to repeat.
+    """
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._writes: SimpleQueue[_Write] = SimpleQueue()
+        threading.Thread(target=self._serve, name="writer", daemon=True).start()
+
+    def commit(self, verb: Verb[Item, Result], item: Item) -> Result | None:
+        """Returns the verb's result for this item, once that is committed."""
+        write = _Write(verb, item)
+        self._writes.put(write)
+        if error := write.outcome.get():
+            raise error
+        result: Result | None = write.result
+        return result
+
+    def _serve(self) -> None:
+        while True:
+            self._resolve([self._writes.get()], MAX_BATCH)
+
+    def _resolve(self, batch: list[_Write], limit: int) -> None:
+        try:
+            self._outlast_outage(batch, limit)
+        except Exception as error:
+            if len(batch) == 1:
+                batch[0].outcome.put(error)
+            else:  # One faulty write must not take the others with it.
+                for write in batch:
+                    self._resolve([write], 1)
+        else:
+            for write in batch:
+                write.outcome.put(None)
+
+    def _outlast_outage(self, batch: list[_Write], limit: int) -> None:
+        for tries in count():
+            try:
+                return self._transact(batch, limit)
+            except DatabaseDown as outage:
+                if not tries:
+                    log.warning("%s Replies are kept in memory until it is back.", outage)
+                time.sleep(OUTAGE_POLL_SECONDS)
+
+    def _transact(self, batch: list[_Write], limit: int) -> None:
+        """The batch grows to `limit` only once it has the turn, since more arrive during the wait."""
+        with self._database.write() as tx:
+            while len(batch) < limit and not self._writes.empty():
+                batch.append(self._writes.get())
+            groups: dict[Verb[Any, Any], list[_Write]] = defaultdict(list)
+            for write in batch:
+                groups[write.verb].append(write)
+            for verb, writes in groups.items():
+                for write, result in zip(writes, verb(tx, [w.item for w in writes]) or (), strict=False):
+                    write.result = result

@@ -1,0 +1,63 @@
+"""`producer lean-check`: the Lean gate on its own."""
+
+import json
+from pathlib import Path
+
+import click
+
+from producer.cli.options import as_json
+from producer.exit_codes import Exit
+
+_FILE = click.Path(path_type=Path)
+
+
+@click.command("lean-check")
+@click.argument("challenge", type=_FILE)
+@click.argument("solution", type=_FILE)
+@click.option(
+    "--lean-project", type=_FILE, metavar="DIR", help="A built Lake project whose libraries may be imported."
+)
+@click.option("--disproof", is_flag=True, help="SOLUTION proves `¬ Goal` instead.")
+@as_json
+def lean_check(
+    challenge: Path, solution: Path, lean_project: Path | None, disproof: bool, as_json: bool
+) -> int:
+    """Check a Lean proof that you do not trust.
+
+    CHALLENGE defines `Goal : Prop`. SOLUTION has `import Challenge` and proves `theorem solution : Goal`.
+    Both are compiled in a sandbox, and Lean's kernel then checks every declaration again.
+
+    \b
+    Examples:
+      producer lean-check Challenge.lean Solution.lean
+      producer lean-check Challenge.lean Solution.lean --lean-project ~/maths
+
+    Exit codes: 0 accepted, 3 rejected, 1 could not be checked.
+    """
+    from models.errors import UserError
+    from models.textfile import read_text
+    from producer.inputs.lean import MAX_SOURCE_BYTES, project_folder
+    from producer.text.terminal import console, plain
+    from worker.stop import Stop
+    from worker.tools.lean.gate import check
+    from worker.tools.lean.verdict import LeanFault, Submission
+
+    submission = Submission(
+        challenge=read_text(challenge, "challenge", MAX_SOURCE_BYTES),
+        solution=read_text(solution, "solution", MAX_SOURCE_BYTES, allow_empty=True),
+        disproof=disproof,
+        project=project_folder(lean_project),
+    )
+    with console(stderr=True).status("Checking. The first check with a toolchain also builds the checker."):
+        verdict = check(submission, Stop())
+    if verdict.fault is LeanFault.CHALLENGE:
+        raise UserError(f"Mend the challenge {challenge}: {verdict.complaint}")
+    if as_json:
+        click.echo(json.dumps(verdict.stored()))
+    elif verdict.accepted:
+        claim = "¬ Goal" if disproof else "Goal"
+        click.echo(f"Accepted: the kernel of Lean {verdict.lean_version} checked `solution : {claim}`.")
+        click.echo(f"Axioms: {', '.join(verdict.axioms) or 'none'}.")
+    else:
+        click.echo(plain(f"Rejected (Lean {verdict.lean_version}): {verdict.complaint}"))
+    return Exit.OK if verdict.accepted else Exit.NOT_PROVED

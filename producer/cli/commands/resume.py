@@ -1,0 +1,62 @@
+"""Commands that set a stopped run going again."""
+
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from producer.cli.commands import submit, sweep
+from producer.cli.options import RunFlags, resume_options, run_argument
+
+OPTIONS = {"search": submit.RESUME_OPTIONS, "sweep": sweep.RESUME_OPTIONS}
+
+
+@click.command()
+@run_argument
+@resume_options
+@click.pass_context
+def resume(ctx: click.Context, /, run: str | None, options: RunFlags, **changes: Any) -> int:
+    """Go on with a run, or extend one that is done. No stored reply is bought again.
+
+    RUN is an id or a unique prefix, by default the latest run. --budget is the cap for the whole run.
+
+    \b
+    Examples:
+      producer resume
+      producer resume --budget 25 --rounds 4 --role auditor=deepseek-v4-pro
+      producer resume --n 100 --arms offx1,offx4,highx1
+    """
+    from producer.context import Context
+
+    context = Context.for_run(options)
+    from producer.cli.running import resume_run
+    from producer.kinds.contract import hooks_of
+    from producer.runs.opening import open_run
+
+    record = open_run(context, run)
+    given = {k: v for k, v in changes.items() if ctx.get_parameter_source(k) is ParameterSource.COMMANDLINE}
+    for kind, theirs in OPTIONS.items():
+        for option in theirs:
+            if option.name in given and kind != record.kind:
+                raise click.UsageError(
+                    f"{option.opts[0]} is for a {kind}, and {record.id} is a {record.kind} run", ctx
+                )
+    revise = hooks_of(record.kind).revise
+    return resume_run(context, record, revise(context, record, given) if revise and given else None, options)
+
+
+resume.params += [option for theirs in OPTIONS.values() for option in theirs]
+
+
+@click.command()
+@run_argument
+@resume_options
+def retry(run: str | None, options: RunFlags) -> int:
+    """Try a run's failed jobs again, finish its unfinished checks, and go on with the run."""
+    from producer.context import Context
+
+    context = Context.for_run(options)
+    from producer.cli.running import resume_run
+    from producer.runs.opening import open_run
+
+    return resume_run(context, open_run(context, run), None, options, retry_failed=True)

@@ -1,0 +1,130 @@
+"""`producer submit`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from producer.cli.cast_options import CAST_OPTIONS, cast_options
+from producer.cli.options import RunFlags, endpoint_options, run_options
+from producer.run_options import Endpoint
+
+MAX_EXPLORERS = 64  # The manager must be able to read every route in one prompt.
+MAX_ROUNDS = 100
+MAX_FINAL_AUDITORS = 25
+MAX_EXPERIMENTS = 10
+
+_PATH = click.Path(path_type=Path)
+
+
+class Rounds(click.ParamType[int | str]):
+    name = "n|auto"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int | str:
+        text = str(value).strip().lower()
+        if text == "auto":
+            return text
+        if text in map(str, range(1, MAX_ROUNDS + 1)):
+            return int(text)
+        self.fail(f"{value!r} is neither auto nor a number from 1 to {MAX_ROUNDS}", param, ctx)
+
+
+RESUME_OPTIONS = [
+    click.Option(["--rounds"], type=Rounds(), help="Search: go on to this many rounds in all."),
+    click.Option(
+        ["--hint", "hints"], metavar="TEXT", multiple=True, help="Search: an idea for the explorers."
+    ),
+    click.Option(["--close"], metavar="ROUTE", multiple=True, help="Search: give up this route."),
+    click.Option(["--reopen"], metavar="ROUTE", multiple=True, help="Search: take this route up again."),
+    click.Option(["--approve"], is_flag=True, default=None, help="Search: accept the restated problem."),
+    *CAST_OPTIONS,
+]
+
+
+@click.command()
+@click.argument("path", metavar="PROBLEM", type=_PATH, required=False)
+@click.option("--problem", type=_PATH, help="The same as PROBLEM.")
+@click.option("--label", metavar="NAME", help="The theorem to take from a .tex problem.")
+@click.option(
+    "--reference", "references", type=_PATH, multiple=True, help="A paper or known results. Repeatable."
+)
+@click.option(
+    "--subject", metavar="NAME|FILE", help="Method families and audit checklist.  [default: general]"
+)
+@click.option(
+    "--aim",
+    type=click.Choice(["prove", "disprove", "either"], case_sensitive=False),
+    default="either",
+    show_default=True,
+    help="What the explorers try.",
+)
+@click.option("--hint", "hints", metavar="TEXT", multiple=True, help="An idea for the explorers. Repeatable.")
+@click.option("--explorers", type=click.IntRange(1, MAX_EXPLORERS), help="Routes at once.  [default: 4]")
+@click.option(
+    "--rounds", type=Rounds(), help="auto goes on until the budget ends or progress stalls.  [default: 2]"
+)
+@click.option(
+    "--final-auditors", type=click.IntRange(1, MAX_FINAL_AUDITORS), help="All must pass a text.  [default: 3]"
+)
+@click.option(
+    "--experiments",
+    type=click.IntRange(0, MAX_EXPERIMENTS),
+    help="Programs a role may run a round.  [default: 2]",
+)
+@click.option("--baseline", is_flag=True, help="Make one strong call, and send it through the final audit.")
+@click.option("--from", "earlier", metavar="RUN", help="Carry over that run's lemmas and dead routes.")
+@click.option("--confirm", is_flag=True, help="Wait for your approval of the restated problem.")
+@click.option("--prompts", type=_PATH, help="A folder of prompts to use in place of the shipped ones.")
+@click.option("--lean", is_flag=True, help="Formalise an audited result and have Lean check it.")
+@click.option("--lean-statement", type=_PATH, help="Your own Lean statement. Implies --lean.")
+@click.option("--lean-project", type=_PATH, help="A built Lake project to import from. Implies --lean.")
+@cast_options
+@endpoint_options
+@run_options
+def submit(
+    path: Path | None,
+    problem: Path | None,
+    earlier: str | None,
+    endpoint: Endpoint,
+    options: RunFlags,
+    **given: Any,
+) -> int:
+    """Search for a proof or disproof of the statement in PROBLEM (Markdown, text or .tex).
+
+    Roles: explorer, hunter, auditor, final-auditor, checker, manager, statement, writer, formalizer
+    and deep-explorer. The exit code is 3 when no complete proof or disproof passes the final audit.
+
+    \b
+    Examples:
+      producer submit examples/starter_problem.md --model simulator
+      producer submit problem.md --model deepseek-v4-pro --dry-run
+      producer submit paper.tex --label thm:main --rounds auto --budget 25
+      producer submit problem.md --role auditor=claude-opus-5-5
+      producer resume --rounds 3 --hint 'Try the Schur form'
+    """
+    source = path or problem
+    if source is None or (path and problem):
+        raise click.UsageError("Name one problem file, as PROBLEM or with --problem")
+    from producer.context import Context
+
+    context = Context.for_run(options)
+    from producer.cli.running import launch
+    from producer.kinds.roles.casting import choose, take_cast_flags
+    from producer.kinds.search.drafting import SearchFlags, draft
+    from producer.kinds.search.stored import inherit
+
+    choices = choose(context, **take_cast_flags(given))
+    inheritance = None
+    if earlier:
+        from producer.runs.opening import open_run
+
+        inheritance = inherit(open_run(context, earlier))
+    flags = SearchFlags(source, **given)
+    drafted = draft(context, flags, choices, endpoint, inheritance)
+    code = launch(context, drafted, options)
+    if flags.confirm and sys.stdin.isatty() and not options.as_json:
+        from producer.cli.confirmation import confirm
+
+        return confirm(context, drafted, options, code)
+    return code

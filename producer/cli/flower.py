@@ -1,0 +1,65 @@
+"""Flower, set up in this process: so it reads no flowerconfig.py, and no command line holds its password."""
+
+import logging
+from contextlib import suppress
+from ipaddress import ip_address
+
+import click
+from flower.app import Flower
+from flower.options import options
+from flower.urls import settings as web_settings
+
+from models.config.settings import Settings, environment
+from models.errors import UserError
+from producer.fleet.broker import connect
+from producer.stack.home import Home
+from worker.transport.app import make_app
+
+USER = "proofmill"
+PASSWORD_VARIABLE = "PROOFMILL_FLOWER_PASSWORD"
+TASK_COLUMNS = "name,state,args,result,received,runtime,worker"
+
+
+def _is_local(address: str) -> bool:
+    with suppress(ValueError):
+        return ip_address(address).is_loopback
+    return address == "localhost"
+
+
+def _broker_url(settings: Settings) -> str:
+    if settings.broker_url:
+        return settings.broker_url
+    home = Home.of(settings)
+    if not home.control.exists():
+        raise UserError(
+            "Nothing is running here to monitor. Start a run first, or set PROOFMILL_BROKER_URL for a fleet."
+        )
+    return home.broker_url
+
+
+def serve_flower(address: str, port: int) -> None:
+    password = environment().get(PASSWORD_VARIABLE)
+    if not password and not _is_local(address):
+        raise UserError(f"--address {address} is open to other machines. Set {PASSWORD_VARIABLE} first.")
+    url = _broker_url(settings := Settings.load())
+    connect(url).close()
+    options.address, options.port, options.tasks_columns = address, port, TASK_COLUMNS
+    options.basic_auth = [f"{USER}:{password}"] if password else []
+    options.read_only = True  # Its controls would bypass the ledger; `producer cancel` does not.
+    logging.getLogger("tornado.access").disabled = True
+    flower = Flower(capp=make_app(url), options=options, **web_settings)
+    try:
+        flower.start_http_server()
+    except OSError as error:
+        raise UserError(
+            f"Cannot listen on {address}:{port}: {error.strerror}. Choose another --port."
+        ) from None
+    login = f", for the user {USER}" if password else ""
+    click.echo(f"Flower is at http://{address}:{port}/tasks{login}. Ctrl-C stops.")
+    if not settings.broker_url:
+        click.echo("Once this embedded stack ends, start Flower again to see a later run.")
+        logging.getLogger("flower.events").disabled = True  # It would report that end over and over.
+    try:
+        flower.start()
+    finally:
+        flower.stop()

@@ -1,0 +1,109 @@
+"""The `producer` command. Command modules import only click at the top, so that `--help` is quick."""
+
+import gc
+import io
+import json
+import sys
+from importlib import import_module
+
+import click
+
+from models.errors import UserError
+from producer.exit_codes import Exit
+
+YOUNG_OBJECTS = 200_000  # Between two garbage collections; at the default, they slow imports and big reports.
+
+# Each command is the attribute of that name, with `_` for `-`, in this module of `producer.cli.commands`.
+COMMANDS = {
+    "submit": "submit",
+    "sweep": "sweep",
+    "audit": "audit",
+    "calibrate": "calibrate",
+    "runs": "inspect",
+    "status": "inspect",
+    "watch": "inspect",
+    "show": "inspect",
+    "pause": "control",
+    "resume": "resume",
+    "retry": "resume",
+    "cancel": "control",
+    "rescore": "sweep",
+    "report": "report",
+    "ledger": "ledger",
+    "reconcile": "reconcile",
+    "models": "models",
+    "init": "init",
+    "doctor": "doctor",
+    "worker": "services",
+    "migrate": "services",
+    "simulator": "services",
+    "flower": "flower",
+    "lean-check": "lean_check",
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = import_module(f"producer.cli.commands.{COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
+        return command
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="proofmill")
+def producer() -> None:
+    """Proof searches and sampling sweeps with language models, every dollar on record.
+
+    \b
+    Examples:
+      producer submit problem.md --model deepseek-v4-pro --budget 5
+      producer sweep --suite countdown6 --n 12 --model simulator
+      producer status
+
+    Exit codes: 0 done, 1 error, 2 usage, 3 no complete proof, 4 paused, 130 interrupted.
+    """
+
+
+def _fail(message: str, code: int = Exit.ERROR) -> int:
+    from producer.text.terminal import one_line
+
+    click.echo(f"Error: {one_line(message, 2000)}", err=True)
+    if "--json" in sys.argv:
+        click.echo(json.dumps({"error": message}))
+    return code
+
+
+def _run() -> int:
+    try:
+        return producer.main(prog_name="producer", standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return error.exit_code
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "producer"
+        return _fail(f"{error.format_message().rstrip('.')}. See `{command} --help`.", error.exit_code)
+    except click.ClickException as error:
+        return _fail(error.format_message(), error.exit_code)
+    except click.Abort:
+        return Exit.INTERRUPTED
+    except UserError as error:
+        return _fail(str(error))
+    except OSError as error:
+        if error.filename:
+            return _fail(f"Cannot use {error.filename}: {error.strerror}. Check the path and its disk.")
+        return _fail(f"A system call failed: {error}")
+
+
+def main() -> None:
+    """A command returns its exit code, or None for 0."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # For a terminal that is not UTF-8.
+    gc.set_threshold(YOUNG_OBJECTS)
+    code = _run()
+    gc.freeze()  # Spares the exit a last search for garbage, which takes a tenth of a second and up.
+    sys.exit(code)

@@ -1,0 +1,105 @@
+"""Options that several commands share. Only click is imported here, to keep `--help` quick."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from decimal import Decimal, InvalidOperation
+from functools import wraps
+from typing import Any
+
+import click
+
+from models.billing.money import MAX_BUDGET
+from producer.run_options import MAX_CONCURRENCY, Endpoint, RunOptions
+
+Command = Callable[..., Any]
+
+
+class Dollars(click.ParamType[Decimal]):
+    name = "usd"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Decimal:
+        try:
+            amount = Decimal(str(value).removeprefix("$"))
+            if 0 <= amount <= MAX_BUDGET:
+                return amount
+        except InvalidOperation:
+            pass
+        self.fail(f"{value!r} is not an amount from 0 to {MAX_BUDGET} dollars, such as 2.50", param, ctx)
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
+run_argument = click.argument("run", required=False)
+progress_file = click.option(
+    "--progress-file", type=click.Path(dir_okay=False), help="Append progress to this file as JSON lines."
+)
+
+
+@dataclass(frozen=True)
+class RunFlags(RunOptions):
+    """A run's options, and how the command shows it."""
+
+    as_json: bool = False
+    progress_file: str | None = None
+
+
+def _bundle(
+    name: str, bundle: type[Any], *options: Callable[[Command], Command]
+) -> Callable[[Command], Command]:
+    """A decorator that adds `options` and hands their values over as the one argument `name`."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def bundled(**given: Any) -> Any:
+            values = {field.name: given.pop(field.name) for field in fields(bundle) if field.name in given}
+            return command(**given, **{name: bundle(**values)})
+
+        decorated: Command = bundled
+        for option in reversed(options):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+def _running(budget: str, concurrency: str) -> tuple[Callable[[Command], Command], ...]:
+    """The arguments describe the defaults."""
+    return (
+        click.option("--budget", type=Dollars(), help=f"The whole run's dollar cap.  [default: {budget}]"),
+        click.option(
+            "--daily-budget",
+            type=Dollars(),
+            help="Hold calls once all runs together spend this in a UTC day.",
+        ),
+        click.option(
+            "--concurrency",
+            type=click.IntRange(1, MAX_CONCURRENCY),
+            help=f"Calls at once.  [default: {concurrency}]",
+        ),
+        click.option(
+            "--off-peak/--any-hour", default=None, help="Hold calls until the provider's cheap hours."
+        ),
+        click.option("--detach", is_flag=True, help="Return at once; the run goes on in the background."),
+        as_json,
+        progress_file,
+    )
+
+
+_dry_run = click.option("--dry-run", is_flag=True, help="Print the calls and their cost, and spend nothing.")
+
+run_options = _bundle("options", RunFlags, _dry_run, *_running("10", "64"))
+_release = click.option(
+    "--release-unsettled",
+    type=Dollars(),
+    help="What the provider billed for all the run's unsettled calls. The rest of what they hold is freed.",
+)
+resume_options = _bundle("options", RunFlags, *_running("unchanged", "unchanged"), _release)
+
+endpoint_options = _bundle(
+    "endpoint",
+    Endpoint,
+    click.option("--base-url", metavar="URL", help="A one-off server for --model. Needs --price or --free."),
+    click.option("--api", metavar="FORMAT", help="The wire format at --base-url.  [default: openai-chat]"),
+    click.option("--key-env", metavar="NAME", help="The variable that holds the key for --base-url."),
+    click.option("--price", metavar="HIT,MISS,OUTPUT", help="USD per million tokens."),
+    click.option("--free", is_flag=True, help="The model costs nothing."),
+)

@@ -1,0 +1,115 @@
+"""What a command does once it has drafted or revised a run: progress, Ctrl-C, results and the exit code."""
+
+import signal
+from pathlib import Path
+
+import click
+
+from models.plural import counted
+from models.store import queue
+from models.store.runs import RunState
+from models.store.stored_run import StoredRun
+from producer.cli.options import RunFlags
+from producer.cli.progress import ProgressDisplay
+from producer.cli.views.dry_run import print_dry_run
+from producer.cli.views.run import next_step, print_status
+from producer.context import Context
+from producer.exit_codes import Exit
+from producer.kinds.contract import Draft, Revision
+from producer.runs import control
+from producer.runs import launch as runs
+from producer.runs.status import exit_code
+from producer.text.terminal import one_line
+
+
+def launch(context: Context, draft: Draft, options: RunFlags) -> int:
+    """Starts a run and sees it to its stop. Returns the command's exit code."""
+    if options.dry_run:
+        terms = runs.terms_for(context, draft, options)
+        print_dry_run(draft, terms, runs.lacks(context, draft.spec), as_json=options.as_json)
+        return 0
+    _check_progress_file(options)
+    return _see_through(context, runs.start(context, draft, options), options)
+
+
+def resume_run(
+    context: Context,
+    run: StoredRun,
+    revision: Revision | None,
+    options: RunFlags,
+    *,
+    retry_failed: bool = False,
+) -> int:
+    _check_progress_file(options)
+    return _see_through(
+        context, runs.resume(context, run, revision, options, retry_failed=retry_failed), options
+    )
+
+
+def _check_progress_file(options: RunFlags) -> None:
+    """A bad path is an error before any spend."""
+    if options.progress_file:
+        Path(options.progress_file).touch()
+
+
+def _see_through(context: Context, run: StoredRun, options: RunFlags) -> int:
+    interrupts = 0 if options.detach else _follow(context, run, options)
+    if context.stack:
+        context.stack.close()
+    run = run.afresh()
+    if not options.detach and interrupts < 2:
+        from producer.runs.results import write_results
+
+        write_results(context, run)
+    if options.detach and not options.as_json:
+        click.echo(f"Started {run.id}. To follow it: producer watch {run.id}")
+    else:
+        status = print_status(context, run, as_json=options.as_json)
+        if options.as_json and run.state is not RunState.DONE and run.reason:
+            click.echo(f"{one_line(run.reason, 600)} {next_step(status) or ''}", err=True)
+    return Exit.INTERRUPTED if interrupts and run.state is not RunState.DONE else exit_code(run)
+
+
+def _follow(context: Context, run: StoredRun, options: RunFlags) -> int:
+    """Returns how often the user pressed Ctrl-C. The first pauses the run, and the second leaves it."""
+    display = ProgressDisplay(run, context.settings, options.progress_file)
+    display.say(f"Run {run.id}")
+    interrupts = answered = 0
+
+    def on_interrupt(*_: object) -> None:
+        nonlocal interrupts
+        interrupts += 1
+        if interrupts > 2:  # Not put off until the next poll, which a database outage may be holding up.
+            raise KeyboardInterrupt
+
+    def each_poll(run: StoredRun) -> bool:
+        nonlocal answered
+        if answered < (seen := interrupts):
+            display.say(_pause(run, leaving=seen > 1))
+            answered = seen
+        elif context.stack and context.stack.lost:
+            display.say("The embedded worker died. Starting another; stored replies are kept.")
+            runs.replace_stack(context, run)
+        return answered < 2
+
+    previous = signal.signal(signal.SIGINT, on_interrupt)
+    try:
+        from producer.report.page import preload  # Only now, when it delays no call.
+
+        preload(run.kind)
+        display.until_stopped(each_poll)
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    return interrupts
+
+
+def _pause(run: StoredRun, *, leaving: bool) -> str:
+    control.pause(run, "Interrupted by Ctrl-C.")
+    with run.database.read() as tx:
+        flying = counted(len(queue.in_flight(tx, run.id)), "call")
+    if leaving:
+        return f"Leaving. The worker still stores the {flying} in flight; `producer cancel` stops them."
+    return (
+        f"Pausing, with {flying} in flight. They are paid for, so they may finish; "
+        f"Ctrl-C again to leave now. To go on later: producer resume {run.id}"
+    )

@@ -1,0 +1,70 @@
+"""What `--dry-run` prints."""
+
+import json
+from decimal import Decimal
+
+import click
+from rich.table import Table
+
+from models.billing.money import dollars, exact, from_pico, to_pico
+from models.billing.terms import Terms, kept_back
+from producer.kinds.contract import Draft
+from producer.text.terminal import SIMULATED, console, plain
+
+
+def affordable_at_once(draft: Draft, terms: Terms) -> int | None:
+    """How many of the dearest calls the cap can reserve for. None when they are free."""
+    usable = terms.budget - from_pico(kept_back(to_pico(terms.budget), to_pico(terms.reserve)))
+    return int(usable // draft.estimate.dearest_call) if draft.estimate.dearest_call else None
+
+
+def _span(low: object, high: object) -> str:
+    return f"{low}" if low == high else f"{low} to {high}"
+
+
+def _about(usd: Decimal) -> str:
+    return dollars(round(usd, 2) if usd >= 1 else usd)
+
+
+def print_dry_run(draft: Draft, terms: Terms, problems: list[str], *, as_json: bool) -> None:
+    estimate = draft.estimate
+    low, high = (sum(calls[end] for calls in estimate.calls.values()) for end in (0, 1))
+    at_once = affordable_at_once(draft, terms)
+    simulated = any(model.simulated for model in draft.spec.models.values())
+    notes = [*estimate.notes, *problems]
+    if estimate.usd[1] > terms.budget:
+        notes.append("The cap may be reached first. Raise --budget, now or when you resume.")
+    if as_json:
+        by_name = {name: {"low": least, "high": most} for name, (least, most) in estimate.calls.items()}
+        plan = {
+            "calls": {"low": low, "high": high, "by": by_name},
+            "usd": {"low": exact(estimate.usd[0]), "high": exact(estimate.usd[1])},
+            "dearest_call_usd": exact(estimate.dearest_call),
+            "affordable_at_once": at_once,
+        }
+        top = {
+            "dry_run": True,
+            "kind": draft.spec.kind,
+            "simulated": simulated,
+            "budget": exact(terms.budget),
+        }
+        click.echo(
+            json.dumps(top | {"calls": 0, "usd": "0", "estimate": plan, "notes": notes} | estimate.extra)
+        )
+        return
+    out = console()
+    unnamed = ", ".join(alias for alias in draft.spec.models if alias not in draft.title)
+    out.print(plain(f"Dry run of {draft.title}{unnamed and f' on {unnamed}'}. Nothing is spent."))
+    if simulated:
+        out.print(SIMULATED, style="magenta")
+    table = Table("", "Calls", box=None, pad_edge=False)
+    for name, calls in estimate.calls.items():
+        table.add_row(plain(name), _span(*calls))
+    table.add_row("all", _span(low, high), style="bold")
+    out.print("", table, "", sep="\n")
+    out.print(f"Cost: about {_span(*map(_about, estimate.usd))}, under a cap of {dollars(terms.budget)}.")
+    if at_once is not None:
+        dearest = _about(estimate.dearest_call)
+        out.print(f"A call reserves up to {dearest} while in flight, so the cap affords {at_once:,} at once.")
+    for note in notes:
+        out.print(plain(note))

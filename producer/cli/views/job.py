@@ -1,0 +1,77 @@
+"""What `producer show` prints."""
+
+import json
+from dataclasses import asdict
+from decimal import Decimal
+
+from rich.table import Table
+
+from models.billing.money import dollars
+from models.frozen import Json
+from models.store import accounts, runs
+from models.store.database import Database
+from models.store.stored_run import StoredRun
+from producer.text.terminal import SIMULATED, console, one_line, plain
+
+
+def listing(run: StoredRun) -> Json:
+    return {"run": run.id, "simulated": run.simulated, "jobs": [asdict(job) for job, _ in run.jobs()]}
+
+
+def print_listing(fields: Json) -> None:
+    table = Table("Job", "Role", "State", "Step", box=None, pad_edge=False)
+    for job in fields["jobs"]:
+        table.add_row(str(job["id"]), job["role"], job["state"], one_line(f"{job['lane']}/{job['key']}"))
+    console().print(table, *([SIMULATED] if fields["simulated"] else []))
+
+
+def details(database: Database, job_id: int) -> Json:
+    with database.read() as tx:
+        run = StoredRun(database, runs.of_job(tx, job_id))
+    ((job, row),) = run.jobs(job_id)
+    payload, ending = json.loads(row.payload), json.loads(row.ending or "{}")
+    attempts = [
+        accounts.exported(exchange.call)
+        | {"reply": exchange.reply and exchange.reply.model_dump(include={"text", "reasoning"})}
+        for exchange in run.transcript(job_id)
+    ]
+    tool = {"tool": payload["tool"], "arguments": payload["arguments"]} if "tool" in payload else {}
+    return (
+        {"run": run.id, "simulated": run.simulated, "job": asdict(job), "error": row.error}
+        | {"request": payload.get("request"), "attempts": attempts}
+        | (tool and tool | {"result": ending.get("value")})
+    )
+
+
+def _cost(attempt: Json) -> str:
+    cost = dollars(Decimal(attempt["usd"])) + (" (an estimate)" if attempt["estimated"] else "")
+    if attempt["state"] in ("open", "unsettled"):
+        cost = f"not settled, at most {dollars(Decimal(attempt['usd_at_most']))}"
+    counts = ", ".join(
+        f"{attempt[name]:,} {name}" for name in ("hit", "miss", "cache_write", "output", "reasoning")
+    )
+    return (
+        f"{attempt['model']} at effort {attempt['effort']}: {cost}\nTokens: {counts}\n"
+        f"Ended: {attempt['error'] or attempt['finish'] or 'not yet'}"
+    )
+
+
+def print_details(fields: Json) -> None:
+    out, job = console(), fields["job"]
+    out.print(one_line(f"Job {job['id']} of {fields['run']}: {job['role']}, {job['state']}"), style="bold")
+    if fields["simulated"]:
+        out.print(SIMULATED, style="magenta")
+    messages = (fields["request"] or {}).get("messages", [])
+    sections = [("Error", fields["error"]), *((f"Prompt ({m['role']})", m["content"]) for m in messages)]
+    for part in ("arguments", "result"):
+        sections += [
+            (f"{part.capitalize()}: {name}", value) for name, value in (fields.get(part) or {}).items()
+        ]
+    for attempt in fields["attempts"]:
+        if reply := attempt["reply"]:
+            sections += [("Reasoning", reply["reasoning"]), ("Reply", reply["text"])]
+        sections.append((f"Cost of attempt {attempt['attempt']}", _cost(attempt)))
+    for title, body in sections:
+        if body not in (None, ""):
+            out.rule(title, align="left")
+            out.print(plain(str(body)), soft_wrap=True)

@@ -1,0 +1,1 @@
+"""One folder for each member of `models.spec.Kind`, with its `drafting`, `hooks` and `page`."""

@@ -1,0 +1,118 @@
+"""What an audit has found so far, with each gap placed in the user's own files."""
+
+from dataclasses import dataclass
+
+from models.frozen import Json
+from models.plural import counted
+from models.store.stored_run import StoredRun
+from producer.kinds.audit.manuscript import Origins, Place
+from worker.kinds.audit.planner import AuditOutcome, AuditParams, AuditState
+from worker.kinds.search.evidence import Evidence
+from worker.proof.state.obstacles import ObstacleKind
+from worker.proof.state.records import Audit, Certificate, Finding, Gap, Ruling, Verdict
+
+
+def _counterexample(certificate: Certificate) -> str:
+    line = f"Counterexample to {certificate.target}: {certificate.finding}."
+    return f"{line} {certificate.reason}" if certificate.finding is Finding.NOT_CHECKED else line
+
+
+@dataclass(frozen=True)
+class PlacedGap:
+    gap: Gap  # Its own `lines` count in the audited text.
+    auditor: int  # From 1.
+    places: list[Place]  # Empty for a gap in the text as a whole.
+
+    @property
+    def heading(self) -> str:
+        weight = "serious" if self.gap.serious else "minor"
+        ruling = "" if self.gap.ruling is Ruling.UNCHECKED else f", {self.gap.ruling} on checking"
+        where = ", ".join(map(str, self.places)) or "whole text"
+        return f"{where}: {self.gap.kind} ({weight}{ruling}; auditor {self.auditor})"
+
+    def fields(self) -> Json:
+        first = self.places[0] if self.places else None
+        return self.gap.stored() | {
+            "file": first and first.file,
+            "lines": first and [first.first, first.last],
+            "places": [place.stored() for place in self.places],
+            "stands": self.gap.stands,
+            "auditor": self.auditor,
+        }
+
+
+@dataclass(frozen=True)
+class Findings:
+    params: AuditParams
+    origins: Origins
+    scrutiny: AuditState
+
+    @classmethod
+    def of(cls, run: StoredRun) -> "Findings":
+        params = AuditParams.model_validate(run.spec.params)
+        return cls(params, Origins.model_validate(run.material()), AuditState.of(run))
+
+    @property
+    def audits(self) -> tuple[Audit, ...]:
+        return self.scrutiny.panel.audits if self.scrutiny.panel else ()
+
+    @property
+    def gaps(self) -> list[PlacedGap]:
+        """Those that stand come first, then in reading order."""
+        gaps = [
+            PlacedGap(gap, number, self.origins.places(*gap.spans))
+            for number, seat in enumerate(self.audits, 1)
+            for audit in reversed(seat.sittings)
+            for gap in audit.gaps
+        ]
+        return sorted(gaps, key=lambda each: (not each.gap.stands, each.gap.lines or (0, 0)))
+
+    @property
+    def evidence(self) -> list[Evidence]:
+        certificates = self.scrutiny.hunt.certificates if self.scrutiny.hunt else ()
+        held = {
+            Evidence.AUDITED: any(not audit.fault for audit in self.audits),
+            Evidence.CERTIFICATE: any(each.finding is Finding.REFUTED for each in certificates),
+        }
+        return [level for level, holds in held.items() if holds]
+
+    @property
+    def headline(self) -> str:
+        return {
+            None: "Not finished.",
+            AuditOutcome.PASSED: "Passed. This is the judgement of models, not a formal check.",
+            AuditOutcome.REJECTED: "Rejected.",
+            AuditOutcome.INCONCLUSIVE: "Inconclusive, which is not a pass.",
+        }[self.scrutiny.outcome]
+
+    def summary(self) -> list[str]:
+        """One line for each thing that has come back."""
+        lines = []
+        if hunt := self.scrutiny.hunt:
+            lines += [f"No hunt was finished: {hunt.fault}."] if hunt.fault else []
+            lines += map(_counterexample, hunt.standing)
+            lines = lines or ["No counterexample was found."]
+        if self.audits:
+            passes = sum(audit.verdict is Verdict.PASS for audit in self.audits)
+            lines.append(f"{passes} of {counted(len(self.audits), 'auditor')} passed it.")
+        for number, audit in enumerate(self.audits, 1):
+            if audit.verdict in (Verdict.UNREADABLE, Verdict.UNCONFIRMED):
+                why = audit.fault or "no objection stands, but it gave no clean pass"
+                lines.append(f"Auditor {number} reached no verdict: {why}.")
+        unfinished = [each for each in self.scrutiny.obstacles if each.unfinished]
+        lines += (each.text for each in unfinished if each.kind is ObstacleKind.OBJECTION)
+        if unfinished or any(audit.fault for audit in self.audits):
+            lines.append("`producer retry` makes the unfinished checks again.")
+        return lines
+
+    def fields(self) -> Json:
+        hunt = self.scrutiny.hunt
+        return {
+            "evidence": self.evidence,
+            "summary": self.summary(),
+            "auditors": [audit.model_dump(include={"verdict", "model", "fault"}) for audit in self.audits],
+            "gaps": [each.fields() for each in self.gaps],
+            "counterexamples": [each.stored() for each in hunt.certificates] if hunt else [],
+            "in_the_way": [each.stored() for each in self.scrutiny.obstacles],
+            "doubted": list(dict.fromkeys(name for audit in self.audits for name in audit.doubted)),
+        }

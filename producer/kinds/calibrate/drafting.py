@@ -1,0 +1,54 @@
+"""Turns the options of `calibrate` into a run that is ready to be stored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from models.spec import Kind, RunSpec
+from producer.context import Context
+from producer.inputs.subjects import load_subject
+from producer.kinds.calibrate.graded import read_graded
+from producer.kinds.contract import Draft
+from producer.kinds.roles.casting import build_cast
+from producer.kinds.roles.estimate import estimate, fitting_bytes
+from producer.kinds.roles.prompts import checked_prompts
+from producer.run_options import Endpoint
+from worker.kinds.calibrate.planner import PROOFS, CalibrationParams
+from worker.proof.roles.auditor import PANEL_SIZE
+from worker.proof.roles.cast import Role
+from worker.proof.roles.choices import Choices
+
+
+@dataclass(frozen=True)
+class CalibrationFlags:
+    files: Sequence[Path]
+    n: int | None
+    passes: int | None
+    pass_mark: int
+    subject: str | None
+    prompts: Path | None
+
+
+def draft(context: Context, flags: CalibrationFlags, choices: Choices, endpoint: Endpoint) -> Draft:
+    # A file that is named twice would narrow the intervals without adding any evidence.
+    files = {path.resolve(): path for path in flags.files}.values()
+    proofs = [proof for path in files for proof in read_graded(path)][: flags.n]
+    cast, models = build_cast(context, choices, [Role.FINAL_AUDITOR, Role.CHECKER], endpoint)
+    sizes = [fitting_bytes(cast, each.problem, each.proof, f"The proof {each.name}") for each in proofs]
+    params = CalibrationParams(
+        cast=cast,
+        checklist=load_subject(flags.subject).checklist,
+        passes=flags.passes or PANEL_SIZE,
+        pass_mark=flags.pass_mark,
+        proofs=len(proofs),
+    )
+    seats = params.passes * params.proofs
+    calls = {Role.FINAL_AUDITOR: (seats, seats), Role.CHECKER: (0, seats)}
+    notes = ["The high end has one objection checked in every audit; dismissed objections cost more."]
+    prompts = checked_prompts(flags.prompts)
+    return Draft(
+        title=", ".join(path.name for path in files),
+        spec=RunSpec(kind=Kind.CALIBRATE, models=models, prompts=prompts, params=params.stored()),
+        estimate=estimate(cast, models, calls, sum(sizes) // len(sizes), notes),
+        items={PROOFS: [proof.stored() for proof in proofs]},
+    )

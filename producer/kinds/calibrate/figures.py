@@ -1,0 +1,78 @@
+"""An auditor's error rates and cost, for each number of passes that a proof must survive."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from models.billing.money import dollars, exact
+from models.frozen import Json
+from models.store.accounts import Totals
+from producer.kinds.intervals import wilson
+from worker.kinds.calibrate.planner import AuditedProof, CalibrationParams, pass_route
+from worker.proof.state.records import Candidate, Panel
+
+
+@dataclass(frozen=True)
+class Share:
+    count: int
+    of: int
+
+    def fields(self) -> Json:
+        rate = self.count / self.of if self.of else None
+        low, high = wilson(self.count, self.of)
+        return {"count": self.count, "of": self.of, "rate": rate, "low": low, "high": high}
+
+    def __str__(self) -> str:
+        if not self.of:
+            return "not measured"
+        low, high = wilson(self.count, self.of)
+        return f"{self.count}/{self.of} = {self.count / self.of:.0%} ({100 * low:.0f}-{high:.0%})"
+
+
+@dataclass(frozen=True)
+class Figures:
+    passes: int
+    false_accepts: Share  # Of the flawed proofs.
+    false_rejects: Share  # Of the correct proofs.
+    unread: int  # Proofs that were held back only by an audit that could not be read.
+    usd: Decimal
+    usd_at_most: Decimal  # What unsettled calls may add.
+
+    @property
+    def cost(self) -> str:
+        return dollars(self.usd) + (f" + at most {dollars(self.usd_at_most)}" if self.usd_at_most else "")
+
+    def fields(self) -> Json:
+        return vars(self) | {
+            "false_accepts": self.false_accepts.fields(),
+            "false_rejects": self.false_rejects.fields(),
+            "usd": exact(self.usd),
+            "usd_at_most": exact(self.usd_at_most),
+        }
+
+
+def panel_of(sitting: AuditedProof, passes: int) -> Panel:
+    """The search's own rule decides, on the first audits of the sitting."""
+    return Panel(candidate=Candidate(text=""), audits=sitting.audits[:passes])
+
+
+def figures(
+    params: CalibrationParams, sittings: Sequence[AuditedProof], by_route: Mapping[str | None, Totals]
+) -> list[Figures]:
+    rows = []
+    for passes in range(1, params.passes + 1):
+        panels = [(each.rating >= params.pass_mark, panel_of(each, passes)) for each in sittings]
+        accepted = [panel.passed for correct, panel in panels if not correct]
+        refused = [not panel.passed for correct, panel in panels if correct]
+        booked = [by_route[route] for route in map(pass_route, range(passes)) if route in by_route]
+        rows.append(
+            Figures(
+                passes=passes,
+                false_accepts=Share(sum(accepted), len(accepted)),
+                false_rejects=Share(sum(refused), len(refused)),
+                unread=sum(not (panel.passed or panel.rejected) for _, panel in panels),
+                usd=sum((totals.usd for totals in booked), Decimal(0)),
+                usd_at_most=sum((totals.usd_at_most for totals in booked), Decimal(0)),
+            )
+        )
+    return rows

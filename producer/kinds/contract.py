@@ -1,0 +1,82 @@
+"""The contract between the shared commands and each kind of run."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from decimal import Decimal
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from rich.console import RenderableType
+
+from models.frozen import Json
+from models.spec import Kind, RunSpec
+from models.store.documents import Items
+from models.store.stored_run import StoredRun
+from producer.context import Context
+from producer.exit_codes import Exit
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What `--dry-run` prints. Pairs are the low and the high end."""
+
+    calls: dict[str, tuple[int, int]]  # By role or arm.
+    usd: tuple[Decimal, Decimal]
+    dearest_call: Decimal  # The largest reservation that one call needs.
+    notes: Sequence[str] = ()
+    extra: Json = field(default_factory=dict)  # More fields for `--json`.
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A validated run that has not been stored yet."""
+
+    title: str
+    spec: RunSpec
+    estimate: Estimate
+    _: KW_ONLY
+    items: Items = field(default_factory=dict)  # Long lists, which planners read one by one.
+    material: Json = field(default_factory=dict)  # Bulk that only views need.
+    # Kept back for `from_reserve` calls, up to a fifth of the cap.
+    reserve: Decimal = Decimal(0)
+    winds_down: bool = False  # At the cap, fail the waiting jobs as unaffordable instead of pausing.
+
+
+@dataclass(frozen=True)
+class Revision:
+    """A stored run as `resume` is to change it. None leaves that part as it is."""
+
+    spec: RunSpec
+    items: Items | None = None
+    reserve: Decimal | None = None
+    winds_down: bool | None = None
+
+
+def _share_of_lanes(run: StoredRun) -> float:
+    closed, total = run.lane_counts()
+    return closed / (total or 1)
+
+
+@dataclass(frozen=True)
+class Hooks:
+    """How one kind of run is shown. Every function must cope with a run that is only partly done.
+
+    Pass text from users and models through `producer.text.terminal.plain` before it reaches a terminal.
+    """
+
+    fields: Callable[[StoredRun], Json]  # Added to the `--json` object.
+    board: Callable[[StoredRun], RenderableType]  # The live view and `status`; at most 80 columns.
+    closing: Callable[[StoredRun], RenderableType]  # What the user reads when the run stops.
+    write: Callable[[StoredRun, Path], None]  # Fills the run's folder, except `ledger/` and the report.
+    events: Callable[[StoredRun], list[str]] = lambda run: []  # Milestones so far; each is printed once.
+    exit_code: Callable[[StoredRun], Exit] = lambda run: Exit.OK  # For a run that is done.
+    share_done: Callable[[StoredRun], float] = _share_of_lanes  # From 0 to 1, for the time left.
+    # Applies those of its command module's `RESUME_OPTIONS` that the user gave, by parameter name.
+    revise: Callable[[Context, StoredRun, dict[str, Any]], Revision] | None = None
+
+
+def hooks_of(kind: Kind) -> Hooks:
+    """The `HOOKS` of a kind's folder, imported on first use."""
+    found: Hooks = import_module(f"producer.kinds.{kind}.hooks").WORKLOAD
+    return found

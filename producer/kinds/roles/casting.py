@@ -1,0 +1,116 @@
+"""Turns flags and profiles into a cast. What a model cannot honour is an error here, before any spend."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from models.errors import UserError
+from models.exchange import OFF
+from models.frozen import Json
+from models.resources import CONFIGS
+from models.spec import ModelSpec
+from models.textfile import read_toml
+from producer.context import Context
+from producer.run_options import Endpoint
+from worker.proof.roles.cast import CONTEXT_SHARE, Cast, Role, RoleSettings, largest_cap
+from worker.proof.roles.choices import Choice, Choices
+
+# Output caps, reasoning included. They are ceilings fit for research, far above the usual reply.
+CAPS = dict.fromkeys(Role, 65_536) | {
+    Role.EXPLORER: 131_072,
+    Role.DEEP_EXPLORER: 131_072,
+    Role.STATEMENT: 32_768,
+    Role.MANAGER: 32_768,
+    Role.WRITER: 32_768,
+}
+# A role that the user says nothing of follows this one.
+FOLLOWS = {
+    Role.FINAL_AUDITOR: Role.AUDITOR,
+    Role.CHECKER: Role.AUDITOR,
+    Role.STATEMENT: Role.MANAGER,
+    Role.WRITER: Role.MANAGER,
+}
+LIGHT_EFFORTS = (OFF, "minimal", "low")  # The first that a model has is used to put a reply into shape.
+
+
+def _profile(context: Context, name: str) -> Choices:
+    profiles = read_toml(CONFIGS / "profiles.toml", "shipped table")["profiles"] | context.config.profiles
+    if name not in profiles:
+        raise UserError(f"There is no profile {name!r}. Use one of: {', '.join(profiles)}.")
+    return Choices.from_user(profiles[name], f"profile {name}")
+
+
+def _role(name: str) -> Role:
+    try:
+        return Role(name.strip().lower().replace("_", "-"))
+    except ValueError:
+        raise UserError(f"There is no role {name!r}. Use one of: {', '.join(Role)}.") from None
+
+
+def choose(
+    context: Context,
+    *,
+    model: str | None = None,
+    roles: Sequence[str] = (),
+    efforts: Sequence[str] = (),
+    caps: Sequence[str] = (),
+    profile: str | None = None,
+) -> Choices:
+    """The values of `CAST_OPTIONS`, with the flags over the profile."""
+    flags: Json = {"model": model or (), "roles": {}}
+    for field, settings in (("model", roles), ("effort", efforts), ("max_tokens", caps)):
+        for setting in settings:
+            role, equals, value = setting.rpartition("=")
+            if not value.strip() or (field == "model" and not equals):
+                raise UserError(f"{setting!r} is incomplete. Write ROLE=VALUE, as in --role auditor=MODEL.")
+            (flags["roles"].setdefault(_role(role), {}) if equals else flags)[field] = value.strip()
+    base = _profile(context, profile) if profile else Choices()
+    return base.amended(Choices.from_user(flags, "Model options"))
+
+
+def _part(role: Role, choice: Choice, model: ModelSpec) -> RoleSettings:
+    if role is Role.DEEP_EXPLORER and not model.program:
+        raise UserError(f"{model.alias} cannot be the {role}, which needs tools. Name an agent CLI.")
+    most = largest_cap(model)
+    if choice.max_tokens and choice.max_tokens > most:
+        raise UserError(
+            f"{model.alias} cannot write {choice.max_tokens:,} tokens as {role}. "
+            f"Use --max-tokens {role}={most} or less."
+        )
+    effort = model.check_effort((choice.effort or model.default_effort).lower())
+    return RoleSettings(
+        model=model.alias,
+        effort=effort,
+        light_effort=next((light for light in LIGHT_EFFORTS if light in model.efforts), effort),
+        max_tokens=choice.max_tokens or min(CAPS[role], model.max_output, model.context // CONTEXT_SHARE),
+        context=model.context,
+    )
+
+
+def build_cast(
+    context: Context,
+    choices: Choices,
+    roles: Iterable[Role],
+    endpoint: Endpoint | None = None,
+    known: Mapping[str, ModelSpec] | None = None,
+) -> tuple[Cast, dict[str, ModelSpec]]:
+    """The cast for `roles`, and its models by alias. `known` holds those of a run that is being resumed."""
+    models = dict(known or {})
+    if endpoint and endpoint != Endpoint():
+        one_off = context.model(next(iter(choices.model), None), endpoint)
+        models[one_off.alias] = one_off
+    parts = {}
+    for role in roles:
+        followed = choices.roles.get(FOLLOWS.get(role, role), Choice())
+        choice = choices.roles.get(role, Choice()).over(followed).over(choices)
+        aliases = choice.model or (context.config.defaults.model,)
+        models |= {alias: context.model(alias) for alias in aliases if alias not in models}
+        parts[role] = tuple(_part(role, choice, models[alias]) for alias in aliases)
+    used = {part.model for seats in parts.values() for part in seats}
+    return Cast(parts=parts), {alias: model for alias, model in models.items() if alias in used}
+
+
+def take_cast_flags(given: dict[str, Any]) -> dict[str, Any]:
+    """Removes the keyword arguments of `choose` from `given`, and returns them."""
+    return {
+        name: given.pop(name) for name in ("model", "roles", "efforts", "caps", "profile") if name in given
+    }

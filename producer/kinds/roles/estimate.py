@@ -1,0 +1,71 @@
+"""The size of the roles' prompts, and what `--dry-run` says that their calls will cost."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from decimal import Decimal
+from statistics import mean
+
+from models.errors import UserError
+from models.exchange import FRAMING_TOKENS, Usage
+from models.spec import ModelSpec
+from producer.kinds.contract import Estimate
+from worker.proof.roles.auditor import numbered
+from worker.proof.roles.cast import BYTES_PER_TOKEN, Cast, Role, RoleSettings
+
+Calls = Mapping[Role, tuple[int, int]]
+
+INSTRUCTION_BYTES = 9_000  # The longest of our own prompts, with room for a short proof.
+WORKING_BYTES = 40_000  # Instructions and a long proof, which a prompt holds beside the user's own text.
+# The share of its output cap that a reply is taken to use. These are assumptions, and the estimate says so.
+LOW_USE, HIGH_USE = 0.1, 0.5
+ASSUMED = (
+    f"Low: the fewest calls, each using {LOW_USE:.0%} of its output cap, off-peak. "
+    f"High: the most calls, each using {HIGH_USE:.0%}, at peak price. Repairs of replies come on top."
+)
+
+
+def fitting_bytes(cast: Cast, problem: str, proof: str, name: str) -> int:
+    """The size of both in a prompt. Neither may be cut, so a model that lacks the room is refused."""
+    size = len((problem + numbered(proof)).encode())
+    for part in (part for parts in cast.parts.values() for part in parts):
+        if size + INSTRUCTION_BYTES > part.room:
+            raise UserError(
+                f"{name} and its problem do not fit {part.model} ({part.context:,} tokens). "
+                "Shorten them, lower --max-tokens, or choose a model with a longer context."
+            )
+    return size
+
+
+def reservation(parts: Sequence[RoleSettings], models: Mapping[str, ModelSpec], prompt_bytes: int) -> Decimal:
+    """The worst case of the dearest of these calls."""
+    return max(
+        models[part.model].tariff.worst_case(
+            datetime.now(UTC), min(prompt_bytes + WORKING_BYTES, part.room) + FRAMING_TOKENS, part.max_tokens
+        )
+        for part in parts
+    )
+
+
+def estimate(
+    cast: Cast, models: Mapping[str, ModelSpec], calls: Calls, prompt_bytes: int, notes: Sequence[str] = ()
+) -> Estimate:
+    """`calls` holds the fewest and the most by role; `prompt_bytes` is the size of the user's own text."""
+
+    def cost(part: RoleSettings, use: float, *, peak: bool) -> Decimal:
+        read = min(prompt_bytes + int(WORKING_BYTES * use), part.room) // BYTES_PER_TOKEN
+        rates = models[part.model].tariff.period(datetime.now(UTC)).rates_for(read, peak=peak)
+        return rates.cost(Usage(miss=read, output=int(part.max_tokens * use)))
+
+    def total(end: int, use: float) -> Decimal:
+        costs = (
+            number[end] * mean(cost(part, use, peak=bool(end)) for part in cast.parts[role])
+            for role, number in calls.items()
+        )
+        return round(sum(costs, Decimal(0)), 4)
+
+    return Estimate(
+        calls={role.value: number for role, number in calls.items()},
+        usd=(total(0, LOW_USE), total(1, HIGH_USE)),
+        dearest_call=reservation([part for role in calls for part in cast.parts[role]], models, prompt_bytes),
+        notes=(ASSUMED, *notes),
+    )

@@ -1,0 +1,35 @@
+"""Checks a user's own prompts before any spend, since a faulty one would otherwise stop a run halfway."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from jinja2 import Environment, meta
+
+from models.errors import UserError
+from worker.planning.templates import SUFFIX, load_prompts
+
+EVERYWHERE = {"problem", "quote", "mark"}
+
+
+def _variables(name: str, sources: Mapping[str, str], within: tuple[str, ...] = ()) -> set[str]:
+    """With those of the templates that it includes."""
+    if name in within or name not in sources:
+        raise UserError(f"The prompt {within[-1]}{SUFFIX} cannot include {name!r}. Name another prompt.")
+    tree = Environment().parse(sources[name])
+    included = (
+        _variables(other, sources, (*within, name)) for other in meta.find_referenced_templates(tree) if other
+    )
+    return meta.find_undeclared_variables(tree).union(*included)
+
+
+def checked_prompts(overrides: Path | None) -> dict[str, str]:
+    """A prompt may use the variables of the one that it replaces."""
+    shipped, sources = load_prompts(), load_prompts(overrides)
+    for name in (name for name in sources if sources[name] != shipped[name]):
+        known = _variables(name, shipped) | EVERYWHERE
+        if unknown := sorted(_variables(name, sources) - known):
+            raise UserError(
+                f"The prompt {name}{SUFFIX} uses the unknown variable {unknown[0]}. "
+                f"Use one of: {', '.join(sorted(known))}."
+            )
+    return sources

@@ -1,0 +1,176 @@
+"""Turns the options of `submit` into a run that is ready to be stored."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from typing import Literal
+
+from models.errors import UserError
+from models.spec import Kind, ModelSpec, RunSpec
+from models.textfile import decode
+from producer.context import Context
+from producer.inputs.documents import read_problem, read_reference
+from producer.inputs.lean import lean_params
+from producer.inputs.subjects import load_subject
+from producer.kinds.contract import Draft
+from producer.kinds.roles.casting import build_cast
+from producer.kinds.roles.estimate import INSTRUCTION_BYTES, WORKING_BYTES, estimate, reservation
+from producer.kinds.roles.prompts import checked_prompts
+from producer.kinds.search.calls import AUTO_ROUNDS, search_calls
+from producer.run_options import Endpoint
+from worker.kinds.search.params import Action, Aim, Inheritance, SearchParams, Steer
+from worker.kinds.search.records import Family
+from worker.proof.replies.sections import quote
+from worker.proof.roles.asking import READS_REFERENCES
+from worker.proof.roles.cast import Role
+from worker.proof.roles.choices import Choice, Choices
+from worker.proof.state.formalizer_records import LeanParams
+
+Rounds = int | Literal["auto"]
+
+MAX_REFERENCE_BYTES = 2_000_000  # More than half of the largest context, which is all that they may fill.
+MAX_HINT_BYTES = 20_000  # Hints are never trimmed; a longer text belongs in --reference.
+STRONGEST = "max"  # The effort of a baseline, where its model has it.
+
+
+@dataclass(frozen=True)
+class SearchFlags:
+    """The options of `submit` that shape the search. None means the default of `SearchParams`."""
+
+    problem: Path
+    label: str | None = None
+    references: Sequence[Path] = ()
+    subject: str | None = None
+    prompts: Path | None = None
+    aim: str = Aim.EITHER
+    explorers: int | None = None
+    rounds: Rounds | None = None
+    final_auditors: int | None = None
+    experiments: int | None = None
+    hints: Sequence[str] = ()
+    baseline: bool = False
+    confirm: bool = False
+    lean: bool = False
+    lean_statement: Path | None = None
+    lean_project: Path | None = None
+
+
+def hints_for(hints: Sequence[str], number: int) -> tuple[Steer, ...]:
+    texts = [decode(os.fsencode(hint), "A hint").strip() for hint in hints]
+    if not all(0 < len(text.encode()) <= MAX_HINT_BYTES for text in texts):
+        raise UserError(f"A hint takes 1 to {MAX_HINT_BYTES:,} bytes. Put a longer text in --reference.")
+    return tuple(Steer(action=Action.HINT, text=text, round=number) for text in texts)
+
+
+def roles_for(choices: Choices, *, baseline: bool, lean: bool) -> list[Role]:
+    roles: list[Role] = [role for role in Role if role not in (Role.DEEP_EXPLORER, Role.FORMALIZER)]
+    if baseline:
+        roles = [Role.EXPLORER, Role.AUDITOR, Role.FINAL_AUDITOR, Role.CHECKER]
+    elif Role.DEEP_EXPLORER in choices.roles:
+        roles.append(Role.DEEP_EXPLORER)
+    return [*roles, Role.FORMALIZER] if lean else roles
+
+
+def _own_bytes(params: SearchParams) -> int:
+    return len((params.problem + params.references).encode())
+
+
+def funded(params: SearchParams, models: Mapping[str, ModelSpec]) -> tuple[SearchParams, Decimal]:
+    """The params with what `auto` needs to know of prices, and the reserve for the closing calls."""
+    for role, parts in params.cast.parts.items():
+        for part in parts:
+            references = len(params.references.encode()) if role in READS_REFERENCES else 0
+            fixed = len("".join((params.problem, *params.hints)).encode()) + INSTRUCTION_BYTES
+            if fixed + min(references, part.room // 2) > part.room:
+                raise UserError(
+                    f"The problem does not fit {part.model} as {role} ({part.context:,} tokens). "
+                    "Shorten it, lower --max-tokens, or choose a model with a longer context."
+                )
+    least = reservation(params.cast.parts[Role.EXPLORER], models, _own_bytes(params))
+    reserve = Decimal(0)
+    if writers := params.cast.parts.get(Role.WRITER):
+        # The write-up reads every route's text.
+        reserve += reservation(writers, models, _own_bytes(params) + WORKING_BYTES * params.explorers)
+    if params.rounds is None:
+        # Such a run ends at its cap instead of pausing, and a proof from its last round needs a panel.
+        seat = reservation(params.cast.parts[Role.FINAL_AUDITOR], models, _own_bytes(params))
+        reserve += seat * params.final_auditors
+    return params.model_copy(update={"least_funds": least}), reserve
+
+
+def _references(paths: Sequence[Path]) -> str:
+    text = "\n\n".join(quote(path.name, read_reference(path)) for path in paths)
+    if len(text.encode()) > MAX_REFERENCE_BYTES:
+        raise UserError(f"The references are over the limit of {MAX_REFERENCE_BYTES:,} bytes. Give fewer.")
+    return text
+
+
+def _lean(context: Context, flags: SearchFlags) -> LeanParams | None:
+    if not (flags.lean or flags.lean_statement or flags.lean_project):
+        return None
+    return lean_params(flags.lean_statement, flags.lean_project, local=context.settings.broker_url is None)
+
+
+def _notes(params: SearchParams) -> list[str]:
+    notes = []
+    if params.rounds is None:
+        notes.append(
+            f"--rounds auto is priced at {AUTO_ROUNDS} rounds; it stops at the budget or at a stall."
+        )
+    room = min(part.room for role in READS_REFERENCES for part in params.cast.parts.get(role, ()))
+    if len(params.references.encode()) > room // 2:
+        notes.append(f"Only the first {room // 2:,} bytes of the references fit the smallest context.")
+    return notes
+
+
+def draft(
+    context: Context,
+    flags: SearchFlags,
+    choices: Choices,
+    endpoint: Endpoint,
+    inheritance: Inheritance | None = None,
+) -> Draft:
+    if flags.baseline and (flags.explorers or flags.rounds or flags.confirm or inheritance):
+        raise UserError("--baseline is a single call. Leave out --explorers, --rounds, --confirm and --from.")
+    problem, references = read_problem(flags.problem, flags.label), _references(flags.references)
+    subject, prompts, lean = (
+        load_subject(flags.subject),
+        checked_prompts(flags.prompts),
+        _lean(context, flags),
+    )
+
+    roles = roles_for(choices, baseline=flags.baseline, lean=lean is not None)
+    cast, models = build_cast(context, choices, roles, endpoint)
+    if flags.baseline and not choices.effort and STRONGEST in models[cast.part(Role.EXPLORER).model].efforts:
+        choices = Choices(roles={Role.EXPLORER: Choice(effort=STRONGEST)}).amended(choices)
+        cast, models = build_cast(context, choices, roles, known=models)
+
+    sizes = {name: getattr(flags, name) for name in ("explorers", "rounds", "final_auditors", "experiments")}
+    sizes = {name: None if size == "auto" else size for name, size in sizes.items() if size is not None}
+    params = SearchParams(
+        problem=problem,
+        cast=cast,
+        choices=choices,
+        references=references,
+        subject=subject.name,
+        families=tuple(Family(name=family.name, idea=family.idea) for family in subject.families),
+        checklist=subject.checklist,
+        aim=Aim(flags.aim),
+        baseline=flags.baseline,
+        awaits_approval=flags.confirm,
+        steering=hints_for(flags.hints, 1),
+        inheritance=inheritance,
+        lean=lean,
+        **sizes | ({"explorers": 1, "rounds": 1} if flags.baseline else {}),
+    )
+    params, reserve = funded(params, models)
+    tools = ("python",) * (not flags.baseline) + ("lean",) * (lean is not None)
+    return Draft(
+        title=flags.problem.name,
+        spec=RunSpec(kind=Kind.SEARCH, models=models, prompts=prompts, tools=tools, params=params.stored()),
+        estimate=estimate(cast, models, search_calls(params), _own_bytes(params), _notes(params)),
+        reserve=reserve,
+        winds_down=params.rounds is None,
+    )

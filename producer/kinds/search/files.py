@@ -1,0 +1,163 @@
+"""A search's folder: final.md, routes/, counterexamples/, audits/ and lean/."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from textwrap import indent
+
+from models.store.stored_run import StoredRun
+from producer.kinds.search.stored import state_of
+from producer.text.terminal import SIMULATED, plain
+from worker.kinds.search.accounts import (
+    audit_account,
+    certificate_account,
+    execution_account,
+    hunt_account,
+    round_account,
+)
+from worker.kinds.search.evidence import result_of, statement_certificate
+from worker.kinds.search.records import RouteRound
+from worker.kinds.search.state import Route, SearchState
+from worker.proof.markdown import bullets, fenced, paragraphs, titled
+from worker.proof.roles.auditor import numbered
+from worker.proof.state.bank import proved, stated
+from worker.proof.state.records import Examination
+
+FOLDERS = ("routes", "counterexamples", "audits")
+COMMENTS = {".md": "> **{}**", ".py": "# {}", ".lean": "-- {}"}  # How each kind of file carries a label.
+
+Files = Iterator[tuple[str, str]]
+
+
+def _statement(state: SearchState) -> str:
+    if (checked := state.statement) is None:
+        return ""
+    if checked.fault:
+        return f"It could not be checked: {checked.fault}."
+    return paragraphs(
+        f"A model found it {checked.soundness}, and read it as follows. Only your own text counts.",
+        checked.restatement,
+        checked.readings,
+    )
+
+
+def _route_ledger(state: SearchState) -> str:
+    return bullets(
+        paragraphs(f"Route {route.name} ({route.family.name}): {route.status}.", route.gap)
+        for route in state.routes.values()
+    )
+
+
+def _final(run: StoredRun, state: SearchState) -> str:
+    result, winner, certificate = result_of(state), state.winner, statement_certificate(state)
+    title = result.outcome.capitalize() if winner or run.state == "done" else f"No result yet ({run.state})"
+    outside = (f"**{each.name}** ({each.source}). {each.statement}" for each in result.outside_results)
+    if winner:
+        body = [titled(f"## {winner.candidate.claim.capitalize()}", winner.candidate.text)]
+    else:
+        write_up = state.write_up.text if state.write_up else ""
+        body = [
+            titled("## Account, written by a model and not audited", write_up),
+            titled("## Lemmas that passed one audit", paragraphs(*map(proved, state.audited.values()))),
+            titled("## Routes and their gaps", _route_ledger(state)),
+        ]
+    return paragraphs(
+        f"# {title}",
+        bullets(result.evidence_statement),
+        titled("Outside results that it uses:", bullets(outside)),
+        titled("## Problem", indent(state.params.problem.strip(), "> ", lambda line: True)),
+        *body,
+        titled("## Counterexample to the statement", certificate_account(certificate) if certificate else ""),
+        titled(
+            "## Lean statement",
+            fenced(result.lean.statement, "lean") if result.lean and result.lean.statement else "",
+        ),
+        titled("## Statement check", _statement(state)),
+    )
+
+
+def _round(state: SearchState, played: RouteRound) -> str:
+    given, examined = played.assignment, played.examination
+    unaudited = played.work.argument if played.work else ""
+    return paragraphs(
+        f"## Round {given.round}",
+        round_account(state, played),
+        titled("Breaches of the output contract:", bullets(played.breaches)),
+        titled("### Passed on", paragraphs(given.mechanism, given.note, ", ".join(given.shared))),
+        titled("### Plan", played.plan),
+        titled("### Experiments", paragraphs(*map(execution_account, played.experiments))),
+        titled("### Text", examined.written.text if examined else unaudited),
+        titled("### Answers to earlier objections", played.work.answers if played.work else ""),
+    )
+
+
+def _route(state: SearchState, route: Route) -> str:
+    opening = route.rounds[0].assignment.family
+    return paragraphs(
+        f"# Route {route.name}: {route.family.name} ({route.status})",
+        f"Assigned: {opening.name}. {opening.idea}",
+        *(_round(state, played) for played in route.rounds),
+    )
+
+
+def _overview(state: SearchState) -> str:
+    lemmas = (f"[{each.standing}] {stated(each.lemma)}" for each in state.bank.values())
+    reviews = (f"After round {each.round}: {each.summary or each.fault}" for each in state.reviews)
+    return paragraphs(
+        "# Route ledger",
+        _route_ledger(state),
+        titled("## The manager's reviews", bullets(reviews)),
+        titled("## Lemma bank", bullets(lemmas)),
+    )
+
+
+def _examined(examined: Examination) -> Files:
+    text = examined.written
+    name = f"{text.route}-round-{text.round}" if text.route else "carried"
+    if examined.audit:
+        account = audit_account(examined.audit)
+        yield (
+            f"audits/{name}.md",
+            paragraphs(f"# Audit: {name}", account, "## Text", fenced(numbered(text.text))),
+        )
+    if hunt := examined.hunt:
+        certificates = (titled("## Certificate", certificate_account(each)) for each in hunt.certificates)
+        experiments = titled("## Experiments", paragraphs(*map(execution_account, hunt.experiments)))
+        yield (
+            f"counterexamples/{name}.md",
+            paragraphs(f"# Hunt: {name}", hunt_account(hunt), *certificates, experiments),
+        )
+        for number, certificate in enumerate(hunt.certificates, 1):
+            warning = "# Written by a model. Read it before you run it outside a sandbox."
+            if program := certificate.execution.code:
+                yield f"counterexamples/{name}-{number}.py", f"{warning}\n{program}"
+
+
+def _files(run: StoredRun, state: SearchState) -> Files:
+    yield "final.md", _final(run, state)
+    yield "routes/overview.md", _overview(state)
+    for route in state.routes.values():
+        yield f"routes/{route.name}.md", _route(state, route)
+    for examined in state.examinations:
+        yield from _examined(examined)
+    for number, panel in enumerate(state.panels, 1):
+        seats = (
+            titled(f"## Seat {seat}", audit_account(audit)) for seat, audit in enumerate(panel.audits, 1)
+        )
+        title = f"# Final audit {number}: {'passed' if panel.passed else 'not passed'}"
+        yield (
+            f"audits/final-{number}.md",
+            paragraphs(title, *seats, "## Text", fenced(numbered(panel.candidate.text))),
+        )
+    if lean := state.lean:
+        sources = {"lean/Challenge.lean": lean.statement, "lean/Solution.lean": lean.solution}
+        yield from ((name, source) for name, source in sources.items() if source)
+
+
+def write(run: StoredRun, folder: Path) -> None:
+    for name in FOLDERS:
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    for name, text in _files(run, state_of(run)):
+        path = folder / name
+        path.parent.mkdir(exist_ok=True)
+        label = COMMENTS[path.suffix].format(SIMULATED) if run.simulated else ""
+        path.write_text(plain(paragraphs(label, text)) + "\n", encoding="utf-8", errors="replace")

@@ -1,0 +1,32 @@
+"""A stored search, as views read it and as a new search builds on it."""
+
+from models.errors import UserError
+from models.spec import Kind
+from models.store.stored_run import StoredRun
+from worker.kinds.search.params import Inheritance, SearchParams
+from worker.kinds.search.records import DeadRoute
+from worker.kinds.search.state import RouteStatus, SearchState, fold
+
+
+def state_of(run: StoredRun) -> SearchState:
+    return fold(SearchParams.model_validate(run.spec.params), run)
+
+
+def inherit(run: StoredRun) -> Inheritance:
+    if run.spec.kind is not Kind.SEARCH:
+        raise UserError(
+            f"--from needs a proof search, and {run.id} is a run of {run.spec.kind}. Name another."
+        )
+    state = state_of(run)
+    older = state.params.inheritance
+    dead = [
+        DeadRoute(route=route.name, family=route.family, obstacle=route.gap)
+        for route in state.routes.values()
+        if route.status is RouteStatus.BLOCKED
+    ]
+    return Inheritance(
+        run=run.id,
+        lemmas=tuple(state.audited.values()),
+        dead_routes=(*(older.dead_routes if older else ()), *dead),
+        routes=len(state.routes) + (older.routes if older else 0),
+    )

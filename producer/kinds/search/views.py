@@ -1,0 +1,192 @@
+"""A search in the terminal: its route board, its milestones and its closing words."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from models.jobs import JobSummary
+from models.plural import counted
+from models.store.stored_run import StoredRun
+from producer.kinds.search.stored import state_of
+from producer.text.terminal import one_line, plain
+from worker.kinds.search.accounts import verdict_of
+from worker.kinds.search.evidence import Outcome, Result, result_of
+from worker.kinds.search.records import Assignment, Move, RouteRound, Soundness, StatementCheck
+from worker.kinds.search.state import LaneKind, RouteStatus, SearchState
+from worker.proof.roles.cast import Role
+from worker.proof.state.bank import Standing, bank
+from worker.proof.state.records import Panel, Verdict
+
+_COLOURS = {
+    "proved": "bold green",
+    "disproved": "bold magenta",
+    "unresolved": "bold yellow",
+    "candidate": "green",
+    "refuted": "red",
+    "blocked": "red",
+    "gap": "yellow",
+    "panel failed": "yellow",
+    "retired": "dim",
+    "closed": "dim",
+}
+_STAGES = {
+    Role.HUNTER: "hunt",
+    Role.AUDITOR: "audit",
+    Role.CHECKER: "check",
+    Role.FINAL_AUDITOR: "final audit",
+}
+_ACTIVITIES = {
+    LaneKind.STATEMENT: "checking the statement",
+    LaneKind.CARRIED: "checking the carried lemmas",
+    LaneKind.PANEL: "final audit",
+    LaneKind.MANAGER: "the manager is reviewing",
+    LaneKind.WRITE_UP: "writing up",
+    LaneKind.LEAN: "formalising in Lean",
+}
+
+
+def _coloured(word: str) -> Text:
+    return Text(word, style=_COLOURS.get(word, ""))
+
+
+def _stage(jobs: list[JobSummary]) -> str:
+    """An explorer's jobs are named after its stages, as in `review-1/mend`."""
+    stages = (_STAGES.get(Role(job.role)) or job.key.split("/")[0].split("-")[0] for job in jobs)
+    return "+".join(sorted(set(stages)))
+
+
+def _under_way(run: StoredRun) -> list[Assignment]:
+    briefs = (brief for key, brief in run.open_lanes().items() if key.startswith(LaneKind.ROUTE))
+    return [Assignment.model_validate(brief["assignment"]) for brief in briefs]
+
+
+def _heading(state: SearchState, jobs: list[JobSummary]) -> Text:
+    parts = [f"Round {state.round} of {max(state.params.rounds or 0, state.round)}"]
+    if state.params.rounds is None:
+        parts = [f"Round {state.round} (auto)"]
+    parts = [*parts, counted(len(state.audited), "audited lemma")] if state.round else []
+    parts += dict.fromkeys(filter(None, (_ACTIVITIES.get(LaneKind(job.lane.split("/")[0])) for job in jobs)))
+    return Text(" · ".join(parts))
+
+
+def board(run: StoredRun) -> RenderableType:
+    state, jobs = state_of(run), run.unfinished_jobs()
+    families = {each.route: each.family for each in _under_way(run)}
+    families |= {name: route.family for name, route in state.routes.items()}
+    table = Table(box=None, pad_edge=False, expand=True, header_style="dim")
+    for title, width in (("Route", 5), ("Family", 17), ("Stage", 11), ("Verdict", 12)):
+        table.add_column(title, width=width, no_wrap=True)
+    table.add_column("Open gap", ratio=1, no_wrap=True)
+    for name in sorted(families, key=lambda name: (len(name), name)):
+        route = state.routes.get(name)
+        status = route.status if route else RouteStatus.ACTIVE
+        resting = "done" if status in (RouteStatus.ACTIVE, RouteStatus.SUCCEEDED) else status.value
+        table.add_row(
+            name,
+            Text(one_line(families[name].name)),
+            _coloured(_stage([job for job in jobs if job.route == name]) or resting),
+            _coloured(verdict_of(state, route.last) if route else ""),
+            Text(one_line(route.gap) if route else ""),
+        )
+    return Group(_heading(state, jobs), *([table] if families else []))
+
+
+def _statement_events(checked: StatementCheck) -> Iterator[str]:
+    if checked.fault:
+        yield f"The statement could not be checked: {checked.fault}."
+    else:
+        yield f"Statement {checked.soundness}, restated: {checked.restatement}"
+        if checked.soundness is not Soundness.CLEAR:
+            yield f"Readings: {checked.readings}"
+    for dead in checked.dead_routes:
+        fate = {True: "is still dead", False: "is open again", None: "could not be checked again"}
+        yield f"Earlier route {dead.route} ({dead.family.name}) {fate[dead.still_dead]}."
+
+
+def _round_events(state: SearchState, played: RouteRound) -> Iterator[str]:
+    given = played.assignment
+    who = f"Round {given.round}, route {given.route}"
+    if given.origin:
+        yield f"{who}: {'new, since ' if given.move is Move.START else ''}{given.origin}."
+    if given.shared:
+        yield f"{who}: was given {', '.join(given.shared)}."
+    # Without the panels and the rounds that may end later, so that the line never changes.
+    known = tuple(each for each in state.rounds if each.assignment.round < given.round or each is played)
+    verdict = verdict_of(replace(state, rounds=known, panels=()), played)
+    fault = played.fault or (
+        played.examination and played.examination.audit and played.examination.audit.fault
+    )
+    yield f"{who} ({given.family.name}): {verdict}{f', as {fault}' if fault else ''}."
+
+
+def _panel_event(number: int, panel: Panel) -> str:
+    passes = sum(audit.verdict is Verdict.PASS for audit in panel.audits)
+    faults = "".join(dict.fromkeys(f"; {audit.fault}" for audit in panel.audits if audit.fault))
+    return (
+        f"Final audit {number}: {passes} of {len(panel.audits)} passed the {panel.candidate.claim}{faults}."
+    )
+
+
+def events(run: StoredRun) -> list[str]:
+    state = state_of(run)
+    lines = list(_statement_events(state.statement)) if state.statement else []
+    if state.carried:
+        standings = [each.standing for each in bank([state.carried], []).values()]
+        lines.append(
+            f"Carried over: {standings.count(Standing.AUDITED)} of {counted(len(standings), 'lemma')}."
+        )
+    for number in range(state.round + 1):
+        for played in (each for each in state.rounds if each.assignment.round == number):
+            lines += _round_events(state, played)
+        panels = enumerate(state.panels, 1)
+        lines += (_panel_event(*each) for each in panels if (each[1].candidate.round or 0) == number)
+        for review in (each for each in state.reviews if each.round == number):
+            lines.append(f"Manager, after round {number}: {review.summary or review.fault}")
+    fallen = (Standing.REFUTED, Standing.REVOKED)
+    lines += (
+        f"Lemma {name} is {each.standing}." for name, each in state.bank.items() if each.standing in fallen
+    )
+    return [one_line(line, 600) for line in lines]
+
+
+def _for_approval(checked: StatementCheck) -> RenderableType:
+    if checked.fault:
+        return Text(f"The statement could not be checked: {one_line(checked.fault)}.")
+    heading = Text(f"The problem as the model reads it ({checked.soundness})", style="bold")
+    return Group(heading, Text(plain(f"\n{checked.restatement}\n\n{checked.readings}\n")))
+
+
+def _next_step(run: StoredRun, state: SearchState, result: Result) -> str:
+    retry = f"producer retry {run.id}, with more --budget if it ran out"
+    if state.docket.contradictory:
+        return "The auditors are wrong about one of the two. Try each with `producer audit` and other models."
+    if any(audit.fault for panel in state.panels if not panel.rejected for audit in panel.audits):
+        return f"To finish the final audit: {retry}; or producer resume {run.id} --role final-auditor=MODEL"
+    if any(each.unfinished for each in result.in_the_way):
+        return f"To finish the checks: {retry}"
+    if state.params.baseline:
+        return "For a full search, submit the problem again without --baseline."
+    if state.params.rounds is None:
+        return f"To go on: producer resume {run.id} with more --budget, or --hint 'an idea'"
+    return f"To go on: producer resume {run.id} --rounds {state.round + 1} --hint 'an idea'"
+
+
+def closing(run: StoredRun) -> RenderableType:
+    state = state_of(run)
+    if state.params.awaits_approval and state.statement:
+        return _for_approval(state.statement)
+    if run.state != "done":
+        return Text("No result yet.")
+    result = result_of(state)
+    lines = list(result.evidence_statement)
+    lines += (f"Outside result ({each.source}): {each.name}" for each in result.outside_results)
+    if result.outcome is Outcome.UNRESOLVED:
+        lines += [f"The search stopped because {run.reason}."] if run.reason else []
+        lines.append(_next_step(run, state, result))
+    if run.outcome != result.outcome:
+        lines.append(f"An earlier release stored this run as {run.outcome}. `producer retry` corrects that.")
+    outcome = Text(result.outcome.upper(), style=_COLOURS[result.outcome])
+    return Group(outcome, *(Text(one_line(line, 600)) for line in lines))

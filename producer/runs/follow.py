@@ -1,0 +1,29 @@
+"""Follows a run until it stops."""
+
+import time
+from collections.abc import Iterator
+
+from models.store import queue, runs
+from models.store.database import DatabaseDown
+from models.store.stored_run import StoredRun
+
+POLL_SECONDS = 0.05
+HELD_SECONDS = 60  # Another producer's resume holds a run for a moment; that is no stop.
+
+
+def follow(run: StoredRun) -> Iterator[StoredRun | DatabaseDown]:
+    """The run at each poll, or the outage that hides it, until it has stopped with no call in flight."""
+    database = run.database
+    while True:
+        try:
+            database.check_in_place()
+            with database.read() as tx:
+                run = StoredRun(database, runs.get(tx, run.id))
+                held = run.reason == runs.HELD and tx.now - (run.row.stopped_at or 0) < HELD_SECONDS
+                if run.state is not runs.RunState.RUNNING and not held and not queue.in_flight(tx, run.id):
+                    return
+        except DatabaseDown as outage:
+            yield outage
+        else:
+            yield run
+        time.sleep(POLL_SECONDS)

@@ -1,0 +1,35 @@
+"""The ledger as CSV or JSON lines."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, fields
+from typing import TextIO
+
+from models.billing.money import exact
+from models.frozen import Json
+from models.store.accounts import COLUMNS, Totals
+from producer.text.spreadsheet import write_csv
+
+
+def _write(file: TextIO, form: str, header: Sequence[str], rows: Iterable[Json]) -> None:
+    if form == "jsonl":
+        file.writelines(json.dumps(row) + "\n" for row in rows)
+    else:
+        cells = ([json.dumps(v) if isinstance(v, dict) else v for v in row.values()] for row in rows)
+        write_csv(file, header, cells)
+
+
+def write_rows(file: TextIO, form: str, rows: Iterable[Json]) -> None:
+    _write(file, form, COLUMNS, rows)
+
+
+def write_totals(
+    file: TextIO, form: str, groups: Sequence[str], totals: Mapping[tuple[str | None, ...], Totals]
+) -> None:
+    rows = (
+        dict(zip(groups, key, strict=True))
+        | asdict(sums)
+        | {"usd": exact(sums.usd), "usd_at_most": exact(sums.usd_at_most)}
+        for key, sums in totals.items()
+    )
+    _write(file, form, [*groups, *(field.name for field in fields(Totals))], rows)

@@ -1,0 +1,29 @@
+"""Finds stored runs. Those of an embedded stack that was killed are paused first, so none seems to run."""
+
+from models.store import fleet, runs
+from models.store.database import Database
+from models.store.schema import open_database
+from models.store.stored_run import StoredRun
+from producer.context import Context
+from producer.stack.home import Home
+from worker.engine.reaper import recover_stack
+
+
+def open_run(context: Context, name: str | None) -> StoredRun:
+    """By id or unique prefix, else the latest."""
+    return StoredRun.find(open_runs(context), name)
+
+
+def open_runs(context: Context) -> Database:
+    database = open_database(context.settings, create=False)
+    mend_dead_stack(context, database)
+    return database
+
+
+def mend_dead_stack(context: Context, database: Database) -> None:
+    home = Home.of(context.settings)
+    with database.read() as tx:
+        in_use = fleet.members(tx, home.name) or any(run.stack == home.name for run in runs.running(tx))
+    if in_use and (lock := home.lock()):
+        with lock, database.write() as tx:
+            recover_stack(tx, home.name)

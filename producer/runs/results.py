@@ -1,0 +1,33 @@
+"""Renders a run's folder from SQL."""
+
+import json
+from pathlib import Path
+
+from models.folder_lock import locked
+from models.store import accounts
+from models.store.stored_run import StoredRun
+from producer.context import Context
+from producer.kinds.contract import hooks_of
+from producer.report.page import write_report
+from producer.runs.ledger_export import write_rows, write_totals
+from producer.runs.status import run_fields
+
+
+def _write_ledger(run: StoredRun, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    with run.database.read() as tx:
+        with (folder / "calls.csv").open("w", encoding="utf-8", newline="") as file:
+            write_rows(file, "csv", accounts.rows(tx, run.id))
+        with (folder / "totals.csv").open("w", encoding="utf-8", newline="") as file:
+            write_totals(file, "csv", ("role", "model"), accounts.totals_by(tx, run.id, ("role", "model")))
+
+
+def write_results(context: Context, run: StoredRun) -> Path:
+    folder = context.folder(run.id)
+    with locked(folder):  # Everyone who watched the run comes here at the same moment.
+        _write_ledger(run, folder / "ledger")
+        summary = hooks_of(run.kind).fields(run) | run_fields(run, run.totals())
+        (folder / "run.json").write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
+        hooks_of(run.kind).write(run, folder)
+        write_report(run, folder)
+    return folder

@@ -1,0 +1,1 @@
+"""Keeps text from users and models harmless in terminals and spreadsheets."""

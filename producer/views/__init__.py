@@ -1,1 +1,0 @@
-"""What the shared commands print. Each kind of run adds its own part through its `Workload`."""

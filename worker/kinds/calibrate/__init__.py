@@ -1,0 +1,1 @@
+"""The measurement of an auditor on graded proofs."""

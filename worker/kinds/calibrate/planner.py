@@ -1,0 +1,86 @@
+"""The planner of `producer calibrate`: the final audit of a search, on proofs whose grades are known."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from models.frozen import Frozen, Json
+from models.jobs import Call, Finished, ToolRun
+from models.spec import RunSpec
+from worker.planning.contract import Closed, Conclusion, Lane, Progress
+from worker.planning.steps import Steps, replay, together
+from worker.planning.templates import Templates
+from worker.proof.roles import asking
+from worker.proof.roles.auditor import fill_seat
+from worker.proof.roles.cast import Cast
+from worker.proof.state.records import Audit, Candidate
+
+PROOFS = "proofs"  # The source under which a run stores its graded proofs.
+
+
+class CalibrationParams(Frozen):
+    cast: Cast
+    checklist: tuple[str, ...] = ()
+    passes: int
+    pass_mark: int  # The least rating of a correct proof.
+    proofs: int
+
+
+class GradedProof(Frozen):
+    name: str
+    problem: str
+    proof: str
+    rating: float  # Never shown to an auditor.
+
+
+class AuditedProof(Frozen):
+    """A lane's result. Seats are independent, so the first k audits are a panel of k."""
+
+    name: str
+    rating: float
+    audits: tuple[Audit, ...]
+
+
+def pass_route(seat: int) -> str:
+    """Each pass is booked under a route of its own, so that the ledger tells what it cost."""
+    return f"pass-{seat + 1}"
+
+
+def sittings(progress: Progress) -> list[AuditedProof]:
+    return [AuditedProof.model_validate(result) for result in progress.results().values()]
+
+
+class CalibrationPlanner:
+    digest = staticmethod(asking.digest)
+
+    def __init__(self, spec: RunSpec) -> None:
+        self._params = CalibrationParams.model_validate(spec.params)
+        self._cast = self._params.cast.within(spec.models)
+        self._templates = Templates(spec.prompts)
+
+    def review(self, progress: Progress) -> Iterable[Lane] | Conclusion:
+        audited = sittings(progress)
+        if len(audited) < self._params.proofs:
+            return (Lane(f"proof-{at + 1}", progress.item(PROOFS, at)) for at in range(self._params.proofs))
+        audits = [audit for sitting in audited for audit in sitting.audits]
+        if all(audit.fault for audit in audits):
+            return Conclusion("failed", reason=f"No audit could be read. In the first, {audits[0].fault}.")
+        return Conclusion()
+
+    def advance(self, lane: Lane, done: Mapping[str, Finished]) -> Sequence[Call | ToolRun] | Closed:
+        params, graded = self._params, GradedProof.model_validate(lane.brief)
+
+        def script(steps: Steps) -> Json:
+            asker = asking.Asker(steps, self._templates, self._cast, graded.problem, params.checklist)
+            seats = (
+                partial(fill_seat, replace(asker, route=pass_route(seat)), Candidate(text=graded.proof), seat)
+                for seat in range(params.passes)
+            )
+            return AuditedProof(
+                name=graded.name, rating=graded.rating, audits=tuple(together(*seats))
+            ).stored()
+
+        return replay(script, done)
+
+
+PLANNER = CalibrationPlanner

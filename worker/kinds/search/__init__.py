@@ -1,0 +1,1 @@
+"""The proof search. Start at `planner.py`, which is the method."""

@@ -1,0 +1,116 @@
+"""Records in words, as Markdown. The manager, the explorers and the user all read the same account."""
+
+from worker.kinds.search.records import RouteRound
+from worker.kinds.search.state import Route, SearchState
+from worker.proof.markdown import bullets, fenced, paragraphs, titled
+from worker.proof.state.bank import stated
+from worker.proof.state.records import (
+    Audit,
+    Certificate,
+    Claim,
+    Execution,
+    Finding,
+    Gap,
+    Hunt,
+    Ruling,
+    Verdict,
+)
+
+UNANSWERED = "The text cannot pass until it changes or drops what this concerns."
+
+
+def gap_account(gap: Gap) -> str:
+    line = f"{gap.place.capitalize()} ({gap.kind}, {'serious' if gap.serious else 'minor'}): {gap.text}"
+    if gap.ruling is Ruling.UNCHECKED:
+        return line
+    return f"{line}\n{gap.ruling.capitalize()} on checking: {gap.ruling_reason}"
+
+
+def audit_account(audit: Audit) -> str:
+    return paragraphs(
+        f"**Verdict: {audit.verdict}** ({'; '.join(filter(None, (audit.model, audit.fault)))})",
+        audit.reading,
+        bullets(map(gap_account, audit.gaps)),
+        titled("Not confirmed as standard:", bullets(audit.doubted)),
+        titled("It took the seat of this audit:", audit_account(audit.replaces) if audit.replaces else ""),
+    )
+
+
+def execution_account(run: Execution) -> str:
+    if not run.ran:
+        return paragraphs(run.code and fenced(run.code, "python"), f"Not run: {run.reason}")
+    ending = f"Stopped at its {run.limit} limit" if run.limit else f"Exit code {run.exit_code}"
+    return paragraphs(fenced(run.code, "python"), f"{ending}. Output:", fenced(run.stdout + run.stderr))
+
+
+def attack_account(certificate: Certificate) -> str:
+    return f"Counterexample to {certificate.target} ({certificate.finding}): {certificate.argument}"
+
+
+def certificate_account(certificate: Certificate) -> str:
+    return paragraphs(
+        f"**Finding: {certificate.finding}.** {certificate.reason}",
+        titled("**Claim attacked.**", certificate.claim),
+        titled("**Counterexample.**", certificate.argument),
+        titled("**Certificate.**", execution_account(certificate.execution)),
+    )
+
+
+def hunt_account(hunt: Hunt) -> str:
+    return (
+        paragraphs(hunt.report or hunt.fault, bullets(map(attack_account, hunt.certificates)))
+        or "No counterexample was found."
+    )
+
+
+def verdict_of(state: SearchState, played: RouteRound) -> str:
+    """How a route's round came out, in a word or two."""
+    examined = played.examination
+    if examined is None:
+        return "sent back" if played.breaches else "no result"
+    if panels := state.panels_of(played):
+        if (winner := state.winner) and winner in panels:
+            return "disproved" if winner.candidate.claim is Claim.DISPROOF else "proved"
+        if any(panel.passed for panel in panels):
+            return "challenged"
+        return "panel failed" if any(panel.rejected for panel in panels) else "unreadable"
+    if examined.finalists:
+        return "candidate" if any(map(state.stands, examined.finalists)) else "challenged"
+    if examined.hunt and (attacks := examined.hunt.standing):
+        return "refuted" if any(each.finding is Finding.REFUTED for each in attacks) else "challenged"
+    verdict = examined.audit.verdict if examined.audit else None
+    return {Verdict.FAIL: "gap", Verdict.UNREADABLE: "unreadable", None: "partial"}.get(verdict, "partial")
+
+
+def objections_to(state: SearchState, played: RouteRound) -> list[str]:
+    """All that the route's next text must answer."""
+    if (examined := played.examination) is None:
+        return []
+    own = [
+        *map(attack_account, examined.hunt.standing if examined.hunt else ()),
+        *map(gap_account, state.objections(played)),
+    ]
+    if own or examined.written not in examined.finalists:
+        return own
+    return [f"{each.text} {UNANSWERED}" for each in state.docket.flaws(examined.written)]
+
+
+def round_account(state: SearchState, played: RouteRound) -> str:
+    work, assignment = played.work, played.assignment
+    lemmas = [each for each in (work.lemmas if work else ()) if each.id in state.bank]
+    return paragraphs(
+        f"Round {assignment.round} ({assignment.move}): {verdict_of(state, played)}.",
+        played.fault and f"Nothing was audited: {played.fault}.",
+        bullets(f"[{state.bank[lemma.id].standing}] {stated(lemma)}" for lemma in lemmas),
+        titled("Left open by its author:", bullets(work.open_gaps if work else ())),
+        titled("Its author remarks:", bullets(work.remarks if work else ())),
+        titled("Objections that stand:", bullets(objections_to(state, played))),
+    )
+
+
+def route_account(state: SearchState, route: Route) -> str:
+    return paragraphs(
+        f"Route {route.name}, family {route.family.name}: {route.status}.",
+        *(round_account(state, played) for played in route.rounds),
+        titled("Gap on the ledger:", route.direction.gap if route.direction else ""),
+    )

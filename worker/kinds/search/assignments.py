@@ -1,0 +1,166 @@
+"""Who does what in the next round. The manager advises; these rules decide."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import count, islice, product, zip_longest
+from math import ceil
+from string import ascii_uppercase
+
+from worker.kinds.search.records import Assignment, Family, Move
+from worker.kinds.search.state import Route, RouteStatus, SearchState
+from worker.proof.markdown import bullets
+from worker.proof.replies.sections import fingerprint
+from worker.proof.state.records import Claim, Finding
+
+# No family holds more than one explorer in this many, and at least one in this many is kept uninformed.
+SHARE = 4
+LADDER = (Move.EXTEND, Move.MEND_PROOF, Move.MEND_PLAN, Move.START_ANEW)
+
+
+def route_names(taken: int) -> Iterator[str]:
+    """A to Z, then AA, AB and so on."""
+    names = ("".join(letters) for size in count(1) for letters in product(ascii_uppercase, repeat=size))
+    return islice(names, taken, None)
+
+
+def next_move(state: SearchState, route: Route) -> Move:
+    """Each setback is a step down the ladder. The manager may skip steps, but cannot hold a route up."""
+    last, examined = route.last, route.last.examination
+    partial = examined is not None and examined.written.claim is Claim.PARTIAL
+    before = last.assignment.move
+    if not any(played.examination for played in route.rounds):
+        least = Move.START_ANEW
+    elif examined and any(each.finding is Finding.REFUTED for each in examined.certificates):
+        least = Move.START_ANEW if before is Move.MEND_PLAN else Move.MEND_PLAN
+    elif partial and state.gains(last):
+        least = Move.EXTEND
+    else:
+        least = LADDER[LADDER.index(before) + 1] if before in LADDER else Move.MEND_PROOF
+    advised = route.direction and route.direction.move
+    return max(least, advised, key=LADDER.index) if advised in LADDER and advised else least
+
+
+def _new_mechanism(state: SearchState, route: Route) -> str:
+    """A route sits out a round before it can reopen, and no mechanism is good twice."""
+    if route.direction is None or route.last.assignment.round == state.round:
+        return ""
+    tried = {fingerprint(played.assignment.mechanism.casefold()) for played in state.rounds}
+    mechanism = route.direction.mechanism
+    return "" if fingerprint(mechanism.casefold()) in tried else mechanism
+
+
+def _continued(state: SearchState, route: Route) -> Assignment | None:
+    """What the route would do next, if there were a seat for it."""
+    if route.status is RouteStatus.ACTIVE:
+        change = {"move": next_move(state, route), "mechanism": "", "origin": ""}
+    elif route.status is RouteStatus.REOPENED:
+        change = {"move": Move.MEND_PLAN, "mechanism": "", "origin": "reopened by hand"}
+    elif route.status is RouteStatus.BLOCKED and (mechanism := _new_mechanism(state, route)):
+        change = {"move": Move.MEND_PLAN, "mechanism": mechanism, "origin": "reopened for a new mechanism"}
+    else:
+        return None
+    advice = route.direction
+    passed_on = (*route.last.assignment.shared, *(advice.share if advice else ()))
+    foreign = state.audited.keys() - route.lemma_ids
+    shared = tuple(name for name in dict.fromkeys(passed_on) if name in foreign)
+    return route.last.assignment.model_copy(
+        update={**change, "round": state.round + 1, "note": advice.note if advice else "", "shared": shared}
+    )
+
+
+def _triage(state: SearchState) -> tuple[list[Assignment], list[str]]:
+    """The routes that go on, and why each of the last round's others gives up its seat."""
+    wanted = [(route, _continued(state, route)) for route in state.routes.values()]
+    reasons = [
+        f"route {route.name} is {route.status}"
+        for route, assignment in wanted
+        if assignment is None and route.last.assignment.round == state.round
+    ]
+
+    def rank(entry: tuple[Route, Assignment]) -> tuple[int, ...]:
+        route, assignment = entry
+        return (
+            route.status is not RouteStatus.REOPENED,
+            route.status is not RouteStatus.ACTIVE or not state.gains(route.last),
+            not assignment.mechanism,
+            route.last.work is None or route.last.work.claim is Claim.PARTIAL,
+            -sum(len(state.gains(played)) for played in route.rounds),
+        )
+
+    kept: list[Assignment] = []
+    crowd: Counter[str] = Counter()
+    for route, assignment in sorted(((route, each) for route, each in wanted if each), key=rank):
+        crowd[route.family.key] += assignment.move is not Move.START_ANEW
+        if assignment.move is Move.START_ANEW:
+            reasons.append(f"route {route.name} is stuck")
+        elif crowd[route.family.key] > ceil(state.params.explorers / SHARE) and not assignment.origin:
+            reasons.append(f"route {route.name} crowded the family {route.family.name}")
+        elif len(kept) < state.params.explorers:
+            kept.append(assignment)
+    return kept, reasons
+
+
+def _unused_families(state: SearchState) -> Iterator[Family]:
+    """The manager's latest ideas, then the statement check's, then the subject's, then a free hand."""
+    checked = state.statement
+    used = {played.assignment.family.key for played in state.rounds}
+    used |= {route.family.key for route in state.routes.values()}
+    used |= {dead.family.key for dead in (checked.dead_routes if checked else ()) if dead.still_dead}
+    proposed = [family for review in reversed(state.reviews) for family in review.families]
+    for family in (*proposed, *(checked.families if checked else ()), *state.params.families):
+        if family.key not in used:
+            used.add(family.key)
+            yield family
+    usual = "; ".join(family.name for family in state.params.families)
+    idea = f"Find a line of attack of your own that is none of these: {usual}."
+    free = (Family(name=f"Free choice {number}", idea=idea) for number in count(1))
+    yield from (family for family in free if family.key not in used)
+
+
+def _newcomers(state: SearchState, wanted: int, reasons: Sequence[str]) -> list[Assignment]:
+    """In the first round they are offered what an earlier run left; later ones start with a clear mind."""
+    inheritance, first = state.params.inheritance, state.round == 0
+    dead_routes = state.statement.dead_routes if first and state.statement else ()
+    dead_ends = bullets(f"{dead.family.name}: {dead.obstacle}" for dead in dead_routes if dead.still_dead)
+    names = route_names(len(state.routes) + (inheritance.routes if inheritance else 0))
+    families = _unused_families(state)
+    return [
+        Assignment(
+            route=next(names),
+            round=state.round + 1,
+            seat=-1,
+            family=next(families),
+            note=dead_ends and f"These approaches have failed before:\n{dead_ends}",
+            shared=tuple(state.audited) if first else (),
+            origin=reason,
+        )
+        for _, reason in zip_longest(range(wanted), reasons[:wanted], fillvalue="")
+    ]
+
+
+def _keep_some_uninformed(state: SearchState, assignments: list[Assignment]) -> list[Assignment]:
+    if len(assignments) == 1:
+        return assignments
+    told = {played.assignment.route for played in state.rounds if played.assignment.informed}
+    innocent = [each for each in reversed(assignments) if each.route not in told and not each.mechanism]
+    innocent.sort(key=lambda each: (bool(each.shared), bool(each.note)))
+    spared = innocent[: ceil(len(assignments) / SHARE)]
+    return [
+        each.model_copy(update={"note": "", "shared": ()}) if each in spared else each for each in assignments
+    ]
+
+
+def _seated(assignments: list[Assignment]) -> list[Assignment]:
+    """A route keeps its seat, and so its model, wherever it can."""
+    seats = {each.seat: each for each in reversed(assignments) if 0 <= each.seat < len(assignments)}
+    standing = [each for each in assignments if each not in seats.values()]
+    return [
+        (seats.get(seat) or standing.pop(0)).model_copy(update={"seat": seat})
+        for seat in range(len(assignments))
+    ]
+
+
+def assign(state: SearchState) -> list[Assignment]:
+    kept, reasons = _triage(state)
+    newcomers = _newcomers(state, state.params.explorers - len(kept), reasons)
+    return _seated(_keep_some_uninformed(state, kept + newcomers))

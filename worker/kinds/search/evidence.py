@@ -1,0 +1,223 @@
+"""The result of a search, and exactly what it rests on."""
+
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+
+from models.frozen import Frozen
+from models.plural import counted
+from worker.kinds.search.state import SearchState
+from worker.proof.replies.sections import word
+from worker.proof.state.formalizer_records import Formalization
+from worker.proof.state.obstacles import Obstacle, ObstacleKind, named
+from worker.proof.state.records import (
+    STATEMENT,
+    Certificate,
+    Claim,
+    Examination,
+    Finding,
+    OutsideResult,
+    Panel,
+    Source,
+)
+
+MAX_LISTED = 6  # Obstacles, or checks left out, that the evidence spells out. The JSON holds all.
+
+
+class Outcome(StrEnum):
+    PROVED = "proved"
+    DISPROVED = "disproved"
+    UNRESOLVED = "unresolved"
+
+
+class Evidence(StrEnum):
+    AUDITED = "audited-by-models"
+    CERTIFICATE = "certificate-executed"
+    LEAN = "checked-by-lean"
+
+
+class Result(Frozen):
+    outcome: Outcome
+    evidence: tuple[Evidence, ...] = ()
+    evidence_statement: tuple[str, ...] = ()  # Sentences to show beside the outcome.
+    panels_tried: int = 0
+    route: str | None = None
+    authors: tuple[str, ...] = ()
+    auditors: tuple[str, ...] = ()
+    author_among_auditors: bool = False
+    outside_results: tuple[OutsideResult, ...] = ()
+    lean: Formalization | None = None
+    in_the_way: tuple[Obstacle, ...] = ()
+    not_checked: tuple[str, ...] = ()  # In sentences, which `evidence_statement` repeats.
+
+
+def outside_results(panel: Panel) -> tuple[OutsideResult, ...]:
+    """The author's word that a result is standard holds only if no auditor doubts it."""
+    doubted = {word(name): name for audit in panel.audits for name in audit.doubted}
+    results, listed = [], set()
+    for result in panel.candidate.outside:
+        doubts = {name for name in doubted if name in word(result.name) or word(result.name) in name}
+        listed |= doubts
+        demoted = doubts and result.source is Source.STANDARD
+        results.append(result.model_copy(update={"source": Source.UNVERIFIED}) if demoted else result)
+    return (*results, *(OutsideResult(name=name) for key, name in doubted.items() if key not in listed))
+
+
+def statement_certificate(state: SearchState) -> Certificate | None:
+    """The best counterexample to the problem itself that any hunter found.
+
+    One that a panel found wrong is still worth a warning, but is no evidence for another disproof.
+    """
+    aimed = [each for each in state.certificates if each.target == STATEMENT]
+    if state.winner and state.winner.candidate.claim is Claim.DISPROOF:
+        aimed = state.docket.counterexamples
+    best_first = (Finding.REFUTED, Finding.NOT_CHECKED)
+    return next((each for finding in best_first for each in aimed if each.finding is finding), None)
+
+
+def _on_certificate(certificate: Certificate | None, outcome: Outcome) -> list[str]:
+    if certificate is None:
+        return ["No certificate was run for it."] if outcome is Outcome.DISPROVED else []
+    if outcome is not Outcome.DISPROVED:
+        return [
+            f"Warning: a hunter's counterexample to the statement ({certificate.finding}) did not pass "
+            "the final audit as a disproof. Read it in counterexamples/."
+        ]
+    if certificate.finding is Finding.REFUTED:
+        return [
+            "Certificate executed: its program ran in the sandbox, and a checker matched it to the claim."
+        ]
+    return [f"Certificate not checked. {certificate.reason}"]
+
+
+def _on_lean(lean: Formalization | None) -> str:
+    if lean is None:
+        return "Not checked by Lean."
+    if lean.checked:
+        return "Checked by Lean's kernel. Read the Lean statement: the check is worth what that says."
+    return f"Not formalised: {lean.reason}"
+
+
+def _on_panel(panel: Panel, result: Result) -> list[str]:
+    auditors = ", ".join(dict.fromkeys(result.auditors))
+    lines = [
+        f"Audited by models: {len(panel.audits)} of {counted(len(panel.audits), 'fresh final auditor')} "
+        f"({auditors}) passed it, with {counted(result.panels_tried, 'panel')} tried."
+    ]
+    if replaced := sum(audit.replaces is not None for audit in panel.audits):
+        lines.append(f"{counted(replaced, 'seat')} went to a fresh auditor after an undecided audit.")
+    if result.author_among_auditors:
+        lines.append("The author and an auditor share a model, so they may share a blind spot.")
+    else:
+        lines.append(f"No auditor shares a model with the author ({', '.join(result.authors)}).")
+    if unverified := [each.name for each in result.outside_results if each.source is Source.UNVERIFIED]:
+        lines.append(f"It relies on unverified outside results: {'; '.join(unverified)}.")
+    return lines
+
+
+def _held_back(examined: Examination) -> Iterator[Obstacle]:
+    if examined.held_back and examined.audit:
+        words = f"The earlier objections to {named(examined.written)} stand, since its audit did not finish"
+        yield Obstacle(kind=ObstacleKind.OBJECTION, text=f"{words}: {examined.audit.fault}.", unfinished=True)
+
+
+def _in_the_way(state: SearchState) -> tuple[Obstacle, ...]:
+    """What stands against the statement, then against each complete text that is still in question."""
+    docket = state.docket
+    passed = [panel.candidate for panel in state.panels if panel.passed]
+    complete = [each for each in state.examinations if each.written.claim is not Claim.PARTIAL]
+    latest = {each.written.route: each for each in complete}.values()
+    flaws = [each for text in passed for each in docket.against(text)]
+    for examined in complete:
+        found = docket.flaws(examined.written)
+        if examined in latest:
+            flaws += found or _held_back(examined)
+        else:
+            flaws += (each for each in found if each.unfinished)
+    if any(each.written.claim is Claim.PROOF for each in complete) or docket.counterexamples:
+        flaws = docket.against_the_statement + flaws
+    return tuple(sorted(dict.fromkeys(flaws), key=lambda each: each.confirmed and not each.unfinished))
+
+
+def _not_checked(state: SearchState) -> Iterator[str]:
+    """Any hunt could have refuted the statement, so each that is missing is named."""
+    winner = state.winner and state.winner.candidate
+    if state.statement and state.statement.fault:
+        yield f"The statement was not checked for degenerate readings: {state.statement.fault}."
+    for examined in sorted(state.examinations, key=lambda each: each.written != winner):
+        text = named(examined.written)
+        if examined.hunt is None:
+            yield f"No hunt for counterexamples was made on {text}: a baseline has none."
+        elif examined.hunt.fault:
+            yield f"No hunt for counterexamples was finished on {text}: {examined.hunt.fault}."
+        if examined.audit and examined.audit.fault and examined.written == winner:
+            yield f"The route's own audit of {text} did not finish: {examined.audit.fault}."
+    for panel in (panel for panel in state.panels if not panel.rejected):
+        if fault := next((audit.fault for audit in panel.audits if audit.fault), None):
+            yield f"The final audit of {named(panel.candidate)} did not finish: {fault}."
+
+
+def _listed(lines: Sequence[str], more: str) -> list[str]:
+    left = len(lines) - MAX_LISTED
+    return [*lines[:MAX_LISTED], *([f"And {left} more, which --json lists under {more}."] * (left > 0))]
+
+
+def _unresolved(state: SearchState, not_checked: tuple[str, ...]) -> Result:
+    tried, obstacles = len(state.panels), _in_the_way(state)
+    if state.docket.contradictory:
+        headline = (
+            "A proof and a disproof both passed the final audit, so neither counts. Read both in audits/."
+        )
+    elif not any(panel.passed for panel in state.panels):
+        headline = f"No complete proof or disproof passed the final audit ({counted(tried, 'panel')} tried)."
+    elif state.checking:
+        headline = "A text passed the final audit, but other checks are still open."
+    else:
+        headline = "A text passed the final audit, but an objection or counterexample stands against it."
+    lines = [
+        headline,
+        *_listed([f"In the way: {each.text}" for each in obstacles], "in_the_way"),
+        *_listed(not_checked, "not_checked"),
+    ]
+    if not state.docket.contradictory:
+        lines += _on_certificate(statement_certificate(state), Outcome.UNRESOLVED)
+    if any(each.unfinished for each in obstacles):
+        lines.append("`producer retry` makes the unfinished checks again.")
+    return Result(
+        outcome=Outcome.UNRESOLVED,
+        evidence_statement=tuple(lines),
+        panels_tried=tried,
+        in_the_way=obstacles,
+        not_checked=not_checked,
+    )
+
+
+def result_of(state: SearchState) -> Result:
+    """As things stand, so `unresolved` while the search goes on."""
+    not_checked = tuple(line.replace("..", ".") for line in _not_checked(state))
+    if (panel := state.winner) is None:
+        return _unresolved(state, not_checked)
+
+    certificate, tried = statement_certificate(state), len(state.panels)
+    text = panel.candidate
+    outcome = Outcome.DISPROVED if text.claim is Claim.DISPROOF else Outcome.PROVED
+    evidence = [Evidence.AUDITED]
+    if outcome is Outcome.DISPROVED and certificate and certificate.finding is Finding.REFUTED:
+        evidence.append(Evidence.CERTIFICATE)
+    if state.lean and state.lean.checked:
+        evidence.append(Evidence.LEAN)
+    auditors = tuple(audit.model or "unknown" for audit in panel.audits)
+    result = Result(
+        outcome=outcome,
+        evidence=tuple(evidence),
+        panels_tried=tried,
+        route=text.route,
+        authors=text.authors,
+        auditors=auditors,
+        author_among_auditors=not set(text.authors).isdisjoint(auditors),
+        outside_results=outside_results(panel),
+        lean=state.lean,
+        not_checked=not_checked,
+    )
+    lines = [*_on_panel(panel, result), *_on_certificate(certificate, outcome)]
+    lines += [*_listed(not_checked, "not_checked"), _on_lean(state.lean)]
+    return result.model_copy(update={"evidence_statement": tuple(lines)})

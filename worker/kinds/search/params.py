@@ -1,0 +1,67 @@
+"""A search's settings, as its run stores them."""
+
+from decimal import Decimal
+from enum import StrEnum
+
+from models.frozen import Frozen
+from worker.kinds.search.records import DeadRoute, Family
+from worker.proof.roles.auditor import PANEL_SIZE
+from worker.proof.roles.cast import Cast
+from worker.proof.roles.choices import Choices
+from worker.proof.roles.hunter import EXPERIMENTS
+from worker.proof.state.formalizer_records import LeanParams
+from worker.proof.state.records import Lemma
+
+
+class Aim(StrEnum):
+    PROVE = "prove"
+    DISPROVE = "disprove"
+    EITHER = "either"
+
+
+class Action(StrEnum):
+    HINT = "hint"
+    CLOSE = "close"
+    REOPEN = "reopen"
+
+
+class Steer(Frozen):
+    """Something that the user did by hand."""
+
+    action: Action
+    text: str  # The hint, or the route's name.
+    round: int  # The first that it affects.
+
+
+class Inheritance(Frozen):
+    """What `submit --from` takes from an earlier run, not yet checked against the new statement."""
+
+    run: str
+    lemmas: tuple[Lemma, ...] = ()
+    dead_routes: tuple[DeadRoute, ...] = ()
+    routes: int = 0  # How many route names are taken, so that no lemma's id is used twice.
+
+
+class SearchParams(Frozen):
+    problem: str
+    cast: Cast
+    choices: Choices = Choices()
+    references: str = ""
+    subject: str = "general"
+    families: tuple[Family, ...] = ()
+    checklist: tuple[str, ...] = ()
+    aim: Aim = Aim.EITHER
+    explorers: int = 4
+    rounds: int | None = 2  # None is `auto`.
+    least_funds: Decimal = Decimal(0)  # With `auto`, no round starts on less.
+    final_auditors: int = PANEL_SIZE
+    experiments: int = EXPERIMENTS
+    baseline: bool = False
+    awaits_approval: bool = False
+    steering: tuple[Steer, ...] = ()
+    inheritance: Inheritance | None = None
+    lean: LeanParams | None = None
+
+    @property
+    def hints(self) -> tuple[str, ...]:
+        return tuple(steer.text for steer in self.steering if steer.action is Action.HINT)

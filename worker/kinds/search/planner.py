@@ -1,0 +1,149 @@
+"""The proof search. `review` is the method, from top to bottom; each lane's steps have their own module."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+from models.frozen import Frozen
+from models.jobs import Call, Finished, ToolRun
+from models.plural import counted
+from models.spec import RunSpec
+from worker.kinds.search.assignments import assign
+from worker.kinds.search.briefing import RouteBrief, brief_for
+from worker.kinds.search.evidence import result_of
+from worker.kinds.search.finalists import PanelBrief, next_panel
+from worker.kinds.search.manager import ManagerBrief, dossier, review_round, write_up
+from worker.kinds.search.params import Action, SearchParams
+from worker.kinds.search.route import examine, play_baseline, play_round
+from worker.kinds.search.state import LaneKind, SearchState, fold, lean_key, route_key
+from worker.kinds.search.statement import check_statement
+from worker.planning.contract import Closed, Conclusion, Lane, Progress
+from worker.planning.steps import Steps, replay, unfinished_checks
+from worker.planning.templates import Templates
+from worker.proof.replies.sections import fingerprint
+from worker.proof.roles import asking
+from worker.proof.roles.auditor import final_panel
+from worker.proof.roles.formalizer import formalize
+from worker.proof.state.bank import assemble
+from worker.proof.state.records import Candidate, Claim
+
+MAX_AUTO_ROUNDS = 50  # Ends `auto` on a free model that keeps proving small lemmas.
+PATIENCE = 2  # With `auto`, this many rounds in a row without a new audited lemma are a stall.
+CONTRADICTION = "a proof and a disproof both passed the final audit"
+AWAITS_APPROVAL = "the restated problem awaits your approval; go on with `producer resume --approve`"
+
+
+def _why_stop(state: SearchState, funds: Decimal, spent: Decimal) -> str | None:
+    """None while another round is due. A hint or a reopened route always gets the round it was meant for."""
+    params, done = state.params, state.round
+    if done == 0 or any(steer.round > done and steer.action is not Action.CLOSE for steer in params.steering):
+        return None
+    if done >= (params.rounds or MAX_AUTO_ROUNDS):
+        return "the baseline is one call" if params.baseline else f"it has had its {counted(done, 'round')}"
+    if params.rounds:
+        return None
+    if funds < max(params.least_funds, spent / done):
+        return "what is left of the budget would not pay for another round"
+    recent = [played for played in state.rounds if played.assignment.round > done - PATIENCE]
+    if done >= PATIENCE and not any(map(state.gains, recent)):
+        return f"{PATIENCE} rounds in a row added no audited lemma"
+    return None
+
+
+def _conclusion(state: SearchState, reason: str | None = None) -> Conclusion:
+    result = result_of(state)
+    return Conclusion(outcome=result.outcome, reason=reason, result=result.stored())
+
+
+class SearchPlanner:
+    digest = staticmethod(asking.digest)
+
+    def __init__(self, spec: RunSpec) -> None:
+        params = SearchParams.model_validate(spec.params)
+        self._params = params.model_copy(update={"cast": params.cast.within(spec.models)})
+        self._templates = Templates(spec.prompts)
+
+    def review(self, progress: Progress) -> Iterable[Lane] | Conclusion:
+        params = self._params
+        state = fold(params, progress)
+
+        if state.checking:
+            return []  # The last of those lanes to close brings another review.
+        if state.docket.contradictory:
+            return _conclusion(state, CONTRADICTION)
+
+        # Finalists face a panel one at a time. With `auto` the reserve holds the price of one panel,
+        # which may use it while it is untouched.
+        panel = next_panel(state, from_reserve=params.rounds is None and progress.funds > 0)
+
+        # Only a text that passed the final audit, and against which nothing stands, is a result.
+        if state.winner and not panel:
+            if params.lean and state.lean is None:
+                text = state.winner.candidate
+                return [Lane(lean_key(text), text.stored())]
+            return _conclusion(state)
+
+        # The statement comes first, and what an earlier run proved is checked again under it.
+        if state.statement is None and not params.baseline:
+            return [Lane(LaneKind.STATEMENT.value, {})]
+        if params.awaits_approval:
+            return Conclusion(state="paused", reason=AWAITS_APPROVAL)
+        if params.inheritance and params.inheritance.lemmas and state.carried is None:
+            return [Lane(LaneKind.CARRIED.value, assemble(Claim.PARTIAL, params.inheritance.lemmas).stored())]
+
+        # After a round, if no finalist passes, the manager takes stock.
+        if panel:
+            return [panel]
+        reviewed = f"{LaneKind.MANAGER}/{state.round}"
+        if state.round and reviewed not in state.stamps and not params.baseline:
+            return [Lane(reviewed, dossier(state).stored())]
+
+        reason = _why_stop(state, progress.funds, progress.spent)
+        if reason is None:
+            briefs = (brief_for(state, assignment) for assignment in assign(state))
+            return [Lane(route_key(state.round + 1, each.assignment.route), each.stored()) for each in briefs]
+
+        # Unresolved: say what stands and what is missing.
+        seen = dossier(state)
+        account = f"{LaneKind.WRITE_UP}/{fingerprint(repr(seen))}"
+        if state.examinations and account not in state.stamps and not params.baseline:
+            return [Lane(account, seen.stored())]
+        return _conclusion(state, reason)
+
+    def advance(self, lane: Lane, done: Mapping[str, Finished]) -> Sequence[Call | ToolRun] | Closed:
+        return replay(lambda steps: self._script(lane, steps).stored(), done)
+
+    def unfinished_checks(self, lane: Lane, done: Mapping[str, Finished]) -> set[str]:
+        return unfinished_checks(lambda steps: self._script(lane, steps), done)
+
+    def _script(self, lane: Lane, steps: Steps) -> Frozen:
+        params = self._params
+        asker = asking.Asker(
+            steps, self._templates, params.cast, params.problem, params.checklist, params.references
+        )
+        match LaneKind(lane.key.split("/")[0]):
+            case LaneKind.STATEMENT:
+                return check_statement(asker, params)
+            case LaneKind.CARRIED:
+                return examine(asker, Candidate.model_validate(lane.brief), params.experiments)
+            case LaneKind.ROUTE:
+                brief = RouteBrief.model_validate(lane.brief)
+                asker = replace(asker, route=brief.assignment.route, round=brief.assignment.round)
+                return (play_baseline if params.baseline else play_round)(asker, params, brief)
+            case LaneKind.PANEL:
+                panel = PanelBrief.model_validate(lane.brief)
+                text = panel.candidate
+                asker = replace(asker, route=text.route, round=text.round, from_reserve=panel.from_reserve)
+                return final_panel(asker, text, panel.size, panel.held)
+            case LaneKind.MANAGER:
+                seen = ManagerBrief.model_validate(lane.brief)
+                return review_round(replace(asker, round=seen.round), seen)
+            case LaneKind.WRITE_UP:
+                return write_up(replace(asker, from_reserve=True), ManagerBrief.model_validate(lane.brief))
+            case LaneKind.LEAN:
+                assert params.lean
+                text = Candidate.model_validate(lane.brief)
+                return formalize(asker, params.lean, text.text, disproof=text.claim is Claim.DISPROOF)
+
+
+PLANNER = SearchPlanner

@@ -1,0 +1,115 @@
+"""What the lanes of a search store about its routes."""
+
+from enum import StrEnum
+
+from models.frozen import Frozen
+from worker.proof.state.records import Claim, Examination, Execution, Lemma, OutsideResult
+
+
+class Family(Frozen):
+    name: str
+    idea: str = ""
+
+    @property
+    def key(self) -> str:
+        return "".join(filter(str.isalnum, self.name.casefold()))
+
+
+class Work(Frozen):
+    """What an explorer hands in."""
+
+    claim: Claim
+    argument: str = ""
+    lemmas: tuple[Lemma, ...] = ()
+    outside: tuple[OutsideResult, ...] = ()
+    open_gaps: tuple[str, ...] = ()
+    answers: str = ""  # To earlier objections.
+    cites: tuple[str, ...] = ()  # The lemmas that its argument names, singly or in a range.
+    remarks: tuple[str, ...] = ()  # What the reply says beside the work. No auditor sees them.
+    evasions: tuple[str, ...] = ()  # Phrases for which a reply of the first edition is sent back.
+
+
+class Move(StrEnum):
+    """What a route does next. A stuck route goes down the last three in order."""
+
+    START = "start"
+    EXTEND = "extend"
+    MEND_PROOF = "mend-proof"
+    MEND_PLAN = "mend-plan"
+    START_ANEW = "start-anew"
+
+
+class Assignment(Frozen):
+    route: str
+    round: int
+    seat: int
+    family: Family
+    move: Move = Move.START
+    note: str = ""  # From the manager.
+    mechanism: str = ""  # The new idea for which a blocked route was reopened.
+    shared: tuple[str, ...] = ()  # Other routes' lemmas, passed on in this round or before.
+    origin: str = ""  # Why a new or reopened route got its seat. For the user; no explorer sees it.
+
+    @property
+    def informed(self) -> bool:
+        return bool(self.note or self.mechanism or self.shared)
+
+
+class RouteRound(Frozen):
+    assignment: Assignment
+    plan: str = ""
+    work: Work | None = None
+    experiments: tuple[Execution, ...] = ()
+    breaches: tuple[str, ...] = ()  # Of the output contract, still there after the work was sent back.
+    fault: str | None = None  # Why nothing was audited.
+    examination: Examination | None = None
+
+
+class DeadRoute(Frozen):
+    """A route of the run that `submit --from` builds on."""
+
+    route: str
+    family: Family
+    obstacle: str
+    still_dead: bool | None = None  # Under the new statement. None when that could not be checked.
+
+
+class Soundness(StrEnum):
+    CLEAR = "clear"
+    AMBIGUOUS = "ambiguous"
+    SUSPECT = "suspect"  # It looks false or empty as written.
+
+
+class StatementCheck(Frozen):
+    soundness: Soundness | None = None
+    restatement: str = ""
+    readings: str = ""  # Degenerate cases and other ways to read it.
+    families: tuple[Family, ...] = ()
+    dead_routes: tuple[DeadRoute, ...] = ()
+    fault: str | None = None
+
+
+class Direction(Frozen):
+    """The manager's entry for one route in the route ledger."""
+
+    route: str
+    family: str = ""
+    blocked: bool = False
+    gap: str = ""
+    move: Move | None = None
+    note: str = ""
+    mechanism: str = ""
+    share: tuple[str, ...] = ()
+
+
+class ManagerReview(Frozen):
+    round: int
+    summary: str = ""
+    directions: tuple[Direction, ...] = ()
+    families: tuple[Family, ...] = ()  # Untried ones, best first.
+    fault: str | None = None
+
+
+class WriteUp(Frozen):
+    text: str = ""
+    fault: str | None = None

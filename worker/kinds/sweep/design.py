@@ -1,0 +1,136 @@
+"""What a sweep is asked to do, as the run stores it."""
+
+import re
+from enum import StrEnum
+from typing import Self
+
+from pydantic import PositiveInt
+
+from models.billing.pricing import Rates
+from models.errors import UserError
+from models.frozen import Frozen
+from models.spec import RunSpec
+
+MAX_SAMPLES = 256  # A lane is replayed after each of its jobs, so an arm must stay small.
+_ARM = re.compile(r"(?:think([1-9]\d{0,6})|([a-z]+?))\s*[x×*]\s*(\d{1,6})", re.ASCII)
+
+
+class StopRule(StrEnum):
+    STREAK = "streak"
+    DECIDED = "decided"
+    VERIFY = "verify"
+    NONE = "none"
+
+
+class Ties(StrEnum):
+    WRONG = "wrong"
+    FIRST = "first"
+    RANDOM = "random"
+
+
+class Answers(StrEnum):
+    NUMERIC = "numeric"
+    LATEX = "latex"
+    EXACT = "exact"
+    CHOICE = "choice"
+    COUNTDOWN = "countdown"
+    COMMAND = "command"
+
+
+class Arm(Frozen):
+    effort: str
+    samples: PositiveInt
+    budget: PositiveInt | None = None  # Budget forcing: thinking is cut off after this many tokens.
+
+    @classmethod
+    def parse(cls, text: str, thinking_effort: str) -> Self:
+        """`lowx4`, or `think256x4` for a thinking budget, which is spent at `thinking_effort`."""
+        match = _ARM.fullmatch(text.strip().lower())
+        if not match or not 1 <= int(match[3]) <= MAX_SAMPLES:
+            raise UserError(
+                f"Unknown arm {text!r}. Write an effort and 1 to {MAX_SAMPLES} samples, such as lowx4."
+            )
+        budget, effort, samples = match.groups()
+        return cls(effort=effort or thinking_effort, samples=int(samples), budget=budget and int(budget))
+
+    @property
+    def level(self) -> str:
+        """How hard each sample thinks. Arms of one level can share samples."""
+        return f"think{self.budget}" if self.budget else self.effort
+
+    @property
+    def name(self) -> str:
+        return f"{self.level}x{self.samples}"
+
+
+class Item(Frozen):
+    id: str
+    prompt: str
+    reference: str  # The answer key; in Countdown, the target.
+    group: str = ""
+    numbers: tuple[int, ...] = ()  # Countdown's.
+    choices: tuple[str, ...] = ()
+
+
+class Grader(Frozen):
+    answers: Answers
+    command: tuple[str, ...] = ()
+    sha256: str = ""  # Of the code that grades.
+
+
+class DataSource(Frozen):
+    """Where a sweep's items came from."""
+
+    key: str  # The run stores the items under this name, in seeded order.
+    data_sha256: str
+    prompt_sha256: str
+
+
+class Guard(Frozen):
+    """The output cap, and the range in which it may move if it adapts."""
+
+    cap: PositiveInt
+    floor: PositiveInt
+    ceiling: PositiveInt
+    block: PositiveInt | None = None  # Items between two adaptations; None for a fixed cap.
+
+
+class Sweep(Frozen):
+    """One model on one suite with one seed."""
+
+    model: str
+    suite: str
+    seed: int
+    source: DataSource
+    items: PositiveInt
+    repeats: PositiveInt = 1
+    arms: tuple[Arm, ...]
+    stop: StopRule = StopRule.STREAK
+    ties: Ties = Ties.WRONG
+    independent: bool = False
+    temperature: float | None = None
+    guard: Guard
+    grader: Grader
+    rates: Rates  # The one tariff at which arms are compared.
+
+    def pool(self, arm: Arm) -> str:
+        return arm.name if self.independent else arm.level
+
+
+class Batch(Frozen):
+    """A sweep run's `params`."""
+
+    sweeps: tuple[Sweep, ...]
+    cues: dict[str, tuple[str, ...]] = {}  # The phrases that mark each kind of reasoning event.
+
+    @classmethod
+    def of(cls, spec: RunSpec) -> Self:
+        return cls.model_validate(spec.params)
+
+    @property
+    def trials(self) -> int:
+        return sum(sweep.items * sweep.repeats for sweep in self.sweeps)
+
+
+def lane_key(sweep: int, item: int, repeat: int) -> str:
+    return f"{sweep}/{item:06}/{repeat}"

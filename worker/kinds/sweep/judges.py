@@ -1,0 +1,103 @@
+"""The graders that run outside the worker: math-verify, and a user's own command."""
+
+import json
+import os
+import signal
+import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
+from queue import LifoQueue
+from threading import BoundedSemaphore
+
+from models.frozen import Json
+from proofmill_launcher import python_command
+
+MATH_PROCESSES = 2  # Each holds about 80 MB, and grades some fifty answers a second.
+MATH_SECONDS = 5  # For one answer. CPU time, so that a busy machine does not change a grade.
+COMMAND_PROCESSES = 8  # A thousand replies may end at once.
+COMMAND_SECONDS = 60
+# What a grader may see of the environment. A list of what to keep cannot overlook a key.
+KEPT_VARIABLES = ("PATH", "HOME", "LANG", "LC_ALL", "TMPDIR", "VIRTUAL_ENV", "PYTHONPATH")
+VERDICTS = {
+    **dict.fromkeys(("1", "true", "right", "correct"), True),
+    **dict.fromkeys(("0", "false", "wrong", "incorrect"), False),
+}
+
+
+class GraderFailed(Exception):
+    """No verdict was reached, which says nothing of the answer."""
+
+
+def _environment() -> dict[str, str]:
+    return {name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ}
+
+
+# None is a place whose process has not started. Last in, first out: a second starts only under load.
+_math: LifoQueue[subprocess.Popen[str] | None] = LifoQueue()
+for _ in range(MATH_PROCESSES):
+    _math.put(None)
+
+
+def _start_math() -> subprocess.Popen[str]:
+    """It ends with its input, and so with the worker."""
+    return subprocess.Popen(
+        python_command("worker.kinds.sweep.symbolic"),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=_environment(),
+        text=True,
+        start_new_session=True,
+    )
+
+
+@lru_cache(maxsize=4096)
+def math_verify(answer: str, reference: str) -> tuple[str | None, bool]:
+    """The answer's vote and whether it is right. One that takes too long to evaluate has no vote."""
+    process = _math.get()
+    try:
+        if process is None or process.poll() is not None:
+            process = _start_math()
+        assert process.stdin and process.stdout
+        with suppress(BrokenPipeError):
+            print(json.dumps([answer, reference, MATH_SECONDS]), file=process.stdin, flush=True)
+        if line := process.stdout.readline():
+            vote, right = json.loads(line)
+            return vote, right
+        process.communicate()
+        if process.returncode == -signal.SIGPROF:
+            return None, False
+        raise GraderFailed(f"math-verify ended with code {process.returncode}")
+    finally:
+        _math.put(process)
+
+
+_commands = BoundedSemaphore(COMMAND_PROCESSES)
+
+
+def run_command(command: Sequence[str], case: Json) -> bool:
+    """The verdict is the last line printed, not the exit code, which a crash would turn into "wrong"."""
+    pipe = subprocess.PIPE
+    try:
+        with (
+            _commands,
+            subprocess.Popen(
+                command, stdin=pipe, stdout=pipe, stderr=pipe, env=_environment(), start_new_session=True
+            ) as process,
+        ):
+            try:
+                printed = process.communicate(json.dumps(case).encode() + b"\n", COMMAND_SECONDS)
+            finally:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+    except subprocess.TimeoutExpired:
+        raise GraderFailed(f"the grader took over {COMMAND_SECONDS} s") from None
+    except OSError as error:
+        raise GraderFailed(f"the grader {command[0]} cannot start: {error.strerror}") from None
+    verdict, complaint = (out.decode(errors="replace").strip().rpartition("\n")[2][:200] for out in printed)
+    if process.returncode:
+        raise GraderFailed(f"the grader ended with code {process.returncode}: {complaint or 'no message'}")
+    if verdict.lower() not in VERDICTS:
+        raise GraderFailed(f"the grader printed {verdict!r}, not 1 or 0")
+    return VERDICTS[verdict.lower()]

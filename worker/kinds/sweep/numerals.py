@@ -1,0 +1,61 @@
+"""Reads the numbers that need no algebra: decimals and simple fractions, as people write them."""
+
+import re
+from fractions import Fraction
+from functools import lru_cache
+
+from worker.kinds.sweep.extraction import MAX_ANSWER, plain_signs, without_text_commands
+
+_DECORATION = re.compile(r"\\?[$%]|[€£¥₹]|° ?[CF]?|\\[()!]|\^\{?\\circ\}?|\*\*")
+_DECIMAL = r"(?:(?:[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d{0,2}(?: \d{3})+|\d+)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d\d?)?"
+_NUMBER = re.compile(
+    rf"(?:(?P<sign>[-+]) ?)?(?:(?P<whole>\d+) (?=\d+/\d))?"
+    rf"(?:(?P<top>{_DECIMAL})(?: ?/ ?(?P<bottom>\d+))?|\\[dt]?frac\{{(?P<over>\d+)\}}\{{(?P<under>\d+)\}})"
+)
+_UNIT = re.compile(r"(?: (?:[^\W\d_α-ω]|[ /.'()-])+(?:\^\{?[23]\}?)?|[\u4e00-\u9fff]+)?")
+# Words beside a number that change its value, or withdraw it.
+_QUALIFIER = re.compile(
+    r"\b(?:hundred|thousand|[mbt]r?illion|dozen|half|halves|third|quarter|fifth|tenth|pi|squared|cubed|root"
+    r"|factorial|sqrt|log|ln|exp|sin|cos|tan|minus|negative|or|not|cannot|than|least|most)s?\b"
+    r"|n't|[百万亿半或不]|千(?![克米瓦])",
+    re.I,
+)
+_FACTOR = re.compile(r"[ /]?(?:[a-fijknp-rt-z](?![^\W\d_]|[.-]\w)|-(?!\w))", re.I)  # As in 5k and 2x.
+_WORDS = re.compile(r"(?:[^\W\d_α-ω]|[ ,.:;'’\"()/≈-])*")
+_ASIDE = re.compile(r" \([^()]*\)$")
+_JOINED = re.compile(r"[A-Za-z/]$")  # As in x/2, COVID-19 and `Janet - 18`, where the sign is a dash.
+
+
+def _bare(text: str) -> str:
+    text = _DECORATION.sub("", without_text_commands(plain_signs(text[: MAX_ANSWER + 1])))
+    return " ".join(re.sub(r"\\[,; ]|~", " ", text).replace("{,}", ",").split())
+
+
+def _value(number: re.Match[str]) -> Fraction | None:
+    if not (denominator := int(number["bottom"] or number["under"] or 1)):
+        return None
+    numerator = Fraction(re.sub("[, ]", "", number["top"] or number["over"]))
+    size = int(number["whole"] or 0) + numerator / denominator
+    return -size if number["sign"] == "-" else size
+
+
+@lru_cache(maxsize=4096)  # Keys and votes come up again and again.
+def plain_number(text: str) -> Fraction | None:
+    """The value of a text that is one number, whatever currency, percent sign or unit it carries."""
+    text = _bare(text)
+    if not (number := _NUMBER.match(text)):
+        return None
+    unit = text[number.end() :]
+    if _QUALIFIER.search(unit) or _FACTOR.match(unit) or not _UNIT.fullmatch(unit):
+        return None
+    return _value(number)
+
+
+def number_in_words(text: str) -> Fraction | None:
+    """The value of the only number in a phrase such as `She makes $18 a day (9 eggs at $2)`."""
+    text = _bare(text)
+    if _QUALIFIER.search(text) or not (number := _NUMBER.search(text := _ASIDE.sub("", text))):
+        return None
+    before, after = text[: number.start()], text[number.end() :]
+    joined = _JOINED.search(before.rstrip() if number[0].startswith("- ") else before)
+    return None if joined or _FACTOR.match(after) or not _WORDS.fullmatch(before + after) else _value(number)

@@ -1,0 +1,133 @@
+"""The sweep scheduler: one lane for each repeat of each item, opened in seeded order."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from heapq import merge
+from itertools import chain, groupby, islice, starmap
+
+from models.exchange import CHARACTERS_PER_TOKEN, Finish, Reply
+from models.frozen import Json
+from models.jobs import Call, Finished
+from models.spec import RunSpec
+from worker.kinds.sweep import trial
+from worker.kinds.sweep.anatomy import Cues
+from worker.kinds.sweep.design import Batch, Sweep, lane_key
+from worker.kinds.sweep.grading import grade
+from worker.kinds.sweep.guard import next_cap
+from worker.kinds.sweep.samples import Reading, Sample, Trial
+from worker.planning.contract import Closed, Conclusion, Lane, Progress
+
+LANES_PER_READ = 500
+WRAP_UP = "\n\nMy time to think is up, so I will answer now."  # Closes thinking that a budget has cut.
+
+
+def _plan(sweep: Sweep) -> str:
+    """Changes when an extension may need more samples of an item that had finished."""
+    plan = " ".join([sweep.stop, *(arm.name for arm in sweep.arms)])
+    return hashlib.sha256(plan.encode()).hexdigest()[:8]
+
+
+def _samples(results: Iterable[Json]) -> Iterator[Sample]:
+    return (
+        sample
+        for result in results
+        for pool in Trial.model_validate(result).pools.values()
+        for sample in pool
+    )
+
+
+def _keys(number: int, sweep: Sweep, places: range) -> Iterator[tuple[int, str]]:
+    """The lanes of these items, each with its item's place."""
+    return ((at, lane_key(number, at, repeat)) for at in places for repeat in range(sweep.repeats))
+
+
+def _pages(number: int, sweep: Sweep) -> Iterator[dict[str, int]]:
+    """The place of every lane by its key, a few at a time, so that a review's memory does not grow."""
+    keys = _keys(number, sweep, range(sweep.items))
+    while page := {key: at for at, key in islice(keys, LANES_PER_READ)}:
+        yield page
+
+
+def _conclusion(sweeps: Sequence[Sweep], progress: Progress) -> Conclusion:
+    failure = None
+    for page in chain.from_iterable(starmap(_pages, enumerate(sweeps))):
+        for sample in _samples(progress.results(page).values()):
+            if not (failure := sample.failure):
+                return Conclusion()
+    return Conclusion("failed", reason=f"No sample came back: {failure}")
+
+
+def _stamped(number: int, sweep: Sweep, progress: Progress) -> Iterator[tuple[int, str, str | None]]:
+    """Each lane's place and key, and its stamp if it exists."""
+    for page in _pages(number, sweep):
+        stamps = progress.stamps(page)
+        yield from ((at, key, stamps.get(key)) for key, at in page.items())
+
+
+def _adapted(sweep: Sweep, cap: int, block: list[str], progress: Progress) -> int | None:
+    """The cap that follows this block, or None while any of it is open."""
+    results = progress.results(block)
+    return next_cap(sweep.guard, cap, _samples(results.values())) if len(results) == len(block) else None
+
+
+def _new_lanes(number: int, sweep: Sweep, progress: Progress) -> Iterator[tuple[int, Lane]]:
+    """Those of the first block that has any to open or reopen, each with its item's place."""
+    size, plan, cap = sweep.guard.block or sweep.items, _plan(sweep), sweep.guard.cap
+    for _, block in groupby(_stamped(number, sweep, progress), lambda lane: lane[0] // size):
+        start, _, earlier = first = next(block)
+        if earlier:  # A block keeps the cap that it first had, however the sweep is extended.
+            cap = int(earlier.split()[0])
+        elif start:
+            before = [key for _, key in _keys(number, sweep, range(start - size, start))]
+            if (adapted := _adapted(sweep, cap, before, progress)) is None:
+                return
+            cap = adapted
+        wanted, opened = f"{cap} {plan}", False
+        for at, key, stamp in chain([first], block):
+            if stamp != wanted:
+                opened = True
+                brief = {"sweep": number, "item": progress.item(sweep.source.key, at), "cap": cap}
+                yield at, Lane(key, brief, wanted)
+        if opened:
+            return
+
+
+class SweepPlanner:
+    def __init__(self, spec: RunSpec) -> None:
+        batch = Batch.of(spec)
+        self._sweeps = batch.sweeps
+        self._cues = Cues(batch.cues)
+
+    def review(self, progress: Progress) -> Iterable[Lane] | Conclusion:
+        blocks = (_new_lanes(number, sweep, progress) for number, sweep in enumerate(self._sweeps))
+        # Item by item across the batch, so that a run which stops early still compares all its sweeps.
+        lanes = (lane for _, lane in merge(*blocks, key=lambda placed: placed[0]))
+        first = next(lanes, None)
+        return chain([first], lanes) if first else _conclusion(self._sweeps, progress)
+
+    def advance(self, lane: Lane, done: Mapping[str, Finished]) -> Sequence[Call] | Closed:
+        brief = trial.TrialBrief.model_validate(lane.brief)
+        step = trial.advance(self._sweeps[brief.sweep], brief, done)
+        return (
+            Closed(step.model_dump(mode="json", exclude_defaults=True)) if isinstance(step, Trial) else step
+        )
+
+    def digest(self, call: Call, reply: Reply) -> Json:
+        brief = trial.TrialBrief.model_validate(call.note)
+        sweep = self._sweeps[brief.sweep]
+        forced = call.request.forced_thinking
+        budgeted = any(arm.budget and sweep.pool(arm) == call.arm for arm in sweep.arms)
+        if budgeted and forced is None and reply.finish is Finish.LENGTH:
+            reading = Reading(cut_thinking=(reply.reasoning or reply.text) + WRAP_UP)
+        else:
+            reasoning = forced or reply.reasoning
+            counted = reply.usage.reasoning if reply.usage and reasoning and not forced else 0
+            reading = Reading(
+                **vars(grade(reply, brief.item, sweep.grader)),
+                cues=self._cues.count(reasoning),
+                cue_tokens=counted or len(reasoning) // CHARACTERS_PER_TOKEN,
+            )
+        return reading.model_dump(mode="json", exclude_defaults=True)
+
+
+PLANNER = SweepPlanner

@@ -1,0 +1,97 @@
+"""One repeat of one item: which samples its arms are certain to read, and the calls that buy them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count, takewhile
+from operator import attrgetter
+
+from models.exchange import Message, Request, Usage
+from models.frozen import Frozen
+from models.jobs import Call, Finished
+from worker.kinds.sweep.design import Arm, Item, StopRule, Sweep
+from worker.kinds.sweep.samples import Sample, Trial
+from worker.kinds.sweep.voting import Rule
+
+ROLE = "sample"
+SECOND_STEP = "/answer"  # Ends the key of the call that makes a model answer once its thinking was cut.
+
+
+class TrialBrief(Frozen):
+    """A lane's brief, which is also the note of each of its calls."""
+
+    sweep: int
+    item: Item
+    cap: int
+
+
+def rule_for(sweep: Sweep, item: Item) -> Rule:
+    """Countdown's target stands in the question, so checking for it needs no answer key."""
+    return Rule(sweep.stop, sweep.ties, item.reference if sweep.stop is StopRule.VERIFY else None)
+
+
+def total_usage(usages: Sequence[Usage]) -> Usage:
+    return Usage(**{field: sum(map(attrgetter(field), usages)) for field in Usage.model_fields})
+
+
+def _next_step(key: str, done: Mapping[str, Finished]) -> str | None:
+    """The key of the call that a sample is waiting for, if any."""
+    if key in done and "cut_thinking" in done[key].value:
+        key += SECOND_STEP
+    return None if key in done else key
+
+
+def _steps(pool: str, done: Mapping[str, Finished]) -> Iterator[list[Finished]]:
+    """Each sample's calls, up to the first sample that has not ended: an early one waits for its turn."""
+    for key in (f"{pool}/{index}" for index in count()):
+        if _next_step(key, done):
+            return
+        yield [done[step] for step in (key, key + SECOND_STEP) if step in done]
+
+
+def _sample(steps: Sequence[Finished]) -> Sample:
+    last = steps[-1]
+    usages = [step.usage for step in steps if step.usage]
+    return Sample(
+        **last.value,
+        failure=last.failure,
+        calls=sum(not step.failure for step in steps),
+        finish=last.finish,
+        usage=total_usage(usages) if len(usages) > 1 else next(iter(usages), None),
+        seconds=round(sum(step.seconds for step in steps), 3),
+        thought=steps[0].thought,
+        served_model=last.served_model,
+    )
+
+
+def _calls(
+    sweep: Sweep, brief: TrialBrief, arm: Arm, indexes: range, done: Mapping[str, Finished]
+) -> Iterator[Call]:
+    pool, note = sweep.pool(arm), brief.model_dump(mode="json", exclude_defaults=True)
+    first = Request(
+        messages=(Message(role="user", content=brief.item.prompt),),
+        effort=arm.effort,
+        max_tokens=arm.budget or brief.cap,
+        temperature=sweep.temperature,
+    )
+    for key in (f"{pool}/{index}" for index in indexes):
+        if step := _next_step(key, done):
+            request = first
+            if step != key:
+                forced = {"max_tokens": brief.cap, "forced_thinking": done[key].value["cut_thinking"]}
+                request = first.model_copy(update=forced)
+            yield Call(key=step, role=ROLE, arm=pool, model=sweep.model, request=request, note=note)
+
+
+def advance(sweep: Sweep, brief: TrialBrief, done: Mapping[str, Finished]) -> list[Call] | Trial:
+    rule = rule_for(sweep, brief.item)
+    readers: dict[str, list[Arm]] = {}
+    for arm in sweep.arms:
+        readers.setdefault(sweep.pool(arm), []).append(arm)
+    pools = {name: list(_steps(name, done)) for name in readers}
+    calls: list[Call] = []
+    for name, arms in readers.items():
+        # Nothing is known of a failed sample, so it never causes a later one to be bought.
+        known = takewhile(lambda steps: not steps[-1].failure, pools[name])
+        votes = [steps[-1].value.get("vote") for steps in known]
+        if wanted := range(len(pools[name]), max(rule.needs(votes, arm.samples) for arm in arms)):
+            calls += _calls(sweep, brief, arms[0], wanted, done)
+    return calls or Trial(cap=brief.cap, pools={name: list(map(_sample, pools[name])) for name in pools})

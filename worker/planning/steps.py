@@ -1,0 +1,85 @@
+"""Lets a lane be written as straight-line code that is replayed each time one of its jobs ends."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import TypeVar
+
+from models.frozen import Json
+from models.jobs import Call, Finished, ToolRun
+from worker.planning.contract import Closed
+
+T = TypeVar("T")
+
+
+class Waiting(Exception):
+    """Unwinds a replay at the first step whose jobs have not finished."""
+
+    def __init__(self, jobs: Sequence[Call | ToolRun]) -> None:
+        super().__init__()
+        self.jobs = jobs
+
+
+class Steps:
+    def __init__(self, done: Mapping[str, Finished]) -> None:
+        self._done = done
+        self.unfinished: set[str] = set()  # The keys of the checks that ended without a finding.
+
+    def need(self, key: str, make: Callable[[str], Call | ToolRun]) -> Finished:
+        """The job's ending. `make(key)` builds the job, and is not called once that has finished."""
+        if key not in self._done:
+            raise Waiting([make(key)])
+        return self._done[key]
+
+    def begun(self, key: str) -> bool:
+        """Whether this job, or one whose key goes on from it, has finished."""
+        return any(each == key or each.startswith(f"{key}/") for each in self._done)
+
+    def try_again(self, key: str) -> bool:
+        """Notes that a check ended without a finding. True once `producer retry` has asked for another.
+
+        A job that failed needs no other, since `retry` revives it.
+        """
+        ended = self._done.get(key)
+        if ended is None or ended.failure:
+            return False
+        if not ended.superseded:
+            self.unfinished.add(key)
+        return ended.superseded
+
+    def check(self, key: str, attempt: Callable[[str], T], finished: Callable[[T], bool]) -> T:
+        """`attempt(key)`, made again under a new key for each `producer retry` that finds it unfinished."""
+        current, number = key, 1
+        while not finished(result := attempt(current)) and self.try_again(current):
+            number += 1
+            current = f"{key}/attempt-{number}"
+        return result
+
+
+def together(*branches: Callable[[], T]) -> list[T]:
+    """Let branches advance side by side, and go on when all have ended."""
+    results: list[T] = []
+    wanted: list[Call | ToolRun] = []
+    for branch in branches:
+        try:
+            results.append(branch())
+        except Waiting as waiting:
+            wanted.extend(waiting.jobs)
+    if wanted:
+        raise Waiting(wanted)
+    return results
+
+
+def replay(
+    script: Callable[[Steps], Json], done: Mapping[str, Finished]
+) -> Sequence[Call | ToolRun] | Closed:
+    try:
+        return Closed(script(Steps(done)))
+    except Waiting as waiting:
+        return waiting.jobs
+
+
+def unfinished_checks(script: Callable[[Steps], object], done: Mapping[str, Finished]) -> set[str]:
+    steps = Steps(done)
+    with suppress(Waiting):
+        script(steps)
+    return steps.unfinished

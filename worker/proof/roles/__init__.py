@@ -1,0 +1,1 @@
+"""The roles that several kinds of run use, and how any role is asked."""

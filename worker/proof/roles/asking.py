@@ -1,0 +1,239 @@
+"""Asks one role one question: with its experiments, and one repair if the reply is cut off or malformed."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
+
+from pydantic import ValidationError
+
+from models.exchange import Finish, Reply, Request
+from models.frozen import Frozen, Json
+from models.jobs import Call, ToolRun
+from worker.planning.steps import Steps
+from worker.planning.templates import Templates
+from worker.proof.replies.sections import EDITION, Malformed, Sections, code, parse
+from worker.proof.roles.cast import Cast, Role, RoleSettings
+from worker.proof.roles.prompting import Passage, Prompt, TooLong
+from worker.proof.state.records import Execution
+
+T = TypeVar("T")
+
+EXPERIMENT = "experiment"
+MAX_NOTES = 200_000  # Characters of a cut-off reply's reasoning that are kept for its wrap-up.
+MAX_SHOWN = 4_000  # Characters of a program's output that a model is shown.
+MEND_SLACK = 8_192  # Tokens beyond the reply that a mend copies, for models that cannot stop thinking.
+READS_REFERENCES = (Role.EXPLORER, Role.DEEP_EXPLORER, Role.HUNTER)
+
+_ENDINGS = {
+    Finish.LENGTH: "the reply was cut off at its token cap",
+    Finish.REFUSAL: "the model refused",
+    Finish.CONTENT_FILTER: "a content filter stopped the reply",
+    Finish.CONTEXT_OVERFLOW: "the prompt overflowed the model's context",
+    Finish.OTHER: "the reply ended for an unknown reason",
+}
+
+
+@dataclass(frozen=True)
+class ReplyFormat(Generic[T]):
+    template: str
+    sections: tuple[str, ...]
+    read: Callable[[Sections], T]  # Raises `Malformed`.
+    mend: bool = True
+    wrap_up: bool = True
+
+
+def prose(template: str) -> ReplyFormat[str]:
+    """A reply that is taken whole, and so cannot be malformed."""
+    return ReplyFormat(template, (), lambda reply: reply.text.strip())
+
+
+@dataclass(frozen=True)
+class Answer(Generic[T]):
+    """Holds either a value or a fault."""
+
+    value: T | None = None
+    fault: str | None = None
+    model: str | None = None
+    # The reply that had to be mended or wrapped up. A value that comes with one is never a pass.
+    repaired: str | None = None
+    # The replies that could not be read as they came. What they object to must not be lost with them.
+    unread: tuple[str, ...] = ()
+    experiments: tuple[Execution, ...] = ()
+
+
+class Digest(Frozen):
+    text: str = ""
+    mark: str = ""
+    notes: str = ""  # The end of the reasoning, when the answer is cut off or missing.
+    reason: str = ""  # The provider's words for a refusal, a filter or an overflow.
+    edition: int = 1  # Of the rules by which it is read.
+
+
+def digest(call: Call, reply: Reply) -> Json:
+    """The `digest` of every planner that asks through a `Asker`."""
+    unfinished = reply.finish is Finish.LENGTH or not reply.text.strip()
+    notes = reply.reasoning[-MAX_NOTES:] if unfinished else ""
+    declined = reply.finish in (Finish.REFUSAL, Finish.CONTENT_FILTER, Finish.CONTEXT_OVERFLOW)
+    reason = (reply.finish_raw or "") if declined and reply.finish_raw != reply.finish else ""
+    return Digest(
+        text=reply.text, mark=call.note["mark"], notes=notes, reason=reason, edition=EDITION
+    ).stored()
+
+
+@dataclass(frozen=True)
+class _Heard:
+    said: Digest
+    fault: str | None
+    model: str | None = None
+    unfinished: bool = False
+
+    def sections(self, names: Sequence[str]) -> Sections:
+        return parse(self.said.text, names, self.said.mark, self.said.edition)
+
+    def experiment(self) -> str:
+        try:
+            return "" if self.fault else code(self.sections([EXPERIMENT]).joined(EXPERIMENT))
+        except Malformed:
+            return ""
+
+    def answer(self, form: ReplyFormat[T]) -> Answer[T]:
+        if self.fault:
+            return Answer(fault=self.fault, model=self.model)
+        try:
+            return Answer(form.read(self.sections(form.sections)), model=self.model)
+        except Malformed as error:
+            return Answer(fault=f"the reply is malformed: {error}", model=self.model)
+
+
+@dataclass(frozen=True)
+class Asker:
+    """What every step of one lane works with."""
+
+    steps: Steps
+    templates: Templates
+    cast: Cast
+    problem: str
+    checklist: tuple[str, ...] = ()
+    references: str = ""
+    route: str | None = None
+    round: int | None = None
+    from_reserve: bool = False
+
+    def ask(
+        self,
+        key: str,
+        role: Role,
+        form: ReplyFormat[T],
+        /,
+        *,
+        seat: int = 0,
+        background: Sequence[Passage] = (),
+        experiments: int = 0,
+        **values: object,
+    ) -> Answer[T]:
+        """A finished job is found by `key` alone, so the key must name any text that is being judged."""
+        references = self.references if role in READS_REFERENCES else ""
+        values |= {"checklist": self.checklist, "experiments": experiments}
+        prompt = Prompt(
+            form.template, (*form.sections, EXPERIMENT), self.problem, references, background, values
+        )
+        part = self.cast.part(role, seat)
+        heard = self._hear(key, role, part, prompt, [])
+
+        runs: list[Execution] = []
+        so_far: list[Mapping[str, object]] = []
+        left = experiments
+        while left and (program := heard.experiment()):
+            runs.append(run := self.execute(f"{key}/experiment-{len(runs) + 1}", role, program))
+            left = left - 1 if run.ran else 0
+            so_far.append({"step": "experiment", "reply": heard.said.text, "run": run, "left": left})
+            heard = self._hear(f"{key}/continue-{len(runs)}", role, part, prompt, so_far)
+
+        answer = heard.answer(form)
+        unread = [heard.said.text, *(str(each["reply"]) for each in so_far)] if answer.fault else []
+        if repair := self._repair(key, heard, answer, form, part.room):
+            if repair["step"] == "mend":
+                # No token is shorter than a byte.
+                part = part.capped(len(heard.said.text.encode()) + MEND_SLACK)
+            again = self._hear(f"{key}/{repair['step']}", role, part, prompt, [*so_far, repair], light=True)
+            repaired = replace(again.answer(form), repaired=heard.said.text)
+            unread += [again.said.text] if repaired.fault else []
+            answer = answer if repaired.fault else repaired
+        return replace(answer, unread=tuple(filter(str.strip, unread)), experiments=tuple(runs))
+
+    def check(self, key: str, role: Role, form: ReplyFormat[T], /, **values: Any) -> Answer[T]:
+        """As `ask`, but `producer retry` has it asked again if the reply could not be read."""
+        return self.steps.check(
+            key, lambda key: self.ask(key, role, form, **values), finished=lambda answer: not answer.fault
+        )
+
+    def execute(self, key: str, role: Role, program: str, *, wide: bool = False) -> Execution:
+        """With `wide`, under the sandbox's wider limits."""
+        arguments: Json = {"code": program, "wide": True} if wide else {"code": program}
+        job = ToolRun(
+            key=key, role=role, route=self.route, round=self.round, tool="python", arguments=arguments
+        )
+        ended = self.steps.need(key, lambda _: job)
+        if ended.failure:
+            return Execution(code=program, reason=ended.failure)
+        try:
+            run = Execution.model_validate(ended.value | {"code": program})
+        except ValidationError:
+            return Execution(code=program, reason="the sandbox's answer could not be read.")
+        return run.model_copy(update={"stdout": run.stdout[-MAX_SHOWN:], "stderr": run.stderr[-MAX_SHOWN:]})
+
+    def _repair(
+        self, key: str, heard: _Heard, answer: Answer[T], form: ReplyFormat[T], room: int
+    ) -> Json | None:
+        """A refusal, a filter or an overflow has none: it would only end the same way again."""
+        if heard.unfinished and form.wrap_up:
+            draft = f"{heard.said.notes}\n\n{heard.said.text}".strip().encode()
+            # Hidden thinking leaves nothing to wrap up. One that an earlier release bought still counts.
+            if not draft and not self.steps.begun(f"{key}/wrap-up"):
+                return None
+            return {"step": "wrap-up", "reply": draft[-room // 2 :].decode(errors="ignore")}
+        if answer.fault and not heard.fault and form.mend:
+            return {"step": "mend", "reply": heard.said.text, "fault": answer.fault}
+        return None
+
+    def _hear(
+        self,
+        key: str,
+        role: Role,
+        part: RoleSettings,
+        prompt: Prompt,
+        follow_ups: Sequence[Mapping[str, object]],
+        *,
+        light: bool = False,
+    ) -> _Heard:
+        def call(key: str) -> Call:
+            request = Request(
+                messages=(prompt.message(self.templates, part.room, follow_ups),),
+                effort=part.light_effort if light else part.effort,
+                max_tokens=part.max_tokens,
+                tools=role is Role.DEEP_EXPLORER and not light,
+            )
+            return Call(
+                key=key,
+                role=role,
+                route=self.route,
+                round=self.round,
+                model=part.model,
+                request=request,
+                note={"mark": prompt.mark()},
+                from_reserve=self.from_reserve,
+            )
+
+        try:
+            ended = self.steps.need(key, call)
+        except TooLong:
+            return _Heard(Digest(), f"the text is too long for the context of {part.model}")
+        if ended.failure:
+            return _Heard(Digest(), f"the call failed: {ended.failure}")
+        said, model = Digest.model_validate(ended.value), ended.served_model or ended.model
+        if ended.finish is not Finish.STOP:
+            fault = _ENDINGS[ended.finish or Finish.OTHER] + (f" ({said.reason})" if said.reason else "")
+            return _Heard(said, fault, model, ended.finish is Finish.LENGTH)
+        if not said.text.strip():
+            return _Heard(said, "the reply holds no answer", model, unfinished=True)
+        return _Heard(said, None, model)

@@ -1,0 +1,154 @@
+"""The line-by-line audit, the check of its objections, and the final panel.
+
+Only a reply that ended by itself, needed no repair, says PASS and names no serious gap is a pass.
+"""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+from itertools import zip_longest
+
+from worker.planning.steps import together
+from worker.proof.replies.audit_reply import read_audit, read_ruling
+from worker.proof.roles.asking import Answer, Asker, ReplyFormat
+from worker.proof.roles.cast import Role
+from worker.proof.state.records import Audit, Candidate, Claim, Gap, Panel, Ruling, Verdict
+
+PANEL_SIZE = 3
+MAX_CHECKS = 3  # A text that draws more serious objections than this is not argued over.
+EXCERPT = 2_000  # Characters kept on each side of an objection that no repair put into form.
+UNEXPLAINED = Gap(text="The auditor failed the text without naming a serious gap.")
+
+# An objection that is plain to see in a reply which is out of form or cut off.
+_OBJECTS = re.compile(
+    r"\bFAIL\b|(?i:verdict\W{0,20}fail|severity\W{0,8}serious)"
+    r"|(?is:<gap[^<>\n]{0,80}>(?!\W{0,8}no|.{0,120}severity\W{0,8}(?:minor|no))[^<]{20})"
+)
+
+
+def numbered(text: str) -> str:
+    return "\n".join(f"{number}| {line}" for number, line in enumerate(text.split("\n"), 1))
+
+
+# Not repaired, since a repaired reply could only leave the objection standing.
+_OBJECTION = ReplyFormat("objection", ("reason", "ruling"), read_ruling, mend=False, wrap_up=False)
+
+
+def _check_objections(asker: Asker, key: str, seat: int, candidate: Candidate, found: Audit) -> Audit:
+    """One objection that stands is enough, so checking stops there. Against a disproof it goes on until one
+    finds an error, since nothing less sets a counterexample aside."""
+    gaps = list(found.gaps)
+    serious = [index for index, gap in enumerate(gaps) if gap.serious]
+    if not serious:
+        return found.model_copy(update={"gaps": (*gaps, UNEXPLAINED)})
+    checked: list[Gap] = []
+    for index in serious[:MAX_CHECKS]:
+        telling = candidate.claim is Claim.DISPROOF and gaps[index].alleges_error
+        if any(gap.finds_wrong or (gap.stands and not telling) for gap in checked):
+            continue
+        answer = asker.check(
+            f"{key}/objection-{index + 1}",
+            Role.CHECKER,
+            _OBJECTION,
+            seat=seat + 1,  # With several models, not the one that objected.
+            text=numbered(candidate.text),
+            claim=candidate.claim,
+            gap=gaps[index],
+        )
+        ruling, reason = answer.value or (Ruling.UNCHECKED, answer.fault)
+        gaps[index] = gaps[index].model_copy(update={"ruling": ruling, "ruling_reason": reason})
+        checked.append(gaps[index])
+    verdict = Verdict.FAIL if any(gap.stands for gap in gaps) else Verdict.UNCONFIRMED
+    return found.model_copy(update={"gaps": tuple(gaps), "verdict": verdict})
+
+
+def _plain_objection(replies: Sequence[str]) -> Gap | None:
+    for reply in replies:
+        if objection := _OBJECTS.search(reply):
+            return Gap(text=reply[max(0, objection.start() - EXCERPT) : objection.end() + EXCERPT])
+    return None
+
+
+def _from_broken_reply(
+    asker: Asker, key: str, seat: int, candidate: Candidate, answer: Answer[Audit]
+) -> Audit:
+    """A mend or a wrap-up may recover objections. It vouches for nothing, and neither it nor its failure
+    takes an objection back."""
+    found = answer.value or Audit(verdict=Verdict.UNREADABLE)
+    found = found.model_copy(update={"model": answer.model, "sound": ()})
+    if found.verdict is not Verdict.FAIL and (gap := _plain_objection(answer.unread)):
+        found = found.model_copy(update={"verdict": Verdict.FAIL, "gaps": (gap,)})
+    if found.verdict is Verdict.FAIL:
+        # A retried repair may bring other objections, which this ruling must not answer.
+        found = _check_objections(asker, key if answer.value else f"{key}/unread", seat, candidate, found)
+    if found.verdict is Verdict.FAIL:
+        return found
+    verdict = Verdict.UNREADABLE if found.verdict is Verdict.UNREADABLE else Verdict.UNCONFIRMED
+    fault = answer.fault or "its reply was unfinished or out of form"
+    return found.model_copy(update={"verdict": verdict, "fault": fault})
+
+
+def _key(candidate: Candidate, role: Role, seat: int, sitting: int) -> str:
+    return f"audit-{candidate.id}/{role}-{seat + 1}.{sitting}"
+
+
+def _sit(
+    asker: Asker, candidate: Candidate, role: Role, seat: int, earlier: Sequence[str], before: Audit | None
+) -> Audit:
+    """One auditor's audit, with its objections checked. It takes the seat of `before`."""
+    sitting = len(before.sittings) + 1 if before else 1
+    key = _key(candidate, role, seat, sitting)
+    read = partial(read_audit, candidate)
+    answer = asker.ask(
+        key,
+        role,
+        ReplyFormat("auditor", ("reading", "gap", "sound", "doubted", "verdict"), read),
+        seat=seat,
+        text=numbered(candidate.text),
+        claim=candidate.claim,
+        earlier=earlier,
+        substitute=sitting > 1,
+    )
+    if answer.value is None or answer.repaired is not None:
+        found = _from_broken_reply(asker, key, seat, candidate, answer)
+    elif answer.value.verdict is Verdict.FAIL:
+        found = _check_objections(asker, key, seat, candidate, answer.value)
+    else:
+        found = answer.value
+    return found.model_copy(update={"model": answer.model, "replaces": before})
+
+
+def _retried(
+    asker: Asker, candidate: Candidate, role: Role, seat: int, earlier: Sequence[str], found: Audit
+) -> Audit:
+    """Each `producer retry` gives a seat that holds no judgement to a fresh auditor."""
+    while found.fault and asker.steps.try_again(_key(candidate, role, seat, len(found.sittings))):
+        found = _sit(asker, candidate, role, seat, earlier, found)
+    return found
+
+
+def audit(asker: Asker, candidate: Candidate, *, seat: int = 0, earlier: Sequence[str] = ()) -> Audit:
+    """A route's own audit. `earlier` holds the objections to former versions, which this one must remove."""
+    found = _sit(asker, candidate, Role.AUDITOR, seat, earlier, None)
+    return _retried(asker, candidate, Role.AUDITOR, seat, earlier, found) if earlier else found
+
+
+def fill_seat(asker: Asker, candidate: Candidate, seat: int, held: Audit | None = None) -> Audit:
+    """An unconfirmed audit hands its seat to one fresh auditor, who must pass the text outright.
+
+    `held` is the seat's audit in an earlier sitting of the panel. It is final unless it has a fault.
+    """
+    if held and not held.fault:
+        return held
+    sit = partial(_sit, asker, candidate, Role.FINAL_AUDITOR, seat, ())
+    if (found := sit(held)).verdict is Verdict.UNCONFIRMED:
+        found = sit(found)
+    return _retried(asker, candidate, Role.FINAL_AUDITOR, seat, (), found)
+
+
+def final_panel(
+    asker: Asker, candidate: Candidate, size: int = PANEL_SIZE, held: Sequence[Audit] = ()
+) -> Panel:
+    """Fresh auditors, who see the problem and the text alone. `held` is what an earlier sitting left."""
+    seats = (partial(fill_seat, asker, candidate, *each) for each in zip_longest(range(size), held))
+    return Panel(candidate=candidate, audits=tuple(together(*seats)))

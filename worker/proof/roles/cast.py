@@ -1,0 +1,63 @@
+"""Which model plays which role, at what effort and with what output cap."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+
+from models.frozen import Frozen
+from models.spec import ModelSpec
+
+BYTES_PER_TOKEN = 3  # About right for LaTeX and for Chinese; English prose takes fewer tokens.
+# A default cap takes at most this share of the context, so that one role can read what another wrote.
+# Any cap leaves the same share to the prompt.
+CONTEXT_SHARE = 3
+
+
+def largest_cap(model: ModelSpec) -> int:
+    return min(model.max_output, model.context - model.context // CONTEXT_SHARE)
+
+
+class Role(StrEnum):
+    STATEMENT = "statement"
+    EXPLORER = "explorer"
+    DEEP_EXPLORER = "deep-explorer"
+    HUNTER = "hunter"
+    AUDITOR = "auditor"
+    CHECKER = "checker"  # Of objections and certificates.
+    FINAL_AUDITOR = "final-auditor"
+    MANAGER = "manager"
+    WRITER = "writer"
+    FORMALIZER = "formalizer"
+
+
+class RoleSettings(Frozen):
+    model: str  # An alias in the run's spec.
+    effort: str
+    light_effort: str  # For calls that only put a reply into shape.
+    max_tokens: int
+    context: int
+
+    @property
+    def room(self) -> int:
+        """The bytes of prompt that leave the whole output cap free."""
+        return (self.context - self.max_tokens) * BYTES_PER_TOKEN
+
+    def capped(self, tokens: int) -> "RoleSettings":
+        return self.model_copy(update={"max_tokens": min(self.max_tokens, tokens)})
+
+
+class Cast(Frozen):
+    parts: dict[Role, tuple[RoleSettings, ...]]
+
+    def part(self, role: Role, seat: int = 0) -> RoleSettings:
+        """Seats take a role's models in turn."""
+        return self.parts[role][seat % len(self.parts[role])]
+
+    def within(self, models: Mapping[str, ModelSpec]) -> "Cast":
+        """With the limits that its models have now, since a resume reads them from the config again."""
+
+        def fitted(part: RoleSettings) -> RoleSettings:
+            if (model := models.get(part.model)) is None:
+                return part
+            return part.capped(largest_cap(model)).model_copy(update={"context": model.context})
+
+        return Cast(parts={role: tuple(map(fitted, parts)) for role, parts in self.parts.items()})

@@ -1,0 +1,111 @@
+"""Checks one counterexample: runs its program, and has a checker compare it with the claim.
+
+Only two things find a counterexample wrong: its own program, run to the end, and a checker's ruling.
+"""
+
+import ast
+import re
+
+from worker.proof.replies.hunter_reply import Attack, Judged, read_check
+from worker.proof.replies.sections import fingerprint
+from worker.proof.roles.asking import Asker, ReplyFormat
+from worker.proof.roles.cast import Role
+from worker.proof.state.records import STATEMENT, Candidate, Certificate, Execution, Finding
+
+SUCCESS = "REFUTED"  # A certificate's last line of output.
+FIRST_SIGNAL = 128  # From this exit code up, the program was killed.
+
+_CHECK = ReplyFormat("certificate", ("reason", "ruling"), read_check, mend=False, wrap_up=False)
+# How Python reports a limit that the kernel enforces: on memory, files, disk, processes or threads.
+_EXHAUSTED = re.compile(r"MemoryError|(?i:memory allocation)|\[Errno (?:1|11|12|24|27|28)\]|start new thread")
+
+
+def _tests_something(program: str) -> bool:
+    """A floor that needs no model: some assertion or branch depends on a name."""
+    try:
+        nodes = list(ast.walk(ast.parse(program)))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    tests = (node.test for node in nodes if isinstance(node, ast.Assert | ast.If | ast.IfExp))
+    return any(isinstance(part, ast.Name) for test in tests for part in ast.walk(test))
+
+
+def _last_line(output: str) -> str:
+    return output.strip().rpartition("\n")[2].strip()
+
+
+def _interruption(run: Execution) -> str | None:
+    """What ended a program before it could reach a result of its own."""
+    if run.limit:
+        how = "from outside" if run.limit == "stopped" else f"at its {run.limit} limit"
+        return f"The program was stopped {how}."
+    if not run.ran or run.exit_code == 0:
+        return None
+    if run.exit_code is None or not 0 < run.exit_code < FIRST_SIGNAL:
+        return "The program was killed."
+    if _EXHAUSTED.search(error := _last_line(run.stderr)):
+        return f"The program met a limit of the sandbox: {error}"
+    return None
+
+
+def _failed_test(run: Execution) -> str | None:
+    """How a program that ran to its end found its own counterexample wrong. A crash finds nothing."""
+    if run.exit_code == 0:
+        withheld = SUCCESS in run.code and not re.search(rf"^{SUCCESS}", run.stdout, re.MULTILINE)
+        return f"The program did not end by printing {SUCCESS}." if withheld else None
+    if not run.stderr.strip() or re.search("^AssertionError", run.stderr, re.MULTILINE):
+        return f"The program ended with exit code {run.exit_code}."
+    return None
+
+
+def _run(asker: Asker, key: str, program: str) -> Execution:
+    """After `producer retry`, a program that met a limit gets wider ones."""
+    runs: list[Execution] = []
+
+    def attempt(key: str) -> Execution:
+        runs.append(asker.execute(key, Role.HUNTER, program, wide=any(map(_interruption, runs))))
+        return runs[-1]
+
+    return asker.steps.check(key, attempt, finished=lambda run: run.ran and not _interruption(run))
+
+
+def certify(asker: Asker, key: str, candidate: Candidate, attack: Attack) -> Certificate:
+    """With no program, or a broken one, the checker judges the argument alone, which can refute nothing."""
+    usable = _tests_something(attack.program)
+    flaw = "Its program is not valid, or tests nothing." if attack.program else "It has no program."
+    run = _run(asker, f"{key}/run", attack.program) if usable else Execution(code=attack.program, reason=flaw)
+
+    def found(finding: Finding, reason: str, *, argued: bool = False) -> Certificate:
+        return Certificate(
+            target=attack.target,
+            claim=attack.claim,
+            argument=attack.argument,
+            execution=run,
+            finding=finding,
+            reason=reason,
+            argued=argued,
+        )
+
+    if interruption := _interruption(run):
+        return found(Finding.NOT_CHECKED, interruption)
+    if run.ran and (run.exit_code != 0 or _last_line(run.stdout) != SUCCESS):
+        if failed_test := _failed_test(run):
+            return found(Finding.REJECTED, failed_test)
+        usable, flaw = False, f"Its program broke off, or did not end by printing {SUCCESS}."
+
+    check = f"{key}/check-{fingerprint(repr(run))}" if usable else f"{key}/check"
+    if usable and not run.ran and not asker.steps.begun(check):
+        check = f"{key}/check-by-hand"  # The question is the same, whatever kept the program from running.
+    shown = run if usable else Execution(code="", reason=flaw)
+    context = "" if attack.target == STATEMENT else candidate.text
+    answer = asker.check(check, Role.CHECKER, _CHECK, attack=attack, run=shown, text=context)
+    if answer.value is None:
+        return found(Finding.NOT_CHECKED, f"The certificate could not be checked: {answer.fault}.")
+    judged, reason = answer.value
+    if judged is Judged.INVALID:
+        return found(Finding.REJECTED, reason)
+    if not usable:
+        return found(Finding.NOT_CHECKED, f"{flaw} A checker accepts its argument.", argued=True)
+    if not run.ran:
+        return found(Finding.NOT_CHECKED, f"The program was not run: {run.reason}")
+    return found(Finding.REFUTED, reason)

@@ -1,0 +1,39 @@
+"""What the user asked of each role. A run keeps it, so that a resume can change just one thing."""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field, PositiveInt
+
+from models.frozen import Frozen
+from worker.proof.roles.cast import Role
+
+Alias = Annotated[str, Field(min_length=1)]
+
+
+def _listed(models: object) -> object:
+    return [model.strip() for model in models.split(",")] if isinstance(models, str) else models
+
+
+class Choice(Frozen):
+    """What is left out comes from a more general choice, or from the model."""
+
+    model: Annotated[tuple[Alias, ...], BeforeValidator(_listed)] = ()
+    effort: str | None = None
+    max_tokens: PositiveInt | None = None
+
+    def over(self, other: "Choice") -> "Choice":
+        return Choice(
+            model=self.model or other.model,
+            effort=self.effort or other.effort,
+            max_tokens=self.max_tokens or other.max_tokens,
+        )
+
+
+class Choices(Choice):
+    """A profile, or the command line: a choice for all roles, and one for any single role."""
+
+    roles: dict[Role, Choice] = {}
+
+    def amended(self, top: "Choices") -> "Choices":
+        roles = {role: choice.over(self.roles.get(role, Choice())) for role, choice in top.roles.items()}
+        return Choices(**dict(top.over(self)), roles=self.roles | roles)

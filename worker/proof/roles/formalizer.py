@@ -1,0 +1,206 @@
+"""Takes an audited text to Lean: first a statement that is checked and frozen, then a proof of it."""
+
+import hashlib
+import re
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import TypeVar
+
+from models.jobs import ToolRun
+from worker.proof.replies.asides import finds_fault, never
+from worker.proof.replies.sections import Sections, code, fingerprint
+from worker.proof.roles.asking import Answer, Asker, ReplyFormat
+from worker.proof.roles.cast import Role
+from worker.proof.state.formalizer_records import Formalization, LeanParams, LeanStatus
+from worker.tools.lean.verdict import TRIVIAL_CHALLENGE, LeanFault, LeanVerdict, Submission
+
+T = TypeVar("T")
+
+DRAFTS = 3  # Of the statement. With many more, a wrong one would slip past the comparison.
+
+_COMMENT_MARKS = re.compile(r"(/-|-/|--|\n)")
+
+
+class _Match(StrEnum):
+    SAME = "same"
+    DIFFERENT = "different"
+
+
+def _read_lean(reply: Sections) -> str:
+    return code(reply.required("lean")) + "\n"
+
+
+def _differs(aside: str) -> bool:
+    """Names may differ, and nothing else."""
+    aside = re.sub(r"no differences?|different (?:variable )?(?:names|notation)", "", aside.lower())
+    return finds_fault(aside) or bool(re.search(r"differ|\b(?:extra|adds?|added|drops?|dropped)\b", aside))
+
+
+def _read_comparison(reply: Sections) -> tuple[_Match, str]:
+    return reply.ruling("match", _Match, {_Match.SAME: _differs, _Match.DIFFERENT: never}, "comparison")
+
+
+_STATEMENT = ReplyFormat("lean_statement", ("lean",), _read_lean)
+_TRANSLATION = ReplyFormat("lean_translation", ("translation",), lambda reply: reply.required("translation"))
+# Not repaired, since a repaired verdict is never a pass.
+_COMPARISON = ReplyFormat(
+    "lean_comparison", ("comparison", "match"), _read_comparison, mend=False, wrap_up=False
+)
+_PROOF = ReplyFormat("lean_proof", ("lean",), _read_lean)
+
+
+def without_comments(source: str) -> str:
+    """A comment would tell the back-translator what the statement was meant to say."""
+    kept, depth, in_line_comment = [], 0, False
+    for piece in _COMMENT_MARKS.split(source):
+        if in_line_comment and piece != "\n":
+            continue
+        in_line_comment = piece == "--" and not depth
+        if piece == "/-":
+            depth += 1
+        elif depth:
+            depth -= piece == "-/"
+        elif not in_line_comment:
+            kept.append(piece)
+    return "".join(kept).strip()
+
+
+class _GaveUp(Exception):
+    def __init__(self, status: LeanStatus, reason: str) -> None:
+        super().__init__(reason)
+        self.status = status
+
+
+def _value(answer: Answer[T], status: LeanStatus, what: str) -> T:
+    if answer.value is None:
+        raise _GaveUp(status, f"There is no {what}, because {answer.fault}.")
+    return answer.value
+
+
+@dataclass
+class _Formalizer:
+    asker: Asker
+    lean: LeanParams
+    proof: str
+    record: Formalization  # What is known so far, and the result should the next step give up.
+
+    def note(self, **facts: object) -> None:
+        self.record = self.record.model_copy(update=facts)
+
+    def gate(self, challenge: str, solution: str | None = None) -> LeanVerdict:
+        submission = Submission(
+            challenge=challenge, solution=solution, disproof=self.record.disproof, project=self.lean.project
+        )
+        # Not `fingerprint`, which ignores spacing: in Lean, indentation can make a proof right.
+        key = f"lean/gate-{hashlib.sha256(submission.model_dump_json().encode()).hexdigest()[:32]}"
+        job = ToolRun(key=key, role=Role.FORMALIZER, tool="lean", arguments=submission.stored())
+        ended = self.asker.steps.need(key, lambda _: job)
+        if ended.failure:
+            raise _GaveUp(LeanStatus.UNAVAILABLE, f"Lean could not be run: {ended.failure}")
+        verdict = LeanVerdict.model_validate(ended.value)
+        if verdict.fault is LeanFault.SETUP:
+            raise _GaveUp(LeanStatus.UNAVAILABLE, verdict.complaint)
+        self.note(lean_version=verdict.lean_version)
+        return verdict
+
+    def compare(self, statement: str, meaning: str, earlier: list[str]) -> tuple[_Match, str]:
+        """Keyed by meaning, so a rejected statement gets no second hearing by being reworded."""
+        key = f"lean/statement-{fingerprint(meaning)}"
+        source, rejected = without_comments(statement), LeanStatus.STATEMENT_REJECTED
+        blind = replace(self.asker, problem="")
+        said = blind.ask(f"{key}/translation", Role.AUDITOR, _TRANSLATION, source=source, meaning=meaning)
+        translation = _value(said, rejected, "back-translation of the Lean statement")
+        self.note(back_translation=translation)
+        compared = self.asker.ask(
+            f"{key}/comparison",
+            Role.AUDITOR,
+            _COMPARISON,
+            seat=1,
+            source=source,
+            translation=translation,
+            earlier=earlier,
+        )
+        return _value(compared, rejected, "comparison of the Lean statement with the problem")
+
+    def draft_statement(self, setup: LeanVerdict) -> str:
+        complaint, differences = "", list[str]()
+        for draft in range(1, DRAFTS + 1):
+            said = self.asker.ask(
+                f"lean/draft-{draft}",
+                Role.FORMALIZER,
+                _STATEMENT,
+                setup=setup,
+                proof=self.proof,
+                previous=self.record.statement,
+                complaint=complaint,
+            )
+            statement = _value(said, LeanStatus.STATEMENT_REJECTED, "Lean statement")
+            verdict = self.gate(statement)
+            self.note(statement=statement, meaning=verdict.meaning, back_translation=None, comparison=None)
+            if verdict.meaning is None:
+                complaint, flaw = verdict.complaint, f"Lean refused the last: {verdict.reason}"
+                continue
+            match, complaint = self.compare(statement, verdict.meaning, differences)
+            self.note(comparison=complaint)
+            if match is _Match.SAME:
+                return statement
+            differences.append(complaint)
+            flaw = "The last does not say what the problem says."
+        raise _GaveUp(LeanStatus.STATEMENT_REJECTED, f"None of {DRAFTS} Lean statements was accepted. {flaw}")
+
+    def prove(self, setup: LeanVerdict, statement: str) -> None:
+        complaint = ""
+        for attempt in range(1, self.lean.attempts + 1):
+            said = self.asker.ask(
+                f"lean/proof-{fingerprint(statement)}-{attempt}",
+                Role.FORMALIZER,
+                _PROOF,
+                setup=setup,
+                proof=self.proof,
+                statement=statement,
+                disproof=self.record.disproof,
+                previous=self.record.solution,
+                complaint=complaint,
+            )
+            solution = _value(said, LeanStatus.NOT_PROVED, "Lean proof")
+            self.note(solution=solution, attempts=attempt)
+            verdict = self.gate(statement, solution)
+            if verdict.accepted and verdict.meaning != self.record.meaning:
+                raise _GaveUp(
+                    LeanStatus.STATEMENT_REJECTED, "The Lean statement changed meaning between builds."
+                )
+            if verdict.accepted:
+                return self.note(status=LeanStatus.CHECKED, axioms=verdict.axioms)
+            complaint = verdict.complaint
+        raise _GaveUp(LeanStatus.NOT_PROVED, f"The gate refused every Lean proof. The last: {verdict.reason}")
+
+    def run(self) -> None:
+        # Before any call is paid for, this shows that the gate works and what may be imported.
+        setup = self.gate(self.lean.statement or TRIVIAL_CHALLENGE)
+        if not setup.accepted:
+            status = LeanStatus.STATEMENT_REJECTED if self.lean.statement else LeanStatus.UNAVAILABLE
+            raise _GaveUp(status, setup.complaint)
+        if self.lean.statement:
+            self.note(meaning=setup.meaning)
+        self.prove(setup, self.lean.statement or self.draft_statement(setup))
+
+
+def formalize(asker: Asker, lean: LeanParams, proof: str, *, disproof: bool) -> Formalization:
+    """The user's own statement is taken at their word; a model's must survive the comparison."""
+    start = Formalization(
+        status=LeanStatus.NOT_PROVED,
+        statement=lean.statement,
+        supplied=bool(lean.statement),
+        disproof=disproof,
+    )
+    work = _Formalizer(asker, lean, proof, start)
+    try:
+        work.run()
+    except _GaveUp as ending:
+        work.note(status=ending.status, reason=str(ending))
+    return work.record
+
+
+def max_calls(lean: LeanParams) -> int:
+    """A draft, a back-translation and a proof may each need one repair; a comparison gets none."""
+    return 2 * lean.attempts + (0 if lean.statement else 5 * DRAFTS)

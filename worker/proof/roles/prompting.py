@@ -1,0 +1,61 @@
+"""Lays out a prompt: what calls share comes first, and what does not fit is trimmed by one rule.
+
+The rule: references get at most half of the room and are cut at their end; background passages are then
+taken in order of need, each whole or not at all. The problem and the text under judgement are never cut.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from models.exchange import Message
+from worker.planning.templates import Templates
+from worker.proof.replies.sections import mark_for, quote
+
+
+class TooLong(Exception):
+    """The parts of a prompt that may not be cut leave no room for the reply."""
+
+
+@dataclass(frozen=True)
+class Passage:
+    label: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Prompt:
+    template: str
+    sections: Sequence[str]
+    problem: str
+    references: str
+    background: Sequence[Passage]  # The most needed first.
+    values: Mapping[str, object]
+
+    def mark(self) -> str:
+        return mark_for(self.sections, repr((self.problem, self.references, self.background, self.values)))
+
+    def message(self, templates: Templates, room: int, follow_ups: Sequence[Mapping[str, object]]) -> Message:
+        """Follow-ups are appended, so that the prompt before them is a prefix that caches can hit."""
+        mark = self.mark()
+
+        def render(template: str, **values: object) -> str:
+            text = templates.render(template, problem=self.problem, quote=quote, mark=mark, **values).strip()
+            return text and text + "\n\n"
+
+        references = self.references.encode()[: room // 2].decode(errors="ignore")
+        shared = render("base", references=references, cut=references != self.references)
+        ending = "".join(render("follow_up", **values) for values in follow_ups)
+
+        def whole(kept: Sequence[Passage]) -> str:
+            omitted = len(self.background) - len(kept)
+            return shared + render(self.template, background=kept, omitted=omitted, **self.values) + ending
+
+        spare = room - len(whole(()).encode())
+        if spare < 0:
+            raise TooLong
+        kept = []
+        for passage in self.background:
+            if (size := len(f"\n{quote(passage.label, passage.text)}\n".encode())) <= spare:
+                kept.append(passage)
+                spare -= size
+        return Message(role="user", content=whole(kept), shared=len(shared))

@@ -1,0 +1,1 @@
+"""Texts, the judgements on them, and the rule that turns those into a verdict."""

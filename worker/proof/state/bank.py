@@ -1,0 +1,150 @@
+"""The lemma bank, and the self-contained texts that are assembled from it."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from worker.proof.state.records import (
+    STATEMENT,
+    Audit,
+    Candidate,
+    Certificate,
+    Claim,
+    Examination,
+    Finding,
+    Gap,
+    Lemma,
+    OutsideResult,
+    Panel,
+    Source,
+    Verdict,
+    gist,
+)
+
+
+class Standing(StrEnum):
+    AUDITED = "audited"
+    UNPROVED = "unproved"  # Never vouched for, disputed since, or resting on such a lemma.
+    REFUTED = "refuted"
+    REVOKED = "revoked"  # Built on a refuted lemma.
+
+
+@dataclass(frozen=True)
+class Banked:
+    lemma: Lemma
+    standing: Standing
+
+
+def with_dependencies(ids: Iterable[str], lemmas: Mapping[str, Lemma]) -> tuple[Lemma, ...]:
+    """In the order of `lemmas`. An id that is not there is passed over."""
+    found: set[str] = set()
+    wanted = list(ids)
+    while wanted:
+        if (name := wanted.pop()) in lemmas and name not in found:
+            found.add(name)
+            wanted += lemmas[name].uses
+    return tuple(lemma for name, lemma in lemmas.items() if name in found)
+
+
+def stated(lemma: Lemma) -> str:
+    names = lemma.title if lemma.title.startswith(lemma.alias) else f"{lemma.alias}: {lemma.title}"
+    alias = f" ({names.removesuffix(': ')})" if names else ""
+    return f"**Lemma {lemma.id}{alias}.** {lemma.statement}"
+
+
+def proved(lemma: Lemma) -> str:
+    return f"{stated(lemma)}\n\n*Proof.* {lemma.proof}"
+
+
+def _cited(result: OutsideResult) -> str:
+    line = f"- **{result.name}.** {result.statement}"
+    if result.citation:
+        line += f" (Source, by the author's word: {result.citation})"
+    if result.source is Source.REFERENCE:
+        return f"{line}\n  Quoted from the supplied references: {result.quotation}"
+    return line
+
+
+def assemble(
+    claim: Claim, lemmas: Sequence[Lemma], argument: str = "", outside: Sequence[OutsideResult] = ()
+) -> Candidate:
+    """One text that needs nothing beside the problem."""
+    cited = (*(result for lemma in lemmas for result in lemma.outside), *outside)
+    outside = tuple({(result.name, result.statement): result for result in cited}.values())
+    # Lemmas of one work share their setting, which is given once.
+    parts = list(dict.fromkeys(part for lemma in lemmas for part in (*lemma.setting, proved(lemma))))
+    if outside:
+        parts.insert(0, "**Outside results used.**\n\n" + "\n".join(map(_cited, outside)))
+    if argument:
+        parts.append(f"**Main argument.**\n\n{argument}" if parts else argument)
+    return Candidate(text="\n\n".join(parts), claim=claim, lemmas=tuple(lemmas), outside=outside)
+
+
+def _on_lines(text: Candidate, start: int, end: int) -> Iterator[Lemma]:
+    for lemma in text.lemmas:
+        first = text.text.count("\n", 0, text.text.find(proved(lemma))) + 1
+        if start <= first + proved(lemma).count("\n") and first <= end:
+            yield lemma
+
+
+def faulted(text: Candidate, gap: Gap) -> list[str]:
+    """The lemmas on whose lines an objection falls."""
+    return [lemma.id for span in gap.spans for lemma in _on_lines(text, *span)]
+
+
+def aimed_at(hunted: Candidate, attack: Certificate) -> set[str]:
+    """The gists of what an attack hits: its claim, and any lemma in whose proof that is a step."""
+    lines = [int(number) for number in re.findall(r"(?i)\blines? (\d{1,7})", attack.target)]
+    holders = [lemma for line in lines for lemma in _on_lines(hunted, line, line)]
+    holders += [lemma for lemma in hunted.lemmas if attack.quotes(lemma.proof)]
+    return {gist(attack.claim), *(gist(lemma.statement + lemma.proof) for lemma in holders)}
+
+
+def gists(lemma: Lemma) -> set[str]:
+    """What `aimed_at` knows a lemma by, under whichever name it comes back."""
+    return {gist(lemma.statement), gist(lemma.statement + lemma.proof)}
+
+
+def founded(names: Collection[str], lemmas: Mapping[str, Lemma]) -> set[str]:
+    """Those that use only each other. Grown from nothing, so that no circle of lemmas gets in."""
+    found: set[str] = set()
+    while ready := {name for name in names if name not in found and found.issuperset(lemmas[name].uses)}:
+        found |= ready
+    return found
+
+
+def _vouched(lemma: Lemma, audit: Audit | None) -> bool:
+    return audit is not None and (audit.verdict is Verdict.PASS or lemma.id in audit.sound)
+
+
+def bank(examinations: Sequence[Examination], panels: Sequence[Panel]) -> dict[str, Banked]:
+    """Every lemma ever written, oldest first. Its first audit or a panel admits it; any can take it out."""
+    lemmas: dict[str, Lemma] = {}
+    vouched: set[str] = set()
+    for examined in examinations:
+        new = [lemma for lemma in examined.written.lemmas if lemma.id not in lemmas]
+        lemmas |= {lemma.id: lemma for lemma in new}
+        vouched |= {lemma.id for lemma in new if _vouched(lemma, examined.audit)}
+    vouched |= {lemma.id for panel in panels if panel.passed for lemma in panel.candidate.lemmas}
+    audits = [(each.written, each.audit) for each in examinations if each.audit]
+    for text, audit in audits + [(panel.candidate, audit) for panel in panels for audit in panel.audits]:
+        vouched.difference_update(*(faulted(text, gap) for gap in audit.objections))
+
+    attacks = [(each.written, one) for each in examinations for one in each.certificates if one.stands]
+    attacks = [(text, attack) for text, attack in attacks if attack.target != STATEMENT]
+    hit = {each for text, attack in attacks for each in aimed_at(text, attack)}
+    vouched = {name for name, lemma in lemmas.items() if name in vouched and hit.isdisjoint(gists(lemma))}
+    claims = {gist(attack.claim) for _, attack in attacks if attack.finding is Finding.REFUTED}
+    refuted = {name for name, lemma in lemmas.items() if gist(lemma.statement) in claims}
+    audited = founded(vouched, lemmas)
+
+    def standing(name: str) -> Standing:
+        if name in audited:
+            return Standing.AUDITED
+        if name in refuted:
+            return Standing.REFUTED
+        revoked = any(lemma.id in refuted for lemma in with_dependencies([name], lemmas))
+        return Standing.REVOKED if revoked else Standing.UNPROVED
+
+    return {name: Banked(lemma, standing(name)) for name, lemma in lemmas.items()}

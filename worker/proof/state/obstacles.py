@@ -1,0 +1,203 @@
+"""What stands in the way of a text. Every verdict, of a search or of an audit, follows from this rule:
+
+**A counterexample or an objection stands until a finished check finds it wrong.**
+
+A check that was stopped, failed, could not be paid for, could not be read or could not be made clears
+nothing. No text is accepted while anything stands against it, however many auditors have passed it.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+from models.frozen import Frozen
+from worker.proof.state.bank import aimed_at, faulted, founded, gists
+from worker.proof.state.records import (
+    LEMMA_ID,
+    STATEMENT,
+    Candidate,
+    Certificate,
+    Claim,
+    Examination,
+    Finding,
+    Gap,
+    Panel,
+    Ruling,
+    gist,
+)
+
+QUOTED = 200  # Characters of a model's words that an obstacle repeats.
+
+
+class ObstacleKind(StrEnum):
+    COUNTEREXAMPLE = "counterexample"
+    OBJECTION = "objection"
+    UNPROVED_LEMMA = "unproved-lemma"
+    OPPOSITE = "opposite"  # A text that claims the opposite.
+
+
+class Obstacle(Frozen):
+    kind: ObstacleKind
+    text: str  # In sentences.
+    confirmed: bool = False  # A finished check found it right.
+    unfinished: bool = False  # A check of it is owed, which `producer retry` makes.
+
+
+def named(text: Candidate) -> str:
+    return f"the {text.claim} of route {text.route}, round {text.round}" if text.route else "the text"
+
+
+def _quoted(words: str) -> str:
+    line = " ".join(words.split())
+    return line if len(line) <= QUOTED else f"{line[: QUOTED - 1]}…"
+
+
+def _of_certificate(certificate: Certificate, *, panel_owed: bool = False) -> Obstacle:
+    confirmed = certificate.finding is Finding.REFUTED
+    target = "the statement" if certificate.target == STATEMENT else _quoted(certificate.target)
+    why = "Its program ran, and a checker accepted it." if confirmed else _quoted(certificate.reason)
+    owed = " Its final audit as a disproof did not finish." if panel_owed else ""
+    return Obstacle(
+        kind=ObstacleKind.COUNTEREXAMPLE,
+        text=f"A counterexample to {target} stands ({certificate.finding}). {why}{owed}",
+        confirmed=confirmed,
+        unfinished=panel_owed or not (confirmed or certificate.argued),
+    )
+
+
+def _of_gap(gap: Gap, text: Candidate) -> Obstacle:
+    owed = f", and its check did not finish ({_quoted(gap.ruling_reason)})" if gap.check_failed else ""
+    return Obstacle(
+        kind=ObstacleKind.OBJECTION,
+        text=f"An objection to {named(text)} ({gap.place}) stands{owed}: {_quoted(gap.text)}",
+        confirmed=gap.ruling is Ruling.UPHELD,
+        unfinished=gap.check_failed,
+    )
+
+
+def _line_mark(text: Candidate, line: str) -> str:
+    """Another route may mean something else by the same words."""
+    return f"{text.route}: {''.join(line.split())}"
+
+
+def _marks(text: Candidate) -> set[str]:
+    """All by which something that was raised earlier finds this text: itself, its lemmas and its lines."""
+    lemmas = (mark for lemma in text.lemmas for mark in (lemma.id, *gists(lemma)))
+    return {text.gist, *lemmas, *(_line_mark(text, line) for line in text.text.split("\n"))}
+
+
+def _undecided(panel: Panel) -> bool:
+    """A seat reached no verdict, or the check of an objection reached no ruling."""
+    return any(audit.fault for audit in panel.audits) or any(gap.check_failed for gap in panel.objections)
+
+
+@dataclass(frozen=True)
+class Docket:
+    """Every hunt, audit and panel of one run, and the rule applied to them."""
+
+    examinations: Sequence[Examination]
+    panels: Sequence[Panel]
+
+    def against(self, text: Candidate) -> list[Obstacle]:
+        """All that keeps a text from being accepted. Empty is the only state in which it may be."""
+        return list(dict.fromkeys((*self.flaws(text), *self.opposition(text))))
+
+    def flaws(self, text: Candidate) -> list[Obstacle]:
+        """What stands against its own lines, in whichever text they were attacked.
+
+        To answer a counterexample, a text must drop or change the claim. A hunter's silence is no answer.
+        """
+        marks = _marks(text)
+        raised = [obstacle for hit, obstacle in self._raised if not marks.isdisjoint(hit)]
+        return [*raised, *self._unproved_lemmas(text)]
+
+    def opposition(self, text: Candidate) -> list[Obstacle]:
+        """What contradicts its conclusion. A proof also waits for every disproof to be found wrong."""
+        passed = [panel.candidate for panel in self._passed if panel.candidate.claim is not text.claim]
+        obstacles = [
+            Obstacle(kind=ObstacleKind.OPPOSITE, text=f"The final audit passed {named(each)}.")
+            for each in passed
+        ]
+        return obstacles + (self.against_the_statement if text.claim is Claim.PROOF else [])
+
+    @cached_property
+    def contradictory(self) -> bool:
+        """A proof and a disproof have both passed, so the auditors are wrong about one of them."""
+        return {Claim.PROOF, Claim.DISPROOF} <= {panel.candidate.claim for panel in self._passed}
+
+    @cached_property
+    def counterexamples(self) -> list[Certificate]:
+        """Those to the problem itself that stand. Only an upheld objection of error sets one aside."""
+        wrong = {
+            panel.candidate.gist for panel in self.panels if any(gap.finds_wrong for gap in panel.objections)
+        }
+        aimed = (each for _, each in self._standing if each.target == STATEMENT)
+        return [each for each in aimed if gist(each.argument) not in wrong]
+
+    @cached_property
+    def against_the_statement(self) -> list[Obstacle]:
+        """The hunters' counterexamples to it, and the explorers' disproofs that no check has found wrong."""
+        owed = {panel.candidate.gist for panel in self.panels if _undecided(panel)}
+        obstacles = [
+            _of_certificate(each, panel_owed=gist(each.argument) in owed) for each in self.counterexamples
+        ]
+        owed |= {each.written.gist for each in self.examinations if each.held_back}
+        for text in (each.written for each in self.examinations):
+            if text.claim is Claim.DISPROOF and not self._found_wrong(text):
+                unfinished = text.gist in owed or any(each.unfinished for each in self.flaws(text))
+                words = f"No finished check has found {named(text)} wrong."
+                obstacles.append(Obstacle(kind=ObstacleKind.OPPOSITE, text=words, unfinished=unfinished))
+        return obstacles
+
+    @cached_property
+    def _passed(self) -> list[Panel]:
+        return [panel for panel in self.panels if panel.passed and not self._found_wrong(panel.candidate)]
+
+    @cached_property
+    def _standing(self) -> list[tuple[Candidate, Certificate]]:
+        return [(each.written, one) for each in self.examinations for one in each.certificates if one.stands]
+
+    @cached_property
+    def _raised(self) -> list[tuple[set[str], Obstacle]]:
+        """Each standing objection, and each standing attack on a lemma or a step, with the marks it hits."""
+        audits = [(each.written, each.audit) for each in self.examinations if each.audit]
+        audits += [(panel.candidate, audit) for panel in self.panels for audit in panel.audits]
+        raised = [
+            ({text.gist, *faulted(text, gap)}, _of_gap(gap, text))
+            for text, audit in audits
+            for gap in audit.objections
+        ]
+        for text, attack in self._standing:
+            if attack.target != STATEMENT:
+                lines = (_line_mark(text, line) for line in text.text.split("\n") if attack.quotes(line))
+                raised.append(({text.gist, *lines, *aimed_at(text, attack)}, _of_certificate(attack)))
+        return raised
+
+    @cached_property
+    def _written(self) -> set[str]:
+        """The gist of every explorer's text, and the id of every lemma."""
+        texts = [each.written for each in self.examinations]
+        return {text.gist for text in texts} | {lemma.id for text in texts for lemma in text.lemmas}
+
+    def _found_wrong(self, text: Candidate) -> bool:
+        """By a confirmed flaw, by flaws of which no check is owed, or by a panel that finished."""
+        flaws = self.flaws(text)
+        if any(each.confirmed for each in flaws) or (flaws and not any(each.unfinished for each in flaws)):
+            return True
+        panels = (panel for panel in self.panels if panel.candidate.gist == text.gist)
+        return any(panel.rejected and not _undecided(panel) for panel in panels)
+
+    def _unproved_lemmas(self, text: Candidate) -> Iterator[Obstacle]:
+        """A text must hold the proof of each lemma that it cites, and they must not form a circle."""
+        if text.gist not in self._written:
+            return  # A hunter's disproof names the lemmas of the text that it attacks.
+        held = {lemma.id: lemma for lemma in text.lemmas}
+        cited = (set(re.findall(LEMMA_ID, text.text)) & self._written) - {each.alias for each in text.lemmas}
+        if unproved := sorted((cited | held.keys()) - founded(held.keys(), held)):
+            yield Obstacle(
+                kind=ObstacleKind.UNPROVED_LEMMA,
+                text=f"Unproved lemmas are cited in {named(text)}: {', '.join(unproved)}. The text lacks "
+                "the proof of each or of a lemma that it cites, or they cite each other in a circle.",
+            )

@@ -1,0 +1,261 @@
+"""Texts and the judgements on them, as stored. A verdict is kept with its text, so it cannot stray."""
+
+import re
+from enum import StrEnum
+from functools import lru_cache
+from operator import not_
+
+from pydantic import Field, model_validator
+
+from models.frozen import Frozen, Json
+from worker.proof.replies.sections import fingerprint
+
+
+class Claim(StrEnum):
+    PROOF = "proof"
+    DISPROOF = "disproof"
+    PARTIAL = "partial"
+
+
+class GapKind(StrEnum):
+    WRONG_STATEMENT = "wrong-statement"
+    ERROR = "error"
+    MISSING_STEP = "missing-step"
+    CONDITIONAL = "conditional"
+    CIRCULAR = "circular"  # Assumes something as strong as the theorem.
+    CITATION = "citation"
+    OTHER = "other"
+
+
+class Ruling(StrEnum):
+    UNCHECKED = "unchecked"
+    UPHELD = "upheld"
+    DISMISSED = "dismissed"
+
+
+class Gap(Frozen):
+    text: str
+    lines: tuple[int, int] | None = None  # First and last, from 1, in the audited text split at "\n".
+    kind: GapKind = GapKind.OTHER
+    serious: bool = True
+    ruling: Ruling = Ruling.UNCHECKED
+    ruling_reason: str = ""
+    more_lines: tuple[tuple[int, int], ...] = Field(default=(), exclude_if=not_)  # Its other places.
+
+    @property
+    def spans(self) -> tuple[tuple[int, int], ...]:
+        return (self.lines, *self.more_lines) if self.lines else ()
+
+    @property
+    def stands(self) -> bool:
+        return self.serious and self.ruling is not Ruling.DISMISSED
+
+    @property
+    def check_failed(self) -> bool:
+        """A checker was asked, and gave no ruling."""
+        return self.ruling is Ruling.UNCHECKED and bool(self.ruling_reason)
+
+    @property
+    def alleges_error(self) -> bool:
+        """It says that something is wrong, and not merely that something is missing."""
+        return self.kind in (GapKind.ERROR, GapKind.WRONG_STATEMENT)
+
+    @property
+    def finds_wrong(self) -> bool:
+        return self.alleges_error and self.ruling is Ruling.UPHELD
+
+    @property
+    def place(self) -> str:
+        if self.lines is None:
+            return "whole text"
+        places = ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in self.spans)
+        return f"line {places}" if places.isdigit() else f"lines {places}"
+
+
+class Verdict(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    UNCONFIRMED = "unconfirmed"  # No objection stands, yet the auditor gave no clean pass.
+    UNREADABLE = "unreadable"
+
+
+class Audit(Frozen):
+    verdict: Verdict
+    model: str | None = None
+    reading: str = ""  # The auditor's account of what it checked.
+    gaps: tuple[Gap, ...] = ()
+    sound: tuple[str, ...] = ()  # Lemmas whose proofs it vouches for.
+    doubted: tuple[str, ...] = ()  # Outside results that it could not confirm as standard.
+    fault: str | None = None  # Why it is no judgement at all, so that another auditor may take its seat.
+    replaces: "Audit | None" = None  # The undecided audit that held this seat before.
+
+    @property
+    def sittings(self) -> "list[Audit]":
+        """Every audit that has held this seat, this one last."""
+        return [*(self.replaces.sittings if self.replaces else ()), self]
+
+    @property
+    def objections(self) -> list[Gap]:
+        return [gap for gap in self.gaps if gap.stands]
+
+
+class Source(StrEnum):
+    STANDARD = "standard"
+    REFERENCE = "reference"  # Its quotation was found in the user's references.
+    UNVERIFIED = "unverified"
+
+
+class OutsideResult(Frozen):
+    name: str
+    statement: str = ""
+    source: Source = Source.UNVERIFIED
+    quotation: str = ""
+    citation: str = Field(default="", exclude_if=not_)  # What else its author says of the source, unchecked.
+
+
+class Execution(Frozen):
+    """A program, and what the `python` tool said of it."""
+
+    code: str
+    ran: bool = False
+    reason: str | None = None  # Why it did not run.
+    exit_code: int | None = None
+    stdout: str = ""
+    stderr: str = ""
+    limit: str | None = None
+
+
+class Finding(StrEnum):
+    REFUTED = "refuted"  # The program ran, and a checker agreed that it tests the claim as stated.
+    NOT_CHECKED = "not-checked"  # No finished check refuted the claim, and none found the attack wrong.
+    REJECTED = "rejected"  # Its own program, run to the end, or a checker found it wrong.
+
+
+STATEMENT = "statement"  # The target of a counterexample to the problem itself.
+MIN_CLAIM = 16  # Characters. A shorter claim may recur with another meaning.
+
+
+class Certificate(Frozen):
+    target: str  # A lemma's id, STATEMENT, or the hunter's own words for a step.
+    claim: str
+    argument: str
+    execution: Execution
+    finding: Finding
+    reason: str
+    argued: bool = False  # It has no working program, and a checker accepted its argument alone.
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_limit_rejects_nothing(cls, data: Json) -> Json:
+        """Earlier releases stored a program that met a limit as rejected."""
+        run = data.get("execution")
+        return data | {"finding": Finding.NOT_CHECKED} if isinstance(run, dict) and run.get("limit") else data
+
+    @property
+    def stands(self) -> bool:
+        return self.finding is not Finding.REJECTED
+
+    def quotes(self, text: str) -> bool:
+        """Whether the text makes the attacked claim word for word."""
+        claim = "".join(self.claim.split())
+        return len(claim) >= MIN_CLAIM and claim in "".join(text.split())
+
+
+class Hunt(Frozen):
+    model: str | None = None
+    report: str = ""
+    certificates: tuple[Certificate, ...] = ()
+    experiments: tuple[Execution, ...] = ()
+    fault: str | None = None
+
+    @property
+    def standing(self) -> list[Certificate]:
+        return [each for each in self.certificates if each.stands]
+
+
+LEMMA_ID = r"\b[A-Z]{1,3}\d{1,3}\.\d{1,3}\b"  # A1.2 is the second lemma of route A's first round.
+
+
+@lru_cache(maxsize=4096)  # Each text is compared with every other that was attacked.
+def gist(text: str) -> str:
+    """A fingerprint that is the same for a text whose lemmas were merely renumbered."""
+    return fingerprint(re.sub(rf"\(?{LEMMA_ID}\)?", "", text))
+
+
+class Lemma(Frozen):
+    id: str
+    alias: str = ""  # The name that its author used instead of the id.
+    statement: str
+    proof: str
+    uses: tuple[str, ...] = ()
+    outside: tuple[OutsideResult, ...] = ()
+    author: str | None = None  # A model.
+    title: str = ""  # What its author calls it, as in "A1.2 (the key bound)".
+    setting: tuple[str, ...] = ()  # Passages of its work, such as notation, that stand before it.
+
+
+class Candidate(Frozen):
+    """A self-contained text, exactly as auditors see it."""
+
+    text: str
+    claim: Claim = Claim.PROOF
+    route: str | None = None
+    round: int | None = None
+    authors: tuple[str, ...] = ()  # Models.
+    lemmas: tuple[Lemma, ...] = ()  # All that the text holds.
+    outside: tuple[OutsideResult, ...] = ()
+
+    @property
+    def id(self) -> str:
+        return fingerprint(self.text)
+
+    @property
+    def gist(self) -> str:
+        return gist(self.text)
+
+
+class Panel(Frozen):
+    candidate: Candidate
+    audits: tuple[Audit, ...]  # One a seat.
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.audits) and all(audit.verdict is Verdict.PASS for audit in self.audits)
+
+    @property
+    def rejected(self) -> bool:
+        """A panel that is neither passed nor rejected could not be read."""
+        return any(audit.verdict is not Verdict.PASS and not audit.fault for audit in self.audits)
+
+    @property
+    def objections(self) -> list[Gap]:
+        return [gap for audit in self.audits for gap in audit.objections]
+
+
+class Examination(Frozen):
+    """A text with its hunt and audit. A baseline has neither."""
+
+    written: Candidate
+    hunt: Hunt | None = None
+    audit: Audit | None = None
+    finalists: tuple[Candidate, ...] = ()  # Fit for the final audit: the text, or its hunter's disproof.
+
+    @property
+    def certificates(self) -> tuple[Certificate, ...]:
+        return self.hunt.certificates if self.hunt else ()
+
+    @property
+    def unfinished_audit(self) -> bool:
+        """Its auditor gave no judgement, so nobody has checked its answers to earlier objections."""
+        return bool(self.audit and self.audit.fault)
+
+    @property
+    def held_back(self) -> bool:
+        """It was kept from the final audit, and its own audit is still owed."""
+        return self.unfinished_audit and self.written not in self.finalists
+
+    @property
+    def faulted(self) -> bool:
+        """An objection stands against the text, or one of its own claims is refuted."""
+        refuted = (each for each in self.certificates if each.finding is Finding.REFUTED)
+        return bool(self.audit and self.audit.objections) or any(each.target != STATEMENT for each in refuted)

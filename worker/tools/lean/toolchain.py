@@ -1,0 +1,125 @@
+"""Finds Lean and the libraries of a Lake project, and builds the checker once for each toolchain."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from models.config.settings import PREFIX, cache_folder, environment
+from models.errors import UserError
+from models.folder_lock import locked
+from models.resources import LEAN
+
+PROJECT_VARIABLE = f"{PREFIX}LEAN_PROJECT"
+CORE_LIBRARIES = ("Init", "Std", "Lean")
+COMMAND_SECONDS = 900  # Long enough for elan to fetch a toolchain.
+HEADER_BYTES = 128  # A compiled file names the commit of the Lean that wrote it within these.
+
+_CHECKER_SOURCES = ("lakefile.toml", "Checker.lean")
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    prefix: Path
+    version: str
+    commit: str
+    search_path: tuple[Path, ...]  # Compiled libraries: Lean's own, the project's, and what that requires.
+    libraries: tuple[str, ...]
+
+
+def _ask(program: Path, *arguments: str, folder: Path | None = None) -> str:
+    """Runs outside the sandbox, so only on what the user or we wrote."""
+    name = " ".join([program.name, *arguments])
+    try:
+        ended = subprocess.run(
+            [program, *arguments],
+            cwd=folder,
+            # conda-forge's Lean expects the C compiler that lies beside it.
+            env=os.environ | {"PATH": f"{program.parent}:{os.environ.get('PATH', os.defpath)}"},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=COMMAND_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise UserError(f"`{name}` did not run: {error}. Reinstall Lean.") from None
+    if ended.returncode:
+        raise UserError(f"`{name}` failed; mend that first. It said: {ended.stderr}{ended.stdout}".strip())
+    return ended.stdout.strip()
+
+
+def _project_path(prefix: Path, commit: str, project: Path) -> tuple[Path, ...]:
+    listed = _ask(prefix / "bin" / "lake", "env", "printenv", "LEAN_PATH", folder=project).split(":")
+    folders = [(project / folder).resolve() for folder in listed if folder]
+    samples = {
+        folder: sample
+        for folder in folders
+        if folder != prefix / "lib" / "lean" and (sample := next(folder.rglob("*.olean"), None))
+    }
+    if not samples:
+        raise UserError(f"The Lake project {project} has not been built. Run `lake build` there.")
+    for sample in samples.values():
+        with sample.open("rb") as file:
+            if commit.encode() not in file.read(HEADER_BYTES):
+                raise UserError(f"{sample} was built by another Lean. Run `lake build` in {project}.")
+    return tuple(samples)
+
+
+def own_project() -> Path | None:
+    folder = environment().get(PROJECT_VARIABLE)
+    return Path(folder).expanduser().resolve() if folder else None
+
+
+def lean_on_path() -> Path:
+    if found := shutil.which("lean"):
+        return Path(found).absolute()
+    raise UserError("Lean is not on the PATH. Install it with elan, or as conda-forge's lean4.")
+
+
+@cache
+def find_toolchain(project: Path | None) -> Toolchain:
+    """The `lean` on the path may be elan's shim, which picks the toolchain by the folder it is asked in."""
+    lean = lean_on_path()
+    if project and not any((project / name).is_file() for name in ("lakefile.toml", "lakefile.lean")):
+        raise UserError(f"{project} is not a Lake project. Name the folder that holds the lakefile.")
+    prefix = Path(_ask(lean, "--print-prefix", folder=project)).resolve()
+    version, commit = (_ask(prefix / "bin" / "lean", flag) for flag in ("--short-version", "--githash"))
+    folders = _project_path(prefix, commit, project) if project else ()
+    roots = {entry.name.partition(".")[0] for folder in folders for entry in folder.iterdir()}
+    libraries = (*CORE_LIBRARIES, *sorted(roots))
+    return Toolchain(prefix, version, commit, (prefix / "lib" / "lean", *folders), libraries)
+
+
+def checker(toolchain: Toolchain) -> Path:
+    """The checker's executable in the user's cache folder, built first if it is not there."""
+    sources = {name: (LEAN / name).read_bytes() for name in _CHECKER_SOURCES}
+    digest = hashlib.sha256(b"".join([bytes(toolchain.prefix), toolchain.commit.encode(), *sources.values()]))
+    folder = cache_folder()
+    executable = folder / f"checker-{toolchain.version}-{digest.hexdigest()[:16]}"
+    try:
+        if not executable.exists():
+            _build(toolchain, sources, executable)
+    except OSError as error:
+        raise UserError(
+            f"Cannot keep the Lean checker in {folder}: {error.strerror}. "
+            "Set XDG_CACHE_HOME to a writable folder."
+        ) from None
+    return executable
+
+
+def _build(toolchain: Toolchain, sources: dict[str, bytes], executable: Path) -> None:
+    """One thread of one process builds; the others wait for it, and none sees half a file."""
+    folder = executable.parent
+    with locked(folder):
+        if executable.exists():
+            return
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            for name, source in sources.items():
+                Path(scratch, name).write_bytes(source)
+            _ask(toolchain.prefix / "bin" / "lake", "build", folder=Path(scratch))
+            Path(scratch, ".lake/build/bin/checker").replace(executable)

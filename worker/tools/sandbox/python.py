@@ -1,0 +1,81 @@
+"""The tool that runs a model's Python program: a certificate or an experiment."""
+
+import sys
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from models.frozen import Frozen, Json
+from worker.stop import Stop
+from worker.tools import Tool
+from worker.tools.sandbox import runner
+from worker.tools.sandbox.bubblewrap import Program
+from worker.tools.sandbox.limits import GB, MB, Limit, Limits
+
+LIBRARIES = ("sympy", "mpmath", "numpy")
+# Ample for an exact check of one example. The output goes into prompts, so it is kept short.
+LIMITS = Limits(seconds=60, memory=GB, address_space=2 * GB, disk=64 * MB, output=64_000)
+# For a certificate that met one of those, when the user asks for it to be run again.
+WIDE_LIMITS = Limits(seconds=600, memory=4 * GB, address_space=8 * GB, disk=512 * MB, output=16 * MB)
+SOURCE = "program.py"
+
+
+class ProgramResult(Frozen):
+    ran: bool
+    reason: str | None = None  # Why it did not run.
+    exit_code: int | None = None
+    stdout: str = ""
+    stderr: str = ""
+    limit: Limit | None = None
+
+
+def _interpret(code: str, stop: Stop, limits: Limits) -> runner.Ended:
+    """Runs the interpreter behind any virtual environment, with the folders that hold the libraries."""
+    origins = [spec.origin for name in LIBRARIES if (spec := find_spec(name)) and spec.origin]
+    packages = sorted({Path(origin).resolve().parents[1] for origin in origins})
+    home = Path(sys.base_prefix).resolve()
+    program = Program(
+        # Unbuffered, so that what it printed before a limit is kept.
+        [str(Path(sys.executable).resolve()), "-u", "-B", "-X", "utf8", SOURCE],
+        limits,
+        # Never a whole prefix: a virtual environment's may be the project folder, with its .env.
+        readable=[home / "lib", home / sys.platlibdir, *packages],
+        variables={
+            "PYTHONHOME": str(home),
+            "LD_LIBRARY_PATH": str(home / "lib"),
+            "PYTHONPATH": ":".join(map(str, packages)),
+            "PYTHONHASHSEED": "0",
+            "OPENBLAS_NUM_THREADS": "1",
+        },
+    )
+    return runner.run(program, {SOURCE: code.encode(errors="replace")}, stop)
+
+
+@cache
+def missing() -> str | None:
+    """An interpreter that cannot start would otherwise make every certificate look wrong."""
+    if reason := runner.missing():
+        return reason
+    ended = _interpret(
+        f"import importlib.util as i; assert all(map(i.find_spec, {LIBRARIES}))", Stop(), LIMITS
+    )
+    if ended.exit_code == 0:
+        return None
+    return f"This Python does not work in the sandbox ({ended.stderr.strip()}). Reinstall with `uv tool`."
+
+
+def execute(code: str, stop: Stop, limits: Limits = LIMITS) -> ProgramResult:
+    if reason := missing():
+        return ProgramResult(ran=False, reason=reason)
+    ended = _interpret(code, stop, limits)
+    return ProgramResult(
+        ran=True, exit_code=ended.exit_code, stdout=ended.stdout, stderr=ended.stderr, limit=ended.limit
+    )
+
+
+def _run(arguments: Json, stop: Stop) -> Json:
+    run = execute(arguments["code"], stop, WIDE_LIMITS if arguments.get("wide") else LIMITS)
+    return run.stored() | {"stdout": run.stdout[-LIMITS.output :], "stderr": run.stderr[-LIMITS.output :]}
+
+
+TOOL = Tool(missing, _run, optional=True)
