@@ -47,7 +47,7 @@ class ModelSpec(Frozen):
     one_off: bool = False  # Described on the command line, so a resume does not look it up again.
 
     @property
-    def gate(self) -> str:
+    def throttle_key(self) -> str:
         """Limits hold per endpoint and wire name, whatever alias each run knows the model by."""
         return f"{self.base_url or self.base_url_env or self.program} {self.name}"
 

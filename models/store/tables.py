@@ -101,7 +101,7 @@ class JobRow(SQLModel, table=True):
     arm: str | None
     round: int | None
     channel: str
-    gate: str | None
+    gate: str | None  # The key of its model's throttle.
     worst: int = Field(sa_type=BigInteger)
     from_reserve: bool
     probe: bool | None  # Its latest turn was given to a probe, in place of its own request.

@@ -69,9 +69,9 @@ def _hindered_workers(tx: Tx) -> Iterator[str]:
             yield f"The worker {worker.id} has {counted(worker.slots, 'slot')}. {worker.slots_reason}"
     latest = {(aside.worker, aside.model or aside.run_id): aside for aside in fleet.all_set_asides(tx)}
     yield from (f"In run {a.run_id}, {a}" for a in latest.values() if not fleet.answered_since(tx, a))
-    for gate in throttles.load(tx).values():
-        if gate.outage and runs.running(tx):
-            yield f"Only probes go to {gate.name}, which has an outage: {gate.outage}"
+    for throttle in throttles.load(tx).values():
+        if throttle.outage and runs.running(tx):
+            yield f"Only probes go to {throttle.name}, which has an outage: {throttle.outage}"
 
 
 def _workers(database: Database, tx: Tx, settings: Settings) -> Iterator[Diagnosis]:

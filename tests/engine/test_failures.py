@@ -99,17 +99,17 @@ def test_retry_after_holds_every_workers_calls_to_that_model(rig):
 @given(
     st.lists(st.tuples(st.floats(0, 100), st.integers(1, 500), st.none() | st.floats(0, 3600)), min_size=1)
 )
-def test_a_gate_never_reopens_early_or_shuts_for_good(strikes):
-    gate, now = Throttle("model"), 0.0
+def test_a_throttle_never_reopens_early_or_shuts_for_good(strikes):
+    throttle, now = Throttle("model"), 0.0
     for later, in_flight, retry_after in strikes:
         now += later
-        before, gate = gate, gate.struck(now, now - 1, in_flight, 1, retry_after)
-        assert max(before.closed_until, now + (retry_after or 0)) <= gate.closed_until <= now + 3600
-        assert gate.limit(now, 1) != 0
+        before, throttle = throttle, throttle.struck(now, now - 1, in_flight, 1, retry_after)
+        assert max(before.closed_until, now + (retry_after or 0)) <= throttle.closed_until <= now + 3600
+        assert throttle.limit(now, 1) != 0
 
 
 def test_a_burst_of_refusals_is_one_strike():
-    gate = Throttle("model")
+    throttle = Throttle("model")
     for in_flight in range(100, 0, -1):
-        gate = gate.struck(10, 9, in_flight, 1, None)
-    assert (gate.strikes, gate.allowed, gate.closed_until) == (1, 50, 11)
+        throttle = throttle.struck(10, 9, in_flight, 1, None)
+    assert (throttle.strikes, throttle.allowed, throttle.closed_until) == (1, 50, 11)

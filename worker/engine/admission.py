@@ -52,7 +52,7 @@ class Admission:
         self._shortfalls: dict[str, list[Shortfall]] = defaultdict(list)
         self._runs = {run.id: run for run in runs.running(tx)}
         self._run_load: Counter[str] = Counter()
-        self._gate_load: Counter[str] = Counter()
+        self._throttle_load: Counter[str] = Counter()
         self._probing: set[str] = set()  # Gates with a probe under way.
         self._promised: Counter[str] = Counter()  # What queued jobs will reserve, by run.
         if self._runs:
@@ -74,7 +74,7 @@ class Admission:
                 continue
             taken[load.worker] += load.jobs
             self._run_load[load.run_id] += load.jobs
-            self._gate_load[load.gate] += load.jobs
+            self._throttle_load[load.gate] += load.jobs
             self._promised[load.run_id] += int(load.promised)
             if load.probes:
                 self._probing.add(load.gate)
@@ -89,7 +89,7 @@ class Admission:
             if (run := self._runs.get(aside.run_id)) and run.revision == aside.revision:
                 self._set_aside[run.id, aside.model][aside.worker] = aside
         self.doubtful = {w.id for w in workers if tx.now - w.missed_at < lease}
-        self._gates = throttles.load(tx)
+        self._throttles = throttles.load(tx)
         has_daily_cap = any(run.daily_budget is not None for run in self._runs.values())
         self._today = ledger.committed_today(tx) if has_daily_cap else 0
 
@@ -175,35 +175,44 @@ class Admission:
         room, reason = min(limits, key=lambda limit: limit[0])
         return max(0, room), reason
 
-    def _gate(self, model: ModelSpec) -> Throttle:
-        return self.paced.get(model.gate) or self._gates.get(model.gate) or Throttle(model.gate)
+    def _throttle(self, model: ModelSpec) -> Throttle:
+        return (
+            self.paced.get(model.throttle_key)
+            or self._throttles.get(model.throttle_key)
+            or Throttle(model.throttle_key)
+        )
 
     def _model_limits(self, run: Record, model: ModelSpec) -> list[tuple[int, str]]:
-        now, gate, load = self._tx.now, self._gate(model), self._gate_load[model.gate]
+        now, throttle, load = self._tx.now, self._throttle(model), self._throttle_load[model.throttle_key]
         if run.off_peak:
             for moment in (ledger.utc(now), ledger.utc(now) + PEAK_MARGIN):
                 if (cheap := model.tariff.next_off_peak(moment)) > moment:
                     return [(0, f"{model.alias} is off-peak from {cheap:%a %H:%M} UTC")]
-        if gate.outage:
-            due = gate.closed_until <= now and gate.name not in self._probing
+        if throttle.outage:
+            due = throttle.closed_until <= now and throttle.name not in self._probing
             return [
-                (int(due), f"{model.alias} has an outage, so one small probe goes at a time: {gate.outage}")
+                (
+                    int(due),
+                    f"{model.alias} has an outage, so one small probe goes at a time: {throttle.outage}",
+                )
             ]
-        if gate.closed_until > now:
-            return [(0, f"backing off from {model.alias} until {ledger.utc(gate.closed_until):%H:%M:%S} UTC")]
-        if model.requests_per_minute and gate.next_at > now:
+        if throttle.closed_until > now:
+            return [
+                (0, f"backing off from {model.alias} until {ledger.utc(throttle.closed_until):%H:%M:%S} UTC")
+            ]
+        if model.requests_per_minute and throttle.next_at > now:
             return [(0, f"{model.alias} allows {model.requests_per_minute:g} requests a minute")]
         limits = []
         if model.concurrency:
             limits.append(
                 (model.concurrency - load, f"{model.alias} allows {model.concurrency} calls at once")
             )
-        if allowed := gate.limit(now, self._first_wait):
+        if allowed := throttle.limit(now, self._first_wait):
             limits.append((allowed - load, f"{model.alias} is recovering, at {allowed} calls at once"))
         return limits
 
     def _in_outage(self, channel: Channel) -> ModelSpec | None:
-        return channel.model if channel.model and self._gate(channel.model).outage else None
+        return channel.model if channel.model and self._throttle(channel.model).outage else None
 
     def _money_hold(self, run: Record, channel: Channel, job: Record) -> str | None:
         if not job.cost:
@@ -241,12 +250,14 @@ class Admission:
         self.assigned[free_worker.worker].append(job)
         if model := self._in_outage(channel):
             self.probes.append(job.id)
-            self._probing.add(model.gate)
+            self._probing.add(model.throttle_key)
         self._run_load[run.id] += 1
         self._promised[run.id] += job.cost
         if model := channel.model:
-            self._gate_load[model.gate] += 1
+            self._throttle_load[model.throttle_key] += 1
             if model.requests_per_minute:
-                gate = self._gate(model)
-                start = max(gate.next_at, self._tx.now - RATE_SLACK_SECONDS)
-                self.paced[model.gate] = replace(gate, next_at=start + 60 / model.requests_per_minute)
+                throttle = self._throttle(model)
+                start = max(throttle.next_at, self._tx.now - RATE_SLACK_SECONDS)
+                self.paced[model.throttle_key] = replace(
+                    throttle, next_at=start + 60 / model.requests_per_minute
+                )

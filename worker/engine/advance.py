@@ -36,7 +36,9 @@ def _new_job(tx: Tx, plan: Plan, lane: Record, job: Call | ToolRun) -> NewJob:
     moments = [now, *(period.since for period in model.tariff.periods if period.since > now)]
     tokens = job.request.max_input_tokens(), job.request.max_tokens
     worst = max(model.tariff.worst_case(moment, *tokens) for moment in moments)
-    return NewJob(lane.run_id, lane.id, job, model.alias, model.gate, to_pico(worst), job.from_reserve)
+    return NewJob(
+        lane.run_id, lane.id, job, model.alias, model.throttle_key, to_pico(worst), job.from_reserve
+    )
 
 
 def advance_lanes(tx: Tx, plans: Plans, lane_ids: Collection[int], *, replan: bool = False) -> None:

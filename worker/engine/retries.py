@@ -38,7 +38,7 @@ class Retry:
         self._interrupted, self._declined = setback.interrupted, setback.declined
         self._model = setback.entry.model
         self._message = f"{self._model.alias}: {self._error}"
-        self._gate = throttles.load(tx).get(self._model.gate, Throttle(self._model.gate))
+        self._throttle = throttles.load(tx).get(self._model.throttle_key, Throttle(self._model.throttle_key))
 
     def decide(self) -> None:
         tx, error = self._tx, self._error
@@ -72,18 +72,18 @@ class Retry:
         runs.stop(self._tx, self._job.run_id, runs.RunState.PAUSED, reason)
 
     def _pause_for_outage(self, evidence: str) -> None:
-        throttles.save(self._tx, [self._gate.given_up(self._tx.now)])
+        throttles.save(self._tx, [self._throttle.given_up(self._tx.now)])
         self._pause(f"{self._model.alias} has an outage: {str(self._error).strip()} {evidence}")
 
     def _in_flight(self, run_id: str | None = None) -> int:
-        loads = (load for load in queue.load(self._tx) if load.gate == self._gate.name)
+        loads = (load for load in queue.load(self._tx) if load.gate == self._throttle.name)
         return sum(load.jobs for load in loads if run_id in (None, load.run_id))
 
     def _set_worker_aside(self, until: float | None = None) -> fleet.SetAside:
         """Another worker may have a better key or connection. Admission pauses the run if none is left."""
         tx, job = self._tx, self._job
         revision, reason = runs.get(tx, job.run_id).revision, str(self._error)
-        queue.unassign(tx, self._gate.name, job.worker)
+        queue.unassign(tx, self._throttle.name, job.worker)
         return fleet.set_aside(
             tx, fleet.SetAside(job.worker, job.run_id, revision, self._model.alias, reason, tx.now, until)
         )
@@ -98,9 +98,9 @@ class Retry:
     def _probed(self) -> None:
         """A server that objects to the probe itself is at least there again."""
         error = None if self._error.remedy is Remedy.GIVE_UP else str(self._error)
-        self._gate = self._gate.probed(self._tx.now, self._first_wait, error, self._error.retry_after)
-        throttles.save(self._tx, [self._gate])
-        if self._gate.strikes >= MAX_PROBES:
+        self._throttle = self._throttle.probed(self._tx.now, self._first_wait, error, self._error.retry_after)
+        throttles.save(self._tx, [self._throttle])
+        if self._throttle.strikes >= MAX_PROBES:
             self._pause_for_outage(f"None of {MAX_PROBES} small probes was answered.")
         else:
             wait_again(self._tx, self._plans, self._job, None)
@@ -129,7 +129,11 @@ class Retry:
         started_at = self._entry.started_at
         throttles.save(
             tx,
-            [self._gate.struck(tx.now, started_at, self._in_flight(), self._first_wait, error.retry_after)],
+            [
+                self._throttle.struck(
+                    tx.now, started_at, self._in_flight(), self._first_wait, error.retry_after
+                )
+            ],
         )
         self._wait(refusals=1)
         unreachable = error.remedy is Remedy.RETRY and refusals >= MAX_REFUSALS_UNPROVEN
@@ -138,20 +142,20 @@ class Retry:
 
     def _broken(self) -> None:
         """It failed after it was sent, and may be billed."""
-        tx, job, before = self._tx, self._job, self._gate
+        tx, job, before = self._tx, self._job, self._throttle
         facts = tx.now, self._entry.started_at, self._in_flight(), self._first_wait
-        self._gate = before.broken(*facts, str(self._error))
+        self._throttle = before.broken(*facts, str(self._error))
         if self._error.retry_after is not None:
-            self._gate = self._gate.struck(*facts, self._error.retry_after)
-        throttles.save(tx, [self._gate])
-        if began := self._gate.outage and not before.outage:
+            self._throttle = self._throttle.struck(*facts, self._error.retry_after)
+        throttles.save(tx, [self._throttle])
+        if began := self._throttle.outage and not before.outage:
             queue.unassign(tx, before.name)
         if job.failures + 1 < MAX_FAILURES:
             self._wait(backoff(self._first_wait, job.failures) * random.uniform(1, 1.5), failures=1)
             # When one job alone keeps failing, it is the one at fault.
             if (
                 began
-                and self._gate.outages > MAX_OUTAGES
+                and self._throttle.outages > MAX_OUTAGES
                 and queue.troubled(tx, job.run_id, job.channel).broken > 1
             ):
                 self._pause_for_outage("It answers a small probe, but one real call after another fails.")

@@ -143,7 +143,7 @@ class JobRunner:
 
     def _settle(self, tx: Tx, settlements: Sequence[Settlement]) -> None:
         ledger.settle(tx, settlements)
-        throttles.answered(tx, Counter(settlement.entry.model.gate for settlement in settlements))
+        throttles.answered(tx, Counter(settlement.entry.model.throttle_key for settlement in settlements))
         for settlement in settlements:
             if usd := ledger.overrun(settlement):
                 runs.stop(
