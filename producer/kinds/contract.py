@@ -78,5 +78,5 @@ class Hooks:
 
 def hooks_of(kind: Kind) -> Hooks:
     """The `HOOKS` of a kind's folder, imported on first use."""
-    found: Hooks = import_module(f"producer.kinds.{kind}.hooks").WORKLOAD
+    found: Hooks = import_module(f"producer.kinds.{kind}.hooks").HOOKS
     return found

@@ -87,7 +87,7 @@ def test_a_users_modules_serve_their_grader_and_displace_none_of_ours(cli):
     wait_for((cli.folder / "results" / started["run"] / "report.html").exists)  # By a process of its own.
 
     assert cli("status", "--json").json["arms"][0]["accuracy"] == 1
-    assert cli("rescore", "--answers", "math", "--json").json["arms"][0]["missing"] == 0
+    assert cli("rescore", "--answers", "latex", "--json").json["arms"][0]["missing"] == 0
     wait_for(cli.stack_is_gone)
     assert "Nothing is running here" in cli("flower").err
 

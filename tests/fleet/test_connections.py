@@ -53,7 +53,7 @@ def test_a_worker_takes_no_job_on_another_schema(fleet, cli):
     with psycopg.connect(cli.env["PROOFMILL_DATABASE_URL"], autocommit=True) as database:
         for version, cure in (("9999", "Upgrade proofmill here."), ("0000", "Run `producer migrate`.")):
             database.execute("UPDATE alembic_version SET version_num = %s", [version])
-            wait_for(lambda: "takes no more jobs" in running.err)
+            wait_for(lambda: "takes no jobs" in running.err)
             refused = cli("worker")
             assert refused.code == 1
             assert cure in refused.err

@@ -168,7 +168,7 @@ def test_a_reply_with_no_answer_is_never_asked_for_again_unchanged(stage, finish
     done = solo({stage: cut("", finish), "wrap_up": cut("", finish)}, rounds=3)
     requests = [job.request for job in done.calls()]
     assert (done.outcome, len(set(requests))) == ("unresolved", len(requests))
-    assert bool(done.calls("wrap_up")) == (finish in (Finish.LENGTH, Finish.STOP))
+    assert not done.calls("wrap_up")  # There are no notes to wrap up.
 
 
 def test_an_unresolved_search_is_written_up_from_the_reserve_once():

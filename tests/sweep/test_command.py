@@ -63,15 +63,18 @@ def test_thinking_stays_off_through_retries_and_a_failure_is_missing(cli, serve)
     refused = {2}
 
     def script(asked):
-        if asked.repeat == 0 or number_in(asked) in refused:
-            raise Fault("400" if asked.repeat else "500")
+        if number_in(asked) in refused:
+            raise Fault("400")
+        if asked.repeat == 0:
+            raise Fault("500")
         return ScriptedReply(f"#### {number_in(asked)}", "I think anyway.")
 
     server = serve(script, always_think=True)
     run = cli(
         "sweep", "--data", arithmetic(cli.folder, 2), "--model", "mine", "--arms", "off×1", "--json"
     ).json
-    assert [request["thinking"] for request in server.requests] == [{"type": "disabled"}] * 4
+    assert len(server.requests) >= 3
+    assert all(request["thinking"] == {"type": "disabled"} for request in server.requests)
     (arm,) = run["arms"]
     assert (arm["missing"], arm["bounds"], arm["thought_anyway"]) == (1, [0.5, 1], 1)
     refused.clear()

@@ -70,7 +70,7 @@ def one_writer(attempt: Attempt) -> Iterator[Callable[[], None]]:
     if sum(message.shared for message in request.messages) < SHORTEST_CACHED:
         yield lambda: None
         return
-    prefix = (attempt.model.gate, request.effort, prefix_key(request) or "")
+    prefix = (attempt.model.throttle_key, request.effort, prefix_key(request) or "")
     mine: list[threading.Event] = []
 
     def begun() -> None:

@@ -114,14 +114,16 @@ def _create(attempt: Attempt) -> tuple[str, _Response]:
         SUMMARY: attempt.request.effort not in (OFF, SERVER_DEFAULT),
         BREAKPOINTS: has_cache_breakpoints(model.name),
     }
-    settings = {setting for setting in wanted if wanted[setting] and (model.gate, setting) not in _refused}
+    settings = {
+        setting for setting in wanted if wanted[setting] and (model.throttle_key, setting) not in _refused
+    }
     if attempt.stop.event.is_set():
         raise failures.stopped(attempt.stop, unbilled=True)
     try:
         with _with_grace(attempt) as patient:
             return _ask(patient, "POST", "/responses", _body(attempt, settings))
     except CallFailed as failure:
-        named = {(model.gate, setting) for setting in settings if setting in str(failure)}
+        named = {(model.throttle_key, setting) for setting in settings if setting in str(failure)}
         if failure.status != HTTPStatus.BAD_REQUEST or not named:
             raise
         _refused.update(named)

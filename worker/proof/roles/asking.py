@@ -70,7 +70,7 @@ class Digest(Frozen):
 
 
 def digest(call: Call, reply: Reply) -> Json:
-    """The `digest` of every planner that asks through a `Asker`."""
+    """The `digest` of every planner that asks through an `Asker`."""
     unfinished = reply.finish is Finish.LENGTH or not reply.text.strip()
     notes = reply.reasoning[-MAX_NOTES:] if unfinished else ""
     declined = reply.finish in (Finish.REFUSAL, Finish.CONTENT_FILTER, Finish.CONTEXT_OVERFLOW)
