@@ -15,9 +15,10 @@ from tests.support.backends import KEY, attempt, failure, stand_in, stopped
 from tests.support.needs import wait_for
 from tests.support.services import self_signed
 from tests.support.wire import ANSWER, drop, hang
-from worker.providers import call, connections, dialing
+from worker.providers import call
 from worker.providers.base import CallFailed, Remedy
 from worker.providers.failures import retry_after
+from worker.providers.http import connections, dialing
 from worker.stop import Stop
 
 
@@ -29,7 +30,7 @@ def server(wire):
 @pytest.fixture(autouse=True)
 def fresh_environment():
     yield
-    dialing._ways.clear()
+    dialing.route_to.cache_clear()
 
 
 def answering(server, status, body, headers=None):
@@ -260,7 +261,7 @@ def test_tls_is_verified_against_the_users_certificates(server, certificate, mon
     assert (failed.remedy, failed.unbilled, server.requests) == (Remedy.SET_ASIDE, True, [])
 
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", certificate)
-    dialing._ways.clear()
+    dialing.route_to.cache_clear()
     assert call(attempt("deepseek", url)).text == ANSWER.text
     server.next.append(hang)
     assert not stopped(attempt("deepseek", url), lambda: server.requests[1:]).unbilled
@@ -301,7 +302,7 @@ def test_a_tunnel_keeps_the_key_from_the_proxy_and_its_password_from_the_provide
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", certificate)
     monkeypatch.setenv("https_proxy", address.replace("//", "//me:secret@"))
     monkeypatch.setenv("no_proxy", "nothing.invalid")
-    monkeypatch.setattr(connections.Line, "drain", lambda line: False)  # So that the tunnel ends.
+    monkeypatch.setattr(connections.Connection, "drain", lambda line: False)  # So that the tunnel ends.
     assert call(attempt("deepseek", url)).text == ANSWER.text
     [opening], [seen] = proxy.requests, server.requests
     assert (opening.method, opening.headers["Authorization"]) == ("CONNECT", None)

@@ -14,8 +14,9 @@ from tests.support.backends import CHAT, HTTP, STREAMED, attempt, failure, stopp
 from tests.support.needs import wait_for
 from tests.support.wire import ANSWER, drop, frame, hang
 from tests.support.wire_formats import chunk
-from worker.providers import call, connections, http, pacing, transcript
+from worker.providers import call, http, transcript
 from worker.providers.base import Remedy
+from worker.providers.http import connections, pacing
 
 USAGE = {"prompt_tokens": 9, "completion_tokens": 4}
 

@@ -14,7 +14,7 @@ from models.config.settings import PREFIX
 from models.exchange import Reply
 from worker.providers import failures, http
 from worker.providers.base import Attempt, CallFailed, Remedy
-from worker.providers.response import READ_BYTES
+from worker.providers.http.response import READ_BYTES
 from worker.providers.transcript import MALFORMED, Transcript
 from worker.stop import Stop
 

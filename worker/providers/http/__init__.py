@@ -14,11 +14,11 @@ from urllib3.exceptions import HTTPError
 from models.frozen import Json
 from worker.providers import failures
 from worker.providers.base import Attempt, CallFailed, Remedy
-from worker.providers.connections import borrow
-from worker.providers.pacing import paced
-from worker.providers.response import Response as Response
+from worker.providers.http.connections import borrow
+from worker.providers.http.pacing import paced
+from worker.providers.http.response import Response as Response
 
-HEADERS = {"Content-Type": "application/json", "Accept-Encoding": "identity", "User-Agent": "proofmill"}
+HEADERS = {"Content-Type": "application/json", "User-Agent": "proofmill"}
 MAX_ERROR_BYTES = 65_536  # The rest of an error page says nothing more.
 MAX_EVENT_BYTES = 32_000_000  # One event may hold a whole reply, at six bytes to an escaped character.
 DONE: Json = {}  # Stands for the `[DONE]` that ends a chat stream.
@@ -80,11 +80,11 @@ def exchange(
     attempt: Attempt, method: str, path: str, headers: dict[str, str], body: Json | None = None
 ) -> Iterator[Response]:
     """Yields a 2xx response. Trouble on the wire, also within the block, becomes `CallFailed`."""
-    data, sent = b"" if body is None else json.dumps(body).encode(), False
+    data, sent = None if body is None else json.dumps(body).encode(), False
     try:
-        with borrow(attempt.base_url, attempt.stop) as line:
+        with borrow(attempt.base_url, attempt.stop) as connection:
             sent = True
-            response = line.ask(method, path, HEADERS | headers, data)
+            response = connection.ask(method, path, HEADERS | headers, data)
             if response.status >= 300:
                 error = _error_body(response)
                 raise failures.from_status(attempt.model, response.status, response.headers, error)
@@ -116,7 +116,7 @@ def _lines_by_block(source: Iterable[bytes]) -> Iterator[list[bytes]]:
 
 
 def lines(source: Iterable[bytes]) -> Iterator[bytes]:
-    """Those that are not empty."""
+    """The lines of a stream of bytes, without the empty ones."""
     return filter(None, chain.from_iterable(_lines_by_block(source)))
 
 
@@ -135,13 +135,11 @@ def document(response: Response) -> Any:
 
 
 def _events(lines: list[bytes]) -> Iterator[Any]:
-    for line in lines:
-        if line.startswith(b"data:"):
-            data = line[5:].strip()
-            if data:
-                yield DONE if data == b"[DONE]" else parse(data)
-        elif line.startswith(b"{"):
-            yield parse(line)
+    for line in filter(None, lines):
+        if line.startswith((b"data: {", b"{")):
+            yield parse(line.removeprefix(b"data:"))
+        elif line.startswith(b"data:") and (data := line[5:].strip()):
+            yield DONE if data == b"[DONE]" else parse(data)
 
 
 def events_by_block(response: Response, before_last: Callable[[], object]) -> Iterator[Iterable[Any]]:

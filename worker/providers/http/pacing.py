@@ -7,7 +7,7 @@ with a long stream naps, and then takes a batch. A short reply, or a quiet worke
 import time
 from collections.abc import Callable, Iterator
 
-from worker.providers.response import READ_BYTES
+from worker.providers.http.response import READ_BYTES
 
 READS_OF_A_LONG_STREAM = 10
 NAP_SECONDS_PER_STREAM = 0.0008  # Holds all readers together to 1,250 naps a second.

@@ -11,8 +11,8 @@ from ssl import SSLSocket
 from urllib3.util import wait_for_read
 from urllib3.util.ssltransport import SSLTransport
 
-from worker.providers.dialing import way_to
-from worker.providers.response import Response
+from worker.providers.http.dialing import route_to
+from worker.providers.http.response import Response
 from worker.stop import Stop
 
 # Common servers drop an idle connection after 5 s. A request that crosses that drop would be unsettled.
@@ -23,14 +23,16 @@ RECORD_BYTES = 16_384  # The most that one TLS record holds.
 
 # Reading a record lets go of the interpreter, so two readers at once would swap it back and forth for each.
 _decrypting = threading.Lock()
+_routing = threading.Lock()  # Or each call of the first wave would load the certificates.
 
 
-class Line:
+class Connection:
     """One connection, used by one call at a time."""
 
     def __init__(self, base_url: str, stop: Stop) -> None:
-        self._way = way_to(base_url)
-        self._socket = self._way.dial(stop)
+        with _routing:
+            self._route = route_to(base_url)
+        self._socket = self._route.dial(stop)
         self._response: Response | None = None
         self.idle_since = 0.0
 
@@ -48,18 +50,15 @@ class Line:
         self._socket.settimeout(timeout)
         return bytes(records)
 
-    def ask(self, method: str, path: str, headers: dict[str, str], body: bytes) -> Response:
-        """No redirect is followed. Keys are checked for line breaks before they become headers."""
-        fields = self._way.headers | headers | {"Content-Length": len(body)}
-        head = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
-        self._response = None
+    def ask(self, method: str, path: str, headers: dict[str, str], body: bytes | None) -> Response:
+        """Sends a request and waits for the headers of its response. No redirect is followed."""
         with suppress(BrokenPipeError, ConnectionResetError):  # A server may refuse before it has read all.
-            self._socket.sendall(f"{method} {self._way.prefix}{path} HTTP/1.1\r\n{head}\r\n".encode() + body)
+            self._socket.sendall(self._route.encode(method, path, headers, body))
         self._response = Response(self._receive, self._socket.settimeout)
         return self._response
 
     def drain(self) -> bool:
-        """Reads the end of a finished reply. Returns whether the line is fit for another call."""
+        """Reads the end of a finished reply. Returns whether the connection is fit for another call."""
         response, self._response = self._response, None
         if response and not response.complete:
             with suppress(OSError):
@@ -82,34 +81,34 @@ class Line:
         self._socket.close()
 
 
-_idle: defaultdict[str, deque[Line]] = defaultdict(deque)
+_idle: defaultdict[str, deque[Connection]] = defaultdict(deque)
 _idle_lock = threading.Lock()
 
 
-def _take_idle(base_url: str) -> Line | None:
+def _take_idle(base_url: str) -> Connection | None:
     with _idle_lock:
-        lines = _idle[base_url]
-        while lines and time.monotonic() - lines[0].idle_since > MAX_IDLE_SECONDS:
-            lines.popleft().close()
-        return lines.pop() if lines else None
+        idle = _idle[base_url]
+        while idle and time.monotonic() - idle[0].idle_since > MAX_IDLE_SECONDS:
+            idle.popleft().close()
+        return idle.pop() if idle else None
 
 
 @contextmanager
-def borrow(base_url: str, stop: Stop) -> Iterator[Line]:
-    """A line goes back only once `stop` has let go of it, so a late stop cannot cut another call."""
-    while (line := _take_idle(base_url)) and line.dropped:
-        line.close()
-    line, fit = line or Line(base_url, stop), False
+def borrow(base_url: str, stop: Stop) -> Iterator[Connection]:
+    """A connection goes back only once `stop` has let go of it, so a late stop cannot cut another call."""
+    while (connection := _take_idle(base_url)) and connection.dropped:
+        connection.close()
+    connection, fit = connection or Connection(base_url, stop), False
     try:
-        with stop.by(line.cut):
+        with stop.by(connection.cut):
             if stop.event.is_set():
                 raise ConnectionAbortedError
-            yield line
-            fit = line.drain()
+            yield connection
+            fit = connection.drain()
     finally:
         if fit:
-            line.idle_since = time.monotonic()
+            connection.idle_since = time.monotonic()
             with _idle_lock:
-                _idle[base_url].append(line)
+                _idle[base_url].append(connection)
         else:
-            line.close()
+            connection.close()

@@ -1,7 +1,7 @@
 """An HTTP response, read by llhttp.
 
-Providers send one chunk for each token, and the standard reader takes longer over a chunk than it takes to
-parse the JSON inside it.
+Providers send one chunk for each token. With the standard library's reader, a streamed call takes up to twice
+the processor time.
 """
 
 from collections.abc import Callable

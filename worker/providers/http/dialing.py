@@ -4,6 +4,8 @@ import os
 import socket
 import ssl
 import threading
+from functools import cache
+from http.client import HTTPConnection
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, cast
@@ -49,7 +51,16 @@ class _Adapter(HTTPAdapter):
         return super().proxy_manager_for(proxy, **options)
 
 
-class Way:
+class _Encoder(HTTPConnection):
+    """Has the standard library check and format a request, which then leaves in one write."""
+
+    formatted = b""
+
+    def send(self, data: Any) -> None:
+        self.formatted += data
+
+
+class Route:
     """How one address is reached: directly, through a tunnel, or by a proxy that forwards each request."""
 
     def __init__(self, base_url: str) -> None:
@@ -58,20 +69,24 @@ class Way:
         url = parse_url(request.url or "")
         self._pool = cast(Any, adapter.get_connection_with_tls_context(request, True, proxies))
         self._tunnelled = bool(self._pool.proxy) and url.scheme == "https"
-        self.prefix = adapter.request_url(request, proxies).removesuffix("/")  # Of each request's target.
+        self._prefix = adapter.request_url(request, proxies).removesuffix("/")  # Of each request's target.
         # A proxy's password goes into the request that opens a tunnel, and never through it.
-        self.headers = {"Host": url.netloc, **({} if self._tunnelled else self._pool.proxy_headers)}
+        self._headers = {"Host": url.netloc, **({} if self._tunnelled else self._pool.proxy_headers)}
+
+    def encode(self, method: str, path: str, headers: dict[str, str], body: bytes | None) -> bytes:
+        encoder = _Encoder(self._pool.host, self._pool.port)
+        encoder.request(method, self._prefix + path, body, self._headers | headers)
+        return encoder.formatted
 
     def _connect(self) -> socket.socket:
-        connection = self._pool._new_conn()
-        connection.timeout, connection.socket_options = CONNECT_SECONDS, SOCKET_OPTIONS
+        pool, options = self._pool, {"timeout": CONNECT_SECONDS, "socket_options": SOCKET_OPTIONS}
+        first_hop = pool.proxy or pool
+        connection = pool.ConnectionCls(first_hop.host, first_hop.port, **pool.conn_kw | options)
         if self._tunnelled:
-            self._pool._prepare_proxy(connection)
-        else:
-            connection.connect()
-        connected: socket.socket = connection.sock
-        connected.settimeout(None)
-        return connected
+            connection.set_tunnel(pool.host, pool.port, pool.proxy_headers, pool.proxy.scheme)
+        connection.connect()
+        connection.sock.settimeout(None)
+        return cast(socket.socket, connection.sock)
 
     def dial(self, stop: Stop) -> socket.socket:
         """On a thread of its own, because a name lookup cannot be interrupted, only abandoned."""
@@ -90,12 +105,4 @@ class Way:
         return connected
 
 
-_ways: dict[str, Way] = {}
-_ways_lock = threading.Lock()  # Or each call of the first wave would load the certificates.
-
-
-def way_to(base_url: str) -> Way:
-    with _ways_lock:
-        if base_url not in _ways:
-            _ways[base_url] = Way(base_url)
-        return _ways[base_url]
+route_to = cache(Route)
