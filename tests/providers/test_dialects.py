@@ -79,6 +79,25 @@ def test_temperature_goes_only_where_it_applies(sent, api):
     assert "temperature" not in sent(api, effort="high", temperature=0.7)
 
 
+@pytest.mark.parametrize(
+    ("api", "plain", "thinking"),
+    [
+        ("anthropic", 0, 0),
+        ("deepseek", 2, 0),
+        ("openai-responses", 2, 0),
+        ("openai-chat", 3, 0),
+        *((api, 3, 3) for api in ("openrouter", "vllm", "llama.cpp", "ollama")),
+    ],
+)
+def test_each_api_is_sent_the_sampling_settings_that_it_takes(sent, api, plain, thinking):
+    asked = {"temperature": 0.6, "top_p": 0.9, "top_k": 20}
+    for effort, count in (("off", plain), ("high", thinking)):
+        body = sent(api, effort=effort, **asked)
+        assert [item for item in body.get("options", body).items() if item[0] in asked] == [*asked.items()][
+            :count
+        ]
+
+
 def test_an_address_gets_the_new_name_of_the_cap_once_it_asks_for_it(wire):
     server = wire("openai-chat")
     error = {"message": "'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."}

@@ -5,6 +5,7 @@ from typing import Any
 
 from models.exchange import OFF, SERVER_DEFAULT, Finish, Reply, Request, Usage
 from models.frozen import Json
+from models.sampling import sampling
 from worker.providers import counts, http
 from worker.providers.transcript import Transcript
 
@@ -20,11 +21,6 @@ def messages(request: Request) -> list[Json]:
 def effort(request: Request) -> str | None:
     """In OpenAI's words, which most servers have adopted."""
     return {OFF: "none", SERVER_DEFAULT: None}.get(request.effort, request.effort)
-
-
-def plain_temperature(request: Request) -> float | None:
-    """For vendors that refuse or ignore a temperature while the model thinks."""
-    return request.temperature if request.effort in (OFF, SERVER_DEFAULT) else None
 
 
 def given(fields: Json) -> Json:
@@ -105,7 +101,7 @@ class Chat(Transcript):
             "model": self.attempt.model.name,
             "messages": messages(request),
             "max_tokens": request.max_tokens,
-            "temperature": request.temperature,
+            **sampling(self.attempt.model, request),
             "stream": True,
             "stream_options": {"include_usage": True},
         }

@@ -13,6 +13,5 @@ def call(attempt: Attempt) -> Reply:
         {
             "thinking": None if request.effort == SERVER_DEFAULT else switch,
             "reasoning_effort": chat.effort(request) if thinks else None,
-            "temperature": chat.plain_temperature(request),
         }
     )

@@ -2,6 +2,7 @@
 
 from models.exchange import OFF, SERVER_DEFAULT, Finish, Reply, Usage
 from models.frozen import Json
+from models.sampling import sampling
 from worker.providers import chat, counts, http
 from worker.providers.base import Attempt
 from worker.providers.transcript import Transcript
@@ -47,7 +48,7 @@ def call(attempt: Attempt) -> Reply:
     options = {
         "num_ctx": model.context,
         "num_predict": request.max_tokens,
-        "temperature": request.temperature,
+        **sampling(model, request),
     }
     body = {
         "model": model.name,

@@ -16,7 +16,7 @@ _wants_new_cap = {OPENAI}
 
 def call(attempt: Attempt) -> Reply:
     request = attempt.request
-    fields: Json = {"reasoning_effort": chat.effort(request), "temperature": chat.plain_temperature(request)}
+    fields: Json = {"reasoning_effort": chat.effort(request)}
     if attempt.base_url == OPENAI:
         fields["service_tier"] = "default"  # A project's own default may be a dearer tier than we price.
         if has_cache_breakpoints(attempt.model.name):

@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from models.exchange import OFF, SERVER_DEFAULT, Finish, Reply, Usage
 from models.frozen import Json
+from models.sampling import sampling
 from models.spec import has_cache_breakpoints
 from worker.providers import caching, chat, counts, failures, http
 from worker.providers.base import Attempt, CallFailed, Remedy
@@ -96,7 +97,7 @@ def _body(attempt: Attempt, settings: set[str]) -> Json:
         "input": chat.messages(request),
         "max_output_tokens": request.max_tokens,
         "reasoning": chat.given(reasoning) or None,
-        "temperature": chat.plain_temperature(request),
+        **sampling(attempt.model, request),
         "background": True,
         "store": True,
         "service_tier": "default",  # A project's own default may be a dearer tier than we price.

@@ -1,0 +1,31 @@
+"""Which sampling settings each API is sent. Backends send by this, and sweeps warn and record by it."""
+
+from urllib.parse import urlsplit
+
+from models.exchange import OFF, SERVER_DEFAULT, Request
+from models.frozen import Json
+from models.spec import ModelSpec
+
+SETTINGS = ("temperature", "top_p", "top_k")
+_WITHOUT_TOP_K = ("temperature", "top_p")
+_OPENAI_HOSTS = ("api.openai.com", ".openai.azure.com")  # They refuse `top_k`, which most imitators take.
+
+
+def accepted(model: ModelSpec, effort: str) -> tuple[str, ...]:
+    """The settings that a model is sent at this effort. Vendors refuse or ignore the others."""
+    address = model.base_url or ""
+    match model.api:
+        case "ollama":
+            return _WITHOUT_TOP_K if address.rstrip("/").endswith("/v1") else SETTINGS
+        case "vllm" | "llama.cpp" | "openrouter":
+            return SETTINGS
+        case "deepseek" | "openai-chat" | "openai-responses" if effort in (OFF, SERVER_DEFAULT):
+            own_host = (urlsplit(address).hostname or "").endswith(_OPENAI_HOSTS)
+            return SETTINGS if model.api == "openai-chat" and not own_host else _WITHOUT_TOP_K
+    return ()
+
+
+def sampling(model: ModelSpec, request: Request) -> Json:
+    """The request's settings as they go on the wire."""
+    asked = {name: getattr(request, name) for name in accepted(model, request.effort)}
+    return {name: value for name, value in asked.items() if value is not None}
