@@ -1,84 +1,95 @@
-"""Rows of the JSONL and CSV files that users bring, each with the line it starts on."""
+"""Rows of the files that users bring: JSONL, JSON, CSV and Parquet, each gzipped or not."""
 
 import csv
+import gzip
 import io
 import json
+import os
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
-from itertools import islice
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from models.errors import UserError
-from models.frozen import Json
-from models.textfile import read_text
+from producer.inputs import parquet
+from producer.inputs.rows import JSON, FileRow, column_key, row_of
+from producer.inputs.streams import MAX_LINE, text_lines, too_large, unzipped
 
-MAX_BYTES = 50_000_000  # Ample for 100,000 problems, and still quick to parse.
+__all__ = ["FileRow", "column_key", "parse_records", "read_records", "records_in", "stream_records"]
+
+MAX_BYTES = 50_000_000  # Unless the caller names another limit.
 SEPARATORS = ",;\t|"
 HEADER_SEARCH_LINES = 30  # Room for a title and notes above the header.
 
 Column = Sequence[str]  # The names that one column may go by, best first.
 
-
-@lru_cache(maxsize=256)  # Every row repeats the same few.
-def column_key(name: str) -> str:
-    """`Final Answer`, `final-answer` and `final_answer` are one column."""
-    return "_".join(name.casefold().replace("-", " ").split())
+_HALF_A_PAIR = re.compile(r"\\u[dD][89a-fA-F]")
+_DOCUMENT = re.compile(r"\s*(?:\[\s*[{\]]|\{\s*?\n)")  # An array of objects, or an object over many lines.
 
 
-@dataclass(frozen=True)
-class FileRow:
-    source: str
-    line: int
-    fields: Json  # By `column_key`. A JSON number with a fraction stays text, so that it stays exact.
-    separator: str | None = None  # None in JSONL.
-
-    def fault(self, message: str) -> UserError:
-        return UserError(f"{self.source}, line {self.line}: {message}")
-
-    def get(self, *names: str) -> str:
-        """The first of these columns that is filled in, as text; empty if none is."""
-        for name in names:
-            value = self.fields.get(column_key(name))
-            if isinstance(value, dict | list):
-                raise self.fault(f"{name} holds a list or an object. Give one text or number.")
-            if value is not None and (text := str(value).strip()):
-                return text
-        return ""
-
-    def need(self, *names: str) -> str:
-        if text := self.get(*names):
-            return text
-        found = ", ".join(name for name, value in self.fields.items() if value not in (None, ""))
-        raise self.fault(f"{names[0]!r} is missing or empty; the row has: {found}. Mend or remove the row.")
+def _decoded(text: str, source: str, line: int) -> Any:
+    try:
+        value = JSON.decode(text)
+        if _HALF_A_PAIR.search(text):  # Half a surrogate pair cannot be sent or stored.
+            json.dumps(value, ensure_ascii=False).encode()
+    except (ValueError, RecursionError) as error:
+        reason = getattr(error, "msg", "too deep, too long, or a broken character")
+        line += min(getattr(error, "lineno", 1) - 1, text.rstrip().count("\n"))
+        raise FileRow(source, line, {}).fault(
+            f"not valid JSON ({reason}). Write one object on each line, or one array of objects."
+        ) from None
+    return value
 
 
-def _jsonl(text: str, source: str) -> Iterator[FileRow]:
-    for number, line in enumerate(text.split("\n"), 1):
-        if not line.strip():
-            continue
-        fault = FileRow(source, number, {}).fault
-        try:
-            row = json.loads(line, parse_float=str)
-            json.dumps(row, ensure_ascii=False).encode()  # Half a surrogate pair cannot be sent or stored.
-        except (ValueError, RecursionError) as error:
-            reason = getattr(error, "msg", "too deep, too long, or a broken character")
-            raise fault(f"not valid JSON ({reason}). Write one object on each line.") from None
-        if not isinstance(row, dict):
-            raise fault("not a JSON object. Write one object on each line.")
-        yield FileRow(source, number, {column_key(name): value for name, value in row.items()})
+def _objects(values: Iterable[tuple[int, Any]], source: str, unit: str) -> Iterator[FileRow]:
+    for number, value in values:
+        if not isinstance(value, dict):
+            raise FileRow(source, number, {}, None, unit).fault("not a JSON object. Make each row one.")
+        yield row_of(source, number, value, unit)
 
 
-def _header(text: str, source: str, columns: Sequence[Column]) -> tuple[int, str]:
+def _jsonl(lines: Iterable[str], source: str) -> Iterator[FileRow]:
+    numbered = enumerate(lines, 1)
+    values = ((at, _decoded(line, source, at)) for at, line in numbered if not line.isspace())
+    return _objects(values, source, "line")
+
+
+def _document(lines: Iterable[str], source: str) -> Iterator[FileRow]:
+    text = io.StringIO()
+    for line in lines:
+        if text.write(line) and text.tell() > MAX_LINE:
+            raise UserError(f"{source} is one JSON value of over {MAX_LINE:,} characters. Save it as JSONL.")
+    value = _decoded(text.getvalue(), source, 1)
+    return _objects(enumerate(value if isinstance(value, list) else [value], 1), source, "row")
+
+
+def _unwrapped(rows: Iterator[FileRow], columns: Sequence[Column]) -> Iterator[FileRow]:
+    """A file that is one object may keep its rows in a field, as in `{"examples": [...]}`."""
+    head = list(islice(rows, 2))
+    if len(head) == 1 and columns and all(head[0].value(name) is None for name in columns[0]):
+        values = head[0].fields.values()
+        tables = [part for part in values if isinstance(part, list) and part and isinstance(part[0], dict)]
+        if len(tables) == 1:
+            return _objects(enumerate(tables[0], 1), head[0].source, "row")
+    return chain(head, rows)
+
+
+def _header(head: Sequence[str], source: str, columns: Sequence[Column]) -> tuple[int, str]:
     """How many lines stand above the header, and its separator."""
 
     def lacking(names: list[str]) -> list[Column]:
-        return [column for column in columns if not {*map(column_key, column)} & {*names}]
+        found = {*names}
+        return [
+            column
+            for column in columns
+            if not any({column_key(name), column_key(name.partition(".")[0])} & found for name in column)
+        ]
 
     guesses = [
         (above, separator, [column_key(cell) for cell in next(csv.reader([line], delimiter=separator))])
-        for above, line in enumerate(islice(io.StringIO(text), HEADER_SEARCH_LINES))
+        for above, line in enumerate(head)
         for separator in SEPARATORS
     ]
     above, separator, names = min(guesses, key=lambda guess: (len(lacking(guess[2])), len(guess[2]) < 2))
@@ -90,11 +101,18 @@ def _header(text: str, source: str, columns: Sequence[Column]) -> tuple[int, str
     return above, separator
 
 
-def _csv(text: str, source: str, columns: Sequence[Column]) -> Iterator[FileRow]:
-    csv.field_size_limit(MAX_BYTES)
-    above, separator = _header(text, source, columns)
-    lines = islice(io.StringIO(text), above, None)
-    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+def _is_header(cells: list[str], names: list[str]) -> bool:
+    """Files that were joined repeat their header. A cell far longer than its column's name is not one."""
+    return len(cells) == len(names) and all(
+        len(cell) < len(name) + 20 and column_key(cell) == name
+        for cell, name in zip(cells, names, strict=True)
+    )
+
+
+def _csv(head: list[str], rest: Iterable[str], source: str, columns: Sequence[Column]) -> Iterator[FileRow]:
+    csv.field_size_limit(MAX_LINE)
+    above, separator = _header(head, source, columns)
+    rows = csv.reader(chain(head[above:], rest), delimiter=separator, skipinitialspace=True, strict=True)
     line = above + 1
     try:
         names = [column_key(cell) for cell in next(rows)]
@@ -102,9 +120,9 @@ def _csv(text: str, source: str, columns: Sequence[Column]) -> Iterator[FileRow]
             raise csv.Error("two columns have the same name")
         line = above + rows.line_num + 1
         for cells in rows:
-            if any(cell.strip() for cell in cells[len(names) :]):
+            if len(cells) > len(names) and any(map(str.strip, cells[len(names) :])):
                 raise csv.Error(f"{len(cells)} cells under a header of {len(names)}")
-            if any(map(str.strip, cells)) and [*map(column_key, cells)] != names:
+            if any(map(str.strip, cells)) and not _is_header(cells, names):
                 yield FileRow(source, line, dict(zip(names, cells, strict=False)), separator)
             line = above + rows.line_num + 1
     except csv.Error as error:
@@ -113,16 +131,57 @@ def _csv(text: str, source: str, columns: Sequence[Column]) -> Iterator[FileRow]
         ) from None
 
 
+def _from_lines(lines: Iterator[str], source: str, columns: Sequence[Column]) -> Iterator[FileRow]:
+    head = list(islice(lines, HEADER_SEARCH_LINES))
+    start = "".join(line[:1000] for line in head)
+    if len(head) < HEADER_SEARCH_LINES and not any(map(str.strip, head)):
+        raise UserError(f"{source} is empty. Fill it in, or name another file.")
+    if _DOCUMENT.match(start):
+        return _unwrapped(_document(chain(head, lines), source), columns)
+    if source.lower().removesuffix(".gz").endswith((".jsonl", ".json")) or start.lstrip().startswith("{"):
+        return _unwrapped(_jsonl(chain(head, lines), source), columns)
+    return _csv(head, lines, source, columns)
+
+
+def _at_least_one(rows: Iterator[FileRow], source: str) -> Iterator[FileRow]:
+    if (first := next(rows, None)) is None:
+        raise UserError(f"{source} has no rows. Fill it in, or name another file.")
+    return chain([first], rows)
+
+
 def parse_records(text: str, source: str, columns: Sequence[Column]) -> list[FileRow]:
     """`columns` are those that a CSV header must have; they tell it from a title above it."""
-    if not text.strip():
-        raise UserError(f"{source} is empty. Fill it in, or name another file.")
-    is_json = source.lower().endswith((".jsonl", ".json")) or re.match(r"\s*\{", text)
-    records = list(_jsonl(text, source) if is_json else _csv(text, source, columns))
-    if not records:
-        raise UserError(f"{source} has no rows. Fill it in, or name another file.")
-    return records
+    return list(_at_least_one(_from_lines(io.StringIO(text), source, columns), source))
+
+
+def records_in(
+    file: io.BufferedReader, source: str, columns: Sequence[Column], max_bytes: int
+) -> Iterator[FileRow]:
+    """The rows of an open file, one at a time. Its first bytes tell its format."""
+    try:
+        in_place = file.seekable() and file.peek(4).startswith(parquet.MAGIC)
+        content = file if in_place else unzipped(file, source, max_bytes)
+        if content.peek(4).startswith(parquet.MAGIC):
+            table = parquet.parquet_rows(file if in_place else io.BytesIO(content.read()), source, max_bytes)
+            rows = _objects(enumerate(map(parquet.without_nan, table), 1), source, "row")
+        else:
+            rows = _from_lines(text_lines(content, source), source, columns)
+        yield from _at_least_one(rows, source)
+    except (gzip.BadGzipFile, zlib.error, EOFError):
+        raise UserError(f"{source} is a damaged gzip file. Download it again.") from None
+
+
+def stream_records(
+    path: Path, what: str, columns: Sequence[Column], max_bytes: int = MAX_BYTES
+) -> Iterator[FileRow]:
+    try:
+        with path.open("rb") as file:
+            if os.fstat(file.fileno()).st_size > max_bytes:
+                raise too_large(str(path), max_bytes)
+            yield from records_in(file, str(path), columns, max_bytes)
+    except OSError as error:
+        raise UserError(f"Cannot read the {what} {path}: {error.strerror}. Check the path.") from None
 
 
 def read_records(path: Path, what: str, columns: Sequence[Column]) -> list[FileRow]:
-    return parse_records(read_text(path, what, MAX_BYTES), str(path), columns)
+    return list(stream_records(path, what, columns))

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
@@ -96,9 +96,15 @@ def read_problems(records: Sequence[FileRow], mapped: dict[str, tuple[str, ...]]
 
 
 def infer_answers(problems: Sequence[Problem]) -> Answers:
+    if any(problem.choices for problem in problems):
+        return Answers.CHOICE
+    return infer_kind(problem.reference for problem in problems)
+
+
+def infer_kind(keys: Iterable[str]) -> Answers:
     """One number among the keys makes the suite numeric, so that a mistyped one is named and not let by."""
-    references = [problem.reference for problem in problems]
-    if any(problem.choices for problem in problems) or all(re.fullmatch("[A-J]", key) for key in references):
+    references = set(keys)
+    if all(re.fullmatch("[A-J]", key) for key in references):
         return Answers.CHOICE
     if any(re.search(r"[\\^]", key) for key in references):
         return Answers.LATEX
