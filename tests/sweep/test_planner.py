@@ -45,6 +45,9 @@ def one_at_a_time(votes, stop, ties):
             return count, TARGET
         if stop == "streak" and len(valid) >= 3 and len(set(valid[-3:])) == 1:
             break
+        first, second, *_ = *sorted(Counter(valid).values(), reverse=True), 0, 0
+        if first - second >= {"lead": 2, "lead3": 3}.get(stop, 99):
+            break
         if (
             stop == "decided"
             and len({winner([*read, *[rest] * left], ties) for rest in [*read, "new", None]}) == 1
@@ -57,7 +60,7 @@ def one_at_a_time(votes, stop, ties):
 @given(
     stream=st.lists(st.sampled_from(list(BALLOTS)), min_size=24, max_size=24),
     sizes=st.sets(st.integers(1, 8), min_size=1, max_size=4),
-    stop=st.sampled_from(["streak", "decided", "verify", "none"]),
+    stop=st.sampled_from(["streak", "lead", "lead3", "decided", "verify", "none"]),
     ties=st.sampled_from(["wrong", "first"]),
     independent=st.booleans(),
     order=st.integers(0, 1000),
@@ -126,6 +129,19 @@ def test_random_ties_are_seeded_and_fall_both_ways(tmp_path):
     assert one == other
     assert 0.25 < one.accuracy < 0.75
     assert (one.tie_rate, one.coverage) == (1, 1)
+
+
+def test_a_tie_may_go_to_the_shortest_reply(tmp_path):
+    def answer(call):
+        right = call.key == "off/1"
+        return reply(solved(call) if right else "#### 0", 10 * int(item_of(call)["id"]) if right else 25)
+
+    result = Swept(answer, data=arithmetic(tmp_path, 3), arms="offx2", ties="shortest").result
+    assert {row.item.id: row.outcomes["offx2"][0].answer for row in result.items} == {
+        "1": "1",
+        "2": "2",
+        "3": "0",
+    }
 
 
 def test_a_failed_call_is_missing_and_buys_nothing_more(tmp_path):

@@ -101,7 +101,8 @@ def test_curves_equal_the_average_over_all_draws(votes, data):
     pool = [Sample(vote=vote, right=vote == "a") for vote in votes]
     assert pass_at(k, pool) == pytest.approx(fmean("a" in draw for draw in combinations(votes, k)))
     for ties in (Ties.WRONG, Ties.FIRST):
-        won = (Rule(StopRule.NONE, ties).choose(draw, "")[0] == "a" for draw in permutations(votes, k))
+        chosen = (Rule(StopRule.NONE, ties).choose(draw, "")[0] for draw in permutations(pool, k))
+        won = (sample is not None and sample.right for sample in chosen)
         assert vote_at(k, pool, ties) == pytest.approx(fmean(won))
 
 

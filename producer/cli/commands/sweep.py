@@ -19,11 +19,11 @@ def _choice(*names: str) -> click.Choice[str]:
 
 _stop = click.option(
     "--stop",
-    type=_choice("streak", "decided", "verify", "none"),
+    type=_choice("streak", "lead", "lead3", "decided", "verify", "none"),
     help="When an arm stops reading samples.  [default: streak]",
 )
 _ties = click.option(
-    "--ties", type=_choice("wrong", "first", "random"), help="A tied vote.  [default: wrong]"
+    "--ties", type=_choice("wrong", "first", "random", "shortest"), help="A tied vote.  [default: wrong]"
 )
 _answers = click.option(
     "--answers", type=_choice("numeric", "latex", "exact", "choice"), help="How answers are compared."

@@ -6,7 +6,7 @@ from itertools import takewhile
 from models.frozen import Json
 from models.store.stored_run import StoredRun
 from producer.kinds.sweep.findings import Comparison, ItemRow, TrialOutcome
-from worker.kinds.sweep.design import Arm, Item, Sweep, lane_key
+from worker.kinds.sweep.design import Arm, Item, Select, Sweep, lane_key
 from worker.kinds.sweep.samples import Sample, Trial
 from worker.kinds.sweep.trial import rule_for
 from worker.kinds.sweep.voting import Rule
@@ -24,13 +24,13 @@ def outcome(rule: Rule, arm: Arm, pool: Sequence[Sample], lot: str) -> TrialOutc
     votes = [sample.vote for sample in takewhile(lambda sample: not sample.failure, pool)]
     count = rule.needs(votes, arm.samples)
     read = list(pool[:count])
-    if len(votes) < count:
+    unscored = (sample.score is None and sample.vote is not None for sample in read)
+    if len(votes) < count or (rule.select is Select.SCORE and any(unscored)):
         return TrialOutcome(Comparison.MISSING, None, False, read)
-    vote, tied = rule.choose(votes[:count], lot)
-    if vote is None:
+    chosen, tied = rule.choose(read, lot)
+    if chosen is None:
         return TrialOutcome(Comparison.WRONG if tied else Comparison.INVALID, None, tied, read)
-    chosen = next(sample for sample in read if sample.vote == vote)
-    return TrialOutcome(verdict_of(chosen), chosen.answer or vote, tied, read)
+    return TrialOutcome(verdict_of(chosen), chosen.answer or chosen.vote, tied, read)
 
 
 def finished_items(

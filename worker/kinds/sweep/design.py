@@ -17,6 +17,8 @@ _ARM = re.compile(r"(?:think([1-9]\d{0,6})|([a-z]+?))\s*[x×*]\s*(\d{1,6})", re.
 
 class StopRule(StrEnum):
     STREAK = "streak"
+    LEAD = "lead"
+    LEAD3 = "lead3"
     DECIDED = "decided"
     VERIFY = "verify"
     NONE = "none"
@@ -26,6 +28,14 @@ class Ties(StrEnum):
     WRONG = "wrong"
     FIRST = "first"
     RANDOM = "random"
+    SHORTEST = "shortest"
+
+
+class Select(StrEnum):
+    """How an arm gets one answer from its samples."""
+
+    VOTE = "vote"
+    SCORE = "score"  # Best of n.
 
 
 class Answers(StrEnum):
@@ -107,14 +117,29 @@ class Sweep(Frozen):
     arms: tuple[Arm, ...]
     stop: StopRule = StopRule.STREAK
     ties: Ties = Ties.WRONG
+    select: Select = Select.VOTE
     independent: bool = False
     temperature: float | None = None
     guard: Guard
     grader: Grader
     rates: Rates  # The one tariff at which arms are compared.
+    name: str | None = None  # What a batch file calls it.
+    raised_caps: dict[str, PositiveInt] = {}  # By `readers`: the caps that `resume --max-tokens` set.
+    imported: bool = False  # Its samples were generated elsewhere, and none can be bought.
+    # By pool, how many leading samples were drawn whatever the earlier ones said, if `stop` does not tell.
+    unstopped: dict[str, int] = {}
+
+    def readers(self, arm: Arm) -> str:
+        """The name that the arms which read one pool have in common."""
+        return arm.name if self.independent else arm.level
 
     def pool(self, arm: Arm) -> str:
-        return arm.name if self.independent else arm.level
+        """The samples that an arm reads. A raised cap starts a new pool, so that two caps never mix."""
+        name = self.readers(arm)
+        return f"{name}@{self.raised_caps[name]}" if name in self.raised_caps else name
+
+    def cap_for(self, arm: Arm, usual: int) -> int:
+        return self.raised_caps.get(self.readers(arm), usual)
 
 
 class Batch(Frozen):

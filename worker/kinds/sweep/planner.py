@@ -23,7 +23,8 @@ WRAP_UP = "\n\nMy time to think is up, so I will answer now."  # Closes thinking
 
 def _plan(sweep: Sweep) -> str:
     """Changes when an extension may need more samples of an item that had finished."""
-    plan = " ".join([sweep.stop, *(arm.name for arm in sweep.arms)])
+    raised = (f"{readers}@{cap}" for readers, cap in sorted(sweep.raised_caps.items()))
+    plan = " ".join([sweep.stop, *(arm.name for arm in sweep.arms), *raised])
     return hashlib.sha256(plan.encode()).hexdigest()[:8]
 
 
@@ -99,6 +100,8 @@ class SweepPlanner:
         self._cues = Cues(batch.cues)
 
     def review(self, progress: Progress) -> Iterable[Lane] | Conclusion:
+        if any(sweep.imported for sweep in self._sweeps):
+            return Conclusion()
         blocks = (_new_lanes(number, sweep, progress) for number, sweep in enumerate(self._sweeps))
         # Item by item across the batch, so that a run which stops early still compares all its sweeps.
         lanes = (lane for _, lane in merge(*blocks, key=lambda placed: placed[0]))
@@ -124,6 +127,7 @@ class SweepPlanner:
             counted = reply.usage.reasoning if reply.usage and reasoning and not forced else 0
             reading = Reading(
                 **vars(grade(reply, brief.item, sweep.grader)),
+                characters=0 if reply.usage else len(reply.text),
                 cues=self._cues.count(reasoning),
                 cue_tokens=counted or len(reasoning) // CHARACTERS_PER_TOKEN,
             )

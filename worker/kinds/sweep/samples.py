@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from models.exchange import Finish, Usage
+from models.exchange import CHARACTERS_PER_TOKEN, Finish, Usage
 from models.frozen import Frozen
 
 
@@ -20,6 +20,8 @@ class Reading(Ballot):
 
     cues: dict[str, int] = Field(default_factory=dict)  # Reasoning events by kind.
     cue_tokens: int = 0  # The length of the reasoning that they were counted in.
+    score: float | None = None  # What best of n goes by; higher is better.
+    characters: int = 0  # The reply's length, kept only if its tokens are unknown.
     cut_thinking: str | None = None  # Budget forcing: the reasoning that the second step hands back.
 
 
@@ -33,6 +35,11 @@ class Sample(Reading):
     seconds: float = 0
     thought: bool = False
     served_model: str | None = None
+
+    @property
+    def length(self) -> float:
+        """In output tokens, guessed from the text where none were counted."""
+        return self.usage.output if self.usage else self.characters / CHARACTERS_PER_TOKEN
 
 
 class Trial(Frozen):

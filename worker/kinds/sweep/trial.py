@@ -7,7 +7,7 @@ from operator import attrgetter
 from models.exchange import Message, Request, Usage
 from models.frozen import Frozen
 from models.jobs import Call, Finished
-from worker.kinds.sweep.design import Arm, Item, StopRule, Sweep
+from worker.kinds.sweep.design import Arm, Item, Select, StopRule, Sweep
 from worker.kinds.sweep.samples import Sample, Trial
 from worker.kinds.sweep.voting import Rule
 
@@ -25,6 +25,8 @@ class TrialBrief(Frozen):
 
 def rule_for(sweep: Sweep, item: Item) -> Rule:
     """Countdown's target stands in the question, so checking for it needs no answer key."""
+    if sweep.select is Select.SCORE:
+        return Rule(StopRule.NONE, sweep.ties, select=Select.SCORE)
     return Rule(sweep.stop, sweep.ties, item.reference if sweep.stop is StopRule.VERIFY else None)
 
 
@@ -66,17 +68,18 @@ def _calls(
     sweep: Sweep, brief: TrialBrief, arm: Arm, indexes: range, done: Mapping[str, Finished]
 ) -> Iterator[Call]:
     pool, note = sweep.pool(arm), brief.model_dump(mode="json", exclude_defaults=True)
+    cap = sweep.cap_for(arm, brief.cap)
     first = Request(
         messages=(Message(role="user", content=brief.item.prompt),),
         effort=arm.effort,
-        max_tokens=arm.budget or brief.cap,
+        max_tokens=arm.budget or cap,
         temperature=sweep.temperature,
     )
     for key in (f"{pool}/{index}" for index in indexes):
         if step := _next_step(key, done):
             request = first
             if step != key:
-                forced = {"max_tokens": brief.cap, "forced_thinking": done[key].value["cut_thinking"]}
+                forced = {"max_tokens": cap, "forced_thinking": done[key].value["cut_thinking"]}
                 request = first.model_copy(update=forced)
             yield Call(key=step, role=ROLE, arm=pool, model=sweep.model, request=request, note=note)
 

@@ -1,0 +1,60 @@
+"""The report's grid of items by arms."""
+
+from markupsafe import Markup
+
+from models.exchange import Finish
+from models.frozen import Json
+from producer.kinds.sweep.findings import Comparison, SweepResult, TrialOutcome
+from producer.report.packs import pack
+from producer.report.rendering import render
+from producer.report.typeset import Typesetter
+from producer.text.terminal import one_line
+from worker.kinds.sweep.design import lane_key
+from worker.kinds.sweep.samples import Sample
+
+MAX_GRID_ITEMS = 5000  # items.csv has them all.
+
+
+def _vote(sample: Sample) -> tuple[str, Comparison, int]:
+    tokens = sample.usage.output if sample.usage else 0
+    if lacking := sample.failure or sample.ungraded:
+        return one_line(lacking), Comparison.MISSING, tokens
+    if sample.vote is None:
+        blank = "(cut off)" if sample.finish is Finish.LENGTH else "(no answer)"
+        return one_line(sample.answer or blank), Comparison.INVALID, tokens
+    return (
+        one_line(sample.answer or sample.vote),
+        Comparison.RIGHT if sample.right else Comparison.WRONG,
+        tokens,
+    )
+
+
+def _trial(outcome: TrialOutcome) -> Json:
+    return {
+        "verdict": outcome.verdict,
+        "answer": outcome.answer and one_line(outcome.answer),
+        "tied": outcome.tied,
+        "samples": [_vote(sample) for sample in outcome.samples],
+    }
+
+
+def grid(result: SweepResult, sweep: int, typesetter: Typesetter) -> Markup:
+    """The inside of a section of class `grid`."""
+    arms = [arm.arm for arm in result.arms]
+    items = [
+        {
+            "id": one_line(item.id),
+            "group": item.group,
+            "preview": f"{' '.join(map(str, item.numbers))} → {item.reference}"
+            if item.numbers
+            else one_line(item.prompt),
+            "question": typesetter.phrase(item.prompt),
+            "reference": item.reference,
+            "lane": lane_key(sweep, index, 0).removesuffix("0"),
+            "arms": [[_trial(outcome) for outcome in row.outcomes[arm]] for arm in arms],
+        }
+        for index, row in enumerate(result.items[:MAX_GRID_ITEMS])
+        for item in [row.item]
+    ]
+    packed = pack("grid", {"arms": arms, "items": items})
+    return render("grid", result=result, packed=packed, max_items=MAX_GRID_ITEMS)
