@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from models.errors import UserError
-from producer.inputs.documents import MAX_BYTES, read_problem, read_reference
+from producer.inputs import documents
+from producer.inputs.documents import MAX_BYTES
 from producer.inputs.tex.inputs import MAX_DEPTH
 from producer.inputs.tex.macros import expand, split_macros
 from producer.inputs.tex.theorems import pick_theorem
@@ -33,6 +34,14 @@ Later prose.
 """
 
 
+def read_problem(path, label=None):
+    return documents.read_problem(path, label).text
+
+
+def read_reference(path):
+    return documents.read_reference(path).text
+
+
 @pytest.fixture
 def write(tmp_path):
     def written(name, content):
@@ -58,7 +67,7 @@ def test_markdown_passes_unchanged(write, read):
         ("p.md", " \n", "is empty"),
         ("p.tex", "% only a comment\n", "is empty"),
         ("p.md", b"\x89PNG\r\n\0", "not UTF-8"),
-        ("p.md", b"%PDF-1.7 plain ASCII", "is a PDF"),
+        ("p.md", b"%PDF-1.7 plain ASCII", "is a PDF that is damaged"),
         pytest.param("p.md", "x" * (MAX_BYTES + 1), "over the limit", id="huge"),
     ],
 )
@@ -126,6 +135,28 @@ def test_a_label_keeps_what_the_theorem_needs(write):
         assert needed in context
     for dropped in ("unused", "A proof", "Unrelated", "Withdrawn", "Later prose"):
         assert dropped not in picked
+
+
+@pytest.mark.parametrize(
+    ("following", "kept"),
+    [
+        (r"Here $n$ is called \emph{good} if $6 \mid n$.", ["is called"]),
+        (
+            "We write\n\\begin{equation} f = \\half \\end{equation}\n\nwhere $g$ is odd.",
+            ["f = ", "odd", "1/2"],
+        ),
+        ("Call $n$ good if it is even.\n\nHistory.\n\nLet dropped be.", ["is even"]),
+        ("\\section{More}\nLet dropped be.", []),
+        (r"\begin{proof} Let dropped be. \end{proof} Let dropped be.", []),
+    ],
+)
+def test_a_label_keeps_the_definitions_that_directly_follow(following, kept):
+    paper = (
+        r"\def\half{1/2} \begin{conjecture}\label{c} Every $n$ is good. \end{conjecture}" + f"\n{following}"
+    )
+    picked = pick_theorem(paper, "c", "main.tex")
+    assert all(part in picked for part in kept)
+    assert "dropped" not in picked and "History" not in picked
 
 
 def test_a_label_finds_macros_in_a_local_package(write):

@@ -46,6 +46,7 @@ class Settings(Frozen):
     lease_seconds: PositiveFloat = 30
     # The first wait before a failed call is tried again. Each further wait doubles.
     retry_seconds: PositiveFloat = 1
+    arxiv_url: str = "https://export.arxiv.org"  # The host that arXiv asks programs to use.
 
     @classmethod
     def load(cls) -> "Settings":

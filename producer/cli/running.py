@@ -29,6 +29,8 @@ def launch(context: Context, draft: Draft, options: RunFlags) -> int:
         print_dry_run(draft, terms, runs.lacks(context, draft.spec), as_json=options.as_json)
         return 0
     _check_progress_file(options)
+    for warning in draft.warnings:
+        click.echo(f"Warning: {one_line(warning, 600)}", err=True)
     return _see_through(context, runs.start(context, draft, options), options)
 
 

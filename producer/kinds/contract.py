@@ -41,6 +41,8 @@ class Draft:
     # Kept back for `from_reserve` calls, up to a fifth of the cap.
     reserve: Decimal = Decimal(0)
     winds_down: bool = False  # At the cap, fail the waiting jobs as unaffordable instead of pausing.
+    warnings: Sequence[str] = ()  # About the input. They are printed before the run starts, or in a dry run.
+    preview: str = ""  # What was taken from the user's documents, for a dry run to show.
 
 
 @dataclass(frozen=True)

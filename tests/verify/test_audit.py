@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from models.errors import UserError
 from models.jobs import Finished
-from producer.kinds.audit.manuscript import read_manuscript
+from producer.inputs.documents import read_document
+from producer.kinds.audit.manuscript import manuscript
 from producer.simulator.script import ScriptedReply
 from tests.support.inline import InlineRun
 from tests.verify.needs import sandbox
@@ -48,6 +49,10 @@ def test_only_clean_answers_make_a_pass(claim, replies, outcome):
         return next((reply for part, reply in replies.items() if part in job.key), PASS)
 
     assert InlineRun(AuditPlanner(spec("audit", params)), answer).run().outcome == outcome
+
+
+def read_manuscript(path):
+    return manuscript(read_document(path, "proof"))
 
 
 TEX_PIECES = [

@@ -31,7 +31,7 @@ def print_dry_run(draft: Draft, terms: Terms, problems: list[str], *, as_json: b
     low, high = (sum(calls[end] for calls in estimate.calls.values()) for end in (0, 1))
     at_once = affordable_at_once(draft, terms)
     simulated = any(model.simulated for model in draft.spec.models.values())
-    notes = [*estimate.notes, *problems]
+    notes = [*estimate.notes, *(f"Warning: {each}" for each in draft.warnings), *problems]
     if estimate.usd[1] > terms.budget:
         notes.append("The cap may be reached first. Raise --budget, now or when you resume.")
     if as_json:
@@ -57,6 +57,8 @@ def print_dry_run(draft: Draft, terms: Terms, problems: list[str], *, as_json: b
     out.print(plain(f"Dry run of {draft.title}{unnamed and f' on {unnamed}'}. Nothing is spent."))
     if simulated:
         out.print(SIMULATED, style="magenta")
+    if draft.preview:
+        click.echo(f"\n{plain(draft.preview).rstrip()}")
     table = Table("", "Calls", box=None, pad_edge=False)
     for name, calls in estimate.calls.items():
         table.add_row(plain(name), _span(*calls))

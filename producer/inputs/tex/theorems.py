@@ -1,10 +1,12 @@
 """One theorem of a paper, with what is needed to read it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from models.errors import UserError
+from producer.inputs.notation import defines
 from producer.inputs.tex.macros import definitions_for, reachable, split_macros
 
 MAX_LISTED = 30  # Labels named in one error line.
@@ -20,6 +22,9 @@ _SETTING = re.compile(r"d[eé]f|dfn|notation|assum|convention|hypothes|setting|s
 # Document classes declare these themselves.
 _CLAIMS = ("theorem", "lemma", "proposition", "corollary", "conjecture", "claim", "problem", "question")
 _ASIDES = ("proof", "remark", "example", "abstract", "figure", "thebibliography")
+_DISPLAYS = ("equation", "align", "gather", "multline")
+_DISPLAY_STARTS = ("\\[", "$$", "\\begin")
+_SECTION = re.compile(r"\\(?:(?:sub)*section|chapter|appendix|bibliography)\b")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +55,14 @@ def _cited(text: str) -> list[str]:
     return [label.strip() for labels in _REFERENCE.findall(text) for label in labels.split(",")]
 
 
+def _definitions_after(following: Sequence[_Block], settings: Collection[_Block]) -> str:
+    """The paragraphs that directly follow a statement, for as long as they go on defining its words."""
+    run = takewhile(lambda block: not block.name or block.name in _DISPLAYS or block in settings, following)
+    prose = _SECTION.split("".join("\n\n" if block in settings else block.text for block in run))[0]
+    paragraphs = filter(None, map(str.strip, re.split(r"\n\s*\n", prose)))
+    return "\n\n".join(takewhile(lambda each: defines(each) or each.startswith(_DISPLAY_STARTS), paragraphs))
+
+
 def _unknown(label: str, known: list[str], source: str) -> UserError:
     if not known:
         return UserError(f"{source} has no labelled theorem. Put \\label{{{label}}} in one, or drop --label.")
@@ -60,13 +73,14 @@ def _unknown(label: str, known: list[str], source: str) -> UserError:
 def pick_theorem(document: str, label: str, source: str) -> str:
     """The theorem, after its macros, all definitions, what these cite, and the prose that leads up to it.
 
-    The prose stays because standing hypotheses ("throughout, A is invertible") live there.
+    Definitions in the prose right after it come last. The earlier prose stays because standing
+    hypotheses ("throughout, A is invertible") live there.
     """
     macros, text = split_macros(document)
     titles = dict.fromkeys(("definition", "notation", "assumption", *_CLAIMS), "")
     titles |= {name.rstrip("*"): title for name, title in _DECLARED.findall(text)}
     body = text.split(r"\begin{document}", 1)[-1].split(r"\end{document}", 1)[0]
-    blocks = list(_blocks(body, {*titles, *_ASIDES, "equation", "align", "gather", "multline"}))
+    blocks = list(_blocks(body, {*titles, *_ASIDES, *_DISPLAYS}))
     settings = {block for block in blocks if _SETTING.search(f"{block.name} {titles.get(block.name, '')}")}
     labels = {block: [name.strip() for name in _LABEL.findall(block.text)] for block in blocks}
     claims = [block for block in blocks if block.name in titles and block not in settings and labels[block]]
@@ -79,7 +93,8 @@ def pick_theorem(document: str, label: str, source: str) -> str:
     theorem = matches[0]
 
     homes = {name: block for block in blocks if block.name not in ("", "proof") for name in labels[block]}
-    seeds = (name for block in (theorem, *settings) for name in _cited(block.text))
+    after = _definitions_after(blocks[blocks.index(theorem) + 1 :], settings)
+    seeds = _cited(after) + [name for block in (theorem, *settings) for name in _cited(block.text)]
     cites = {block: _cited(block.text) for block in blocks}
     names = reachable(seeds, lambda name: cites.pop(homes[name], ()) if name in homes else ())
     kept = settings | {homes[name] for name in names if name in homes}
@@ -88,8 +103,9 @@ def pick_theorem(document: str, label: str, source: str) -> str:
     parts = (block.text.strip() for block in blocks if block in kept and block is not theorem)
     context = "\n\n".join(part for part in parts if part)
     sections = {
-        "Macros": "\n".join(definitions_for(context + theorem.text, macros)),
+        "Macros": "\n".join(definitions_for(context + theorem.text + after, macros)),
         "Context from the paper, for notation and hypotheses only": context,
         "The statement to settle": theorem.text,
+        "Definitions that follow it in the paper": after,
     }
     return "\n".join(f"% {heading}\n{content}\n" for heading, content in sections.items() if content)

@@ -5,12 +5,13 @@ from pathlib import Path
 
 from models.spec import Kind, RunSpec
 from producer.context import Context
-from producer.inputs.documents import read_problem
+from producer.inputs.documents import Reading, read_document, read_problem
 from producer.inputs.subjects import load_subject
-from producer.kinds.audit.manuscript import read_manuscript
+from producer.kinds.audit.manuscript import manuscript
 from producer.kinds.contract import Draft
 from producer.kinds.roles.casting import build_cast
 from producer.kinds.roles.estimate import estimate, fitting_bytes
+from producer.kinds.roles.preview import showing_problem
 from producer.kinds.roles.prompts import checked_prompts
 from producer.run_options import Endpoint
 from worker.kinds.audit.planner import AuditParams
@@ -33,7 +34,10 @@ class AuditFlags:
 
 
 def draft(context: Context, flags: AuditFlags, choices: Choices, endpoint: Endpoint) -> Draft:
-    problem, (text, origins) = read_problem(flags.problem, flags.label), read_manuscript(flags.proof)
+    problem, proof = read_problem(flags.problem, flags.label), read_document(flags.proof, "proof")
+    text, origins = manuscript(proof)
+    if about := proof.framed(text).replace(text, "", 1).strip():  # Not in the text, whose lines are counted.
+        problem = Reading(f"{problem.text}\n\nAbout the text under audit:\n{about}", problem.warnings)
     seats = flags.final_auditors or PANEL_SIZE
     # A seat whose objections are all dismissed goes to one fresh auditor.
     calls = {
@@ -42,9 +46,9 @@ def draft(context: Context, flags: AuditFlags, choices: Choices, endpoint: Endpo
         Role.CHECKER: (0, MAX_CERTIFICATES + seats * MAX_CHECKS),
     }
     cast, models = build_cast(context, choices, calls, endpoint)
-    size = fitting_bytes(cast, problem, text, f"The proof {flags.proof}")
+    size = fitting_bytes(cast, problem.text, text, f"The proof {flags.proof}")
     params = AuditParams(
-        problem=problem,
+        problem=problem.text,
         candidate=Candidate(text=text, claim=Claim.DISPROOF if flags.disproof else Claim.PROOF),
         cast=cast,
         checklist=load_subject(flags.subject).checklist,
@@ -53,4 +57,5 @@ def draft(context: Context, flags: AuditFlags, choices: Choices, endpoint: Endpo
     )
     prompts = checked_prompts(flags.prompts)
     spec = RunSpec(kind=Kind.AUDIT, models=models, prompts=prompts, tools=("python",), params=params.stored())
-    return Draft(flags.proof.name, spec, estimate(cast, models, calls, size), material=origins.stored())
+    drafted = Draft(flags.proof.name, spec, estimate(cast, models, calls, size), material=origins.stored())
+    return showing_problem(drafted, problem, Reading(text, proof.warnings))

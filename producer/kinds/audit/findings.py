@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from models.frozen import Json
 from models.plural import counted
 from models.store.stored_run import StoredRun
-from producer.kinds.audit.manuscript import Origins, Place
+from producer.inputs.origins import Origins, Place
 from worker.kinds.audit.planner import AuditOutcome, AuditParams, AuditState
 from worker.kinds.search.evidence import Evidence
 from worker.proof.state.obstacles import ObstacleKind

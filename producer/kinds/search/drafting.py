@@ -11,18 +11,19 @@ from models.errors import UserError
 from models.spec import Kind, ModelSpec, RunSpec
 from models.textfile import decode
 from producer.context import Context
-from producer.inputs.documents import read_problem, read_reference
+from producer.inputs.documents import read_problem
 from producer.inputs.lean import lean_params
+from producer.inputs.references import read_references
 from producer.inputs.subjects import load_subject
 from producer.kinds.contract import Draft
 from producer.kinds.roles.casting import build_cast
 from producer.kinds.roles.estimate import INSTRUCTION_BYTES, WORKING_BYTES, estimate, reservation
+from producer.kinds.roles.preview import showing_problem
 from producer.kinds.roles.prompts import checked_prompts
 from producer.kinds.search.calls import AUTO_ROUNDS, search_calls
 from producer.run_options import Endpoint
 from worker.kinds.search.params import Action, Aim, Inheritance, SearchParams, Steer
 from worker.kinds.search.records import Family
-from worker.proof.replies.sections import quote
 from worker.proof.roles.asking import READS_REFERENCES
 from worker.proof.roles.cast import Role
 from worker.proof.roles.choices import Choice, Choices
@@ -30,7 +31,6 @@ from worker.proof.state.formalizer_records import LeanParams
 
 Rounds = int | Literal["auto"]
 
-MAX_REFERENCE_BYTES = 2_000_000  # More than half of the largest context, which is all that they may fill.
 MAX_HINT_BYTES = 20_000  # Hints are never trimmed; a longer text belongs in --reference.
 STRONGEST = "max"  # The effort of a baseline, where its model has it.
 
@@ -100,13 +100,6 @@ def funded(params: SearchParams, models: Mapping[str, ModelSpec]) -> tuple[Searc
     return params.model_copy(update={"least_funds": least}), reserve
 
 
-def _references(paths: Sequence[Path]) -> str:
-    text = "\n\n".join(quote(path.name, read_reference(path)) for path in paths)
-    if len(text.encode()) > MAX_REFERENCE_BYTES:
-        raise UserError(f"The references are over the limit of {MAX_REFERENCE_BYTES:,} bytes. Give fewer.")
-    return text
-
-
 def _lean(context: Context, flags: SearchFlags) -> LeanParams | None:
     if not (flags.lean or flags.lean_statement or flags.lean_project):
         return None
@@ -134,7 +127,7 @@ def draft(
 ) -> Draft:
     if flags.baseline and (flags.explorers or flags.rounds or flags.confirm or inheritance):
         raise UserError("--baseline is a single call. Leave out --explorers, --rounds, --confirm and --from.")
-    problem, references = read_problem(flags.problem, flags.label), _references(flags.references)
+    problem, references = read_problem(flags.problem, flags.label), read_references(flags.references)
     subject, prompts, lean = (
         load_subject(flags.subject),
         checked_prompts(flags.prompts),
@@ -150,10 +143,10 @@ def draft(
     sizes = {name: getattr(flags, name) for name in ("explorers", "rounds", "final_auditors", "experiments")}
     sizes = {name: None if size == "auto" else size for name, size in sizes.items() if size is not None}
     params = SearchParams(
-        problem=problem,
+        problem=problem.text,
         cast=cast,
         choices=choices,
-        references=references,
+        references=references.text,
         subject=subject.name,
         families=tuple(Family(name=family.name, idea=family.idea) for family in subject.families),
         checklist=subject.checklist,
@@ -167,10 +160,11 @@ def draft(
     )
     params, reserve = funded(params, models)
     tools = ("python",) * (not flags.baseline) + ("lean",) * (lean is not None)
-    return Draft(
+    drafted = Draft(
         title=flags.problem.name,
         spec=RunSpec(kind=Kind.SEARCH, models=models, prompts=prompts, tools=tools, params=params.stored()),
         estimate=estimate(cast, models, search_calls(params), _own_bytes(params), _notes(params)),
         reserve=reserve,
         winds_down=params.rounds is None,
     )
+    return showing_problem(drafted, problem, references)

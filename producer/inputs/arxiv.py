@@ -1,0 +1,58 @@
+"""`arXiv:ID` names a paper's source, which is downloaded once and kept in the cache."""
+
+import re
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from models.config.settings import Settings, cache_folder
+from models.errors import UserError
+from producer.inputs.archives import is_archive
+
+TIMEOUT_SECONDS = 60
+CHUNK_BYTES = 1 << 20
+
+_PREFIX = "arxiv:"
+_ID = re.compile(r"(?:\d{4}\.\d{4,5}|[a-z-]{2,20}(?:\.[A-Z]{2})?/\d{7})(?:v\d{1,3})?", re.ASCII)
+
+
+def names_arxiv(path: Path) -> bool:
+    return str(path).lower().startswith(_PREFIX) and not path.exists()
+
+
+def _download(url: str, name: str, max_bytes: int) -> bytes:
+    import requests
+
+    advice = "Check the id, or download the source yourself and give that file."
+    headers = {"User-Agent": f"proofmill/{version('proofmill')}"}
+    data = bytearray()
+    try:
+        with requests.get(url, headers=headers, timeout=TIMEOUT_SECONDS, stream=True) as response:
+            response.raise_for_status()
+            for chunk in response.iter_content(CHUNK_BYTES):
+                data += chunk
+                if len(data) > max_bytes:
+                    raise UserError(f"The source of {name} is over the limit of {max_bytes:,} bytes.")
+    except requests.RequestException as error:
+        cause = f"HTTP {error.response.status_code}" if error.response is not None else type(error).__name__
+        raise UserError(f"Cannot download {name} from {url} ({cause}). {advice}") from None
+    source = bytes(data)
+    # A page that asks robots to wait comes with status 200, and must not be kept as the paper.
+    if not (is_archive(source) or source.startswith(b"%PDF-") or re.search(rb"\\document[cs]", source)):
+        raise UserError(f"{url} answered with something other than a paper's source. {advice}")
+    return source
+
+
+def arxiv_source(name: str, max_bytes: int) -> Path:
+    """An archive, one LaTeX file, or a PDF if the authors gave no source."""
+    paper = name[len(_PREFIX) :].strip()
+    if not _ID.fullmatch(paper):
+        raise UserError(f"{name} is no arXiv id. Write it as arXiv:2401.01234v2 or arXiv:math/0211159.")
+    path = cache_folder() / "arxiv" / paper.replace("/", "_")
+    if path.is_file():
+        return path
+    source = _download(f"{Settings.load().arxiv_url.rstrip('/')}/e-print/{paper}", name, max_bytes)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with NamedTemporaryFile(dir=path.parent, delete=False) as partial:
+        partial.write(source)
+    return Path(partial.name).replace(path)
