@@ -47,7 +47,9 @@ class Finished(Frozen):
     usage: Usage | None = None
     thought: bool = False
     seconds: float = 0
-    superseded: bool = False  # It was a check that found nothing, and `producer retry` asked for another.
+    superseded: bool = (
+        False  # `producer retry` came after it: if it is a check that found nothing, ask again.
+    )
 
 
 @dataclass(frozen=True)

@@ -136,13 +136,13 @@ def revive_failed(tx: Tx, run_id: str, only: str | None = None) -> int:
     return len(revived)
 
 
-def closed_with_endings(tx: Tx, run_id: str) -> list[tuple[Record, dict[str, Finished]]]:
-    """The run's closed lanes, each with its finished jobs by key."""
-    closed = "SELECT id, key, stamp, brief FROM lanes WHERE run_id = :run AND result IS NOT NULL"
+def with_endings(tx: Tx, run_id: str) -> list[tuple[Record, dict[str, Finished]]]:
+    """The run's lanes, open or closed, each with its finished jobs by key."""
+    planned = "SELECT id, key, stamp, brief FROM lanes WHERE run_id = :run AND key <> :manager"
     ended = "SELECT key, ending FROM jobs WHERE lane_id = :lane AND ending IS NOT NULL"
     return [
         (lane, {key: Finished.model_validate(json.loads(end)) for key, end in tx.rows(ended, lane=lane.id)})
-        for lane in tx.rows(closed, run=run_id)
+        for lane in tx.rows(planned, run=run_id, manager=REVIEW_LANE)
     ]
 
 

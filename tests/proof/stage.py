@@ -139,12 +139,15 @@ class Search:
         self.search_state = fold(self.params, self.inline)
         return self
 
-    def retry(self, **replies):
-        """As `producer retry`: failed jobs and unfinished checks are asked again, and lanes replayed."""
+    def retry(self, *, checks=True, **replies):
+        """As `producer retry`: failed jobs and unfinished checks are asked again, and lanes replayed.
+
+        Without `checks`, as a resume with more money, which only revives jobs.
+        """
         self.replies = self.replies | replies
         for key, jobs in self.inline.done.items():
             lane = self.inline.lanes[key]
-            unfinished = self.inline.planner.unfinished_checks(lane, jobs)
+            unfinished = self.inline.planner.unfinished_checks(lane, jobs) if checks else ()
             if unfinished or any(job.failure for job in jobs.values()):
                 jobs |= {name: jobs[name].model_copy(update={"superseded": True}) for name in unfinished}
                 self.inline.done[key] = {name: job for name, job in jobs.items() if not job.failure}

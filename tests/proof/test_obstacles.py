@@ -192,6 +192,16 @@ def test_retry_finishes_the_panel_of_a_counterexample(seat):
     assert done.retry(final_auditor=PASS).outcome == "disproved"
 
 
+def test_retry_finishes_a_check_that_only_a_revived_job_leads_back_to():
+    def final_auditor(job):
+        return {"1.1": cut(fail()), "1.2": "Hmm."}.get(job.key[-3:])
+
+    replies = {"hunter": attack("STATEMENT"), "final_auditor": final_auditor, "objection": DISMISSED}
+    done = solo(replies | {"wrap_up": GONE}).retry(checks=False, wrap_up=fail(), objection=GONE)
+    assert in_the_way(done) == [("counterexample", True)]
+    assert done.retry(objection=DISMISSED).outcome == "disproved"
+
+
 def test_closing_a_route_does_not_bury_its_counterexample():
     closed = Steer(action=Action.CLOSE, text="A", round=1)
     replies = {"construct": proof, "hunter": when(attack("STATEMENT"), route="A")}

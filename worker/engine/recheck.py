@@ -10,6 +10,6 @@ from worker.planning.contract import Checking, Lane, Planner
 def reopen_unfinished_checks(tx: Tx, planner: Planner, run_id: str) -> None:
     if not isinstance(planner, Checking):
         return
-    for lane, done in lanes.closed_with_endings(tx, run_id):
+    for lane, done in lanes.with_endings(tx, run_id):
         if keys := planner.unfinished_checks(Lane(lane.key, json.loads(lane.brief), lane.stamp), done):
             lanes.supersede(tx, lane.id, {key: done[key] for key in keys})

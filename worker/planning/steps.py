@@ -79,7 +79,13 @@ def replay(
 
 
 def unfinished_checks(script: Callable[[Steps], object], done: Mapping[str, Finished]) -> set[str]:
+    """The keys under which `try_again` is to say yes: all of a lane that `producer retry` has work in.
+
+    A revived job can lead the lane back to an unfinished check that this replay does not reach.
+    """
     steps = Steps(done)
     with suppress(Waiting):
         script(steps)
-    return steps.unfinished
+    if steps.unfinished or any(job.failure for job in done.values()):
+        return {key for key, job in done.items() if not (job.failure or job.superseded)}
+    return set()
