@@ -34,6 +34,7 @@ def _row(exchange: Exchange) -> Json:
         "place": f"{job.lane}/{job.key}",
         "input": call.hit + call.miss + call.cache_write,
         "cost": f"about {cost}" if call.estimated else cost,
+        "usd": float(from_pico(call.cost + call.at_most)),  # Only to sort by.
         "trouble": _trouble(call),
     }
 

@@ -12,8 +12,7 @@ from markdown_it.token import Token
 
 from producer.inputs.tex.macros import Macro, expand
 from producer.report.markdown import Formula, Masked, parser
-from producer.report.math_style import SLASH, negated, self_contained
-from producer.report.mathml import mathml
+from producer.report.tex_formula import SLASH, negated, self_contained, well_formed
 from producer.text.terminal import plain
 
 MAX_LIST_DEPTH = 4  # LaTeX stops at a deeper list.
@@ -114,7 +113,7 @@ class _Writer:
 
     def formula(self, formula: Formula) -> str:
         latex = _OUTER.sub(_inner, " ".join(self_contained(expand(formula.latex, self.macros)).split()))
-        if not (_is_safe(latex) and mathml(latex, display=formula.display)):
+        if not (_is_safe(latex) and well_formed(latex)):
             return rf"{{\ttfamily {_escaped(' '.join(formula.source.split()))}}}"
         latex = re.sub(
             r"[^\x00-\x7f]", lambda found: _symbols().get(found[0], rf"\text{{{found[0]}}}"), latex

@@ -12,36 +12,58 @@ from producer.text.terminal import plain
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
+FORMULA_MARK = "data-tex"  # The attribute that holds a formula on the page.
+
 _CODE = r"^[ ]*(?P<fence>```|~~~) .*? (?:^[ ]*(?P=fence)|\Z) | `[^`\n]+`"
-_DISPLAY = r"\{(?:equation|align|gather|multline|eqnarray|displaymath)\*?\}"
+_DISPLAY = r"\{(?:equation|align|alignat|flalign|gather|multline|eqnarray|displaymath)\*?\}"
+_INNER = r"\{(?:aligned|cases|array|[pbv]?matrix)\}"  # These belong in a formula, but models write them bare.
+_TEXT = r"\\(?:text[a-z]*|[hm]box)\{(?:[^{}\n]|\{[^{}\n]*\})*+\}"  # May hold formulas of its own.
+_GROUP = r"\{(?:[^{}$]|" * 5 + r"\{[^{}$]*+\}" + r")*+\}" * 5  # Nested up to six deep.
+_OPEN_QUOTE = r"(?<!`)``(?=[^`]{1,400}?'')"
+_IN_DOLLARS = rf"(?:[^$\\\n]|{_TEXT}|\\.|\n(?!\n))++"
 # Each branch stops at the next opener of its kind, so unclosed ones cost linear time.
 _SPAN = re.compile(
     rf"""
-      {_CODE}
+      {_OPEN_QUOTE} | {_CODE}
     | \$\$ (?P<dollars> (?:[^$\\]|\\.|\$(?!\$))++ ) \$\$
     | \\\[ (?P<brackets> (?:[^\\]|\\[^][])++ ) \\\]
+    | \\\\\[ (?P<escaped_brackets> (?:[^\\]|\\(?!\\[][]))++ ) \\\\\]
     | (?P<environment> \\begin{_DISPLAY} (?:(?!\\(?:begin|end){_DISPLAY}).)*+ \\end{_DISPLAY} )
+    | (?P<inner> \\begin{_INNER} (?:(?!\\(?:begin|end){_INNER})[^$])*+ \\end{_INNER} )
     | \\\( (?P<parentheses> (?:[^\\]|\\[^()])++ ) \\\)
-    | \$ (?P<dollar> (?!\s)(?:[^$\\\n]|\\.|\n(?!\n))++(?<!\s) | [ ][^$\n]++(?<=[ ]) ) \$ (?!\d)
+    | \\\\\( (?P<escaped_parentheses> (?:[^\\]|\\(?!\\[()]))++ ) \\\\\)
+    | \$ (?P<dollar> (?!\s){_IN_DOLLARS}(?<!\s) | [ ][^$\n]++(?<=[ ]) | (?=(?!\d)[^$\n]*?[\\^_=]){_IN_DOLLARS} )
+      \$ (?!\d)
+    | (?P<boxed> \\boxed{_GROUP} )
     | \\.
     """,
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
+_INLINE = ("dollar", "parentheses", "escaped_parentheses", "boxed")
 # The LaTeX that turns up between formulas, in .tex problems and in replies.
 _TEX_PROSE = re.compile(
-    _CODE
-    + r"""
-    | \\(?P<command>emph|textit|textbf|(?:sub)*section|paragraph|label|(?:eq|auto|[cC])?ref)\*?
-      \{(?P<argument>[^{}\n]*)\}
+    rf"(?<!`)``(?P<quoted>[^`]{{1,400}}?)'' | {_CODE}"
+    r"""
+    | \\(?P<command>emph|text(?:it|bf|tt|sc|rm|)|(?:sub)*section|paragraph|label|cite[pt]?|bibitem|[vh]space
+                   |(?:eq|auto|[cC])?ref)\*?
+      (?:\[(?P<option>[^][\n]*)\])? \{(?P<argument>(?:[^{}]|\{[^{}]*+\})*+)\}
+    | \{\\(?P<switch>em|it|bf)[ ]+(?P<switched>[^{}]*+)\}
     | \\begin\{(?P<begin>[a-zA-Z]+)\*?\} (?:\[(?P<title>[^][\n]*)\])?
-    | \\end\{[a-zA-Z]+\*?\} | \\(?:maketitle|noindent|qed)\b
-    | (?P<item>\\item\b) | (?P<tie>~(?=\\))
+    | \\end\{[a-zA-Z]+\*?\} | \\(?:maketitle|noindent|qed|(?:small|med|big)skip|newblock|nobreakdash)\b
+    | (?P<item>\\item\b) | (?P<tie>~(?=\\)) | (?P<space>\\(?:q?quad|hfill)\b) | (?P<logo>\\LaTeX\b(?:\{\})?)
+    | (?P<dash>(?<=[\w'\x03])---(?=[\w\x02]))
     | (?P<star>(?<=\^)\* | (?<=[a-zA-Z0-9)])\*(?=[a-zA-Z0-9(]))
     """,
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
-_COMMANDS = {"emph": "*{}*", "textit": "*{}*", "textbf": "**{}**", "paragraph": "**{}**", "label": ""}
-_MARKS = {"item": "-", "tie": "\N{NO-BREAK SPACE}", "star": r"\*"}  # As emphasis, 2*3*4 would read 234.
+_COMMANDS = (
+    dict.fromkeys(("emph", "textit", "em", "it"), "*{}*")
+    | dict.fromkeys(("textbf", "paragraph", "bf"), "**{}**")
+    | dict.fromkeys(("text", "texttt", "textsc", "textrm"), "{}")
+    | {"label": "", "vspace": "", "hspace": " ", "eqref": "({})"}
+)
+_MARKS = {"item": "-", "tie": "\N{NO-BREAK SPACE}", "space": "\N{EM SPACE}", "logo": "LaTeX", "dash": "—"}
+_MARKS["star"] = r"\*"  # As emphasis, 2*3*4 would read 234.
 _UNTITLED = ("itemize", "enumerate", "center", "document")
 # `plain` removes these control characters, so no text can forge a stand-in.
 _STAND_IN = re.compile("\x02(\\d+)\x03")
@@ -57,9 +79,13 @@ def parser() -> "MarkdownIt":
 
 
 def _as_markdown(found: re.Match[str]) -> str:
-    if command := found["command"]:
+    if command := found["command"] or found["switch"]:
         form = "## {}" if command.endswith("section") else _COMMANDS.get(command, "[{}]")
-        return form.format(found["argument"])
+        argument = ", ".join(filter(None, found.group("argument", "switched", "option")))
+        shown = form.format(_TEX_PROSE.sub(_as_markdown, argument))
+        return shown + "\n" * (found[0].count("\n") - shown.count("\n"))
+    if found["quoted"]:
+        return f"“{_TEX_PROSE.sub(_as_markdown, found['quoted'])}”"
     if (name := found["begin"]) and name not in _UNTITLED:
         title = f" ({found['title']})" if found["title"] else ""
         return f"**{name.capitalize()}{title}.** "
@@ -90,7 +116,7 @@ class Masked:
             kind = span.lastgroup
             if kind is None or kind == "fence":
                 return span[0]
-            formulas.append(Formula(span[0], span[kind], kind not in ("dollar", "parentheses")))
+            formulas.append(Formula(span[0], span[kind], kind not in _INLINE))
             return f"\x02{len(formulas) - 1}\x03"
 
         return cls(_SPAN.sub(mask, plain(source.replace("\r\n", "\n"))), formulas)

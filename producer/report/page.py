@@ -1,7 +1,5 @@
 """The page around a run's findings: heading, cost, calls, and the policy that lets nothing else run."""
 
-import base64
-import hashlib
 import logging
 import re
 from importlib import import_module
@@ -13,22 +11,16 @@ from markupsafe import Markup
 from models.spec import Kind
 from models.store.ledger import utc
 from models.store.stored_run import StoredRun
+from producer.report.bundle import bundle
 from producer.report.calls import packed_calls
+from producer.report.markdown import FORMULA_MARK
 from producer.report.rendering import TEMPLATES
 from producer.text.terminal import one_line
-
-ASSETS = Path(__file__).parent / "assets"
 
 _SECTION = re.compile(r'<section id="([\w-]+)" aria-label="([^"]+)"')
 
 
-def _asset(name: str) -> tuple[Markup, str]:
-    """Its text, and the hash by which the page's policy admits it."""
-    data = (ASSETS / name).read_bytes()
-    return Markup(data.decode()), f"'sha256-{base64.b64encode(hashlib.sha256(data).digest()).decode()}'"
-
-
-def _findings(run: StoredRun, folder: Path) -> Markup:
+def findings_of(run: StoredRun, folder: Path) -> Markup:
     """The part that the run's kind renders. A fault there must not cost the user a paid run's record."""
     try:
         found: Markup = import_module(f"producer.kinds.{run.kind}.page").findings(run, folder)
@@ -50,22 +42,25 @@ def preload(kind: Kind) -> None:
         TEMPLATES.get_template(name)
 
 
+def page_values(run: StoredRun, findings: Markup) -> dict[str, object]:
+    """What page.html.j2 shows."""
+    return {
+        "run": run,
+        "started": f"{utc(run.row.created_at):%Y-%m-%d %H:%M} UTC",
+        "findings": findings,
+        "sections": _SECTION.findall(str(findings)),
+        "totals": run.totals(),
+        "roles": run.totals_by("role"),
+    }
+
+
 def write_report(run: StoredRun, folder: Path) -> Path:
     """Writes report.html, and beside it the plots and any proof as LaTeX. Raises only if the disk refuses."""
     folder.mkdir(parents=True, exist_ok=True)
-    (style, style_hash), (script, script_hash) = _asset("report.css"), _asset("report.js")
-    findings = _findings(run, folder)
+    findings = findings_of(run, folder)
     page = TEMPLATES.get_template("page.html.j2").generate(
-        run=run,
-        started=f"{utc(run.row.created_at):%Y-%m-%d %H:%M} UTC",
-        policy=f"default-src 'none'; base-uri 'none'; form-action 'none'; "
-        f"style-src {style_hash}; script-src {script_hash}",
-        style=style,
-        script=script,
-        findings=findings,
-        sections=_SECTION.findall(str(findings)),
-        totals=run.totals(),
-        roles=run.totals_by("role"),
+        page_values(run, findings),
+        bundle=bundle(math=FORMULA_MARK in findings),
         packs=packed_calls(run.transcript()),
     )
     # Two producers may follow one run, and either may be interrupted: a reader sees only whole reports.

@@ -1,4 +1,4 @@
-"""Text from users and models as HTML."""
+"""Text from users and models as HTML. Formulas are marked for the page's script, which typesets them."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -8,8 +8,8 @@ from time import thread_time
 from markupsafe import Markup, escape
 
 from producer.inputs.tex.macros import Macro, expand
-from producer.report.markdown import Formula, Masked, parser
-from producer.report.mathml import mathml
+from producer.report.markdown import FORMULA_MARK, Formula, Masked, parser
+from producer.report.tex_formula import MAX_FORMULA
 from producer.text.terminal import plain
 
 MAX_SECONDS = 10  # Of processor time for one report. What comes later on the page is shown as source.
@@ -95,11 +95,11 @@ class Typesetter:
 
     def _formula(self, formula: Formula) -> str:
         if formula not in self._formulas:
-            typeset = None
-            if self._afford(formula.latex):
-                typeset = mathml(expand(formula.latex, self._macros), display=formula.display)
-            html = typeset or f'<code class="tex">{escape(formula.source)}</code>'
+            marked = ""
+            if len(formula.latex) <= MAX_FORMULA and self._afford(formula.latex):
+                marked = f' {FORMULA_MARK}="{escape(expand(formula.latex, self._macros))}"'
             self._formulas[formula] = (
-                f'<span class="{"display" if formula.display else "inline"}">{html}</span>'
+                f'<span class="{"display" if formula.display else "inline"}"{marked}>'
+                f'<code class="tex">{escape(formula.source)}</code></span>'
             )
         return self._formulas[formula]

@@ -6,7 +6,7 @@ from playwright.sync_api import sync_playwright
 from tests.support.needs import program
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
@@ -21,10 +21,10 @@ def browser():
 @pytest.fixture
 def visit(browser):
     """Opens a report in Chromium. The test fails if the page asks for anything, or logs any error."""
-    troubles = []
+    troubles, pages = [], []
 
     def opened(report):
-        page = browser.new_page(offline=True)
+        pages.append(page := browser.new_page(offline=True))
         page.on("request", lambda asked: asked.url == report.as_uri() or troubles.append(asked.url))
         page.on("console", lambda message: troubles.append(message.text))
         page.on("pageerror", troubles.append)
@@ -34,4 +34,6 @@ def visit(browser):
         return page
 
     yield opened
+    for page in pages:
+        page.close()
     assert not troubles

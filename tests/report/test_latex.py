@@ -44,3 +44,8 @@ def test_the_worst_text_compiles_and_touches_no_file(tmp_path):
 def test_latex_knows_every_allowed_command(tmp_path):
     checks = "".join(f"\\ifdefined\\{name}\\else\\errmessage{{no {name}}}\\fi\n" for name in ALLOWED)
     assert "amssymb" in compiled(tmp_path, exported("HERE").replace("HERE", checks))
+
+
+def test_each_slash_stays_on_its_symbol():
+    source = exported("$a =\u0338 b$, a =\u0338 b, $a ≢ b$")
+    assert r"\(a \not = b\), a \ensuremath{\ne} b, \(a \ensuremath{\not\equiv} b\)" in source

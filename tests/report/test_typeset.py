@@ -10,7 +10,7 @@ from producer.report.markdown import without_preamble
 from producer.report.typeset import Typesetter
 from tests.report.samples import HOSTILE, ORDINARY
 
-INERT = r"m[a-z]+|p|span|code|pre|em|strong|[ou]l|li|h[456r]|br|blockquote|t(able|head|body|[rhd])"
+INERT = r"p|span|code|pre|em|strong|[ou]l|li|h[456r]|br|blockquote|t(able|head|body|[rhd])"
 
 
 def prose(text):
@@ -30,32 +30,27 @@ def assert_inert(html):
 
 @pytest.mark.parametrize(
     ("source", "display"),
-    [("$a_1*b_2*c$", "inline"), (r"\(a_1*b\)", "inline"), ("$$a_1\n-\nb$$", "block"), (r"\[a_1\]", "block")],
+    [("$a_1*b*c$", "inline"), (r"\(a_1*b\)", "inline"), ("$$a_1\n-\nb$$", "display"), (r"\[a_1\]", "display")],
 )
-def test_all_four_delimiters_are_typeset(source, display):
-    html = prose(f"So {source}.")
-    assert f'<math display="{display}">' in html
-    assert "<msub><mi>a</mi><mn>1</mn></msub>" in html
+def test_all_four_delimiters_mark_a_formula(source, display):
+    assert f'<span class="{display}" data-tex="a_1' in prose(f"So {source}.")
 
 
-def test_ordinary_text_is_typeset_throughout():
+def test_what_is_no_formula_is_left_to_markdown():
     html = prose(ORDINARY)
-    assert 'class="tex"' not in html
-    for expected in ("It costs $5 or $6", "$not math$", "<table>", "𝐀", "ℂ", "<h5>Setting</h5>"):
+    for expected in ("It costs $5 or $6", "$not math$", "<table>", "<h5>Setting</h5>"):
         assert expected in html
+
+
+def test_latex_between_formulas_reads_as_prose():
+    html = prose(r"By \eqref{a} and \cite[p. 2]{HJ}, ``$x$''---{\em not} ``y'' \emph{in \textbf{all}}.")
+    assert re.sub("<span.*</span>", "x", html) == (
+        "<p>By (a) and [HJ, p. 2], “x”—<em>not</em> “y” <em>in <strong>all</strong></em>.</p>\n"
+    )
 
 
 def test_stars_that_are_arithmetic_are_kept():
     assert prose("2*3*4, A^*A A^*, *so*") == "<p>2*3*4, A^*A A^*, <em>so</em></p>\n"
-
-
-def test_a_formula_inside_text_is_typeset():
-    assert "<mtext>if\xa0</mtext><mi>n</mi>" in prose(r"$$1 \text{if $n$}$$")
-
-
-@pytest.mark.parametrize("source", [r"$\nosuch{x}$", "$x^1^2$", "$50% of x$", r"$\def\a{\a\a}\a$"])
-def test_a_formula_that_cannot_be_typeset_is_shown_whole(source):
-    assert f'<code class="tex">{source}</code>' in prose(source)
 
 
 @pytest.mark.parametrize("text", HOSTILE)
@@ -82,15 +77,15 @@ def test_a_marked_line_starts_a_passage_even_after_a_long_display():
 def test_past_a_limit_text_is_shown_as_source(monkeypatch, limit):
     monkeypatch.setattr(typeset, limit, 0)
     typesetter = Typesetter()
-    assert '<code class="tex">$y$</code>' in typesetter.phrase("$y$")
+    assert typesetter.phrase("$y$") == '<span class="inline"><code class="tex">$y$</code></span>'
     assert typesetter.prose("*a* <b>") == '<pre class="source">*a* &lt;b&gt;</pre>'
 
 
 def test_a_tex_problem_is_read_with_its_macros():
     macros, body = without_preamble(
-        r"\documentclass{article}\newcommand{\C}{\mathbb{C}}\begin{document}"
+        r"\documentclass{article}\DeclareMathAlphabet{\s}{U}{rsfs}{m}{n}\newcommand{\C}{\s{C}}\begin{document}"
         r"\begin{theorem}[Main]\label{t} All \emph{is} $\C$.\end{theorem}\end{document}"
     )
     html = Typesetter(macros).prose(body)
     assert html.startswith("<p><strong>Theorem (Main).</strong>  All <em>is</em> ")
-    assert "ℂ" in html and "\\" not in html
+    assert re.search(r'data-tex=" *\\mathscr *{C} *"', html)

@@ -11,7 +11,7 @@ _COMMAND = re.compile(r"\\(?:[a-zA-Z@]+|.)")
 _DEFINITION = re.compile(
     r"""
       \\(?: (?:new|renew|provide)command | (?:New|Renew)DocumentCommand
-          | Declare(?:MathOperator|PairedDelimiterX?|RobustCommand) )\*? \s*
+          | Declare(?:MathOperator|MathAlphabet|PairedDelimiterX?|RobustCommand) )\*? \s*
       (?: \{\s*(?P<braced>\\[a-zA-Z@]+|\\.)\s*\} | (?P<bare>\\[a-zA-Z@]+) )
     | \\[gex]?def \s* (?P<primitive>\\[a-zA-Z@]+|\\.) [^{}\n]{0,40}
     | \\let \s* (?P<alias>\\[a-zA-Z@]+) [ =]* \\[a-zA-Z@]+
@@ -23,6 +23,9 @@ _DEFINITION = re.compile(
 _PART = re.compile(r"[ \t]*(?:\n[ \t]*)?(?:\[(?P<option>[^][]*)\]|(?P<group>\{))")
 _ARGUMENT = re.compile(r"\*?\s*(\\[a-zA-Z]+|\\.|.|\Z)", re.DOTALL)
 _BRACE = re.compile(r"\\.|[{}]")
+# The command that sets letters in each of the font families that papers declare.
+_ALPHABETS = {"rsfs": r"\mathscr", "eus": r"\mathscr", "pzc": r"\mathscr", "cmsy": r"\mathcal"}
+_ALPHABETS |= {"euf": r"\mathfrak", "bbold": r"\mathbb", "bbm": r"\mathbb", "dsrom": r"\mathbb"}
 _PARAMETER = re.compile(r"#([1-9])")
 
 
@@ -48,6 +51,8 @@ def _meaning(head: str, options: list[str], groups: list[str]) -> tuple[int, str
             return 0, _COMMAND.findall(head)[-1]
         case [name] if "MathOperator" in head:
             return 0, rf"\operatorname{{{name}}}"
+        case [_, family, _, _] if "MathAlphabet" in head:
+            return 0, _ALPHABETS.get(family)
         case [left, right] if "PairedDelimiter" in head:
             return 1, rf"\left{left} #1 \right{right} "
         case [body] if len(options) < 2:
