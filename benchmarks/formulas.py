@@ -3,9 +3,9 @@
     pip install math-core
     python benchmarks/formulas.py texts.jsonl.gz graded.jsonl.gz
 
-Each file has a JSON object a line, with texts under `text`, `question` or `proof`. They go through the report's
-own code in Chromium. A formula's reading is its symbols in order, with its scripts, fractions, roots and rows.
-It is confirmed if one of two unrelated converters, math-core and latex2mathml, reads the source the same way.
+Each file has a JSON object a line, with texts under `text`, `question` or `proof`. They go through the
+report's own code in Chromium. A formula's reading is its symbols in order, with its scripts, fractions, roots
+and rows. It is confirmed if math-core or latex2mathml, two unrelated converters, reads the source alike.
 The others are printed, for a person to compare.
 """
 
@@ -50,7 +50,8 @@ READ_PAGE = """(text) => {
   const seconds = (performance.now() - started) / 1000;
   const formulas = [...main.querySelectorAll(".inline, .display")].map((span) => {
     const math = span.querySelector("math");
-    return [span.dataset.tex ?? span.textContent, math && new XMLSerializer().serializeToString(math), span.title];
+    const mathml = math && new XMLSerializer().serializeToString(math);
+    return [span.dataset.tex ?? span.textContent, mathml, span.title];
   });
   main.querySelectorAll(".inline, .display, code").forEach((span) => span.remove());
   const prose = main.textContent;

@@ -17,10 +17,11 @@ FORMULA_MARK = "data-tex"  # The attribute that holds a formula on the page.
 _CODE = r"^[ ]*(?P<fence>```|~~~) .*? (?:^[ ]*(?P=fence)|\Z) | `[^`\n]+`"
 _DISPLAY = r"\{(?:equation|align|alignat|flalign|gather|multline|eqnarray|displaymath)\*?\}"
 _INNER = r"\{(?:aligned|cases|array|[pbv]?matrix)\}"  # These belong in a formula, but models write them bare.
-_TEXT = r"\\(?:text[a-z]*|[hm]box)\{(?:[^{}\n]|\{[^{}\n]*\})*+\}"  # May hold formulas of its own.
+_TEXT = r"\\(?:text[a-z]*|[hm]box)\{(?=[^{}\n]*\$)(?:[^{}\n]|\{[^{}\n]*\})*+\}"  # With formulas of its own.
 _GROUP = r"\{(?:[^{}$]|" * 5 + r"\{[^{}$]*+\}" + r")*+\}" * 5  # Nested up to six deep.
 _OPEN_QUOTE = r"(?<!`)``(?=[^`]{1,400}?'')"
-_IN_DOLLARS = rf"(?:[^$\\\n]|{_TEXT}|\\.|\n(?!\n))++"
+_UNTIL_TEXT = rf"(?:[^$\\\n]|(?!{_TEXT})\\.|\n(?!\n))*+"
+_IN_DOLLARS = rf"(?!\$){_UNTIL_TEXT}(?:{_TEXT}{_UNTIL_TEXT}){{0,12}}+"
 # Each branch stops at the next opener of its kind, so unclosed ones cost linear time.
 _SPAN = re.compile(
     rf"""
@@ -32,8 +33,8 @@ _SPAN = re.compile(
     | (?P<inner> \\begin{_INNER} (?:(?!\\(?:begin|end){_INNER})[^$])*+ \\end{_INNER} )
     | \\\( (?P<parentheses> (?:[^\\]|\\[^()])++ ) \\\)
     | \\\\\( (?P<escaped_parentheses> (?:[^\\]|\\(?!\\[()]))++ ) \\\\\)
-    | \$ (?P<dollar> (?!\s){_IN_DOLLARS}(?<!\s) | [ ][^$\n]++(?<=[ ]) | (?=(?!\d)[^$\n]*?[\\^_=]){_IN_DOLLARS} )
-      \$ (?!\d)
+    | \$ (?P<dollar> (?!\s){_IN_DOLLARS}(?<!\s) | [ ][^$\n]++(?<=[ ])
+                  | (?=(?!\d)[^$\n]*?[\\^_=]){_IN_DOLLARS} ) \$ (?!\d)
     | (?P<boxed> \\boxed{_GROUP} )
     | \\.
     """,
@@ -51,7 +52,7 @@ _TEX_PROSE = re.compile(
     | \\begin\{(?P<begin>[a-zA-Z]+)\*?\} (?:\[(?P<title>[^][\n]*)\])?
     | \\end\{[a-zA-Z]+\*?\} | \\(?:maketitle|noindent|qed|(?:small|med|big)skip|newblock|nobreakdash)\b
     | (?P<item>\\item\b) | (?P<tie>~(?=\\)) | (?P<space>\\(?:q?quad|hfill)\b) | (?P<logo>\\LaTeX\b(?:\{\})?)
-    | (?P<dash>(?<=[\w'\x03])---(?=[\w\x02]))
+    | (?P<dash>(?<=[\w'\x03])---(?=[\w\x02{\\`]))
     | (?P<star>(?<=\^)\* | (?<=[a-zA-Z0-9)])\*(?=[a-zA-Z0-9(]))
     """,
     re.VERBOSE | re.DOTALL | re.MULTILINE,

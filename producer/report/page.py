@@ -46,12 +46,27 @@ def page_values(run: StoredRun, findings: Markup) -> dict[str, object]:
     """What page.html.j2 shows."""
     return {
         "run": run,
-        "started": f"{utc(run.row.created_at):%Y-%m-%d %H:%M} UTC",
+        "title": run.title,
+        "subtitle": f"proofmill {run.kind} · {run.id} · {utc(run.row.created_at):%Y-%m-%d %H:%M} UTC",
+        "simulated": run.simulated,
         "findings": findings,
-        "sections": _SECTION.findall(str(findings)),
+        "sections": [*_SECTION.findall(str(findings)), ("cost", "Cost"), ("calls", "Calls")],
         "totals": run.totals(),
         "roles": run.totals_by("role"),
     }
+
+
+def standalone_page(title: str, subtitle: str, findings: Markup, *, simulated: bool) -> str:
+    """A page in the report's style for findings that belong to no single run."""
+    return TEMPLATES.get_template("frame.html.j2").render(
+        title=title,
+        subtitle=subtitle,
+        simulated=simulated,
+        findings=findings,
+        sections=_SECTION.findall(str(findings)),
+        bundle=bundle(math=FORMULA_MARK in findings),
+        packs=(),
+    )
 
 
 def write_report(run: StoredRun, folder: Path) -> Path:

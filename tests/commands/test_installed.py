@@ -111,4 +111,4 @@ def test_the_wheel_runs_the_main_job_beside_a_users_own_packages(cli, tmp_path_f
     summary = Running(command, cwd=cli.folder, env=env | {"PYTHONPATH": "."}).wait().json
 
     assert summary["outcome"] == "proved"
-    assert "<math" in (cli.folder / "results" / summary["run"] / "report.html").read_text()
+    assert "temml" in (cli.folder / "results" / summary["run"] / "report.html").read_text()

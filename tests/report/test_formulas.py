@@ -117,7 +117,9 @@ def test_no_slash_is_ever_lost(page):
 def test_formulas_read_as_written(page):
     assert dict(zip(READINGS, shown(page, READINGS), strict=True)) == READINGS
     assert all(symbol in shown(page, [ORDINARY])[0] for symbol in "𝐀ℂ⌊")
-    assert page.evaluate("[...document.fonts].some(font => font.family.includes('STIX') && font.status == 'loaded')")
+    assert page.evaluate(
+        "[...document.fonts].some(font => font.family.includes('STIX') && font.status == 'loaded')"
+    )
     shown(page, [r"$$a \\ b$$", r"$$a \pmod b$$"])
     assert page.locator("mtr").count() == 2
 
@@ -131,7 +133,9 @@ def test_what_cannot_be_set_faithfully_is_shown_whole_as_source(page):
 def test_a_formula_holds_nothing_but_mathematics(page):
     shown(page, [*HOSTILE, r"$a\hspace{-99em}b\label{cost}\rule{99em}{99em}$"])
     assert page.locator("math").count() > 3
-    assert page.locator("main :is(script, img, style, a, [id], [href], [onclick], [style*='99em'])").count() == 0
+    assert (
+        page.locator("main :is(script, img, style, a, [id], [href], [onclick], [style*='99em'])").count() == 0
+    )
 
 
 def test_a_long_formula_wraps_or_shows_that_it_goes_on(page):

@@ -30,7 +30,12 @@ def assert_inert(html):
 
 @pytest.mark.parametrize(
     ("source", "display"),
-    [("$a_1*b*c$", "inline"), (r"\(a_1*b\)", "inline"), ("$$a_1\n-\nb$$", "display"), (r"\[a_1\]", "display")],
+    [
+        ("$a_1*b*c$", "inline"),
+        (r"\(a_1*b\)", "inline"),
+        ("$$a_1\n-\nb$$", "display"),
+        (r"\[a_1\]", "display"),
+    ],
 )
 def test_all_four_delimiters_mark_a_formula(source, display):
     assert f'<span class="{display}" data-tex="a_1' in prose(f"So {source}.")
