@@ -1,6 +1,7 @@
 """What a job asks for and how it ended, as they are stored."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 from models.exchange import Finish, Message, Request, Usage
 from models.frozen import Frozen, Json
@@ -12,7 +13,18 @@ REVIEW_LANE = ""  # Holds a run's review jobs, and is open while one of them is 
 PROBE = "probe"  # The role of the small call that asks whether an outage is over.
 
 
+class JobState(StrEnum):
+    WAITING = "waiting"
+    QUEUED = "queued"  # For one worker.
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
 class Job(Frozen):
+    """One thing for a worker to do."""
+
     key: str  # Unique within its lane. Put a hash of the input in it when a verdict must bind to a text.
     role: str
     route: str | None = None
@@ -61,7 +73,7 @@ class JobSummary:
     route: str | None
     arm: str | None
     round: int | None
-    state: str  # waiting, queued, running, done, failed or cancelled.
+    state: JobState
 
 
 def probe_request(effort: str, max_tokens: int) -> Request:

@@ -9,8 +9,9 @@ from pydantic_core import from_json
 
 from models.billing.money import exact, from_pico
 from models.frozen import Json
-from models.store.database import Record, Tx
+from models.store.database import Tx
 from models.store.ledger import utc
+from models.store.rows import CallRow
 
 # Each group's name, and its column.
 GROUPS = {"run": "run_id"} | {name: name for name in ("role", "route", "arm", "model", "day", "worker")}
@@ -84,13 +85,15 @@ def _calls(run_id: str | None) -> str:
 
 
 def totals(tx: Tx, run_id: str | None) -> Totals:
-    return _totals(tx.rows(f"SELECT {_SUMS} FROM {_calls(run_id)}", run=run_id)[0])
+    return _totals(tx.rows(tuple[Any, ...], f"SELECT {_SUMS} FROM {_calls(run_id)}", run=run_id)[0])
 
 
 def totals_by(tx: Tx, run_id: str | None, groups: Sequence[str]) -> dict[tuple[str | None, ...], Totals]:
     keys = ", ".join(GROUPS[group] for group in groups)
     found = tx.rows(
-        f"SELECT {keys}, {_SUMS} FROM {_calls(run_id)} GROUP BY {keys} ORDER BY {keys}", run=run_id
+        tuple[Any, ...],
+        f"SELECT {keys}, {_SUMS} FROM {_calls(run_id)} GROUP BY {keys} ORDER BY {keys}",
+        run=run_id,
     )
     return {tuple(row[: len(groups)]): _totals(row[len(groups) :]) for row in found}
 
@@ -98,22 +101,23 @@ def totals_by(tx: Tx, run_id: str | None, groups: Sequence[str]) -> dict[tuple[s
 def odd_endings(tx: Tx, run_id: str) -> dict[str, int]:
     """How many replies ended in each way other than a clean stop with an answer."""
     found = tx.rows(
+        tuple[str, int],
         """SELECT CASE WHEN finish = 'stop' OR (finish = 'length' AND NOT answered) THEN 'no_answer'
                        ELSE finish END AS how, count(*) AS calls
            FROM calls WHERE run_id = :run AND (finish <> 'stop' OR (finish = 'stop' AND NOT answered))
            GROUP BY how""",  # The condition is that of the index calls_ended_oddly, to the letter.
         run=run_id,
     )
-    return {row.how: row.calls for row in found}
+    return dict(found)
 
 
 def _time(seconds: float | None) -> str | None:
     return None if seconds is None else utc(seconds).isoformat(timespec="milliseconds")
 
 
-def exported(call: Record) -> Json:
+def exported(call: CallRow) -> Json:
     """A ledger row under its public names, with exact dollars and ISO times."""
-    fields = dict(zip(call._fields, call, strict=True)) | {
+    fields = {
         "run": call.run_id,
         "job": call.job_id,
         "usd": exact(from_pico(call.cost)),
@@ -127,8 +131,10 @@ def exported(call: Record) -> Json:
         "price": call.price and from_json(call.price),
         "raw_usage": call.raw_usage and from_json(call.raw_usage),
     }
-    return {name: fields[name] for name in COLUMNS}
+    return {name: fields[name] if name in fields else getattr(call, name) for name in COLUMNS}
 
 
 def rows(tx: Tx, run_id: str | None) -> Iterator[Json]:
-    return map(exported, tx.stream(f"SELECT * FROM {_calls(run_id)} ORDER BY job_id, attempt", run=run_id))
+    return map(
+        exported, tx.stream(CallRow, f"SELECT * FROM {_calls(run_id)} ORDER BY job_id, attempt", run=run_id)
+    )

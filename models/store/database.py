@@ -16,7 +16,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from sqlalchemy import (
     URL,
@@ -41,7 +41,7 @@ logging.getLogger("sqlalchemy.pool").setLevel(logging.CRITICAL)
 
 sqlite3.register_adapter(list, json.dumps)
 
-Record = Any  # A result row, read by column name.
+Row = TypeVar("Row")
 
 CONNECT_SECONDS = 4  # Per address, and a host often has two: an outage is reported within 10 s.
 BUSY_SECONDS = 4  # How long SQLite waits for another process's write, before we say who that is.
@@ -112,18 +112,23 @@ class Tx:
         if values:
             self._execute(sql, values)
 
-    def rows(self, sql: str, /, **values: object) -> Sequence[Record]:
-        return self._execute(sql, values).all()
+    def rows(self, _row: type[Row], sql: str, /, **values: object) -> Sequence[Row]:
+        """The query's rows, which are read by the attributes of `_row`: see `models.store.rows`."""
+        return cast("Sequence[Row]", self._execute(sql, values).all())
 
-    def first(self, sql: str, /, **values: object) -> Record | None:
-        return self._execute(sql, values).first()
+    def first(self, _row: type[Row], sql: str, /, **values: object) -> Row | None:
+        return cast("Row | None", self._execute(sql, values).first())
+
+    def stream(self, _row: type[Row], sql: str, /, **values: object) -> Iterator[Row]:
+        with self._execute(sql, values, yield_per=STREAM_ROWS) as result:
+            yield from cast("Iterator[Row]", chain.from_iterable(result.partitions()))
 
     def value(self, sql: str, /, **values: object) -> Any:
+        """The first column of the first row, or None."""
         return self._execute(sql, values).scalar()
 
-    def stream(self, sql: str, /, **values: object) -> Iterator[Record]:
-        with self._execute(sql, values, yield_per=STREAM_ROWS) as result:
-            yield from chain.from_iterable(result.partitions())
+    def column(self, sql: str, /, **values: object) -> Sequence[Any]:
+        return self._execute(sql, values).scalars().all()
 
 
 def _url(raw: str) -> URL:
@@ -229,7 +234,7 @@ class Database:
                 self._begin_sqlite(connection, self.file, BUSY_TRIES if patient else 1)
                 tx.now = time.time()
             else:
-                tx.now = tx.rows(_TAKE_TURN, patience=self._patience)[0].now
+                tx.now = tx.rows(tuple[Any, ...], _TAKE_TURN, patience=self._patience)[0][-1]
             yield tx
             for step in tx.before_commit:
                 step(tx)

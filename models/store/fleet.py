@@ -9,7 +9,8 @@ from functools import partial
 
 from models.errors import UserError
 from models.store import sqlite_file
-from models.store.database import Database, DatabaseDown, Record, Tx
+from models.store.database import Database, DatabaseDown, Tx
+from models.store.rows import FleetRow, WorkerRow
 
 log = logging.getLogger(__name__)
 
@@ -89,14 +90,14 @@ def announce(
     )
 
 
-def set_asides(worker: Record, now: float) -> list[SetAside]:
+def set_asides(worker: WorkerRow, now: float) -> list[SetAside]:
     listed = (SetAside(**fields) for fields in json.loads(worker.set_aside or "[]"))
     return [aside for aside in listed if aside.holds(now)]
 
 
 def set_aside(tx: Tx, new: SetAside) -> SetAside:
     """Records it, unless the same is on record already. Returns the one that stands."""
-    worker = tx.first("SELECT set_aside FROM workers WHERE id = :id", id=new.worker)
+    worker = tx.first(WorkerRow, "SELECT set_aside FROM workers WHERE id = :id", id=new.worker)
     known = set_asides(worker, tx.now) if worker else []
     for old in known:
         if (old.run_id, old.revision, old.model, not old.until) == (
@@ -120,32 +121,33 @@ def any_unreadable(tx: Tx) -> bool:
     """Whether some worker cannot read a run that is running."""
     named = {aside.run_id for aside in all_set_asides(tx) if aside.model is None}
     sql = "SELECT 1 FROM runs WHERE id IN :runs AND state = 'running'"
-    return bool(named) and tx.first(sql, runs=list(named)) is not None
+    return bool(named) and tx.value(sql, runs=list(named)) is not None
 
 
 def answered_since(tx: Tx, aside: SetAside) -> bool:
     """Whether the model has since answered that worker, in any run."""
     sql = """SELECT 1 FROM calls WHERE worker = :worker AND model = :model AND started_at > :since
              AND state = 'settled' LIMIT 1"""
-    return tx.first(sql, worker=aside.worker, model=aside.model, since=aside.since) is not None
+    return tx.value(sql, worker=aside.worker, model=aside.model, since=aside.since) is not None
 
 
-def live(tx: Tx) -> Sequence[Record]:
+def live(tx: Tx) -> Sequence[WorkerRow]:
     return tx.rows(
+        WorkerRow,
         """SELECT id, stack, slots, slots_reason, broker_error, set_aside, abilities, seen_at, missed_at
            FROM workers WHERE lease_until >= :now ORDER BY id""",
         now=tx.now,
     )
 
 
-def responsive(tx: Tx, lease: float) -> list[Record]:
+def responsive(tx: Tx, lease: float) -> list[WorkerRow]:
     """A worker that has missed several heartbeats keeps its jobs for now, but is not counted on."""
     return [worker for worker in live(tx) if tx.now - worker.seen_at < lease / 3]
 
 
 def received(tx: Tx) -> dict[int, int]:
     """Characters so far of each call in flight, by job id."""
-    workers = tx.rows("SELECT receiving FROM workers WHERE lease_until >= :now", now=tx.now)
+    workers = tx.rows(WorkerRow, "SELECT receiving FROM workers WHERE lease_until >= :now", now=tx.now)
     return {int(job): count for worker in workers for job, count in json.loads(worker.receiving).items()}
 
 
@@ -164,15 +166,15 @@ def leave(tx: Tx, worker: str) -> None:
 
 
 def members(tx: Tx, stack: str) -> list[str]:
-    return [row.id for row in tx.rows("SELECT id FROM workers WHERE stack = :stack", stack=stack)]
+    return [row.id for row in tx.rows(WorkerRow, "SELECT id FROM workers WHERE stack = :stack", stack=stack)]
 
 
 def forget_dead(tx: Tx) -> None:
     tx.run("DELETE FROM workers WHERE lease_until < :long_ago", long_ago=tx.now - FORGET_SECONDS)
 
 
-def dispatcher(tx: Tx) -> Record:
-    return tx.rows("SELECT dispatcher AS worker, dispatched_at, reap_after FROM fleet")[0]
+def dispatcher(tx: Tx) -> FleetRow:
+    return tx.rows(FleetRow, "SELECT * FROM fleet")[0]
 
 
 def lead(tx: Tx, worker: str, reap_after: float) -> None:

@@ -2,28 +2,25 @@
 
 from collections.abc import Iterator
 
-from sqlmodel import case, col, select
+from sqlmodel import Session, col, select
 
-from models.store.database import STREAM_ROWS, Record, Tx
+from models.jobs import Call
+from models.store import texts
+from models.store.database import STREAM_ROWS, Tx
 from models.store.tables import CallRow, JobRow
 
-_BILLED = (
-    "run_id",
-    "model",
-    "model_asked",
-    "simulated",
-    "started_at",
-    "hit",
-    "miss",
-    "output",
-    "cost",
-    "at_most",
-)
+KEPT_BOUND = "max_input_tokens"  # All that is left of the request of a deleted run's job.
 
 
-def billable_calls(tx: Tx) -> Iterator[Record]:
-    """A call without usage comes with its job's `payload`, which bounds its tokens."""
-    payload = case((col(CallRow.state) != "settled", JobRow.payload)).label("payload")
-    query = select(payload).add_columns(*(getattr(CallRow, name) for name in _BILLED))
-    query = query.join_from(CallRow, JobRow).where(col(CallRow.state) != "refused")
-    return iter(tx.connection.execute(query, execution_options={"yield_per": STREAM_ROWS}))
+def max_input_tokens(tx: Tx, job: JobRow) -> int:
+    payload = texts.unpack(tx, job.run_id, job.payload)
+    return int(payload.get(KEPT_BOUND) or Call.model_validate(payload).request.max_input_tokens())
+
+
+def billable_calls(tx: Tx) -> Iterator[tuple[CallRow, int]]:
+    """Each call that was not refused, and if it has no usage, the most input tokens that it can have had."""
+    query = select(CallRow).where(col(CallRow.state) != "refused").execution_options(yield_per=STREAM_ROWS)
+    with Session(tx.connection) as session:
+        for call in session.exec(query):
+            unknown = call.state != "settled"
+            yield call, max_input_tokens(tx, session.get_one(JobRow, call.job_id)) if unknown else 0

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 from models.frozen import Json
 from models.jobs import REVIEW_CHANNEL, REVIEW_LANE, Finished, Job
-from models.store.database import Record, Tx
+from models.store import texts
+from models.store.database import Tx
+from models.store.rows import JobRow, LaneRow
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,10 @@ class NewJob:
 def open_lanes(tx: Tx, run_id: str, wanted: Sequence[tuple[str, str, Json]]) -> list[int]:
     """Takes (key, stamp, brief), and returns the ids of those that were new or had another stamp."""
     known = "SELECT id, key, stamp FROM lanes WHERE run_id = :run AND key IN :keys"
-    stamps = {lane.key: lane.stamp for lane in tx.rows(known, run=run_id, keys=[key for key, _, _ in wanted])}
+    stamps = {
+        lane.key: lane.stamp
+        for lane in tx.rows(LaneRow, known, run=run_id, keys=[key for key, _, _ in wanted])
+    }
     fresh = [
         {"run": run_id, "key": key, "stamp": stamp, "brief": json.dumps(brief)}
         for key, stamp, brief in wanted
@@ -35,19 +40,19 @@ def open_lanes(tx: Tx, run_id: str, wanted: Sequence[tuple[str, str, Json]]) -> 
            SET is_open = TRUE, result = NULL, stamp = excluded.stamp, brief = excluded.brief""",
         fresh,
     )
-    return [lane.id for lane in tx.rows(known, run=run_id, keys=[lane["key"] for lane in fresh])]
+    return [lane.id for lane in tx.rows(LaneRow, known, run=run_id, keys=[lane["key"] for lane in fresh])]
 
 
-def load(tx: Tx, lane_ids: Collection[int]) -> list[tuple[Record, list[Record]]]:
+def load(tx: Tx, lane_ids: Collection[int]) -> list[tuple[LaneRow, list[JobRow]]]:
     """Those of the lanes that are open, each with its jobs."""
     ids = list(lane_ids)
-    found: dict[int, tuple[Record, list[Record]]] = {
+    found: dict[int, tuple[LaneRow, list[JobRow]]] = {
         lane.id: (lane, [])
-        for lane in tx.rows("SELECT * FROM lanes WHERE id IN :ids ORDER BY id", ids=ids)
+        for lane in tx.rows(LaneRow, "SELECT * FROM lanes WHERE id IN :ids ORDER BY id", ids=ids)
         if lane.is_open
     }
     for job in tx.rows(
-        "SELECT id, lane_id, key, state, ending FROM jobs WHERE lane_id IN :ids", ids=list(found)
+        JobRow, "SELECT id, lane_id, key, state, ending FROM jobs WHERE lane_id IN :ids", ids=list(found)
     ):
         found[job.lane_id][1].append(job)
     return list(found.values())
@@ -55,14 +60,14 @@ def load(tx: Tx, lane_ids: Collection[int]) -> list[tuple[Record, list[Record]]]
 
 def open_ids(tx: Tx, run_id: str, *, idle_only: bool) -> list[int]:
     """An idle lane has no unfinished job, as when its planner raised an error."""
-    rows = tx.rows(
+    rows = tx.column(
         """SELECT id FROM lanes WHERE run_id = :run AND is_open = TRUE AND NOT (:idle_only AND EXISTS (
                SELECT 1 FROM jobs WHERE lane_id = lanes.id AND ending IS NULL AND state <> 'cancelled'))
            ORDER BY id""",
         run=run_id,
         idle_only=idle_only,
     )
-    return [row.id for row in rows]
+    return list(rows)
 
 
 def add_jobs(tx: Tx, new: Sequence[NewJob]) -> None:
@@ -76,7 +81,10 @@ def add_jobs(tx: Tx, new: Sequence[NewJob]) -> None:
            SET state = 'waiting', worker = NULL, channel = excluded.channel, gate = excluded.gate,
                worst = excluded.worst, payload = excluded.payload
            WHERE jobs.state IN ('waiting', 'queued', 'cancelled') AND jobs.paid_attempt IS NULL""",
-        [vars(job.job) | vars(job) | {"payload": json.dumps(job.job.stored())} for job in new],
+        [
+            vars(job.job) | vars(job) | {"payload": texts.pack(tx, job.run_id, job.job.stored())}
+            for job in new
+        ],
     )
 
 
@@ -99,14 +107,14 @@ def close(tx: Tx, results: Mapping[int, Json | None]) -> None:
 
 
 def any_open(tx: Tx, run_id: str) -> bool:
-    """The manager's own lane aside."""
+    """The lane of reviews aside."""
     sql = "SELECT 1 FROM lanes WHERE run_id = :run AND is_open = TRUE AND key <> :manager LIMIT 1"
-    return tx.first(sql, run=run_id, manager=REVIEW_LANE) is not None
+    return tx.value(sql, run=run_id, manager=REVIEW_LANE) is not None
 
 
-def wake_manager(tx: Tx, run_id: str) -> None:
-    """Adds the next review job if no lane is open. That opens the manager's lane, so it adds only one."""
-    if tx.first("SELECT 1 FROM lanes WHERE run_id = :run AND is_open = TRUE LIMIT 1", run=run_id):
+def request_review(tx: Tx, run_id: str) -> None:
+    """Adds the next review job if no lane is open. That opens the lane of reviews, so it adds only one."""
+    if tx.value("SELECT 1 FROM lanes WHERE run_id = :run AND is_open = TRUE LIMIT 1", run=run_id):
         return
     lane_id = tx.value(
         """INSERT INTO lanes (run_id, key, is_open, stamp, brief) VALUES (:run, :key, TRUE, '', '{}')
@@ -121,6 +129,7 @@ def wake_manager(tx: Tx, run_id: str) -> None:
 def revive_failed(tx: Tx, run_id: str, only: str | None = None) -> int:
     """Failed jobs wait again and their lanes reopen. `only` restricts it to one error. Returns how many."""
     revived = tx.rows(
+        JobRow,
         """UPDATE jobs SET state = 'waiting', ending = NULL, error = NULL, failures = 0, refusals = 0,
                            crashes = 0, not_before = 0
            WHERE state = 'failed' AND run_id = :run AND channel <> :manager AND error = coalesce(:only, error)
@@ -136,14 +145,16 @@ def revive_failed(tx: Tx, run_id: str, only: str | None = None) -> int:
     return len(revived)
 
 
-def with_endings(tx: Tx, run_id: str) -> list[tuple[Record, dict[str, Finished]]]:
+def with_endings(tx: Tx, run_id: str) -> list[tuple[LaneRow, dict[str, Finished]]]:
     """The run's lanes, open or closed, each with its finished jobs by key."""
-    planned = "SELECT id, key, stamp, brief FROM lanes WHERE run_id = :run AND key <> :manager"
-    ended = "SELECT key, ending FROM jobs WHERE lane_id = :lane AND ending IS NOT NULL"
-    return [
-        (lane, {key: Finished.model_validate(json.loads(end)) for key, end in tx.rows(ended, lane=lane.id)})
-        for lane in tx.rows(planned, run=run_id, manager=REVIEW_LANE)
-    ]
+
+    def endings(lane: LaneRow) -> dict[str, Finished]:
+        sql = "SELECT key, ending FROM jobs WHERE lane_id = :lane AND ending IS NOT NULL"
+        rows = tx.rows(tuple[str, str], sql, lane=lane.id)
+        return {key: Finished.model_validate(json.loads(ending)) for key, ending in rows}
+
+    sql = "SELECT id, key, stamp, brief FROM lanes WHERE run_id = :run AND key <> :manager"
+    return [(lane, endings(lane)) for lane in tx.rows(LaneRow, sql, run=run_id, manager=REVIEW_LANE)]
 
 
 def supersede(tx: Tx, lane_id: int, endings: Mapping[str, Finished]) -> None:

@@ -17,7 +17,8 @@ from models.exchange import OFF, Reply, Usage
 from models.frozen import Json
 from models.jobs import PROBE, Call
 from models.spec import ModelSpec
-from models.store.database import Record, Tx
+from models.store.database import Tx
+from models.store.rows import CallRow, JobRow
 
 
 def utc(seconds: float) -> datetime:
@@ -172,6 +173,7 @@ def _columns(settlement: Settlement, now: float) -> Json:
 def settle(tx: Tx, settlements: Sequence[Settlement]) -> None:
     """Books usage and reply together. Never fenced, and a call already booked in full is left as it is."""
     found = tx.rows(
+        CallRow,
         "SELECT job_id, attempt, state, finish, at_most FROM calls WHERE job_id IN :jobs",
         jobs=[settlement.entry.job_id for settlement in settlements],
     )
@@ -233,16 +235,14 @@ def save_handles(tx: Tx, handles: Sequence[tuple[Entry, str]]) -> None:
     tx.each("UPDATE jobs SET paid_attempt = coalesce(paid_attempt, :attempt) WHERE id = :job_id", rows)
 
 
-def paid_call(tx: Tx, job: Record) -> Record:
-    """The call that the job has already paid for, with its `reply` if that is complete."""
-    return tx.rows(
-        """SELECT calls.*, replies.body AS reply FROM calls
-           LEFT JOIN replies
-               ON replies.job_id = calls.job_id AND replies.attempt = calls.attempt AND replies.complete
-           WHERE calls.job_id = :job AND calls.attempt = :attempt""",
-        job=job.id,
-        attempt=job.paid_attempt,
-    )[0]
+def paid_call(tx: Tx, job: JobRow) -> tuple[CallRow, Reply | None]:
+    """The call that the job has already paid for, and its reply if that is complete."""
+    which = {"job": job.id, "attempt": job.paid_attempt}
+    [call] = tx.rows(CallRow, "SELECT * FROM calls WHERE job_id = :job AND attempt = :attempt", **which)
+    body = tx.value(
+        "SELECT body FROM replies WHERE job_id = :job AND attempt = :attempt AND complete", **which
+    )
+    return call, Reply.model_validate(json.loads(body)) if body else None
 
 
 def abandon(tx: Tx, job_id: int, error: str) -> None:
@@ -258,7 +258,7 @@ def ever_answered(tx: Tx, entry: Entry) -> bool:
     """Whether the call's model has given this run any output; in a sweep, at the same effort."""
     sql = """SELECT 1 FROM calls WHERE run_id = :run AND model = :model AND coalesce(arm, '') = :arm
                  AND finish IS NOT NULL AND (answered OR output > 0) LIMIT 1"""
-    return tx.first(sql, run=entry.run_id, model=entry.model.alias, arm=entry.call.arm or "") is not None
+    return tx.value(sql, run=entry.run_id, model=entry.model.alias, arm=entry.call.arm or "") is not None
 
 
 def unsettled_cause(tx: Tx, run_id: str) -> str:
@@ -274,11 +274,12 @@ def release(tx: Tx, run_id: str, billed: Decimal, play_models: Collection[str]) 
     It starts from the bounds that they first had, so that saying it twice changes nothing.
     """
     calls = tx.rows(
-        """SELECT job_id, attempt, model, day, at_most, at_most + coalesce(released, 0) AS bound FROM calls
-           WHERE run_id = :run AND state = 'unsettled' ORDER BY job_id, attempt""",
+        CallRow,
+        "SELECT * FROM calls WHERE run_id = :run AND state = 'unsettled' ORDER BY job_id, attempt",
         run=run_id,
     )
-    left, bounds = to_pico(billed), sum(call.bound for call in calls)
+    first_bounds = [call.at_most + (call.released or 0) for call in calls]
+    left, bounds = to_pico(billed), sum(first_bounds)
     if not calls:
         raise UserError(f"Run {run_id} has no unsettled call. Leave out --release-unsettled.")
     if left > bounds:
@@ -287,10 +288,10 @@ def release(tx: Tx, run_id: str, billed: Decimal, play_models: Collection[str]) 
             "Give --release-unsettled what they alone were billed, without the settled calls."
         )
     rows, changes = [], []
-    for call in calls:
-        share = left * call.bound // (bounds or 1)
-        left, bounds = left - share, bounds - call.bound
-        rows.append({"job": call.job_id, "attempt": call.attempt, "share": share, "rest": call.bound - share})
+    for call, bound in zip(calls, first_bounds, strict=True):
+        share = left * bound // (bounds or 1)
+        left, bounds = left - share, bounds - bound
+        rows.append({"job": call.job_id, "attempt": call.attempt, "share": share, "rest": bound - share})
         changes.append(
             _Change(run_id, None if call.model in play_models else call.day, 0, share - call.at_most)
         )

@@ -3,9 +3,11 @@
 import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from models.jobs import REVIEW_CHANNEL, Finished
-from models.store.database import Record, Tx
+from models.jobs import REVIEW_CHANNEL, Finished, JobState
+from models.store.database import Tx
+from models.store.rows import JobRow
 
 
 @dataclass(frozen=True)
@@ -16,21 +18,35 @@ class Ending:
     read_attempt: int | None = None  # The call whose reply it was read from.
 
 
-def load(tx: Tx) -> Sequence[Record]:
+class Load(NamedTuple):
+    """The jobs that occupy slots of one worker, for one channel of one run."""
+
+    run_id: str
+    channel: str
+    gate: str
+    worker: str
+    jobs: int
+    probes: int
+    promised: int  # What those that are queued will reserve.
+
+
+def load(tx: Tx) -> Sequence[Load]:
     """Jobs that occupy a slot, by run, channel and worker. Its cost follows the slots, not the runs."""
     return tx.rows(
+        Load,
         """SELECT run_id, channel, gate, worker, count(*) AS jobs,
                   count(CASE WHEN probe THEN 1 END) AS probes,
                   sum(CASE WHEN state = 'queued' AND paid_attempt IS NULL THEN worst ELSE 0 END) AS promised
-           FROM jobs WHERE state IN ('queued', 'running') GROUP BY run_id, channel, gate, worker"""
+           FROM jobs WHERE state IN ('queued', 'running') GROUP BY run_id, channel, gate, worker""",
     )
 
 
-def ready(tx: Tx, run_id: str, channel: str, limit: int) -> Sequence[Record]:
-    """Oldest lane first, so that a sweep finishes its items in their seeded order."""
+def ready(tx: Tx, run_id: str, channel: str, limit: int) -> Sequence[JobRow]:
+    """Oldest lane first, so that a sweep finishes its items in order. One that is paid for has no `worst`."""
     return tx.rows(
+        JobRow,
         """SELECT id, run_id, lane_id, attempt, role, route, arm, from_reserve,
-                  CASE WHEN paid_attempt IS NULL THEN worst ELSE 0 END AS cost
+                  CASE WHEN paid_attempt IS NULL THEN worst ELSE 0 END AS worst
            FROM jobs WHERE state = 'waiting' AND run_id = :run AND channel = :channel AND not_before <= :now
            ORDER BY lane_id, id LIMIT :limit""",
         run=run_id,
@@ -62,9 +78,10 @@ def unassign(tx: Tx, gate: str, worker: str | None = None) -> None:
     )
 
 
-def claim(tx: Tx, worker: str, job_ids: Sequence[int], seconds: float) -> Sequence[Record]:
+def claim(tx: Tx, worker: str, job_ids: Sequence[int], seconds: float) -> Sequence[JobRow]:
     """The jobs won. A duplicate or late delivery wins nothing."""
     return tx.rows(
+        JobRow,
         """UPDATE jobs SET state = 'running', attempt = attempt + 1, lease_until = :until
            WHERE id IN :ids AND state = 'queued' AND worker = :worker RETURNING *""",
         worker=worker,
@@ -73,10 +90,10 @@ def claim(tx: Tx, worker: str, job_ids: Sequence[int], seconds: float) -> Sequen
     )
 
 
-def holds(tx: Tx, job: Record) -> bool:
+def holds(tx: Tx, job: JobRow) -> bool:
     """Whether this claim is still the job's current one."""
     sql = "SELECT 1 FROM jobs WHERE id = :id AND attempt = :attempt AND state = 'running'"
-    return tx.first(sql, id=job.id, attempt=job.attempt) is not None
+    return tx.value(sql, id=job.id, attempt=job.attempt) is not None
 
 
 def renew(tx: Tx, worker: str, job_ids: Collection[int], seconds: float) -> None:
@@ -93,7 +110,7 @@ def renew(tx: Tx, worker: str, job_ids: Collection[int], seconds: float) -> None
 
 def put_back(
     tx: Tx,
-    job: Record,
+    job: JobRow,
     error: str | None = None,
     delay: float = 0,
     *,
@@ -121,9 +138,15 @@ def put_back(
 def finish(tx: Tx, endings: Sequence[Ending]) -> dict[int, int]:
     """The lane of each job that this ended. Fenced: once another attempt has claimed a job, it is theirs."""
     found = tx.rows(
-        "SELECT id, lane_id, attempt, state FROM jobs WHERE id IN :ids", ids=[e.job_id for e in endings]
+        JobRow,
+        "SELECT id, lane_id, attempt, state FROM jobs WHERE id IN :ids",
+        ids=[e.job_id for e in endings],
     )
-    lane_of = {(job.id, job.attempt): job.lane_id for job in found if job.state not in ("done", "failed")}
+    lane_of = {
+        (job.id, job.attempt): job.lane_id
+        for job in found
+        if job.state not in (JobState.DONE, JobState.FAILED)
+    }
     valid = [ending for ending in endings if (ending.job_id, ending.attempt) in lane_of]
     tx.each(
         """UPDATE jobs SET state = :state, ending = :ending, error = :error, worker = NULL,
@@ -132,7 +155,7 @@ def finish(tx: Tx, endings: Sequence[Ending]) -> dict[int, int]:
         [
             {
                 "id": ending.job_id,
-                "state": "failed" if ending.finished.failure else "done",
+                "state": (JobState.FAILED if ending.finished.failure else JobState.DONE).value,
                 "ending": json.dumps(ending.finished.stored()),
                 "error": ending.finished.failure,
                 "read": ending.read_attempt,
@@ -143,19 +166,21 @@ def finish(tx: Tx, endings: Sequence[Ending]) -> dict[int, int]:
     return {ending.job_id: lane_of[ending.job_id, ending.attempt] for ending in valid}
 
 
-def overdue(tx: Tx, state: str) -> Sequence[Record]:
+def overdue(tx: Tx, state: JobState) -> Sequence[JobRow]:
     """Queued jobs that never reached their worker, or running ones whose lease has run out."""
     return tx.rows(
+        JobRow,
         """SELECT id, run_id, lane_id, attempt, worker, crashes, channel FROM jobs
            WHERE state = :state AND lease_until < :now""",
-        state=state,
+        state=state.value,
         now=tx.now,
     )
 
 
-def troubled(tx: Tx, run_id: str, channel: str) -> Record:
-    """How many of a channel's unfinished jobs were `refused`, and how many `broken` by a billable failure."""
+def troubled(tx: Tx, run_id: str, channel: str) -> tuple[int, int]:
+    """How many of a channel's unfinished jobs were refused, and how many broken by a billable failure."""
     return tx.rows(
+        tuple[int, int],
         """SELECT count(CASE WHEN refusals > 0 THEN 1 END) AS refused,
                   count(CASE WHEN failures > 0 THEN 1 END) AS broken
            FROM jobs WHERE ending IS NULL AND id IN (
@@ -169,28 +194,39 @@ def any_untried(tx: Tx, run_id: str, channel: str) -> bool:
     """Whether a waiting job of the channel has not been turned away yet."""
     sql = """SELECT 1 FROM jobs WHERE state = 'waiting' AND run_id = :run AND channel = :channel
              AND refusals = 0 LIMIT 1"""
-    return tx.first(sql, run=run_id, channel=channel) is not None
+    return tx.value(sql, run=run_id, channel=channel) is not None
 
 
-def cancelled_after_paying(tx: Tx, run_id: str) -> Sequence[Record]:
+def cancelled_after_paying(tx: Tx, run_id: str) -> Sequence[JobRow]:
     sql = "SELECT * FROM jobs WHERE state = 'cancelled' AND run_id = :run AND paid_attempt IS NOT NULL"
-    return tx.rows(sql, run=run_id)
+    return tx.rows(JobRow, sql, run=run_id)
 
 
 def busy_channels(tx: Tx, run_id: str) -> set[str]:
     """The channels of jobs that may yet run and that a revision cannot move, since a call has been made."""
-    rows = tx.rows(
+    rows = tx.column(
         """SELECT DISTINCT channel FROM jobs
            WHERE state IN ('waiting', 'queued', 'running', 'failed') AND run_id = :run
                AND (state = 'running' OR paid_attempt IS NOT NULL)""",
         run=run_id,
     )
-    return {row.channel for row in rows}
+    return set(rows)
 
 
-def in_flight(tx: Tx, run_id: str | None = None) -> Sequence[Record]:
+class InFlight(NamedTuple):
+    id: int
+    run_id: str
+    role: str
+    route: str | None
+    arm: str | None
+    worker: str
+    started_at: float | None  # Of its call.
+
+
+def in_flight(tx: Tx, run_id: str | None = None) -> Sequence[InFlight]:
     """Running jobs whose worker is alive, oldest first."""
     return tx.rows(
+        InFlight,
         """SELECT jobs.id, jobs.run_id, jobs.role, jobs.route, jobs.arm, jobs.worker, calls.started_at
            FROM jobs LEFT JOIN calls ON calls.job_id = jobs.id AND calls.attempt = jobs.attempt
            WHERE jobs.state = 'running' AND jobs.run_id = coalesce(:run, jobs.run_id)
@@ -204,22 +240,24 @@ def in_flight(tx: Tx, run_id: str | None = None) -> Sequence[Record]:
 def counts(tx: Tx, run_id: str) -> dict[str, int]:
     """A run's jobs by state. Naming every state lets the index serve."""
     rows = tx.rows(
+        tuple[str, int],
         """SELECT state, count(*) AS jobs FROM jobs WHERE run_id = :run AND channel <> :manager
            AND state IN ('waiting', 'queued', 'running', 'done', 'failed', 'cancelled') GROUP BY state""",
         run=run_id,
         manager=REVIEW_CHANNEL,
     )
-    return {row.state: row.jobs for row in rows}
+    return dict(rows)
 
 
-def errors(tx: Tx, run_id: str, state: str, limit: int) -> dict[str, int]:
+def errors(tx: Tx, run_id: str, state: JobState, limit: int) -> dict[str, int]:
     """The commonest errors of a run's jobs in this state, with how many jobs have each."""
     rows = tx.rows(
+        tuple[str, int],
         """SELECT error, count(*) AS jobs FROM jobs
            WHERE state = :state AND run_id = :run AND error IS NOT NULL
            GROUP BY error ORDER BY count(*) DESC, error LIMIT :limit""",
         run=run_id,
-        state=state,
+        state=state.value,
         limit=limit,
     )
-    return {row.error: row.jobs for row in rows}
+    return dict(rows)

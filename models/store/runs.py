@@ -12,7 +12,8 @@ from models.errors import UserError
 from models.jobs import REVIEW_CHANNEL
 from models.spec import RunSpec
 from models.store import documents, lanes
-from models.store.database import Record, Tx
+from models.store.database import Tx
+from models.store.rows import RunRow
 
 HELD = "A resume was begun and not completed."
 UPGRADE = "Upgrade proofmill on every machine."
@@ -30,9 +31,9 @@ class RunState(StrEnum):
     CANCELLED = "cancelled"
 
 
-def headroom(run: Record, *, from_reserve: bool = False) -> int:
+def headroom(run: RunRow, *, from_reserve: bool = False) -> int:
     """The picodollars that a new call may reserve."""
-    room: int = run.budget - run.spent - run.held
+    room = run.budget - run.spent - run.held
     return room if from_reserve else room - kept_back(run.budget, run.reserve)
 
 
@@ -54,7 +55,7 @@ def create(tx: Tx, run_id: str, title: str, spec: RunSpec, terms: Terms) -> None
         **terms.columns(),
     )
     documents.store(tx, run_id, "spec", spec.stored())
-    lanes.wake_manager(tx, run_id)
+    lanes.request_review(tx, run_id)
 
 
 def spec(tx: Tx, run_id: str) -> RunSpec:
@@ -64,25 +65,29 @@ def spec(tx: Tx, run_id: str) -> RunSpec:
         raise TooNew(f"Run {run_id} comes from a newer release. {UPGRADE}") from None
 
 
-def get(tx: Tx, run_id: str) -> Record:
-    return tx.rows("SELECT * FROM runs WHERE id = :run", run=run_id)[0]
+def get(tx: Tx, run_id: str) -> RunRow:
+    return tx.rows(RunRow, "SELECT * FROM runs WHERE id = :run", run=run_id)[0]
 
 
-def by_id(tx: Tx, run_ids: Collection[str]) -> dict[str, Record]:
-    return {run.id: run for run in tx.rows("SELECT * FROM runs WHERE id IN :runs", runs=list(run_ids))}
+def by_id(tx: Tx, run_ids: Collection[str]) -> dict[str, RunRow]:
+    return {
+        run.id: run for run in tx.rows(RunRow, "SELECT * FROM runs WHERE id IN :runs", runs=list(run_ids))
+    }
 
 
-def running(tx: Tx) -> list[Record]:
-    return list(tx.rows("SELECT * FROM runs WHERE state = 'running' ORDER BY created_at"))
+def running(tx: Tx) -> list[RunRow]:
+    return list(tx.rows(RunRow, "SELECT * FROM runs WHERE state = 'running' ORDER BY created_at"))
 
 
-def newest_first(tx: Tx) -> list[Record]:
-    return list(tx.rows("SELECT * FROM runs ORDER BY created_at DESC"))
+def newest_first(tx: Tx) -> list[RunRow]:
+    """Those that are not deleted."""
+    return list(tx.rows(RunRow, "SELECT * FROM runs WHERE deleted_at IS NULL ORDER BY created_at DESC"))
 
 
-def find(tx: Tx, name: str | None) -> Record:
-    """The latest run, or the one whose id starts or ends with `name`."""
-    found = [run for run in newest_first(tx) if run.id.startswith(name or "") or run.id.endswith(f"-{name}")]
+def find(tx: Tx, name: str | None) -> RunRow:
+    """The latest run that is not deleted, or the one whose id starts or ends with `name`."""
+    among = tx.rows(RunRow, "SELECT * FROM runs ORDER BY created_at DESC") if name else newest_first(tx)
+    found = [run for run in among if run.id.startswith(name or "") or run.id.endswith(f"-{name}")]
     if not found:
         what = f"No run matches {name!r}" if name else "There are no runs yet"
         raise UserError(f"{what}. `producer runs` lists runs, and `producer submit PROBLEM` starts one.")
@@ -93,10 +98,10 @@ def find(tx: Tx, name: str | None) -> Record:
     return found[0]
 
 
-def of_job(tx: Tx, job_id: int) -> Record:
+def of_job(tx: Tx, job_id: int) -> RunRow:
     sql = """SELECT runs.* FROM runs JOIN jobs ON jobs.run_id = runs.id
              WHERE jobs.id = :job AND channel <> :manager"""
-    if run := tx.first(sql, job=job_id, manager=REVIEW_CHANNEL):
+    if run := tx.first(RunRow, sql, job=job_id, manager=REVIEW_CHANNEL):
         return run
     raise UserError(f"There is no job {job_id}. `producer show` lists a run's jobs.")
 

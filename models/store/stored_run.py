@@ -1,7 +1,7 @@
 """One run as SQL has it, for reviews, views and reports."""
 
 import json
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
@@ -9,17 +9,19 @@ from functools import cached_property
 from importlib.metadata import version
 from itertools import chain, count, takewhile
 from operator import itemgetter
+from typing import Any, cast
 
 from models.billing.money import from_pico
 from models.billing.terms import Terms
 from models.errors import UserError
 from models.exchange import Reply, Request
 from models.frozen import Json
-from models.jobs import PROBE, REVIEW_LANE, Call, JobSummary, probe_request
+from models.jobs import PROBE, REVIEW_LANE, Call, JobState, JobSummary, probe_request
 from models.spec import Kind, RunSpec
-from models.store import accounts, documents, runs
+from models.store import accounts, documents, runs, texts
 from models.store.accounts import Totals
-from models.store.database import Database, Record
+from models.store.database import Database, Row
+from models.store.rows import CallRow, JobRow, RunRow
 
 _JOB = "jobs.id, lanes.key AS lane, jobs.key, jobs.role, jobs.route, jobs.arm, jobs.round, jobs.state"
 _JOBS = "jobs JOIN lanes ON lanes.id = jobs.lane_id"
@@ -30,27 +32,29 @@ class Exchange:
     """One attempt: its ledger row, and what was said."""
 
     job: JobSummary
-    call: Record
+    call: CallRow
     request: Request
     reply: Reply | None  # For a failed call, what had arrived, if anything.
 
 
-def _summary(row: Record) -> JobSummary:
-    return JobSummary(*row[:8])
+def _summary(row: Sequence[Any]) -> JobSummary:
+    """Of a row that begins with the columns of `_JOB`."""
+    job_id, lane, key, role, route, arm, round_, state = row[:8]
+    return JobSummary(job_id, lane, key, role, route, arm, round_, JobState(state))
 
 
 class StoredRun:
     """The attributes are as they were when it was loaded; each method asks the database afresh."""
 
-    def __init__(self, database: Database, row: Record) -> None:
+    def __init__(self, database: Database, row: RunRow) -> None:
         self.database = database
         self.row = row
-        self.id: str = row.id
+        self.id = row.id
         self.kind = Kind(row.kind)
-        self.title: str = row.title
+        self.title = row.title
         self.state = runs.RunState(row.state)
-        self.outcome: str | None = row.outcome
-        self.reason: str | None = row.reason
+        self.outcome = row.outcome
+        self.reason = row.reason
         self.simulated = bool(row.simulated)
         self.terms = Terms.of(row)
         self.spent = from_pico(row.spent)
@@ -67,6 +71,10 @@ class StoredRun:
         with database.read() as tx:
             return cls(database, runs.get(tx, run_id))
 
+    def check_not_deleted(self) -> None:
+        if self.row.deleted_at:
+            raise UserError(f"Run {self.id} was deleted. `producer ledger {self.id}` still has its calls.")
+
     def afresh(self) -> "StoredRun":
         return self.load(self.database, self.id)
 
@@ -74,9 +82,9 @@ class StoredRun:
         with self.database.read() as tx:
             return documents.load(tx, self.id, name)
 
-    def _rows(self, sql: str, **values: object) -> Iterator[Record]:
+    def _rows(self, row: type[Row], sql: str, **values: object) -> Iterator[Row]:
         with self.database.read() as tx:
-            yield from tx.stream(sql, run=self.id, **values)
+            yield from tx.stream(row, sql, run=self.id, **values)
 
     @cached_property
     def spec(self) -> RunSpec:
@@ -114,11 +122,14 @@ class StoredRun:
         summary: Json = found["summary"]
         return summary
 
-    def _lanes(self, column: str, keys: Collection[str] | None) -> list[Record]:
+    def _lanes(self, column: str, keys: Collection[str] | None) -> list[tuple[int, str, str]]:
         """These lanes or all, oldest first. Asked to sort them, SQLite would read the whole run."""
         chosen = "key <> :manager" if keys is None else "key IN :keys"
         sql = f"SELECT id, key, {column} FROM lanes WHERE run_id = :run AND {chosen}"
-        return sorted(self._rows(sql, manager=REVIEW_LANE, keys=list(keys or ())), key=itemgetter(0))
+        return sorted(
+            self._rows(tuple[int, str, str], sql, manager=REVIEW_LANE, keys=list(keys or ())),
+            key=itemgetter(0),
+        )
 
     def stamps(self, keys: Collection[str] | None = None) -> dict[str, str]:
         return {key: stamp for _, key, stamp in self._lanes("stamp", keys)}
@@ -128,62 +139,61 @@ class StoredRun:
 
     def open_lanes(self) -> dict[str, Json]:
         """The brief of each, by key."""
-        rows = self._rows("SELECT key, brief FROM lanes WHERE run_id = :run AND is_open = TRUE ORDER BY id")
+        rows = self._rows(
+            tuple[str, str], "SELECT key, brief FROM lanes WHERE run_id = :run AND is_open = TRUE ORDER BY id"
+        )
         return {key: json.loads(brief) for key, brief in rows if key != REVIEW_LANE}
 
     def unfinished_jobs(self) -> list[JobSummary]:
-        rows = self._rows(
-            f"""SELECT {_JOB} FROM {_JOBS}
-                WHERE jobs.state IN ('waiting', 'queued', 'running') AND jobs.run_id = :run
-                ORDER BY jobs.id"""
-        )
-        return [_summary(row) for row in rows if row.lane != REVIEW_LANE]
+        sql = f"""SELECT {_JOB} FROM {_JOBS}
+                  WHERE jobs.state IN ('waiting', 'queued', 'running') AND jobs.run_id = :run
+                  ORDER BY jobs.id"""
+        return [job for job in map(_summary, self._rows(tuple[Any, ...], sql)) if job.lane != REVIEW_LANE]
 
-    def jobs(self, job_id: int | None = None) -> Iterator[tuple[JobSummary, Record]]:
+    def jobs(self, job_id: int | None = None) -> Iterator[tuple[JobSummary, JobRow]]:
         """Each job, or one, with its `payload`, `ending` and `error`."""
-        rows = self._rows(
-            f"""SELECT {_JOB}, jobs.payload, jobs.ending, jobs.error FROM {_JOBS}
-                WHERE lanes.run_id = :run AND jobs.id = coalesce(:job, jobs.id) ORDER BY jobs.id""",
-            job=job_id,
-        )
-        return ((_summary(row), row) for row in rows if row.lane != REVIEW_LANE)
+        sql = f"""SELECT {_JOB}, jobs.payload, jobs.ending, jobs.error FROM {_JOBS}
+                  WHERE lanes.run_id = :run AND jobs.id = coalesce(:job, jobs.id) ORDER BY jobs.id"""
+        for row in self._rows(tuple[Any, ...], sql, job=job_id):
+            if (job := _summary(row)).lane != REVIEW_LANE:
+                yield job, cast(JobRow, row)
+
+    def payload(self, job: JobRow) -> Json:
+        """The `Call` or `ToolRun` of a row that `jobs` gave."""
+        with self.database.read() as tx:
+            return texts.unpack(tx, self.id, job.payload)
 
     def replies(self) -> Iterator[tuple[JobSummary, Call, Reply]]:
         """The reply that each finished call was read from, streamed in lane order."""
-        rows = self._rows(
-            f"""SELECT {_JOB}, jobs.payload, replies.body FROM {_JOBS}
-                JOIN replies ON replies.job_id = jobs.id AND replies.attempt = jobs.paid_attempt
-                WHERE jobs.state = 'done' AND jobs.run_id = :run ORDER BY jobs.lane_id, jobs.id"""
-        )
-        for row in rows:
-            yield (
-                _summary(row),
-                Call.model_validate(json.loads(row.payload)),
-                Reply.model_validate(json.loads(row.body)),
-            )
+        sql = f"""SELECT {_JOB}, jobs.payload, replies.body FROM {_JOBS}
+                  JOIN replies ON replies.job_id = jobs.id AND replies.attempt = jobs.paid_attempt
+                  WHERE jobs.state = 'done' AND jobs.run_id = :run ORDER BY jobs.lane_id, jobs.id"""
+        with self.database.read() as tx:
+            for *job, payload, body in tx.stream(tuple[Any, ...], sql, run=self.id):
+                call = Call.model_validate(texts.unpack(tx, self.id, payload))
+                yield _summary(job), call, Reply.model_validate(json.loads(body))
 
     def transcript(self, job_id: int | None = None) -> Iterator[Exchange]:
         """Every attempt of the run, or of one job, streamed in job order."""
-        rows = self._rows(
-            f"""SELECT calls.*, lanes.key AS lane, jobs.key, jobs.round, jobs.state AS job_state,
-                       jobs.payload, replies.body
-                FROM {_JOBS} JOIN calls ON calls.job_id = jobs.id
-                LEFT JOIN replies ON replies.job_id = calls.job_id AND replies.attempt = calls.attempt
-                WHERE calls.run_id = :run AND calls.job_id = coalesce(:job, calls.job_id)
-                ORDER BY calls.job_id, calls.attempt""",
-            job=job_id,
-        )
-        for row in rows:
-            yield Exchange(
-                JobSummary(
-                    row.job_id, row.lane, row.key, row.role, row.route, row.arm, row.round, row.job_state
-                ),
-                row,
-                probe_request(row.effort, row.max_tokens)
-                if row.role == PROBE
-                else Request.model_validate(json.loads(row.payload)["request"]),
-                Reply.model_validate(json.loads(row.body)) if row.body else None,
-            )
+        sql = f"""SELECT calls.*, jobs.payload, replies.body, lanes.key AS lane, jobs.key, jobs.round,
+                         jobs.state AS job_state
+                  FROM {_JOBS} JOIN calls ON calls.job_id = jobs.id
+                  LEFT JOIN replies ON replies.job_id = calls.job_id AND replies.attempt = calls.attempt
+                  WHERE calls.run_id = :run AND {"calls.job_id = :job" if job_id else "TRUE"}
+                  ORDER BY calls.job_id, calls.attempt"""
+        with self.database.read() as tx:
+            for row in tx.stream(tuple[Any, ...], sql, run=self.id, job=job_id):
+                call, (payload, body, lane, key, round_, state) = cast(CallRow, row), row[-6:]
+                yield Exchange(
+                    JobSummary(
+                        call.job_id, lane, key, call.role, call.route, call.arm, round_, JobState(state)
+                    ),
+                    call,
+                    probe_request(call.effort, call.max_tokens)
+                    if call.role == PROBE
+                    else Request.model_validate(texts.unpack(tx, self.id, payload)["request"]),
+                    Reply.model_validate(json.loads(body)) if body else None,
+                )
 
     def totals(self) -> Totals:
         with self.database.read() as tx:
@@ -197,6 +207,7 @@ class StoredRun:
     def lane_counts(self) -> tuple[int, int]:
         """How many lanes are closed, and how many there are."""
         ((closed, total),) = self._rows(
+            tuple[int, int],
             """SELECT count(CASE WHEN NOT is_open THEN 1 END), count(*) FROM lanes WHERE run_id = :run
                AND id NOT IN (SELECT id FROM lanes WHERE run_id = :run AND key = :manager)""",
             manager=REVIEW_LANE,

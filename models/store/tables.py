@@ -3,8 +3,10 @@
 JSON is stored as text, so that both databases keep it byte for byte.
 """
 
-from sqlalchemy import BigInteger, Index, UniqueConstraint, text
+from sqlalchemy import BigInteger, Index, String, UniqueConstraint, text
 from sqlmodel import Field, SQLModel
+
+from models.jobs import JobState
 
 _ENDED_ODDLY = text("finish <> 'stop' OR (finish = 'stop' AND NOT answered)")
 
@@ -59,6 +61,7 @@ class RunRow(SQLModel, table=True):
     winds_down: bool
     created_at: float
     stopped_at: float | None
+    deleted_at: float | None  # Since then it has only its ledger rows.
 
 
 class RunDocumentRow(SQLModel, table=True):
@@ -68,6 +71,16 @@ class RunDocumentRow(SQLModel, table=True):
 
     run_id: str = Field(primary_key=True, foreign_key="runs.id")
     name: str = Field(primary_key=True)  # spec, material, result, items/SOURCE/PAGE, or a cached summary.
+    body: str
+
+
+class TextRow(SQLModel, table=True):
+    """A piece of text that several of a run's jobs may share."""
+
+    __tablename__ = "texts"
+
+    run_id: str = Field(primary_key=True, foreign_key="runs.id")
+    hash: str = Field(primary_key=True)
     body: str
 
 
@@ -95,7 +108,7 @@ class JobRow(SQLModel, table=True):
     run_id: str = Field(foreign_key="runs.id")
     lane_id: int = Field(foreign_key="lanes.id")
     key: str
-    state: str  # waiting, queued, running, done, failed or cancelled.
+    state: JobState = Field(sa_type=String)
     role: str
     route: str | None
     arm: str | None
@@ -115,7 +128,7 @@ class JobRow(SQLModel, table=True):
     lease_until: float | None
     error: str | None
     ending: str | None  # JSON of `Finished`.
-    payload: str  # JSON of `Call` or `ToolRun`.
+    payload: str  # JSON of `Call` or `ToolRun`, as `texts.pack` leaves it.
 
 
 class CallRow(SQLModel, table=True):

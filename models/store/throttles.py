@@ -1,7 +1,8 @@
 """The fleet's shared pace towards each model: its rate limit, backing off together, and outages."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
 from models.store.database import Tx
 
@@ -73,12 +74,15 @@ class Throttle:
         return replace(self, strikes=0, outages=1, closed_until=now)
 
 
+_COLUMNS = ", ".join(field.name for field in fields(Throttle))
+
+
 def backoff(first_wait: float, earlier_waits: int) -> float:
     return float(first_wait * min(2 ** max(0, earlier_waits), MAX_WAIT_FACTOR))
 
 
 def load(tx: Tx) -> dict[str, Throttle]:
-    return {row.name: Throttle(**row._asdict()) for row in tx.rows("SELECT * FROM gates")}
+    return {row[0]: Throttle(*row) for row in tx.rows(tuple[Any, ...], f"SELECT {_COLUMNS} FROM gates")}
 
 
 def save(tx: Tx, throttles: Collection[Throttle]) -> None:

@@ -27,6 +27,7 @@ COMMANDS = {
     "resume": "resume",
     "retry": "resume",
     "cancel": "control",
+    "delete": "delete",
     "rescore": "sweep",
     "report": "report",
     "ledger": "ledger",

@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 
 from models.billing.money import from_pico
 from models.exchange import Usage
-from models.jobs import Call
 from models.spec import ModelSpec
 from models.store import invoices, runs
-from models.store.database import Database, Record
+from models.store.database import Database
+from models.store.rows import CallRow
 from producer.reconcile.export import Bill, Billed, Slot
 from producer.reconcile.prices import USD, billed_name, cny_tariff, cny_tariffs
 
@@ -69,20 +69,21 @@ def _from_deepseek(model: ModelSpec | None, name: str) -> bool:
     return model.api == "deepseek" or urlsplit(model.base_url or "").hostname == DEEPSEEK_HOST
 
 
-def _book(booked: Booked, call: Record, name: str, started: datetime, currency: str) -> None:
+def _book(
+    booked: Booked, call: CallRow, most_input: int, name: str, started: datetime, currency: str
+) -> None:
     booked.counts.update(calls=1, hit=call.hit, miss=call.miss, output=call.output)
-    booked.unsettled += call.payload is not None
+    booked.unsettled += call.state != "settled"
     if currency == USD:
         booked.cost += from_pico(call.cost)
         booked.at_most += from_pico(call.at_most)
     elif not (tariff := cny_tariff(name, started)):
         booked.unpriced += 1
-    elif call.payload is None:
+    elif call.state == "settled":
         usage = Usage(hit=call.hit, miss=call.miss, output=call.output)
         booked.cost += tariff.price(started, usage.input).rates.cost(usage)
     else:
-        request = Call.model_validate_json(call.payload).request
-        booked.at_most += tariff.worst_case(started, request.max_input_tokens(), request.max_tokens)
+        booked.at_most += tariff.worst_case(started, most_input, call.max_tokens)
 
 
 def compare(database: Database, bill: Bill) -> Reconciliation:
@@ -91,7 +92,7 @@ def compare(database: Database, bill: Bill) -> Reconciliation:
     left_out: Counter[str] = Counter()
     with database.read() as tx:
         models_of = cache(lambda run_id: runs.spec(tx, run_id).models)
-        for call in invoices.billable_calls(tx):
+        for call, most_input in invoices.billable_calls(tx):
             name, started = billed_name(call.model_asked), datetime.fromtimestamp(call.started_at, bill.zone)
             if call.simulated:
                 left_out["simulated"] += 1
@@ -100,7 +101,7 @@ def compare(database: Database, bill: Bill) -> Reconciliation:
             elif not first <= started.date() <= last:
                 left_out["other_days"] += 1
             else:
-                _book(booked[started.date(), name], call, name, started, bill.currency)
+                _book(booked[started.date(), name], call, most_input, name, started, bill.currency)
     lines = []
     for slot in sorted(booked.keys() | bill.lines.keys()):
         billed = bill.lines.get(slot, Billed())

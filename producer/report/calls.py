@@ -7,7 +7,7 @@ from markupsafe import Markup
 from models.billing.money import dollars, from_pico
 from models.exchange import Finish, Reply
 from models.frozen import Json
-from models.store.database import Record
+from models.store.rows import CallRow
 from models.store.stored_run import Exchange
 from producer.report.packs import pack
 
@@ -16,7 +16,7 @@ ROWS_PER_PACK = 5000
 MAX_TEXT_BYTES = 64_000_000  # Packed. Later calls are listed without their texts, so the page opens quickly.
 
 
-def _trouble(call: Record) -> str:
+def _trouble(call: CallRow) -> str:
     """Empty for a call that ended well."""
     troubles = (
         {"open": "in flight", "settled": "failed" if call.error else ""}.get(call.state, call.state),

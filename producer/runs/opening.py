@@ -11,7 +11,9 @@ from worker.engine.reaper import recover_stack
 
 def open_run(context: Context, name: str | None) -> StoredRun:
     """By id or unique prefix, else the latest."""
-    return StoredRun.find(open_runs(context), name)
+    run = StoredRun.find(open_runs(context), name)
+    run.check_not_deleted()
+    return run
 
 
 def open_runs(context: Context) -> Database:

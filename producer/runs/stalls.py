@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from models.config.settings import Settings
+from models.jobs import JobState
 from models.store import fleet, queue
 from models.store.database import Database, Tx
 from models.store.runs import RunState
@@ -45,5 +46,5 @@ def why_waiting(tx: Tx, run: StoredRun, settings: Settings, plans: Plans) -> lis
         reasons += faults
     elif admission.doubtful and not queue.in_flight(tx, run.id) and "queued" in queue.counts(tx, run.id):
         reasons.append("jobs are not reaching their worker; `producer doctor` checks the broker")
-    retried = queue.errors(tx, run.id, "waiting", MAX_ERRORS)
+    retried = queue.errors(tx, run.id, JobState.WAITING, MAX_ERRORS)
     return reasons + [f"{count} to be tried again after: {error}" for error, count in retried.items()]

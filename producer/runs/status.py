@@ -6,6 +6,7 @@ from models.billing.money import exact
 from models.config.settings import Settings
 from models.exchange import CHARACTERS_PER_TOKEN
 from models.frozen import Json
+from models.jobs import JobState
 from models.store import accounts, fleet, queue
 from models.store.accounts import Totals
 from models.store.database import Tx
@@ -102,6 +103,6 @@ def take_status(run: StoredRun, settings: Settings, plans: Plans | None = None) 
             workers=len(fleet.live(tx)),
             waiting=why_waiting(tx, run, settings, plans or Plans()),
             set_aside=asides,
-            failures=queue.errors(tx, run.id, "failed", MAX_TROUBLES),
+            failures=queue.errors(tx, run.id, JobState.FAILED, MAX_TROUBLES),
             endings=accounts.odd_endings(tx, run.id),
         )

@@ -1,15 +1,15 @@
 """What an earlier release stored opens whole.
 
-Each file in stored/ has the rows that the release of that schema wrote for four simulated runs, and what its
-`status --json` said of them: a search and an audit that are done, and a calibration and a sweep of 503 items
-that are paused at their caps.
+Each file in stored/ has the rows that the release of that schema wrote for some simulated runs, and what its
+`status --json` said of them. 0001: a search and an audit that are done, and a calibration and a sweep of 503
+items that are paused at their caps. 0002: a search and a sweep that are paused, and how that release itself
+finished them.
 """
 
 import gzip
 import json
 from pathlib import Path
 
-import pytest
 from alembic import command
 from alembic.config import Config
 from sqlalchemy import MetaData
@@ -17,13 +17,12 @@ from sqlalchemy import MetaData
 from models.store import schema
 from models.store.database import Database
 
-STORED = sorted((Path(__file__).parent / "stored").glob("*.json.gz"))
+STORED = Path(__file__).parent / "stored"
 
 
-@pytest.fixture(params=STORED, ids=lambda path: path.name)
-def earlier(request, cli, database_url):
-    """Fills the database as that release left it, and returns each run's status by kind."""
-    stored = json.loads(gzip.decompress(request.param.read_bytes()))
+def restore(name, cli, database_url):
+    """Fills the database as that release left it."""
+    stored = json.loads(gzip.decompress((STORED / f"{name}.json.gz").read_bytes()))
     cli.env["PROOFMILL_DATABASE_URL"] = database_url
     (cli.folder / "results").mkdir()
     database, config, metadata = Database(cli.settings), Config(), MetaData()
@@ -38,13 +37,35 @@ def earlier(request, cli, database_url):
         for name in () if database.file else ("lanes", "jobs"):
             tx.run(f"SELECT setval('{name}_id_seq', max(id)) FROM {name}")
     database.engine.dispose()
-    return {status["kind"]: status for status in stored["statuses"]}
+    return stored | {status["kind"]: status for status in stored["statuses"]}
 
 
-def test_every_run_reads_as_before_and_the_paused_ones_finish(cli, earlier):
-    for before in earlier.values():
-        now = cli("status", before["run"], "--json").json
-        assert {name: now[name] for name in before} == before
+def part_of(now, before):
+    """`now` without the fields that have been added since."""
+    if isinstance(now, dict) and isinstance(before, dict):
+        return {name: part_of(now[name], before[name]) for name in before}
+    if isinstance(now, list) and isinstance(before, list) and len(now) == len(before):
+        return list(map(part_of, now, before))
+    return now
+
+
+def check_statuses(cli, earlier):
+    for before in earlier["statuses"]:
+        assert part_of(cli("status", before["run"], "--json").json, before) == before
+
+
+def test_a_paused_search_and_sweep_of_0002_finish_and_buy_nothing_twice(cli, database_url):
+    earlier = restore("0002", cli, database_url)
+    check_statuses(cli, earlier)
+    for kind, finished in earlier["finished"].items():
+        assert earlier[kind]["state"] == "paused"
+        resumed = cli("resume", earlier[kind]["run"], "--budget", 10, "--json").json
+        assert part_of(resumed, finished) == finished
+
+
+def test_every_run_of_0001_reads_as_before_and_the_paused_ones_finish(cli):
+    earlier = restore("0001", cli, cli.settings.database)
+    check_statuses(cli, earlier)
 
     sweep = cli("resume", earlier["sweep"]["run"], "--budget", 10, "--concurrency", 64, "--json").json
     assert (sweep["state"], sweep["calls"], sweep["sweeps"][0]["items_finished"]) == ("done", 503, 503)
@@ -53,7 +74,8 @@ def test_every_run_reads_as_before_and_the_paused_ones_finish(cli, earlier):
     assert (calibration["state"], calibration["audited"]) == ("done", 3)
 
 
-def test_doctor_sees_no_fault_and_the_upgrade_pauses_an_older_stacks_run(cli, earlier):
+def test_doctor_sees_no_fault_and_the_upgrade_pauses_an_older_stacks_run(cli, database_url):
+    earlier = restore("0001", cli, database_url)
     database = Database(cli.settings)
     with database.write() as tx:
         tx.run("UPDATE runs SET state = 'running', detached = TRUE WHERE kind = 'sweep'")

@@ -128,7 +128,7 @@ class Rig:
 
     def sql(self, query, **values):
         with self.database.write() as tx:
-            return tx.rows(query, **values)
+            return tx.rows(tuple, query, **values)
 
     def close(self):
         for node in self.nodes.values():

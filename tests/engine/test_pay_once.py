@@ -2,6 +2,7 @@
 
 import threading
 
+from models.jobs import JobState
 from models.store import fleet, ledger, queue
 from producer.simulator.provider import Fault
 from producer.simulator.script import ScriptedReply
@@ -17,7 +18,7 @@ def lose_leases(rig):
     """As the dispatcher would, had every worker been silent for a whole lease."""
     with rig.database.write() as tx:
         tx.run("UPDATE jobs SET lease_until = 0 WHERE state = 'running' AND gate IS NOT NULL")
-        reap(tx, Plans(), queue.overdue(tx, "running"), lease=0)
+        reap(tx, Plans(), queue.overdue(tx, JobState.RUNNING), lease=0)
 
 
 def test_the_ledger_equals_the_bill_when_every_job_is_delivered_three_times(rig):
@@ -123,7 +124,7 @@ def test_nothing_is_reaped_for_one_lease_after_the_database_was_silent(rig):
         with rig.database.read() as tx:
             return fleet.dispatcher(tx)
 
-    wait_for(lambda: leader().worker)
+    wait_for(lambda: leader().dispatcher)
     (before,) = rig.sql(
         "UPDATE fleet SET reap_after = 0, dispatched_at = dispatched_at - 100 RETURNING dispatched_at"
     )

@@ -2,6 +2,7 @@
 
 import io
 import json
+import shutil
 import sqlite3
 import zipfile
 from contextlib import closing
@@ -184,3 +185,20 @@ def test_the_command_says_what_differs_and_keeps_no_key(books, tmp_path):
     assert json.loads(as_json.out)["unexplained"] == "0.022"
     kept = [file.read_bytes() for file in books.folder.rglob("*") if file.is_file()]
     assert KEY not in str([shown, as_json, kept])
+
+
+def test_deleting_a_run_changes_neither_the_ledger_nor_the_comparison(books, cli):
+    shutil.copytree(books.folder / "results", cli.folder / "results", ignore=shutil.ignore_patterns(".*"))
+    (export := cli.folder / "export.csv").write_text(amounts("CNY"))
+
+    def figures():
+        compared = fields(compare(Database(cli.settings), read_bill(export, None)))
+        return compared, cli.sql("SELECT * FROM ledger")
+
+    before, [(run,)] = figures(), cli.sql("SELECT id FROM runs")
+    assert cli("delete", "--older-than", 1, "--json").json["deleted"] == []
+    assert "Add --yes" in cli("delete", run).err
+    assert cli("delete", "--older-than", 0, "--yes", "--json").json == {"deleted": [run], "compacted": True}
+    assert figures() == before
+    assert not (cli.folder / "results" / run).exists()
+    assert "was deleted" in cli("resume", run).err

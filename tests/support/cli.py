@@ -90,7 +90,7 @@ class Cli:
         database = Database(self.settings)
         try:
             with database.read() as tx:
-                return tx.rows(query, **values)
+                return tx.rows(tuple, query, **values)
         finally:
             database.engine.dispose()
 

@@ -47,7 +47,7 @@ def arithmetic(folder, items):
 
 
 class Swept:
-    """A finished sweep, which also serves as the `RunRecord` of itself."""
+    """A finished sweep, which also serves as the `StoredRun` of itself."""
 
     id = "test"
     simulated = True

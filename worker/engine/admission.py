@@ -11,7 +11,8 @@ from models.config.settings import Settings
 from models.jobs import REVIEW_CHANNEL
 from models.spec import ModelSpec
 from models.store import fleet, ledger, queue, runs, throttles
-from models.store.database import Record, Tx
+from models.store.database import Tx
+from models.store.rows import JobRow, RunRow
 from models.store.throttles import Throttle
 from worker.engine import probes
 from worker.engine.funds import Shortfall, over_budget
@@ -43,17 +44,17 @@ class Admission:
         self._first_wait = settings.retry_seconds
         self._explaining = explaining
         self._lease = settings.lease_seconds
-        self.assigned: dict[str, list[Record]] = defaultdict(list)  # Jobs by worker.
+        self.assigned: dict[str, list[JobRow]] = defaultdict(list)  # Jobs by worker.
         self.probes: list[int] = []  # Those of them that are to send a probe.
         self.unserved: dict[str, str] = {}  # Why no worker is left for one of its models, by run.
         self.doubtful: set[str] = set()  # Workers that a job lately failed to reach, offered work last.
-        self.paced: dict[str, Throttle] = {}  # Gates whose rate allowance was used.
+        self.paced: dict[str, Throttle] = {}  # Throttles whose rate allowance was used.
         self.holds: dict[str, dict[str, None]] = defaultdict(dict)  # By run, an ordered set of reasons.
         self._shortfalls: dict[str, list[Shortfall]] = defaultdict(list)
         self._runs = {run.id: run for run in runs.running(tx)}
         self._run_load: Counter[str] = Counter()
         self._throttle_load: Counter[str] = Counter()
-        self._probing: set[str] = set()  # Gates with a probe under way.
+        self._probing: set[str] = set()  # Throttles with a probe under way.
         self._promised: Counter[str] = Counter()  # What queued jobs will reserve, by run.
         if self._runs:
             self._look_at_fleet()
@@ -93,13 +94,13 @@ class Admission:
         has_daily_cap = any(run.daily_budget is not None for run in self._runs.values())
         self._today = ledger.committed_today(tx) if has_daily_cap else 0
 
-    def broke(self) -> list[tuple[Record, list[Shortfall]]]:
+    def broke(self) -> list[tuple[RunRow, list[Shortfall]]]:
         """Runs that cannot pay for a job and have nothing in flight that might free some money."""
         return [
             (self._runs[run], short) for run, short in self._shortfalls.items() if not self._run_load[run]
         ]
 
-    def _candidates(self, run: Record, channels: list[Channel]) -> list[tuple[Record, Channel]]:
+    def _candidates(self, run: RunRow, channels: list[Channel]) -> list[tuple[JobRow, Channel]]:
         """As many ready jobs as could start, the first in line last."""
         found = []
         for channel in channels:
@@ -110,7 +111,7 @@ class Admission:
                 found += [(job, channel) for job in queue.ready(self._tx, run.id, channel.name, limit)]
         return sorted(found, key=lambda pair: (pair[0].lane_id, pair[0].id), reverse=True)
 
-    def _share(self, lines: dict[str, list[tuple[Record, Channel]]]) -> None:
+    def _share(self, lines: dict[str, list[tuple[JobRow, Channel]]]) -> None:
         """Each free slot goes to the run that has fewest, so a large run cannot starve a small one."""
         turns = [(self._run_load[run_id], run_id) for run_id, line in lines.items() if line]
         heapq.heapify(turns)
@@ -125,22 +126,20 @@ class Admission:
             if lines[run_id]:
                 heapq.heappush(turns, (self._run_load[run_id], run_id))
 
-    def _asides(self, run: Record, channel: Channel) -> dict[str, fleet.SetAside]:
+    def _asides(self, run: RunRow, channel: Channel) -> dict[str, fleet.SetAside]:
         return self._set_aside[run.id, channel.name] | self._set_aside[run.id, None]
 
-    def _able(self, run: Record, channel: Channel) -> list[FreeWorker]:
+    def _able(self, run: RunRow, channel: Channel) -> list[FreeWorker]:
         asides = self._asides(run, channel)
         free_workers = [
-            free_worker
-            for free_worker in self._free_workers
-            if free_worker.worker not in asides or asides[free_worker.worker].until
+            one for one in self._free_workers if one.worker not in asides or asides[one.worker].until
         ]
-        able = [free_worker for free_worker in free_workers if channel.needs <= free_worker.abilities] or (
+        able = [one for one in free_workers if channel.needs <= one.abilities] or (
             free_workers if channel.optional else []
         )
-        return [free_worker for free_worker in able if free_worker.worker not in asides] or able
+        return [one for one in able if one.worker not in asides] or able
 
-    def _refused_by_all(self, run: Record, channel: Channel) -> str | None:
+    def _refused_by_all(self, run: RunRow, channel: Channel) -> str | None:
         """The provider's words, if it has turned away every worker that has what the model needs."""
         asides = self._set_aside[run.id, channel.name]
         if not asides or self._able(run, channel) or not queue.ready(self._tx, run.id, channel.name, 1):
@@ -155,7 +154,7 @@ class Admission:
             f"{channel.name}: {last.reason} That was on {', '.join(asides)}, and no other worker can call it."
         )
 
-    def _room(self, run: Record, channel: Channel) -> tuple[int, str]:
+    def _room(self, run: RunRow, channel: Channel) -> tuple[int, str]:
         """How many more of the channel's jobs may start, and the limit that binds."""
         able = self._able(run, channel)
         if not self._free_workers:
@@ -163,11 +162,8 @@ class Admission:
         if not able:
             asides = "; ".join(map(str, self._asides(run, channel).values()))
             return 0, asides or f"no worker has the {' and the '.join(sorted(channel.needs))}"
-        busy = (
-            "; ".join(str(free_worker) for free_worker in able if free_worker.slots_reason)
-            or "every worker slot is busy"
-        )
-        limits = [(sum(max(0, free_worker.slots - free_worker.taken) for free_worker in able), busy)]
+        busy = "; ".join(str(one) for one in able if one.slots_reason) or "every worker slot is busy"
+        limits = [(sum(max(0, one.slots - one.taken) for one in able), busy)]
         if channel.name != REVIEW_CHANNEL:
             limits.append((run.concurrency - self._run_load[run.id], f"--concurrency is {run.concurrency}"))
         if channel.model:
@@ -182,7 +178,7 @@ class Admission:
             or Throttle(model.throttle_key)
         )
 
-    def _model_limits(self, run: Record, model: ModelSpec) -> list[tuple[int, str]]:
+    def _model_limits(self, run: RunRow, model: ModelSpec) -> list[tuple[int, str]]:
         now, throttle, load = self._tx.now, self._throttle(model), self._throttle_load[model.throttle_key]
         if run.off_peak:
             for moment in (ledger.utc(now), ledger.utc(now) + PEAK_MARGIN):
@@ -214,10 +210,10 @@ class Admission:
     def _in_outage(self, channel: Channel) -> ModelSpec | None:
         return channel.model if channel.model and self._throttle(channel.model).outage else None
 
-    def _money_hold(self, run: Record, channel: Channel, job: Record) -> str | None:
-        if not job.cost:
+    def _money_hold(self, run: RunRow, channel: Channel, job: JobRow) -> str | None:
+        if not job.worst:
             return None
-        cost = probes.cost(model, self._tx.now) if (model := self._in_outage(channel)) else job.cost
+        cost = probes.cost(model, self._tx.now) if (model := self._in_outage(channel)) else job.worst
         left = runs.headroom(run, from_reserve=job.from_reserve) - self._promised[run.id]
         if cost > left:
             self._shortfalls[run.id].append(over_budget(run, job, cost, left))
@@ -225,34 +221,31 @@ class Admission:
         if run.daily_budget is None or (channel.model and channel.model.simulated):
             return None
         daily = dollars(from_pico(run.daily_budget))
-        if job.cost > run.daily_budget:
-            reason = (
-                f"One {job.role} call may cost {dollars(from_pico(job.cost))}, over the daily cap of {daily}."
-            )
+        if job.worst > run.daily_budget:
+            worst = dollars(from_pico(job.worst))
+            reason = f"One {job.role} call may cost {worst}, over the daily cap of {daily}."
             self._shortfalls[run.id].append(Shortfall(job, f"{reason} Raise --daily-budget."))
         promised = sum(self._promised[other] for other in self._paying)
         if self._today + promised + cost > run.daily_budget:
             return f"the daily cap of {daily} is spent or reserved; it starts anew at 00:00 UTC"
         return None
 
-    def _admit(self, run: Record, channel: Channel, job: Record) -> None:
-        free = (
-            free_worker for free_worker in self._able(run, channel) if free_worker.taken < free_worker.slots
-        )
-        free_worker = min(
+    def _admit(self, run: RunRow, channel: Channel, job: JobRow) -> None:
+        free = (one for one in self._able(run, channel) if one.taken < one.slots)
+        one = min(
             free,
-            key=lambda free_worker: (
-                free_worker.worker in self.doubtful,
-                free_worker.taken / free_worker.slots,
+            key=lambda one: (
+                one.worker in self.doubtful,
+                one.taken / one.slots,
             ),
         )
-        free_worker.taken += 1
-        self.assigned[free_worker.worker].append(job)
+        one.taken += 1
+        self.assigned[one.worker].append(job)
         if model := self._in_outage(channel):
             self.probes.append(job.id)
             self._probing.add(model.throttle_key)
         self._run_load[run.id] += 1
-        self._promised[run.id] += job.cost
+        self._promised[run.id] += job.worst
         if model := channel.model:
             self._throttle_load[model.throttle_key] += 1
             if model.requests_per_minute:

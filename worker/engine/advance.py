@@ -7,11 +7,12 @@ from collections.abc import Collection, Sequence
 from models.billing.money import to_pico
 from models.errors import UserError
 from models.frozen import Json
-from models.jobs import REVIEW_LANE, TOOL_CHANNEL, Call, Finished, ToolRun
+from models.jobs import REVIEW_LANE, TOOL_CHANNEL, Call, Finished, JobState, ToolRun
 from models.store import lanes, queue, runs
-from models.store.database import Record, Tx
+from models.store.database import Tx
 from models.store.lanes import NewJob
 from models.store.ledger import utc
+from models.store.rows import JobRow, LaneRow
 from worker.engine.plans import Plan, Plans
 from worker.planning.contract import Closed, Lane
 
@@ -26,7 +27,7 @@ def explain(error: Exception) -> str:
     return f"Internal error ({type(error).__name__}: {error}). The worker's log has the details."
 
 
-def _new_job(tx: Tx, plan: Plan, lane: Record, job: Call | ToolRun) -> NewJob:
+def _new_job(tx: Tx, plan: Plan, lane: LaneRow, job: Call | ToolRun) -> NewJob:
     if isinstance(job, ToolRun):
         return NewJob(lane.run_id, lane.id, job, TOOL_CHANNEL + job.tool)
     model = plan.spec.models[job.model]
@@ -57,10 +58,12 @@ def advance_lanes(tx: Tx, plans: Plans, lane_ids: Collection[int], *, replan: bo
         if run_of[lane.run_id].state == runs.RunState.CANCELLED:
             continue
         if not (plan := plan_of.get(lane.run_id)):
-            if all(job.ending or job.state == "cancelled" for job in jobs):  # Nothing else would wake it.
+            if all(
+                job.ending or job.state == JobState.CANCELLED for job in jobs
+            ):  # Nothing else would wake it.
                 runs.stop(tx, lane.run_id, runs.RunState.PAUSED, faults[lane.run_id])
             continue
-        known = {job.key for job in jobs if job.state != "cancelled"}
+        known = {job.key for job in jobs if job.state != JobState.CANCELLED}
         try:
             done = {job.key: Finished.model_validate(json.loads(job.ending)) for job in jobs if job.ending}
             step = plan.planner.advance(Lane(lane.key, json.loads(lane.brief), lane.stamp), done)
@@ -71,26 +74,30 @@ def advance_lanes(tx: Tx, plans: Plans, lane_ids: Collection[int], *, replan: bo
         except Exception as error:
             runs.stop(tx, lane.run_id, runs.RunState.FAILED, explain(error))
             continue
-        unwanted += [job.id for job in jobs if job.state in ("waiting", "queued") and job.key not in wanted]
-        if isinstance(step, Closed) and not any(job.state == "running" for job in jobs):
+        unwanted += [
+            job.id
+            for job in jobs
+            if job.state in (JobState.WAITING, JobState.QUEUED) and job.key not in wanted
+        ]
+        if isinstance(step, Closed) and not any(job.state == JobState.RUNNING for job in jobs):
             closed[lane.id] = step.result
     lanes.add_jobs(tx, new)
     lanes.withdraw_jobs(tx, unwanted)
     lanes.close(tx, closed)
     for run_id in {lane.run_id for lane, _ in loaded if lane.id in closed}:
         if run_of[run_id].state not in (runs.RunState.DONE, runs.RunState.CANCELLED):
-            lanes.wake_manager(tx, run_id)
+            lanes.request_review(tx, run_id)
 
 
 def finish_jobs(tx: Tx, plans: Plans, endings: Sequence[queue.Ending]) -> None:
     advance_lanes(tx, plans, set(queue.finish(tx, endings).values()))
 
 
-def wait_again(tx: Tx, plans: Plans, job: Record, error: str | None, delay: float = 0, **counts: int) -> None:
+def wait_again(tx: Tx, plans: Plans, job: JobRow, error: str | None, delay: float = 0, **counts: int) -> None:
     """The job is planned anew, since a resume may have changed its model or prices while it ran."""
     queue.put_back(tx, job, error, delay, **counts)
     advance_lanes(tx, plans, [job.lane_id], replan=True)
 
 
-def fail_job(tx: Tx, plans: Plans, job: Record, failure: str) -> None:
+def fail_job(tx: Tx, plans: Plans, job: JobRow, failure: str) -> None:
     finish_jobs(tx, plans, [queue.Ending(job.id, job.attempt, Finished(failure=failure))])

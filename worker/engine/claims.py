@@ -1,15 +1,15 @@
 """Claim, reservation and ledger row: one transaction, before any request is sent."""
 
-import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from models.exchange import Reply
 from models.jobs import Call
-from models.store import ledger, queue, runs
-from models.store.database import Record, Tx
+from models.store import ledger, queue, runs, texts
+from models.store.database import Tx
 from models.store.ledger import Entry
+from models.store.rows import JobRow
 from worker.engine import probes
 from worker.engine.advance import explain, fail_job
 from worker.engine.plans import Plan, Plans
@@ -17,7 +17,7 @@ from worker.engine.plans import Plan, Plans
 
 @dataclass(frozen=True)
 class ClaimedJob:
-    job: Record
+    job: JobRow
     plan: Plan
     entry: Entry | None = None  # The ledger row of a call: new, or one that an earlier attempt paid for.
     reply: Reply | None = None  # Already stored, so nothing is to be bought.
@@ -25,22 +25,20 @@ class ClaimedJob:
     handle: str | None = None  # Already bought, and waiting at the provider.
 
 
-def _entry(job: Record, plan: Plan, attempt: int, at_most: int, started_at: float) -> Entry:
-    call = Call.model_validate(json.loads(job.payload))
+def _entry(tx: Tx, job: JobRow, plan: Plan, attempt: int, at_most: int, started_at: float) -> Entry:
+    call = Call.model_validate(texts.unpack(tx, job.run_id, job.payload))
     return Entry(job.id, attempt, job.run_id, call, plan.spec.models[call.model], at_most, started_at)
 
 
-def adopt(tx: Tx, job: Record, plan: Plan) -> ClaimedJob:
-    paid = ledger.paid_call(tx, job)
-    entry = _entry(job, plan, paid.attempt, paid.at_most, paid.started_at)
-    if paid.reply is None:
+def adopt(tx: Tx, job: JobRow, plan: Plan) -> ClaimedJob:
+    paid, reply = ledger.paid_call(tx, job)
+    entry = _entry(tx, job, plan, paid.attempt, paid.at_most, paid.started_at)
+    if reply is None:
         return ClaimedJob(job, plan, entry, handle=paid.handle)
-    return ClaimedJob(
-        job, plan, entry, Reply.model_validate(json.loads(paid.reply)), paid.ended_at - paid.started_at
-    )
+    return ClaimedJob(job, plan, entry, reply, (paid.ended_at or paid.started_at) - paid.started_at)
 
 
-def _prepare(tx: Tx, job: Record, plan: Plan) -> tuple[ClaimedJob, Entry | None]:
+def _prepare(tx: Tx, job: JobRow, plan: Plan) -> tuple[ClaimedJob, Entry | None]:
     """The claim, and the ledger row to open for it."""
     if job.gate is None:
         return ClaimedJob(job, plan), None
@@ -49,7 +47,7 @@ def _prepare(tx: Tx, job: Record, plan: Plan) -> tuple[ClaimedJob, Entry | None]
     if job.probe:
         entry = probes.entry(job, plan.spec.models[job.channel], tx.now)
     else:
-        entry = _entry(job, plan, job.attempt, job.worst, tx.now)
+        entry = _entry(tx, job, plan, job.attempt, job.worst, tx.now)
     return ClaimedJob(job, plan, entry), entry
 
 

@@ -10,8 +10,10 @@ from functools import partial
 from typing import Protocol
 
 from models.config.settings import Settings
+from models.jobs import JobState
 from models.store import fleet, queue, runs, throttles
-from models.store.database import Database, Record, Tx
+from models.store.database import Database, Tx
+from models.store.rows import JobRow
 from worker.engine.admission import Admission
 from worker.engine.advance import fail_job
 from worker.engine.funds import lost_to_failures
@@ -29,7 +31,7 @@ class Transport(Protocol):
 
     error: str | None  # Why the last one did not go out.
 
-    def publish(self, worker: str, jobs: Sequence[Record]) -> None:
+    def publish(self, worker: str, jobs: Sequence[JobRow]) -> None:
         """Must not block, and may lose them."""
 
 
@@ -83,21 +85,21 @@ class Dispatcher:
 
     def _may_lead(self, tx: Tx) -> bool:
         leader = fleet.dispatcher(tx)
-        return leader.worker in (None, self.worker) or tx.now - leader.dispatched_at > self._patience
+        return leader.dispatcher in (None, self.worker) or tx.now - leader.dispatched_at > self._patience
 
     def _keep_house(self, tx: Tx) -> None:
         leader, lease = fleet.dispatcher(tx), self.settings.lease_seconds
         silence = tx.now - leader.dispatched_at
-        if leader.worker == self.worker and silence < self._patience / 5:
+        if leader.dispatcher == self.worker and silence < self._patience / 5:
             return
         # So long a silence may be a database outage, through which nobody could renew a lease.
         reap_after = tx.now + lease if silence > lease / 2 else leader.reap_after
         fleet.lead(tx, self.worker, reap_after)
-        undelivered = queue.overdue(tx, "queued")
+        undelivered = queue.overdue(tx, JobState.QUEUED)
         for job in undelivered:
             queue.put_back(tx, job)
-        fleet.missed(tx, {job.worker for job in undelivered})
+        fleet.missed(tx, {job.worker for job in undelivered if job.worker})
         if tx.now >= reap_after:
             self.renew(tx)  # Its heartbeat may be waiting for this very turn.
-            reap(tx, self.plans, queue.overdue(tx, "running"), lease)
+            reap(tx, self.plans, queue.overdue(tx, JobState.RUNNING), lease)
             fleet.forget_dead(tx)

@@ -10,7 +10,8 @@ from pydantic import ValidationError
 from models.jobs import REVIEW_CHANNEL, TOOL_CHANNEL
 from models.spec import ModelSpec, RunSpec
 from models.store import runs
-from models.store.database import Record, Tx
+from models.store.database import Tx
+from models.store.rows import RunRow
 from worker.kinds import planner_for
 from worker.planning.contract import Planner
 from worker.tools import MODULES, tool
@@ -67,7 +68,7 @@ class Plans:
         self._lock = threading.Lock()
 
     def readable(
-        self, tx: Tx, active: Iterable[Record], *, planning: bool = True
+        self, tx: Tx, active: Iterable[RunRow], *, planning: bool = True
     ) -> tuple[dict[str, Plan], dict[str, str]]:
         """The plan of each run that this release can read, and why it cannot read the others; by run id.
 
@@ -85,7 +86,7 @@ class Plans:
                 )
         return found, faults
 
-    def of(self, tx: Tx, run: Record) -> Plan:
+    def of(self, tx: Tx, run: RunRow) -> Plan:
         with self._lock:
             revision, plan = self._kept.pop(run.id, (-1, None))
             if plan is None or revision < run.revision:

@@ -7,8 +7,8 @@ from models.billing.money import to_pico
 from models.jobs import PROBE, Call, probe_request
 from models.spec import ModelSpec
 from models.store import ledger
-from models.store.database import Record
 from models.store.ledger import Entry
+from models.store.rows import JobRow
 
 MAX_TOKENS = 16  # The least that OpenAI's Responses API takes.
 DEADLINE_SECONDS = 660  # DeepSeek may keep a call waiting for ten minutes.
@@ -25,6 +25,6 @@ def cost(model: ModelSpec, now: float) -> int:
     return to_pico(model.tariff.worst_case(ledger.utc(now), request.max_input_tokens(), request.max_tokens))
 
 
-def entry(job: Record, model: ModelSpec, now: float) -> Entry:
+def entry(job: JobRow, model: ModelSpec, now: float) -> Entry:
     hurried = model.model_copy(update={"deadline_seconds": min(model.deadline_seconds, DEADLINE_SECONDS)})
     return Entry(job.id, job.attempt, job.run_id, _call(model), hurried, cost(model, now), now)

@@ -4,9 +4,10 @@ import logging
 import random
 from collections.abc import Iterable
 
-from models.jobs import REVIEW_CHANNEL
+from models.jobs import REVIEW_CHANNEL, JobState
 from models.store import fleet, ledger, queue, runs
-from models.store.database import Record, Tx
+from models.store.database import Tx
+from models.store.rows import JobRow
 from worker.engine.advance import fail_job, wait_again
 from worker.engine.plans import Plans
 
@@ -16,7 +17,7 @@ MAX_CRASHES = 4  # One or two lost leases are bad luck; this many point at the j
 LOST = "its worker died or lost its lease"
 
 
-def reap(tx: Tx, plans: Plans, jobs: Iterable[Record], lease: float) -> None:
+def reap(tx: Tx, plans: Plans, jobs: Iterable[JobRow], lease: float) -> None:
     for job in jobs:
         log.warning("Job %d on %s: %s.", job.id, job.worker, LOST)
         ledger.abandon(tx, job.id, LOST)
@@ -41,4 +42,4 @@ def recover_stack(tx: Tx, stack: str) -> None:
     for run in runs.running(tx):
         if run.stack == stack:
             runs.stop(tx, run.id, runs.RunState.PAUSED, "Its worker stopped before the run was finished.")
-    reap(tx, Plans(), [job for job in queue.overdue(tx, "running") if job.worker in dead], lease=0)
+    reap(tx, Plans(), [job for job in queue.overdue(tx, JobState.RUNNING) if job.worker in dead], lease=0)

@@ -57,4 +57,4 @@ def restart(
         runs.restart(tx, run_id, terms)
         # A planner's error could not stop a run that was already held, so it is met again here.
         advance_lanes(tx, plans, lanes.open_ids(tx, run_id, idle_only=True))
-        lanes.wake_manager(tx, run_id)
+        lanes.request_review(tx, run_id)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from models.jobs import PROBE
 from models.store import fleet, ledger, queue, runs, throttles
-from models.store.database import Record, Tx
+from models.store.database import Tx
 from models.store.ledger import Entry, Settlement
+from models.store.rows import JobRow
 from models.store.throttles import Throttle, backoff
 from worker.engine.advance import fail_job, wait_again
 from worker.engine.plans import Plans
@@ -22,7 +23,7 @@ MAX_OUTAGES = 3  # In a row, with only probes answered between them.
 
 @dataclass(frozen=True)
 class Setback:
-    job: Record
+    job: JobRow
     entry: Entry
     error: CallFailed
     interrupted: bool = False  # Its own worker stopped it, which says nothing of the model or the job.
@@ -85,7 +86,8 @@ class Retry:
         revision, reason = runs.get(tx, job.run_id).revision, str(self._error)
         queue.unassign(tx, self._throttle.name, job.worker)
         return fleet.set_aside(
-            tx, fleet.SetAside(job.worker, job.run_id, revision, self._model.alias, reason, tx.now, until)
+            tx,
+            fleet.SetAside(job.worker or "", job.run_id, revision, self._model.alias, reason, tx.now, until),
         )
 
     def _another_worker_may_connect(self) -> bool:
@@ -113,7 +115,7 @@ class Retry:
         self._wait(backoff(self._first_wait, job.refusals), refusals=1)
         in_flight = self._in_flight(job.run_id)
         # Calls that were accepted stay in flight, so a few bad prompts among many stay below this mark.
-        many = queue.troubled(tx, job.run_id, job.channel).refused >= MAX_REJECTED_JOBS + 2 * in_flight
+        many = queue.troubled(tx, job.run_id, job.channel)[0] >= MAX_REJECTED_JOBS + 2 * in_flight
         hopeless = many or not (in_flight or queue.any_untried(tx, job.run_id, job.channel))
         if (hopeless or not self._error.unbilled) and not ledger.ever_answered(tx, self._entry):
             self._pause_for_set_up()
@@ -156,7 +158,7 @@ class Retry:
             if (
                 began
                 and self._throttle.outages > MAX_OUTAGES
-                and queue.troubled(tx, job.run_id, job.channel).broken > 1
+                and queue.troubled(tx, job.run_id, job.channel)[1] > 1
             ):
                 self._pause_for_outage("It answers a small probe, but one real call after another fails.")
         elif ledger.ever_answered(tx, self._entry):

@@ -7,7 +7,8 @@ from itertools import islice
 
 from models.jobs import Finished
 from models.store import documents, lanes, queue, runs
-from models.store.database import DatabaseDown, Record, Tx
+from models.store.database import DatabaseDown, Tx
+from models.store.rows import JobRow
 from models.store.stored_run import StoredRun
 from worker.engine.advance import advance_lanes, explain, finish_jobs
 from worker.engine.plans import Plans
@@ -23,7 +24,7 @@ class RunReview:
     """If the database goes down meanwhile, the job's lease runs out and the review starts again."""
 
     run: StoredRun
-    job: Record
+    job: JobRow
     plans: Plans
     top_up: Callable[[Tx], None]
 

@@ -1,6 +1,5 @@
 """What happens between a job's claim and its end, on the job's own thread."""
 
-import json
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -8,9 +7,10 @@ from collections.abc import Callable, Sequence
 from models.billing.money import dollars, from_pico
 from models.exchange import Finish, Reply, Usage
 from models.jobs import PROBE, REVIEW_CHANNEL, Finished, ToolRun
-from models.store import ledger, queue, runs, throttles
-from models.store.database import Record, Tx
+from models.store import ledger, queue, runs, texts, throttles
+from models.store.database import Tx
 from models.store.ledger import Entry, Settlement
+from models.store.rows import JobRow
 from models.store.stored_run import StoredRun
 from models.store.writer import Writer
 from worker import providers
@@ -69,9 +69,10 @@ class JobRunner:
         if ending.finished.failure:
             raise JobFailed(ending.finished.failure)
 
-    def _run_tool(self, job: Record, running: RunningJob) -> None:
+    def _run_tool(self, job: JobRow, running: RunningJob) -> None:
         try:
-            request = ToolRun.model_validate(json.loads(job.payload))
+            with self._dispatcher.database.read() as tx:
+                request = ToolRun.model_validate(texts.unpack(tx, job.run_id, job.payload))
             value = tool(request.tool).run(request.arguments, running.stop)
             finished = Finished(value=value, seconds=time.monotonic() - running.since)
         except Exception as error:
@@ -162,16 +163,20 @@ class JobRunner:
             Retry(tx, self._plans, setback, self._first_wait).decide()
         tx.before_commit.add(self._dispatcher.top_up)
 
-    def _run_again(self, tx: Tx, jobs: Sequence[Record]) -> None:
+    def _run_again(self, tx: Tx, jobs: Sequence[JobRow]) -> None:
         for job in jobs:
             wait_again(tx, self._plans, job, None)
         tx.before_commit.add(self._dispatcher.top_up)
 
-    def _end_outage(self, tx: Tx, probes: Sequence[tuple[Record, Settlement]]) -> None:
+    def _end_outage(self, tx: Tx, probes: Sequence[tuple[JobRow, Settlement]]) -> None:
         ledger.settle(tx, [settlement for _, settlement in probes])
         known = throttles.load(tx)
         throttles.save(
-            tx, [known[job.gate].probed(tx.now, self._first_wait, None, None) for job, _ in probes]
+            tx,
+            [
+                known[each.entry.model.throttle_key].probed(tx.now, self._first_wait, None, None)
+                for _, each in probes
+            ],
         )
         self._run_again(tx, [job for job, _ in probes])
 

@@ -11,7 +11,7 @@ from queue import SimpleQueue
 
 from celery import Celery
 
-from models.store.database import Record
+from models.store.rows import JobRow
 
 log = logging.getLogger(__name__)
 
@@ -67,10 +67,10 @@ class Publisher:
         self.error: str | None = None
         self._app = app
         self._task_ids = map(f"{uuid.uuid4()}-{{}}".format, count())
-        self._outbox: SimpleQueue[tuple[str, Sequence[Record]]] = SimpleQueue()
+        self._outbox: SimpleQueue[tuple[str, Sequence[JobRow]]] = SimpleQueue()
         threading.Thread(target=self._serve, name="publisher", daemon=True).start()
 
-    def publish(self, worker: str, jobs: Sequence[Record]) -> None:
+    def publish(self, worker: str, jobs: Sequence[JobRow]) -> None:
         self._outbox.put((worker, jobs))
 
     def _serve(self) -> None:
@@ -85,7 +85,7 @@ class Publisher:
                 while not self._outbox.empty():  # The dispatcher sends these again.
                     self._outbox.get()
 
-    def _send(self, worker: str, jobs: Sequence[Record]) -> None:
+    def _send(self, worker: str, jobs: Sequence[JobRow]) -> None:
         """Monitors show a task under its `shadow` name, with `argsrepr` for its arguments."""
         with self._app.producer_or_acquire() as producer:
             for job in jobs:

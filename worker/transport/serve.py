@@ -28,7 +28,7 @@ from worker.transport.app import TASK, queue_of
 
 log = logging.getLogger(__name__)
 
-MANAGER_THREADS = 8  # A review job takes no slot.
+REVIEW_THREADS = 8  # A review job takes no slot.
 POLL_SECONDS = 0.05
 SWITCH_SECONDS = 0.1  # Every thread that waits for the interpreter wakes this often, to no purpose.
 YOUNG_OBJECTS = 20_000  # Between two garbage collections; at the default, they take 5% of the time.
@@ -76,7 +76,7 @@ def _consume(app: Celery, node: Node) -> threading.Thread:
         app=app,
         hostname=f"proofmill@{node.id}",
         pool_cls=_pool(node),
-        concurrency=node.capacity.wanted + MANAGER_THREADS,
+        concurrency=node.capacity.wanted + REVIEW_THREADS,
         queues=[queue_of(node.id)],
         without_mingle=True,
         without_gossip=True,

@@ -28,8 +28,9 @@ def print_listing(fields: Json) -> None:
 def details(database: Database, job_id: int) -> Json:
     with database.read() as tx:
         run = StoredRun(database, runs.of_job(tx, job_id))
+    run.check_not_deleted()
     ((job, row),) = run.jobs(job_id)
-    payload, ending = json.loads(row.payload), json.loads(row.ending or "{}")
+    payload, ending = run.payload(row), json.loads(row.ending or "{}")
     attempts = [
         accounts.exported(exchange.call)
         | {"reply": exchange.reply and exchange.reply.model_dump(include={"text", "reasoning"})}
