@@ -51,7 +51,10 @@ def part_of(now, before):
 
 def check_statuses(cli, earlier):
     for before in earlier["statuses"]:
-        assert part_of(cli("status", before["run"], "--json").json, before) == before
+        now = cli("status", before["run"], "--json").json
+        if sentences := before.get("evidence_statement"):  # It may say more than it did.
+            now["evidence_statement"] = [each for each in now["evidence_statement"] if each in sentences]
+        assert part_of(now, before) == before
 
 
 def test_a_paused_search_and_sweep_of_0002_finish_and_buy_nothing_twice(cli, database_url):
