@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import NonNegativeInt, PositiveInt
 
+from models.delivery import Delivery
 from models.frozen import Frozen, Json
 
 OFF = "off"  # The effort that means no thinking at all.
@@ -41,12 +42,13 @@ class Request(Frozen):
 
 
 class Usage(Frozen):
-    """Disjoint counts, except that `reasoning` is part of `output` and `cache_write_1h` of `cache_write`."""
+    """Disjoint counts, except that `reasoning` is part of `output`, and long writes of `cache_write`."""
 
     hit: NonNegativeInt = 0
     miss: NonNegativeInt = 0
     cache_write: NonNegativeInt = 0
     cache_write_1h: NonNegativeInt = 0
+    cache_write_12h: NonNegativeInt = 0
     output: NonNegativeInt = 0
     reasoning: NonNegativeInt = 0
 
@@ -77,6 +79,7 @@ class Reply(Frozen):
     usage_at_most: Usage | None = None
     raw_usage: Json | None = None
     reported_usd: Decimal | None = None  # The provider's own figure, which replaces our price table.
+    delivery: Delivery | None = None  # The one that it is billed as, if the provider said.
     estimated: bool = False  # The dollars are an estimate, not a bill.
     simulated: bool = False
 

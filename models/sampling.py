@@ -8,11 +8,12 @@ from models.spec import ModelSpec
 
 SETTINGS = ("temperature", "top_p", "top_k")
 _WITHOUT_TOP_K = ("temperature", "top_p")
-_OPENAI_HOSTS = ("api.openai.com", ".openai.azure.com")  # They refuse `top_k`, which most imitators take.
+# They have no `top_k`, which most servers of the chat format take.
+_VENDOR_HOSTS = ("api.openai.com", ".openai.azure.com", ".googleapis.com", "api.x.ai")
 
 
-def accepted(model: ModelSpec, effort: str) -> tuple[str, ...]:
-    """The settings that a model is sent at this effort. Vendors refuse or ignore the others."""
+def _known(model: ModelSpec, effort: str) -> tuple[str, ...]:
+    """The settings that a model's API takes at this effort. Vendors refuse or ignore the others."""
     address = model.base_url or ""
     match model.api:
         case "ollama":
@@ -20,12 +21,23 @@ def accepted(model: ModelSpec, effort: str) -> tuple[str, ...]:
         case "vllm" | "llama.cpp" | "openrouter":
             return SETTINGS
         case "deepseek" | "openai-chat" | "openai-responses" if effort in (OFF, SERVER_DEFAULT):
-            own_host = (urlsplit(address).hostname or "").endswith(_OPENAI_HOSTS)
+            own_host = (urlsplit(address).hostname or "").endswith(_VENDOR_HOSTS)
             return SETTINGS if model.api == "openai-chat" and not own_host else _WITHOUT_TOP_K
     return ()
+
+
+def _fixed(model: ModelSpec) -> Json:
+    """The settings in the model's `extra_body`, which go over a request's own."""
+    extra = model.extra_body.get("options", {}) if model.api == "ollama" else model.extra_body
+    return {name: extra[name] for name in SETTINGS if name in extra}
+
+
+def accepted(model: ModelSpec, effort: str) -> tuple[str, ...]:
+    """The settings that a request can choose."""
+    return tuple(name for name in _known(model, effort) if name not in _fixed(model))
 
 
 def sampling(model: ModelSpec, request: Request) -> Json:
     """The request's settings as they go on the wire."""
     asked = {name: getattr(request, name) for name in accepted(model, request.effort)}
-    return {name: value for name, value in asked.items() if value is not None}
+    return {name: value for name, value in asked.items() if value is not None} | _fixed(model)

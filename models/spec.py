@@ -1,11 +1,13 @@
 """Everything a run stores about itself, so that any worker can serve it with no shared files."""
 
 import re
+from datetime import datetime
 from enum import StrEnum
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from models.billing.pricing import Tariff
+from models.delivery import Delivery
 from models.errors import UserError
 from models.frozen import Frozen, Json
 
@@ -43,6 +45,8 @@ class ModelSpec(Frozen):
     requests_per_minute: PositiveFloat | None = None
     deadline_seconds: PositiveFloat = 7200
     idle_seconds: PositiveFloat = 3600  # The longest that a stream may send nothing but keep-alives.
+    extra_body: Json = {}  # More fields for each request.
+    patience: float = 0  # How many seconds a reply may take, if that makes it cheaper.
     simulated: bool = False
     one_off: bool = False  # Described on the command line, so a resume does not look it up again.
 
@@ -59,6 +63,10 @@ class ModelSpec(Frozen):
     @property
     def can_force_thinking(self) -> bool:
         return self.api in FORCING_APIS
+
+    def delivery(self, moment: datetime) -> Delivery:
+        """What a call that starts at this moment asks for."""
+        return self.tariff.period(moment).cheapest(self.patience) if self.patience else Delivery.STANDARD
 
     def check_effort(self, effort: str) -> str:
         if effort not in self.efforts:

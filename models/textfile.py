@@ -41,10 +41,14 @@ def read_text(path: Path, what: str, max_bytes: int, *, allow_empty: bool = Fals
     return text
 
 
+class TomlFloat(str):
+    """A float as it was written."""
+
+
 def read_toml(path: Path, what: str) -> dict[str, Any]:
     """Floats stay text, so that a price written as 0.1 is exactly 0.1."""
     try:
-        return tomllib.loads(read_text(path, what, MAX_TOML_BYTES, allow_empty=True), parse_float=str)
+        return tomllib.loads(read_text(path, what, MAX_TOML_BYTES, allow_empty=True), parse_float=TomlFloat)
     except tomllib.TOMLDecodeError as error:
         raise UserError(f"The {what} {path} is not valid TOML: {error}. Mend that line.") from None
     except RecursionError:

@@ -1,4 +1,5 @@
 import json
+from datetime import UTC, datetime
 from decimal import Decimal
 
 import pytest
@@ -179,3 +180,44 @@ def test_the_list_says_which_keys_are_found_and_shows_none(folder):
     ]
     assert listed["simulator"]["price"] == {"hit": "0.022", "miss": "0.66", "output": "1.98"}
     assert [fault["model"] for fault in json.loads(data)["unusable"]] == ["priceless"]
+
+
+@pytest.mark.parametrize(("alias", "key"), [("gemini-4-neon", "GEMINI_API_KEY"), ("grok-4.7", "XAI_API_KEY")])
+def test_gemini_and_grok_have_their_own_keys_and_second_hand_prices(resolve, alias, key):
+    model = resolve(alias)
+    assert (model.api, model.key_env, resolve(alias, base_url=ELSEWHERE).key_env) == (
+        "openai-chat",
+        key,
+        None,
+    )
+    assert "litellm" in model.tariff.periods[-1].quoted_by
+    assert resolve(alias, price={"miss": 1, "output": 2}).tariff.periods[-1].quoted_by is None
+
+
+@pytest.mark.parametrize(
+    ("alias", "changes", "hours", "delivery"),
+    [
+        ("gpt-6-luna", {}, 0.1, "standard"),
+        ("gpt-6-luna", {}, 8, "flex"),
+        ("gpt-6-luna", {}, 24, "batch"),
+        ("gpt-6.2-sol", {}, 1.9, "standard"),
+        ("gpt-6.2-sol", {}, 2, "2h"),
+        ("gpt-6.2-sol", {"base_url": ELSEWHERE}, 23, "8h"),
+        ("gpt-6.2-sol", {"price": {"miss": 1, "output": 2}}, 24, "batch"),
+        ("gpt-6.2-sol", {"api": "openai-chat"}, 8, "standard"),
+        ("gpt-6.2-sol", {"deliveries": {}}, 24, "standard"),
+        ("gpt-6.2-sol", {"free": True}, 24, "standard"),
+        ("claude-opus-5-5", {}, 23, "standard"),
+        ("claude-opus-5-5", {}, 48, "batch"),
+        ("claude-code", {}, 48, "standard"),
+        ("mine", {"api": "openrouter", "prices": "gpt-6-luna"}, 48, "flex"),
+    ],
+)
+def test_the_cheapest_delivery_that_fits_is_chosen(resolve, alias, changes, hours, delivery):
+    model = resolve(alias, **changes).model_copy(update={"patience": hours * 3600})
+    assert model.delivery(datetime.now(UTC)) == delivery
+
+
+def test_a_delivery_that_the_backend_lacks_is_refused(resolve):
+    with pytest.raises(UserError, match="cannot have the delivery batch: deepseek has none"):
+        resolve("mine", MINE + "deliveries = { batch = 0.5 }")

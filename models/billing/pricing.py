@@ -1,29 +1,34 @@
-"""Dated prices, with peak hours, weekends and holidays."""
+"""Dated prices, with peak hours, weekends and holidays, and the discounts for slower delivery."""
 
 from datetime import UTC, date, datetime, timedelta
-from decimal import Decimal
+from decimal import ROUND_CEILING, Decimal
 from typing import Annotated
 
 from pydantic import AwareDatetime, Field
 
+from models.billing.money import exact
+from models.delivery import Delivery
 from models.exchange import Usage
 from models.frozen import Frozen
 
 # USD per million tokens. Six decimal places make a token cost a whole number of picodollars.
 Rate = Annotated[Decimal, Field(ge=0, le=100_000, decimal_places=6)]
+Share = Annotated[Decimal, Field(gt=0, le=100, decimal_places=4)]  # Of the standard price.
 Hour = Annotated[int, Field(ge=0, le=24)]
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 HOURS_IN_WEEK = 168
+SMALLEST_RATE = Decimal("0.000001")
 
 
 class Rates(Frozen):
-    """A cache rate that is left out equals `miss`, except that `cache_write_1h` first takes `cache_write`."""
+    """A cache rate that is left out equals `miss`, except that a long write first takes `cache_write`."""
 
     hit: Rate | None = None
     miss: Rate
     cache_write: Rate | None = None
     cache_write_1h: Rate | None = None
+    cache_write_12h: Rate | None = None
     output: Rate
 
     def _or_miss(self, rate: Decimal | None) -> Decimal:
@@ -33,15 +38,24 @@ class Rates(Frozen):
         per_million = (
             usage.hit * self._or_miss(self.hit)
             + usage.miss * self.miss
-            + (usage.cache_write - usage.cache_write_1h) * self._or_miss(self.cache_write)
+            + (usage.cache_write - usage.cache_write_1h - usage.cache_write_12h)
+            * self._or_miss(self.cache_write)
             + usage.cache_write_1h * self._or_miss(self.cache_write_1h or self.cache_write)
+            + usage.cache_write_12h * self._or_miss(self.cache_write_12h or self.cache_write)
             + usage.output * self.output
         )
         return per_million.scaleb(-6)
 
     def worst_case(self, input_tokens: int, output_tokens: int) -> Decimal:
-        dearest = max(map(self._or_miss, (self.hit, self.miss, self.cache_write, self.cache_write_1h)))
+        writes = self.cache_write, self.cache_write_1h, self.cache_write_12h
+        dearest = max(map(self._or_miss, (self.hit, self.miss, *writes)))
         return (input_tokens * dearest + output_tokens * self.output).scaleb(-6)
+
+    def times(self, share: Decimal) -> "Rates":
+        if share == 1:
+            return self
+        scaled = {name: (rate * share).quantize(SMALLEST_RATE, ROUND_CEILING) for name, rate in self if rate}
+        return self.model_copy(update={name: Decimal(exact(rate)) for name, rate in scaled.items()})
 
 
 class PeakHours(Frozen):
@@ -74,6 +88,20 @@ class Period(Frozen):
     peak_rates: Rates | None = None
     peak: PeakHours | None = None
     long_context: LongContext | None = None
+    deliveries: dict[Delivery, Share] = {}  # Those on offer beside the standard one.
+    quoted_by: str | None = None  # Who we have the prices from, if not from the vendor.
+
+    def share(self, delivery: Delivery) -> Decimal:
+        return self.deliveries.get(delivery, Decimal(1))
+
+    def cheapest(self, patience: float) -> Delivery:
+        """The cheapest delivery within so many seconds. A batch wins a tie, as its discount is certain."""
+        fitting = [each for each, share in self.deliveries.items() if share < 1 and each.wait <= patience]
+        return min(
+            fitting,
+            key=lambda each: (self.share(each), each is not Delivery.BATCH, each.wait),
+            default=Delivery.STANDARD,
+        )
 
     def is_peak(self, moment: datetime) -> bool:
         return self.peak is not None and self.peak_rates is not None and self.peak.covers(moment)
@@ -89,7 +117,7 @@ class AppliedPrice(Frozen):
 
     since: AwareDatetime
     peak: bool
-    rates: Rates
+    rates: Rates  # With the delivery's discount taken off.
 
 
 class Tariff(Frozen):
@@ -104,14 +132,22 @@ class Tariff(Frozen):
         begun = [period for period in self.periods if period.since <= moment]
         return max(begun, key=lambda p: p.since) if begun else min(self.periods, key=lambda p: p.since)
 
-    def price(self, moment: datetime, input_tokens: int) -> AppliedPrice:
+    def price(
+        self, moment: datetime, input_tokens: int, delivery: Delivery = Delivery.STANDARD
+    ) -> AppliedPrice:
         period = self.period(moment)
         peak = period.is_peak(moment)
-        return AppliedPrice(since=period.since, peak=peak, rates=period.rates_for(input_tokens, peak=peak))
+        rates = period.rates_for(input_tokens, peak=peak).times(period.share(delivery))
+        return AppliedPrice(since=period.since, peak=peak, rates=rates)
 
-    def worst_case(self, moment: datetime, input_tokens: int, output_tokens: int) -> Decimal:
-        """At peak price, whatever the hour."""
-        rates = self.period(moment).rates_for(input_tokens, peak=True)
+    def worst_case(
+        self, moment: datetime, input_tokens: int, output_tokens: int, delivery: Delivery = Delivery.STANDARD
+    ) -> Decimal:
+        """At peak price, whatever the hour. Any delivery but a batch may be served at the standard price."""
+        period = self.period(moment)
+        rates = period.rates_for(input_tokens, peak=True)
+        if delivery is Delivery.BATCH:
+            rates = rates.times(period.share(delivery))
         return rates.worst_case(input_tokens, output_tokens)
 
     def next_off_peak(self, moment: datetime) -> datetime:

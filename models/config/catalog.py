@@ -1,7 +1,7 @@
 """Turns a model's name into a `ModelSpec`, from the shipped tables and the user's config."""
 
 from collections.abc import Mapping
-from datetime import date
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from difflib import get_close_matches
 from functools import cache, reduce
@@ -18,7 +18,7 @@ from models.textfile import read_toml
 _PRICE_FIELDS = ("price", "prices", "free")
 _ADDRESS_FIELDS = ("base_url", "base_url_env")
 # What a cache write costs as a multiple of plain input, since a three-part price leaves that out.
-_GPT_MARKUPS = {"cache_write": Decimal("1.25")}
+_GPT_MARKUPS = {"cache_write": Decimal("1.25"), "cache_write_12h": Decimal("2.5")}
 _CLAUDE_MARKUPS = {"cache_write": Decimal("1.25"), "cache_write_1h": Decimal(2)}
 
 
@@ -94,6 +94,27 @@ def _tariff(alias: str, fields: Json) -> Tariff:
     )
 
 
+def _with_deliveries(alias: str, fields: Json) -> Tariff:
+    """The model's tariff, with those deliveries that the model's api can ask for.
+
+    A price of the user's own keeps the discounts of the shipped model.
+    """
+    own_price, tariff = fields.get("price"), _tariff(alias, fields)
+    possible, given = fields.pop("can_ask_for", []), fields.pop("deliveries", None)
+    if unknown := sorted((given or {}).keys() - set(possible)):
+        known = f"only {', '.join(possible)}" if possible else "none but the standard one"
+        raise UserError(f"{alias} cannot have the delivery {unknown[0]}: {fields['api']} has {known}.")
+    shipped = _shipped("models")["models"].get(alias, {}).get("prices")
+    if given is None and shipped and own_price:
+        given = dated_prices(shipped).period(datetime.now(UTC)).deliveries
+    offers = [period.deliveries if given is None else given for period in tariff.periods]
+    periods = (
+        period.model_copy(update={"deliveries": {each: offer[each] for each in offer if each in possible}})
+        for period, offer in zip(tariff.periods, offers, strict=True)
+    )
+    return Tariff(periods=tuple(periods))
+
+
 def _check_not_withdrawn(name: str) -> None:
     if flags := _shipped("models")["withdrawn"].get(name):
         raise UserError(f"{name} has been withdrawn by its vendor. Use {flags} instead.")
@@ -117,7 +138,9 @@ class Catalog:
         fields: Json = _merge(alias, layers) | {"key_env": _key_env(alias, layers)}
         if _origin(fields) == _origin(_shipped("models")["apis"]["deepseek"]):  # Others may still serve it.
             _check_not_withdrawn(fields["name"])
-        fields["tariff"] = _tariff(alias, fields)
+        if fields.get("extra_body") and fields.get("program"):
+            raise UserError(f"{alias} is a program, which makes its own requests. Take out its extra_body.")
+        fields["tariff"] = _with_deliveries(alias, fields)
         model = ModelSpec.from_user(fields, f"model {alias}")
         model.check_effort(model.default_effort)
         return model

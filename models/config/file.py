@@ -9,8 +9,10 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from models.billing.money import MAX_BUDGET
-from models.billing.pricing import Rates
+from models.billing.pricing import Rates, Share
+from models.config import extra_body
 from models.config.settings import Settings
+from models.delivery import Delivery
 from models.frozen import Frozen, Json
 from models.textfile import read_toml
 
@@ -42,6 +44,7 @@ def _address(url: str) -> str:
 
 
 Variable = Annotated[str, AfterValidator(_variable)]
+ExtraBody = Annotated[Json, AfterValidator(extra_body.checked)]
 
 
 class ModelEntry(Frozen):
@@ -60,6 +63,8 @@ class ModelEntry(Frozen):
     price: Rates | None = None
     prices: str | None = None  # A dated table in prices.toml.
     free: bool | None = None
+    deliveries: dict[Delivery, Share] | None = None
+    extra_body: ExtraBody | None = None
     concurrency: PositiveInt | None = None
     requests_per_minute: PositiveFloat | None = None
     deadline_seconds: PositiveFloat | None = None

@@ -54,7 +54,10 @@ def openai_usage(raw: Json, given: str, made: str) -> Usage:
     output = max(visible, optional(raw, "total_tokens") - prompt)
     reasoning = optional(raw, f"{made}_tokens_details", "reasoning_tokens") or output - visible
     written = optional(raw, f"{given}_tokens_details", "cache_write_tokens")
-    return split_input(prompt, hit, written, output, reasoning)
+    usage = split_input(prompt, hit, written, output, reasoning)
+    if long := optional(raw, f"{given}_tokens_details", "cache_write_tokens_details", "ttl_12h_tokens"):
+        return usage.model_copy(update={"cache_write_12h": min(long, usage.cache_write)})
+    return usage
 
 
 def xai_cost(raw: Json) -> Decimal | None:

@@ -8,6 +8,7 @@ from decimal import Decimal
 from http import HTTPStatus
 from urllib.parse import quote
 
+from models.config.extra_body import merged
 from models.exchange import OFF, SERVER_DEFAULT, Finish, Reply, Usage
 from models.frozen import Json
 from models.sampling import sampling
@@ -105,7 +106,7 @@ def _body(attempt: Attempt, settings: set[str]) -> Json:
     if BREAKPOINTS in settings:
         body["input"] = caching.marked_messages(request, caching.OPENAI_MARK, "input_text")
         body |= caching.openai_options(request)
-    return chat.given(body)
+    return merged(chat.given(body), attempt.model.extra_body)
 
 
 def _create(attempt: Attempt) -> tuple[str, _Response]:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from decimal import Decimal
 from typing import Any, ClassVar, TypeVar
 
+from models.config.extra_body import merged
 from models.exchange import Finish, Reply, Usage
 from models.frozen import Json
 from worker.providers import failures, http, plausibility
@@ -167,7 +168,9 @@ class Transcript(ABC):
     def stream(self, path: str, headers: dict[str, str], body: Json) -> Reply:
         try:
             with (
-                http.exchange(self.attempt, "POST", path, headers, body) as response,
+                http.exchange(
+                    self.attempt, "POST", path, headers, merged(body, self.attempt.model.extra_body)
+                ) as response,
                 well_formed(self.attempt),
             ):
                 self._follow(response)

@@ -38,6 +38,9 @@ def _entry(model: ModelSpec, found: Mapping[str, str]) -> Json:
         "price": _rates(period.rates),
         "peak_price": period.peak_rates and _rates(period.peak_rates),
         "long_context": long and {"above": long.above, "price": _rates(long.rates)},
+        "deliveries": {each: exact(share) for each, share in period.deliveries.items() if share < 1},
+        "second_hand": period.quoted_by is not None,
+        "quoted_by": period.quoted_by,
         "free": model.tariff.free,
         "key_env": model.key_env,
         "key_found": model.key_env and bool(found.get(model.key_env, "").strip()),
@@ -88,6 +91,8 @@ def _table(entries: list[Json], default: str, name_width: int) -> Table:
     for entry in entries:
         name = ("* " if entry["model"] == default else "  ") + one_line(entry["model"])
         price = "free" if entry["free"] else _price(entry["price"])
+        if entry["second_hand"]:
+            price += " †"
         if entry["peak_price"]:
             price += f"\n{_price(entry['peak_price'])} at peak"
         if entry["program"] and not entry["free"]:
@@ -106,4 +111,5 @@ def show(listing: Json) -> None:
     for fault in listing["unusable"]:
         out.print(one_line(f"Unusable: {fault['error']}", 400), style="red")
     out.print(f"\n* marks the default. USD per million tokens, as of {listing['prices_checked']}.")
+    out.print("† Second-hand: from a price list that others keep, and not from the vendor.")
     out.print("Add others in proofmill.toml, or pass --base-url with --price or --free.")
