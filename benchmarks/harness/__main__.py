@@ -5,19 +5,21 @@ import os
 import platform
 import resource
 import signal
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, astuple
+from dataclasses import asdict, astuple, replace
 from pathlib import Path
 from typing import TextIO
 
 import click
 
 from benchmarks.harness import latency, load, side_by_side, standalone
-from benchmarks.harness.bench import Bench, Figure, Unsound
+from benchmarks.harness.bench import ROOT, Bench, Figure, Unsound
 from benchmarks.harness.processes import adopt_orphans, kill_descendants
 from models.errors import UserError
+from models.frozen import Json
 from producer.inputs.records import read_records
 from producer.kinds.sweep.problems import read_problems
 from producer.text.terminal import SIMULATED
@@ -65,8 +67,31 @@ def _cells(figure: Figure) -> tuple[str, ...]:
     return figure.label, figure.form.format(figure.value), target, verdict
 
 
-def _run_row(bench: Bench, name: str) -> dict[str, object]:
-    print(f"## {name}: {ROWS[name].__doc__}\n", flush=True)
+def _install(commit: str, folder: Path) -> Path:
+    """A clone at that commit, with its own environment."""
+    for words in (
+        ("git", "clone", "--quiet", "--shared", "--no-checkout", ROOT, folder),
+        ("git", "-C", folder, "checkout", "--quiet", "--detach", commit, "--"),
+        (folder / "scripts" / "install", "dev"),
+    ):
+        if subprocess.run(list(map(str, words))).returncode:
+            raise click.ClickException(f"Cannot check out and install {commit}.")
+    return folder
+
+
+def _print_side_by_side(commit: str, earlier: Json, now: Json) -> None:
+    then = {figure["label"]: figure["value"] for figure in earlier["figures"]}
+    rows = [
+        (each["label"], *map(each["form"].format, (old, each["value"])), each["value"] / old if old else "")
+        for each in now["figures"]
+        if (old := then.get(each["label"])) is not None
+    ]
+    if rows:
+        _print_table(("Figure", commit, "This checkout", "Ratio"), rows)
+
+
+def _run_row(bench: Bench, name: str) -> Json:
+    print(f"## {name}{'' if bench.checkout == ROOT else ', earlier'}: {ROWS[name].__doc__}\n", flush=True)
     figures, text, failure = [], None, None
     bench.costs.clear()
     try:
@@ -114,7 +139,10 @@ def _run_row(bench: Bench, name: str) -> dict[str, object]:
 @click.option(
     "--json", "report", type=click.File("w", lazy=False), help="Also write the figures to this file."
 )
-def main(rows: tuple[str, ...], data: Path, scale: float, repeats: int, report: TextIO | None) -> None:
+@click.option("--against", metavar="COMMIT", help="Run each row on that commit too, and compare the two.")
+def main(
+    rows: tuple[str, ...], data: Path, scale: float, repeats: int, report: TextIO | None, against: str | None
+) -> None:
     """Measure proofmill against its targets, and print Markdown. With no ROW, run them all.
 
     The exit code is 1 if a row could not verify its work. A missed target is a result, not an error.
@@ -131,14 +159,24 @@ def main(rows: tuple[str, ...], data: Path, scale: float, repeats: int, report: 
         "python": platform.python_version(),
         "scale": scale,
         "repeats": repeats,
+        "against": against,
     }
     print(SIMULATED, "; ".join(f"{name}: {value}" for name, value in setting.items()), "", sep="\n\n", end="")
     with tempfile.TemporaryDirectory(prefix="proofmill-benchmark-") as scratch:
         bench = Bench(problems, scale, repeats, Path(scratch))
-        results = {name: _run_row(bench, name) for name in dict.fromkeys(rows or ROWS)}
+        old = against and replace(bench, checkout=_install(against, Path(scratch) / "earlier"))
+        results, earlier = {}, {}
+        for name in dict.fromkeys(rows or ROWS):
+            if old:
+                earlier[name] = _run_row(old, name)
+            results[name] = _run_row(bench, name)
+            if against:
+                _print_side_by_side(against, earlier[name], results[name])
     if report:
-        json.dump({"simulated": True, "setting": setting, "rows": results}, report, indent=2)
-    sys.exit(any(result["failure"] for result in results.values()))
+        json.dump(
+            {"simulated": True, "setting": setting, "rows": results, "earlier": earlier}, report, indent=2
+        )
+    sys.exit(any(result["failure"] for result in (*results.values(), *earlier.values())))
 
 
 main(prog_name="benchmarks/run")

@@ -130,8 +130,13 @@ class Bench:
     scale: float
     repeats: int
     scratch: Path
+    checkout: Path = ROOT  # The proofmill that is measured, installed in its `.venv`.
     server: Server = field(default_factory=Server)
     costs: list[Cost] = field(default_factory=list)
+
+    @property
+    def programs(self) -> Path:
+        return self.checkout / ".venv" / "bin"
 
     def scaled(self, amount: int) -> int:
         return max(1, round(amount * self.scale))

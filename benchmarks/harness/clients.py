@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from benchmarks.harness.bench import ITEMS, ROOT, Bench, Command, Unsound
-from benchmarks.harness.proofmill import MAX_TOKENS, PRODUCER, producer, settled_tokens, sweep_words
+from benchmarks.harness.proofmill import MAX_TOKENS, producer, settled_tokens, sweep_words
 from models.frozen import Json
 from producer.kinds.sweep.choices import shipped
 
@@ -31,11 +31,12 @@ class Record:
 class Proofmill:
     name: str
     broker: str  # Part of its command line.
-    path: str | None = None  # The stack falls back on fakeredis when it finds no Redis there.
+    hide_redis: bool = False  # The stack then falls back on fakeredis.
 
     def start(self, bench: Bench, folder: Path, at_once: int, *, durable: bool = False) -> Command:
         """It has no other mode than the durable one."""
-        return producer(bench, folder, *sweep_words(at_once), env={"PATH": self.path} if self.path else None)
+        env = {"PATH": str(bench.programs)} if self.hide_redis else None
+        return producer(bench, folder, *sweep_words(at_once), env=env)
 
     def resume(self, bench: Bench, folder: Path, at_once: int) -> Command:
         return producer(bench, folder, "resume", "--json")
@@ -83,7 +84,7 @@ class Script:
 Client = Proofmill | Script
 
 PROOFMILL = Proofmill("proofmill", "redis-server")
-ON_FAKEREDIS = Proofmill("proofmill on fakeredis", "fake_redis", path=str(PRODUCER.parent))
+ON_FAKEREDIS = Proofmill("proofmill on fakeredis", "fake_redis", hide_redis=True)
 BARE = Script("bare client", "bare.py")
 PEERS = (
     Script("inspect-ai", "with_inspect.py", "inspect-ai"),

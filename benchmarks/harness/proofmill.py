@@ -1,6 +1,5 @@
 """Runs the real `producer` command against the benchmark's server, and checks its ledger."""
 
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -8,7 +7,6 @@ from benchmarks.harness.bench import ITEMS, Bench, Command, Measured, Words, req
 from benchmarks.harness.server import Pace, Traffic
 from models.frozen import Json
 
-PRODUCER = Path(sys.executable).with_name("producer")
 MAX_TOKENS = 4096
 PAYING = ("--model", "simulator", "--budget", 100_000)
 SEARCH_CODES = (0, 3)  # A search that ends without a proof has still done its work.
@@ -16,7 +14,11 @@ WORKER = "producer.stack.process"
 
 
 def producer(bench: Bench, folder: Path, *words: object, env: Mapping[str, str] | None = None) -> Command:
-    return Command(folder, [PRODUCER, *words], {"PROOFMILL_SIMULATOR_URL": bench.server.url, **(env or {})})
+    return Command(
+        folder,
+        [bench.programs / "producer", *words],
+        {"PROOFMILL_SIMULATOR_URL": bench.server.url, **(env or {})},
+    )
 
 
 def sweep_words(at_once: int, arm: str = "offx1") -> Words:

@@ -1,12 +1,12 @@
 """The rows that are scripts of their own, and print their own tables."""
 
-import sys
-
-from benchmarks.harness.bench import ROOT, Bench, Command
+from benchmarks.harness.bench import Bench, Command
 
 
 def _run(bench: Bench, script: str, *words: object) -> str:
-    return Command(bench.folder(), [sys.executable, ROOT / "benchmarks" / script, *words], {}).output()
+    return Command(
+        bench.folder(), [bench.programs / "python", bench.checkout / "benchmarks" / script, *words], {}
+    ).output()
 
 
 def stop_rules(bench: Bench) -> str:
