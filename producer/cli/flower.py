@@ -1,8 +1,6 @@
 """Flower, set up in this process: so it reads no flowerconfig.py, and no command line holds its password."""
 
 import logging
-from contextlib import suppress
-from ipaddress import ip_address
 
 import click
 from flower.app import Flower
@@ -13,17 +11,11 @@ from models.config.settings import Settings, environment
 from models.errors import UserError
 from producer.fleet.broker import connect
 from producer.stack.home import Home
+from producer.viewer.access import USER, is_local
 from worker.transport.app import make_app
 
-USER = "proofmill"
 PASSWORD_VARIABLE = "PROOFMILL_FLOWER_PASSWORD"
 TASK_COLUMNS = "name,state,args,result,received,runtime,worker"
-
-
-def _is_local(address: str) -> bool:
-    with suppress(ValueError):
-        return ip_address(address).is_loopback
-    return address == "localhost"
 
 
 def _broker_url(settings: Settings) -> str:
@@ -39,7 +31,7 @@ def _broker_url(settings: Settings) -> str:
 
 def serve_flower(address: str, port: int) -> None:
     password = environment().get(PASSWORD_VARIABLE)
-    if not password and not _is_local(address):
+    if not password and not is_local(address):
         raise UserError(f"--address {address} is open to other machines. Set {PASSWORD_VARIABLE} first.")
     url = _broker_url(settings := Settings.load())
     connect(url).close()

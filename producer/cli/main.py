@@ -30,6 +30,7 @@ COMMANDS = {
     "delete": "delete",
     "rescore": "sweep",
     "report": "report",
+    "view": "view",
     "ledger": "ledger",
     "reconcile": "reconcile",
     "models": "models",

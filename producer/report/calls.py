@@ -26,12 +26,12 @@ def _trouble(call: CallRow) -> str:
     return ", ".join(filter(None, troubles))
 
 
-def _row(exchange: Exchange) -> Json:
-    call, job = exchange.call, exchange.job
+def call_row(call: CallRow, place: str) -> Json:
+    """A line of the list of calls. `place` is the key of its lane, a slash and the key of its job."""
     cost = f"{'at most ' if call.at_most else ''}{dollars(from_pico(call.cost + call.at_most))}"
     return {name: getattr(call, name) for name in ("attempt", "role", "model", "effort", "output")} | {
-        "job": job.id,
-        "place": f"{job.lane}/{job.key}",
+        "job": call.job_id,
+        "place": place,
         "input": call.hit + call.miss + call.cache_write,
         "cost": f"about {cost}" if call.estimated else cost,
         "usd": float(from_pico(call.cost + call.at_most)),  # Only to sort by.
@@ -39,7 +39,8 @@ def _row(exchange: Exchange) -> Json:
     }
 
 
-def _texts(exchange: Exchange) -> list[tuple[str, str]]:
+def call_texts(exchange: Exchange) -> list[tuple[str, str]]:
+    """What was said, under headings."""
     request, reply = exchange.request, exchange.reply or Reply()
     texts = [(f"Prompt ({message.role})", message.content) for message in request.messages]
     texts += [
@@ -57,10 +58,10 @@ def packed_calls(transcript: Iterable[Exchange]) -> Iterator[Markup]:
     texts: list[list[tuple[str, str]]] = []
     packs = characters = written = 0
     for exchange in transcript:
-        rows.append(_row(exchange))
+        rows.append(call_row(exchange.call, f"{exchange.job.lane}/{exchange.job.key}"))
         if written < MAX_TEXT_BYTES:
             rows[-1]["at"] = (packs, len(texts))
-            texts.append(_texts(exchange))
+            texts.append(call_texts(exchange))
             characters += sum(len(text) for _, text in texts[-1])
         if characters >= TEXTS_PER_PACK:
             yield (full := pack("texts", texts))

@@ -4,11 +4,13 @@ import logging
 import re
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
 from markupsafe import Markup
 
 from models.spec import Kind
+from models.store.accounts import Totals
 from models.store.ledger import utc
 from models.store.stored_run import StoredRun
 from producer.report.bundle import bundle
@@ -42,7 +44,7 @@ def preload(kind: Kind) -> None:
         TEMPLATES.get_template(name)
 
 
-def page_values(run: StoredRun, findings: Markup) -> dict[str, object]:
+def page_values(run: StoredRun, findings: Markup, totals: Totals) -> dict[str, Any]:
     """What page.html.j2 shows."""
     return {
         "run": run,
@@ -51,7 +53,7 @@ def page_values(run: StoredRun, findings: Markup) -> dict[str, object]:
         "simulated": run.simulated,
         "findings": findings,
         "sections": [*_SECTION.findall(str(findings)), ("cost", "Cost"), ("calls", "Calls")],
-        "totals": run.totals(),
+        "totals": totals,
         "roles": run.totals_by("role"),
     }
 
@@ -74,7 +76,7 @@ def write_report(run: StoredRun, folder: Path) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     findings = findings_of(run, folder)
     page = TEMPLATES.get_template("page.html.j2").generate(
-        page_values(run, findings),
+        page_values(run, findings, run.totals()),
         bundle=bundle(math=FORMULA_MARK in findings),
         packs=packed_calls(run.transcript()),
     )

@@ -1,7 +1,11 @@
 """What the page's parts share: the templates, and the files that go beside the page."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import resvg_py
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -15,6 +19,7 @@ PNG_SCALE = 2  # Sharp on a dense screen and in print.
 _HERE = Path(__file__).parent
 FONTS = _HERE / "assets" / "fonts"  # For a machine that has none, such as a container.
 MAX_PNG_SIDE = 4000  # Pixels. The map of a very long search would otherwise take gigabytes.
+_plots_wanted = ContextVar("plots_wanted", default=True)
 
 
 def _with_code(sentence: str) -> Markup:
@@ -22,8 +27,9 @@ def _with_code(sentence: str) -> Markup:
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(plain(sentence)))))
 
 
+LOADER = FileSystemLoader([_HERE / "templates", *_HERE.parent.glob("kinds/*/templates")])
 TEMPLATES = Environment(
-    loader=FileSystemLoader([_HERE / "templates", *_HERE.parent.glob("kinds/*/templates")]),
+    loader=LOADER,
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
@@ -46,13 +52,29 @@ def render(template: str, /, **values: object) -> Markup:
     return Markup(TEMPLATES.get_template(f"{template}.html.j2").render(values))
 
 
-def figure(drawing: Drawing, folder: Path, caption: str) -> Markup:
-    """The drawing as a part of the page. Also writes it to plots/, as SVG and as PNG."""
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """For a page whose files nobody will read. No plot is written, since that takes longer than the page."""
+    before = _plots_wanted.set(False)
+    try:
+        with TemporaryDirectory(prefix="proofmill-") as folder:
+            yield Path(folder)
+    finally:
+        _plots_wanted.reset(before)
+
+
+def _write_plot(drawing: Drawing, folder: Path) -> None:
     svg, stem = drawing.svg(), folder / "plots" / drawing.name
     stem.parent.mkdir(exist_ok=True)
     stem.with_suffix(".svg").write_text(svg, encoding="utf-8")
     scale = min(PNG_SCALE, MAX_PNG_SIDE / max(drawing.width, drawing.height))
     stem.with_suffix(".png").write_bytes(resvg_py.svg_to_bytes(svg, zoom=scale, font_dirs=[str(FONTS)]))
+
+
+def figure(drawing: Drawing, folder: Path, caption: str) -> Markup:
+    """The drawing as a part of the page. Also writes it to plots/, as SVG and as PNG."""
+    if _plots_wanted.get():
+        _write_plot(drawing, folder)
     return Markup('<figure><div class="scroll">{}</div><figcaption>{}</figcaption></figure>').format(
-        svg, caption
+        drawing.svg(), caption
     )

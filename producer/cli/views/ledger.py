@@ -8,7 +8,7 @@ from rich.table import Table
 from models.billing.money import dollars
 from models.plural import counted
 from models.store.accounts import Totals
-from producer.cli.views.run import cautions
+from producer.runs.remarks import cautions
 from producer.text.terminal import SIMULATED, console, one_line
 
 

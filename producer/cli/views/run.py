@@ -18,25 +18,12 @@ from models.store.runs import RunState
 from models.store.stored_run import StoredRun
 from producer.context import Context
 from producer.kinds.contract import hooks_of
+from producer.runs.remarks import cautions, duration, next_command, troubles
 from producer.runs.status import RunStatus, take_status
 from producer.text.terminal import SIMULATED, console, one_line, plain
 
 SHOWN_IN_FLIGHT = 4
 STYLES = {RunState.RUNNING: "cyan", RunState.PAUSED: "yellow", RunState.DONE: "green"}
-ENDINGS = {
-    "length": "cut off at the token cap",
-    "no_answer": "with reasoning but no answer",
-    "refusal": "refused by the model",
-    "content_filter": "stopped by a content filter",
-    "context_overflow": "too long for the model's context",
-    "other": "ended for an unknown reason",
-}
-
-
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
 def spend(totals: Totals, budget: Decimal) -> str:
@@ -44,39 +31,11 @@ def spend(totals: Totals, budget: Decimal) -> str:
     return f"{line}, {totals.hit_rate:.0%} of input from cache"
 
 
-def cautions(totals: Totals) -> list[str]:
-    """What the dollar figure alone would hide."""
-    lines = []
-    if totals.unsettled:
-        at_most = dollars(totals.usd_at_most)
-        lines.append(f"Not yet settled: {counted(totals.unsettled, 'call')}, at most {at_most} more.")
-    if totals.usd_released:
-        lines.append(f"You released a further {dollars(totals.usd_released)} that unsettled calls had held.")
-    if totals.estimated:
-        lines.append(f"The dollars of {counted(totals.estimated, 'call')} are an estimate, not a bill.")
-    if totals.thought_unasked:
-        lines.append(
-            f"The model reasoned in {counted(totals.thought_unasked, 'call')} that had thinking off."
-        )
-    return lines
-
-
-def troubles(status: RunStatus) -> list[str]:
-    lines = [f"Replies {ENDINGS[how]}: {calls:,}." for how, calls in status.endings.items()]
-    lines += [f"{counted(jobs, 'job')} failed: {one_line(error)}" for error, jobs in status.failures.items()]
-    return lines
-
-
 def next_step(status: RunStatus) -> str | None:
-    run = status.run
-    if "`producer resume" in (run.reason or ""):
+    if "`producer resume" in (status.run.reason or "") or not (command := next_command(status)):
         return None
-    if run.state is RunState.PAUSED:
-        short = " --budget USD" if (run.reason or "").startswith("The budget") else ""
-        return f"Nothing is lost. To go on: producer resume {run.id}{short}"
-    if run.state is RunState.FAILED or (status.failures and run.state is RunState.DONE):
-        return f"To try what failed again: producer retry {run.id}"
-    return None
+    paused = status.run.state is RunState.PAUSED
+    return f"Nothing is lost. To go on: {command}" if paused else f"To try what failed again: {command}"
 
 
 def heading(run: StoredRun) -> Text:

@@ -45,7 +45,8 @@ async function openPanel(asked, word, rest) {
   enhance(dialog);
 }
 
-function goToPlace() {
+// `late` is for a place whose part of the page has only now arrived.
+function goToPlace(late = false) {
   const left = step;
   const fresh = history.state === null;
   if (fresh) history.replaceState({ step: document.readyState === "complete" ? step + 1 : 0 }, "");
@@ -57,7 +58,7 @@ function goToPlace() {
   const target = document.getElementById(place());
   if (!target && Object.hasOwn(panels, word)) return openPanel(place(), word, rest);
   dialog.close();
-  if (target) reveal(target, fresh);
+  if (target) reveal(target, fresh || late);
 }
 
 // Leaves the address of something that the reader has closed by hand.
@@ -71,7 +72,7 @@ function closePanel() {
   dialog.close();
 }
 
-addEventListener("hashchange", goToPlace);
+addEventListener("hashchange", () => goToPlace());
 addEventListener("click", (event) => {
   const link = event.target.closest('a[href^="#"]');
   if (link?.getAttribute("href") === location.hash) { // The address stays, so no other event follows.

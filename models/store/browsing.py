@@ -1,0 +1,121 @@
+"""The database for a reader who must change nothing, and a run's calls a page at a time."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, cast
+
+from models.errors import UserError
+from models.store import schema
+from models.store.database import Database, Tx
+from models.store.rows import CallRow
+
+_PLACED = "calls JOIN jobs ON jobs.id = calls.job_id JOIN lanes ON lanes.id = jobs.lane_id"
+_PLACE = "lanes.key || '/' || jobs.key"
+# What the list of calls says under Ending. Empty for a call that ended well.
+_TROUBLE = """CASE WHEN calls.state = 'open' THEN 'in flight ' WHEN calls.state <> 'settled' THEN calls.state
+                   WHEN calls.error <> '' THEN 'failed ' ELSE '' END
+              || CASE WHEN finish <> 'stop' THEN replace(finish, '_', ' ') ELSE '' END
+              || CASE WHEN thought_unasked THEN ' thought unasked' ELSE '' END"""
+_SEARCHED = f"""lower(CAST(job_id AS text) || ' ' || calls.role || ' ' || {_PLACE} || ' ' || model || ' '
+                      || effort || ' ' || {_TROUBLE})"""
+
+
+class ReadOnlyDatabase(Database):
+    """Refuses to write, as a role without that right would. Code that only caches does without."""
+
+    def write(self, *, patient: bool = True) -> AbstractContextManager[Tx]:  # type: ignore[override]
+        raise UserError(f"The database {self} is open for reading only.")
+
+    def check_schema(self) -> None:
+        """Raises NoDatabase if there is none yet. An old one is not upgraded."""
+        found = None
+        if not self.file or self.file.exists():
+            with self.read() as tx:
+                found = schema.version(tx)
+        if found is None:
+            raise schema.NoDatabase(f"There are no runs in {self} yet.")
+        if problem := schema.mismatch(found):
+            raise UserError(problem)
+
+
+class CallOrder(StrEnum):
+    JOB = "job"
+    ROLE = "role"
+    PLACE = "place"
+    MODEL = "model"
+    INPUT = "input"
+    OUTPUT = "output"
+    USD = "usd"
+    TROUBLE = "trouble"
+
+
+_SORT_KEYS = {
+    CallOrder.JOB: "job_id",
+    CallOrder.ROLE: "calls.role",
+    CallOrder.PLACE: _PLACE,
+    CallOrder.MODEL: "model",
+    CallOrder.INPUT: "hit + miss + cache_write",
+    CallOrder.OUTPUT: "output",
+    CallOrder.USD: "cost + at_most",
+    CallOrder.TROUBLE: f"{_TROUBLE} = '', {_TROUBLE}",
+}
+
+
+@dataclass(frozen=True)
+class CallQuery:
+    words: Sequence[str] = ()  # Each must occur in a call's job, role, place, model, effort or trouble.
+    troubled: bool = False
+    order: CallOrder = CallOrder.JOB
+    descending: bool = False
+    start: int = 0
+    limit: int = 25
+
+
+def find_calls(tx: Tx, run_id: str, query: CallQuery) -> tuple[int, list[tuple[CallRow, str]]]:
+    """How many calls match, and one page of them, each with its place."""
+    words = {f"word{at}": word.lower() for at, word in enumerate(query.words)}
+    tests = ["calls.run_id = :run", *[f"{_TROUBLE} <> ''"] * query.troubled]
+    tests += [f"replace({_SEARCHED}, :{name}, '') <> {_SEARCHED}" for name in words]
+    # The jobs hold the prompts, so joining them all is slow.
+    tables = _PLACED if words or query.order is CallOrder.PLACE else "calls"
+    matching = f"FROM {tables} WHERE {' AND '.join(tests)}"
+    key = f"{_SORT_KEYS[query.order]} {'DESC' if query.descending else 'ASC'}"
+    rows = tx.rows(
+        tuple[Any, ...],
+        f"""SELECT calls.*, {_PLACE} AS place FROM {_PLACED} JOIN (
+                SELECT job_id AS chosen, calls.attempt AS try {matching}
+                ORDER BY {key}, job_id, calls.attempt LIMIT :limit OFFSET :start
+            ) AS page ON job_id = chosen AND calls.attempt = try
+            ORDER BY {key}, job_id, calls.attempt""",
+        **words | {"run": run_id, "limit": query.limit, "start": query.start},
+    )
+    total = tx.value(f"SELECT count(*) {matching}", run=run_id, **words)
+    return total, [(cast(CallRow, row), row[-1]) for row in rows]
+
+
+def job_at(tx: Tx, run_id: str, place: str) -> int | None:
+    """A place is a lane's key, a slash and a job's key. Either key may hold slashes itself."""
+    found: int | None = tx.value(
+        f"""SELECT jobs.id FROM lanes JOIN jobs ON jobs.lane_id = lanes.id
+            WHERE lanes.run_id = :run AND lanes.key IN :lanes AND {_PLACE} = :place""",
+        run=run_id,
+        lanes=[place[:at] for at, character in enumerate(place) if character == "/"],
+        place=place,
+    )
+    return found
+
+
+def attempt_of(tx: Tx, run_id: str, job_id: int, attempt: int) -> tuple[CallRow, str] | None:
+    """That call of the job, or with 0 its last, and its place."""
+    row = tx.first(
+        tuple[Any, ...],
+        f"""SELECT calls.*, {_PLACE} AS place FROM {_PLACED}
+            WHERE calls.run_id = :run AND job_id = :job AND :attempt IN (0, calls.attempt)
+            ORDER BY calls.attempt DESC""",
+        run=run_id,
+        job=job_id,
+        attempt=attempt,
+    )
+    return (cast(CallRow, row), row[-1]) if row else None

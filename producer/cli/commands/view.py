@@ -1,0 +1,54 @@
+"""`producer view`."""
+
+import json
+
+import click
+
+from producer.cli.options import as_json, run_argument
+
+
+@click.command()
+@run_argument
+@click.option("--address", default="127.0.0.1", show_default=True, help="Any other needs a password.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8765, show_default=True, help="0 picks a free one."
+)
+@click.option("--open", "show", is_flag=True, help="Open it in your browser.")
+@as_json
+def view(run: str | None, address: str, port: int, show: bool, as_json: bool) -> None:
+    """Serve the runs to a browser, live and read-only.
+
+    It prints the address of the list of runs, or of RUN. With PROOFMILL_VIEW_PASSWORD set, it asks for
+    the user `proofmill` and that password.
+
+    \b
+    Examples:
+      producer view --open
+      PROOFMILL_VIEW_PASSWORD=... producer view --address 0.0.0.0
+    """
+    import asyncio
+    import threading
+    import webbrowser
+    from contextlib import suppress
+
+    from models.config.settings import Settings, environment
+    from models.errors import UserError
+    from models.store.schema import NoDatabase
+    from producer.viewer.access import PASSWORD_VARIABLE, USER, is_local
+    from producer.viewer.pages import Pages
+    from producer.viewer.server import listen, serve
+
+    password = environment().get(PASSWORD_VARIABLE)
+    if not password and not is_local(address):
+        raise UserError(f"--address {address} is open to other machines. Set {PASSWORD_VARIABLE} first.")
+    pages = Pages(Settings.load())
+    with suppress(NoDatabase):
+        pages.database()
+    path = f"/runs/{pages.find(run).id}" if run else "/"
+    sockets = listen(address, port)
+    url = f"http://{f'[{address}]' if ':' in address else address}:{sockets[0].getsockname()[1]}{path}"
+    login = f", for the user {USER}" if password else ""
+    click.echo(json.dumps({"url": url}) if as_json else f"The viewer is at {url}{login} (Ctrl-C stops it).")
+    if show:  # A browser in the terminal would hold this thread, and wait for a page that never comes.
+        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+    asyncio.run(serve(pages, sockets, password))

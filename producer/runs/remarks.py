@@ -1,0 +1,57 @@
+"""A run's status in sentences, for the terminal and the viewer alike."""
+
+from models.billing.money import dollars
+from models.plural import counted
+from models.store.accounts import Totals
+from models.store.runs import RunState
+from producer.runs.status import RunStatus
+from producer.text.terminal import one_line
+
+ENDINGS = {
+    "length": "cut off at the token cap",
+    "no_answer": "with reasoning but no answer",
+    "refusal": "refused by the model",
+    "content_filter": "stopped by a content filter",
+    "context_overflow": "too long for the model's context",
+    "other": "ended for an unknown reason",
+}
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def cautions(totals: Totals) -> list[str]:
+    """What the dollar figure alone would hide."""
+    lines = []
+    if totals.unsettled:
+        at_most = dollars(totals.usd_at_most)
+        lines.append(f"Not yet settled: {counted(totals.unsettled, 'call')}, at most {at_most} more.")
+    if totals.usd_released:
+        lines.append(f"You released a further {dollars(totals.usd_released)} that unsettled calls had held.")
+    if totals.estimated:
+        lines.append(f"The dollars of {counted(totals.estimated, 'call')} are an estimate, not a bill.")
+    if totals.thought_unasked:
+        lines.append(
+            f"The model reasoned in {counted(totals.thought_unasked, 'call')} that had thinking off."
+        )
+    return lines
+
+
+def troubles(status: RunStatus) -> list[str]:
+    lines = [f"Replies {ENDINGS[how]}: {calls:,}." for how, calls in status.endings.items()]
+    lines += [f"{counted(jobs, 'job')} failed: {one_line(error)}" for error, jobs in status.failures.items()]
+    return lines
+
+
+def next_command(status: RunStatus) -> str | None:
+    """What takes a stopped run further."""
+    run = status.run
+    if run.state is RunState.PAUSED:
+        short = " --budget USD" if (run.reason or "").startswith("The budget") else ""
+        return f"producer resume {run.id}{short}"
+    if run.state is RunState.FAILED or (status.failures and run.state is RunState.DONE):
+        return f"producer retry {run.id}"
+    return None

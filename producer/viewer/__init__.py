@@ -1,0 +1,1 @@
+"""`producer view`: the database's runs in a browser, live and read-only."""

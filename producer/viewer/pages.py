@@ -1,0 +1,152 @@
+"""What the viewer answers, apart from HTTP."""
+
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from jinja2 import ChoiceLoader, FileSystemLoader
+from markupsafe import Markup
+
+from models.billing.money import from_pico
+from models.config.settings import Settings
+from models.errors import UserError
+from models.frozen import Json
+from models.store import accounts, browsing, runs
+from models.store.browsing import CallQuery, ReadOnlyDatabase
+from models.store.database import DatabaseGone
+from models.store.ledger import utc
+from models.store.runs import RunState
+from models.store.schema import NoDatabase
+from models.store.stored_run import StoredRun
+from producer.kinds.contract import hooks_of
+from producer.report.bundle import Bundle, bundle
+from producer.report.calls import call_row, call_texts
+from producer.report.page import page_values
+from producer.report.rendering import LOADER, TEMPLATES
+from producer.runs import remarks
+from producer.runs.status import RunStatus, take_status
+from producer.viewer.findings import latest_findings
+
+MAX_RUNS = 1000
+MAX_IN_FLIGHT = 12
+_HERE = Path(__file__).parent
+_TEMPLATES = TEMPLATES.overlay(loader=ChoiceLoader([FileSystemLoader(_HERE / "templates"), LOADER]))
+
+
+class NotFound(UserError):
+    """The address names no run or call."""
+
+
+@cache
+def assets() -> Bundle:
+    """The report's style and script, and the viewer's after them."""
+    style, script = ((_HERE / "assets" / name).read_text("utf-8") for name in ("viewer.css", "live.js"))
+    shared = bundle(math=True)
+    return Bundle(shared.style + Markup(style), shared.script + Markup(script))
+
+
+def _page(name: str, **values: object) -> str:
+    blank = {"simulated": False, "sections": [], "subtitle": "", "utc": utc, "duration": remarks.duration}
+    return _TEMPLATES.get_template(f"{name}.html.j2").render(blank | values)
+
+
+def error_page(title: str, message: str) -> str:
+    return _page("error", title=title, message=message)
+
+
+def _commands(status: RunStatus) -> dict[str, str]:
+    """What can be done with the run now: each purpose, and its command."""
+    run = status.run
+    if run.row.deleted_at:
+        return {"See what it cost": f"producer ledger {run.id}"}
+    commands = {}
+    if run.state is RunState.RUNNING:
+        if not status.workers:
+            commands["Start a worker"] = f"producer resume {run.id}" if run.row.stack else "producer worker"
+        commands["Start no more calls"] = f"producer pause {run.id}"
+        commands["End it for good"] = f"producer cancel {run.id}"
+    elif step := remarks.next_command(status):
+        commands["Go on" if run.state is RunState.PAUSED else "Try what failed again"] = step
+    return commands | {"Write its files": f"producer report {run.id}"}
+
+
+class Pages:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._database = ReadOnlyDatabase(settings)
+
+    def database(self) -> ReadOnlyDatabase:
+        """Checked each time: it may be made, upgraded or replaced while the viewer is open."""
+        try:
+            self._database.check_in_place()
+        except DatabaseGone:
+            self._database = ReadOnlyDatabase(self._settings)
+        self._database.check_schema()
+        return self._database
+
+    def find(self, name: str) -> StoredRun:
+        database = self.database()
+        with database.read() as tx:
+            try:
+                return StoredRun(database, runs.find(tx, name))
+            except UserError as error:
+                raise NotFound(str(error)) from None
+
+    def runs(self) -> str:
+        listed, spend = [], {}
+        with suppress(NoDatabase), self.database().read() as tx:
+            listed, spend = runs.newest_first(tx), accounts.totals_by(tx, None, ("day", "model"))
+        return _page(
+            "runs",
+            title="Runs",
+            subtitle=str(self._database),
+            sections=[("runs", "Runs"), ("spend", "Spend")] if listed else [],
+            runs=listed[:MAX_RUNS],
+            older=len(listed[MAX_RUNS:]),
+            spend=sorted(spend.items(), key=lambda row: row[0][0] or "", reverse=True),
+            pico=from_pico,
+        )
+
+    def run(self, name: str, known_version: str) -> str:
+        """Without the findings, if the browser has that version of them."""
+        run = self.find(name)
+        status = take_status(run, self._settings)
+        running = run.state is RunState.RUNNING
+        share_done = hooks_of(run.kind).share_done(run) if running else None
+        stamp = (run.state, run.row.revision, run.row.stopped_at, run.spent, status.jobs)
+        findings = None if run.row.deleted_at else latest_findings(run.id).get(run, stamp)
+        behind = not run.row.deleted_at and (findings is None or findings.stamp != stamp)
+        values = page_values(run, findings.html if findings else Markup(), status.totals)
+        values["sections"].insert(0, ("now", "Status"))
+        return _page(
+            "run",
+            **values,
+            status=status,
+            in_flight=status.in_flight[:MAX_IN_FLIGHT],
+            share_done=share_done,
+            troubles=[*map(str, status.set_aside), *remarks.troubles(status)],
+            commands=_commands(status),
+            version=findings.version if findings else "",
+            known_version=known_version,
+            behind=behind,
+            moving=running or behind or bool(status.in_flight),
+        )
+
+    def calls(self, name: str, query: CallQuery) -> Json:
+        run = self.find(name)
+        with run.database.read() as tx:
+            total, page = browsing.find_calls(tx, run.id, query)
+        return {"total": total, "rows": [call_row(call, place) for call, place in page]}
+
+    def call(self, name: str, job: int | str, attempt: int) -> Json:
+        """Of the job with that number or place: that attempt, or with 0 the last."""
+        run = self.find(name)
+        with run.database.read() as tx:
+            number = job if isinstance(job, int) else browsing.job_at(tx, run.id, job)
+            found = browsing.attempt_of(tx, run.id, number, attempt) if number else None
+        if not found:
+            raise NotFound(f"Run {run.id} has no such call.")
+        call, place = found
+        said = () if run.row.deleted_at else run.transcript(call.job_id)
+        texts = [text for each in said if each.call.attempt == call.attempt for text in call_texts(each)]
+        return call_row(call, place) | {"texts": texts}
