@@ -12,7 +12,10 @@ from worker.kinds.sweep import grading
 from worker.kinds.sweep.design import Answers, Grader, Item
 from worker.kinds.sweep.samples import Ballot
 
-_GRADING_CODE = ("countdown.py", "extraction.py", "grading.py", "numerals.py", "symbolic.py")
+_GRADING_CODE = (
+    *("thinking", "markers", "extraction", "grading", "countdown", "multiple_choice", "numerals"),
+    *("latex", "forms", "structure", "values", "symbolic"),
+)
 
 
 def _hash(settings: list[str], files: list[Path]) -> str:
@@ -23,8 +26,8 @@ def _hash(settings: list[str], files: list[Path]) -> str:
 
 
 def built_in(answers: Answers) -> Grader:
-    files = [Path(grading.__file__).with_name(name) for name in _GRADING_CODE]
-    return Grader(answers=answers, sha256=_hash([answers, version("math-verify")], files))
+    files = [Path(grading.__file__).with_stem(name) for name in _GRADING_CODE]
+    return Grader(answers=answers, sha256=_hash([answers, version("latex2sympy2-extended")], files))
 
 
 def own_command(command: str) -> Grader:

@@ -11,7 +11,7 @@ from string import ascii_uppercase
 from models.errors import UserError
 from producer.inputs.records import FileRow, column_key
 from worker.kinds.sweep.design import Answers
-from worker.kinds.sweep.grading import choice
+from worker.kinds.sweep.multiple_choice import choice
 from worker.kinds.sweep.numerals import plain_number
 
 # Each field, and the names that its column may go by unless --columns gives another.

@@ -80,6 +80,7 @@ class Item(Frozen):
     group: str = ""
     numbers: tuple[int, ...] = ()  # Countdown's.
     choices: tuple[str, ...] = ()
+    also: tuple[str, ...] = ()  # Further keys, each of which is accepted.
 
 
 class Grader(Frozen):

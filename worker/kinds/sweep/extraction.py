@@ -3,27 +3,24 @@
 import re
 import unicodedata
 
-MAX_ANSWER = 1000  # Characters. Nothing longer is an answer, and the limit keeps every pattern here quick.
+from worker.kinds.sweep.markers import MAX_ANSWER, offered
+from worker.kinds.sweep.thinking import final_text
+
 SEARCHED = 20_000  # Only so much of a reply's end is searched.
 
-_BOX = re.compile(r"\\(?:boxed|fbox)(?!\s*\{\s*\})\s*")
-# Markdown uses four hashes too, in headings such as `#### Step 2` and `#### 2. Add them`.
-_HASHES = re.compile(r"(?<!#)####(?!#|\s*\Z)(?![ *]{0,4}(?:step\b|\d+\.[ *]+[a-z].*\n))", re.I)
-_HEADING = re.compile(r"[ *]*(?:[^\W\d_]{3}|[\u4e00-\u9fff]{2})")
-_PHRASE = re.compile(
-    r"(?<!this )\b(?:answer|correct option|correct choice)\*{0,2} ?(?:is\b:?|[:=]|$)(?:\*\*(?=\s))?"
-    r"|<answer>|答案(?:[是为]:?|:)|答:|故选",
-    re.I | re.M,
-)
-_CONCLUSION = re.compile(r"(?:so|thus|hence|therefore)\b|所以|因此", re.I)
+_CONCLUSION = re.compile(r"(?:so|thus|hence|therefore)\b|(?-i:A): |所以|因此", re.I)
 _OPTION_DISCUSSED = re.compile(r"\W*[A-Z][.)] .*\b(?:is|are)\b")  # `C. Oslo is wrong` chooses nothing.
 _BOLD = re.compile(r"\*\*([^*]+)\*\*")
-# The end of a sentence, a reason that follows, or a closing tag.
-_ANSWER_END = re.compile(
-    r"(?<!\b[A-Z])(?<!\b(?:St|Mt|Mr|Dr))\.\**\s+(?=[A-Z])|[,;] +(?=(?:as|which|so)\b)|,? (?=because|since)"
-    r"|。|,因为|####|</answer>|<\|"
+_WRAPPERS = (
+    ("**", "**"),
+    ("*", "*"),
+    ("_", "_"),
+    ("`", "`"),
+    ("$", "$"),
+    (r"\(", r"\)"),
+    (r"\[", r"\]"),
+    ("<", ">"),
 )
-_WRAPPERS = (("**", "**"), ("*", "*"), ("`", "`"), ("$", "$"), (r"\(", r"\)"), (r"\[", r"\]"), ("<", ">"))
 _FULL_WIDTH = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFF01, 0xFF5F)}
 _FRACTIONS = {sign: " " + unicodedata.normalize("NFKC", sign).replace("⁄", "/") for sign in "½⅓⅔¼¾⅛"}
 _SIGNS = (
@@ -32,11 +29,6 @@ _SIGNS = (
     | str.maketrans(_FRACTIONS | {"²": "^2", "³": "^3"})
 )
 _TEXT = re.compile(r"\\(?:text|textbf|mathrm|mathbf|mbox)\s*\{([^{}]*)\}")
-
-
-def final_text(reply: str) -> str:
-    """The reply without the thinking that some servers leave in it."""
-    return reply.rpartition("</think>")[2].partition("<think>")[0].strip()
 
 
 def plain_signs(text: str) -> str:
@@ -60,52 +52,24 @@ def tidy(text: str) -> str:
             return text
 
 
-def _last(pattern: re.Pattern[str], text: str) -> int:
-    """Where the last match ends, or 0."""
-    return max((match.end() for match in pattern.finditer(text)), default=0)
+def extract(reply: str, *, whole: bool = False) -> tuple[str | None, bool]:
+    """What the reply marks as its answer; else the last line, or its bold part.
 
-
-def _boxed(rest: str) -> str:
-    if not rest.startswith("{"):
-        return re.split(r"[$\s]", rest, maxsplit=1)[0]
-    depth = 0
-    for brace in re.finditer(r"\\.|[{}]", rest):
-        depth += {"{": 1, "}": -1}.get(brace[0], 0)
-        if not depth:
-            return rest[1 : brace.start()]
-    return ""
-
-
-def _first_line(rest: str) -> str:
-    line = next((line for line in rest.splitlines() if line.strip(" \t*:`$\\[]")), "")
-    return _ANSWER_END.split(line[: MAX_ANSWER + 1], maxsplit=1)[0]
-
-
-def _marked(text: str) -> str | None:
-    """What follows the last marker of an answer. None if there is no marker."""
-    box, hashes, phrase = (_last(marker, text) for marker in (_BOX, _HASHES, _PHRASE))
-    line, _, below = text[hashes:].partition("\n")
-    # `#### Conclusion` above more text is a heading, and `#### The answer is 5` has a nearer marker.
-    if below and (box or phrase > hashes) and _HEADING.match(line):
-        hashes = 0
-    elif hashes and hashes < phrase <= hashes + len(line):
-        hashes = phrase
-    if box > hashes:
-        return _boxed(text[box:])
-    return _first_line(text[hashes or phrase :]) if hashes or phrase else None
-
-
-def extract(reply: str) -> tuple[str | None, bool]:
-    """The last `\\boxed{}` or `####`; else what follows "answer is"; else the last line, or its bold part.
-
-    The flag says whether the reply offers it as its answer, or merely ends with it.
+    The flag says whether the reply offers it as its answer, or merely ends with it. `whole` keeps the
+    reasons and second thoughts that follow an answer, for a judge to weigh.
     """
     text = plain_signs(final_text(reply)[-SEARCHED:])
-    answer, offered = _marked(text), True
+    answer, is_offered = offered(text, whole=whole), True
     if answer is None:
         line = text.rpartition("\n")[2][: MAX_ANSWER + 1]
-        if len(bold := _BOLD.findall(line)) == 1:
+        if len(bold := _BOLD.findall(line)) == 1 and not whole:
             answer = bold[0]
-        else:
-            answer, offered = "" if _OPTION_DISCUSSED.match(line) else line, bool(_CONCLUSION.match(line))
-    return (tidy(answer) or None) if len(answer) <= MAX_ANSWER else None, offered
+        elif not _OPTION_DISCUSSED.match(line):
+            answer, is_offered = (
+                line.removeprefix("A: " * ("\nB: " not in text)),
+                bool(_CONCLUSION.match(line)),
+            )
+    if answer is None or len(answer) > MAX_ANSWER:
+        return None, is_offered
+    # Emphasis may have opened before the marker, as in `**Answer: 61**`.
+    return tidy(tidy(answer).strip("*")) or None, is_offered

@@ -2,90 +2,96 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
-from string import ascii_uppercase
+from decimal import Context
 
 from models.exchange import Finish, Reply
-from worker.kinds.sweep import countdown
+from worker.kinds.sweep import countdown, latex
 from worker.kinds.sweep.design import Answers, Grader, Item
-from worker.kinds.sweep.extraction import extract, final_text, plain_signs, tidy, without_text_commands
-from worker.kinds.sweep.judges import GraderFailed, math_verify, run_command
+from worker.kinds.sweep.extraction import extract, plain_signs, tidy
+from worker.kinds.sweep.forms import Form
+from worker.kinds.sweep.judges import GraderFailed, read_mathematics, run_command
+from worker.kinds.sweep.multiple_choice import choice, words
 from worker.kinds.sweep.numerals import number_in_words, plain_number
 from worker.kinds.sweep.samples import Ballot
+from worker.kinds.sweep.thinking import final_text
 
 MAX_STORED = 80  # Characters of a vote or an answer; the reply itself is kept whole.
+VOTE_DIGITS = 20  # Of an irrational number.
 
-_LETTER = re.compile(r"(?:option |choice |选项?)?[(\[]?([a-z])(?:选项|(?:[)\].:,、]| -| \()(.*))?")
-_SECOND_LETTER = re.compile(r"(?:\W*(?:or|and|[a-z])\b)+\W*")  # The rest of `(A) or (B)`.
-_PROSE = re.compile(r"(?<![\\a-z])[a-z]{2,},? +[a-z]{2,}", re.I)
-_VARIABLE = re.compile(r"\d +(?:[a-z]{1,3}|sqrt)\b", re.I)  # In algebra, `2 xy` is not 2 of some unit.
+_VARIABLE = re.compile(r"[\d}](?:\s|\\[,;: ]|~)+(?:[a-z]{1,3}|sqrt)\b", re.I)  # `2 xy` is not 2 of some unit.
 _FORMULA = re.compile(r"[\\\d]")
-_NO_ARITHMETIC = re.compile(r"\d(?: +|:)\d")  # math-verify would add `2 3`, and divide a time of day.
+_NO_ANSWER = re.compile(
+    r"\b(?:don't|do not|cannot|can't|unable to) (?:know|say|tell|solve)|^\W*$|\bnot sure", re.I
+)
 _SEVERAL_EQUATIONS = re.compile(r"=[^=]*(?:\b(?:or|and)\b|[,;] )[^=]*=")
-_TIMES = re.compile(r"(?<=\d) x (?=\d)")
+_TIMES = re.compile(r"(?<=\d) x (?=\$?\d)")
+_SUBSCRIPT_OR_ARGUMENT = re.compile(r"_\{[^{}]*\}|_\w+|(?<=[A-Za-z])\([^()]*\)|\\text\{[^{}]*\}")
+_UNKNOWN = re.compile(r"(?<![\\A-Za-z'])(?<!\d )[A-Za-z](?![A-Za-z'])|\d[a-z]{2}\b(?<!km|cm|kg|mm)")
+_OPERATION = re.compile(r"[-+*/^|]|\d[A-Za-z]|\\(?:frac|sqrt|sin|cos|tan|log|ln|cdot|times)")
+_PRODUCT = re.compile(r" *(?:[a-z]{2}|xyz|abc) *")
 _BOXED_TARGET = re.compile(r"\\boxed\{(\d+)\}")  # In Countdown, the answer is the expression before it.
 
 Judged = tuple[str | None, bool]  # The vote, and whether it is right.
 
 
-def _words(text: str) -> str:
-    return " ".join(tidy(without_text_commands(plain_signs(text))).strip("\"'“”").casefold().split())
+def form_of(text: str) -> Form:
+    """Plain numbers are read here, exactly and at once. What sympy cannot read is kept as text."""
+    is_bare = not _VARIABLE.search(text) and not latex.STATEMENT.search(text)
+    if is_bare and (number := plain_number(text)) is not None:
+        return Form.of(str(number))
+    return read_mathematics(text) or Form.of(latex.spelling(text), is_text=True)
 
 
-def choice(answer: str, choices: Sequence[str]) -> str | None:
-    """The letter of the choice that an answer names, by that letter or by its text."""
-    words = _words(answer.replace("**", "").replace("\\ ", " "))
-    letters = ascii_uppercase[: len(choices) or None]
-    if len(words) == 1 and words.upper() in letters:
-        return words.upper()
-    named = [
-        letter
-        for letter, text in zip(letters.lower(), map(_words, choices), strict=False)
-        if words in (text, f"{letter} {text}", f"{text} ({letter})")
-    ]
-    if not named and (match := _LETTER.fullmatch(words)) and not _SECOND_LETTER.fullmatch(match[2] or ""):
-        named = [match[1]]
-    return named[0].upper() if len(named) == 1 and named[0].upper() in letters else None
+def _vote(form: Form) -> str:
+    irrational = re.fullmatch(r"-?\d+\.\d{21,}", form.vote)
+    return str(Context(VOTE_DIGITS).create_decimal(form.vote)) if irrational else form.vote
 
 
-def _mathematical(answer: str, reference: str) -> Judged:
-    """Plain numbers are compared here, exactly and at once; the rest go to math-verify."""
-    given, wanted = (None if _VARIABLE.search(text) else plain_number(text) for text in (answer, reference))
-    if given is None:
-        if _PROSE.search(re.sub(r"\\(?:text|mbox)\s*\{[^{}]*\}", "", answer)):
-            return None, False
-        return math_verify(answer, reference if wanted is None else str(wanted))
-    if wanted is None:
-        return str(given), math_verify(str(given), reference)[1]
-    return str(given), given == wanted
-
-
-def _numeric(answer: str, reference: str, offered: bool) -> Judged:
-    """A number inside a sentence counts only if the reply offers that sentence as its answer."""
-    result = _TIMES.sub(" * ", tidy(answer.rpartition("=")[2]))
-    given = plain_number(result)
-    if given is None and offered:
-        given = number_in_words(result)
-    unreadable = given is None and (_NO_ARITHMETIC.search(result) or not _FORMULA.search(result))
-    if unreadable or _SEVERAL_EQUATIONS.search(answer):
+def _mathematical(answer: str, keys: tuple[str, ...], offered: bool) -> Judged:
+    given = form_of(answer)
+    if given.is_text and (not offered or _NO_ANSWER.search(answer)):
         return None, False
-    vote, right = _mathematical(result if given is None else str(given), str(plain_number(reference)))
-    return (vote, right) if vote and plain_number(vote) is not None else (None, False)
+    return _vote(given), any(given.equals(form_of(tidy(plain_signs(key)))) for key in keys)
+
+
+def _is_unsolved(answer: str) -> bool:
+    """Whether it is an equation or inequality in unknowns. `x = 5` and `9 eggs * $2 = $18` are not."""
+    left, equals, _ = _TIMES.sub(" * ", answer).partition("=")
+    left = _SUBSCRIPT_OR_ARGUMENT.sub("", left.rpartition(":")[2].replace("**", ""))
+    in_unknowns = (_UNKNOWN.search(left) and _OPERATION.search(left)) or _PRODUCT.fullmatch(left)
+    return bool(equals and (in_unknowns or left.endswith(("<", ">", "!", r"\not"))))
+
+
+def _numeric(answer: str, keys: tuple[str, ...], offered: bool) -> Judged:
+    """A number inside a sentence counts only if the reply offers that sentence as its answer."""
+    if _SEVERAL_EQUATIONS.search(answer) or _is_unsolved(answer) or re.search(r"\bor\b.*=", answer):
+        return None, False
+    result = _TIMES.sub(" * ", tidy(answer.rpartition("=")[2]))
+    number = plain_number(result)
+    if number is None and offered:
+        number = number_in_words(result)
+    if number is not None:
+        return str(number), number in map(plain_number, keys)
+    given = read_mathematics(result) if _FORMULA.search(result) and ":" not in result else None
+    if given is None or not re.fullmatch(r"-?[\d./]+", given.vote):
+        return None, False
+    return _vote(given), given.value in [str(plain_number(key)) for key in keys]
 
 
 def _judge(answer: str, item: Item, answers: Answers, offered: bool) -> Judged:
+    keys = (item.reference, *item.also)
     match answers:
         case Answers.COUNTDOWN:
             value = countdown.value(answer, item.numbers)
             return (None, False) if value is None else (str(value), str(value) == item.reference)
         case Answers.NUMERIC:
-            return _numeric(answer, item.reference, offered)
+            return _numeric(answer, keys, offered)
         case Answers.LATEX:
-            return _mathematical(answer, tidy(plain_signs(item.reference)))
+            return _mathematical(answer, keys, offered)
         case Answers.CHOICE:
             letter = choice(answer, item.choices)
-            return letter, letter is not None and letter == choice(item.reference, item.choices)
-    return _words(answer) or None, _words(answer) == _words(item.reference)
+            return letter, letter is not None and any(letter == choice(key, item.choices) for key in keys)
+    return words(answer) or None, words(answer) in map(words, keys)
 
 
 def _short(text: str) -> str:
@@ -97,7 +103,7 @@ def _short(text: str) -> str:
 def _literal_vote(answer: str) -> str:
     """For when no built-in grader says what equals what."""
     number = plain_number(answer)
-    return _words(answer) if number is None else str(number)
+    return words(answer) if number is None else str(number)
 
 
 def grade(reply: Reply, item: Item, grader: Grader) -> Ballot:
@@ -110,8 +116,9 @@ def grade(reply: Reply, item: Item, grader: Grader) -> Ballot:
     try:
         if grader.answers is Answers.COMMAND:
             case = {"id": item.id, "prompt": item.prompt, "reference": item.reference, "answer": answer}
-            case["reply"] = final_text(reply.text)
-            vote, right = _literal_vote(answer), run_command(grader.command, case)
+            also = {"references": [item.reference, *item.also]} if item.also else {}
+            vote = _literal_vote(answer)
+            right = run_command(grader.command, case | also | {"reply": final_text(reply.text)})
         else:
             vote, right = _judge(answer, item, grader.answers, offered)
     except GraderFailed as failure:

@@ -1,4 +1,4 @@
-"""The graders that run outside the worker: math-verify, and a user's own command."""
+"""The graders that run outside the worker: sympy, and a user's own command."""
 
 import json
 import os
@@ -12,6 +12,7 @@ from threading import BoundedSemaphore
 
 from models.frozen import Json
 from proofmill_launcher import python_command
+from worker.kinds.sweep.forms import Form
 
 MATH_PROCESSES = 2  # Each holds about 80 MB, and grades some fifty answers a second.
 MATH_SECONDS = 5  # For one answer. CPU time, so that a busy machine does not change a grade.
@@ -52,23 +53,22 @@ def _start_math() -> subprocess.Popen[str]:
     )
 
 
-@lru_cache(maxsize=4096)
-def math_verify(answer: str, reference: str) -> tuple[str | None, bool]:
-    """The answer's vote and whether it is right. One that takes too long to evaluate has no vote."""
+@lru_cache(maxsize=65_536)
+def read_mathematics(answer: str) -> Form | None:
+    """None for an answer that makes no sense, or takes too long to evaluate."""
     process = _math.get()
     try:
         if process is None or process.poll() is not None:
             process = _start_math()
         assert process.stdin and process.stdout
         with suppress(BrokenPipeError):
-            print(json.dumps([answer, reference, MATH_SECONDS]), file=process.stdin, flush=True)
+            print(json.dumps([answer, MATH_SECONDS]), file=process.stdin, flush=True)
         if line := process.stdout.readline():
-            vote, right = json.loads(line)
-            return vote, right
+            return Form(**fields) if (fields := json.loads(line)) else None
         process.communicate()
         if process.returncode == -signal.SIGPROF:
-            return None, False
-        raise GraderFailed(f"math-verify ended with code {process.returncode}")
+            return None
+        raise GraderFailed(f"the reader of formulas ended with code {process.returncode}")
     finally:
         _math.put(process)
 

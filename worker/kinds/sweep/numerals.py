@@ -4,7 +4,8 @@ import re
 from fractions import Fraction
 from functools import lru_cache
 
-from worker.kinds.sweep.extraction import MAX_ANSWER, plain_signs, without_text_commands
+from worker.kinds.sweep.extraction import plain_signs, without_text_commands
+from worker.kinds.sweep.markers import MAX_ANSWER
 
 _DECORATION = re.compile(r"\\?[$%]|[€£¥₹]|° ?[CF]?|\\[()!]|\^\{?\\circ\}?|\*\*")
 _DECIMAL = r"(?:(?:[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d{0,2}(?: \d{3})+|\d+)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d\d?)?"
@@ -16,7 +17,8 @@ _UNIT = re.compile(r"(?: (?:[^\W\d_α-ω]|[ /.'()-])+(?:\^\{?[23]\}?)?|[\u4e00-\
 # Words beside a number that change its value, or withdraw it.
 _QUALIFIER = re.compile(
     r"\b(?:hundred|thousand|[mbt]r?illion|dozen|half|halves|third|quarter|fifth|tenth|pi|squared|cubed|root"
-    r"|factorial|sqrt|log|ln|exp|sin|cos|tan|minus|negative|or|not|cannot|than|least|most)s?\b"
+    r"|factorial|sqrt|log|ln|exp|sin|cos|tan|minus|negative|or|not|cannot|than|least|most"
+    r"|maybe|perhaps|possibly|either|unless)s?\b"
     r"|n't|[百万亿半或不]|千(?![克米瓦])",
     re.I,
 )
@@ -42,6 +44,8 @@ def _value(number: re.Match[str]) -> Fraction | None:
 @lru_cache(maxsize=4096)  # Keys and votes come up again and again.
 def plain_number(text: str) -> Fraction | None:
     """The value of a text that is one number, whatever currency, percent sign or unit it carries."""
+    if text.isascii() and text.isdigit() and len(text) <= MAX_ANSWER:
+        return Fraction(int(text))
     text = _bare(text)
     if not (number := _NUMBER.match(text)):
         return None

@@ -1,0 +1,56 @@
+"""Reads which of an item's choices an answer names."""
+
+import re
+from collections.abc import Sequence
+from string import ascii_uppercase
+
+from worker.kinds.sweep.extraction import plain_signs, tidy, without_text_commands
+
+_LETTER = re.compile(r"(?:option |choice |选项?)?[(\[]?([a-z])(?:选项|(?:[)\].:,、]| -| \()(.*))?", re.I)
+_ONLY_LETTERS = re.compile(r"(?:\W*(?:or|and|[a-z])\b)+\W*", re.I)  # The rest of `(a) or (b)`.
+_OTHER_LETTER = re.compile(r"(?<![\w'])(?!I |A [a-z])([A-Z])(?![\w'])|\(([a-z])\)|\b([a-z])\)")
+_ALTERNATIVE = re.compile(r"\b(?:or|and|maybe|perhaps|possibly|also|either)\b|[/或和]", re.I)
+_RULED_OUT = re.compile(r"\b(?:not|rather than|unlike|than)\b.*", re.I)
+
+
+def _cased(text: str) -> str:
+    return " ".join(tidy(without_text_commands(plain_signs(text))).strip("\"'“”").split())
+
+
+def words(text: str) -> str:
+    """Without markup, letter case and extra spaces."""
+    return _cased(text).casefold()
+
+
+def _names_another(rest: str, letter: str, choices: dict[str, str]) -> bool:
+    """Whether what follows a letter offers a second choice, by its letter or by its text."""
+    if _ONLY_LETTERS.fullmatch(rest) and words(rest.strip(" ()")) != choices[letter].casefold():
+        return True
+    rest = _RULED_OUT.sub("", re.sub(re.escape(choices[letter]), "", rest, count=1, flags=re.I))
+    others = {other: text.casefold() for other, text in choices.items() if other != letter}
+    if any("".join(found).upper() in others for found in _OTHER_LETTER.findall(rest)):
+        return True
+    named = [
+        text
+        for text in others.values()
+        if text and re.search(rf"(?<!\w){re.escape(text)}(?!\w)", rest.casefold())
+    ]
+    return bool(named and (_ALTERNATIVE.search(rest) or words(rest.strip(" (),")) in named))
+
+
+def choice(answer: str, choices: Sequence[str]) -> str | None:
+    """The letter of the one choice that an answer names, by that letter or by its text."""
+    said = _cased(answer.replace("**", "").replace("\\ ", " "))
+    if len(said) == 1 and said.upper() in ascii_uppercase[: len(choices) or None]:
+        return said.upper()
+    texts = dict(zip(ascii_uppercase, map(_cased, choices or [""] * len(ascii_uppercase)), strict=False))
+    named = [
+        letter
+        for letter, text in texts.items()
+        if text and said.casefold() in map(str.casefold, (text, f"{letter} {text}", f"{text} ({letter})"))
+    ]
+    if len(named) > 1:  # Choices may differ in case alone, as Co and CO do.
+        named = [letter for letter in named if texts[letter] in said]
+    elif not named and (match := _LETTER.fullmatch(said)) and (letter := match[1].upper()) in texts:
+        named = [] if _names_another(match[2] or "", letter, texts) else [letter]
+    return named[0] if len(named) == 1 else None
