@@ -110,11 +110,21 @@ class StoredRun:
     def items(self, source: str) -> Iterator[Json]:
         return chain.from_iterable(takewhile(bool, (self._page(source, page) for page in count())))
 
-    def kept(self, make: Callable[[], Json]) -> Json:
-        """What `make` returns, stored for next time if the run is stopped. For summaries that are slow."""
+    def kept(self, make: Callable[[], Json], form: int = 1) -> Json:
+        """What `make` returns, stored for next time if the run is stopped. For summaries that are slow.
+
+        `form` numbers its shape: one that was stored in another is made anew.
+        """
         if self.state is runs.RunState.RUNNING:
             return make()
-        stamp = [version("proofmill"), self.state, self.row.revision, self.row.spent, *self.lane_counts()]
+        stamp = [
+            version("proofmill"),
+            form,
+            self.state,
+            self.row.revision,
+            self.row.spent,
+            *self.lane_counts(),
+        ]
         if (found := self._document("summary")).get("stamp") != stamp:
             found = {"stamp": stamp, "summary": make()}
             with suppress(UserError), self.database.write() as tx:  # A reader need not be able to write.

@@ -29,6 +29,7 @@ COMMANDS = {
     "cancel": "control",
     "delete": "delete",
     "rescore": "sweep",
+    "export": "export",
     "report": "report",
     "view": "view",
     "ledger": "ledger",

@@ -71,10 +71,10 @@ def _write_plot(drawing: Drawing, folder: Path) -> None:
     stem.with_suffix(".png").write_bytes(resvg_py.svg_to_bytes(svg, zoom=scale, font_dirs=[str(FONTS)]))
 
 
-def figure(drawing: Drawing, folder: Path, caption: str) -> Markup:
-    """The drawing as a part of the page. Also writes it to plots/, as SVG and as PNG."""
+def figure(drawing: Drawing, folder: Path, caption: str, narrow: Drawing | None = None) -> Markup:
+    """The drawing as a part of the page, and in plots/ as SVG and PNG. A phone shows `narrow` instead."""
     if _plots_wanted.get():
         _write_plot(drawing, folder)
-    return Markup('<figure><div class="scroll">{}</div><figcaption>{}</figcaption></figure>').format(
-        drawing.svg(), caption
+    return Markup('<figure><div class="scroll">{}{}</div><figcaption>{}</figcaption></figure>').format(
+        drawing.svg(), narrow.svg() if narrow else "", caption
     )

@@ -1,10 +1,12 @@
 """Sweeps that run in memory, from the same choices that the command takes."""
 
 from decimal import Decimal
+from types import SimpleNamespace
 
 from models.config.file import Config
 from models.config.settings import Settings
 from models.exchange import Finish, Reply, Usage
+from models.store.schema import open_database
 from producer.context import Context
 from producer.kinds.sweep.analysis import analyse_results
 from producer.kinds.sweep.choices import gather
@@ -81,6 +83,15 @@ class Swept:
     def result(self):
         (result,) = self.analysis.sweeps
         return result
+
+    @property
+    def advice(self):
+        (ranking,) = self.analysis.comparisons
+        return " ".join(ranking.recommendation.sentences)
+
+    def stored(self, folder):
+        """A stand-in for the stored run, whose database holds no reply."""
+        return SimpleNamespace(id=self.id, database=open_database(Settings(results_dir=folder)))
 
     @property
     def arms(self):

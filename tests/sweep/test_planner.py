@@ -173,7 +173,7 @@ def test_an_extension_buys_only_what_is_new(tmp_path, suite, more, bought):
     swept = Swept(solved, **flags)
     assert len(swept.extend(**more)) == bought
     whole = Swept(solved, **flags | more | {"arms": ["lowx4", more.get("arms", "")]})
-    assert (swept.result.arms, swept.result.items) == (whole.result.arms, whole.result.items)
+    assert (swept.result.arms, [*swept.result.items]) == (whole.result.arms, [*whole.result.items])
     assert swept.result.sweep.source.data_sha256 == whole.result.sweep.source.data_sha256
 
 

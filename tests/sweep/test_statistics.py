@@ -2,27 +2,20 @@ import csv
 import io
 import json
 from decimal import Decimal
-from itertools import combinations, permutations
 from math import comb
-from statistics import fmean
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from rich.console import Console
 
 from models.exchange import Finish, Reply, Usage
 from models.jobs import Finished
 from producer.kinds.intervals import wilson
 from producer.kinds.sweep import exports, power, views
-from producer.kinds.sweep.bootstrap import sign_test
-from producer.kinds.sweep.curves import pass_at, vote_at
+from producer.kinds.sweep.scoring.by_item import sign_test
 from producer.kinds.sweep.summary import Summary
 from producer.kinds.sweep.tables import tables
 from tests.sweep.support import Swept, arithmetic, drafted, item_of, reply, solved
-from worker.kinds.sweep.design import Batch, StopRule, Ties
-from worker.kinds.sweep.samples import Sample
-from worker.kinds.sweep.voting import Rule
+from worker.kinds.sweep.design import Batch
 
 
 def skilled(**levels):
@@ -63,11 +56,6 @@ def test_the_items_advised_give_the_sweeps_own_test_its_power(difference, arms):
     assert power.detectable(items, arms) <= difference < power.detectable(items - 1, arms)
 
 
-def test_a_vote_that_the_grader_parts_counts_by_its_first_sample():
-    pool = [Sample(vote="a", right=right) for right in (True, False, False, False)]
-    assert [vote_at(k, pool, Ties.WRONG) for k in (1, 4)] == [0.25, 0.25]
-
-
 def test_a_lone_arms_cost_is_as_the_bootstrap_would_have_it(tmp_path):
     def answer(call):
         return reply(solved(call), 10 * int(item_of(call)["id"]))
@@ -94,18 +82,6 @@ def test_the_tariff_gives_the_published_studys_dollars(hit, miss, output, usd):
     assert abs(sweep.rates.cost(Usage(hit=hit, miss=miss, output=output)) - Decimal(usd)) <= Decimal("0.0002")
 
 
-@settings(max_examples=60, derandomize=True, deadline=None)
-@given(st.lists(st.sampled_from(["a", "b", "c", None]), min_size=1, max_size=6), st.data())
-def test_curves_equal_the_average_over_all_draws(votes, data):
-    k = data.draw(st.integers(1, len(votes)))
-    pool = [Sample(vote=vote, right=vote == "a") for vote in votes]
-    assert pass_at(k, pool) == pytest.approx(fmean("a" in draw for draw in combinations(votes, k)))
-    for ties in (Ties.WRONG, Ties.FIRST):
-        chosen = (Rule(StopRule.NONE, ties).choose(draw, "")[0] for draw in permutations(pool, k))
-        won = (sample is not None and sample.right for sample in chosen)
-        assert vote_at(k, pool, ties) == pytest.approx(fmean(won))
-
-
 def test_curves_come_only_from_unstopped_pools(tmp_path):
     swept = Swept(
         lambda call: solved(call) if call.key == "off/3" else "#### 0",
@@ -122,7 +98,7 @@ def test_curves_come_only_from_unstopped_pools(tmp_path):
     ]
 
 
-def test_repeats_do_not_narrow_the_interval(tmp_path):
+def test_repeats_that_all_agree_do_not_narrow_the_interval(tmp_path):
     flags = {"data": arithmetic(tmp_path, 10), "arms": "offx1,lowx1"}
     once, often = (
         Swept(skilled(off=(5, 10), low=(8, 90)), repeats=r, **flags).arms["offx1"] for r in (1, 20)
@@ -153,23 +129,23 @@ def test_front_and_equal_spend(tmp_path):
     first, last = (row for row in result.equal_spend if row.unit == "tokens")
     assert (first.spend, first.accuracy) == (200, pytest.approx({"low": 0.7, "off": 0.6}))
     assert (last.spend, last.underspent) == (1000, ["off", "low"])
-    assert tables(result)[2].rows[-1][:4] == ["1,000 tokens", "†80.0%", "†70.0%", "70.0%"]
+    assert tables(result)[2].rows[-1][:4] == ["1,000", "†80.0%", "†70.0%", "70.0%"]
 
 
 @pytest.mark.parametrize(
     ("items", "low", "words"),
     [
-        (12, 8, "too few to tell it apart from lowx1"),
-        (12, 12, "too few to tell it apart from highx1"),
-        (200, 150, "Clearly less accurate: lowx1. Use highx1"),
-        (400, 398, "Use lowx1: it costs"),
+        (12, 8, ["Best guess: highx1", "too few to tell highx1 apart from lowx1", "on 33.3% of items"]),
+        (12, 12, ["Best guess: lowx1", "too few to tell lowx1 apart from highx1"]),
+        (200, 150, ["Use highx1", "Confidence is high", "Clearly less accurate than highx1: lowx1"]),
+        (400, 398, ["Use lowx1. It scored 99.5%", "of the best: highx1, with 100.0%"]),
     ],
 )
 def test_the_recommendation(tmp_path, items, low, words):
     swept = Swept(
         skilled(low=(low, 100), high=(items, 900)), data=arithmetic(tmp_path, items), arms="lowx1,highx1"
     )
-    assert words in " ".join(swept.result.recommendation)
+    assert [part for part in words if part not in swept.advice] == []
 
 
 def test_the_cap_is_blamed_when_it_explains_the_gap(tmp_path):
@@ -179,7 +155,7 @@ def test_the_cap_is_blamed_when_it_explains_the_gap(tmp_path):
 
     swept = Swept(answer, data=arithmetic(tmp_path, 10), arms="lowx1,maxx1")
     assert swept.arms["maxx1"].truncation_rate == 0.5
-    assert "token cap, rather than the model, may have held back maxx1" in swept.result.recommendation[-1]
+    assert "token cap, rather than the model, may have held back maxx1" in swept.advice
 
 
 def test_a_partial_sweep_uses_the_finished_prefix(tmp_path):
@@ -226,7 +202,7 @@ def test_groups_and_exports_keep_text_as_text(tmp_path):
     (tmp_path / "two.jsonl").write_text("\n".join(map(json.dumps, rows)))
     swept = Swept(lambda call: "#### 1", data=tmp_path / "two.jsonl")
     assert [accuracy["maxx1"] for _, accuracy in swept.result.groups.values()] == [0, 1]
-    exports.write(swept.analysis, tmp_path)
+    exports.write(swept.stored(tmp_path), swept.analysis, tmp_path)
     files = {
         name: list(csv.DictReader(io.StringIO((tmp_path / f"{name}.csv").read_text())))
         for name in ("arms", "items", "samples")
@@ -252,6 +228,6 @@ def test_missing_trials_do_not_make_an_arm_the_best(tmp_path):
         return skilled(low=(8, 100), max=(1, 100))(call)
 
     swept = Swept(answer, data=arithmetic(tmp_path, 10), arms="lowx1,maxx1")
-    assert swept.result.recommendation[0].startswith("lowx1 scored best, 80%")
+    assert swept.advice.startswith("Best guess: lowx1. It scored best, 80.0%")
     low, high = swept.arms["maxx1"].behind_best.interval
     assert low < -0.2 and high > 0.7

@@ -137,7 +137,7 @@ def rescore(run: str | None, as_json: bool, **flags: Any) -> None:
       producer rescore 20261225-1140 --grader 'python grade.py'
     """
     from producer.context import Context
-    from producer.kinds.sweep import exports, views
+    from producer.kinds.sweep import fields, views
     from producer.kinds.sweep.rescoring import rescored, write_rescored
     from producer.kinds.sweep.summary import Summary
     from producer.runs.opening import open_run
@@ -146,9 +146,9 @@ def rescore(run: str | None, as_json: bool, **flags: Any) -> None:
     context = Context.load()
     stored = open_run(context, run)
     analysis = rescored(stored, _given(flags))
-    folder = write_rescored(analysis, context.folder(stored.id))
+    folder = write_rescored(stored, analysis, context.folder(stored.id))
     if as_json:
-        click.echo(json.dumps(exports.json_object(analysis) | {"folder": str(folder)}))
+        click.echo(json.dumps(fields.json_object(analysis) | {"folder": str(folder)}))
         return
     out = console()
     if stored.simulated:

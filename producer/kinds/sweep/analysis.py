@@ -2,112 +2,118 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import groupby
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
+from models.errors import UserError
 from models.frozen import Json
+from models.spec import Kind
 from models.store.stored_run import StoredRun
 from producer.kinds.sweep import advice
-from producer.kinds.sweep.curves import curve
-from producer.kinds.sweep.findings import Analysis, CurvePoint, ItemRow, SweepResult, Unit
-from producer.kinds.sweep.outcomes import finished_items, item_row
-from producer.kinds.sweep.scores import scores
-from producer.kinds.sweep.tally import Tally
-from worker.kinds.sweep.design import Batch, StopRule, Sweep
-from worker.kinds.sweep.samples import Sample
+from producer.kinds.sweep.comparing.ranking import rankings
+from producer.kinds.sweep.findings import Analysis, SweepResult, Unit
+from producer.kinds.sweep.labels import titles, unit_of
+from producer.kinds.sweep.outcomes import ItemRows
+from producer.kinds.sweep.scoring.as_run import scores
+from producer.kinds.sweep.scoring.by_item import ByItem
+from producer.kinds.sweep.scoring.columns import Flags, Ints
+from producer.kinds.sweep.scoring.estimator import Estimator
+from producer.kinds.sweep.scoring.other_rules import other_rules
+from worker.kinds.sweep.design import Batch
 
 NO_GROUP = "(none)"
 
 
-def title(sweep: Sweep) -> str:
-    return f"{sweep.suite} on {sweep.model}, seed {sweep.seed}"
-
-
-def unit_of(sweep: Sweep) -> Unit:
-    return Unit.USD if sweep.rates.worst_case(1, 1) else Unit.TOKENS
-
-
-def _curves(sweep: Sweep, rows: Sequence[ItemRow]) -> list[CurvePoint]:
-    """A stop rule keeps the samples that disagree, so a pool that it cut would give a biased curve."""
-    if sweep.stop is not StopRule.NONE:
-        return []
-    points: list[CurvePoint] = []
-    for arm in {arm.level: arm for arm in sorted(sweep.arms, key=lambda arm: arm.samples)}.values():
-        pools = [outcome.samples for outcome in Tally.of(arm.name, rows).outcomes]
-        if all(len(pool) == arm.samples for pool in pools):
-            whole = [pool for pool in pools if not any(sample.failure or sample.ungraded for sample in pool)]
-            points += curve(arm.level, whole, sweep.ties)
-    return points
-
-
-def _groups(sweep: Sweep, rows: Sequence[ItemRow]) -> dict[str, tuple[int, dict[str, float | None]]]:
-    if not any(row.item.group for row in rows):
+def _groups(rows: ItemRows, as_run: dict[str, ByItem]) -> dict[str, tuple[int, dict[str, float | None]]]:
+    places: dict[str, list[int]] = {}
+    for at, item in enumerate(rows.items):
+        places.setdefault(item.group, []).append(at)
+    if not any(places):
         return {}
-    ordered = sorted(rows, key=lambda row: row.item.group)
-    groups = {name or NO_GROUP: list(group) for name, group in groupby(ordered, lambda row: row.item.group)}
     return {
-        name: (len(group), {arm.name: Tally.of(arm.name, group).accuracy for arm in sweep.arms})
-        for name, group in groups.items()
+        name or NO_GROUP: (len(items), {arm: found.only(items).accuracy for arm, found in as_run.items()})
+        for name in sorted(places)
+        for items in [np.array(places[name])]
     }
 
 
-def _read_by_level(sweep: Sweep, rows: Sequence[ItemRow]) -> dict[str, list[Sample]]:
+def _read_by_level(estimator: Estimator) -> dict[str, Ints]:
     """Each sample once, however many arms read it."""
-    levels: dict[str, dict[int, Sample]] = {}
-    for arm in sweep.arms:
-        levels.setdefault(arm.level, {}).update((id(s), s) for s in Tally.of(arm.name, rows).samples)
-    return {level: list(samples.values()) for level, samples in levels.items()}
+    levels: dict[str, Flags] = {}
+    for arm in estimator.sweep.arms:
+        replay = estimator.replays[estimator.sweep.pool(arm)]
+        read = levels.setdefault(arm.level, np.zeros(len(estimator.columns.stored), bool))
+        read[replay.order[replay.was_read(estimator.played[arm.name])]] = True
+    return {level: np.flatnonzero(read) for level, read in levels.items()}
 
 
-def _anatomy(samples: Sequence[Sample], kinds: Sequence[str]) -> dict[str, float]:
+def _anatomy(samples: Sequence[Json], kinds: Sequence[str]) -> dict[str, float]:
     """Empty when the server showed no reasoning."""
     events = Counter[str]()
     for sample in samples:
-        if sample.cues:
-            events.update(sample.cues)
-    tokens = sum(sample.cue_tokens for sample in samples)
+        for kind, count in sample.get("cues", {}).items():
+            events[kind] += count
+    tokens = sum(sample.get("cue_tokens", 0) for sample in samples)
     return {kind: 1000 * events[kind] / tokens for kind in kinds if tokens}
 
 
-def sweep_result(sweep: Sweep, rows: list[ItemRow], kinds: Sequence[str]) -> SweepResult:
-    unit = unit_of(sweep)
-    arms, equal = scores(sweep, rows, unit) if rows else ([], [])
-    levels = _read_by_level(sweep, rows)
-    read = [sample for samples in levels.values() for sample in samples]
-    return SweepResult(
-        sweep=sweep,
-        title=title(sweep),
-        unit=unit,
-        items=rows,
+def sweep_result(rows: ItemRows, number: int, title: str, kinds: Sequence[str]) -> SweepResult:
+    sweep, unit, partial = rows.sweep, unit_of(rows.sweep), list(advice.partial(rows))
+    if not rows:
+        return SweepResult(sweep, number, title, unit, rows, partial, list(advice.notes(rows, unit)))
+    estimator = Estimator(rows)
+    columns = estimator.columns
+    if sweep.imported and not columns.counted.any():
+        unit = Unit.CALLS
+    as_run = {arm.name: estimator.as_run(arm, estimator.rules) for arm in sweep.arms}
+    pooled = {arm.name: estimator.pooled(arm, estimator.rules) for arm in sweep.arms}
+    arms, equal_spend = scores(estimator, as_run, unit)
+    levels = _read_by_level(estimator)
+    read = np.concatenate(list(levels.values()))
+    anatomy = {
+        level: _anatomy([columns.stored[at] for at in places.tolist()], kinds)
+        for level, places in levels.items()
+    }
+    result = SweepResult(
+        *(sweep, number, title, unit, rows),
+        warnings=[*partial, *advice.warnings(estimator, arms, read)],
+        notes=list(advice.notes(rows, unit)),
+        estimator=estimator,
         arms=arms,
-        equal_spend=equal,
-        curves=_curves(sweep, rows),
-        groups=_groups(sweep, rows),
-        anatomy={level: rates for level in levels if (rates := _anatomy(levels[level], kinds))},
-        served_models=advice.served_models(read),
-        warnings=list(advice.warnings(sweep, rows, arms, read)),
-        recommendation=list(advice.recommendation(arms, len(rows), unit)),
-        notes=list(advice.notes(sweep, rows, unit)),
+        by_item=pooled,
+        estimates={arm: found.estimate(unit, sweep.rates) for arm, found in pooled.items()},
+        at_k=list(estimator.at_k()),
+        rules=list(other_rules(estimator, pooled, unit)),
+        equal_spend=equal_spend,
+        curves=list(estimator.curves()),
+        groups=_groups(rows, as_run),
+        anatomy={level: rates for level, rates in anatomy.items() if rates},
+        served_models=list(columns.tally("served_model", read)),
     )
-
-
-def item_rows(run: StoredRun, sweep: Sweep, number: int, results: Mapping[str, Json]) -> list[ItemRow]:
-    return [item_row(sweep, *finished) for finished in finished_items(run, sweep, number, results)]
+    estimator.forget_orders()
+    return result
 
 
 def analyse_results(run: StoredRun, batch: Batch, results: Mapping[str, Json]) -> Analysis:
     sweeps = [
-        sweep_result(sweep, item_rows(run, sweep, number, results), list(batch.cues))
-        for number, sweep in enumerate(batch.sweeps)
+        sweep_result(ItemRows.finished(run, sweep, number, results), number, title, list(batch.cues))
+        for number, (sweep, title) in enumerate(zip(batch.sweeps, titles(batch.sweeps), strict=True))
     ]
-    return Analysis(run.id, run.simulated, run.spent, sweeps)
+    return Analysis(run.id, run.simulated, run.spent, sweeps, rankings(sweeps))
 
 
 # A `StoredRun` is one moment of a run, so its table, its files and its report can share one analysis.
 _ANALYSES = WeakKeyDictionary[StoredRun, Analysis]()
 
 
+def batch_of(run: StoredRun) -> Batch:
+    if run.spec.kind is not Kind.SWEEP:
+        raise UserError(f"Run {run.id} is not a sweep. `producer runs` lists the runs.")
+    return Batch.of(run.spec)
+
+
 def analyse(run: StoredRun) -> Analysis:
     if run not in _ANALYSES:
-        _ANALYSES[run] = analyse_results(run, Batch.of(run.spec), run.results())
+        _ANALYSES[run] = analyse_results(run, batch_of(run), run.results())
     return _ANALYSES[run]

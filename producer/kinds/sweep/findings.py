@@ -4,14 +4,20 @@ Shares run from 0 to 1, and intervals are at 95%. Item texts, answers, groups an
 that a user or a model wrote.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 from models.exchange import Usage
 from producer.kinds.sweep.power import LEVEL
-from worker.kinds.sweep.design import Item, Sweep
+from worker.kinds.sweep.design import Item, Select, StopRule, Sweep, Ties
 from worker.kinds.sweep.samples import Sample
+
+if TYPE_CHECKING:  # They bring in numpy, which `status` does without.
+    from producer.kinds.sweep.outcomes import ItemRows
+    from producer.kinds.sweep.scoring.by_item import ByItem
+    from producer.kinds.sweep.scoring.estimator import Estimator
 
 Interval = tuple[float, float]
 
@@ -26,6 +32,13 @@ class Comparison(StrEnum):
 class Unit(StrEnum):
     USD = "usd"
     TOKENS = "tokens"
+    CALLS = "calls"  # For imported samples that came without token counts.
+
+
+class Confidence(StrEnum):
+    HIGH = "high"
+    MODERATE = "moderate"
+    LOW = "low"
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,9 +46,14 @@ class TrialOutcome:
     """One arm on one repeat of one item."""
 
     verdict: Comparison
-    answer: str | None  # The chosen one, as the model wrote it.
+    chosen: Sample | None
     tied: bool
     samples: list[Sample]  # Those that the arm read, in order.
+
+    @property
+    def answer(self) -> str | None:
+        """The chosen one, as the model wrote it."""
+        return (self.chosen.answer or self.chosen.vote) if self.chosen else None
 
 
 @dataclass(frozen=True)
@@ -47,11 +65,11 @@ class ItemRow:
 
 @dataclass(frozen=True)
 class Difference:
-    """A difference in accuracy, from a bootstrap that resamples items for both sides together."""
+    """A difference in accuracy between two arms, paired by item."""
 
     difference: float
     interval: Interval
-    p_value: float  # A sign test over items, multiplied by the number of pairs of arms.
+    p_value: float  # Of a test over items, multiplied by the number of pairs of arms.
 
     @property
     def clear(self) -> bool:
@@ -59,7 +77,22 @@ class Difference:
 
 
 @dataclass(frozen=True)
+class Estimate:
+    """An arm on one item, from all the samples that can be used without bias."""
+
+    accuracy: float | None  # Over the trials that are not missing; None if all are.
+    bounds: Interval  # Accuracy if every missing trial were wrong, and if every one were right.
+    interval: Interval  # Clustered by item, around `bounds`.
+    cost: float
+    cost_interval: Interval
+    calls: float
+    tokens: float
+
+
+@dataclass(frozen=True)
 class ArmResult:
+    """An arm as it ran."""
+
     arm: str
     level: str  # The effort, or the thinking budget.
     samples: int
@@ -105,20 +138,103 @@ class CurvePoint:
 
 
 @dataclass(frozen=True)
+class AtK:
+    """What k samples of one level give, averaged over every choice of them from each item's whole pool."""
+
+    level: str
+    k: int
+    average: float  # avg@k: the share of samples that are right.
+    average_interval: Interval
+    passed: float  # pass@k: some sample is right.
+    passed_interval: Interval
+    majority: float  # maj@k: the vote of all k is right.
+    majority_interval: Interval
+
+
+@dataclass(frozen=True)
+class RuleResult:
+    """An arm under one choice of rules."""
+
+    arm: str
+    stop: StopRule
+    ties: Ties
+    select: Select
+    own: bool  # These are the sweep's own rules.
+    estimate: Estimate
+    gain: float  # In accuracy, over the sweep's own rules.
+    gain_interval: Interval
+
+    @property
+    def flags(self) -> str:
+        return "--select score" if self.select is Select.SCORE else f"--stop {self.stop} --ties {self.ties}"
+
+
+@dataclass(frozen=True)
 class SweepResult:
     sweep: Sweep
+    number: int  # Its place in its run.
     title: str
     unit: Unit  # Tokens for a free model.
-    items: list[ItemRow]  # The finished prefix of the seeded order; `sweep.items` were asked for.
-    arms: list[ArmResult]  # Empty until an item has finished.
-    equal_spend: list[EqualSpend]
-    curves: list[CurvePoint]  # Only when no stop rule cut the pools short.
-    groups: dict[str, tuple[int, dict[str, float | None]]]  # A group's items, and its accuracy by arm.
-    anatomy: dict[str, dict[str, float]]  # By level, events per 1,000 reasoning tokens. A heuristic.
-    served_models: list[str]
+    items: "ItemRows"  # The finished prefix of the seeded order; `sweep.items` were asked for.
     warnings: list[str]
-    recommendation: list[str]  # Sentences.
     notes: list[str]  # How to read the figures: the tariff, and the limits of the suite.
+    # The rest is empty until an item has finished.
+    estimator: "Estimator | None" = field(default=None, compare=False)
+    arms: list[ArmResult] = field(default_factory=list)
+    by_item: dict[str, "ByItem"] = field(default_factory=dict, compare=False)  # By arm, from whole pools.
+    estimates: dict[str, Estimate] = field(default_factory=dict)  # By arm.
+    at_k: list[AtK] = field(default_factory=list)
+    rules: list[RuleResult] = field(default_factory=list)
+    equal_spend: list[EqualSpend] = field(default_factory=list)
+    curves: list[CurvePoint] = field(default_factory=list)  # Only when no stop rule cut the pools short.
+    # A group's items, and its accuracy by arm.
+    groups: dict[str, tuple[int, dict[str, float | None]]] = field(default_factory=dict)
+    # By level, events per 1,000 reasoning tokens. A heuristic.
+    anatomy: dict[str, dict[str, float]] = field(default_factory=dict)
+    served_models: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Standing:
+    """An arm among all those that it is compared with, on the items that they share."""
+
+    label: str  # The arm's name, after whatever tells its sweep from the others.
+    series: str  # What it shares with the arms that differ from it only in their number of samples.
+    sweep: int  # An index into the sweeps that were compared.
+    arm: ArmResult
+    estimate: Estimate
+    pareto: bool
+    behind_best: Difference | None  # None for the most accurate arm.
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    sentences: list[str]
+    pick: Standing | None = None  # None only if no item was scored.
+    confidence: Confidence | None = None
+    chance: float | None = None  # That no other arm is more than a negligible gap ahead.
+    voter: Standing | None = None  # The pick if it reads several samples, or else the best arm that does.
+    rule: RuleResult | None = None  # The one advised for the voter.
+    disagreement: float | None = None  # Between the pick and its closest rival.
+    detectable: float | None = None  # The smallest gap that would show, at that disagreement.
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """All the arms of the sweeps that share items. A sweep that shares none is alone in one."""
+
+    title: str
+    sweeps: dict[int, list[int]]  # By index, the places of the shared items in each.
+    labels: dict[int, str]  # By index, what tells each sweep from the others.
+    items: int
+    unit: Unit
+    standings: list[Standing]  # Of the arms that have a scored trial.
+    recommendation: Recommendation
+    notes: list[str]
+
+    @property
+    def joint(self) -> bool:
+        return len(self.sweeps) > 1
 
 
 @dataclass(frozen=True)
@@ -127,3 +243,4 @@ class Analysis:
     simulated: bool
     spent: Decimal  # What the run really paid.
     sweeps: list[SweepResult]
+    comparisons: list[Ranking]

@@ -1,27 +1,44 @@
-"""How the shared commands show and extend a sweep."""
+"""How the shared commands show and extend a sweep. What `status` of a stopped run does without loads late."""
 
+from pathlib import Path
 from typing import Any
+
+from rich.console import RenderableType
 
 from models.store.stored_run import StoredRun
 from producer.context import Context
 from producer.kinds.contract import Hooks, Revision
-from producer.kinds.sweep import exports, views
-from producer.kinds.sweep.analysis import analyse
+from producer.kinds.sweep import views
+from producer.kinds.sweep.cut_replies import early_warnings
 from producer.kinds.sweep.summary import summarise
 from worker.kinds.sweep.design import Batch
 
 
+def _board(run: StoredRun) -> RenderableType:
+    from producer.kinds.sweep.board import board
+
+    return board(run)
+
+
+def _write(run: StoredRun, folder: Path) -> None:
+    from producer.kinds.sweep import exports
+    from producer.kinds.sweep.analysis import analyse
+
+    exports.write(run, analyse(run), folder)
+
+
 def _revise(context: Context, run: StoredRun, given: dict[str, Any]) -> Revision:
-    from producer.kinds.sweep.drafting import revise  # `status` has no need of suites and templates.
+    from producer.kinds.sweep.drafting import revise
 
     return revise(run, given)
 
 
 HOOKS = Hooks(
     fields=lambda run: summarise(run).fields,
-    board=views.board,
+    board=_board,
     closing=lambda run: views.findings(summarise(run)),
-    write=lambda run, folder: exports.write(analyse(run), folder),
+    write=_write,
+    events=lambda run: list(early_warnings(run)),
     # Not the share of the lanes that exist: an adaptive cap opens them a block at a time.
     share_done=lambda run: run.lane_counts()[0] / Batch.of(run.spec).trials,
     revise=_revise,

@@ -1,12 +1,14 @@
 """What each arm made of each item, replayed from the stored samples."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import takewhile
+from typing import Self, overload
 
 from models.frozen import Json
 from models.store.stored_run import StoredRun
 from producer.kinds.sweep.findings import Comparison, ItemRow, TrialOutcome
-from worker.kinds.sweep.design import Arm, Item, Select, Sweep, lane_key
+from worker.kinds.sweep.design import Arm, Item, Select, StopRule, Sweep, lane_key
 from worker.kinds.sweep.samples import Sample, Trial
 from worker.kinds.sweep.trial import rule_for
 from worker.kinds.sweep.voting import Rule
@@ -30,31 +32,65 @@ def outcome(rule: Rule, arm: Arm, pool: Sequence[Sample], lot: str) -> TrialOutc
     chosen, tied = rule.choose(read, lot)
     if chosen is None:
         return TrialOutcome(Comparison.WRONG if tied else Comparison.INVALID, None, tied, read)
-    return TrialOutcome(verdict_of(chosen), chosen.answer or chosen.vote, tied, read)
+    return TrialOutcome(verdict_of(chosen), chosen, tied, read)
 
 
-def finished_items(
-    run: StoredRun, sweep: Sweep, number: int, results: Mapping[str, Json]
-) -> Iterator[tuple[Item, list[Trial]]]:
-    """Stops at the first unfinished item: easy ones finish first, so later ones would flatter every arm."""
-    for at in range(sweep.items):
-        keys = [lane_key(number, at, repeat) for repeat in range(sweep.repeats)]
-        if not all(key in results for key in keys):
-            return
-        yield (
-            Item.model_validate(run.item(sweep.source.key, at)),
-            [Trial.model_validate(results[key]) for key in keys],
-        )
+def unstopped(sweep: Sweep) -> dict[str, int]:
+    """By pool, how many leading samples were drawn whatever they said. Empty if all were."""
+    if sweep.imported or sweep.unstopped:
+        return sweep.unstopped
+    rule = Rule(StopRule.NONE if sweep.select is Select.SCORE else sweep.stop, sweep.ties)
+    ordered = sorted(sweep.arms, key=lambda arm: arm.samples)
+    return {sweep.pool(arm): rule.needs([], arm.samples) for arm in ordered}
 
 
-def item_row(sweep: Sweep, item: Item, trials: Sequence[Trial]) -> ItemRow:
-    rule = rule_for(sweep, item)
-    outcomes = {
-        name: [
-            outcome(rule, arm, trial.pools.get(pool, ()), f"{sweep.seed}/{item.id}/{repeat}/{name}")
-            for repeat, trial in enumerate(trials)
-        ]
-        for arm in sweep.arms
-        for name, pool in [(arm.name, sweep.pool(arm))]
-    }
-    return ItemRow(item, trials[0].cap, outcomes)
+@dataclass(frozen=True)
+class ItemRows(Sequence[ItemRow]):
+    """A sweep's finished items. A row is built when it is asked for, since few ever are."""
+
+    sweep: Sweep
+    items: list[Item]
+    trials: list[Json]  # Stored `Trial`s: all repeats of the first item, then of the second, and so on.
+
+    @classmethod
+    def finished(cls, run: StoredRun, sweep: Sweep, number: int, results: Mapping[str, Json]) -> Self:
+        """Stops at the first unfinished item: easy ones finish first, and would flatter every arm."""
+        redrawn = {sweep.pool(arm) for arm in sweep.arms if sweep.readers(arm) in sweep.raised_caps}
+        keys = (lane_key(number, at, repeat) for at in range(sweep.items) for repeat in range(sweep.repeats))
+        ended = takewhile(lambda key: key in results and redrawn <= results[key]["pools"].keys(), keys)
+        trials = [results[key] for key in ended]
+        count = len(trials) // sweep.repeats
+        items = [Item.model_validate(run.item(sweep.source.key, at)) for at in range(count)]
+        return cls(sweep, items, trials[: count * sweep.repeats])
+
+    def _outcome(self, trial: int, arm: Arm, pool: Sequence[Sample]) -> TrialOutcome:
+        at, repeat = divmod(trial, self.sweep.repeats)
+        lot = f"{self.sweep.seed}/{self.items[at].id}/{repeat}/{arm.name}"
+        return outcome(rule_for(self.sweep, self.items[at]), arm, pool[: arm.samples], lot)
+
+    def outcome(self, trial: int, arm: Arm) -> TrialOutcome:
+        stored = self.trials[trial]["pools"].get(self.sweep.pool(arm), ())
+        return self._outcome(trial, arm, [Sample.model_validate(sample) for sample in stored[: arm.samples]])
+
+    def _row(self, at: int) -> ItemRow:
+        places = range(at * self.sweep.repeats, (at + 1) * self.sweep.repeats)
+        trials = {place: Trial.model_validate(self.trials[place]) for place in places}
+        outcomes = {
+            arm.name: [
+                self._outcome(place, arm, trial.pools.get(self.sweep.pool(arm), ()))
+                for place, trial in trials.items()
+            ]
+            for arm in self.sweep.arms
+        }
+        return ItemRow(self.items[at], trials[places[0]].cap, outcomes)
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    @overload
+    def __getitem__(self, at: int) -> ItemRow: ...
+    @overload
+    def __getitem__(self, at: slice) -> list[ItemRow]: ...
+    def __getitem__(self, at: int | slice) -> ItemRow | list[ItemRow]:
+        places = range(len(self))[at]
+        return self._row(places) if isinstance(places, int) else [self._row(place) for place in places]

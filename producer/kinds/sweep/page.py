@@ -1,5 +1,8 @@
-"""A sweep's findings."""
+"""A sweep's findings, as a part of the report."""
 
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from markupsafe import Markup
@@ -7,22 +10,25 @@ from markupsafe import Markup
 from models.store.stored_run import StoredRun
 from producer.kinds.sweep import plots
 from producer.kinds.sweep.analysis import analyse
+from producer.kinds.sweep.chart import PHONE_WIDTH, Sheet
+from producer.kinds.sweep.comparing.overview import batch_table, overview, replay_mark
+from producer.kinds.sweep.findings import Ranking, SweepResult
 from producer.kinds.sweep.grid import grid
-from producer.kinds.sweep.tables import batch_table, settings_line, tables
+from producer.kinds.sweep.tables import settings_line, tables
 from producer.report.rendering import figure, render
+from producer.report.svg import Drawing
 from producer.report.typeset import Typesetter
 
+PARETO = (
+    "Bars are 95% intervals. Filled points, joined by the dashed line, are the Pareto front: no other arm is "
+    "both cheaper and more accurate. The ring marks the recommended arm."
+)
 # Each plot's file name, the function that draws it, and its caption.
 PLOTS = {
-    "pareto": (
-        plots.pareto,
-        "Bars are 95% intervals. Filled points, joined by the dashed line, are the Pareto front: "
-        "no other arm is both cheaper and more accurate.",
-    ),
     "effort": (plots.effort, "Bars are 95% intervals."),
     "sampling": (
         plots.sampling,
-        "Dotted lines are coverage: the share of items with some right sample.",
+        "Solid lines are the vote of k samples. Dotted lines are the share of items with some right sample.",
     ),
     "tokens": (plots.tokens, "The mean over items of the samples that each arm read."),
     "anatomy": (
@@ -32,26 +38,53 @@ PLOTS = {
 }
 
 
-def findings(run: StoredRun, folder: Path) -> Markup:
-    analysis, typesetter = analyse(run), Typesetter()
-    several = len(analysis.sweeps) > 1
-    parts = [render("batch", best=batch_table(analysis.sweeps))] if several else []
-    for index, result in enumerate(analysis.sweeps):
-        suffix = f"-{index + 1}" if several else ""
-        figures = {
-            name: figure(drawing, folder, caption)
+def _figure(draw: Callable[[Sheet], Drawing | None], sheet: Sheet, folder: Path, caption: str) -> Markup:
+    if not (drawing := draw(sheet)):
+        return Markup()
+    return figure(drawing, folder, caption, narrow=draw(replace(sheet, width=PHONE_WIDTH)))
+
+
+def ranking_section(
+    ranking: Ranking, results: Sequence[SweepResult], folder: Path, *, suffix: str, simulated: bool
+) -> Markup:
+    """`suffix` tells it from the page's other rankings."""
+    page = overview(ranking, results)
+    sheet = Sheet(f"pareto{suffix}", simulated, page.replay)
+    plot = _figure(partial(plots.pareto, ranking), sheet, folder, PARETO)
+    return render("ranking", page=page, suffix=suffix, plot=plot)
+
+
+def _sweep_section(run: StoredRun, result: SweepResult, folder: Path, suffix: str, label: str) -> Markup:
+    """`label` tells it from the sweeps that it is ranked with, if any."""
+    replay = replay_mark([result])
+    return render(
+        "sweep",
+        result=result,
+        suffix=suffix,
+        label=label,
+        settings=settings_line(result),
+        figures={
+            name: _figure(partial(draw, result), Sheet(name + suffix, run.simulated, replay), folder, caption)
             for name, (draw, caption) in PLOTS.items()
-            if result.arms and (drawing := draw(result, name + suffix, run.simulated))
-        }
-        parts.append(
-            render(
-                "sweep",
-                result=result,
-                suffix=suffix,
-                settings=settings_line(result),
-                figures=figures,
-                tables=tables(result) if result.arms else [],
-                grid=grid(result, index, typesetter),
-            )
-        )
-    return Markup().join(parts)
+        },
+        tables=tables(result),
+        grid=grid(result, result.number, Typesetter()),
+    )
+
+
+def _sections(run: StoredRun, folder: Path) -> Iterator[Markup]:
+    analysis = analyse(run)
+    results, rankings = analysis.sweeps, analysis.comparisons
+    if len(rankings) > 1:
+        yield render("batch", best=batch_table(rankings))
+    for ranking in rankings:
+        suffix = f"-{min(ranking.sweeps) + 1}" if len(rankings) > 1 else ""
+        yield ranking_section(ranking, results, folder, suffix=suffix, simulated=run.simulated)
+        for number, label in ranking.labels.items():
+            if results[number].arms:
+                suffix = f"-{number + 1}" if len(results) > 1 else ""
+                yield _sweep_section(run, results[number], folder, suffix, label)
+
+
+def findings(run: StoredRun, folder: Path) -> Markup:
+    return Markup().join(_sections(run, folder))

@@ -1,168 +1,135 @@
-"""A sweep's plots."""
+"""A sweep's plots. Each gives None if it would show nothing."""
 
-from collections.abc import Callable, Mapping, Sequence
-from itertools import cycle, product
+from producer.kinds.sweep.chart import Chart, Sheet
+from producer.kinds.sweep.figures import accuracy, percent, spend_text
+from producer.kinds.sweep.findings import Estimate, Ranking, Standing, SweepResult, Unit
+from producer.report.svg import INK, Drawing, Scale
 
-from producer.kinds.sweep.findings import ArmResult, SweepResult, Unit
-from producer.report.svg import LETTER_WIDTH, QUIET, SERIES, WIDTH, Drawing, Scale
-
-LEFT, RIGHT, TOP, BOTTOM = 60, WIDTH - 28, 72, 350  # The plotting area.
-HEIGHT = BOTTOM + 54
-BAR_PITCH = 24
 MARGIN = 1.35  # The factor of room on either side of a logarithmic axis.
-
-Box = tuple[float, float, float, float]  # Left, top, right, bottom.
-
-
-def _colours(result: SweepResult) -> dict[str, str]:
-    return dict(zip(dict.fromkeys(arm.level for arm in result.arms), cycle(SERIES)))
+CROWD = 14  # With more arms, only some are named and have bars, and lines join those of one series.
+COSTS = {Unit.USD: "Dollars", Unit.TOKENS: "Tokens", Unit.CALLS: "Calls"}
 
 
-def _number(value: float) -> str:
-    return f"{value:,.10f}".rstrip("0").rstrip(".")
+def _tick(value: float, unit: Unit) -> str:
+    if unit is not Unit.USD and value >= 10_000:
+        return f"{value / 1e6:g}M" if value >= 1e6 else f"{value / 1e3:g}k"
+    return "$" * (unit is Unit.USD) + f"{value:,.10f}".rstrip("0").rstrip(".")
 
 
-def _axes(drawing: Drawing, ticks: Mapping[float, str], label: str) -> Scale:
-    """Accuracy runs from 0 to 100% in every plot, so that none magnifies a small difference."""
-    y = Scale(0, 1, BOTTOM, TOP)
-    for share in (0, 0.25, 0.5, 0.75, 1):
-        drawing.line((LEFT, y(share)), (RIGHT, y(share)), opacity=0.12 if share else 0.5)
-        drawing.text(LEFT - 8, y(share) + 4, f"{share:.0%}", "end", opacity=0.75)
-    for x, text in ticks.items():
-        drawing.line((x, BOTTOM), (x, BOTTOM + 5), opacity=0.5)
-        drawing.text(x, BOTTOM + 20, text, "middle", opacity=0.75)
-    drawing.text((LEFT + RIGHT) / 2, BOTTOM + 42, label, "middle")
-    return y
+def _in_focus(ranking: Ranking, sheet: Sheet) -> list[Standing]:
+    """The arms that get a name and bars, the recommended one first."""
+    pick, standings = ranking.recommendation.pick, ranking.standings
+    chosen = standings
+    if len(standings) > CROWD or (sheet.narrow and ranking.joint):
+        cheapest = min(standings, key=lambda s: (s.estimate.cost, not s.pareto))
+        leaders = {s.series: s for s in sorted(standings, key=lambda s: -s.estimate.cost) if s.pareto}
+        entries = [cheapest] if sheet.narrow else [*leaders.values()][-CROWD // 2 :]
+        chosen = [s for s in standings if s is pick or not s.behind_best or any(s is e for e in entries)]
+    return sorted(chosen, key=lambda standing: standing is not pick)
 
 
-def _overlap(a: Box, b: Box) -> float:
-    return max(0, min(a[2], b[2]) - max(a[0], b[0])) * max(0, min(a[3], b[3]) - max(a[1], b[1]))
-
-
-def _label(drawing: Drawing, points: Mapping[str, tuple[float, float]]) -> None:
-    """Each name goes to the nearest place beside its point that covers least of the others."""
-    taken: list[Box] = [(x - 6, y - 6, x + 6, y + 6) for x, y in points.values()]
-    taken += [(WIDTH - 4, 0, 2 * WIDTH, HEIGHT), (0, 0, WIDTH, TOP - 20), (0, BOTTOM, WIDTH, HEIGHT)]
-    for name, (x, y) in points.items():
-        width = LETTER_WIDTH * len(name)
-        places = product((-18, 5, 19, -32, 33, 47, 61), (6, -6 - width))
-        boxes = [(x + dx, y + dy, x + dx + width, y + dy + 13) for dy, dx in places]
-        box = min(boxes, key=lambda box: sum(_overlap(box, other) for other in taken))
-        taken.append(box)
-        near = box[0] if box[0] > x else box[2]
-        if abs(box[1] + 6 - y) > 15:
-            drawing.line((x, y), (near, box[1] + 6), opacity=0.3)
-        drawing.text(near, box[3] - 2, name, "start" if near > x else "end")
-
-
-def _dot(drawing: Drawing, at: tuple[float, float], colour: str, tip: str, *, solid: bool = True) -> None:
-    drawing.add(
-        "circle", tip, cx=at[0], cy=at[1], r=4.5, fill=colour, fill_opacity=1 if solid else 0.1, stroke=colour
-    )
-
-
-def _scored(result: SweepResult) -> list[tuple[ArmResult, float]]:
-    return [(arm, arm.accuracy) for arm in result.arms if arm.accuracy is not None]
-
-
-def pareto(result: SweepResult, name: str, simulated: bool) -> Drawing | None:
-    scored = sorted(_scored(result), key=lambda pair: pair[0].cost)
-    if len(scored) < 2:
+def pareto(ranking: Ranking, sheet: Sheet) -> Drawing | None:
+    standings, unit = sorted(ranking.standings, key=lambda s: s.estimate.cost), ranking.unit
+    if len(standings) < 2:
         return None
-    in_dollars = result.unit is Unit.USD
-    drawing = Drawing(name, f"Accuracy against {'dollars' if in_dollars else 'tokens'}", HEIGHT, simulated)
-    costs = [cost for arm, _ in scored for cost in (arm.cost, *arm.cost_interval)]
-    log = max(costs) > 5 * min(costs) > 0
-    x = Scale(min(costs) / MARGIN if log else 0, max(costs) * (MARGIN if log else 1.1) or 1, LEFT, RIGHT, log)
-    ticks = {x(tick): f"{'$' * in_dollars}{_number(tick)}" for tick in x.ticks()}
-    y = _axes(drawing, ticks, f"{'Dollars' if in_dollars else 'Tokens'} for one item{' (log scale)' * log}")
-    colours = _colours(result)
-    drawing.legend(16, 48, colours)
-    points = {arm.arm: (x(arm.cost), y(accuracy)) for arm, accuracy in scored}
-    drawing.line(*(points[arm.arm] for arm, _ in scored if arm.pareto), opacity=0.6, stroke_dasharray="5 4")
-    for arm, accuracy in scored:
-        (across, up), colour = points[arm.arm], colours[arm.level]
-        drawing.line(*((across, y(end)) for end in arm.interval), stroke=colour, opacity=0.5)
-        drawing.line(*((x(end), up) for end in arm.cost_interval), stroke=colour, opacity=0.5)
-        _dot(drawing, (across, up), colour, f"{arm.arm}: {accuracy:.1%}", solid=arm.pareto)
-    _label(drawing, points)
-    return drawing
+    chart = Chart(sheet, f"Accuracy against {COSTS[unit].lower()}", (s.series for s in ranking.standings))
+    chart.legend()
+    focus, crowded = _in_focus(ranking, sheet), len(standings) > CROWD
+    costs = [standing.estimate.cost for standing in standings]
+    ends = [*costs, *(end for standing in focus for end in standing.estimate.cost_interval if end)]
+    log = max(ends) > 5 * min(ends) > 0
+    high = max(ends) * (MARGIN if log else 1.1) or 1
+    x = Scale(min(ends) / MARGIN if log else 0, high, chart.left, chart.right, log)
+    ticks = {x(tick): _tick(tick, unit) for tick in x.ticks()}
+    y = chart.axes(ticks, f"{COSTS[unit]} for one item{' (log scale)' * log}", 420 if crowded else 280)
+
+    def place(standing: Standing) -> tuple[float, float]:
+        return x(standing.estimate.cost), y(standing.estimate.bounds[0])
+
+    line = chart.drawing.line
+    for series in dict.fromkeys(s.series for s in standings if crowded):
+        line(*(place(s) for s in standings if s.series == series), stroke=chart.colour(series), opacity=0.45)
+    line(*(place(s) for s in standings if s.pareto), opacity=0.6, stroke_dasharray="5 4")
+    for standing in focus:
+        (across, up), colour = place(standing), chart.colour(standing.series)
+        line(*((across, y(end)) for end in standing.estimate.interval), stroke=colour, opacity=0.5)
+        line(*((x(end), up) for end in standing.estimate.cost_interval), stroke=colour, opacity=0.5)
+    for s in sorted(standings, key=lambda s: s.pareto):
+        tip = f"{s.label}: {accuracy(s.estimate.bounds)} for {spend_text(s.estimate.cost, unit, costs)}"
+        chart.dot(place(s), s.series, tip, solid=s.pareto, size=3 if crowded and not s.pareto else 4.5)
+    across, up = place(focus[0])
+    chart.drawing.add("circle", "Recommended", cx=across, cy=up, r=8.5, fill="none", stroke=INK)
+    chart.label({standing.label: place(standing) for standing in focus}, map(place, standings), y)
+    return chart.finished()
 
 
-def effort(result: SweepResult, name: str, simulated: bool) -> Drawing | None:
-    singles = [(arm, accuracy) for arm, accuracy in _scored(result) if arm.samples == 1]
+def effort(result: SweepResult, sheet: Sheet) -> Drawing | None:
+    singles: dict[str, Estimate] = {
+        arm.level: result.estimates[arm.arm]
+        for arm in result.arms
+        if arm.samples == 1 and result.estimates[arm.arm].accuracy is not None
+    }
     if len(singles) < 2:
         return None
-    drawing = Drawing(name, "Thinking harder: accuracy of one sample", HEIGHT, simulated)
-    x = Scale(-0.5, len(singles) - 0.5, LEFT, RIGHT)
-    y = _axes(drawing, {x(index): arm.level for index, (arm, _) in enumerate(singles)}, "Effort")
-    drawing.line(*((x(index), y(accuracy)) for index, (_, accuracy) in enumerate(singles)), opacity=0.5)
-    for index, (arm, accuracy) in enumerate(singles):
-        colour = _colours(result)[arm.level]
-        drawing.line(*((x(index), y(end)) for end in arm.interval), stroke=colour, stroke_width=1.5)
-        _dot(drawing, (x(index), y(accuracy)), colour, arm.arm)
-        drawing.text(x(index) + 9, y(accuracy) + (17 if accuracy > 0.1 else -8), f"{accuracy:.0%}")
-    return drawing
+    chart = Chart(sheet, "Thinking harder: accuracy of one sample", (arm.level for arm in result.arms))
+    x = Scale(-0.5, len(singles) - 0.5, chart.left, chart.right)
+    y = chart.axes({x(index): level for index, level in enumerate(singles)}, "Effort")
+    points = [(x(index), y(found.bounds[0])) for index, found in enumerate(singles.values())]
+    chart.drawing.line(*points, opacity=0.5)
+    for (across, up), (level, found) in zip(points, singles.items(), strict=True):
+        bar = ((across, y(end)) for end in found.interval)
+        chart.drawing.line(*bar, stroke=chart.colour(level), stroke_width=1.5)
+        chart.dot((across, up), level, f"{level}x1")
+        chart.drawing.text(across + 5, up + (17 if found.bounds[0] > 0.1 else -8), percent(found.bounds[0]))
+    return chart.finished()
 
 
-def sampling(result: SweepResult, name: str, simulated: bool) -> Drawing | None:
+def sampling(result: SweepResult, sheet: Sheet) -> Drawing | None:
     """Every pool size if no stop rule cut the pools short, else the arms that were run."""
-    points = [(point.level, point.k, point.vote, point.passed) for point in result.curves]
-    points = points or [(arm.level, arm.samples, accuracy, arm.coverage) for arm, accuracy in _scored(result)]
+    points = [(at.level, at.k, at.majority, at.passed) for at in result.at_k]
+    if max((at.k for at in result.at_k), default=0) < max(arm.samples for arm in result.arms):
+        points = [
+            (arm.level, arm.samples, result.estimates[arm.arm].bounds[0], arm.coverage) for arm in result.arms
+        ]
     sizes = sorted({size for _, size, _, _ in points})
     if len(sizes) < 2:
         return None
-    drawing = Drawing(name, "Sampling more: accuracy of the vote", HEIGHT, simulated)
-    x = Scale(sizes[0] / 1.15, sizes[-1] * 1.15, LEFT, RIGHT, log=True)
-    ticked = sizes if len(sizes) <= 8 else [size for size in sizes if size.bit_count() == 1]
-    y = _axes(drawing, {x(size): str(size) for size in ticked}, "Samples (log scale)")
-    drawing.legend(16, 48, _colours(result))
-    for level, colour in _colours(result).items():
-        own = sorted(point[1:] for point in points if point[0] == level)
-        drawing.line(*((x(size), y(vote)) for size, vote, _ in own), stroke=colour, stroke_width=2)
-        drawing.line(*((x(size), y(some)) for size, _, some in own), stroke=colour, stroke_dasharray="2 4")
+    levels = dict.fromkeys(level for level, *_ in points)
+    chart = Chart(sheet, "Sampling more: accuracy of k samples", levels)
+    chart.legend()
+    x = Scale(sizes[0] / 1.15, sizes[-1] * 1.15, chart.left, chart.right, log=True)
+    y = chart.axes({x(size): str(size) for size in sizes}, "Samples (log scale)")
+    for level in levels:
+        own, colour = sorted(point[1:] for point in points if point[0] == level), chart.colour(level)
+        chart.drawing.line(*((x(size), y(vote)) for size, vote, _ in own), stroke=colour, stroke_width=2)
+        chart.drawing.line(
+            *((x(size), y(some)) for size, _, some in own), stroke=colour, stroke_dasharray="2 4"
+        )
         for size, vote, _ in own:
-            _dot(drawing, (x(size), y(vote)), colour, f"{level}x{size}: {vote:.1%}")
-    return drawing
+            chart.dot((x(size), y(vote)), level, f"{level}x{size}: {percent(vote)}")
+    return chart.finished()
 
 
-def _bars(
-    drawing: Drawing,
-    rows: Mapping[str, Sequence[float]],
-    colours: dict[str, str],
-    show: Callable[[float], str],
-) -> Drawing:
-    drawing.height = TOP + BAR_PITCH * len(rows)
-    drawing.legend(16, 48, colours)
-    left = 24 + LETTER_WIDTH * max(map(len, rows))
-    width = Scale(0, max(map(sum, rows.values())) or 1, 0, RIGHT - 60 - left)
-    for index, (label, values) in enumerate(rows.items()):
-        x, y = left, TOP - 6 + BAR_PITCH * index
-        drawing.text(left - 8, y + 12, label, "end")
-        for (part, colour), value in zip(colours.items(), values, strict=True):
-            drawing.add(
-                "rect", f"{part}: {show(value)}", x=x, y=y, width=width(value), height=16, fill=colour
-            )
-            x += width(value)
-        drawing.text(x + 6, y + 12, show(sum(values)), opacity=0.75)
-    return drawing
-
-
-def tokens(result: SweepResult, name: str, simulated: bool) -> Drawing:
-    trials = len(result.items) * result.sweep.repeats
-    rows = {}
+def tokens(result: SweepResult, sheet: Sheet) -> Drawing | None:
+    if result.unit is Unit.CALLS:
+        return None
+    trials, rows = len(result.items.trials), {}
     for arm in result.arms:
         used = arm.tokens
         parts = (used.hit, used.miss + used.cache_write, used.reasoning, used.output - used.reasoning)
         rows[arm.arm] = [part / trials for part in parts]
-    colours = {"cached input": SERIES[6], "other input": QUIET, "reasoning": SERIES[4], "answer": SERIES[1]}
-    return _bars(Drawing(name, "Tokens for one item", 0, simulated), rows, colours, "{:,.0f}".format)
+    chart = Chart(sheet, "Tokens for one item", ("cached input", "other input", "reasoning", "other output"))
+    chart.legend()
+    chart.bars(rows, "{:,.0f}".format)
+    return chart.finished()
 
 
-def anatomy(result: SweepResult, name: str, simulated: bool) -> Drawing | None:
+def anatomy(result: SweepResult, sheet: Sheet) -> Drawing | None:
     kinds = list(dict.fromkeys(kind for rates in result.anatomy.values() for kind in rates))
     if not kinds:
         return None
+    chart = Chart(sheet, "Cues per 1,000 reasoning tokens (a heuristic)", kinds)
+    chart.legend()
     rows = {level: [rates.get(kind, 0) for kind in kinds] for level, rates in result.anatomy.items()}
-    drawing = Drawing(name, "Events per 1,000 reasoning tokens (a heuristic)", 0, simulated)
-    return _bars(drawing, rows, dict(zip(kinds, cycle(SERIES))), "{:.1f}".format)
+    chart.bars(rows, "{:.1f}".format)
+    return chart.finished()

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from models.errors import UserError
 from models.frozen import Json
-from models.spec import Kind
 from models.store.stored_run import StoredRun
 from producer.kinds.sweep import exports, graders
-from producer.kinds.sweep.analysis import analyse_results
+from producer.kinds.sweep.analysis import analyse_results, batch_of
 from producer.kinds.sweep.drafting import check_stop
 from producer.kinds.sweep.findings import Analysis
+from producer.kinds.sweep.outcomes import unstopped
 from worker.kinds.sweep.design import Answers, Batch, Grader, Item, Sweep
 from worker.kinds.sweep.grading import grade
 from worker.kinds.sweep.trial import SECOND_STEP, TrialBrief
@@ -41,7 +41,7 @@ def _grader(sweep: Sweep, given: Json, items: Iterator[Item]) -> Grader:
 def _revised(sweep: Sweep, given: Json, run: StoredRun) -> Sweep:
     rules = {name: given[name] for name in given.keys() & {"stop", "ties"}}
     grader = _grader(sweep, given, map(Item.model_validate, run.items(sweep.source.key)))
-    revised = Sweep.model_validate(vars(sweep) | rules | {"grader": grader})
+    revised = Sweep.model_validate(vars(sweep) | rules | {"grader": grader, "unstopped": unstopped(sweep)})
     check_stop(revised.stop, grader)
     return revised
 
@@ -59,17 +59,15 @@ def _regrade(run: StoredRun, batch: Batch, results: dict[str, Json], everything:
 
 
 def rescored(run: StoredRun, given: Json) -> Analysis:
-    if run.spec.kind is not Kind.SWEEP:
-        raise UserError(f"Run {run.id} is not a sweep. `producer runs` lists the runs.")
-    batch, results = Batch.of(run.spec), run.results()
+    batch, results = batch_of(run), run.results()
     batch = batch.model_copy(update={"sweeps": tuple(_revised(sweep, given, run) for sweep in batch.sweeps)})
     _regrade(run, batch, results, everything=bool(given.keys() & {"answers", "grader"}))
     return analyse_results(run, batch, results)
 
 
-def write_rescored(analysis: Analysis, run_folder: Path) -> Path:
+def write_rescored(run: StoredRun, analysis: Analysis, run_folder: Path) -> Path:
     """Writes the new tables to a folder inside the run's own, and returns that."""
     first = analysis.sweeps[0].sweep
     folder = run_folder / f"rescore-{first.stop}-{first.ties}-{first.grader.sha256[:8]}"
-    exports.write(analysis, folder)
+    exports.write(run, analysis, folder)
     return folder

@@ -1,48 +1,35 @@
 """What `status` shows of a sweep, in a time that does not grow with the run."""
 
+from dataclasses import replace
 from typing import Self
 
 from models.frozen import Frozen, Json
 from models.store.stored_run import StoredRun
-from producer.kinds.sweep.analysis import analyse, analyse_results
-from producer.kinds.sweep.exports import json_fields
+from producer.kinds.sweep.comparing.overview import Overview, batch_table, overview
+from producer.kinds.sweep.fields import json_fields
 from producer.kinds.sweep.findings import Analysis
-from producer.kinds.sweep.tables import Table, batch_table, settings_line, tables
+from producer.kinds.sweep.tables import Table, tables
 from worker.kinds.sweep.design import Batch, lane_key
 
 LIVE_OUTCOMES = 1100  # A running sweep is looked at often, so each look reads at most about this many.
-
-
-class Page(Frozen):
-    title: str
-    settings: str
-    tables: list[Table]
-    notes: list[str]
-    warnings: list[str]
-    recommendation: str
+FORM = 2  # Raised when `Summary` changes, so that one kept by an earlier release is made anew.
 
 
 class Summary(Frozen):
     """An analysis without its items: small enough to keep with a stopped run."""
 
     fields: Json
-    pages: list[Page]
-    overview: Table
+    pages: list[Overview]  # One for each ranking.
+    picks: Table
 
     @classmethod
     def of(cls, analysis: Analysis) -> Self:
-        pages = [
-            Page(
-                title=result.title,
-                settings=settings_line(result),
-                tables=[table for table in tables(result) if not table.detail],
-                notes=result.notes,
-                warnings=result.warnings,
-                recommendation=" ".join(result.recommendation),
-            )
-            for result in analysis.sweeps
-        ]
-        return cls(fields=json_fields(analysis), pages=pages, overview=batch_table(analysis.sweeps))
+        pages = []
+        for ranking in analysis.comparisons:
+            page = overview(ranking, analysis.sweeps)
+            own = [] if ranking.joint else tables(analysis.sweeps[min(ranking.sweeps)])
+            pages.append(replace(page, tables=[table for table in (*page.tables, *own) if not table.detail]))
+        return cls(fields=json_fields(analysis), pages=pages, picks=batch_table(analysis.comparisons))
 
 
 def first_results(run: StoredRun, batch: Batch) -> dict[str, Json]:
@@ -58,8 +45,14 @@ def first_results(run: StoredRun, batch: Batch) -> dict[str, Json]:
     )
 
 
-def summarise(run: StoredRun) -> Summary:
+def _summary(run: StoredRun) -> Json:
+    from producer.kinds.sweep.analysis import analyse, analyse_results  # A kept summary needs no numpy.
+
     if run.state != "running":
-        return Summary.model_validate(run.kept(lambda: Summary.of(analyse(run)).stored()))
+        return Summary.of(analyse(run)).stored()
     batch = Batch.of(run.spec)
-    return Summary.of(analyse_results(run, batch, first_results(run, batch)))
+    return Summary.of(analyse_results(run, batch, first_results(run, batch))).stored()
+
+
+def summarise(run: StoredRun) -> Summary:
+    return Summary.model_validate(run.kept(lambda: _summary(run), FORM))

@@ -1,16 +1,24 @@
-"""A sweep's findings as tables of text, for the terminal, Markdown and the report."""
+"""One sweep's findings as tables of text, for the terminal, Markdown and the report."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from producer.kinds.sweep.advice import spend_text
-from producer.kinds.sweep.findings import ArmResult, Difference, Interval, SweepResult, Unit
+from producer.kinds.sweep.figures import NOTHING, accuracy, amount, percent, points, signed_span, span
+from producer.kinds.sweep.findings import ArmResult, Difference, RuleResult, SweepResult, Unit
 from producer.text.terminal import one_line
+from worker.kinds.sweep.design import Select
 
-NOTHING = "-"
 GROUP_WIDTH = 30  # Leaves room for figures beside a group's name.
 TOKEN_KINDS = ("hit", "miss", "cache_write", "output", "reasoning")
+STOP_RULES = {
+    "streak": "three answers in a row agree",
+    "lead": "one answer leads by two votes",
+    "lead3": "one answer leads by three votes",
+    "decided": "the winner cannot change",
+    "verify": "an answer passes the checker",
+    "none": "all samples are read",
+}
 
 
 @dataclass(frozen=True)
@@ -19,73 +27,60 @@ class Table:
     header: list[str]
     rows: list[list[str]]
     legend: str = ""
-    detail: bool = False  # Left out of the terminal.
-
-
-def percent(share: float | None) -> str:
-    return NOTHING if share is None else f"{share * 100:.1f}%"
+    detail: bool = False  # Left out of the terminal, and folded in the report.
 
 
 def money(column: Sequence[Decimal | None]) -> list[str]:
-    return [NOTHING if usd is None else spend_text(usd, Unit.USD, filter(None, column)) for usd in column]
+    return [NOTHING if usd is None else amount(usd, Unit.USD, filter(None, column)) for usd in column]
 
 
-def _range(interval: Interval) -> str:
-    return f"{interval[0] * 100:.0f}-{interval[1] * 100:.0f}"
+def p_value(gap: Difference) -> str:
+    return "<0.001" if gap.p_value < 0.001 else f"{gap.p_value:.3f}"
 
 
-def _points(interval: Interval) -> str:
-    return f"{interval[0] * 100:+z.1f} to {interval[1] * 100:+z.1f}"
-
-
-def _rate(share: float) -> str:
-    return "<1" if 0 < share < 0.005 else f"{share * 100:.0f}"
-
-
-def _arm_row(arm: ArmResult, *costs: str) -> list[str]:
-    return [
-        arm.arm + "*" * arm.pareto + "!" * bool(arm.thought_anyway),
-        f"{_range(arm.bounds)}%" if arm.missing else percent(arm.accuracy),
-        _range(arm.interval),
-        *map(_rate, (arm.coverage, arm.tie_rate, arm.truncation_rate, arm.invalid_rate)),
-        f"{arm.calls:,}",
-        *costs,
-    ]
-
-
-def _arms(result: SweepResult) -> Table:
+def _totals(result: SweepResult) -> tuple[dict[str, list[str]], str]:
+    """The columns of cost, and their legend."""
     arms = result.arms
+    columns = {"calls": [f"{arm.calls:,}" for arm in arms]}
     if result.unit is Unit.USD:
-        costs = {
-            "usd": money([arm.usd for arm in arms]),
-            "usd/point": money([arm.usd_per_point for arm in arms]),
-        }
-    else:
-        costs = {
-            "tokens": [f"{arm.tokens.input + arm.tokens.output:,}" for arm in arms],
-            "seconds": [f"{arm.seconds:,.1f}" for arm in arms],
-        }
-    legend = (
-        "* is on the Pareto front. In percent: cover, some sample was right; tie, the vote was tied; "
-        "cut, replies cut off by the cap; invalid, replies with no valid answer."
+        columns["usd"] = money([arm.usd for arm in arms])
+        columns["usd/point"] = money([arm.usd_per_point for arm in arms])
+        return columns, " usd/point is the dollars divided by the percent right."
+    if result.unit is Unit.TOKENS:
+        columns["tokens"] = [f"{arm.tokens.input + arm.tokens.output:,}" for arm in arms]
+    if not result.sweep.imported:
+        columns["seconds"] = [f"{arm.seconds:,.1f}" for arm in arms]
+    return columns, ""
+
+
+def _rates(arm: ArmResult) -> list[str]:
+    shares = (arm.coverage, arm.tie_rate, arm.truncation_rate, arm.invalid_rate)
+    return [cell.removesuffix("%") for cell in (accuracy(arm.bounds), *map(percent, shares))]
+
+
+def _as_run(result: SweepResult) -> Table:
+    totals, legend = _totals(result)
+    return Table(
+        "As drawn: each arm on its own samples alone",
+        ["arm", *totals, "right", "cover", "tie", "cut", "invalid"],
+        [[arm.arm, *costs, *_rates(arm)] for arm, *costs in zip(result.arms, *totals.values(), strict=True)],
+        f"Costs are for all items.{legend} In percent: right, the arm's answer was; cover, some sample was "
+        "right; tie, the vote was tied; cut, replies cut off by the cap; "
+        "invalid, replies with no valid answer.",
     )
-    if any(arm.thought_anyway for arm in arms):
-        legend += " ! thought although thinking was off."
-    header = ["arm", "accuracy", "95% CI", "cover", "tie", "cut", "invalid", "calls", *costs]
-    return Table("Arms", header, list(map(_arm_row, arms, *costs.values())), legend)
 
 
 def _equal_spend(result: SweepResult, unit: Unit) -> Table:
     levels = dict.fromkeys(arm.level for arm in result.arms)
     rows = [row for row in result.equal_spend if row.unit is unit]
     return Table(
-        f"Accuracy at equal {'dollars' if unit is Unit.USD else 'tokens'}",
-        ["an item", *levels, "best's lead"],
+        f"Accuracy at equal {'dollars' if unit is Unit.USD else 'tokens'}, as drawn",
+        [f"{unit} an item", *levels, "best's lead"],
         [
             [
-                spend_text(row.spend, unit, (other.spend for other in rows)),
+                amount(row.spend, unit, (other.spend for other in rows)),
                 *("†" * (level in row.underspent) + percent(row.accuracy.get(level)) for level in levels),
-                _points(row.lead),
+                signed_span(row.lead),
             ]
             for row in rows
         ],
@@ -94,32 +89,75 @@ def _equal_spend(result: SweepResult, unit: Unit) -> Table:
     )
 
 
-def _gap(gap: Difference | None) -> list[str]:
-    if gap is None:
-        return [NOTHING] * 3
-    p_value = "<0.001" if gap.p_value < 0.001 else f"{gap.p_value:.3f}"
-    return [f"{gap.difference * 100:.1f}", _points(gap.interval), p_value]
+def _at_k(result: SweepResult) -> Table:
+    rows = [
+        [
+            *(at.level, str(at.k)),
+            *(percent(at.average), span(at.average_interval)),
+            *(percent(at.passed), span(at.passed_interval)),
+            *(percent(at.majority), span(at.majority_interval)),
+        ]
+        for at in result.at_k
+    ]
+    return Table(
+        "Sampling curves",
+        ["effort", "k", "avg@k", "95% CI", "pass@k", "95% CI", "maj@k", "95% CI"],
+        rows,
+        "Of k samples: avg@k is the share that are right; pass@k, how often one is; maj@k, how often their "
+        "vote is. Each is averaged over every choice of k from the samples that no stop rule chose.",
+    )
+
+
+def rules_table(title: str, rules: Sequence[RuleResult], unit: Unit, *, detail: bool = False) -> Table:
+    costs, several = [rule.estimate.cost for rule in rules], len({rule.arm for rule in rules}) > 1
+    rows = [
+        [
+            f"{rule.arm}: " * several
+            + ("best score" if rule.select is Select.SCORE else f"{rule.stop}, {rule.ties}"),
+            accuracy(rule.estimate.bounds),
+            *(("in use", NOTHING) if rule.own else (points(rule.gain, "+"), signed_span(rule.gain_interval))),
+            amount(rule.estimate.calls, Unit.CALLS),
+            *([] if unit is Unit.CALLS else [amount(rule.estimate.cost, unit, costs)]),
+        ]
+        for rule in rules
+    ]
+    stops = "; ".join(f"{stop}, {STOP_RULES[stop]}" for stop in dict.fromkeys(rule.stop for rule in rules))
+    return Table(
+        title,
+        ["stop, ties", "accuracy", "change", "95% CI", *dict.fromkeys((Unit.CALLS, unit))],
+        rows,
+        f"Replayed on the stored samples; costs are for one item. An arm stops when: {stops}. A tied vote "
+        "counts as wrong, or goes to the first answer or to that of the shortest reply.",
+        detail,
+    )
 
 
 def _uncertainty(result: SweepResult) -> Table:
+    def gap(found: Difference | None) -> list[str]:
+        return (
+            [points(found.difference), signed_span(found.interval), p_value(found)]
+            if found
+            else [NOTHING] * 3
+        )
+
     arms = result.arms if len(result.arms) > 1 else []
     costs = [arm.cost for arm in arms]
     return Table(
-        "Differences and cost",
-        ["arm", "behind best", "95% CI", "p", "missing", "an item", "95% CI", "on front"],
+        "Differences and cost, as drawn",
+        ["arm", "behind best", "95% CI", "p", "missing", f"{result.unit} an item", "95% CI", "on front"],
         [
             [
                 arm.arm,
-                *_gap(arm.behind_best),
+                *gap(arm.behind_best),
                 f"{arm.missing:,}",
-                spend_text(arm.cost, result.unit, costs),
-                " to ".join(spend_text(end, result.unit, costs) for end in arm.cost_interval),
+                amount(arm.cost, result.unit, costs),
+                " to ".join(amount(end, result.unit, costs) for end in arm.cost_interval),
                 percent(arm.pareto_share),
             ]
             for arm in arms
         ],
-        "Intervals and the share on the Pareto front come from a paired bootstrap over items. "
-        "p is from a sign test, corrected for every pair of arms.",
+        "Within this sweep. Intervals and the share on the Pareto front come from a paired bootstrap over "
+        "items. p is from a sign test, corrected for every pair of arms.",
         detail=True,
     )
 
@@ -128,27 +166,21 @@ def _accounts(result: SweepResult) -> Table:
     rows = [
         [arm.arm, *(f"{getattr(arm.tokens, kind):,}" for kind in TOKEN_KINDS), f"{arm.seconds:,.1f}"]
         for arm in result.arms
+        if result.unit is not Unit.CALLS
     ]
     header = ["arm", *(kind.replace("_", " ") for kind in TOKEN_KINDS), "seconds"]
-    return Table("Tokens", header, rows, "Reasoning is part of output.", detail=True)
-
-
-def _curves(result: SweepResult) -> Table:
-    sizes = sorted({point.k for point in result.curves})
-    lines: dict[str, dict[int, float]] = {}
-    for point in result.curves:
-        lines.setdefault(f"{point.level} vote@k", {})[point.k] = point.vote
-        lines.setdefault(f"{point.level} pass@k", {})[point.k] = point.passed
-    rows = [[name, *(percent(line.get(k)) for k in sizes)] for name, line in lines.items()]
-    return Table("Sampling curves", ["k", *map(str, sizes)], rows)
+    legend = (
+        "Hit and miss are input that the provider's cache did and did not hold. Reasoning is part of output."
+    )
+    return Table("Tokens", header, rows, legend, detail=True)
 
 
 def _groups(result: SweepResult) -> Table:
     rows = [
-        [one_line(group, GROUP_WIDTH), f"{items:,}", *map(percent, accuracy.values())]
-        for group, (items, accuracy) in result.groups.items()
+        [one_line(group, GROUP_WIDTH), f"{items:,}", *map(percent, shares.values())]
+        for group, (items, shares) in result.groups.items()
     ]
-    return Table("Accuracy by group", ["group", "items", *(arm.arm for arm in result.arms)], rows)
+    return Table("Accuracy by group, as drawn", ["group", "items", *(arm.arm for arm in result.arms)], rows)
 
 
 def _anatomy(result: SweepResult) -> Table:
@@ -162,38 +194,21 @@ def _anatomy(result: SweepResult) -> Table:
 
 def tables(result: SweepResult) -> list[Table]:
     """Those that have anything to show."""
-    details = (make(result) for make in (_uncertainty, _accounts, _curves, _groups, _anatomy))
-    every = (_arms(result), *(_equal_spend(result, unit) for unit in Unit), *details)
-    return [table for table in every if table.rows]
-
-
-def batch_table(results: Sequence[SweepResult]) -> Table:
-    best = [
-        (result, arm)
-        for result in results
-        for arm in result.arms
-        if arm.accuracy is not None and arm.behind_best is None
-    ]
-    costs = [arm.cost for _, arm in best]
-    rows = [
-        [
-            result.title,
-            arm.arm,
-            percent(arm.accuracy),
-            _range(arm.interval),
-            spend_text(arm.cost, result.unit, costs),
-        ]
-        for result, arm in best
-    ]
-    return Table(
-        "The most accurate arm of each sweep", ["sweep", "arm", "accuracy", "95% CI", "an item"], rows
+    every = (
+        _as_run(result),
+        *(_equal_spend(result, unit) for unit in Unit),
+        *(make(result) for make in (_at_k, _groups, _anatomy, _uncertainty, _accounts)),
+        rules_table("Every arm under other rules", result.rules, result.unit, detail=True),
     )
+    return [table for table in every if table.rows]
 
 
 def settings_line(result: SweepResult) -> str:
     sweep = result.sweep
-    repeats = f" x {sweep.repeats} repeats" if sweep.repeats > 1 else ""
-    return (
-        f"{len(result.items):,} items{repeats}, seed {sweep.seed}, {sweep.grader.answers} answers, "
-        f"stop {sweep.stop}, ties {sweep.ties}, cap {sweep.guard.cap:,}"
-    )
+    parts = [
+        f"{len(result.items):,} items" + f" x {sweep.repeats} repeats" * (sweep.repeats > 1),
+        "imported" if sweep.imported else f"seed {sweep.seed}",
+        f"{sweep.grader.answers} answers",
+        "best of n by score" if sweep.select is Select.SCORE else f"stop {sweep.stop}, ties {sweep.ties}",
+    ]
+    return ", ".join(parts if sweep.imported else [*parts, f"cap {sweep.guard.cap:,}"])

@@ -9,16 +9,10 @@ from rich.console import Group, RenderableType
 from rich.rule import Rule
 from rich.text import Text
 
-from models.billing.money import dollars
-from models.exchange import OFF
-from models.store.stored_run import StoredRun
-from producer.kinds.sweep.analysis import item_rows, title, unit_of
-from producer.kinds.sweep.findings import ItemRow, Unit
-from producer.kinds.sweep.summary import Page, Summary, first_results
-from producer.kinds.sweep.tables import Table, percent
-from producer.kinds.sweep.tally import Tally
+from producer.kinds.sweep.comparing.overview import Overview
+from producer.kinds.sweep.summary import Summary
+from producer.kinds.sweep.tables import Table
 from producer.text.terminal import one_line
-from worker.kinds.sweep.design import Batch, Sweep
 
 WIDTH = 80
 GAP = 2  # Spaces between columns.
@@ -37,61 +31,43 @@ def _column_runs(rows: list[list[str]]) -> Iterator[list[int]]:
     yield run
 
 
-def _drawn(table: Table) -> Iterator[RenderableType]:
+def drawn(table: Table) -> Iterator[RenderableType]:
     rows = [[one_line(cell) for cell in row] for row in table.rows[:MAX_ROWS]]
     yield Text(one_line(table.title), "bold")
     for columns in _column_runs([table.header, *rows]):
         grid = rich.table.Table(box=None, padding=(0, GAP, 0, 0), pad_edge=False, header_style="dim")
         for at in columns:
-            grid.add_column(Text(table.header[at]), justify="right" if at else "left")
+            grid.add_column(Text(one_line(table.header[at])), justify="right" if at else "left")
         for row in rows:
             grid.add_row(*(Text(row[at]) for at in columns))
         yield grid
     if len(table.rows) > len(rows):
-        yield Text(f"{len(table.rows) - len(rows):,} more rows are in sweep.md.", "dim")
+        yield Text(f"{len(table.rows) - len(rows):,} more rows are in the report.", "dim")
 
 
-def _page(page: Page) -> Iterator[RenderableType]:
+def _whole(text: str, style: str = "") -> Text:
+    return Text(one_line(text, len(text)), style)
+
+
+def page_lines(page: Overview) -> Iterator[RenderableType]:
+    if page.replay:
+        yield Text(page.replay, "magenta")
     yield Text(page.settings + "\n")
     for table, following in zip_longest(page.tables, page.tables[1:]):
-        yield from _drawn(table)
+        yield from drawn(table)
         if table.legend and not (following and following.legend == table.legend):
-            yield Text(table.legend, "dim")
+            yield _whole(table.legend, "dim")
         yield Text()
-    yield from (Text(note, "dim") for note in page.notes)
-    yield from (Text(f"Warning: {one_line(text, len(text))}", "yellow") for text in page.warnings)
+    yield from (_whole(note, "dim") for note in page.notes)
+    yield from (_whole(f"Warning: {text}", "yellow") for text in page.warnings)
     yield Text("\nRecommendation", "bold")
-    yield Text(page.recommendation)
+    yield from map(_whole, page.recommendation)
 
 
 def findings(summary: Summary) -> RenderableType:
     if len(summary.pages) == 1:
-        return Group(*_page(summary.pages[0]))
+        return Group(*page_lines(summary.pages[0]))
     parts: list[RenderableType] = []
     for page in summary.pages:
-        parts += [Rule(Text(one_line(page.title), "bold"), align="left"), *_page(page), Text()]
-    return Group(*parts, *_drawn(summary.overview))
-
-
-def _glance(sweep: Sweep, rows: list[ItemRow]) -> Table:
-    paid = unit_of(sweep) is Unit.USD
-    lines = []
-    for arm in sweep.arms:
-        tally = Tally.of(arm.name, rows)
-        cost = dollars(tally.usd(sweep.rates)) if paid else f"{tally.tokens.input + tally.tokens.output:,}"
-        thought = arm.effort == OFF and any(sample.thought for sample in tally.samples)
-        name = arm.name + " (thought anyway)" * thought
-        missing = len(tally.outcomes) - len(tally.scored)
-        lines.append([name, percent(tally.accuracy), f"{missing:,}", f"{tally.calls:,}", cost])
-    header = ["arm", "accuracy", "missing", "calls", "usd" if paid else "tokens"]
-    return Table(f"{title(sweep)}: the first {len(rows):,} of {sweep.items:,} items", header, lines)
-
-
-def board(run: StoredRun) -> RenderableType:
-    batch = Batch.of(run.spec)
-    results = first_results(run, batch)
-    parts: list[RenderableType] = [Text(f"{run.lane_counts()[0]:,} of {batch.trials:,} trials finished")]
-    for number, sweep in enumerate(batch.sweeps):
-        if rows := item_rows(run, sweep, number, results):
-            parts += _drawn(_glance(sweep, rows))
-    return Group(*parts)
+        parts += [Rule(Text(one_line(page.title), "bold"), align="left"), *page_lines(page), Text()]
+    return Group(*parts, *drawn(summary.picks))

@@ -127,6 +127,7 @@ class Sweep(Frozen):
     name: str | None = None  # What a batch file calls it.
     raised_caps: dict[str, PositiveInt] = {}  # By `readers`: the caps that `resume --max-tokens` set.
     imported: bool = False  # Its samples were generated elsewhere, and none can be bought.
+    credit: str = ""  # Whose the imported samples are.
     # By pool, how many leading samples were drawn whatever the earlier ones said, if `stop` does not tell.
     unstopped: dict[str, int] = {}
 

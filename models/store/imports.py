@@ -1,0 +1,35 @@
+"""Lanes whose results were made elsewhere. They have no jobs, so their replies are kept as documents."""
+
+import json
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from models.frozen import Json
+from models.store.database import Tx
+
+_REPLIES = "replies/"
+
+
+class ImportedLane(NamedTuple):
+    key: str
+    result: Json
+    replies: dict[str, str]  # By the key that each one's job would have had.
+
+
+def add_lanes(tx: Tx, run_id: str, lanes: Sequence[ImportedLane]) -> None:
+    tx.each(
+        """INSERT INTO lanes (run_id, key, is_open, stamp, brief, result)
+           VALUES (:run, :key, FALSE, '', '{}', :result)""",
+        [{"run": run_id, "key": lane.key, "result": json.dumps(lane.result)} for lane in lanes],
+    )
+    tx.each(
+        "INSERT INTO run_documents (run_id, name, body) VALUES (:run, :name, :body)",
+        [{"run": run_id, "name": _REPLIES + lane.key, "body": json.dumps(lane.replies)} for lane in lanes],
+    )
+
+
+def replies(tx: Tx, run_id: str, lanes: Collection[str]) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each of these lanes, with its replies."""
+    sql = "SELECT name, body FROM run_documents WHERE run_id = :run AND name IN :names"
+    for name, body in tx.stream(tuple[str, str], sql, run=run_id, names=[_REPLIES + key for key in lanes]):
+        yield name.removeprefix(_REPLIES), json.loads(body)

@@ -1,0 +1,52 @@
+"""The calls behind a sweep's samples."""
+
+import json
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from models.store.database import Tx
+
+
+class CutCount(NamedTuple):
+    model: str
+    arm: str
+    cap: int
+    replies: int
+    cut: int
+
+
+class Bought(NamedTuple):
+    """One job. Money is in picodollars, over all its attempts."""
+
+    job: int
+    reply: str | None
+    cost: int
+    at_most: int
+
+
+def cut_counts(tx: Tx, run_id: str, latest: int) -> list[CutCount]:
+    """Among the replies of the run's latest jobs."""
+    sql = """SELECT model, arm, max_tokens, count(*), count(CASE WHEN finish = 'length' THEN 1 END)
+             FROM (SELECT model, arm, max_tokens, finish FROM calls
+                   WHERE run_id = :run AND finish IS NOT NULL ORDER BY job_id DESC LIMIT :latest) AS recent
+             GROUP BY model, arm, max_tokens ORDER BY model, max_tokens"""
+    return [CutCount(*row) for row in tx.rows(CutCount, sql, run=run_id, latest=latest)]
+
+
+def bought(tx: Tx, run_id: str, lanes: Collection[str]) -> Iterator[tuple[str, str, Bought]]:
+    """The jobs of these lanes, each after its lane's key and its own."""
+    sql = """SELECT lanes.key, jobs.key, jobs.id, replies.body,
+                    (SELECT sum(cost) FROM calls WHERE job_id = jobs.id),
+                    (SELECT sum(at_most) FROM calls WHERE job_id = jobs.id)
+             FROM lanes JOIN jobs ON jobs.lane_id = lanes.id
+             LEFT JOIN replies ON replies.job_id = jobs.id AND replies.attempt = jobs.paid_attempt
+             WHERE lanes.run_id = :run AND lanes.key IN :lanes"""
+    rows = tx.stream(
+        tuple[str, str, int, str | None, int | None, int | None], sql, run=run_id, lanes=list(lanes)
+    )
+    for lane, key, job, body, cost, at_most in rows:
+        yield (
+            lane,
+            key,
+            Bought(job, body and json.loads(body).get("text", ""), int(cost or 0), int(at_most or 0)),
+        )

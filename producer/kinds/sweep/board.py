@@ -1,0 +1,47 @@
+"""A running sweep at a glance."""
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from models.billing.money import dollars
+from models.store.stored_run import StoredRun
+from producer.kinds.sweep.cut_replies import early_warnings
+from producer.kinds.sweep.figures import percent
+from producer.kinds.sweep.findings import Unit
+from producer.kinds.sweep.labels import titles, unit_of
+from producer.kinds.sweep.outcomes import ItemRows
+from producer.kinds.sweep.scoring.as_run import scores
+from producer.kinds.sweep.scoring.estimator import Estimator
+from producer.kinds.sweep.summary import first_results
+from producer.kinds.sweep.tables import Table
+from producer.kinds.sweep.views import drawn
+from producer.text.terminal import plain
+from worker.kinds.sweep.design import Batch
+
+
+def _glance(title: str, rows: ItemRows) -> Table:
+    sweep, unit, estimator = rows.sweep, unit_of(rows.sweep), Estimator(rows)
+    arms, _ = scores(
+        estimator, {arm.name: estimator.as_run(arm, estimator.rules) for arm in sweep.arms}, unit
+    )
+    lines = [
+        [
+            arm.arm + " (thought anyway)" * bool(arm.thought_anyway),
+            *(percent(arm.accuracy), f"{arm.missing:,}", f"{arm.calls:,}"),
+            dollars(arm.usd) if unit is Unit.USD else f"{arm.tokens.input + arm.tokens.output:,}",
+        ]
+        for arm in arms
+    ]
+    header = ["arm", "accuracy", "missing", "calls", unit]
+    return Table(f"{title}: the first {len(rows):,} of {sweep.items:,} items", header, lines)
+
+
+def board(run: StoredRun) -> RenderableType:
+    batch = Batch.of(run.spec)
+    results = first_results(run, batch)
+    parts: list[RenderableType] = [Text(plain(warning), "yellow") for warning in early_warnings(run)]
+    parts.append(Text(f"{run.lane_counts()[0]:,} of {batch.trials:,} trials finished"))
+    for number, (sweep, title) in enumerate(zip(batch.sweeps, titles(batch.sweeps), strict=True)):
+        if rows := ItemRows.finished(run, sweep, number, results):
+            parts += drawn(_glance(title, rows))
+    return Group(*parts)

@@ -1,0 +1,115 @@
+"""A ranking in words and tables: what the terminal, Markdown and the report all lead with."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from producer.kinds.sweep.figures import NOTHING, accuracy, amount, names, points, span, spend_text
+from producer.kinds.sweep.findings import Ranking, Standing, SweepResult
+from producer.kinds.sweep.tables import Table, p_value, rules_table, settings_line
+from producer.text.terminal import one_line
+
+CROWD = 24  # With more arms, the first table keeps to those that matter.
+
+
+@dataclass(frozen=True)
+class Overview:
+    title: str
+    settings: str
+    replay: str  # Says that samples were imported, and whose they are. Empty if none was.
+    tables: list[Table]
+    notes: list[str]
+    warnings: list[str]
+    recommendation: list[str]
+
+
+def replay_mark(results: Iterable[SweepResult]) -> str:
+    credits = dict.fromkeys(result.sweep.credit for result in results if result.sweep.imported)
+    mark = ["REPLAY of samples that were generated elsewhere.", *filter(None, credits)]
+    return one_line(" ".join(mark), 600) if credits else ""
+
+
+def _standings(title: str, ranking: Ranking, shown: Sequence[Standing], *, detail: bool = False) -> Table:
+    costs = [standing.estimate.cost for standing in ranking.standings]
+    rows = [
+        [
+            standing.label + "*" * standing.pareto + "!" * bool(standing.arm.thought_anyway),
+            accuracy(standing.estimate.bounds),
+            span(standing.estimate.interval),
+            *((points(gap.difference), p_value(gap)) if (gap := standing.behind_best) else ("best", NOTHING)),
+            amount(standing.estimate.cost, ranking.unit, costs),
+        ]
+        for standing in shown
+    ]
+    example = next((standing for standing in shown if standing.arm.samples > 1), None)
+    legend = [
+        f"{example.label} takes up to {example.arm.samples} samples and gives one answer." if example else "",
+        "Accuracy uses every sample that can be used without bias; CI is its confidence interval.",
+        "* is on the Pareto front: no other arm is both cheaper and more accurate.",
+        "Behind is the gap to the best in points, and p its paired test, corrected for every pair of arms.",
+        "! thought although thinking was off." if any(s.arm.thought_anyway for s in shown) else "",
+    ]
+    header = ["arm", "accuracy", "95% CI", "behind", "p", f"{ranking.unit} an item"]
+    return Table(title, header, rows, " ".join(filter(None, legend)), detail)
+
+
+def _arm_tables(ranking: Ranking) -> list[Table]:
+    if not ranking.joint:
+        return [_standings("Arms", ranking, ranking.standings)]
+    ranked = sorted(ranking.standings, key=lambda s: (-round(s.estimate.bounds[0], 9), s.estimate.cost))
+    if len(ranked) <= CROWD:
+        return [_standings("All arms together", ranking, ranked)]
+    best_of_sweep = {standing.sweep: standing.label for standing in reversed(ranked)}.values()
+    shown = [standing for standing in ranked if standing.pareto or standing.label in best_of_sweep]
+    return [
+        _standings(f"Of {len(ranked)} arms: the Pareto front, and the best of each sweep", ranking, shown),
+        _standings("All arms together", ranking, ranked, detail=True),
+    ]
+
+
+def _rule_tables(ranking: Ranking, results: Sequence[SweepResult]) -> list[Table]:
+    """The advised arm's stop rules, with the ties in use and the advised ones."""
+    voter, advised = ranking.recommendation.voter, ranking.recommendation.rule
+    if voter is None or advised is None:
+        return []
+    result = results[voter.sweep]
+    ties = {result.sweep.ties, advised.ties}
+    rules = [rule for rule in result.rules if rule.arm == advised.arm and rule.ties in ties]
+    return [rules_table(f"{voter.label} under other rules", rules, result.unit)]
+
+
+def _merged(by_label: dict[str, list[str]]) -> list[str]:
+    """Each remark once. One that holds for only some of the sweeps names them."""
+    holders: dict[str, list[str]] = {}
+    for label, remarks in by_label.items():
+        for remark in remarks:
+            holders.setdefault(remark, []).append(label)
+    return [text if len(of) == len(by_label) else f"{names(of)}: {text}" for text, of in holders.items()]
+
+
+def overview(ranking: Ranking, results: Sequence[SweepResult]) -> Overview:
+    members = {label: results[number] for number, label in ranking.labels.items()}
+    settings = list(dict.fromkeys(map(settings_line, members.values())))
+    shared = settings[0] if len(settings) == 1 else f"{ranking.items:,} items in common"
+    return Overview(
+        title=ranking.title,
+        settings=f"{len(members)} sweeps, {shared}" if ranking.joint else shared,
+        replay=replay_mark(members.values()),
+        tables=[table for table in (*_arm_tables(ranking), *_rule_tables(ranking, results)) if table.rows],
+        notes=[*ranking.notes, *_merged({label: member.notes for label, member in members.items()})],
+        warnings=_merged({label: member.warnings for label, member in members.items()}),
+        recommendation=ranking.recommendation.sentences,
+    )
+
+
+def batch_table(rankings: Sequence[Ranking]) -> Table:
+    picks = [(ranking, pick) for ranking in rankings if (pick := ranking.recommendation.pick)]
+    costs = [pick.estimate.cost for _, pick in picks]
+    rows = [
+        [
+            *(ranking.title, pick.label, accuracy(pick.estimate.bounds), span(pick.estimate.interval)),
+            spend_text(pick.estimate.cost, ranking.unit, costs),
+        ]
+        for ranking, pick in picks
+    ]
+    header = ["sweeps", "arm", "accuracy", "95% CI", "an item"]
+    return Table("The recommended arm for each set of items", header, rows)

@@ -1,0 +1,189 @@
+"""Picks the arm and the rule to use, and says how sure that is. Every figure is one that a table shows."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from producer.kinds.sweep import power
+from producer.kinds.sweep.figures import accuracy, names, percent, points, signed_span, spend_text
+from producer.kinds.sweep.findings import (
+    Confidence,
+    Interval,
+    Recommendation,
+    RuleResult,
+    Standing,
+    SweepResult,
+    Unit,
+)
+from producer.kinds.sweep.scoring.bootstrap import RESAMPLES, resampled_means
+from producer.kinds.sweep.scoring.by_item import NOISE, ByItem
+
+NEGLIGIBLE = 0.03  # A gap between arms that is not worth paying to close.
+NEGLIGIBLE_FOR_RULES = 0.01  # Rules read the same samples, so their gaps are smaller and better known.
+WORTH_SAVING = 0.05  # Of an arm's cost. For less, the sweep's own rule stays.
+FAIR_CHANCE = 0.8  # From here on, confidence is moderate.
+UNSEEN_ITEMS = 2  # Resamples get this many more, on which every arm tosses a coin, lest few items look sure.
+_GAP = f"{NEGLIGIBLE * 100:.0f} points"
+
+
+def _right(standing: Standing) -> float:
+    return standing.estimate.bounds[0]
+
+
+def _chance(by_item: Sequence[ByItem], pick: int) -> float:
+    """The share of resamples in which no arm is more than a negligible gap ahead of the pick."""
+    items = len(by_item[0].right)
+    # Missing trials count against the pick.
+    table = np.column_stack([arm.right + arm.missing * (at != pick) for at, arm in enumerate(by_item)])
+    tosses = np.random.default_rng(1).binomial(UNSEEN_ITEMS, 0.5, (RESAMPLES, len(by_item)))
+    means = (resampled_means(table)[1:] * items + tosses) / (items + UNSEEN_ITEMS)
+    return float((means.max(axis=1) - means[:, pick] <= NEGLIGIBLE + NOISE).mean())
+
+
+def _choice(pick: Standing, best: Standing, opening: str, unit: Unit, costs: Sequence[float]) -> str:
+    low, high = pick.estimate.interval
+    score = (
+        f"{accuracy(pick.estimate.bounds)} (95% interval {percent(low)} to {percent(high)}) "
+        f"for {spend_text(pick.estimate.cost, unit, costs)} an item"
+    )
+    if len(costs) == 1:
+        return f"{pick.label} scored {score}. It is the only arm."
+    if pick is best:
+        return f"{opening} {pick.label}. It scored best, {score}, and no cheaper arm came within {_GAP}."
+    return (
+        f"{opening} {pick.label}. It scored {score}, the cheapest within {_GAP} of the best: "
+        f"{best.label}, with {accuracy(best.estimate.bounds)} "
+        f"for {spend_text(best.estimate.cost, unit, costs)}."
+    )
+
+
+def _sureness(confidence: Confidence, chance: float) -> str:
+    if confidence is Confidence.HIGH:
+        return f"Confidence is high: at 95%, no other arm is more than {_GAP} better."
+    about = f"about {chance:.0%}" if 0.01 <= chance <= 0.95 else "over 95%" if chance > 0.5 else "under 1%"
+    return f"Confidence is {confidence}: the chance that no other arm is more than {_GAP} better is {about}."
+
+
+def _disagreement(pick: ByItem, rival: ByItem) -> tuple[float, power.Disagreement]:
+    """As observed, and for the power, with one more item that differs: none may have shown yet."""
+    gaps = np.abs(pick.right - rival.right)
+    squares = float(gaps @ gaps) + 1
+    return float(gaps.mean()), power.Disagreement(
+        squares / (len(gaps) + 1), squares / (float(gaps.sum()) + 1)
+    )
+
+
+def _best_rule(rules: Sequence[RuleResult]) -> RuleResult:
+    own = next(rule for rule in rules if rule.own)
+    top = max(rule.gain for rule in rules)
+    good = [rule for rule in rules if rule.gain >= top - NEGLIGIBLE_FOR_RULES - NOISE]
+    cheapest = min(
+        good, key=lambda rule: (round(rule.estimate.cost / (own.estimate.cost or 1), 9), -rule.gain)
+    )
+    saves = cheapest.estimate.cost < (1 - WORTH_SAVING) * own.estimate.cost
+    return cheapest if saves or own not in good else own
+
+
+def _rule_advice(voter: Standing, is_pick: bool, rules: Sequence[RuleResult], rule: RuleResult) -> str:
+    own = next(rule for rule in rules if rule.own)
+    opening = f"For {voter.label}," if is_pick else f"If you do use {voter.label},"
+    if rule is own:
+        return f"{opening} keep `{own.flags}`: no other rule that the stored samples can replay does better."
+    change = rule.estimate.cost / (own.estimate.cost or 1) - 1 if own.estimate.cost else 0
+    cost = (
+        "the same" if abs(change) < 0.0005 else f"{percent(abs(change))} {'more' if change > 0 else 'less'}"
+    )
+    return (
+        f"{opening} the best guess at a rule is `{rule.flags}`: it would have cost {cost}, and changed "
+        f"accuracy by {points(rule.gain, '+')} points (95% interval {signed_span(rule.gain_interval)})."
+    )
+
+
+def _rule(
+    results: Sequence[SweepResult], standings: Sequence[Standing], pick: Standing
+) -> tuple[Standing | None, RuleResult | None, list[str]]:
+    for voter in (pick, *sorted(standings, key=lambda standing: (-_right(standing), standing.estimate.cost))):
+        rules = [rule for rule in results[voter.sweep].rules if rule.arm == voter.arm.arm]
+        if len(rules) > 1 and any(rule.own for rule in rules):
+            rule = _best_rule(rules)
+            return voter, rule, [_rule_advice(voter, voter is pick, rules, rule)]
+    return None, None, []
+
+
+def _cap_effect(standings: Sequence[Standing], best: Standing) -> Iterator[str]:
+    """Names the arms whose cut replies could explain at least half of their gap to the best."""
+    capped = [
+        s for s in standings if s.arm.lost_to_cap and s.arm.lost_to_cap >= (_right(best) - _right(s)) / 2
+    ]
+    if capped:
+        yield (
+            f"The token cap, rather than the model, may have held back {names([s.label for s in capped])}: "
+            f"up to {percent(max(s.arm.lost_to_cap for s in capped))} of trials failed with a reply cut off. "
+            "Raise --max-tokens before you judge them."
+        )
+
+
+def _open_rivals(standings: Sequence[Standing], leads: dict[int, Interval], pick: Standing) -> list[int]:
+    """The arms that may yet prove the better buy: as good for less, or better. The most accurate first."""
+    return sorted(
+        (
+            at
+            for at, (low, high) in leads.items()
+            if low <= 0 <= high and (high > NEGLIGIBLE or standings[at].estimate.cost < pick.estimate.cost)
+        ),
+        key=lambda at: -_right(standings[at]),
+    )
+
+
+def recommend(
+    results: Sequence[SweepResult], standings: Sequence[Standing], by_item: Sequence[ByItem], unit: Unit
+) -> Recommendation:
+    """The pick is the cheapest arm within a negligible gap of the best, and so always on the front."""
+    if not standings:
+        return Recommendation(["No item has been scored, so there is nothing to recommend."])
+    best = next(standing for standing in standings if standing.behind_best is None)
+    close = [at for at, other in enumerate(standings) if _right(best) - _right(other) <= NEGLIGIBLE + NOISE]
+    picked = min(close, key=lambda at: (not standings[at].pareto, standings[at].estimate.cost))
+    pick, items, capped = standings[picked], len(by_item[0].right), list(_cap_effect(standings, best))
+    if not _right(best):
+        nothing = "No arm got an item right. Read some replies, and check the prompt and the grader."
+        guess = f"Until then the best guess is the cheapest arm, {pick.label}, with low confidence."
+        return Recommendation([nothing, guess, *capped], pick, Confidence.LOW)
+    costs = [standing.estimate.cost for standing in standings]
+    voter, rule, rule_advice = _rule(results, standings, pick)
+    if len(standings) == 1:
+        return Recommendation(
+            [_choice(pick, best, "", unit, costs), *rule_advice, *capped], pick, voter=voter, rule=rule
+        )
+
+    leads = {at: other.lead_interval(by_item[picked]) for at, other in enumerate(by_item) if at != picked}
+    chance, rivals = _chance(by_item, picked), _open_rivals(standings, leads, pick)
+    confidence = Confidence.MODERATE if chance >= FAIR_CHANCE else Confidence.LOW
+    if all(high <= NEGLIGIBLE for _, high in leads.values()):
+        confidence = Confidence.HIGH
+    opening = "Use" if confidence is Confidence.HIGH else "Best guess:"
+    sentences = [_choice(pick, best, opening, unit, costs), _sureness(confidence, chance), *rule_advice]
+    worse = [s.label for s in standings if s is not pick and s.behind_best and s.behind_best.clear]
+    if worse:
+        sentences.append(f"Clearly less accurate than {best.label}: {names(worse)}.")
+    # Of the open rivals, the one that differs most takes the most items to settle.
+    closest = max(
+        rivals or [max(leads, key=lambda at: leads[at][1])],
+        key=lambda at: _disagreement(by_item[picked], by_item[at])[1].square,
+    )
+    observed, seen = _disagreement(by_item[picked], by_item[closest])
+    if rivals:
+        others = names([standings[at].label for at in rivals])
+        sentences.append(f"The items are too few to tell {pick.label} apart from {others}.")
+    if rivals or confidence is not Confidence.HIGH:
+        differ = f"on {percent(observed)} of items"
+        if seen.step < 1:
+            differ = f"by {points(observed)} points on the average item"
+        outlook = power.in_words(items, len(standings), seen)
+        sentences.append(f"{pick.label} and {standings[closest].label} differ {differ}. {outlook}")
+        if not results[pick.sweep].sweep.imported:
+            sentences.append(
+                "If the suite has more items, `producer resume --n` adds them and buys only those."
+            )
+    detectable = power.detectable(items, len(standings), seen)
+    return Recommendation([*sentences, *capped], pick, confidence, chance, voter, rule, observed, detectable)

@@ -1,0 +1,51 @@
+"""How a sweep's figures are written: one rounding for tables, plots and sentences alike."""
+
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+
+from producer.kinds.sweep.findings import Interval, Unit
+
+NOTHING = "-"
+MAX_NAMES = 4  # In one sentence; the tables have the rest.
+
+
+def percent(share: float | None) -> str:
+    if share is not None and 0 < round(share, 9) < 0.0005:
+        return "<0.1%"
+    return NOTHING if share is None else f"{points(share)}%"
+
+
+def points(share: float, sign: str = "") -> str:
+    """Rounded twice, so that the error of floating point cannot tip equal figures opposite ways."""
+    return f"{round(share * 100, 7):{sign}z.1f}"
+
+
+def span(interval: Interval) -> str:
+    return f"{points(interval[0])}-{points(interval[1])}"
+
+
+def signed_span(interval: Interval) -> str:
+    return f"{points(interval[0], '+')} to {points(interval[1], '+')}"
+
+
+def accuracy(bounds: Interval) -> str:
+    """A range if trials are missing."""
+    return percent(bounds[0]) if points(bounds[0]) == points(bounds[1]) else f"{span(bounds)}%"
+
+
+def amount(value: float | Decimal, unit: Unit, column: Iterable[float | Decimal] = ()) -> str:
+    """Dollars show cents, and two figures of the smallest sum in their column, so that points line up."""
+    if unit is not Unit.USD:
+        return f"{value:,.{int(unit is Unit.CALLS)}f}"
+    places = max([2, *(1 - Decimal(usd).adjusted() for usd in (value, *column) if usd)])
+    return f"${value:,.{places}f}"
+
+
+def spend_text(value: float | Decimal, unit: Unit, column: Iterable[float | Decimal] = ()) -> str:
+    return amount(value, unit, column) + ("" if unit is Unit.USD else f" {unit}")
+
+
+def names(labels: Sequence[str]) -> str:
+    if len(labels) <= MAX_NAMES:
+        return ", ".join(labels)
+    return f"{', '.join(labels[: MAX_NAMES - 1])} and {len(labels) - MAX_NAMES + 1} more"

@@ -1,0 +1,91 @@
+"""An arm's result on each item, and the estimates and paired tests that follow from it."""
+
+from dataclasses import dataclass
+from math import erfc, exp, lgamma, log, sqrt
+
+import numpy as np
+
+from models.billing.pricing import Rates
+from producer.kinds.intervals import clustered, mean_interval
+from producer.kinds.sweep.findings import Difference, Estimate, Interval, Unit
+from producer.kinds.sweep.scoring.columns import Floats, Ints
+
+NOISE = 1e-9  # A smaller difference is the error of floating point.
+
+
+def sign_test(wins: int, losses: int) -> float:
+    """The two-sided chance of a lead this large, were either side as likely to win an item."""
+    total = wins + losses
+    if wins <= losses:
+        return 1.0
+    every = lgamma(total + 1) - total * log(2)
+    return min(1.0, 2 * sum(exp(every - lgamma(k + 1) - lgamma(total - k + 1)) for k in range(losses + 1)))
+
+
+def sign_flip_test(leads: Floats) -> float:
+    """As `sign_test`, with each item weighed by its lead. Normal, unless the leads are all of one size."""
+    sizes = np.abs(leads[np.abs(leads) > NOISE])
+    if not len(sizes) or np.ptp(sizes) < NOISE:
+        return sign_test(int((leads > NOISE).sum()), int((leads < -NOISE).sum()))
+    corrected = max(0.0, float(leads.sum() - sizes.min()))  # For continuity.
+    return erfc(corrected / sqrt(2 * float(sizes @ sizes)))
+
+
+def _between(low: Floats, high: Floats, least: float = 0) -> Interval:
+    """Items are the clusters: however many samples one has, it gives one value."""
+    lower, upper = (
+        clustered(float(ends.mean()), float(ends.var()), len(ends), least) for ends in (low, high)
+    )
+    return lower[0], upper[1]
+
+
+def mean_of(scores: Floats) -> tuple[float, Interval]:
+    return float(scores.mean()), _between(scores, scores)
+
+
+@dataclass(frozen=True)
+class ByItem:
+    """For each item, what one trial gives and takes on average."""
+
+    right: Floats
+    missing: Floats
+    input: Floats
+    output: Floats
+    calls: Floats
+
+    def only(self, items: Ints) -> "ByItem":
+        return ByItem(*(values[items] for values in vars(self).values()))
+
+    def costs(self, unit: Unit, rates: Rates) -> Floats:
+        """Dollars are with no cache hits, since which call hits depends on the order of sending."""
+        if unit is Unit.USD:
+            return (self.input * float(rates.miss) + self.output * float(rates.output)) / 1e6
+        return self.input + self.output if unit is Unit.TOKENS else self.calls
+
+    @property
+    def accuracy(self) -> float | None:
+        known = 1 - float(self.missing.mean())
+        return min(1.0, float(self.right.mean()) / known) if known > NOISE else None
+
+    def estimate(self, unit: Unit, rates: Rates) -> Estimate:
+        costs, most = self.costs(unit, rates), self.right + self.missing
+        return Estimate(
+            accuracy=self.accuracy,
+            bounds=(float(self.right.mean()), float(most.mean())),
+            interval=_between(self.right, most),
+            cost=float(costs.mean()),
+            cost_interval=mean_interval(float(costs.mean()), float(costs.var()), len(costs)),
+            calls=float(self.calls.mean()),
+            tokens=float((self.input + self.output).mean()),
+        )
+
+    def lead_interval(self, other: "ByItem") -> Interval:
+        """Paired by item. Missing trials count against each end in turn."""
+        leads = self.right - other.right
+        return _between(leads - other.missing, leads + self.missing, least=-1)
+
+    def lead_over(self, other: "ByItem", pairs: int = 1) -> Difference:
+        """`pairs` is how many pairs this one was picked from, after the fact."""
+        leads = self.right - other.right
+        p_value = min(1.0, sign_flip_test(leads - other.missing) * pairs)
+        return Difference(float(leads.mean()), self.lead_interval(other), p_value)

@@ -1,0 +1,50 @@
+"""Compares a sweep's efforts at equal spend."""
+
+from collections.abc import Iterator, Sequence
+
+from producer.kinds.sweep.findings import ArmResult, EqualSpend, Unit
+from producer.kinds.sweep.scoring.bootstrap import Bootstrap
+
+
+def _mix(costs: dict[int, float], spend: float) -> dict[int, float]:
+    """How often to use each of a level's arms so as to spend that much; empty if all cost more."""
+    within = [arm for arm in costs if costs[arm] <= spend]
+    if not within:
+        return {}
+    cheaper = max(within, key=costs.__getitem__)
+    dearer = min(costs.keys() - within, key=lambda arm: (costs[arm], arm), default=None)
+    if dearer is None:
+        return {cheaper: 1}
+    weight = (spend - costs[cheaper]) / (costs[dearer] - costs[cheaper])
+    return {cheaper: 1 - weight, dearer: weight}
+
+
+def equal_spend(
+    arms: Sequence[ArmResult], trials: int, bootstrap: Bootstrap, unit: Unit
+) -> Iterator[EqualSpend]:
+    """At the cost of each level's cheapest arm, and at that of the dearest arm of all."""
+    levels: dict[str, dict[int, float]] = {}
+    for at, arm in sorted(enumerate(arms), key=lambda placed: placed[1].samples):
+        smaller = (arms[other].accuracy or 0 for other in levels.get(arm.level, ()))
+        # Nobody would pay for an arm that scores below a smaller one, as two samples do when ties are wrong.
+        if arm.accuracy is not None and arm.accuracy >= max(smaller, default=0):
+            total = float(arm.usd) if unit is Unit.USD else arm.tokens.input + arm.tokens.output
+            levels.setdefault(arm.level, {})[at] = total / trials
+    if len(levels) < 2:
+        return
+    dearest = max(max(costs.values()) for costs in levels.values())
+    for spend in sorted({dearest, *(min(costs.values()) for costs in levels.values())}):
+        mixes = {level: mix for level, costs in levels.items() if (mix := _mix(costs, spend))}
+        scores = {
+            level: sum(weight * (arms[at].accuracy or 0) for at, weight in mix.items())
+            for level, mix in mixes.items()
+        }
+        ranked = sorted(scores, key=scores.__getitem__, reverse=True)
+        if len(ranked) > 1:
+            yield EqualSpend(
+                unit,
+                spend,
+                accuracy={level: scores[level] for level in ranked},
+                underspent=[level for level in ranked if max(levels[level].values()) < spend],
+                lead=bootstrap.difference(mixes[ranked[0]], mixes[ranked[1]]),
+            )

@@ -1,0 +1,180 @@
+"""Estimates an arm from every sample that can be used without bias.
+
+A stop rule goes on drawing where samples disagree, so the later samples of a pool are not a fair draw. The
+*unstopped* ones are: those that were bought whatever the earlier ones said. An arm that fits within them is
+averaged over all of an item's unstopped samples, of all repeats. A larger arm is scored as it ran.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from producer.kinds.sweep.findings import AtK, Comparison, CurvePoint
+from producer.kinds.sweep.outcomes import ItemRows, unstopped
+from producer.kinds.sweep.scoring.by_item import ByItem, mean_of
+from producer.kinds.sweep.scoring.columns import ABSENT, Columns, Flags, Floats, Ints, Pools
+from producer.kinds.sweep.scoring.curves import majority, pass_at
+from producer.kinds.sweep.scoring.replay import Played, Replay, Rules
+from worker.kinds.sweep.design import MAX_SAMPLES, Arm, Select, StopRule, Ties
+from worker.kinds.sweep.voting import Rule
+
+# Where no formula gives the average, a pool is replayed in random orders: eight for each of its samples,
+# within these limits. The noise that is left is a small part of the sampling error.
+ORDERS_PER_SAMPLE, MAX_ORDERS, MAX_SHUFFLED_SAMPLES = 8, 200, 500_000
+EVERY_K_UP_TO = 8  # Larger pools are read at powers of two.
+
+
+def _sizes(largest: int, also: set[int]) -> list[int]:
+    every = range(1, largest + 1)
+    return [k for k in every if largest <= EVERY_K_UP_TO or k.bit_count() == 1 or k == largest or k in also]
+
+
+class WholePools:
+    """Groups of samples that are fair draws, and what k of them give on average."""
+
+    def __init__(self, columns: Columns, pools: Pools) -> None:
+        self.pools = pools
+        self._columns = columns
+        self._most = min(int(pools.sizes.max(initial=1)), MAX_SAMPLES)
+        affordable = MAX_SHUFFLED_SAMPLES // max(1, len(pools.places))
+        self._orders = max(1, min(ORDERS_PER_SAMPLE * self._most, MAX_ORDERS, affordable))
+        self._majority: dict[bool, Floats] = {}
+
+    @cached_property
+    def _replay(self) -> Replay:
+        return Replay(self._columns, self.pools.shuffled(self._orders).grid(self._most))
+
+    @cached_property
+    def _means(self) -> list[Floats]:
+        columns = self._columns
+        wanted = columns.right, columns.input, columns.output, columns.calls
+        return [self.pools.totals(column) / self.pools.sizes for column in wanted]
+
+    def _exact(self, k: int, rules: Rules) -> Floats | None:
+        if k == 1:
+            return self._means[0]
+        if rules.select is Select.SCORE or rules.ties is Ties.SHORTEST:
+            return None
+        if (shared := rules.ties is not Ties.WRONG) not in self._majority:
+            self._majority[shared] = majority(self._columns, self.pools, self._most, share_ties=shared)
+        return self._majority[shared][:, min(k, self._most)]
+
+    def average(self, k: int, rules: Rules) -> list[Floats]:
+        """The fields of `ByItem`. They mean nothing for a pool of fewer than k."""
+        reads_all = Rule(rules.stop, rules.ties).needs([], k) == k
+        right = self._exact(k, rules) if reads_all or rules.stop is StopRule.DECIDED else None
+        missing, used = np.zeros(len(self.pools.sizes)), [k * mean for mean in self._means[1:]]
+        if right is None or not reads_all:
+            played = self._replay.play(k, rules)
+            found = self._columns.right[played.chosen], played.missing, *self._replay.used(played)
+            replayed, missing, *read = (values.reshape(self._orders, -1).mean(axis=0) for values in found)
+            right, used = replayed if right is None else right, used if reads_all else read
+        return [right, missing, *used]
+
+    def at_k(self, level: str, ties: Ties, also: set[int]) -> Iterator[AtK]:
+        for k in _sizes(min(int(self.pools.sizes.min()), MAX_SAMPLES), also):
+            voted, passed = (
+                self.average(k, Rules(StopRule.NONE, ties))[0],
+                pass_at(k, self._columns, self.pools),
+            )
+            yield AtK(level, k, *mean_of(self._means[0]), *mean_of(passed), *mean_of(voted))
+
+
+class Estimator:
+    def __init__(self, rows: ItemRows) -> None:
+        self.rows, self.sweep, self.columns = rows, rows.sweep, Columns(rows)
+        self.rules = Rules.of(self.sweep)
+        self._unstopped = unstopped(self.sweep)
+        self.replays = {
+            name: Replay(self.columns, pools.grid(max(arm.samples for arm in self._readers(name))))
+            for name, pools in self.columns.pools.items()
+        }
+        self.played = {arm.name: self._play(arm) for arm in self.sweep.arms}
+        self._whole: dict[str, tuple[Ints, WholePools]] = {}
+
+    def _readers(self, pool: str) -> list[Arm]:
+        return [arm for arm in self.sweep.arms if self.sweep.pool(arm) == pool]
+
+    def _play(self, arm: Arm) -> Played:
+        """As it ran. Two things are left to `voting.Rule`: a random draw, and what a missing trial bought."""
+        replay = self.replays[self.sweep.pool(arm)]
+        played = replay.play(arm.samples, self.rules)
+        drawn = played.tied if self.sweep.ties is Ties.RANDOM else False
+        for trial in np.flatnonzero(played.missing | drawn).tolist():
+            outcome = self.rows.outcome(trial, arm)
+            steps = (at for at, sample in enumerate(outcome.samples) if sample is outcome.chosen)
+            played.read[trial] = max(1, len(outcome.samples))
+            played.chosen[trial] = next((replay.order[trial, at] for at in steps), ABSENT)
+            played.missing[trial] = outcome.verdict is Comparison.MISSING
+        return played
+
+    def samples_read(self, arm: str) -> Ints:
+        """For each trial."""
+        pool = next(self.sweep.pool(each) for each in self.sweep.arms if each.name == arm)
+        return np.minimum(self.played[arm].read, self.columns.pools[pool].sizes)
+
+    def as_run(self, arm: Arm, rules: Rules) -> ByItem:
+        replay = self.replays[self.sweep.pool(arm)]
+        played = self.played[arm.name] if rules == self.rules else replay.play(arm.samples, rules)
+        found = self.columns.right[played.chosen], played.missing, *replay.used(played)
+        return ByItem(*(values.reshape(-1, self.sweep.repeats).mean(axis=1) for values in found))
+
+    def kind_of(self, arm: Arm) -> str:
+        """The name of all the samples that are drawn as this arm's are: its level, and any raised cap."""
+        return arm.level + self.sweep.pool(arm).removeprefix(self.sweep.readers(arm))
+
+    def _troubled(self, pools: Pools) -> Flags:
+        columns = self.columns
+        unknown = columns.failed | columns.ungraded | (self.sweep.select is Select.SCORE and columns.unscored)
+        return np.asarray((pools.totals(unknown) > 0) | (pools.sizes == 0))
+
+    def _whole_pools(self, arm: Arm) -> tuple[Ints, WholePools]:
+        """The items whose unstopped samples are all there and graded, and those samples."""
+        if (kind := self.kind_of(arm)) not in self._whole:
+            names = {self.sweep.pool(other): None for other in self.sweep.arms if self.kind_of(other) == kind}
+            parts, complete = [], np.ones(len(self.rows.trials), bool)
+            for name in names:
+                pools, count = self.columns.pools[name], self._unstopped.get(name)
+                parts.append(pools.first(count) if count else pools)
+                complete &= pools.sizes >= (count or 0)
+            joined = Pools.by_item(parts, self.sweep.repeats)
+            usable = complete.reshape(-1, self.sweep.repeats).all(axis=1) & ~self._troubled(joined)
+            self._whole[kind] = np.flatnonzero(usable), WholePools(self.columns, joined.only(usable))
+        return self._whole[kind]
+
+    def is_pooled(self, arm: Arm) -> bool:
+        return arm.samples <= self._unstopped.get(self.sweep.pool(arm), MAX_SAMPLES)
+
+    def pooled(self, arm: Arm, rules: Rules) -> ByItem:
+        """An item whose whole pool cannot be used keeps its result as run."""
+        found = self.as_run(arm, rules)
+        items, whole = self._whole_pools(arm)
+        if self.is_pooled(arm) and (enough := whole.pools.sizes >= arm.samples).any():
+            for values, average in zip(vars(found).values(), whole.average(arm.samples, rules), strict=True):
+                values[items[enough]] = average[enough]
+        return found
+
+    def at_k(self) -> Iterator[AtK]:
+        for kind, arm in {self.kind_of(arm): arm for arm in self.sweep.arms}.items():
+            items, whole = self._whole_pools(arm)
+            if len(items):
+                yield from whole.at_k(kind, self.sweep.ties, {arm.samples for arm in self.sweep.arms})
+
+    def curves(self) -> Iterator[CurvePoint]:
+        """As `at_k`, but within each trial, and only for a sweep that bought its largest arms whole."""
+        if self.sweep.stop is not StopRule.NONE:
+            return
+        for arm in {arm.level: arm for arm in sorted(self.sweep.arms, key=lambda arm: arm.samples)}.values():
+            pools = self.columns.pools[self.sweep.pool(arm)].first(arm.samples)
+            if (
+                arm.samples > 1
+                and (pools.sizes == arm.samples).all()
+                and (kept := ~self._troubled(pools)).any()
+            ):
+                points = WholePools(self.columns, pools.only(kept)).at_k(arm.level, self.sweep.ties, set())
+                yield from (CurvePoint(at.level, at.k, at.majority, at.passed) for at in points)
+
+    def forget_orders(self) -> None:
+        """Frees the random orders, which take some fifty megabytes for each level."""
+        self._whole.clear()
