@@ -14,6 +14,10 @@ class Row:
     gaps: list[Gap]  # Those that start here.
     disputed: bool = False  # An objection that stands covers some of its lines.
 
+    @property
+    def objected(self) -> bool:
+        return any(gap.stands for gap in self.gaps)
+
 
 def sittings(audits: Sequence[Audit]) -> list[Audit]:
     """Each audit, after the undecided ones that held its seat before."""

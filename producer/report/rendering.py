@@ -63,7 +63,10 @@ def scratch_folder() -> Iterator[Path]:
         _plots_wanted.reset(before)
 
 
-def _write_plot(drawing: Drawing, folder: Path) -> None:
+def write_plot(drawing: Drawing, folder: Path) -> None:
+    """To plots/, as SVG and as PNG."""
+    if not _plots_wanted.get():
+        return
     svg, stem = drawing.svg(), folder / "plots" / drawing.name
     stem.parent.mkdir(exist_ok=True)
     stem.with_suffix(".svg").write_text(svg, encoding="utf-8")
@@ -73,8 +76,7 @@ def _write_plot(drawing: Drawing, folder: Path) -> None:
 
 def figure(drawing: Drawing, folder: Path, caption: str, narrow: Drawing | None = None) -> Markup:
     """The drawing as a part of the page, and in plots/ as SVG and PNG. A phone shows `narrow` instead."""
-    if _plots_wanted.get():
-        _write_plot(drawing, folder)
+    write_plot(drawing, folder)
     return Markup('<figure><div class="scroll">{}{}</div><figcaption>{}</figcaption></figure>').format(
         drawing.svg(), narrow.svg() if narrow else "", caption
     )

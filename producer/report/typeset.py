@@ -1,5 +1,6 @@
 """Text from users and models as HTML. Formulas are marked for the page's script, which typesets them."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
@@ -15,6 +16,8 @@ from producer.text.terminal import plain
 MAX_SECONDS = 10  # Of processor time for one report. What comes later on the page is shown as source.
 MAX_TEXT = 200_000  # Characters. Parsing cannot be interrupted, so a longer text is shown as source.
 HEADING_SHIFT = 3  # Keeps a model's headings below the page's own.
+# A name such as A1.2 in HTML. The first branches pass over code and tags.
+_NAME = re.compile(r"<code>[^<]*+|<[^>]*+|(?<![\w.])(\w++(?:\.\d++)++)(?!\w)")
 
 
 @dataclass(frozen=True)
@@ -28,9 +31,12 @@ def _source(text: str) -> Markup:
 
 
 class Typesetter:
-    """One for each report, since it keeps the time."""
+    """One for each report, since it keeps the time. `links` has the id that each name leads to."""
 
-    def __init__(self, macros: Mapping[str, Macro] | None = None) -> None:
+    def __init__(
+        self, macros: Mapping[str, Macro] | None = None, links: Mapping[str, str] | None = None
+    ) -> None:
+        self._links = links or {}
         self._macros = macros or {}
         self._deadline = thread_time() + MAX_SECONDS
         self._formulas: dict[Formula, str] = {}
@@ -44,7 +50,7 @@ class Typesetter:
     def phrase(self, text: str) -> Markup:
         """Formulas only. Much quicker than `prose`, and makes no paragraphs."""
         if "$" not in text and "\\" not in text:
-            return escape(plain(text))
+            return Markup(self._linked(escape(plain(text))))
         masked = Masked.of(text)
         return self._filled(masked, escape(masked.text))
 
@@ -89,8 +95,15 @@ class Typesetter:
                     code.content = masked.restored(code.content)
         return self._filled(masked, parser().renderer.render(tokens, parser().options, {}))
 
+    def _linked(self, html: str) -> str:
+        def link(found: re.Match[str]) -> str:
+            target = self._links.get(found[1])
+            return f'<a href="#{escape(target)}">{found[0]}</a>' if target else found[0]
+
+        return _NAME.sub(link, str(html)) if self._links else html
+
     def _filled(self, masked: Masked, html: str) -> Markup:
-        pieces = masked.pieces(html)
+        pieces = masked.pieces(self._linked(html))
         return Markup("".join(piece if isinstance(piece, str) else self._formula(piece) for piece in pieces))
 
     def _formula(self, formula: Formula) -> str:

@@ -5,20 +5,21 @@ from pathlib import Path
 
 from markupsafe import Markup
 
+from models.plural import counted
 from models.store.stored_run import StoredRun
+from producer.kinds.search import views
+from producer.kinds.search.progress import anchor_of, audits_of, furthest, gap_anchor, trouble_in
 from producer.kinds.search.route_map import route_map, tone_of
 from producer.kinds.search.stored import state_of
 from producer.report.latex import document
 from producer.report.margins import text_tools
 from producer.report.markdown import without_preamble
-from producer.report.rendering import figure, render
+from producer.report.rendering import render, write_plot
 from producer.report.typeset import Typesetter
 from producer.text.terminal import SIMULATED
 from worker.kinds.search.accounts import verdict_of
 from worker.kinds.search.evidence import result_of
 from worker.kinds.search.state import route_key
-
-MAP_CAPTION = "Green passed the final audit, red has an objection that stands, and amber only added lemmas."
 
 
 def findings(run: StoredRun, folder: Path) -> Markup:
@@ -32,15 +33,29 @@ def findings(run: StoredRun, folder: Path) -> Markup:
             run.title, notices, {"Problem": problem, text.claim.capitalize(): text.text}, macros
         )
         (folder / "proof.tex").write_text(source, encoding="utf-8", errors="replace")
+    if state.rounds:
+        write_plot(route_map(state, run.simulated), folder)
+    jobs, begun = run.unfinished_jobs(), views.under_way(run)
+    unresolved = run.state == "done" and not state.winner
     return render(
         "search",
         run=run,
         state=state,
         result=result,
         problem=problem,
-        route_map=state.rounds and figure(route_map(state, run.simulated), folder, MAP_CAPTION),
-        verdict_of=partial(verdict_of, state),
-        tone_of=partial(tone_of, state),
+        activity=views.heading(state, jobs).plain,
+        next_step=unresolved and views.next_step(run, state, result),
+        furthest=furthest(state),
+        under_way=begun,
+        families=views.families_of(state, begun),
+        stages={each.route: views.stage([job for job in jobs if job.route == each.route]) for each in begun},
+        homes={lemma.id: each for each in state.rounds if each.work for lemma in each.work.lemmas},
+        anchor_of=anchor_of,
         route_key=route_key,
-        **text_tools(Typesetter(macros)),
+        counted=counted,
+        **{
+            ask.__name__: partial(ask, state)
+            for ask in (verdict_of, tone_of, audits_of, trouble_in, gap_anchor)
+        },
+        **text_tools(Typesetter(macros, links={name: f"lemma-{name}" for name in state.bank})),
     )

@@ -14,7 +14,7 @@ from producer.kinds.search.stored import state_of
 from producer.text.terminal import one_line, plain
 from worker.kinds.search.accounts import verdict_of
 from worker.kinds.search.evidence import Outcome, Result, result_of
-from worker.kinds.search.records import Assignment, Move, RouteRound, Soundness, StatementCheck
+from worker.kinds.search.records import Assignment, Family, Move, RouteRound, Soundness, StatementCheck
 from worker.kinds.search.state import LaneKind, RouteStatus, SearchState
 from worker.proof.roles.cast import Role
 from worker.proof.state.bank import Standing, bank
@@ -52,18 +52,25 @@ def _coloured(word: str) -> Text:
     return Text(word, style=_COLOURS.get(word, ""))
 
 
-def _stage(jobs: list[JobSummary]) -> str:
+def stage(jobs: list[JobSummary]) -> str:
     """An explorer's jobs are named after its stages, as in `review-1/mend`."""
     stages = (_STAGES.get(Role(job.role)) or job.key.split("/")[0].split("-")[0] for job in jobs)
     return "+".join(sorted(set(stages)))
 
 
-def _under_way(run: StoredRun) -> list[Assignment]:
+def under_way(run: StoredRun) -> list[Assignment]:
     briefs = (brief for key, brief in run.open_lanes().items() if key.startswith(LaneKind.ROUTE))
     return [Assignment.model_validate(brief["assignment"]) for brief in briefs]
 
 
-def _heading(state: SearchState, jobs: list[JobSummary]) -> Text:
+def families_of(state: SearchState, begun: list[Assignment]) -> dict[str, Family]:
+    """By route, in the order of their names."""
+    families = {each.route: each.family for each in begun}
+    families |= {name: route.family for name, route in state.routes.items()}
+    return dict(sorted(families.items(), key=lambda named: (len(named[0]), named[0])))
+
+
+def heading(state: SearchState, jobs: list[JobSummary]) -> Text:
     parts = [f"Round {state.round} of {max(state.params.rounds or 0, state.round)}"]
     if state.params.rounds is None:
         parts = [f"Round {state.round} (auto)"]
@@ -74,24 +81,23 @@ def _heading(state: SearchState, jobs: list[JobSummary]) -> Text:
 
 def board(run: StoredRun) -> RenderableType:
     state, jobs = state_of(run), run.unfinished_jobs()
-    families = {each.route: each.family for each in _under_way(run)}
-    families |= {name: route.family for name, route in state.routes.items()}
+    families = families_of(state, under_way(run))
     table = Table(box=None, pad_edge=False, expand=True, header_style="dim")
     for title, width in (("Route", 5), ("Family", 17), ("Stage", 11), ("Verdict", 12)):
         table.add_column(title, width=width, no_wrap=True)
     table.add_column("Open gap", ratio=1, no_wrap=True)
-    for name in sorted(families, key=lambda name: (len(name), name)):
+    for name in families:
         route = state.routes.get(name)
         status = route.status if route else RouteStatus.ACTIVE
         resting = "done" if status in (RouteStatus.ACTIVE, RouteStatus.SUCCEEDED) else status.value
         table.add_row(
             name,
             Text(one_line(families[name].name)),
-            _coloured(_stage([job for job in jobs if job.route == name]) or resting),
+            _coloured(stage([job for job in jobs if job.route == name]) or resting),
             _coloured(verdict_of(state, route.last) if route else ""),
             Text(one_line(route.gap) if route else ""),
         )
-    return Group(_heading(state, jobs), *([table] if families else []))
+    return Group(heading(state, jobs), *([table] if families else []))
 
 
 def _statement_events(checked: StatementCheck) -> Iterator[str]:
@@ -155,11 +161,11 @@ def events(run: StoredRun) -> list[str]:
 def _for_approval(checked: StatementCheck) -> RenderableType:
     if checked.fault:
         return Text(f"The statement could not be checked: {one_line(checked.fault)}.")
-    heading = Text(f"The problem as the model reads it ({checked.soundness})", style="bold")
-    return Group(heading, Text(plain(f"\n{checked.restatement}\n\n{checked.readings}\n")))
+    title = Text(f"The problem as the model reads it ({checked.soundness})", style="bold")
+    return Group(title, Text(plain(f"\n{checked.restatement}\n\n{checked.readings}\n")))
 
 
-def _next_step(run: StoredRun, state: SearchState, result: Result) -> str:
+def next_step(run: StoredRun, state: SearchState, result: Result) -> str:
     retry = f"producer retry {run.id}, with more --budget if it ran out"
     if state.docket.contradictory:
         return "The auditors are wrong about one of the two. Try each with `producer audit` and other models."
@@ -185,7 +191,7 @@ def closing(run: StoredRun) -> RenderableType:
     lines += (f"Outside result ({each.source}): {each.name}" for each in result.outside_results)
     if result.outcome is Outcome.UNRESOLVED:
         lines += [f"The search stopped because {run.reason}."] if run.reason else []
-        lines.append(_next_step(run, state, result))
+        lines.append(next_step(run, state, result))
     if run.outcome != result.outcome:
         lines.append(f"An earlier release stored this run as {run.outcome}. `producer retry` corrects that.")
     outcome = Text(result.outcome.upper(), style=_COLOURS[result.outcome])

@@ -11,6 +11,7 @@ from producer.report.typeset import Typesetter
 from producer.text.terminal import one_line
 from worker.kinds.sweep.design import lane_key
 from worker.kinds.sweep.samples import Sample
+from worker.kinds.sweep.trial import SECOND_STEP
 
 MAX_GRID_ITEMS = 5000  # items.csv has them all.
 
@@ -34,7 +35,7 @@ def _trial(outcome: TrialOutcome) -> Json:
         "verdict": outcome.verdict,
         "answer": outcome.answer and one_line(outcome.answer),
         "tied": outcome.tied,
-        "samples": [_vote(sample) for sample in outcome.samples],
+        "samples": [(*_vote(sample), SECOND_STEP * (sample.calls > 1)) for sample in outcome.samples],
     }
 
 
@@ -56,5 +57,6 @@ def grid(result: SweepResult, sweep: int, typesetter: Typesetter) -> Markup:
         for index, row in enumerate(result.items[:MAX_GRID_ITEMS])
         for item in [row.item]
     ]
-    packed = pack("grid", {"arms": arms, "items": items})
+    pools = {arm.name: result.sweep.pool(arm) for arm in result.sweep.arms}
+    packed = pack("grid", {"arms": arms, "pools": pools, "items": items})
     return render("grid", result=result, packed=packed, max_items=MAX_GRID_ITEMS)

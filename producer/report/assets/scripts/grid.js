@@ -8,9 +8,11 @@ const grids = new Map();
 const isRight = (trial) => trial.verdict === "right";
 const isWrong = (trial) => trial.verdict === "wrong" || trial.verdict === "invalid";
 
-function votes(name, trial, open) {
-  const rows = trial.samples.map(([answer, verdict, tokens, call], index) =>
-    make("tr", {}, cell(call ? make("a", { href: `#call-${call}` }, `Sample ${index + 1}`) : `Sample ${index + 1}`),
+// `pool` starts the place of each sample's call. Samples are numbered as they are there, and in the exports.
+function votes(name, trial, pool, open) {
+  const called = callsSection?.dataset.total !== "0";
+  const rows = trial.samples.map(([answer, verdict, tokens, step], index) =>
+    make("tr", {}, cell(called ? make("a", { href: `#call-${pool}/${index}${step}` }, `Sample ${index}`) : `Sample ${index}`),
       cell(make("code", {}, answer)), cell(badge(verdict, VERDICTS[verdict][1])), cell(`${count(tokens)} tokens`, "right")));
   const verdict = badge(trial.verdict + (trial.tied ? ", tied" : ""), VERDICTS[trial.verdict][1]);
   const heading = make("span", {}, `${name} `, verdict, trial.answer === null ? "" : ` chose ${trial.answer}`);
@@ -20,17 +22,17 @@ function votes(name, trial, open) {
 // An item's address is its section, its place in the grid counted from 1, and perhaps an arm.
 panels.item = async (address) => {
   const [, number, suffix = "", chosen] = address.match(/^(\d+)(?:-of(-\d+))?(?:-by-(.+))?$/) ?? [];
-  const { arms, items } = (await grids.get(`items${suffix}`)?.contents) ?? {};
+  const { arms, pools, items } = (await grids.get(`items${suffix}`)?.contents) ?? {};
   const item = items?.[number - 1];
   if (!item) return null;
-  const itsCalls = make("button", {}, "Show its calls");
+  const itsCalls = make("button", { hidden: callsSection?.dataset.total === "0" }, "Show its calls");
   itsCalls.dataset.calls = item.lane;
   return [`Item ${item.id}`,
     // `question` is the one piece of HTML in a pack. The typesetter made it, as it did the rest of the page.
     make("p", { className: "prose question", innerHTML: item.question }),
     make("p", {}, "Answer key: ", make("code", {}, item.reference)),
     ...arms.flatMap((arm, index) => item.arms[index].map((trial, repeat, all) =>
-      votes(all.length > 1 ? `${arm}, repeat ${repeat + 1}` : arm, trial, arm === (chosen ?? arm)))),
+      votes(all.length > 1 ? `${arm}, repeat ${repeat + 1}` : arm, trial, `${item.lane}${repeat}/${pools[arm]}`, arm === (chosen ?? arm)))),
     make("p", { className: "controls" }, itsCalls)];
 };
 
