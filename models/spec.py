@@ -81,6 +81,7 @@ class Kind(StrEnum):
     SWEEP = "sweep"
     AUDIT = "audit"
     CALIBRATE = "calibrate"
+    LIST = "list"
 
 
 class RunSpec(Frozen):

@@ -9,6 +9,7 @@ from pydantic_core import from_json
 
 from models.billing.money import exact, from_pico
 from models.frozen import Json
+from models.store import lists
 from models.store.database import Tx
 from models.store.ledger import utc
 from models.store.rows import CallRow
@@ -81,7 +82,7 @@ def _totals(sums: Sequence[Any]) -> Totals:
 
 def _calls(run_id: str | None) -> str:
     """Of one run, or with None of all."""
-    return "calls" if run_id is None else "calls WHERE run_id = :run"
+    return "calls" if run_id is None else f"calls WHERE {lists.covering(run_id)}"
 
 
 def totals(tx: Tx, run_id: str | None) -> Totals:
@@ -102,10 +103,10 @@ def odd_endings(tx: Tx, run_id: str) -> dict[str, int]:
     """How many replies ended in each way other than a clean stop with an answer."""
     found = tx.rows(
         tuple[str, int],
-        """SELECT CASE WHEN finish = 'stop' OR (finish = 'length' AND NOT answered) THEN 'no_answer'
-                       ELSE finish END AS how, count(*) AS calls
-           FROM calls WHERE run_id = :run AND (finish <> 'stop' OR (finish = 'stop' AND NOT answered))
-           GROUP BY how""",  # The condition is that of the index calls_ended_oddly, to the letter.
+        f"""SELECT CASE WHEN finish = 'stop' OR (finish = 'length' AND NOT answered) THEN 'no_answer'
+                        ELSE finish END AS how, count(*) AS calls
+            FROM {_calls(run_id)} AND (finish <> 'stop' OR (finish = 'stop' AND NOT answered))
+            GROUP BY how""",  # The condition is that of the index calls_ended_oddly, to the letter.
         run=run_id,
     )
     return dict(found)

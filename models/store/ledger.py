@@ -1,6 +1,7 @@
 """Writes the ledger. A row and its reservation exist before the request is sent, and neither is ever removed.
 
-A run's `held` is the sum of its rows' `at_most`, and its `spent` the sum of their `cost`.
+A run's `held` is the sum of its rows' `at_most`, and its `spent` the sum of their `cost`. A list's rows are
+those of its members.
 """
 
 import json
@@ -17,6 +18,7 @@ from models.exchange import OFF, Reply, Usage
 from models.frozen import Json
 from models.jobs import PROBE, Call
 from models.spec import ModelSpec
+from models.store import lists
 from models.store.database import Tx
 from models.store.rows import CallRow, JobRow
 
@@ -73,8 +75,9 @@ def _move(tx: Tx, changes: Sequence[_Change]) -> None:
     held: Counter[str] = Counter()
     days: Counter[str] = Counter()
     for change in changes:
-        spent[change.run_id] += change.spent
-        held[change.run_id] += change.held
+        for payer in lists.payers(change.run_id):
+            spent[payer] += change.spent
+            held[payer] += change.held
         if change.day:
             days[change.day] += change.spent + change.held
     tx.each(
@@ -263,8 +266,8 @@ def ever_answered(tx: Tx, entry: Entry) -> bool:
 
 def unsettled_cause(tx: Tx, run_id: str) -> str:
     """The error that holds the most of a run's money."""
-    sql = """SELECT error FROM calls WHERE run_id = :run AND state = 'unsettled'
-             GROUP BY error ORDER BY sum(at_most) DESC LIMIT 1"""
+    sql = f"""SELECT error FROM calls WHERE {lists.covering(run_id)} AND state = 'unsettled'
+              GROUP BY error ORDER BY sum(at_most) DESC LIMIT 1"""
     return tx.value(sql, run=run_id) or "the provider reported no usage that fits its replies"
 
 
@@ -275,7 +278,7 @@ def release(tx: Tx, run_id: str, billed: Decimal, play_models: Collection[str]) 
     """
     calls = tx.rows(
         CallRow,
-        "SELECT * FROM calls WHERE run_id = :run AND state = 'unsettled' ORDER BY job_id, attempt",
+        f"SELECT * FROM calls WHERE {lists.covering(run_id)} AND state = 'unsettled' ORDER BY job_id, attempt",
         run=run_id,
     )
     first_bounds = [call.at_most + (call.released or 0) for call in calls]
@@ -293,7 +296,7 @@ def release(tx: Tx, run_id: str, billed: Decimal, play_models: Collection[str]) 
         left, bounds = left - share, bounds - bound
         rows.append({"job": call.job_id, "attempt": call.attempt, "share": share, "rest": bound - share})
         changes.append(
-            _Change(run_id, None if call.model in play_models else call.day, 0, share - call.at_most)
+            _Change(call.run_id, None if call.model in play_models else call.day, 0, share - call.at_most)
         )
     tx.each(
         "UPDATE calls SET at_most = :share, released = :rest WHERE job_id = :job AND attempt = :attempt", rows

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from models.jobs import REVIEW_CHANNEL, Finished, JobState
+from models.store import lists
 from models.store.database import Tx
 from models.store.rows import JobRow
 
@@ -227,11 +228,11 @@ def in_flight(tx: Tx, run_id: str | None = None) -> Sequence[InFlight]:
     """Running jobs whose worker is alive, oldest first."""
     return tx.rows(
         InFlight,
-        """SELECT jobs.id, jobs.run_id, jobs.role, jobs.route, jobs.arm, jobs.worker, calls.started_at
-           FROM jobs LEFT JOIN calls ON calls.job_id = jobs.id AND calls.attempt = jobs.attempt
-           WHERE jobs.state = 'running' AND jobs.run_id = coalesce(:run, jobs.run_id)
-               AND jobs.lease_until >= :now
-           ORDER BY jobs.id""",
+        f"""SELECT jobs.id, jobs.run_id, jobs.role, jobs.route, jobs.arm, jobs.worker, calls.started_at
+            FROM jobs LEFT JOIN calls ON calls.job_id = jobs.id AND calls.attempt = jobs.attempt
+            WHERE jobs.state = 'running' AND {lists.covering(run_id, "jobs.run_id") if run_id else "TRUE"}
+                AND jobs.lease_until >= :now
+            ORDER BY jobs.id""",
         run=run_id,
         now=tx.now,
     )
@@ -241,8 +242,8 @@ def counts(tx: Tx, run_id: str) -> dict[str, int]:
     """A run's jobs by state. Naming every state lets the index serve."""
     rows = tx.rows(
         tuple[str, int],
-        """SELECT state, count(*) AS jobs FROM jobs WHERE run_id = :run AND channel <> :manager
-           AND state IN ('waiting', 'queued', 'running', 'done', 'failed', 'cancelled') GROUP BY state""",
+        f"""SELECT state, count(*) AS jobs FROM jobs WHERE {lists.covering(run_id)} AND channel <> :manager
+            AND state IN ('waiting', 'queued', 'running', 'done', 'failed', 'cancelled') GROUP BY state""",
         run=run_id,
         manager=REVIEW_CHANNEL,
     )
@@ -253,9 +254,9 @@ def errors(tx: Tx, run_id: str, state: JobState, limit: int) -> dict[str, int]:
     """The commonest errors of a run's jobs in this state, with how many jobs have each."""
     rows = tx.rows(
         tuple[str, int],
-        """SELECT error, count(*) AS jobs FROM jobs
-           WHERE state = :state AND run_id = :run AND error IS NOT NULL
-           GROUP BY error ORDER BY count(*) DESC, error LIMIT :limit""",
+        f"""SELECT error, count(*) AS jobs FROM jobs
+            WHERE state = :state AND {lists.covering(run_id)} AND error IS NOT NULL
+            GROUP BY error ORDER BY count(*) DESC, error LIMIT :limit""",
         run=run_id,
         state=state.value,
         limit=limit,

@@ -11,12 +11,14 @@ from models.billing.terms import Terms, kept_back
 from models.errors import UserError
 from models.jobs import REVIEW_CHANNEL
 from models.spec import RunSpec
-from models.store import documents, lanes
+from models.store import documents, lanes, lists
 from models.store.database import Tx
 from models.store.rows import RunRow
 
 HELD = "A resume was begun and not completed."
+WITH_ITS_LIST = "Its list has stopped. `producer resume {}` goes on with all its problems."
 UPGRADE = "Upgrade proofmill on every machine."
+_NO_MEMBER = "id = replace(id, '.', '')"
 
 
 class TooNew(UserError):
@@ -37,8 +39,8 @@ def headroom(run: RunRow, *, from_reserve: bool = False) -> int:
     return room if from_reserve else room - kept_back(run.budget, run.reserve)
 
 
-def new_id() -> str:
-    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+def new_id(mark: str = "") -> str:
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{mark}{secrets.token_hex(2)}"
 
 
 def create(tx: Tx, run_id: str, title: str, spec: RunSpec, terms: Terms) -> None:
@@ -76,18 +78,22 @@ def by_id(tx: Tx, run_ids: Collection[str]) -> dict[str, RunRow]:
 
 
 def running(tx: Tx) -> list[RunRow]:
-    return list(tx.rows(RunRow, "SELECT * FROM runs WHERE state = 'running' ORDER BY created_at"))
+    """A list stands for its members."""
+    found = tx.rows(RunRow, f"SELECT * FROM runs WHERE state = 'running' AND {_NO_MEMBER} ORDER BY created_at")
+    return list(found)
 
 
 def newest_first(tx: Tx) -> list[RunRow]:
-    """Those that are not deleted."""
-    return list(tx.rows(RunRow, "SELECT * FROM runs WHERE deleted_at IS NULL ORDER BY created_at DESC"))
+    """Those that are not deleted. A list stands for its members."""
+    sql = f"SELECT * FROM runs WHERE deleted_at IS NULL AND {_NO_MEMBER} ORDER BY created_at DESC"
+    return list(tx.rows(RunRow, sql))
 
 
 def find(tx: Tx, name: str | None) -> RunRow:
     """The latest run that is not deleted, or the one whose id starts or ends with `name`."""
     among = tx.rows(RunRow, "SELECT * FROM runs ORDER BY created_at DESC") if name else newest_first(tx)
     found = [run for run in among if run.id.startswith(name or "") or run.id.endswith(f"-{name}")]
+    found = [run for run in found if lists.is_member(run.id) == lists.is_member(name or "")]
     if not found:
         what = f"No run matches {name!r}" if name else "There are no runs yet"
         raise UserError(f"{what}. `producer runs` lists runs, and `producer submit PROBLEM` starts one.")
@@ -107,9 +113,25 @@ def of_job(tx: Tx, job_id: int) -> RunRow:
 
 
 def stop(tx: Tx, run_id: str, state: RunState, reason: str | None, outcome: str | None = None) -> bool:
-    """Calls in flight go on and are booked, but none starts. False if the run was not running."""
+    """Calls in flight go on and are booked, but none starts. False if the run was not running.
+
+    The members of a list pause with it.
+    """
+    stopped = _stop(tx, run_id, state, reason, outcome)
+    if stopped and lists.is_list(run_id):
+        tx.run(
+            f"""UPDATE runs SET state = 'paused', reason = :reason, stopped_at = :now
+                WHERE state = 'running' AND {lists.covering(run_id, "id")}""",
+            run=run_id,
+            reason=WITH_ITS_LIST.format(run_id),
+            now=tx.now,
+        )
+    return stopped
+
+
+def _stop(tx: Tx, run_id: str, state: RunState, reason: str | None, outcome: str | None = None) -> bool:
     tx.run(
-        "UPDATE jobs SET state = 'waiting', worker = NULL WHERE state = 'queued' AND run_id = :run",
+        f"UPDATE jobs SET state = 'waiting', worker = NULL WHERE state = 'queued' AND {lists.covering(run_id)}",
         run=run_id,
     )
     return bool(
@@ -128,13 +150,13 @@ def stop(tx: Tx, run_id: str, state: RunState, reason: str | None, outcome: str 
 def cancel(tx: Tx, run_id: str) -> None:
     """Workers learn of it at their next heartbeat, and stop and book their calls."""
     tx.run(
-        """UPDATE jobs SET state = 'cancelled', worker = NULL
-           WHERE state IN ('waiting', 'queued') AND run_id = :run""",
+        f"""UPDATE jobs SET state = 'cancelled', worker = NULL
+            WHERE state IN ('waiting', 'queued') AND {lists.covering(run_id)}""",
         run=run_id,
     )
     tx.run(
-        """UPDATE runs SET state = 'cancelled', reason = 'Cancelled on request.', stopped_at = :now
-           WHERE id = :run AND state <> 'done'""",
+        f"""UPDATE runs SET state = 'cancelled', reason = 'Cancelled on request.', stopped_at = :now
+            WHERE state <> 'done' AND {lists.covering(run_id, "id")}""",
         run=run_id,
         now=tx.now,
     )
@@ -142,7 +164,7 @@ def cancel(tx: Tx, run_id: str) -> None:
 
 def hold(tx: Tx, run_id: str) -> None:
     """Paused, whatever its state was, while a resume rewrites its jobs."""
-    stop(tx, run_id, RunState.PAUSED, HELD)
+    _stop(tx, run_id, RunState.PAUSED, HELD)
     tx.run(
         "UPDATE runs SET state = 'paused', reason = :held, outcome = NULL WHERE id = :run",
         run=run_id,

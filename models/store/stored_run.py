@@ -12,13 +12,13 @@ from operator import itemgetter
 from typing import Any, cast
 
 from models.billing.money import from_pico
-from models.billing.terms import Terms
+from models.billing.terms import Terms, kept_back
 from models.errors import UserError
 from models.exchange import Reply, Request
 from models.frozen import Json
 from models.jobs import PROBE, REVIEW_LANE, Call, JobState, JobSummary, probe_request
 from models.spec import Kind, RunSpec
-from models.store import accounts, documents, runs, texts
+from models.store import accounts, documents, lists, runs, texts
 from models.store.accounts import Totals
 from models.store.database import Database, Row
 from models.store.rows import CallRow, JobRow, RunRow
@@ -58,7 +58,6 @@ class StoredRun:
         self.simulated = bool(row.simulated)
         self.terms = Terms.of(row)
         self.spent = from_pico(row.spent)
-        self.funds: Decimal = from_pico(runs.headroom(row))
         self._pages: dict[str, tuple[int, list[Json]]] = {}  # The last one read of each source.
 
     @classmethod
@@ -90,6 +89,22 @@ class StoredRun:
     def spec(self) -> RunSpec:
         with self.database.read() as tx:
             return runs.spec(tx, self.id)
+
+    @cached_property
+    def funds(self) -> Decimal:
+        """What ordinary calls may still spend. A member of a list keeps to its share."""
+        row = self.row
+        room = runs.headroom(row)
+        if lists.is_member(self.id):
+            with self.database.read() as tx:
+                share = lists.share(tx, lists.root(self.id)) or 0
+            room = min(room, share - row.spent - row.held - kept_back(share, row.reserve))
+        return from_pico(room)
+
+    def members(self) -> list["StoredRun"]:
+        """Those of a list, in order. Any other run has none."""
+        with self.database.read() as tx:
+            return [StoredRun(self.database, row) for row in lists.members(tx, self.id)]
 
     @cached_property
     def result(self) -> Json:

@@ -5,6 +5,7 @@ import shutil
 from collections import ChainMap
 from collections.abc import Callable, Mapping
 
+from models.store import lists
 from worker.tools import tool
 
 log = logging.getLogger(__name__)
@@ -23,7 +24,7 @@ class Abilities:
         self._lent[run_id] = dict(variables)
 
     def environment(self, run_id: str) -> Mapping[str, str]:
-        return ChainMap(self._lent.get(run_id, {}), self._environment)
+        return ChainMap(self._lent.get(lists.root(run_id), {}), self._environment)
 
     def meets(self, run_id: str, need: str) -> bool:
         """A need that cannot even be looked into is unmet, so that it holds up no other run."""

@@ -10,7 +10,7 @@ from models.billing.money import dollars, from_pico
 from models.config.settings import Settings
 from models.jobs import REVIEW_CHANNEL
 from models.spec import ModelSpec
-from models.store import fleet, ledger, queue, runs, throttles
+from models.store import fleet, ledger, lists, queue, runs, throttles
 from models.store.database import Tx
 from models.store.rows import JobRow, RunRow
 from models.store.throttles import Throttle
@@ -51,7 +51,9 @@ class Admission:
         self.paced: dict[str, Throttle] = {}  # Throttles whose rate allowance was used.
         self.holds: dict[str, dict[str, None]] = defaultdict(dict)  # By run, an ordered set of reasons.
         self._shortfalls: dict[str, list[Shortfall]] = defaultdict(list)
-        self._runs = {run.id: run for run in runs.running(tx)}
+        running, self._shares = lists.with_members(tx, runs.running(tx))
+        self._runs = {run.id: run for run in running}
+        self._reviewed: set[str] = set()  # Lists with a member whose review may yet end it.
         self._run_load: Counter[str] = Counter()
         self._throttle_load: Counter[str] = Counter()
         self._probing: set[str] = set()  # Throttles with a probe under way.
@@ -60,23 +62,32 @@ class Admission:
             self._look_at_fleet()
             readable, faults = plans.readable(tx, self._runs.values(), planning=False)
             for run_id, fault in faults.items():
-                self.holds[run_id][fault] = None
+                self._hold(run_id, fault)
             # The simulator's play money counts towards no daily cap.
-            self._paying = [run for run, plan in readable.items() if not plan.simulated]
-            self._share(
-                {run: self._candidates(self._runs[run], plan.channels) for run, plan in readable.items()}
-            )
+            self._paying = {lists.root(run) for run, plan in readable.items() if not plan.simulated}
+            # A list's only job is its review, which is due once no member is running.
+            due = {run: plan for run, plan in readable.items() if run not in self._shares}
+            self._share({run: self._candidates(self._runs[run], plan.channels) for run, plan in due.items()})
+
+    def _hold(self, run_id: str, reason: str) -> None:
+        for payer in lists.payers(run_id):
+            self.holds[payer][reason] = None
+
+    def _count(self, run_id: str, jobs: int, promised: int) -> None:
+        for payer in lists.payers(run_id):
+            self._run_load[payer] += jobs
+            self._promised[payer] += promised
 
     def _look_at_fleet(self) -> None:
         tx, lease = self._tx, self._lease
         taken: Counter[str] = Counter()
         for load in queue.load(tx):
             if load.channel == REVIEW_CHANNEL:  # It may open lanes for minutes, and keeps no call waiting.
+                self._reviewed |= lists.payers(load.run_id) - {load.run_id}
                 continue
             taken[load.worker] += load.jobs
-            self._run_load[load.run_id] += load.jobs
+            self._count(load.run_id, load.jobs, int(load.promised))
             self._throttle_load[load.gate] += load.jobs
-            self._promised[load.run_id] += int(load.promised)
             if load.probes:
                 self._probing.add(load.gate)
         workers = fleet.responsive(tx, lease)
@@ -96,9 +107,8 @@ class Admission:
 
     def broke(self) -> list[tuple[RunRow, list[Shortfall]]]:
         """Runs that cannot pay for a job and have nothing in flight that might free some money."""
-        return [
-            (self._runs[run], short) for run, short in self._shortfalls.items() if not self._run_load[run]
-        ]
+        idle = (run for run in self._shortfalls if not self._run_load[run] and run not in self._reviewed)
+        return [(self._runs[run], self._shortfalls[run]) for run in idle]
 
     def _candidates(self, run: RunRow, channels: list[Channel]) -> list[tuple[JobRow, Channel]]:
         """As many ready jobs as could start, the first in line last."""
@@ -120,7 +130,7 @@ class Admission:
             run, (job, channel) = self._runs[run_id], lines[run_id].pop()
             room, reason = self._room(run, channel)
             if hold := self._money_hold(run, channel, job) if room else reason:
-                self.holds[run_id][hold] = None
+                self._hold(run_id, hold)
             else:
                 self._admit(run, channel, job)
             if lines[run_id]:
@@ -165,7 +175,9 @@ class Admission:
         busy = "; ".join(str(one) for one in able if one.slots_reason) or "every worker slot is busy"
         limits = [(sum(max(0, one.slots - one.taken) for one in able), busy)]
         if channel.name != REVIEW_CHANNEL:
-            limits.append((run.concurrency - self._run_load[run.id], f"--concurrency is {run.concurrency}"))
+            for payer in map(self._runs.__getitem__, lists.payers(run.id)):
+                most = payer.concurrency
+                limits.append((most - self._run_load[payer.id], f"--concurrency is {most}"))
         if channel.model:
             limits += self._model_limits(run, channel.model)
         room, reason = min(limits, key=lambda limit: limit[0])
@@ -214,10 +226,15 @@ class Admission:
         if not job.worst:
             return None
         cost = probes.cost(model, self._tx.now) if (model := self._in_outage(channel)) else job.worst
-        left = runs.headroom(run, from_reserve=job.from_reserve) - self._promised[run.id]
-        if cost > left:
-            self._shortfalls[run.id].append(over_budget(run, job, cost, left))
-            return "the budget is held by the calls in flight"
+        root = self._runs[lists.root(run.id)]
+        for payer in (run, root):
+            left = runs.headroom(payer, from_reserve=job.from_reserve) - self._promised[payer.id]
+            if cost > left:
+                self._shortfalls[payer.id].append(over_budget(payer, job, cost, left))
+                return "the budget is held by the calls in flight"
+        share = self._shares.get(root.id)
+        if share is not None and run.spent + run.held + self._promised[run.id] >= share and not job.from_reserve:
+            return "a problem has had its share of the budget, and gets more as others end"
         if run.daily_budget is None or (channel.model and channel.model.simulated):
             return None
         daily = dollars(from_pico(run.daily_budget))
@@ -244,8 +261,7 @@ class Admission:
         if model := self._in_outage(channel):
             self.probes.append(job.id)
             self._probing.add(model.throttle_key)
-        self._run_load[run.id] += 1
-        self._promised[run.id] += job.worst
+        self._count(run.id, 1, job.worst)
         if model := channel.model:
             self._throttle_load[model.throttle_key] += 1
             if model.requests_per_minute:

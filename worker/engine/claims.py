@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from models.exchange import Reply
 from models.jobs import Call
-from models.store import ledger, queue, runs, texts
+from models.store import ledger, lists, queue, runs, texts
 from models.store.database import Tx
 from models.store.ledger import Entry
 from models.store.rows import JobRow
@@ -56,7 +56,7 @@ def claim_jobs(
 ) -> list[ClaimedJob | None]:
     """None for each delivery that found its job taken, withdrawn, unreadable or no longer affordable."""
     jobs = queue.claim(tx, worker, job_ids, lease)
-    run_of = runs.by_id(tx, {job.run_id for job in jobs})
+    run_of = runs.by_id(tx, {payer for job in jobs for payer in lists.payers(job.run_id)})
     readable, _ = plans.readable(tx, run_of.values())
     claims: dict[int, ClaimedJob] = {}
     opened: list[Entry] = []
@@ -72,11 +72,15 @@ def claim_jobs(
             fail_job(tx, plans, job, explain(error))
             continue
         if entry:
-            room = runs.headroom(run, from_reserve=job.from_reserve) - reserved[run.id]
+            payers = lists.payers(run.id)
+            room = min(
+                runs.headroom(run_of[payer], from_reserve=job.from_reserve) - reserved[payer]
+                for payer in payers
+            )
             if entry.at_most > max(0, room):
                 queue.put_back(tx, job)
                 continue
-            reserved[run.id] += entry.at_most
+            reserved.update(dict.fromkeys(payers, entry.at_most))
             opened.append(entry)
         claims[job.id] = claim
     ledger.reserve(tx, worker, opened)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from models.store import fleet, queue, runs, schema, sqlite_file
+from models.store import fleet, lists, queue, runs, schema, sqlite_file
 from models.store.database import Database, DatabaseGone, Tx
 from worker.engine.abilities import Abilities
 from worker.engine.capacity import Capacity
@@ -66,7 +66,8 @@ class Heartbeat:
     def survey(self, plans: Plans, abilities: Abilities) -> float:
         """Finds which needs of the active runs this worker meets. That can be slow, so no beat waits."""
         with self.database.read() as tx:
-            active = {run.id: run for run in runs.running(tx)} if self.capacity.slots else {}
+            running, _ = lists.with_members(tx, runs.running(tx) if self.capacity.slots else [])
+            active = {run.id: run for run in running}
             readable, faults = plans.readable(tx, active.values())
         for run_id, fault in faults.items():
             with self.database.write() as tx:

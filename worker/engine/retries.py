@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass
 
 from models.jobs import PROBE
-from models.store import fleet, ledger, queue, runs, throttles
+from models.store import fleet, ledger, lists, queue, runs, throttles
 from models.store.database import Tx
 from models.store.ledger import Entry, Settlement
 from models.store.rows import JobRow
@@ -74,7 +74,9 @@ class Retry:
 
     def _pause_for_outage(self, evidence: str) -> None:
         throttles.save(self._tx, [self._throttle.given_up(self._tx.now)])
-        self._pause(f"{self._model.alias} has an outage: {str(self._error).strip()} {evidence}")
+        reason = f"{self._model.alias} has an outage: {str(self._error).strip()} {evidence}"
+        self._pause(reason)
+        runs.stop(self._tx, lists.root(self._job.run_id), runs.RunState.PAUSED, reason)
 
     def _in_flight(self, run_id: str | None = None) -> int:
         loads = (load for load in queue.load(self._tx) if load.gate == self._throttle.name)

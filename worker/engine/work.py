@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from models.billing.money import dollars, from_pico
 from models.exchange import Finish, Reply, Usage
 from models.jobs import PROBE, REVIEW_CHANNEL, Finished, ToolRun
-from models.store import ledger, queue, runs, texts, throttles
+from models.store import ledger, lists, queue, runs, texts, throttles
 from models.store.database import Tx
 from models.store.ledger import Entry, Settlement
 from models.store.rows import JobRow
@@ -149,7 +149,7 @@ class JobRunner:
             if usd := ledger.overrun(settlement):
                 runs.stop(
                     tx,
-                    settlement.entry.run_id,
+                    lists.root(settlement.entry.run_id),
                     runs.RunState.PAUSED,
                     _overran(settlement.entry, dollars(usd)),
                 )

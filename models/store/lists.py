@@ -1,0 +1,87 @@
+"""A list: a run that makes no calls itself, and pays for those of its members.
+
+A member is an ordinary run whose id is its list's id, a dot and a number. The list's `spent` and `held` are
+the sums of its members', so its cap is checked like any other.
+"""
+
+from collections.abc import Sequence
+
+from models.store.database import Tx
+from models.store.rows import RunRow
+
+MARK = "list-"  # In the id of a list, before its random part.
+WINDOW = 32  # The members that one look at the fleet considers, so that its cost does not follow the list.
+STEPS = 4  # No member takes the next such part of its share while another waits for an earlier one.
+
+_MEMBERS = "BETWEEN :run || '.0' AND :run || '.9999'"
+
+
+def member_id(list_id: str, number: int, among: int) -> str:
+    return f"{list_id}.{number:0{len(str(among))}}"
+
+
+def root(run_id: str) -> str:
+    """The list of a member. Any other run is its own root."""
+    return run_id.partition(".")[0]
+
+
+def is_member(run_id: str) -> bool:
+    return "." in run_id
+
+
+def is_list(run_id: str) -> bool:
+    return MARK in run_id and not is_member(run_id)
+
+
+def payers(run_id: str) -> set[str]:
+    """The runs whose caps a call of this one counts towards."""
+    return {run_id, root(run_id)}
+
+
+def covering(run_id: str, column: str = "run_id") -> str:
+    """An SQL condition for the rows of the run `:run`, and of its members if it is a list."""
+    return f"{column} BETWEEN :run AND :run || '.9999'" if is_list(run_id) else f"{column} = :run"
+
+
+def members(tx: Tx, list_id: str) -> Sequence[RunRow]:
+    return tx.rows(RunRow, f"SELECT * FROM runs WHERE id {_MEMBERS} ORDER BY id", run=list_id)
+
+
+def share(tx: Tx, list_id: str) -> int | None:
+    """What each running member may commit: an equal part of all that the stopped ones have left.
+
+    None if no member is running.
+    """
+    [(running, left)] = tx.rows(
+        tuple[int, int],
+        f"""SELECT count(CASE WHEN state = 'running' THEN 1 END) AS running,
+                   (SELECT budget FROM runs WHERE id = :run)
+                       - sum(CASE WHEN state = 'running' THEN 0 ELSE spent + held END) AS pico
+            FROM runs WHERE id {_MEMBERS}""",
+        run=list_id,
+    )
+    return int(left) // running + 1 if running else None
+
+
+def in_turn(tx: Tx, list_id: str, share: int) -> Sequence[RunRow]:
+    """The members whose ready jobs are next. A begun member's free job goes first, since it may end it."""
+    return tx.rows(
+        RunRow,
+        f"""SELECT runs.* FROM runs JOIN (
+                SELECT run_id, min(CASE WHEN paid_attempt IS NULL THEN worst ELSE 0 END) AS cheapest FROM jobs
+                WHERE state = 'waiting' AND run_id {_MEMBERS} AND not_before <= :now GROUP BY run_id
+            ) AS ready ON ready.run_id = runs.id
+            WHERE state = 'running'
+            ORDER BY CASE WHEN cheapest = 0 AND spent > 0 THEN -1 ELSE (spent + held) / :step END, id
+            LIMIT :window""",
+        run=list_id,
+        now=tx.now,
+        step=max(1, share // STEPS),
+        window=WINDOW,
+    )
+
+
+def with_members(tx: Tx, running: Sequence[RunRow]) -> tuple[list[RunRow], dict[str, int]]:
+    """These runs and the members whose turn it is; and the share of each list that has one running."""
+    shares = {run.id: part for run in running if is_list(run.id) and (part := share(tx, run.id)) is not None}
+    return [*running, *(run for name, part in shares.items() for run in in_turn(tx, name, part))], shares

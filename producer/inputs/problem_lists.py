@@ -1,0 +1,83 @@
+"""The problems that `submit` is given: documents, folders of them, and tables with a problem in each row."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+from models.errors import UserError
+from producer.inputs.documents import MAX_BYTES, Reading, read_problem
+from producer.inputs.folders import documents_in
+from producer.inputs.records import FileRow, column_key, stream_records
+
+MAX_PROBLEMS = 1_000
+TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".json", ".parquet")
+
+# No other column is read, so a solution or an answer cannot reach a model.
+STATEMENT = ("problem", "statement", "problem_statement", "question", "conjecture", "theorem")
+NAME = ("id", "problem_id", "unique_id", "name", "title", "label")
+
+
+@dataclass(frozen=True)
+class Problem:
+    name: str
+    reading: Reading
+
+
+def is_table(path: Path) -> bool:
+    return path.name.lower().removesuffix(".gz").endswith(TABLE_SUFFIXES) and not path.is_dir()
+
+
+def is_list(paths: Sequence[Path]) -> bool:
+    return len(paths) > 1 or is_table(paths[0]) or len(documents_in(paths[0], "problem")) > 1
+
+
+def _of_row(row: FileRow, column: str, number: int) -> Problem:
+    text = row.need(column).replace("\r\n", "\n")
+    if len(text.encode()) > MAX_BYTES:
+        raise row.fault(f"the problem is over the limit of {MAX_BYTES:,} bytes. Shorten it.")
+    name = row.get(*(name for name in NAME if name != column)) or f"{Path(row.source).name} #{number}"
+    return Problem(name, Reading(text, ()))
+
+
+def _of_table(path: Path, column: str | None) -> Iterator[Problem]:
+    """The first row settles the column, so that an empty cell is an error and never another column's turn."""
+    names = (column_key(column),) if column else STATEMENT
+    chosen = None
+    for number, row in enumerate(stream_records(path, "list of problems", [names]), 1):
+        chosen = chosen or next((name for name in names if row.value(name) is not None), names[0])
+        yield _of_row(row, chosen, number)
+
+
+def _problems(paths: Sequence[Path], label: str | None, column: str | None) -> Iterator[Problem]:
+    for path in paths:
+        if is_table(path):
+            if label is not None:
+                raise UserError(f"--label picks a theorem from a .tex file, and {path} is a table.")
+            yield from _of_table(path, column)
+            continue
+        for document in documents_in(path, "problem"):
+            name = document.name if document == path else document.relative_to(path).as_posix()
+            yield Problem(name or path.resolve().name, read_problem(document, label))
+
+
+def read_problems(paths: Sequence[Path], label: str | None, column: str | None) -> list[Problem]:
+    """Each has a name of its own. A problem that is given twice is searched once."""
+    found = list(islice(_problems(paths, label, column), MAX_PROBLEMS + 1))
+    if len(found) > MAX_PROBLEMS:
+        raise UserError(f"A list takes up to {MAX_PROBLEMS:,} problems. Split this one.")
+    by_text: dict[str, Problem] = {}
+    uses: Counter[str] = Counter()
+    for problem in found:
+        text = problem.reading.text.strip()
+        if first := by_text.get(text):
+            warning = f"{problem.name} repeats {first.name} word for word, so it is left out."
+            by_text[text] = replace(
+                first, reading=replace(first.reading, warnings=(*first.reading.warnings, warning))
+            )
+            continue
+        uses[problem.name] += 1
+        nth = uses[problem.name]
+        by_text[text] = replace(problem, name=f"{problem.name} ({nth})") if nth > 1 else problem
+    return list(by_text.values())

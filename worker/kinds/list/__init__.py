@@ -1,0 +1,1 @@
+"""A list of problems, each with a search of its own."""
