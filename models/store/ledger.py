@@ -278,7 +278,8 @@ def release(tx: Tx, run_id: str, billed: Decimal, play_models: Collection[str]) 
     """
     calls = tx.rows(
         CallRow,
-        f"SELECT * FROM calls WHERE {lists.covering(run_id)} AND state = 'unsettled' ORDER BY job_id, attempt",
+        f"""SELECT * FROM calls WHERE {lists.covering(run_id)} AND state = 'unsettled'
+            ORDER BY job_id, attempt""",
         run=run_id,
     )
     first_bounds = [call.at_most + (call.released or 0) for call in calls]

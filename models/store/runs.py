@@ -79,7 +79,9 @@ def by_id(tx: Tx, run_ids: Collection[str]) -> dict[str, RunRow]:
 
 def running(tx: Tx) -> list[RunRow]:
     """A list stands for its members."""
-    found = tx.rows(RunRow, f"SELECT * FROM runs WHERE state = 'running' AND {_NO_MEMBER} ORDER BY created_at")
+    found = tx.rows(
+        RunRow, f"SELECT * FROM runs WHERE state = 'running' AND {_NO_MEMBER} ORDER BY created_at"
+    )
     return list(found)
 
 
@@ -131,7 +133,8 @@ def stop(tx: Tx, run_id: str, state: RunState, reason: str | None, outcome: str 
 
 def _stop(tx: Tx, run_id: str, state: RunState, reason: str | None, outcome: str | None = None) -> bool:
     tx.run(
-        f"UPDATE jobs SET state = 'waiting', worker = NULL WHERE state = 'queued' AND {lists.covering(run_id)}",
+        f"""UPDATE jobs SET state = 'waiting', worker = NULL
+            WHERE state = 'queued' AND {lists.covering(run_id)}""",
         run=run_id,
     )
     return bool(

@@ -47,11 +47,11 @@ def _names_its_main_file(folder: str, names: list[str], whole: set[str]) -> bool
     )
 
 
-def documents_in(path: Path, what: str) -> list[Path]:
+def documents_in(path: Path, what: str, *, every: bool = False) -> list[Path]:
     """The documents in a folder at any depth, in the order of their names. Anything else is one document.
 
-    So is a folder with a main.tex or the like, whatever else it holds. A file that a LaTeX source takes in,
-    or a PDF beside its source, is not a document of its own.
+    So is a folder with a main.tex or the like, whatever else it holds, unless `every` is asked for. A file
+    that a LaTeX source takes in, or a PDF beside its source, is not a document of its own.
     """
     if not path.is_dir():
         return [path]
@@ -76,14 +76,16 @@ def documents_in(path: Path, what: str) -> list[Path]:
             return not _ABOUT_THE_FOLDER.match(_stem(name))
         return suffix(name) in _ARCHIVE_SUFFIXES and not name.lower().endswith(".synctex.gz")
 
-    folders = sorted({_folder(name) for name in sources}, key=len)
+    folders = [] if every else sorted({_folder(name) for name in sources}, key=len)
     projects = [folder for folder in folders if _names_its_main_file(folder, names, whole)]
     found = {
         next((folder for folder in projects if _within(name, folder)), name)
         for name in names
         if stands_alone(name)
     }
-    return [path / name for name in sorted(found, key=_in_counting_order)] if len(found) > 1 else [path]
+    if len(found) < 2 and found <= whole:  # Its inputs may lie anywhere in the folder.
+        return [path]
+    return [path / name for name in sorted(found, key=_in_counting_order)]
 
 
 def _in_counting_order(name: str) -> list[str]:

@@ -1,6 +1,6 @@
 """The contract between the shared commands and each kind of run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from decimal import Decimal
 from importlib import import_module
@@ -43,6 +43,7 @@ class Draft:
     winds_down: bool = False  # At the cap, fail the waiting jobs as unaffordable instead of pausing.
     warnings: Sequence[str] = ()  # About the input. They are printed before the run starts, or in a dry run.
     preview: str = ""  # What was taken from the user's documents, for a dry run to show.
+    members: Sequence["Draft"] = ()  # Of a list.
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Revision:
     items: Items | None = None
     reserve: Decimal | None = None
     winds_down: bool | None = None
+    members: Mapping[str, "Revision"] = field(default_factory=dict)  # Of a list, by id.
 
 
 def _share_of_lanes(run: StoredRun) -> float:
@@ -74,6 +76,7 @@ class Hooks:
     events: Callable[[StoredRun], list[str]] = lambda run: []  # Milestones so far; each is printed once.
     exit_code: Callable[[StoredRun], Exit] = lambda run: Exit.OK  # For a run that is done.
     share_done: Callable[[StoredRun], float] = _share_of_lanes  # From 0 to 1, for the time left.
+    settled: Callable[[StoredRun], bool] = lambda run: False  # Whether a list's resume has nothing to add.
     # Applies those of its command module's `RESUME_OPTIONS` that the user gave, by parameter name.
     revise: Callable[[Context, StoredRun, dict[str, Any]], Revision] | None = None
 

@@ -29,5 +29,6 @@ def cancel(run: StoredRun) -> StoredRun:
     for _ in follow(run):
         if time.monotonic() > deadline:
             break
-    recall(run.database, run.id, environment())
+    for each in (run, *run.members()):
+        recall(run.database, each.id, environment())
     return run.afresh()

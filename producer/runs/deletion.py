@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 
 from models.errors import UserError
-from models.store import deletion, queue, runs
+from models.store import deletion, lists, queue, runs
 from models.store.database import Database
 from models.store.stored_run import StoredRun
 from producer.context import Context
@@ -23,6 +23,8 @@ def choose(database: Database, names: Sequence[str], older_than_days: float | No
     """The named runs, or with no names all that have stopped; of those, the ones that stopped so long ago."""
     if names:
         found = list({run.id: run for run in (StoredRun.find(database, name) for name in names)}.values())
+        if member := next((run.id for run in found if lists.is_member(run.id)), None):
+            raise UserError(f"Run {member} belongs to a list. Delete {lists.root(member)}, with all of it.")
         if busy := next(filter(_at_work, found), None):
             raise UserError(f"Run {busy.id} is still at work. Stop it with `producer cancel {busy.id}`.")
     else:
@@ -41,7 +43,8 @@ def delete(context: Context, run: StoredRun) -> None:
         raise UserError(f"Run {run.id} has been resumed meanwhile, so it is not deleted.")
     if run.state not in (runs.RunState.DONE, runs.RunState.CANCELLED):
         control.cancel(run)
-    if not run.row.deleted_at:
-        deletion.delete_texts(run.database, run.id)
-    if (folder := context.folder(run.id)).exists():
-        shutil.rmtree(folder)
+    for each in (*run.members(), run):
+        if not each.row.deleted_at:
+            deletion.delete_texts(run.database, each.id)
+        if (folder := context.folder(each.id)).exists():
+            shutil.rmtree(folder)

@@ -3,12 +3,18 @@
 import time
 from collections.abc import Iterator
 
-from models.store import queue, runs
-from models.store.database import DatabaseDown
+from models.store import lists, queue, runs
+from models.store.database import DatabaseDown, Tx
 from models.store.stored_run import StoredRun
 
 POLL_SECONDS = 0.05
 HELD_SECONDS = 60  # Another producer's resume holds a run for a moment; that is no stop.
+
+
+def _list_is_closing(tx: Tx, run_id: str) -> bool:
+    """Whoever follows the last member of a list also sees the list to its end, which is a moment later."""
+    root = lists.root(run_id)
+    return root != run_id and runs.get(tx, root).state == "running" and lists.share(tx, root) is None
 
 
 def follow(run: StoredRun) -> Iterator[StoredRun | DatabaseDown]:
@@ -20,7 +26,8 @@ def follow(run: StoredRun) -> Iterator[StoredRun | DatabaseDown]:
             with database.read() as tx:
                 run = StoredRun(database, runs.get(tx, run.id))
                 held = run.reason == runs.HELD and tx.now - (run.row.stopped_at or 0) < HELD_SECONDS
-                if run.state is not runs.RunState.RUNNING and not held and not queue.in_flight(tx, run.id):
+                going = run.state is runs.RunState.RUNNING or held or _list_is_closing(tx, run.id)
+                if not going and not queue.in_flight(tx, run.id):
                     return
         except DatabaseDown as outage:
             yield outage

@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
 from models.billing.money import dollars, from_pico
@@ -10,15 +11,16 @@ from models.config.catalog import Catalog, check_key
 from models.config.settings import environment
 from models.errors import UserError
 from models.spec import ModelSpec, RunSpec
-from models.store import documents, fleet, runs
-from models.store.database import Database
+from models.store import documents, fleet, ledger, lists, runs
+from models.store.database import Database, Tx
 from models.store.schema import open_database
 from models.store.stored_run import StoredRun
 from producer.context import Context
-from producer.kinds.contract import Draft, Revision
+from producer.kinds.contract import Draft, Revision, hooks_of
 from producer.run_options import RunOptions
 from producer.text.terminal import plain
-from worker.engine.restart import restart
+from worker.engine.restart import check_resumable, restart
+from worker.kinds.list.planner import ListParams
 from worker.tools import tool
 
 
@@ -46,7 +48,8 @@ def _attach(context: Context, run_id: str, spec: RunSpec) -> None:
     """Lends the embedded stack, if that does the work, the keys and addresses that the run needs."""
     if context.stack:
         names = {name for model in spec.models.values() for name in (model.key_env, model.base_url_env)}
-        context.stack.attach(run_id, {name: value for name, value in environment().items() if name in names})
+        variables = {name: value for name, value in environment().items() if name in names}
+        context.stack.attach(lists.root(run_id), variables)
 
 
 def _connect(context: Context, run_id: str, spec: RunSpec) -> Database:
@@ -81,14 +84,28 @@ def terms_for(context: Context, draft: Draft, options: RunOptions) -> Terms:
     return _amended(context, terms, options)
 
 
+def _member_cap(spec: RunSpec, terms: Terms) -> Decimal:
+    """For a list with this spec and these terms."""
+    each = ListParams.model_validate(spec.params).budget_each
+    return terms.budget if each is None else each
+
+
+def _store(tx: Tx, run_id: str, draft: Draft, terms: Terms) -> None:
+    runs.create(tx, run_id, plain(draft.title), draft.spec, terms)
+    documents.store(tx, run_id, "material", draft.material)
+    documents.store_items(tx, run_id, draft.items)
+    for number, member in enumerate(draft.members, 1):
+        cap = _member_cap(draft.spec, terms)
+        theirs = replace(terms, budget=cap, reserve=member.reserve, winds_down=member.winds_down)
+        _store(tx, lists.member_id(run_id, number, len(draft.members)), member, theirs)
+
+
 def start(context: Context, draft: Draft, options: RunOptions) -> StoredRun:
     """Stores the run, which workers then take up. Unless detached, it pauses when `context.stack` closes."""
-    run_id, terms = runs.new_id(), terms_for(context, draft, options)
+    run_id, terms = runs.new_id(lists.MARK if draft.members else ""), terms_for(context, draft, options)
     database = _connect(context, run_id, draft.spec)
     with database.write() as tx:
-        runs.create(tx, run_id, plain(draft.title), draft.spec, terms)
-        documents.store(tx, run_id, "material", draft.material)
-        documents.store_items(tx, run_id, draft.items)
+        _store(tx, run_id, draft, terms)
     return StoredRun.load(database, run_id)
 
 
@@ -105,6 +122,44 @@ def _refreshed(context: Context, model: ModelSpec) -> ModelSpec:
     return model if model.one_off or now.name != model.name else now
 
 
+def _revised(
+    context: Context, run: StoredRun, revision: Revision, options: RunOptions
+) -> tuple[RunSpec, Terms]:
+    models = {alias: _refreshed(context, model) for alias, model in revision.spec.models.items()}
+    terms = _amended(context, run.terms, options, reserve=revision.reserve, winds_down=revision.winds_down)
+    return revision.spec.model_copy(update={"models": models}), terms
+
+
+def _restart_members(
+    context: Context, run: StoredRun, revision: Revision, options: RunOptions, *, retry_failed: bool
+) -> None:
+    """The list is held meanwhile, so that none of them starts before all have their share."""
+    _, terms = _revised(context, run, revision, options)
+    before, cap = _member_cap(run.spec, run.terms), _member_cap(revision.spec, terms)
+    with run.database.write() as tx:
+        runs.hold(tx, run.id)
+        if options.release_unsettled is not None:  # A wrong amount is refused before any member is touched.
+            play_models = [model.alias for model in run.spec.models.values() if model.simulated]
+            ledger.release(tx, run.id, options.release_unsettled, play_models)
+    for member in run.members():
+        if member.state is runs.RunState.CANCELLED:
+            continue
+        if member.state is runs.RunState.DONE and hooks_of(member.kind).settled(member) and not retry_failed:
+            continue
+        own = revision.members.get(member.id) or Revision(member.spec)
+        # A cap that one problem was given by name stays, unless that of them all changes.
+        spec, terms = _revised(context, member, own, replace(options, budget=None if cap == before else cap))
+        again = retry_failed or member.state is runs.RunState.FAILED
+        restart(run.database, member.id, terms, spec, own.items, retry_failed=again)
+
+
+def _restart_list_of(context: Context, member: StoredRun, options: RunOptions) -> None:
+    """Its other members stay as they are."""
+    run = StoredRun.load(member.database, lists.root(member.id))
+    detach = options.detach or (run.state is runs.RunState.RUNNING and run.terms.detached)
+    restart(run.database, run.id, _amended(context, run.terms, RunOptions(detach=detach)), run.spec)
+
+
 def resume(
     context: Context,
     run: StoredRun,
@@ -115,9 +170,7 @@ def resume(
 ) -> StoredRun:
     """Sets a stopped run going again, as `start` does a new one."""
     revision = revision or Revision(run.spec)
-    models = {alias: _refreshed(context, model) for alias, model in revision.spec.models.items()}
-    spec = revision.spec.model_copy(update={"models": models})
-    terms = _amended(context, run.terms, options, reserve=revision.reserve, winds_down=revision.winds_down)
+    spec, terms = _revised(context, run, revision, options)
     committed = from_pico(run.row.spent + run.row.held)
     if options.release_unsettled is not None:
         committed = run.spent + options.release_unsettled
@@ -125,8 +178,11 @@ def resume(
         raise UserError(
             f"--budget is the cap for the whole run, which has committed {dollars(committed)}. Give more."
         )
-    retry_failed |= run.state == "failed"
+    check_resumable(StoredRun.load(run.database, lists.root(run.id)).row)
     database = _connect(context, run.id, spec)
+    if lists.is_list(run.id):
+        _restart_members(context, run, revision, options, retry_failed=retry_failed)
+    retry_failed |= run.state == "failed"
     restart(
         database,
         run.id,
@@ -136,11 +192,18 @@ def resume(
         retry_failed=retry_failed,
         unsettled_usd=options.release_unsettled,
     )
+    if lists.is_member(run.id):
+        _restart_list_of(context, run, options)
     return StoredRun.load(database, run.id)
 
 
 def replace_stack(context: Context, run: StoredRun) -> None:
     """Goes on with a run whose embedded stack has died."""
     _attach(context, run.id, run.spec)
-    if run.state is runs.RunState.RUNNING:
-        restart(run.database, run.id, run.terms, run.spec)
+    if run.state is not runs.RunState.RUNNING:
+        return
+    stopped = runs.WITH_ITS_LIST.format(run.id)
+    for each in (*(member for member in run.members() if member.reason == stopped), run):
+        restart(run.database, each.id, each.terms, each.spec)
+    if lists.is_member(run.id):
+        _restart_list_of(context, run, RunOptions())

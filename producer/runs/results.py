@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from models.folder_lock import locked
-from models.store import accounts
+from models.store import accounts, lists
 from models.store.stored_run import StoredRun
 from producer.context import Context
 from producer.kinds.contract import hooks_of
@@ -23,6 +23,15 @@ def _write_ledger(run: StoredRun, folder: Path) -> None:
 
 
 def write_results(context: Context, run: StoredRun) -> Path:
+    """A list's overview is written with any of its members, and all of them with it."""
+    for member in run.members():
+        _write_folder(context, member)
+    if lists.is_member(run.id):
+        _write_folder(context, StoredRun.load(run.database, lists.root(run.id)))
+    return _write_folder(context, run)
+
+
+def _write_folder(context: Context, run: StoredRun) -> Path:
     folder = context.folder(run.id)
     with locked(folder):  # Everyone who watched the run comes here at the same moment.
         _write_ledger(run, folder / "ledger")

@@ -32,8 +32,8 @@ def rig(database_url, monkeypatch):
     rig = Rig(database_url)
     yield rig
     counters = rig.sql(
-        """SELECT spent, held, (SELECT coalesce(sum(cost), 0) FROM calls WHERE run_id = runs.id) AS cost,
-                  (SELECT coalesce(sum(at_most), 0) FROM calls WHERE run_id = runs.id) AS at_most FROM runs"""
+        """SELECT spent, held, coalesce(sum(cost), 0) AS cost, coalesce(sum(at_most), 0) AS at_most
+           FROM runs LEFT JOIN calls ON substr(run_id, 1, length(runs.id)) = runs.id GROUP BY runs.id"""
     )
     rig.close()
     for run in counters:

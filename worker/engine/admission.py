@@ -233,7 +233,11 @@ class Admission:
                 self._shortfalls[payer.id].append(over_budget(payer, job, cost, left))
                 return "the budget is held by the calls in flight"
         share = self._shares.get(root.id)
-        if share is not None and run.spent + run.held + self._promised[run.id] >= share and not job.from_reserve:
+        if (
+            share is not None
+            and run.spent + run.held + self._promised[run.id] >= share
+            and not job.from_reserve
+        ):
             return "a problem has had its share of the budget, and gets more as others end"
         if run.daily_budget is None or (channel.model and channel.model.simulated):
             return None

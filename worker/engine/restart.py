@@ -8,11 +8,17 @@ from models.spec import RunSpec
 from models.store import documents, lanes, ledger, queue, runs
 from models.store.database import Database
 from models.store.documents import Items
+from models.store.rows import RunRow
 from worker.engine.advance import advance_lanes
 from worker.engine.plans import Plans
 from worker.engine.recheck import reopen_unfinished_checks
 from worker.engine.reviews import LANES_PER_TRANSACTION
 from worker.planning.contract import UNAFFORDABLE
+
+
+def check_resumable(run: RunRow) -> None:
+    if run.state == runs.RunState.CANCELLED:
+        raise UserError(f"Run {run.id} was cancelled, which is final. Submit it again for a new run.")
 
 
 def restart(
@@ -29,8 +35,7 @@ def restart(
     plans = Plans()
     with database.write() as tx:
         run = runs.get(tx, run_id)
-        if run.state == runs.RunState.CANCELLED:
-            raise UserError(f"Run {run_id} was cancelled, which is final. Submit it again for a new run.")
+        check_resumable(run)
         runs.hold(tx, run_id)
         before = runs.spec(tx, run_id)
         if unsettled_usd is not None:

@@ -1,0 +1,69 @@
+"""Gathers the drafts of several searches into that of a list."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from pathlib import Path
+
+from models.plural import counted
+from models.spec import Kind, RunSpec
+from producer.kinds.contract import Draft, Estimate
+from producer.text.terminal import one_line
+from worker.kinds.list.planner import ListParams
+
+MAX_SHOWN = 100  # Problems in a dry run's preview.
+
+
+def list_spec(members: Sequence[RunSpec], budget_each: Decimal | None) -> RunSpec:
+    """It names its members' models and tools, so that workers make ready for them."""
+    return RunSpec(
+        kind=Kind.LIST,
+        models={alias: model for spec in members for alias, model in spec.models.items()},
+        tools=tuple(dict.fromkeys(tool for spec in members for tool in spec.tools)),
+        params=ListParams(budget_each=budget_each).stored(),
+    )
+
+
+def _estimate(members: Sequence[Draft], budget_each: Decimal | None) -> Estimate:
+    parts = [member.estimate for member in members]
+    calls = {
+        role: (sum(part.calls[role][0] for part in parts), sum(part.calls[role][1] for part in parts))
+        for role in parts[0].calls
+    }
+    low, high = (
+        sum((min(part.usd[end], budget_each or part.usd[end]) for part in parts), Decimal(0))
+        for end in (0, 1)
+    )
+    problems = [{"name": member.title, "problem": member.estimate.extra["problem"]} for member in members]
+    return Estimate(
+        calls=calls,
+        usd=(low, high),
+        dearest_call=max(part.dearest_call for part in parts),
+        notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
+        extra={"problems": problems},
+    )
+
+
+def _preview(members: Sequence[Draft]) -> str:
+    shown = members[:MAX_SHOWN]
+    width = max(len(one_line(member.title, 24)) for member in shown)
+    lines = [
+        f"  {one_line(member.title, 24):{width}}  {one_line(member.estimate.extra['problem'], 75 - width)}"
+        for member in shown
+    ]
+    if len(members) > len(shown):
+        lines.append(f"  and {len(members) - len(shown):,} more")
+    return "\n".join(["How each problem begins. --json has them whole, as the models get them.", "", *lines])
+
+
+def draft_list(paths: Sequence[Path], members: Sequence[Draft], budget_each: Decimal | None) -> Draft:
+    source = paths[0].resolve().name + (f" and {len(paths) - 1:,} more" if len(paths) > 1 else "")
+    estimate = _estimate(members, budget_each)
+    warnings = dict.fromkeys(warning for member in members for warning in member.warnings)
+    return Draft(
+        title=f"{counted(len(members), 'problem')} from {source}",
+        spec=list_spec([member.spec for member in members], budget_each),
+        estimate=estimate,
+        warnings=tuple(warnings),
+        preview=_preview(members),
+        members=members,
+    )

@@ -1,0 +1,86 @@
+"""A list's problems, each with its outcome, evidence and cost."""
+
+from collections import Counter
+from dataclasses import dataclass
+from decimal import Decimal
+
+from models.billing.money import exact, from_pico
+from models.frozen import Json
+from models.store import runs
+from models.store.stored_run import StoredRun
+
+STANDINGS = ("proved", "disproved", "unresolved", "running", "waiting", "paused", "failed", "cancelled")
+
+
+def standing(member: StoredRun) -> str:
+    """One of `STANDINGS`."""
+    if member.state is runs.RunState.RUNNING and not (member.row.spent or member.row.held):
+        return "waiting"
+    return member.outcome or member.state
+
+
+def tally(members: list[StoredRun]) -> dict[str, int]:
+    counts = Counter(map(standing, members))
+    return {name: counts[name] for name in STANDINGS if counts[name]}
+
+
+@dataclass(frozen=True)
+class Entry:
+    member: StoredRun
+
+    @property
+    def standing(self) -> str:
+        return standing(self.member)
+
+    @property
+    def evidence(self) -> list[str]:
+        return list(self._result.get("evidence", ()))
+
+    @property
+    def evidence_statement(self) -> list[str]:
+        return list(self._result.get("evidence_statement", ()))
+
+    @property
+    def conditional(self) -> list[str]:
+        """The outside results that a text passed under, although the problem is unresolved."""
+        return [each["name"] for each in self._result.get("conditional", ())]
+
+    @property
+    def reason(self) -> str | None:
+        """Why it stopped, unless that is only because the list did."""
+        reason = self.member.reason
+        return None if reason == runs.WITH_ITS_LIST.format(self.member.id.partition(".")[0]) else reason
+
+    @property
+    def unsettled(self) -> Decimal:
+        return from_pico(self.member.row.held)
+
+    @property
+    def report(self) -> str:
+        """From the list's folder."""
+        return f"../{self.member.id}/report.html"
+
+    @property
+    def _result(self) -> Json:
+        return self.member.result if self.member.state is runs.RunState.DONE else {}
+
+    def fields(self) -> Json:
+        member = self.member
+        return {
+            "name": member.title,
+            "run": member.id,
+            "state": member.state,
+            "outcome": member.outcome,
+            "evidence": self.evidence,
+            "evidence_statement": self.evidence_statement,
+            "conditional": self.conditional,
+            "reason": member.reason,
+            "usd": exact(member.spent),
+            "usd_at_most": exact(self.unsettled),
+            "simulated": member.simulated,
+            "report": self.report,
+        }
+
+
+def entries(run: StoredRun) -> list[Entry]:
+    return [Entry(member) for member in run.members()]

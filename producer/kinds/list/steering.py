@@ -1,0 +1,30 @@
+"""What `resume` can change in a list."""
+
+from typing import Any
+
+from models.errors import UserError
+from models.store.stored_run import StoredRun
+from producer.context import Context
+from producer.kinds.contract import Revision, hooks_of
+from producer.kinds.list.drafting import list_spec
+from worker.kinds.list.planner import ListParams
+
+_FOR_ONE_PROBLEM = {"close": "--close", "reopen": "--reopen", "approve": "--approve"}
+
+
+def revise(context: Context, run: StoredRun, given: dict[str, Any]) -> Revision:
+    """The options of a search go to each problem that has no proof or disproof yet."""
+    given, members = dict(given), run.members()
+    for name in sorted(given.keys() & _FOR_ONE_PROBLEM):
+        raise UserError(f"{_FOR_ONE_PROBLEM[name]} is for one problem. Name it, as in {members[0].id}.")
+    budget_each = given.pop("budget_each", ListParams.model_validate(run.spec.params).budget_each)
+    revisions = {}
+    for member in members if given else ():
+        hooks = hooks_of(member.kind)
+        if hooks.revise and member.state != "cancelled" and not hooks.settled(member):
+            try:
+                revisions[member.id] = hooks.revise(context, member, given)
+            except UserError as error:
+                raise UserError(f"{member.title}: {error}") from None
+    spec = list_spec([each.spec for each in revisions.values()] or [run.spec], budget_each)
+    return Revision(spec, members=revisions)

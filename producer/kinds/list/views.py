@@ -1,0 +1,83 @@
+"""A list in the terminal."""
+
+from collections import Counter
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from models.billing.money import dollars
+from models.store.runs import RunState
+from models.store.stored_run import StoredRun
+from producer.kinds.list.overview import Entry, entries, standing, tally
+from producer.text.terminal import one_line
+
+ON_THE_BOARD = 8  # So that the live view fits a terminal of 24 lines.
+
+_COLOURS = {
+    "proved": "bold green",
+    "disproved": "bold magenta",
+    "unresolved": "yellow",
+    "running": "cyan",
+    "failed": "red",
+}
+
+
+def _counts(members: list[StoredRun]) -> Text:
+    words = (Text(f"{count:,} {name}", _COLOURS.get(name, "")) for name, count in tally(members).items())
+    return Text(" · ").join(words)
+
+
+def _table(shown: list[Entry], *, evidence: bool) -> Table:
+    table = Table(box=None, pad_edge=False)
+    table.add_column("No.", no_wrap=True)
+    table.add_column("Problem", overflow="fold")
+    table.add_column("Outcome", no_wrap=True)
+    table.add_column("Spent", justify="right", no_wrap=True)
+    if evidence:
+        table.add_column("Evidence", overflow="fold")
+    for entry in shown:
+        member = entry.member
+        cells: list[RenderableType] = [
+            member.id.partition(".")[2],
+            one_line(member.title, 30),
+            Text(entry.standing, _COLOURS.get(entry.standing, "")),
+            dollars(member.spent) + ("+" if entry.unsettled and evidence else ""),
+        ]
+        if evidence:
+            cells.append(", ".join([*entry.evidence, *["conditional"] * bool(entry.conditional)]))
+        table.add_row(*cells)
+    return table
+
+
+def board(run: StoredRun) -> RenderableType:
+    """The dearest of the problems that are being worked on."""
+    members = run.members()
+    busy = sorted((each for each in members if standing(each) == "running"), key=lambda each: -each.spent)
+    shown = sorted(busy[:ON_THE_BOARD], key=lambda each: each.id)
+    return Group(_counts(members), *[_table(list(map(Entry, shown)), evidence=False)] * bool(shown))
+
+
+def closing(run: StoredRun) -> RenderableType:
+    found = entries(run)
+    members = [entry.member for entry in found]
+    stopped = Counter(
+        one_line(entry.reason, 300)
+        for entry in found
+        if entry.reason and entry.member.state is RunState.FAILED
+    )
+    return Group(
+        _table(found, evidence=True),
+        "",
+        _counts(members),
+        *(Text(f"{count:,} failed: {reason}", "red") for reason, count in stopped.most_common(3)),
+        Text(f"One problem in full: producer status {members[0].id.rpartition('-')[2]}", "dim"),
+    )
+
+
+def events(run: StoredRun) -> list[str]:
+    return [
+        f"{one_line(member.title, 50)}: {member.outcome}, {dollars(member.spent)}"
+        for member in run.members()
+        if member.outcome
+    ]
