@@ -9,7 +9,8 @@ from models.textfile import read_toml
 from producer.simulator.script import Asked, ScriptedReply
 from worker.kinds.search.contract import SECTIONS, Contract
 from worker.proof.replies.sections import fingerprint, parse
-from worker.proof.state.records import Candidate, Lemma
+from worker.proof.state.bank import MAIN_ARGUMENT
+from worker.proof.state.records import Lemma, gist
 
 REASONING = "These words stand in for a model's reasoning, so that the ledger has some to count. " * 30
 
@@ -46,10 +47,12 @@ def _explorer_scene(story: Json, task: str) -> Json:
     return scene
 
 
-def _judged_scene(story: Json, task: str) -> Json:
+def _judged_scene(story: Json, task: str, label: str = "TEXT") -> Json:
     """The scene whose text is under judgement. A text is known only together with its own problem."""
-    text = Candidate(text=re.sub(r"^\d+\| ?", "", _passage("TEXT", task), flags=re.M))
-    scene = _scenes_by_gist().get(text.gist)
+    text = re.sub(r"^\d+\| ?", "", _passage(label, task), flags=re.M)
+    if text.startswith("**Computation (certificate).**"):  # A hunter's disproof, after its program.
+        text = text.partition(MAIN_ARGUMENT)[2]
+    scene = _scenes_by_gist().get(gist(text))
     known = scene is not None and any(_lines()["scenes"][name] is scene for name in story["scenes"])
     return scene if scene and known else {}
 
@@ -66,6 +69,13 @@ def _audit(story: Json, task: str) -> str:
     return str(scene.get("audit", _lines()["pass"])).replace("PLACE", str(place))
 
 
+def _repair(story: Json, task: str) -> str:
+    """A text that is not its own, such as a user's draft, gives way to the story's whole proof."""
+    lines, scene = _lines(), _judged_scene(story, task, "TEXT TO REPAIR")
+    name = scene.get("repair") if scene else story["baseline"]
+    return str((lines["scenes"][name]["work"] if name else lines["gives_up"]) + lines["answers"])
+
+
 def _reply(story: Json, heading: str, task: str) -> str | None:
     lines = _lines()
     match heading:
@@ -79,6 +89,12 @@ def _reply(story: Json, heading: str, task: str) -> str | None:
             return str(_explorer_scene(story, task)["work"] + lines["answers"] * ("<answers" in task))
         case "solve the problem":
             return str(lines["scenes"][story["baseline"]]["work"])
+        case "solve the problem directly":
+            return str(lines["scenes"][story["direct"]]["work"])
+        case "repair a text":
+            return _repair(story, task)
+        case "check an earlier counterexample":
+            return str(lines["upheld"])
         case "hunt for counterexamples":
             scene = _judged_scene(story, task)
             curious = "experiment" in scene and "<experiment" in task and not _quoted("YOUR REPLY", task)

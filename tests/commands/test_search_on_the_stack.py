@@ -30,15 +30,14 @@ def held_search(cli, serve, *flags, free=1):
     """A search whose first `free` calls are stored, and whose four explorers are then all in flight."""
     turnstile = Turnstile(script, free)
     server = serve(turnstile)
-    running = cli.start("submit", STARTER, "--model", "mine", "--json", *flags)
+    running = cli.start("submit", STARTER, "--model", "mine", "--no-direct", "--json", *flags)
     wait_for(lambda: len(turnstile.held) >= 4)
     return running, turnstile, server
 
 
 def bought_twice(server):
-    """Final auditors are asked the same on purpose."""
     counts = Counter(json.dumps(request["messages"]) for request in server.requests)
-    return sum(count - 1 for count in counts.values()) - 2
+    return sum(count - 1 for count in counts.values())
 
 
 @pytest.mark.parametrize("broker", ["redis-server", "fakeredis"])

@@ -16,6 +16,7 @@ from worker.proof.roles.cast import Cast, Role, RoleSettings
 PROMPTS = load_prompts()
 TEMPLATES = Templates(PROMPTS)
 ANSWERS = "<answers>Mended.</answers>"
+GIVES_UP = f"<open>The step.</open>{ANSWERS}<claim>PARTIAL</claim>"
 PASS = "<reading>Checked.</reading><verdict>PASS</verdict>"
 UPHELD = "<reason>It is right.</reason><ruling>UPHELD</ruling>"
 DISMISSED = "<reason>Line 1 settles it.</reason><ruling>DISMISSED</ruling>"
@@ -84,12 +85,14 @@ def directions(**routes):
 def step(job):
     """The name by which a test replaces a job's reply."""
     if not isinstance(job, Call):
-        return "python"
+        return "survey" if job.arguments.get("survey") else "python"
     if (last := job.key.split("/")[-1]) in ("mend", "wrap-up"):
         return last.replace("-", "_")
+    if job.key.startswith("recheck"):
+        return "recheck"
     if job.role == Role.CHECKER:
         return "objection" if "/objection" in job.key else "certificate"
-    if job.role in (Role.EXPLORER, Role.DEEP_EXPLORER):
+    if job.role in (Role.DIRECT, Role.EXPLORER, Role.DEEP_EXPLORER):
         return re.match("[a-z]+", job.key)[0]
     return job.role.replace("-", "_")
 
@@ -99,6 +102,10 @@ USUAL = {
     "plan": lambda job: f"Use {secret(job.route, job.round)}.",
     "construct": partial,
     "solve": proof,
+    "attempt": proof,
+    "repair": GIVES_UP,
+    "recheck": DISMISSED,
+    "survey": RAN | {"stdout": "sympy"},
     "review": "<critique>Fine.</critique><unchanged>yes</unchanged>",
     "hunter": "<report>Nothing found.</report>",
     "auditor": PASS,

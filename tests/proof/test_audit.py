@@ -248,7 +248,8 @@ def test_a_result_that_an_auditor_doubts_is_marked_unverified():
         "Zed's lemma": "unverified",
         "An unlisted bound": "unverified",
     }
-    assert any("unverified" in line for line in done.result["evidence_statement"])
+    assert done.outcome == "unresolved"
+    assert [each["name"] for each in done.result["conditional"]] == ["Zed's lemma", "An unlisted bound"]
 
 
 def test_the_baseline_is_one_call_and_the_same_panel():

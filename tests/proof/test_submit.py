@@ -36,7 +36,7 @@ def test_the_starter_problem_is_approved_steered_and_proved(cli, serve):
 
     routes_own = {"A": "Polarisation.", "B": "Spectral theory.", "C": "Quadratic forms.", "D": "Unit balls."}
     for text in prompts(server):
-        assert "my-hint" not in text or "# Your task: explore" in text
+        assert "my-hint" not in text or "# Your task: explore" in text or "# Your task: repair" in text
         for route in (name for name in routes_own if f"You are route {name}, in round 1" in text):
             assert [name for name, words in routes_own.items() if words in text] == [route]
 
@@ -48,15 +48,17 @@ def test_the_starter_problem_is_approved_steered_and_proved(cli, serve):
 
 def test_a_false_statement_is_disproved_by_a_certificate_that_ran(cli):
     sandbox()
-    done = cli("submit", "--problem", FALSE, "--model", "simulator", "--explorers", 2, "--json")
+    done = cli(
+        "submit", "--problem", FALSE, "--model", "simulator", "--explorers", 2, "--no-direct", "--json"
+    )
     assert (done.code, done.json["outcome"]) == (0, "disproved")
     assert "certificate-executed" in done.json["evidence"]
 
     revised = cli(
         "submit", STARTER, "--from", done.json["run"], "--model", "simulator", "--dry-run", "--json"
     )
-    # One more audit than there are routes, for the carried lemma.
-    assert revised.json["estimate"]["calls"]["by"]["auditor"] == {"low": 5, "high": 9}
+    # One for the first attempt, and one for the carried lemma.
+    assert revised.json["estimate"]["calls"]["by"]["auditor"]["low"] == 2
 
 
 def test_a_cut_or_garbled_final_verdict_never_proves(cli, serve):

@@ -41,7 +41,9 @@ def script(statement):
 
 def search(cli, **more):
     (cli.folder / "problem.md").write_text(PROBLEM)
-    return cli("submit", "problem.md", "--model", "mine", "--explorers", 1, "--lean", "--json", **more)
+    return cli(
+        "submit", "problem.md", "--model", "mine", "--explorers", 1, "--no-direct", "--lean", "--json", **more
+    )
 
 
 def test_from_problem_to_kernel_checked_proof(cli, serve):

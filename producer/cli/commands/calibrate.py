@@ -6,6 +6,7 @@ import click
 
 from producer.cli.cast_options import cast_options
 from producer.cli.commands.audit import PATH, SEATS, prompts_option, subject_option
+from producer.cli.lab_options import lab_options
 from producer.cli.options import RunFlags, endpoint_options, run_options
 from producer.run_options import Endpoint
 
@@ -21,6 +22,7 @@ from producer.run_options import Endpoint
     help="The least rating of a correct proof.",
 )
 @click.option("--n", type=click.IntRange(1), help="Take only the first N proofs.")
+@lab_options
 @subject_option
 @prompts_option
 @cast_options

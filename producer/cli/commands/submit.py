@@ -7,13 +7,14 @@ from typing import Any
 import click
 
 from producer.cli.cast_options import CAST_OPTIONS, cast_options
+from producer.cli.lab_options import lab_options
 from producer.cli.options import RunFlags, endpoint_options, run_options
 from producer.run_options import Endpoint
 
 MAX_EXPLORERS = 64  # The manager must be able to read every route in one prompt.
 MAX_ROUNDS = 100
 MAX_FINAL_AUDITORS = 25
-MAX_EXPERIMENTS = 10
+MAX_REPAIRS = 20
 
 _PATH = click.Path(path_type=Path)
 
@@ -37,6 +38,12 @@ RESUME_OPTIONS = [
     ),
     click.Option(["--close"], metavar="ROUTE", multiple=True, help="Search: give up this route."),
     click.Option(["--reopen"], metavar="ROUTE", multiple=True, help="Search: take this route up again."),
+    click.Option(
+        ["--reference", "references"],
+        type=_PATH,
+        multiple=True,
+        help="Search: a source for a conditional proof.",
+    ),
     click.Option(["--approve"], is_flag=True, default=None, help="Search: accept the restated problem."),
     *CAST_OPTIONS,
 ]
@@ -67,11 +74,12 @@ RESUME_OPTIONS = [
 @click.option(
     "--final-auditors", type=click.IntRange(1, MAX_FINAL_AUDITORS), help="All must pass a text.  [default: 3]"
 )
+@click.option("--draft", type=_PATH, help="Your own proof or sketch, to audit and complete first.")
+@click.option("--no-direct", is_flag=True, help="Skip the first attempt, and start with the explorers.")
 @click.option(
-    "--experiments",
-    type=click.IntRange(0, MAX_EXPERIMENTS),
-    help="Programs a role may run a round.  [default: 2]",
+    "--repairs", type=click.IntRange(0, MAX_REPAIRS), help="Repairs of a failed text, a round.  [default: 3]"
 )
+@lab_options
 @click.option("--baseline", is_flag=True, help="Make one strong call, and send it through the final audit.")
 @click.option("--from", "earlier", metavar="RUN", help="Carry over that run's lemmas and dead routes.")
 @click.option("--confirm", is_flag=True, help="Wait for your approval of the restated problem.")
@@ -92,13 +100,14 @@ def submit(
 ) -> int:
     """Search for a proof or disproof of the statement in PROBLEM (Markdown, text or .tex).
 
-    Roles: explorer, hunter, auditor, final-auditor, checker, manager, statement, writer, formalizer
-    and deep-explorer. The exit code is 3 when no complete proof or disproof passes the final audit.
+    Roles: direct, explorer, hunter, auditor, final-auditor, checker, manager, statement, writer,
+    formalizer and deep-explorer. The exit code is 3 when the problem stays unresolved.
 
     \b
     Examples:
       producer submit examples/starter_problem.md --model simulator
       producer submit problem.md --model deepseek-v4-pro --dry-run
+      producer submit problem.md --draft my_proof.md
       producer submit paper.tex --label thm:main --rounds auto --budget 25
       producer submit problem.md --role auditor=claude-opus-5-5
       producer resume --rounds 3 --hint 'Try the Schur form'

@@ -9,6 +9,7 @@ from models.frozen import Json
 from models.store.accounts import Totals
 from producer.kinds.intervals import wilson
 from worker.kinds.calibrate.planner import AuditedProof, CalibrationParams, pass_route
+from worker.proof.state.citations import settled
 from worker.proof.state.records import Candidate, Panel
 
 
@@ -56,14 +57,19 @@ def panel_of(sitting: AuditedProof, passes: int) -> Panel:
     return Panel(candidate=Candidate(text=""), audits=sitting.audits[:passes])
 
 
+def _accepts(params: CalibrationParams, panel: Panel) -> bool:
+    """A pass that rests on a doubted result would leave a search unresolved."""
+    return panel.passed and not (params.lab and settled(panel, "").conditions)
+
+
 def figures(
     params: CalibrationParams, sittings: Sequence[AuditedProof], by_route: Mapping[str | None, Totals]
 ) -> list[Figures]:
     rows = []
     for passes in range(1, params.passes + 1):
         panels = [(each.rating >= params.pass_mark, panel_of(each, passes)) for each in sittings]
-        accepted = [panel.passed for correct, panel in panels if not correct]
-        refused = [not panel.passed for correct, panel in panels if correct]
+        accepted = [_accepts(params, panel) for correct, panel in panels if not correct]
+        refused = [not _accepts(params, panel) for correct, panel in panels if correct]
         booked = [by_route[route] for route in map(pass_route, range(passes)) if route in by_route]
         rows.append(
             Figures(

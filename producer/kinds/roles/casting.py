@@ -16,6 +16,7 @@ from worker.proof.roles.choices import Choice, Choices
 
 # Output caps, reasoning included. They are ceilings fit for research, far above the usual reply.
 CAPS = dict.fromkeys(Role, 65_536) | {
+    Role.DIRECT: 131_072,
     Role.EXPLORER: 131_072,
     Role.DEEP_EXPLORER: 131_072,
     Role.STATEMENT: 32_768,
@@ -24,11 +25,13 @@ CAPS = dict.fromkeys(Role, 65_536) | {
 }
 # A role that the user says nothing of follows this one.
 FOLLOWS = {
+    Role.DIRECT: Role.EXPLORER,
     Role.FINAL_AUDITOR: Role.AUDITOR,
     Role.CHECKER: Role.AUDITOR,
     Role.STATEMENT: Role.MANAGER,
     Role.WRITER: Role.MANAGER,
 }
+STRONGEST = "max"  # The effort of a first attempt or a baseline, where its model has it.
 LIGHT_EFFORTS = (OFF, "minimal", "low")  # The first that a model has is used to put a reply into shape.
 
 
@@ -76,7 +79,8 @@ def _part(role: Role, choice: Choice, model: ModelSpec) -> RoleSettings:
             f"{model.alias} cannot write {choice.max_tokens:,} tokens as {role}. "
             f"Use --max-tokens {role}={most} or less."
         )
-    effort = model.check_effort((choice.effort or model.default_effort).lower())
+    usual = STRONGEST if role is Role.DIRECT and STRONGEST in model.efforts else model.default_effort
+    effort = model.check_effort((choice.effort or usual).lower())
     return RoleSettings(
         model=model.alias,
         effort=effort,

@@ -1,34 +1,100 @@
-"""How many calls a search may make."""
+"""How many calls a search may make, and what `--dry-run` says of them."""
 
-from producer.kinds.roles.estimate import Calls
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from models.billing.money import dollars, exact
+from models.plural import counted
+from models.spec import ModelSpec
+from producer.kinds.contract import Estimate
+from producer.kinds.roles.estimate import Calls, estimate
 from worker.kinds.search.params import SearchParams
 from worker.kinds.search.route import REVIEWS
 from worker.proof.roles.cast import Role
 from worker.proof.roles.formalizer import max_calls
 
 AUTO_ROUNDS = 5  # What `--rounds auto` is priced at.
+STAGES = 3  # An explorer plans, constructs and reviews.
 
 
-def search_calls(params: SearchParams) -> Calls:
-    """From a proof in the first round, to every round used with one panel and one check a text in each."""
-    seats, rounds, panel = params.explorers, params.rounds or AUTO_ROUNDS, params.final_auditors
+def _fewest(params: SearchParams) -> dict[Role, int]:
+    """The first text that can pass does, and nobody runs an experiment."""
     if params.baseline:
-        calls = {Role.EXPLORER: (1, 1), Role.FINAL_AUDITOR: (panel, panel), Role.CHECKER: (0, panel)}
-    else:
-        deep = int(Role.DEEP_EXPLORER in params.cast.parts)
-        carried = int(bool(params.inheritance and params.inheritance.lemmas))
-        texts = (seats + carried, seats * rounds + carried)
-        calls = {
-            Role.STATEMENT: (1, 1),
-            Role.EXPLORER: ((seats - deep) * 3, (seats - deep) * rounds * (2 + REVIEWS + params.experiments)),
-            Role.DEEP_EXPLORER: (deep, deep * rounds * (1 + REVIEWS)),
-            Role.HUNTER: (texts[0], texts[1] * (1 + params.experiments)),
-            Role.AUDITOR: texts,
-            Role.CHECKER: (0, texts[1] + rounds * panel),
-            Role.FINAL_AUDITOR: (panel, rounds * panel),
-            Role.MANAGER: (0, rounds),
-            Role.WRITER: (0, 1),
-        }
+        return {Role.EXPLORER: 1, Role.FINAL_AUDITOR: params.final_auditors}
+    seats = 0 if params.direct else params.explorers
+    deep = int(bool(seats) and Role.DEEP_EXPLORER in params.cast.parts)
+    texts = seats + params.direct + bool(params.inheritance and params.inheritance.lemmas)
+    return {
+        Role.STATEMENT: 1,
+        Role.DIRECT: int(params.direct and not params.draft),
+        Role.EXPLORER: (seats - deep) * STAGES,
+        Role.DEEP_EXPLORER: deep,
+        Role.HUNTER: texts,
+        Role.AUDITOR: texts,
+        Role.FINAL_AUDITOR: params.final_auditors,
+    }
+
+
+def _most(params: SearchParams, repairs: int, experiments: int) -> dict[Role, int]:
+    """Every round, repair and experiment is used. Every text has a hunt, an audit and a panel, and each
+    of their members raises one point for a checker. A repair has one earlier counterexample rechecked."""
+    task, panel = 1 + experiments, params.final_auditors
+    if params.baseline:
+        return {Role.EXPLORER: 1, Role.FINAL_AUDITOR: panel * task, Role.CHECKER: panel * task}
+    rounds, deep = params.rounds or AUTO_ROUNDS, int(Role.DEEP_EXPLORER in params.cast.parts)
+    seats = params.explorers + params.direct
+    firsts = seats * rounds + params.direct
+    drafts = firsts * (1 + repairs)
+    texts = drafts + bool(params.inheritance and params.inheritance.lemmas)
+    return {
+        Role.STATEMENT: 1,
+        Role.DIRECT: params.direct * (repairs + (not params.draft)) * task,
+        Role.EXPLORER: (seats - deep) * rounds * ((2 + repairs) * task + REVIEWS),
+        Role.DEEP_EXPLORER: deep * rounds * (1 + repairs + REVIEWS),
+        Role.HUNTER: texts * task,
+        Role.AUDITOR: texts * task,
+        Role.CHECKER: (2 * texts + drafts * panel + firsts * repairs) * task,
+        Role.FINAL_AUDITOR: drafts * panel * task,
+        Role.MANAGER: rounds,
+        Role.WRITER: 1,
+    }
+
+
+def _no_panel(params: SearchParams) -> dict[Role, int]:
+    """Every round is played, and each text fails its first audit for good."""
+    calls = _most(params, repairs=0, experiments=0)
+    routes = (params.explorers + params.direct - (Role.DEEP_EXPLORER in params.cast.parts)) * calls[
+        Role.MANAGER
+    ]
+    return calls | {Role.EXPLORER: routes * STAGES, Role.CHECKER: calls[Role.AUDITOR], Role.FINAL_AUDITOR: 0}
+
+
+def _between(fewest: Mapping[Role, int], most: Mapping[Role, int]) -> Calls:
+    return {role: (fewest.get(role, 0), number) for role, number in most.items() if number}
+
+
+def search_estimate(
+    params: SearchParams, models: Mapping[str, ModelSpec], prompt_bytes: int, notes: Sequence[str]
+) -> Estimate:
+    """From the first attempt's success to the worst case, with a note that prices each on its own."""
+    fewest, most = _fewest(params), _most(params, params.repairs, params.experiments)
     if params.lean:
-        calls[Role.FORMALIZER] = (0, max_calls(params.lean))
-    return {role: number for role, number in calls.items() if number[1]}
+        most[Role.FORMALIZER] = max_calls(params.lean)
+    first = "your draft passes" if params.draft else "the first attempt succeeds"
+    cases = {
+        "first_attempt": (f"If {first if params.direct or params.baseline else 'round 1 succeeds'}", fewest)
+    }
+    if not params.baseline:
+        cases["all_rounds"] = ("If every round is played, with no repair or experiment", _no_panel(params))
+    cases["worst_case"] = ("The worst case, with every round, repair, panel and experiment", most)
+    lines, fields = [], {}
+    for name, (words, calls) in cases.items():
+        number, (low, high) = (
+            sum(calls.values()),
+            estimate(params.cast, models, _between(calls, calls), prompt_bytes).usd,
+        )
+        cost = " to ".join(dollars(round(usd, 2) if usd >= 1 else usd) for usd in dict.fromkeys((low, high)))
+        lines.append(f"{words}: {counted(number, 'call')}, about {cost}.")
+        fields[name] = {"calls": number, "usd": {"low": exact(low), "high": exact(high)}}
+    whole = estimate(params.cast, models, _between(fewest, most), prompt_bytes, notes)
+    return replace(whole, notes=(*lines, *whole.notes), extra={"cases": fields})

@@ -11,19 +11,20 @@ from models.errors import UserError
 from models.spec import Kind, ModelSpec, RunSpec
 from models.textfile import decode
 from producer.context import Context
-from producer.inputs.documents import read_problem
+from producer.inputs.documents import Reading, read_document, read_problem
 from producer.inputs.lean import lean_params
 from producer.inputs.references import read_references
 from producer.inputs.subjects import load_subject
 from producer.kinds.contract import Draft
-from producer.kinds.roles.casting import build_cast
-from producer.kinds.roles.estimate import INSTRUCTION_BYTES, WORKING_BYTES, estimate, reservation
+from producer.kinds.roles.casting import STRONGEST, build_cast
+from producer.kinds.roles.estimate import INSTRUCTION_BYTES, WORKING_BYTES, fitting_bytes, reservation
+from producer.kinds.roles.lab import lab_for
 from producer.kinds.roles.preview import showing_problem
 from producer.kinds.roles.prompts import checked_prompts
-from producer.kinds.search.calls import AUTO_ROUNDS, search_calls
+from producer.kinds.search.calls import AUTO_ROUNDS, search_estimate
 from producer.run_options import Endpoint
-from worker.kinds.search.params import Action, Aim, Inheritance, SearchParams, Steer
-from worker.kinds.search.records import Family
+from worker.kinds.search.params import REPAIRS, Action, Inheritance, SearchParams, Steer
+from worker.kinds.search.records import Aim, Family
 from worker.proof.roles.asking import READS_REFERENCES
 from worker.proof.roles.cast import Role
 from worker.proof.roles.choices import Choice, Choices
@@ -32,7 +33,6 @@ from worker.proof.state.formalizer_records import LeanParams
 Rounds = int | Literal["auto"]
 
 MAX_HINT_BYTES = 20_000  # Hints are never trimmed; a longer text belongs in --reference.
-STRONGEST = "max"  # The effort of a baseline, where its model has it.
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,10 @@ class SearchFlags:
     rounds: Rounds | None = None
     final_auditors: int | None = None
     experiments: int | None = None
+    program_seconds: int | None = None
+    repairs: int | None = None
+    no_direct: bool = False
+    draft: Path | None = None
     hints: Sequence[str] = ()
     baseline: bool = False
     confirm: bool = False
@@ -64,8 +68,9 @@ def hints_for(hints: Sequence[str], number: int) -> tuple[Steer, ...]:
     return tuple(Steer(action=Action.HINT, text=text, round=number) for text in texts)
 
 
-def roles_for(choices: Choices, *, baseline: bool, lean: bool) -> list[Role]:
-    roles: list[Role] = [role for role in Role if role not in (Role.DEEP_EXPLORER, Role.FORMALIZER)]
+def roles_for(choices: Choices, *, baseline: bool, direct: bool, lean: bool) -> list[Role]:
+    roles = [Role.STATEMENT, *[Role.DIRECT] * direct, Role.EXPLORER, Role.HUNTER, Role.AUDITOR, Role.CHECKER]
+    roles += [Role.FINAL_AUDITOR, Role.MANAGER, Role.WRITER]
     if baseline:
         roles = [Role.EXPLORER, Role.AUDITOR, Role.FINAL_AUDITOR, Role.CHECKER]
     elif Role.DEEP_EXPLORER in choices.roles:
@@ -74,14 +79,14 @@ def roles_for(choices: Choices, *, baseline: bool, lean: bool) -> list[Role]:
 
 
 def _own_bytes(params: SearchParams) -> int:
-    return len((params.problem + params.references).encode())
+    return len((params.problem + params.all_references + params.draft).encode())
 
 
 def funded(params: SearchParams, models: Mapping[str, ModelSpec]) -> tuple[SearchParams, Decimal]:
     """The params with what `auto` needs to know of prices, and the reserve for the closing calls."""
     for role, parts in params.cast.parts.items():
         for part in parts:
-            references = len(params.references.encode()) if role in READS_REFERENCES else 0
+            references = len(params.all_references.encode()) if role in READS_REFERENCES else 0
             fixed = len("".join((params.problem, *params.hints)).encode()) + INSTRUCTION_BYTES
             if fixed + min(references, part.room // 2) > part.room:
                 raise UserError(
@@ -118,6 +123,24 @@ def _notes(params: SearchParams) -> list[str]:
     return notes
 
 
+def _check(flags: SearchFlags, inheritance: Inheritance | None) -> None:
+    longer = flags.explorers or flags.rounds or flags.confirm or inheritance or flags.draft or flags.repairs
+    if flags.baseline and longer:
+        raise UserError(
+            "--baseline is a single call. "
+            "Leave out --explorers, --rounds, --repairs, --draft, --confirm and --from."
+        )
+    if flags.draft and flags.no_direct:
+        raise UserError("--draft takes the place of the direct attempt. Leave out --no-direct.")
+
+
+def _users_draft(path: Path | None) -> Reading:
+    if path is None:
+        return Reading("", ())
+    document = read_document(path, "draft")
+    return Reading(document.framed(document.text).strip(), document.warnings)
+
+
 def draft(
     context: Context,
     flags: SearchFlags,
@@ -125,8 +148,8 @@ def draft(
     endpoint: Endpoint,
     inheritance: Inheritance | None = None,
 ) -> Draft:
-    if flags.baseline and (flags.explorers or flags.rounds or flags.confirm or inheritance):
-        raise UserError("--baseline is a single call. Leave out --explorers, --rounds, --confirm and --from.")
+    _check(flags, inheritance)
+    own, direct = _users_draft(flags.draft), not (flags.no_direct or flags.baseline)
     problem, references = read_problem(flags.problem, flags.label), read_references(flags.references)
     subject, prompts, lean = (
         load_subject(flags.subject),
@@ -134,13 +157,16 @@ def draft(
         _lean(context, flags),
     )
 
-    roles = roles_for(choices, baseline=flags.baseline, lean=lean is not None)
+    roles = roles_for(choices, baseline=flags.baseline, direct=direct, lean=lean is not None)
     cast, models = build_cast(context, choices, roles, endpoint)
     if flags.baseline and not choices.effort and STRONGEST in models[cast.part(Role.EXPLORER).model].efforts:
         choices = Choices(roles={Role.EXPLORER: Choice(effort=STRONGEST)}).amended(choices)
         cast, models = build_cast(context, choices, roles, known=models)
+    if own.text:
+        fitting_bytes(cast, problem.text, own.text, f"The draft {flags.draft}")
 
-    sizes = {name: getattr(flags, name) for name in ("explorers", "rounds", "final_auditors", "experiments")}
+    lab = lab_for(flags.experiments, flags.program_seconds)
+    sizes = {name: getattr(flags, name) for name in ("explorers", "rounds", "final_auditors", "repairs")}
     sizes = {name: None if size == "auto" else size for name, size in sizes.items() if size is not None}
     params = SearchParams(
         problem=problem.text,
@@ -156,15 +182,21 @@ def draft(
         steering=hints_for(flags.hints, 1),
         inheritance=inheritance,
         lean=lean,
-        **sizes | ({"explorers": 1, "rounds": 1} if flags.baseline else {}),
+        lab=lab,
+        experiments=lab.experiments,
+        direct=direct,
+        draft=own.text,
+        **{"repairs": REPAIRS}
+        | sizes
+        | ({"explorers": 1, "rounds": 1, "repairs": 0} if flags.baseline else {}),
     )
     params, reserve = funded(params, models)
-    tools = ("python",) * (not flags.baseline) + ("lean",) * (lean is not None)
+    tools = ("python",) + ("lean",) * (lean is not None)
     drafted = Draft(
         title=flags.problem.name,
         spec=RunSpec(kind=Kind.SEARCH, models=models, prompts=prompts, tools=tools, params=params.stored()),
-        estimate=estimate(cast, models, search_calls(params), _own_bytes(params), _notes(params)),
+        estimate=search_estimate(params, models, _own_bytes(params), _notes(params)),
         reserve=reserve,
         winds_down=params.rounds is None,
     )
-    return showing_problem(drafted, problem, references)
+    return showing_problem(drafted, problem, references, own)

@@ -1,16 +1,19 @@
-"""A search's folder: final.md, routes/, counterexamples/, audits/ and lean/."""
+"""A search's folder: final.md, routes/, counterexamples/, audits/, computations/ and lean/."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from textwrap import indent
 
 from models.store.stored_run import StoredRun
-from producer.kinds.search.stored import state_of
+from producer.kinds.search.stored import draft_changes, state_of
 from producer.text.terminal import SIMULATED, plain
 from worker.kinds.search.accounts import (
     audit_account,
     certificate_account,
     execution_account,
+    gap_account,
+    heading_of,
     hunt_account,
     round_account,
 )
@@ -20,10 +23,18 @@ from worker.kinds.search.state import Route, SearchState
 from worker.proof.markdown import bullets, fenced, paragraphs, titled
 from worker.proof.roles.auditor import numbered
 from worker.proof.state.bank import proved, stated
-from worker.proof.state.records import Examination
+from worker.proof.state.records import Computation, Examination
 
 FOLDERS = ("routes", "counterexamples", "audits")
-COMMENTS = {".md": "> **{}**", ".py": "# {}", ".lean": "-- {}"}  # How each kind of file carries a label.
+COMMENTS = {
+    ".md": "> **{}**",
+    ".py": "# {}",
+    ".lean": "-- {}",
+    ".diff": "# {}",
+    ".txt": "{}",
+}  # How each kind of file carries a label.
+
+WARNING = "# Written by a model. Read it before you run it outside a sandbox."
 
 Files = Iterator[tuple[str, str]]
 
@@ -47,15 +58,28 @@ def _route_ledger(state: SearchState) -> str:
     )
 
 
+def _output(computation: Computation) -> str:
+    return fenced(computation.run.stdout + computation.run.stderr) if computation.run else ""
+
+
 def _final(run: StoredRun, state: SearchState) -> str:
     result, winner, certificate = result_of(state), state.winner, statement_certificate(state)
     title = result.outcome.capitalize() if winner or run.state == "done" else f"No result yet ({run.state})"
     outside = (f"**{each.name}** ({each.source}). {each.statement}" for each in result.outside_results)
-    if winner:
-        body = [titled(f"## {winner.candidate.claim.capitalize()}", winner.candidate.text)]
-    else:
-        write_up = state.write_up.text if state.write_up else ""
+    body = []
+    if panel := state.accepted:
+        heading = panel.candidate.claim.capitalize() + ", given the unverified results" * (not winner)
+        runs = (titled(f"### {each.name}", _output(each)) for each in result.computations)
         body = [
+            titled(f"## {heading}", panel.candidate.text),
+            titled("## Output of its computations", paragraphs(*runs)),
+            titled(
+                "## What changed in your draft", (changes := draft_changes(state)) and fenced(changes, "diff")
+            ),
+        ]
+    if not winner:
+        write_up = state.write_up.text if state.write_up else ""
+        body += [
             titled("## Account, written by a model and not audited", write_up),
             titled("## Lemmas that passed one audit", paragraphs(*map(proved, state.audited.values()))),
             titled("## Routes and their gaps", _route_ledger(state)),
@@ -79,7 +103,7 @@ def _round(state: SearchState, played: RouteRound) -> str:
     given, examined = played.assignment, played.examination
     unaudited = played.work.argument if played.work else ""
     return paragraphs(
-        f"## Round {given.round}",
+        f"## {heading_of(played)}",
         round_account(state, played),
         titled("Breaches of the output contract:", bullets(played.breaches)),
         titled("### Passed on", paragraphs(given.mechanism, given.note, ", ".join(given.shared))),
@@ -95,7 +119,7 @@ def _route(state: SearchState, route: Route) -> str:
     return paragraphs(
         f"# Route {route.name}: {route.family.name} ({route.status})",
         f"Assigned: {opening.name}. {opening.idea}",
-        *(_round(state, played) for played in route.rounds),
+        *(_round(state, played) for played in route.drafts),
     )
 
 
@@ -113,6 +137,7 @@ def _overview(state: SearchState) -> str:
 def _examined(examined: Examination) -> Files:
     text = examined.written
     name = f"{text.route}-round-{text.round}" if text.route else "carried"
+    name += f"-repair-{text.turn}" if text.turn else ""
     if examined.audit:
         account = audit_account(examined.audit)
         yield (
@@ -127,13 +152,25 @@ def _examined(examined: Examination) -> Files:
             paragraphs(f"# Hunt: {name}", hunt_account(hunt), *certificates, experiments),
         )
         for number, certificate in enumerate(hunt.certificates, 1):
-            warning = "# Written by a model. Read it before you run it outside a sandbox."
             if program := certificate.execution.code:
-                yield f"counterexamples/{name}-{number}.py", f"{warning}\n{program}"
+                yield f"counterexamples/{name}-{number}.py", f"{WARNING}\n{program}"
+
+
+def _computations(computations: Sequence[Computation]) -> Files:
+    for number, each in enumerate(computations, 1):
+        # Quoted, since a line break of any kind would end the comment.
+        yield (
+            f"computations/{number}.py",
+            f"{WARNING}\n# {json.dumps(each.name, ensure_ascii=False)}\n{each.program}",
+        )
+        yield f"computations/{number}.txt", each.run.stdout + each.run.stderr if each.run else ""
 
 
 def _files(run: StoredRun, state: SearchState) -> Files:
     yield "final.md", _final(run, state)
+    yield from _computations(result_of(state).computations)
+    if changes := draft_changes(state):
+        yield "draft.diff", changes
     yield "routes/overview.md", _overview(state)
     for route in state.routes.values():
         yield f"routes/{route.name}.md", _route(state, route)
@@ -147,6 +184,12 @@ def _files(run: StoredRun, state: SearchState) -> Files:
         yield (
             f"audits/final-{number}.md",
             paragraphs(title, *seats, "## Text", fenced(numbered(panel.candidate.text))),
+        )
+    if state.rechecks:
+        rechecks = bullets(gap_account(each.gap) for each in state.rechecks)
+        yield (
+            "counterexamples/rechecks.md",
+            titled("# Earlier counterexamples, against later texts", rechecks),
         )
     if lean := state.lean:
         sources = {"lean/Challenge.lean": lean.statement, "lean/Solution.lean": lean.solution}

@@ -7,7 +7,7 @@ from producer.kinds.contract import Hooks
 from producer.kinds.search import files, views
 from producer.kinds.search.calls import AUTO_ROUNDS
 from producer.kinds.search.steering import revise
-from producer.kinds.search.stored import state_of
+from producer.kinds.search.stored import draft_changes, state_of
 from worker.kinds.search.accounts import verdict_of
 from worker.kinds.search.evidence import Outcome, result_of
 
@@ -28,6 +28,7 @@ def _fields(run: StoredRun) -> Json:
     # The run's own `outcome` is null until it is done, which that of the result is not.
     return result_of(state).model_dump(mode="json", exclude={"outcome"}) | {
         "statement_check": checked and checked.model_dump(mode="json", exclude={"families", "dead_routes"}),
+        "draft_changes": draft_changes(state),
         "rounds": state.round,
         "routes": routes,
         "lemmas": {name: each.standing for name, each in state.bank.items()},
@@ -38,7 +39,8 @@ def _share_done(run: StoredRun) -> float:
     """As if every round will be needed. The closing calls count as one more route."""
     state = state_of(run)
     rounds = max(state.params.rounds or AUTO_ROUNDS, state.round)
-    return len(state.rounds) / (rounds * state.params.explorers + 1)
+    direct = int(state.params.direct)
+    return len(state.rounds) / (rounds * (state.params.explorers + direct) + direct + 1)
 
 
 HOOKS = Hooks(

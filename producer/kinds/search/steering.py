@@ -1,12 +1,14 @@
 """What `resume` can change in a search."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from models.errors import UserError
 from models.plural import counted
 from models.store.stored_run import StoredRun
 from producer.context import Context
+from producer.inputs.references import MAX_REFERENCE_BYTES, read_references
 from producer.kinds.contract import Revision
 from producer.kinds.roles.casting import build_cast, choose, take_cast_flags
 from producer.kinds.search.drafting import Rounds, funded, hints_for, roles_for
@@ -41,6 +43,20 @@ def _rounds(state: SearchState, rounds: Rounds | None) -> int | None:
     return rounds
 
 
+def _references(state: SearchState, paths: Sequence[Path]) -> tuple[str, ...]:
+    """Those that are there already bring no new panel: enough tries would confirm anything."""
+    params = state.params
+    if not paths:
+        return params.added_references
+    if state.winner:
+        raise UserError("This search has its result, and needs no reference. Leave out --reference.")
+    new = [path for path in paths if read_references([path]).text not in params.all_references]
+    added = read_references(new).text
+    if len((params.all_references + added).encode()) > MAX_REFERENCE_BYTES:
+        raise UserError(f"The references would pass the limit of {MAX_REFERENCE_BYTES:,} bytes. Give fewer.")
+    return (*params.added_references, *filter(None, [added]))
+
+
 def revise(context: Context, run: StoredRun, given: dict[str, Any]) -> Revision:
     state, given = state_of(run), dict(given)
     params, models = state.params, run.spec.models
@@ -50,7 +66,9 @@ def revise(context: Context, run: StoredRun, given: dict[str, Any]) -> Revision:
 
     if cast_flags := take_cast_flags(given):
         choices = params.choices.amended(choose(context, **cast_flags))
-        roles = roles_for(choices, baseline=params.baseline, lean=params.lean is not None)
+        roles = roles_for(
+            choices, baseline=params.baseline, direct=params.direct, lean=params.lean is not None
+        )
         cast, used = build_cast(context, choices, roles, known=models)
         params, models = params.model_copy(update={"choices": choices, "cast": cast}), used
 
@@ -62,6 +80,7 @@ def revise(context: Context, run: StoredRun, given: dict[str, Any]) -> Revision:
     )
     changes = {
         "steering": steering,
+        "added_references": _references(state, given.get("references", ())),
         "rounds": _rounds(state, given.get("rounds")),
         "awaits_approval": params.awaits_approval and not given.get("approve"),
     }

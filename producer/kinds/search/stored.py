@@ -1,5 +1,7 @@
 """A stored search, as views read it and as a new search builds on it."""
 
+from difflib import unified_diff
+
 from models.errors import UserError
 from models.spec import Kind
 from models.store.stored_run import StoredRun
@@ -10,6 +12,14 @@ from worker.kinds.search.state import RouteStatus, SearchState, fold
 
 def state_of(run: StoredRun) -> SearchState:
     return fold(SearchParams.model_validate(run.spec.params), run)
+
+
+def draft_changes(state: SearchState) -> str | None:
+    """A unified diff from the user's draft to the text that passed, if there are both."""
+    if not (state.params.draft and state.accepted):
+        return None
+    before, after = (text.split("\n") for text in (state.params.draft, state.accepted.candidate.text))
+    return "\n".join(unified_diff(before, after, "your draft", "the text that passed", lineterm=""))
 
 
 def inherit(run: StoredRun) -> Inheritance:

@@ -12,10 +12,18 @@ from models.plural import counted
 from models.store.stored_run import StoredRun
 from producer.kinds.search.stored import state_of
 from producer.text.terminal import one_line, plain
-from worker.kinds.search.accounts import verdict_of
+from worker.kinds.search.accounts import heading_of, verdict_of
 from worker.kinds.search.evidence import Outcome, Result, result_of
-from worker.kinds.search.records import Assignment, Family, Move, RouteRound, Soundness, StatementCheck
-from worker.kinds.search.state import LaneKind, RouteStatus, SearchState
+from worker.kinds.search.records import (
+    FREE_ROUTE,
+    Assignment,
+    Family,
+    Move,
+    RouteRound,
+    Soundness,
+    StatementCheck,
+)
+from worker.kinds.search.state import LaneKind, RouteStatus, SearchState, route_key
 from worker.proof.roles.cast import Role
 from worker.proof.state.bank import Standing, bank
 from worker.proof.state.records import Panel, Verdict
@@ -28,6 +36,7 @@ _COLOURS = {
     "refuted": "red",
     "blocked": "red",
     "gap": "yellow",
+    "conditional": "yellow",
     "panel failed": "yellow",
     "retired": "dim",
     "closed": "dim",
@@ -41,6 +50,7 @@ _STAGES = {
 _ACTIVITIES = {
     LaneKind.STATEMENT: "checking the statement",
     LaneKind.CARRIED: "checking the carried lemmas",
+    LaneKind.RECHECK: "checking earlier counterexamples",
     LaneKind.PANEL: "final audit",
     LaneKind.MANAGER: "the manager is reviewing",
     LaneKind.WRITE_UP: "writing up",
@@ -75,6 +85,8 @@ def heading(state: SearchState, jobs: list[JobSummary]) -> Text:
     if state.params.rounds is None:
         parts = [f"Round {state.round} (auto)"]
     parts = [*parts, counted(len(state.audited), "audited lemma")] if state.round else []
+    if not state.round and route_key(0, FREE_ROUTE) in state.stamps:
+        parts = ["Your draft" if state.params.draft else "First attempt"]
     parts += dict.fromkeys(filter(None, (_ACTIVITIES.get(LaneKind(job.lane.split("/")[0])) for job in jobs)))
     return Text(" · ".join(parts))
 
@@ -114,17 +126,18 @@ def _statement_events(checked: StatementCheck) -> Iterator[str]:
 
 def _round_events(state: SearchState, played: RouteRound) -> Iterator[str]:
     given = played.assignment
-    who = f"Round {given.round}, route {given.route}"
-    if given.origin:
+    who = f"{heading_of(played)}, route {given.route}"
+    if given.origin and not given.turn:
         yield f"{who}: {'new, since ' if given.move is Move.START else ''}{given.origin}."
-    if given.shared:
+    if given.shared and not given.turn:
         yield f"{who}: was given {', '.join(given.shared)}."
     # Without the panels and the rounds that may end later, so that the line never changes.
-    known = tuple(each for each in state.rounds if each.assignment.round < given.round or each is played)
-    verdict = verdict_of(replace(state, rounds=known, panels=()), played)
+    known = tuple(each for each in state.drafts if each.assignment.round < given.round or each is played)
+    verdict = verdict_of(replace(state, drafts=known, panels=(), rechecks=None), played)
     fault = played.fault or (
         played.examination and played.examination.audit and played.examination.audit.fault
     )
+    fault = None if verdict == "gave up" else fault
     yield f"{who} ({given.family.name}): {verdict}{f', as {fault}' if fault else ''}."
 
 
@@ -145,10 +158,13 @@ def events(run: StoredRun) -> list[str]:
             f"Carried over: {standings.count(Standing.AUDITED)} of {counted(len(standings), 'lemma')}."
         )
     for number in range(state.round + 1):
-        for played in (each for each in state.rounds if each.assignment.round == number):
-            lines += _round_events(state, played)
-        panels = enumerate(state.panels, 1)
-        lines += (_panel_event(*each) for each in panels if (each[1].candidate.round or 0) == number)
+        for turn in range(state.params.repairs + 1):
+            for played in state.drafts:
+                if (played.assignment.round, played.assignment.turn) == (number, turn):
+                    lines += _round_events(state, played)
+            for count, panel in enumerate(state.panels, 1):
+                if (panel.candidate.round or 0, panel.candidate.turn) == (number, turn):
+                    lines.append(_panel_event(count, panel))
         for review in (each for each in state.reviews if each.round == number):
             lines.append(f"Manager, after round {number}: {review.summary or review.fault}")
     fallen = (Standing.REFUTED, Standing.REVOKED)
@@ -169,6 +185,8 @@ def next_step(run: StoredRun, state: SearchState, result: Result) -> str:
     retry = f"producer retry {run.id}, with more --budget if it ran out"
     if state.docket.contradictory:
         return "The auditors are wrong about one of the two. Try each with `producer audit` and other models."
+    if result.conditional:
+        return f"To supply their source: producer resume {run.id} --reference FILE"
     if any(audit.fault for panel in state.panels if not panel.rejected for audit in panel.audits):
         return f"To finish the final audit: {retry}; or producer resume {run.id} --role final-auditor=MODEL"
     if any(each.unfinished for each in result.in_the_way):

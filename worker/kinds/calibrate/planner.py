@@ -13,6 +13,7 @@ from worker.planning.templates import Templates
 from worker.proof.roles import asking
 from worker.proof.roles.auditor import fill_seat
 from worker.proof.roles.cast import Cast
+from worker.proof.roles.lab import Lab
 from worker.proof.state.records import Audit, Candidate
 
 PROOFS = "proofs"  # The source under which a run stores its graded proofs.
@@ -24,6 +25,7 @@ class CalibrationParams(Frozen):
     passes: int
     pass_mark: int  # The least rating of a correct proof.
     proofs: int
+    lab: Lab | None = None  # None in a run from before results could be conditional.
 
 
 class GradedProof(Frozen):
@@ -71,7 +73,15 @@ class CalibrationPlanner:
         params, graded = self._params, GradedProof.model_validate(lane.brief)
 
         def script(steps: Steps) -> Json:
-            asker = asking.Asker(steps, self._templates, self._cast, graded.problem, params.checklist)
+            asker = asking.Asker(
+                steps,
+                self._templates,
+                self._cast,
+                graded.problem,
+                params.checklist,
+                lab=params.lab,
+                allows_conditions=params.lab is not None,
+            )
             seats = (
                 partial(fill_seat, replace(asker, route=pass_route(seat)), Candidate(text=graded.proof), seat)
                 for seat in range(params.passes)

@@ -1,10 +1,14 @@
 """Records in words, as Markdown. The manager, the explorers and the user all read the same account."""
 
+from collections.abc import Collection
+
+from worker.kinds.search.contract import failed_computations
 from worker.kinds.search.records import RouteRound
 from worker.kinds.search.state import Route, SearchState
 from worker.proof.markdown import bullets, fenced, paragraphs, titled
 from worker.proof.state.bank import stated
 from worker.proof.state.records import (
+    STATEMENT,
     Audit,
     Certificate,
     Claim,
@@ -17,6 +21,10 @@ from worker.proof.state.records import (
 )
 
 UNANSWERED = "The text cannot pass until it changes or drops what this concerns."
+UNCONFIRMED = (
+    "It passed the final audit, but only given these results, which nobody could confirm. "
+    "They must be proved or avoided:"
+)
 
 
 def gap_account(gap: Gap) -> str:
@@ -32,6 +40,7 @@ def audit_account(audit: Audit) -> str:
         audit.reading,
         bullets(map(gap_account, audit.gaps)),
         titled("Not confirmed as standard:", bullets(audit.doubted)),
+        titled("Its experiments:", paragraphs(*map(execution_account, audit.experiments))),
         titled("It took the seat of this audit:", audit_account(audit.replaces) if audit.replaces else ""),
     )
 
@@ -67,10 +76,14 @@ def verdict_of(state: SearchState, played: RouteRound) -> str:
     """How a route's round came out, in a word or two."""
     examined = played.examination
     if examined is None:
+        if played.assignment.turn and played.work and played.work.claim is Claim.PARTIAL:
+            return "gave up"
         return "sent back" if played.breaches else "no result"
     if panels := state.panels_of(played):
         if (winner := state.winner) and winner in panels:
             return "disproved" if winner.candidate.claim is Claim.DISPROOF else "proved"
+        if any(panel.conditions and state.stands(panel.candidate) for panel in panels):
+            return "conditional"
         if any(panel.passed for panel in panels):
             return "challenged"
         return "panel failed" if any(panel.rejected for panel in panels) else "unreadable"
@@ -85,26 +98,45 @@ def verdict_of(state: SearchState, played: RouteRound) -> str:
 def objections_to(state: SearchState, played: RouteRound) -> list[str]:
     """All that the route's next text must answer."""
     if (examined := played.examination) is None:
-        return []
-    own = [
-        *map(attack_account, examined.hunt.standing if examined.hunt else ()),
-        *map(gap_account, state.objections(played)),
-    ]
+        return failed_computations(played.work) if played.work else []
+    attacks = examined.hunt.standing if examined.hunt else []
+    if examined.written.claim is Claim.DISPROOF:
+        attacks = [each for each in attacks if each.target != STATEMENT]  # Those agree with it.
+    # Several auditors may raise one objection, and each check of it has its own words.
+    gaps = {gap.text: gap for gap in state.objections(played)}.values()
+    own = [*map(attack_account, attacks), *map(gap_account, gaps)]
     if own or examined.written not in examined.finalists:
         return own
     return [f"{each.text} {UNANSWERED}" for each in state.docket.flaws(examined.written)]
 
 
-def round_account(state: SearchState, played: RouteRound) -> str:
+def heading_of(played: RouteRound) -> str:
+    given = played.assignment
+    return (f"Round {given.round}" if given.round else "First attempt") + (
+        f", repair {given.turn}" if given.turn else ""
+    )
+
+
+def round_account(state: SearchState, played: RouteRound, known: Collection[str] = ()) -> str:
+    """`known` are objections that its reader is given elsewhere."""
     work, assignment = played.work, played.assignment
     lemmas = [each for each in (work.lemmas if work else ()) if each.id in state.bank]
+    lemmas = [*(state.gains(played) if assignment.turn else ()), *lemmas]
+    last = state.drafts_of(played)[-1].work or work  # An author who gives up says why in its last draft.
+    conditions = (each.name for panel in state.panels_of(played)[-1:] for each in panel.conditions)
     return paragraphs(
-        f"Round {assignment.round} ({assignment.move}): {verdict_of(state, played)}.",
+        f"{heading_of(played)} ({assignment.move}): {verdict_of(state, played)}.",
         played.fault and f"Nothing was audited: {played.fault}.",
-        bullets(f"[{state.bank[lemma.id].standing}] {stated(lemma)}" for lemma in lemmas),
-        titled("Left open by its author:", bullets(work.open_gaps if work else ())),
+        bullets(
+            {lemma.id: f"[{state.bank[lemma.id].standing}] {stated(lemma)}" for lemma in lemmas}.values()
+        ),
+        titled("Left open by its author:", bullets(last.open_gaps if last else ())),
         titled("Its author remarks:", bullets(work.remarks if work else ())),
-        titled("Objections that stand:", bullets(objections_to(state, played))),
+        titled(
+            "Objections that stand:",
+            bullets(each for each in objections_to(state, played) if each not in known),
+        ),
+        titled(UNCONFIRMED, bullets(conditions)),
     )
 
 

@@ -6,7 +6,8 @@ from itertools import count, islice, product, zip_longest
 from math import ceil
 from string import ascii_uppercase
 
-from worker.kinds.search.records import Assignment, Family, Move
+from worker.kinds.search.params import SearchParams
+from worker.kinds.search.records import FREE_ROUTE, Aim, Assignment, Family, Move
 from worker.kinds.search.state import Route, RouteStatus, SearchState
 from worker.proof.markdown import bullets
 from worker.proof.replies.sections import fingerprint
@@ -15,28 +16,39 @@ from worker.proof.state.records import Claim, Finding
 # No family holds more than one explorer in this many, and at least one in this many is kept uninformed.
 SHARE = 4
 LADDER = (Move.EXTEND, Move.MEND_PROOF, Move.MEND_PLAN, Move.START_ANEW)
+NO_FAMILY = Family(name="Any method", idea="This route is bound to no family. Use whatever works.")
 
 
-def route_names(taken: int) -> Iterator[str]:
+def refuters(params: SearchParams) -> int:
+    """How many explorers look for a counterexample while the others try to prove, if they take sides."""
+    sides = params.lab and params.aim is Aim.EITHER and params.explorers > 1
+    return ceil(params.explorers / SHARE) if sides else 0
+
+
+def route_names(taken: int, reserved: str = "") -> Iterator[str]:
     """A to Z, then AA, AB and so on."""
     names = ("".join(letters) for size in count(1) for letters in product(ascii_uppercase, repeat=size))
-    return islice(names, taken, None)
+    return islice((name for name in names if name != reserved), taken, None)
 
 
 def next_move(state: SearchState, route: Route) -> Move:
-    """Each setback is a step down the ladder. The manager may skip steps, but cannot hold a route up."""
+    """Each setback is a step down the ladder. The manager may skip steps, but cannot hold a route up.
+
+    A refuted claim skips a step, unless the manager finds the plan sound: it may lack only a hypothesis.
+    """
     last, examined = route.last, route.last.examination
     partial = examined is not None and examined.written.claim is Claim.PARTIAL
     before = last.assignment.move
+    advised = route.direction and route.direction.move
+    refuted = examined and any(each.finding is Finding.REFUTED for each in examined.certificates)
     if not any(played.examination for played in route.rounds):
-        least = Move.START_ANEW
-    elif examined and any(each.finding is Finding.REFUTED for each in examined.certificates):
+        return Move.START if last.assignment.round == 0 else Move.START_ANEW
+    if refuted and advised is not Move.MEND_PROOF:
         least = Move.START_ANEW if before is Move.MEND_PLAN else Move.MEND_PLAN
     elif partial and state.gains(last):
         least = Move.EXTEND
     else:
         least = LADDER[LADDER.index(before) + 1] if before in LADDER else Move.MEND_PROOF
-    advised = route.direction and route.direction.move
     return max(least, advised, key=LADDER.index) if advised in LADDER and advised else least
 
 
@@ -64,13 +76,23 @@ def _continued(state: SearchState, route: Route) -> Assignment | None:
     foreign = state.audited.keys() - route.lemma_ids
     shared = tuple(name for name in dict.fromkeys(passed_on) if name in foreign)
     return route.last.assignment.model_copy(
-        update={**change, "round": state.round + 1, "note": advice.note if advice else "", "shared": shared}
+        update={
+            **change,
+            "round": state.round + 1,
+            "turn": 0,
+            "note": advice.note if advice else "",
+            "shared": shared,
+        }
     )
+
+
+def _explorers(state: SearchState) -> list[Route]:
+    return [route for route in state.routes.values() if route.rounds[0].assignment.round]
 
 
 def _triage(state: SearchState) -> tuple[list[Assignment], list[str]]:
     """The routes that go on, and why each of the last round's others gives up its seat."""
-    wanted = [(route, _continued(state, route)) for route in state.routes.values()]
+    wanted = [(route, _continued(state, route)) for route in _explorers(state)]
     reasons = [
         f"route {route.name} is {route.status}"
         for route, assignment in wanted
@@ -122,7 +144,11 @@ def _newcomers(state: SearchState, wanted: int, reasons: Sequence[str]) -> list[
     inheritance, first = state.params.inheritance, state.round == 0
     dead_routes = state.statement.dead_routes if first and state.statement else ()
     dead_ends = bullets(f"{dead.family.name}: {dead.obstacle}" for dead in dead_routes if dead.still_dead)
-    names = route_names(len(state.routes) + (inheritance.routes if inheritance else 0))
+    taken = len(_explorers(state)) + (inheritance.routes if inheritance else 0)
+    names = route_names(taken, FREE_ROUTE if state.params.direct else "")
+    carried = tuple(
+        each.id for each in (inheritance.lemmas if inheritance else ()) if each.id in state.audited
+    )
     families = _unused_families(state)
     return [
         Assignment(
@@ -131,7 +157,7 @@ def _newcomers(state: SearchState, wanted: int, reasons: Sequence[str]) -> list[
             seat=-1,
             family=next(families),
             note=dead_ends and f"These approaches have failed before:\n{dead_ends}",
-            shared=tuple(state.audited) if first else (),
+            shared=carried if first else (),
             origin=reason,
         )
         for _, reason in zip_longest(range(wanted), reasons[:wanted], fillvalue="")
@@ -160,7 +186,31 @@ def _seated(assignments: list[Assignment]) -> list[Assignment]:
     ]
 
 
+def _with_sides(state: SearchState, kept: list[Assignment], new: list[Assignment]) -> list[Assignment]:
+    """A route keeps its side. The last of the new ones make up the number of refuters."""
+    if not (wanted := refuters(state.params)):
+        return new
+    provers = len(new) - max(0, wanted - sum(each.aim is Aim.DISPROVE for each in kept))
+    return [
+        each.model_copy(update={"aim": Aim.PROVE if at < provers else Aim.DISPROVE})
+        for at, each in enumerate(new)
+    ]
+
+
+def _free_route(state: SearchState) -> list[Assignment]:
+    """It goes on beside the explorers, in a seat of its own, until it is stuck."""
+    route = state.routes.get(FREE_ROUTE) if state.params.direct else None
+    going_on = route and _continued(state, route)
+    if not going_on or going_on.move is Move.START_ANEW:
+        return []
+    return [going_on.model_copy(update={"seat": state.params.explorers})]
+
+
+def first_attempt(state: SearchState) -> Assignment:
+    return Assignment(route=FREE_ROUTE, round=0, seat=0, family=NO_FAMILY, shared=tuple(state.audited))
+
+
 def assign(state: SearchState) -> list[Assignment]:
     kept, reasons = _triage(state)
-    newcomers = _newcomers(state, state.params.explorers - len(kept), reasons)
-    return _seated(_keep_some_uninformed(state, kept + newcomers))
+    newcomers = _with_sides(state, kept, _newcomers(state, state.params.explorers - len(kept), reasons))
+    return _seated(_keep_some_uninformed(state, kept + newcomers)) + _free_route(state)

@@ -1,17 +1,19 @@
 """Everything that an explorer is told. Isolation lives here: a brief holds nothing of another route but
 what its assignment passes on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from models.frozen import Frozen
-from worker.kinds.search.accounts import objections_to, round_account
-from worker.kinds.search.contract import Contract
-from worker.kinds.search.records import Assignment, RouteRound
+from worker.kinds.search.accounts import execution_account, objections_to, round_account
+from worker.kinds.search.contract import Contract, failed_computations
+from worker.kinds.search.records import Assignment, Move, RouteRound
 from worker.kinds.search.state import SearchState
 from worker.proof.markdown import paragraphs
+from worker.proof.roles.auditor import numbered
+from worker.proof.roles.lab import recalled
 from worker.proof.roles.prompting import Passage
-from worker.proof.state.bank import stated, with_dependencies
-from worker.proof.state.records import Lemma
+from worker.proof.state.bank import assemble, stated, with_dependencies
+from worker.proof.state.records import Execution, Lemma
 
 
 class RouteBrief(Frozen):
@@ -22,15 +24,52 @@ class RouteBrief(Frozen):
     objections: tuple[str, ...] = ()
     background: tuple[Passage, ...] = ()
     rejected: tuple[str, ...] = ()  # Gists, which are never shown.
+    text: str = ""  # The draft to repair, with its line numbers.
+    first_lemma: int = 1
+    added_references: int = 0
 
     def contract(self, references: str) -> Contract:
         return Contract(
-            prefix=f"{self.assignment.route}{self.assignment.round}.",
+            prefix=_prefix(self.assignment),
             lemmas={lemma.id: lemma for lemma in self.lemmas},
             references=references,
             owes_answers=bool(self.objections),
             rejected=self.rejected,
+            first=self.first_lemma,
         )
+
+
+def _prefix(assignment: Assignment) -> str:
+    return f"{assignment.route}{assignment.round}."
+
+
+def first_lemma(state: SearchState, assignment: Assignment) -> int:
+    """The next free number. An objection sticks to a lemma's id, so no id is used twice."""
+    inherited = state.params.inheritance.lemmas if state.params.inheritance else ()
+    lemmas = (*inherited, *(lemma for each in state.drafts if each.work for lemma in each.work.lemmas))
+    prefix = _prefix(assignment)
+    return 1 + max(
+        (int(each.id.removeprefix(prefix)) for each in lemmas if each.id.startswith(prefix)), default=0
+    )
+
+
+def findings(label: str, runs: Iterable[Execution]) -> list[Passage]:
+    """The latest of these programs with their output, as one passage or none."""
+    accounts = (execution_account(run) for run in runs if run.ran)
+    text = paragraphs(*recalled((each, len(each)) for each in accounts))
+    return [Passage(label, text)] if text else []
+
+
+def _last_text(drafts: Sequence[RouteRound]) -> str:
+    """The latest to which there can be objections, numbered as they are."""
+    for played in reversed(drafts):
+        if played.examination:
+            return numbered(played.examination.written.text)
+        if (work := played.work) and failed_computations(work):
+            return numbered(
+                assemble(work.claim, work.lemmas, work.argument, work.outside, work.computations).text
+            )
+    return ""
 
 
 def _unanswered(state: SearchState, rounds: Sequence[RouteRound]) -> tuple[str, ...]:
@@ -44,30 +83,37 @@ def _unanswered(state: SearchState, rounds: Sequence[RouteRound]) -> tuple[str, 
 
 
 def brief_for(state: SearchState, assignment: Assignment) -> RouteBrief:
-    route = state.routes.get(assignment.route)
-    rounds = route.rounds if route else ()
+    route, checked = state.routes.get(assignment.route), state.statement
+    rounds, drafts = (route.rounds, route.drafts) if route else ((), ())
     own = route.lemma_ids if route else []
     lemmas = with_dependencies([*own, *assignment.shared], state.audited)
-    plan = next((played.plan for played in reversed(rounds) if played.plan), "")
-    latest = next((played for played in reversed(rounds) if played.examination), None)
+    plan = next((played.plan for played in reversed(drafts) if played.plan), "")
+    objections, text = _unanswered(state, drafts), _last_text(drafts)
     history = [
-        Passage(f"YOUR ROUND {played.assignment.round}", round_account(state, played))
+        Passage(f"YOUR ROUND {played.assignment.round}", round_account(state, played, objections))
         for played in reversed(rounds)
     ]
+    keeps_plan = assignment.move is Move.MEND_PROOF and not assignment.turn  # Then it is shown as the plan.
     passages = [
         Passage("AUDITED LEMMAS THAT YOU MAY CITE", paragraphs(*map(stated, lemmas))),
-        Passage("YOUR LAST TEXT", latest.examination.written.text if latest and latest.examination else ""),
+        Passage("YOUR LAST TEXT", "" if assignment.turn else text),
         *history[:1],
-        Passage("NOTES ON READING THE PROBLEM", state.statement.readings if state.statement else ""),
-        Passage("YOUR LAST PLAN", plan),
+        Passage("THE PROBLEM AS A COLLEAGUE RESTATED IT", checked.restatement if checked else ""),
+        Passage("NOTES ON READING THE PROBLEM", checked.readings if checked else ""),
+        Passage("YOUR LAST PLAN", "" if keeps_plan else plan),
+        *findings("YOUR EARLIER EXPERIMENTS", (run for played in drafts for run in played.experiments)),
         *history[1:],
     ]
+    conditional = {panel.candidate.gist for panel in state.panels if panel.conditions}
     return RouteBrief(
         assignment=assignment,
         hints=state.params.hints,
         lemmas=lemmas,
         plan=plan,
-        objections=_unanswered(state, rounds),
+        objections=objections,
         background=tuple(passage for passage in passages if passage.text),
-        rejected=tuple(sorted(state.rejected)),
+        rejected=tuple(sorted(state.rejected | conditional)),
+        text=text if assignment.turn else "",
+        first_lemma=first_lemma(state, assignment),
+        added_references=len(state.params.added_references),
     )

@@ -6,11 +6,25 @@ from dataclasses import dataclass
 
 from worker.kinds.search.records import Work
 from worker.kinds.search.work_reply import read_review, read_work
-from worker.proof.replies.sections import Sections
+from worker.proof.replies.sections import Sections, word
+from worker.proof.roles.computations import failure
 from worker.proof.state.bank import assemble, with_dependencies
 from worker.proof.state.records import LEMMA_ID, Candidate, Claim, Lemma
 
 SECTIONS = ("outside", "lemma", "argument", "open", "answers", "claim")
+LAB_SECTIONS = ("notation", "computation")  # In a search that has no lab, these tags are mere text.
+
+
+def failed_computations(work: Work) -> list[str]:
+    return list(filter(None, map(failure, work.computations)))
+
+
+def _with_computations(lemma: Lemma, work: Work) -> Lemma:
+    """Those that it names go wherever it is cited. If it speaks of one without a name, all do."""
+    proof = lemma.proof.casefold()
+    named = tuple(each for each in work.computations if word(each.name) in proof)
+    unnamed = work.computations if re.search("comput|program", proof) else ()
+    return lemma.model_copy(update={"computations": named or unnamed})
 
 
 @dataclass(frozen=True)
@@ -22,20 +36,25 @@ class Contract:
     references: str = ""
     owes_answers: bool = False
     rejected: Collection[str] = ()  # The gists of texts that failed an audit.
+    first: int = 1  # The number of its first lemma.
 
     def read(self, reply: Sections) -> Work:
-        return read_work(self.prefix, self.references, reply)
+        return read_work(self.prefix, self.references, reply, self.first)
 
     def read_review(self, draft: Work, reply: Sections) -> Work:
-        return read_review(self.prefix, self.references, draft, reply)
+        return read_review(self.prefix, self.references, draft, reply, self.first)
 
     def text(self, work: Work) -> Candidate:
         """Work that admits to a gap is partial, whatever it claims."""
         own = {lemma.alias for lemma in work.lemmas}
         cited = [name for name in work.cites or re.findall(LEMMA_ID, work.argument) if name not in own]
         cited += [name for lemma in work.lemmas for name in lemma.uses]
-        lemmas = (*with_dependencies(cited, self.lemmas), *work.lemmas)
-        return assemble(Claim.PARTIAL if work.open_gaps else work.claim, lemmas, work.argument, work.outside)
+        lemmas = (
+            *with_dependencies(cited, self.lemmas),
+            *(_with_computations(each, work) for each in work.lemmas),
+        )
+        claim = Claim.PARTIAL if work.open_gaps else work.claim
+        return assemble(claim, lemmas, work.argument, work.outside, work.computations)
 
     def disqualifying(self, work: Work) -> list[str]:
         """Breaches for which the work is not audited at all."""
@@ -46,7 +65,7 @@ class Contract:
             "It does not answer the earlier objections.": self.owes_answers and not work.answers,
             "It repeats a text that was already rejected.": self.text(work).gist in self.rejected,
         }
-        return [breach for breach, broken in rules.items() if broken]
+        return [breach for breach, broken in rules.items() if broken] + failed_computations(work)
 
     def breaches(self, work: Work) -> list[str]:
         """All for which the work is sent back."""

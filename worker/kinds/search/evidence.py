@@ -5,16 +5,20 @@ from enum import StrEnum
 
 from models.frozen import Frozen
 from models.plural import counted
+from worker.kinds.search.records import FREE_ROUTE
 from worker.kinds.search.state import SearchState
-from worker.proof.replies.sections import word
+from worker.proof.state.citations import outside_results
 from worker.proof.state.formalizer_records import Formalization
 from worker.proof.state.obstacles import Obstacle, ObstacleKind, named
 from worker.proof.state.records import (
     STATEMENT,
+    Candidate,
     Certificate,
     Claim,
+    Computation,
     Examination,
     Finding,
+    Gap,
     OutsideResult,
     Panel,
     Source,
@@ -32,6 +36,7 @@ class Outcome(StrEnum):
 class Evidence(StrEnum):
     AUDITED = "audited-by-models"
     CERTIFICATE = "certificate-executed"
+    COMPUTER = "computer-assisted"
     LEAN = "checked-by-lean"
 
 
@@ -48,18 +53,11 @@ class Result(Frozen):
     lean: Formalization | None = None
     in_the_way: tuple[Obstacle, ...] = ()
     not_checked: tuple[str, ...] = ()  # In sentences, which `evidence_statement` repeats.
-
-
-def outside_results(panel: Panel) -> tuple[OutsideResult, ...]:
-    """The author's word that a result is standard holds only if no auditor doubts it."""
-    doubted = {word(name): name for audit in panel.audits for name in audit.doubted}
-    results, listed = [], set()
-    for result in panel.candidate.outside:
-        doubts = {name for name in doubted if name in word(result.name) or word(result.name) in name}
-        listed |= doubts
-        demoted = doubts and result.source is Source.STANDARD
-        results.append(result.model_copy(update={"source": Source.UNVERIFIED}) if demoted else result)
-    return (*results, *(OutsideResult(name=name) for key, name in doubted.items() if key not in listed))
+    drafts_tried: int = 0  # Complete texts that were audited.
+    conditional: tuple[OutsideResult, ...] = ()  # Given these, a text passed. The outcome is unresolved.
+    minor_gaps: tuple[Gap, ...] = ()
+    computations: tuple[Computation, ...] = ()
+    remarks: tuple[str, ...] = ()  # What the text's author said beside it, which no auditor saw.
 
 
 def statement_certificate(state: SearchState) -> Certificate | None:
@@ -97,20 +95,55 @@ def _on_lean(lean: Formalization | None) -> str:
     return f"Not formalised: {lean.reason}"
 
 
-def _on_panel(panel: Panel, result: Result) -> list[str]:
+def _tried(state: SearchState) -> str:
+    panels = counted(len(state.panels), "panel")
+    return (
+        f"{counted(_drafts_tried(state), 'draft')} and {panels} tried"
+        if state.params.lab
+        else f"{panels} tried"
+    )
+
+
+def _drafts_tried(state: SearchState) -> int:
+    texts = (text for each in state.examinations for text in (each.written, *each.finalists))
+    return len({text.id for text in texts if text.claim is not Claim.PARTIAL})
+
+
+def _on_draft(draft: str, text: Candidate) -> str:
+    if text.text == draft:
+        return "This is your draft, unchanged."
+    origin = (
+        "your draft, repaired" if text.route == FREE_ROUTE and not text.counterexample else "not your draft"
+    )
+    return f"This is {origin}. draft.diff shows what changed."
+
+
+def _on_panel(state: SearchState, panel: Panel, result: Result) -> list[str]:
     auditors = ", ".join(dict.fromkeys(result.auditors))
     lines = [
         f"Audited by models: {len(panel.audits)} of {counted(len(panel.audits), 'fresh final auditor')} "
-        f"({auditors}) passed it, with {counted(result.panels_tried, 'panel')} tried."
+        f"({auditors}) passed it, with {_tried(state)}."
     ]
     if replaced := sum(audit.replaces is not None for audit in panel.audits):
         lines.append(f"{counted(replaced, 'seat')} went to a fresh auditor after an undecided audit.")
     if result.author_among_auditors:
         lines.append("The author and an auditor share a model, so they may share a blind spot.")
-    else:
+    elif result.authors:
         lines.append(f"No auditor shares a model with the author ({', '.join(result.authors)}).")
-    if unverified := [each.name for each in result.outside_results if each.source is Source.UNVERIFIED]:
+    unverified = [each.name for each in result.outside_results if each.source is Source.UNVERIFIED]
+    if unverified and not result.conditional:
         lines.append(f"It relies on unverified outside results: {'; '.join(unverified)}.")
+    if result.computations:
+        lines.append(
+            f"Computer-assisted: {counted(len(result.computations), 'program')} ran in the sandbox, and the "
+            "auditors read the code and its output. To run it again, see computations/."
+        )
+    if state.params.draft:
+        lines.append(_on_draft(state.params.draft, panel.candidate))
+    if state.params.lab:
+        minor = [f"Minor gap ({gap.place}): {gap.text}" for gap in result.minor_gaps]
+        lines += _listed(minor, "minor_gaps")
+        lines += _listed([f"Its author's remark, not audited: {each}" for each in result.remarks], "remarks")
     return lines
 
 
@@ -140,16 +173,16 @@ def _in_the_way(state: SearchState) -> tuple[Obstacle, ...]:
 
 def _not_checked(state: SearchState) -> Iterator[str]:
     """Any hunt could have refuted the statement, so each that is missing is named."""
-    winner = state.winner and state.winner.candidate
+    winner = state.winner and state.winner.candidate.id
     if state.statement and state.statement.fault:
         yield f"The statement was not checked for degenerate readings: {state.statement.fault}."
-    for examined in sorted(state.examinations, key=lambda each: each.written != winner):
+    for examined in sorted(state.examinations, key=lambda each: each.written.id != winner):
         text = named(examined.written)
-        if examined.hunt is None:
+        if state.params.baseline:
             yield f"No hunt for counterexamples was made on {text}: a baseline has none."
-        elif examined.hunt.fault:
+        elif examined.hunt and examined.hunt.fault:
             yield f"No hunt for counterexamples was finished on {text}: {examined.hunt.fault}."
-        if examined.audit and examined.audit.fault and examined.written == winner:
+        if examined.audit and examined.audit.fault and examined.written.id == winner:
             yield f"The route's own audit of {text} did not finish: {examined.audit.fault}."
     for panel in (panel for panel in state.panels if not panel.rejected):
         if fault := next((audit.fault for audit in panel.audits if audit.fault), None):
@@ -168,7 +201,7 @@ def _unresolved(state: SearchState, not_checked: tuple[str, ...]) -> Result:
             "A proof and a disproof both passed the final audit, so neither counts. Read both in audits/."
         )
     elif not any(panel.passed for panel in state.panels):
-        headline = f"No complete proof or disproof passed the final audit ({counted(tried, 'panel')} tried)."
+        headline = f"No complete proof or disproof passed the final audit ({_tried(state)})."
     elif state.checking:
         headline = "A text passed the final audit, but other checks are still open."
     else:
@@ -186,38 +219,68 @@ def _unresolved(state: SearchState, not_checked: tuple[str, ...]) -> Result:
         outcome=Outcome.UNRESOLVED,
         evidence_statement=tuple(lines),
         panels_tried=tried,
+        drafts_tried=_drafts_tried(state),
         in_the_way=obstacles,
         not_checked=not_checked,
     )
 
 
-def result_of(state: SearchState) -> Result:
-    """As things stand, so `unresolved` while the search goes on."""
-    not_checked = tuple(line.replace("..", ".") for line in _not_checked(state))
-    if (panel := state.winner) is None:
-        return _unresolved(state, not_checked)
-
-    certificate, tried = statement_certificate(state), len(state.panels)
-    text = panel.candidate
-    outcome = Outcome.DISPROVED if text.claim is Claim.DISPROOF else Outcome.PROVED
-    evidence = [Evidence.AUDITED]
-    if outcome is Outcome.DISPROVED and certificate and certificate.finding is Finding.REFUTED:
-        evidence.append(Evidence.CERTIFICATE)
-    if state.lean and state.lean.checked:
-        evidence.append(Evidence.LEAN)
-    auditors = tuple(audit.model or "unknown" for audit in panel.audits)
-    result = Result(
-        outcome=outcome,
-        evidence=tuple(evidence),
-        panels_tried=tried,
+def _accepted(state: SearchState, panel: Panel, not_checked: tuple[str, ...]) -> Result:
+    """What a text rests on that has passed, outright or on conditions."""
+    text, auditors = panel.candidate, tuple(audit.model or "unknown" for audit in panel.audits)
+    minor = {gap.text: gap for audit in panel.audits for gap in audit.gaps if not gap.serious}
+    works = (
+        each.work for each in state.drafts if each.examination and each.examination.written.id == text.id
+    )
+    return Result(
+        outcome=Outcome.DISPROVED if text.claim is Claim.DISPROOF else Outcome.PROVED,
+        panels_tried=len(state.panels),
+        drafts_tried=_drafts_tried(state),
         route=text.route,
         authors=text.authors,
         auditors=auditors,
         author_among_auditors=not set(text.authors).isdisjoint(auditors),
         outside_results=outside_results(panel),
+        conditional=panel.conditions,
+        minor_gaps=tuple(minor.values()),
+        computations=tuple(each for each in text.computations if not each.certificate),
+        remarks=tuple(dict.fromkeys(remark for work in works if work for remark in work.remarks)),
         lean=state.lean,
         not_checked=not_checked,
     )
-    lines = [*_on_panel(panel, result), *_on_certificate(certificate, outcome)]
+
+
+def _conditional(state: SearchState, panel: Panel, result: Result) -> Result:
+    names = "; ".join(each.name for each in result.conditional)
+    lines = (
+        f"{result.outcome.capitalize()}, given these results: {names}.",
+        "Nobody could confirm them, and a model may have invented them, so the outcome is unresolved.",
+        *_on_panel(state, panel, result),
+        *_listed(result.not_checked, "not_checked"),
+    )
+    return result.model_copy(update={"outcome": Outcome.UNRESOLVED, "evidence_statement": lines})
+
+
+def result_of(state: SearchState) -> Result:
+    """As things stand, so `unresolved` while the search goes on."""
+    not_checked = tuple(line.replace("..", ".") for line in _not_checked(state))
+    if (panel := state.accepted) is None:
+        return _unresolved(state, not_checked)
+    result = _accepted(state, panel, not_checked)
+    if result.conditional:
+        return _conditional(state, panel, result)
+
+    certificate = statement_certificate(state)
+    certified = certificate is not None and certificate.finding is Finding.REFUTED
+    reached = {
+        Evidence.AUDITED: True,
+        Evidence.CERTIFICATE: certified and result.outcome is Outcome.DISPROVED,
+        Evidence.COMPUTER: bool(result.computations),
+        Evidence.LEAN: bool(state.lean and state.lean.checked),
+    }
+    lines = _on_panel(state, panel, result)
+    if certificate or not result.computations:
+        lines += _on_certificate(certificate, result.outcome)
     lines += [*_listed(not_checked, "not_checked"), _on_lean(state.lean)]
-    return result.model_copy(update={"evidence_statement": tuple(lines)})
+    evidence = tuple(level for level, met in reached.items() if met)
+    return result.model_copy(update={"evidence": evidence, "evidence_statement": tuple(lines)})

@@ -1,13 +1,18 @@
-"""Which text faces the final audit next."""
+"""Which text faces the final audit next, and how that audit is held."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from models.frozen import Frozen
+from worker.kinds.search.examination import as_computations
 from worker.kinds.search.state import LaneKind, RouteStatus, SearchState
 from worker.planning.contract import Lane
 from worker.proof.replies.sections import fingerprint
+from worker.proof.roles.asking import Asker
+from worker.proof.roles.auditor import final_panel
 from worker.proof.roles.cast import Role
-from worker.proof.state.records import Audit, Candidate, Claim
+from worker.proof.state.citations import settled
+from worker.proof.state.records import STATEMENT, Audit, Candidate, Certificate, Claim, Panel, Source
 
 
 class PanelBrief(Frozen):
@@ -16,6 +21,13 @@ class PanelBrief(Frozen):
     # The audits of its last sitting. Kept here, so that retrying an older call cannot undo a newer verdict.
     held: tuple[Audit, ...] = ()
     from_reserve: bool = False
+    added_references: int = 0
+    settles_citations: bool = False  # Not in a stored panel from before results could be conditional.
+
+
+class RecheckBrief(Frozen):
+    candidate: Candidate
+    certificate: Certificate
 
 
 def _finalists(state: SearchState) -> Iterator[Candidate]:
@@ -40,17 +52,66 @@ def _finalists(state: SearchState) -> Iterator[Candidate]:
             yield text
 
 
-def next_panel(state: SearchState, *, from_reserve: bool) -> Lane | None:
-    """Disproofs go first. A text gets one panel; it sits again only if it could not be read and the user
-    has since changed the auditors, and then only its unreadable seats are filled anew."""
+def _with_certificates(state: SearchState, text: Candidate) -> Candidate:
+    """An author's disproof, with the programs by which its hunter confirmed it."""
+    if text.claim is not Claim.DISPROOF or not state.params.lab:
+        return text
+    found = (one for each in state.examinations if each.written == text for one in each.certificates)
+    programs = (program for each in found if each.target == STATEMENT for program in as_computations(each))
+    return text.model_copy(update={"computations": (*text.computations, *programs)})
+
+
+def _panel(state: SearchState, text: Candidate, *, from_reserve: bool) -> tuple[str, PanelBrief]:
+    """The key and the brief of its latest panel, or of the one that is due."""
+    sat = [panel for panel in state.panels if panel.candidate.gist == text.gist]
+    size, added, held = state.params.final_auditors, len(state.params.added_references), tuple[Audit, ...]()
+    if not sat:
+        text, number = _with_certificates(state, text), 1
+    elif sat[-1].conditions and sat[-1].added_references < added:
+        # What one panel doubted stays unconfirmed until the next confirms it.
+        text, number = sat[-1].candidate.model_copy(update={"outside": sat[-1].outside}), len(sat) + 1
+    else:
+        text, number, held, added = sat[-1].candidate, len(sat), sat[-1].audits, sat[-1].added_references
+    brief = PanelBrief(
+        candidate=text,
+        size=len(held) or size,
+        held=held,
+        from_reserve=from_reserve,
+        added_references=added,
+        settles_citations=True,
+    )
+    return f"{LaneKind.PANEL}/{text.id}" + (f"/{number}" if number > 1 else ""), brief
+
+
+def final_checks(state: SearchState, *, from_reserve: bool) -> list[Lane]:
+    """The next finalist's panel, or first the rechecks of the counterexamples to its earlier versions.
+
+    Disproofs go first. A text gets one panel, and a fresh one if it passed on conditions and the user has
+    since added references. A panel sits again only if it could not be read and the user has since changed
+    the auditors, and then only its unreadable seats are filled anew.
+    """
     parts = state.params.cast.parts[Role.FINAL_AUDITOR]
     auditors = fingerprint(repr([(part.model, part.effort, part.max_tokens, part.context) for part in parts]))
-    sat = {panel.candidate.gist: panel for panel in state.panels}
     for text in sorted(_finalists(state), key=lambda text: text.claim is not Claim.DISPROOF):
-        panel = sat.get(text.gist)
-        text, held = (panel.candidate, panel.audits) if panel else (text, ())
-        key, size = f"{LaneKind.PANEL}/{text.id}", len(held) or state.params.final_auditors
+        if owed := state.docket.to_recheck(text):
+            briefs = {each.id: RecheckBrief(candidate=text, certificate=each) for each in owed}
+            return [
+                Lane(f"{LaneKind.RECHECK}/{text.gist}/{name}", each.stored()) for name, each in briefs.items()
+            ]
+        key, brief = _panel(state, text, from_reserve=from_reserve)
         if state.stamps.get(key) != auditors:
-            brief = PanelBrief(candidate=text, size=size, held=held, from_reserve=from_reserve)
-            return Lane(key, brief.stored(), stamp=auditors)
-    return None
+            return [Lane(key, brief.stored(), stamp=auditors)]
+    return []
+
+
+def hold_panel(asker: Asker, brief: PanelBrief) -> Panel:
+    """Its auditors read the references whole only if the text has a result that is still unconfirmed."""
+    text = brief.candidate
+    asker = replace(asker, route=text.route, round=text.round, from_reserve=brief.from_reserve)
+    if not brief.settles_citations:
+        return final_panel(asker, text, brief.size, brief.held)
+    if any(each.source is Source.UNVERIFIED for each in text.outside):
+        asker = replace(asker, reference_readers=(Role.FINAL_AUDITOR,))
+    panel = final_panel(asker, text, brief.size, brief.held)
+    read = asker.references if Role.FINAL_AUDITOR in asker.reference_readers else ""
+    return settled(panel, read).model_copy(update={"added_references": brief.added_references})

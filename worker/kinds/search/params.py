@@ -4,19 +4,16 @@ from decimal import Decimal
 from enum import StrEnum
 
 from models.frozen import Frozen
-from worker.kinds.search.records import DeadRoute, Family
+from worker.kinds.search.records import Aim, DeadRoute, Family
 from worker.proof.roles.auditor import PANEL_SIZE
 from worker.proof.roles.cast import Cast
 from worker.proof.roles.choices import Choices
 from worker.proof.roles.hunter import EXPERIMENTS
+from worker.proof.roles.lab import Lab
 from worker.proof.state.formalizer_records import LeanParams
 from worker.proof.state.records import Lemma
 
-
-class Aim(StrEnum):
-    PROVE = "prove"
-    DISPROVE = "disprove"
-    EITHER = "either"
+REPAIRS = 3  # Turns for each route in each round, unless the user says otherwise.
 
 
 class Action(StrEnum):
@@ -61,6 +58,22 @@ class SearchParams(Frozen):
     steering: tuple[Steer, ...] = ()
     inheritance: Inheritance | None = None
     lean: LeanParams | None = None
+    # The defaults from here on are those of a search that was stored before these fields existed.
+    # One with no `lab` also has no computations, sides or rechecks.
+    lab: Lab | None = None
+    direct: bool = False
+    draft: str = ""  # The user's own text, which takes the place of the direct attempt.
+    repairs: int = 0
+    added_references: tuple[str, ...] = ()  # One for each `resume --reference`.
+
+    def references_after(self, added: int) -> str:
+        """The newest first, since the end may be cut. A lane keeps to those that it began with, because
+        whether a quotation is found changes a text, and so the keys of the jobs that judge it."""
+        return "\n\n".join(filter(None, (*reversed(self.added_references[:added]), self.references)))
+
+    @property
+    def all_references(self) -> str:
+        return self.references_after(len(self.added_references))
 
     @property
     def hints(self) -> tuple[str, ...]:

@@ -8,13 +8,16 @@ from models.frozen import Frozen
 from models.jobs import Call, Finished, ToolRun
 from models.plural import counted
 from models.spec import RunSpec
-from worker.kinds.search.assignments import assign
+from worker.kinds.search.assignments import assign, first_attempt
 from worker.kinds.search.briefing import RouteBrief, brief_for
 from worker.kinds.search.evidence import result_of
-from worker.kinds.search.finalists import PanelBrief, next_panel
+from worker.kinds.search.examination import examine
+from worker.kinds.search.finalists import PanelBrief, RecheckBrief, final_checks, hold_panel
 from worker.kinds.search.manager import ManagerBrief, dossier, review_round, write_up
 from worker.kinds.search.params import Action, SearchParams
-from worker.kinds.search.route import examine, play_baseline, play_round
+from worker.kinds.search.records import FREE_ROUTE, Assignment
+from worker.kinds.search.repairs import repairs_due
+from worker.kinds.search.route import play_baseline, play_round
 from worker.kinds.search.state import LaneKind, SearchState, fold, lean_key, route_key
 from worker.kinds.search.statement import check_statement
 from worker.planning.contract import Closed, Conclusion, Lane, Progress
@@ -22,7 +25,7 @@ from worker.planning.steps import Steps, replay, unfinished_checks
 from worker.planning.templates import Templates
 from worker.proof.replies.sections import fingerprint
 from worker.proof.roles import asking
-from worker.proof.roles.auditor import final_panel
+from worker.proof.roles.auditor import recheck
 from worker.proof.roles.formalizer import formalize
 from worker.proof.state.bank import assemble
 from worker.proof.state.records import Candidate, Claim
@@ -55,6 +58,13 @@ def _conclusion(state: SearchState, reason: str | None = None) -> Conclusion:
     return Conclusion(outcome=result.outcome, reason=reason, result=result.stored())
 
 
+def _drafts(state: SearchState, assignments: Iterable[Assignment]) -> list[Lane]:
+    return [
+        Lane(route_key(each.round, each.route, each.turn), brief_for(state, each).stored())
+        for each in assignments
+    ]
+
+
 class SearchPlanner:
     digest = staticmethod(asking.digest)
 
@@ -74,10 +84,10 @@ class SearchPlanner:
 
         # Finalists face a panel one at a time. With `auto` the reserve holds the price of one panel,
         # which may use it while it is untouched.
-        panel = next_panel(state, from_reserve=params.rounds is None and progress.funds > 0)
+        checks = final_checks(state, from_reserve=params.rounds is None and progress.funds > 0)
 
         # Only a text that passed the final audit, and against which nothing stands, is a result.
-        if state.winner and not panel:
+        if state.winner and not checks:
             if params.lean and state.lean is None:
                 text = state.winner.candidate
                 return [Lane(lean_key(text), text.stored())]
@@ -91,17 +101,22 @@ class SearchPlanner:
         if params.inheritance and params.inheritance.lemmas and state.carried is None:
             return [Lane(LaneKind.CARRIED.value, assemble(Claim.PARTIAL, params.inheritance.lemmas).stored())]
 
-        # After a round, if no finalist passes, the manager takes stock.
-        if panel:
-            return [panel]
+        # One strong attempt, or the user's draft, comes before any explorer.
+        if params.direct and FREE_ROUTE not in state.routes:
+            return _drafts(state, [first_attempt(state)])
+        if checks:
+            return checks
+
+        # A text that failed goes straight back to its author. When none is left, the manager takes stock.
+        if repairs := repairs_due(state):
+            return _drafts(state, repairs)
         reviewed = f"{LaneKind.MANAGER}/{state.round}"
         if state.round and reviewed not in state.stamps and not params.baseline:
             return [Lane(reviewed, dossier(state).stored())]
 
         reason = _why_stop(state, progress.funds, progress.spent)
         if reason is None:
-            briefs = (brief_for(state, assignment) for assignment in assign(state))
-            return [Lane(route_key(state.round + 1, each.assignment.route), each.stored()) for each in briefs]
+            return _drafts(state, assign(state))
 
         # Unresolved: say what stands and what is missing.
         seen = dossier(state)
@@ -118,8 +133,16 @@ class SearchPlanner:
 
     def _script(self, lane: Lane, steps: Steps) -> Frozen:
         params = self._params
+        references = params.references_after(lane.brief.get("added_references", 0))
         asker = asking.Asker(
-            steps, self._templates, params.cast, params.problem, params.checklist, params.references
+            steps,
+            self._templates,
+            params.cast,
+            params.problem,
+            params.checklist,
+            references,
+            lab=params.lab,
+            allows_conditions=True,
         )
         match LaneKind(lane.key.split("/")[0]):
             case LaneKind.STATEMENT:
@@ -130,11 +153,12 @@ class SearchPlanner:
                 brief = RouteBrief.model_validate(lane.brief)
                 asker = replace(asker, route=brief.assignment.route, round=brief.assignment.round)
                 return (play_baseline if params.baseline else play_round)(asker, params, brief)
+            case LaneKind.RECHECK:
+                owed = RecheckBrief.model_validate(lane.brief)
+                text = owed.candidate
+                return recheck(replace(asker, route=text.route, round=text.round), text, owed.certificate)
             case LaneKind.PANEL:
-                panel = PanelBrief.model_validate(lane.brief)
-                text = panel.candidate
-                asker = replace(asker, route=text.route, round=text.round, from_reserve=panel.from_reserve)
-                return final_panel(asker, text, panel.size, panel.held)
+                return hold_panel(asker, PanelBrief.model_validate(lane.brief))
             case LaneKind.MANAGER:
                 seen = ManagerBrief.model_validate(lane.brief)
                 return review_round(replace(asker, round=seen.round), seen)

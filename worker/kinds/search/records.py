@@ -3,7 +3,15 @@
 from enum import StrEnum
 
 from models.frozen import Frozen
-from worker.proof.state.records import Claim, Examination, Execution, Lemma, OutsideResult
+from worker.proof.state.records import Claim, Computation, Examination, Execution, Lemma, OutsideResult
+
+FREE_ROUTE = "X"  # The route of the direct attempt, or of the user's draft. Its first round is 0.
+
+
+class Aim(StrEnum):
+    PROVE = "prove"
+    DISPROVE = "disprove"
+    EITHER = "either"
 
 
 class Family(Frozen):
@@ -27,6 +35,7 @@ class Work(Frozen):
     cites: tuple[str, ...] = ()  # The lemmas that its argument names, singly or in a range.
     remarks: tuple[str, ...] = ()  # What the reply says beside the work. No auditor sees them.
     evasions: tuple[str, ...] = ()  # Phrases for which a reply of the first edition is sent back.
+    computations: tuple[Computation, ...] = ()
 
 
 class Move(StrEnum):
@@ -49,6 +58,8 @@ class Assignment(Frozen):
     mechanism: str = ""  # The new idea for which a blocked route was reopened.
     shared: tuple[str, ...] = ()  # Other routes' lemmas, passed on in this round or before.
     origin: str = ""  # Why a new or reopened route got its seat. For the user; no explorer sees it.
+    turn: int = 0  # Of repair, within the round.
+    aim: Aim | None = None  # The side that it takes, where the user leaves that open.
 
     @property
     def informed(self) -> bool:
@@ -56,6 +67,8 @@ class Assignment(Frozen):
 
 
 class RouteRound(Frozen):
+    """One draft of a route: the first of a round, or a repair."""
+
     assignment: Assignment
     plan: str = ""
     work: Work | None = None

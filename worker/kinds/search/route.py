@@ -1,58 +1,110 @@
-"""One route's round: the explorer's three stages, then the hunter and the auditor side by side."""
+"""One draft of a route: who writes it, in how many stages, and then its examination."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import TypeVar
 
-from worker.kinds.search.briefing import RouteBrief
-from worker.kinds.search.contract import SECTIONS, Contract
+from worker.kinds.search.briefing import RouteBrief, findings
+from worker.kinds.search.contract import LAB_SECTIONS, SECTIONS, Contract, failed_computations
+from worker.kinds.search.examination import examine, under_way
 from worker.kinds.search.params import SearchParams
-from worker.kinds.search.records import Move, RouteRound, Work
-from worker.planning.steps import together
+from worker.kinds.search.records import Aim, Assignment, Move, RouteRound, Work
 from worker.proof.markdown import bullets, paragraphs, titled
 from worker.proof.roles.asking import Answer, Asker, ReplyFormat, prose
-from worker.proof.roles.auditor import audit
 from worker.proof.roles.cast import Role
-from worker.proof.roles.hunter import hunt
-from worker.proof.state.records import STATEMENT, Audit, Candidate, Claim, Examination, Hunt
+from worker.proof.roles.computations import run_all
+from worker.proof.state.records import Candidate, Claim, Examination, Execution
+
+T = TypeVar("T")
 
 REVIEWS = 2  # The explorer's own, and one more for work that is sent back.
 
 _PLAN = prose("explorer_plan")
 
 
-def examine(
-    asker: Asker, text: Candidate, experiments: int, seat: int = 0, earlier: Sequence[str] = ()
-) -> Examination:
-    hunted, audited = together(
-        partial(hunt, asker, text, experiments=experiments, seat=seat),
-        partial(audit, asker, text, seat=seat + 1, earlier=earlier),  # With several models, not the author.
-    )
-    assert isinstance(hunted, Hunt) and isinstance(audited, Audit)
-    against = [each for each in hunted.standing if each.target != STATEMENT]
-    # The panel is the stricter test, but only this audit checks that the earlier objections are answered.
-    unchecked = earlier and audited.fault
-    unopposed = not (audited.objections or against or unchecked)
-    finalists = [text] if unopposed and text.claim is not Claim.PARTIAL else []
-    finalists += [
-        Candidate(
-            text=each.argument,
-            claim=Claim.DISPROOF,
-            route=asker.route,
-            round=asker.round,
-            authors=(hunted.model,) if hunted.model else (),
+@dataclass(frozen=True)
+class _Author:
+    asker: Asker
+    params: SearchParams
+    brief: RouteBrief
+
+    @cached_property
+    def contract(self) -> Contract:
+        return self.brief.contract(self.asker.references)
+
+    @property
+    def role(self) -> Role:
+        given = self.brief.assignment
+        if given.round == 0:
+            return Role.DIRECT
+        return (
+            Role.DEEP_EXPLORER
+            if given.seat == 0 and Role.DEEP_EXPLORER in self.asker.cast.parts
+            else Role.EXPLORER
         )
-        for each in hunted.standing
-        if each.target == STATEMENT
-    ]
-    return Examination(written=text, hunt=hunted, audit=audited, finalists=tuple(finalists))
 
+    @property
+    def deep(self) -> bool:
+        """It has tools of its own, and goes through the three stages in one call."""
+        return self.role is Role.DEEP_EXPLORER
 
-def _signed(asker: Asker, contract: Contract, work: Work, author: str | None) -> Candidate:
-    lemmas = tuple(lemma.model_copy(update={"author": author}) for lemma in work.lemmas)
-    text = contract.text(work.model_copy(update={"lemmas": lemmas}))
-    authors = dict.fromkeys(filter(None, (author, *(lemma.author for lemma in text.lemmas))))
-    return text.model_copy(update={"route": asker.route, "round": asker.round, "authors": tuple(authors)})
+    @property
+    def sections(self) -> tuple[str, ...]:
+        return SECTIONS + LAB_SECTIONS if self.params.lab else SECTIONS
+
+    def ask(
+        self,
+        key: str,
+        form: ReplyFormat[T],
+        runs: tuple[Execution, ...] = (),
+        *,
+        experiments: int = 0,
+        **values: object,
+    ) -> Answer[T]:
+        """`runs` are the programs of its earlier stages."""
+        given = self.brief.assignment
+        return self.asker.ask(
+            key,
+            self.role,
+            form,
+            seat=given.seat,
+            background=(*self.brief.background, *findings("WHAT YOUR PROGRAMS FOUND", runs)),
+            experiments=0 if self.deep else experiments,
+            judged=None,
+            brief=self.brief,
+            aim=given.aim or self.params.aim,
+            prefix=self.contract.prefix,
+            deep=self.deep,
+            **values,
+        )
+
+    def computed(self, work: Work) -> Work:
+        """With the runs of its programs."""
+        return work.model_copy(update={"computations": run_all(self.asker, self.role, work.computations)})
+
+    def write(
+        self,
+        key: str,
+        template: str,
+        runs: tuple[Execution, ...] = (),
+        *,
+        experiments: int = 0,
+        **values: object,
+    ) -> Answer[Work]:
+        form = ReplyFormat(template, self.sections, self.contract.read)
+        made = self.ask(key, form, runs, experiments=experiments, **values)
+        return replace(
+            made, value=made.value and self.computed(made.value), experiments=runs + made.experiments
+        )
+
+    def signed(self, work: Work, author: str | None) -> Candidate:
+        lemmas = tuple(lemma.model_copy(update={"author": author}) for lemma in work.lemmas)
+        text = self.contract.text(work.model_copy(update={"lemmas": lemmas}))
+        authors = dict.fromkeys(filter(None, (author, *(lemma.author for lemma in text.lemmas))))
+        given = self.brief.assignment
+        return text.model_copy(
+            update={"route": given.route, "round": given.round, "turn": given.turn, "authors": tuple(authors)}
+        )
 
 
 def _as_handed_in(contract: Contract, work: Work) -> str:
@@ -64,71 +116,92 @@ def _as_handed_in(contract: Contract, work: Work) -> str:
     )
 
 
-def _explore(asker: Asker, params: SearchParams, brief: RouteBrief) -> tuple[str, Answer[Work]]:
-    """The plan, and the work as it stands after the explorer's own review."""
-    seat, contract = brief.assignment.seat, brief.contract(asker.references)
-    deep = seat == 0 and Role.DEEP_EXPLORER in asker.cast.parts
-    role = Role.DEEP_EXPLORER if deep else Role.EXPLORER
-    ask = partial(
-        asker.ask,
-        seat=seat,
-        background=brief.background,
-        brief=brief,
-        aim=params.aim,
-        prefix=contract.prefix,
-        deep=deep,
-    )
-
-    plan = brief.plan if brief.assignment.move is Move.MEND_PROOF else ""
-    if not (plan or deep):
-        planned = ask("plan", role, _PLAN)
-        if planned.value is None:
-            return "", Answer(fault=planned.fault)
-        plan = planned.value
-
-    form = ReplyFormat("explorer_construct", SECTIONS, contract.read)
-    made = ask("construct", role, form, experiments=0 if deep else params.experiments, plan=plan)
-
+def _reviewed(author: _Author, draft: Work, runs: tuple[Execution, ...]) -> Work:
+    """The work as it stands after its author's own review."""
+    asker, contract = author.asker, author.contract
     for number in range(1, REVIEWS + 1):
-        if (draft := made.value) is None:
+        key, breaches = f"review-{number}", contract.breaches(draft)
+        if not breaches and (author.deep or number > 1) and not asker.steps.begun(key):
             break
-        breaches = contract.breaches(draft)
-        if not breaches and (deep or number > 1):
-            break
-        read = partial(contract.read_review, draft)
         # A whole draft that keeps the contract is worth more than the wrap-up of half a review.
         form = ReplyFormat(
-            "explorer_review", ("critique", "unchanged", *SECTIONS), read, wrap_up=bool(breaches)
+            "explorer_review",
+            ("critique", "unchanged", *author.sections),
+            partial(contract.read_review, draft),
+            wrap_up=bool(breaches) or asker.steps.begun(f"{key}/wrap-up"),
         )
+        succeeded = tuple(each.run for each in draft.computations if each.run and each.run.exit_code == 0)
         text, final = _as_handed_in(contract, draft), number == REVIEWS
-        reviewed = ask(f"review-{number}", role, form, draft=text, breaches=breaches, final=final)
-        if reviewed.value is None:
+        work = author.ask(key, form, runs + succeeded, draft=text, breaches=breaches, final=final).value
+        if work is None:
             break  # The construction was paid for, and the auditor can still judge it.
-        made = replace(made, value=reviewed.value)
-    return plan, made
+        if under_way(asker, contract.text(draft)) and not under_way(asker, contract.text(work)):
+            break  # A retry brought this review. It must not bury what was found against the draft.
+        draft = author.computed(work)
+    return draft
+
+
+def _explore(author: _Author) -> tuple[str, Answer[Work]]:
+    """The plan, and the work after all three stages."""
+    brief, runs = author.brief, tuple[Execution, ...]()
+    plan = brief.plan if brief.assignment.move is Move.MEND_PROOF else ""
+    if not (plan or author.deep):
+        planned = author.ask("plan", _PLAN, experiments=author.asker.allowance)
+        if planned.value is None:
+            return "", Answer(fault=planned.fault, experiments=planned.experiments)
+        plan, runs = planned.value, planned.experiments
+    made = author.write(
+        "construct", "explorer_construct", runs, experiments=author.params.experiments, plan=plan
+    )
+    return plan, replace(made, value=made.value and _reviewed(author, made.value, made.experiments))
+
+
+def _written(author: _Author) -> tuple[str, Answer[Work]]:
+    params, given = author.params, author.brief.assignment
+    if given.turn:
+        yours = bool(params.draft) and given.round == 0
+        return "", author.write("repair", "repair", experiments=params.experiments, users_draft=yours)
+    if given.round:
+        return _explore(author)
+    if params.draft:
+        claim = Claim.DISPROOF if params.aim is Aim.DISPROVE else Claim.PROOF
+        return "", Answer(Work(claim=claim, argument=params.draft))
+    return "", author.write("attempt", "direct", experiments=params.experiments)
+
+
+def _why_unaudited(given: Assignment, work: Work) -> str:
+    if failed_computations(work):
+        return "a computation failed"
+    if given.turn and work.claim is Claim.PARTIAL:
+        return "its author gave up"
+    return "the work broke the output contract" + " twice" * bool(given.round and not given.turn)
 
 
 def play_round(asker: Asker, params: SearchParams, brief: RouteBrief) -> RouteRound:
-    plan, made = _explore(asker, params, brief)
-    played = partial(RouteRound, assignment=brief.assignment, plan=plan, experiments=made.experiments)
+    author, given = _Author(asker, params, brief), brief.assignment
+    plan, made = _written(author)
+    played = partial(RouteRound, assignment=given, plan=plan, experiments=made.experiments)
     if (work := made.value) is None:
         return played(fault=made.fault)
-    contract = brief.contract(asker.references)
-    breaches = tuple(contract.breaches(work))
-    if contract.disqualifying(work):
-        return played(work=work, breaches=breaches, fault="the work broke the output contract twice")
-    text = _signed(asker, contract, work, made.model)
-    examined = examine(asker, text, params.experiments, brief.assignment.seat, brief.objections)
+    breaches = tuple(author.contract.breaches(work))
+    if author.contract.disqualifying(work):
+        return played(work=work, breaches=breaches, fault=_why_unaudited(given, work))
+    examined = examine(
+        asker, author.signed(work, made.model), params.experiments, given.seat, brief.objections
+    )
     return played(work=work, breaches=breaches, examination=examined)
 
 
 def play_baseline(asker: Asker, params: SearchParams, brief: RouteBrief) -> RouteRound:
     """One call, whose text goes straight to the final audit."""
-    contract = brief.contract(asker.references)
-    form = ReplyFormat("baseline", SECTIONS, contract.read)
-    made = asker.ask("solve", Role.EXPLORER, form, brief=brief, aim=params.aim, prefix=contract.prefix)
+    author = _Author(asker, params, brief)
+    made = author.write("solve", "baseline")
+    played = partial(RouteRound, assignment=brief.assignment, work=made.value)
     if made.value is None:
-        return RouteRound(assignment=brief.assignment, fault=made.fault)
-    text = _signed(asker, contract, made.value, made.model)
-    examined = Examination(written=text, finalists=() if text.claim is Claim.PARTIAL else (text,))
-    return RouteRound(assignment=brief.assignment, work=made.value, examination=examined)
+        return played(fault=made.fault)
+    if breaches := failed_computations(made.value):
+        return played(breaches=tuple(breaches), fault=_why_unaudited(brief.assignment, made.value))
+    text = author.signed(made.value, made.model)
+    return played(
+        examination=Examination(written=text, finalists=() if text.claim is Claim.PARTIAL else (text,))
+    )

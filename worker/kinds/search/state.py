@@ -12,7 +12,16 @@ from worker.planning.contract import Progress
 from worker.proof.state.bank import Banked, Standing, bank
 from worker.proof.state.formalizer_records import Formalization
 from worker.proof.state.obstacles import Docket
-from worker.proof.state.records import Candidate, Certificate, Examination, Gap, GapKind, Lemma, Panel
+from worker.proof.state.records import (
+    Candidate,
+    Certificate,
+    Examination,
+    Gap,
+    GapKind,
+    Lemma,
+    Panel,
+    Recheck,
+)
 
 F = TypeVar("F", bound=Frozen)
 
@@ -22,7 +31,8 @@ class LaneKind(StrEnum):
 
     STATEMENT = "statement"
     CARRIED = "carried"
-    ROUTE = "route"  # route/ROUND/NAME
+    ROUTE = "route"  # route/ROUND/NAME, and route/ROUND/NAME/repair-TURN
+    RECHECK = "recheck"
     PANEL = "panel"
     MANAGER = "manager"
     WRITE_UP = "write-up"
@@ -46,6 +56,7 @@ class Route:
     rounds: tuple[RouteRound, ...]
     direction: Direction | None  # The manager's latest word since the route's last round.
     gap: str  # What it still lacks.
+    drafts: tuple[RouteRound, ...]  # Every draft of every round.
 
     @property
     def last(self) -> RouteRound:
@@ -53,7 +64,7 @@ class Route:
 
     @property
     def lemma_ids(self) -> list[str]:
-        return [lemma.id for played in self.rounds if played.work for lemma in played.work.lemmas]
+        return [lemma.id for played in self.drafts if played.work for lemma in played.work.lemmas]
 
 
 @dataclass(frozen=True)
@@ -62,7 +73,8 @@ class SearchState:
     stamps: dict[str, str]
     statement: StatementCheck | None
     carried: Examination | None  # The lemmas of `submit --from`, checked again.
-    rounds: tuple[RouteRound, ...]
+    drafts: tuple[RouteRound, ...]
+    rechecks: tuple[Recheck, ...] | None
     reviews: tuple[ManagerReview, ...]
     panels: tuple[Panel, ...]
     write_up: WriteUp | None
@@ -76,8 +88,17 @@ class SearchState:
         return max((int(key[1]) for key in keys if key[0] == LaneKind.ROUTE), default=0)
 
     @cached_property
+    def rounds(self) -> tuple[RouteRound, ...]:
+        """What each route has to show for each round: its last draft that was examined, if any was."""
+        shown: dict[tuple[str, int], RouteRound] = {}
+        for each in self.drafts:
+            if (place := (each.assignment.route, each.assignment.round)) not in shown or each.examination:
+                shown[place] = each
+        return tuple(shown.values())
+
+    @cached_property
     def examinations(self) -> list[Examination]:
-        return [each for each in (self.carried, *(played.examination for played in self.rounds)) if each]
+        return [each for each in (self.carried, *(played.examination for played in self.drafts)) if each]
 
     @cached_property
     def certificates(self) -> list[Certificate]:
@@ -93,13 +114,24 @@ class SearchState:
 
     @cached_property
     def docket(self) -> Docket:
-        return Docket(self.examinations, self.panels)
+        return Docket(self.examinations, self.panels, self.rechecks)
 
     @cached_property
     def winner(self) -> Panel | None:
         """The panel that passed a text against which nothing stands. What a retry brings later counts too."""
-        passed = (panel for panel in self.panels if panel.passed and self.stands(panel.candidate))
-        return None if self.checking else next(passed, None)
+        return next((panel for panel in self._passed if not panel.conditions), None)
+
+    @cached_property
+    def accepted(self) -> Panel | None:
+        """The winner, or else the panel that would be one but for the fewest unconfirmed results."""
+        if self.winner or self.docket.contradictory:
+            return self.winner
+        return min(reversed(self._passed), key=lambda panel: len(panel.conditions), default=None)
+
+    @cached_property
+    def _passed(self) -> list[Panel]:
+        passed = [panel for panel in self.panels if panel.passed and self.stands(panel.candidate)]
+        return [] if self.checking else passed
 
     @cached_property
     def lean(self) -> Formalization | None:
@@ -123,6 +155,11 @@ class SearchState:
         """No audit has rejected it, and nothing stands against it."""
         return text.gist not in self.rejected and not self.docket.against(text)
 
+    def drafts_of(self, played: RouteRound) -> list[RouteRound]:
+        """All of its route in its round, in order."""
+        place = played.assignment.route, played.assignment.round
+        return [each for each in self.drafts if (each.assignment.route, each.assignment.round) == place]
+
     def panels_of(self, played: RouteRound) -> list[Panel]:
         finalists = played.examination.finalists if played.examination else ()
         return [panel for panel in self.panels if panel.candidate.id in {text.id for text in finalists}]
@@ -137,10 +174,11 @@ class SearchState:
 
     def gains(self, played: RouteRound) -> list[Lemma]:
         """The round's lemmas that are in the bank, less those that an earlier round already had."""
-        earlier = (each.work for each in self.rounds if each.assignment.round < played.assignment.round)
+        earlier = (each.work for each in self.drafts if each.assignment.round < played.assignment.round)
         known = {lemma.statement for work in earlier if work for lemma in work.lemmas}
-        lemmas = played.work.lemmas if played.work else ()
-        return [lemma for lemma in lemmas if lemma.id in self.audited and lemma.statement not in known]
+        lemmas = (lemma for each in self.drafts_of(played) if each.work for lemma in each.work.lemmas)
+        gained = {each.statement: each for each in lemmas if each.id in self.audited}
+        return [lemma for statement, lemma in gained.items() if statement not in known]
 
     def _route(self, name: str, rounds: tuple[RouteRound, ...]) -> Route:
         last = rounds[-1]
@@ -156,6 +194,11 @@ class SearchState:
         if named and Family(name=named).key != family.key:
             family = Family(name=named)
         gaps = [
+            *(
+                f"A source for {each.name}."
+                for panel in self.panels_of(last)[-1:]
+                for each in panel.conditions
+            ),
             *(entry.gap for entry in reversed(recent)),
             *(gap.text for gap in self.objections(last)),
             *(last.work.open_gaps if last.work else ()),
@@ -163,7 +206,8 @@ class SearchState:
         ]
         status = self._status(name, last, recent)
         gap = "" if status is RouteStatus.SUCCEEDED else next(filter(None, gaps), "")
-        return Route(name, family, status, rounds, recent[-1] if recent else None, gap)
+        drafts = tuple(each for each in self.drafts if each.assignment.route == name)
+        return Route(name, family, status, rounds, recent[-1] if recent else None, gap, drafts)
 
     def _status(self, name: str, last: RouteRound, recent: list[Direction]) -> RouteStatus:
         if self.winner and self.winner.candidate.route == name:
@@ -181,8 +225,8 @@ class SearchState:
         return RouteStatus.ACTIVE if route_key(self.round, name) in self.stamps else RouteStatus.RETIRED
 
 
-def route_key(number: int, route: str) -> str:
-    return f"{LaneKind.ROUTE}/{number}/{route}"
+def route_key(number: int, route: str, turn: int = 0) -> str:
+    return f"{LaneKind.ROUTE}/{number}/{route}" + (f"/repair-{turn}" if turn else "")
 
 
 def lean_key(text: Candidate) -> str:
@@ -207,10 +251,13 @@ def fold(params: SearchParams, progress: Progress) -> SearchState:
         stamps=stamps,
         statement=latest(LaneKind.STATEMENT, StatementCheck),
         carried=latest(LaneKind.CARRIED, Examination),
-        rounds=every(LaneKind.ROUTE, RouteRound),
+        drafts=every(LaneKind.ROUTE, RouteRound),
+        rechecks=every(LaneKind.RECHECK, Recheck) if params.lab else None,
         reviews=every(LaneKind.MANAGER, ManagerReview),
         panels=every(LaneKind.PANEL, Panel),
         write_up=latest(LaneKind.WRITE_UP, WriteUp),
         formalizations=by_lane(LaneKind.LEAN, Formalization),
-        checking=not open_kinds.isdisjoint((LaneKind.CARRIED, LaneKind.ROUTE, LaneKind.PANEL)),
+        checking=not open_kinds.isdisjoint(
+            (LaneKind.CARRIED, LaneKind.ROUTE, LaneKind.RECHECK, LaneKind.PANEL)
+        ),
     )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 from functools import partial
 
+from worker.kinds.search.assignments import refuters
 from worker.kinds.search.params import SearchParams
 from worker.kinds.search.records import DeadRoute, Family, Soundness, StatementCheck
 from worker.proof.replies.asides import hedges_or_says, leading, never
@@ -80,6 +81,7 @@ def check_statement(asker: Asker, params: SearchParams) -> StatementCheck:
         ReplyFormat("statement", sections, partial(_read, dead_routes)),
         background=[families_on_offer(params.families)],
         explorers=params.explorers,
+        refuters=refuters(params),
         dead_routes=dead_routes,
     )
     return answer.value or StatementCheck(dead_routes=dead_routes, fault=answer.fault)

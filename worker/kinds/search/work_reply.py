@@ -16,11 +16,21 @@ from worker.proof.replies.asides import (
     nothing,
 )
 from worker.proof.replies.lists import MAX_LEMMAS, lemmas_mentioned
-from worker.proof.replies.sections import Malformed, Sections, filled, lemma_name, names_in, word
+from worker.proof.replies.sections import (
+    Malformed,
+    Sections,
+    around_code,
+    code,
+    filled,
+    lemma_name,
+    names_in,
+    word,
+)
 from worker.proof.state.bank import with_dependencies
-from worker.proof.state.records import LEMMA_ID, Claim, Lemma, OutsideResult, Source
+from worker.proof.state.records import LEMMA_ID, Claim, Computation, Lemma, OutsideResult, Source
 
 MIN_QUOTATION = 20  # Characters. Anything shorter could be found in any paper.
+MAX_COMPUTATIONS = 8  # In one reply. Each may take the whole time limit.
 MAX_TALK = 160  # Characters of a greeting. Anything longer may hold a step.
 
 _CLAIMS: dict[Claim, Objects] = {
@@ -74,6 +84,7 @@ def _between(text: str, *, opens_reply: bool) -> Iterator[tuple[str, str]]:
 
 def _pieces(reply: Sections) -> Iterator[tuple[str, str]]:
     """The reply's sections, the passages between them (""), and its remarks, in order."""
+    yield from (("", f"**Notation.** {body}") for body in reply.every("notation"))
     for index, (tag, body) in enumerate(reply.pieces):
         if not tag:
             yield from _between(body, opens_reply=not index) if reply.edition > 1 else ()
@@ -109,6 +120,23 @@ def _outside(reply: Sections, body: str, references: str) -> OutsideResult:
     return result.model_copy(update={"statement": statement, "citation": citation})
 
 
+def _computation(reply: Sections, body: str, number: int) -> Computation:
+    fenced = body.count("```") > 1
+    said = reply.fields(around_code(body) if fenced else body, "name", "establishes", "program")
+    program = code(body if fenced else said["program"])
+    name, _, after_name = said["name"].partition("\n")
+    establishes = paragraphs(said[""], after_name.strip(), said["establishes"], said["program"] * fenced)
+    if not (program.strip() and establishes):
+        raise Malformed("a computation lacks its `establishes:` or its fenced program")
+    return Computation(name=name.strip(DRESS) or str(number), establishes=establishes, program=program)
+
+
+def _computations(reply: Sections) -> tuple[Computation, ...]:
+    if len(bodies := reply.every("computation")) > MAX_COMPUTATIONS:
+        raise Malformed(f"it has over {MAX_COMPUTATIONS} computations")
+    return tuple(_computation(reply, body, number) for number, body in enumerate(bodies, 1))
+
+
 def _fold_in(said: dict[str, str], outside: Sequence[OutsideResult]) -> dict[str, str]:
     """A lemma's fields, with all that stands around them moved into its title, statement or proof."""
     name, _, after_name = said["name"].partition("\n")
@@ -140,6 +168,7 @@ def _lemmas(
     reply: Sections,
     written: Sequence[tuple[str, tuple[str, ...]]],
     outside: Sequence[OutsideResult],
+    first: int,
 ) -> Iterator[Lemma]:
     """`written` holds each lemma's section and setting."""
     said = [reply.fields(body, *_LEMMA_FIELDS) for body, _ in written]
@@ -147,7 +176,7 @@ def _lemmas(
         said = [_fold_in(each, outside) for each in said]
     if not all(each["statement"] and filled(each["proof"]) for each in said):
         raise Malformed("a lemma lacks its `statement:` or its `proof:`")
-    ids = [f"{prefix}{number}" for number in range(1, len(said) + 1)]
+    ids = [f"{prefix}{number}" for number in range(first, first + len(said))]
     names = [lemma_name(each["name"]) for each in said]
     own = dict(zip(names, ids, strict=True))
     for each, name, lemma_id, (_, setting) in zip(said, names, ids, written, strict=True):
@@ -167,8 +196,11 @@ def _lemmas(
         )
 
 
-def read_work(prefix: str, references: str, reply: Sections) -> Work:
-    """A passage before a lemma is its setting. One after the last lemma is part of the argument."""
+def read_work(prefix: str, references: str, reply: Sections, first: int = 1) -> Work:
+    """A passage before a lemma is its setting. One after the last lemma is part of the argument.
+
+    Lemmas are numbered from `first`.
+    """
     claim, aside = reply.chosen("claim", Claim, _CLAIMS)
     if claim is not Claim.PARTIAL:
         reply.required("argument")
@@ -178,7 +210,7 @@ def read_work(prefix: str, references: str, reply: Sections) -> Work:
         raise Malformed(f"it has over {MAX_LEMMAS} lemmas")
     written = [(pieces[at][1], tuple(body for tag, body in pieces[:at] if not tag)) for at in places]
     outside = tuple(_outside(reply, body, references) for tag, body in pieces if tag == "outside")
-    lemmas = tuple(_lemmas(prefix, reply, written, outside))
+    lemmas = tuple(_lemmas(prefix, reply, written, outside, first))
     last = max(places, default=-1)
     argument = paragraphs(
         *(body for at, (tag, body) in enumerate(pieces) if tag == "argument" or (not tag and at > last))
@@ -194,17 +226,26 @@ def read_work(prefix: str, references: str, reply: Sections) -> Work:
         cites=tuple(_mentioned(reply, paragraphs(*(lemmas[-1].setting if lemmas else ()), argument))),
         remarks=tuple(filter(None, (*(body for tag, body in pieces if tag == "remark"), aside))),
         evasions=tuple(dict.fromkeys(match[0].lower() for match in _EVASION.finditer(proofs))),
+        computations=_computations(reply),
     )
 
 
 def _rewritten(draft: Work, work: Work, reply: Sections) -> Work:
-    """With the draft's lemmas and outside results that it names but does not write out again."""
+    """With the draft's lemmas, outside results and computations that it names without writing them out."""
     lemmas = work.lemmas or with_dependencies(work.cites, {each.id: each for each in draft.lemmas})
     text = paragraphs(work.argument, *(lemma.proof for lemma in lemmas)).casefold()
     named = tuple(each for each in draft.outside if reply.edition > 1 and word(each.name) in text)
     kept = (phrase for phrase in draft.evasions if phrase in text and reply.edition == 1)
     evasions = tuple(dict.fromkeys((*work.evasions, *kept)))
-    return work.model_copy(update={"lemmas": lemmas, "outside": work.outside or named, "evasions": evasions})
+    computations = work.computations or tuple(each for each in draft.computations if word(each.name) in text)
+    return work.model_copy(
+        update={
+            "lemmas": lemmas,
+            "outside": work.outside or named,
+            "evasions": evasions,
+            "computations": computations,
+        }
+    )
 
 
 def _unchanged(references: str, draft: Work, reply: Sections) -> Work:
@@ -232,16 +273,23 @@ def _unchanged(references: str, draft: Work, reply: Sections) -> Work:
         update={
             "argument": paragraphs(draft.argument, *(f"Added on review: {body}" for body in added)),
             "outside": (*draft.outside, *outside),
+            "computations": tuple(
+                {each.name: each for each in (*draft.computations, *_computations(reply))}.values()
+            ),
             "remarks": (*draft.remarks, *filter(None, remarks)),
         }
     )
 
 
-def read_review(prefix: str, references: str, draft: Work, reply: Sections) -> Work:
+def read_review(prefix: str, references: str, draft: Work, reply: Sections, first: int = 1) -> Work:
     """A review should write out the whole work. What it leaves out is taken from the draft."""
     tags = {tag for tag, _ in reply.found}
-    if reply.every("lemma") or reply.joined("argument") or tags.isdisjoint(("unchanged", "open", "answers")):
-        work = _rewritten(draft, read_work(prefix, references, reply), reply)
+    if (
+        reply.every("lemma")
+        or reply.joined("argument")
+        or tags.isdisjoint(("unchanged", "open", "answers", "computation"))
+    ):
+        work = _rewritten(draft, read_work(prefix, references, reply, first), reply)
     else:
         work = _unchanged(references, draft, reply)
     return work.model_copy(update={"answers": reply.joined("answers") or draft.answers})

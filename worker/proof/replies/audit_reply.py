@@ -1,16 +1,26 @@
 """Reads the replies of an auditor and of the checker of its objections."""
 
 import re
+from collections.abc import Iterator
 from enum import StrEnum
 from functools import partial
 
 from worker.proof.markdown import paragraphs
-from worker.proof.replies.asides import Objects, condemns, finds_fault, hedges_or_says, leading, never, stated
+from worker.proof.replies.asides import (
+    Objects,
+    condemns,
+    finds_fault,
+    hedges,
+    hedges_or_says,
+    leading,
+    never,
+    stated,
+)
 from worker.proof.replies.lists import lemmas_affirmed, lemmas_mentioned, line_spans
-from worker.proof.replies.sections import Sections, filled, member, with_aside
+from worker.proof.replies.sections import Sections, filled, member, with_aside, word
 from worker.proof.state.records import Audit, Candidate, Claim, Gap, GapKind, Ruling, Verdict
 
-_GAP_FIELDS = ("lines", "line", "kind", "severity", "objection")
+_GAP_FIELDS = ("lines", "line", "kind", "severity", "repeats", "objection")
 _MINOR = "minor|no[tn][ -]serious"
 # What a text itself claims, and so is no fault in it.
 _CLAIMED = {
@@ -58,8 +68,22 @@ def _gap(said: dict[str, str], body: str, last_line: int) -> Gap:
         rf"(?:very )?(?:{_MINOR})(?: (?:gap|slip|typo|issue|error|only))?", said["severity"], condemns
     )
     return Gap(
-        text=text, lines=next(iter(spans), None), more_lines=tuple(spans[1:]), kind=kind, serious=not minor
+        text=text,
+        lines=next(iter(spans), None),
+        more_lines=tuple(spans[1:]),
+        kind=kind,
+        serious=not minor,
+        repeated=bool(leading("yes", said["repeats"])),
     )
+
+
+def _confirmed(candidate: Candidate, reply: Sections) -> Iterator[str]:
+    """The text's outside results that the auditor names without reserve."""
+    for line in re.split("[\n;]", reply.joined("confirmed")):
+        for result in candidate.outside:
+            before, named, aside = line.casefold().partition(word(result.name))
+            if named and not (finds_fault(before + aside) or hedges(before + aside)):
+                yield result.name
 
 
 def read_audit(candidate: Candidate, reply: Sections) -> Audit:
@@ -86,6 +110,7 @@ def read_audit(candidate: Candidate, reply: Sections) -> Audit:
         gaps=tuple(gaps),
         sound=sound,
         doubted=tuple(reply.every("doubted")),
+        confirmed=tuple(_confirmed(candidate, reply)),
     )
 
 

@@ -8,21 +8,24 @@ from pydantic import ValidationError
 
 from models.exchange import Finish, Reply, Request
 from models.frozen import Frozen, Json
-from models.jobs import Call, ToolRun
+from models.jobs import Call, Finished, ToolRun
 from worker.planning.steps import Steps
 from worker.planning.templates import Templates
 from worker.proof.replies.sections import EDITION, Malformed, Sections, code, parse
 from worker.proof.roles.cast import Cast, Role, RoleSettings
-from worker.proof.roles.prompting import Passage, Prompt, TooLong
-from worker.proof.state.records import Execution
+from worker.proof.roles.lab import Lab, recalled
+from worker.proof.roles.prompting import Exhibits, Passage, Prompt, TooLong
+from worker.proof.state.citations import passage
+from worker.proof.state.records import Candidate, Execution
+from worker.tools.sandbox.libraries import ALWAYS, OPTIONAL, SECONDS
 
 T = TypeVar("T")
 
-EXPERIMENT = "experiment"
+EXPERIMENT, COMPUTATION = "experiment", "computation"  # The sections that hold a program.
 MAX_NOTES = 200_000  # Characters of a cut-off reply's reasoning that are kept for its wrap-up.
 MAX_SHOWN = 4_000  # Characters of a program's output that a model is shown.
 MEND_SLACK = 8_192  # Tokens beyond the reply that a mend copies, for models that cannot stop thinking.
-READS_REFERENCES = (Role.EXPLORER, Role.DEEP_EXPLORER, Role.HUNTER)
+READS_REFERENCES = (Role.DIRECT, Role.EXPLORER, Role.DEEP_EXPLORER, Role.HUNTER)
 
 _ENDINGS = {
     Finish.LENGTH: "the reply was cut off at its token cap",
@@ -118,6 +121,23 @@ class Asker:
     route: str | None = None
     round: int | None = None
     from_reserve: bool = False
+    reference_readers: tuple[Role, ...] = READS_REFERENCES
+    lab: Lab | None = None  # With none, judges run no experiments and are shown no exhibits.
+    # Its caller reports a pass as conditional on what an auditor doubts. Otherwise such a doubt is a gap.
+    allows_conditions: bool = False
+
+    @property
+    def allowance(self) -> int:
+        """The experiments that a judge may run."""
+        return self.lab.experiments if self.lab else 0
+
+    def exhibits(self, text: Candidate) -> Exhibits | None:
+        """The real output of its programs, and what the references say around its citations."""
+        if self.lab is None:
+            return None
+        found = (Passage(result.name, passage(result, self.references)) for result in text.outside)
+        sources = tuple(each for each in found if each.text)
+        return Exhibits(text.computations, sources) if text.computations or sources else None
 
     def ask(
         self,
@@ -129,28 +149,41 @@ class Asker:
         seat: int = 0,
         background: Sequence[Passage] = (),
         experiments: int = 0,
+        judged: Candidate | None = None,
         **values: object,
     ) -> Answer[T]:
-        """A finished job is found by `key` alone, so the key must name any text that is being judged."""
-        references = self.references if role in READS_REFERENCES else ""
+        """A finished job is found by `key` alone, so the key must name any text that is being judged.
+
+        `judged` is that text, whose exhibits are attached.
+        """
+        references = self.references if role in self.reference_readers else ""
+        sections = (*form.sections, EXPERIMENT)
         values |= {"checklist": self.checklist, "experiments": experiments}
-        prompt = Prompt(
-            form.template, (*form.sections, EXPERIMENT), self.problem, references, background, values
-        )
+        values |= self._tools(role, offered=bool(experiments) or COMPUTATION in sections)
+
+        def prompt() -> Prompt:
+            """Made only for a call that is still to be sent, which keeps a replay quick."""
+            exhibits = self.exhibits(judged) if judged else None
+            return Prompt(form.template, sections, self.problem, references, background, values, exhibits)
+
         part = self.cast.part(role, seat)
         heard = self._hear(key, role, part, prompt, [])
 
         runs: list[Execution] = []
+        exchanges: list[tuple[Mapping[str, object], int]] = []  # Each with its size.
         so_far: list[Mapping[str, object]] = []
         left = experiments
         while left and (program := heard.experiment()):
-            runs.append(run := self.execute(f"{key}/experiment-{len(runs) + 1}", role, program))
+            run = self.execute(f"{key}/experiment-{len(runs) + 1}", role, program)
             left = left - 1 if run.ran else 0
-            so_far.append({"step": "experiment", "reply": heard.said.text, "run": run, "left": left})
+            runs.append(run)
+            exchange = {"step": "experiment", "reply": heard.said.text, "run": run, "left": left}
+            exchanges.append((exchange, len(heard.said.text) + len(run.stdout) + len(run.stderr)))
+            so_far = recalled(exchanges)
             heard = self._hear(f"{key}/continue-{len(runs)}", role, part, prompt, so_far)
 
         answer = heard.answer(form)
-        unread = [heard.said.text, *(str(each["reply"]) for each in so_far)] if answer.fault else []
+        unread = [heard.said.text, *(str(each["reply"]) for each, _ in exchanges)] if answer.fault else []
         if repair := self._repair(key, heard, answer, form, part.room):
             if repair["step"] == "mend":
                 # No token is shorter than a byte.
@@ -170,10 +203,9 @@ class Asker:
     def execute(self, key: str, role: Role, program: str, *, wide: bool = False) -> Execution:
         """With `wide`, under the sandbox's wider limits."""
         arguments: Json = {"code": program, "wide": True} if wide else {"code": program}
-        job = ToolRun(
-            key=key, role=role, route=self.route, round=self.round, tool="python", arguments=arguments
-        )
-        ended = self.steps.need(key, lambda _: job)
+        if self.lab and self.lab.seconds != SECONDS:
+            arguments["seconds"] = self.lab.seconds
+        ended = self._use_python(key, role, arguments)
         if ended.failure:
             return Execution(code=program, reason=ended.failure)
         try:
@@ -181,6 +213,24 @@ class Asker:
         except ValidationError:
             return Execution(code=program, reason="the sandbox's answer could not be read.")
         return run.model_copy(update={"stdout": run.stdout[-MAX_SHOWN:], "stderr": run.stderr[-MAX_SHOWN:]})
+
+    def _use_python(self, key: str, role: Role, arguments: Json) -> Finished:
+        job = ToolRun(
+            key=key, role=role, route=self.route, round=self.round, tool="python", arguments=arguments
+        )
+        return self.steps.need(key, lambda _: job)
+
+    def _tools(self, role: Role, *, offered: bool) -> dict[str, object]:
+        """What a prompt says of the sandbox. Before it offers one, a worker is asked what it really has."""
+        names = list(ALWAYS)
+        if self.lab and offered:
+            found = self._use_python("libraries", role, {"code": "", "survey": True}).value
+            names += (name for name in OPTIONAL if name in str(found.get("stdout")).split())
+            names = [] if found.get("ran") is False else names
+        return {
+            "python_libraries": [(ALWAYS | OPTIONAL)[name] for name in names],
+            "time_limit": self.lab.seconds if self.lab else SECONDS,
+        }
 
     def _repair(
         self, key: str, heard: _Heard, answer: Answer[T], form: ReplyFormat[T], room: int
@@ -201,14 +251,15 @@ class Asker:
         key: str,
         role: Role,
         part: RoleSettings,
-        prompt: Prompt,
+        prompt: Callable[[], Prompt],
         follow_ups: Sequence[Mapping[str, object]],
         *,
         light: bool = False,
     ) -> _Heard:
         def call(key: str) -> Call:
+            made = prompt()
             request = Request(
-                messages=(prompt.message(self.templates, part.room, follow_ups),),
+                messages=(made.message(self.templates, part.room, follow_ups),),
                 effort=part.light_effort if light else part.effort,
                 max_tokens=part.max_tokens,
                 tools=role is Role.DEEP_EXPLORER and not light,
@@ -220,7 +271,7 @@ class Asker:
                 round=self.round,
                 model=part.model,
                 request=request,
-                note={"mark": prompt.mark()},
+                note={"mark": made.mark()},
                 from_reserve=self.from_reserve,
             )
 

@@ -5,6 +5,7 @@ Only a reply that ended by itself, needed no repair, says PASS and names no seri
 
 import re
 from collections.abc import Sequence
+from enum import StrEnum
 from functools import partial
 from itertools import zip_longest
 
@@ -12,7 +13,19 @@ from worker.planning.steps import together
 from worker.proof.replies.audit_reply import read_audit, read_ruling
 from worker.proof.roles.asking import Answer, Asker, ReplyFormat
 from worker.proof.roles.cast import Role
-from worker.proof.state.records import Audit, Candidate, Claim, Gap, Panel, Ruling, Verdict
+from worker.proof.state.records import (
+    Audit,
+    Candidate,
+    Certificate,
+    Claim,
+    Gap,
+    GapKind,
+    Panel,
+    Recheck,
+    Ruling,
+    Source,
+    Verdict,
+)
 
 PANEL_SIZE = 3
 MAX_CHECKS = 3  # A text that draws more serious objections than this is not argued over.
@@ -24,6 +37,14 @@ _OBJECTS = re.compile(
     r"\bFAIL\b|(?i:verdict\W{0,20}fail|severity\W{0,8}serious)"
     r"|(?is:<gap[^<>\n]{0,80}>(?!\W{0,8}no|.{0,120}severity\W{0,8}(?:minor|no))[^<]{20})"
 )
+
+
+class Emphasis(StrEnum):
+    """Where a final auditor looks hardest. The seats of a panel take these in turn."""
+
+    STATEMENT = "statement"  # And citations.
+    COMPUTATIONS = "computations"
+    LOGIC = "logic"
 
 
 def numbered(text: str) -> str:
@@ -51,6 +72,8 @@ def _check_objections(asker: Asker, key: str, seat: int, candidate: Candidate, f
             Role.CHECKER,
             _OBJECTION,
             seat=seat + 1,  # With several models, not the one that objected.
+            experiments=asker.allowance,
+            judged=candidate,
             text=numbered(candidate.text),
             claim=candidate.claim,
             gap=gaps[index],
@@ -102,11 +125,16 @@ def _sit(
     answer = asker.ask(
         key,
         role,
-        ReplyFormat("auditor", ("reading", "gap", "sound", "doubted", "verdict"), read),
+        ReplyFormat("auditor", ("reading", "gap", "sound", "doubted", "confirmed", "verdict"), read),
         seat=seat,
+        experiments=asker.allowance,
+        judged=candidate,
+        emphasis=list(Emphasis)[seat % len(Emphasis)] if role is Role.FINAL_AUDITOR else None,
         text=numbered(candidate.text),
         claim=candidate.claim,
         earlier=earlier,
+        unconfirmed=[each.name for each in candidate.outside if each.source is Source.UNVERIFIED],
+        conditional=asker.allows_conditions,
         substitute=sitting > 1,
     )
     if answer.value is None or answer.repaired is not None:
@@ -115,7 +143,9 @@ def _sit(
         found = _check_objections(asker, key, seat, candidate, answer.value)
     else:
         found = answer.value
-    return found.model_copy(update={"model": answer.model, "replaces": before})
+    return found.model_copy(
+        update={"model": answer.model, "replaces": before, "experiments": answer.experiments}
+    )
 
 
 def _retried(
@@ -152,3 +182,23 @@ def final_panel(
     """Fresh auditors, who see the problem and the text alone. `held` is what an earlier sitting left."""
     seats = (partial(fill_seat, asker, candidate, *each) for each in zip_longest(range(size), held))
     return Panel(candidate=candidate, audits=tuple(together(*seats)))
+
+
+_RECHECK = ReplyFormat("recheck", ("reason", "ruling"), read_ruling, mend=False, wrap_up=False)
+
+
+def recheck(asker: Asker, candidate: Candidate, earlier: Certificate) -> Recheck:
+    """Asks whether a counterexample to an earlier version still refutes something that this text says."""
+    answer = asker.check(
+        "recheck",
+        Role.CHECKER,
+        _RECHECK,
+        experiments=asker.allowance,
+        judged=candidate,
+        text=numbered(candidate.text),
+        attack=earlier,
+    )
+    ruling, reason = answer.value or (Ruling.UNCHECKED, answer.fault or "")
+    words = f"The earlier counterexample to {earlier.target} is not answered: {earlier.argument}"
+    gap = Gap(text=words, kind=GapKind.ERROR, ruling=ruling, ruling_reason=reason)
+    return Recheck(text=candidate.gist, certificate=earlier.id, gap=gap)

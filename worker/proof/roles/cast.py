@@ -18,6 +18,7 @@ def largest_cap(model: ModelSpec) -> int:
 
 class Role(StrEnum):
     STATEMENT = "statement"
+    DIRECT = "direct"  # The author of the first attempt.
     EXPLORER = "explorer"
     DEEP_EXPLORER = "deep-explorer"
     HUNTER = "hunter"

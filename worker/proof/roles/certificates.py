@@ -98,7 +98,9 @@ def certify(asker: Asker, key: str, candidate: Candidate, attack: Attack) -> Cer
         check = f"{key}/check-by-hand"  # The question is the same, whatever kept the program from running.
     shown = run if usable else Execution(code="", reason=flaw)
     context = "" if attack.target == STATEMENT else candidate.text
-    answer = asker.check(check, Role.CHECKER, _CHECK, attack=attack, run=shown, text=context)
+    answer = asker.check(
+        check, Role.CHECKER, _CHECK, experiments=asker.allowance, attack=attack, run=shown, text=context
+    )
     if answer.value is None:
         return found(Finding.NOT_CHECKED, f"The certificate could not be checked: {answer.fault}.")
     judged, reason = answer.value

@@ -14,7 +14,7 @@ from worker.proof.roles.cast import Role
 from worker.proof.roles.certificates import SUCCESS, certify
 from worker.proof.state.records import STATEMENT, Candidate, Hunt
 
-EXPERIMENTS = 2  # For each explorer and hunter in each round, unless the user says otherwise.
+EXPERIMENTS = 2  # For a hunter whose run names no allowance.
 MAX_CERTIFICATES = 3  # What a hunter is asked for at most: each costs a call, and one stops a text.
 
 
@@ -56,6 +56,7 @@ def hunt(asker: Asker, candidate: Candidate, *, experiments: int = EXPERIMENTS, 
         ReplyFormat("hunter", ("report", "counterexample"), partial(read_hunt, candidate, asker.problem)),
         seat=seat,
         experiments=experiments,
+        judged=candidate,
         text=numbered(candidate.text),
         success=SUCCESS,
         most=MAX_CERTIFICATES,

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from models.exchange import Message
 from worker.planning.templates import Templates
 from worker.proof.replies.sections import mark_for, quote
+from worker.proof.state.records import Computation
 
 
 class TooLong(Exception):
@@ -23,6 +24,14 @@ class Passage:
 
 
 @dataclass(frozen=True)
+class Exhibits:
+    """What we attach to a text, and its author cannot forge. It is never cut."""
+
+    computations: Sequence[Computation] = ()
+    sources: Sequence[Passage] = ()  # The references around each outside result, under that result's name.
+
+
+@dataclass(frozen=True)
 class Prompt:
     template: str
     sections: Sequence[str]
@@ -30,9 +39,11 @@ class Prompt:
     references: str
     background: Sequence[Passage]  # The most needed first.
     values: Mapping[str, object]
+    exhibits: Exhibits | None = None
 
     def mark(self) -> str:
-        return mark_for(self.sections, repr((self.problem, self.references, self.background, self.values)))
+        quoted = (self.problem, self.references, self.background, self.values, self.exhibits)
+        return mark_for(self.sections, repr(quoted))
 
     def message(self, templates: Templates, room: int, follow_ups: Sequence[Mapping[str, object]]) -> Message:
         """Follow-ups are appended, so that the prompt before them is a prefix that caches can hit."""
@@ -44,7 +55,9 @@ class Prompt:
 
         references = self.references.encode()[: room // 2].decode(errors="ignore")
         shared = render("base", references=references, cut=references != self.references)
-        ending = "".join(render("follow_up", **values) for values in follow_ups)
+        # A template of its own, so that a user's older prompt for the task cannot leave them out.
+        ending = render("exhibits", exhibits=self.exhibits) if self.exhibits else ""
+        ending += "".join(render("follow_up", **values) for values in follow_ups)
 
         def whole(kept: Sequence[Passage]) -> str:
             omitted = len(self.background) - len(kept)

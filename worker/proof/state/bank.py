@@ -5,12 +5,14 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from worker.proof.markdown import fenced
 from worker.proof.state.records import (
     STATEMENT,
     Audit,
     Candidate,
     Certificate,
     Claim,
+    Computation,
     Examination,
     Finding,
     Gap,
@@ -21,6 +23,8 @@ from worker.proof.state.records import (
     Verdict,
     gist,
 )
+
+MAIN_ARGUMENT = "**Main argument.**"
 
 
 class Standing(StrEnum):
@@ -66,19 +70,40 @@ def _cited(result: OutsideResult) -> str:
     return line
 
 
+def _written_out(computation: Computation) -> str:
+    heading = f"**Computation ({computation.name}).** {computation.establishes}"
+    return f"{heading}\n\n{fenced(computation.program, 'python')}"
+
+
 def assemble(
-    claim: Claim, lemmas: Sequence[Lemma], argument: str = "", outside: Sequence[OutsideResult] = ()
+    claim: Claim,
+    lemmas: Sequence[Lemma],
+    argument: str = "",
+    outside: Sequence[OutsideResult] = (),
+    computations: Sequence[Computation] = (),
 ) -> Candidate:
-    """One text that needs nothing beside the problem."""
+    """One text that needs nothing beside the problem, and the output of its programs."""
+    relied_on = (*(each for lemma in lemmas for each in lemma.computations), *computations)
+    computations = tuple({_written_out(each): each for each in relied_on}.values())
     cited = (*(result for lemma in lemmas for result in lemma.outside), *outside)
     outside = tuple({(result.name, result.statement): result for result in cited}.values())
     # Lemmas of one work share their setting, which is given once.
     parts = list(dict.fromkeys(part for lemma in lemmas for part in (*lemma.setting, proved(lemma))))
     if outside:
         parts.insert(0, "**Outside results used.**\n\n" + "\n".join(map(_cited, outside)))
+    parts += map(_written_out, computations)
     if argument:
-        parts.append(f"**Main argument.**\n\n{argument}" if parts else argument)
-    return Candidate(text="\n\n".join(parts), claim=claim, lemmas=tuple(lemmas), outside=outside)
+        parts.append(f"{MAIN_ARGUMENT}\n\n{argument}" if parts else argument)
+    return Candidate(
+        text="\n\n".join(parts), claim=claim, lemmas=tuple(lemmas), outside=outside, computations=computations
+    )
+
+
+def argument_of(text: Candidate) -> str | None:
+    """The argument from which a text was assembled. None if an earlier release laid it out otherwise."""
+    written = [each for each in text.computations if _written_out(each) in text.text]
+    before = assemble(text.claim, text.lemmas, "\0", text.outside, written).text.removesuffix("\0")
+    return text.text.removeprefix(before) if text.text.startswith(before) else None
 
 
 def _on_lines(text: Candidate, start: int, end: int) -> Iterator[Lemma]:

@@ -24,6 +24,7 @@ from worker.proof.state.records import (
     Finding,
     Gap,
     Panel,
+    Recheck,
     Ruling,
     gist,
 )
@@ -46,7 +47,8 @@ class Obstacle(Frozen):
 
 
 def named(text: Candidate) -> str:
-    return f"the {text.claim} of route {text.route}, round {text.round}" if text.route else "the text"
+    repair = f", repair {text.turn}" if text.turn else ""
+    return f"the {text.claim} of route {text.route}, round {text.round}{repair}" if text.route else "the text"
 
 
 def _quoted(words: str) -> str:
@@ -88,6 +90,11 @@ def _marks(text: Candidate) -> set[str]:
     return {text.gist, *lemmas, *(_line_mark(text, line) for line in text.text.split("\n"))}
 
 
+def _offered(panel: Panel) -> str:
+    """The gist of the counterexample that a panel judged, if its text is one."""
+    return panel.candidate.counterexample or panel.candidate.gist
+
+
 def _undecided(panel: Panel) -> bool:
     """A seat reached no verdict, or the check of an objection reached no ruling."""
     return any(audit.fault for audit in panel.audits) or any(gap.check_failed for gap in panel.objections)
@@ -99,10 +106,25 @@ class Docket:
 
     examinations: Sequence[Examination]
     panels: Sequence[Panel]
+    rechecks: Sequence[Recheck] | None = None  # None in a run that makes none.
 
     def against(self, text: Candidate) -> list[Obstacle]:
         """All that keeps a text from being accepted. Empty is the only state in which it may be."""
-        return list(dict.fromkeys((*self.flaws(text), *self.opposition(text))))
+        unchecked = map(_of_certificate, self.to_recheck(text))
+        return list(dict.fromkeys((*self.flaws(text), *self.opposition(text), *unchecked)))
+
+    def to_recheck(self, text: Candidate) -> list[Certificate]:
+        """Counterexamples to its route's earlier texts that nobody has yet been asked to hold against it."""
+        if self.rechecks is None or text.gist not in self._written:
+            return []
+        asked = {each.certificate for each in self.rechecks if each.text == text.gist}
+        earlier = (
+            attack
+            for hunted, attack in self._standing
+            if hunted.route == text.route and (hunted.round or 0, hunted.turn) < (text.round or 0, text.turn)
+        )
+        owed = {each.id: each for each in earlier if each.target != STATEMENT and each.id not in asked}
+        return list(owed.values())
 
     def flaws(self, text: Candidate) -> list[Obstacle]:
         """What stands against its own lines, in whichever text they were attacked.
@@ -130,16 +152,14 @@ class Docket:
     @cached_property
     def counterexamples(self) -> list[Certificate]:
         """Those to the problem itself that stand. Only an upheld objection of error sets one aside."""
-        wrong = {
-            panel.candidate.gist for panel in self.panels if any(gap.finds_wrong for gap in panel.objections)
-        }
+        wrong = {_offered(panel) for panel in self.panels if any(gap.finds_wrong for gap in panel.objections)}
         aimed = (each for _, each in self._standing if each.target == STATEMENT)
         return [each for each in aimed if gist(each.argument) not in wrong]
 
     @cached_property
     def against_the_statement(self) -> list[Obstacle]:
         """The hunters' counterexamples to it, and the explorers' disproofs that no check has found wrong."""
-        owed = {panel.candidate.gist for panel in self.panels if _undecided(panel)}
+        owed = {_offered(panel) for panel in self.panels if _undecided(panel)}
         obstacles = [
             _of_certificate(each, panel_owed=gist(each.argument) in owed) for each in self.counterexamples
         ]
@@ -153,7 +173,9 @@ class Docket:
 
     @cached_property
     def _passed(self) -> list[Panel]:
-        return [panel for panel in self.panels if panel.passed and not self._found_wrong(panel.candidate)]
+        """A text that passed on conditions settles nothing, since they may be false."""
+        outright = (panel for panel in self.panels if panel.passed and not panel.conditions)
+        return [panel for panel in outright if not self._found_wrong(panel.candidate)]
 
     @cached_property
     def _standing(self) -> list[tuple[Candidate, Certificate]]:
@@ -173,6 +195,11 @@ class Docket:
             if attack.target != STATEMENT:
                 lines = (_line_mark(text, line) for line in text.text.split("\n") if attack.quotes(line))
                 raised.append(({text.gist, *lines, *aimed_at(text, attack)}, _of_certificate(attack)))
+        standing = {attack.id for _, attack in self._standing}
+        texts = {each.written.gist: each.written for each in self.examinations}
+        for each in self.rechecks or ():
+            if each.gap.stands and each.certificate in standing and each.text in texts:
+                raised.append(({each.text}, _of_gap(each.gap, texts[each.text])))
         return raised
 
     @cached_property

@@ -41,6 +41,7 @@ class Gap(Frozen):
     ruling: Ruling = Ruling.UNCHECKED
     ruling_reason: str = ""
     more_lines: tuple[tuple[int, int], ...] = Field(default=(), exclude_if=not_)  # Its other places.
+    repeated: bool = Field(default=False, exclude_if=not_)  # An earlier version drew it too.
 
     @property
     def spans(self) -> tuple[tuple[int, int], ...]:
@@ -72,6 +73,18 @@ class Gap(Frozen):
         return f"line {places}" if places.isdigit() else f"lines {places}"
 
 
+class Execution(Frozen):
+    """A program, and what the `python` tool said of it."""
+
+    code: str
+    ran: bool = False
+    reason: str | None = None  # Why it did not run.
+    exit_code: int | None = None
+    stdout: str = ""
+    stderr: str = ""
+    limit: str | None = None
+
+
 class Verdict(StrEnum):
     PASS = "pass"
     FAIL = "fail"
@@ -88,6 +101,8 @@ class Audit(Frozen):
     doubted: tuple[str, ...] = ()  # Outside results that it could not confirm as standard.
     fault: str | None = None  # Why it is no judgement at all, so that another auditor may take its seat.
     replaces: "Audit | None" = None  # The undecided audit that held this seat before.
+    confirmed: tuple[str, ...] = Field(default=(), exclude_if=not_)  # Outside results that it vouches for.
+    experiments: tuple[Execution, ...] = Field(default=(), exclude_if=not_)
 
     @property
     def sittings(self) -> "list[Audit]":
@@ -113,16 +128,14 @@ class OutsideResult(Frozen):
     citation: str = Field(default="", exclude_if=not_)  # What else its author says of the source, unchecked.
 
 
-class Execution(Frozen):
-    """A program, and what the `python` tool said of it."""
+class Computation(Frozen):
+    """A program on which a text relies."""
 
-    code: str
-    ran: bool = False
-    reason: str | None = None  # Why it did not run.
-    exit_code: int | None = None
-    stdout: str = ""
-    stderr: str = ""
-    limit: str | None = None
+    name: str
+    establishes: str
+    program: str
+    run: Execution | None = None
+    certificate: bool = False  # A hunter wrote it, to certify a counterexample.
 
 
 class Finding(StrEnum):
@@ -150,6 +163,10 @@ class Certificate(Frozen):
         """Earlier releases stored a program that met a limit as rejected."""
         run = data.get("execution")
         return data | {"finding": Finding.NOT_CHECKED} if isinstance(run, dict) and run.get("limit") else data
+
+    @property
+    def id(self) -> str:
+        return fingerprint(self.claim + self.argument + self.execution.code)
 
     @property
     def stands(self) -> bool:
@@ -192,6 +209,7 @@ class Lemma(Frozen):
     author: str | None = None  # A model.
     title: str = ""  # What its author calls it, as in "A1.2 (the key bound)".
     setting: tuple[str, ...] = ()  # Passages of its work, such as notation, that stand before it.
+    computations: tuple[Computation, ...] = Field(default=(), exclude_if=not_)
 
 
 class Candidate(Frozen):
@@ -204,6 +222,10 @@ class Candidate(Frozen):
     authors: tuple[str, ...] = ()  # Models.
     lemmas: tuple[Lemma, ...] = ()  # All that the text holds.
     outside: tuple[OutsideResult, ...] = ()
+    turn: int = Field(default=0, exclude_if=not_)  # Of repair, within its round.
+    computations: tuple[Computation, ...] = Field(default=(), exclude_if=not_)
+    # The gist of a hunter's argument, where the text holds its certificate as well.
+    counterexample: str = Field(default="", exclude_if=not_)
 
     @property
     def id(self) -> str:
@@ -217,6 +239,14 @@ class Candidate(Frozen):
 class Panel(Frozen):
     candidate: Candidate
     audits: tuple[Audit, ...]  # One a seat.
+    # The text's outside results as this panel left them. None where a run does not ask for confirmation.
+    outside: tuple[OutsideResult, ...] | None = Field(default=None, exclude_if=lambda value: value is None)
+    added_references: int = Field(default=0, exclude_if=not_)  # How many its run had been given by then.
+
+    @property
+    def conditions(self) -> tuple[OutsideResult, ...]:
+        """The results that nobody could confirm, if nothing else kept the text from passing."""
+        return tuple(each for each in self.outside or () if self.passed and each.source is Source.UNVERIFIED)
 
     @property
     def passed(self) -> bool:
@@ -232,8 +262,16 @@ class Panel(Frozen):
         return [gap for audit in self.audits for gap in audit.objections]
 
 
+class Recheck(Frozen):
+    """A counterexample to an earlier text of a route, checked against a later one."""
+
+    text: str  # The later text's gist.
+    certificate: str  # Its id.
+    gap: Gap  # Dismissed if the counterexample no longer applies.
+
+
 class Examination(Frozen):
-    """A text with its hunt and audit. A baseline has neither."""
+    """A text with its hunt and audit. A baseline has neither, and a repair that fails its audit no hunt."""
 
     written: Candidate
     hunt: Hunt | None = None

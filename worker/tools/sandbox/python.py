@@ -1,6 +1,7 @@
-"""The tool that runs a model's Python program: a certificate or an experiment."""
+"""The tool that runs a model's Python program: a certificate, a computation or an experiment."""
 
 import sys
+from dataclasses import replace
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,11 +11,12 @@ from worker.stop import Stop
 from worker.tools import Tool
 from worker.tools.sandbox import runner
 from worker.tools.sandbox.bubblewrap import Program
+from worker.tools.sandbox.libraries import ALWAYS, OPTIONAL, SECONDS
 from worker.tools.sandbox.limits import GB, MB, Limit, Limits
 
-LIBRARIES = ("sympy", "mpmath", "numpy")
+LIBRARIES = tuple(ALWAYS)
 # Ample for an exact check of one example. The output goes into prompts, so it is kept short.
-LIMITS = Limits(seconds=60, memory=GB, address_space=2 * GB, disk=64 * MB, output=64_000)
+LIMITS = Limits(seconds=SECONDS, memory=GB, address_space=2 * GB, disk=64 * MB, output=64_000)
 # For a certificate that met one of those, when the user asks for it to be run again.
 WIDE_LIMITS = Limits(seconds=600, memory=4 * GB, address_space=8 * GB, disk=512 * MB, output=16 * MB)
 SOURCE = "program.py"
@@ -31,7 +33,7 @@ class ProgramResult(Frozen):
 
 def _interpret(code: str, stop: Stop, limits: Limits) -> runner.Ended:
     """Runs the interpreter behind any virtual environment, with the folders that hold the libraries."""
-    origins = [spec.origin for name in LIBRARIES if (spec := find_spec(name)) and spec.origin]
+    origins = [spec.origin for name in (*ALWAYS, *OPTIONAL) if (spec := find_spec(name)) and spec.origin]
     packages = sorted({Path(origin).resolve().parents[1] for origin in origins})
     home = Path(sys.base_prefix).resolve()
     program = Program(
@@ -73,8 +75,23 @@ def execute(code: str, stop: Stop, limits: Limits = LIMITS) -> ProgramResult:
     )
 
 
+@cache
+def _survey() -> ProgramResult:
+    """Prints the libraries that work in the sandbox, one to a line. Each optional one is tried there."""
+    if reason := missing():
+        return ProgramResult(ran=False, reason=reason)
+    installed = filter(find_spec, OPTIONAL)
+    working = (name for name in installed if execute(f"import {name}", Stop()).exit_code == 0)
+    return ProgramResult(ran=True, exit_code=0, stdout="\n".join((*ALWAYS, *working)))
+
+
 def _run(arguments: Json, stop: Stop) -> Json:
-    run = execute(arguments["code"], stop, WIDE_LIMITS if arguments.get("wide") else LIMITS)
+    if arguments.get("survey"):
+        return _survey().stored()
+    limits = replace(LIMITS, seconds=arguments.get("seconds", LIMITS.seconds))
+    if arguments.get("wide"):
+        limits = replace(WIDE_LIMITS, seconds=max(WIDE_LIMITS.seconds, 2 * limits.seconds))
+    run = execute(arguments["code"], stop, limits)
     return run.stored() | {"stdout": run.stdout[-LIMITS.output :], "stderr": run.stderr[-LIMITS.output :]}
 
 
