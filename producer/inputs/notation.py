@@ -28,7 +28,7 @@ _DEFINES = re.compile(
 # The words just before or after the formula that is being defined.
 _BEFORE = re.compile(
     r"\b(?:let|define[sd]?|set|put|writ(?:e|ten)|fix|denoted?|by|as|where|here|and|call|consider|assume|suppose)"
-    r"\b[^$.]{0,40}$|:\s*$",
+    r"\b[^$.]{0,40}$|:\s*$|\\(?:emph|textit|textbf)\{[^{}]*\}[ ~\n]$|\w[*_]{1,2}[ \n]$",
     re.IGNORECASE,
 )
 _AFTER = re.compile(r"\s*(?:denotes?|is defined|stands? for|be|for the|is the|is an?|is called)\b")
@@ -72,6 +72,11 @@ def symbols_of(passage: str) -> set[str]:
     """`a_1` also counts as `a`, since it may be a term of the sequence of that name."""
     symbols = {symbol for formula in _MATH.findall(passage) for symbol in _symbols(formula)}
     return symbols | {symbol.partition("_")[0] for symbol in symbols}
+
+
+def is_notable(symbol: str) -> bool:
+    """A small Latin letter is most likely a variable of its own sentence."""
+    return not re.fullmatch(r"[a-z](?:_\d+)?", symbol)
 
 
 def terms_introduced(passage: str) -> list[frozenset[str]]:

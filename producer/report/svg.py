@@ -2,6 +2,8 @@
 
 import math
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from markupsafe import Markup, escape
@@ -40,6 +42,13 @@ class Drawing:
         if content and tag != "text":
             content = f"<title>{content}</title>"
         self._parts.append(f"<{tag}{written}>{content}</{tag}>")
+
+    @contextmanager
+    def link(self, href: str) -> Iterator[None]:
+        """What is drawn meanwhile leads there."""
+        self._parts.append(f'<a href="{escape(href)}">')
+        yield
+        self._parts.append("</a>")
 
     def text(self, x: float, y: float, text: str, anchor: str = "start", **style: str | float) -> None:
         self.add("text", text, x=x, y=y, text_anchor=anchor, **{"fill": INK} | style)

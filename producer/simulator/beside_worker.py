@@ -3,12 +3,12 @@
 from functools import partial
 
 from models.store.database import Database
-from producer.simulator import search, sweep
+from producer.simulator import paper, search, sweep
 from producer.simulator.answer_keys import AnswerKeys
 from producer.simulator.server import Simulator
 
 
 def start(database: Database) -> str:
     """Returns its address."""
-    scripts = (search.script, partial(sweep.script, find_key=AnswerKeys(database).find))
+    scripts = (paper.script, search.script, partial(sweep.script, find_key=AnswerKeys(database).find))
     return Simulator(scripts=scripts).start().url

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from models.errors import UserError
 from models.jobs import Finished
 from producer.inputs.documents import read_document
-from producer.kinds.audit.manuscript import manuscript
+from producer.kinds.audit.single.manuscript import manuscript
 from producer.simulator.script import ScriptedReply
 from tests.support.inline import InlineRun
 from tests.verify.needs import sandbox
 from tests.verify.scripts import CAST, NOTHING_FOUND, PASS, UPHELD, counterexample, fail, spec
-from worker.kinds.audit.planner import AuditParams, AuditPlanner
+from worker.kinds.audit.single import AuditParams, AuditPlanner
 from worker.proof.state.records import Candidate
 
 VALID = "<reason>It tests the claim.</reason><ruling>VALID</ruling>"

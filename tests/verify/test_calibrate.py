@@ -10,7 +10,7 @@ from producer.simulator.script import ScriptedReply
 from tests.support.inline import InlineRun
 from tests.support.needs import public_data
 from tests.verify.scripts import CAST, PASS, UPHELD, fail, spec
-from worker.kinds.audit.planner import AuditParams, AuditPlanner
+from worker.kinds.audit.single import AuditParams, AuditPlanner
 from worker.kinds.calibrate.planner import CalibrationParams, CalibrationPlanner, GradedProof
 from worker.proof.state.records import Candidate
 

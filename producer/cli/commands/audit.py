@@ -18,33 +18,66 @@ prompts_option = click.option("--prompts", type=PATH, help="A folder of prompts 
 
 
 @click.command()
-@click.argument("problem", type=PATH)
-@click.argument("proof", type=PATH)
-@click.option("--label", metavar="NAME", help="The theorem to take from a .tex problem.")
+@click.argument("source", metavar="PAPER|PROBLEM", type=PATH)
+@click.argument("proof", type=PATH, required=False)
+@click.option(
+    "--label",
+    metavar="NAME",
+    help="One result of PAPER and what it rests on, or the theorem in a .tex PROBLEM.",
+)
+@click.option(
+    "--from", "earlier", metavar="RUN", help="Reuse that run's verdicts on what is unchanged in PAPER."
+)
+@click.option("--reference", "references", type=PATH, multiple=True, help="A work that is cited. Repeatable.")
 @click.option("--disproof", is_flag=True, help="PROOF claims that the statement is false.")
-@click.option("--final-auditors", type=SEATS, help="All must pass the text.  [default: 3]")
+@click.option("--final-auditors", type=SEATS, help="All must pass a proof.  [default: 3]")
 @subject_option
 @prompts_option
 @cast_options
 @endpoint_options
 @run_options
-def audit(endpoint: Endpoint, options: RunFlags, **given: Any) -> int:
-    """Audit your own proof, and list its gaps by line.
+def audit(
+    source: Path,
+    proof: Path | None,
+    label: str | None,
+    earlier: str | None,
+    disproof: bool,
+    endpoint: Endpoint,
+    options: RunFlags,
+    **given: Any,
+) -> int:
+    """Referee a whole paper, or one proof, and list the gaps by line.
 
-    PROBLEM and PROOF are Markdown, text or .tex files. A hunter looks for counterexamples while the
-    final auditors read. Roles: hunter, auditor and checker. The exit code is 3 unless the proof passes.
+    Each result of PAPER is audited on its own, and passes only if all that it rests on does. PROOF is
+    read whole, as a proof of PROBLEM. Each may be LaTeX (a file, folder or archive), Markdown, a PDF or
+    arXiv:ID. Roles: hunter, auditor and checker. The exit code is 3 unless everything passes.
 
     \b
     Examples:
-      producer audit problem.md proof.md --model deepseek-v4-pro
-      producer audit paper.tex paper.tex --label thm:main --dry-run
+      producer audit paper.tex --dry-run
+      producer audit paper.tex --model deepseek-v4-pro --from RUN
+      producer audit problem.md proof.md --reference cited.pdf
     """
+    if proof is None and disproof:
+        raise click.UsageError("--disproof needs both PROBLEM and PROOF")
+    if proof is not None and earlier:
+        raise click.UsageError("--from is for a whole PAPER, so name one file only")
     from producer.context import Context
 
     context = Context.for_run(options)
     from producer.cli.running import launch
-    from producer.kinds.audit.drafting import AuditFlags, draft
+    from producer.kinds.audit.referees import RefereeFlags, engage
     from producer.kinds.roles.casting import choose, take_cast_flags
 
     choices = choose(context, **take_cast_flags(given))
-    return launch(context, draft(context, AuditFlags(**given), choices, endpoint), options)
+    referees = engage(context, RefereeFlags(**given), choices, endpoint)
+    if proof is None:
+        from producer.kinds.audit.paper.drafting import draft_paper
+        from producer.runs.opening import open_run
+
+        drafted = draft_paper(referees, source, label, open_run(context, earlier) if earlier else None)
+    else:
+        from producer.kinds.audit.single.drafting import draft_single
+
+        drafted = draft_single(referees, source, proof, label, disproof=disproof)
+    return launch(context, drafted, options)

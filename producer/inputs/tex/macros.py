@@ -36,7 +36,7 @@ class Macro:
     body: str | None  # None if only TeX itself could expand it.
 
 
-def _group_end(text: str, start: int) -> int:
+def group_end(text: str, start: int) -> int:
     depth = 0
     for brace in _BRACE.finditer(text, start):
         depth += {"{": 1, "}": -1}.get(brace[0], 0)
@@ -71,7 +71,7 @@ def split_macros(text: str) -> tuple[dict[str, Macro], str]:
         options, groups = [], []
         while part := _PART.match(text, position):
             if part["group"]:
-                position = _group_end(text, part.start("group"))
+                position = group_end(text, part.start("group"))
                 groups.append(text[part.end() : position - 1])
             else:
                 position = part.end()
@@ -116,7 +116,7 @@ def expand(formula: str, macros: Mapping[str, Macro]) -> str:
             break
         arguments: list[str] = []
         while len(arguments) < macro.arity and (token := _ARGUMENT.match(text, end)):
-            end = _group_end(text, token.start(1)) if token[1] == "{" else token.end()
+            end = group_end(text, token.start(1)) if token[1] == "{" else token.end()
             arguments.append(text[token.start(1) : end])
         pieces = _PARAMETER.split(macro.body)
         pieces[1::2] = [arguments[int(number) - 1] for number in pieces[1::2]]

@@ -1,1 +1,1 @@
-"""How the audit of a manuscript is drafted, shown and written out."""
+"""How an audit is drafted, shown and written out, in either of its two forms."""

@@ -1,15 +1,14 @@
-"""What an audit has found so far, with each gap placed in the user's own files."""
+"""What the audit of one text has found so far, with each gap placed in the user's own files."""
 
 from dataclasses import dataclass
 
 from models.frozen import Json
 from models.plural import counted
-from models.store.stored_run import StoredRun
 from producer.inputs.origins import Origins, Place
-from worker.kinds.audit.planner import AuditOutcome, AuditParams, AuditState
 from worker.kinds.search.evidence import Evidence
 from worker.proof.state.obstacles import ObstacleKind
 from worker.proof.state.records import Audit, Certificate, Finding, Gap, Ruling, Verdict
+from worker.proof.state.scrutiny import Scrutiny
 
 
 def _counterexample(certificate: Certificate) -> str:
@@ -43,24 +42,22 @@ class PlacedGap:
 
 @dataclass(frozen=True)
 class Findings:
-    params: AuditParams
     origins: Origins
-    scrutiny: AuditState
+    scrutiny: Scrutiny
+    whole: tuple[Place, ...] = ()  # Where a gap that names no lines is placed.
 
-    @classmethod
-    def of(cls, run: StoredRun) -> "Findings":
-        params = AuditParams.model_validate(run.spec.params)
-        return cls(params, Origins.model_validate(run.material()), AuditState.of(run))
+    def places(self, gap: Gap) -> list[Place]:
+        return self.origins.places(*gap.spans) or list(self.whole)
 
     @property
     def audits(self) -> tuple[Audit, ...]:
-        return self.scrutiny.panel.audits if self.scrutiny.panel else ()
+        return self.scrutiny.audits
 
     @property
     def gaps(self) -> list[PlacedGap]:
         """Those that stand come first, then in reading order."""
         gaps = [
-            PlacedGap(gap, number, self.origins.places(*gap.spans))
+            PlacedGap(gap, number, self.places(gap))
             for number, seat in enumerate(self.audits, 1)
             for audit in reversed(seat.sittings)
             for gap in audit.gaps
@@ -69,21 +66,12 @@ class Findings:
 
     @property
     def evidence(self) -> list[Evidence]:
-        certificates = self.scrutiny.hunt.certificates if self.scrutiny.hunt else ()
+        certificates = self.scrutiny.certificates
         held = {
             Evidence.AUDITED: any(not audit.fault for audit in self.audits),
             Evidence.CERTIFICATE: any(each.finding is Finding.REFUTED for each in certificates),
         }
         return [level for level, holds in held.items() if holds]
-
-    @property
-    def headline(self) -> str:
-        return {
-            None: "Not finished.",
-            AuditOutcome.PASSED: "Passed. This is the judgement of models, not a formal check.",
-            AuditOutcome.REJECTED: "Rejected.",
-            AuditOutcome.INCONCLUSIVE: "Inconclusive, which is not a pass.",
-        }[self.scrutiny.outcome]
 
     def summary(self) -> list[str]:
         """One line for each thing that has come back."""

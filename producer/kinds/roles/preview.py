@@ -8,7 +8,7 @@ from producer.kinds.contract import Draft
 MAX_SHOWN_LINES = 120  # Of a longer problem, its two ends: the statement of a --label comes last.
 
 
-def _abridged(text: str) -> str:
+def abridged(text: str) -> str:
     lines, half = text.strip().split("\n"), MAX_SHOWN_LINES // 2
     if (hidden := len(lines) - MAX_SHOWN_LINES) > 1:
         lines[half:-half] = [f"[{hidden:,} more lines, which the models get. --json has them all.]"]
@@ -22,5 +22,5 @@ def showing_problem(draft: Draft, problem: Reading, *others: Reading) -> Draft:
         draft,
         estimate=replace(draft.estimate, extra=draft.estimate.extra | {"problem": problem.text}),
         warnings=tuple(dict.fromkeys((*draft.warnings, *warnings))),
-        preview=f"The problem, as the models get it:\n\n{_abridged(problem.text)}",
+        preview=f"The problem, as the models get it:\n\n{abridged(problem.text)}",
     )

@@ -1,0 +1,60 @@
+"""Which result a label or a number stands for."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from producer.inputs.paper.blocks import BlockKind, Span, innermost
+from producer.inputs.paper.citations import Citation
+from producer.inputs.paper.results import Result
+from producer.inputs.paper.source import Source
+
+
+def give_labels(results: Sequence[Result]) -> None:
+    """A label or a name that comes again gets a count, as in "Lemma (2)"."""
+    seen = Counter[str]()
+    for result in results:
+        wanted = result.block.label or result.name
+        seen[wanted] += 1
+        result.label = wanted if seen[wanted] == 1 else f"{wanted} ({seen[wanted]})"
+
+
+class Names:
+    def __init__(self, source: Source, results: Sequence[Result]) -> None:
+        self._results = results
+        labels = sorted(source.labels, key=source.labels.__getitem__)
+        homes = innermost([each.block.span for each in results], map(source.labels.__getitem__, labels))
+        # Also the labels of equations and items within a statement.
+        self.labelled = {
+            label: results[at] for label, at in zip(labels, homes, strict=True) if at is not None
+        }
+        self._named: dict[str, list[Result]] = defaultdict(list)
+        for result in results:
+            self._named[result.name].append(result)
+        self._solutions = [block.span for block in source.of_kind(BlockKind.SOLUTION)]
+
+    def _by_number(self, name: str, position: int) -> Result | None:
+        """Solutions that were gathered into one file each count their own lemmas from 1."""
+        scope = next((span for span in self._solutions if span.holds(position)), None)
+        found = self._named.get(name) or self._named.get(name.rstrip("abcdefgh"), [])
+        if scope and len(self._solutions) > 1:
+            word, _, number = name.lower().partition(" ")
+            local = [each for each in self._results if scope.holds(each.start) and each.block.word == word]
+            counted = local[int(number) - 1 : int(number)] if number.isdecimal() else []
+            found = [each for each in found if each in local] or counted
+        return next((each for each in reversed(found) if each.start <= position), found[0] if found else None)
+
+    def _one(self, key: str, citation: Citation) -> Result | None:
+        return self._by_number(key, citation.span.start) if citation.by_number else self.labelled.get(key)
+
+    def cited(self, citation: Citation) -> list[Result]:
+        """One result, those of a range, or none if the citation points at something else."""
+        last = self._one(citation.key, citation)
+        first = self._one(citation.range_from, citation) if citation.range_from else None
+        if first and last and first.start < last.start:
+            between = Span(first.start, last.start + 1)
+            return [
+                each
+                for each in self._results
+                if between.holds(each.start) and each.block.word == last.block.word
+            ]
+        return [last] if last else []

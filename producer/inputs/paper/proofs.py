@@ -1,0 +1,212 @@
+"""Gives each proof to its statement, and says what the paper offers for those that get none."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from producer.inputs.paper.blocks import Block, BlockKind, Span, innermost, word_in
+from producer.inputs.paper.environments import LABEL
+from producer.inputs.paper.names import Names
+from producer.inputs.paper.results import Result
+from producer.inputs.paper.source import Source
+from worker.kinds.audit.standings import Support
+
+LEAD_IN = 300  # Characters before a proof in which the paper may say what it proves.
+
+_PROOF_OF = re.compile(
+    r"\b(?:proofs?|preuve|démonstration|beweis)\b.{0,30}?\b(?:of|de|du|von|des)\b", re.I | re.S
+)
+_GRANTED = re.compile(r"\b(?:assuming|given|using|from|via|modulo|under|by|implies)\b")
+_ANNOUNCES = re.compile(
+    r"\b(?:now|ready|turn|finally|return|can)\b[^.]{0,40}\b(?:prove|proof of)\b[^\n]*\s*\Z", re.I
+)
+_GOES_ON = re.compile(
+    r"\b(?:another|second|third|alternat|continu|part|case|bound|direction)|\(\w{1,4}\)", re.I
+)
+_SOURCED = re.compile(r"\\cite|\[[\w+ ,.]{1,30}\]|\b(?:1[89]|20)\d\d\b")
+_LEADS_WITH_SOURCE = re.compile(
+    r"\s*(?:\\label\{[^{}]*\}\s*)?(?:\\(?:rm|upshape|textup|emph)\b|[({\s]|see|cf\.)*\\cite"
+)
+_RESTATES = re.compile(
+    r"restat|again|revisit|repeat|formal|precise"
+    r"|^[\W\s]*(?:[A-Za-z]+[ ~]?)?(?:\\\w*ref\*?\{[^{}]*\}|[\d.]+)\W*$",
+    re.I,
+)
+_STATEMENTS = (BlockKind.CLAIM, BlockKind.QUESTION)
+_PROOFS = (BlockKind.PROOF, BlockKind.SOLUTION)
+
+
+def _is_cited(source: Source, block: Block) -> bool:
+    return bool(_SOURCED.search(block.title) or _LEADS_WITH_SOURCE.match(source.live, block.body))
+
+
+@dataclass
+class _Matching:
+    source: Source
+    results: list[Result]
+    names: Names
+    homes: dict[Block, int | None]  # The proof in which each block lies.
+    waiting: list[Result] = field(default_factory=list)  # Stated so far, in order.
+    section: Block | None = None
+
+    def _cited_in(self, span: Span) -> list[Result]:
+        granted = _GRANTED.search(self.source.live, *span)
+        citations = self.source.citations.within(Span(span.start, granted.start() if granted else span.end))
+        return list(dict.fromkeys(each for citation in citations for each in self.names.cited(citation)))
+
+    def named_by(self, block: Block) -> list[Result]:
+        """The results that a title such as "Proof of Theorem 2" names."""
+        of, title = _PROOF_OF.search(self.source.live, block.span.start, block.body), block.title
+        if of is None and (block.kind is BlockKind.HEADING or _GRANTED.search(title) or "roof" in title):
+            return []
+        if cited := self._cited_in(Span(of.end() if of else block.span.start, block.body)):
+            return cited
+        if title in self.names.labelled:
+            return [self.names.labelled[title]]
+        words, open_ = title.lower(), [each for each in self.waiting if not each.proofs]
+        titled = [
+            each for each in open_ if len(each.block.title) > 3 and each.block.title.lower().strip() in words
+        ]
+        word = word_in(self.source.live[of.end() : block.body]) if of else ""
+        alike = [each for each in open_ if each.block.word == word and not _is_cited(self.source, each.block)]
+        return titled[-1:] or (alike[:1] if "main" in words else alike[-1:])
+
+    def owners(self, proof: Block, before: Block | None) -> list[Result]:
+        """`before` is the last block beside it that is no remark or definition."""
+        beside = [each for each in self.waiting if self.homes[each.block] == self.homes[proof]]
+        if proof.kind is BlockKind.SOLUTION:
+            return [each for each in beside if each.block.kind is BlockKind.QUESTION][-1:] or beside[-1:]
+        if named := self.named_by(proof):
+            return named
+        gap = before.span.end if before and before.kind is not BlockKind.HEADING else 0
+        lead_in = _ANNOUNCES.search(self.source.live, max(gap, proof.span.start - LEAD_IN), proof.span.start)
+        if lead_in and (
+            announced := [each for each in self._cited_in(Span(*lead_in.span())) if not each.proofs]
+        ):
+            return announced[:1]
+        if beside and beside[-1].block is before:
+            return beside[-1:]
+        if self.section and (named := [each for each in self.named_by(self.section) if not each.proofs]):
+            return named
+        if before and before.kind is BlockKind.PROOF and _GOES_ON.search(proof.title):
+            return [each for each in beside if before.span in each.proofs]
+        open_ = (each for each in beside if not each.proofs and each.block.kind is BlockKind.CLAIM)
+        return [each for each in open_ if not _is_cited(self.source, each.block)][-1:]
+
+    def unmarked(self, proof: Block, last: Block | None) -> Result:
+        """What a proof with no statement proves: the definition, example or paragraph before it."""
+        if last and last.kind in (BlockKind.DEFINITION, BlockKind.REMARK):
+            return Result(last)
+        live, floor = (
+            self.source.live,
+            min(last.span.end, proof.span.start) if last else self.source.body.start,
+        )
+        floor = last.body if last and last.kind is BlockKind.HEADING else floor
+        start = max(floor, live.rfind("\n\n", floor, Span(floor, proof.span.start).trimmed(live).end))
+        return Result(Block(BlockKind.CLAIM, Span(start, proof.span.start).trimmed(live), start, "claim"))
+
+    def match(self) -> None:
+        stated = {result.block: result for result in self.results}
+        before: dict[int | None, Block] = {}
+        last: Block | None = None
+        sections = []
+        for block in self.source.blocks:
+            home = self.homes[block]
+            if block in stated:
+                self.waiting.append(stated[block])
+            elif block.kind is BlockKind.HEADING and block.title.strip("*_.: ").lower() not in (
+                "proof",
+                "statement",
+            ):
+                self.section = block
+                sections.append((block, self.named_by(block)))
+            elif block.kind in _PROOFS:
+                attached = last and last.kind is BlockKind.DEFINITION and last.label and not block.title
+                adjacent = before.get(home) in stated
+                owners = [] if attached and not adjacent else self.owners(block, before.get(home))
+                if not owners and home is None:
+                    self.results.append(owner := self.unmarked(block, last))
+                    owners = [owner]
+                for owner in owners:
+                    owner.proofs.append(block.span)
+            if block in stated or block.kind in _PROOFS or block is self.section:
+                before[home] = block
+            if block.kind is not BlockKind.HEADING or block is self.section:
+                last = block
+        for section, named in sections:
+            for result in named:
+                if not result.proofs and not any(
+                    each.proofs for each in self.results if each.restates is result
+                ):
+                    result.proofs.append(section.span.trimmed(self.source.live))
+
+
+def wording(source: Source, block: Block) -> str:
+    body = re.sub(r"\\end\s*\{[^{}]*\}\Z", "", source.live[block.body : block.span.end])
+    return "".join(LABEL.sub("", body).split())
+
+
+def _restatements(
+    source: Source, results: Sequence[Result], names: Names
+) -> Iterator[tuple[Result, Result, bool]]:
+    """Each with the result that it restates, and whether it does so word for word.
+
+    The same words may mean something else in another section, so they alone make no restatement.
+    """
+    first: dict[tuple[str, str], Result] = {}
+    for result in results:
+        block, words = result.block, wording(source, result.block)
+        cited = [
+            each
+            for one in source.citations.within(Span(block.span.start, block.body))
+            for each in names.cited(one)
+        ]
+        titled = (
+            next((each for each in cited if each is not result), None)
+            if _RESTATES.search(block.title)
+            else None
+        )
+        twin = first.setdefault((result.name, words), result) if block.number else None
+        other = names.labelled.get(block.repeats) or titled or twin
+        if other and other is not result and other.restates is None:
+            yield result, other, words in ("", wording(source, other.block))
+
+
+def _support(source: Source, result: Result, reworded: bool) -> Support:
+    if result.proofs:
+        return Support.PROVED
+    if result.block.kind is BlockKind.QUESTION:
+        return Support.CONJECTURE
+    if reworded:
+        return Support.IMMEDIATE
+    if _is_cited(source, result.block):
+        return Support.CITED
+    if result.parent:
+        return Support.ENCLOSED
+    return Support.IMMEDIATE if result.block.word == "corollary" else Support.UNPROVED
+
+
+def find_results(source: Source) -> list[Result]:
+    """In reading order, each with its proofs, its parent and its support."""
+    results = [Result(block) for block in source.of_kind(*_STATEMENTS)]
+    names, containers = Names(source, results), source.of_kind(*_PROOFS)
+    for result, other, same in _restatements(source, results, names):
+        result.restates, result.support = other, Support.RESTATEMENT if same else result.support
+    inner = [Span(block.body, block.span.end) for block in containers]
+    homes = innermost(inner, (block.span.start for block in source.blocks))
+    _Matching(source, results, names, dict(zip(source.blocks, homes, strict=True))).match()
+    results.sort(key=lambda result: result.start)
+
+    for result in results:
+        if result.original is not result:
+            result.original.proofs, result.proofs = sorted({*result.original.proofs, *result.proofs}), []
+    owned = [(span, result) for result in results for span in result.proofs]
+    parents = innermost([span for span, _ in owned], (result.start for result in results))
+    for result, index in zip(results, parents, strict=True):
+        result.parent = None if index is None or owned[index][1] is result.original else owned[index][1]
+    pairs = ((each, each.restates) for each in results if each.restates and each.original is each)
+    reworded = {one for pair in pairs if pair[0].proofs or pair[1].proofs for one in pair}
+    for result in results:
+        if result.support is not Support.RESTATEMENT:
+            result.support = _support(source, result, result in reworded)
+    return results

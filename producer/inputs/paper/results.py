@@ -1,0 +1,43 @@
+"""One result of a paper."""
+
+from dataclasses import dataclass, field
+
+from producer.inputs.paper.blocks import Block, Span
+from worker.kinds.audit.standings import Support
+
+
+@dataclass(eq=False)
+class Result:
+    """Filled in step by step while its paper is read, and not changed afterwards."""
+
+    block: Block
+    label: str = ""  # Its own, or else its name. No two are the same.
+    support: Support = Support.UNPROVED
+    proofs: list[Span] = field(default_factory=list)
+    parent: "Result | None" = None  # The result in whose proof it is stated.
+    restates: "Result | None" = None  # Word for word or not.
+    uses: "list[Result]" = field(default_factory=list)
+    mentions: "list[Result]" = field(default_factory=list)  # Cited for its wording, and not to be assumed.
+    missing: list[str] = field(default_factory=list)  # What it cites, and the paper does not hold.
+
+    @property
+    def name(self) -> str:
+        """As the paper prints it, such as "Lemma 2.1"."""
+        return f"{self.block.word.capitalize()} {self.block.number}".strip()
+
+    @property
+    def start(self) -> int:
+        return self.block.span.start
+
+    @property
+    def original(self) -> "Result":
+        return self.restates if self.restates and self.support is Support.RESTATEMENT else self
+
+    @property
+    def ancestors(self) -> "list[Result]":
+        """The innermost first."""
+        found: list[Result] = []
+        current = self
+        while current.parent and current.parent is not self and current.parent not in found:
+            found.append(current := current.parent)
+        return found

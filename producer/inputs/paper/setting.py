@@ -1,0 +1,272 @@
+"""Picks the definitions, notation and standing hypotheses that one result needs.
+
+Every rule takes a bounded number of passages, so that no prompt grows with the length of its paper.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, pairwise, takewhile
+
+from producer.inputs import notation
+from producer.inputs.paper.blocks import Block, BlockKind, Span, innermost
+from producer.inputs.paper.results import Result
+from producer.inputs.paper.source import Source
+
+MAX_BYTES = 30_000  # Of one result's setting: about ten pages.
+NEARBY = 8  # Paragraphs that lead up to a statement or a proof, or that open its section.
+STANDING = 8  # Passages of standing hypotheses, counting back from the result.
+UNNAMED = 3  # Definitions in which no term or symbol could be made out, counting back from the result.
+MAX_PARAGRAPH = 2_000  # Characters, after which a line's end breaks it. Text from a PDF has no blank lines.
+
+_BREAK = re.compile(r"\n[ \t]*\n\s*+(?!\$\$|\\\[|\\begin|\\end|\\item|[a-z]|[-*] |\d+\. )")
+_STANDS = re.compile(
+    r"throughout|from now on|henceforth|standing|what follows|sequel|convention|\bwe (?:\w+ ){0,2}assume"
+    r"|\b(?:rest|remainder) of th|\ball \w+ (?:are|will be)\b|\balways\b",
+    re.IGNORECASE,
+)
+_SETS_UP = re.compile(r"notation|convention|set-?up|setting|assumption", re.IGNORECASE)
+_LOCAL = re.compile(r"th(?:is|e) (?:sub)?section", re.IGNORECASE)
+_NO_WORDS = re.compile(
+    r"(?:\\(?:title|author|date|address|email|label|bibliography\w*|end)\{[^\n]*\}|\\[a-zA-Z]+|\W)*+"
+)
+_NAMING_SENTENCE = re.compile(r"(?:[^.]|\.(?!\s))++\.?")
+_NAMES = re.compile(r"\bdefine|\bdenot|:=|\\coloneq|\bput\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True, eq=False)
+class Passage:
+    span: Span
+    block: Block | None  # None for a paragraph of prose.
+    scope: Span | None  # The proof in which it lies, outside of which it means nothing.
+
+    def reaches(self, position: int) -> bool:
+        return self.scope is None or self.scope.holds(position)
+
+
+def _paragraphs(text: str, span: Span) -> Iterator[Span]:
+    cuts = [span.start, *(found.end() for found in _BREAK.finditer(text, *span)), span.end]
+    for start, end in pairwise(cuts):
+        while end - start > MAX_PARAGRAPH and (cut := text.find(".\n", start + MAX_PARAGRAPH // 2, end)) > 0:
+            yield Span(start, start := cut + 1).trimmed(text)
+        yield Span(start, end).trimmed(text)
+
+
+def _passages(source: Source, results: Sequence[Result]) -> Iterator[Passage]:
+    """The paper in pieces, without its statements and headings."""
+    proofs = sorted({span for result in results for span in result.proofs})
+    whole = [each for each in source.blocks if each.kind not in (BlockKind.PROOF, BlockKind.SOLUTION)]
+    spans = [
+        Span(each.span.start, each.body) if each.kind is BlockKind.HEADING else each.span for each in whole
+    ]
+    edges = sorted({*source.body, *(edge for span in (*spans, *proofs) for edge in span)})
+    seen = set()
+    homes = zip(pairwise(edges), innermost(spans, edges), innermost(proofs, edges), strict=False)
+    for (start, end), home, proof in homes:
+        scope = None if proof is None else proofs[proof]
+        if home is None:
+            prose = _paragraphs(source.live, Span(start, end))
+            yield from (
+                Passage(each, None, scope) for each in prose if not _NO_WORDS.fullmatch(source.live, *each)
+            )
+        elif home not in seen and whole[home].kind not in (
+            BlockKind.HEADING,
+            BlockKind.CLAIM,
+            BlockKind.QUESTION,
+        ):
+            seen.add(home)
+            yield Passage(spans[home], whole[home], scope)
+
+
+def _nearest(passages: Sequence[Passage], position: int, count: int) -> list[Passage]:
+    """The last ones before `position` that reach it, the nearest first."""
+    earlier = passages[: bisect_left(passages, position, key=lambda each: each.span.start)]
+    return list(islice((each for each in reversed(earlier) if each.reaches(position)), count))
+
+
+class Setting:
+    def __init__(self, source: Source, results: Sequence[Result]) -> None:
+        self._source = source
+        self.passages = list(_passages(source, results))
+        self._sections = source.of_kind(BlockKind.HEADING)
+        self._stops = sorted(
+            edge for result in results for span in (result.block.span, *result.proofs) for edge in span
+        )
+        self._symbols: dict[str, list[Passage]] = defaultdict(list)
+        self._terms: dict[str, dict[frozenset[str], list[Passage]]] = defaultdict(lambda: defaultdict(list))
+        self._stated: dict[str, list[Passage]] = defaultdict(
+            list
+        )  # Symbols that a result's statement defines.
+        self._seen: dict[str, list[Passage]] = defaultdict(list)  # Where each notable symbol occurs.
+        self._standing: list[Passage] = []
+        self._unnamed: list[Passage] = []
+        homes = innermost([each.span for each in self._sections], (each.span.start for each in self.passages))
+        for passage, home in zip(self.passages, homes, strict=True):
+            self._index(passage, None if home is None else self._sections[home])
+        for result in results:
+            for sentence in _NAMING_SENTENCE.finditer(source.live, result.block.body, result.block.span.end):
+                if _NAMES.search(sentence[0]):
+                    passage = Passage(Span(*sentence.span()).trimmed(source.live), result.block, None)
+                    for symbol in notation.symbols_introduced(sentence[0]):
+                        self._stated[symbol].append(passage)
+
+    def _index(self, passage: Passage, section: Block | None) -> None:
+        text, block = passage.span.of(self._source.live), passage.block
+        kind = block and block.kind
+        if kind is BlockKind.ASIDE:
+            return
+        for symbol in filter(notation.is_notable, notation.symbols_of(text)):
+            self._seen[symbol].append(passage)
+        if (
+            kind is BlockKind.ASSUMPTION
+            or _STANDS.search(text)
+            or (section and _SETS_UP.search(section.title))
+        ):
+            local = section and passage.scope is None and _LOCAL.search(text)
+            self._standing.append(
+                Passage(passage.span, block, section.span) if section and local else passage
+            )
+        if kind in (BlockKind.DEFINITION, BlockKind.ASSUMPTION) or notation.defines(text):
+            terms, symbols = notation.terms_introduced(text), notation.symbols_introduced(text)
+            if kind is BlockKind.DEFINITION and block:
+                terms += filter(None, [frozenset(notation.words_of(block.title))])
+                self._unnamed += [] if terms else [passage]
+            for term in terms:
+                self._terms[max(term)][term].append(passage)
+            for symbol in symbols:
+                self._symbols[symbol].append(passage)
+
+    def at(self, position: int) -> Passage | None:
+        index = bisect_right(self.passages, position, key=lambda each: each.span.start) - 1
+        return self.passages[index] if index >= 0 and self.passages[index].span.holds(position) else None
+
+    def between(self, start: int, end: int) -> list[Passage]:
+        first, last = (
+            bisect_left(self.passages, at, key=lambda each: each.span.start) for at in (start, end)
+        )
+        return [
+            each
+            for each in self.passages[first:last]
+            if not each.block or each.block.kind is not BlockKind.ASIDE
+        ]
+
+    def lead_in(self, position: int) -> list[Passage]:
+        """Since the last statement or proof."""
+        before = bisect_left(self._stops, position)
+        start = position if before and self._stops[before : before + 2] == [position] * 2 else 0
+        return self.between(start or (self._stops[before - 1] if before else 0), position)[-NEARBY:]
+
+    def _stretch_after(self, position: int) -> list[Passage]:
+        stop = self._stops[bisect_left(self._stops, position + 1) :][:1] or [self._source.body.end]
+        return self.between(position, stop[0])[:NEARBY]
+
+    def _around(self, result: Result) -> Iterator[Passage]:
+        starts = [result.start, *(span.start for span in result.proofs)]
+        for start in starts:
+            prose = (
+                each
+                for each in self.lead_in(start)
+                if each.block is None or each.block.kind is BlockKind.REMARK
+            )
+            yield from prose
+        following = self._stretch_after(result.block.span.end)[:1]
+        yield from (
+            each for each in following if not each.block and notation.defines(each.span.of(self._source.live))
+        )
+        for start in starts:
+            yield from _nearest(self._standing, start, STANDING)
+            yield from _nearest(self._unnamed, start, UNNAMED)
+            openings = [each.body for each in self._sections if each.span.holds(start)]
+            openings += [span.start for each in result.ancestors for span in each.proofs if span.holds(start)]
+            for opening in openings:
+                yield from (
+                    each
+                    for each in self._stretch_after(opening)
+                    if not each.block and each.span.start < start
+                )
+            if result.parent:
+                yield from (each for each in _nearest(self.passages, start, NEARBY) if each.scope)
+
+    def _definitions(self, text: str, position: int, known: set[object]) -> Iterator[Passage]:
+        """For each term and symbol that is not yet `known`, where it was last introduced, or else next is."""
+        words, symbols = notation.words_of(text), notation.symbols_of(text) - known
+        terms = {
+            term: found
+            for word in sorted(words)
+            for term, found in self._terms.get(word, {}).items()
+            if term <= words and term not in known
+        }
+        known |= {*terms, *symbols}
+        for found in terms.values():
+            formal = [each for each in found if each.block] or found
+            yield from _nearest(formal, position, 1) or islice(
+                (each for each in formal if each.scope is None), 1
+            )
+        bound = notation.symbols_introduced(text)
+        for symbol in sorted(symbols):
+            found = self._symbols.get(symbol, [])
+            if nearest := _nearest(found, position, 1):
+                formal = [each for each in found if each.block and each.block.kind is not BlockKind.REMARK]
+                yield from (*nearest, *_nearest(formal, position, 1))
+            elif symbol not in bound:
+                stated = self._stated.get(symbol, [])
+                later = (each for each in (*found, *stated) if each.block and each.scope is None)
+                yield from _nearest(stated, position, 1) or [
+                    *islice(later, 1),
+                    *self._first(symbol, position),
+                ]
+
+    def _first(self, symbol: str, position: int) -> list[Passage]:
+        """A symbol that no wording defines is most likely explained where it first occurs."""
+        earlier = takewhile(lambda each: each.span.start < position, self._seen.get(symbol, ()))
+        reaching = [each for each in earlier if each.reaches(position)]
+        formal = [each for each in reaching if each.block and each.block.kind is BlockKind.DEFINITION]
+        return (formal or reaching)[:1]
+
+    def _cited(self, span: Span) -> Iterator[Passage]:
+        for citation in self._source.citations.within(span):
+            if citation.by_number:
+                blocks = (each for each in self.passages if each.block and each.block.number)
+                yield from (
+                    each
+                    for each in blocks
+                    if each.block and citation.key.lower() == f"{each.block.word} {each.block.number}".lower()
+                )
+            elif (found := self.at(self._source.labels.get(citation.key, -1))) and (
+                found.block or found.reaches(span.start)
+            ):
+                yield found
+
+    def needed(self, result: Result, own: Sequence[Span], others: Iterable[Span]) -> tuple[list[Span], int]:
+        """The passages for a result's `own` text and the `others` shown with it, and how many did not fit."""
+        text = self._source.live
+        others = list(others)
+        shown = [*own, *others]
+        kept: dict[Span, None] = {}
+        dropped: set[Span] = set()
+        room = MAX_BYTES
+
+        def take(passages: Iterable[Passage]) -> list[Span]:
+            nonlocal room
+            fresh = []
+            for span in (each.span for each in passages):
+                if span in kept or any(each.holds(span.start) for each in shown):
+                    continue
+                if (size := len(span.of(text).encode())) > room:
+                    dropped.add(span)
+                    continue
+                room -= size
+                kept[span] = None
+                fresh.append(span)
+            return fresh
+
+        known: set[object] = set()
+        fresh = take(each for span in shown for each in self._cited(span))
+        for span in shown:
+            fresh += take(self._definitions(span.of(text), span.start, known if span in others else set()))
+        fresh += take(self._around(result))
+        for span in fresh:  # Grows as it is read: definitions lean on earlier ones.
+            fresh += take([*self._cited(span), *self._definitions(span.of(text), span.start, known)])
+        return sorted(kept), len(dropped)

@@ -1,0 +1,110 @@
+"""Turns a paper into a run that is ready to be stored."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from statistics import mean
+
+from models.errors import UserError
+from models.store.stored_run import StoredRun
+from producer.inputs.documents import read_document
+from producer.inputs.origins import Origins
+from producer.inputs.paper.excerpts import Excerpt, Excerpts
+from producer.inputs.paper.results import Result
+from producer.inputs.paper.structure import AUDITED, Paper
+from producer.kinds.audit.paper.earlier import Seen, TakeOver, seen_in, take_over
+from producer.kinds.audit.paper.layout import WHOLE_TEXT, Entry, Layout
+from producer.kinds.audit.paper.plan import showing_plan
+from producer.kinds.audit.referees import Engaged
+from producer.kinds.contract import Draft, Estimate
+from producer.kinds.roles.estimate import estimate
+from producer.text.terminal import one_line
+from worker.kinds.audit.paper import TASKS, PaperParams, Task
+from worker.kinds.audit.standings import Node
+
+
+@dataclass
+class _Parts:
+    """A paper, taken apart."""
+
+    paper: Paper
+    seats: int
+    nodes: list[Node] = field(default_factory=list)
+    entries: dict[str, Entry] = field(default_factory=dict)
+    tasks: list[Task] = field(default_factory=list)
+    _places: dict[Seen, int] = field(default_factory=dict)
+
+    def _task(self, label: str, excerpt: Excerpt) -> int:
+        task = Task(label=one_line(label), brief=excerpt.brief, proof=excerpt.proof, seats=self.seats)
+        if (place := self._places.setdefault(seen_in(task), len(self.tasks))) == len(self.tasks):
+            self.tasks.append(task)
+        return place
+
+    def add(self, result: Result, excerpt: Excerpt | None) -> None:
+        uses, place = tuple(each.label for each in result.uses), self.paper.place(result)
+        task = self._task(result.label, excerpt) if excerpt else None
+        self.nodes.append(Node(label=result.label, uses=uses, support=result.support, task=task))
+        self.entries[result.label] = Entry(
+            name=result.name,
+            statement=result.block.span.of(self.paper.source.text),
+            place=place,
+            origins=excerpt.origins if excerpt else Origins(file=place.file, lines=()),
+        )
+
+    def add_whole(self, excerpt: Excerpt) -> None:
+        source = self.paper.source
+        place = source.place(source.body.trimmed(source.text))
+        self.nodes.append(Node(label=WHOLE_TEXT, task=self._task(WHOLE_TEXT, excerpt)))
+        self.entries[WHOLE_TEXT] = Entry(
+            name="Whole text", statement="", place=place, origins=excerpt.origins
+        )
+
+
+def _take_apart(paper: Paper, label: str | None, seats: int) -> tuple[_Parts, list[str]]:
+    """With the warnings about its structure."""
+    parts, excerpts, name = _Parts(paper, seats), Excerpts(paper), paper.source.document.name
+    if label is None and not any(each.proofs for each in paper.results):
+        parts.add_whole(excerpts.whole())
+        what = "no proofs" if paper.results else "no results"
+        return parts, [f"{name} marks {what}, so it is audited as one text.", *paper.warnings([], whole=True)]
+    results = paper.claims(label)
+    for result in results:
+        parts.add(result, excerpts.of(result) if result.support in AUDITED else None)
+    if not parts.tasks:
+        raise UserError(f"{name} has no proof of {label}. `producer submit` with --label searches for one.")
+    return parts, list(paper.warnings(results, whole=label is None))
+
+
+def _estimate(referees: Engaged, taken: TakeOver) -> Estimate:
+    owed = (task for place, task in enumerate(taken.tasks) if place not in taken.settled)
+    sizes = [referees.prompt_bytes(*seen_in(task), f"The proof of {task.label}") for task in owed]
+    usual, largest = (
+        estimate(referees.params.cast, referees.models, referees.calls(len(sizes)), int(size(sizes or [0])))
+        for size in (mean, max)
+    )
+    return replace(usual, dearest_call=largest.dearest_call)
+
+
+def draft_paper(referees: Engaged, path: Path, label: str | None, earlier: StoredRun | None) -> Draft:
+    document = read_document(path, "paper", packages=True)
+    parts, warnings = _take_apart(Paper(document), label, referees.params.final_auditors)
+    spec = referees.spec(PaperParams(**dict(referees.params), results=tuple(parts.nodes)))
+    taken = take_over(earlier, spec, parts.tasks) if earlier else TakeOver(parts.tasks)
+    layout = Layout(
+        file=document.origins.file,
+        entries={
+            node.label: parts.entries[node.label].model_copy(update={"reused": node.task in taken.settled})
+            for node in parts.nodes
+        },
+        warnings=(*document.warnings, *referees.warnings, *warnings, *taken.warnings),
+        earlier=earlier.id if earlier else None,
+    )
+    title = path.name or path.resolve().name
+    drafted = Draft(
+        f"{label} of {title}" if label else title,
+        spec,
+        _estimate(referees, taken),
+        items={TASKS: [task.stored() for task in taken.tasks]},
+        material=layout.stored(),
+        warnings=layout.warnings,
+    )
+    return showing_plan(drafted, layout, parts.nodes, taken.tasks, label and parts.paper.find(label).label)

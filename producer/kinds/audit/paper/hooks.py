@@ -1,0 +1,80 @@
+"""How the audit of a paper is shown and written out."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.text import Text
+
+from models.store.stored_run import StoredRun
+from producer.kinds.audit import wording
+from producer.kinds.audit.paper.verdicts import Verdict, Verdicts, named
+from producer.kinds.contract import Hooks
+from producer.text.terminal import one_line
+from worker.kinds.search.accounts import certificate_account
+from worker.proof.markdown import bullets, paragraphs, titled
+
+MAX_DETAILED = 20  # Faulty results that a terminal shows with their gaps.
+_COLOURS = {"bad": "bold red", "warn": "bold yellow"}
+
+
+def _board(run: StoredRun) -> RenderableType:
+    verdicts = Verdicts(run)
+    faulty = [each.node.label for each in verdicts.faulty]
+    lines = [
+        *verdicts.summary(),
+        *([f"Not passed: {named(faulty)}."] if faulty else []),
+        *wording.at_work(run),
+    ]
+    return Text("\n".join(map(one_line, lines)))
+
+
+def _printed(verdict: Verdict) -> Iterator[RenderableType]:
+    heading = one_line(f"{verdict.title}, {verdict.entry.place}", 600)
+    yield Text.assemble(f"\n{heading}: ", (verdict.word, _COLOURS.get(verdict.tone, "")))
+    lines = (Text(one_line(line, 600)) for line in verdict.summary())
+    gaps = (part for placed in verdict.distinct_gaps for part in wording.printed_gap(placed))
+    yield Padding.indent(Group(*lines, *gaps), 2)
+
+
+def _closing(run: StoredRun) -> RenderableType:
+    verdicts = Verdicts(run)
+    faulty = verdicts.faulty
+    parts: list[RenderableType] = [wording.styled_headline(verdicts.outcome), *map(Text, verdicts.summary())]
+    parts += (part for each in faulty[:MAX_DETAILED] for part in _printed(each))
+    if rest := [each.node.label for each in faulty[MAX_DETAILED:]]:
+        parts.append(Text(one_line(f"The report also has the faults of {named(rest)}.", 600)))
+    shown = {each.number for each in faulty}
+    if slips := [
+        each.node.label for each in verdicts.results if each.number not in shown and each.distinct_gaps
+    ]:
+        parts.append(Text("\n" + one_line(f"The report has minor gaps in {named(slips)}.", 600)))
+    return Group(*parts)
+
+
+def _written(verdict: Verdict) -> str:
+    found, uses = verdict.found, verdict.node.uses
+    text = found.scrutiny.panel.candidate.text if found.scrutiny.panel else ""
+    stated = f"Stated at {verdict.entry.place}." + (f" Uses {', '.join(uses)}." if uses else "")
+    return paragraphs(
+        f"## {verdict.title}: {verdict.word}",
+        bullets([stated, *verdict.summary()]),
+        *(wording.written_gap(each, text) for each in found.gaps),
+        *map(certificate_account, found.scrutiny.certificates),
+    )
+
+
+def _write(run: StoredRun, folder: Path) -> None:
+    verdicts = Verdicts(run)
+    shown = {each.number for each in verdicts.faulty}
+    markdown = paragraphs(
+        f"**{wording.headline(verdicts.outcome)}**",
+        bullets(verdicts.summary()),
+        titled("## Warnings", bullets(verdicts.layout.warnings)),
+        *map(_written, sorted(verdicts.results, key=lambda each: each.number not in shown)),
+    )
+    wording.write_files(run, folder, verdicts.fields(), verdicts.layout.file, markdown)
+
+
+HOOKS = Hooks(fields=lambda run: Verdicts(run).fields(), board=_board, closing=_closing, write=_write)

@@ -1,0 +1,21 @@
+"""Where a paper's results stand in the user's files. Only views need it, so it is the run's material."""
+
+from models.frozen import Frozen
+from producer.inputs.origins import Origins, Place
+
+WHOLE_TEXT = "whole text"  # The label of the one result of a paper that marks no proofs.
+
+
+class Entry(Frozen):
+    name: str  # As the paper prints it, such as "Lemma 2.1".
+    statement: str
+    place: Place  # Of the statement.
+    origins: Origins  # Of the lines of its proof, as auditors get it.
+    reused: bool = False  # An earlier run left nothing to buy for it.
+
+
+class Layout(Frozen):
+    file: str
+    entries: dict[str, Entry]  # By label.
+    warnings: tuple[str, ...] = ()
+    earlier: str | None = None  # The run of `--from`.

@@ -1,0 +1,56 @@
+"""The findings on a paper."""
+
+from pathlib import Path
+
+from markupsafe import Markup
+
+from models.store.stored_run import StoredRun
+from producer.inputs.tex.macros import split_macros
+from producer.kinds.audit.paper.graph import graph
+from producer.kinds.audit.paper.verdicts import Verdict, Verdicts
+from producer.kinds.audit.wording import headline
+from producer.report.margins import text_tools
+from producer.report.rendering import figure, render
+from producer.report.typeset import Typesetter
+from worker.kinds.audit.paper import TASKS, Task
+
+MAX_DRAWN = 500  # Results. A larger graph could not be read.
+CAPTION = (
+    "An arrow leads from a result to one that uses it, unless other arrows imply that. Each box is a link."
+)
+
+
+def _entry(
+    verdict: Verdict, task: Task | None, typesetter: Typesetter, verdicts: dict[str, Verdict]
+) -> Markup:
+    found = verdict.found
+    tools = text_tools(
+        typesetter,
+        lambda gap: ", ".join(map(str, found.places(gap))),
+        lambda number: found.origins.lines[min(number, len(found.origins.lines)) - 1][1],
+    )
+    return render("paper_result", verdict=verdict, task=task, verdicts=verdicts, **tools)
+
+
+def findings(run: StoredRun, folder: Path) -> Markup:
+    paper, tasks = Verdicts(run), list(map(Task.model_validate, run.items(TASKS)))
+    macros = dict.fromkeys(macro for task in tasks for macro in task.brief.macros)
+    typesetter = Typesetter(split_macros("\n".join(macros))[0])
+    verdicts = {each.node.label: each for each in paper.results}
+    # The typesetter's time is limited, so the faulty results get it first.
+    entries = {
+        each.number: _entry(
+            each, None if each.node.task is None else tasks[each.node.task], typesetter, verdicts
+        )
+        for each in sorted(paper.results, key=lambda each: each.tone != "bad")
+    }
+    drawn = 1 < len(verdicts) <= MAX_DRAWN
+    return render(
+        "paper",
+        paper=paper,
+        headline=headline(paper.outcome),
+        graph=figure(graph(paper.results, run.simulated), folder, CAPTION) if drawn else None,
+        entries=[entries[number] for number in sorted(entries)],
+        certificates=[one for each in paper.results for one in each.found.scrutiny.certificates],
+        **text_tools(typesetter),
+    )

@@ -1,0 +1,52 @@
+"""Adds the user's own line numbers to the words of a result's auditors.
+
+Auditors count from the first line of the proof, so that a verdict outlives an edit further up.
+"""
+
+import re
+from functools import partial
+
+from producer.inputs.origins import Origins
+from worker.proof.state.records import Audit, Certificate, Gap
+from worker.proof.state.scrutiny import Scrutiny
+
+_SPAN = r"(\d{1,6})(?:[ ]?(?:-{1,2}|–|to)[ ]?(\d{1,6}))?"
+_LINES = re.compile(
+    rf"\blines {_SPAN}(?:(?:, |,? and ){_SPAN})*+(?!\w|\.\d)|\bline {_SPAN}(?!\w|\.\d)", re.IGNORECASE
+)
+
+
+def _words(origins: Origins, text: str) -> str:
+    def placed(found: re.Match[str]) -> str:
+        spans = [(int(first), int(last or first)) for first, last in re.findall(_SPAN, found[0])]
+        if not all(1 <= first <= last <= len(origins.lines) for first, last in spans):
+            return found[0]
+        places = (str(each).removeprefix(f"{origins.file}:") for each in origins.places(*spans))
+        return f"{found[0]} [your {', '.join(places)}]"
+
+    return _LINES.sub(placed, text)
+
+
+def renumbered(scrutiny: Scrutiny, origins: Origins) -> Scrutiny:
+    words = partial(_words, origins)
+
+    def gap(each: Gap) -> Gap:
+        return each.model_copy(update={"text": words(each.text), "ruling_reason": words(each.ruling_reason)})
+
+    def audit(each: Audit) -> Audit:
+        before = each.replaces and audit(each.replaces)
+        return each.model_copy(
+            update={"reading": words(each.reading), "gaps": tuple(map(gap, each.gaps)), "replaces": before}
+        )
+
+    def certificate(each: Certificate) -> Certificate:
+        return each.model_copy(update={"target": words(each.target)})
+
+    panel, hunt = scrutiny.panel, scrutiny.hunt
+    return Scrutiny(
+        panel=panel and panel.model_copy(update={"audits": tuple(map(audit, panel.audits))}),
+        hunt=hunt
+        and hunt.model_copy(
+            update={"report": words(hunt.report), "certificates": tuple(map(certificate, hunt.certificates))}
+        ),
+    )

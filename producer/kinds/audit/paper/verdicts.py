@@ -1,0 +1,142 @@
+"""What the audit of a paper has found so far, result by result."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+from models.frozen import Json
+from models.plural import counted
+from models.store.stored_run import StoredRun
+from producer.kinds.audit.findings import Findings, PlacedGap
+from producer.kinds.audit.paper.layout import Entry, Layout
+from producer.kinds.audit.paper.plan import SUPPORTS, called, described
+from producer.kinds.audit.paper.renumbering import renumbered
+from worker.kinds.audit.paper import PaperParams, scrutinies_of
+from worker.kinds.audit.standings import FAULTS, Node, Standing, Standings
+from worker.kinds.search.evidence import Evidence
+from worker.proof.state.scrutiny import AuditOutcome, Scrutiny
+
+MAX_NAMED = 12  # Results in one sentence.
+UNFINISHED = "unfinished"
+TONES = dict.fromkeys(FAULTS, "bad") | {
+    Standing.PASSED: "good",
+    Standing.UNSUPPORTED: "warn",
+    Standing.INCONCLUSIVE: "warn",
+}
+
+
+def named(labels: list[str]) -> str:
+    more = len(labels) - MAX_NAMED
+    return ", ".join(labels[:MAX_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """On one result."""
+
+    number: int  # From 1, in reading order.
+    node: Node
+    entry: Entry
+    found: Findings
+    standings: Standings
+
+    @property
+    def title(self) -> str:
+        return called(self.node, self.entry)
+
+    @property
+    def anchor(self) -> str:
+        return f"result-{self.number}"
+
+    @property
+    def standing(self) -> Standing | None:
+        return self.standings.of(self.node.label)
+
+    @property
+    def word(self) -> str:
+        return self.standing or UNFINISHED
+
+    @property
+    def tone(self) -> str:
+        return TONES.get(self.standing or Standing.CITED, "quiet")
+
+    @cached_property
+    def blocked_by(self) -> list[str]:
+        return self.standings.blocked_by(self.node.label)
+
+    @cached_property
+    def falls_with_it(self) -> list[str]:
+        return self.standings.falls_with(self.node.label)
+
+    @property
+    def distinct_gaps(self) -> list[PlacedGap]:
+        """For a short account: of the gaps that were not dismissed, the first at each place."""
+        first: dict[object, PlacedGap] = {}
+        for placed in self.found.gaps:
+            if placed.gap.stands or not placed.gap.serious:
+                first.setdefault(placed.gap.lines, placed)
+        return list(first.values())
+
+    def summary(self) -> list[str]:
+        support = SUPPORTS.get(self.node.support)
+        lines = (
+            "It rests on itself, through a circle of uses." if self.standing is Standing.CIRCULAR else "",
+            f"{support.capitalize()}." if support else "",
+            *self.found.summary(),
+            f"It rests on what did not pass: {named(self.blocked_by)}." if self.blocked_by else "",
+            f"What falls with it: {named(self.falls_with_it)}." if self.falls_with_it else "",
+        )
+        return list(filter(None, lines))
+
+    def fields(self) -> Json:
+        return (
+            described(self.node, self.entry)
+            | {"outcome": self.standing, "audit": self.found.scrutiny.outcome}
+            | {"blocked_by": self.blocked_by, "falls_with_it": self.falls_with_it}
+            | self.found.fields()
+        )
+
+
+class Verdicts:
+    def __init__(self, run: StoredRun) -> None:
+        nodes, closed = PaperParams.model_validate(run.spec.params).results, scrutinies_of(run)
+        self.layout, standings = Layout.model_validate(run.material()), Standings(nodes, closed)
+        self.results: list[Verdict] = []
+        for number, node in enumerate(nodes, 1):
+            entry = self.layout.entries[node.label]
+            scrutiny = renumbered(closed[node.lane], entry.origins) if node.lane in closed else Scrutiny()
+            found = Findings(entry.origins, scrutiny, (entry.place,))
+            self.results.append(Verdict(number, node, entry, found, standings))
+        finished = all(node.lane in closed for node in nodes if node.lane)
+        self.outcome: AuditOutcome | None = standings.outcome if finished else None
+
+    @property
+    def faulty(self) -> list[Verdict]:
+        """Those with a fault of their own."""
+        return [each for each in self.results if each.standing in FAULTS]
+
+    def summary(self) -> list[str]:
+        counts = Counter(each.word for each in self.results)
+        tally = ", ".join(f"{counts[word]:,} {word}" for word in (*Standing, UNFINISHED) if counts[word])
+        lines = [f"{counted(len(self.results), 'result')}: {tally}."]
+        if self.layout.earlier:
+            reused = sum(each.entry.reused for each in self.results)
+            lines.append(f"Verdicts reused from {self.layout.earlier}: {reused:,}.")
+        return lines
+
+    def fields(self) -> Json:
+        results = [each.fields() for each in self.results]
+
+        def gathered(name: str) -> list[Json]:
+            return [{"result": each["label"]} | one for each in results for one in each[name]]
+
+        held = {level for each in results for level in each["evidence"]}
+        return {
+            "evidence": [level for level in Evidence if level in held],
+            "summary": self.summary(),
+            "results": results,
+            "gaps": gathered("gaps"),
+            "counterexamples": gathered("counterexamples"),
+            "warnings": list(self.layout.warnings),
+            "from": self.layout.earlier,
+        }

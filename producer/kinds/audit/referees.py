@@ -1,0 +1,70 @@
+"""What both forms of an audit take from their options: the models, the checklist, prompts and references."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from models.spec import Kind, ModelSpec, RunSpec
+from producer.context import Context
+from producer.inputs.references import read_references
+from producer.inputs.subjects import load_subject
+from producer.kinds.roles.casting import build_cast
+from producer.kinds.roles.estimate import Calls, fitting_bytes
+from producer.kinds.roles.prompts import checked_prompts
+from producer.run_options import Endpoint
+from worker.kinds.audit.referees import RefereeParams
+from worker.proof.roles.auditor import MAX_CHECKS, PANEL_SIZE
+from worker.proof.roles.cast import Role
+from worker.proof.roles.choices import Choices
+from worker.proof.roles.hunter import EXPERIMENTS, MAX_CERTIFICATES
+
+ROLES = (Role.HUNTER, Role.FINAL_AUDITOR, Role.CHECKER)
+
+
+@dataclass(frozen=True)
+class RefereeFlags:
+    references: Sequence[Path] = ()
+    final_auditors: int | None = None
+    subject: str | None = None
+    prompts: Path | None = None
+
+
+@dataclass(frozen=True)
+class Engaged:
+    params: RefereeParams
+    models: Mapping[str, ModelSpec]
+    prompts: Mapping[str, str]
+    warnings: Sequence[str]  # About the references.
+
+    def spec(self, params: RefereeParams) -> RunSpec:
+        """`params` are those of one form of audit."""
+        models, prompts = dict(self.models), dict(self.prompts)
+        return RunSpec(
+            kind=Kind.AUDIT, models=models, prompts=prompts, tools=("python",), params=params.stored()
+        )
+
+    def calls(self, texts: int = 1) -> Calls:
+        """A seat whose objections are all dismissed goes to one fresh auditor."""
+        seats = self.params.final_auditors
+        each = (
+            (1, 1 + self.params.experiments),
+            (seats, 2 * seats),
+            (0, MAX_CERTIFICATES + seats * MAX_CHECKS),
+        )
+        return {role: (texts * low, texts * high) for role, (low, high) in zip(ROLES, each, strict=True)}
+
+    def prompt_bytes(self, problem: str, proof: str, name: str) -> int:
+        return fitting_bytes(self.params.cast, problem + self.params.references, proof, name)
+
+
+def engage(context: Context, flags: RefereeFlags, choices: Choices, endpoint: Endpoint) -> Engaged:
+    cast, models = build_cast(context, choices, ROLES, endpoint)
+    references = read_references(flags.references)
+    params = RefereeParams(
+        cast=cast,
+        checklist=load_subject(flags.subject).checklist,
+        references=references.text,
+        final_auditors=flags.final_auditors or PANEL_SIZE,
+        experiments=EXPERIMENTS,
+    )
+    return Engaged(params, models, checked_prompts(flags.prompts), references.warnings)

@@ -1,0 +1,1 @@
+"""`producer audit PROBLEM PROOF`: one proof, read whole."""

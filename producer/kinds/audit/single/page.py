@@ -1,0 +1,34 @@
+"""The findings on one proof."""
+
+from markupsafe import Markup
+
+from models.store.stored_run import StoredRun
+from producer.inputs.tex.macros import split_macros
+from producer.kinds.audit.single.stored import findings_of, params_of
+from producer.kinds.audit.wording import headline
+from producer.report.margins import text_tools
+from producer.report.markdown import without_preamble
+from producer.report.rendering import render
+from producer.report.typeset import Typesetter
+from worker.proof.state.records import Gap
+
+
+def findings(run: StoredRun) -> Markup:
+    found, params = findings_of(run), params_of(run)
+    text = params.candidate.text
+    macros, problem = without_preamble(params.problem)
+    typesetter = Typesetter(macros | split_macros(text)[0])
+    preamble, _, body = text.rpartition(r"\begin{document}")
+
+    def place(gap: Gap) -> str:
+        return ", ".join(map(str, found.origins.places(*gap.spans))) or "Whole text"
+
+    return render(
+        "audit",
+        found=found,
+        headline=headline(found.scrutiny.outcome),
+        given=params.problem,
+        problem=problem,
+        text="\n" * preamble.count("\n") + body,  # Gaps count their lines in the whole text.
+        **text_tools(typesetter, place, lambda number: found.origins.lines[number - 1][1]),
+    )

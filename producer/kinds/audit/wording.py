@@ -1,0 +1,66 @@
+"""What both forms of an audit print and write in the same way."""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.text import Text
+
+from models.frozen import Json
+from models.store.stored_run import StoredRun
+from producer.kinds.audit.findings import PlacedGap
+from producer.text.terminal import SIMULATED, one_line, plain
+from worker.proof.markdown import fenced, paragraphs
+from worker.proof.state.scrutiny import AuditOutcome
+
+SHOWN_CHARACTERS = 600  # Of one objection in a terminal; audit.md has the whole.
+QUOTED_LINES = 8  # Of a gap's span: enough to find the place.
+
+_STYLES = {AuditOutcome.PASSED: "bold green", AuditOutcome.REJECTED: "bold red"}
+
+
+def headline(outcome: AuditOutcome | None) -> str:
+    return {
+        None: "Not finished.",
+        AuditOutcome.PASSED: "Passed. This is the judgement of models, not a formal check.",
+        AuditOutcome.REJECTED: "Rejected.",
+        AuditOutcome.INCONCLUSIVE: "Inconclusive, which is not a pass.",
+    }[outcome]
+
+
+def styled_headline(outcome: AuditOutcome | None) -> Text:
+    return Text(headline(outcome), _STYLES.get(outcome or AuditOutcome.INCONCLUSIVE, "bold yellow"))
+
+
+def at_work(run: StoredRun) -> list[str]:
+    """One line, or none."""
+    busy = Counter(job.role for job in run.unfinished_jobs())
+    return [f"Unfinished: {', '.join(f'{count} {role}' for role, count in busy.items())}."] if busy else []
+
+
+def printed_gap(placed: PlacedGap) -> list[RenderableType]:
+    return [
+        Text(plain(placed.heading), "bold" if placed.gap.stands else ""),
+        Padding.indent(Text(one_line(placed.gap.text, SHOWN_CHARACTERS)), 2),
+    ]
+
+
+def written_gap(placed: PlacedGap, text: str) -> str:
+    gap, lines = placed.gap, text.split("\n")
+    quoted = [line for first, last in gap.spans for line in lines[first - 1 : last][:QUOTED_LINES]]
+    return paragraphs(
+        f"### {placed.heading}",
+        fenced("\n".join(quoted)) if quoted else None,
+        gap.text,
+        gap.ruling_reason and f"On checking: {gap.ruling_reason}",
+    )
+
+
+def write_files(run: StoredRun, folder: Path, fields: Json, file: str, markdown: str) -> None:
+    """audit.json and audit.md, of an audit of `file`."""
+    fields = {"run": run.id, "outcome": run.outcome, "simulated": run.simulated} | fields
+    (folder / "audit.json").write_text(json.dumps(fields, indent=2) + "\n", encoding="utf-8")
+    text = paragraphs(f"# Audit of {file}", f"> {SIMULATED}" if run.simulated else None, markdown)
+    (folder / "audit.md").write_text(plain(text) + "\n", encoding="utf-8")

@@ -1,0 +1,29 @@
+"""Who audits, and with what. Both forms of an audit share it."""
+
+from models.frozen import Frozen
+from models.spec import RunSpec
+from worker.planning.steps import Steps
+from worker.planning.templates import Templates
+from worker.proof.roles.asking import Asker
+from worker.proof.roles.cast import Cast
+
+
+class RefereeParams(Frozen):
+    cast: Cast
+    checklist: tuple[str, ...] = ()
+    references: str = ""
+    final_auditors: int
+    experiments: int
+
+
+class Referees:
+    def __init__(self, spec: RunSpec, params: RefereeParams) -> None:
+        self._params = params
+        self._cast = params.cast.within(spec.models)
+        self._templates = Templates(spec.prompts)
+
+    def asker(self, steps: Steps, problem: str = "", *, route: str | None = None) -> Asker:
+        params = self._params
+        return Asker(
+            steps, self._templates, self._cast, problem, params.checklist, params.references, route=route
+        )

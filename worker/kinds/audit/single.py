@@ -1,0 +1,53 @@
+"""The audit of one proof: a hunter and the final panel, side by side, on the user's own text."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+
+from models.frozen import Json
+from models.jobs import Call, Finished, ToolRun
+from models.spec import RunSpec
+from worker.kinds.audit.referees import RefereeParams, Referees
+from worker.planning.contract import Closed, Conclusion, Lane, Progress
+from worker.planning.steps import Steps, replay, unfinished_checks
+from worker.proof.roles import asking
+from worker.proof.roles.auditor import final_panel
+from worker.proof.roles.hunter import hunt
+from worker.proof.state.records import Candidate
+from worker.proof.state.scrutiny import Scrutiny
+
+HUNT, PANEL = "hunt", "panel"  # The keys of the two lanes, and the fields of `Scrutiny` that they fill.
+
+
+class AuditParams(RefereeParams):
+    problem: str
+    candidate: Candidate
+
+
+def scrutiny_of(progress: Progress) -> Scrutiny:
+    return Scrutiny.model_validate(progress.results((HUNT, PANEL)))
+
+
+class AuditPlanner:
+    digest = staticmethod(asking.digest)
+
+    def __init__(self, spec: RunSpec) -> None:
+        self._params = AuditParams.model_validate(spec.params)
+        self._referees = Referees(spec, self._params)
+
+    def review(self, progress: Progress) -> Iterable[Lane] | Conclusion:
+        if outcome := scrutiny_of(progress).outcome:
+            return Conclusion(outcome=outcome)
+        return [Lane(HUNT, {}), Lane(PANEL, {})]
+
+    def advance(self, lane: Lane, done: Mapping[str, Finished]) -> Sequence[Call | ToolRun] | Closed:
+        return replay(partial(self._script, lane), done)
+
+    def unfinished_checks(self, lane: Lane, done: Mapping[str, Finished]) -> set[str]:
+        return unfinished_checks(partial(self._script, lane), done)
+
+    def _script(self, lane: Lane, steps: Steps) -> Json:
+        params = self._params
+        asker = self._referees.asker(steps, params.problem)
+        if lane.key == HUNT:
+            return hunt(asker, params.candidate, experiments=params.experiments).stored()
+        return final_panel(asker, params.candidate, params.final_auditors).stored()

@@ -1,0 +1,47 @@
+"""The hunt and the panel of one text, and what they come to."""
+
+from enum import StrEnum
+
+from models.frozen import Frozen
+from worker.proof.state.obstacles import Docket, Obstacle
+from worker.proof.state.records import Audit, Certificate, Examination, Hunt, Panel
+
+
+class AuditOutcome(StrEnum):
+    PASSED = "passed"
+    REJECTED = "rejected"
+    INCONCLUSIVE = "inconclusive"  # Nothing is known to be wrong, but some check gave no clean answer.
+
+
+class Scrutiny(Frozen):
+    """None stands for a part that has not come back yet."""
+
+    panel: Panel | None = None
+    hunt: Hunt | None = None
+
+    @property
+    def audits(self) -> tuple[Audit, ...]:
+        return self.panel.audits if self.panel else ()
+
+    @property
+    def certificates(self) -> tuple[Certificate, ...]:
+        return self.hunt.certificates if self.hunt else ()
+
+    @property
+    def obstacles(self) -> list[Obstacle]:
+        """What stands against the text. A counterexample to the statement is what a disproof claims."""
+        if self.panel is None:
+            return []
+        text = self.panel.candidate
+        return Docket([Examination(written=text, hunt=self.hunt)], [self.panel]).against(text)
+
+    @property
+    def outcome(self) -> AuditOutcome | None:
+        if self.panel is None or self.hunt is None:
+            return None
+        obstacles = self.obstacles
+        if self.panel.objections or any(each.confirmed for each in obstacles):
+            return AuditOutcome.REJECTED
+        if self.panel.passed and not obstacles and not self.hunt.fault:
+            return AuditOutcome.PASSED
+        return AuditOutcome.INCONCLUSIVE
