@@ -35,6 +35,7 @@ ROWS: dict[str, Callable[[Bench], Iterable[Figure] | str]] = {
     "search": latency.search,
     "successor": latency.successor,
     "start": latency.start,
+    "large-start": latency.large_start,
     "cache": latency.prefix_cache,
     "kill": side_by_side.kill,
     "stop-rules": standalone.stop_rules,

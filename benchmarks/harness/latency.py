@@ -1,5 +1,6 @@
 """The rows in which one call waits for another, and the prefix cache that such calls share."""
 
+import signal
 import sqlite3
 import statistics
 from collections import defaultdict
@@ -10,7 +11,7 @@ from itertools import groupby
 from pathlib import Path
 
 from benchmarks.harness import proofmill
-from benchmarks.harness.bench import ROOT, Bench, Figure, Measured
+from benchmarks.harness.bench import COMMAND_SECONDS, ROOT, Bench, Figure, Measured
 from benchmarks.harness.server import Pace
 
 STARTER = ROOT / "examples" / "starter_problem.md"
@@ -90,6 +91,24 @@ def start(bench: Bench) -> Iterator[Figure]:
         runs = (run()[0] for _ in range(bench.repeats))
         seconds = statistics.median(each.traffic.calls[0].arrived - each.meter.started for each in runs)
         yield Figure(f"`producer {name}`", seconds, "{:.2f} s", at_most=2)
+
+
+def _first_request(bench: Bench, items: int) -> float:
+    """The sweep is interrupted once it has begun."""
+    folder = bench.folder(items)
+    with bench.measure(f"{items:,} items", Pace(CALL_SECONDS)) as measured:
+        command = proofmill.producer(bench, folder, *proofmill.sweep_words(64))
+        command.run_until(lambda: measured.traffic.calls)
+        command.process.send_signal(signal.SIGINT)
+        command.process.wait(COMMAND_SECONDS)
+    return measured.traffic.calls[0].arrived - measured.meter.started
+
+
+def large_start(bench: Bench) -> Iterator[Figure]:
+    """From the start of a sweep of 100,000 items to its first request"""
+    items = bench.scaled(100_000)
+    seconds = statistics.median(_first_request(bench, items) for _ in range(bench.repeats))
+    yield Figure(f"`producer sweep`, {items:,} items", seconds, "{:.2f} s", at_most=3)
 
 
 def prefix_cache(bench: Bench) -> Iterator[Figure]:

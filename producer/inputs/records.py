@@ -2,12 +2,14 @@
 
 import csv
 import gzip
+import hashlib
 import io
 import json
 import os
 import re
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -171,16 +173,33 @@ def records_in(
         raise UserError(f"{source} is a damaged gzip file. Download it again.") from None
 
 
-def stream_records(
-    path: Path, what: str, columns: Sequence[Column], max_bytes: int = MAX_BYTES
-) -> Iterator[FileRow]:
+@contextmanager
+def _opened(path: Path, what: str, max_bytes: int) -> Iterator[io.BufferedReader]:
     try:
         with path.open("rb") as file:
             if os.fstat(file.fileno()).st_size > max_bytes:
                 raise too_large(str(path), max_bytes)
-            yield from records_in(file, str(path), columns, max_bytes)
+            yield file
     except OSError as error:
         raise UserError(f"Cannot read the {what} {path}: {error.strerror}. Check the path.") from None
+
+
+def stream_records(
+    path: Path, what: str, columns: Sequence[Column], max_bytes: int = MAX_BYTES
+) -> Iterator[FileRow]:
+    with _opened(path, what, max_bytes) as file:
+        yield from records_in(file, str(path), columns, max_bytes)
+
+
+def hashed_records(
+    path: Path, what: str, columns: Sequence[Column], max_bytes: int
+) -> tuple[list[FileRow], str]:
+    """With the SHA-256 of the file, which is read only once, so that it may be a pipe."""
+    with _opened(path, what, max_bytes) as file:
+        if len(data := file.read(max_bytes + 1)) > max_bytes:
+            raise too_large(str(path), max_bytes)
+    rows = records_in(io.BufferedReader(io.BytesIO(data)), str(path), columns, max_bytes)
+    return list(rows), hashlib.sha256(data).hexdigest()
 
 
 def read_records(path: Path, what: str, columns: Sequence[Column]) -> list[FileRow]:

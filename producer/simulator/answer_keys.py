@@ -1,12 +1,14 @@
 """Lets the simulator be right about questions that it cannot solve, by looking up the sweep's answer key."""
 
 import threading
+from itertools import islice
 
 from models.spec import Kind
 from models.store import runs
 from models.store.database import Database
 from models.store.stored_run import StoredRun
-from worker.kinds.sweep.design import Batch
+from worker.kinds.sweep.asking import conversation
+from worker.kinds.sweep.design import Batch, Item
 
 
 class AnswerKeys:
@@ -22,10 +24,10 @@ class AnswerKeys:
                 with self._database.read() as tx:
                     active = [StoredRun(self._database, row) for row in runs.running(tx)]
                 self._keys = {
-                    item["prompt"]: item["reference"]
+                    "\n\n".join(turn.content for turn in conversation(sweep, item)): item.reference
                     for run in active
                     if run.simulated and run.kind is Kind.SWEEP
-                    for source in {sweep.source.key for sweep in Batch.of(run.spec).sweeps}
-                    for item in run.items(source)
+                    for sweep in Batch.of(run.spec).sweeps
+                    for item in map(Item.model_validate, islice(run.items(sweep.source.key), sweep.items))
                 }
             return self._keys.get(prompt)

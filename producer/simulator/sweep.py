@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from producer.simulator.script import Asked, ScriptedReply
 from worker.kinds.sweep import countdown
+from worker.kinds.sweep.multiple_choice import words
 
 # By effort: the chance of a right answer to a question of middling difficulty, and sentences of thought.
 SKILL = {"off": (0.45, 0), "low": (0.72, 12), "high": (0.86, 36), "max": (0.9, 90)}
@@ -15,6 +16,7 @@ SPOILED = 0.03  # The share of replies that give no answer.
 FindKey = Callable[[str], str | None]  # From a prompt to its answer key.
 
 _PUZZLE = re.compile(r"Make (\d+) from the numbers (\d+(?:, \d+){1,6})\.")
+_JUDGED = re.compile(r"<(key|answer)>\n(.*?)\n</\1>", re.S)
 _THOUGHTS = (
     "Let me try the largest quantity first and see what is left.",
     "That brings it closer, so I carry the result on to the next step.",
@@ -38,7 +40,7 @@ def _miss(numbers: tuple[int, ...], draw: random.Random) -> str:
 
 def _answer(prompt: str, right: bool, draw: random.Random, find_key: FindKey) -> str:
     """With no key to be found, the "right" answer is an arbitrary one that is always the same."""
-    if puzzle := _PUZZLE.search(prompt):
+    for puzzle in [*_PUZZLE.finditer(prompt)][-1:]:  # Worked examples may come first.
         numbers = tuple(map(int, puzzle[2].split(", ")))
         return (right and _solution(numbers, int(puzzle[1]))) or _miss(numbers, draw)
     if right and (key := find_key(prompt)):
@@ -49,6 +51,11 @@ def _answer(prompt: str, right: bool, draw: random.Random, find_key: FindKey) ->
 
 def script(asked: Asked, find_key: FindKey = lambda prompt: None) -> ScriptedReply:
     """The last script to be asked, so it answers any prompt: a user's own suite may be worded in any way."""
+    if "<verdict>right</verdict>" in asked.prompt and (sections := _JUDGED.findall(asked.prompt)):
+        *keys, answer = (words(text) for _, text in sections)
+        return ScriptedReply(
+            f"I compared the wording. <verdict>{'right' if answer in keys else 'wrong'}</verdict>"
+        )
     skill, sentences = SKILL[asked.effort]
     difficulty = random.Random(asked.prompt).uniform(0.3, 1.7)
     draw = random.Random(f"{asked.prompt} {asked.effort} {asked.repeat}")

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from models.exchange import Finish
 from tests.support.needs import public_data
 from tests.sweep.support import reply
-from worker.kinds.sweep import countdown, judges
+from worker.kinds.sweep import countdown, programs
 from worker.kinds.sweep.design import Grader, Item
 from worker.kinds.sweep.grading import grade
 
@@ -168,7 +168,7 @@ def test_unequal_answers_are_two_votes(one, other):
 
 
 def test_a_hostile_answer_hangs_no_thread(monkeypatch):
-    monkeypatch.setattr(judges, "MATH_SECONDS", 1.5)
+    monkeypatch.setattr(programs, "MATH_SECONDS", 1.5)
     answers = ["9^9^9^9", "9^{9^{9^9}}", r"\sqrt{16}"]
     with ThreadPoolExecutor() as threads:
         ballots = list(threads.map(lambda answer: graded(rf"\boxed{{{answer}}}", "4", "latex"), answers))
@@ -309,7 +309,7 @@ def test_a_failing_grader_gives_no_verdict(code, cause):
 
 
 def test_a_grader_that_hangs_is_ended(monkeypatch):
-    monkeypatch.setattr(judges, "COMMAND_SECONDS", 0.2)
+    monkeypatch.setattr(programs, "COMMAND_SECONDS", 0.2)
     assert "took over" in own_grader("import signal; signal.pause()").ungraded
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from models.errors import UserError
 from models.resources import CONFIGS
-from producer.kinds.sweep.download import cached_download
+from producer.kinds.sweep.data_sets.download import cached_download
 from tests.support.needs import ROOT, public_data
 from tests.sweep.support import arithmetic, drafted
 from worker.kinds.sweep.design import Batch
@@ -103,7 +103,7 @@ def test_untidy_files_read_as_clean_ones(saved, name, text):
         ("a.csv", "question,answer,reference\nQ,1,\nQ,,1998\n", "line 3: 'answer' is missing"),
         (
             "a.jsonl",
-            '{"question": "Q", "choices": [{"text": "x"}, {"text": "y"}], "answer": "A"}',
+            '{"question": "Q", "choices": [{"image": "x"}, {"image": "y"}], "answer": "A"}',
             "of texts",
         ),
         ("a.csv", "question,answer\n", "no rows"),

@@ -29,6 +29,7 @@ _answers = click.option(
     "--answers", type=_choice("numeric", "latex", "exact", "choice"), help="How answers are compared."
 )
 _grader = click.option("--grader", metavar="COMMAND", help="Your own grader: reads JSON, prints 1 or 0.")
+_scorer = click.option("--scorer", metavar="COMMAND", help="Rates each reply, for --select score.")
 
 RESUME_OPTIONS = [
     click.Option(["--n"], type=_COUNT, help="Sweep: grow to this many items."),
@@ -76,19 +77,36 @@ def _self_check(as_json: bool) -> int:
 @_ties
 @click.option("--independent", is_flag=True, default=None, help="Give every arm its own samples.")
 @click.option("--temperature", type=float, help="Where the model takes one.  [default: 0.7]")
+@click.option("--top-p", type=float, help="Where the model takes it.")
+@click.option("--top-k", type=_COUNT, help="Where the model takes it.")
+@click.option("--system", metavar="TEXT", help="A system prompt, or a file that holds one.")
+@click.option("--few-shot", type=_FILE, help="Worked examples, sent as turns before each question.")
+@click.option("--shots", type=_COUNT, help="How many of those examples.  [default: all]")
 @click.option(
     "--tier", metavar="NAME", help="The output cap: edge, open, routine, extraction.  [default: edge]"
 )
 @click.option("--max-tokens", type=_COUNT, help="An output cap in place of the tier's.")
 @click.option("--adaptive-cap", is_flag=True, default=None, help="Let the cap move between blocks of items.")
-@click.option("--data", type=_FILE, help="The suite's problems, as JSONL or CSV.")
+@click.option("--data", type=_FILE, help="The problems, as JSONL, JSON, CSV or Parquet; or hf:OWNER/NAME.")
+@click.option("--hf-config", metavar="NAME", help="The configuration of an hf: data set.")
+@click.option("--hf-split", metavar="NAME", help="Its split.  [default: test, or the only one]")
+@click.option(
+    "--key-is",
+    type=_choice("letter", "text", "index0", "index1"),
+    help="How a key names its choice, if the file leaves doubt.",
+)
+@click.option(
+    "--shuffle/--no-shuffle", default=None, help="Reorder the choices.  [default: if their order tells]"
+)
 @click.option("--levels", metavar="LIST", help="MATH-500 levels, such as 4,5.")
 @click.option(
-    "--columns", multiple=True, metavar="LIST", help="Such as question=Task,answer=Key,group=Topic."
+    "--columns", multiple=True, metavar="LIST", help="Such as question=Task,answer=meta.key,group=Topic."
 )
 @click.option("--prompt", type=_FILE, help="A Jinja template that uses {{ question }} or other columns.")
 @_answers
 @_grader
+@click.option("--judge", metavar="MODEL", help="A model that grades free-form answers against the key.")
+@_scorer
 @click.option("--batch", type=_FILE, help="A TOML file of these options, for one sweep or many.")
 @click.option("--self-check", is_flag=True, help="Test the budget guard and the graders offline, and exit.")
 @endpoint_options
@@ -124,6 +142,7 @@ def sweep(batch: Path | None, self_check: bool, endpoint: Endpoint, options: Run
 @_ties
 @_answers
 @_grader
+@_scorer
 @as_json
 def rescore(run: str | None, as_json: bool, **flags: Any) -> None:
     """Score a sweep again from its stored replies, with no call.

@@ -44,7 +44,13 @@ def warnings(estimator: Estimator, arms: Sequence[ArmResult], read: Ints) -> Ite
         yield f"Calls failed for good: {failures.total():,} ({next(iter(failures))}).{cure}"
     if ungraded := columns.tally("ungraded", read[columns.ungraded[read]]):
         first = next(iter(ungraded))
-        yield f"Answers with no verdict: {ungraded.total():,} ({first}). `producer rescore` grades again."
+        cure = "retry" if estimator.sweep.grader.judge else "rescore"
+        yield f"Answers with no verdict: {ungraded.total():,} ({first}). `producer {cure}` grades again."
+    if unscored := columns.tally("unscored", read[columns.unscored[read]]):
+        first = next(iter(unscored))
+        yield f"Replies with no score: {unscored.total():,} ({first}). `producer rescore` rates them again."
+    if estimator.sweep.grader.is_outdated and columns.tally("newer_grader", read):
+        yield "The grader changed on the way. `producer rescore --answers latex` grades all replies alike."
     if gaps := [arm.arm for arm in arms if arm.missing]:
         cure = " `producer resume --stop none` buys the samples that they lack."
         if failures or ungraded:
@@ -85,6 +91,11 @@ def notes(rows: ItemRows, unit: Unit) -> Iterator[str]:
         yield f"The output cap adapted, for all arms together: {', '.join(map(str, caps))} tokens."
     for readers, cap in sweep.raised_caps.items():
         yield f"All {readers} samples were drawn under a cap of {cap:,} tokens. Earlier ones are left out."
+    if judge := sweep.grader.judge:
+        yield (
+            f"The verdicts are those of {judge.model}, a model, and may be wrong. Its calls are in the "
+            "ledger under the role judge, and in no arm's cost."
+        )
     if sweep.grader.answers is Answers.COUNTDOWN:
         yield (
             "Wrong Countdown answers scatter, which flatters voting. These results say nothing of tasks "

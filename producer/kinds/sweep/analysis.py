@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -20,6 +21,8 @@ from producer.kinds.sweep.scoring.by_item import ByItem
 from producer.kinds.sweep.scoring.columns import Flags, Ints
 from producer.kinds.sweep.scoring.estimator import Estimator
 from producer.kinds.sweep.scoring.other_rules import other_rules
+from producer.kinds.sweep.verdicts import with_verdicts
+from worker.kinds.sweep.asking import settings_sent
 from worker.kinds.sweep.design import Batch
 
 NO_GROUP = "(none)"
@@ -96,9 +99,16 @@ def sweep_result(rows: ItemRows, number: int, title: str, kinds: Sequence[str]) 
 
 
 def analyse_results(run: StoredRun, batch: Batch, results: Mapping[str, Json]) -> Analysis:
+    results = with_verdicts(run, batch, results)
     sweeps = [
         sweep_result(ItemRows.finished(run, sweep, number, results), number, title, list(batch.cues))
         for number, (sweep, title) in enumerate(zip(batch.sweeps, titles(batch.sweeps), strict=True))
+    ]
+    sweeps = [
+        each
+        if each.sweep.imported
+        else replace(each, sent=settings_sent(each.sweep, run.spec.models[each.sweep.model]))
+        for each in sweeps
     ]
     return Analysis(run.id, run.simulated, run.spent, sweeps, rankings(sweeps))
 

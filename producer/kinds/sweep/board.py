@@ -14,6 +14,7 @@ from producer.kinds.sweep.scoring.as_run import scores
 from producer.kinds.sweep.scoring.estimator import Estimator
 from producer.kinds.sweep.summary import first_results
 from producer.kinds.sweep.tables import Table
+from producer.kinds.sweep.verdicts import with_verdicts
 from producer.kinds.sweep.views import drawn
 from producer.text.terminal import plain
 from worker.kinds.sweep.design import Batch
@@ -38,9 +39,13 @@ def _glance(title: str, rows: ItemRows) -> Table:
 
 def board(run: StoredRun) -> RenderableType:
     batch = Batch.of(run.spec)
-    results = first_results(run, batch)
+    results = with_verdicts(run, batch, first_results(run, batch))
     parts: list[RenderableType] = [Text(plain(warning), "yellow") for warning in early_warnings(run)]
-    parts.append(Text(f"{run.lane_counts()[0]:,} of {batch.trials:,} trials finished"))
+    finished, begun = run.lane_counts()
+    if any(sweep.grader.judge for sweep in batch.sweeps):
+        parts.append(Text(f"{finished:,} of the {begun:,} trials and verdicts begun so far are finished"))
+    else:
+        parts.append(Text(f"{finished:,} of {batch.trials:,} trials finished"))
     for number, (sweep, title) in enumerate(zip(batch.sweeps, titles(batch.sweeps), strict=True)):
         if rows := ItemRows.finished(run, sweep, number, results):
             parts += drawn(_glance(title, rows))

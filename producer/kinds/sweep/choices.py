@@ -13,13 +13,19 @@ from models.errors import UserError
 from models.frozen import Frozen, Json
 from models.resources import CONFIGS
 from models.textfile import read_toml
+from producer.inputs import hub
 from worker.kinds.sweep.design import StopRule, Ties
 
 COUNTDOWN_SIZES = {"countdown5": 5, "countdown6": 6, "countdown7": 7}
 SUITES = (*COUNTDOWN_SIZES, "gsm8k", "math500", "custom")
 MAX_ITEMS = 100_000  # The producer holds them all while it drafts the run, and again for the analysis.
 MAX_SWEEPS = 200  # Each loads its suite before the run starts.
-_FILE_OPTIONS = ("data", "columns", "answers", "grader")
+MAX_SHOTS = 100
+USUAL_TEMPERATURE = 0.7
+_FILE_OPTIONS = (
+    *("data", "hf_config", "hf_split", "columns", "key_is", "shuffle"),
+    *("answers", "grader", "judge"),
+)
 
 
 @cache
@@ -50,16 +56,27 @@ class SweepFlags(Frozen):
     stop: StopRule = StopRule.STREAK
     ties: Ties = Ties.WRONG
     independent: bool = False
-    temperature: float = Field(default=0.7, ge=0, le=2)
+    temperature: float = Field(default=USUAL_TEMPERATURE, ge=0, le=2)
+    top_p: float | None = Field(default=None, gt=0, le=1)
+    top_k: PositiveInt | None = None
+    system: str | None = None
+    few_shot: Path | None = None
+    shots: int | None = Field(default=None, ge=1, le=MAX_SHOTS)
     tier: str = "edge"
     max_tokens: PositiveInt | None = None
     adaptive_cap: bool = False
     data: Path | None = None
+    hf_config: str | None = None
+    hf_split: str | None = None
+    key_is: Literal["letter", "text", "index0", "index1"] | None = None
+    shuffle: bool | None = None
     levels: Annotated[tuple[Annotated[int, Field(ge=1, le=5)], ...], Listed] = ()
     columns: Annotated[tuple[str, ...], Listed] = ()
     prompt: Path | None = None
     answers: Literal["numeric", "latex", "exact", "choice"] | None = None
     grader: str | None = None
+    judge: str | None = None
+    scorer: str | None = None
 
 
 def command_words(command: str, folder: Path) -> list[str]:
@@ -67,9 +84,9 @@ def command_words(command: str, folder: Path) -> list[str]:
     try:
         words = shlex.split(command)
     except ValueError as error:
-        raise UserError(f"The grader command cannot be read: {error}. Check its quotes.") from None
+        raise UserError(f"The command {command!r} cannot be read: {error}. Check its quotes.") from None
     if not words:
-        raise UserError("The grader command is empty. Name a program, such as 'python grade.py'.")
+        raise UserError("The command is empty. Name a program, such as 'python grade.py'.")
     return [str((folder / word).absolute()) if os.path.isfile(folder / word) else word for word in words]  # noqa: PTH113
 
 
@@ -83,7 +100,9 @@ def _expand(options: Json, source: str) -> list[SweepFlags]:
         raise UserError(f"{fault}. Use --suite with one of: {', '.join(SUITES)}.")
     from_files = [suite for suite in suites if suite not in COUNTDOWN_SIZES]
     if not from_files and (idle := [name for name in _FILE_OPTIONS if name in options]):
-        raise UserError(f"Countdown makes and checks its own puzzles. Leave out --{idle[0]}.")
+        raise UserError(
+            f"Countdown makes and checks its own puzzles. Leave out --{idle[0].replace('_', '-')}."
+        )
     if "data" in options and len(from_files) > 1:
         raise UserError("--data is the file of one suite. For several, use a --batch file.")
     if "levels" in options and "math500" not in suites:
@@ -103,12 +122,15 @@ def _from_file(table: Any, path: Path) -> Json:
     if not isinstance(table, dict):
         raise UserError(f"{path}: `sweep` must be a list of tables. Start each with [[sweep]].")
     options = {name.lower().replace("-", "_"): value for name, value in table.items()}
-    for name in options.keys() & {"data", "prompt"}:
-        options[name] = path.parent / Path(str(options[name])).expanduser()
-    for name in options.keys() & {"stop", "ties", "tier", "answers"}:
+    for name in options.keys() & {"data", "prompt", "few_shot"}:
+        if not str(options[name]).startswith(hub.PREFIX):
+            options[name] = path.parent / Path(str(options[name])).expanduser()
+    if os.path.isfile(system := path.parent / str(options.get("system", ""))):  # noqa: PTH113
+        options["system"] = str(system)
+    for name in options.keys() & {"stop", "ties", "tier", "answers", "key_is"}:
         options[name] = str(options[name]).lower()
-    if "grader" in options:
-        options["grader"] = shlex.join(command_words(str(options["grader"]), path.parent))
+    for name in options.keys() & {"grader", "scorer"}:
+        options[name] = shlex.join(command_words(str(options[name]), path.parent))
     return options
 
 

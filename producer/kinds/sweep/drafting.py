@@ -1,21 +1,26 @@
 """Turns choices into a run, and extends one that exists."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from functools import cache
+from itertools import chain
 from typing import Any
 
+from models.config.catalog import Catalog
 from models.errors import UserError
 from models.exchange import OFF
 from models.frozen import Json
+from models.sampling import SETTINGS
 from models.spec import Kind, ModelSpec, RunSpec
 from models.store.stored_run import StoredRun
 from producer.context import Context
 from producer.kinds.contract import Draft, Revision
-from producer.kinds.sweep import suites
+from producer.kinds.sweep import graders, requests, suites
 from producer.kinds.sweep.choices import COUNTDOWN_SIZES, MAX_ITEMS, SweepFlags, shipped
 from producer.kinds.sweep.estimate import estimate
 from producer.run_options import Endpoint
 from producer.text.terminal import console
+from worker.kinds.sweep import judging
 from worker.kinds.sweep.design import Answers, Arm, Batch, Grader, Guard, Item, StopRule, Sweep
 
 BLOCK_ITEMS = 10  # An adaptive cap moves after each block of this many items.
@@ -79,9 +84,10 @@ def _item_count(wanted: int | None, suite: str, available: int) -> int:
 def _sweep(choices: SweepFlags, model: ModelSpec, arms: list[Arm], suite: suites.Suite) -> Sweep:
     check_stop(choices.stop, suite.grader)
     return Sweep(
-        **choices.model_dump(
-            include={"suite", "seed", "repeats", "stop", "ties", "independent", "temperature"}
-        ),
+        **choices.model_dump(include={"suite", "seed", "repeats", "stop", "ties", "independent", *SETTINGS}),
+        system=requests.system_prompt(choices.system),
+        shots=suite.shots,
+        scorer=graders.tried_scorer(choices.scorer, Item(**suite.items[0])) if choices.scorer else (),
         model=model.alias,
         source=suite.source,
         items=_item_count(choices.n, choices.suite, len(suite.items)),
@@ -105,6 +111,30 @@ def _stored(items: list[Item]) -> list[Json]:
     return [item.model_dump(mode="json", exclude_defaults=True) for item in items]
 
 
+def _judge(context: Context, name: str, swept: Sequence[ModelSpec], endpoint: Endpoint) -> ModelSpec:
+    """--base-url and its kin describe the judge only if it is no model of the catalogue."""
+    if same := next((model for model in swept if model.alias == name), None):
+        return same
+    return context.model(name, None if name in Catalog(context.config).aliases() else endpoint)
+
+
+def _suites(chosen: Sequence[SweepFlags], judges: Mapping[str | None, ModelSpec]) -> list[suites.Suite]:
+    """Sweeps that differ only in their model share one."""
+
+    @cache
+    def load(choices: SweepFlags) -> suites.Suite:
+        judge = judges.get(choices.judge)
+        return suites.load(choices, graders.judged_by(judge) if judge else None)
+
+    return [load(choices.model_copy(update={"model": None})) for choices in chosen]
+
+
+def _warnings(choices: SweepFlags, model: ModelSpec, sweep: Sweep, suite: suites.Suite) -> Iterator[str]:
+    yield from suite.warnings
+    yield from requests.unsent(sweep, model, typed="temperature" in choices.model_fields_set)
+    yield from requests.turn_warnings(sweep, model, suite.items[: sweep.items])
+
+
 def draft(context: Context, chosen: Sequence[SweepFlags], endpoint: Endpoint) -> Draft:
     models = [context.model(choices.model, endpoint) for choices in chosen]
     # Arms are checked before any suite is downloaded.
@@ -112,21 +142,28 @@ def draft(context: Context, chosen: Sequence[SweepFlags], endpoint: Endpoint) ->
         _arms(choices.arms or (() if choices.ladder else ("e1",)), choices.ladder, model)
         for choices, model in zip(chosen, models, strict=True)
     ]
-    loaded = [suites.load(choices) for choices in chosen]
+    judges: dict[str | None, ModelSpec] = {
+        choices.judge: _judge(context, choices.judge, models, endpoint)
+        for choices in chosen
+        if choices.judge and choices.suite not in COUNTDOWN_SIZES
+    }
+    loaded = _suites(chosen, judges)
     batch = _batch(list(map(_sweep, chosen, models, arms, loaded)), shipped()["cues"])
     items = {suite.source.key: suite.items for suite in loaded}
     spec = RunSpec(
         kind=Kind.SWEEP,
-        models={model.alias: model for model in models},
-        prompts={suite.source.key: suite.template for suite in loaded},
+        models={model.alias: model for model in (*models, *judges.values())},
+        prompts={suite.source.key: suite.template for suite in loaded}
+        | ({judging.TEMPLATE: shipped()["prompts"]["judging"]} if judges else {}),
         params=batch.stored(),
     )
     names = ", ".join(dict.fromkeys(sweep.suite for sweep in batch.sweeps))
     return Draft(
-        title=f"{names} on {', '.join(spec.models)}",
+        title=f"{names} on {', '.join(dict.fromkeys(model.alias for model in models))}",
         spec=spec,
         estimate=estimate(batch, spec.models, items),
-        items={key: _stored(ordered) for key, ordered in items.items()},
+        items=items,
+        warnings=[*dict.fromkeys(chain.from_iterable(map(_warnings, chosen, models, batch.sweeps, loaded)))],
     )
 
 

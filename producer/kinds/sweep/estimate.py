@@ -5,14 +5,17 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
 
-from models.exchange import CHARACTERS_PER_TOKEN, Message, Request, Usage
+from models.exchange import CHARACTERS_PER_TOKEN, FRAMING_TOKENS, Usage
+from models.frozen import Json
 from models.spec import ModelSpec
 from producer.kinds.contract import Estimate
 from producer.kinds.sweep import power
+from worker.kinds.sweep import judging
 from worker.kinds.sweep.design import Arm, Batch, Item, Sweep
 from worker.kinds.sweep.trial import rule_for
 
 SHORT_REPLY = 200  # Tokens, for the low end.
+JUDGING_BYTES = 5000  # Beside the question: the judge's instructions, the key and a long answer.
 
 
 def _pools(sweep: Sweep, item: Item) -> dict[str, tuple[Arm, int]]:
@@ -22,21 +25,29 @@ def _pools(sweep: Sweep, item: Item) -> dict[str, tuple[Arm, int]]:
     return {sweep.pool(arm): (arm, rule.needs([], arm.samples)) for arm in ordered}
 
 
-def estimate(batch: Batch, models: Mapping[str, ModelSpec], items: Mapping[str, list[Item]]) -> Estimate:
-    framing = Request(
-        messages=(Message(role="user", content=""),), effort="", max_tokens=1
-    ).max_input_tokens()
+def _prompt_sizes(sweep: Sweep, items: list[Json]) -> tuple[int, int, int]:
+    """The bytes of the mean and of the longest conversation, and the most tokens that frame its turns."""
+    shared = [*filter(None, [sweep.system]), *(turn.content for turn in sweep.shots)]
+    sizes, turns = [len(item["prompt"].encode()) for item in items], 0
+    for at, item in enumerate(items):
+        if before := item.get("before"):
+            sizes[at] += sum(len(turn["content"].encode()) for turn in before)
+            turns = max(turns, len(before))
+    lead = len("".join(shared).encode())
+    return lead + sum(sizes) // len(sizes), lead + max(sizes), (len(shared) + turns + 2) * FRAMING_TOKENS
+
+
+def estimate(batch: Batch, models: Mapping[str, ModelSpec], items: Mapping[str, list[Json]]) -> Estimate:
     now = datetime.now(UTC)
     fewest, most = Counter[str](), Counter[str]()
     low = high = dearest = Decimal(0)
     for sweep in batch.sweeps:
         chosen, tariff = items[sweep.source.key][: sweep.items], models[sweep.model].tariff
         trials = sweep.items * sweep.repeats
-        sizes = [len(item.prompt.encode()) for item in chosen]
-        mean, longest = sum(sizes) // len(sizes), max(sizes)
+        mean, longest, framing = _prompt_sizes(sweep, chosen)
         cap = sweep.guard.ceiling if sweep.guard.block else sweep.guard.cap
         short = sweep.rates.cost(Usage(miss=mean // CHARACTERS_PER_TOKEN, output=min(SHORT_REPLY, cap)))
-        for name, (arm, certain) in _pools(sweep, chosen[0]).items():
+        for name, (arm, certain) in (pools := _pools(sweep, Item(**chosen[0]))).items():
             thinking, steps = arm.budget or 0, 2 if arm.budget else 1
             fewest[name] += trials * certain
             most[name] += trials * arm.samples * steps
@@ -45,6 +56,17 @@ def estimate(batch: Batch, models: Mapping[str, ModelSpec], items: Mapping[str, 
             high += trials * arm.samples * tariff.worst_case(now, read, thinking + cap)
             first_cap = max(thinking, sweep.guard.cap)
             dearest = max(dearest, tariff.worst_case(now, longest + framing + thinking, first_cap))
+        if judge := sweep.grader.judge:
+            prices, answers = (
+                models[judge.model].tariff,
+                trials * sum(arm.samples for arm, _ in pools.values()),
+            )
+            asked = Usage(miss=(mean + JUDGING_BYTES // 4) // CHARACTERS_PER_TOKEN, output=SHORT_REPLY)
+            fewest[judging.ROLE] += sweep.items
+            most[judging.ROLE] += answers
+            low += sweep.items * prices.period(now).rates.cost(asked)
+            high += answers * prices.worst_case(now, mean + JUDGING_BYTES, judge.max_tokens)
+            dearest = max(dearest, prices.worst_case(now, longest + JUDGING_BYTES, judge.max_tokens))
     weakest = max(batch.sweeps, key=lambda sweep: (-sweep.items, len(sweep.arms)))
     smallest, arms = weakest.items, len(weakest.arms)
     return Estimate(

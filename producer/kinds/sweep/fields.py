@@ -20,7 +20,7 @@ from producer.kinds.sweep.tables import TOKEN_KINDS
 
 IDENTITY = ("model", "suite", "seed")
 _SETTINGS = {*IDENTITY, "items", "repeats", "stop", "ties", "independent", "temperature"}
-_SETTINGS |= {"name", "select", "imported", "credit", "raised_caps"}
+_SETTINGS |= {"name", "select", "imported", "credit", "raised_caps", "top_p", "top_k", "system"}
 
 
 def identity(result: SweepResult) -> Json:
@@ -78,6 +78,9 @@ def _sweep(result: SweepResult, ranking: Ranking) -> Json:
         "items_finished": len(result.items),
         "max_tokens": None if sweep.imported else sweep.guard.cap,
         "answers": sweep.grader.answers,
+        "judge": sweep.grader.judge and sweep.grader.judge.stored(),
+        "shots": len(sweep.shots) // 2,
+        "sent": result.sent,
         "unit": result.unit,
         "tariff": {"input": exact(sweep.rates.miss), "output": exact(sweep.rates.output)},
         "sha256": hashes(result),

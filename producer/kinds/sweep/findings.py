@@ -192,6 +192,7 @@ class SweepResult:
     # By level, events per 1,000 reasoning tokens. A heuristic.
     anatomy: dict[str, dict[str, float]] = field(default_factory=dict)
     served_models: list[str] = field(default_factory=list)
+    sent: dict[str, dict[str, float]] = field(default_factory=dict)  # By level, the sampling settings.
 
 
 @dataclass(frozen=True)

@@ -1,103 +1,101 @@
 """Reads a suite's questions and answer keys from the rows of a data file."""
 
-import json
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from itertools import takewhile
-from string import ascii_uppercase
 
-from models.errors import UserError
-from producer.inputs.records import FileRow, column_key
+from models.exchange import Message
+from producer.inputs.records import FileRow
+from producer.kinds.sweep.data_sets import cells
+from producer.kinds.sweep.data_sets.columns import Layout, Named, layout_of
 from worker.kinds.sweep.design import Answers
+from worker.kinds.sweep.markers import MAX_ANSWER
 from worker.kinds.sweep.multiple_choice import choice
 from worker.kinds.sweep.numerals import plain_number
 
-# Each field, and the names that its column may go by unless --columns gives another.
-COLUMNS: dict[str, tuple[str, ...]] = {
-    "question": ("question", "problem", "prompt", "input"),
-    "answer": ("answer", "final_answer", "target", "reference"),
-    "id": ("id", "unique_id"),
-    "group": ("group", "category", "topic", "subject"),
-    "choices": ("choices", "options"),
-}
 _EITHER_DECIMAL_MARK = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_LATEX = re.compile(r"[\\^]|^\$[^$]*[^$\d.,][^$]*\$\.?$")
+_ESCAPED = re.compile(r"\\.")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Problem:
     record: FileRow
     id: str
     question: str
-    reference: str
+    before: tuple[Message, ...]
+    keys: tuple[str, ...]  # Each is accepted.
     group: str
-    choices: tuple[str, ...]
+    choices: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()  # What the file calls its choices.
+    listed: bool = False  # The choices came as one list, which an index may point into.
+    right: tuple[int, ...] = ()  # The places of the right choices, once they are known.
+
+    @property
+    def reference(self) -> str:
+        return self.keys[0]
 
 
-def mapped_columns(pairs: Sequence[str]) -> dict[str, tuple[str, ...]]:
-    """The columns that the user named, as FIELD=COLUMN."""
-    mapped: dict[str, tuple[str, ...]] = {}
-    for pair in pairs:
-        field, _, column = (part.strip() for part in pair.partition("="))
-        if field.lower() not in COLUMNS or not column:
-            raise UserError(f"--columns takes FIELD=COLUMN, not {pair!r}. The fields: {', '.join(COLUMNS)}.")
-        mapped[field.lower()] = (column,)
-    return mapped
+def _add_choices(problem: Problem, layout: Layout) -> None:
+    record = problem.record
+    if layout.choices and (cell := record.value(layout.choices)) and cell != "[]":
+        problem.choices, problem.labels = cells.choices_in(record, cell)
+        problem.listed = True
+        if len(problem.keys) == len(problem.choices) and {*problem.keys} == {"0", "1"}:  # A mark for each.
+            problem.right = tuple(at for at, mark in enumerate(problem.keys) if mark == "1")
+    elif wrong := [
+        text for name in layout.wrong if record.value(name) for text in cells.keys_in(record, name)
+    ]:
+        problem.choices, _ = cells.choices_in(record, [problem.reference, *wrong])
+        problem.right = (0,)
+    elif layout.one_each:
+        texts = [*map(record.get, layout.one_each)]
+        while texts and not texts[-1]:
+            texts.pop()
+        problem.choices = tuple(texts) if len(texts) > 1 else ()
 
 
-def _json_list(cell: str) -> list[object] | None:
-    with suppress(ValueError, RecursionError):
-        if isinstance(value := json.loads(cell, parse_float=str), list):
-            return value
-    return None
+def _check_ids(problems: Sequence[Problem], layout: Layout) -> None:
+    """A column such as `problem_id` may repeat by design, and then the rows are numbered."""
+    by_id = {problem.id: problem for problem in reversed(problems)}
+    if len(by_id) == len(problems):
+        return
+    for number, problem in enumerate(problems, 1):
+        if layout.id_may_repeat:
+            problem.id = str(number)
+        elif (first := by_id[problem.id]) is not problem:
+            where = f"{first.record.unit} {first.record.line}"
+            raise problem.record.fault(f"the id {problem.id!r} is also on {where}. Change one.")
 
 
-def _choices(record: FileRow, name: str) -> tuple[str, ...]:
-    """A JSON list, one cell with `|` between them, or the columns A, B, C and so on."""
-    if not (cell := record.fields.get(column_key(name))):
-        lettered = tuple(takewhile(bool, map(record.get, ascii_uppercase)))
-        return lettered if len(lettered) > 1 else ()
-    if isinstance(cell, str):
-        cell = _json_list(cell) or cell.split("|")
-    listed = isinstance(cell, list) and all(isinstance(text, str | int) for text in cell)
-    if not listed or not 2 <= len(cell) <= len(ascii_uppercase):
-        raise record.fault("give 2 to 26 choices, as a JSON list of texts or with | between them.")
-    return tuple(str(text).strip() for text in cell)
-
-
-def _columns(records: Sequence[FileRow], mapped: dict[str, tuple[str, ...]]) -> dict[str, str]:
-    """One column for each field, so that an empty `answer` is never filled from a `reference` beside it."""
-    present = {name for record in records for name in record.fields}
-    for (name,) in mapped.values():
-        if column_key(name) not in present:
-            raise records[0].fault(f"no column is named {name}. Check --columns.")
-    return {
-        field: next((name for name in names if column_key(name) in present), names[0])
-        for field, names in (COLUMNS | mapped).items()
-    }
-
-
-def read_problems(records: Sequence[FileRow], mapped: dict[str, tuple[str, ...]]) -> list[Problem]:
-    columns = _columns(records, mapped)
-    problems: dict[str, Problem] = {}
+def problems_in(records: Sequence[FileRow], layout: Layout) -> list[Problem]:
+    problems = []
+    with_choices = layout.choices or layout.wrong or layout.one_each
     for number, record in enumerate(records, 1):
         problem = Problem(
             record,
-            id=record.get(columns["id"]) or str(number),
-            question=record.need(columns["question"]),
-            reference=record.need(columns["answer"]).rpartition("####")[2].strip(),
-            group=record.get(columns["group"]),
-            choices=_choices(record, columns["choices"]),
+            (layout.id and record.get(layout.id)) or str(number),
+            *cells.question_in(record, layout.question),
+            tuple([key.rpartition("####")[2].strip() for key in cells.keys_in(record, layout.answer)]),
+            record.get(layout.group) if layout.group else "",
         )
-        if (first := problems.setdefault(problem.id, problem)) is not problem:
-            raise record.fault(f"the id {problem.id!r} is also on line {first.record.line}. Change one.")
-    return list(problems.values())
+        if with_choices:
+            _add_choices(problem, layout)
+        problems.append(problem)
+    _check_ids(problems, layout)
+    return problems
+
+
+def read_problems(records: Sequence[FileRow], mapped: Named) -> list[Problem]:
+    return problems_in(records, layout_of(records, mapped))
 
 
 def infer_answers(problems: Sequence[Problem]) -> Answers:
     if any(problem.choices for problem in problems):
         return Answers.CHOICE
+    if any(len(problem.keys) > 1 and plain_number(problem.keys[-1]) is None for problem in problems):
+        kind = infer_kind(key for problem in problems for key in problem.keys)
+        return Answers.EXACT if kind is Answers.NUMERIC else kind  # As with "5" beside "five".
     return infer_kind(problem.reference for problem in problems)
 
 
@@ -106,7 +104,7 @@ def infer_kind(keys: Iterable[str]) -> Answers:
     references = set(keys)
     if all(re.fullmatch("[A-J]", key) for key in references):
         return Answers.CHOICE
-    if any(re.search(r"[\\^]", key) for key in references):
+    if any(map(_LATEX.search, references)):
         return Answers.LATEX
     numeric = any(plain_number(key.replace(",", "")) is not None for key in references)
     return Answers.NUMERIC if numeric else Answers.EXACT
@@ -114,10 +112,18 @@ def infer_kind(keys: Iterable[str]) -> Answers:
 
 def check_reference(problem: Problem, answers: Answers) -> None:
     key, fault = problem.reference, problem.record.fault
+    if key.isdecimal() and key.isascii() and len(key) <= MAX_ANSWER and answers is not Answers.CHOICE:
+        return
     if not key:
         raise fault("nothing follows #### in the answer. Fill it in.")
-    if answers is Answers.CHOICE and choice(key, problem.choices) is None:
-        raise fault(f"the answer {key!r} is neither the letter nor the text of a choice. Write its letter.")
+    if len(key) > MAX_ANSWER and answers not in (Answers.JUDGE, Answers.COMMAND):
+        raise fault(
+            f"the answer has over {MAX_ANSWER:,} characters. Name a column of short ones, or a --judge."
+        )
+    if answers is Answers.CHOICE and not problem.choices and choice(key, ()) is None:
+        raise fault(f"the answer {key!r} is no letter, and the row has no choices. Mend or remove the row.")
+    if answers is Answers.LATEX and (bare := _ESCAPED.sub("", key)).count("{") != bare.count("}"):
+        raise fault(f"the answer {key!r} is not readable LaTeX. Mend it, or pass --answers exact.")
     if answers is Answers.NUMERIC and plain_number(key) is None:
         raise fault(
             f"the answer {key!r} is not a number like 1234.5. Mend it, or pass --answers latex or exact."

@@ -12,6 +12,7 @@ from producer.kinds.sweep.analysis import analyse_results, batch_of
 from producer.kinds.sweep.drafting import check_stop
 from producer.kinds.sweep.findings import Analysis
 from producer.kinds.sweep.outcomes import unstopped
+from worker.kinds.sweep import judging, scorer
 from worker.kinds.sweep.design import Answers, Batch, Grader, Item, Sweep
 from worker.kinds.sweep.grading import grade
 from worker.kinds.sweep.trial import SECOND_STEP, TrialBrief
@@ -41,27 +42,32 @@ def _grader(sweep: Sweep, given: Json, items: Iterator[Item]) -> Grader:
 def _revised(sweep: Sweep, given: Json, run: StoredRun) -> Sweep:
     rules = {name: given[name] for name in given.keys() & {"stop", "ties"}}
     grader = _grader(sweep, given, map(Item.model_validate, run.items(sweep.source.key)))
+    if "scorer" in given:
+        rules["scorer"] = graders.tried_scorer(given["scorer"], Item(**run.item(sweep.source.key, 0)))
     revised = Sweep.model_validate(vars(sweep) | rules | {"grader": grader, "unstopped": unstopped(sweep)})
     check_stop(revised.stop, grader)
     return revised
 
 
-def _regrade(run: StoredRun, batch: Batch, results: dict[str, Json], everything: bool) -> None:
-    """Puts new ballots into `results`: all of them, or only those that have no verdict."""
+def _regrade(run: StoredRun, batch: Batch, results: dict[str, Json], given: Json) -> None:
+    """Puts new ballots and scores into `results`: all if `given` asks for that, else those that lack."""
     for job, call, reply in run.replies():
         pool, index = job.key.removesuffix(SECOND_STEP).split("/")
-        if job.lane not in results:
+        if job.lane not in results or job.role == judging.ROLE:
             continue
         sample = results[job.lane]["pools"][pool][int(index)]
-        if everything or "ungraded" in sample:
-            brief = TrialBrief.model_validate(call.note)
-            sample |= grade(reply, brief.item, batch.sweeps[brief.sweep].grader).stored()
+        brief = TrialBrief.model_validate(call.note)
+        sweep = batch.sweeps[brief.sweep]
+        if given.keys() & {"answers", "grader"} or "ungraded" in sample:
+            sample |= grade(reply, brief.item, sweep.grader).stored()
+        if sweep.scorer and sample.get("vote") and ("scorer" in given or sample.get("score") is None):
+            sample |= {"score": None, "unscored": None} | scorer.rate(sweep.scorer, brief.item, reply)
 
 
 def rescored(run: StoredRun, given: Json) -> Analysis:
     batch, results = batch_of(run), run.results()
     batch = batch.model_copy(update={"sweeps": tuple(_revised(sweep, given, run) for sweep in batch.sweeps)})
-    _regrade(run, batch, results, everything=bool(given.keys() & {"answers", "grader"}))
+    _regrade(run, batch, results, given)
     return analyse_results(run, batch, results)
 
 

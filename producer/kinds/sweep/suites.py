@@ -1,41 +1,44 @@
 """Builds a suite's items, in the order that the seed gives them."""
 
+import gc
 import hashlib
 import json
-from dataclasses import dataclass
-from pathlib import Path
-from string import ascii_uppercase
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import islice
 
-from jinja2 import Environment, TemplateSyntaxError, meta
+from pydantic_core import to_json
 
 from models.errors import UserError
-from models.textfile import decode, read_bytes, read_text
-from producer.inputs import records
+from models.exchange import Message
+from models.frozen import Json
+from producer.inputs import hub, records
+from producer.inputs.records import FileRow
 from producer.kinds.sweep import graders
-from producer.kinds.sweep.choices import COUNTDOWN_SIZES, SweepFlags, shipped
-from producer.kinds.sweep.download import cached_download
-from producer.kinds.sweep.problems import (
-    COLUMNS,
-    Problem,
-    check_reference,
-    infer_answers,
-    mapped_columns,
-    read_problems,
-)
-from worker.kinds.sweep import countdown
+from producer.kinds.sweep.choices import COUNTDOWN_SIZES, MAX_SHOTS, SweepFlags, shipped
+from producer.kinds.sweep.data_sets import choice_keys, shots
+from producer.kinds.sweep.data_sets.columns import layout_of, mapped_columns, required
+from producer.kinds.sweep.data_sets.download import cached_download
+from producer.kinds.sweep.data_sets.prompts import Prompt
+from producer.kinds.sweep.problems import Problem, check_reference, infer_answers, problems_in
+from worker.kinds.sweep import countdown, latex
 from worker.kinds.sweep.design import Answers, DataSource, Grader, Item
-from worker.planning.templates import MAX_PROMPT_BYTES, Templates
+from worker.planning.templates import Templates
 
 COUNTDOWN_ITEMS = 12  # When --n is not given. Other suites are then taken whole.
-TEMPLATE = "sweep"
+MAX_BYTES = 200_000_000  # Of a data set, unpacked. It is held in memory while the run is drafted.
+KEYS_SAMPLED = 500  # For a warning about their kind.
 
 
 @dataclass(frozen=True)
 class Suite:
-    items: list[Item]  # All of a file's, so that an extension needs no file.
+    items: list[Json]  # Each as an `Item` is stored. All of a file's, so that an extension needs no file.
     template: str
     source: DataSource
     grader: Grader
+    shots: tuple[Message, ...] = ()
+    warnings: list[str] = field(default_factory=list)
 
 
 def _sha256(text: str) -> str:
@@ -43,43 +46,19 @@ def _sha256(text: str) -> str:
 
 
 def items_hash(items: list[Item]) -> str:
-    return _sha256(json.dumps([vars(item) for item in items]))
-
-
-def _suite(items: list[Item], template: str, grader: Grader, data_sha256: str | None = None) -> Suite:
-    key = items_hash(items)
-    source = DataSource(key=key[:16], data_sha256=data_sha256 or key, prompt_sha256=_sha256(template))
-    return Suite(items, template, source, grader)
-
-
-def _template(path: Path | None, answers: Answers, hidden: tuple[str, ...] = ()) -> str:
-    """The shipped prompt for this kind of answer, or the user's, which must not show the `hidden` columns."""
-    if path is None:
-        return str(shipped()["prompts"].get(answers, shipped()["prompts"][Answers.EXACT]))
-    template = read_text(path, "prompt", MAX_PROMPT_BYTES).strip()
-    try:
-        used = meta.find_undeclared_variables(Environment().parse(template))
-    except TemplateSyntaxError as error:
-        raise UserError(
-            f"{path}, line {error.lineno}: {error.message} Put LaTeX that holds {{{{ inside {{% raw %}}."
-        ) from None
-    if not used:
-        raise UserError(
-            f"{path} would ask the same of every item. Put in a field, such as {{{{ question }}}}."
-        )
-    if leaked := used & {*map(records.column_key, hidden)}:
-        raise UserError(f"{path} would show the model the answer key. Remove {{{{ {leaked.pop()} }}}}.")
-    return template
+    """Of Countdown's puzzles. The fields are fixed, so that the same puzzles keep their hash."""
+    names = ("id", "prompt", "reference", "group", "numbers", "choices")
+    return _sha256(json.dumps([{name: getattr(item, name) for name in names} for item in items]))
 
 
 def countdown_items(suite: str, seed: int, count: int, template: str) -> list[Item]:
     """An item depends on its place alone, so a longer sweep starts with the same ones."""
-    templates = Templates({TEMPLATE: template})
+    templates = Templates({"sweep": template})
     puzzles = (countdown.generate(COUNTDOWN_SIZES[suite], f"{suite}/{seed}/{at}") for at in range(count))
     return [
         Item(
             id=str(number),
-            prompt=templates.render(TEMPLATE, numbers=numbers, target=target),
+            prompt=templates.render("sweep", numbers=numbers, target=target),
             reference=str(target),
             numbers=numbers,
         )
@@ -87,75 +66,172 @@ def countdown_items(suite: str, seed: int, count: int, template: str) -> list[It
     ]
 
 
-def _item(problem: Problem, templates: Templates) -> Item:
-    options = list(zip(ascii_uppercase, problem.choices, strict=False))
-    values = problem.record.fields | {"question": problem.question, "options": options}
-    try:
-        prompt = templates.render(TEMPLATE, **values)
-    except UserError as error:
-        cause = error.__context__
-        raise problem.record.fault(f"the prompt cannot be filled in: {cause}. Mend the prompt.") from None
-    return Item(
-        id=problem.id,
-        prompt=prompt,
-        reference=problem.reference,
-        group=problem.group,
-        choices=problem.choices,
-    )
+def _item(problem: Problem, prompt: Prompt) -> Json:
+    """Written directly: making an `Item` of each and dumping it would double the time to the first call."""
+    item: Json = {"id": problem.id, "prompt": prompt.of(problem), "reference": problem.keys[0]}
+    if problem.group:
+        item["group"] = problem.group
+    if problem.choices:
+        item["choices"] = list(problem.choices)
+    if len(problem.keys) > 1:
+        item["also"] = list(problem.keys[1:])
+    if problem.before:
+        item["before"] = [{"role": turn.role, "content": turn.content} for turn in problem.before]
+    return item
 
 
-def _data_file(choices: SweepFlags) -> Path:
-    if choices.data:
-        return choices.data
-    if public := shipped()["suites"].get(choices.suite):
-        return cached_download(f"{choices.suite}.jsonl", public["url"], public["sha256"])
-    raise UserError("The custom suite needs your problems. Pass --data FILE, in JSONL or CSV.")
+def _rows(flags: SweepFlags) -> tuple[list[FileRow], str]:
+    """With the SHA-256 of the file, or of the rows where there is none."""
+    path = flags.data
+    if str(path).startswith(hub.PREFIX):
+        rows = list(hub.hub_rows(str(path), flags.hf_config, flags.hf_split, MAX_BYTES))
+        return rows, _sha256(json.dumps([row.fields for row in rows], default=str))
+    if flags.hf_config or flags.hf_split:
+        raise UserError("--hf-config and --hf-split go with --data hf:OWNER/NAME. Leave them out.")
+    if not path and (public := shipped()["suites"].get(flags.suite)):
+        path = cached_download(f"{flags.suite}.jsonl", public["url"], public["sha256"])
+    if not path:
+        raise UserError("The custom suite needs your problems. Pass --data FILE, in JSONL, CSV or Parquet.")
+    return records.hashed_records(path, "data file", required(mapped_columns(flags.columns)), MAX_BYTES)
 
 
-def _grader(choices: SweepFlags, problems: list[Problem]) -> Grader:
-    graders.check_only_one(choices.grader, choices.answers)
-    if choices.grader:
-        return graders.own_command(choices.grader)
-    usual = shipped()["suites"].get(choices.suite, {}).get("answers")
-    return graders.built_in(Answers(choices.answers or usual or infer_answers(problems)))
+def _at_levels(problems: list[Problem], flags: SweepFlags) -> list[Problem]:
+    if flags.suite != "math500" or not flags.levels:
+        return problems
+    levels = {f"{prefix}{level}" for level in flags.levels for prefix in ("", "Level ")}
+    if not (kept := [problem for problem in problems if problem.record.need("level") in levels]):
+        raise UserError(f"{problems[0].record.source} has no problem at those levels. Change --levels.")
+    return kept
 
 
-def _from_file(choices: SweepFlags) -> Suite:
-    path, mapped = _data_file(choices), mapped_columns(choices.columns)
-    columns = COLUMNS | mapped
-    data = read_bytes(path, "data file", records.MAX_BYTES)
-    text = decode(data, f"The data file {path}")
-    problems = read_problems(
-        records.parse_records(text, str(path), [columns["question"], columns["answer"]]), mapped
-    )
-    if choices.suite == "math500" and choices.levels:
-        levels = {f"{prefix}{level}" for level in choices.levels for prefix in ("", "Level ")}
-        problems = [problem for problem in problems if problem.record.need("level") in levels]
-        if not problems:
-            raise UserError(f"{path} has no problem at those levels. Change --levels.")
-    grader = _grader(choices, problems)
+def _grader(flags: SweepFlags, problems: list[Problem], judged: Grader | None) -> Grader:
+    graders.check_only_one(flags.grader, flags.answers, flags.judge)
+    if flags.grader:
+        return graders.own_command(flags.grader)
+    usual = shipped()["suites"].get(flags.suite, {}).get("answers")
+    return judged or graders.built_in(Answers(flags.answers or usual or infer_answers(problems)))
+
+
+def _letter(problems: Sequence[Problem], flags: SweepFlags, prompt: Prompt, warnings: list[str]) -> None:
+    """Shuffles the choices if need be, and makes each key the letter under which its choice is shown."""
+    if not (problems := [problem for problem in problems if problem.choices]):
+        return
+    right_first = all(problem.right == (0,) and not problem.listed for problem in problems)
+    choice_keys.read_keys(problems, flags.key_is, warnings)
+    tells = right_first or choice_keys.order_tells(problems)
+    if (flags.shuffle or right_first) and not prompt.shows_options:
+        raise UserError(f"{flags.prompt} does not show the choices in their new order. Loop over `options`.")
+    shuffled = tells and prompt.shows_options if flags.shuffle is None else flags.shuffle
+    if tells and not (right_first and shuffled) and not flags.shuffle:
+        cure = (
+            "so the choices are shuffled; --no-shuffle keeps their order" if shuffled else "and stays there"
+        )
+        warnings.append(f"The right choice nearly always stands in the same place, {cure}.")
+    for problem in problems:
+        if shuffled:
+            choice_keys.shuffle(problem, flags.seed)
+        choice_keys.letter_keys(problem)
+
+
+def _key_warnings(problems: Sequence[Problem], answers: Answers) -> Iterator[str]:
+    if several := next((each for each in problems if len(each.keys) > 1 and not each.choices), None):
+        yield f"A list of keys, as item {several.id} has, means that any one of them is right."
+    sampled = problems[:KEYS_SAMPLED] if answers is Answers.LATEX else ()
+    if prose := [each for each in sampled if latex.has_words(latex.plain(each.reference))]:
+        yield (
+            f"{len(prose) / len(sampled):.1%} of the keys hold words, as item {prose[0].id}'s does, and only "
+            "the same wording will match them. --judge MODEL grades by meaning."
+        )
+
+
+def _shots(
+    flags: SweepFlags, prompt: Prompt, lettered: bool, asked: Sequence[Problem]
+) -> tuple[Message, ...]:
+    if not flags.few_shot:
+        if flags.shots:
+            raise UserError("--shots counts the examples of a file. Name it with --few-shot FILE.")
+        return ()
+    mapped = {
+        name: each for name, each in mapped_columns(flags.columns).items() if name not in ("id", "group")
+    }
+    header = [(*names, turn) for names, turn in zip(required(mapped), ("role", "content"), strict=True)]
+    stream = records.stream_records(flags.few_shot, "file of examples", header, MAX_BYTES)
+    rows, source = list(islice(stream, 10 * MAX_SHOTS)), str(flags.few_shot)
+    if turns := shots.turns_in(rows):
+        turns = turns[: 2 * shots.how_many(flags.shots, len(turns) // 2, source)]
+        questions = {turn.content for turn in turns[::2]}
+    elif not asked:
+        raise UserError(f"Countdown's examples are messages. Give each row of {source} a role and a content.")
+    else:
+        layout = layout_of(rows, mapped)
+        examples = problems_in(rows, layout)
+        if lettered:
+            _letter(examples, flags, prompt, [])
+        examples = examples[: shots.how_many(flags.shots, len(examples), source)]
+        turns = [turn for example in examples for turn in shots.worked(example, layout, prompt)]
+        shown = {(example.question, *sorted(example.choices)) for example in examples}
+        questions = {each.question for each in asked if (each.question, *sorted(each.choices)) in shown}
+    if leak := next((problem for problem in asked if problem.question in questions), None):
+        raise leak.record.fault(
+            f"this question is also an example in {source}. Take examples from other data."
+        )
+    return tuple(turns)
+
+
+def _from_file(flags: SweepFlags, judged: Grader | None) -> Suite:
+    rows, data_sha256 = _rows(flags)
+    layout = layout_of(rows, mapped_columns(flags.columns))
+    problems = _at_levels(problems_in(rows, layout), flags)
+    grader, warnings = _grader(flags, problems, judged), list[str]()
     for problem in problems:
         check_reference(problem, grader.answers)
-    problems.sort(key=lambda problem: _sha256(f"{choices.seed}/{problem.id}"))
-    lettered = grader.answers is Answers.COMMAND and any(problem.choices for problem in problems)
-    usual = Answers.CHOICE if lettered else grader.answers
-    template = _template(choices.prompt, usual, columns["answer"])
-    templates = Templates({TEMPLATE: template})
-    items = [_item(problem, templates) for problem in problems]
+    has_choices = any(problem.choices for problem in problems)
+    asks = (
+        Answers.CHOICE
+        if has_choices and grader.answers in (Answers.COMMAND, Answers.JUDGE)
+        else grader.answers
+    )
+    prompt = Prompt(flags.prompt, asks, layout.secret)
+    # A user's own grader is handed the keys as the file has them, unless the choices have to move.
+    as_written = grader.answers is Answers.COMMAND and not (layout.wrong or flags.shuffle or flags.key_is)
+    if lettered := asks is Answers.CHOICE and has_choices and not as_written:
+        _letter(problems, flags, prompt, warnings)
+    elif flags.key_is or flags.shuffle:
+        raise UserError("--key-is and --shuffle are for choices, and none are asked. Check --columns.")
+    warnings += _key_warnings(problems, grader.answers)
+    problems.sort(key=lambda problem: hashlib.sha256(f"{flags.seed}/{problem.id}".encode()).digest())
+    items = [_item(problem, prompt) for problem in problems]
     if grader.answers is Answers.COMMAND:
-        graders.grade_key(items[0], grader)
-    elif grader.answers is Answers.LATEX and choices.suite == "custom":
-        for problem, item in zip(problems[: choices.n], items, strict=False):
-            if not graders.grade_key(item, grader).right:
-                raise problem.record.fault(
-                    f"the answer {item.reference!r} is not readable LaTeX. Mend it, or pass --answers exact."
-                )
-    return _suite(items, template, grader, hashlib.sha256(data).hexdigest())
+        graders.grade_key(Item.model_validate(items[0]), grader)
+    key = hashlib.sha256(to_json(items)).hexdigest()[:16]
+    source = DataSource(key=key, data_sha256=data_sha256, prompt_sha256=_sha256(prompt.source))
+    return Suite(items, prompt.source, source, grader, _shots(flags, prompt, lettered, problems), warnings)
 
 
-def load(choices: SweepFlags) -> Suite:
-    if choices.suite not in COUNTDOWN_SIZES:
-        return _from_file(choices)
-    template = _template(choices.prompt, Answers.COUNTDOWN)
-    items = countdown_items(choices.suite, choices.seed, choices.n or COUNTDOWN_ITEMS, template)
-    return _suite(items, template, graders.built_in(Answers.COUNTDOWN))
+def _generated(flags: SweepFlags) -> Suite:
+    prompt = Prompt(flags.prompt, Answers.COUNTDOWN, set())
+    puzzles = countdown_items(flags.suite, flags.seed, flags.n or COUNTDOWN_ITEMS, prompt.source)
+    key = items_hash(puzzles)
+    return Suite(
+        [puzzle.model_dump(mode="json", exclude_defaults=True) for puzzle in puzzles],
+        prompt.source,
+        DataSource(key=key[:16], data_sha256=key, prompt_sha256=_sha256(prompt.source)),
+        graders.built_in(Answers.COUNTDOWN),
+        _shots(flags, prompt, False, ()),
+    )
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """Rows hold no cycles, and looking for some takes a third of the time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+def load(flags: SweepFlags, judged: Grader | None = None) -> Suite:
+    """`judged` is the grader that --judge asks for."""
+    with _without_collections():
+        return _generated(flags) if flags.suite in COUNTDOWN_SIZES else _from_file(flags, judged)

@@ -1,6 +1,6 @@
 """One sweep's findings as tables of text, for the terminal, Markdown and the report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -203,6 +203,17 @@ def tables(result: SweepResult) -> list[Table]:
     return [table for table in every if table.rows]
 
 
+def _requests(result: SweepResult) -> Iterator[str]:
+    """Only what was really sent."""
+    if result.sweep.system:
+        yield "a system prompt"
+    if result.sweep.shots:
+        yield f"{len(result.sweep.shots) // 2}-shot"
+    for setting in dict.fromkeys(pair for sent in result.sent.values() for pair in sent.items()):
+        levels = [level for level, sent in result.sent.items() if setting in sent.items()]
+        yield "{} {}".format(*setting) + f" at {'/'.join(levels)} only" * (len(levels) < len(result.sent))
+
+
 def settings_line(result: SweepResult) -> str:
     sweep = result.sweep
     parts = [
@@ -211,4 +222,4 @@ def settings_line(result: SweepResult) -> str:
         f"{sweep.grader.answers} answers",
         "best of n by score" if sweep.select is Select.SCORE else f"stop {sweep.stop}, ties {sweep.ties}",
     ]
-    return ", ".join(parts if sweep.imported else [*parts, f"cap {sweep.guard.cap:,}"])
+    return ", ".join(parts if sweep.imported else [*parts, f"cap {sweep.guard.cap:,}", *_requests(result)])

@@ -8,10 +8,12 @@ from pydantic import PositiveInt
 
 from models.billing.pricing import Rates
 from models.errors import UserError
+from models.exchange import Message
 from models.frozen import Frozen
 from models.spec import RunSpec
 
 MAX_SAMPLES = 256  # A lane is replayed after each of its jobs, so an arm must stay small.
+VOTE_FORMAT = 2  # Raise it when a formula gets another vote than before.
 _ARM = re.compile(r"(?:think([1-9]\d{0,6})|([a-z]+?))\s*[x×*]\s*(\d{1,6})", re.ASCII)
 
 
@@ -45,6 +47,7 @@ class Answers(StrEnum):
     CHOICE = "choice"
     COUNTDOWN = "countdown"
     COMMAND = "command"
+    JUDGE = "judge"
 
 
 class Arm(Frozen):
@@ -81,12 +84,33 @@ class Item(Frozen):
     numbers: tuple[int, ...] = ()  # Countdown's.
     choices: tuple[str, ...] = ()
     also: tuple[str, ...] = ()  # Further keys, each of which is accepted.
+    before: tuple[Message, ...] = ()  # Turns that lead up to the prompt, where the data set has them.
+
+    @property
+    def references(self) -> tuple[str, ...]:
+        return (self.reference, *self.also)
+
+
+class Judge(Frozen):
+    """The model that grades free-form answers, and how it is asked."""
+
+    model: str
+    effort: str
+    max_tokens: PositiveInt
+    temperature: float | None = None
 
 
 class Grader(Frozen):
     answers: Answers
     command: tuple[str, ...] = ()
     sha256: str = ""  # Of the code that grades.
+    judge: Judge | None = None
+    votes: int = 1  # The `VOTE_FORMAT` that the sweep began with.
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the votes that it stored may be spelled otherwise than today's."""
+        return self.answers is Answers.LATEX and self.votes != VOTE_FORMAT
 
 
 class DataSource(Frozen):
@@ -120,9 +144,14 @@ class Sweep(Frozen):
     ties: Ties = Ties.WRONG
     select: Select = Select.VOTE
     independent: bool = False
-    temperature: float | None = None
+    temperature: float | None = None  # As asked for. `asking.settings_sent` has what the model gets.
+    top_p: float | None = None
+    top_k: PositiveInt | None = None
+    system: str = ""
+    shots: tuple[Message, ...] = ()  # Worked examples, as turns.
     guard: Guard
     grader: Grader
+    scorer: tuple[str, ...] = ()  # The command that rates each reply.
     rates: Rates  # The one tariff at which arms are compared.
     name: str | None = None  # What a batch file calls it.
     raised_caps: dict[str, PositiveInt] = {}  # By `readers`: the caps that `resume --max-tokens` set.

@@ -9,14 +9,15 @@ from worker.kinds.sweep import countdown, latex
 from worker.kinds.sweep.design import Answers, Grader, Item
 from worker.kinds.sweep.extraction import extract, plain_signs, tidy
 from worker.kinds.sweep.forms import Form
-from worker.kinds.sweep.judges import GraderFailed, read_mathematics, run_command
 from worker.kinds.sweep.multiple_choice import choice, words
 from worker.kinds.sweep.numerals import number_in_words, plain_number
+from worker.kinds.sweep.programs import GraderFailed, read_mathematics, run_command
 from worker.kinds.sweep.samples import Ballot
 from worker.kinds.sweep.thinking import final_text
 
 MAX_STORED = 80  # Characters of a vote or an answer; the reply itself is kept whole.
 VOTE_DIGITS = 20  # Of an irrational number.
+NOT_JUDGED = "the judge has not been asked"
 
 _VARIABLE = re.compile(r"[\d}](?:\s|\\[,;: ]|~)+(?:[a-z]{1,3}|sqrt)\b", re.I)  # `2 xy` is not 2 of some unit.
 _FORMULA = re.compile(r"[\\\d]")
@@ -29,6 +30,7 @@ _SUBSCRIPT_OR_ARGUMENT = re.compile(r"_\{[^{}]*\}|_\w+|(?<=[A-Za-z])\([^()]*\)|\
 _UNKNOWN = re.compile(r"(?<![\\A-Za-z'])(?<!\d )[A-Za-z](?![A-Za-z'])|\d[a-z]{2}\b(?<!km|cm|kg|mm)")
 _OPERATION = re.compile(r"[-+*/^|]|\d[A-Za-z]|\\(?:frac|sqrt|sin|cos|tan|log|ln|cdot|times)")
 _PRODUCT = re.compile(r" *(?:[a-z]{2}|xyz|abc) *")
+_ONLY_A_NUMBER = re.compile(r"(?:[-+\d.,/ {}]|\\[dt]?frac)+")
 _BOXED_TARGET = re.compile(r"\\boxed\{(\d+)\}")  # In Countdown, the answer is the expression before it.
 
 Judged = tuple[str | None, bool]  # The vote, and whether it is right.
@@ -78,8 +80,8 @@ def _numeric(answer: str, keys: tuple[str, ...], offered: bool) -> Judged:
     return _vote(given), given.value in [str(plain_number(key)) for key in keys]
 
 
-def _judge(answer: str, item: Item, answers: Answers, offered: bool) -> Judged:
-    keys = (item.reference, *item.also)
+def _compare(answer: str, item: Item, answers: Answers, offered: bool) -> Judged:
+    keys = item.references
     match answers:
         case Answers.COUNTDOWN:
             value = countdown.value(answer, item.numbers)
@@ -106,21 +108,31 @@ def _literal_vote(answer: str) -> str:
     return words(answer) if number is None else str(number)
 
 
+def _for_the_judge(answer: str) -> Ballot:
+    """It keeps the whole answer. Units count, since the judge is asked once for each vote."""
+    number = plain_number(answer) if _ONLY_A_NUMBER.fullmatch(answer) else None
+    vote = _short(latex.wording(answer) if number is None else str(number))
+    return Ballot(vote=vote or None, answer=None if answer == vote else answer, ungraded=NOT_JUDGED)
+
+
 def grade(reply: Reply, item: Item, grader: Grader) -> Ballot:
     """A reply that did not end cleanly is spoiled: `#### 12` may be the start of `#### 125`."""
-    answer, offered = extract(_BOXED_TARGET.sub(r"\1", reply.text) if item.numbers else reply.text)
+    text = _BOXED_TARGET.sub(r"\1", reply.text) if item.numbers else reply.text
+    answer, offered = extract(text, whole=grader.answers is Answers.JUDGE)
     if answer is None or reply.finish is not Finish.STOP:
         return Ballot()
+    if grader.answers is Answers.JUDGE:
+        return _for_the_judge(answer)
     vote: str | None
     ungraded = None
     try:
         if grader.answers is Answers.COMMAND:
             case = {"id": item.id, "prompt": item.prompt, "reference": item.reference, "answer": answer}
-            also = {"references": [item.reference, *item.also]} if item.also else {}
+            also = {"references": item.references} if item.also else {}
             vote = _literal_vote(answer)
             right = run_command(grader.command, case | also | {"reply": final_text(reply.text)})
         else:
-            vote, right = _judge(answer, item, grader.answers, offered)
+            vote, right = _compare(answer, item, grader.answers, offered)
     except GraderFailed as failure:
         vote, right, ungraded = _literal_vote(answer), False, str(failure)
     written = None if answer == vote else _short(answer)

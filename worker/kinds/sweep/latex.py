@@ -74,6 +74,11 @@ def spelling(latex: str) -> str:
     return re.sub(r"(?<!\w) | (?!\w)", "", re.sub(r"([_^])\{(\w)\}", r"\1\2", folded))
 
 
+def wording(text: str) -> str:
+    """As `spelling`, but it drops no unit and rewrites no sign."""
+    return " ".join(_WORD.sub(lambda word: word[0].lower(), re.sub(_TEXT, r" \1 ", text)).split())
+
+
 def has_words(latex: str) -> bool:
     """Whether a plain text holds words, which a parser would take for products of letters."""
     return bool(

@@ -1,21 +1,22 @@
 """The sweep scheduler: one lane for each repeat of each item, opened in seeded order."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from heapq import merge
-from itertools import chain, groupby, islice, starmap
+from itertools import chain, groupby, islice, starmap, takewhile
 
 from models.exchange import CHARACTERS_PER_TOKEN, Finish, Reply
 from models.frozen import Json
 from models.jobs import Call, Finished
 from models.spec import RunSpec
-from worker.kinds.sweep import trial
+from worker.kinds.sweep import judging, scorer, trial
 from worker.kinds.sweep.anatomy import Cues
-from worker.kinds.sweep.design import Batch, Sweep, lane_key
+from worker.kinds.sweep.design import Batch, Item, Sweep, lane_key
 from worker.kinds.sweep.grading import grade
 from worker.kinds.sweep.guard import next_cap
 from worker.kinds.sweep.samples import Reading, Sample, Trial
 from worker.planning.contract import Closed, Conclusion, Lane, Progress
+from worker.planning.templates import Templates
 
 LANES_PER_READ = 500
 WRAP_UP = "\n\nMy time to think is up, so I will answer now."  # Closes thinking that a budget has cut.
@@ -93,29 +94,73 @@ def _new_lanes(number: int, sweep: Sweep, progress: Progress) -> Iterator[tuple[
             return
 
 
+def _cases(number: int, sweep: Sweep, progress: Progress) -> Iterator[Lane]:
+    """The judge's lanes that the closed trials call for, and that do not exist."""
+    if not (judge := sweep.grader.judge):
+        return
+    for page in _pages(number, sweep):
+        wanted: dict[str, Lane] = {}
+        for key, result in progress.results(page).items():
+            item = Item.model_validate(progress.item(sweep.source.key, page[key]))
+            for lane in judging.lanes_for(judge, item, result):
+                wanted.setdefault(lane.key, lane)
+        keys = iter(wanted)
+        while some := list(islice(keys, LANES_PER_READ)):
+            known = progress.stamps(some)
+            yield from (wanted[key] for key in some if key not in known)
+
+
+def _once(lanes: Iterable[Lane]) -> Iterator[Lane]:
+    seen: set[str] = set()
+    for lane in lanes:
+        if lane.key not in seen:
+            seen.add(lane.key)
+            yield lane
+
+
 class SweepPlanner:
     def __init__(self, spec: RunSpec) -> None:
         batch = Batch.of(spec)
         self._sweeps = batch.sweeps
         self._cues = Cues(batch.cues)
+        self._models = spec.models
+        self._templates = Templates(spec.prompts)
+
+    def _trials(self, progress: Progress) -> Iterator[Lane]:
+        """Item by item across the batch, so that a run which stops early still compares all its sweeps."""
+        blocks = (_new_lanes(number, sweep, progress) for number, sweep in enumerate(self._sweeps))
+        placed: Iterator[tuple[int, Lane]] = iter(merge(*blocks, key=lambda each: each[0]))
+        if any(sweep.grader.judge for sweep in self._sweeps) and (first := next(placed, None)):
+            end = judging.block_end(first[0])
+            placed = chain([first], takewhile(lambda each: each[0] < end, placed))
+        yield from (lane for _, lane in placed)
 
     def review(self, progress: Progress) -> Iterable[Lane] | Conclusion:
         if any(sweep.imported for sweep in self._sweeps):
             return Conclusion()
-        blocks = (_new_lanes(number, sweep, progress) for number, sweep in enumerate(self._sweeps))
-        # Item by item across the batch, so that a run which stops early still compares all its sweeps.
-        lanes = (lane for _, lane in merge(*blocks, key=lambda placed: placed[0]))
+        cases = (
+            lane for number, sweep in enumerate(self._sweeps) for lane in _cases(number, sweep, progress)
+        )
+        lanes = chain(_once(cases), self._trials(progress))
         first = next(lanes, None)
         return chain([first], lanes) if first else _conclusion(self._sweeps, progress)
 
     def advance(self, lane: Lane, done: Mapping[str, Finished]) -> Sequence[Call] | Closed:
+        if lane.key.startswith(judging.LANES):
+            return judging.advance(lane, done, self._templates)
         brief = trial.TrialBrief.model_validate(lane.brief)
-        step = trial.advance(self._sweeps[brief.sweep], brief, done)
+        sweep = self._sweeps[brief.sweep]
+        step = trial.advance(sweep, self._models[sweep.model], brief, done)
         return (
             Closed(step.model_dump(mode="json", exclude_defaults=True)) if isinstance(step, Trial) else step
         )
 
+    def unfinished_checks(self, lane: Lane, done: Mapping[str, Finished]) -> Collection[str]:
+        return judging.without_verdict(done) if lane.key.startswith(judging.LANES) else ()
+
     def digest(self, call: Call, reply: Reply) -> Json:
+        if call.role == judging.ROLE:
+            return judging.digest(reply)
         brief = trial.TrialBrief.model_validate(call.note)
         sweep = self._sweeps[brief.sweep]
         forced = call.request.forced_thinking
@@ -125,8 +170,11 @@ class SweepPlanner:
         else:
             reasoning = forced or reply.reasoning
             counted = reply.usage.reasoning if reply.usage and reasoning and not forced else 0
+            ballot = grade(reply, brief.item, sweep.grader)
             reading = Reading(
-                **vars(grade(reply, brief.item, sweep.grader)),
+                **vars(ballot),
+                **(scorer.rate(sweep.scorer, brief.item, reply) if sweep.scorer and ballot.vote else {}),
+                newer_grader=sweep.grader.is_outdated,
                 characters=0 if reply.usage else len(reply.text),
                 cues=self._cues.count(reasoning),
                 cue_tokens=counted or len(reasoning) // CHARACTERS_PER_TOKEN,

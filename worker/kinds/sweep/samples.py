@@ -21,6 +21,8 @@ class Reading(Ballot):
     cues: dict[str, int] = Field(default_factory=dict)  # Reasoning events by kind.
     cue_tokens: int = 0  # The length of the reasoning that they were counted in.
     score: float | None = None  # What best of n goes by; higher is better.
+    unscored: str | None = None  # Why the scorer gave none.
+    newer_grader: bool = False  # It was graded after an upgrade that changed how votes are spelled.
     characters: int = 0  # The reply's length, kept only if its tokens are unknown.
     cut_thinking: str | None = None  # Budget forcing: the reasoning that the second step hands back.
 

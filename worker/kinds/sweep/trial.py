@@ -4,9 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import count, takewhile
 from operator import attrgetter
 
-from models.exchange import Message, Request, Usage
+from models.exchange import Usage
 from models.frozen import Frozen
 from models.jobs import Call, Finished
+from models.spec import ModelSpec
+from worker.kinds.sweep.asking import request_for
 from worker.kinds.sweep.design import Arm, Item, Select, StopRule, Sweep
 from worker.kinds.sweep.samples import Sample, Trial
 from worker.kinds.sweep.voting import Rule
@@ -65,16 +67,11 @@ def _sample(steps: Sequence[Finished]) -> Sample:
 
 
 def _calls(
-    sweep: Sweep, brief: TrialBrief, arm: Arm, indexes: range, done: Mapping[str, Finished]
+    sweep: Sweep, model: ModelSpec, brief: TrialBrief, arm: Arm, indexes: range, done: Mapping[str, Finished]
 ) -> Iterator[Call]:
     pool, note = sweep.pool(arm), brief.model_dump(mode="json", exclude_defaults=True)
     cap = sweep.cap_for(arm, brief.cap)
-    first = Request(
-        messages=(Message(role="user", content=brief.item.prompt),),
-        effort=arm.effort,
-        max_tokens=arm.budget or cap,
-        temperature=sweep.temperature,
-    )
+    first = request_for(sweep, model, brief.item, arm.effort, arm.budget or cap)
     for key in (f"{pool}/{index}" for index in indexes):
         if step := _next_step(key, done):
             request = first
@@ -84,8 +81,29 @@ def _calls(
             yield Call(key=step, role=ROLE, arm=pool, model=sweep.model, request=request, note=note)
 
 
-def advance(sweep: Sweep, brief: TrialBrief, done: Mapping[str, Finished]) -> list[Call] | Trial:
+def _respelled(done: Mapping[str, Finished]) -> dict[str, Finished]:
+    """An answer that was also given before an upgrade keeps the vote that it had then."""
+
+    def written(job: Finished) -> str | None:
+        return job.value.get("vote") and job.value.get("answer", job.value["vote"])
+
+    earlier = {
+        written(job): job.value.get("vote") for job in done.values() if "newer_grader" not in job.value
+    }
+    return {
+        key: job.model_copy(update={"value": job.value | {"vote": vote, "answer": written(job)}})
+        if "newer_grader" in job.value and (vote := earlier.get(written(job)))
+        else job
+        for key, job in done.items()
+    }
+
+
+def advance(
+    sweep: Sweep, model: ModelSpec, brief: TrialBrief, done: Mapping[str, Finished]
+) -> list[Call] | Trial:
     rule = rule_for(sweep, brief.item)
+    if sweep.grader.is_outdated:
+        done = _respelled(done)
     readers: dict[str, list[Arm]] = {}
     for arm in sweep.arms:
         readers.setdefault(sweep.pool(arm), []).append(arm)
@@ -96,5 +114,5 @@ def advance(sweep: Sweep, brief: TrialBrief, done: Mapping[str, Finished]) -> li
         known = takewhile(lambda steps: not steps[-1].failure, pools[name])
         votes = [steps[-1].value.get("vote") for steps in known]
         if wanted := range(len(pools[name]), max(rule.needs(votes, arm.samples) for arm in arms)):
-            calls += _calls(sweep, brief, arms[0], wanted, done)
+            calls += _calls(sweep, model, brief, arms[0], wanted, done)
     return calls or Trial(cap=brief.cap, pools={name: list(map(_sample, pools[name])) for name in pools})

@@ -1,4 +1,4 @@
-"""The graders that run outside the worker: sympy, and a user's own command."""
+"""What grades outside the worker: sympy, and a user's own commands."""
 
 import json
 import os
@@ -76,8 +76,8 @@ def read_mathematics(answer: str) -> Form | None:
 _commands = BoundedSemaphore(COMMAND_PROCESSES)
 
 
-def run_command(command: Sequence[str], case: Json) -> bool:
-    """The verdict is the last line printed, not the exit code, which a crash would turn into "wrong"."""
+def last_line(command: Sequence[str], case: Json, name: str) -> str:
+    """What the command prints last when it is given the case. Messages call it by `name`."""
     pipe = subprocess.PIPE
     try:
         with (
@@ -92,12 +92,18 @@ def run_command(command: Sequence[str], case: Json) -> bool:
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)
     except subprocess.TimeoutExpired:
-        raise GraderFailed(f"the grader took over {COMMAND_SECONDS} s") from None
+        raise GraderFailed(f"the {name} took over {COMMAND_SECONDS} s") from None
     except OSError as error:
-        raise GraderFailed(f"the grader {command[0]} cannot start: {error.strerror}") from None
-    verdict, complaint = (out.decode(errors="replace").strip().rpartition("\n")[2][:200] for out in printed)
+        raise GraderFailed(f"the {name} {command[0]} cannot start: {error.strerror}") from None
+    said, complaint = (out.decode(errors="replace").strip().rpartition("\n")[2][:200] for out in printed)
     if process.returncode:
-        raise GraderFailed(f"the grader ended with code {process.returncode}: {complaint or 'no message'}")
+        raise GraderFailed(f"the {name} ended with code {process.returncode}: {complaint or 'no message'}")
+    return said
+
+
+def run_command(command: Sequence[str], case: Json) -> bool:
+    """The verdict is the last line printed, not the exit code, which a crash would turn into "wrong"."""
+    verdict = last_line(command, case, "grader")
     if verdict.lower() not in VERDICTS:
         raise GraderFailed(f"the grader printed {verdict!r}, not 1 or 0")
     return VERDICTS[verdict.lower()]

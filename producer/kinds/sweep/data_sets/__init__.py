@@ -1,0 +1,1 @@
+"""From the rows of a data set, as its authors published it, to questions and answer keys."""

@@ -1,0 +1,105 @@
+"""Which column of a data set holds what."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from string import ascii_lowercase
+
+from models.errors import UserError
+from producer.inputs.records import FileRow, column_key
+
+# Each field, and the names that its column may go by unless --columns gives another.
+COLUMNS: dict[str, tuple[str, ...]] = {
+    "question": ("question.stem", "question", "problem", "prompt", "input", "messages", "query"),
+    "answer": (
+        *("answer", "final_answer", "target", "reference", "answerkey", "answer_key", "correct_answer"),
+        *("short_answer", "expected_answer", "ground_truth", "reward_model.ground_truth", "ideal", "gold"),
+        *("answer_index", "answers.text", "answers", "label"),
+    ),
+    "id": ("id", "unique_id", "question_id", "problem_id", "record_id"),
+    "group": ("group", "category", "topic", "subject", "subdomain", "subfield"),
+    "choices": ("choices", "options", "question.choices", "endings"),
+}
+ROWS_SEARCHED = 100  # For a dotted name, which is slow to look for.
+
+Named = dict[str, tuple[str, ...]]  # The columns that the user named, by field.
+
+_WRONG = re.compile(r"(?:(?:incorrect|wrong)_answer|distractor)(?:s|_?\d+)?")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """One column for each field, so that an empty `answer` is never filled from a `reference` beside it."""
+
+    question: str
+    answer: str
+    id: str | None
+    id_may_repeat: bool
+    group: str | None
+    choices: str | None
+    one_each: tuple[str, ...]  # Columns that hold one choice each.
+    wrong: tuple[str, ...]  # Columns of wrong choices, to which the answer is the right one.
+
+    @property
+    def secret(self) -> set[str]:
+        """The columns that would give the answer away."""
+        usual = {"answer", "final_answer", "target", "reference", "answer_index"}
+        return {*usual, *self.wrong, self.answer, self.answer.partition(".")[0]}
+
+
+def mapped_columns(pairs: Sequence[str]) -> Named:
+    """From FIELD=COLUMN."""
+    mapped: Named = {}
+    for pair in pairs:
+        field, _, column = (part.strip() for part in pair.partition("="))
+        if field.lower() not in COLUMNS or not column:
+            raise UserError(f"--columns takes FIELD=COLUMN, not {pair!r}. The fields: {', '.join(COLUMNS)}.")
+        mapped[field.lower()] = (column,)
+    return mapped
+
+
+def required(mapped: Named) -> list[tuple[str, ...]]:
+    """The names by which a CSV's header is known."""
+    names = COLUMNS | mapped
+    return [mapped.get("question") or names["question"][1:], names["answer"]]
+
+
+def _one_each(present: set[str]) -> tuple[str, ...]:
+    """A, B, C; option_a, option_b; choice1, choice2; and the like."""
+    for prefix in ("", "option_", "option", "choice_", "choice"):
+        for marks in (ascii_lowercase, *([range(26), range(1, 27)] if prefix else [])):
+            if len(names := tuple(takewhile(present.__contains__, (f"{prefix}{at}" for at in marks)))) > 1:
+                return names
+    return ()
+
+
+def layout_of(records: Sequence[FileRow], mapped: Named) -> Layout:
+    present = {name for record in records for name in record.fields}
+
+    def has(name: str) -> bool:
+        inside = (record.value(name) is not None for record in records[:ROWS_SEARCHED])
+        return name in present or ("." in name and any(inside))
+
+    found = {
+        field: next(filter(has, map(column_key, names)), None) for field, names in (COLUMNS | mapped).items()
+    }
+    for field, (name,) in mapped.items():
+        if not found[field]:
+            raise records[0].fault(f"no column is named {name}. Check --columns.")
+    for field in ("question", "answer"):
+        if not found[field]:
+            raise records[0].fault(
+                f"{field!r} is missing; the row has: {', '.join(records[0].fields)[:300]}. "
+                f"Name its column with --columns {field}=NAME."
+            )
+    return Layout(
+        question=str(found["question"]),
+        answer=str(found["answer"]),
+        id=found["id"],
+        id_may_repeat="id" not in mapped and found["id"] not in (None, "id", "unique_id"),
+        group=found["group"],
+        choices=found["choices"],
+        one_each=_one_each(present - {str(name).partition(".")[0] for name in found.values()}),
+        wrong=tuple(sorted(filter(_WRONG.fullmatch, present))),
+    )

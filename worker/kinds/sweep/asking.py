@@ -1,0 +1,37 @@
+"""The request that buys one sample of an item."""
+
+from models.exchange import Message, Request
+from models.frozen import Json
+from models.sampling import accepted, sampling
+from models.spec import ModelSpec
+from worker.kinds.sweep.design import Item, Sweep
+
+
+def conversation(sweep: Sweep, item: Item) -> tuple[Message, ...]:
+    """The system prompt, the worked examples, the item's own earlier turns, and its question."""
+    own = "\n\n".join(turn.content for turn in item.before if turn.role == "system")
+    system = sweep.system or own
+    shared = [*([Message(role="system", content=system)] if system else []), *sweep.shots]
+    if sweep.system or not own:
+        shared = [turn.model_copy(update={"shared": len(turn.content)}) for turn in shared]
+    earlier = (turn for turn in item.before if turn.role != "system")
+    return (*shared, *earlier, Message(role="user", content=item.prompt))
+
+
+def _settings(sweep: Sweep, model: ModelSpec, effort: str) -> Json:
+    return {name: getattr(sweep, name) for name in accepted(model, effort)}
+
+
+def request_for(sweep: Sweep, model: ModelSpec, item: Item, effort: str, max_tokens: int) -> Request:
+    """It holds only the settings that the model takes, so that the stored request is the one sent."""
+    settings = _settings(sweep, model, effort)
+    return Request(messages=conversation(sweep, item), effort=effort, max_tokens=max_tokens, **settings)
+
+
+def settings_sent(sweep: Sweep, model: ModelSpec) -> dict[str, Json]:
+    """The sampling settings on the wire, by level."""
+    return {
+        arm.level: sampling(model, Request(messages=(), effort=arm.effort, max_tokens=1, **settings))
+        for arm in sweep.arms
+        for settings in [_settings(sweep, model, arm.effort)]
+    }

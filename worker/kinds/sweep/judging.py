@@ -1,0 +1,104 @@
+"""A model as the grader: one lane, and one call, for each distinct answer to an item."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator, Mapping
+from itertools import count
+
+from models.exchange import Finish, Message, Reply, Request
+from models.frozen import Frozen, Json
+from models.jobs import Call, Finished
+from worker.kinds.sweep.design import Item, Judge
+from worker.kinds.sweep.thinking import final_text
+from worker.planning.contract import Closed, Lane
+from worker.planning.templates import Templates
+
+ROLE = TEMPLATE = "judge"
+LANES = "judge/"
+FIRST_BLOCK = 50  # Items. Each later block is as long as all before it.
+
+_OUR_TAGS = re.compile(r"<(?=\s*/?\s*(?:question|key|answer|verdict)\b)", re.I)
+_VERDICT = re.compile(r"<verdict>[\s*]*(\w+)[\s*.]*</verdict>", re.I)
+_WORDS = {"right": True, "correct": True, "wrong": False, "incorrect": False}
+
+
+class Case(Frozen):
+    """A lane's brief."""
+
+    judge: Judge
+    question: str
+    keys: tuple[str, ...]
+    answer: str
+
+
+def block_end(at: int) -> int:
+    """Items are judged block by block, so that a run which stops at its cap has verdicts to show."""
+    return FIRST_BLOCK << (at // FIRST_BLOCK).bit_length()
+
+
+def question_of(item: Item) -> str:
+    return "\n\n".join([*(turn.content for turn in item.before if turn.role != "system"), item.prompt])
+
+
+def lane_key(judge: Judge, item: Item, vote: str) -> str:
+    """The same in every sweep, arm and repeat that gives this answer to this question."""
+    case = json.dumps([judge.model, question_of(item), item.references, vote])
+    return LANES + hashlib.sha256(case.encode()).hexdigest()[:32]
+
+
+def answered(trial: Json) -> Iterator[Json]:
+    """The stored samples of a lane's result that gave an answer."""
+    return (sample for pool in trial["pools"].values() for sample in pool if sample.get("vote") is not None)
+
+
+def lanes_for(judge: Judge, item: Item, trial: Json) -> Iterator[Lane]:
+    for sample in answered(trial):
+        answer = sample.get("answer") or sample["vote"]
+        case = Case(judge=judge, question=question_of(item), keys=item.references, answer=answer)
+        yield Lane(lane_key(judge, item, sample["vote"]), case.stored())
+
+
+def _quoted(text: str) -> str:
+    """So that no text can close its section, or pass a verdict on itself."""
+    return _OUR_TAGS.sub("&lt;", text)
+
+
+def _tries(done: Mapping[str, Finished]) -> str:
+    """The key of the try that counts. Only `producer retry` supersedes one."""
+    keys = (f"verdict/{number}" for number in count())
+    return next(key for key in keys if key not in done or not done[key].superseded)
+
+
+def advance(lane: Lane, done: Mapping[str, Finished], templates: Templates) -> list[Call] | Closed:
+    if ended := done.get(key := _tries(done)):
+        return Closed({"ungraded": f"the judge failed: {ended.failure}"} if ended.failure else ended.value)
+    case = Case.model_validate(lane.brief)
+    prompt = templates.render(
+        TEMPLATE,
+        question=_quoted(case.question),
+        keys=[*map(_quoted, case.keys)],
+        answer=_quoted(case.answer),
+    )
+    request = Request(
+        messages=(Message(role="user", content=prompt),),
+        effort=case.judge.effort,
+        max_tokens=case.judge.max_tokens,
+        temperature=case.judge.temperature,
+    )
+    return [Call(key=key, role=ROLE, model=case.judge.model, request=request)]
+
+
+def without_verdict(done: Mapping[str, Finished]) -> list[str]:
+    """The job whose reply was paid for but said neither right nor wrong, if there is one."""
+    ended = done.get(key := _tries(done))
+    return [key] if ended and "ungraded" in ended.value else []
+
+
+def digest(reply: Reply) -> Json:
+    if reply.finish is not Finish.STOP:
+        return {"ungraded": f"the judge's reply ended with {reply.finish}"}
+    said = {_WORDS.get(word.lower()) for word in _VERDICT.findall(final_text(reply.text))}
+    if said not in ({True}, {False}):
+        return {"ungraded": "the judge gave no single verdict"}
+    return {"right": said.pop()}
