@@ -33,6 +33,11 @@ def is_list(paths: Sequence[Path]) -> bool:
     return len(paths) > 1 or is_table(paths[0]) or len(documents_in(paths[0], "problem")) > 1
 
 
+def sole_document(path: Path) -> Path:
+    """Of what is no list."""
+    return documents_in(path, "problem")[0]
+
+
 def _of_row(row: FileRow, column: str, number: int) -> Problem:
     text = row.need(column).replace("\r\n", "\n")
     if len(text.encode()) > MAX_BYTES:

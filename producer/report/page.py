@@ -52,7 +52,11 @@ def page_values(run: StoredRun, findings: Markup, totals: Totals) -> dict[str, A
         "subtitle": f"proofmill {run.kind} · {run.id} · {utc(run.row.created_at):%Y-%m-%d %H:%M} UTC",
         "simulated": run.simulated,
         "findings": findings,
-        "sections": [*_SECTION.findall(str(findings)), ("cost", "Cost"), ("calls", "Calls")],
+        "sections": [
+            *_SECTION.findall(str(findings)),
+            ("cost", "Cost"),
+            *[("calls", "Calls")] * (run.kind is not Kind.LIST),
+        ],
         "totals": totals,
         "roles": run.totals_by("role"),
     }

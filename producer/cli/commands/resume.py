@@ -8,7 +8,7 @@ from click.core import ParameterSource
 from producer.cli.commands import submit, sweep
 from producer.cli.options import RunFlags, resume_options, run_argument
 
-OPTIONS = {"search": submit.RESUME_OPTIONS, "sweep": sweep.RESUME_OPTIONS}
+OPTIONS = {"search": submit.RESUME_OPTIONS, "sweep": sweep.RESUME_OPTIONS, "list": submit.LIST_RESUME_OPTIONS}
 
 
 @click.command()
@@ -37,7 +37,7 @@ def resume(ctx: click.Context, /, run: str | None, options: RunFlags, **changes:
     given = {k: v for k, v in changes.items() if ctx.get_parameter_source(k) is ParameterSource.COMMANDLINE}
     for kind, theirs in OPTIONS.items():
         for option in theirs:
-            if option.name in given and kind != record.kind:
+            if option.name in given and kind != record.kind and (kind, record.kind) != ("search", "list"):
                 raise click.UsageError(
                     f"{option.opts[0]} is for a {kind}, and {record.id} is a {record.kind} run", ctx
                 )

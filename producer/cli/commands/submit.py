@@ -1,6 +1,7 @@
 """`producer submit`."""
 
 import sys
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import click
 
 from producer.cli.cast_options import CAST_OPTIONS, cast_options
 from producer.cli.lab_options import lab_options
-from producer.cli.options import RunFlags, endpoint_options, run_options
+from producer.cli.options import Dollars, RunFlags, endpoint_options, run_options
 from producer.run_options import Endpoint
 
 MAX_EXPLORERS = 64  # The manager must be able to read every route in one prompt.
@@ -47,11 +48,22 @@ RESUME_OPTIONS = [
     click.Option(["--approve"], is_flag=True, default=None, help="Search: accept the restated problem."),
     *CAST_OPTIONS,
 ]
+LIST_RESUME_OPTIONS = [
+    click.Option(["--budget-each"], type=Dollars(), help="List: the dollar cap of each problem.")
+]
+_FOR_ONE_PROBLEM = {
+    "earlier": "--from",
+    "confirm": "--confirm",
+    "draft": "--draft",
+    "lean_statement": "--lean-statement",
+}
 
 
 @click.command()
-@click.argument("path", metavar="PROBLEM", type=_PATH, required=False)
+@click.argument("paths", metavar="PROBLEM...", type=_PATH, nargs=-1)
 @click.option("--problem", type=_PATH, help="The same as PROBLEM.")
+@click.option("--column", metavar="NAME", help="The column of a table that holds the problems.")
+@click.option("--budget-each", type=Dollars(), help="In a list, the dollar cap of each problem.")
 @click.option("--label", metavar="NAME", help="The theorem to take from a .tex problem.")
 @click.option(
     "--reference", "references", type=_PATH, multiple=True, help="A paper or known results. Repeatable."
@@ -91,14 +103,19 @@ RESUME_OPTIONS = [
 @endpoint_options
 @run_options
 def submit(
-    path: Path | None,
+    paths: tuple[Path, ...],
     problem: Path | None,
+    column: str | None,
+    budget_each: Decimal | None,
     earlier: str | None,
     endpoint: Endpoint,
     options: RunFlags,
     **given: Any,
 ) -> int:
     """Search for a proof or disproof of the statement in PROBLEM (Markdown, text or .tex).
+
+    Several files, a folder of them, or a table with a problem in each row make a list: each problem
+    gets its own search, and --budget is for them all.
 
     Roles: direct, explorer, hunter, auditor, final-auditor, checker, manager, statement, writer,
     formalizer and deep-explorer. The exit code is 3 when the problem stays unresolved.
@@ -110,26 +127,42 @@ def submit(
       producer submit problem.md --draft my_proof.md
       producer submit paper.tex --label thm:main --rounds auto --budget 25
       producer submit problem.md --role auditor=claude-opus-5-5
+      producer submit problems.csv --budget 50 --budget-each 3 --detach
       producer resume --rounds 3 --hint 'Try the Schur form'
     """
-    source = path or problem
-    if source is None or (path and problem):
+    if bool(paths) == bool(problem):
         raise click.UsageError("Name one problem file, as PROBLEM or with --problem")
+    paths = (problem,) if problem else paths
     from producer.context import Context
 
     context = Context.for_run(options)
     from producer.cli.running import launch
+    from producer.inputs.problem_lists import is_list, is_table, read_problems, sole_document
+    from producer.kinds.list.drafting import draft_list
     from producer.kinds.roles.casting import choose, take_cast_flags
-    from producer.kinds.search.drafting import SearchFlags, draft
+    from producer.kinds.search.drafting import SearchFlags, draft, drafts
     from producer.kinds.search.stored import inherit
 
     choices = choose(context, **take_cast_flags(given))
+    if column and not any(map(is_table, paths)):
+        raise click.UsageError("--column is for a table of problems")
+    if is_list(paths):
+        if flag := next(
+            (flag for name, flag in _FOR_ONE_PROBLEM.items() if (given | {"earlier": earlier})[name]), None
+        ):
+            raise click.UsageError(f"{flag} is for one problem, and this is a list")
+        flags = SearchFlags(paths[0], **given)
+        members = drafts(context, flags, choices, endpoint, read_problems(paths, flags.label, column))
+        budget = context.config.defaults.budget if options.budget is None else options.budget
+        return launch(context, draft_list(paths, members, budget, budget_each), options)
+    if budget_each is not None:
+        raise click.UsageError("--budget-each is for a list, and this is one problem. Use --budget")
     inheritance = None
     if earlier:
         from producer.runs.opening import open_run
 
         inheritance = inherit(open_run(context, earlier))
-    flags = SearchFlags(source, **given)
+    flags = SearchFlags(sole_document(paths[0]), **given)
     drafted = draft(context, flags, choices, endpoint, inheritance)
     code = launch(context, drafted, options)
     if flags.confirm and sys.stdin.isatty() and not options.as_json:

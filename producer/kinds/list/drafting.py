@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from pathlib import Path
 
+from models.billing.money import dollars
 from models.plural import counted
 from models.spec import Kind, RunSpec
 from producer.kinds.contract import Draft, Estimate
@@ -38,7 +39,10 @@ def _estimate(members: Sequence[Draft], budget_each: Decimal | None) -> Estimate
         calls=calls,
         usd=(low, high),
         dearest_call=max(part.dearest_call for part in parts),
-        notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
+        notes=(
+            "For the longest problem alone:",
+            *max(parts, key=lambda part: len(part.extra["problem"])).notes,
+        ),
         extra={"problems": problems},
     )
 
@@ -55,10 +59,22 @@ def _preview(members: Sequence[Draft]) -> str:
     return "\n".join(["How each problem begins. --json has them whole, as the models get them.", "", *lines])
 
 
-def draft_list(paths: Sequence[Path], members: Sequence[Draft], budget_each: Decimal | None) -> Draft:
+def draft_list(
+    paths: Sequence[Path], members: Sequence[Draft], budget: Decimal, budget_each: Decimal | None
+) -> Draft:
     source = paths[0].resolve().name + (f" and {len(paths) - 1:,} more" if len(paths) > 1 else "")
     estimate = _estimate(members, budget_each)
-    warnings = dict.fromkeys(warning for member in members for warning in member.warnings)
+    warnings = [*dict.fromkeys(warning for member in members for warning in member.warnings)]
+    if budget_each is not None and budget_each < estimate.dearest_call:
+        dearest = dollars(estimate.dearest_call)
+        warnings.append(
+            f"One call may reserve {dearest}, more than --budget-each. Raise it, or lower --max-tokens."
+        )
+    if budget < 2 * estimate.usd[0]:
+        warnings.append(
+            f"An equal share of the cap is {dollars(budget / len(members))}, which may see few problems "
+            "to their end. Raise --budget, or give fewer problems."
+        )
     return Draft(
         title=f"{counted(len(members), 'problem')} from {source}",
         spec=list_spec([member.spec for member in members], budget_each),

@@ -13,6 +13,7 @@ from models.textfile import decode
 from producer.context import Context
 from producer.inputs.documents import Reading, read_document, read_problem
 from producer.inputs.lean import lean_params
+from producer.inputs.problem_lists import Problem
 from producer.inputs.references import read_references
 from producer.inputs.subjects import load_subject
 from producer.kinds.contract import Draft
@@ -82,7 +83,9 @@ def _own_bytes(params: SearchParams) -> int:
     return len((params.problem + params.all_references + params.draft).encode())
 
 
-def funded(params: SearchParams, models: Mapping[str, ModelSpec]) -> tuple[SearchParams, Decimal]:
+def funded(
+    params: SearchParams, models: Mapping[str, ModelSpec], name: str = ""
+) -> tuple[SearchParams, Decimal]:
     """The params with what `auto` needs to know of prices, and the reserve for the closing calls."""
     for role, parts in params.cast.parts.items():
         for part in parts:
@@ -90,7 +93,8 @@ def funded(params: SearchParams, models: Mapping[str, ModelSpec]) -> tuple[Searc
             fixed = len("".join((params.problem, *params.hints)).encode()) + INSTRUCTION_BYTES
             if fixed + min(references, part.room // 2) > part.room:
                 raise UserError(
-                    f"The problem does not fit {part.model} as {role} ({part.context:,} tokens). "
+                    f"{name and f'{name}: '}The problem does not fit {part.model} as {role} "
+                    f"({part.context:,} tokens). "
                     "Shorten it, lower --max-tokens, or choose a model with a longer context."
                 )
     least = reservation(params.cast.parts[Role.EXPLORER], models, _own_bytes(params))
@@ -148,9 +152,22 @@ def draft(
     endpoint: Endpoint,
     inheritance: Inheritance | None = None,
 ) -> Draft:
+    problem = Problem(flags.problem.name, read_problem(flags.problem, flags.label))
+    return drafts(context, flags, choices, endpoint, [problem], inheritance)[0]
+
+
+def drafts(
+    context: Context,
+    flags: SearchFlags,
+    choices: Choices,
+    endpoint: Endpoint,
+    problems: Sequence[Problem],
+    inheritance: Inheritance | None = None,
+) -> list[Draft]:
+    """The same search of each of these problems, which take the place of `flags.problem`."""
     _check(flags, inheritance)
     own, direct = _users_draft(flags.draft), not (flags.no_direct or flags.baseline)
-    problem, references = read_problem(flags.problem, flags.label), read_references(flags.references)
+    references = read_references(flags.references)
     subject, prompts, lean = (
         load_subject(flags.subject),
         checked_prompts(flags.prompts),
@@ -162,14 +179,12 @@ def draft(
     if flags.baseline and not choices.effort and STRONGEST in models[cast.part(Role.EXPLORER).model].efforts:
         choices = Choices(roles={Role.EXPLORER: Choice(effort=STRONGEST)}).amended(choices)
         cast, models = build_cast(context, choices, roles, known=models)
-    if own.text:
-        fitting_bytes(cast, problem.text, own.text, f"The draft {flags.draft}")
 
     lab = lab_for(flags.experiments, flags.program_seconds)
     sizes = {name: getattr(flags, name) for name in ("explorers", "rounds", "final_auditors", "repairs")}
     sizes = {name: None if size == "auto" else size for name, size in sizes.items() if size is not None}
-    params = SearchParams(
-        problem=problem.text,
+    shared = SearchParams(
+        problem="",
         cast=cast,
         choices=choices,
         references=references.text,
@@ -190,13 +205,22 @@ def draft(
         | sizes
         | ({"explorers": 1, "rounds": 1, "repairs": 0} if flags.baseline else {}),
     )
-    params, reserve = funded(params, models)
     tools = ("python",) + ("lean",) * (lean is not None)
-    drafted = Draft(
-        title=flags.problem.name,
-        spec=RunSpec(kind=Kind.SEARCH, models=models, prompts=prompts, tools=tools, params=params.stored()),
-        estimate=search_estimate(params, models, _own_bytes(params), _notes(params)),
-        reserve=reserve,
-        winds_down=params.rounds is None,
-    )
-    return showing_problem(drafted, problem, references, own)
+
+    def of(problem: Problem) -> Draft:
+        text = problem.reading.text
+        if own.text:
+            fitting_bytes(cast, text, own.text, f"The draft {flags.draft}")
+        params, reserve = funded(shared.model_copy(update={"problem": text}), models, problem.name)
+        drafted = Draft(
+            title=problem.name,
+            spec=RunSpec(
+                kind=Kind.SEARCH, models=models, prompts=prompts, tools=tools, params=params.stored()
+            ),
+            estimate=search_estimate(params, models, _own_bytes(params), _notes(params)),
+            reserve=reserve,
+            winds_down=params.rounds is None,
+        )
+        return showing_problem(drafted, problem.reading, references, own)
+
+    return list(map(of, problems))

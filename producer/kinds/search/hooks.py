@@ -51,5 +51,6 @@ HOOKS = Hooks(
     write=files.write,
     exit_code=lambda run: Exit.NOT_PROVED if run.outcome == Outcome.UNRESOLVED else Exit.OK,
     share_done=_share_done,
+    settled=lambda run: state_of(run).winner is not None,
     revise=revise,
 )
