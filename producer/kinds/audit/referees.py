@@ -12,13 +12,10 @@ from producer.kinds.roles.casting import build_cast
 from producer.kinds.roles.estimate import Calls, fitting_bytes
 from producer.kinds.roles.prompts import checked_prompts
 from producer.run_options import Endpoint
-from worker.kinds.audit.referees import RefereeParams
+from worker.kinds.audit.referees import ROLES, RefereeParams
 from worker.proof.roles.auditor import MAX_CHECKS, PANEL_SIZE
-from worker.proof.roles.cast import Role
 from worker.proof.roles.choices import Choices
 from worker.proof.roles.hunter import EXPERIMENTS, MAX_CERTIFICATES
-
-ROLES = (Role.HUNTER, Role.FINAL_AUDITOR, Role.CHECKER)
 
 
 @dataclass(frozen=True)

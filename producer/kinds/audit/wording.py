@@ -30,8 +30,8 @@ def headline(outcome: AuditOutcome | None) -> str:
     }[outcome]
 
 
-def styled_headline(outcome: AuditOutcome | None) -> Text:
-    return Text(headline(outcome), _STYLES.get(outcome or AuditOutcome.INCONCLUSIVE, "bold yellow"))
+def styled(words: str, outcome: AuditOutcome | None) -> Text:
+    return Text(words, _STYLES.get(outcome or AuditOutcome.INCONCLUSIVE, "bold yellow"))
 
 
 def at_work(run: StoredRun) -> list[str]:

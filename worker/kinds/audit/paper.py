@@ -1,6 +1,7 @@
 """The audit of a paper: one lane for each result, all at once."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from models.frozen import Frozen, Json
@@ -74,6 +75,6 @@ class PaperPlanner:
         return bool(task.carried) and isinstance(replay(partial(self._script, task), task.carried), Closed)
 
     def _script(self, task: Task, steps: Steps) -> Json:
-        asker, proof = self._referees.asker(steps, route=task.label), Candidate(text=task.proof)
-        experiments = self._params.experiments
+        asker = replace(self._referees.asker(steps), route=task.label, allows_conditions=True)
+        proof, experiments = Candidate(text=task.proof), self._params.experiments
         return audit_result(asker, task.brief, proof, seats=task.seats, experiments=experiments).stored()

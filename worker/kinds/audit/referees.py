@@ -5,7 +5,9 @@ from models.spec import RunSpec
 from worker.planning.steps import Steps
 from worker.planning.templates import Templates
 from worker.proof.roles.asking import Asker
-from worker.proof.roles.cast import Cast
+from worker.proof.roles.cast import Cast, Role
+
+ROLES = (Role.HUNTER, Role.FINAL_AUDITOR, Role.CHECKER)
 
 
 class RefereeParams(Frozen):
@@ -22,8 +24,8 @@ class Referees:
         self._cast = params.cast.within(spec.models)
         self._templates = Templates(spec.prompts)
 
-    def asker(self, steps: Steps, problem: str = "", *, route: str | None = None) -> Asker:
-        params = self._params
+    def asker(self, steps: Steps, problem: str = "") -> Asker:
+        checklist, references = self._params.checklist, self._params.references
         return Asker(
-            steps, self._templates, self._cast, problem, params.checklist, params.references, route=route
+            steps, self._templates, self._cast, problem, checklist, references, reference_readers=ROLES
         )

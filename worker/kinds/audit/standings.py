@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from enum import StrEnum
 
 from models.frozen import Frozen
+from worker.proof.state.citations import outside_results
 from worker.proof.state.scrutiny import AuditOutcome, Scrutiny
 from worker.proof.state.soundness import on_circles, reached, sound, users_of
 
@@ -22,11 +23,12 @@ class Support(StrEnum):
 
 class Standing(StrEnum):
     PASSED = "passed"  # Its audit passed, and so did that of everything that it rests on.
+    CONDITIONAL = "conditional"  # The same, given outside results that an auditor could not confirm.
     REJECTED = "rejected"
     CIRCULAR = "circular"
     UNPROVED = "unproved"
     INCONCLUSIVE = "inconclusive"
-    UNSUPPORTED = "unsupported"  # Nothing stands against its own proof, but it rests on one of the above.
+    UNSUPPORTED = "unsupported"  # Nothing stands against its own proof, but it rests on one of the last four.
     CITED = "cited"
 
 
@@ -69,12 +71,28 @@ class Standings:
         held = {label for label, each in self._own.items() if each in (Standing.PASSED, Standing.CITED)}
         self._sound = set(sound(self._uses, held))
         self._fallen = reached(self._users, (label for label, each in self._own.items() if each in FAULTS))
+        panels = {node.label: closed[node.lane].panel for node in nodes if node.lane and node.lane in closed}
+        self._doubted = {label: outside_results(panel) for label, panel in panels.items() if panel}
+        self._conditional = reached(self._users, (label for label, each in self._doubted.items() if each))
 
     def of(self, label: str) -> Standing | None:
         """None while its audit, or that of something which it rests on, is unfinished."""
-        if (own := self._own[label]) is not Standing.PASSED or label in self._sound:
+        if (own := self._own[label]) is not Standing.PASSED:
             return own
+        if label in self._sound:
+            return Standing.CONDITIONAL if label in self._conditional else own
         return Standing.UNSUPPORTED if label in self._fallen else None
+
+    def conditions(self, label: str) -> list[str]:
+        """The outside results that could not be confirmed, in its proof or beneath it."""
+        beneath = reached(self._uses, [label]) if label in self._conditional else ()
+        doubted = (self._doubted.get(each, ()) for each in sorted(beneath, key=self._order.__getitem__))
+        return list(dict.fromkeys(result.name for results in doubted for result in results))
+
+    @property
+    def only_conditional(self) -> bool:
+        """Whether nothing but such outside results keeps the paper from passing."""
+        return bool(self._conditional) and len(self._sound) == len(self._own)
 
     def blocked_by(self, label: str) -> list[str]:
         """The results beneath it that have a fault of their own."""
@@ -91,4 +109,5 @@ class Standings:
         """Of the whole paper, once every audit has come back."""
         if {Standing.REJECTED, Standing.CIRCULAR} & set(self._own.values()):
             return AuditOutcome.REJECTED
-        return AuditOutcome.PASSED if len(self._sound) == len(self._own) else AuditOutcome.INCONCLUSIVE
+        passed = len(self._sound) == len(self._own) and not self._conditional
+        return AuditOutcome.PASSED if passed else AuditOutcome.INCONCLUSIVE

@@ -14,7 +14,7 @@ from worker.proof.state.scrutiny import Scrutiny
 
 _ONE_RESULT = (
     "This problem is one result of a longer work, whose other results are audited separately. "
-    "The text under audit must prove the STATEMENT at the end, and nothing else."
+    "The text under audit must prove the STATEMENT at the end, or settle it if it is a question."
 )
 _WHOLE_TEXT = (
     "The text under audit is a whole work, and sets its own problem: every result that it asserts as its "

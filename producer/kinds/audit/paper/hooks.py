@@ -41,7 +41,8 @@ def _printed(verdict: Verdict) -> Iterator[RenderableType]:
 def _closing(run: StoredRun) -> RenderableType:
     verdicts = Verdicts(run)
     faulty = verdicts.faulty
-    parts: list[RenderableType] = [wording.styled_headline(verdicts.outcome), *map(Text, verdicts.summary())]
+    parts: list[RenderableType] = [wording.styled(verdicts.headline, verdicts.outcome)]
+    parts += (Text(one_line(line, 600)) for line in verdicts.summary())
     parts += (part for each in faulty[:MAX_DETAILED] for part in _printed(each))
     if rest := [each.node.label for each in faulty[MAX_DETAILED:]]:
         parts.append(Text(one_line(f"The report also has the faults of {named(rest)}.", 600)))
@@ -69,7 +70,7 @@ def _write(run: StoredRun, folder: Path) -> None:
     verdicts = Verdicts(run)
     shown = {each.number for each in verdicts.faulty}
     markdown = paragraphs(
-        f"**{wording.headline(verdicts.outcome)}**",
+        f"**{verdicts.headline}**",
         bullets(verdicts.summary()),
         titled("## Warnings", bullets(verdicts.layout.warnings)),
         *map(_written, sorted(verdicts.results, key=lambda each: each.number not in shown)),

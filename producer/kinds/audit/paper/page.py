@@ -8,7 +8,6 @@ from models.store.stored_run import StoredRun
 from producer.inputs.tex.macros import split_macros
 from producer.kinds.audit.paper.graph import graph
 from producer.kinds.audit.paper.verdicts import Verdict, Verdicts
-from producer.kinds.audit.wording import headline
 from producer.report.margins import text_tools
 from producer.report.rendering import figure, render
 from producer.report.typeset import Typesetter
@@ -48,7 +47,6 @@ def findings(run: StoredRun, folder: Path) -> Markup:
     return render(
         "paper",
         paper=paper,
-        headline=headline(paper.outcome),
         graph=figure(graph(paper.results, run.simulated), folder, CAPTION) if drawn else None,
         entries=[entries[number] for number in sorted(entries)],
         certificates=[one for each in paper.results for one in each.found.scrutiny.certificates],

@@ -11,6 +11,7 @@ from producer.kinds.audit.findings import Findings, PlacedGap
 from producer.kinds.audit.paper.layout import Entry, Layout
 from producer.kinds.audit.paper.plan import SUPPORTS, called, described
 from producer.kinds.audit.paper.renumbering import renumbered
+from producer.kinds.audit.wording import headline
 from worker.kinds.audit.paper import PaperParams, scrutinies_of
 from worker.kinds.audit.standings import FAULTS, Node, Standing, Standings
 from worker.kinds.search.evidence import Evidence
@@ -18,8 +19,10 @@ from worker.proof.state.scrutiny import AuditOutcome, Scrutiny
 
 MAX_NAMED = 12  # Results in one sentence.
 UNFINISHED = "unfinished"
+CONDITIONAL = "Sound only if some outside results hold, which is not a pass."
 TONES = dict.fromkeys(FAULTS, "bad") | {
     Standing.PASSED: "good",
+    Standing.CONDITIONAL: "warn",
     Standing.UNSUPPORTED: "warn",
     Standing.INCONCLUSIVE: "warn",
 }
@@ -68,6 +71,10 @@ class Verdict:
     def falls_with_it(self) -> list[str]:
         return self.standings.falls_with(self.node.label)
 
+    @cached_property
+    def conditions(self) -> list[str]:
+        return self.standings.conditions(self.node.label)
+
     @property
     def distinct_gaps(self) -> list[PlacedGap]:
         """For a short account: of the gaps that were not dismissed, the first at each place."""
@@ -83,6 +90,9 @@ class Verdict:
             "It rests on itself, through a circle of uses." if self.standing is Standing.CIRCULAR else "",
             f"{support.capitalize()}." if support else "",
             *self.found.summary(),
+            f"It needs outside results that nobody confirmed: {named(self.conditions)}."
+            if self.conditions
+            else "",
             f"It rests on what did not pass: {named(self.blocked_by)}." if self.blocked_by else "",
             f"What falls with it: {named(self.falls_with_it)}." if self.falls_with_it else "",
         )
@@ -92,6 +102,7 @@ class Verdict:
         return (
             described(self.node, self.entry)
             | {"outcome": self.standing, "audit": self.found.scrutiny.outcome}
+            | {"conditional": [{"name": name} for name in self.conditions]}
             | {"blocked_by": self.blocked_by, "falls_with_it": self.falls_with_it}
             | self.found.fields()
         )
@@ -109,6 +120,8 @@ class Verdicts:
             self.results.append(Verdict(number, node, entry, found, standings))
         finished = all(node.lane in closed for node in nodes if node.lane)
         self.outcome: AuditOutcome | None = standings.outcome if finished else None
+        self.headline = CONDITIONAL if standings.only_conditional else headline(self.outcome)
+        self.conditions = list(dict.fromkeys(name for each in self.results for name in each.conditions))
 
     @property
     def faulty(self) -> list[Verdict]:
@@ -122,6 +135,8 @@ class Verdicts:
         if self.layout.earlier:
             reused = sum(each.entry.reused for each in self.results)
             lines.append(f"Verdicts reused from {self.layout.earlier}: {reused:,}.")
+        if self.conditions:
+            lines.append(f"Nobody confirmed {named(self.conditions)}. Give the sources with `--reference`.")
         return lines
 
     def fields(self) -> Json:
@@ -137,6 +152,7 @@ class Verdicts:
             "results": results,
             "gaps": gathered("gaps"),
             "counterexamples": gathered("counterexamples"),
+            "conditional": [{"name": name} for name in self.conditions],
             "warnings": list(self.layout.warnings),
             "from": self.layout.earlier,
         }

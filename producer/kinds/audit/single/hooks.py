@@ -22,7 +22,7 @@ def _board(run: StoredRun) -> RenderableType:
 def _closing(run: StoredRun) -> RenderableType:
     found = findings_of(run)
     return Group(
-        wording.styled_headline(found.scrutiny.outcome),
+        wording.styled(wording.headline(found.scrutiny.outcome), found.scrutiny.outcome),
         *map(Text, map(one_line, found.summary())),
         *(Group("", *wording.printed_gap(placed)) for placed in found.gaps),
     )
