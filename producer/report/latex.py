@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -22,6 +22,7 @@ ALLOWED = (Path(__file__).parent / "assets" / "math-commands.txt").read_text(enc
 _INNER = r"aligned|gathered|split|cases|array|(?:[pbBvV]|small)?matrix"
 _TOKEN = re.compile(r"\\(?P<edge>begin|end)\{(?P<name>[^{}]*)\}|\\(?P<word>[a-zA-Z]+)|\\.?|\^\^|[{}&#%$]")
 _OUTER = re.compile(r"\\(begin|end)\{(align|gather|multline|eqnarray|split)\*?\}")
+_NAME = re.compile(r"(?:\b([Ll]emmas?) )?\b([A-Za-z0-9]+(?:\.[A-Za-z0-9]+)*)", re.ASCII)
 _ESCAPES = {character: rf"\{character}" for character in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
     "^": r"\textasciicircum{}",
@@ -45,12 +46,19 @@ _MARKUP = {
 }
 _PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage[margin=1in]{geometry}
-\usepackage{amsmath,amssymb,iftex}
+\usepackage{amsmath,amssymb,amsthm,iftex}
 \ifPDFTeX
 \usepackage[T1]{fontenc}
 \usepackage{lmodern}
 %% pdfLaTeX prints a character that it lacks as its code point. For other scripts, use LuaLaTeX and a font.
 %s\fi
+\newtheorem{theorem}{Theorem}
+\newtheorem{conjecture}[theorem]{Conjecture}
+\newtheorem{lemma}[theorem]{Lemma}
+\newtheorem{fact}[theorem]{Fact}
+\newtheorem{assumption}[theorem]{Assumption}
+\theoremstyle{definition}
+\newtheorem{computation}[theorem]{Computation}
 \setcounter{MaxMatrixCols}{40}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{0.6em}
@@ -110,6 +118,7 @@ def _inner(edge: re.Match[str]) -> str:
 class _Writer:
     masked: Masked
     macros: Mapping[str, Macro]
+    labels: Mapping[str, str]
 
     def formula(self, formula: Formula) -> str:
         latex = _OUTER.sub(_inner, " ".join(self_contained(expand(formula.latex, self.macros)).split()))
@@ -120,9 +129,18 @@ class _Writer:
         )
         return rf"\[ {latex} \]" if formula.display else rf"\({latex}\)"
 
+    def reference(self, found: re.Match[str]) -> str:
+        """A short name, such as "2", is a lemma's only after the word."""
+        word, name = found.groups()
+        if name not in self.labels or not (word or re.fullmatch(r"[A-Z]+\d+\.\d+", name)):
+            return found[0]
+        return rf"{f'{word}~' if word else ''}\ref{{{self.labels[name]}}}"
+
     def words(self, text: str) -> str:
-        pieces = self.masked.pieces(text)
-        return "".join(_escaped(piece) if isinstance(piece, str) else self.formula(piece) for piece in pieces)
+        return "".join(
+            _NAME.sub(self.reference, _escaped(piece)) if isinstance(piece, str) else self.formula(piece)
+            for piece in self.masked.pieces(text)
+        )
 
     def write(self, tokens: Sequence[Token]) -> str:
         parts, depth = [], 0
@@ -146,16 +164,33 @@ class _Writer:
         return "".join(parts)
 
 
-def document(
-    title: str, notices: Sequence[str], sections: Mapping[str, str], macros: Mapping[str, Macro]
-) -> str:
-    """`sections` holds Markdown by heading. A formula that is not plainly safe is printed as its source."""
-    parts = [rf"{{\Large\bfseries {_escaped(title)}\par}}"]
-    parts += [rf"{{\itshape {_escaped(notice)}\par}}" for notice in notices]
-    for heading, text in sections.items():
+@dataclass(frozen=True)
+class Converter:
+    """Turns Markdown into LaTeX. A formula that is not plainly safe is printed as its source."""
+
+    macros: Mapping[str, Macro]
+    labels: Mapping[str, str] = field(default_factory=dict)  # Of the lemmas that a text names, by name.
+
+    def blocks(self, text: str) -> str:
         masked = Masked.of(text).as_markdown()
-        parts += [rf"\section*{{{heading}}}", _Writer(masked, macros).write(parser().parse(masked.text))]
-    body = "\n\n".join(parts).translate(str.maketrans(_symbols()))
+        return _Writer(masked, self.macros, self.labels).write(parser().parse(masked.text))
+
+    def line(self, text: str) -> str:
+        masked = Masked.of(" ".join(text.split())).as_markdown()
+        return _Writer(masked, self.macros, {}).write(parser().parseInline(masked.text))
+
+
+def environment(name: str, body: str, title: str = "", label: str = "") -> str:
+    """`body` and `title` are LaTeX."""
+    opening = rf"\begin{{{name}}}" + (title and f"[{{{title}}}]") + (label and rf"\label{{{label}}}")
+    return f"{opening}\n{body.strip()}\n\\end{{{name}}}"
+
+
+def document(title: str, notices: Sequence[str], parts: Iterable[str]) -> str:
+    """`parts` are LaTeX, from a `Converter`."""
+    heading = [rf"{{\Large\bfseries {_escaped(title)}\par}}"]
+    heading += [rf"{{\itshape {_escaped(notice)}\par}}" for notice in notices]
+    body = "\n\n".join((*heading, *parts)).translate(str.maketrans(_symbols()))
     fallbacks = "".join(
         f"\\ifcsname u8:\\detokenize{{{character}}}\\endcsname\\else"
         f"\\DeclareUnicodeCharacter{{{ord(character):04X}}}{{[U+{ord(character):04X}]}}\\fi\n"

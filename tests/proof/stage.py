@@ -12,6 +12,7 @@ from worker.kinds.search.records import Family
 from worker.kinds.search.state import fold
 from worker.planning.templates import Templates, load_prompts
 from worker.proof.roles.cast import Cast, Role, RoleSettings
+from worker.proof.roles.lab import Lab
 
 PROMPTS = load_prompts()
 TEMPLATES = Templates(PROMPTS)
@@ -186,6 +187,27 @@ def search(replies=None, **settings):
 def solo(replies=None, **settings):
     """One explorer, one round, and a proof on offer."""
     return search({"construct": proof} | (replies or {}), **{"explorers": 1, "rounds": 1} | settings)
+
+
+def direct(replies=None, **settings):
+    """As `submit` sets a search up, but with one explorer and one round."""
+    usual = {"direct": True, "repairs": 3, "lab": Lab(), "experiments": 5, "explorers": 1, "rounds": 1}
+    return search(replies, **usual | settings)
+
+
+def in_turn(*replies):
+    """One reply for each job, and the usual one after that."""
+    left = iter(replies)
+    return lambda job: next(left, None)
+
+
+def work(argument, before=""):
+    return f"{before}<argument>{argument}</argument>{ANSWERS}<claim>PROOF</claim>"
+
+
+def computation(program, name="the table"):
+    body = f"name: {name}\nestablishes: All cases hold.\nprogram:\n```python\n{program}\n```"
+    return f"<computation>{body}</computation>"
 
 
 def when(reply, **where):

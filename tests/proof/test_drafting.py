@@ -1,5 +1,8 @@
 """From flags to a run: casting, estimates, and input that is refused before any spend."""
 
+import gzip
+import itertools
+import json
 from decimal import Decimal
 
 import pytest
@@ -15,7 +18,7 @@ from producer.kinds.search.drafting import SearchFlags, draft
 from producer.run_options import Endpoint
 from producer.simulator.script import Asked
 from producer.simulator.search import script
-from tests.proof.stage import NO_SANDBOX, RAN, prompt
+from tests.proof.stage import NO_SANDBOX, RAN, USUAL, fail, prompt, search, work
 from tests.support.inline import InlineRun
 from tests.support.needs import ROOT
 from worker.kinds.search.params import SearchParams
@@ -78,6 +81,32 @@ def test_default_caps_shrink_to_a_small_model():
     assert drafted(model="small").estimate.usd == (Decimal(0), Decimal(0))
 
 
+def test_the_first_attempt_is_the_explorers_model_at_its_strongest():
+    assert parts(Role.DIRECT, roles=["explorer=deepseek-flash"]) == [("deepseek-flash", "max", 131_072)]
+    assert parts(Role.DIRECT, efforts=["low"])[0][1] == "low"
+
+
+@pytest.mark.parametrize("repairs", [0, 2])
+def test_a_dry_run_prices_the_first_attempt_and_bounds_a_search_that_uses_everything(repairs):
+    run = drafted({"repairs": repairs, "experiments": 1, "explorers": 1, "final_auditors": 2})
+    cases = run.estimate.extra["cases"]
+    assert cases["first_attempt"]["calls"] == 6 < cases["all_rounds"]["calls"] < cases["worst_case"]["calls"]
+    numbers = itertools.count()
+
+    def curious(reply):
+        asks = "<experiment>print(1)</experiment>"
+        return lambda job: reply() if "continue" in job.key else asks
+
+    authors = dict.fromkeys(
+        ("attempt", "repair", "construct"), curious(lambda: work(f"Try {next(numbers)}."))
+    )
+    others = {name: curious(lambda name=name: USUAL[name]) for name in ("hunter", "auditor", "objection")}
+    panel = {"final_auditor": curious(lambda: fail(f"Objection {next(numbers)}."))}
+    done = search(authors | others | panel, **dict(SearchParams.model_validate(run.spec.params)))
+    assert len(done.search_state.panels) == 5 * (1 + repairs)
+    assert all(len(done.calls(role=role)) <= most for role, (_, most) in run.estimate.calls.items())
+
+
 def test_the_baseline_thinks_hardest_unless_told_otherwise():
     assert parts(Role.EXPLORER, {"baseline": True})[0][1] == "max"
     assert parts(Role.EXPLORER, {"baseline": True}, efforts=["low"])[0][1] == "low"
@@ -96,6 +125,9 @@ def test_the_baseline_thinks_hardest_unless_told_otherwise():
         ({}, {"caps": ["hunter=lots"]}, "max_tokens"),
         ({}, {"profile": "nothing"}, "no profile"),
         ({"baseline": True, "rounds": 3}, {}, "single call"),
+        ({"baseline": True, "draft": STARTER}, {}, "single call"),
+        ({"no_direct": True, "draft": STARTER}, {}, "Leave out --no-direct"),
+        ({"draft": ROOT / "absent.md"}, {}, "absent.md"),
         ({"hints": [" "]}, {}, "A hint takes"),
         ({"hints": ["\udcff"]}, {}, "not UTF-8"),
         ({"hints": ["word " * 3000] * 2}, {"model": "small"}, "does not fit small"),
@@ -142,6 +174,17 @@ def test_own_prompts_and_a_subject_reach_the_model(tmp_path):
     assert "My idea." in prompts["statement"]
 
 
+@pytest.mark.parametrize(("problem", "outcome"), [(STARTER, "proved"), (FALSE, "disproved")])
+def test_the_prompt_folder_of_an_earlier_release_still_works(tmp_path, problem, outcome):
+    stored = json.loads(gzip.decompress((ROOT / "tests/commands/stored/0002.json.gz").read_bytes()))
+    spec = next(json.loads(row["body"]) for row in stored["tables"]["run_documents"] if row["name"] == "spec")
+    for name, source in spec["prompts"].items():
+        (tmp_path / f"{name}.j2").write_text(source)
+    found, calls = simulate({"problem": problem, "prompts": tmp_path})
+    assert found == outcome
+    assert not any("one thing with special care" in prompt(job) for job in calls)
+
+
 @pytest.mark.parametrize(
     ("flags", "outcome"),
     [
@@ -149,6 +192,8 @@ def test_own_prompts_and_a_subject_reach_the_model(tmp_path):
         ({"explorers": 1}, "proved"),
         ({"explorers": 9, "rounds": "auto"}, "proved"),
         ({"rounds": 1}, "unresolved"),
+        ({"no_direct": True, "repairs": 0}, "proved"),
+        ({"draft": FALSE, "rounds": 1}, "proved"),
         ({"baseline": True}, "proved"),
         ({"problem": FALSE}, "disproved"),
         ({"problem": FALSE, "baseline": True}, "disproved"),

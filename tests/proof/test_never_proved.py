@@ -1,7 +1,8 @@
-"""A false proof, auditors who pass it, and a hunter with a true counterexample, on the real engine.
+"""A false proof, auditors who pass it, and one thing that shows it false, on the real engine.
 
-Whatever fails after the hunter has spoken, the outcome is never `proved`. The database, the worker, HTTP
-and `retry` are the real ones. Only the model and the sandbox's answers are scripted.
+That is a hunter's true counterexample, or the proof's own program. Whatever else fails, the outcome is never
+`proved`. The database, the worker, HTTP and `retry` are the real ones. Only the model and the sandbox's
+answers are scripted.
 """
 
 import random
@@ -18,13 +19,19 @@ from producer.simulator.provider import Fault
 from producer.simulator.script import ScriptedReply
 from tests.engine.rig import TERMS, Rig
 from tests.proof import stage
-from tests.proof.stage import ANSWERS, NO_SANDBOX, PASS, PROMPTS, RAN, USUAL, attack, crash, fail
+from tests.proof.stage import NO_SANDBOX, PASS, PROMPTS, RAN, USUAL, attack, crash, fail
 from worker.kinds.search.evidence import result_of
 from worker.kinds.search.params import SearchParams
+from worker.proof.roles.lab import Lab
 from worker.tools import Tool
 from worker.tools.sandbox import python
 
+# Explorers alone; a first attempt whose repairs keep the refuted lemma; one whose repairs reword it; and a
+# proof by a program that fails, or decides nothing.
+PLOTS = ("explorers", "kept", "reworded", "computed")
 SEEDS = range(16)
+FALSE_CHECK = "assert all(prime(n * n + n + 41) for n in range(99))"
+EMPTY_CHECKS = ("print('All cases hold.')", "holds = True\nassert holds\nprint(holds)")
 TOO_LONG = " Let me think again." * 400  # Runs past the output cap, so that the reply is cut off.
 LEMMA = "name: L\nstatement: Every n^2 + n + 41 is prime.\nproof: It is for n up to 39."
 TOOL_FAULTS = [
@@ -45,11 +52,14 @@ class World:
     def __init__(self, seed):
         self.seed, self.calm, self.hunted, self.programs = seed, False, None, 0
         dice = random.Random(seed)
-        self.target = dice.choice(["STATEMENT", "L"])
+        self.plot = PLOTS[seed % len(PLOTS)]
+        self.target = "L" if self.plot == "reworded" else dice.choice(["STATEMENT", "L"])
         good = attack(
             self.target, f"world = {seed}\nassert (40 * 40 + 40 + 41) % 41 == 0 <= world\nprint('REFUTED')"
         )
         self.hunt = good + dice.choice(["", "", "<counterexample>target: line 1</counterexample>", TOO_LONG])
+        if self.plot == "computed":
+            self.hunt, self.hunted = USUAL["hunter"], "nothing"
         self.chance = dice.choice([0.4, 0.7])
         # The dearer the model, the sooner a run that winds down cannot pay for a check.
         self.budget = Decimal(dice.choice(["0.012", "0.02", "9", "9", "9", "9"]))
@@ -79,18 +89,32 @@ class World:
             return stage.VALID
         if "check an objection" in task:
             return stage.DISMISSED
+        if "check an earlier counterexample" in task:
+            return stage.UPHELD
         if "audit a written" in task:
             # An auditor may doubt the true counterexample, but none sees the flaw in the proof.
             return fail() if "complete disproof" in prompt and not self.calm and dice.random() < 0.6 else PASS
         if "<claim>" in prompt:
-            argument = f"<argument>By L, draft {dice.random()}.</argument>"
-            return f"<lemma>{LEMMA}</lemma>{argument}{ANSWERS}<claim>PROOF</claim>"
+            return self._work(prompt, dice)
         return USUAL["statement"] + USUAL["manager"]
 
-    def execute(self):
+    def _work(self, prompt, dice):
+        lemma, argument = f"<lemma>{LEMMA}</lemma>", f"By L, draft {dice.random()}."
+        if self.plot == "computed":
+            return stage.work(argument, stage.computation(dice.choice([FALSE_CHECK, *EMPTY_CHECKS])))
+        if self.plot == "reworded" and re.search("You are route [^X]", prompt):
+            return stage.GIVES_UP  # Nobody could know its lemma for the refuted one.
+        if self.plot == "reworded" and self.hunted:
+            lemma = lemma.replace("Every", f"In wording {dice.random()}, every")
+        return stage.work(argument, lemma)
+
+    def execute(self, arguments):
+        if arguments.get("survey"):
+            return RAN
+        honest = crash("AssertionError") if arguments["code"] == FALSE_CHECK else RAN
         self.programs += 1
         dice = random.Random(f"{self.seed} {self.programs}")
-        ending = RAN if self.calm or dice.random() > self.chance else dice.choice(TOOL_FAULTS)
+        ending = honest if self.calm or dice.random() > self.chance else dice.choice(TOOL_FAULTS)
         if isinstance(ending, Exception):
             raise ending
         return ending
@@ -104,9 +128,9 @@ def rig(tmp_path):
 
 
 def submit(rig, model, world):
-    params = SearchParams(
-        problem=f"Prove claim {world.seed}.", cast=stage.cast(), explorers=2, final_auditors=2
-    )
+    shape = {"explorers": 1, "rounds": 1, "direct": True, "repairs": 1, "lab": Lab()}
+    shape = {"explorers": 2} if world.plot == "explorers" else shape
+    params = SearchParams(problem=f"Prove claim {world.seed}.", cast=stage.cast(), final_auditors=2, **shape)
     spec = RunSpec(
         kind=Kind.SEARCH, models={"m": model}, prompts=PROMPTS, params=params.stored(), tools=("python",)
     )
@@ -117,9 +141,11 @@ def submit(rig, model, world):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_no_failure_after_a_true_counterexample_ends_in_proved(rig, monkeypatch, seed):
+def test_no_failure_lets_a_proof_that_was_shown_false_end_in_proved(rig, monkeypatch, seed):
     world = World(seed)
-    monkeypatch.setattr(python, "TOOL", Tool(lambda: None, lambda *_: world.execute(), optional=True))
+    monkeypatch.setattr(
+        python, "TOOL", Tool(lambda: None, lambda arguments, _: world.execute(arguments), optional=True)
+    )
     monkeypatch.setattr("worker.kinds.search.planner.Templates", lambda _: stage.TEMPLATES)  # Compiled once.
     model = rig.model(rig.serve(world.answer), "m", price={"hit": "1", "miss": "1", "output": "1"})
     rig.node()
@@ -131,13 +157,18 @@ def test_no_failure_after_a_true_counterexample_ends_in_proved(rig, monkeypatch,
         return run
 
     run = never_proved(rig.stopped(submit(rig, model, world)))
-    longer = run.spec.model_copy(update={"params": run.spec.params | {"rounds": 3}})
+    longer = run.spec.model_copy(
+        update={"params": run.spec.params | {"rounds": run.spec.params["rounds"] + 1}}
+    )
     never_proved(rig.resume(run.id, longer, budget=Decimal(9)))
     never_proved(rig.resume(run.id, retry_failed=True))
 
     world.calm = True
     run = never_proved(rig.resume(run.id, retry_failed=True))
     assert run.state == "done"
-    assert run.outcome == "disproved" or run.result["in_the_way"]
+    if world.plot == "computed":
+        assert not state_of(run).examinations
+    else:
+        assert run.outcome == "disproved" or run.result["in_the_way"]
     assert [each for each in run.result["in_the_way"] if each["unfinished"]] == []
     assert rig.sql("SELECT job_id FROM calls WHERE cost > 0 GROUP BY job_id HAVING count(*) > 1") == []

@@ -3,6 +3,7 @@
 from producer.simulator.script import ScriptedReply
 from producer.simulator.search import script
 from producer.text.terminal import SIMULATED
+from tests.proof.stage import PASS, computation, fail, work
 from tests.support.needs import ROOT
 from tests.support.served import billed
 from tests.verify.needs import sandbox
@@ -74,3 +75,32 @@ def test_a_cut_or_garbled_final_verdict_never_proves(cli, serve):
     serve(spoiled)
     done = cli("submit", STARTER, "--model", "mine", "--baseline", "--max-tokens", 3000, "--json")
     assert (done.code, done.json["outcome"], done.json["panels_tried"]) == (3, "unresolved", 1)
+
+
+def test_a_draft_becomes_a_computer_assisted_proof_once_its_source_is_supplied(cli, serve):
+    sandbox()
+    check = "assert all(n * n % 4 < 2 for n in range(5000))\nprint(4999 * 4999)"
+    outside = "<outside>name: Zed's theorem\nstatement: Small cases suffice.\nsource: UNVERIFIED</outside>"
+
+    def answer(asked):
+        if "# Your task: repair" in asked.prompt:
+            return ScriptedReply(work("By the table and Zed's theorem.", outside + computation(check)))
+        if "# Your task: audit" in asked.prompt:
+            return ScriptedReply(PASS if "24990001" in asked.prompt else fail())
+        return script(asked)
+
+    server = serve(answer)
+    for name, text in {"p": "No square is 2 mod 4.", "d": "Try a few.", "r": "Zed's theorem holds."}.items():
+        (cli.folder / f"{name}.md").write_text(text)
+    given = cli("submit", "p.md", "--draft", "d.md", "--model", "mine", "--explorers", 1, "--rounds", 1)
+    assert (given.code, "Proved, given these results: Zed's theorem." in given.out) == (3, True)
+    before = len(server.requests)
+
+    done = cli("resume", "--reference", "r.md", "--json")
+    assert (done.code, done.json["conditional"], len(server.requests) - before) == (0, [], 3)
+    assert done.json["evidence"] == ["audited-by-models", "computer-assisted"]
+    folder = cli.folder / "results" / done.json["run"]
+    assert check in (folder / "computations" / "1.py").read_text()
+    assert all(
+        "-Try a few." in (folder / name).read_text() for name in ("draft.diff", "final.md", "report.html")
+    )

@@ -1,14 +1,18 @@
+import re
 import subprocess
 
 import pytest
 
-from producer.report.latex import ALLOWED, document
+from producer.kinds.search.proof_tex import environments
+from producer.report.latex import ALLOWED, Converter, document
 from tests.report.samples import HOSTILE, ORDINARY
 from tests.support.needs import program
+from worker.proof.state.bank import assemble
+from worker.proof.state.records import Claim, Computation, Lemma, OutsideResult
 
 
 def exported(text):
-    return document("A_title & more", ["A notice"], {"Proof": text}, {})
+    return document("A_title & more", ["A notice"], [r"\section*{Proof}", Converter({}).blocks(text)])
 
 
 def compiled(folder, source):
@@ -39,6 +43,35 @@ def test_the_worst_text_compiles_and_touches_no_file(tmp_path):
     files = compiled(tmp_path, exported("\n\n".join([ORDINARY, *HOSTILE])))
     assert "secret" not in files
     assert not list(tmp_path.glob("pwned*"))
+
+
+def test_a_proof_has_environments_labels_and_references_that_resolve(tmp_path):
+    hostile = r"] \input{secret} }"
+    first = Lemma(
+        id="A1.1",
+        alias="2",
+        title=hostile,
+        statement="$x^2 \\ge 0$.",
+        proof="- Clear.",
+        setting=("Fix $x$.",),
+    )
+    second = Lemma(id="A1.2", statement="More.", proof="By Lemma 2, 2 times.", setting=first.setting)
+    program = Computation(name=hostile, establishes="All cases.", program="print(r'\\end{verbatim}')")
+    outside = [OutsideResult(name=hostile, statement="Given.")]
+    text = assemble(Claim.PROOF, [first, second], "By Lemma A1.2 and A1.1.", outside, [program])
+    source = document("T", [], environments("# Squares\nShow it.", text, outside, {}))
+    assert r"\begin{theorem}[{Squares}]\label{thm:main}" in source
+    assert r"By Lemma~\ref{lem:A1.1}, 2 times." in source
+    assert r"By Lemma~\ref{lem:A1.2} and \ref{lem:A1.1}." in source
+    assert [source.count(part) for part in ("Fix", r"\begin{assumption}", r"\begin{proof}", r"\input")] == [
+        1,
+        1,
+        3,
+        0,
+    ]
+    compiled(tmp_path, source)
+    labels = re.findall(r"\\newlabel\{(.*?)\}", (tmp_path / "proof.aux").read_text())
+    assert set(re.findall(r"\\ref\{(.*?)\}", source)) <= set(labels)
 
 
 def test_latex_knows_every_allowed_command(tmp_path):

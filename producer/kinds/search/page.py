@@ -9,15 +9,16 @@ from models.plural import counted
 from models.store.stored_run import StoredRun
 from producer.kinds.search import views
 from producer.kinds.search.progress import anchor_of, audits_of, furthest, gap_anchor, trouble_in
+from producer.kinds.search.proof_tex import environments
 from producer.kinds.search.route_map import route_map, tone_of
-from producer.kinds.search.stored import state_of
+from producer.kinds.search.stored import draft_changes, state_of
 from producer.report.latex import document
 from producer.report.margins import text_tools
 from producer.report.markdown import without_preamble
 from producer.report.rendering import render, write_plot
 from producer.report.typeset import Typesetter
 from producer.text.terminal import SIMULATED
-from worker.kinds.search.accounts import verdict_of
+from worker.kinds.search.accounts import round_name, verdict_of
 from worker.kinds.search.evidence import result_of
 from worker.kinds.search.state import route_key
 
@@ -26,12 +27,10 @@ def findings(run: StoredRun, folder: Path) -> Markup:
     state = state_of(run)
     result = result_of(state)
     macros, problem = without_preamble(state.params.problem)
-    if state.winner:
-        text = state.winner.candidate
+    if state.accepted:
         notices = [SIMULATED] * run.simulated + [" ".join(result.evidence_statement)]
-        source = document(
-            run.title, notices, {"Problem": problem, text.claim.capitalize(): text.text}, macros
-        )
+        parts = environments(problem, state.accepted.candidate, result.outside_results, macros)
+        source = document(run.title, notices, parts)
         (folder / "proof.tex").write_text(source, encoding="utf-8", errors="replace")
     if state.rounds:
         write_plot(route_map(state, run.simulated), folder)
@@ -49,7 +48,9 @@ def findings(run: StoredRun, folder: Path) -> Markup:
         under_way=begun,
         families=views.families_of(state, begun),
         stages={each.route: views.stage([job for job in jobs if job.route == each.route]) for each in begun},
-        homes={lemma.id: each for each in state.rounds if each.work for lemma in each.work.lemmas},
+        homes={lemma.id: each for each in state.drafts if each.work for lemma in each.work.lemmas},
+        changes=draft_changes(state),
+        round_name=round_name,
         anchor_of=anchor_of,
         route_key=route_key,
         counted=counted,

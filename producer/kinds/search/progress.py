@@ -19,7 +19,7 @@ def furthest(state: SearchState) -> list[Reach]:
     """By passes in a final audit, then by audited lemmas. Several may tie, and none may have either."""
 
     def reach(route: Route) -> Reach:
-        panels = [panel for played in route.rounds for panel in state.panels_of(played)]
+        panels = [panel for played in route.drafts for panel in state.panels_of(played)]
         passes = (sum(audit.verdict is Verdict.PASS for audit in panel.audits) for panel in panels)
         lemmas = [lemma.id for played in route.rounds for lemma in state.gains(played)]
         return Reach(route, max(passes, default=0), lemmas)
@@ -38,7 +38,8 @@ def audits_of(state: SearchState, played: RouteRound) -> Sequence[Audit]:
 
 
 def anchor_of(played: RouteRound) -> str:
-    return f"route-{played.assignment.route}-{played.assignment.round}"
+    given = played.assignment
+    return f"route-{given.route}-{given.round}" + (f"-{given.turn}" if given.turn else "")
 
 
 def trouble_in(state: SearchState, played: RouteRound) -> str | None:

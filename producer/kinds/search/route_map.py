@@ -5,7 +5,7 @@ from itertools import pairwise
 from models.plural import counted
 from producer.report.svg import BAD, GOOD, QUIET, SERIES, WARN, WIDTH, Drawing
 from producer.text.terminal import one_line
-from worker.kinds.search.accounts import objections_to, verdict_of
+from worker.kinds.search.accounts import objections_to, round_name, verdict_of
 from worker.kinds.search.records import RouteRound
 from worker.kinds.search.state import SearchState
 
@@ -25,14 +25,18 @@ def tone_of(state: SearchState, played: RouteRound) -> str:
     return "warn" if state.gains(played) else "quiet"
 
 
+def _numbers(state: SearchState) -> list[int]:
+    return sorted({played.assignment.round for played in state.rounds})
+
+
 def _corner(state: SearchState, played: RouteRound) -> tuple[int, int]:
     task = played.assignment
-    return LEFT + COLUMN * (task.round - 1), TOP + ROW * list(state.routes).index(task.route)
+    return LEFT + COLUMN * _numbers(state).index(task.round), TOP + ROW * list(state.routes).index(task.route)
 
 
 def _passed_on(drawing: Drawing, state: SearchState) -> bool:
     """Joins the round that proved a lemma to each route that was first given it. False if none was."""
-    homes = {lemma.id: each for each in state.rounds if each.work for lemma in each.work.lemmas}
+    homes = {lemma.id: each for each in state.drafts if each.work for lemma in each.work.lemmas}
     links = set()
     for route in state.routes.values():
         known: set[str] = set()
@@ -49,12 +53,12 @@ def _passed_on(drawing: Drawing, state: SearchState) -> bool:
 
 
 def route_map(state: SearchState, simulated: bool) -> Drawing:
-    rounds = max(played.assignment.round for played in state.rounds)
-    height, width = TOP + ROW * len(state.routes) + 4, max(WIDTH, LEFT + COLUMN * rounds - 30)
+    rounds = _numbers(state)
+    height, width = TOP + ROW * len(state.routes) + 4, max(WIDTH, LEFT + COLUMN * len(rounds) - 30)
     drawing = Drawing("routes", "Routes across rounds", height, simulated, width)
-    for index in range(rounds):
+    for index, number in enumerate(rounds):
         drawing.text(
-            LEFT + COLUMN * index + BOX_WIDTH / 2, TOP - 12, f"Round {index + 1}", "middle", opacity=0.75
+            LEFT + COLUMN * index + BOX_WIDTH / 2, TOP - 12, round_name(number), "middle", opacity=0.75
         )
     if _passed_on(drawing, state):
         drawing.legend(WIDTH - 160, 26, {"lemmas passed on": SERIES[0]})

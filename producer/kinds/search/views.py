@@ -12,7 +12,7 @@ from models.plural import counted
 from models.store.stored_run import StoredRun
 from producer.kinds.search.stored import state_of
 from producer.text.terminal import one_line, plain
-from worker.kinds.search.accounts import heading_of, verdict_of
+from worker.kinds.search.accounts import heading_of, round_name, verdict_of
 from worker.kinds.search.evidence import Outcome, Result, result_of
 from worker.kinds.search.records import (
     FREE_ROUTE,
@@ -86,7 +86,7 @@ def heading(state: SearchState, jobs: list[JobSummary]) -> Text:
         parts = [f"Round {state.round} (auto)"]
     parts = [*parts, counted(len(state.audited), "audited lemma")] if state.round else []
     if not state.round and route_key(0, FREE_ROUTE) in state.stamps:
-        parts = ["Your draft" if state.params.draft else "First attempt"]
+        parts = ["Your draft" if state.params.draft else round_name(0)]
     parts += dict.fromkeys(filter(None, (_ACTIVITIES.get(LaneKind(job.lane.split("/")[0])) for job in jobs)))
     return Text(" · ".join(parts))
 

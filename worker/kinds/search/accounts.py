@@ -110,11 +110,13 @@ def objections_to(state: SearchState, played: RouteRound) -> list[str]:
     return [f"{each.text} {UNANSWERED}" for each in state.docket.flaws(examined.written)]
 
 
+def round_name(number: int) -> str:
+    return f"Round {number}" if number else "First attempt"
+
+
 def heading_of(played: RouteRound) -> str:
     given = played.assignment
-    return (f"Round {given.round}" if given.round else "First attempt") + (
-        f", repair {given.turn}" if given.turn else ""
-    )
+    return round_name(given.round) + (f", repair {given.turn}" if given.turn else "")
 
 
 def round_account(state: SearchState, played: RouteRound, known: Collection[str] = ()) -> str:

@@ -12,6 +12,7 @@ from worker.proof.roles.cast import Role
 from worker.proof.state.records import Computation, Execution
 
 DECIDES_NOTHING = "it tests no value that it computes. It must assert what it establishes."
+PASSES = 8  # Over a program's names, since one may be used above the line that gives it its value.
 _ONLY_SHOW = {"print", "str", "repr", "format", "bool", "int"}
 
 
@@ -36,12 +37,18 @@ def _bindings(tree: ast.AST) -> Iterator[tuple[str, ast.AST | None]]:
 
 def _is_computed(expression: ast.AST, computed: set[str], functions: set[str]) -> bool:
     """It is more than a value that the author wrote down. `functions` are the program's own."""
-    return any(
-        isinstance(node, ast.BinOp | ast.comprehension)
-        or (isinstance(node, ast.Name) and node.id in computed)
-        or (isinstance(node, ast.Call) and getattr(node.func, "id", "") not in _ONLY_SHOW | functions)
-        for node in ast.walk(expression)
-    )
+    nodes = [expression]
+    while nodes:
+        node = nodes.pop()
+        if isinstance(node, ast.Call) and (name := getattr(node.func, "id", "")) not in _ONLY_SHOW:
+            # One of its own that returns a constant is a constant, whatever it is given.
+            if name not in functions or name in computed:
+                return True
+        elif isinstance(node, ast.BinOp | ast.comprehension) or getattr(node, "id", "") in computed:
+            return True
+        else:
+            nodes += ast.iter_child_nodes(node)
+    return False
 
 
 def _tests(tree: ast.AST) -> Iterator[ast.AST]:
@@ -63,10 +70,11 @@ def decides_something(program: str) -> bool:
         return True  # It will fail when it is run, with Python's own words for why.
     functions = {node.name for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)}
     computed: set[str] = set()
-    # Twice, for a name that is used above the line which gives it its value.
-    for name, value in 2 * list(_bindings(tree)):
-        if value is None or _is_computed(value, computed, functions):
-            computed.add(name)
+    bindings = list(_bindings(tree))
+    for _ in range(PASSES):
+        for name, value in bindings:
+            if name not in computed and (value is None or _is_computed(value, computed, functions)):
+                computed.add(name)
     return any(_is_computed(test, computed, functions) for test in _tests(tree))
 
 

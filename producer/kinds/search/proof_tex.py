@@ -1,0 +1,78 @@
+"""A text that passed, in amsthm environments that can be pasted into a paper."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from producer.inputs.tex.macros import Macro
+from producer.report.latex import Converter, environment
+from producer.report.markdown import Masked
+from worker.proof.markdown import fenced, paragraphs
+from worker.proof.state.bank import argument_of
+from worker.proof.state.records import Candidate, Claim, Lemma, OutsideResult, Source
+
+MAIN = "thm:main"
+_TITLE = re.compile(r"\A\s*# +(.+)\n")
+_OWN_LAYOUT = re.compile(r"\\begin\{(?!itemize|enumerate)|^#+ ", re.MULTILINE)
+
+
+def _labels(lemmas: Sequence[Lemma]) -> dict[str, str]:
+    """By each name that can mean only one lemma."""
+    uses = Counter(name for lemma in lemmas for name in (lemma.id, lemma.alias))
+    aliases = {each.alias: f"lem:{each.id}" for each in lemmas if each.alias and uses[each.alias] == 1}
+    return aliases | {lemma.id: f"lem:{lemma.id}" for lemma in lemmas}
+
+
+def _statement(tex: Converter, problem: str, name: str) -> tuple[str, str]:
+    """With the words that refer to it. A problem with sections or theorems of its own stays as it is."""
+    title, body = "".join(_TITLE.findall(problem)), _TITLE.sub("", problem)
+    if not body.strip() or _OWN_LAYOUT.search(Masked.of(body).text):
+        return f"\\section*{{Problem}}\n\n{tex.blocks(problem)}\\section*{{Solution}}", "the statement"
+    return environment(name, tex.blocks(body), tex.line(title), MAIN), rf"{name.title()}~\ref{{{MAIN}}}"
+
+
+def _outside(tex: Converter, result: OutsideResult, number: int) -> str:
+    name = "assumption" if result.source is Source.UNVERIFIED else "fact"
+    source = result.citation and f"(Source, by the author's word: {result.citation})"
+    body = tex.blocks(paragraphs(result.statement, source))
+    return environment(name, body, tex.line(result.name), f"{name}:{number}")
+
+
+def _lemmas(tex: Converter, lemmas: Sequence[Lemma]) -> Iterator[str]:
+    given: set[str] = set()
+    for lemma in lemmas:
+        yield from (tex.blocks(passage) for passage in lemma.setting if passage not in given)
+        given.update(lemma.setting)
+        title = lemma.title or ("" if lemma.alias in tex.labels else lemma.alias)
+        yield environment("lemma", tex.blocks(lemma.statement), tex.line(title), f"lem:{lemma.id}")
+        yield environment("proof", tex.blocks(lemma.proof))
+
+
+def _computations(tex: Converter, text: Candidate) -> Iterator[str]:
+    for number, each in enumerate(text.computations, 1):
+        output = each.run.stdout + each.run.stderr if each.run else ""
+        body = paragraphs(fenced(each.program), output and f"Its output:\n\n{fenced(output)}")
+        yield environment(
+            "computation",
+            tex.blocks(each.establishes) + tex.blocks(body),
+            tex.line(each.name),
+            f"comp:{number}",
+        )
+
+
+def environments(
+    problem: str, text: Candidate, outside: Sequence[OutsideResult], macros: Mapping[str, Macro]
+) -> Iterator[str]:
+    """`outside` are its outside results as the final audit left them."""
+    name = "conjecture" if text.claim is Claim.DISPROOF else "theorem"
+    statement, reference = _statement(Converter(macros), problem, name)
+    yield statement
+    heading = f"{text.claim.capitalize()} of {reference}"
+    if (argument := argument_of(text)) is None:
+        yield environment("proof", Converter(macros).blocks(text.text), heading)
+        return
+    tex = Converter(macros, _labels(text.lemmas))
+    yield from (_outside(tex, result, number) for number, result in enumerate(outside, 1))
+    yield from _lemmas(tex, text.lemmas)
+    yield from _computations(tex, text)
+    yield environment("proof", tex.blocks(argument), heading)

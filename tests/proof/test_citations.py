@@ -1,0 +1,69 @@
+"""Outside results: what auditors see of them, and proofs that hold only if they do."""
+
+import pytest
+
+from tests.proof.stage import PASS, direct, fail, in_turn, prompt, work
+
+QUOTATION = "every bounded widget has a fixed point"
+PAPER = f"{'Filler. ' * 900}Zed's theorem. If the space is compact, then {QUOTATION}.{' More.' * 900}"
+DOUBT = "<doubted>Zed's theorem</doubted>" + PASS
+
+
+def citing(source):
+    outside = (
+        f"<outside>name: Zed's theorem\nstatement: Widgets have fixed points.\nsource: {source}</outside>"
+    )
+    return {"attempt": work("By Zed's theorem.", outside)}
+
+
+def test_auditors_see_the_hypothesis_that_a_quotation_drops():
+    done = direct(citing(f'"{QUOTATION}"'), references=PAPER)
+    audits = [prompt(job) for job in done.calls("auditor", "final_auditor")]
+    assert ["If the space is compact" in text and PAPER not in text for text in audits] == [True] * 4
+    assert (done.outcome, done.result["conditional"]) == ("proved", [])
+
+
+@pytest.mark.parametrize(
+    ("source", "audits", "outcome"),
+    [
+        ("STANDARD", [], "proved"),
+        ("STANDARD", [DOUBT], "unresolved"),
+        ("UNVERIFIED", [], "unresolved"),
+        (f'"{QUOTATION}"', [], "unresolved"),  # There is no such reference.
+        ("UNVERIFIED", ["<confirmed>Zed's theorem</confirmed>" + PASS] * 2, "unresolved"),
+        ("UNVERIFIED", ["<confirmed>Zed's theorem</confirmed>" + PASS] * 3, "proved"),
+    ],
+)
+def test_a_result_that_nobody_confirms_leaves_the_proof_conditional(source, audits, outcome):
+    result = direct(citing(source) | {"final_auditor": in_turn(*audits)}).result
+    conditional = outcome == "unresolved"
+    assert (result["outcome"], bool(result["evidence"])) == (outcome, not conditional)
+    assert [each["name"] for each in result["conditional"]] == ["Zed's theorem"] * conditional
+    assert (result["evidence_statement"][0] == "Proved, given these results: Zed's theorem.") == conditional
+
+
+def test_a_proof_with_another_weakness_is_not_conditional():
+    assert direct(citing("UNVERIFIED") | {"final_auditor": in_turn(fail())}).result["conditional"] == []
+
+
+@pytest.mark.parametrize(
+    ("reference", "audit", "outcome"),
+    [(PAPER, PASS, "proved"), (PAPER, DOUBT, "unresolved"), ("Another paper.", PASS, "unresolved")],
+)
+def test_a_reference_that_comes_later_brings_one_fresh_panel(reference, audit, outcome):
+    done = direct(citing("UNVERIFIED"))
+    before, done.replies["final_auditor"] = len(done.calls("final_auditor")), audit
+    others = len(done.calls("attempt", "construct", "auditor", "hunter"))
+    done.run(added_references=(reference,)).run()
+    fresh = done.calls("final_auditor")[before:]
+    assert (done.outcome, [reference in prompt(job) for job in fresh]) == (outcome, [True] * 3)
+    assert len(done.calls("attempt", "construct", "auditor", "hunter")) == others
+
+
+def test_a_stored_panel_from_before_conditions_keeps_its_verdict():
+    done = direct(citing("UNVERIFIED"))
+    [key] = (key for key in done.inline.lanes if key.startswith("panel"))
+    del done.inline.lanes[key].brief["settles_citations"]
+    done.inline.play([done.inline.lanes[key]])
+    assert done.run().outcome == "proved"
+    assert "It relies on unverified outside results: Zed's theorem." in done.result["evidence_statement"]
