@@ -82,6 +82,7 @@ class Kind(StrEnum):
     AUDIT = "audit"
     CALIBRATE = "calibrate"
     LIST = "list"
+    FILL = "fill"
 
 
 class RunSpec(Frozen):

@@ -19,6 +19,7 @@ COMMANDS = {
     "sweep": "sweep",
     "audit": "audit",
     "calibrate": "calibrate",
+    "fill": "fill",
     "runs": "inspect",
     "status": "inspect",
     "watch": "inspect",

@@ -3,12 +3,13 @@
 from functools import partial
 
 from models.store.database import Database
-from producer.simulator import paper, search, sweep
+from producer.simulator import lean, paper, search, sweep
 from producer.simulator.answer_keys import AnswerKeys
 from producer.simulator.server import Simulator
 
 
 def start(database: Database) -> str:
     """Returns its address."""
-    scripts = (paper.script, search.script, partial(sweep.script, find_key=AnswerKeys(database).find))
+    answers = partial(sweep.script, find_key=AnswerKeys(database).find)
+    scripts = (lean.script, paper.script, search.script, answers)
     return Simulator(scripts=scripts).start().url

@@ -12,7 +12,7 @@ from worker.stop import Stop
 from worker.tools.lean import toolchain
 from worker.tools.lean.gate import check
 from worker.tools.lean.tool import TOOL
-from worker.tools.lean.toolchain import checker, find_toolchain
+from worker.tools.lean.toolchain import find_toolchain
 from worker.tools.lean.verdict import Submission
 
 pytestmark = pytest.mark.usefixtures("_lean")
@@ -178,18 +178,18 @@ def Goal : Prop := hidden (Not (Not (Not (Not (Not True))))) → False"""
 
 
 def test_the_checker_is_built_once():
-    built = checker(find_toolchain(None)).stat()
-    assert checker(find_toolchain(None)).stat().st_ino == built.st_ino
+    built = find_toolchain(None).executable("checker").stat()
+    assert find_toolchain(None).executable("checker").stat().st_ino == built.st_ino
 
 
-@pytest.mark.parametrize("changed", ["lakefile.toml", "Checker.lean"])
+@pytest.mark.parametrize("changed", ["lakefile.toml", "Checker.lean", "Checker/Same.lean"])
 def test_a_checker_of_another_release_is_not_used(changed, tmp_path, monkeypatch):
     monkeypatch.setattr(toolchain, "_build", lambda *given: given[-1].touch())
     monkeypatch.setattr(toolchain, "cache_folder", lambda: tmp_path)
-    current = checker(find_toolchain(None))
+    current = find_toolchain(None).executable("checker")
     monkeypatch.setattr(toolchain, "LEAN", shutil.copytree(toolchain.LEAN, tmp_path / "earlier"))
     (tmp_path / "earlier" / changed).write_text("as it was")
-    assert checker(find_toolchain(None)) != current
+    assert find_toolchain(None).executable("checker") != current
 
 
 @pytest.fixture(scope="module")

@@ -11,12 +11,6 @@ DEFINITION = "def oddSum : Nat → Nat\n  | 0 => 0\n  | n + 1 => oddSum n + (2 *
 FAITHFUL = DEFINITION + "def Goal : Prop := ∀ n, oddSum n = n * n"
 VACUOUS = DEFINITION + "def Goal : Prop := ∀ n, n < 0 → oddSum n = n * n"
 CHEAT = "import Challenge\ntheorem solution : Goal := sorry"
-HONEST = """import Challenge
-theorem solution : Goal := by
-  intro n
-  induction n with
-  | zero => rfl
-  | succ n ih => simp only [oddSum, ih, Nat.add_mul, Nat.mul_add]; omega"""
 STATEMENT_CHECK = f"<restatement>{PROBLEM}</restatement><readings>One.</readings><soundness>CLEAR</soundness>"
 WORK = """<claim>PROOF</claim><argument>For n = 0 both sides are 0. If the sum of the first n odd numbers is
 n^2, then adding the next one gives n^2 + 2n + 1 = (n + 1)^2, which completes the induction.</argument>"""
@@ -32,7 +26,6 @@ def script(statement):
             "state the problem in Lean 4": lean_file(statement),
             "translate a Lean 4 statement into words": TRANSLATION,
             "compare a formal statement with the problem": DIFFERENT if "n < 0 →" in asked.prompt else SAME,
-            "write the proof in Lean 4": lean_file(HONEST if "depends on `sorry`" in asked.prompt else CHEAT),
         }
         return ScriptedReply(replies[re.search(r"# Your task: (.+)", asked.prompt)[1]])
 
@@ -52,7 +45,7 @@ def test_from_problem_to_kernel_checked_proof(cli, serve):
     result = search(cli)
     assert (result.code, result.json["outcome"]) == (0, "proved")
     assert result.json["evidence"] == ["audited-by-models", "checked-by-lean"]
-    assert (result.json["lean"]["status"], result.json["lean"]["attempts"]) == ("checked", 2)
+    assert (result.json["lean"]["status"], result.json["lean"]["attempts"]) == ("checked", 0)
     folder = cli.folder / "results" / result.json["run"]
     assert FAITHFUL in (folder / "final.md").read_text()
     again = cli("lean-check", folder / "lean/Challenge.lean", folder / "lean/Solution.lean")
@@ -66,7 +59,7 @@ def test_a_mistranslated_statement_stops_the_formalizer(cli, serve):
     assert (result.code, result.json["outcome"]) == (0, "proved")
     assert result.json["evidence"] == ["audited-by-models"]
     assert result.json["lean"]["status"] == "statement-rejected"
-    assert "write the proof in Lean" not in str(server.requests)
+    assert "prove a goal in Lean" not in str(server.requests)
     assert "Not formalised" in (cli.folder / "results" / result.json["run"] / "final.md").read_text()
 
 

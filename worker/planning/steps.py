@@ -30,6 +30,10 @@ class Steps:
             raise Waiting([make(key)])
         return self._done[key]
 
+    def failure(self, key: str) -> str | None:
+        """Why this job failed, if it did."""
+        return self._done[key].failure if key in self._done else None
+
     def begun(self, key: str) -> bool:
         """Whether this job, or one whose key goes on from it, has finished."""
         return any(each == key or each.startswith(f"{key}/") for each in self._done)

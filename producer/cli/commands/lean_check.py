@@ -10,13 +10,15 @@ from producer.exit_codes import Exit
 
 _FILE = click.Path(path_type=Path)
 
+project_option = click.option(
+    "--lean-project", type=_FILE, metavar="DIR", help="A built Lake project whose libraries may be imported."
+)
+
 
 @click.command("lean-check")
 @click.argument("challenge", type=_FILE)
 @click.argument("solution", type=_FILE)
-@click.option(
-    "--lean-project", type=_FILE, metavar="DIR", help="A built Lake project whose libraries may be imported."
-)
+@project_option
 @click.option("--disproof", is_flag=True, help="SOLUTION proves `¬ Goal` instead.")
 @as_json
 def lean_check(
@@ -24,39 +26,50 @@ def lean_check(
 ) -> int:
     """Check a Lean proof that you do not trust.
 
-    CHALLENGE defines `Goal : Prop`. SOLUTION has `import Challenge` and proves `theorem solution : Goal`.
+    CHALLENGE is an ordinary file with `sorry`s, and SOLUTION a copy that proves its theorems unchanged.
+    Or CHALLENGE defines `Goal : Prop`, and SOLUTION has `import Challenge` and `theorem solution : Goal`.
     Both are compiled in a sandbox, and Lean's kernel then checks every declaration again.
 
     \b
     Examples:
-      producer lean-check Challenge.lean Solution.lean
+      producer lean-check Paper.lean Filled.lean
       producer lean-check Challenge.lean Solution.lean --lean-project ~/maths
 
     Exit codes: 0 accepted, 3 rejected, 1 could not be checked.
     """
     from models.errors import UserError
+    from models.plural import counted
     from models.textfile import read_text
-    from producer.inputs.lean import MAX_SOURCE_BYTES, project_folder
+    from producer.inputs.lean import MAX_SOURCE_BYTES, defines_goal, project_folder, project_of
     from producer.text.terminal import console, plain
     from worker.stop import Stop
+    from worker.tools.lean.file_gate import check_file
     from worker.tools.lean.gate import check
-    from worker.tools.lean.verdict import LeanFault, Submission
+    from worker.tools.lean.verdict import FilledFile, LeanFault, Submission
 
-    submission = Submission(
-        challenge=read_text(challenge, "challenge", MAX_SOURCE_BYTES),
-        solution=read_text(solution, "solution", MAX_SOURCE_BYTES, allow_empty=True),
-        disproof=disproof,
-        project=project_folder(lean_project),
-    )
+    trusted = read_text(challenge, "challenge", MAX_SOURCE_BYTES)
+    offered = read_text(solution, "solution", MAX_SOURCE_BYTES, allow_empty=True)
+    project = project_folder(lean_project)
     with console(stderr=True).status("Checking. The first check with a toolchain also builds the checker."):
-        verdict = check(submission, Stop())
+        if defines_goal(trusted, project):
+            verdict = check(
+                Submission(challenge=trusted, solution=offered, disproof=disproof, project=project), Stop()
+            )
+            checked = f"`solution : {'¬ Goal' if disproof else 'Goal'}`"
+        elif disproof:
+            raise UserError(
+                f"Mend the challenge {challenge}: --disproof needs a `def Goal`, and it has none."
+            )
+        else:
+            project = project_of(challenge, lean_project)
+            verdict = check_file(FilledFile(original=trusted, filled=offered, project=project), Stop())
+            checked = f"{counted(len(verdict.declarations), 'statement')} of {challenge.name}"
     if verdict.fault is LeanFault.CHALLENGE:
         raise UserError(f"Mend the challenge {challenge}: {verdict.complaint}")
     if as_json:
         click.echo(json.dumps(verdict.stored()))
     elif verdict.accepted:
-        claim = "¬ Goal" if disproof else "Goal"
-        click.echo(f"Accepted: the kernel of Lean {verdict.lean_version} checked `solution : {claim}`.")
+        click.echo(plain(f"Accepted: the kernel of Lean {verdict.lean_version} checked {checked}."))
         click.echo(f"Axioms: {', '.join(verdict.axioms) or 'none'}.")
     else:
         click.echo(plain(f"Rejected (Lean {verdict.lean_version}): {verdict.complaint}"))

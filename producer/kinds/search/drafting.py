@@ -112,7 +112,8 @@ def funded(
 def _lean(context: Context, flags: SearchFlags) -> LeanParams | None:
     if not (flags.lean or flags.lean_statement or flags.lean_project):
         return None
-    return lean_params(flags.lean_statement, flags.lean_project, local=context.settings.broker_url is None)
+    local = context.settings.broker_url is None
+    return lean_params(flags.lean_statement, flags.lean_project, local=local, prompts=flags.prompts)
 
 
 def _notes(params: SearchParams) -> list[str]:

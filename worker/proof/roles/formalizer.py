@@ -7,6 +7,12 @@ from enum import StrEnum
 from typing import TypeVar
 
 from models.jobs import ToolRun
+from worker.proof.lean import automation, prover
+from worker.proof.lean.attempts import Setting
+from worker.proof.lean.bench import Bench, JobFailed
+from worker.proof.lean.candidates import Batch
+from worker.proof.lean.holes import edited, edits, holes_of
+from worker.proof.lean.records import Proof, ProverParams, Result
 from worker.proof.replies.asides import finds_fault, never
 from worker.proof.replies.sections import Sections, code, fingerprint
 from worker.proof.roles.asking import Answer, Asker, ReplyFormat
@@ -18,6 +24,7 @@ T = TypeVar("T")
 
 DRAFTS = 3  # Of the statement. With many more, a wrong one would slip past the comparison.
 
+_SOLUTION = "import Challenge\n{library}\ntheorem solution : {sign}Goal := by\n  unfold Goal\n  sorry\n"
 _COMMENT_MARKS = re.compile(r"(/-|-/|--|\n)")
 
 
@@ -148,7 +155,46 @@ class _Formalizer:
             flaw = "The last does not say what the problem says."
         raise _GaveUp(LeanStatus.STATEMENT_REJECTED, f"None of {DRAFTS} Lean statements was accepted. {flaw}")
 
-    def prove(self, setup: LeanVerdict, statement: str) -> None:
+    def submit(self, statement: str, solution: str) -> LeanVerdict:
+        verdict = self.gate(statement, solution)
+        if verdict.accepted and verdict.meaning != self.record.meaning:
+            raise _GaveUp(LeanStatus.STATEMENT_REJECTED, "The Lean statement changed meaning between builds.")
+        if verdict.accepted:
+            self.note(status=LeanStatus.CHECKED, axioms=verdict.axioms)
+        return verdict
+
+    def prove(self, setup: LeanVerdict, statement: str, params: ProverParams) -> None:
+        """Writes Solution.lean with one hole, and has the prover fill it."""
+        bench = Bench(self.asker.steps, self.lean.project, statement)
+        # All of Mathlib may not be built, or may clash with a name of the challenge.
+        for library in ("import Mathlib\n", "") if "Mathlib" in setup.libraries else ("",):
+            source = _SOLUTION.format(library=library, sign="¬ " * self.record.disproof)
+            survey = bench.survey(source)
+            if holes := holes_of(source, survey.commands):
+                break
+        else:
+            raise _GaveUp(LeanStatus.NOT_PROVED, f"Lean finds no goal in the statement. {survey.complaint}")
+        hole = holes[0]
+        before = source[: hole.place]
+        (tactic,) = automation.automate(
+            bench, [Batch(before, automation.candidates(hole.site, survey.libraries))]
+        )
+        if tactic:
+            result = Result(proof=Proof(tactic=tactic))
+        else:
+            result = prover.prove(
+                Setting(self.asker, bench, params, survey, before, statement, self.proof), hole
+            )
+        shown = result.proof or result.last_try
+        solution = shown and edited(source, edits(holes, {0: shown}))
+        self.note(solution=solution, attempts=result.replies)
+        if not (result.proof and solution):
+            raise _GaveUp(LeanStatus.NOT_PROVED, result.reason or "")
+        if not (verdict := self.submit(statement, solution)).accepted:
+            raise _GaveUp(LeanStatus.NOT_PROVED, f"The gate refused the Lean proof: {verdict.reason}")
+
+    def prove_whole(self, setup: LeanVerdict, statement: str) -> None:
+        """For the user's own `lean_proof` prompt, and for runs that were stored with no `prover`."""
         complaint = ""
         for attempt in range(1, self.lean.attempts + 1):
             said = self.asker.ask(
@@ -164,13 +210,8 @@ class _Formalizer:
             )
             solution = _value(said, LeanStatus.NOT_PROVED, "Lean proof")
             self.note(solution=solution, attempts=attempt)
-            verdict = self.gate(statement, solution)
-            if verdict.accepted and verdict.meaning != self.record.meaning:
-                raise _GaveUp(
-                    LeanStatus.STATEMENT_REJECTED, "The Lean statement changed meaning between builds."
-                )
-            if verdict.accepted:
-                return self.note(status=LeanStatus.CHECKED, axioms=verdict.axioms)
+            if (verdict := self.submit(statement, solution)).accepted:
+                return
             complaint = verdict.complaint
         raise _GaveUp(LeanStatus.NOT_PROVED, f"The gate refused every Lean proof. The last: {verdict.reason}")
 
@@ -182,7 +223,13 @@ class _Formalizer:
             raise _GaveUp(status, setup.complaint)
         if self.lean.statement:
             self.note(meaning=setup.meaning)
-        self.prove(setup, self.lean.statement or self.draft_statement(setup))
+        statement = self.lean.statement or self.draft_statement(setup)
+        if self.lean.prover is None:
+            return self.prove_whole(setup, statement)
+        try:
+            self.prove(setup, statement, self.lean.prover)
+        except JobFailed as failure:
+            raise _GaveUp(LeanStatus.UNAVAILABLE, f"Lean could not be run: {failure}") from None
 
 
 def formalize(asker: Asker, lean: LeanParams, proof: str, *, disproof: bool) -> Formalization:
@@ -203,4 +250,5 @@ def formalize(asker: Asker, lean: LeanParams, proof: str, *, disproof: bool) -> 
 
 def max_calls(lean: LeanParams) -> int:
     """A draft, a back-translation and a proof may each need one repair; a comparison gets none."""
-    return 2 * lean.attempts + (0 if lean.statement else 5 * DRAFTS)
+    proofs = lean.prover.max_calls if lean.prover else lean.attempts
+    return 2 * proofs + (0 if lean.statement else 5 * DRAFTS)

@@ -5,12 +5,15 @@ from enum import StrEnum
 from pydantic import PositiveInt
 
 from models.frozen import Frozen
+from worker.proof.lean.records import ProverParams
 
 
 class LeanParams(Frozen):
     statement: str | None = None  # The user's own Challenge.lean.
     project: str | None = None  # A Lake project's folder on the producer's machine.
-    attempts: PositiveInt = 6  # Proofs that are sent through the gate before giving up.
+    # Without it, a model writes the whole of Solution.lean, and has `attempts` tries at the gate.
+    prover: ProverParams | None = None
+    attempts: PositiveInt = 6
 
 
 class LeanStatus(StrEnum):
@@ -30,7 +33,7 @@ class Formalization(Frozen):
     comparison: str | None = None
     solution: str | None = None  # Solution.lean: the accepted one, or the last that was tried.
     disproof: bool = False  # The solution proves `¬ Goal`.
-    attempts: int = 0
+    attempts: int = 0  # Replies that were asked for a proof.
     axioms: tuple[str, ...] = ()
     lean_version: str | None = None
 

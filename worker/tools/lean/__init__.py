@@ -1,1 +1,1 @@
-"""The Lean gate: whether a solution proves a challenge, by the word of the kernel alone."""
+"""Lean on a worker: the gates, whose word is the kernel's, and the workbench, where proofs are tried."""

@@ -1,4 +1,4 @@
-"""The gate as a worker's tool: a `Submission` in, a `LeanVerdict` out."""
+"""The gates and the workbench as one tool of a worker. The request's `task` says which is meant."""
 
 from functools import cache
 from pathlib import Path
@@ -7,9 +7,12 @@ from models.errors import UserError
 from models.frozen import Json
 from worker.stop import Stop
 from worker.tools import Tool
+from worker.tools.lean.file_gate import check_file
 from worker.tools.lean.gate import check
+from worker.tools.lean.reports import SurveyRequest, Trials
 from worker.tools.lean.toolchain import find_toolchain, lean_on_path, own_project
-from worker.tools.lean.verdict import LeanFault, LeanVerdict, Submission
+from worker.tools.lean.verdict import FilledFile, LeanFault, LeanVerdict, Submission
+from worker.tools.lean.workbench import survey, try_all
 from worker.tools.sandbox import runner
 
 
@@ -26,12 +29,18 @@ def _missing() -> str | None:
 
 
 def _run(arguments: Json, stop: Stop) -> Json:
-    submission = Submission.model_validate(arguments)
-    if submission.project and not Path(submission.project).is_dir():
+    if (project := arguments.get("project")) and not Path(project).is_dir():
         # The run names a folder on the producer's machine. This worker has its own.
-        submission = submission.model_copy(update={"project": None})
+        arguments = arguments | {"project": None}
+    match arguments.get("task"):
+        case "survey":
+            return survey(SurveyRequest.model_validate(arguments), stop).stored()
+        case "trials":
+            return try_all(Trials.model_validate(arguments), stop).stored()
+        case "filled":
+            return check_file(FilledFile.model_validate(arguments), stop).stored()
     try:
-        return check(submission, stop).stored()
+        return check(Submission.model_validate(arguments), stop).stored()
     except UserError as error:
         return LeanVerdict(accepted=False, fault=LeanFault.SETUP, reason=str(error)).stored()
 

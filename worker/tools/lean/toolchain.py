@@ -1,4 +1,4 @@
-"""Finds Lean and the libraries of a Lake project, and builds the checker once for each toolchain."""
+"""Finds Lean and the libraries of a Lake project, and builds our Lean programs once for each toolchain."""
 
 import hashlib
 import os
@@ -19,8 +19,6 @@ CORE_LIBRARIES = ("Init", "Std", "Lean")
 COMMAND_SECONDS = 900  # Long enough for elan to fetch a toolchain.
 HEADER_BYTES = 128  # A compiled file names the commit of the Lean that wrote it within these.
 
-_CHECKER_SOURCES = ("lakefile.toml", "Checker.lean")
-
 
 @dataclass(frozen=True)
 class Toolchain:
@@ -29,6 +27,24 @@ class Toolchain:
     commit: str
     search_path: tuple[Path, ...]  # Compiled libraries: Lean's own, the project's, and what that requires.
     libraries: tuple[str, ...]
+
+    def executable(self, name: str) -> Path:
+        """The checker or the workbench in the user's cache folder, built first if it is not there."""
+        root = name.capitalize()
+        paths = [LEAN / "lakefile.toml", LEAN / f"{root}.lean", *sorted((LEAN / root).glob("*.lean"))]
+        sources = {path.relative_to(LEAN): path.read_bytes() for path in paths}
+        digest = hashlib.sha256(b"".join([bytes(self.prefix), self.commit.encode(), *sources.values()]))
+        folder = cache_folder()
+        executable = folder / f"{name}-{self.version}-{digest.hexdigest()[:16]}"
+        try:
+            if not executable.exists():
+                _build(self, name, sources, executable)
+        except OSError as error:
+            raise UserError(
+                f"Cannot keep the Lean {name} in {folder}: {error.strerror}. "
+                "Set XDG_CACHE_HOME to a writable folder."
+            ) from None
+        return executable
 
 
 def _ask(program: Path, *arguments: str, folder: Path | None = None) -> str:
@@ -70,6 +86,10 @@ def _project_path(prefix: Path, commit: str, project: Path) -> tuple[Path, ...]:
     return tuple(samples)
 
 
+def is_project(folder: Path) -> bool:
+    return any((folder / name).is_file() for name in ("lakefile.toml", "lakefile.lean"))
+
+
 def own_project() -> Path | None:
     folder = environment().get(PROJECT_VARIABLE)
     return Path(folder).expanduser().resolve() if folder else None
@@ -85,7 +105,7 @@ def lean_on_path() -> Path:
 def find_toolchain(project: Path | None) -> Toolchain:
     """The `lean` on the path may be elan's shim, which picks the toolchain by the folder it is asked in."""
     lean = lean_on_path()
-    if project and not any((project / name).is_file() for name in ("lakefile.toml", "lakefile.lean")):
+    if project and not is_project(project):
         raise UserError(f"{project} is not a Lake project. Name the folder that holds the lakefile.")
     prefix = Path(_ask(lean, "--print-prefix", folder=project)).resolve()
     version, commit = (_ask(prefix / "bin" / "lean", flag) for flag in ("--short-version", "--githash"))
@@ -95,31 +115,15 @@ def find_toolchain(project: Path | None) -> Toolchain:
     return Toolchain(prefix, version, commit, (prefix / "lib" / "lean", *folders), libraries)
 
 
-def checker(toolchain: Toolchain) -> Path:
-    """The checker's executable in the user's cache folder, built first if it is not there."""
-    sources = {name: (LEAN / name).read_bytes() for name in _CHECKER_SOURCES}
-    digest = hashlib.sha256(b"".join([bytes(toolchain.prefix), toolchain.commit.encode(), *sources.values()]))
-    folder = cache_folder()
-    executable = folder / f"checker-{toolchain.version}-{digest.hexdigest()[:16]}"
-    try:
-        if not executable.exists():
-            _build(toolchain, sources, executable)
-    except OSError as error:
-        raise UserError(
-            f"Cannot keep the Lean checker in {folder}: {error.strerror}. "
-            "Set XDG_CACHE_HOME to a writable folder."
-        ) from None
-    return executable
-
-
-def _build(toolchain: Toolchain, sources: dict[str, bytes], executable: Path) -> None:
+def _build(toolchain: Toolchain, name: str, sources: dict[Path, bytes], executable: Path) -> None:
     """One thread of one process builds; the others wait for it, and none sees half a file."""
     folder = executable.parent
     with locked(folder):
         if executable.exists():
             return
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            for name, source in sources.items():
-                Path(scratch, name).write_bytes(source)
-            _ask(toolchain.prefix / "bin" / "lake", "build", folder=Path(scratch))
-            Path(scratch, ".lake/build/bin/checker").replace(executable)
+            for path, source in sources.items():
+                Path(scratch, path).parent.mkdir(exist_ok=True)
+                Path(scratch, path).write_bytes(source)
+            _ask(toolchain.prefix / "bin" / "lake", "build", name, folder=Path(scratch))
+            Path(scratch, ".lake/build/bin", name).replace(executable)

@@ -1,6 +1,7 @@
 """What the gate is asked, and what it answers."""
 
 from enum import StrEnum
+from typing import Literal
 
 from models.frozen import Frozen
 
@@ -9,16 +10,39 @@ TRIVIAL_CHALLENGE = "def Goal : Prop := True\n"
 
 
 class Submission(Frozen):
+    """For the gate of `def Goal`. Stored job keys hold a hash of it, so it can gain no field."""
+
     challenge: str
     solution: str | None = None  # None checks the challenge alone.
     disproof: bool = False  # The solution must prove `¬ Goal`.
     project: str | None = None  # A Lake project's folder.
 
 
+class FilledFile(Frozen):
+    """For the gate of an ordinary file."""
+
+    task: Literal["filled"] = "filled"
+    original: str
+    filled: str
+    project: str | None = None
+
+
+class Declaration(Frozen):
+    """A theorem of an ordinary file, or anything else in it that had a hole."""
+
+    name: str
+    line: int  # In the original.
+    flaw: str | None = None  # Why it is not proved, such as "rests on `sorry`".
+
+    @property
+    def label(self) -> str:
+        return f"The example on line {self.line}" if self.name == "example" else f"`{self.name}`"
+
+
 class LeanFault(StrEnum):
     SETUP = "setup"  # The machine's: nothing was checked.
-    CHALLENGE = "challenge"
-    SOLUTION = "solution"
+    CHALLENGE = "challenge"  # Or the original's.
+    SOLUTION = "solution"  # Or the filled file's.
 
 
 class LeanVerdict(Frozen):
@@ -30,6 +54,8 @@ class LeanVerdict(Frozen):
     axioms: tuple[str, ...] = ()
     lean_version: str | None = None
     libraries: tuple[str, ...] = ()  # Those that may be imported.
+    # Of an ordinary file, and only once all its statements and definitions are found unchanged.
+    declarations: tuple[Declaration, ...] = ()
 
     @property
     def complaint(self) -> str:

@@ -1,0 +1,71 @@
+import Lean.Replay
+import Lean.PrettyPrinter
+import Lean.Data.Json
+
+/-! Reads compiled files as data, and sends their declarations through the kernel again. -/
+
+open Lean
+
+namespace Checker
+
+def standardAxioms : List Name := [``propext, ``Classical.choice, ``Quot.sound]
+
+def refuse (reason : String) : IO α := throw (IO.userError reason)
+
+/-- A compiled file, whose imports must all lie under one of the `libraries` or be `extra`. -/
+def load (name : String) (libraries : List Name) (extra : List Name := []) : IO ModuleData := do
+  let (data, _) ← readModuleData s!"{name}.olean"
+  if data.isModule then
+    refuse s!"{name}.lean starts with `module`, which hides its proofs. Remove that line."
+  for { module, .. } in data.imports do
+    unless libraries.contains module.getRoot || extra.contains module do
+      refuse s!"{name}.lean imports {module}, which is not in an allowed library."
+  return data
+
+/-- The `roots` and every constant that they rest on, without looking past those that fail `within`. -/
+def support (env : Environment) (roots : Array Name) (within : Name → Bool := fun _ => true) :
+    IO (Array ConstantInfo) := do
+  let mut seen : Std.HashSet Name := .ofArray roots
+  let mut waiting := roots
+  let mut found := #[]
+  while !waiting.isEmpty do
+    let name := waiting.back!
+    waiting := waiting.pop
+    -- Replayed constants are visible only to the kernel's own environment.
+    let some info := env.toKernelEnv.find? name | refuse s!"`{name}` is not a checked declaration."
+    found := found.push info
+    for used in info.getUsedConstantsAsSet do
+      if within used && !seen.contains used then
+        seen := seen.insert used
+        waiting := waiting.push used
+  return found
+
+/-- The kernel hands the argument of these to the interpreter, so it must never meet them. -/
+def evaluators : List Name := [`Lean.reduceBool, `Lean.reduceNat]
+
+/-- `env` with the file's declarations, each checked by the kernel. -/
+def replay (data : ModuleData) (env : Environment) : IO Environment := do
+  let used := data.constants.foldl (· ++ ·.getUsedConstantsAsSet) NameSet.empty
+  for info in ← support env (used.toArray.filter (env.toKernelEnv.find? · |>.isSome)) do
+    if evaluators.contains info.name then
+      refuse s!"A declaration depends on `{info.name}`, which would have the kernel run compiled code."
+  try
+    env.replay (data.constants.foldl (fun all info => all.insert info.name info) {})
+  catch error =>
+    refuse s!"The kernel refused a declaration, {error}"
+
+/-- A term without its annotations, which the kernel ignores and which can tell the printer to hide a part. -/
+partial def bare (term : Expr) : Expr :=
+  term.replace fun | .mdata _ inner => some (bare inner) | _ => none
+
+def render (env : Environment) (term : Expr) (explicit := false) : IO String := do
+  let options := Options.empty.setBool `pp.fullNames true |>.setBool `pp.funBinderTypes true
+    |>.setBool `pp.deepTerms true |>.set `pp.maxSteps (1000000 : Nat) |>.setBool `pp.explicit explicit
+  return (← PrettyPrinter.ppExprLegacy env {} {} options (bare term)).pretty
+
+/-- A refusal within `check` is the verdict, and names the file at `fault`. -/
+def blaming (fault : String) (check : IO α) : ExceptT Json IO α := ExceptT.mk do
+  try return .ok (← check)
+  catch error => return .error (json% {accepted: false, fault: $fault, reason: $(toString error)})
+
+end Checker

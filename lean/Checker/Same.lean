@@ -1,0 +1,139 @@
+import Checker.Basic
+
+/-!
+Whether a declaration of the original is unchanged in the filled file.
+
+Terms must agree part for part, with two exceptions. Any proof may stand for another, since a hole may lie
+inside a definition. And a definition that Lean made up, such as `f.match_1`, is compared by its content,
+since a helper lemma can change which of these Lean reuses.
+-/
+
+open Lean
+
+namespace Checker
+
+structure Files where
+  libraries : Environment
+  original : Environment
+  filled : Environment
+  /-- The names that the original's author wrote. -/
+  declared : NameSet
+
+structure Comparison where
+  /-- Constants of the original that were met by name, and whose content must be compared in turn. -/
+  met : Array Name := #[]
+  known : Std.HashMap (Expr × Expr) Bool := {}
+  variables : Nat := 0
+
+abbrev CompareM := ReaderT Files (StateRefT Comparison IO)
+
+def isProposition (env : Environment) (scope : LocalContext) (type : Expr) : Bool :=
+  match Kernel.check env scope type >>= Kernel.whnf env scope with
+  | .ok (.sort level) => level.isAlwaysZero
+  | _ => false
+
+def isProof (env : Environment) (scope : LocalContext) (term : Expr) : Bool :=
+  (Kernel.check env scope term).toOption.any (isProposition env scope)
+
+mutual
+
+partial def sameConstant (old new : Name) : CompareM Bool := do
+  let files ← read
+  if files.libraries.contains old then return old == new
+  match files.original.toKernelEnv.find? old, files.filled.toKernelEnv.find? new with
+  | some (.thmInfo _), some (.thmInfo _) => return true
+  | some before, some after =>
+    if !files.declared.contains old then
+      if let (.defnInfo before, .defnInfo after) := (before, after) then
+        return before.levelParams == after.levelParams
+          && (← same {} {} before.type after.type <&&> same {} {} before.value after.value)
+    if old == new then modify fun state => { state with met := state.met.push old }
+    return old == new
+  | _, _ => return false
+
+/-- `left` and `right` hold the variables in scope on each side, under the same ids. -/
+partial def sameParts (left right : LocalContext) (old new : Expr) : CompareM Bool := do
+  let id : FVarId := ⟨.num `bound (← modifyGet fun s => (s.variables, { s with variables := s.variables + 1 }))⟩
+  let opened (body : Expr) := body.instantiate1 (.fvar id)
+  -- The last argument of a `sorry` records its line, which may have moved.
+  if old.isAppOfArity ``sorryAx 3 && new.isAppOfArity ``sorryAx 3 then
+    return ← same left right old.appFn! new.appFn!
+  match old, new with
+  | .const a us, .const b vs => pure (us == vs) <&&> sameConstant a b
+  | .app f a, .app g b => same left right f g <&&> same left right a b
+  | .lam _ s a _, .lam _ t b _ | .forallE _ s a _, .forallE _ t b _ =>
+    same left right s t <&&>
+      same (left.mkLocalDecl id `x s) (right.mkLocalDecl id `x t) (opened a) (opened b)
+  | .letE _ s v a _, .letE _ t w b _ =>
+    same left right s t <&&> same left right v w <&&>
+      same (left.mkLetDecl id `x s v) (right.mkLetDecl id `x t w) (opened a) (opened b)
+  | .proj s i a, .proj t j b => pure (i == j) <&&> sameConstant s t <&&> same left right a b
+  | .sort _, _ | .lit _, _ | .fvar _, _ => return old == new
+  | _, _ => return false
+
+partial def same (left right : LocalContext) (old new : Expr) : CompareM Bool := do
+  let (old, new, files) := (old.consumeMData, new.consumeMData, ← read)
+  if let some answer := (← get).known[(old, new)]? then return answer
+  let answer ← sameParts left right old new <||>
+    (do return isProof files.original left old && isProof files.filled right new)
+  modify fun state => { state with known := state.known.insert (old, new) answer }
+  return answer
+
+end
+
+/-- What a constant is, beyond its type. -/
+def sameContent (old new : ConstantInfo) : CompareM Bool := do
+  if isProposition (← read).original {} old.type then return true
+  match old, new with
+  | .defnInfo a, .defnInfo b => same {} {} a.value b.value
+  | .opaqueInfo a, .opaqueInfo b => same {} {} a.value b.value
+  | .inductInfo a, .inductInfo b =>
+    modify fun state => { state with met := state.met ++ a.ctors ++ a.all }
+    return a.ctors == b.ctors && a.all == b.all && a.numParams == b.numParams
+  | .ctorInfo a, .ctorInfo b => pure (a.cidx == b.cidx) <&&> sameConstant a.induct b.induct
+  | .recInfo a, .recInfo b =>
+    modify fun state => { state with met := state.met ++ a.all }
+    return a.all == b.all
+  | .axiomInfo _, .axiomInfo _ => return true
+  | _, _ => return false
+
+/-- The two statements, with their implicit arguments if they would look alike without. -/
+def renderApart (env : Environment) (old new : ConstantInfo) : IO (String × String) := do
+  let (before, after) := (← render env old.type, ← render env new.type)
+  if before != after then return (before, after)
+  let whole (info : ConstantInfo) := do
+    let universes := if info.levelParams.isEmpty then "" else s!", for the universes {info.levelParams}"
+    return (← render env info.type (explicit := true)) ++ universes
+  return (← whole old, ← whole new)
+
+/-- How the filled file's `name` differs from the original's, if it does. -/
+def change (name : Name) : CompareM (Option String) := do
+  let files ← read
+  let some old := files.original.toKernelEnv.find? name | refuse s!"`{name}` is not a checked declaration."
+  let shown := privateToUserName name
+  let mut label := s!"`{shown}`"
+  if isPrivateName name && shown.isStr && shown.getString!.startsWith "example_" then
+    label := s!"the example of `{← render files.libraries old.type}`"
+  let some new := files.filled.toKernelEnv.find? name | return s!"The filled file lacks {label}."
+  unless old.levelParams == new.levelParams && (← same {} {} old.type new.type) do
+    let (before, after) ← renderApart files.libraries old new
+    return s!"The statement of {label} has changed. It was:\n  {before}\nIt is:\n  {after}"
+  if ← sameContent old new then return none
+  return s!"The definition of {label} has changed."
+
+def namedChanges := 40
+
+/-- Refuses unless each of `roots`, and every definition under them, is unchanged. -/
+def requireUnchanged (roots : Array Name) : CompareM Unit := do
+  let mut seen : NameSet := {}
+  let mut changes := #[]
+  modify ({ · with met := roots.reverse })
+  while changes.size < namedChanges do
+    let some name := (← get).met.back? | break
+    modify fun state => { state with met := state.met.pop }
+    if seen.contains name then continue
+    seen := seen.insert name
+    if let some found ← change name then changes := changes.push found
+  unless changes.isEmpty do refuse ("\n".intercalate changes.toList)
+
+end Checker

@@ -1,0 +1,108 @@
+import Workbench.Commands
+
+/-!
+Elaborates a file once, and tries many texts at chosen places in it. Importing is paid for only once.
+
+It runs the code of whatever it is given, so it runs in the sandbox, and nothing that it says is a verdict.
+It reads `request.json`, and prints one line of JSON for each part of the file and each trial.
+-/
+
+open Lean Elab
+
+namespace Workbench
+
+structure Trial where
+  text : String
+  seconds : Nat
+  /-- Lean's own measure of work, in thousands, which does not depend on the machine's load. -/
+  heartbeats : Option Nat
+  /-- If this span of the text ends up with no hole and nothing fails, the part's other trials are left out. -/
+  settles : Option (Nat × Nat)
+  deriving FromJson
+
+/-- Whole commands of the file, and the trials to run after them. The first part starts with the imports. -/
+structure Part where
+  text : String
+  trials : Array Trial
+  /-- The axioms that a trial may rest on and still settle the part. -/
+  axioms : Array String
+  deriving FromJson
+
+structure Request where
+  parts : Array Part
+  /-- Where to write the file's declarations, for the checker. -/
+  product : Option String
+  deriving FromJson
+
+def graceSeconds := 5
+def startAgain : UInt8 := 75
+
+def say (line : Json) : IO Unit := do
+  IO.println ("\n" ++ line.compress)
+  (← IO.getStdout).flush
+
+def endsWithin (task : Task α) (seconds : Nat) : IO Bool := do
+  let deadline := (← IO.monoMsNow) + 1000 * seconds
+  while !(← IO.hasFinished task) && (← IO.monoMsNow) < deadline do IO.sleep 2
+  IO.hasFinished task
+
+/-- Prints the trial's reports, or none if it ran out of time. Returns whether it settles its part. -/
+def runTrial (session : Session) (part : Part) (trial : Trial) : IO Bool := do
+  let cancel ← IO.CancelToken.new
+  let limited (scope : Command.Scope) :=
+    { scope with opts := trial.heartbeats.elim scope.opts (maxHeartbeats.set scope.opts) }
+  let session := { session with state.scopes := session.state.scopes.modifyHead limited }
+  let input := { Input.of trial.text .trial with cancel }
+  let task ← IO.asTask (prio := .dedicated) (return (← runCommands input session).1)
+  unless ← endsWithin task trial.seconds do
+    cancel.set
+    say (json% {failure: $(s!"Lean was stopped after {trial.seconds} seconds.")})
+    -- A thread cannot be killed. The caller starts again from the next trial.
+    unless ← endsWithin task graceSeconds do IO.Process.forceExit startAgain
+    return false
+  match task.get with
+  | .error error => say (json% {failure: $(toString error)}); return false
+  | .ok reports =>
+    say (json% {commands: $reports})
+    let some (start, stop) := trial.settles | return false
+    return reports.all (·.notes.all (·.severity != .error)) && reports.back?.any fun last =>
+      !last.hidden_sorry && last.axioms.all part.axioms.contains
+        && last.holes.all fun hole => hole.start < start || stop ≤ hole.start
+
+def begin (input : Input) : IO (Session × Parser.ModuleParserState) := do
+  let (header, position, messages) ← Parser.parseHeader input.context
+  let (env, messages) ← processHeader header {} messages input.context (leakEnv := true) (mainModule := `File)
+  if let some note := (← notesOf messages).find? (·.severity == .error) then
+    throw (.userError s!"{note.line}:{note.column}: error: {note.text}")
+  return ({ state := Command.mkState env }, position)
+
+/-- Declarations alone, in one file: a `module` would otherwise keep its proofs apart. -/
+def save (session : Session) (path : String) : IO Unit := do
+  let env := session.state.env
+  let constants := env.toKernelEnv.constants.foldStage2 (fun all _ info => all.push info) session.examples
+  saveModuleData path (.mkSimple path) {
+    isModule := false, imports := env.header.imports, constants, constNames := constants.map (·.name)
+    extraConstNames := #[], entries := #[] }
+
+def serve (request : Request) : IO Unit := do
+  let some first := request.parts[0]? | return
+  let detail := if request.product.isSome then .survey else .prelude
+  let mut (session, position) ← begin (.of first.text detail)
+  for part in request.parts do
+    let (reports, next) ← runCommands (.of part.text detail) session position
+    (session, position) := (next, {})
+    let telling := reports.filter fun report =>
+      request.product.isSome || report.notes.any (·.severity == .error)
+    say (json% {commands: $telling})
+    let mut settled := false
+    for trial in part.trials do
+      if settled then say (json% {skipped: true}) else settled ← runTrial session part trial
+  request.product.forM (save session)
+
+end Workbench
+
+unsafe def main : IO Unit := do
+  enableInitializersExecution
+  searchPathRef.set (← addSearchPathFromEnv [])
+  Workbench.serve (← IO.ofExcept (Json.parse (← IO.FS.readFile "request.json") >>= fromJson?))
+  IO.Process.forceExit 0 -- Without waiting for what a tactic left running, or freeing the libraries.

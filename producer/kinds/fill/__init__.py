@@ -1,0 +1,1 @@
+"""`producer fill`: the holes of an ordinary Lean file."""

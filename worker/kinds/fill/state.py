@@ -1,0 +1,145 @@
+"""What a fill stores, and how far it has come."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+from models.frozen import Frozen, Json
+from worker.proof.lean.holes import Hole, HoleKind, holes_of
+from worker.proof.lean.records import Proof, ProverParams, Result
+from worker.proof.roles.cast import Cast
+from worker.tools.lean.reports import Survey
+from worker.tools.lean.verdict import LeanVerdict
+
+BOM = "\ufeff"
+MAX_HOLES = 1_000
+
+
+class LaneKind(StrEnum):
+    SURVEY = "survey"
+    AUTOMATION = "automation"
+    HOLE = "hole"
+    GATE = "gate"
+
+
+class FillOutcome(StrEnum):
+    FILLED = "filled"
+    INCOMPLETE = "incomplete"
+
+
+def for_lean(raw: str) -> str:
+    """A file's text as Lean is given it."""
+    return raw.removeprefix(BOM).replace("\r\n", "\n")
+
+
+def survey_fault(name: str, survey: Survey) -> str | None:
+    """Why no work on the file can begin."""
+    if survey.complaint:
+        return f"Mend {name} first. {survey.complaint}"
+    if sum(len(command.holes) for command in survey.commands) > MAX_HOLES:
+        return f"{name} has more than {MAX_HOLES:,} holes. Split it into smaller files."
+    return None
+
+
+class FillParams(Frozen):
+    name: str  # Of the user's file.
+    raw: str  # Its text, with any byte order mark and its own line ends.
+    project: str | None = None
+    survey: Survey | None = None  # If the producer could run Lean itself.
+    cast: Cast | None = None  # None leaves the holes to automation alone.
+    prover: ProverParams = ProverParams()
+
+
+class Automated(Frozen):
+    tactics: dict[int, str] = {}  # By the number of the hole.
+
+
+class Gated(Frozen):
+    """The proofs that got through the gate together, and its verdict on the file that holds them."""
+
+    kept: dict[int, Proof]
+    refused: dict[int, str] = {}  # Why each of the others was left out.
+    verdict: LeanVerdict
+
+
+def gate_key(proofs: Mapping[int, Proof]) -> str:
+    named = "".join(f"{number}{proof.model_dump_json()}" for number, proof in sorted(proofs.items()))
+    return f"{LaneKind.GATE}/{hashlib.sha256(named.encode()).hexdigest()[:32]}"
+
+
+@dataclass(frozen=True)
+class FillState:
+    params: FillParams
+    # The results of the lanes, oldest first. One that failed has only a `failure`.
+    closed: Mapping[str, Json]
+
+    def _results(self, kind: LaneKind) -> dict[str, Json]:
+        of_kind = ((key, result) for key, result in self.closed.items() if key.partition("/")[0] == kind)
+        return {key: result for key, result in of_kind if set(result) != {"failure"}}
+
+    @property
+    def failure(self) -> str | None:
+        """Of a job without which the run cannot go on."""
+        return next(
+            (result["failure"] for result in self.closed.values() if set(result) == {"failure"}), None
+        )
+
+    @cached_property
+    def source(self) -> str:
+        return for_lean(self.params.raw)
+
+    @cached_property
+    def survey(self) -> Survey | None:
+        stored = next(iter(self._results(LaneKind.SURVEY).values()), None)
+        return Survey.model_validate(stored) if stored else self.params.survey
+
+    @cached_property
+    def holes(self) -> list[Hole]:
+        return holes_of(self.source, self.survey.commands) if self.survey else []
+
+    @cached_property
+    def automated(self) -> dict[int, Proof]:
+        batches = map(Automated.model_validate, self._results(LaneKind.AUTOMATION).values())
+        return {number: Proof(tactic=tactic) for each in batches for number, tactic in each.tactics.items()}
+
+    @cached_property
+    def results(self) -> dict[int, Result]:
+        """Of the holes that a model has worked on."""
+        stored = self._results(LaneKind.HOLE).items()
+        return {int(key.partition("/")[2]): Result.model_validate(result) for key, result in stored}
+
+    def gated(self, proofs: Mapping[int, Proof]) -> Gated | None:
+        stored = self._results(LaneKind.GATE).get(gate_key(proofs))
+        return Gated.model_validate(stored) if stored else None
+
+    @property
+    def found(self) -> dict[int, Proof]:
+        """Every proof that the next gate is to see."""
+        first = self.gated(self.automated)
+        by_model = {number: result.proof for number, result in self.results.items() if result.proof}
+        return (first.kept if first else self.automated) | by_model
+
+    @cached_property
+    def latest(self) -> Gated | None:
+        """The last word of the gate, which is all that may be written out or called proved."""
+        gates = [*self._results(LaneKind.GATE).values()]
+        return self.gated(self.found) or (Gated.model_validate(gates[-1]) if gates else None)
+
+    @cached_property
+    def refused(self) -> dict[int, str]:
+        """Why a gate left a hole's proof out."""
+        gates = map(Gated.model_validate, self._results(LaneKind.GATE).values())
+        return {number: why for each in gates for number, why in each.refused.items()}
+
+    def for_model(self, gated: Gated) -> list[Hole]:
+        if self.params.cast is None:
+            return []
+        return [hole for hole in self.holes if hole.kind is HoleKind.PROOF and hole.number not in gated.kept]
+
+    def outcome(self, gated: Gated) -> FillOutcome:
+        """A theorem that never had a hole may rest on an axiom. That is reported, but is not ours to mend."""
+        holed = {hole.command_line for hole in self.holes}
+        flawed = any(each.flaw and each.line in holed for each in gated.verdict.declarations)
+        return FillOutcome.INCOMPLETE if flawed or len(gated.kept) < len(self.holes) else FillOutcome.FILLED

@@ -1,0 +1,58 @@
+"""Lean's own tactics, tried before any model is asked."""
+
+from collections.abc import Iterator, Sequence
+
+from worker.proof.lean.bench import Bench
+from worker.proof.lean.candidates import Batch, Candidate, try_batches
+from worker.proof.lean.holes import Site
+from worker.tools.lean.reports import Goal
+
+# Each tactic gets a tenth of Lean's usual allowance of work, which does not depend on the machine's load.
+HEARTBEATS = 20_000
+SECONDS = 30  # For one that counts no heartbeats.
+SEARCH_SECONDS = 120  # The first `exact?` of a start also indexes the libraries.
+INDUCTIONS = 2  # The variables that are tried.
+MAX_DEFINITIONS = 20
+
+_PLAIN = ("rfl", "decide", "omega", "simp", "simp_all", "grind")
+_OF_MATHLIB = ("norm_num", "ring", "linarith", "positivity", "nlinarith", "aesop")
+
+
+def _tactics(goal: Goal, twins: Sequence[str], mathlib: bool) -> Iterator[str]:
+    """The cheapest and the most readable come first."""
+    intro = f"intro {' '.join(goal.intros)}\n" if goal.intros else ""
+    names = ", ".join(goal.definitions[:MAX_DEFINITIONS])
+    using = names and f" [{names}]"
+    yield from (f"apply {twin} <;> assumption" for twin in twins)
+    yield from _PLAIN
+    yield f"{intro}omega"
+    yield from (intro + tactic for tactic in _OF_MATHLIB if mathlib)
+    closers = [f"simp_all{using}", f"grind{using}", f"simp_all{using} <;> omega"]
+    yield from (intro + closer for closer in closers)
+    for name in goal.inductive_variables[:INDUCTIONS]:
+        yield from (f"{intro}induction {name} <;> {closer}" for closer in closers)
+    for name in goal.definitions[:INDUCTIONS]:
+        yield f"{intro}fun_induction {name} <;> grind{using}"
+
+
+def candidates(site: Site, libraries: Sequence[str], twins: Sequence[str] = ()) -> list[Candidate]:
+    """`twins` name lemmas in scope that state the same."""
+    if site.counterexample:
+        return []
+    allowance = site.command.heartbeats + HEARTBEATS
+    tactics = dict.fromkeys(_tactics(site.sorry.goals[0], twins, "Mathlib" in libraries))
+    return [
+        *(Candidate(site, tactic, seconds=SECONDS, heartbeats=allowance) for tactic in tactics),
+        # Last, since it may rest on a theorem of the file that is itself still open.
+        Candidate(site, "exact?", seconds=SEARCH_SECONDS, heartbeats=allowance + HEARTBEATS),
+    ]
+
+
+def automate(bench: Bench, batches: Sequence[Batch]) -> list[str | None]:
+    """For each batch, the first of its tactics that fills the hole."""
+    if not any(batch.candidates for batch in batches):
+        return [None] * len(batches)
+    return [
+        next((each.candidate.tactic for each in tried if not each.complaint()), None)
+        for tried, _ in try_batches(bench, batches)
+    ]

@@ -1,0 +1,66 @@
+"""Puts tactics in the place of a `sorry`. Lean reads indentation, so the place decides their shape."""
+
+import re
+import textwrap
+
+from worker.tools.lean.reports import Sorry
+
+_OPENS_BLOCK = re.compile(r"(?:\bby|=>|decreasing_by)$")
+_OPENS_TERM = re.compile(r"(?::=|=>|↦|\bfrom)$")
+_TAKES_ONE_TACTIC = re.compile(r"(?:<;>|\|)$")
+_LEAD = re.compile(r"[ ]*(?:[·.|][ ]+)*")  # Indentation, with any bullets.
+_LOOK_BACK = 200  # Characters before a hole that decide its shape.
+
+
+def _hanging(tactic: str, column: int) -> str:
+    """With every line but the first moved to `column`, where the first begins."""
+    return textwrap.indent(tactic, " " * column)[column:]
+
+
+def _enclosed(opening: str, tactic: str, column: int) -> str:
+    ends_in_comment = "--" in tactic.rpartition("\n")[2]
+    return opening + _hanging(tactic + "\n" * ends_in_comment + ")", column + len(opening))
+
+
+def replacement(text: str, hole: Sorry, tactic: str) -> str:
+    """What is to stand for `text[hole.start : hole.stop]`."""
+    left = text[text.rfind("\n", 0, hole.start) + 1 : hole.start]
+    right = text[hole.stop : hole.stop + _LOOK_BACK].partition("\n")[0].strip()
+    before = text[max(hole.start - _LOOK_BACK, 0) : hole.start].rstrip()
+    column, ends_line = len(left), not right or right.startswith("--")
+    lead = len(match[0]) if (match := _LEAD.match(left)) else 0
+    below = "\n" + textwrap.indent(tactic, " " * (lead + 2))
+    if not hole.is_tactic:
+        if ends_line and _OPENS_TERM.search(before):
+            return "by" + below if "\n" in tactic else f"by {tactic}"
+        return _enclosed("(by ", tactic, column)
+    starts_line = column == lead and not _TAKES_ONE_TACTIC.search(before)
+    if not ends_line or not (starts_line or _OPENS_BLOCK.search(before)):
+        return tactic if tactic.isidentifier() else _enclosed("(", tactic, column)
+    if hole.crowded and len(hole.goals) == 1 and starts_line:
+        return "· " + _hanging(tactic, column + 2)
+    if starts_line or "\n" not in tactic:
+        return _hanging(tactic, column)
+    # Tactics that follow on later lines are lined up with the `sorry`, and must stay so.
+    followed = re.match(rf"[^\n]*\n {{{column}}}\S", text[hole.stop : hole.stop + _LOOK_BACK])
+    return _hanging(tactic, column) if followed or not left.strip() else below
+
+
+def helper_place(source: str, command_start: int) -> int:
+    """Where lemmas go: at the start of a command's line, and above any line comments that belong to it."""
+    place = source.rfind("\n", 0, command_start) + 1
+    if source[place:command_start].strip():
+        return command_start
+    while place:
+        above = source.rfind("\n", 0, place - 1) + 1
+        line = source[above:place]
+        if not line.lstrip().startswith("--") or "-/" in line:
+            break
+        place = above
+    return place
+
+
+def lemma_block(lemmas: tuple[str, ...], command: str) -> str:
+    """The lemmas as they stand before `command`, at its indentation."""
+    margin = command[: len(command) - len(command.lstrip(" "))]
+    return "".join(textwrap.indent(lemma, margin) + "\n\n" for lemma in lemmas)

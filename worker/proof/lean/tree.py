@@ -1,0 +1,126 @@
+"""A hole's goal and the lemmas under it. Branches share lemmas, so it is a graph with no cycle."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from worker.proof.lean.holes import Site
+from worker.proof.lean.records import LemmaRecord, LemmaState, Proof
+from worker.proof.lean.replies import names_in
+
+
+@dataclass(frozen=True)
+class Try:
+    """A reply that did not close its goal, as the next prompt tells of it."""
+
+    lemmas: str
+    proof: str
+    answer: str  # What Lean said, or why the split was given up.
+    scratch: str = ""
+
+
+@dataclass(eq=False)
+class Node:
+    """The hole's own goal, or a lemma."""
+
+    name: str
+    text: str  # Its declaration, with the `sorry` if it has one.
+    site: Site | None  # None for a lemma that came with its proof.
+    parent: "Node | None" = None
+    # Open lemmas that its proof may use: those before it in its sketch, and any that states the same.
+    assumed: Sequence["Node"] = ()
+    tactic: str | None = None  # Fills `site`, given the lemmas that it names.
+    given_up: str | None = None
+    tried_directly: bool = False
+    sketches: int = 0
+    history: list[Try] = field(default_factory=list)
+
+    @property
+    def depth(self) -> int:
+        return self.parent.depth + 1 if self.parent else 0
+
+    @property
+    def lineage(self) -> list["Node"]:
+        return [self, *self.parent.lineage] if self.parent else [self]
+
+    @property
+    def is_open(self) -> bool:
+        """It has no proof of its own, not even one from other lemmas."""
+        return self.site is not None and self.tactic is None
+
+    @property
+    def current_text(self) -> str:
+        return self.site.filled(self.tactic) if self.site and self.tactic else self.text
+
+
+class Tree:
+    def __init__(self, root: Node) -> None:
+        self.root = root
+        self.lemmas: dict[str, Node] = {}
+
+    @property
+    def stated(self) -> int:
+        """How many lemmas came without a proof."""
+        return sum(lemma.site is not None for lemma in self.lemmas.values())
+
+    def named_in(self, text: str) -> list[Node]:
+        """Lemmas have names of their own and no attributes, so a text that needs one names it."""
+        names = names_in(text)
+        return [lemma for name, lemma in self.lemmas.items() if name in names]
+
+    def _ordered(self, nodes: Iterable[Node], *, proved_only: bool = False) -> list[Node]:
+        """`nodes` and all under them, each after what it uses. `proved_only` skips unfinished proofs."""
+        order: dict[Node, None] = {}
+        seen: set[Node] = set()
+
+        def visit(node: Node) -> None:
+            if node not in seen:
+                seen.add(node)
+                for used in self.named_in(self.text_in_scope(node) if proved_only else node.current_text):
+                    visit(used)
+                order[node] = None
+
+        for node in nodes:
+            visit(node)
+        return list(order)
+
+    def under(self, node: Node) -> list[Node]:
+        """The node, last, and every lemma that its present proof rests on."""
+        return self._ordered([node])
+
+    def is_proved(self, node: Node) -> bool:
+        return not any(each.is_open for each in self.under(node))
+
+    def text_in_scope(self, node: Node) -> str:
+        return node.current_text if self.is_proved(node) else node.text
+
+    def scope(self, node: Node) -> list[Node]:
+        """The lemmas that stand before a goal: those proved in any branch, and those it may assume."""
+        proved = (lemma for lemma in self.lemmas.values() if self.is_proved(lemma))
+        assumed = (
+            lemma
+            for lemma in node.assumed
+            if not any(each.given_up or each is node for each in self.under(lemma))
+        )
+        wanted = [*proved, *assumed, *self.named_in(node.text)]
+        return self._ordered((each for each in wanted if each is not node), proved_only=True)
+
+    def twin(self, site: Site) -> Node | None:
+        """The first lemma that asks for the same."""
+        return next((each for each in self.lemmas.values() if each.site and each.site.key == site.key), None)
+
+    def proof(self) -> Proof | None:
+        if self.root.tactic is None or not self.is_proved(self.root):
+            return None
+        lemmas = tuple(each.current_text for each in self.under(self.root)[:-1])
+        return Proof(tactic=self.root.tactic, lemmas=lemmas)
+
+    def records(self) -> tuple[LemmaRecord, ...]:
+        def state(lemma: Node) -> LemmaState:
+            if self.is_proved(lemma):
+                return LemmaState.PROVED
+            return LemmaState.GIVEN_UP if lemma.given_up else LemmaState.OPEN
+
+        return tuple(
+            LemmaRecord(name=name, text=self.text_in_scope(lemma), state=state(lemma), reason=lemma.given_up)
+            for name, lemma in self.lemmas.items()
+        )

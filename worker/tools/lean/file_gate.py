@@ -1,0 +1,90 @@
+"""The gate for an ordinary file: whether a filled copy proves the theorems of its original.
+
+Each file is elaborated in its own sandbox, and the checker judges their declarations in a third.
+"""
+
+import json
+from bisect import bisect_right
+
+from pydantic import ValidationError
+
+from models.frozen import Frozen
+from worker.stop import Stop
+from worker.tools.lean.reports import shown_name
+from worker.tools.lean.starting import Lean, Rejected
+from worker.tools.lean.verdict import Declaration, FilledFile, LeanFault, LeanVerdict
+from worker.tools.lean.workbench import Elaborated, elaborate
+
+NAMED_FLAWS = 5  # In the verdict's reason. Its `declarations` have all.
+
+
+class _Entry(Frozen):
+    name: str
+    axiom: str | None
+    holder: str | None  # The named declaration in which the axiom is used.
+
+    @property
+    def flaw(self) -> str | None:
+        if self.axiom is None:
+            return None
+        what = "`sorry`" if self.axiom == "sorryAx" else f"the axiom `{shown_name(self.axiom)}`"
+        elsewhere = self.holder and self.holder != self.name
+        return f"rests on {what}" + (f" in `{shown_name(self.holder or '')}`" if elsewhere else "")
+
+
+class _Findings(Frozen):
+    """What the checker prints once it has found every statement and definition unchanged."""
+
+    checked: tuple[_Entry, ...]
+    others: tuple[_Entry, ...]  # Further declarations of the filled file that have a flaw.
+    axioms: tuple[str, ...]
+
+
+def _verdict(found: _Findings, source: str, original: Elaborated) -> LeanVerdict:
+    ends = [offset for offset, character in enumerate(source) if character == "\n"]
+    lines = {name: bisect_right(ends, each.start) + 1 for each in original.commands for name in each.declared}
+    declarations = sorted(
+        (
+            Declaration(name=shown_name(each.name), line=lines[each.name], flaw=each.flaw)
+            for each in found.checked
+        ),
+        key=lambda each: each.line,
+    )
+    flaws = [f"{each.label} {each.flaw}." for each in declarations if each.flaw] or [
+        f"`{shown_name(each.name)}` {each.flaw}." for each in found.others
+    ]
+    more = [f"So it is with {len(flaws) - NAMED_FLAWS} more."] * (len(flaws) > NAMED_FLAWS)
+    return LeanVerdict(
+        accepted=not flaws,
+        fault=LeanFault.SOLUTION if flaws else None,
+        reason=" ".join(flaws[:NAMED_FLAWS] + more) or None,
+        axioms=found.axioms,
+        declarations=tuple(declarations),
+    )
+
+
+def judge(lean: Lean, source: str, original: Elaborated, filled: str) -> LeanVerdict:
+    """`original` is what `source` elaborates to. Raises `Rejected`."""
+    copy = original if filled == source else elaborate(lean, filled, LeanFault.SOLUTION)
+    declared = [name for command in original.commands for name in command.declared]
+    files = {"Original.olean": original.declarations, "Filled.olean": copy.declarations}
+    ended = lean.checker(
+        "filled", files | {"declared.json": json.dumps(declared, ensure_ascii=False).encode()}
+    )
+    printed = ended.stdout if ended.exit_code == 0 else ""
+    try:
+        if '"accepted":false' in printed:
+            return LeanVerdict.model_validate_json(printed)
+        return _verdict(_Findings.model_validate_json(printed), source, original)
+    except ValidationError:
+        raise Rejected(LeanFault.SOLUTION, "The checker reached no verdict", ended) from None
+
+
+def check_file(asked: FilledFile, stop: Stop) -> LeanVerdict:
+    """Raises `UserError` if this machine cannot run the gate."""
+    lean = Lean.of(asked.project, stop)
+    try:
+        original = elaborate(lean, asked.original, LeanFault.CHALLENGE)
+        return lean.signed(judge(lean, asked.original, original, asked.filled))
+    except Rejected as rejected:
+        return lean.signed(rejected.verdict)

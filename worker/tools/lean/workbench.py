@@ -1,0 +1,116 @@
+"""Runs the workbench: it finds a file's holes, and tries many proofs in one start of Lean."""
+
+import json
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from pydantic import ValidationError
+
+from models.errors import UserError
+from worker.stop import Stop
+from worker.tools.lean.reports import Command, Outcome, Outcomes, Part, Survey, SurveyRequest, Trials
+from worker.tools.lean.starting import LOG_CHARACTERS, Files, Lean, Rejected
+from worker.tools.lean.verdict import LeanFault
+from worker.tools.sandbox.runner import Ended
+
+START_AGAIN = 75  # The workbench's exit code after a trial that would not stop.
+MAX_NOTES = 8  # Of one command, and of those the first characters. They are stored, and go into prompts.
+NOTE_CHARACTERS = 3_000
+_PRODUCT = "File.olean"
+
+
+@dataclass(frozen=True)
+class Elaborated:
+    commands: tuple[Command, ...]
+    declarations: bytes  # For the checker.
+
+
+def _start(
+    lean: Lean, parts: Sequence[Part], imports: Files, product: str | None = None
+) -> tuple[list[Outcome], Ended]:
+    """One outcome for each part and each of its trials, in order, as far as Lean came."""
+    request = {"parts": [part.stored() for part in parts], "product": product}
+    encoded = json.dumps(request, ensure_ascii=False).encode(errors="replace")
+    ended, said = lean.workbench(imports | {"request.json": encoded}, product), []
+    for line in ended.stdout.split("\n"):
+        with suppress(ValidationError):  # The file's own code may print too.
+            said.append(Outcome.model_validate_json(line.replace("\\u0000", "\ufffd")))
+    return said, ended
+
+
+def _errors(commands: Iterable[Command]) -> str:
+    lines = (f"{note.line}:{note.column}: error: {note.text}" for each in commands for note in each.errors)
+    return "\n".join(lines)[:LOG_CHARACTERS]
+
+
+def _challenge(lean: Lean, source: str | None) -> Files:
+    return lean.compile("Challenge", source, {}, LeanFault.CHALLENGE) if source else {}
+
+
+def elaborate(lean: Lean, source: str, fault: LeanFault, challenge: str | None = None) -> Elaborated:
+    """Raises `Rejected` if the file has an error."""
+    said, ended = _start(lean, [Part(text=source)], _challenge(lean, challenge), _PRODUCT)
+    log = _errors(said[-1].commands) if said else ended.stderr.removeprefix("uncaught exception: ")
+    if log or not said or ended.product is None:
+        raise Rejected(fault, "It does not compile", Ended(stderr=log or ended.stderr, limit=ended.limit))
+    return Elaborated(said[-1].commands, ended.product)
+
+
+def survey(request: SurveyRequest, stop: Stop) -> Survey:
+    lean = Lean.of(request.project, stop)
+    try:
+        commands = elaborate(lean, request.source, LeanFault.CHALLENGE, request.challenge).commands
+    except Rejected as rejected:
+        return Survey(complaint=rejected.verdict.complaint)
+    holed = (each.model_copy(update={"notes": ()}) for each in commands if each.holes or each.hidden_sorry)
+    return Survey(
+        commands=tuple(holed), lean_version=lean.toolchain.version, libraries=lean.toolchain.libraries
+    )
+
+
+def _shortened(outcome: Outcome) -> Outcome:
+    def short(command: Command) -> Command:
+        notes = sorted(command.notes, key=lambda note: note.severity != "error")[:MAX_NOTES]
+        cut = (note.model_copy(update={"text": note.text[:NOTE_CHARACTERS]}) for note in notes)
+        return command.model_copy(update={"notes": tuple(cut)})
+
+    return outcome.model_copy(update={"commands": tuple(map(short, outcome.commands))})
+
+
+def _collect(parts: Sequence[Part], said: list[Outcome], ended: Ended, found: list[list[Outcome]]) -> None:
+    """Adds to `found` what one start of Lean came to. A trial in which Lean died has failed."""
+    lines, before = iter(said), sum(map(len, found))
+    death = f"it passed the {ended.limit} limit" if ended.limit else ended.stderr.strip()[:NOTE_CHARACTERS]
+    for part, outcomes in zip(parts, found, strict=True):
+        if (reached := next(lines, None)) is None:
+            if sum(map(len, found)) > before:
+                return
+            raise UserError(f"Lean did not get through the file: {death}")
+        if errors := _errors(reached.commands):
+            raise UserError(f"The file does not compile on this worker: {errors}")
+        for _ in part.trials:
+            if (outcome := next(lines, None)) is None:
+                if ended.exit_code != START_AGAIN or sum(map(len, found)) == before:
+                    outcomes.append(Outcome(failure=f"Lean crashed or was stopped: {death}"))
+                return
+            outcomes.append(_shortened(outcome))
+
+
+def try_all(request: Trials, stop: Stop) -> Outcomes:
+    """Lean is started again only if a trial brings it down, and then goes on from the next."""
+    lean = Lean.of(request.project, stop)
+    try:
+        imports = _challenge(lean, request.challenge)
+    except Rejected as rejected:
+        raise UserError(rejected.verdict.complaint) from None
+    found: list[list[Outcome]] = [[] for _ in request.parts]
+    while not stop.event.is_set():
+        left = [
+            part.model_copy(update={"trials": part.trials[len(outcomes) :]})
+            for part, outcomes in zip(request.parts, found, strict=True)
+        ]
+        if not any(part.trials for part in left):
+            break
+        _collect(left, *_start(lean, left, imports), found)
+    return Outcomes(parts=tuple(map(tuple, found)))
