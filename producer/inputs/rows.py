@@ -69,6 +69,8 @@ class FileRow:
 
     def value(self, name: str) -> Any:
         """What a column holds, or None. A dotted name such as `answers.text` reaches inside a column."""
+        if name in self.fields:
+            return self.fields[name]
         if (key := column_key(name)) in self.fields or "." not in key:
             return self.fields.get(key)
         found: Any = self.fields

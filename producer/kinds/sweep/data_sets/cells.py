@@ -34,6 +34,8 @@ def turn_of(record: FileRow, turn: Any) -> Message:
 def question_in(record: FileRow, column: str) -> tuple[str, tuple[Message, ...]]:
     """The question, and the turns that come before it."""
     cell = record.value(column)
+    if isinstance(cell, str) and (text := cell.strip()) and text[0] != "[":
+        return text, ()
     if isinstance(cell, str) and _SPELLED_TURNS.match(cell):
         cell = unpacked(cell)
     if not isinstance(cell, list) or not cell:
@@ -54,6 +56,8 @@ def _texts(entries: list[Any]) -> tuple[str, ...] | None:
 def keys_in(record: FileRow, column: str) -> tuple[str, ...]:
     """Every accepted key, as written."""
     cell = record.value(column)
+    if isinstance(cell, str) and (text := cell.strip()) and text[0] != "[":
+        return (text,)
     if record.separator and isinstance(cell, str) and _SPELLED_TEXTS.match(cell):
         cell = unpacked(cell)
     if isinstance(cell, dict):

@@ -82,6 +82,8 @@ def _inferred(problems: Sequence[Problem], warnings: list[str]) -> list[list[int
                 doubt = f"could be {' or '.join(dict.fromkeys(_MEANS[name] for name in fitting))}"
             flags = " or ".join(f"--key-is {name}" for name in fitting)
             raise problem.record.fault(f"the answer {problem.reference!r} {doubt}. Say which, with {flags}.")
+    if fitting.keys() == {"index1"}:
+        warnings.append("The keys are read as indexes from 1, since one is too large for an index from 0.")
     return next(iter(fitting.values()))
 
 
