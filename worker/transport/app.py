@@ -49,6 +49,7 @@ def make_app(broker_url: str) -> Celery:
             "socket_connect_timeout": SOCKET_SECONDS,
             "health_check_interval": SOCKET_SECONDS,  # Finds a connection that is open but deaf.
             "max_retries": 0,
+            "priority_steps": [0],  # SQL decides the order.
             "ack_emulation": False,  # Leases in SQL do this work, so there is no visibility timeout.
         },
         # Silences a notice. It cancels only unacknowledged tasks, and a job is acknowledged as it starts.
@@ -87,7 +88,7 @@ class Publisher:
 
     def _send(self, worker: str, jobs: Sequence[JobRow]) -> None:
         """Monitors show a task under its `shadow` name, with `argsrepr` for its arguments."""
-        with self._app.producer_or_acquire() as producer:
+        with self._app.producer_or_acquire() as producer, producer.batch():
             for job in jobs:
                 self._app.send_task(
                     TASK,
@@ -99,4 +100,5 @@ class Publisher:
                     kwargsrepr="",
                     ignore_result=True,
                     producer=producer,
+                    declare=(),  # Its worker has done that.
                 )
