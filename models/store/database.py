@@ -164,6 +164,7 @@ class Database:
             pool_size=3,
             max_overflow=5,
             pool_timeout=None,
+            pool_use_lifo=True,  # The connection that wrote last still has its pages in memory.
             hide_parameters=True,
         )
         if self.file:

@@ -5,9 +5,10 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 from models.store.database import Database, DatabaseDown, Tx
@@ -30,6 +31,7 @@ class _Write:
     result: Any = None
     # Gets the write's error, or None. A `Future` costs far more to wait on.
     outcome: SimpleQueue[Exception | None] = field(default_factory=SimpleQueue)
+    awaited: bool = True
 
 
 class Writer:
@@ -52,6 +54,16 @@ class Writer:
         result: Result | None = write.result
         return result
 
+    def commit_soon(self, verb: Verb[Item, Result], item: Item) -> None:
+        """Does not wait, so only for a write that is made good if it is lost."""
+        self._writes.put(_Write(verb, item, awaited=False))
+
+    def flush(self, seconds: float) -> None:
+        """Waits, for at most so long, until all that was handed in has been written."""
+        with suppress(Empty):
+            self._writes.put(last := _Write(lambda *_: None, None))
+            last.outcome.get(timeout=seconds)
+
     def _serve(self) -> None:
         while True:
             self._resolve([self._writes.get()], MAX_BATCH)
@@ -62,6 +74,8 @@ class Writer:
         except Exception as error:
             if len(batch) == 1:
                 batch[0].outcome.put(error)
+                if not batch[0].awaited:
+                    log.exception("A write failed. Its job starts again when its lease ends.")
             else:  # One faulty write must not take the others with it.
                 for write in batch:
                     self._resolve([write], 1)

@@ -73,15 +73,25 @@ class Dispatcher:
     def tick(self) -> float:
         """Returns the seconds until the next tick."""
         with self.database.read() as tx:
+            if self._just_topped_up(tx) and self._just_kept_house(tx):
+                return TICK_SECONDS
             # A leader admits no job of a run that it cannot read, so the others must.
             if not self._may_lead(tx) and not fleet.any_unreadable(tx):
                 return min(STANDBY_SECONDS, self._patience)
         with self.database.write() as tx:
-            if self._may_lead(tx):
+            if self._may_lead(tx) and not self._just_kept_house(tx):
                 self._keep_house(tx)
-            if not 0 <= tx.now - self._topped_up_at < TICK_SECONDS:  # A busy worker does it anyway.
+            if not self._just_topped_up(tx):
                 self.top_up(tx)
         return TICK_SECONDS
+
+    def _just_topped_up(self, tx: Tx) -> bool:
+        """A busy worker does that anyway."""
+        return 0 <= tx.now - self._topped_up_at < TICK_SECONDS
+
+    def _just_kept_house(self, tx: Tx) -> bool:
+        leader = fleet.dispatcher(tx)
+        return leader.dispatcher == self.worker and tx.now - leader.dispatched_at < self._patience / 5
 
     def _may_lead(self, tx: Tx) -> bool:
         leader = fleet.dispatcher(tx)
@@ -90,8 +100,6 @@ class Dispatcher:
     def _keep_house(self, tx: Tx) -> None:
         leader, lease = fleet.dispatcher(tx), self.settings.lease_seconds
         silence = tx.now - leader.dispatched_at
-        if leader.dispatcher == self.worker and silence < self._patience / 5:
-            return
         # So long a silence may be a database outage, through which nobody could renew a lease.
         reap_after = tx.now + lease if silence > lease / 2 else leader.reap_after
         fleet.lead(tx, self.worker, reap_after)

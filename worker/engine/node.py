@@ -25,6 +25,8 @@ from worker.engine.work import JobFailed, JobRunner
 
 log = logging.getLogger(__name__)
 
+FLUSH_SECONDS = 5  # For the last jobs' endings. After that, their leases run out and others end them.
+
 
 class Node:
     def __init__(
@@ -84,6 +86,7 @@ class Node:
         """Call once the last job has ended."""
         for duty in self._duties:
             duty.end()
+        self._writer.flush(FLUSH_SECONDS)
         with suppress(UserError), self.database.write() as tx:
             fleet.leave(tx, self.id)
 

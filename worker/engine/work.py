@@ -65,7 +65,8 @@ class JobRunner:
         return "done"
 
     def _end(self, ending: queue.Ending) -> None:
-        self._writer.commit(self._finish, ending)
+        """Not awaited, which saves a short call a thread switch. Any reply is stored already."""
+        self._writer.commit_soon(self._finish, ending)
         if ending.finished.failure:
             raise JobFailed(ending.finished.failure)
 
