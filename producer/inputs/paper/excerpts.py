@@ -18,6 +18,7 @@ DISPLAY_REACH = 3_000  # Characters on each side of a label in which its display
 
 _DISPLAY_EDGE = re.compile(rf"\\(?:begin|end)\{{{DISPLAY}\}}|\\item\b|\n[ ]*\n")
 _QUOTED = "[Quoted from the literature, and not proved in the paper:]"
+_UNPROVED = "[Stated nearby, with no marked proof:]"
 _SEPARATE = "[Its proof is audited separately.]"
 _NO_PROOF = (
     "[The paper gives no proof. It holds that this follows at once from the results that may be assumed.]"
@@ -63,6 +64,8 @@ class Excerpts:
             if used.support is Support.CITED and used.parent is not result:
                 name = self._paper.links.cited_as.get((result, used))
                 parts += [_QUOTED if name is None else f"{_QUOTED} {name}", used.block.span]
+        for step in result.quotes:
+            parts += [_UNPROVED, step.block.span]
         ends = {span.end for span in result.proofs}
         for span in self._paper.proof(result):
             parts += [span] if span.end in ends else [span, _SEPARATE]

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 from producer.inputs.documents import Format
 from producer.inputs.paper.blocks import NUMBER, WORD, Block, BlockKind, Span, innermost, kind_of, word_in
@@ -12,7 +13,7 @@ _HEADING = re.compile(r"^[ ]{0,3}(#{1,6})[ \t]+([^\n]*)", re.MULTILINE)
 _PDF_HEADING = re.compile(
     r"^(\d{1,2})(?:\.\d{1,2})?\.? ([A-Z][A-Za-z\d ,'’-]{3,70})$|^(References)$", re.MULTILINE
 )
-_NAME = rf"(?P<main>(?:main|key|target)[ ])?(?P<word>{WORD})(?![a-z])[ ~]?(?P<number>{NUMBER})?"
+_NAME = rf"(?P<main>(?:main|key|target)[ ])?(?P<word>{WORD})(?![a-z])(?:[ ~]?(?P<number>{NUMBER}))?"
 _TITLED = re.compile(
     rf"[\d. *_]*{_NAME}[*_ ]*(?:`?(?P<label>[^\s(`{{]*[:_-][\w:.-]*\w|(?-i:[a-z]\w*$))`?"
     r"|[(\[:.：—–{-].*)?\s*",
@@ -34,9 +35,11 @@ _EXPLICIT_LABEL = re.compile(r"\{#([^\s{}]+)[^{}]*\}|\\label\{([^{}]*)\}|<a (?:i
 _QED = re.compile(
     r"(?:[∎□■◻▢]|\\(?:qed|endproof|blacksquare|square|Box)\b|\bQ\.?E\.?D\b\.?|证毕)[ $*)\\}]*$", re.MULTILINE
 )
+_OF = re.compile(r"[ ](?:of|de|du|von)\b")
 _STEP = re.compile(r"\W*(?:step|case|part|statement\W*$)", re.IGNORECASE)
 # A blank line ends a statement, unless a display, a list or the rest of a sentence follows.
-_NEW_PARAGRAPH = re.compile(r"(?<=\S)[ ]*\n[ ]*\n\s*(?=(?!Then\b|Moreover)[A-Z])")
+_GOES_ON = r"Then|Moreover|Further(?:more)?|Conversely|Also|If|Here|In (?:particular|addition)|Equality"
+_NEW_PARAGRAPH = re.compile(rf"(?<=\S)[ ]*\n[ ]*\n\s*(?=(?!(?:{_GOES_ON})\b)[A-Z])")
 _WRAPPED = re.compile(
     r"(?:\b(?:by|of|in|and|from|to|see|using|use|apply|with|proves|prove)|,)[ ]*\n\Z", re.IGNORECASE
 )
@@ -58,6 +61,8 @@ def _is_heading(text: str, found: re.Match[str], form: Format) -> bool:
         )
     if form is Format.TEX or found["word"][0].islower():
         return False
+    if _OF.match(found["title"] or "") and word_in(found["word"]) not in ("proof", "solution"):
+        return False  # "Lemma 2 of Smith states:"
     if _WRAPPED.search(text[max(0, found.start() - 12) : found.start()]):
         return False
     return bool(found["stop"]) or (form is Format.PDF and bool(re.match("[ ][A-Z]", text[found.end() :][:2])))
@@ -96,17 +101,21 @@ def _sections(headings: Sequence[Block], limits: Sequence[int]) -> dict[Block, i
     return ends
 
 
-def _proof_end(text: str, proof: Block, later: Sequence[Block], limit: int) -> int:
-    """At its last end-of-proof sign. A claim that it makes on the way, and the proof of that, stay in it."""
-    owed = False
-    for mark in later:
-        if mark.span.start >= limit:
-            break
-        inner = mark.word in ("claim", "fact", "observation") and not re.search(r"[^\d']", mark.label)
-        if inner and _QED.search(text[: mark.span.start][-200:].rstrip()[-20:]) and not owed:
-            inner = False
+def _proof_end(text: str, proof: Block, later: Sequence[Block], limit: int, *, headed: bool) -> int:
+    """At its last end-of-proof sign. A claim that it makes on the way, and the proof of that, stay in it.
+
+    So does a statement that it quotes, if the proof has a heading or its sign is still to come.
+    """
+    marks, owed = [mark for mark in later if mark.span.start < limit], False
+    for mark, following in zip_longest(marks, marks[1:]):
+        start, until = mark.span.start, following.span.start if following else limit
+        signed = not owed and bool(_QED.search(text[max(0, start - 200) : start].rstrip()[-20:]))
+        step = mark.word in ("claim", "fact", "observation") and not re.search(r"[^\d']", mark.label)
+        unproved = mark.kind is BlockKind.CLAIM and not (following and following.kind is BlockKind.PROOF)
+        quoted = unproved and (headed or bool(_QED.search(text, start, until)))
+        inner = (step or quoted) and not signed
         if not (inner or (owed and mark.kind is BlockKind.PROOF)):
-            limit = mark.span.start
+            limit = start
             break
         owed = inner
     signs = list(_QED.finditer(text, proof.body, limit))
@@ -145,7 +154,10 @@ def with_headings(text: str, body: Span, form: Format, marked: Sequence[Block]) 
         if block.kind is BlockKind.PROOF:
             # Subsections of a proof that has a heading belong to it.
             later = [each for each in later if block.span.start not in titled or each not in sections]
-            taken = end = _proof_end(text, block, later, end)
+            headed = block.span.start in titled and not any(
+                each.span.start in titled for each in later if each.span.start < end
+            )
+            taken = end = _proof_end(text, block, later, end, headed=headed)
         elif block.kind is not BlockKind.SOLUTION or block.span.start not in titled:
             end = min(end, later[0].span.start) if later else end
             if block.span.start not in titled and not (later and later[0].word in ("proof", "solution")):

@@ -18,6 +18,8 @@ class Result:
     restates: "Result | None" = None  # Word for word or not.
     uses: "list[Result]" = field(default_factory=list)
     mentions: "list[Result]" = field(default_factory=list)  # Cited for its wording, and not to be assumed.
+    # Unproved steps of a proof around it that it cites. Its auditors check them as its own.
+    quotes: "list[Result]" = field(default_factory=list)
     missing: list[str] = field(default_factory=list)  # What it cites, and the paper does not hold.
 
     @property

@@ -202,7 +202,7 @@ class Setting:
         for found in terms.values():
             formal = [each for each in found if each.block] or found
             yield from _nearest(formal, position, 1) or islice(
-                (each for each in formal if each.scope is None), 1
+                (each for each in formal if each.scope is None), 2
             )
         bound = notation.symbols_introduced(text)
         for symbol in sorted(symbols):

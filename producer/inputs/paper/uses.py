@@ -184,33 +184,35 @@ class Links:
                     self._use(result, other)
             spans = [each.span for each in self.setting.lead_in(result.start)[-1:]]
         for citation in self.source.citations.within(result.block.span, *spans):
-            before = self._wording_before(citation)
             if (
                 self.is_broken(citation)
                 and not _NO_RESULT.match(citation.key)
                 and citation.key not in result.missing
             ):
                 result.missing.append(citation.key)
-            in_proof = any(span.holds(citation.span.start) for span in result.proofs)
             for other in self._targets(result, citation):
-                if other.parent is result:
-                    continue
-                if (
-                    _FOR_WORDING.search(before)
-                    or (other in result.ancestors and not _LEANS.search(before))
-                    or (other.support is Support.CONJECTURE and self._supposed(result, other))
-                ):
-                    self._mention(result, other)
-                elif (
-                    in_proof
-                    and not _IN_PASSING.search(before)
-                    and not self._in_title(result, citation, other)
-                ):
-                    self._use(result, other)
-                else:
+                if other.parent is not result and not self._link_firmly(result, citation, other):
                     yield other
         for span in (result.block.span, *spans):
             yield from (each for each in self._recalled(result, span) if each.parent is not result)
+
+    def _link_firmly(self, result: Result, citation: Citation, other: Result) -> bool:
+        """False if the citation's place and wording leave open whether it is a use."""
+        before = self._wording_before(citation)
+        in_proof = any(span.holds(citation.span.start) for span in result.proofs)
+        if in_proof and other.support is Support.ENCLOSED and other.parent in result.ancestors:
+            result.quotes += [] if other in result.quotes else [other]
+        elif (
+            _FOR_WORDING.search(before)
+            or (other in result.ancestors and not _LEANS.search(before))
+            or (other.support is Support.CONJECTURE and self._supposed(result, other))
+        ):
+            self._mention(result, other)
+        elif in_proof and not _IN_PASSING.search(before) and not self._in_title(result, citation, other):
+            self._use(result, other)
+        else:
+            return False
+        return True
 
     def _in_title(self, result: Result, citation: Citation, other: Result) -> bool:
         """Whether a proof that is shared, as in "Proof of Theorems 1 and 2", names its other owner."""

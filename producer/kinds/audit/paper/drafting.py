@@ -11,6 +11,7 @@ from producer.inputs.origins import Origins
 from producer.inputs.paper.excerpts import Excerpt, Excerpts
 from producer.inputs.paper.results import Result
 from producer.inputs.paper.structure import AUDITED, Paper
+from producer.inputs.paper.warnings import warnings
 from producer.kinds.audit.paper.earlier import Seen, TakeOver, seen_in, take_over
 from producer.kinds.audit.paper.layout import WHOLE_TEXT, Entry, Layout
 from producer.kinds.audit.paper.plan import showing_plan
@@ -31,6 +32,7 @@ class _Parts:
     nodes: list[Node] = field(default_factory=list)
     entries: dict[str, Entry] = field(default_factory=dict)
     tasks: list[Task] = field(default_factory=list)
+    share: float | None = None
     _places: dict[Seen, int] = field(default_factory=dict)
 
     def _task(self, label: str, excerpt: Excerpt) -> int:
@@ -65,13 +67,17 @@ def _take_apart(paper: Paper, label: str | None, seats: int) -> tuple[_Parts, li
     if label is None and not any(each.proofs for each in paper.results):
         parts.add_whole(excerpts.whole())
         what = "no proofs" if paper.results else "no results"
-        return parts, [f"{name} marks {what}, so it is audited as one text.", *paper.warnings([], whole=True)]
+        return parts, [
+            f"{name} marks {what}, so it is audited as one text.",
+            *warnings(paper, [], whole=True),
+        ]
     results = paper.claims(label)
     for result in results:
         parts.add(result, excerpts.of(result) if result.support in AUDITED else None)
+    parts.share = None if label else paper.share_read(results)
     if not parts.tasks:
         raise UserError(f"{name} has no proof of {label}. `producer submit` with --label searches for one.")
-    return parts, list(paper.warnings(results, whole=label is None))
+    return parts, list(warnings(paper, results, whole=label is None))
 
 
 def _estimate(referees: Engaged, taken: TakeOver) -> Estimate:
@@ -86,7 +92,7 @@ def _estimate(referees: Engaged, taken: TakeOver) -> Estimate:
 
 def draft_paper(referees: Engaged, path: Path, label: str | None, earlier: StoredRun | None) -> Draft:
     document = read_document(path, "paper", packages=True)
-    parts, warnings = _take_apart(Paper(document), label, referees.params.final_auditors)
+    parts, noticed = _take_apart(Paper(document), label, referees.params.final_auditors)
     spec = referees.spec(PaperParams(**dict(referees.params), results=tuple(parts.nodes)))
     taken = take_over(earlier, spec, parts.tasks) if earlier else TakeOver(parts.tasks)
     layout = Layout(
@@ -95,7 +101,8 @@ def draft_paper(referees: Engaged, path: Path, label: str | None, earlier: Store
             node.label: parts.entries[node.label].model_copy(update={"reused": node.task in taken.settled})
             for node in parts.nodes
         },
-        warnings=(*document.warnings, *referees.warnings, *warnings, *taken.warnings),
+        warnings=(*document.warnings, *referees.warnings, *noticed, *taken.warnings),
+        share=parts.share,
         earlier=earlier.id if earlier else None,
     )
     title = path.name or path.resolve().name

@@ -4,6 +4,7 @@ from models.frozen import Frozen
 from producer.inputs.origins import Origins, Place
 
 WHOLE_TEXT = "whole text"  # The label of the one result of a paper that marks no proofs.
+NEARLY_ALL = 0.99
 
 
 class Entry(Frozen):
@@ -18,4 +19,12 @@ class Layout(Frozen):
     file: str
     entries: dict[str, Entry]  # By label.
     warnings: tuple[str, ...] = ()
+    share: float | None = None  # Of the text, that lies in statements and proofs. None for less than a paper.
     earlier: str | None = None  # The run of `--from`.
+
+    @property
+    def scope(self) -> list[str]:
+        """One sentence on what is left out, or none."""
+        if self.share is None or self.share > NEARLY_ALL:
+            return []
+        return [f"They and their proofs are {self.share:.0%} of the text. The rest is read only as context."]

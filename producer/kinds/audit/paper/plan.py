@@ -57,7 +57,11 @@ def showing_plan(
         )
         lines += _lines(node, entry)
     owed = len({node.task for node in nodes if node.lane and not layout.entries[node.label].reused})
-    parts = [f"{counted(len(nodes), 'result')}, with {counted(owed, 'proof')} to audit:", "\n".join(lines)]
+    parts = [
+        f"{counted(len(nodes), 'result')}, with {counted(owed, 'proof')} to audit:",
+        "\n".join(lines),
+        *layout.scope,
+    ]
     if problem := next((each["problem"] for each in results if each["label"] == chosen), None):
         parts += [f"The problem that the auditors of {chosen} get:", abridged(problem)]
     else:

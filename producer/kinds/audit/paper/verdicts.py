@@ -131,7 +131,7 @@ class Verdicts:
     def summary(self) -> list[str]:
         counts = Counter(each.word for each in self.results)
         tally = ", ".join(f"{counts[word]:,} {word}" for word in (*Standing, UNFINISHED) if counts[word])
-        lines = [f"{counted(len(self.results), 'result')}: {tally}."]
+        lines = [f"{counted(len(self.results), 'result')}: {tally}.", *self.layout.scope]
         if self.layout.earlier:
             reused = sum(each.entry.reused for each in self.results)
             lines.append(f"Verdicts reused from {self.layout.earlier}: {reused:,}.")
