@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from models.errors import UserError
 from producer.inputs import documents
 from producer.inputs.documents import MAX_BYTES
+from producer.inputs.references import read_references
 from producer.inputs.tex.inputs import MAX_DEPTH
 from producer.inputs.tex.macros import expand, split_macros
 from producer.inputs.tex.theorems import pick_theorem
@@ -39,7 +40,8 @@ def read_problem(path, label=None):
 
 
 def read_reference(path):
-    return documents.read_reference(path).text
+    document = read_references([path]).papers[0].document
+    return document.framed(document.text)
 
 
 @pytest.fixture

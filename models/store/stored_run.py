@@ -125,6 +125,13 @@ class StoredRun:
     def items(self, source: str) -> Iterator[Json]:
         return chain.from_iterable(takewhile(bool, (self._page(source, page) for page in count())))
 
+    def items_in_reach(self, source: str) -> Iterator[Json]:
+        """Its own, or else those that its list stores for all its members."""
+        holder = self if self._page(source, 0) else self.load(self.database, lists.root(self.id))
+        if not holder._page(source, 0):
+            raise LookupError(f"run {self.id} stores no {source}")
+        return holder.items(source)
+
     def kept(self, make: Callable[[], Json], form: int = 1) -> Json:
         """What `make` returns, stored for next time if the run is stopped. For summaries that are slow.
 

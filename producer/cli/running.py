@@ -1,6 +1,7 @@
 """What a command does once it has drafted or revised a run: progress, Ctrl-C, results and the exit code."""
 
 import signal
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -29,8 +30,7 @@ def launch(context: Context, draft: Draft, options: RunFlags) -> int:
         print_dry_run(draft, terms, runs.lacks(context, draft.spec), as_json=options.as_json)
         return 0
     _check_progress_file(options)
-    for warning in draft.warnings:
-        click.echo(f"Warning: {one_line(warning, 600)}", err=True)
+    _warn(draft.warnings)
     return _see_through(context, runs.start(context, draft, options), options)
 
 
@@ -43,9 +43,15 @@ def resume_run(
     retry_failed: bool = False,
 ) -> int:
     _check_progress_file(options)
+    _warn(revision.warnings if revision else ())
     return _see_through(
         context, runs.resume(context, run, revision, options, retry_failed=retry_failed), options
     )
+
+
+def _warn(warnings: Sequence[str]) -> None:
+    for warning in warnings:
+        click.echo(f"Warning: {one_line(warning, 600)}", err=True)
 
 
 def _check_progress_file(options: RunFlags) -> None:

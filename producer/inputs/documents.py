@@ -134,8 +134,3 @@ def read_problem(path: Path, label: str | None = None) -> Reading:
         raise UserError(f"--label picks a theorem from a .tex file, and {path} is not one. Leave it out.")
     text = document.text if label is None else pick_theorem(document.text, label.strip(), document.name)
     return Reading(document.framed(text), document.warnings)
-
-
-def read_reference(path: Path) -> Reading:
-    document = read_document(path, "reference")
-    return Reading(document.framed(document.text), document.warnings)

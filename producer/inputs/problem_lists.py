@@ -50,9 +50,14 @@ def _of_table(path: Path, column: str | None) -> Iterator[Problem]:
     """The first row settles the column, so that an empty cell is an error and never another column's turn."""
     names = (column_key(column),) if column else STATEMENT
     chosen = None
-    for number, row in enumerate(stream_records(path, "list of problems", [names]), 1):
-        chosen = chosen or next((name for name in names if row.value(name) is not None), names[0])
-        yield _of_row(row, chosen, number)
+    try:
+        for number, row in enumerate(stream_records(path, "list of problems", [names]), 1):
+            chosen = chosen or next((name for name in names if name in row.fields), names[0])
+            yield _of_row(row, chosen, number)
+    except UserError as error:
+        if not column and ("no column is named" in str(error) or "is missing or empty" in str(error)):
+            raise UserError(f"{error} --column names another column.") from None
+        raise
 
 
 def _problems(paths: Sequence[Path], label: str | None, column: str | None) -> Iterator[Problem]:

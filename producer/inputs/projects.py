@@ -41,6 +41,7 @@ class Project:
     root: Path  # As the user wrote it.
     what: str  # The document's part in the command, such as "problem".
     unpacked: Mapping[str, bytes] | None = None  # None for a folder on disk.
+    max_files: int = MAX_ENTRIES
 
     @property
     def title(self) -> str:
@@ -77,9 +78,11 @@ class Project:
         return self.unpacked[name]
 
     def names(self) -> list[str]:
-        found = list(islice(self._walk() if self.unpacked is None else self.unpacked, MAX_ENTRIES + 1))
-        if len(found) > MAX_ENTRIES:
-            raise UserError(f"{self.root} holds more than {MAX_ENTRIES:,} files. Name the main file itself.")
+        found = list(islice(self._walk() if self.unpacked is None else self.unpacked, self.max_files + 1))
+        if len(found) > self.max_files:
+            raise UserError(
+                f"{self.root} holds more than {self.max_files:,} files. Name the main file itself."
+            )
         return sorted(filter(self.offers, found))
 
     def _walk(self) -> Iterator[str]:

@@ -55,6 +55,7 @@ class Revision:
     reserve: Decimal | None = None
     winds_down: bool | None = None
     members: Mapping[str, "Revision"] = field(default_factory=dict)  # Of a list, by id.
+    warnings: Sequence[str] = ()
 
 
 def _share_of_lanes(run: StoredRun) -> float:

@@ -28,7 +28,7 @@ def lacks(context: Context, spec: RunSpec) -> list[str]:
     """What this machine lacks for the run. On a fleet only the workers need these things."""
     if context.settings.broker_url:
         return []
-    found = [problem for name in spec.tools if not tool(name).optional and (problem := tool(name).missing())]
+    found = [*filter(None, (tool(name).missing() for name in spec.tools if not tool(name).optional))]
     variables = environment()
     for model in spec.models.values():
         try:

@@ -13,6 +13,8 @@ from worker.proof.state.bank import MAIN_ARGUMENT
 from worker.proof.state.records import Lemma, gist
 
 REASONING = "These words stand in for a model's reasoning, so that the ledger has some to count. " * 30
+# The tasks that look into a library, once.
+READERS = ("solve the problem", "solve the problem directly", "audit a written argument")
 
 
 @cache
@@ -132,5 +134,7 @@ def script(asked: Asked) -> ScriptedReply | None:
     heading = re.search(r"^# Your task: (.+)", task, re.M)
     if heading is None or (text := _reply(story, heading[1], task)) is None:
         return None
+    if heading[1] in READERS and "\n<lookup" in task and "\nYou asked for a look-up." not in task:
+        text = f"<lookup>{' '.join(re.findall('[A-Za-z]{4,}', problem[2])[:12]) or 'theorem'}</lookup>"
     mark = next(reversed(re.findall(r"</\w+(-[0-9a-f]{6})>", task)), "")
     return ScriptedReply(re.sub(r"<(/?[a-z]+)>", rf"<\1{mark}>", text), REASONING)

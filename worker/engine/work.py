@@ -24,7 +24,7 @@ from worker.engine.reviews import RunReview
 from worker.engine.running import RunningJob
 from worker.providers.base import Attempt, CallFailed, Remedy
 from worker.stop import INTERRUPTED
-from worker.tools import tool
+from worker.tools import Tool, tool
 
 
 class JobFailed(Exception):
@@ -74,7 +74,11 @@ class JobRunner:
         try:
             with self._dispatcher.database.read() as tx:
                 request = ToolRun.model_validate(texts.unpack(tx, job.run_id, job.payload))
-            value = tool(request.tool).run(request.arguments, running.stop)
+            if isinstance(found := tool(request.tool), Tool):
+                value = found.run(request.arguments, running.stop)
+            else:
+                run = StoredRun.load(self._dispatcher.database, job.run_id)
+                value = found.answer(request.arguments, run.items_in_reach)
             finished = Finished(value=value, seconds=time.monotonic() - running.since)
         except Exception as error:
             finished = Finished(failure=explain(error))

@@ -1,6 +1,6 @@
 """The free work that a planner may ask of a worker."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib import import_module
 
@@ -8,7 +8,11 @@ from models.frozen import Json
 from worker.stop import Stop
 
 # Each module has a `TOOL`. They are imported on first use.
-MODULES = {"python": "worker.tools.sandbox.python", "lean": "worker.tools.lean.tool"}
+MODULES = {
+    "library": "worker.tools.library.tool",
+    "python": "worker.tools.sandbox.python",
+    "lean": "worker.tools.lean.tool",
+}
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,15 @@ class Tool:
     optional: bool = False
 
 
-def tool(name: str) -> Tool:
-    found: Tool = import_module(MODULES[name]).TOOL
+@dataclass(frozen=True)
+class Consultation:
+    """A tool that answers from the lists that its run stores, which it gets by their source."""
+
+    missing: Callable[[], str | None]
+    answer: Callable[[Json, Callable[[str], Iterable[Json]]], Json]
+    optional: bool = False
+
+
+def tool(name: str) -> Tool | Consultation:
+    found: Tool | Consultation = import_module(MODULES[name]).TOOL
     return found

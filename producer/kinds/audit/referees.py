@@ -6,7 +6,7 @@ from pathlib import Path
 
 from models.spec import Kind, ModelSpec, RunSpec
 from producer.context import Context
-from producer.inputs.references import read_references
+from producer.inputs.references import Arranged, read_references
 from producer.inputs.subjects import load_subject
 from producer.kinds.roles.casting import build_cast
 from producer.kinds.roles.estimate import Calls, fitting_bytes
@@ -16,6 +16,7 @@ from worker.kinds.audit.referees import ROLES, RefereeParams
 from worker.proof.roles.auditor import MAX_CHECKS, PANEL_SIZE
 from worker.proof.roles.choices import Choices
 from worker.proof.roles.hunter import EXPERIMENTS, MAX_CERTIFICATES
+from worker.proof.roles.library import LOOKUPS
 
 
 @dataclass(frozen=True)
@@ -32,12 +33,17 @@ class Engaged:
     models: Mapping[str, ModelSpec]
     prompts: Mapping[str, str]
     warnings: Sequence[str]  # About the references.
+    library: Arranged
 
     def spec(self, params: RefereeParams) -> RunSpec:
         """`params` are those of one form of audit."""
         models, prompts = dict(self.models), dict(self.prompts)
         return RunSpec(
-            kind=Kind.AUDIT, models=models, prompts=prompts, tools=("python",), params=params.stored()
+            kind=Kind.AUDIT,
+            models=models,
+            prompts=prompts,
+            tools=("python", *self.library.tools),
+            params=params.stored(),
         )
 
     def calls(self, texts: int = 1) -> Calls:
@@ -48,7 +54,8 @@ class Engaged:
             (seats, 2 * seats),
             (0, MAX_CERTIFICATES + seats * MAX_CHECKS),
         )
-        return {role: (texts * low, texts * high) for role, (low, high) in zip(ROLES, each, strict=True)}
+        asked = texts * (1 + LOOKUPS * bool(self.params.library))
+        return {role: (texts * low, asked * high) for role, (low, high) in zip(ROLES, each, strict=True)}
 
     def prompt_bytes(self, problem: str, proof: str, name: str) -> int:
         return fitting_bytes(self.params.cast, problem + self.params.references, proof, name)
@@ -56,12 +63,14 @@ class Engaged:
 
 def engage(context: Context, flags: RefereeFlags, choices: Choices, endpoint: Endpoint) -> Engaged:
     cast, models = build_cast(context, choices, ROLES, endpoint)
-    references = read_references(flags.references)
+    given = read_references(flags.references)
+    references = given.arranged(min(part.room for parts in cast.parts.values() for part in parts) // 2)
     params = RefereeParams(
         cast=cast,
         checklist=load_subject(flags.subject).checklist,
         references=references.text,
+        library=references.shelves,
         final_auditors=flags.final_auditors or PANEL_SIZE,
         experiments=EXPERIMENTS,
     )
-    return Engaged(params, models, checked_prompts(flags.prompts), references.warnings)
+    return Engaged(params, models, checked_prompts(flags.prompts), given.warnings, references)

@@ -1,6 +1,7 @@
 """Gathers the drafts of several searches into that of a list."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 
@@ -81,5 +82,6 @@ def draft_list(
         estimate=estimate,
         warnings=tuple(warnings),
         preview=_preview(members),
-        members=members,
+        items={source: items for member in members for source, items in member.items.items()},
+        members=[replace(member, items={}) for member in members],
     )

@@ -1,10 +1,12 @@
 """What `resume` can change in a list."""
 
+from dataclasses import replace
 from typing import Any
 
 from models.errors import UserError
 from models.store.stored_run import StoredRun
 from producer.context import Context
+from producer.inputs.references import read_references
 from producer.kinds.contract import Revision, hooks_of
 from producer.kinds.list.drafting import list_spec
 from worker.kinds.list.planner import ListParams
@@ -18,6 +20,8 @@ def revise(context: Context, run: StoredRun, given: dict[str, Any]) -> Revision:
     for name in sorted(given.keys() & _FOR_ONE_PROBLEM):
         raise UserError(f"{_FOR_ONE_PROBLEM[name]} is for one problem. Name it, as in {members[0].id}.")
     budget_each = given.pop("budget_each", ListParams.model_validate(run.spec.params).budget_each)
+    if "references" in given:  # Read once for all.
+        given["references"] = read_references(given["references"])
     revisions = {}
     for member in members if given else ():
         hooks = hooks_of(member.kind)
@@ -27,4 +31,7 @@ def revise(context: Context, run: StoredRun, given: dict[str, Any]) -> Revision:
             except UserError as error:
                 raise UserError(f"{member.title}: {error}") from None
     spec = list_spec([each.spec for each in revisions.values()] or [run.spec], budget_each)
-    return Revision(spec, members=revisions)
+    items = {source: held for each in revisions.values() for source, held in (each.items or {}).items()}
+    warnings = dict.fromkeys(warning for each in revisions.values() for warning in each.warnings)
+    theirs = {name: replace(each, items=None) for name, each in revisions.items()}
+    return Revision(spec, items, members=theirs, warnings=tuple(warnings))

@@ -12,6 +12,7 @@ from worker.kinds.search.params import SearchParams
 from worker.kinds.search.route import REVIEWS
 from worker.proof.roles.cast import Role
 from worker.proof.roles.formalizer import max_calls
+from worker.proof.roles.library import LOOKUPS
 
 AUTO_ROUNDS = 5  # What `--rounds auto` is priced at.
 STAGES = 3  # An explorer plans, constructs and reviews.
@@ -77,7 +78,10 @@ def search_estimate(
     params: SearchParams, models: Mapping[str, ModelSpec], prompt_bytes: int, notes: Sequence[str]
 ) -> Estimate:
     """From the first attempt's success to the worst case, with a note that prices each on its own."""
-    fewest, most = _fewest(params), _most(params, params.repairs, params.experiments)
+    fewest, most = (
+        _fewest(params),
+        _most(params, params.repairs, params.experiments + LOOKUPS * bool(params.shelves)),
+    )
     if params.lean:
         most[Role.FORMALIZER] = max_calls(params.lean)
     first = "your draft passes" if params.draft else "the first attempt succeeds"

@@ -27,7 +27,7 @@ from producer.run_options import Endpoint
 from worker.kinds.search.params import REPAIRS, Action, Inheritance, SearchParams, Steer
 from worker.kinds.search.records import Aim, Family
 from worker.proof.roles.asking import READS_REFERENCES
-from worker.proof.roles.cast import Role
+from worker.proof.roles.cast import Cast, Role
 from worker.proof.roles.choices import Choice, Choices
 from worker.proof.state.formalizer_records import LeanParams
 
@@ -79,6 +79,12 @@ def roles_for(choices: Choices, *, baseline: bool, direct: bool, lean: bool) -> 
     return [*roles, Role.FORMALIZER] if lean else roles
 
 
+def room_for_references(cast: Cast) -> int:
+    """Half the room of the smallest model that may be shown them whole."""
+    readers = (*READS_REFERENCES, Role.FINAL_AUDITOR)
+    return min(part.room for role in readers for part in cast.parts.get(role, ())) // 2
+
+
 def _own_bytes(params: SearchParams) -> int:
     return len((params.problem + params.all_references + params.draft).encode())
 
@@ -122,9 +128,6 @@ def _notes(params: SearchParams) -> list[str]:
         notes.append(
             f"--rounds auto is priced at {AUTO_ROUNDS} rounds; it stops at the budget or at a stall."
         )
-    room = min(part.room for role in READS_REFERENCES for part in params.cast.parts.get(role, ()))
-    if len(params.references.encode()) > room // 2:
-        notes.append(f"Only the first {room // 2:,} bytes of the references fit the smallest context.")
     return notes
 
 
@@ -168,7 +171,7 @@ def drafts(
     """The same search of each of these problems, which take the place of `flags.problem`."""
     _check(flags, inheritance)
     own, direct = _users_draft(flags.draft), not (flags.no_direct or flags.baseline)
-    references = read_references(flags.references)
+    given = read_references(flags.references)
     subject, prompts, lean = (
         load_subject(flags.subject),
         checked_prompts(flags.prompts),
@@ -181,6 +184,7 @@ def drafts(
         choices = Choices(roles={Role.EXPLORER: Choice(effort=STRONGEST)}).amended(choices)
         cast, models = build_cast(context, choices, roles, known=models)
 
+    references = given.arranged(room_for_references(cast))
     lab = lab_for(flags.experiments, flags.program_seconds)
     sizes = {name: getattr(flags, name) for name in ("explorers", "rounds", "final_auditors", "repairs")}
     sizes = {name: None if size == "auto" else size for name, size in sizes.items() if size is not None}
@@ -189,6 +193,7 @@ def drafts(
         cast=cast,
         choices=choices,
         references=references.text,
+        shelves=references.shelves,
         subject=subject.name,
         families=tuple(Family(name=family.name, idea=family.idea) for family in subject.families),
         checklist=subject.checklist,
@@ -206,7 +211,7 @@ def drafts(
         | sizes
         | ({"explorers": 1, "rounds": 1, "repairs": 0} if flags.baseline else {}),
     )
-    tools = ("python",) + ("lean",) * (lean is not None)
+    tools = ("python",) + ("lean",) * (lean is not None) + references.tools
 
     def of(problem: Problem) -> Draft:
         text = problem.reading.text
@@ -218,10 +223,12 @@ def drafts(
             spec=RunSpec(
                 kind=Kind.SEARCH, models=models, prompts=prompts, tools=tools, params=params.stored()
             ),
-            estimate=search_estimate(params, models, _own_bytes(params), _notes(params)),
+            estimate=search_estimate(params, models, _own_bytes(params), _notes(params) + references.notes),
+            items=references.items,
             reserve=reserve,
             winds_down=params.rounds is None,
+            warnings=given.warnings,
         )
-        return showing_problem(drafted, problem.reading, references, own)
+        return showing_problem(drafted, problem.reading, own)
 
     return list(map(of, problems))

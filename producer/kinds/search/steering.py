@@ -1,20 +1,21 @@
 """What `resume` can change in a search."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from models.errors import UserError
 from models.plural import counted
 from models.store.stored_run import StoredRun
 from producer.context import Context
-from producer.inputs.references import MAX_REFERENCE_BYTES, read_references
+from producer.inputs.references import Arranged, References, read_references
 from producer.kinds.contract import Revision
 from producer.kinds.roles.casting import build_cast, choose, take_cast_flags
-from producer.kinds.search.drafting import Rounds, funded, hints_for, roles_for
+from producer.kinds.search.drafting import Rounds, funded, hints_for, roles_for, room_for_references
 from producer.kinds.search.stored import state_of
-from worker.kinds.search.params import Action, Steer
+from worker.kinds.search.params import Action, SearchParams, Steer
 from worker.kinds.search.state import RouteStatus, SearchState
+from worker.planning.templates import load_prompts
+from worker.proof.roles.cast import Cast
 
 _ROUND_OPTIONS = {"rounds", "hints", "close", "reopen"}
 
@@ -43,18 +44,23 @@ def _rounds(state: SearchState, rounds: Rounds | None) -> int | None:
     return rounds
 
 
-def _references(state: SearchState, paths: Sequence[Path]) -> tuple[str, ...]:
+def _with_references(params: SearchParams, given: References) -> tuple[SearchParams, Arranged]:
     """Those that are there already bring no new panel: enough tries would confirm anything."""
-    params = state.params
-    if not paths:
-        return params.added_references
-    if state.winner:
-        raise UserError("This search has its result, and needs no reference. Leave out --reference.")
-    new = [path for path in paths if read_references([path]).text not in params.all_references]
-    added = read_references(new).text
-    if len((params.all_references + added).encode()) > MAX_REFERENCE_BYTES:
-        raise UserError(f"The references would pass the limit of {MAX_REFERENCE_BYTES:,} bytes. Give fewer.")
-    return (*params.added_references, *filter(None, [added]))
+    shelved = {paper for shelf in params.shelves for paper in shelf.papers}
+    new = given.arranged(room_for_references(params.cast), whole=params.all_references, shelved=shelved)
+    if not (new.text or new.shelves):
+        return params, new
+    added = (*params.added_references, new.text)
+    shelves = (*params.shelves, *(shelf.model_copy(update={"added": len(added)}) for shelf in new.shelves))
+    return params.model_copy(update={"added_references": added, "shelves": shelves}), new
+
+
+def _check_room(before: SearchParams, cast: Cast) -> None:
+    if room_for_references(cast) < len(before.all_references.encode()) <= room_for_references(before.cast):
+        raise UserError(
+            "This search shows its references whole, and they would not fit that model. Choose one with a "
+            "longer context, or submit the problem again with --from, which indexes them."
+        )
 
 
 def revise(context: Context, run: StoredRun, given: dict[str, Any]) -> Revision:
@@ -70,7 +76,14 @@ def revise(context: Context, run: StoredRun, given: dict[str, Any]) -> Revision:
             choices, baseline=params.baseline, direct=params.direct, lean=params.lean is not None
         )
         cast, used = build_cast(context, choices, roles, known=models)
+        _check_room(params, cast)
         params, models = params.model_copy(update={"choices": choices, "cast": cast}), used
+
+    references = given.get("references", ())  # A list hands them over as it has read them.
+    if references and state.winner:
+        raise UserError("This search has its result, and needs no reference. Leave out --reference.")
+    references = references if isinstance(references, References) else read_references(references)
+    params, new = _with_references(params, references)
 
     steering = (
         *params.steering,
@@ -80,10 +93,12 @@ def revise(context: Context, run: StoredRun, given: dict[str, Any]) -> Revision:
     )
     changes = {
         "steering": steering,
-        "added_references": _references(state, given.get("references", ())),
         "rounds": _rounds(state, given.get("rounds")),
         "awaits_approval": params.awaits_approval and not given.get("approve"),
     }
     params, reserve = funded(params.model_copy(update=changes), models)
     spec = run.spec.model_copy(update={"models": models, "params": params.stored()})
-    return Revision(spec, reserve=reserve, winds_down=params.rounds is None)
+    if new.shelves:  # A run that is older than libraries lacks their prompts.
+        tools = tuple(dict.fromkeys((*spec.tools, *new.tools)))
+        spec = spec.model_copy(update={"tools": tools, "prompts": load_prompts() | spec.prompts})
+    return Revision(spec, new.items, reserve, winds_down=params.rounds is None, warnings=references.warnings)

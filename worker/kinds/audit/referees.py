@@ -6,6 +6,7 @@ from worker.planning.steps import Steps
 from worker.planning.templates import Templates
 from worker.proof.roles.asking import Asker
 from worker.proof.roles.cast import Cast, Role
+from worker.tools.library.passages import Shelf
 
 ROLES = (Role.HUNTER, Role.FINAL_AUDITOR, Role.CHECKER)
 
@@ -14,6 +15,7 @@ class RefereeParams(Frozen):
     cast: Cast
     checklist: tuple[str, ...] = ()
     references: str = ""
+    library: tuple[Shelf, ...] = ()
     final_auditors: int
     experiments: int
 
@@ -27,5 +29,12 @@ class Referees:
     def asker(self, steps: Steps, problem: str = "") -> Asker:
         checklist, references = self._params.checklist, self._params.references
         return Asker(
-            steps, self._templates, self._cast, problem, checklist, references, reference_readers=ROLES
+            steps,
+            self._templates,
+            self._cast,
+            problem,
+            checklist,
+            references,
+            reference_readers=ROLES,
+            shelves=self._params.library,
         )

@@ -1,15 +1,16 @@
 """The output contract, to which an explorer's work is held."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
 from worker.kinds.search.records import Work
-from worker.kinds.search.work_reply import read_review, read_work
+from worker.kinds.search.work_reply import quotations, read_review, read_work
 from worker.proof.replies.sections import Sections, word
 from worker.proof.roles.computations import failure
+from worker.proof.roles.library import Library
 from worker.proof.state.bank import assemble, with_dependencies
-from worker.proof.state.records import LEMMA_ID, Candidate, Claim, Lemma
+from worker.proof.state.records import LEMMA_ID, Candidate, Claim, Lemma, OutsideResult
 
 SECTIONS = ("outside", "lemma", "argument", "open", "answers", "claim")
 LAB_SECTIONS = ("notation", "computation")  # In a search that has no lab, these tags are mere text.
@@ -37,12 +38,32 @@ class Contract:
     owes_answers: bool = False
     rejected: Collection[str] = ()  # The gists of texts that failed an audit.
     first: int = 1  # The number of its first lemma.
+    library: Library | None = None
 
     def read(self, reply: Sections) -> Work:
-        return read_work(self.prefix, self.references, reply, self.first)
+        return self._sourced(reply, lambda known: read_work(self.prefix, known, reply, self.first))
 
     def read_review(self, draft: Work, reply: Sections) -> Work:
-        return read_review(self.prefix, self.references, draft, reply, self.first)
+        return self._sourced(reply, lambda known: read_review(self.prefix, known, draft, reply, self.first))
+
+    def _sourced(self, reply: Sections, read: Callable[[str], Work]) -> Work:
+        """Reads it with the references, and with those of its quotations that the library holds."""
+        places = self.library.places(quotations(reply)) if self.library else {}
+        if not places:
+            return read(self.references)
+        work = read("\0".join((self.references, *places)))
+
+        def placed(results: tuple[OutsideResult, ...]) -> dict[str, object]:
+            named = (
+                each.model_copy(update={"found_in": at.paper.name})
+                if (at := places.get(each.quotation))
+                else each
+                for each in results
+            )
+            return {"outside": tuple(named)}
+
+        lemmas = tuple(lemma.model_copy(update=placed(lemma.outside)) for lemma in work.lemmas)
+        return work.model_copy(update=placed(work.outside) | {"lemmas": lemmas})
 
     def text(self, work: Work) -> Candidate:
         """Work that admits to a gap is partial, whatever it claims."""

@@ -114,4 +114,5 @@ def hold_panel(asker: Asker, brief: PanelBrief) -> Panel:
         asker = replace(asker, reference_readers=(Role.FINAL_AUDITOR,))
     panel = final_panel(asker, text, brief.size, brief.held)
     read = asker.references if Role.FINAL_AUDITOR in asker.reference_readers else ""
-    return settled(panel, read).model_copy(update={"added_references": brief.added_references})
+    panel = settled(panel, read, library=bool(asker.shelves))
+    return panel.model_copy(update={"added_references": brief.added_references})

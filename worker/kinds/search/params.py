@@ -12,6 +12,7 @@ from worker.proof.roles.hunter import EXPERIMENTS
 from worker.proof.roles.lab import Lab
 from worker.proof.state.formalizer_records import LeanParams
 from worker.proof.state.records import Lemma
+from worker.tools.library.passages import Shelf
 
 REPAIRS = 3  # Turns for each route in each round, unless the user says otherwise.
 
@@ -65,6 +66,7 @@ class SearchParams(Frozen):
     draft: str = ""  # The user's own text, which takes the place of the direct attempt.
     repairs: int = 0
     added_references: tuple[str, ...] = ()  # One for each `resume --reference`.
+    shelves: tuple[Shelf, ...] = ()  # The references that are looked up, and not shown whole.
 
     def references_after(self, added: int) -> str:
         """The newest first, since the end may be cut. A lane keeps to those that it began with, because

@@ -133,16 +133,17 @@ class SearchPlanner:
 
     def _script(self, lane: Lane, steps: Steps) -> Frozen:
         params = self._params
-        references = params.references_after(lane.brief.get("added_references", 0))
+        added = lane.brief.get("added_references", 0)
         asker = asking.Asker(
             steps,
             self._templates,
             params.cast,
             params.problem,
             params.checklist,
-            references,
+            params.references_after(added),
             lab=params.lab,
             allows_conditions=True,
+            shelves=tuple(shelf for shelf in params.shelves if shelf.added <= added),
         )
         match LaneKind(lane.key.split("/")[0]):
             case LaneKind.STATEMENT:

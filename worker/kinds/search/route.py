@@ -30,7 +30,7 @@ class _Author:
 
     @cached_property
     def contract(self) -> Contract:
-        return self.brief.contract(self.asker.references)
+        return replace(self.brief.contract(self.asker.references), library=self.asker.library(self.role))
 
     @property
     def role(self) -> Role:

@@ -97,13 +97,24 @@ def _pieces(reply: Sections) -> Iterator[tuple[str, str]]:
             yield tag, body
 
 
+def _quotation(source: str) -> str:
+    return " ".join(max(re.split('["“”]', source), key=len).split())
+
+
+def quotations(reply: Sections) -> list[str]:
+    """What its outside results claim to quote."""
+    bodies = (body for tag, body in _pieces(reply) if tag == "outside")
+    found = (_quotation(reply.fields(body, "name", "statement", "source")["source"]) for body in bodies)
+    return [quotation for quotation in dict.fromkeys(found) if len(quotation) >= MIN_QUOTATION]
+
+
 def _outside(reply: Sections, body: str, references: str) -> OutsideResult:
     """A source other than "standard" counts only if it is found in the references."""
     said = reply.fields(body, "name", "statement", "source")
     heading, _, rest = said[""].partition("\n")
     name = (said["name"] or heading or "Unnamed result").strip("*_ .")
     source, citation = Source.UNVERIFIED, filled(said["source"])
-    quotation = " ".join(max(re.split('["“”]', said["source"]), key=len).split())
+    quotation = _quotation(said["source"])
     named = leading("standard|unverified", citation)
     if named and named.value.lower() == Source.STANDARD and not _NOT_STANDARD(named.aside):
         source, citation = Source.STANDARD, named.aside if named.set_off else citation

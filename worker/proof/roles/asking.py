@@ -1,4 +1,4 @@
-"""Asks one role one question: with its experiments, and one repair if the reply is cut off or malformed."""
+"""Asks one role one question: with experiments and look-ups, and one repair of a cut or malformed reply."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,9 +14,11 @@ from worker.planning.templates import Templates
 from worker.proof.replies.sections import EDITION, Malformed, Sections, code, parse
 from worker.proof.roles.cast import Cast, Role, RoleSettings
 from worker.proof.roles.lab import Lab, recalled
+from worker.proof.roles.library import LOOKUP, LOOKUPS, Library
 from worker.proof.roles.prompting import Exhibits, Passage, Prompt, TooLong
 from worker.proof.state.citations import passage
 from worker.proof.state.records import Candidate, Execution
+from worker.tools.library.passages import Shelf
 from worker.tools.sandbox.libraries import ALWAYS, OPTIONAL, SECONDS
 
 T = TypeVar("T")
@@ -26,6 +28,7 @@ MAX_NOTES = 200_000  # Characters of a cut-off reply's reasoning that are kept f
 MAX_SHOWN = 4_000  # Characters of a program's output that a model is shown.
 MEND_SLACK = 8_192  # Tokens beyond the reply that a mend copies, for models that cannot stop thinking.
 READS_REFERENCES = (Role.DIRECT, Role.EXPLORER, Role.DEEP_EXPLORER, Role.HUNTER)
+LOOKS_UP = (*READS_REFERENCES, Role.AUDITOR, Role.FINAL_AUDITOR, Role.CHECKER)
 
 _ENDINGS = {
     Finish.LENGTH: "the reply was cut off at its token cap",
@@ -93,9 +96,10 @@ class _Heard:
     def sections(self, names: Sequence[str]) -> Sections:
         return parse(self.said.text, names, self.said.mark, self.said.edition)
 
-    def experiment(self) -> str:
+    def request(self, section: str) -> str:
+        """The program or the queries that it gives in that section."""
         try:
-            return "" if self.fault else code(self.sections([EXPERIMENT]).joined(EXPERIMENT))
+            return "" if self.fault else code(self.sections([section]).joined(section))
         except Malformed:
             return ""
 
@@ -125,17 +129,27 @@ class Asker:
     lab: Lab | None = None  # With none, judges run no experiments and are shown no exhibits.
     # Its caller reports a pass as conditional on what an auditor doubts. Otherwise such a doubt is a gap.
     allows_conditions: bool = False
+    shelves: tuple[Shelf, ...] = ()  # The references that are looked up.
+
+    def library(self, role: Role) -> Library | None:
+        wanted = self.shelves and role in LOOKS_UP
+        return Library(self.steps, self.shelves, role, self.route, self.round) if wanted else None
 
     @property
     def allowance(self) -> int:
         """The experiments that a judge may run."""
         return self.lab.experiments if self.lab else 0
 
-    def exhibits(self, text: Candidate) -> Exhibits | None:
+    def exhibits(self, text: Candidate, library: Library | None = None) -> Exhibits | None:
         """The real output of its programs, and what the references say around its citations."""
         if self.lab is None:
             return None
-        found = (Passage(result.name, passage(result, self.references)) for result in text.outside)
+        found = [
+            Passage(each.name, passage(each, self.references)) for each in text.outside if not each.found_in
+        ]
+        if library:
+            shelved = (each for each in text.outside if each.found_in or not each.quotation)
+            found += (Passage(each.name, library.exhibit(each)) for each in shelved)
         sources = tuple(each for each in found if each.text)
         return Exhibits(text.computations, sources) if text.computations or sources else None
 
@@ -157,14 +171,18 @@ class Asker:
         `judged` is that text, whose exhibits are attached.
         """
         references = self.references if role in self.reference_readers else ""
-        sections = (*form.sections, EXPERIMENT)
+        library = self.library(role)
+        sections = (*form.sections, EXPERIMENT, *[LOOKUP] * bool(library))
         values |= {"checklist": self.checklist, "experiments": experiments}
         values |= self._tools(role, offered=bool(experiments) or COMPUTATION in sections)
 
         def prompt() -> Prompt:
             """Made only for a call that is still to be sent, which keeps a replay quick."""
-            exhibits = self.exhibits(judged) if judged else None
-            return Prompt(form.template, sections, self.problem, references, background, values, exhibits)
+            exhibits = self.exhibits(judged, library) if judged else None
+            catalogue = library.catalogue(self.problem) if library else None
+            return Prompt(
+                form.template, sections, self.problem, references, background, values, exhibits, catalogue
+            )
 
         part = self.cast.part(role, seat)
         heard = self._hear(key, role, part, prompt, [])
@@ -172,15 +190,24 @@ class Asker:
         runs: list[Execution] = []
         exchanges: list[tuple[Mapping[str, object], int]] = []  # Each with its size.
         so_far: list[Mapping[str, object]] = []
-        left = experiments
-        while left and (program := heard.experiment()):
-            run = self.execute(f"{key}/experiment-{len(runs) + 1}", role, program)
-            left = left - 1 if run.ran else 0
-            runs.append(run)
-            exchange = {"step": "experiment", "reply": heard.said.text, "run": run, "left": left}
-            exchanges.append((exchange, len(heard.said.text) + len(run.stdout) + len(run.stderr)))
+        left, lookups = experiments, LOOKUPS
+        while True:
+            if left and (program := heard.request(EXPERIMENT)):
+                run = self.execute(f"{key}/experiment-{len(runs) + 1}", role, program)
+                left = left - 1 if run.ran else 0
+                runs.append(run)
+                exchange = {"step": EXPERIMENT, "run": run, "left": left}
+                size = len(run.stdout) + len(run.stderr)
+            elif library and lookups and (queries := heard.request(LOOKUP)):
+                found = library.look_up(queries, part.room)
+                lookups = 0 if found is None else lookups - 1
+                exchange = {"step": LOOKUP, "found": found, "left": lookups}
+                size = sum(len(each.text) for passages in (found or {}).values() for each in passages)
+            else:
+                break
+            exchanges.append((exchange | {"reply": heard.said.text}, len(heard.said.text) + size))
             so_far = recalled(exchanges)
-            heard = self._hear(f"{key}/continue-{len(runs)}", role, part, prompt, so_far)
+            heard = self._hear(f"{key}/continue-{len(exchanges)}", role, part, prompt, so_far)
 
         answer = heard.answer(form)
         unread = [heard.said.text, *(str(each["reply"]) for each, _ in exchanges)] if answer.fault else []

@@ -1,7 +1,8 @@
 """Lays out a prompt: what calls share comes first, and what does not fit is trimmed by one rule.
 
-The rule: references get at most half of the room and are cut at their end; background passages are then
-taken in order of need, each whole or not at all. The problem and the text under judgement are never cut.
+The rule: references get at most half of the room; background passages are then taken in order of need, each
+whole or not at all. The problem and the text under judgement are never cut. References that would not fit
+go into a library when the run is drafted, so only a run of an earlier release has them cut at their end.
 """
 
 from collections.abc import Mapping, Sequence
@@ -10,6 +11,7 @@ from dataclasses import dataclass
 from models.exchange import Message
 from worker.planning.templates import Templates
 from worker.proof.replies.sections import mark_for, quote
+from worker.proof.roles.library import LOOKUP, Catalogue
 from worker.proof.state.records import Computation
 
 
@@ -40,9 +42,10 @@ class Prompt:
     background: Sequence[Passage]  # The most needed first.
     values: Mapping[str, object]
     exhibits: Exhibits | None = None
+    library: Catalogue | None = None
 
     def mark(self) -> str:
-        quoted = (self.problem, self.references, self.background, self.values, self.exhibits)
+        quoted = (self.problem, self.references, self.background, self.values, self.exhibits, self.library)
         return mark_for(self.sections, repr(quoted))
 
     def message(self, templates: Templates, room: int, follow_ups: Sequence[Mapping[str, object]]) -> Message:
@@ -55,9 +58,12 @@ class Prompt:
 
         references = self.references.encode()[: room // 2].decode(errors="ignore")
         shared = render("base", references=references, cut=references != self.references)
-        # A template of its own, so that a user's older prompt for the task cannot leave them out.
-        ending = render("exhibits", exhibits=self.exhibits) if self.exhibits else ""
-        ending += "".join(render("follow_up", **values) for values in follow_ups)
+        # Templates of their own, so that a user's older prompt for the task cannot leave them out.
+        ending = render("library", library=self.library) if self.library else ""
+        ending += render("exhibits", exhibits=self.exhibits) if self.exhibits else ""
+        ending += "".join(
+            render(LOOKUP if each["step"] == LOOKUP else "follow_up", **each) for each in follow_ups
+        )
 
         def whole(kept: Sequence[Passage]) -> str:
             omitted = len(self.background) - len(kept)

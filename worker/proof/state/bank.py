@@ -66,7 +66,8 @@ def _cited(result: OutsideResult) -> str:
     if result.citation:
         line += f" (Source, by the author's word: {result.citation})"
     if result.source is Source.REFERENCE:
-        return f"{line}\n  Quoted from the supplied references: {result.quotation}"
+        paper = result.found_in and f" ({result.found_in})"
+        return f"{line}\n  Quoted from the supplied references{paper}: {result.quotation}"
     return line
 
 

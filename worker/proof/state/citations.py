@@ -38,10 +38,11 @@ def outside_results(panel: Panel) -> tuple[OutsideResult, ...]:
     return (*results, *(OutsideResult(name=name) for name in unlisted))
 
 
-def settled(panel: Panel, references: str) -> Panel:
+def settled(panel: Panel, references: str, *, library: bool = False) -> Panel:
     """The panel with its word on each outside result. `references` are those that its auditors read.
 
     An unverified result that nobody doubts is confirmed if they read of it there, or if all vouch for it.
+    That its name stands somewhere in a `library` confirms nothing.
     """
 
     def source(result: OutsideResult) -> Source:
@@ -51,7 +52,7 @@ def settled(panel: Panel, references: str) -> Panel:
         if passage(result, references):
             return Source.REFERENCE
         if all(result.name in audit.confirmed for audit in panel.audits):
-            return Source.REFERENCE if references else Source.STANDARD
+            return Source.REFERENCE if references or library else Source.STANDARD
         return Source.UNVERIFIED
 
     results = tuple(each.model_copy(update={"source": source(each)}) for each in outside_results(panel))

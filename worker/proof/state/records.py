@@ -126,6 +126,7 @@ class OutsideResult(Frozen):
     source: Source = Source.UNVERIFIED
     quotation: str = ""
     citation: str = Field(default="", exclude_if=not_)  # What else its author says of the source, unchecked.
+    found_in: str = Field(default="", exclude_if=not_)  # The paper of a library that holds its quotation.
 
 
 class Computation(Frozen):

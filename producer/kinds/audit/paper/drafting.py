@@ -87,7 +87,7 @@ def _estimate(referees: Engaged, taken: TakeOver) -> Estimate:
         estimate(referees.params.cast, referees.models, referees.calls(len(sizes)), int(size(sizes or [0])))
         for size in (mean, max)
     )
-    return replace(usual, dearest_call=largest.dearest_call)
+    return replace(usual, dearest_call=largest.dearest_call, notes=(*usual.notes, *referees.library.notes))
 
 
 def draft_paper(referees: Engaged, path: Path, label: str | None, earlier: StoredRun | None) -> Draft:
@@ -110,7 +110,7 @@ def draft_paper(referees: Engaged, path: Path, label: str | None, earlier: Store
         f"{label} of {title}" if label else title,
         spec,
         _estimate(referees, taken),
-        items={TASKS: [task.stored() for task in taken.tasks]},
+        items={TASKS: [task.stored() for task in taken.tasks]} | referees.library.items,
         material=layout.stored(),
         warnings=layout.warnings,
     )

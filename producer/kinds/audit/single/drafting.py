@@ -27,7 +27,8 @@ def draft_single(
     drafted = Draft(
         proof_path.name,
         referees.spec(params),
-        estimate(params.cast, referees.models, referees.calls(), size),
+        estimate(params.cast, referees.models, referees.calls(), size, referees.library.notes),
+        items=referees.library.items,
         material=origins.stored(),
         warnings=referees.warnings,
     )

@@ -1,0 +1,1 @@
+"""Looks passages up in the references that are too long for a prompt."""
