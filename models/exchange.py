@@ -79,7 +79,7 @@ class Reply(Frozen):
     usage_at_most: Usage | None = None
     raw_usage: Json | None = None
     reported_usd: Decimal | None = None  # The provider's own figure, which replaces our price table.
-    delivery: Delivery | None = None  # The one that it is billed as, if the provider said.
+    delivery: Delivery | None = None  # The tier that it names, unless that is the standard one.
     estimated: bool = False  # The dollars are an estimate, not a bill.
     simulated: bool = False
 

@@ -9,6 +9,7 @@ from models.frozen import Frozen, Json
 # A job's channel says who can do it: this one, a tool's name after TOOL_CHANNEL, or a model's alias.
 REVIEW_CHANNEL = ":manager"
 TOOL_CHANNEL = ":tool:"
+READ_CHANNEL = ":read"  # For calls whose replies have been collected, in a run with patience.
 REVIEW_LANE = ""  # Holds a run's review jobs, and is open while one of them is unfinished.
 PROBE = "probe"  # The role of the small call that asks whether an outage is over.
 
@@ -17,6 +18,7 @@ class JobState(StrEnum):
     WAITING = "waiting"
     QUEUED = "queued"  # For one worker.
     RUNNING = "running"
+    SUBMITTED = "submitted"  # With the provider, holding no slot and no thread.
     DONE = "done"
     FAILED = "failed"
     CANCELLED = "cancelled"

@@ -22,7 +22,7 @@ COLUMNS = (
     *("run", "job", "attempt", "state", "role", "route", "arm", "model", "model_asked", "model_returned"),
     *("effort", "max_tokens", "hit", "miss", "cache_write", "output", "reasoning", "usd", "usd_at_most"),
     *("estimated", "simulated", "thought_unasked", "finish", "finish_raw", "error", "worker"),
-    *("started_at", "ended_at", "price", "raw_usage", "usd_released"),
+    *("started_at", "ended_at", "price", "raw_usage", "usd_released", "delivery"),
 )
 
 

@@ -5,7 +5,7 @@ import json
 from sqlmodel import Session, col, delete, select, update
 
 from models.errors import UserError
-from models.store import invoices, queue, runs
+from models.store import invoices, queue, runs, submissions
 from models.store.database import Database
 from models.store.tables import CallRow, JobRow, LaneRow, ReplyRow, RunDocumentRow, RunRow, TextRow
 
@@ -17,6 +17,15 @@ def delete_texts(database: Database, run_id: str) -> None:
     with database.write() as tx, Session(tx.connection) as session:
         if runs.get(tx, run_id).state == runs.RunState.RUNNING or queue.in_flight(tx, run_id):
             raise UserError(f"Run {run_id} is still at work. Stop it with `producer cancel {run_id}`.")
+        if any(
+            each.stage != submissions.Stage.SENT and not each.error
+            for each in submissions.waiting(tx, run_id)
+        ):
+            raise UserError(
+                f"Run {run_id} has calls that are not booked yet, since their provider is still at work. "
+                f"Try `producer cancel {run_id}` again in a few minutes."
+            )
+        submissions.abandon(tx, run_id, "Its run was deleted before its reply could be collected.")
         if not database.file:
             tx.run("SET LOCAL enable_seqscan = on")
         lanes = select(LaneRow.id).where(LaneRow.run_id == run_id)

@@ -10,7 +10,7 @@ from functools import partial
 from models.errors import UserError
 from models.store import sqlite_file
 from models.store.database import Database, DatabaseDown, Tx
-from models.store.rows import FleetRow, WorkerRow
+from models.store.rows import FleetRow, RunRow, WorkerRow
 
 log = logging.getLogger(__name__)
 
@@ -115,6 +115,16 @@ def set_aside(tx: Tx, new: SetAside) -> SetAside:
 
 def all_set_asides(tx: Tx) -> list[SetAside]:
     return [aside for worker in live(tx) for aside in set_asides(worker, tx.now)]
+
+
+def set_aside_for(tx: Tx, run: RunRow, model: str) -> set[str]:
+    """The workers that cannot serve this model of the run until it is resumed."""
+    return {
+        aside.worker
+        for aside in all_set_asides(tx)
+        if (aside.run_id, aside.revision, aside.until) == (run.id, run.revision, None)
+        and aside.model in (model, None)
+    }
 
 
 def any_unreadable(tx: Tx) -> bool:

@@ -13,6 +13,8 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from models.billing.money import dollars, from_pico, to_pico
+from models.billing.pricing import AppliedPrice
+from models.delivery import Delivery
 from models.errors import UserError
 from models.exchange import OFF, Reply, Usage
 from models.frozen import Json
@@ -42,6 +44,7 @@ class Entry:
     model: ModelSpec
     at_most: int
     started_at: float
+    delivery: Delivery = Delivery.STANDARD  # As asked for.
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,6 @@ class Settlement:
     reply: Reply | None  # With an `error`, what had arrived.
     error: str | None = None
     unbilled: bool = False
-    collectable: bool = False
 
     @property
     def complete(self) -> bool:
@@ -99,10 +101,10 @@ def reserve(tx: Tx, worker: str, entries: Sequence[Entry]) -> None:
     tx.each(
         """INSERT INTO calls (job_id, attempt, run_id, state, role, route, arm, model, model_asked, effort,
                               max_tokens, hit, miss, cache_write, output, reasoning, cost, at_most, estimated,
-                              simulated, thought_unasked, answered, worker, day, started_at)
+                              simulated, thought_unasked, answered, worker, day, started_at, delivery)
            VALUES (:job_id, :attempt, :run_id, 'open', :role, :route, :arm, :model, :model_asked, :effort,
                    :max_tokens, 0, 0, 0, 0, 0, 0, :at_most, FALSE, :simulated, FALSE, FALSE, :worker,
-                   :day, :started_at)""",
+                   :day, :started_at, :delivery)""",
         [
             vars(entry)
             | vars(entry.call)
@@ -120,18 +122,30 @@ def reserve(tx: Tx, worker: str, entries: Sequence[Entry]) -> None:
     _move(tx, [_change(entry, 0, entry.at_most) for entry in entries])
 
 
+def _billed_as(entry: Entry, reply: Reply) -> Delivery:
+    """The tier that the reply names. Those from a batch or a window name the standard one, at a discount."""
+    if entry.delivery is Delivery.BATCH:
+        return entry.delivery
+    return reply.delivery or (entry.delivery if entry.delivery.deferred else Delivery.STANDARD)
+
+
+def _price(entry: Entry, reply: Reply) -> AppliedPrice:
+    tokens = reply.usage.input if reply.usage else 0
+    return entry.model.tariff.price(utc(entry.started_at), tokens, _billed_as(entry, reply))
+
+
 def charge(entry: Entry, reply: Reply) -> Decimal | None:
     """The provider's own figure, or else the price in force when the call started. None if unknown."""
     if reply.reported_usd is not None or reply.usage is None:
         return reply.reported_usd
-    return entry.model.tariff.price(utc(entry.started_at), reply.usage.input).rates.cost(reply.usage)
+    return _price(entry, reply).rates.cost(reply.usage)
 
 
 def _bound(entry: Entry, reply: Reply) -> int:
     """The most that a call without usage can cost: its reservation, unless the reply ran past that."""
     if not (most := reply.usage_at_most):
         return entry.at_most
-    worst = entry.model.tariff.worst_case(utc(entry.started_at), most.input, most.output)
+    worst = entry.model.tariff.worst_case(utc(entry.started_at), most.input, most.output, entry.delivery)
     return max(entry.at_most, to_pico(worst))
 
 
@@ -148,7 +162,7 @@ def overrun(settlement: Settlement) -> Decimal | None:
 def _columns(settlement: Settlement, now: float) -> Json:
     entry, reply = settlement.entry, settlement.reply or Reply()
     usage = reply.usage or Usage()
-    price = entry.model.tariff.price(utc(entry.started_at), usage.input)
+    price = _price(entry, reply)
     usd = charge(entry, reply)
     state = "settled" if usd is not None else "refused" if settlement.unbilled else "unsettled"
     return vars(usage) | {
@@ -161,6 +175,7 @@ def _columns(settlement: Settlement, now: float) -> Json:
         if reply.reported_usd is None
         else '{"reported": true}',
         "raw_usage": None if reply.raw_usage is None else json.dumps(reply.raw_usage, default=str),
+        "delivery": _billed_as(entry, reply) if state == "settled" else entry.delivery,
         "model_returned": reply.model,
         "finish": reply.finish.value if settlement.complete else None,
         "finish_raw": reply.finish_raw,
@@ -194,7 +209,8 @@ def settle(tx: Tx, settlements: Sequence[Settlement]) -> None:
                output = :output, reasoning = :reasoning, cost = :cost, at_most = :at_most, price = :price,
                raw_usage = :raw_usage, model_returned = :model_returned, finish = :finish,
                finish_raw = :finish_raw, error = :error, estimated = :estimated, simulated = :simulated,
-               thought_unasked = :thought_unasked, answered = :answered, ended_at = :now, released = NULL
+               thought_unasked = :thought_unasked, answered = :answered, ended_at = :now, released = NULL,
+               delivery = :delivery
            WHERE job_id = :job_id AND attempt = :attempt""",
         [row for _, row in booked],
     )
@@ -219,23 +235,17 @@ def _keep_replies(tx: Tx, booked: Sequence[Settlement]) -> None:
         ],
     )
     tx.each(
-        "UPDATE jobs SET paid_attempt = :attempt WHERE id = :job_id AND state <> 'done'",
+        "UPDATE jobs SET paid_attempt = :attempt WHERE id = :job_id AND state NOT IN ('done', 'submitted')",
         [vars(s.entry) for s in booked if s.complete],
     )
     tx.each(
         "UPDATE jobs SET paid_attempt = NULL WHERE id = :job_id AND paid_attempt = :attempt",
-        [vars(s.entry) for s in booked if s.error and not s.collectable],
+        [vars(s.entry) for s in booked if s.error],
     )
     tx.each(
         "UPDATE runs SET simulated = TRUE WHERE id = :run",
         [{"run": run} for run in {s.entry.run_id for s in booked if s.reply and s.reply.simulated}],
     )
-
-
-def save_handles(tx: Tx, handles: Sequence[tuple[Entry, str]]) -> None:
-    rows = [vars(entry) | {"handle": handle} for entry, handle in handles]
-    tx.each("UPDATE calls SET handle = :handle WHERE job_id = :job_id AND attempt = :attempt", rows)
-    tx.each("UPDATE jobs SET paid_attempt = coalesce(paid_attempt, :attempt) WHERE id = :job_id", rows)
 
 
 def paid_call(tx: Tx, job: JobRow) -> tuple[CallRow, Reply | None]:
@@ -262,6 +272,12 @@ def ever_answered(tx: Tx, entry: Entry) -> bool:
     sql = """SELECT 1 FROM calls WHERE run_id = :run AND model = :model AND coalesce(arm, '') = :arm
                  AND finish IS NOT NULL AND (answered OR output > 0) LIMIT 1"""
     return tx.value(sql, run=entry.run_id, model=entry.model.alias, arm=entry.call.arm or "") is not None
+
+
+def ever_called(tx: Tx, run_id: str, model: ModelSpec) -> bool:
+    """Whether any of the run's calls to the model has been settled."""
+    sql = "SELECT 1 FROM calls WHERE run_id = :run AND model = :model AND state = 'settled' LIMIT 1"
+    return tx.value(sql, run=run_id, model=model.alias) is not None
 
 
 def unsettled_cause(tx: Tx, run_id: str) -> str:

@@ -1,4 +1,4 @@
-"""A job's life in SQL: waiting, queued for one worker, running under a lease, then ended."""
+"""A job's life in SQL: waiting, queued for one worker, running under a lease or submitted, then ended."""
 
 import json
 from collections.abc import Collection, Sequence
@@ -89,6 +89,24 @@ def claim(tx: Tx, worker: str, job_ids: Sequence[int], seconds: float) -> Sequen
         until=tx.now + seconds,
         ids=job_ids,
     )
+
+
+def get(tx: Tx, job_id: int) -> JobRow:
+    return tx.rows(JobRow, "SELECT * FROM jobs WHERE id = :id", id=job_id)[0]
+
+
+def count_attempt(tx: Tx, job_ids: Sequence[int]) -> None:
+    """The claim of waiting jobs that go into a batch."""
+    tx.run("UPDATE jobs SET attempt = attempt + 1, probe = FALSE WHERE id IN :ids", ids=job_ids)
+
+
+def astir(tx: Tx, run_id: str) -> bool:
+    """Whether something is going on in the run that may soon add jobs."""
+    sql = """SELECT 1 FROM jobs WHERE state IN ('queued', 'running') AND run_id = :run
+             UNION ALL
+             SELECT 1 FROM submissions WHERE delivery = 'batch' AND run_id = :run AND stage = 'reading'
+             LIMIT 1"""
+    return tx.value(sql, run=run_id) is not None
 
 
 def holds(tx: Tx, job: JobRow) -> bool:
@@ -198,8 +216,11 @@ def any_untried(tx: Tx, run_id: str, channel: str) -> bool:
     return tx.value(sql, run=run_id, channel=channel) is not None
 
 
-def cancelled_after_paying(tx: Tx, run_id: str) -> Sequence[JobRow]:
-    sql = "SELECT * FROM jobs WHERE state = 'cancelled' AND run_id = :run AND paid_attempt IS NOT NULL"
+def cancelled_with_handle(tx: Tx, run_id: str) -> Sequence[JobRow]:
+    """Those whose background response has no submission, as in a database of schema 0004 or earlier."""
+    sql = """SELECT jobs.* FROM jobs JOIN calls ON calls.job_id = jobs.id AND calls.attempt = paid_attempt
+             WHERE jobs.state = 'cancelled' AND jobs.run_id = :run
+                 AND handle IS NOT NULL AND finish IS NULL"""
     return tx.rows(JobRow, sql, run=run_id)
 
 
@@ -207,7 +228,7 @@ def busy_channels(tx: Tx, run_id: str) -> set[str]:
     """The channels of jobs that may yet run and that a revision cannot move, since a call has been made."""
     rows = tx.column(
         """SELECT DISTINCT channel FROM jobs
-           WHERE state IN ('waiting', 'queued', 'running', 'failed') AND run_id = :run
+           WHERE state IN ('waiting', 'queued', 'running', 'submitted', 'failed') AND run_id = :run
                AND (state = 'running' OR paid_attempt IS NOT NULL)""",
         run=run_id,
     )
@@ -225,14 +246,21 @@ class InFlight(NamedTuple):
 
 
 def in_flight(tx: Tx, run_id: str | None = None) -> Sequence[InFlight]:
-    """Running jobs whose worker is alive, oldest first."""
+    """Running jobs and background responses under way, if their worker is alive. Oldest first."""
     return tx.rows(
         InFlight,
         f"""SELECT jobs.id, jobs.run_id, jobs.role, jobs.route, jobs.arm, jobs.worker, calls.started_at
             FROM jobs LEFT JOIN calls ON calls.job_id = jobs.id AND calls.attempt = jobs.attempt
             WHERE jobs.state = 'running' AND {lists.covering(run_id, "jobs.run_id") if run_id else "TRUE"}
                 AND jobs.lease_until >= :now
-            ORDER BY jobs.id""",
+            UNION ALL
+            SELECT job_id, calls.run_id, role, route, arm, submissions.worker, started_at
+            FROM submissions JOIN workers ON workers.id = submissions.worker
+                JOIN calls ON calls.submission = submissions.id
+            WHERE submissions.delivery IN ('standard', 'flex') AND submissions.error IS NULL
+                AND {lists.covering(run_id, "submissions.run_id") if run_id else "TRUE"}
+                AND workers.lease_until >= :now
+            ORDER BY 1""",
         run=run_id,
         now=tx.now,
     )
@@ -243,7 +271,8 @@ def counts(tx: Tx, run_id: str) -> dict[str, int]:
     rows = tx.rows(
         tuple[str, int],
         f"""SELECT state, count(*) AS jobs FROM jobs WHERE {lists.covering(run_id)} AND channel <> :manager
-            AND state IN ('waiting', 'queued', 'running', 'done', 'failed', 'cancelled') GROUP BY state""",
+            AND state IN ('waiting', 'queued', 'running', 'submitted', 'done', 'failed', 'cancelled')
+            GROUP BY state""",
         run=run_id,
         manager=REVIEW_CHANNEL,
     )

@@ -11,7 +11,7 @@ from models.billing.terms import Terms, kept_back
 from models.errors import UserError
 from models.jobs import REVIEW_CHANNEL
 from models.spec import RunSpec
-from models.store import documents, lanes, lists
+from models.store import documents, lanes, lists, submissions
 from models.store.database import Tx
 from models.store.rows import RunRow
 
@@ -152,6 +152,7 @@ def _stop(tx: Tx, run_id: str, state: RunState, reason: str | None, outcome: str
 
 def cancel(tx: Tx, run_id: str) -> None:
     """Workers learn of it at their next heartbeat, and stop and book their calls."""
+    submissions.hurry(tx, run_id)
     tx.run(
         f"""UPDATE jobs SET state = 'cancelled', worker = NULL
             WHERE state IN ('waiting', 'queued') AND {lists.covering(run_id)}""",

@@ -178,7 +178,7 @@ class StoredRun:
 
     def unfinished_jobs(self) -> list[JobSummary]:
         sql = f"""SELECT {_JOB} FROM {_JOBS}
-                  WHERE jobs.state IN ('waiting', 'queued', 'running') AND jobs.run_id = :run
+                  WHERE jobs.state IN ('waiting', 'queued', 'running', 'submitted') AND jobs.run_id = :run
                   ORDER BY jobs.id"""
         return [job for job in map(_summary, self._rows(tuple[Any, ...], sql)) if job.lane != REVIEW_LANE]
 

@@ -9,6 +9,7 @@ from sqlmodel import Field, SQLModel
 from models.jobs import JobState
 
 _ENDED_ODDLY = text("finish <> 'stop' OR (finish = 'stop' AND NOT answered)")
+_SUBMITTED = text("submission IS NOT NULL")
 
 
 class FleetRow(SQLModel, table=True):
@@ -138,6 +139,9 @@ class CallRow(SQLModel, table=True):
     __table_args__ = (
         Index("calls_by_run", "run_id", "job_id", "attempt"),
         Index("calls_ended_oddly", "run_id", sqlite_where=_ENDED_ODDLY, postgresql_where=_ENDED_ODDLY),
+        Index(
+            "calls_submitted", "submission", "job_id", sqlite_where=_SUBMITTED, postgresql_where=_SUBMITTED
+        ),
     )
 
     job_id: int = Field(primary_key=True, foreign_key="jobs.id")
@@ -172,8 +176,36 @@ class CallRow(SQLModel, table=True):
     started_at: float
     ended_at: float | None
     handle: str | None  # The provider's id for a reply that can be collected later.
+    delivery: str  # As asked for; once it is booked, as billed.
+    submission: str | None  # The one that is to bring its reply.
     price: str | None  # JSON of `AppliedPrice`.
     raw_usage: str | None
+
+
+class SubmissionRow(SQLModel, table=True):
+    """A batch or a background response, until all its calls are booked."""
+
+    __tablename__ = "submissions"
+    __table_args__ = (
+        Index("submissions_due", "delivery", "worker", "due_at"),
+        Index("submissions_by_run", "run_id", "model", "worker"),
+    )
+
+    id: str = Field(primary_key=True)
+    run_id: str = Field(foreign_key="runs.id")
+    channel: str  # The model's alias.
+    gate: str
+    model: str  # The run's document that holds the model as it was.
+    delivery: str
+    stage: str
+    size: int  # Requests.
+    worker: str | None  # Who looks after it.
+    since: float
+    due_at: float  # When it is next looked at.
+    handle: str | None  # The provider's id.
+    failures: int  # Steps in a row that went wrong.
+    error: str | None
+    last_try: bool  # `producer retry` has allowed it to be given up.
 
 
 class ReplyRow(SQLModel, table=True):

@@ -9,7 +9,8 @@ from typing import Any
 import click
 
 from models.billing.money import MAX_BUDGET
-from producer.run_options import MAX_CONCURRENCY, Endpoint, RunOptions
+from models.errors import UserError
+from producer.run_options import MAX_CONCURRENCY, Endpoint, RunOptions, seconds_in
 
 Command = Callable[..., Any]
 
@@ -25,6 +26,16 @@ class Dollars(click.ParamType[Decimal]):
         except InvalidOperation:
             pass
         self.fail(f"{value!r} is not an amount from 0 to {MAX_BUDGET} dollars, such as 2.50", param, ctx)
+
+
+class Duration(click.ParamType[float]):
+    name = "duration"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        try:
+            return seconds_in(str(value))
+        except UserError as error:
+            self.fail(str(error), param, ctx)
 
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
@@ -77,6 +88,11 @@ def _running(budget: str, concurrency: str) -> tuple[Callable[[Command], Command
         ),
         click.option(
             "--off-peak/--any-hour", default=None, help="Hold calls until the provider's cheap hours."
+        ),
+        click.option(
+            "--patience",
+            type=Duration(),
+            help="How long each reply may take, such as 2h or 24h, if that makes it cheaper.",
         ),
         click.option("--detach", is_flag=True, help="Return at once; the run goes on in the background."),
         as_json,

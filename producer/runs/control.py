@@ -2,12 +2,12 @@
 
 import time
 
-from models.config.settings import environment
+from models.config.settings import Settings, environment
 from models.errors import UserError
 from models.store import runs
 from models.store.stored_run import StoredRun
 from producer.runs.follow import follow
-from worker.engine.recall import recall
+from worker.engine.collecting.recall import recall
 
 CANCEL_SECONDS = 10  # Workers stop their calls at the next heartbeat, well within this.
 
@@ -20,7 +20,7 @@ def pause(run: StoredRun, reason: str = "Paused on request.") -> StoredRun:
 
 
 def cancel(run: StoredRun) -> StoredRun:
-    """Ends the run, and stops its calls in flight."""
+    """Ends the run, stops its calls in flight, and cancels what waits at a provider."""
     if run.state is runs.RunState.DONE:
         raise UserError(f"Run {run.id} is done, so there is nothing to cancel.")
     with run.database.write() as tx:
@@ -29,6 +29,5 @@ def cancel(run: StoredRun) -> StoredRun:
     for _ in follow(run):
         if time.monotonic() > deadline:
             break
-    for each in (run, *run.members()):
-        recall(run.database, each.id, environment())
+    recall(run.database, Settings.load(), run.id, environment(), CANCEL_SECONDS)
     return run.afresh()

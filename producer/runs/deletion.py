@@ -41,7 +41,7 @@ def delete(context: Context, run: StoredRun) -> None:
     """A run that could go on is cancelled first, which settles whatever still waits at a provider."""
     if _at_work(run := run.afresh()):
         raise UserError(f"Run {run.id} has been resumed meanwhile, so it is not deleted.")
-    if run.state not in (runs.RunState.DONE, runs.RunState.CANCELLED):
+    if run.state is not runs.RunState.DONE and not run.row.deleted_at:
         control.cancel(run)
     for each in (*run.members(), run):
         if not each.row.deleted_at:

@@ -18,6 +18,7 @@ from models.store.stored_run import StoredRun
 from producer.context import Context
 from producer.kinds.contract import Draft, Revision, hooks_of
 from producer.run_options import RunOptions
+from producer.runs import patience
 from producer.text.terminal import plain
 from worker.engine.restart import check_resumable, restart
 from worker.kinds.list.planner import ListParams
@@ -105,7 +106,7 @@ def start(context: Context, draft: Draft, options: RunOptions) -> StoredRun:
     run_id, terms = runs.new_id(lists.MARK if draft.members else ""), terms_for(context, draft, options)
     database = _connect(context, run_id, draft.spec)
     with database.write() as tx:
-        _store(tx, run_id, draft, terms)
+        _store(tx, run_id, patience.draft_with(draft, options.patience), terms)
     return StoredRun.load(database, run_id)
 
 
@@ -127,7 +128,8 @@ def _revised(
 ) -> tuple[RunSpec, Terms]:
     models = {alias: _refreshed(context, model) for alias, model in revision.spec.models.items()}
     terms = _amended(context, run.terms, options, reserve=revision.reserve, winds_down=revision.winds_down)
-    return revision.spec.model_copy(update={"models": models}), terms
+    seconds = patience.of(run.spec) if options.patience is None else options.patience
+    return patience.applied(revision.spec.model_copy(update={"models": models}), seconds), terms
 
 
 def _restart_members(
@@ -150,7 +152,9 @@ def _restart_members(
         # A cap that one problem was given by name stays, unless that of them all changes.
         spec, terms = _revised(context, member, own, replace(options, budget=None if cap == before else cap))
         again = retry_failed or member.state is runs.RunState.FAILED
-        restart(run.database, member.id, terms, spec, own.items, retry_failed=again)
+        restart(
+            run.database, member.id, terms, spec, own.items, retry_failed=again, give_up_lost=retry_failed
+        )
 
 
 def _restart_list_of(context: Context, member: StoredRun, options: RunOptions) -> None:
@@ -182,14 +186,14 @@ def resume(
     database = _connect(context, run.id, spec)
     if lists.is_list(run.id):
         _restart_members(context, run, revision, options, retry_failed=retry_failed)
-    retry_failed |= run.state == "failed"
     restart(
         database,
         run.id,
         terms,
         spec,
         revision.items,
-        retry_failed=retry_failed,
+        retry_failed=retry_failed or run.state == "failed",
+        give_up_lost=retry_failed,
         unsettled_usd=options.release_unsettled,
     )
     if lists.is_member(run.id):

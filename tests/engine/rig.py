@@ -1,5 +1,6 @@
 """The real engine, database and HTTP in one process, with a toy planner and no broker."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from decimal import Decimal
@@ -16,6 +17,7 @@ from models.store.schema import open_database
 from models.store.stored_run import StoredRun
 from producer.runs.status import take_status
 from producer.simulator.script import ScriptedReply
+from tests.support.batches import Batches
 from tests.support.needs import wait_for
 from tests.support.served import Served
 from worker.engine.abilities import Abilities
@@ -79,10 +81,23 @@ class Rig:
         self.servers.append(Served(script, **behaviour).start())
         return self.servers[-1]
 
+    def vendor(self, api, script=echo):
+        """A server with that vendor's batches and background responses."""
+        self.servers.append(server := Batches(api, script))
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        return server
+
     def model(self, server, alias="mine", **entry):
         price = {} if "prices" in entry else {"price": {"hit": "0.1", "miss": "1", "output": "1000"}}
         described = ModelEntry.model_validate({"api": "deepseek", "base_url": server.url} | price | entry)
         return Catalog(Config()).resolve(alias, described)
+
+    def standard_price(self, vendor):
+        """What the vendor's bill comes to at the prices of `model`."""
+        bill, write = vendor.bill(), Decimal("1.25") if vendor.api == "anthropic" else 1
+        return (
+            Decimal(bill["hit"]) / 10 + bill["miss"] + write * bill["cache_write"] + 1000 * bill["output"]
+        ) / 10**6
 
     def node(self, slots=16, **variables):
         node = Node(self.settings, self.database, Abilities(variables, {}), self, slots=slots)
@@ -122,6 +137,7 @@ class Rig:
             replace(run.terms, **terms),
             spec or run.spec,
             retry_failed=retry_failed,
+            give_up_lost=retry_failed,
             unsettled_usd=unsettled_usd,
         )
         return self.stopped(run_id)

@@ -63,7 +63,7 @@ def test_a_first_prompt_that_is_too_long_does_not_pause_the_others(rig, concurre
 def test_a_call_that_passes_its_reservation_is_booked_in_full_and_pauses(
     rig, monkeypatch, reply, usd, at_most
 ):
-    monkeypatch.setattr("worker.providers.call", lambda attempt: reply)
+    monkeypatch.setattr("worker.providers.start", lambda attempt: reply)
     rig.node()
     run = rig.stopped(rig.submit(rig.model(rig.serve()), {"concurrency": 1}, lanes=5))
     totals = run.totals()

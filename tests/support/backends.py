@@ -28,7 +28,7 @@ def attempt(api, url, environment=None, entry=None, **request):
     )
     model = Catalog(Config()).resolve("mine", ModelEntry(**fields))
     usual = {"messages": [Message(role="user", content=PROMPT)], "effort": "high", "max_tokens": 2000}
-    return Attempt(model, Request(**usual | request), {"KEY": KEY} | (environment or {}))
+    return Attempt(model, {"KEY": KEY} | (environment or {}), Request(**usual | request))
 
 
 def failure(attempt):

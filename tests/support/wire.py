@@ -2,7 +2,6 @@
 
 import json
 import threading
-from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from email.message import Message
@@ -47,9 +46,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        self.seen = Seen(
-            self.command, self.path, self.headers, json.loads(data or "{}"), self.client_address[1]
-        )
+        body = data if self.headers.get_content_maintype() == "multipart" else json.loads(data or "{}")
+        self.seen = Seen(self.command, self.path, self.headers, body, self.client_address[1])
         self.server.requests.append(self.seen)
         with suppress(OSError):
             (self.server.next.pop(0) if self.server.next else self.server.respond)(self)
@@ -123,9 +121,12 @@ class Wire(ThreadingHTTPServer):
         return {name: sum(getattr(turn.usage, name) for turn in self.turns) for name in COUNTS}
 
     def turn(self, seen):
-        repeat = Counter(earlier.prompt for earlier in self.requests if earlier.body)[seen.prompt] - 1
-        said = self.script(Asked(seen.prompt, "high", 100_000, repeat))
-        size = len(seen.prompt)
+        calls = (each for each in self.requests if isinstance(each.body, dict) and "model" in each.body)
+        return self.answer(seen.prompt, sum(each.prompt == seen.prompt for each in calls) - 1)
+
+    def answer(self, prompt, repeat):
+        said = self.script(Asked(prompt, "high", 100_000, repeat))
+        size = len(prompt)
         usage = Usage(
             hit=size // 8 + 3,
             miss=size // 4 + 5,

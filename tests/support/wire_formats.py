@@ -137,3 +137,41 @@ def response_stream(document):
         *items,
         {"type": "response.completed", "response": document},
     ]
+
+
+def completion(turn):
+    """A chat completion that is not streamed."""
+    message = {"role": "assistant", "content": turn.text}
+    return {
+        "id": "c1",
+        "object": "chat.completion",
+        "created": 1,
+        "model": MODEL,
+        "service_tier": "default",
+        "choices": [{"index": 0, "message": message, "finish_reason": str(turn.finish)}],
+        "usage": _openai_usage(turn.usage, "prompt", "completion"),
+    }
+
+
+def anthropic_result(result):
+    """A line of a batch's results, for a turn or for the fate of a request that had none."""
+    if result in ("expired", "slow"):
+        return {"result": {"type": "expired" if result == "expired" else "canceled"}}
+    if result in ("invalid", "broken"):
+        error = {
+            "type": "invalid_request_error" if result == "invalid" else "api_error",
+            "message": f"It is {result}",
+        }
+        return {"result": {"type": "errored", "error": {"type": "error", "error": error}}}
+    first, *_, last, _ = anthropic(result)
+    thinking = (
+        [{"type": "thinking", "thinking": result.reasoning, "signature": "s"}] if result.reasoning else []
+    )
+    usage = (
+        first["message"]["usage"]
+        | last["usage"]
+        | {"input_tokens": result.usage.miss, "service_tier": "batch"}
+    )
+    content = [*thinking, {"type": "text", "text": result.text}]
+    message = first["message"] | last["delta"] | {"content": content, "usage": usage}
+    return {"result": {"type": "succeeded", "message": message}}

@@ -23,6 +23,9 @@ class Abilities:
         """On the embedded stack, each run spends the keys of the producer that started it."""
         self._lent[run_id] = dict(variables)
 
+    def has_borrowed(self, run_id: str) -> bool:
+        return lists.root(run_id) in self._lent
+
     def environment(self, run_id: str) -> Mapping[str, str]:
         return ChainMap(self._lent.get(lists.root(run_id), {}), self._environment)
 

@@ -2,15 +2,18 @@
 
 import heapq
 import json
+import math
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from models.billing.money import dollars, from_pico
 from models.config.settings import Settings
+from models.delivery import Delivery
 from models.jobs import REVIEW_CHANNEL
 from models.spec import ModelSpec
-from models.store import fleet, ledger, lists, queue, runs, throttles
+from models.store import fleet, ledger, lists, queue, runs, submissions, throttles
 from models.store.database import Tx
 from models.store.rows import JobRow, RunRow
 from models.store.throttles import Throttle
@@ -58,11 +61,16 @@ class Admission:
         self._throttle_load: Counter[str] = Counter()
         self._probing: set[str] = set()  # Throttles with a probe under way.
         self._promised: Counter[str] = Counter()  # What queued jobs will reserve, by run.
+        self._batching: dict[tuple[str, str], Channel] = {}  # Those with a job for a batch, by run and name.
         if self._runs:
             self._look_at_fleet()
             readable, faults = plans.readable(tx, self._runs.values(), planning=False)
             for run_id, fault in faults.items():
                 self._hold(run_id, fault)
+            if self._shares or any(plan.in_background for plan in readable.values()):
+                for load in submissions.underway(tx):
+                    self._count(load.run_id, load.calls, 0)
+                    self._throttle_load[load.gate] += load.calls
             # The simulator's play money counts towards no daily cap.
             self._paying = {lists.root(run) for run, plan in readable.items() if not plan.simulated}
             # A list's only job is its review, which is due once no member is running.
@@ -107,8 +115,35 @@ class Admission:
 
     def broke(self) -> list[tuple[RunRow, list[Shortfall]]]:
         """Runs that cannot pay for a job and have nothing in flight that might free some money."""
-        idle = (run for run in self._shortfalls if not self._run_load[run] and run not in self._reviewed)
-        return [(self._runs[run], self._shortfalls[run]) for run in idle]
+        busy = self._reviewed.union(*(lists.payers(run) for run, _ in self._batching))
+        idle = (run for run in self._shortfalls if not self._run_load[run] and run not in busy)
+        return [
+            (self._runs[run], self._shortfalls[run]) for run in idle if not submissions.any_of(self._tx, run)
+        ]
+
+    def ready_for_batches(self, worker: str) -> list[tuple[str, ModelSpec]]:
+        """The runs and models for which this worker could send a batch now."""
+        return [
+            (run_id, channel.model)
+            for (run_id, _), channel in self._batching.items()
+            if channel.model and any(one.worker == worker for one in self._able(self._runs[run_id], channel))
+        ]
+
+    def batch(self, run_id: str, alias: str, limit: int) -> Iterator[tuple[JobRow, int]]:
+        """The ready jobs that the caps afford, each with what it reserves."""
+        run, channel = self._runs[run_id], self._batching[run_id, alias]
+        for job in queue.ready(self._tx, run_id, alias, limit):
+            if not self._money_hold(run, channel, job):
+                cost = self._cost(channel, job)
+                self._count(run_id, 0, cost)
+                yield job, cost
+
+    def _in_batches(self, channel: Channel) -> bool:
+        """In an outage, its jobs take their turns one by one, as probes."""
+        model = channel.model
+        if not (model and model.patience) or self._in_outage(channel):
+            return False
+        return model.delivery(ledger.utc(self._tx.now)) is Delivery.BATCH
 
     def _candidates(self, run: RunRow, channels: list[Channel]) -> list[tuple[JobRow, Channel]]:
         """As many ready jobs as could start, the first in line last."""
@@ -131,6 +166,9 @@ class Admission:
             room, reason = self._room(run, channel)
             if hold := self._money_hold(run, channel, job) if room else reason:
                 self._hold(run_id, hold)
+            elif self._in_batches(channel):
+                self._batching[run_id, channel.name] = channel
+                self._hold(run_id, f"the next batch for {channel.name} is being gathered")
             else:
                 self._admit(run, channel, job)
             if lines[run_id]:
@@ -172,6 +210,10 @@ class Admission:
         if not able:
             asides = "; ".join(map(str, self._asides(run, channel).values()))
             return 0, asides or f"no worker has the {' and the '.join(sorted(channel.needs))}"
+        if channel.model and (hold := self._model_hold(run, channel.model)):
+            return 0, hold
+        if self._in_batches(channel):  # It takes no slot, and its first job shows whether one is affordable.
+            return 1, ""
         busy = "; ".join(str(one) for one in able if one.slots_reason) or "every worker slot is busy"
         limits = [(sum(max(0, one.slots - one.taken) for one in able), busy)]
         if channel.name != REVIEW_CHANNEL:
@@ -179,7 +221,7 @@ class Admission:
                 most = payer.concurrency
                 limits.append((most - self._run_load[payer.id], f"--concurrency is {most}"))
         if channel.model:
-            limits += self._model_limits(run, channel.model)
+            limits += self._model_limits(channel.model)
         room, reason = min(limits, key=lambda limit: limit[0])
         return max(0, room), reason
 
@@ -190,12 +232,20 @@ class Admission:
             or Throttle(model.throttle_key)
         )
 
-    def _model_limits(self, run: RunRow, model: ModelSpec) -> list[tuple[int, str]]:
-        now, throttle, load = self._tx.now, self._throttle(model), self._throttle_load[model.throttle_key]
-        if run.off_peak:
+    def _model_hold(self, run: RunRow, model: ModelSpec) -> str | None:
+        """Why the model is to get no call now, not even in a batch."""
+        now, throttle = self._tx.now, self._throttle(model)
+        if patience := math.inf if run.off_peak else model.patience:
             for moment in (ledger.utc(now), ledger.utc(now) + PEAK_MARGIN):
-                if (cheap := model.tariff.next_off_peak(moment)) > moment:
-                    return [(0, f"{model.alias} is off-peak from {cheap:%a %H:%M} UTC")]
+                cheap = model.tariff.next_off_peak(moment)
+                if 0 < (cheap - moment).total_seconds() <= patience:
+                    return f"{model.alias} is off-peak from {cheap:%a %H:%M} UTC"
+        if throttle.closed_until > now and not throttle.outage:
+            return f"backing off from {model.alias} until {ledger.utc(throttle.closed_until):%H:%M:%S} UTC"
+        return None
+
+    def _model_limits(self, model: ModelSpec) -> list[tuple[int, str]]:
+        now, throttle, load = self._tx.now, self._throttle(model), self._throttle_load[model.throttle_key]
         if throttle.outage:
             due = throttle.closed_until <= now and throttle.name not in self._probing
             return [
@@ -203,10 +253,6 @@ class Admission:
                     int(due),
                     f"{model.alias} has an outage, so one small probe goes at a time: {throttle.outage}",
                 )
-            ]
-        if throttle.closed_until > now:
-            return [
-                (0, f"backing off from {model.alias} until {ledger.utc(throttle.closed_until):%H:%M:%S} UTC")
             ]
         if model.requests_per_minute and throttle.next_at > now:
             return [(0, f"{model.alias} allows {model.requests_per_minute:g} requests a minute")]
@@ -222,10 +268,19 @@ class Admission:
     def _in_outage(self, channel: Channel) -> ModelSpec | None:
         return channel.model if channel.model and self._throttle(channel.model).outage else None
 
+    def _cost(self, channel: Channel, job: JobRow) -> int:
+        """What the job reserves if it starts now. Only a batch is sure of its discount."""
+        if model := self._in_outage(channel):
+            return probes.cost(model, self._tx.now)
+        if channel.model and self._in_batches(channel):
+            period = channel.model.tariff.period(ledger.utc(self._tx.now))
+            return math.ceil(job.worst * period.share(Delivery.BATCH))
+        return job.worst
+
     def _money_hold(self, run: RunRow, channel: Channel, job: JobRow) -> str | None:
         if not job.worst:
             return None
-        cost = probes.cost(model, self._tx.now) if (model := self._in_outage(channel)) else job.worst
+        cost = self._cost(channel, job)
         root = self._runs[lists.root(run.id)]
         for payer in (run, root):
             left = runs.headroom(payer, from_reserve=job.from_reserve) - self._promised[payer.id]
@@ -242,8 +297,8 @@ class Admission:
         if run.daily_budget is None or (channel.model and channel.model.simulated):
             return None
         daily = dollars(from_pico(run.daily_budget))
-        if job.worst > run.daily_budget:
-            worst = dollars(from_pico(job.worst))
+        if (most := job.worst if self._in_outage(channel) else cost) > run.daily_budget:
+            worst = dollars(from_pico(most))
             reason = f"One {job.role} call may cost {worst}, over the daily cap of {daily}."
             self._shortfalls[run.id].append(Shortfall(job, f"{reason} Raise --daily-budget."))
         promised = sum(self._promised[other] for other in self._paying)

@@ -18,6 +18,8 @@ from worker.planning.contract import Closed, Lane
 
 log = logging.getLogger(__name__)
 
+_UNDER_WAY = (JobState.RUNNING, JobState.SUBMITTED)
+
 
 def explain(error: Exception) -> str:
     """For an error from a planner or tool. Anything but a `UserError` is our bug, and is logged whole."""
@@ -79,7 +81,7 @@ def advance_lanes(tx: Tx, plans: Plans, lane_ids: Collection[int], *, replan: bo
             for job in jobs
             if job.state in (JobState.WAITING, JobState.QUEUED) and job.key not in wanted
         ]
-        if isinstance(step, Closed) and not any(job.state == JobState.RUNNING for job in jobs):
+        if isinstance(step, Closed) and not any(job.state in _UNDER_WAY for job in jobs):
             closed[lane.id] = step.result
     lanes.add_jobs(tx, new)
     lanes.withdraw_jobs(tx, unwanted)

@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from models.delivery import Delivery
 from models.exchange import Reply
 from models.jobs import Call
+from models.spec import ModelSpec
 from models.store import ledger, lists, queue, runs, texts
 from models.store.database import Tx
 from models.store.ledger import Entry
@@ -13,6 +15,8 @@ from models.store.rows import JobRow
 from worker.engine import probes
 from worker.engine.advance import explain, fail_job
 from worker.engine.plans import Plan, Plans
+
+FLEX_TRIES = 15  # With doubling waits of up to a minute, they take about ten minutes.
 
 
 @dataclass(frozen=True)
@@ -22,17 +26,26 @@ class ClaimedJob:
     entry: Entry | None = None  # The ledger row of a call: new, or one that an earlier attempt paid for.
     reply: Reply | None = None  # Already stored, so nothing is to be bought.
     seconds: float = 0  # How long that reply took.
-    handle: str | None = None  # Already bought, and waiting at the provider.
+    handle: str | None = None  # Already bought, by a release that kept no submissions.
 
 
-def _entry(tx: Tx, job: JobRow, plan: Plan, attempt: int, at_most: int, started_at: float) -> Entry:
+def _call(tx: Tx, job: JobRow, plan: Plan) -> tuple[Call, ModelSpec]:
     call = Call.model_validate(texts.unpack(tx, job.run_id, job.payload))
-    return Entry(job.id, attempt, job.run_id, call, plan.spec.models[call.model], at_most, started_at)
+    return call, plan.spec.models[call.model]
+
+
+def _delivery(job: JobRow, model: ModelSpec, now: float) -> Delivery:
+    """Flex may have no capacity for hours, so a job that it keeps turning away pays the standard price."""
+    if not model.patience:
+        return Delivery.STANDARD
+    delivery = model.delivery(ledger.utc(now))
+    return Delivery.STANDARD if delivery is Delivery.FLEX and job.refusals >= FLEX_TRIES else delivery
 
 
 def adopt(tx: Tx, job: JobRow, plan: Plan) -> ClaimedJob:
     paid, reply = ledger.paid_call(tx, job)
-    entry = _entry(tx, job, plan, paid.attempt, paid.at_most, paid.started_at)
+    (call, model), delivery = _call(tx, job, plan), Delivery(paid.delivery)
+    entry = Entry(job.id, paid.attempt, job.run_id, call, model, paid.at_most, paid.started_at, delivery)
     if reply is None:
         return ClaimedJob(job, plan, entry, handle=paid.handle)
     return ClaimedJob(job, plan, entry, reply, (paid.ended_at or paid.started_at) - paid.started_at)
@@ -47,7 +60,10 @@ def _prepare(tx: Tx, job: JobRow, plan: Plan) -> tuple[ClaimedJob, Entry | None]
     if job.probe:
         entry = probes.entry(job, plan.spec.models[job.channel], tx.now)
     else:
-        entry = _entry(tx, job, plan, job.attempt, job.worst, tx.now)
+        call, model = _call(tx, job, plan)
+        entry = Entry(
+            job.id, job.attempt, job.run_id, call, model, job.worst, tx.now, _delivery(job, model, tx.now)
+        )
     return ClaimedJob(job, plan, entry), entry
 
 
@@ -77,7 +93,7 @@ def claim_jobs(
                 runs.headroom(run_of[payer], from_reserve=job.from_reserve) - reserved[payer]
                 for payer in payers
             )
-            if entry.at_most > max(0, room):
+            if entry.at_most > max(0, room) or entry.delivery is Delivery.BATCH:
                 queue.put_back(tx, job)
                 continue
             reserved.update(dict.fromkeys(payers, entry.at_most))

@@ -10,15 +10,18 @@ from contextlib import suppress
 from models.config.settings import Settings
 from models.errors import UserError
 from models.jobs import REVIEW_CHANNEL
-from models.store import fleet, queue
+from models.store import fleet, queue, submissions
 from models.store.database import Database, Tx
 from models.store.writer import Writer
 from worker.engine.abilities import Abilities
 from worker.engine.capacity import Capacity
 from worker.engine.claims import ClaimedJob, claim_jobs
+from worker.engine.collecting.collector import Collector
+from worker.engine.collecting.errand import Post
+from worker.engine.collecting.gathering import Gatherer
 from worker.engine.dispatch import Dispatcher, Transport
 from worker.engine.duties import Duty
-from worker.engine.heartbeat import Heartbeat
+from worker.engine.heartbeat import BEAT_SECONDS, Heartbeat
 from worker.engine.plans import Plans
 from worker.engine.running import RunningJobs
 from worker.engine.work import JobFailed, JobRunner
@@ -50,10 +53,14 @@ class Node:
             self.id, stack, self.capacity, self._lease, database, self.running_jobs, lambda: transport.error
         )
         dispatcher = Dispatcher(self.id, database, self._plans, settings, transport, self._heartbeat.renew)
-        self._work = JobRunner(self._writer, dispatcher, abilities)
+        post = Post(self.id, database, self._writer, self._plans, settings, abilities)
+        self._collecting = Duty("collector", self._collect)
+        self._gatherer, self._collector = Gatherer(post), Collector(post, self._collecting.hurry)
+        self._work = JobRunner(self._writer, dispatcher, abilities, self._collecting.hurry)
         self._beating = Duty("heartbeat", self._heartbeat.beat)
         self._surveying = Duty("survey", lambda: self._heartbeat.survey(self._plans, abilities))
         self._duties = [
+            self._collecting,
             Duty("dispatcher", dispatcher.tick),
             Duty("deadlines", self.running_jobs.enforce_deadlines),
             self._surveying,
@@ -65,11 +72,20 @@ class Node:
         for duty in self._duties:
             duty.start()
 
+    def _collect(self) -> float:
+        """A worker that takes no jobs could not store replies either, or is about to end."""
+        self._heartbeat.check_storage()
+        if not self.capacity.slots:
+            return BEAT_SECONDS
+        self._gatherer.gather()
+        return self._collector.step()
+
     @property
     def idle(self) -> bool:
         """No job is in flight, as the database sees it: one is queued there before its id arrives."""
         with self.database.read() as tx:
-            return not any(load.worker == self.id for load in queue.load(tx))
+            busy = any(load.worker == self.id for load in queue.load(tx))
+            return not (busy or (self.capacity.slots and submissions.any_pressing(tx, worker=self.id)))
 
     def drain(self) -> None:
         """Take no new job. Those in flight go on, with their leases renewed."""
@@ -86,6 +102,7 @@ class Node:
         """Call once the last job has ended."""
         for duty in self._duties:
             duty.end()
+        self._collector.end()
         self._writer.flush(FLUSH_SECONDS)
         with suppress(UserError), self.database.write() as tx:
             fleet.leave(tx, self.id)

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from pydantic import ValidationError
 
-from models.jobs import REVIEW_CHANNEL, TOOL_CHANNEL
+from models.jobs import READ_CHANNEL, REVIEW_CHANNEL, TOOL_CHANNEL
 from models.spec import ModelSpec, RunSpec
 from models.store import runs
 from models.store.database import Tx
@@ -29,7 +29,7 @@ class Channel:
     model: ModelSpec | None = None
 
 
-def _model_channel(model: ModelSpec) -> Channel:
+def model_channel(model: ModelSpec) -> Channel:
     needs = {f"variable {name}" for name in (model.key_env, model.base_url_env) if name}
     if model.program:
         needs.add(f"program {model.program}")
@@ -54,12 +54,22 @@ class Plan:
         return all(model.simulated for model in self.spec.models.values())
 
     @cached_property
+    def patient(self) -> bool:
+        return any(model.patience for model in self.spec.models.values())
+
+    @cached_property
+    def in_background(self) -> bool:
+        """Whether its calls can be under way without a slot."""
+        return any(model.api == "openai-responses" for model in self.spec.models.values())
+
+    @cached_property
     def channels(self) -> list[Channel]:
         tools = [
             Channel(TOOL_CHANNEL + name, frozenset({f"tool {name}"}), tool(name).optional)
             for name in self.spec.tools
         ]
-        return [Channel(REVIEW_CHANNEL), *tools, *map(_model_channel, self.spec.models.values())]
+        reading = [Channel(READ_CHANNEL)] if self.patient else []
+        return [Channel(REVIEW_CHANNEL), *reading, *tools, *map(model_channel, self.spec.models.values())]
 
 
 class Plans:

@@ -5,7 +5,7 @@ from decimal import Decimal
 from models.billing.terms import Terms
 from models.errors import UserError
 from models.spec import RunSpec
-from models.store import documents, lanes, ledger, queue, runs
+from models.store import documents, lanes, ledger, queue, runs, submissions
 from models.store.database import Database
 from models.store.documents import Items
 from models.store.rows import RunRow
@@ -29,6 +29,7 @@ def restart(
     items: Items | None = None,
     *,
     retry_failed: bool = False,
+    give_up_lost: bool = False,
     unsettled_usd: Decimal | None = None,
 ) -> None:
     """The run is held until its waiting jobs are replanned, so that none is sent to a replaced model."""
@@ -42,6 +43,8 @@ def restart(
             ledger.release(
                 tx, run_id, unsettled_usd, [m.alias for m in before.models.values() if m.simulated]
             )
+        submissions.empty_read_channel(tx, run_id)
+        submissions.hurry(tx, run_id, last_try=give_up_lost)
         busy = queue.busy_channels(tx, run_id)
         still_needed = {alias: model for alias, model in before.models.items() if alias in busy}
         runs.revise(tx, run_id, spec.model_copy(update={"models": still_needed | spec.models}))

@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass
 
 from models.jobs import PROBE
-from models.store import fleet, ledger, lists, queue, runs, throttles
+from models.store import fleet, ledger, lists, queue, runs, submissions, throttles
 from models.store.database import Tx
 from models.store.ledger import Entry, Settlement
 from models.store.rows import JobRow
@@ -30,6 +30,12 @@ class Setback:
     declined: bool = False  # Its planner can read the refusal as a reply, once the set-up has proved good.
 
 
+def set_up_fault(entry: Entry, error: CallFailed) -> str:
+    effort = f" at effort {entry.call.request.effort}" if entry.call.arm else ""
+    cure = "Check its settings, the output cap and the length of the input."
+    return f"{entry.model.alias} has answered no call of this run{effort}. {error} {cure}"
+
+
 class Retry:
     """One setback being dealt with, within a transaction."""
 
@@ -43,7 +49,7 @@ class Retry:
 
     def decide(self) -> None:
         tx, error = self._tx, self._error
-        settlement = Settlement(self._entry, error.partial, str(error), error.unbilled, error.collectable)
+        settlement = Settlement(self._entry, error.partial, str(error), error.unbilled)
         ledger.settle(tx, [settlement])
         if runs.get(tx, self._job.run_id).state == runs.RunState.CANCELLED:
             queue.put_back(tx, self._job)
@@ -79,8 +85,11 @@ class Retry:
         runs.stop(self._tx, lists.root(self._job.run_id), runs.RunState.PAUSED, reason)
 
     def _in_flight(self, run_id: str | None = None) -> int:
-        loads = (load for load in queue.load(self._tx) if load.gate == self._throttle.name)
-        return sum(load.jobs for load in loads if run_id in (None, load.run_id))
+        loads = [(load.gate, load.run_id, load.jobs) for load in queue.load(self._tx)]
+        loads += [(load.gate, load.run_id, load.calls) for load in submissions.underway(self._tx)]
+        return sum(
+            calls for gate, run, calls in loads if gate == self._throttle.name and run_id in (None, run)
+        )
 
     def _set_worker_aside(self, until: float | None = None) -> fleet.SetAside:
         """Another worker may have a better key or connection. Admission pauses the run if none is left."""
@@ -123,9 +132,7 @@ class Retry:
             self._pause_for_set_up()
 
     def _pause_for_set_up(self) -> None:
-        effort = f" at effort {self._entry.call.request.effort}" if self._entry.call.arm else ""
-        cure = "Check its settings, the output cap and the length of the input."
-        self._pause(f"{self._model.alias} has answered no call of this run{effort}. {self._error} {cure}")
+        self._pause(set_up_fault(self._entry, self._error))
 
     def _refused(self) -> None:
         """Turned away for free: a rate limit, an overload, or no connection."""

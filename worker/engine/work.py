@@ -1,13 +1,12 @@
 """What happens between a job's claim and its end, on the job's own thread."""
 
 import time
-from collections import Counter
 from collections.abc import Callable, Sequence
 
 from models.billing.money import dollars, from_pico
-from models.exchange import Finish, Reply, Usage
+from models.exchange import Reply
 from models.jobs import PROBE, REVIEW_CHANNEL, Finished, ToolRun
-from models.store import ledger, lists, queue, runs, texts, throttles
+from models.store import ledger, queue, texts, throttles
 from models.store.database import Tx
 from models.store.ledger import Entry, Settlement
 from models.store.rows import JobRow
@@ -16,13 +15,15 @@ from models.store.writer import Writer
 from worker import providers
 from worker.engine.abilities import Abilities
 from worker.engine.advance import explain, finish_jobs, wait_again
+from worker.engine.booking import as_failure, book_replies, declined
 from worker.engine.claims import ClaimedJob
+from worker.engine.collecting.responses import Created, leave_with_provider
 from worker.engine.dispatch import Dispatcher
 from worker.engine.intake import Intake
 from worker.engine.retries import Retry, Setback
 from worker.engine.reviews import RunReview
 from worker.engine.running import RunningJob
-from worker.providers.base import Attempt, CallFailed, Remedy
+from worker.providers.base import Attempt, CallFailed
 from worker.stop import INTERRUPTED
 from worker.tools import Tool, tool
 
@@ -38,14 +39,11 @@ def _cost(entry: Entry, reply: Reply) -> str:
     return f"{label}{'unsettled' if usd is None else dollars(usd)}{tokens}"
 
 
-def _declined(reply: Reply) -> bool:
-    """Whether the provider turned the prompt away without running the model."""
-    blamed = reply.finish in (Finish.CONTEXT_OVERFLOW, Finish.CONTENT_FILTER)
-    return blamed and not (reply.text or reply.reasoning) and reply.usage in (None, Usage())
-
-
 class JobRunner:
-    def __init__(self, writer: Writer, dispatcher: Dispatcher, abilities: Abilities) -> None:
+    def __init__(
+        self, writer: Writer, dispatcher: Dispatcher, abilities: Abilities, submitted: Callable[[], None]
+    ) -> None:
+        self._submitted = submitted
         self._writer = writer
         self._dispatcher = dispatcher
         self._abilities = abilities
@@ -91,12 +89,16 @@ class JobRunner:
         reply, seconds = claim.reply, claim.seconds
         if reply is None:
             with self._intake.visit() as enter:
-                reply = self._buy(claim, entry, running, enter)
-                seconds = time.monotonic() - running.since
+                bought = claim.handle or self._buy(claim, entry, running, enter)
+                if isinstance(bought, str):
+                    created = Created(claim.job, entry, bought, self._dispatcher.worker)
+                    self._writer.commit(self._submit, created)
+                    return "left with the provider"
+                reply, seconds = bought, time.monotonic() - running.since
                 if entry.call.role == PROBE:
                     self._writer.commit(self._end_outage, (claim.job, Settlement(entry, reply)))
                     return f"probe answered: {_cost(entry, reply)}"
-                self._writer.commit(self._settle, Settlement(entry, reply))
+                self._writer.commit(book_replies, Settlement(entry, reply))
         try:
             finished = Finished(
                 value=claim.plan.planner.digest(entry.call, reply),
@@ -114,28 +116,25 @@ class JobRunner:
 
     def _buy(
         self, claim: ClaimedJob, entry: Entry, running: RunningJob, arrived: Callable[[], object]
-    ) -> Reply:
-        """A failure is booked, and raises `JobFailed`."""
+    ) -> Reply | str:
+        """The reply, or the id to collect it by. A failure is booked, and raises `JobFailed`."""
         running.attempt = attempt = Attempt(
             entry.model,
-            entry.call.request,
             self._abilities.environment(entry.run_id),
-            running.stop,
+            entry.call.request,
+            entry.delivery,
+            stop=running.stop,
             at_most=from_pico(entry.at_most),
-            handle=claim.handle,
             arrived=arrived,
         )
-        if entry.call.role != PROBE:  # A probe's reply is not the job's to collect.
-            attempt.save_handle = lambda handle: self._writer.commit(ledger.save_handles, (entry, handle))
-        try:
-            reply = providers.call(attempt)
+        try:  # A probe's reply is not the job's to collect.
+            reply = providers.call(attempt) if entry.call.role == PROBE else providers.start(attempt)
         except CallFailed as error:
             setback = Setback(claim.job, entry, error, interrupted=running.stop.reason == INTERRUPTED)
         else:
-            if not _declined(reply) or self._ever_answered(entry):
+            if isinstance(reply, str) or not declined(reply) or self._ever_answered(entry):
                 return reply
-            refusal = CallFailed(f"It says: {reply.finish_raw}.", Remedy.GIVE_UP, unbilled=bool(reply.usage))
-            setback = Setback(claim.job, entry, refusal, declined=True)
+            setback = Setback(claim.job, entry, as_failure(reply), declined=True)
         finally:
             running.attempt = None
         self._writer.commit(self._set_back, setback)
@@ -147,17 +146,10 @@ class JobRunner:
 
     # The writer's verbs. Each takes every item that is waiting for it.
 
-    def _settle(self, tx: Tx, settlements: Sequence[Settlement]) -> None:
-        ledger.settle(tx, settlements)
-        throttles.answered(tx, Counter(settlement.entry.model.throttle_key for settlement in settlements))
-        for settlement in settlements:
-            if usd := ledger.overrun(settlement):
-                runs.stop(
-                    tx,
-                    lists.root(settlement.entry.run_id),
-                    runs.RunState.PAUSED,
-                    _overran(settlement.entry, dollars(usd)),
-                )
+    def _submit(self, tx: Tx, responses: Sequence[Created]) -> None:
+        leave_with_provider(tx, responses)
+        tx.before_commit.add(self._dispatcher.top_up)
+        tx.after_commit.append(self._submitted)
 
     def _finish(self, tx: Tx, endings: Sequence[queue.Ending]) -> None:
         finish_jobs(tx, self._plans, endings)
@@ -188,12 +180,3 @@ class JobRunner:
 
 def _answered(tx: Tx, entries: Sequence[Entry]) -> list[bool]:
     return [ledger.ever_answered(tx, entry) for entry in entries]
-
-
-def _overran(entry: Entry, cost: str) -> str:
-    reserved = dollars(from_pico(entry.at_most))
-    return (
-        f"A call to {entry.model.alias} came to {cost}, where {reserved} was reserved, so the cap cannot be "
-        f"kept. Either the server does not hold its output and thinking to max_tokens "
-        f"({entry.call.request.max_tokens:,}), or the model's price is set too low."
-    )

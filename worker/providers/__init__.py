@@ -1,44 +1,96 @@
 """The one way to call a model. Backends load on first use, so planners can import this package."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
+from types import ModuleType
+from typing import TypeVar
 
 from models.config.catalog import check_key
 from models.errors import UserError
 from models.exchange import Reply
-from worker.providers.base import Attempt, Backend, CallFailed, Declined, Remedy
+from worker.providers.base import Access, Attempt, CallFailed, Declined, Remedy
 from worker.providers.failures import from_shortage
 from worker.providers.scrub import scrub_message, scrub_reply
 
+T = TypeVar("T")
 
-def _prepare(attempt: Attempt) -> Backend:
-    """The model's backend, once this worker is known to have what the call needs."""
-    model = attempt.model
-    if attempt.request.forced_thinking is not None and not model.can_force_thinking:
-        raise CallFailed(f"{model.api} cannot force a thinking budget.", Remedy.GIVE_UP, unbilled=True)
+
+def backend(access: Access) -> ModuleType:
+    """The model's backend, once this worker is known to have what a call needs."""
+    model = access.model
     try:
-        check_key(model, attempt.environment)
-        if model.base_url_env and not attempt.environment.get(model.base_url_env):
+        check_key(model, access.environment)
+        if model.base_url_env and not access.environment.get(model.base_url_env):
             raise UserError(f"Its address is missing. Set {model.base_url_env} on each worker.")
         # Each api is the module of its name, with `_` for `-` and `.`.
-        backend: Backend = import_module(f"{__name__}.{model.api.replace('-', '_').replace('.', '_')}").call
-        return backend
+        return import_module(f"{__name__}.{model.api.replace('-', '_').replace('.', '_')}")
     except (UserError, OSError, ImportError) as error:
-        failure = from_shortage(error) or CallFailed(str(error), Remedy.SET_ASIDE)
-    failure.collectable = attempt.handle is not None
-    failure.unbilled = not failure.collectable
-    raise failure
+        raise from_shortage(error) or CallFailed(str(error), Remedy.SET_ASIDE, unbilled=True) from None
+
+
+@contextmanager
+def storable_failures(access: Access) -> Iterator[None]:
+    """Whatever the block raises becomes a `CallFailed` that is safe to store."""
+    try:
+        yield
+    except Exception as error:  # A fault of our own must still reach the ledger as an unsettled call.
+        raise _storable(error, access.key) from None
+
+
+def _storable(error: Exception, key: str | None) -> CallFailed:
+    if not isinstance(error, CallFailed):
+        error = CallFailed(f"Unexpected {type(error).__name__}: {error}", Remedy.GIVE_UP)
+    error.args = (scrub_message(str(error), key),)
+    error.partial = error.partial and scrub_reply(error.partial, key)
+    return error
+
+
+def storable(attempt: Attempt, step: Callable[[Attempt], T]) -> T | Reply:
+    """Takes a step that may give a reply. Raises only `CallFailed`; all that comes out is safe to store."""
+    try:
+        outcome = step(attempt)
+        return scrub_reply(outcome, attempt.key) if isinstance(outcome, Reply) else outcome
+    except Declined as declined:
+        return scrub_reply(declined.reply, attempt.key)
+    except Exception as error:
+        raise _storable(error, attempt.key) from None
+
+
+def _able_backend(attempt: Attempt) -> ModuleType:
+    if attempt.request.forced_thinking is not None and not attempt.model.can_force_thinking:
+        raise CallFailed(
+            f"{attempt.model.api} cannot force a thinking budget.", Remedy.GIVE_UP, unbilled=True
+        )
+    return backend(attempt)
+
+
+def _call(attempt: Attempt) -> Reply:
+    reply: Reply = _able_backend(attempt).call(attempt)
+    return reply
+
+
+def _start(attempt: Attempt) -> Reply | str:
+    module = _able_backend(attempt)
+    outcome: Reply | str = getattr(module, "submit", module.call)(attempt)
+    return outcome
+
+
+def collect(attempt: Attempt, handle: str, *, cancel: bool) -> Reply | CallFailed | None:
+    """How the attempt with that id has ended, if it has. Raises `CallFailed` if the provider did not say."""
+    with storable_failures(attempt):
+        response = backend(attempt).look(attempt, handle, cancel=cancel)
+    try:
+        return storable(attempt, lambda _: response.conclude()) if response.ended else None
+    except CallFailed as failure:
+        return failure
 
 
 def call(attempt: Attempt) -> Reply:
-    """Makes one attempt. Raises only `CallFailed`; what it returns or raises is safe to store."""
-    try:
-        return scrub_reply(_prepare(attempt)(attempt), attempt.key)
-    except Declined as declined:
-        return scrub_reply(declined.reply, attempt.key)
-    except CallFailed as error:
-        failure = error
-    except Exception as error:  # A fault of our own must still reach the ledger as an unsettled call.
-        failure = CallFailed(f"Unexpected {type(error).__name__}: {error}", Remedy.GIVE_UP)
-    failure.args = (scrub_message(str(failure), attempt.key),)
-    failure.partial = failure.partial and scrub_reply(failure.partial, attempt.key)
-    raise failure from None
+    """Makes one attempt, and waits for its reply."""
+    return storable(attempt, _call)
+
+
+def start(attempt: Attempt) -> Reply | str:
+    """Makes one attempt. Where the provider keeps the reply for later, returns the id to collect it by."""
+    return storable(attempt, _start)

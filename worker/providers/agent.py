@@ -14,8 +14,9 @@ from models.config.settings import PREFIX
 from models.exchange import Reply
 from worker.providers import failures, http
 from worker.providers.base import Attempt, CallFailed, Remedy
+from worker.providers.http import MALFORMED
 from worker.providers.http.response import READ_BYTES
-from worker.providers.transcript import MALFORMED, Transcript
+from worker.providers.transcript import Transcript
 from worker.stop import Stop
 
 # What a program needs to start, find its login and reach the network. No provider's key is among them.

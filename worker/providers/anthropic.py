@@ -1,9 +1,10 @@
-"""Anthropic's Messages API, streamed."""
+"""Anthropic's Messages API, streamed or in batches."""
 
 from models.exchange import OFF, SERVER_DEFAULT, Finish, Reply, Usage
 from models.frozen import Json
 from worker.providers import caching, chat, counts, http
-from worker.providers.base import Attempt
+from worker.providers.base import Access, Attempt
+from worker.providers.batches.anthropic import AnthropicBatches
 from worker.providers.transcript import Transcript
 
 VERSION = "2026-10-21"  # Refuses `temperature`, so none is ever sent.
@@ -30,9 +31,13 @@ def usage(raw: Json) -> Usage:
     )
 
 
+def _asks_for_an_hour(attempt: Attempt) -> bool:
+    lasts = "ttl" in caching.claude_mark(attempt.model)["cache_control"]
+    return lasts and caching.shared_length(attempt.request) > 0
+
+
 class _Messages(Transcript):
     FINISHES = FINISHES
-    asked_for_an_hour = False
     _began_a_block = False  # Hidden thinking is a block with no text.
     _refusal_category: str | None = None
 
@@ -57,6 +62,12 @@ class _Messages(Transcript):
                 if reason == "refusal":
                     self._refuse((event["delta"].get("stop_details") or {}).get("category"))
                 self.raw_usage = (self.raw_usage or {}) | chat.given(event.get("usage") or {})
+            case "message":  # A whole reply, as a batch holds it.
+                self.model = event.get("model")
+                for block in event["content"]:
+                    self.take({"type": "content_block_start", "content_block": block})
+                self.take({"type": "message_delta", "delta": event, "usage": event.get("usage")})
+                return True
             case "error":
                 self.fail(event["error"])
                 return True
@@ -74,7 +85,8 @@ class _Messages(Transcript):
         refused_at_once = self.finish is Finish.REFUSAL and not self.generated and counted.output <= 1
         if refused_at_once and self._refusal_category in FREE_REFUSALS:
             return Usage()
-        if self.asked_for_an_hour and not raw.get("cache_creation"):  # A gateway has dropped the split.
+        # A gateway may have dropped the split.
+        if _asks_for_an_hour(self.attempt) and not raw.get("cache_creation"):
             return counted.model_copy(update={"cache_write_1h": counted.cache_write})
         return counted
 
@@ -101,12 +113,27 @@ def _thinking(name: str, effort: str) -> Json:
     return {"thinking": {"type": "adaptive", "display": "summarized"}, "output_config": {"effort": effort}}
 
 
+def _body(attempt: Attempt) -> Json:
+    name, request = attempt.model.name, attempt.request
+    prompt = _prompt(caching.marked_messages(request, caching.claude_mark(attempt.model)))
+    return {"model": name, "max_tokens": request.max_tokens} | prompt | _thinking(name, request.effort)
+
+
+def _headers(access: Access) -> dict[str, str]:
+    return chat.given({"anthropic-version": VERSION, "x-api-key": access.key})
+
+
 def call(attempt: Attempt) -> Reply:
-    name, request, transcript = attempt.model.name, attempt.request, _Messages(attempt)
-    mark = caching.claude_mark(attempt.model)
-    transcript.asked_for_an_hour = "ttl" in mark["cache_control"] and any(m.shared for m in request.messages)
-    body = {"model": name, "max_tokens": request.max_tokens, "stream": True}
-    body |= _prompt(caching.marked_messages(request, mark)) | _thinking(name, request.effort)
-    headers = chat.given({"anthropic-version": VERSION, "x-api-key": attempt.key})
+    transcript, body = _Messages(attempt), _body(attempt) | {"stream": True}
     with caching.one_writer(attempt) as transcript.on_begun:
-        return transcript.stream(http.versioned(attempt, "/messages"), headers, body)
+        return transcript.stream(http.versioned(attempt, "/messages"), _headers(attempt), body)
+
+
+class Batches(AnthropicBatches):
+    TRANSCRIPT = _Messages
+
+    def headers(self) -> dict[str, str]:
+        return _headers(self.access)
+
+    def body(self, attempt: Attempt) -> Json:
+        return _body(attempt)

@@ -1,10 +1,11 @@
-"""The interface that every backend implements: one function from an `Attempt` to a `Reply`."""
+"""The interface that every backend implements: a function `call`, from an `Attempt` to a `Reply`."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import StrEnum
 
+from models.delivery import Delivery
 from models.exchange import Finish, Reply, Request, Usage
 from models.spec import ModelSpec
 from worker.stop import Stop
@@ -31,7 +32,6 @@ class CallFailed(Exception):
         unbilled: bool = False,
         retry_after: float | None = None,
         partial: Reply | None = None,
-        collectable: bool = False,
         status: int | None = None,
     ) -> None:
         super().__init__(message)
@@ -39,7 +39,6 @@ class CallFailed(Exception):
         self.unbilled = unbilled  # Certainly free: never sent, or turned away before the model ran.
         self.retry_after = retry_after
         self.partial = partial  # What had arrived, with its usage if that did.
-        self.collectable = collectable  # The saved handle is still good: the next attempt polls it again.
         self.status = status  # Of the HTTP reply, or the one that an error in a stream stands for.
 
 
@@ -52,19 +51,12 @@ class Declined(CallFailed):
 
 
 @dataclass
-class Attempt:
-    """One try at one request. The engine fires `stop` at the model's deadline."""
+class Access:
+    """What any request to a model's provider needs."""
 
     model: ModelSpec
-    request: Request
     environment: Mapping[str, str] = field(repr=False)  # The worker's variables, keys among them.
-    stop: Stop = field(default_factory=Stop)
-    at_most: Decimal | None = None  # What is reserved, for backends that can cap their own spend.
-    # A provider-side id saved by an earlier attempt. When set, collect that reply and create nothing.
-    handle: str | None = None
-    save_handle: Callable[[str], None] = lambda handle: None  # Returns once the id is committed.
-    arrived: Callable[[], object] = lambda: None  # To call before reading a stream's last block. It may wait.
-    received: int = 0  # Characters so far, which the backend counts up for the live view.
+    stop: Stop = field(default_factory=Stop, kw_only=True)
 
     @property
     def key(self) -> str | None:
@@ -75,4 +67,12 @@ class Attempt:
         return (self.model.base_url or self.environment[self.model.base_url_env or ""]).rstrip("/")
 
 
-Backend = Callable[[Attempt], Reply]
+@dataclass
+class Attempt(Access):
+    """One try at one request. The engine fires `stop` at the model's deadline."""
+
+    request: Request
+    delivery: Delivery = Delivery.STANDARD  # The one to ask for.
+    at_most: Decimal | None = None  # What is reserved, for backends that can cap their own spend.
+    arrived: Callable[[], object] = lambda: None  # To call before reading a stream's last block. It may wait.
+    received: int = 0  # Characters so far, which the backend counts up for the live view.

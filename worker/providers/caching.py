@@ -13,6 +13,9 @@ from worker.providers.base import Attempt
 MAX_MARKS = 4  # In one request, at Anthropic and at OpenAI.
 SHORTEST_CACHED = 1024  # Characters. Claude caches no prefix of under 512 tokens.
 MAX_WAIT_SECONDS = 30  # For the first call of a wave to begin its reply.
+LONG_TEXT = 20_000  # Characters. Sharing less is not worth a dearer write.
+OPENAI_LIFETIME = 1800  # Seconds, unless a request asks for longer.
+SLOW_TOKENS_PER_SECOND = 50  # An assumption, for how long a reply may take.
 OPENAI_MARK = {"prompt_cache_breakpoint": {"mode": "explicit"}}
 
 _followers: dict[tuple[str, ...], list[threading.Event]] = {}  # By the prefix that a leading call writes.
@@ -55,9 +58,25 @@ def prefix_key(request: Request) -> str | None:
     return hashlib.sha256(shared.encode(errors="replace")).hexdigest()[:32] if shared else None
 
 
-def openai_options(request: Request) -> Json:
+def needs_twelve_hours(attempt: Attempt) -> bool:
+    """Whether a round may outlast OpenAI's usual half hour, with enough shared text for that to matter.
+
+    The long write costs as much as two short ones, so it pays from the first expiry on.
+    """
+    request = attempt.request
+    priced = attempt.model.tariff.periods[-1].rates.cache_write_12h is not None
+    seconds = attempt.delivery.wait + request.max_tokens / SLOW_TOKENS_PER_SECOND
+    return priced and seconds > OPENAI_LIFETIME and shared_length(request) >= LONG_TEXT
+
+
+def openai_options(request: Request, *, long: bool = False) -> Json:
     """The fields that keep OpenAI from charging a write for the text that no other call shares."""
-    return {"prompt_cache_options": {"mode": "explicit"}, "prompt_cache_key": prefix_key(request)}
+    options = {"mode": "explicit"} | ({"ttl": "12h"} if long else {})
+    return {"prompt_cache_options": options, "prompt_cache_key": prefix_key(request)}
+
+
+def shared_length(request: Request) -> int:
+    return sum(message.shared for message in request.messages)
 
 
 @contextmanager
@@ -67,7 +86,7 @@ def one_writer(attempt: Attempt) -> Iterator[Callable[[], None]]:
     An entry exists only once a reply has begun. Yields the function to call at that moment.
     """
     request, turn = attempt.request, threading.Event()
-    if sum(message.shared for message in request.messages) < SHORTEST_CACHED:
+    if shared_length(request) < SHORTEST_CACHED:
         yield lambda: None
         return
     prefix = (attempt.model.throttle_key, request.effort, prefix_key(request) or "")

@@ -3,10 +3,12 @@
 from decimal import Decimal
 from typing import Any
 
+from models.delivery import Delivery
 from models.exchange import OFF, SERVER_DEFAULT, Finish, Reply, Request, Usage
 from models.frozen import Json
 from models.sampling import sampling
 from worker.providers import counts, http
+from worker.providers.base import Attempt
 from worker.providers.transcript import Transcript
 
 # Finish reasons with which a server admits that it cut the reply short.
@@ -25,6 +27,18 @@ def effort(request: Request) -> str | None:
 
 def given(fields: Json) -> Json:
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def body(attempt: Attempt, fields: Json) -> Json:
+    """A request's body. `fields` go over the common ones, and None leaves a field out."""
+    common = {
+        "model": attempt.model.name,
+        "messages": messages(attempt.request),
+        "max_tokens": attempt.request.max_tokens,
+        "service_tier": "flex" if attempt.delivery is Delivery.FLEX else None,
+        **sampling(attempt.model, attempt.request),
+    }
+    return given(common | fields)
 
 
 def split_thinking(reply: Reply) -> Reply:
@@ -70,6 +84,8 @@ class Chat(Transcript):
                     self.fail(choice.get("error") or reason)
         if usage := event.get("usage") or ("x_groq" in event and (event["x_groq"] or {}).get("usage")):
             self.raw_usage, self._counted_at = usage, self.attempt.received
+        if self.ended:
+            self.tier = event.get("service_tier") or self.tier
         # OpenRouter may follow the ending `length` with an error that says the same.
         if (error := event.get("error")) and self.finish_raw != "length":
             self.fail(error)
@@ -95,17 +111,8 @@ class Chat(Transcript):
         return counts.xai_cost(raw)
 
     def ask(self, fields: Json, path: str = "/chat/completions") -> Reply:
-        """`fields` go over the common ones; None leaves a field out."""
-        request = self.attempt.request
-        common = {
-            "model": self.attempt.model.name,
-            "messages": messages(request),
-            "max_tokens": request.max_tokens,
-            **sampling(self.attempt.model, request),
-            "stream": True,
-            "stream_options": {"include_usage": True},
-        }
-        return self.stream(path, http.bearer(self.attempt), given(common | fields))
+        streamed = {"stream": True, "stream_options": {"include_usage": True}}
+        return self.stream(path, http.bearer(self.attempt), body(self.attempt, streamed | fields))
 
 
 class OpenChat(Chat):

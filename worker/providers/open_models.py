@@ -7,7 +7,6 @@ from models.exchange import OFF, SERVER_DEFAULT
 from models.frozen import Json
 from worker.providers import chat, http
 from worker.providers.base import Attempt, CallFailed
-from worker.providers.transcript import well_formed
 
 SWITCH_ONLY = {SERVER_DEFAULT, OFF, "high"}  # The efforts of a model that has no levels: `high` means on.
 # How a family of models writes a finished thought, by the way its template ends a prompt.
@@ -43,11 +42,8 @@ def ask_server(attempt: Attempt, path: str, body: Json, field: str) -> Any:
     model = attempt.model
     root = replace(attempt, model=model.model_copy(update={"base_url": attempt.base_url.removesuffix("/v1")}))
     try:
-        with (
-            http.exchange(root, "POST", path, http.bearer(attempt), {"model": model.name} | body) as response,
-            well_formed(attempt),
-        ):
-            return http.document(response)[field]
+        with http.well_formed(attempt):
+            return http.fetch(root, "POST", path, http.bearer(attempt), {"model": model.name} | body)[field]
     except CallFailed as failure:
         failure.unbilled = True
         raise

@@ -1,10 +1,12 @@
 """OpenAI's chat completions, and any server that imitates them."""
 
+from models.delivery import Delivery
 from models.exchange import Reply
 from models.frozen import Json
 from models.spec import has_cache_breakpoints
 from worker.providers import caching, chat
 from worker.providers.base import Attempt, CallFailed
+from worker.providers.batches.openai import OpenAIBatches
 
 OPENAI = "https://api.openai.com/v1"
 NEW_CAP = "max_completion_tokens"
@@ -14,19 +16,43 @@ NEW_CAP = "max_completion_tokens"
 _wants_new_cap = {OPENAI}
 
 
-def call(attempt: Attempt) -> Reply:
+def _fields(attempt: Attempt) -> Json:
     request = attempt.request
     fields: Json = {"reasoning_effort": chat.effort(request)}
     if attempt.base_url == OPENAI:
-        fields["service_tier"] = "default"  # A project's own default may be a dearer tier than we price.
+        if attempt.delivery is Delivery.STANDARD:
+            fields["service_tier"] = "default"  # A project's own default may be a dearer tier than we price.
         if has_cache_breakpoints(attempt.model.name):
             fields["messages"] = caching.marked_messages(request, caching.OPENAI_MARK)
             fields |= caching.openai_options(request)
-    if attempt.base_url not in _wants_new_cap:
-        try:
-            return chat.OpenChat(attempt).ask(fields)
-        except CallFailed as failure:
-            if not (failure.unbilled and NEW_CAP in str(failure)):
-                raise
+    if attempt.base_url in _wants_new_cap:
+        fields |= {"max_tokens": None, NEW_CAP: request.max_tokens}
+    return fields
+
+
+def _learn(attempt: Attempt, failure: CallFailed) -> bool:
+    """Whether the failure asks for the cap's new name, which the address gets from now on."""
+    if asks := failure.unbilled and NEW_CAP in str(failure):
         _wants_new_cap.add(attempt.base_url)
-    return chat.OpenChat(attempt).ask(fields | {"max_tokens": None, NEW_CAP: request.max_tokens})
+    return asks
+
+
+def call(attempt: Attempt) -> Reply:
+    fields = _fields(attempt)
+    try:
+        return chat.OpenChat(attempt).ask(fields)
+    except CallFailed as failure:
+        if NEW_CAP in fields or not _learn(attempt, failure):
+            raise
+    return chat.OpenChat(attempt).ask(_fields(attempt))
+
+
+class Batches(OpenAIBatches):
+    ENDPOINT = "/v1/chat/completions"
+    TRANSCRIPT = chat.OpenChat
+
+    def body(self, attempt: Attempt) -> Json:
+        return chat.body(attempt, _fields(attempt))
+
+    def learn(self, attempt: Attempt, failure: CallFailed) -> bool:
+        return _learn(attempt, failure)

@@ -1,6 +1,7 @@
-"""OpenAI's Responses API in background mode: created once, then collected by whichever worker has the job."""
+"""OpenAI's Responses API in background mode: a response is created once, and any worker collects it."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -9,25 +10,25 @@ from http import HTTPStatus
 from urllib.parse import quote
 
 from models.config.extra_body import merged
+from models.delivery import WINDOWS, Delivery
 from models.exchange import OFF, SERVER_DEFAULT, Finish, Reply, Usage
 from models.frozen import Json
 from models.sampling import sampling
 from models.spec import has_cache_breakpoints
 from worker.providers import caching, chat, counts, failures, http
 from worker.providers.base import Attempt, CallFailed, Remedy
-from worker.providers.transcript import Transcript, well_formed
-from worker.stop import CANCELLED, Stop
+from worker.providers.batches.openai import OpenAIBatches
+from worker.providers.transcript import Transcript
+from worker.stop import Stop
 
 FINAL = ("completed", "incomplete", "failed", "cancelled")
-# A short call is collected soon after it ends, and an hour-long one costs a few hundred polls.
-FIRST_POLL_SECONDS, POLL_GROWTH, MAX_POLL_SECONDS = 0.1, 1.3, 10
-POLL_TRIES = 3  # In a row. Among hundreds of polls a few will fail, and should not use up the job's attempts.
-GRACE_SECONDS = 3  # After a stop, for learning the id of a response and for cancelling it.
+POLL_SECONDS = 0.2  # For a probe, which alone waits for its reply on its own thread.
+GRACE_SECONDS = 3  # After a stop, for learning the id of a response.
 # Settings that a call can do without, by the word in the error that refuses them. An organisation that
 # OpenAI has not verified gets no summary of the thinking, and a gateway may not know the cache's fields.
 SUMMARY, BREAKPOINTS = "summar", "prompt_cache"
 
-_refused: set[tuple[str, str]] = set()  # The model's address and name, and the setting.
+_refused: defaultdict[str, set[str]] = defaultdict(set)  # The settings, by the model's address and name.
 
 
 class _Response(Transcript):
@@ -43,6 +44,7 @@ class _Response(Transcript):
         if status not in FINAL:
             return False
         self.model, self.raw_usage = event.get("model"), event.get("usage")
+        self.tier = event.get("service_tier")
         for item in event.get("output") or ():
             self._read(item)
         self.end((event.get("incomplete_details") or {}).get("reason") or status)
@@ -84,14 +86,22 @@ def _with_grace(attempt: Attempt) -> Iterator[Attempt]:
 def _ask(attempt: Attempt, method: str, path: str, body: Json | None = None) -> tuple[str, _Response]:
     """The response's id, and the response as it now stands."""
     response = _Response(attempt)
-    with http.exchange(attempt, method, path, http.bearer(attempt), body) as reply, well_formed(attempt):
-        document = http.document(reply)
+    with http.well_formed(attempt):
+        document = http.fetch(attempt, method, path, http.bearer(attempt), body)
         response.take(document)
         return quote(document["id"], safe=""), response
 
 
-def _body(attempt: Attempt, settings: set[str]) -> Json:
-    request = attempt.request
+def _optional_settings(attempt: Attempt) -> set[str]:
+    wanted = {
+        SUMMARY: attempt.request.effort not in (OFF, SERVER_DEFAULT),
+        BREAKPOINTS: has_cache_breakpoints(attempt.model.name),
+    }
+    return {setting for setting in wanted if wanted[setting]}
+
+
+def _body(attempt: Attempt, without: set[str]) -> Json:
+    request, settings = attempt.request, _optional_settings(attempt) - without
     reasoning: Json = {"effort": chat.effort(request), "summary": "auto" if SUMMARY in settings else None}
     body = {
         "model": attempt.model.name,
@@ -99,78 +109,72 @@ def _body(attempt: Attempt, settings: set[str]) -> Json:
         "max_output_tokens": request.max_tokens,
         "reasoning": chat.given(reasoning) or None,
         **sampling(attempt.model, request),
-        "background": True,
-        "store": True,
-        "service_tier": "default",  # A project's own default may be a dearer tier than we price.
     }
     if BREAKPOINTS in settings:
         body["input"] = caching.marked_messages(request, caching.OPENAI_MARK, "input_text")
-        body |= caching.openai_options(request)
-    return merged(chat.given(body), attempt.model.extra_body)
+        body |= caching.openai_options(request, long=caching.needs_twelve_hours(attempt))
+    return chat.given(body)
+
+
+def _learn(attempt: Attempt, failure: CallFailed) -> set[str]:
+    """The settings that the failure refuses. They are left out from now on."""
+    if failure.status != HTTPStatus.BAD_REQUEST:
+        return set()
+    named = {setting for setting in _optional_settings(attempt) if setting in str(failure)}
+    _refused[attempt.model.throttle_key] |= named
+    return named
 
 
 def _create(attempt: Attempt) -> tuple[str, _Response]:
-    """Creates the response. A setting that is refused is left out, now and from then on."""
-    model = attempt.model
-    wanted = {
-        SUMMARY: attempt.request.effort not in (OFF, SERVER_DEFAULT),
-        BREAKPOINTS: has_cache_breakpoints(model.name),
-    }
-    settings = {
-        setting for setting in wanted if wanted[setting] and (model.throttle_key, setting) not in _refused
-    }
     if attempt.stop.event.is_set():
         raise failures.stopped(attempt.stop, unbilled=True)
+    without = set(_refused[attempt.model.throttle_key])
+    # A tier is always named, since a project's own default may be a dearer one than we price.
+    tier = "flex" if attempt.delivery is Delivery.FLEX else "default"
+    body = _body(attempt, without) | {"background": True, "store": True, "service_tier": tier}
+    if attempt.delivery in WINDOWS:
+        body["background_options"] = {"completion_window": attempt.delivery}
     try:
         with _with_grace(attempt) as patient:
-            return _ask(patient, "POST", "/responses", _body(attempt, settings))
+            return _ask(patient, "POST", "/responses", merged(body, attempt.model.extra_body))
     except CallFailed as failure:
-        named = {(model.throttle_key, setting) for setting in settings if setting in str(failure)}
-        if failure.status != HTTPStatus.BAD_REQUEST or not named:
+        if not _learn(attempt, failure) - without:
             raise
-        _refused.update(named)
     return _create(attempt)
 
 
-def _cancel(attempt: Attempt, path: str) -> _Response:
-    """A response that has just ended refuses the cancel, and is fetched for its usage instead."""
-    with _with_grace(attempt) as patient:
-        for method, target in ("POST", f"{path}/cancel"), ("GET", path):
-            with suppress(CallFailed):
-                if (response := _ask(patient, method, target)[1]).ended:
-                    return response
-    raise CallFailed("The provider did not confirm the cancel; the response may run on.", Remedy.RETRY)
+def submit(attempt: Attempt) -> Reply | str:
+    """Creates a response, and returns its id unless it has ended already."""
+    handle, response = _create(attempt)
+    return response.conclude() if response.ended else handle
 
 
-def _uncollected(failure: CallFailed) -> CallFailed:
-    """A refused poll is free, but the response is not."""
-    if failure.status == HTTPStatus.NOT_FOUND:
-        return CallFailed("The provider no longer has the response.", Remedy.RETRY)
-    return CallFailed(str(failure), failure.remedy, retry_after=failure.retry_after, collectable=True)
-
-
-def _poll(attempt: Attempt, path: str) -> _Response:
-    wait, failed = FIRST_POLL_SECONDS, 0
-    while not attempt.stop.event.wait(wait):
-        wait = min(wait * POLL_GROWTH, MAX_POLL_SECONDS)
-        try:
-            if (response := _ask(attempt, "GET", path)[1]).ended:
-                return response
-            failed = 0
-        except CallFailed as failure:
-            failed += 1
-            if failed == POLL_TRIES and not attempt.stop.event.is_set():
-                raise _uncollected(failure) from None
-    if attempt.stop.reason == CANCELLED:
-        return _cancel(attempt, path)
-    raise _uncollected(failures.stopped(attempt.stop))
+def look(attempt: Attempt, handle: str, *, cancel: bool = False) -> Transcript:
+    """The response as it now stands. A failure raised here says nothing of the response itself."""
+    if cancel:
+        with suppress(CallFailed):  # One that has just ended refuses, and is fetched for its usage instead.
+            return _ask(attempt, "POST", f"/responses/{handle}/cancel")[1]
+    return _ask(attempt, "GET", f"/responses/{handle}")[1]
 
 
 def call(attempt: Attempt) -> Reply:
-    handle = attempt.handle
-    if handle is None:
-        handle, response = _create(attempt)
-        attempt.save_handle(handle)
-        if response.ended:
-            return response.conclude()
-    return _poll(attempt, f"/responses/{handle}").conclude()
+    handle, response = _create(attempt)
+    while not response.ended:
+        if attempt.stop.event.wait(POLL_SECONDS):
+            raise failures.stopped(attempt.stop)
+        try:
+            _, response = _ask(attempt, "GET", f"/responses/{handle}")
+        except CallFailed as failure:  # A refused poll is free, but the response is not.
+            raise CallFailed(str(failure), failure.remedy) from None
+    return response.conclude()
+
+
+class Batches(OpenAIBatches):
+    ENDPOINT = "/v1/responses"
+    TRANSCRIPT = _Response
+
+    def body(self, attempt: Attempt) -> Json:
+        return _body(attempt, _refused[attempt.model.throttle_key])
+
+    def learn(self, attempt: Attempt, failure: CallFailed) -> bool:
+        return bool(_learn(attempt, failure))

@@ -3,12 +3,12 @@
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from typing import Any, ClassVar, TypeVar
 
 from models.config.extra_body import merged
+from models.delivery import Delivery
 from models.exchange import Finish, Reply, Usage
 from models.frozen import Json
 from worker.providers import failures, http, plausibility
@@ -16,8 +16,8 @@ from worker.providers.base import Attempt, CallFailed, Remedy
 
 T = TypeVar("T")
 
-# What code raises on meeting JSON of another shape than the vendor documents.
-MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
+# By OpenAI's names.
+TIERS = {"flex": Delivery.FLEX, "priority": Delivery.PRIORITY, "fast": Delivery.PRIORITY}
 MAX_CHARACTERS = 8_000_000  # Twenty for each token of the largest output cap that any vendor has.
 # How long a stream may stay open after its finish: once its usage has come, and while that is still missing.
 LINGER_SECONDS, USAGE_WAIT_SECONDS = 0.5, 30
@@ -38,6 +38,7 @@ class Transcript(ABC):
         self.failure: CallFailed | None = None  # The provider's own word that this is no reply.
         self.model: Any = None
         self.raw_usage: Any = None
+        self.tier: Any = None  # The `service_tier` that the reply names.
         self.simulated = False
         self.on_begun: Callable[[], None] = lambda: None  # Called, perhaps often, once the reply has begun.
         self._check_cap_at = 0  # Characters.
@@ -55,7 +56,7 @@ class Transcript(ABC):
 
     @abstractmethod
     def count(self, raw: Json) -> Usage:
-        """May raise any of `MALFORMED`, which leaves the usage unknown."""
+        """May raise any of `http.MALFORMED`, which leaves the usage unknown."""
 
     def cost(self, raw: Json) -> Decimal | None:
         """The provider's own figure for the call, if it gives one. May raise as `count` does."""
@@ -84,7 +85,7 @@ class Transcript(ABC):
         """Counts from before the end are running totals, which would understate the bill."""
         try:
             return read(self.raw_usage) if self.ended else None
-        except MALFORMED:
+        except http.MALFORMED:
             return None
 
     def reply(self) -> Reply:
@@ -97,6 +98,7 @@ class Transcript(ABC):
             usage=self._final(self.count),
             reported_usd=self._final(self.cost),
             raw_usage=self.raw_usage if isinstance(self.raw_usage, dict) else None,
+            delivery=TIERS.get(str(self.tier)),
             simulated=self.simulated,
         )
         return plausibility.checked(self.attempt, reply, ended=self.ended, failed=bool(self.failure))
@@ -171,19 +173,9 @@ class Transcript(ABC):
                 http.exchange(
                     self.attempt, "POST", path, headers, merged(body, self.attempt.model.extra_body)
                 ) as response,
-                well_formed(self.attempt),
+                http.well_formed(self.attempt),
             ):
                 self._follow(response)
         except CallFailed as trouble:
             return self.conclude(trouble)
         return self.conclude()
-
-
-@contextmanager
-def well_formed(attempt: Attempt) -> Iterator[None]:
-    """An unreadable event fails the call: skipping it would leave a hole in a proof."""
-    try:
-        yield
-    except MALFORMED as error:
-        message = f"The reply is not in the {attempt.model.api} format: {error}."
-        raise CallFailed(message, Remedy.RETRY) from None

@@ -13,7 +13,7 @@ from urllib3.exceptions import HTTPError
 
 from models.frozen import Json
 from worker.providers import failures
-from worker.providers.base import Attempt, CallFailed, Remedy
+from worker.providers.base import Access, CallFailed, Remedy
 from worker.providers.http.connections import borrow
 from worker.providers.http.pacing import paced
 from worker.providers.http.response import Response as Response
@@ -21,6 +21,8 @@ from worker.providers.http.response import Response as Response
 HEADERS = {"Content-Type": "application/json", "User-Agent": "proofmill"}
 MAX_ERROR_BYTES = 65_536  # The rest of an error page says nothing more.
 MAX_EVENT_BYTES = 32_000_000  # One event may hold a whole reply, at six bytes to an escaped character.
+# What code raises on meeting JSON of another shape than the vendor documents.
+MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 DONE: Json = {}  # Stands for the `[DONE]` that ends a chat stream.
 
 
@@ -32,13 +34,13 @@ def parse(data: bytes | bytearray) -> Any:
         return json.loads(data.decode(errors="replace"), strict=False)
 
 
-def bearer(attempt: Attempt) -> dict[str, str]:
-    return {"Authorization": f"Bearer {attempt.key}"} if attempt.key else {}
+def bearer(access: Access) -> dict[str, str]:
+    return {"Authorization": f"Bearer {access.key}"} if access.key else {}
 
 
-def versioned(attempt: Attempt, path: str) -> str:
+def versioned(access: Access, path: str) -> str:
     """For servers whose address people write both with and without `/v1`."""
-    return path if attempt.base_url.endswith("/v1") else f"/v1{path}"
+    return path if access.base_url.endswith("/v1") else f"/v1{path}"
 
 
 def _root(error: BaseException) -> BaseException:
@@ -57,44 +59,54 @@ def _error_body(response: Response) -> Any:
     return response.headers.get("location") or body.decode(errors="replace")
 
 
-def _wire_failure(attempt: Attempt, error: Exception, *, sent: bool) -> CallFailed:
-    if attempt.stop.event.is_set():
-        return failures.stopped(attempt.stop, unbilled=not sent)
+def _wire_failure(access: Access, error: Exception, *, sent: bool) -> CallFailed:
+    if access.stop.event.is_set():
+        return failures.stopped(access.stop, unbilled=not sent)
     cause = _root(error)
     if sent:
-        return CallFailed(f"The connection to {attempt.base_url} broke: {cause}.", Remedy.RETRY)
+        return CallFailed(f"The connection to {access.base_url} broke: {cause}.", Remedy.RETRY)
     if shortage := failures.from_shortage(cause):
         return shortage
     if isinstance(cause, SSLCertVerificationError | FileNotFoundError):
-        message = f"Cannot trust {attempt.base_url}: {cause}. Check the certificates in REQUESTS_CA_BUNDLE."
+        message = f"Cannot trust {access.base_url}: {cause}. Check the certificates in REQUESTS_CA_BUNDLE."
         return CallFailed(message, Remedy.SET_ASIDE, unbilled=True)
     remedy = Remedy.RETRY
     if isinstance(cause, ValueError):  # A malformed address, which no wait cures.
-        remedy = Remedy.PAUSE if attempt.model.base_url else Remedy.SET_ASIDE
-    message = f"Cannot reach {attempt.base_url}: {cause}. Check the address and the server."
+        remedy = Remedy.PAUSE if access.model.base_url else Remedy.SET_ASIDE
+    message = f"Cannot reach {access.base_url}: {cause}. Check the address and the server."
     return CallFailed(message, remedy, unbilled=True)
 
 
 @contextmanager
 def exchange(
-    attempt: Attempt, method: str, path: str, headers: dict[str, str], body: Json | None = None
+    access: Access, method: str, path: str, headers: dict[str, str], body: Json | bytes | None = None
 ) -> Iterator[Response]:
     """Yields a 2xx response. Trouble on the wire, also within the block, becomes `CallFailed`."""
-    data, sent = None if body is None else json.dumps(body).encode(), False
+    data, sent = json.dumps(body).encode() if isinstance(body, dict) else body, False
     try:
-        with borrow(attempt.base_url, attempt.stop) as connection:
+        with borrow(access.base_url, access.stop) as connection:
             sent = True
             response = connection.ask(method, path, HEADERS | headers, data)
             if response.status >= 300:
                 error = _error_body(response)
-                raise failures.from_status(attempt.model, response.status, response.headers, error)
+                raise failures.from_status(access.model, response.status, response.headers, error)
             yield response
     except (OSError, HTTPError, HTTPException) as error:
-        raise _wire_failure(attempt, error, sent=sent) from None
+        raise _wire_failure(access, error, sent=sent) from None
     except (RuntimeError, MemoryError) as error:  # No thread could start.
         if sent:
             raise
-        raise _wire_failure(attempt, error, sent=False) from None
+        raise _wire_failure(access, error, sent=False) from None
+
+
+@contextmanager
+def well_formed(access: Access) -> Iterator[None]:
+    """An unreadable event fails the call: skipping it would leave a hole in a proof."""
+    try:
+        yield
+    except MALFORMED as error:
+        message = f"The reply is not in the {access.model.api} format: {error}."
+        raise CallFailed(message, Remedy.RETRY) from None
 
 
 def _extend(held: bytearray, block: bytes) -> None:
@@ -132,6 +144,14 @@ def document(response: Response) -> Any:
     for block in paced(response.read):
         _extend(held, block)
     return parse(held)
+
+
+def fetch(
+    access: Access, method: str, path: str, headers: dict[str, str], body: Json | bytes | None = None
+) -> Any:
+    """The reply to a request that is not streamed."""
+    with exchange(access, method, path, headers, body) as response, well_formed(access):
+        return document(response)
 
 
 def _events(lines: list[bytes]) -> Iterator[Any]:

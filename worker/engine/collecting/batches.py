@@ -1,0 +1,234 @@
+"""A batch's way: sent, searched for if its id was lost, looked at until it ends, then booked."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cached_property, partial
+from http import HTTPStatus
+from itertools import islice
+
+from models.exchange import Reply
+from models.frozen import Json
+from models.store import ledger, runs, submissions
+from models.store.database import Tx
+from models.store.ledger import Entry, Settlement
+from models.store.submissions import Stage
+from worker import providers
+from worker.engine.booking import declined
+from worker.engine.collecting.errand import STEP_SECONDS, Errand
+from worker.engine.collecting.gathering import lower_limit
+from worker.engine.collecting.leftovers import Leftover, Leftovers
+from worker.engine.retries import MAX_REFUSALS, MAX_REFUSALS_UNPROVEN
+from worker.providers import http
+from worker.providers.base import CallFailed, Declined, Remedy
+from worker.providers.batches import BatchApi, BatchStatus, Lookup, TooLarge, not_run
+
+UPLOAD_SECONDS = 900
+SHARE_OF_AGE, MAX_LOOK_SECONDS = 0.1, 60  # Between two looks.
+JOBS_PER_TRANSACTION = 200
+TRIES = 4  # A batch that was on its way may take a moment to be listed, and so may its results to be whole.
+
+
+class BatchErrand(Errand):
+    @cached_property
+    def _api(self) -> BatchApi:
+        api: BatchApi = providers.backend(self.access).Batches(self.access)
+        return api
+
+    @contextmanager
+    def _asking(self, seconds: float = STEP_SECONDS) -> Iterator[BatchApi]:
+        access = self.access
+        self.allow(seconds)
+        with providers.storable_failures(access), http.well_formed(access):
+            yield self._api
+
+    def step(self) -> None:
+        if self.submission.stage is Stage.UNSENT:
+            self._send()
+        elif self.submission.handle is None:
+            self._search()
+        else:
+            self._look(self.submission.handle)
+
+    # Sending.
+
+    def _send(self) -> None:
+        with self.post.database.read() as tx:
+            wanted = self._wanted(tx)
+        if not wanted or not (entries := self.entries()):
+            return self._end_all(not_run("its run was stopped before its batch was sent"), counted=False)
+        name, size = self.submission.id, len(entries)
+        try:
+            with self._asking(UPLOAD_SECONDS) as api:
+                prepared = api.prepare(name, ((f"{name}-{e.job_id}", self.attempt(e)) for e in entries))
+        except CallFailed as error:
+            return self._turned_away(error)
+        del entries
+        with self.post.database.write() as tx:
+            if not (self._wanted(tx) and self._mine(tx)):
+                return None
+            self.submission = replace(
+                self.submission, stage=Stage.SENDING, since=tx.now, size=size, error=None
+            )
+            submissions.save(tx, [self.submission])
+        try:
+            with self._asking(UPLOAD_SECONDS) as api:
+                handle = api.send(prepared)
+        except CallFailed as error:
+            return self._turned_away(error) if error.unbilled else self.back_off(str(error))
+        return self._sent(handle)
+
+    def _wanted(self, tx: Tx) -> bool:
+        run = runs.get(tx, self.run.id)
+        running = run.state == runs.RunState.RUNNING
+        return running and self.post.plans.of(tx, run).spec.models.get(self.model.alias) == self.model
+
+    def _mine(self, tx: Tx) -> bool:
+        stored = submissions.get(tx, self.submission.id)
+        return stored is not None and stored.worker == self.post.worker
+
+    def _sent(self, handle: str) -> None:
+        found = replace(self.submission, stage=Stage.SENT, handle=handle, due_at=0, failures=0, error=None)
+        self.post.writer.commit(submissions.save_handles, found)
+
+    def _turned_away(self, error: CallFailed) -> None:
+        """It certainly did not start. While waiting may help, it keeps its ledger rows and is sent again."""
+        self.save(stage=Stage.UNSENT)
+        tries = self.submission.failures + 1
+        if isinstance(error, Declined) or error.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+            return self._too_large(TooLarge(f"The batch was turned away: {error}."))
+        if error.remedy is Remedy.SET_ASIDE:
+            with self.post.database.write() as tx:
+                self.set_aside(tx, str(error))
+            return self._end_all(not_run(str(error)), counted=False)
+        if error.remedy in (Remedy.RETRY, Remedy.SLOW_DOWN) and not self._hopeless(error, tries):
+            return self.back_off(str(error), error.retry_after)
+        cure = "If the server takes no batches, resume with --patience 0."
+        return self._end_all(
+            CallFailed(f"A batch was not taken. {error} {cure}", Remedy.PAUSE, unbilled=True)
+        )
+
+    def _hopeless(self, error: CallFailed, tries: int) -> bool:
+        """While others of ours are at the provider, its address is right, and its queue may just be full."""
+        with self.post.database.read() as tx:
+            if any(one.handle for one in submissions.batches(tx, self.submission.gate)):
+                return False
+            unproven = error.remedy is Remedy.RETRY and not ledger.ever_called(tx, self.run.id, self.model)
+        return tries >= (MAX_REFUSALS_UNPROVEN if unproven else MAX_REFUSALS)
+
+    def _too_large(self, error: TooLarge) -> None:
+        with self.post.database.write() as tx:
+            lowered = lower_limit(tx, self.submission)
+        self._end_all(error, counted=not lowered)
+
+    def _search(self) -> None:
+        submission = self.submission
+        with self.post.database.read() as tx:
+            known = submissions.batch_handles(tx)
+        try:
+            with self._asking() as api:
+                found = api.find(submission.id, submission.size, submission.since, known)
+        except CallFailed as error:
+            if error.status not in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED):
+                raise
+            found = Lookup()  # This server does not list its batches.
+        if found.handle:
+            self._sent(found.handle)
+        elif found.undecided:
+            self.back_off(
+                "Its id was lost. A running batch of its size may be the one, which its end will show."
+            )
+        elif submission.failures < TRIES or self.now - submission.since < self.post.settings.lease_seconds:
+            self.back_off("Its id was lost, and it is being searched for.")
+        else:
+            self.give_up(CallFailed("Its batch may have been sent, but was not found.", Remedy.RETRY))
+
+    # Collecting.
+
+    def _look(self, handle: str) -> None:
+        with self._asking() as api:
+            status = api.status(handle)
+        if isinstance(status.failure, TooLarge):
+            return self._too_large(status.failure)
+        if status.failure:
+            return self._end_all(status.failure)
+        if status.ended:
+            return self._read(status)
+        first = self.post.settings.retry_seconds
+        if self.cancelled and self.submission.stage is Stage.SENT:
+            try:
+                with self._asking() as api:
+                    api.cancel(handle)
+            except CallFailed as error:  # One that is just ending refuses.
+                return self.back_off(str(error))
+            return self.come_back(0, stage=Stage.CANCELLING)
+        wait = first if self.cancelled else (self.now - self.submission.since) * SHARE_OF_AGE
+        return self.come_back(min(max(first, wait), MAX_LOOK_SECONDS))
+
+    def _results(self, status: BatchStatus) -> Iterator[tuple[int, Json, bool]]:
+        """Each of our results: its job, itself, and whether the vendor counts it as succeeded."""
+        with self._asking() as api:
+            for key, result in api.results(status):
+                self.allow(STEP_SECONDS)
+                name, _, job = key.rpartition("-")
+                with suppress(*http.MALFORMED):
+                    if name == self.submission.id:
+                        yield int(job), result, api.succeeded(result)
+
+    def _outcome(self, entry: Entry, result: Json) -> Reply | CallFailed:
+        try:
+            return providers.storable(self.attempt(entry), partial(self._api.reply_in, result))
+        except CallFailed as error:
+            return error.with_traceback(None)
+
+    def _read(self, status: BatchStatus) -> None:
+        """Replies are booked as they come. The rest waits for the end, which shows what it means."""
+        self.save(stage=Stage.READING, error=None)
+        succeeded: set[int] = set()
+        left: dict[int, Reply | CallFailed] = {}
+        results = self._results(status)
+        while page := list(islice(results, JOBS_PER_TRANSACTION)):
+            succeeded.update(job for job, _, good in page if good)
+            by_job = {job: result for job, result, good in page if good or job not in succeeded}
+            replies = []
+            for entry in self.entries(by_job):
+                outcome = self._outcome(entry, by_job[entry.job_id])
+                if isinstance(outcome, Reply) and not declined(outcome):
+                    replies.append(Settlement(entry, outcome))
+                else:
+                    left[entry.job_id] = outcome
+            with self.post.database.write() as tx:
+                self.book(tx, replies)
+        entries, whole = self.entries(), len(succeeded) == status.succeeded
+        unexplained = CallFailed("The results of its batch leave it out.", Remedy.RETRY)
+        if not whole and self.submission.failures < TRIES and any(e.job_id not in left for e in entries):
+            return self.back_off("Some of its results are missing, so they are fetched again.")
+        missing = not_run("its batch ended first") if whole else unexplained
+        return self._end([Leftover(entry, left.get(entry.job_id, missing)) for entry in entries])
+
+    def not_found(self, error: CallFailed) -> None:
+        if self.model.simulated:
+            self._end_all(not_run("the simulator forgot its batch when its worker ended"), counted=False)
+        elif self.submission.last_try:
+            self.give_up(CallFailed("The provider no longer has its batch.", Remedy.RETRY))
+        else:
+            self.step_aside(
+                f"The provider does not know the batch {self.submission.handle}. Resume with a key of the "
+                "account that sent it. If it is gone, `producer retry` books it as unsettled and asks again."
+            )
+
+    def give_up(self, error: CallFailed) -> None:
+        self._end_all(error)
+
+    def _end_all(self, error: CallFailed, *, counted: bool = True) -> None:
+        self._end([Leftover(entry, error) for entry in self.entries()], counted=counted)
+
+    def _end(self, left: Sequence[Leftover], *, counted: bool = True) -> None:
+        leftovers = Leftovers(self, left, counted=counted)
+        for start in range(0, len(left) + 1, JOBS_PER_TRANSACTION):
+            with self.post.database.write() as tx:
+                if not self._mine(tx):
+                    return
+                leftovers.book(tx, left[start : start + JOBS_PER_TRANSACTION])
+                if start + JOBS_PER_TRANSACTION > len(left):
+                    submissions.remove(tx, self.submission.id)

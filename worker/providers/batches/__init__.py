@@ -1,0 +1,118 @@
+"""The interface to a vendor's batches. A backend that has them names its subclass `Batches`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from models.config.extra_body import merged
+from models.exchange import Reply
+from models.frozen import Json
+from worker.providers import http
+from worker.providers.base import Access, Attempt, CallFailed, Remedy
+from worker.providers.transcript import Transcript
+
+CLOCK_SLACK_SECONDS = 86_400  # How far back a lost batch is looked for, since our clock may be wrong.
+
+
+@dataclass(frozen=True)
+class BatchStatus:
+    ended: bool
+    succeeded: int | None = None  # How many requests the vendor bills, if it says.
+    results: tuple[str, ...] = ()  # The paths of its files of results.
+    failure: CallFailed | None = None  # Why none of it ran.
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """What came of looking for a batch whose id was lost."""
+
+    handle: str | None = None
+    undecided: bool = False  # A batch that is still running may turn out to be the one.
+
+
+class TooLarge(CallFailed):
+    """The vendor turned a batch away for its size, or for that of the account's queue."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__(why, Remedy.SLOW_DOWN, unbilled=True)
+
+
+def not_run(why: str, remedy: Remedy = Remedy.RETRY) -> CallFailed:
+    return CallFailed(f"The request was not run: {why.strip('. ')}.", remedy, unbilled=True)
+
+
+def expired() -> CallFailed:
+    return not_run("its batch expired")
+
+
+def cancelled() -> CallFailed:
+    """If we did not cancel it, its owner did, and would not want it sent again unasked."""
+    return not_run("its batch was cancelled", Remedy.PAUSE)
+
+
+class BatchApi(ABC):
+    """Each request has a `custom_id` that starts with our own name for its batch."""
+
+    TRANSCRIPT: ClassVar[type[Transcript]]
+
+    def __init__(self, access: Access) -> None:
+        self.access = access
+
+    def headers(self) -> dict[str, str]:
+        return http.bearer(self.access)
+
+    @abstractmethod
+    def body(self, attempt: Attempt) -> Json:
+        """One request, as it would be sent alone and not streamed."""
+
+    @abstractmethod
+    def prepare(self, name: str, requests: Iterator[tuple[str, Attempt]]) -> bytes:
+        """Does all that is free, and returns the body of the request that starts the batch."""
+
+    @abstractmethod
+    def send(self, prepared: bytes) -> str:
+        """Starts the batch, and returns the vendor's id for it."""
+
+    @abstractmethod
+    def find(self, name: str, size: int, since: float, known: Collection[str]) -> Lookup:
+        """Looks for a batch that may have been sent. `known` are the ids of our other batches."""
+
+    @abstractmethod
+    def status(self, handle: str) -> BatchStatus: ...
+
+    @abstractmethod
+    def cancel(self, handle: str) -> None: ...
+
+    @abstractmethod
+    def succeeded(self, result: Json) -> bool:
+        """Whether the result is among those that `BatchStatus.succeeded` counts."""
+
+    @abstractmethod
+    def _read(self, attempt: Attempt, result: Json) -> Reply: ...
+
+    def reply_in(self, result: Json, attempt: Attempt) -> Reply:
+        """Raises `CallFailed` if there is none."""
+        with http.well_formed(attempt):
+            return self._read(attempt, result)
+
+    def results(self, status: BatchStatus) -> Iterator[tuple[str, Json]]:
+        """Each result by its `custom_id`, as it arrives. A line that cannot be read counts as missing."""
+        for path in status.results:
+            with http.exchange(self.access, "GET", path, self.headers()) as response:
+                for line in http.lines(iter(response.read, b"")):
+                    with suppress(*http.MALFORMED):
+                        result = http.parse(line)
+                        yield str(result["custom_id"]), result
+
+    def _whole_body(self, attempt: Attempt) -> Json:
+        return merged(self.body(attempt), attempt.model.extra_body)
+
+    def _fetch(self, method: str, path: str, body: bytes | None = None) -> Any:
+        return http.fetch(self.access, method, path, self.headers(), body)
+
+    def _reply(self, attempt: Attempt, document: Json) -> Reply:
+        transcript = self.TRANSCRIPT(attempt)
+        transcript.take(document)
+        return transcript.conclude()
