@@ -43,7 +43,7 @@ TEMPLATES.filters |= {
     "code": _with_code,
     "dollars": dollars,
     "count": "{:,}".format,
-    "percent": "{:.0%}".format,
+    "percent": lambda share: f"{round(100 * share, 7):.1f}%",
 }
 TEMPLATES.globals["SIMULATED"] = SIMULATED
 

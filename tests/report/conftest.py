@@ -1,12 +1,19 @@
+"""One Chromium, and one set of stored runs, for all the tests of reports and the viewer."""
+
 import os
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
+from models.folder_lock import locked
+from tests.report.stored import Stored
+from tests.report.viewing import Viewer
 from tests.support.needs import program
 
+expect.set_options(timeout=30_000)
 
-@pytest.fixture(scope="module")
+
+@pytest.fixture(scope="package")  # While Playwright runs, no other test could start an event loop.
 def browser():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
@@ -18,22 +25,61 @@ def browser():
         browser.close()
 
 
-@pytest.fixture
-def visit(browser):
-    """Opens a report in Chromium. The test fails if the page asks for anything, or logs any error."""
-    troubles, pages = [], []
+@pytest.fixture(scope="package")
+def one_tab(browser):
+    """Opening a tab costs more than most tests do."""
+    return browser.new_page()
 
-    def opened(report):
-        pages.append(page := browser.new_page(offline=True))
-        page.on("request", lambda asked: asked.url == report.as_uri() or troubles.append(asked.url))
-        page.on("console", lambda message: troubles.append(message.text))
-        page.on("pageerror", troubles.append)
-        page.goto(report.as_uri())
-        page.wait_for_selector("#calls tbody tr")
-        page.troubles = troubles
+
+@pytest.fixture
+def visit(one_tab):
+    """Opens a report or an address. The test fails if the page asks for anything else, or logs any error."""
+    page, allowed = one_tab, []
+    page.troubles = []
+    listeners = {
+        "request": lambda asked: asked.url.startswith(tuple(allowed)) or page.troubles.append(asked.url),
+        "console": lambda message: page.troubles.append(message.text),
+        "pageerror": lambda error: page.troubles.append(error),
+    }
+
+    def opened(where, width=1280, ready="#calls tbody tr"):
+        url = where if isinstance(where, str) else where.as_uri()
+        allowed.append("/".join(url.split("/")[:3]) + "/" if url.startswith("http") else url.split("#")[0])
+        page.set_viewport_size({"width": width, "height": 800})
+        if url.split("#")[0] == page.url.split("#")[0]:  # Else only the place would change.
+            page.goto("about:blank")
+        page.goto(url)
+        page.wait_for_selector(ready)
         return page
 
+    for event, listener in listeners.items():
+        page.on(event, listener)
     yield opened
-    for page in pages:
-        page.close()
-    assert not troubles
+    if page.url.startswith("http"):  # It would go on asking.
+        page.goto("about:blank")
+    for event, listener in listeners.items():
+        page.remove_listener(event, listener)
+    assert not page.troubles
+
+
+@pytest.fixture(scope="session")
+def stored(tmp_path_factory, worker_id):
+    """Made by the first of pytest's workers that asks. No test may change them."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base if worker_id == "master" else base.parent) / "stored-runs"
+    with locked(folder):
+        return Stored(folder)
+
+
+@pytest.fixture
+def view():
+    """Starts a viewer of the database that the settings name."""
+    viewers = []
+
+    def start(settings, password=None):
+        viewers.append(Viewer(settings, password))
+        return viewers[-1]
+
+    yield start
+    for viewer in viewers:
+        viewer.stop()

@@ -1,22 +1,17 @@
 """Reports of real runs, in Chromium."""
 
-import json
-import shutil
-from pathlib import Path
+import re
 from xml.etree import ElementTree
 
+import pypdfium2
 from playwright.sync_api import expect
 
-from producer.simulator.script import ScriptedReply
+from producer.report.page import write_report
 from producer.text.terminal import SIMULATED
 from tests.report.samples import HOSTILE
-from tests.support.needs import ROOT
+from tests.report.stored import HOSTILE_REPLY
 
-STARTER = ROOT / "examples/starter_problem.md"
-
-
-def report_of(result):
-    return Path(result.json["folder"]) / "report.html"
+PHONE = 390
 
 
 def assert_plots(folder, *names):
@@ -26,21 +21,30 @@ def assert_plots(folder, *names):
         assert (folder / f"plots/{name}.png").read_bytes().startswith(b"\x89PNG")
 
 
-def assert_fits_a_phone(page):
-    page.set_viewport_size({"width": 360, "height": 700})
-    page.evaluate("dispatchEvent(new Event('beforeprint'))")
-    assert page.locator("main details:not([open])").count() == 0
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+def off_screen(page, selector):
+    """The text of each such element that is shown, and is cut off at the side."""
+    return page.eval_on_selector_all(
+        selector,
+        """all => all.filter(each => each.checkVisibility()).filter(each => {
+          const box = each.getBoundingClientRect();
+          return box.left < 0 || box.right > innerWidth;
+        }).map(each => each.textContent)""",
+    )
 
 
-def test_a_search_is_rebuilt_and_reads_from_outcome_to_calls(cli, visit):
-    first = report_of(cli("submit", STARTER, "--model", "simulator", "--json"))
-    written = first.read_bytes()
-    shutil.rmtree(first.parent)
-    report = Path(cli("report", "--json").json["report"])
-    assert report.read_bytes() == written
-    assert_plots(report.parent, "routes")
-    assert SIMULATED in (report.parent / "proof.tex").read_text()
+def column(table, heading):
+    headings = table.locator("th").all_text_contents()
+    return [
+        cell.strip()
+        for cell in table.locator(f"td:nth-child({headings.index(heading) + 1})").all_text_contents()
+    ]
+
+
+def test_a_search_is_rebuilt_and_reads_from_outcome_to_calls(stored, visit, tmp_path):
+    report = write_report(stored.run("proved"), tmp_path)
+    assert report.read_bytes() == stored.report("proved").read_bytes()
+    assert_plots(tmp_path, "routes")
+    assert SIMULATED in (tmp_path / "proof.tex").read_text()
 
     page = visit(report)
     expect(page.locator(".simulated")).to_have_text(SIMULATED)
@@ -61,62 +65,162 @@ def test_a_search_is_rebuilt_and_reads_from_outcome_to_calls(cli, visit):
     expect(page.locator("dialog summary").last).to_have_text("Reply")
     expect(page.locator("dialog")).to_contain_text("numerical radius")
     page.keyboard.press("Escape")
-    assert_fits_a_phone(page)
+
+    page.set_viewport_size({"width": PHONE, "height": 800})
+    page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true); fit()")
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE
+    assert not off_screen(page, "#route-map .box, #cost td, #calls td")
 
 
-def test_a_sweeps_grid_opens_to_votes_and_calls(cli, visit):
-    arms = "offx1,lowx1,lowx4"
-    result = cli(
-        "sweep", "--suite", "countdown5", "--n", 30, "--arms", arms, "--model", "simulator", "--json"
+def test_a_click_on_cost_sorts_all_the_calls(stored, visit):
+    page = visit(stored.report("unresolved"))
+    calls = page.locator("#calls table")
+    costs = sorted(each.call.cost / 1e12 for each in stored.run("unresolved").transcript())
+    assert len(costs) > 25
+    for expected in (costs[::-1], costs):
+        calls.get_by_role("button", name="Cost").click()
+        shown = [float(cell.lstrip("$")) for cell in column(calls, "Cost")]
+        assert [round(cost, 4) for cost in shown] == [round(cost, 4) for cost in expected[:25]]
+
+
+def test_a_call_or_a_route_has_an_address_and_back_closes_it(stored, visit):
+    page = visit(stored.report("unresolved"))
+    plain, addresses = page.url, {}
+    for opener, opened in (("#route-A-1 > summary", "#route-A-1[open]"), ("#calls tbody a", "dialog[open]")):
+        page.locator(opener).first.click()
+        addresses[page.url] = opened, page.locator(opened).text_content()
+        page.go_back()
+        expect(page.locator(opened)).to_have_count(0)
+        assert page.url == plain
+    assert len(addresses) == 2
+    for address, (opened, text) in addresses.items():
+        expect(visit(address).locator(opened)).to_be_in_viewport()
+        assert page.locator(opened).text_content() == text
+
+
+def test_a_gap_in_the_map_or_under_open_gaps_leads_to_the_disputed_line(stored, visit):
+    page = visit(stored.report("unresolved"))
+    for link in ("#map-A a.box", "#gap-of-A a"):
+        page.click(link)
+        disputed = page.locator(".passage.marked.pointed")
+        expect(disputed).to_be_in_viewport()
+        expect(disputed.locator("aside")).to_contain_text("One vector shows only")
+        page.go_back()
+        expect(disputed).to_be_hidden()
+
+
+def test_an_unresolved_search_names_the_furthest_route_and_links_its_lemmas(stored, visit):
+    page = visit(stored.report("unresolved"))
+    expect(page.locator(".furthest")).to_have_text(
+        re.compile(r"Route A .* got furthest: 2 audited lemmas".replace(" ", r"\s+"))
     )
-    report = report_of(result)
-    assert_plots(report.parent, "pareto", "effort", "sampling", "tokens", "anatomy")
+    page.locator(".furthest").get_by_role("link", name="A1.2").click()
+    lemma = page.locator("details.pointed[open]")
+    expect(lemma).to_be_in_viewport()
+    expect(lemma).to_contain_text(re.compile(r"A1\.2\s+audited.*route A, round 1.*Proof\.", re.DOTALL))
+    assert page.locator("#route-A-1 .prose a[href='#lemma-A1.1']").count()
 
-    page = visit(report)
-    expect(page.locator("#calls [role=status]")).to_have_text(f"1–25 of {result.json['calls']}")
-    right = page.locator("#items td:nth-child(2) .good")
+
+def test_no_link_is_dead(stored, visit):
+    dead = """all => all.map(link => decodeURIComponent(link.hash.slice(1)))
+      .filter(id => !/^(call|item)-/.test(id) && document.querySelectorAll(`[id="${id}"]`).length !== 1)"""
+    for name in ("unresolved", "proved"):
+        assert visit(stored.report(name)).eval_on_selector_all("a[href^='#']", dead) == []
+
+
+def test_a_filter_finds_an_arms_wrong_items_and_a_click_a_votes_reply(stored, visit):
+    page = visit(stored.report("sweep"))
+    grid = page.locator("#items table")
+    accuracy = next(arm["accuracy"] for arm in stored.json["sweep"]["arms"] if arm["arm"] == "lowx4")
+    page.select_option("#items select", label="Wrong in lowx4")
+    marks = column(grid, "lowx4")
+    assert len(marks) == round(40 * (1 - accuracy)) > 0 and set(marks) <= {"✗", "∅"}
+
+    grid.get_by_role("button", name="lowx4: wrong").first.click()
+    vote = page.locator("dialog details[open] tr").nth(1)
+    expect(vote).to_contain_text("Sample 1")
+    answer, tokens = vote.locator("td").all_text_contents()[1::2]
+    vote.get_by_role("link").click()
+    expect(page.locator("dialog .soft")).to_contain_text(re.compile(rf"/low/1 .* {tokens.split()[0]} out"))
+    expect(page.locator("dialog pre").last).to_contain_text(answer)
+
+
+def test_a_printed_sweep_has_every_item(stored, visit):
+    page = visit(stored.report("sweep"))
+    names = page.evaluate("grids.get('items').contents.then(({ items }) => items.map(item => item.preview))")
+    assert len(names) == 40
+    with pypdfium2.PdfDocument(page.pdf()) as document:
+        printed = " ".join(sheet.get_textpage().get_text_range() for sheet in document)
+    assert [name for name in names if name not in printed] == []
+    assert "The list of calls is not printed" in printed
     expect(page.locator("#items tbody tr")).to_have_count(25)
-    shown = right.count()
-    page.click("#items >> text=Next")
-    assert shown + right.count() == round(30 * result.json["arms"][0]["accuracy"])
-
-    page.locator("#items td:nth-child(4) button").first.click()
-    votes = page.locator("dialog details[open] tr").count()
-    page.click("dialog >> text=Show its calls")
-    expect(page.locator("#calls tbody tr")).to_have_count(votes + 1)  # And the one at effort off.
-    assert_fits_a_phone(page)
 
 
-def test_hostile_text_runs_and_loads_nothing(cli, serve, visit):
-    text = "\n\n".join(HOSTILE)
-    reply = f"<reading>{text}</reading><gap>lines: 3\nobjection: {HOSTILE[0]}</gap><verdict>FAIL</verdict>"
-    serve(lambda asked: ScriptedReply(reply, reasoning=text))
-    proof = cli.folder / "<img src=x>.md"
-    proof.write_text(text)
-    page = visit(report_of(cli("audit", proof, proof, "--model", "mine", "--json")))
-
-    expect(page.locator("#verdict h2")).to_contain_text("Rejected")
-    expect(page.locator("#text .marked .prose")).to_have_text(HOSTILE[1])
-    expect(page.locator("#text .marked aside").first).to_contain_text(HOSTILE[0])
-    page.locator("#calls tbody tr", has_text="final-auditor").first.click()
-    assert page.locator("dialog pre").last.text_content() == reply
-    assert page.locator("body :is(img, style, iframe, a:not([href^='#']))").count() == 0
-    assert page.evaluate("window.hacked") is None and not page.troubles
-
-    # Even a script that got into the page would not run.
-    page.evaluate("document.body.append(make('script', {}, 'window.hacked = 1'))")
-    assert page.evaluate("window.hacked") is None
-    assert "Content Security Policy" in page.troubles.pop()
+def test_a_phone_shows_whole_plots_and_every_column(stored, visit):
+    report = stored.report("sweep")
+    assert_plots(report.parent, "pareto", "effort", "sampling", "tokens", "anatomy")
+    page = visit(report, PHONE)
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE
+    assert not off_screen(page, "svg, svg text, td, th")
+    labels = page.locator("#result svg:visible text")
+    arms = {arm["arm"] for arm in stored.json["sweep"]["arms"]}
+    assert len(arms) == 11 and arms <= set(labels.all_text_contents())
+    assert min(labels.evaluate_all("all => all.map(label => label.getBoundingClientRect().height)")) >= 9
+    expect(page.locator("#calls td[data-label='Cost']").first).to_be_visible()
 
 
-def test_a_calibration_lists_the_auditors_mistakes(cli, serve, visit):
-    serve(lambda asked: ScriptedReply("<reading>Fine.</reading><verdict>PASS</verdict>"))
-    rows = [
-        {"id": f"p{rating}", "problem": "1 < 2", "proof": f"By {rating}.", "rating": rating}
-        for rating in (0, 7)
-    ]
-    (cli.folder / "graded.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    page = visit(report_of(cli("calibrate", "graded.jsonl", "--model", "mine", "--json")))
-    expect(page.locator("#rates td").nth(1)).to_contain_text("1/1")
-    expect(page.locator("#accepts summary")).to_contain_text("p0, rated 0")
-    expect(page.locator("#rejects p")).to_have_text("None.")
+def test_the_grid_takes_a_few_tabs_and_focus_follows_the_view(stored, visit):
+    page = visit(stored.report("sweep"))
+    focus, rows = page.locator(":focus"), page.locator("#items tbody tr")
+    page.focus("#items select")
+    for key in ("Tab", "ArrowDown", "ArrowDown", "ArrowRight", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("dialog :focus")).to_have_text("Close")
+    page.keyboard.press("Escape")
+    expect(rows.nth(1).locator("button").first).to_be_focused()
+    page.keyboard.press("Tab")
+    expect(focus).to_have_text("Next")
+    page.keyboard.press("Enter")
+    expect(page.locator("#items [role=status]")).to_have_text("26–40 of 40")
+    expect(rows.first.locator("a")).to_be_focused()
+    expect(focus).to_be_in_viewport()
+
+
+def test_the_tables_explain_their_terms_and_round_alike(stored, visit):
+    page = visit(stored.report("sweep"))
+    legends = " ".join(page.locator(".scroll + .soft:visible").all_text_contents())
+    assert re.search(r"\w+x(\d) takes up to \1 samples", legends)
+    for term in ("usd/point is", "CI is", "cover, ", "tie, ", "cut, ", "invalid, ", "pass@k, ", "* is"):
+        assert term in legends
+    table = page.locator("#tables table").first
+    exact = [f"{round(40 * arm['accuracy']) * 2.5:.1f}" for arm in stored.json["sweep"]["arms"]]
+    assert column(table, "right") == exact and any(share.endswith(".5") for share in exact)
+    shares = re.findall(r"[\d.]+%", " ".join(page.locator("td").all_text_contents()))
+    assert shares and all(re.fullmatch(r"\d+\.\d%", share) for share in shares)
+
+
+def test_a_calibration_without_a_flawed_proof_measures_no_false_accepts(stored, visit):
+    page = visit(stored.report("calibration"))
+    rates = page.locator("#rates table").first
+    assert set(column(rates, "False accepts")) == {"not measured"}
+    expect(page.locator("#accepts p")).to_contain_text("Not measured")
+    assert column(rates, "False rejects")[0].startswith("1/2")
+    expect(page.locator("#rejects summary")).to_contain_text("disliked, rated 7")
+
+
+def test_hostile_text_runs_and_loads_nothing(stored, visit, view):
+    served = f"{view(stored.cli.settings).url}/runs/{stored.json['hostile']['run']}"
+    for where in (stored.report("hostile"), served):
+        page = visit(where)
+        expect(page.locator("#verdict h2")).to_contain_text("Rejected")
+        expect(page.locator("#text .marked .prose")).to_have_text(HOSTILE[1])
+        expect(page.locator("#text .marked aside").first).to_contain_text(HOSTILE[0])
+        page.locator("#calls tbody tr", has_text="final-auditor").first.click()
+        assert page.locator("dialog pre").last.text_content() == HOSTILE_REPLY
+        assert page.locator("body :is(img, style, iframe, a:not([href^='#'], [href='/']))").count() == 0
+        assert page.evaluate("window.hacked") is None and not page.troubles
+
+        # Even a script that got into the page would not run.
+        page.evaluate("document.body.append(make('script', {}, 'window.hacked = 1'))")
+        assert page.evaluate("window.hacked") is None
+        assert "Content Security Policy" in page.troubles.pop()

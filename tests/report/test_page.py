@@ -8,28 +8,23 @@ from xml.etree import ElementTree
 
 import pytest
 
-from models.store.database import Database
-from models.store.stored_run import StoredRun
+from producer.kinds.search.progress import gap_anchor
+from producer.kinds.search.stored import state_of
 from producer.report import calls
 from producer.report.margins import margins, text_tools
 from producer.report.page import write_report
 from producer.report.rendering import TEMPLATES, figure
 from producer.report.svg import Drawing, Scale
 from producer.report.typeset import Typesetter
-from tests.support.cli import Cli
-from tests.support.needs import ROOT
+from worker.kinds.search.records import RouteRound
 from worker.proof.state.formalizer_records import Formalization
 from worker.proof.state.records import Audit, Gap
 
 
-@pytest.fixture(scope="module")
-def run(tmp_path_factory):
+@pytest.fixture
+def run(stored):
     """A search that ends with no proof."""
-    cli = Cli(tmp_path_factory.mktemp("unresolved"))
-    result = cli("submit", ROOT / "examples/starter_problem.md", "--model", "simulator", "--rounds", 1)
-    cli.close()
-    assert result.code == 3, result.err
-    return StoredRun.find(Database(cli.settings), None)
+    return stored.run("unresolved")
 
 
 def unpacked(packs, name):
@@ -42,6 +37,18 @@ def test_an_unresolved_search_shows_its_gaps_and_exports_no_proof(run, tmp_path)
     assert "<h2>Unresolved</h2>" in page and "<h2>Open gaps</h2>" in page
     assert 'class="card good"' not in page
     assert not (tmp_path / "proof.tex").exists()
+
+
+def test_a_gap_leads_to_the_last_round_that_has_a_text(run):
+    state = state_of(run)
+    route = state.routes["A"]
+    empty = RouteRound(assignment=route.last.assignment.model_copy(update={"round": 2}), fault="No reply.")
+    assert gap_anchor(state, replace(route, rounds=(*route.rounds, empty))) == "route-A-1-gap"
+
+
+def test_only_a_lemmas_own_name_in_prose_is_a_link():
+    html = Typesetter(links={"A1.2": "lemma"}).prose("By A1.2. Not A1.21, BA1.2, A1.2.3, `A1.2` or $A1.2$.")
+    assert html.count("<a ") == 1 and 'By <a href="#lemma">A1.2</a>. Not' in html
 
 
 def test_a_fault_in_the_findings_is_told_and_leaves_the_rest(run, tmp_path, monkeypatch, caplog):

@@ -84,20 +84,24 @@ async function refresh() {
   if (version === "" && document.querySelector("#findings").dataset.version) goToPlace(true);
 }
 
-async function keepCurrent() {
+async function tryRefresh() {
   const notice = document.querySelector("#offline");
+  try {
+    await refresh();
+    notice.hidden = true;
+  } catch (error) {
+    notice.textContent = `This page is not current. ${error instanceof TypeError ? "The viewer does not answer." : error.message}`;
+    notice.hidden = false;
+  }
+}
+
+async function keepCurrent() {
   for (let took = 0; ; ) {
     const pause = document.querySelector("[data-moving], #offline:not([hidden])") ? MOVING_MS : AT_REST_MS;
     await new Promise((wake) => setTimeout(wake, Math.max(pause, Math.min(REST * took, AT_REST_MS))));
     if (document.hidden) await new Promise((wake) => document.addEventListener("visibilitychange", wake, { once: true }));
     const started = performance.now();
-    try {
-      await refresh();
-      notice.hidden = true;
-    } catch (error) {
-      notice.textContent = `This page is not current. ${error instanceof TypeError ? "The viewer does not answer." : error.message}`;
-      notice.hidden = false;
-    }
+    await tryRefresh();
     took = performance.now() - started;
   }
 }

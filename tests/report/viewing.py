@@ -1,0 +1,34 @@
+"""The viewer, served from a thread of the test's process."""
+
+import asyncio
+import threading
+from contextlib import suppress
+
+import requests
+
+from producer.viewer.pages import Pages
+from producer.viewer.server import listen, serve
+
+
+class Viewer:
+    def __init__(self, settings, password):
+        sockets = listen("127.0.0.1", 0)
+        self.url = f"http://127.0.0.1:{sockets[0].getsockname()[1]}"
+        self._loop = asyncio.new_event_loop()
+        self._serving = self._loop.create_task(serve(Pages(settings), sockets, password))
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+        self.get("/nothing")
+
+    def _run(self):
+        with suppress(asyncio.CancelledError):
+            self._loop.run_until_complete(self._serving)
+        self._loop.close()
+
+    def get(self, path, **options):
+        return requests.get(self.url + path, timeout=60, **options)
+
+    def stop(self):
+        if self._thread.is_alive():
+            self._loop.call_soon_threadsafe(self._serving.cancel)
+            self._thread.join()
