@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Any, cast
 
 from models.errors import UserError
-from models.store import schema
+from models.store import lists, schema
 from models.store.database import Database, Tx
 from models.store.rows import CallRow
 
@@ -112,7 +112,7 @@ def attempt_of(tx: Tx, run_id: str, job_id: int, attempt: int) -> tuple[CallRow,
     row = tx.first(
         tuple[Any, ...],
         f"""SELECT calls.*, {_PLACE} AS place FROM {_PLACED}
-            WHERE calls.run_id = :run AND job_id = :job AND :attempt IN (0, calls.attempt)
+            WHERE {lists.covering(run_id, "calls.run_id")} AND job_id = :job AND :attempt IN (0, calls.attempt)
             ORDER BY calls.attempt DESC""",
         run=run_id,
         job=job_id,

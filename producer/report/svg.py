@@ -66,13 +66,15 @@ class Drawing:
     def svg(self) -> Markup:
         height = self.height + (24 if self.simulated else 0)
         mark = f'<text x="16" y="{height - 12}" font-size="11" fill="{WARN}">{SIMULATED}</text>'
+        size = min(14.5, (self.width - 24) / (0.62 * len(self.title) or 1))  # A bold letter is 0.62 em wide.
         return Markup(
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {self.width} {height}" '
-            f'width="{self.width}" height="{height}" role="img" aria-label="{escape(self.title)}" '
+            f'width="{self.width}" height="{height}" role="group" aria-label="{escape(self.title)}" '
             f'class="{"wide" if self.width > WIDTH else "fitted"}" '
             f'color="#22262b" font-family="{FONT}" font-size="12.5">'
             '<rect class="paper" width="100%" height="100%" fill="#fff"/>'
-            f'<text x="16" y="26" font-size="14.5" font-weight="600" fill="{INK}">{escape(self.title)}</text>'
+            f'<text x="16" y="26" font-size="{size:.1f}" font-weight="600" fill="{INK}">'
+            f"{escape(self.title)}</text>"
             f"{''.join(self._parts)}{mark if self.simulated else ''}</svg>"
         )
 

@@ -11,7 +11,7 @@ from models.billing.money import from_pico
 from models.config.settings import Settings
 from models.errors import UserError
 from models.frozen import Json
-from models.store import accounts, browsing, runs
+from models.store import accounts, browsing, lists, runs
 from models.store.browsing import CallQuery, ReadOnlyDatabase
 from models.store.database import DatabaseGone
 from models.store.ledger import utc
@@ -122,6 +122,7 @@ class Pages:
             "run",
             **values,
             status=status,
+            within=lists.root(run.id) if lists.is_member(run.id) else None,
             in_flight=status.in_flight[:MAX_IN_FLIGHT],
             share_done=share_done,
             troubles=[*map(str, status.set_aside), *remarks.troubles(status)],
@@ -147,6 +148,7 @@ class Pages:
         if not found:
             raise NotFound(f"Run {run.id} has no such call.")
         call, place = found
-        said = () if run.row.deleted_at else run.transcript(call.job_id)
+        maker = StoredRun.load(run.database, call.run_id)  # Of a list, a member.
+        said = () if maker.row.deleted_at else maker.transcript(call.job_id)
         texts = [text for each in said if each.call.attempt == call.attempt for text in call_texts(each)]
         return call_row(call, place) | {"texts": texts}

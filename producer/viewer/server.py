@@ -139,14 +139,14 @@ def listen(address: str, port: int) -> list[socket.socket]:
 async def serve(pages: Pages, sockets: list[socket.socket], password: str | None) -> None:
     """Until cancelled."""
     logging.getLogger("tornado.access").disabled = True
-    run = r"/runs/([\w-]+)"
+    run = r"/runs/([\w.-]+)"
     application = Application(
         [
             ("/", Runs),
             (run, Run),
             (f"{run}/calls", Calls),
             (f"{run}/call", Call),
-            (r"/([\w-]+)/report\.html", OtherReport),
+            (r"/([\w.-]+)/report\.html", OtherReport),
             (r"/viewer\.(css|js)", Asset),
         ],
         default_handler_class=Missing,

@@ -13,7 +13,7 @@ def test_a_running_search_stays_current_and_keeps_the_readers_place(cli, serve, 
     page = visit(viewer.url, ready="text=No runs yet")
     turnstile = Turnstile(script, free=1)
     serve(turnstile)
-    running = cli.start("submit", STARTER, "--model", "mine", "--concurrency", 2, "--json")
+    running = cli.start("submit", STARTER, "--model", "mine", "--no-direct", "--concurrency", 2, "--json")
     wait_for(lambda: len(turnstile.held) == 2)
     page.get_by_role("link", name=STARTER.name).click()
 

@@ -5,6 +5,8 @@ const dialog = document.querySelector("dialog");
 const panels = {};
 // The folds that each step of the history opened.
 const openedAt = new Map();
+// Those around the target of the link just clicked. The browser opens them itself, before it tells us.
+let closedAtClick = [];
 let step = history.state?.step ?? 0;
 
 function place() {
@@ -20,16 +22,15 @@ function focusOn(element) {
   element.focus({ preventScroll: true });
 }
 
+const closedAround = (target) => (target ? [...document.querySelectorAll("details:not([open])")].filter((each) => each.contains(target)) : []);
+
 function reveal(target, scroll) {
-  const opened = [];
-  for (let around = target.closest("details"); around; around = around.parentNode.closest("details")) {
-    if (!around.open) opened.push(around);
-    around.open = true;
-  }
+  const opened = [...closedAtClick.splice(0).filter((each) => each.contains(target)), ...closedAround(target)];
+  for (const each of opened) each.open = true;
   if (opened.length) openedAt.set(step, opened);
   document.querySelector(".pointed")?.classList.remove("pointed");
   target.classList.add("pointed");
-  fit(opened.at(-1) ?? target);
+  fit(opened[0] ?? target);
   if (scroll) target.scrollIntoView();
   focusOn(target.querySelector(":scope > summary") ?? target);
 }
@@ -75,6 +76,7 @@ function closePanel() {
 addEventListener("hashchange", () => goToPlace());
 addEventListener("click", (event) => {
   const link = event.target.closest('a[href^="#"]');
+  if (link) closedAtClick = closedAround(document.getElementById(link.getAttribute("href").slice(1)));
   if (link?.getAttribute("href") === location.hash) { // The address stays, so no other event follows.
     const target = document.getElementById(place());
     if (target) reveal(target, true);
