@@ -34,6 +34,7 @@ EQUAL = r"""
     x=5  ¦  x-5=0  ¦  5=x
     y=2x+3  ¦  2x+3  ¦  f(x)=3+2x
     (-\infty,2)\cup(5,\infty)  ¦  x<2 \text{ or } x>5  ¦  x \in (5,+\infty) \cup (-\infty, 2)  ¦  |x-3.5|>1.5
+    [0,2]  ¦  0\le f(x)\le 2
     (1,3]  ¦  1<x\le3  ¦  x>1 \text{ and } x \leq 3  ¦  \{x \mid 3 \ge x > 1\}
     x \ne 2  ¦  \mathbb{R}\setminus\{2\}  ¦  (-\infty,2)\cup(2,\infty)
     a+b>2  ¦  4<2b+2a
@@ -41,6 +42,7 @@ EQUAL = r"""
     1\pm\sqrt2  ¦  1-\sqrt{2}, \sqrt2+1
     (1,2)  ¦  y=2, x=1  ¦  (x,y)=(1,2)  ¦  \begin{pmatrix}1\\2\end{pmatrix}
     6  ¦  2(3)  ¦  (2)(3)  ¦  4(1.5)  ¦  2\binom{3}{2}  ¦  2\log_2(8)
+    6  ¦  m+n=2+4=6  ¦  Area(S)=\frac{ab}{2}=6
     6  ¦  AB=6  ¦  \text{Area} = 6\text{ cm}^2  ¦  x = 2 \cdot 3 = 6  ¦  6 cm
     18  ¦  \binom{4}{2}\binom{3}{1}  ¦  3!\,3  ¦  20-2\frac12+\frac12
     \frac13  ¦  0.\overline{3}  ¦  \frac{1}{3} \approx 0.33

@@ -18,10 +18,11 @@ _OR = r",? *\bor\b"
 _AND = r"(?:[,;] *)?\band\b|;|,(?!\d{3}(?!\d))|(?<!\d),"  # Not the comma of 10,000.
 _LETTER = r"(?:[^\W\d_]|\\(?!pi\b|infty|sin|cos|tan|log|ln|sqrt|frac)[A-Za-z]+)"
 _SYMBOL = rf"{_LETTER}(?:_ *(?:\w|\{{.*\}}))?"
+_QUANTITY = re.compile(r"[A-Za-z ]{4,}(?:_\{\w+\}|_\w|\([\w ]+\))?")  # A word: Area, Area(S).
 # What may stand before `=` in an answer: x, a_n, f(x), f'(2), AB, ∠A, Area, (x, y).
 _NAME = re.compile(
     rf"{_SYMBOL}|{_SYMBOL}(?:'*|\^\{{-1\}})\([^()+]*\)|(?:m? ?\\angle|\\triangle|∠)? *[A-Z]{{1,4}}"
-    r"|[A-Za-z ]{4,}"
+    rf"|{_QUANTITY.pattern}"
     rf"|\\(?:vec|overline|bar|hat)\{{\w+\}}|\({_SYMBOL}(?:, *{_SYMBOL})+\)|\\frac\{{d\w\}}\{{d\w\}}|\w'"
 )
 _ROOT = re.compile(r"([rtxyz]|\\lambda|\\theta)_\{?[\d,]+\}?")  # x_1 and x_2 are two values of x.
@@ -124,6 +125,7 @@ def _equation(left: str, right: str) -> _Part:
 
 
 def _inequality(text: str) -> _Part:
+    text = re.sub(rf"(?<={_RELATION}) *f\(x\) *(?={_RELATION})", " y ", text)  # The range of a function.
     sides, signs = [*map(parsed, latex.split(text, _RELATION))], re.findall(_RELATION, text)
     steps = list(zip(signs, pairwise(sides), strict=True))
     names = set().union(*(side.free_symbols for side in sides))
@@ -175,8 +177,11 @@ def _read(text: str) -> _Part:
     if len(sides := latex.split(text, "≈")) > 1:
         return _read("=".join(sides) if _NAME.fullmatch(sides[0]) else sides[0])
     if len(sides := latex.split(text, "[=∈]")) > 1:
-        if len(sides) > 2 and not all(parsed(side).is_number for side in sides[1:-1]):
-            raise ValueError("several equations")
+        if len(sides) > 2 and not _QUANTITY.fullmatch(sides[0]):
+            if not all(parsed(side).is_number for side in sides[1:-1]):
+                raise ValueError("several equations")
+            if not _NAME.fullmatch(sides[0]):  # A sum that is worked out, as in m + n = 5 + 24 = 29.
+                return _read(sides[-1])
         return _equation(sides[0], sides[-1])
     if len(latex.split(text, _RELATION)) > 1:
         return _inequality(text)
