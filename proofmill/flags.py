@@ -1,0 +1,160 @@
+"""The keywords of each function: its command's flags, with `_` for `-`. See `producer COMMAND --help`.
+
+A flag that is repeated, or that takes a list, takes a Python list; one of NAME=VALUE pairs takes a dict.
+"""
+
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import Literal, TypedDict
+
+from proofmill.inputs import File, Table
+
+Dollars = float | Decimal | str
+Texts = str | Sequence[str]
+Files = File | Sequence[File]
+Pairs = Texts | Mapping[str, str | int]
+Numbers = int | str | Sequence[int]
+
+
+class _Paying(TypedDict, total=False):
+    budget: Dollars
+    daily_budget: Dollars
+    concurrency: int
+    off_peak: bool
+    patience: str
+
+
+class _Starting(_Paying, total=False):
+    name: str
+    dry_run: bool
+    base_url: str
+    api: str
+    key_env: str
+    price: str | Sequence[Dollars]
+    free: bool
+
+
+class _Casting(TypedDict, total=False):
+    model: str
+    role: Pairs
+    effort: Pairs
+    max_tokens: int | Pairs
+    profile: str
+
+
+class _Scoring(TypedDict, total=False):
+    columns: Pairs
+    arms: Texts
+    stop: Literal["streak", "lead", "lead3", "decided", "verify", "none"]
+    ties: Literal["wrong", "first", "random", "shortest"]
+    select: str
+    answers: str
+    grader: str
+    scorer: str
+
+
+class SubmitFlags(_Starting, _Casting, total=False):
+    column: str
+    budget_each: Dollars
+    label: str
+    reference: Files
+    subject: File
+    aim: Literal["prove", "disprove", "either"]
+    hint: Texts
+    explorers: int
+    rounds: int | Literal["auto"]
+    final_auditors: int
+    draft: File
+    no_direct: bool
+    repairs: int
+    experiments: int
+    program_seconds: int
+    baseline: bool
+    from_: str
+    confirm: bool
+    prompts: File
+    lean: bool
+    lean_statement: File
+    lean_project: File
+
+
+class SweepFlags(_Starting, _Scoring, total=False):
+    suite: Texts
+    model: Texts
+    n: int
+    seed: Numbers
+    repeats: int
+    ladder: Numbers
+    independent: bool
+    temperature: float
+    top_p: float
+    top_k: int
+    system: str
+    few_shot: Table
+    shots: int
+    tier: str
+    max_tokens: int
+    adaptive_cap: bool
+    data: Table
+    hf_config: str
+    hf_split: str
+    key_is: str
+    shuffle: bool
+    levels: Numbers
+    prompt: File
+    judge: str
+    batch: File
+
+
+class AuditFlags(_Starting, _Casting, total=False):
+    label: str
+    from_: str
+    reference: Files
+    disproof: bool
+    final_auditors: int
+    subject: File
+    prompts: File
+
+
+class CalibrateFlags(_Starting, _Casting, total=False):
+    passes: int
+    pass_mark: int
+    n: int
+    experiments: int
+    program_seconds: int
+    subject: File
+    prompts: File
+
+
+class FillFlags(_Starting, _Casting, total=False):
+    lean_project: File
+    no_model: bool
+    attempts: int
+    depth: int
+    split_first: bool
+    prompts: File
+
+
+class ImportFlags(_Scoring, total=False):
+    name: str
+    price: Pairs
+    credit: str
+
+
+class RetryFlags(_Paying, total=False):
+    release_unsettled: Dollars
+
+
+class ResumeFlags(RetryFlags, _Casting, total=False):
+    rounds: int | Literal["auto"]
+    hint: Texts
+    close: Texts
+    reopen: Texts
+    reference: Files
+    approve: bool
+    budget_each: Dollars
+    n: int
+    repeats: int
+    arms: Texts
+    ladder: Numbers
+    stop: Literal["none"]

@@ -1,0 +1,60 @@
+"""Turns what a caller holds in memory into the files that the command reads."""
+
+import json
+import math
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
+
+from proofmill.command import UsageError
+
+# A mistyped file name must be an error, and not a problem that somebody pays to have proved.
+_FILE_NAME = re.compile(
+    r"[\w./~:-]+|.*\.(md|markdown|txt|tex|pdf|lean|csv|tsv|jsonl?|parquet|zip|t?gz)", re.I
+)
+
+
+@runtime_checkable
+class Frame(Protocol):
+    """A pandas data frame."""
+
+    @property
+    def iloc(self) -> Any: ...
+
+    def to_dict(self, orient: Any) -> Any: ...
+
+
+File = str | os.PathLike[str]
+Table = File | Iterable[Mapping[str, Any]] | Frame
+
+
+def _cell(value: object) -> object:
+    """For a value that JSON lacks, such as a NumPy number or a fraction."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def _line(row: object) -> str:
+    if not isinstance(row, Mapping):
+        raise UsageError(f"Each row must be a dict, such as {{'question': …, 'answer': …}}, not {row!r:.60}.")
+    filled = {name: cell for name, cell in row.items() if not (isinstance(cell, float) and math.isnan(cell))}
+    return json.dumps(filled, default=_cell) + "\n"
+
+
+def text_file(given: File, spare: Path) -> File:
+    """`given` if it names a file. If it is the text itself, that is written to `spare`."""
+    if not isinstance(given, str) or _FILE_NAME.fullmatch(given) or os.path.exists(given):  # noqa: PTH110 - any length
+        return given
+    spare.write_text(given, encoding="utf-8", errors="replace")
+    return spare
+
+
+def table_file(given: Table, spare: Path) -> File:
+    """`given` if it names a file. If it is the rows themselves, they are written to `spare`."""
+    if isinstance(given, str | os.PathLike):
+        return given
+    rows = given.to_dict("records") if isinstance(given, Frame) else given
+    with spare.open("w", encoding="utf-8") as file:
+        file.writelines(map(_line, rows))
+    return spare

@@ -1,0 +1,190 @@
+"""A run, as a script holds it."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from pathlib import Path
+from typing import NoReturn, Self, Unpack
+
+from proofmill import summary
+from proofmill.command import Command, Error, Json, Place, ProofmillWarning, ask
+from proofmill.flags import ResumeFlags, RetryFlags
+
+DOLLAR_COLUMNS = ("usd", "usd_at_most")
+
+
+class RunFailed(Error):
+    """A run that ended in the state `failed`. What it bought is kept, and `run.retry()` goes on with it."""
+
+    def __init__(self, run: "Run") -> None:
+        super().__init__(f"Run {run.id} failed: {run.reason}")
+        self.run = run
+
+
+def _how_to_find(run_id: str) -> str:
+    return f"Run {run_id} goes on, and keeps what it buys. To get it back: proofmill.open({run_id!r})"
+
+
+def set_going(place: Place, name: str, arguments: Sequence[object], keywords: Mapping[str, object]) -> Json:
+    """The status of the run that a command starts or resumes. An interrupt names that run."""
+    with Command(place, name, arguments, keywords) as command:
+        interrupt = command.outlast_interrupt()
+        [status] = command.objects()
+    if interrupt:
+        if "run" in status:
+            interrupt.add_note(_how_to_find(status["run"]))
+        raise interrupt
+    return status
+
+
+class Run:
+    """A run of any kind. It goes on in the background, and outlives this process.
+
+    Its attributes are as of the last `status`, `wait`, `pause`, `resume`, `retry` or `cancel`.
+    """
+
+    def __init__(self, place: Place, fields: Json) -> None:
+        self._place = place
+        self.fields = fields
+        """The object of `producer status --json`, which also has the results of the run's kind."""
+
+    @property
+    def id(self) -> str:
+        return str(self.fields["run"])
+
+    @property
+    def kind(self) -> str:
+        return str(self.fields["kind"])
+
+    @property
+    def state(self) -> str:
+        """`running`, `paused`, `done`, `failed` or `cancelled`."""
+        return str(self.fields["state"])
+
+    @property
+    def reason(self) -> str | None:
+        """Why it stopped."""
+        return self.fields.get("reason")
+
+    @property
+    def outcome(self) -> str | None:
+        """Such as `proved`, `disproved` or `unresolved`; None until it is done."""
+        return self.fields.get("outcome")
+
+    @property
+    def usd(self) -> Decimal:
+        """What its settled calls cost. `fields["unsettled"]` has the most that the others can."""
+        return Decimal(self.fields["usd"])
+
+    @property
+    def simulated(self) -> bool:
+        """If so, its results say nothing about any real model."""
+        return bool(self.fields["simulated"])
+
+    @property
+    def folder(self) -> Path | None:
+        """Its result files, once they are written."""
+        return Path(self.fields["folder"]) if self.fields.get("folder") else None
+
+    def _ask(self, name: str, **keywords: object) -> list[Json]:
+        return ask(self._place, name, self.id, **keywords)
+
+    def status(self) -> Json:
+        """Reads `fields` afresh, and returns them."""
+        [self.fields] = self._ask("status")
+        return self.fields
+
+    def wait(self, timeout: float | None = None, *, progress: bool = False) -> Self:
+        """Returns once the run has stopped, with a warning if it has only paused.
+
+        Raises `RunFailed`, or `TimeoutError` after `timeout` seconds. Neither a time-out nor an interrupt
+        stops the run. With `progress`, what happens is printed to standard error.
+        """
+        try:
+            with Command(self._place, "watch", [self.id], {}) as command:
+                if not command.wait(timeout, echo=progress):
+                    raise TimeoutError(_how_to_find(self.id))
+                [self.fields] = command.objects()
+        except KeyboardInterrupt as interrupt:
+            interrupt.add_note(_how_to_find(self.id))
+            raise
+        if self.state == "failed":
+            raise RunFailed(self)
+        if self.state == "paused":
+            warnings.warn(f"Run {self.id} is paused: {self.reason}", ProofmillWarning, stacklevel=2)
+        return self
+
+    def pause(self) -> Self:
+        """Starts no more calls. Those in flight finish and are stored."""
+        [self.fields] = self._ask("pause")
+        return self
+
+    def cancel(self) -> Self:
+        """Ends it for good. Calls in flight are stopped, and booked as unsettled."""
+        [self.fields] = self._ask("cancel")
+        return self
+
+    def resume(self, **flags: Unpack[ResumeFlags]) -> Self:
+        """Goes on, or extends a run that is done. No stored reply is bought again."""
+        self.fields = set_going(self._place, "resume", [self.id], flags)
+        return self
+
+    def retry(self, **flags: Unpack[RetryFlags]) -> Self:
+        """Resumes, and tries the failed jobs again."""
+        self.fields = set_going(self._place, "retry", [self.id], flags)
+        return self
+
+    def report(self) -> Path:
+        """Writes the HTML report and the result files as the run stands, and returns the report."""
+        return Path(self._ask("report")[0]["report"])
+
+    def _rows(self, name: str, **keywords: object) -> list[Json]:
+        """Dollars become floats, so that a data frame sums them."""
+        rows = self._ask(name, **keywords)
+        for row in rows:
+            row.update({name: float(row[name]) for name in DOLLAR_COLUMNS if row.get(name) is not None})
+        return rows
+
+    def calls(self) -> list[Json]:
+        """The ledger: a row for each call, with its role, model, tokens and dollars."""
+        return self._rows("ledger", format="jsonl")
+
+    def totals(self, *by: str) -> list[Json]:
+        """The ledger summed by `role` (the default), `route`, `arm`, `model`, `day` or `worker`."""
+        return self._rows("ledger", format="jsonl", by=by or "role")
+
+    def samples(self) -> list[Json]:
+        """Of a sweep: a row for each sample, with its `prompt`, `reply`, verdict, tokens and dollars."""
+        return self._rows("export", table="samples")
+
+    def items(self) -> list[Json]:
+        """Of a sweep: a row for each arm's answer to each item."""
+        return self._rows("export", table="items")
+
+    def arms(self) -> list[Json]:
+        """Of a sweep: a row for each arm, with its accuracy, interval and cost."""
+        return self._rows("export", table="arms")
+
+    def job(self, number: int) -> Json:
+        """One job's prompt, reasoning, reply and cost. Rows of `calls` and `samples` have its number."""
+        return ask(self._place, "show", number)[0]
+
+    def __repr__(self) -> str:
+        return summary.line(self.fields)
+
+    def _repr_html_(self) -> str:
+        return summary.page(self.fields)
+
+
+class DryRun(Run):
+    """What `dry_run=True` returns: an estimate in `fields`, and no run."""
+
+    @property
+    def id(self) -> NoReturn:
+        raise Error("A dry run starts nothing. Its estimate is in `fields`; leave out dry_run to start it.")
+
+    def __repr__(self) -> str:
+        return summary.estimate(self.fields)
+
+    def _repr_html_(self) -> str:
+        return summary.estimate_page(self.fields)

@@ -1,0 +1,79 @@
+"""A function for each kind of run. Each returns at once, and the run goes on in the background."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Unpack
+
+from proofmill.command import Place
+from proofmill.flags import AuditFlags, CalibrateFlags, FillFlags, ImportFlags, SubmitFlags, SweepFlags
+from proofmill.inputs import File, Table, table_file, text_file
+from proofmill.run import DryRun, Run, set_going
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    """A run stores all that it needs of its files, so they may go once it has started."""
+    with TemporaryDirectory(prefix="proofmill-input-") as folder:
+        yield Path(folder)
+
+
+def _start(command: str, arguments: Sequence[object], keywords: Mapping[str, object]) -> Run:
+    place = Place()
+    fields = set_going(place, command, arguments, keywords)
+    return (Run if "run" in fields else DryRun)(place, fields)
+
+
+def submit(problem: File | Sequence[File], /, **flags: Unpack[SubmitFlags]) -> Run:
+    """Searches for a proof or a disproof, as `producer submit` does.
+
+    `problem` and `draft` are each a file or the text itself. A list of problems gets a search for each.
+    """
+    with _scratch() as folder:
+        if isinstance(problem, Sequence) and not isinstance(problem, str):
+            files = [text_file(each, folder / f"problem-{n}.md") for n, each in enumerate(problem, 1)]
+        else:
+            files = [text_file(problem, folder / "problem.md")]
+        if draft := flags.get("draft"):
+            flags["draft"] = text_file(draft, folder / "draft.md")
+        return _start("submit", files, flags)
+
+
+def sweep(**flags: Unpack[SweepFlags]) -> Run:
+    """Compares models, efforts and numbers of samples at equal spend, as `producer sweep` does.
+
+    `data` and `few_shot` are each a file, a list of rows or a pandas data frame.
+    """
+    with _scratch() as folder:
+        if (data := flags.get("data")) is not None:
+            flags["data"] = table_file(data, folder / "data.jsonl")
+        if (examples := flags.get("few_shot")) is not None:
+            flags["few_shot"] = table_file(examples, folder / "examples.jsonl")
+        return _start("sweep", [], flags)
+
+
+def audit(source: File, proof: File | None = None, /, **flags: Unpack[AuditFlags]) -> Run:
+    """Referees a paper, or a proof of a statement, as `producer audit` does. Each is a file or the text."""
+    with _scratch() as folder:
+        files = [text_file(source, folder / ("paper.md" if proof is None else "problem.md"))]
+        files += [] if proof is None else [text_file(proof, folder / "proof.md")]
+        return _start("audit", files, flags)
+
+
+def calibrate(proofs: Table, /, *more: File, **flags: Unpack[CalibrateFlags]) -> Run:
+    """Measures an auditor on graded proofs, in files or as rows, as `producer calibrate` does."""
+    with _scratch() as folder:
+        return _start("calibrate", [table_file(proofs, folder / "proofs.jsonl"), *more], flags)
+
+
+def fill(source: File, /, **flags: Unpack[FillFlags]) -> Run:
+    """Fills the `sorry`s of a Lean file, or of Lean text, as `producer fill` does."""
+    with _scratch() as folder:
+        return _start("fill", [text_file(source, folder / "Filled.lean")], flags)
+
+
+def import_samples(samples: Table, /, **flags: Unpack[ImportFlags]) -> Run:
+    """Makes a finished sweep from samples that were generated elsewhere, as `producer import` does."""
+    with _scratch() as folder:
+        return _start("import", [table_file(samples, folder / "samples.jsonl")], flags)
