@@ -25,6 +25,7 @@ class RouteBrief(Frozen):
     background: tuple[Passage, ...] = ()
     rejected: tuple[str, ...] = ()  # Gists, which are never shown.
     text: str = ""  # The draft to repair, with its line numbers.
+    cleared: tuple[str, ...] = ()  # The marks of lemmas that need no screening again. Never shown.
     first_lemma: int = 1
     added_references: int = 0
 
@@ -114,6 +115,7 @@ def brief_for(state: SearchState, assignment: Assignment) -> RouteBrief:
         background=tuple(passage for passage in passages if passage.text),
         rejected=tuple(sorted(state.rejected | conditional)),
         text=text if assignment.turn else "",
+        cleared=tuple(sorted({mark for each in state.examinations for mark in each.cleared})),
         first_lemma=first_lemma(state, assignment),
         added_references=len(state.params.added_references),
     )

@@ -126,6 +126,10 @@ def _on_panel(state: SearchState, panel: Panel, result: Result) -> list[str]:
     ]
     if replaced := sum(audit.replaces is not None for audit in panel.audits):
         lines.append(f"{counted(replaced, 'seat')} went to a fresh auditor after an undecided audit.")
+    examined = (each for each in state.examinations if each.written.id == panel.candidate.id)
+    if cleared := max((len(each.cleared) for each in examined), default=0):
+        lemmas = counted(len(panel.candidate.lemmas), "lemma")
+        lines.append(f"Before that, {cleared} of its {lemmas} passed a hunter and an auditor on their own.")
     if result.author_among_auditors:
         lines.append("The author and an auditor share a model, so they may share a blind spot.")
     elif result.authors:
@@ -182,6 +186,8 @@ def _not_checked(state: SearchState) -> Iterator[str]:
             yield f"No hunt for counterexamples was made on {text}: a baseline has none."
         elif examined.hunt and examined.hunt.fault:
             yield f"No hunt for counterexamples was finished on {text}: {examined.hunt.fault}."
+        if examined.written.id == winner:
+            yield from (f"A lemma's screening did not finish. {each}." for each in examined.unscreened)
         if examined.audit and examined.audit.fault and examined.written.id == winner:
             yield f"The route's own audit of {text} did not finish: {examined.audit.fault}."
     for panel in (panel for panel in state.panels if not panel.rejected):

@@ -1,8 +1,9 @@
 """What a route's text meets before the final audit: a hunter and an auditor."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
+from worker.kinds.search.screening import screened, screening_begun
 from worker.planning.steps import together
 from worker.proof.roles.asking import Asker
 from worker.proof.roles.auditor import audit
@@ -10,7 +11,6 @@ from worker.proof.roles.hunter import hunt
 from worker.proof.state.bank import assemble
 from worker.proof.state.records import (
     STATEMENT,
-    Audit,
     Candidate,
     Certificate,
     Claim,
@@ -50,24 +50,37 @@ def under_way(asker: Asker, text: Candidate) -> bool:
     return asker.steps.begun(f"hunt-{text.id}") or asker.steps.begun(f"audit-{text.id}")
 
 
-def examine(
-    asker: Asker, text: Candidate, experiments: int, seat: int = 0, earlier: Sequence[str] = ()
-) -> Examination:
-    """A first draft is hunted and audited side by side. A repair is hunted once it has passed its audit."""
-    hunting = partial(hunt, asker, text, experiments=experiments, seat=seat)
-    auditing = partial(
-        audit, asker, text, seat=seat + 1, earlier=earlier
-    )  # With several models, not the author.
-    hunted, audited = (None, auditing()) if text.turn else together(hunting, auditing)
-    assert isinstance(audited, Audit)
+def _fit(examined: Examination, earlier: Sequence[str]) -> bool:
+    """Nothing so far keeps the text from the final audit."""
+    audited, attacks = examined.audit, examined.hunt.standing if examined.hunt else []
     # The panel is the stricter test, but only this audit checks that the earlier objections are answered.
-    opposed = bool(audited.objections or (earlier and audited.fault))
-    if hunted is None and opposed and not asker.steps.begun(f"hunt-{text.id}"):
-        return Examination(written=text, audit=audited)
-    hunted = hunted or hunting()
-    assert isinstance(hunted, Hunt)
-    opposed = opposed or any(each.target != STATEMENT for each in hunted.standing)
-    own = () if opposed or text.claim is Claim.PARTIAL else (text,)
-    return Examination(
-        written=text, hunt=hunted, audit=audited, finalists=(*own, *_disproofs(asker, text, hunted))
-    )
+    if audited is None or audited.objections or (earlier and audited.fault):
+        return False
+    return all(each.target == STATEMENT for each in attacks)
+
+
+def examine(
+    asker: Asker,
+    text: Candidate,
+    experiments: int,
+    seat: int = 0,
+    earlier: Sequence[str] = (),
+    cleared: Collection[str] = (),
+) -> Examination:
+    """A first draft is hunted and audited side by side. A repair is hunted once it has passed its audit.
+
+    A step that has begun is kept whatever a retry brings before it, so that no finding is lost.
+    """
+    hunting = partial(hunt, asker, text, experiments=experiments, seat=seat)
+    # With several models, the auditor is not the author.
+    auditing = partial(audit, asker, text, seat=seat + 1, earlier=earlier)
+    hunted, audited = (None, auditing()) if text.turn else together(hunting, auditing)
+    examined = Examination(written=text, hunt=hunted, audit=audited)
+    if hunted is None and (_fit(examined, earlier) or asker.steps.begun(f"hunt-{text.id}")):
+        examined = examined.model_copy(update={"hunt": hunting()})
+    complete = text.claim is not Claim.PARTIAL
+    if asker.lab and complete and (_fit(examined, earlier) or screening_begun(asker, text)):
+        examined = screened(asker, examined, experiments, cleared)
+    own = (text,) if complete and _fit(examined, earlier) else ()
+    disproofs = _disproofs(asker, text, examined.hunt or Hunt())
+    return examined.model_copy(update={"finalists": (*own, *disproofs)})

@@ -187,7 +187,12 @@ def play_round(asker: Asker, params: SearchParams, brief: RouteBrief) -> RouteRo
     if author.contract.disqualifying(work):
         return played(work=work, breaches=breaches, fault=_why_unaudited(given, work))
     examined = examine(
-        asker, author.signed(work, made.model), params.experiments, given.seat, brief.objections
+        asker,
+        author.signed(work, made.model),
+        params.experiments,
+        given.seat,
+        brief.objections,
+        brief.cleared,
     )
     return played(work=work, breaches=breaches, examination=examined)
 

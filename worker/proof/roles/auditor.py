@@ -163,24 +163,30 @@ def audit(asker: Asker, candidate: Candidate, *, seat: int = 0, earlier: Sequenc
     return _retried(asker, candidate, Role.AUDITOR, seat, earlier, found) if earlier else found
 
 
-def fill_seat(asker: Asker, candidate: Candidate, seat: int, held: Audit | None = None) -> Audit:
+def fill_seat(
+    asker: Asker, candidate: Candidate, seat: int, held: Audit | None = None, role: Role = Role.FINAL_AUDITOR
+) -> Audit:
     """An unconfirmed audit hands its seat to one fresh auditor, who must pass the text outright.
 
     `held` is the seat's audit in an earlier sitting of the panel. It is final unless it has a fault.
     """
     if held and not held.fault:
         return held
-    sit = partial(_sit, asker, candidate, Role.FINAL_AUDITOR, seat, ())
+    sit = partial(_sit, asker, candidate, role, seat, ())
     if (found := sit(held)).verdict is Verdict.UNCONFIRMED:
         found = sit(found)
-    return _retried(asker, candidate, Role.FINAL_AUDITOR, seat, (), found)
+    return _retried(asker, candidate, role, seat, (), found)
 
 
 def final_panel(
-    asker: Asker, candidate: Candidate, size: int = PANEL_SIZE, held: Sequence[Audit] = ()
+    asker: Asker,
+    candidate: Candidate,
+    size: int = PANEL_SIZE,
+    held: Sequence[Audit] = (),
+    role: Role = Role.FINAL_AUDITOR,
 ) -> Panel:
     """Fresh auditors, who see the problem and the text alone. `held` is what an earlier sitting left."""
-    seats = (partial(fill_seat, asker, candidate, *each) for each in zip_longest(range(size), held))
+    seats = (partial(fill_seat, asker, candidate, *each, role) for each in zip_longest(range(size), held))
     return Panel(candidate=candidate, audits=tuple(together(*seats)))
 
 

@@ -8,6 +8,7 @@ from worker.proof.markdown import paragraphs
 from worker.proof.replies.sections import quote
 from worker.proof.roles.asking import Asker
 from worker.proof.roles.auditor import final_panel
+from worker.proof.roles.cast import Role
 from worker.proof.roles.hunter import hunt
 from worker.proof.state.records import Candidate
 from worker.proof.state.scrutiny import Scrutiny
@@ -75,7 +76,15 @@ class Brief(Frozen):
         )
 
 
-def audit_result(asker: Asker, brief: Brief, proof: Candidate, *, seats: int, experiments: int) -> Scrutiny:
+def audit_result(
+    asker: Asker,
+    brief: Brief,
+    proof: Candidate,
+    *,
+    seats: int,
+    experiments: int,
+    role: Role = Role.FINAL_AUDITOR,
+) -> Scrutiny:
     """A hunter and a panel, side by side. Each serious objection and each counterexample is checked.
 
     Jobs are keyed by the proof's text, so two results in one lane must differ in it.
@@ -83,6 +92,6 @@ def audit_result(asker: Asker, brief: Brief, proof: Candidate, *, seats: int, ex
     asker = replace(asker, problem=brief.problem)
     attacked, judged = together(
         lambda: Scrutiny(hunt=hunt(asker, proof, experiments=experiments)),
-        lambda: Scrutiny(panel=final_panel(asker, proof, seats)),
+        lambda: Scrutiny(panel=final_panel(asker, proof, seats, role=role)),
     )
     return Scrutiny(hunt=attacked.hunt, panel=judged.panel)

@@ -71,7 +71,7 @@ def _cited(result: OutsideResult) -> str:
     return line
 
 
-def _written_out(computation: Computation) -> str:
+def written_out(computation: Computation) -> str:
     heading = f"**Computation ({computation.name}).** {computation.establishes}"
     return f"{heading}\n\n{fenced(computation.program, 'python')}"
 
@@ -85,14 +85,14 @@ def assemble(
 ) -> Candidate:
     """One text that needs nothing beside the problem, and the output of its programs."""
     relied_on = (*(each for lemma in lemmas for each in lemma.computations), *computations)
-    computations = tuple({_written_out(each): each for each in relied_on}.values())
+    computations = tuple({written_out(each): each for each in relied_on}.values())
     cited = (*(result for lemma in lemmas for result in lemma.outside), *outside)
     outside = tuple({(result.name, result.statement): result for result in cited}.values())
     # Lemmas of one work share their setting, which is given once.
     parts = list(dict.fromkeys(part for lemma in lemmas for part in (*lemma.setting, proved(lemma))))
     if outside:
         parts.insert(0, "**Outside results used.**\n\n" + "\n".join(map(_cited, outside)))
-    parts += map(_written_out, computations)
+    parts += map(written_out, computations)
     if argument:
         parts.append(f"{MAIN_ARGUMENT}\n\n{argument}" if parts else argument)
     return Candidate(
@@ -102,14 +102,18 @@ def assemble(
 
 def argument_of(text: Candidate) -> str | None:
     """The argument from which a text was assembled. None if an earlier release laid it out otherwise."""
-    written = [each for each in text.computations if _written_out(each) in text.text]
+    written = [each for each in text.computations if written_out(each) in text.text]
     before = assemble(text.claim, text.lemmas, "\0", text.outside, written).text.removesuffix("\0")
     return text.text.removeprefix(before) if text.text.startswith(before) else None
 
 
+def first_line(text: Candidate, lemma: Lemma) -> int:
+    return text.text.count("\n", 0, text.text.find(proved(lemma))) + 1
+
+
 def _on_lines(text: Candidate, start: int, end: int) -> Iterator[Lemma]:
     for lemma in text.lemmas:
-        first = text.text.count("\n", 0, text.text.find(proved(lemma))) + 1
+        first = first_line(text, lemma)
         if start <= first + proved(lemma).count("\n") and first <= end:
             yield lemma
 

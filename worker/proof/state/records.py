@@ -278,6 +278,9 @@ class Examination(Frozen):
     hunt: Hunt | None = None
     audit: Audit | None = None
     finalists: tuple[Candidate, ...] = ()  # Fit for the final audit: the text, or its hunter's disproof.
+    # Of a long text: a mark for each lemma that passed on its own, and why another's check did not finish.
+    cleared: tuple[str, ...] = Field(default=(), exclude_if=not_)
+    unscreened: tuple[str, ...] = Field(default=(), exclude_if=not_)
 
     @property
     def certificates(self) -> tuple[Certificate, ...]:
