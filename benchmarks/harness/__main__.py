@@ -15,7 +15,7 @@ from typing import TextIO
 
 import click
 
-from benchmarks.harness import latency, load, side_by_side, standalone
+from benchmarks.harness import latency, load, paper, side_by_side, standalone
 from benchmarks.harness.bench import ROOT, Bench, Figure, Unsound
 from benchmarks.harness.processes import adopt_orphans, kill_descendants
 from models.errors import UserError
@@ -40,6 +40,7 @@ ROWS: dict[str, Callable[[Bench], Iterable[Figure] | str]] = {
     "kill": side_by_side.kill,
     "stop-rules": standalone.stop_rules,
     "report": standalone.report,
+    "paper": paper.paper,
 }
 COST_COLUMNS = (
     *("Command", "Calls", "Most at once", "Time, s", "To first request, s", "After last reply, s"),

@@ -18,12 +18,12 @@ COLOURS = {"good": GOOD, "warn": WARN, "bad": BAD, "quiet": QUIET}
 
 
 @dataclass(eq=False)
-class _Slot:
+class Slot:
     """A result's box, or a place in a later column that the arrows from it pass through."""
 
     label: str
     column: int
-    before: "list[_Slot]" = field(default_factory=list)  # Those in the last column that lead to it.
+    before: "list[Slot]" = field(default_factory=list)  # Those in the last column that lead to it.
     passing: bool = False
     y: float = 0  # Of its middle.
 
@@ -49,35 +49,35 @@ def _plain_uses(uses: Uses) -> dict[str, list[str]]:
     return {label: [each for each in used if each not in implied[label]] for label, used in kept.items()}
 
 
-def _columns(uses: Uses) -> list[list[_Slot]]:
+def _columns(uses: Uses) -> list[list[Slot]]:
     depth: dict[str, int] = {}
     order, users = sound(uses, uses), users_of(uses)
     for label in order:
         depth[label] = 1 + max((depth[each] for each in uses[label]), default=-1)
     for label in reversed(order):  # Each as near to its first user as can be, which keeps arrows short.
         depth[label] = min((depth[each] - 1 for each in users[label]), default=depth[label])
-    slots = {(label, depth[label]): _Slot(label, depth[label]) for label in uses}
+    slots = {(label, depth[label]): Slot(label, depth[label]) for label in uses}
     for label, used in uses.items():
         for source in used:
             for column in range(depth[source] + 1, depth[label]):
-                slots.setdefault((source, column), _Slot(source, column, [slots[source, column - 1]], True))
+                slots.setdefault((source, column), Slot(source, column, [slots[source, column - 1]], True))
             slots[label, depth[label]].before.append(slots[source, depth[label] - 1])
-    columns: list[list[_Slot]] = [[] for _ in range(max(depth.values()) + 1)]
+    columns: list[list[Slot]] = [[] for _ in range(max(depth.values()) + 1)]
     for slot in slots.values():
         columns[slot.column].append(slot)
     return columns
 
 
-def _stack(wishes: dict[_Slot, float], top: float) -> None:
+def _stack(wishes: dict[Slot, float], top: float) -> None:
     """In the order of the heights that they wish for, each as near to its own as the one above allows."""
     for slot in sorted(wishes, key=wishes.__getitem__):
         slot.y = max(wishes[slot], top + slot.height / 2)
         top = slot.y + slot.height / 2 + BETWEEN
 
 
-def _arrange(columns: Sequence[Sequence[_Slot]], top: float) -> None:
+def _arrange(columns: Sequence[Sequence[Slot]], top: float) -> None:
     """Sweeps to the right, the left and the right again, and draws each slot towards its neighbours."""
-    after: dict[_Slot, list[_Slot]] = defaultdict(list)
+    after: dict[Slot, list[Slot]] = defaultdict(list)
     for slot in (slot for column in columns for slot in column):
         for other in slot.before:
             after[other].append(slot)
@@ -105,9 +105,10 @@ def _groups(uses: Uses) -> list[dict[str, list[str]]]:
     return groups
 
 
-def _laid_out(uses: Uses) -> list[_Slot]:
+def laid_out(all_uses: Uses) -> list[Slot]:
     """Results that no arrow touches come last, in rows."""
-    slots: list[_Slot] = []
+    uses = _plain_uses(all_uses)
+    slots: list[Slot] = []
 
     def top() -> float:
         return max((each.y + each.height / 2 + 2 * BETWEEN for each in slots), default=TOP)
@@ -117,11 +118,11 @@ def _laid_out(uses: Uses) -> list[_Slot]:
         slots += (slot for column in columns for slot in column)
     drawn, start, across = {slot.label for slot in slots}, top() + BOX_HEIGHT / 2, WIDTH // COLUMN
     for index, label in enumerate(each for each in uses if each not in drawn):
-        slots.append(_Slot(label, index % across, y=start + index // across * (BOX_HEIGHT + BETWEEN)))
+        slots.append(Slot(label, index % across, y=start + index // across * (BOX_HEIGHT + BETWEEN)))
     return slots
 
 
-def _arrow(drawing: Drawing, source: _Slot, target: _Slot, colour: str) -> None:
+def _arrow(drawing: Drawing, source: Slot, target: Slot, colour: str) -> None:
     start, end = source.x + BOX_WIDTH, target.x
     middle, style = (start + end) / 2, {"opacity": 0.45 if colour == INK else 1}
     onward = f" h{BOX_WIDTH}" if target.passing else " m-6,-4 l6,4 l-6,4"
@@ -130,7 +131,7 @@ def _arrow(drawing: Drawing, source: _Slot, target: _Slot, colour: str) -> None:
     drawing.add("path", d=curve + onward, fill="none", stroke=colour, stroke_width=1.3, **style)
 
 
-def _box(drawing: Drawing, slot: _Slot, verdict: Verdict) -> None:
+def _box(drawing: Drawing, slot: Slot, verdict: Verdict) -> None:
     colour, middle, label = COLOURS[verdict.tone], slot.x + BOX_WIDTH / 2, verdict.node.label
     with drawing.link(f"#{verdict.anchor}"):
         drawing.add(
@@ -152,7 +153,7 @@ def _box(drawing: Drawing, slot: _Slot, verdict: Verdict) -> None:
 
 def graph(results: Sequence[Verdict], simulated: bool) -> Drawing:
     verdicts = {each.node.label: each for each in results}
-    slots = _laid_out(_plain_uses({label: each.node.uses for label, each in verdicts.items()}))
+    slots = laid_out({label: each.node.uses for label, each in verdicts.items()})
     height = max(slot.y for slot in slots) + BOX_HEIGHT / 2 + LEFT
     width = max(WIDTH, *(slot.x + BOX_WIDTH + LEFT for slot in slots))
     drawing = Drawing("results", "What rests on what", height, simulated, width)
