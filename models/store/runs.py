@@ -43,7 +43,7 @@ def new_id(mark: str = "") -> str:
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{mark}{secrets.token_hex(2)}"
 
 
-def create(tx: Tx, run_id: str, title: str, spec: RunSpec, terms: Terms) -> None:
+def create(tx: Tx, run_id: str, title: str, spec: RunSpec, terms: Terms, *, simulated: bool = False) -> None:
     tx.run(
         """INSERT INTO runs (id, kind, title, state, simulated, detached, revision, budget, reserve,
                              daily_budget, spent, held, concurrency, off_peak, winds_down, stack, created_at)
@@ -52,7 +52,7 @@ def create(tx: Tx, run_id: str, title: str, spec: RunSpec, terms: Terms) -> None
         id=run_id,
         kind=spec.kind.value,
         title=title,
-        simulated=any(model.simulated for model in spec.models.values()),
+        simulated=simulated or any(model.simulated for model in spec.models.values()),
         now=tx.now,
         **terms.columns(),
     )

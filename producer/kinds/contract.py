@@ -42,6 +42,7 @@ class Draft:
     reserve: Decimal = Decimal(0)
     winds_down: bool = False  # At the cap, fail the waiting jobs as unaffordable instead of pausing.
     warnings: Sequence[str] = ()  # About the input. They are printed before the run starts, or in a dry run.
+    simulated: bool = False  # It takes over simulated replies, whatever its own models are.
     preview: str = ""  # What was taken from the user's documents, for a dry run to show.
     members: Sequence["Draft"] = ()  # Of a list.
 

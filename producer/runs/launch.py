@@ -92,7 +92,7 @@ def _member_cap(spec: RunSpec, terms: Terms) -> Decimal:
 
 
 def _store(tx: Tx, run_id: str, draft: Draft, terms: Terms) -> None:
-    runs.create(tx, run_id, plain(draft.title), draft.spec, terms)
+    runs.create(tx, run_id, plain(draft.title), draft.spec, terms, simulated=draft.simulated)
     documents.store(tx, run_id, "material", draft.material)
     documents.store_items(tx, run_id, draft.items)
     for number, member in enumerate(draft.members, 1):

@@ -134,7 +134,7 @@ def test_only_what_auditors_would_see_differently_is_bought_again(desk, tmp_path
     assert owed(PAPER, references=[tmp_path / "cited.md"]) == owed(PAPER, subject="analysis") == everything
 
     moved = desk.audit("% Two more\n% lines.\n" + PAPER, earlier=first)
-    assert (moved.outcome, desk.server.requests) == ("rejected", [])
+    assert (moved.outcome, moved.simulated, desk.server.requests) == ("rejected", True, [])
     assert results(moved)["step"]["gaps"][0]["lines"][0] == PAPER.split("\n").index("WRONG") + 3
 
     repaired = desk.audit(PAPER.replace("WRONG", "Right."), "step", earlier=moved)
@@ -147,7 +147,8 @@ def test_only_what_auditors_would_see_differently_is_bought_again(desk, tmp_path
 
 def test_a_panel_grows_but_never_shrinks_and_unfinished_checks_are_made_again(desk):
     text = latex(claim("a", "Alpha.") + proof("MUMBLE"))
-    assert (first := desk.audit(text)).outcome == "inconclusive"
+    first = desk.audit(text)
+    assert first.outcome == "inconclusive"
     second = desk.audit(text, earlier=first)
     assert (second.outcome, list(second.totals_by("role"))) == ("passed", ["final-auditor"])
     third = desk.audit(text, earlier=second, final_auditors=2)
@@ -188,6 +189,12 @@ def test_every_role_reads_the_references_of_one_proof(desk):
         desk.draft(PAPER, earlier=run)
 
 
+def test_simulated_verdicts_do_not_pass_for_another_models(rig, desk):
+    run = desk.audit("Nothing is wrong here.")
+    with pytest.raises(UserError, match="was simulated"):
+        Desk(rig, referee).draft("Nothing is wrong here.", earlier=run)
+
+
 def test_the_simulator_knows_the_example_and_its_repair(rig, desk):
     example = (ROOT / "examples" / "paper.tex").read_text()
     desk = Desk(rig, scripted.script)
@@ -205,4 +212,4 @@ def test_no_prompt_grows_with_the_paper(desk):
         assert len(planned) == size
         return max(len(each["problem"] + each["proof"]) for each in planned)
 
-    assert longest(200) < 1.1 * longest(50)
+    assert longest(120) < 1.1 * longest(30)

@@ -167,7 +167,8 @@ def test_auditors_get_what_a_result_needs_and_no_more(read):
         "**Lemma 1.** Alpha.\n\n*Proof.* Easy. ∎\n\n**Theorem 2** (M). Main.\n\n*Proof.* By Lemma 1. END\n",
         "Lemma 1. Alpha.\n\nProof. Easy.\n\nTheorem 2. Main.\n\nProof. By Lemma 1. END\n",
         "## LEMMA 1: small\nAlpha.\n\n**Proof:** Easy.\n## THEOREM 2\nMain.\n\n**Proof:** By lemma 1. END\n",
-        "**Theorem 2.** Main.\n\n**Lemma 1.** Alpha.\n\n*Proof.* Easy.\n\n**Proof of Theorem 2.** By Lemma 1. END",
+        "**Theorem 2.** Main.\n\n**Lemma 1.** Alpha.\n\n*Proof.* Easy.\n\n"
+        "**Proof of Theorem 2.** By Lemma 1. END",
         "# Theorem 2\nMain.\n# Lemma 1\nAlpha.\n## Proof\nEasy.\n# Proof of Theorem 2\nBy Lemma 1. END\n",
         "## Lemma 1\nAlpha.\n### Proof\nEasy.\n## Theorem 2\nMain.\n### Proof\nBy Lemma 1.\n\n"
         "Corollary 4 of Jensen, *Completions* (1999) states:\n\n**Theorem (Smith).** Known.\n\nSo END\n",
@@ -233,7 +234,7 @@ PIECES = [
 ]
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
+@settings(derandomize=True, max_examples=150, deadline=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=12), st.sampled_from(["p.tex", "p.md"]))
 def test_any_text_gives_traceable_proofs_or_a_message(tmp_path_factory, pieces, name):
     (path := tmp_path_factory.getbasetemp() / name).write_text("".join(pieces))

@@ -36,7 +36,7 @@ _QED = re.compile(
     r"(?:[∎□■◻▢]|\\(?:qed|endproof|blacksquare|square|Box)\b|\bQ\.?E\.?D\b\.?|证毕)[ $*)\\}]*$", re.MULTILINE
 )
 _OF = re.compile(r"[ ](?:of|de|du|von)\b")
-_STEP = re.compile(r"\W*(?:step|case|part|statement\W*$)", re.IGNORECASE)
+_STEP = re.compile(r"\W*(?:(?:step|case|part)\b|statement\W*$)", re.IGNORECASE)
 # A blank line ends a statement, unless a display, a list or the rest of a sentence follows.
 _GOES_ON = r"Then|Moreover|Further(?:more)?|Conversely|Also|If|Here|In (?:particular|addition)|Equality"
 _NEW_PARAGRAPH = re.compile(rf"(?<=\S)[ ]*\n[ ]*\n\s*(?=(?!(?:{_GOES_ON})\b)[A-Z])")
@@ -90,11 +90,12 @@ def _as_statement(heading: Block) -> Block | None:
 
 
 def _sections(headings: Sequence[Block], limits: Sequence[int]) -> dict[Block, int]:
-    """Where each section ends."""
+    """Where each section ends. That of a step or a case ends none but another such."""
     ends = dict(zip(headings, limits, strict=True))
     above: list[Block] = []
-    for heading in (each for each in headings if not _STEP.match(each.title)):
-        while above and above[-1].number >= heading.number:
+    for heading in headings:
+        step = _STEP.match(heading.title)
+        while above and above[-1].number >= heading.number and (not step or _STEP.match(above[-1].title)):
             last = above.pop()
             ends[last] = min(ends[last], heading.span.start)
         above.append(heading)

@@ -113,5 +113,6 @@ def draft_paper(referees: Engaged, path: Path, label: str | None, earlier: Store
         items={TASKS: [task.stored() for task in taken.tasks]} | referees.library.items,
         material=layout.stored(),
         warnings=layout.warnings,
+        simulated=bool(earlier and earlier.simulated),
     )
     return showing_plan(drafted, layout, parts.nodes, taken.tasks, label and parts.paper.find(label).label)

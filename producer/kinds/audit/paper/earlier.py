@@ -37,7 +37,10 @@ def _check(run: StoredRun, spec: RunSpec) -> None:
         )
     if run.state is RunState.RUNNING:
         raise UserError(f"{run.id} is still running, so its calls would be bought twice. Wait, or pause it.")
-    if run.simulated and not all(model.simulated for model in spec.models.values()):
+    same = {model.throttle_key for model in run.spec.models.values()}
+    if run.simulated and not all(
+        model.simulated or model.throttle_key in same for model in spec.models.values()
+    ):
         raise UserError(f"{run.id} was simulated, so its verdicts mean nothing. Leave out --from.")
 
 
