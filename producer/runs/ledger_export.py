@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, fields
+from decimal import Decimal
 from typing import TextIO
 
 from models.billing.money import exact
@@ -28,8 +29,7 @@ def write_totals(
 ) -> None:
     rows = (
         dict(zip(groups, key, strict=True))
-        | asdict(sums)
-        | {"usd": exact(sums.usd), "usd_at_most": exact(sums.usd_at_most)}
+        | {name: exact(sum_) if isinstance(sum_, Decimal) else sum_ for name, sum_ in asdict(sums).items()}
         for key, sums in totals.items()
     )
     _write(file, form, [*groups, *(field.name for field in fields(Totals))], rows)

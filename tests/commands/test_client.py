@@ -19,6 +19,7 @@ from nbclient import NotebookClient
 import proofmill
 from producer.cli.keywords import command_line, options_of
 from producer.cli.main import COMMANDS, producer
+from producer.simulator.script import ScriptedReply
 from producer.text.terminal import SIMULATED
 from proofmill import flags, summary
 from proofmill.inputs import table_file, text_file
@@ -131,18 +132,15 @@ print(*sorted({name.split(".")[0] for name in set(sys.modules) - loaded} - sys.s
 
 def test_a_run_outlives_an_interrupt_and_its_kernel(here, cli, serve, tmp_path_factory):
     answer = threading.Event()
-    server = serve(lambda *_: answer.wait(100) and "The answer is \\boxed{4}.")
+    server = serve(lambda *_: answer.wait(100) and ScriptedReply("The answer is \\boxed{4}."))
     (cli.folder / "models.py").write_text("raise ImportError('mine')")
     (cli.folder / "worker").mkdir()
     (cli.folder / "worker" / "__init__.py").write_text("raise ImportError('mine')")
     script = """import proofmill, signal
 signal.signal(signal.SIGINT, signal.default_int_handler)
 run = proofmill.sweep(data=[{"question": "2 + 2?", "answer": 4}], arms="offx1", model="mine")
-try:
-    print("waiting", flush=True)
-    run.wait()
-finally:
-    print("left")"""
+print("waiting", flush=True)
+run.wait()"""
     environment = cli.env | {"PYTHONPATH": "."}
     kernel = Running([sys.executable, "-c", script], cwd=cli.folder, env=environment, start_new_session=True)
     wait_for(lambda: "waiting" in kernel.out and cli.sql("SELECT 1 FROM calls"))
