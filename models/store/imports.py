@@ -33,3 +33,7 @@ def replies(tx: Tx, run_id: str, lanes: Collection[str]) -> Iterator[tuple[str, 
     sql = "SELECT name, body FROM run_documents WHERE run_id = :run AND name IN :names"
     for name, body in tx.stream(tuple[str, str], sql, run=run_id, names=[_REPLIES + key for key in lanes]):
         yield name.removeprefix(_REPLIES), json.loads(body)
+
+
+def finish(tx: Tx, run_id: str) -> None:
+    tx.run("UPDATE runs SET state = 'done', reason = NULL, stopped_at = :now WHERE id = :run", run=run_id, now=tx.now)

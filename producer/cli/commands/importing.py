@@ -1,0 +1,65 @@
+"""`producer import`."""
+
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+import click
+
+from producer.cli.commands import sweep
+from producer.cli.options import as_json, run_name
+
+
+@click.command("import")
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--columns", multiple=True, metavar="LIST", help="Such as id=item,answer=gold,reply=outputs.")
+@click.option(
+    "--arms",
+    multiple=True,
+    metavar="LIST",
+    help="Such as x1,x8 for every effort, or lowx8.  [default: 1, 2, 4 … 64 samples, as far as they go]",
+)
+@sweep.stop_option
+@sweep.ties_option
+@sweep.select_option
+@click.option(
+    "--price",
+    multiple=True,
+    metavar="[MODEL=]HIT,MISS,OUTPUT",
+    help="USD per million tokens, for all models or one. Repeatable.  [default: compare by tokens]",
+)
+@sweep.answers_option
+@sweep.grader_option
+@sweep.scorer_option
+@click.option("--credit", metavar="TEXT", help="Whose samples these are. It is shown with every result.")
+@run_name
+@as_json
+def importing(file: Path, name: str | None, as_json: bool, **flags: Any) -> None:
+    """Make a sweep from samples that were generated elsewhere, with no call and no spend.
+
+    FILE is JSONL, JSON, CSV or Parquet, gzipped or not. A row is a sample, in the order drawn: id,
+    question, answer (the key) and reply, and optionally model, effort, input_tokens, output_tokens and
+    score. A row may hold lists of replies. A sweep's own samples.csv needs no option.
+
+    \b
+    Examples:
+      producer import samples.jsonl --arms x1,x8 --stop lead --ties shortest
+      producer import results/20261225-114057-3f2a/samples.csv
+    """
+    from producer.cli.views.run import print_status
+    from producer.context import Context
+    from producer.kinds.sweep.importing.importer import read_import
+    from producer.kinds.sweep.importing.settings import ImportFlags
+    from producer.runs.importing import store_import
+    from producer.runs.results import write_results
+    from producer.text.terminal import one_line
+
+    context = Context.load()
+    with TemporaryFile() as scratch:
+        imported = read_import(file, ImportFlags.from_user(sweep.given(flags), "Import options"), scratch)
+        for warning in imported.warnings:
+            click.echo(f"Warning: {one_line(warning, 600)}", err=True)
+        run = store_import(context, imported, name)
+    del imported  # Scoring needs the room.
+    write_results(context, run)
+    print_status(context, run, as_json=as_json)

@@ -1,0 +1,1 @@
+"""Makes a sweep from samples that were generated elsewhere."""

@@ -1,0 +1,57 @@
+"""One sample as a file gives it, whatever the file's shape."""
+
+import math
+import re
+from typing import Any, NamedTuple
+
+from models.frozen import Json
+from producer.inputs.records import FileRow
+
+MAX_COUNT = 10**9  # Of tokens in one sample, so that sums fit in 64 bits.
+_BLANK = ("", "nan", "none", "null", "na", "n/a")
+_WHOLE = re.compile(r"(\d{1,10}|\d{1,3}(?:[, \u00a0\u202f']\d{3}){1,2})(?:\.00?)?", re.ASCII)
+
+
+class Asked(NamedTuple):
+    """An item. Either its id or its question may be empty."""
+
+    id: str
+    group: str
+    question: str
+    keys: tuple[str, ...]
+
+
+class Drawn(NamedTuple):
+    sweep: str  # The same for all the samples of one sweep.
+    asked: Asked
+    pool: str
+    reply: str
+    sample: Json  # The fields of a `Sample` that the file gives.
+    repeat: int = 0
+    index: int = 0  # Samples with the same index keep the file's order.
+
+
+def whole_number(row: FileRow, column: str, value: Any) -> int | None:
+    """None for a blank. pandas writes 12 as 12.0 in a column that has blanks."""
+    if type(value) is int and 0 <= value <= MAX_COUNT:
+        return value
+    if (text := str(value).strip()).lower() in _BLANK:
+        return None
+    if (found := _WHOLE.fullmatch(text)) and (number := int(re.sub(r"\D", "", found[1]))) <= MAX_COUNT:
+        return number
+    raise row.fault(f"{column} holds {text[:40]!r}, which is no count. Write a whole number, such as 1234.")
+
+
+def score_of(row: FileRow, column: str, value: Any) -> float | None:
+    if (text := str(value).strip()).lower() in _BLANK:
+        return None
+    try:
+        number = float(text.replace(",", ".") if row.separator not in (None, ",") else text)
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise row.fault(
+            f"{column} holds {text[:40]!r}, which is no score. Give a number such as 0.5, or name another "
+            "column with --columns score=NAME. A verdict of right or wrong is no score."
+        )
+    return number
