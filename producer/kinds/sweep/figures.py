@@ -28,6 +28,10 @@ def signed_span(interval: Interval) -> str:
     return f"{points(interval[0], '+')} to {points(interval[1], '+')}"
 
 
+def p_value(chance: float) -> str:
+    return "<0.001" if chance < 0.001 else f"{chance:.3f}"
+
+
 def accuracy(bounds: Interval) -> str:
     """A range if trials are missing."""
     return percent(bounds[0]) if points(bounds[0]) == points(bounds[1]) else f"{span(bounds)}%"

@@ -21,9 +21,9 @@ def unit_of(sweep: Sweep) -> Unit:
 
 
 def _short(value: object) -> str:
-    if isinstance(value, list | dict):
+    if isinstance(value, list | dict) or len(str(value)) > 2 * WIDTH:
         return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:6] if value else "none"
-    return "none" if value is None else one_line(str(value), WIDTH)
+    return "none" if value in (None, "") else one_line(str(value), WIDTH)
 
 
 def _settings(sweep: Sweep) -> dict[str, str]:
@@ -44,8 +44,11 @@ def _last_resorts(sweep: Sweep) -> dict[str, str]:
     }
 
 
-def differences(sweeps: Sequence[Sweep], told: Sequence[str] = ()) -> list[str]:
-    """For each sweep, its own name or the settings in which they are not all alike, besides those `told`."""
+def differences(sweeps: Sequence[Sweep], told: Sequence[str] = (), last_resort: Sequence[str] = ()) -> list[str]:
+    """For each sweep, its own name or the settings in which they are not all alike, besides those `told`.
+
+    Sweeps that are alike in everything go by their `last_resort`, or else by number.
+    """
     settings = list(map(_settings, sweeps))
     if len({sweep.imported for sweep in sweeps}) > 1:  # An import does not know how it was sampled.
         settings = [{name: own[name] for name in BARE} for own in settings]
@@ -56,22 +59,30 @@ def differences(sweeps: Sequence[Sweep], told: Sequence[str] = ()) -> list[str]:
         apart = [(*known, own[name]) for known, own in zip(alike, resorts, strict=True)]
         if len({*apart}) > len({*alike}):
             keys, alike = [*keys, name], apart
-    labels = [
-        sweep.name
-        or ", ".join(own[key] if key in BARE else f"{key} {own[key]}" for key in keys if key not in told)
-        for sweep, own in zip(sweeps, map(dict.__or__, settings, resorts), strict=True)
-    ]
-    known = [
-        (label, *(getattr(sweep, name) for name in told)) for label, sweep in zip(labels, sweeps, strict=True)
-    ]
-    counts = Counter(known)
-    return [
-        f"{label} #{number}".lstrip() if counts[key] > 1 else label
-        for number, (label, key) in enumerate(zip(labels, known, strict=True), 1)
-    ]
+    labels = []
+    for sweep, own, resort in zip(sweeps, settings, resorts, strict=True):
+        namesakes = [other for at, other in enumerate(settings) if sweeps[at].name == sweep.name]
+        # A name says enough, unless several sweeps go by it.
+        shown = [key for key in keys if not sweep.name or len({other.get(key) for other in namesakes}) > 1]
+        parts = (own[key] if key in BARE else f"{key} {(own | resort)[key]}" for key in shown if key not in told)
+        labels.append(", ".join(filter(None, (sweep.name and _short(sweep.name), *parts))))
+    for marks in (last_resort, [f"#{number}" for number in range(1, len(sweeps) + 1)]):
+        known = [(label, *(getattr(s, name) for name in told)) for label, s in zip(labels, sweeps, strict=True)]
+        counts = Counter(known)
+        for at, mark in enumerate(marks):
+            labels[at] = f"{labels[at]} {mark}".lstrip() if counts[known[at]] > 1 else labels[at]
+    return labels
 
 
 def titles(sweeps: Sequence[Sweep]) -> list[str]:
     heads = (f"{s.suite} on {s.model}" + ("" if s.imported else f", seed {s.seed}") for s in sweeps)
     tails = differences(sweeps, told=(*BARE, "seed"))
     return [", ".join(filter(None, parts)) for parts in zip(heads, tails, strict=True)]
+
+
+def run_title(sweeps: Sequence[Sweep]) -> str:
+    """For a run that the user gave no name."""
+    suites, models = (list(dict.fromkeys(getattr(s, name) for s in sweeps)) for name in ("suite", "model"))
+    if sweeps[0].imported:
+        return f"{', '.join(suites)}, imported" + f" ({len(models)} models)" * (len(models) > 1)
+    return f"{', '.join(suites)} on {', '.join(models)}"

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from producer.kinds.sweep.figures import NOTHING, accuracy, amount, percent, points, signed_span, span
+from producer.kinds.sweep.figures import NOTHING, accuracy, amount, p_value, percent, points, signed_span, span
 from producer.kinds.sweep.findings import ArmResult, Difference, RuleResult, SweepResult, Unit
 from producer.text.terminal import one_line
 from worker.kinds.sweep.design import Select
@@ -32,10 +32,6 @@ class Table:
 
 def money(column: Sequence[Decimal | None]) -> list[str]:
     return [NOTHING if usd is None else amount(usd, Unit.USD, filter(None, column)) for usd in column]
-
-
-def p_value(gap: Difference) -> str:
-    return "<0.001" if gap.p_value < 0.001 else f"{gap.p_value:.3f}"
 
 
 def _totals(result: SweepResult) -> tuple[dict[str, list[str]], str]:
@@ -135,7 +131,7 @@ def rules_table(title: str, rules: Sequence[RuleResult], unit: Unit, *, detail: 
 def _uncertainty(result: SweepResult) -> Table:
     def gap(found: Difference | None) -> list[str]:
         return (
-            [points(found.difference), signed_span(found.interval), p_value(found)]
+            [points(found.difference), signed_span(found.interval), p_value(found.p_value)]
             if found
             else [NOTHING] * 3
         )

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from producer.kinds.sweep.figures import NOTHING, accuracy, amount, names, points, span, spend_text
+from producer.kinds.sweep.figures import NOTHING, accuracy, amount, names, p_value, points, span, spend_text
 from producer.kinds.sweep.findings import Ranking, Standing, SweepResult
-from producer.kinds.sweep.tables import Table, p_value, rules_table, settings_line
+from producer.kinds.sweep.tables import Table, rules_table, settings_line
 from producer.text.terminal import one_line
 
 CROWD = 24  # With more arms, the first table keeps to those that matter.
@@ -35,7 +35,7 @@ def _standings(title: str, ranking: Ranking, shown: Sequence[Standing], *, detai
             standing.label + "*" * standing.pareto + "!" * bool(standing.arm.thought_anyway),
             accuracy(standing.estimate.bounds),
             span(standing.estimate.interval),
-            *((points(gap.difference), p_value(gap)) if (gap := standing.behind_best) else ("best", NOTHING)),
+            *((points(gap.difference), p_value(gap.p_value)) if (gap := standing.behind_best) else ("best", NOTHING)),
             amount(standing.estimate.cost, ranking.unit, costs),
         ]
         for standing in shown

@@ -12,12 +12,15 @@ from producer.kinds.sweep.comparing.shared_items import Places, groups
 from producer.kinds.sweep.cut_replies import TOO_MANY
 from producer.kinds.sweep.figures import names, percent
 from producer.kinds.sweep.findings import ArmResult, Ranking, Standing, SweepResult, Unit
-from producer.kinds.sweep.labels import differences
+from producer.kinds.sweep.labels import WIDTH, differences
 from producer.kinds.sweep.scoring.bootstrap import on_front
 from producer.kinds.sweep.scoring.by_item import ByItem
+from producer.text.terminal import one_line
 
 # Two seeds draw a few items in common by chance. Comparing on those alone would waste the rest.
 LEAST_SHARED = 0.5
+
+Run = tuple[str, str]  # Its id, and any name that the user gave it.
 
 
 def _unit(members: Sequence[SweepResult]) -> Unit:
@@ -89,7 +92,7 @@ def _notes(members: Sequence[SweepResult], labels: Sequence[str], items: int, un
     yield from _cap_note(members)
 
 
-def _ranking(results: Sequence[SweepResult], places: Places, runs: Sequence[str]) -> Ranking:
+def _ranking(results: Sequence[SweepResult], places: Places, runs: Sequence[Run]) -> Ranking:
     members = [results[number] for number in places]
     unit, items = _unit(members), len(next(iter(places.values())))
     labels = dict(
@@ -108,21 +111,22 @@ def _ranking(results: Sequence[SweepResult], places: Places, runs: Sequence[str]
     )
 
 
-def _labels(members: Sequence[SweepResult], runs: Sequence[str]) -> list[str]:
-    """Across runs, a sweep goes by its run's name, and by what tells it from the rest of its run."""
+def _labels(members: Sequence[SweepResult], runs: Sequence[Run]) -> list[str]:
+    """A sweep of a named run goes by that name, and by what tells it from the rest of its run."""
     if len(members) == 1:
         return [""]
-    labels = differences([member.sweep for member in members])
-    for run in dict.fromkeys(runs):
-        own = [at for at, name in enumerate(runs) if name == run]
-        for at, label in zip(own, differences([members[at].sweep for at in own]), strict=True):
-            labels[at] = f"{run} {label}".strip()
+    sweeps = [member.sweep for member in members]
+    labels = differences(sweeps, last_resort=[run_id[-4:] for run_id, _ in runs] if len({*runs}) > 1 else ())
+    for run_id, name in dict.fromkeys(run for run in runs if run[1]):
+        own = [at for at, run in enumerate(runs) if run[0] == run_id]
+        for at, label in zip(own, differences([sweeps[at] for at in own]), strict=True):
+            labels[at] = f"{one_line(name, WIDTH)} {label}".strip()
     return labels
 
 
-def rankings(
-    results: Sequence[SweepResult], runs: Sequence[str] = (), least_shared: float = LEAST_SHARED
-) -> list[Ranking]:
-    """`runs` names the run of each result, if they are of several."""
-    found = groups([result.items for result in results], least_shared)
+def rankings(results: Sequence[SweepResult], runs: Sequence[Run] = ()) -> list[Ranking]:
+    """`runs` has the run of each result, if they are of several. A small overlap then does, if need be."""
+    found = groups([result.items for result in results], LEAST_SHARED)
+    if runs and not any(len({runs[number] for number in places}) > 1 for places in found):
+        found = groups([result.items for result in results], 0)
     return [_ranking(results, places, runs) for places in found]
