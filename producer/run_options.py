@@ -33,6 +33,7 @@ class RunOptions:
     patience: float | None = None  # Seconds that each reply may take, if that makes it cheaper.
     detach: bool = False
     dry_run: bool = False
+    name: str | None = None  # For a new run: its title, by which commands can find it.
     release_unsettled: Decimal | None = None
 
 

@@ -44,6 +44,12 @@ def new_id(mark: str = "") -> str:
 
 
 def create(tx: Tx, run_id: str, title: str, spec: RunSpec, terms: Terms, *, simulated: bool = False) -> None:
+    insert(tx, run_id, title, spec, terms, simulated or any(model.simulated for model in spec.models.values()))
+    lanes.request_review(tx, run_id)
+
+
+def insert(tx: Tx, run_id: str, title: str, spec: RunSpec, terms: Terms, simulated: bool) -> None:
+    """A run with no job."""
     tx.run(
         """INSERT INTO runs (id, kind, title, state, simulated, detached, revision, budget, reserve,
                              daily_budget, spent, held, concurrency, off_peak, winds_down, stack, created_at)
@@ -52,12 +58,11 @@ def create(tx: Tx, run_id: str, title: str, spec: RunSpec, terms: Terms, *, simu
         id=run_id,
         kind=spec.kind.value,
         title=title,
-        simulated=simulated or any(model.simulated for model in spec.models.values()),
+        simulated=simulated,
         now=tx.now,
         **terms.columns(),
     )
     documents.store(tx, run_id, "spec", spec.stored())
-    lanes.request_review(tx, run_id)
 
 
 def spec(tx: Tx, run_id: str) -> RunSpec:
@@ -92,16 +97,18 @@ def newest_first(tx: Tx) -> list[RunRow]:
 
 
 def find(tx: Tx, name: str | None) -> RunRow:
-    """The latest run that is not deleted, or the one whose id starts or ends with `name`."""
+    """The latest run that is not deleted, or the one with that title, or whose id starts or ends so."""
     among = tx.rows(RunRow, "SELECT * FROM runs ORDER BY created_at DESC") if name else newest_first(tx)
     found = [run for run in among if run.id.startswith(name or "") or run.id.endswith(f"-{name}")]
     found = [run for run in found if lists.is_member(run.id) == lists.is_member(name or "")]
+    if named := [r for r in among if r.title == name and not r.deleted_at and not lists.is_member(r.id)]:
+        found = named + [run for run in found if name in (run.id, run.id[-4:]) and run not in named]
     if not found:
         what = f"No run matches {name!r}" if name else "There are no runs yet"
         raise UserError(f"{what}. `producer runs` lists runs, and `producer submit PROBLEM` starts one.")
     if name and len(found) > 1:
         raise UserError(
-            f"{name!r} matches {len(found)} runs, such as {found[0].id} and {found[1].id}. Type more."
+            f"{name!r} matches {len(found)} runs, such as {found[0].id} and {found[1].id}. Type more of an id."
         )
     return found[0]
 

@@ -5,6 +5,7 @@ import io
 import json
 import sys
 from importlib import import_module
+from keyword import iskeyword
 
 import click
 
@@ -14,6 +15,7 @@ from producer.exit_codes import Exit
 YOUNG_OBJECTS = 200_000  # Between two garbage collections; at the default, they slow imports and big reports.
 
 # Each command is the attribute of that name, with `_` for `-`, in this module of `producer.cli.commands`.
+# One that is a keyword of Python ends in `_`.
 COMMANDS = {
     "submit": "submit",
     "sweep": "sweep",
@@ -30,6 +32,8 @@ COMMANDS = {
     "cancel": "control",
     "delete": "delete",
     "rescore": "sweep",
+    "import": "importing",
+    "compare": "compare",
     "export": "export",
     "report": "report",
     "view": "view",
@@ -54,7 +58,7 @@ class Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         module = import_module(f"producer.cli.commands.{COMMANDS[cmd_name]}")
-        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
+        command: click.Command = getattr(module, cmd_name.replace("-", "_") + "_" * iskeyword(cmd_name))
         return command
 
 

@@ -12,6 +12,8 @@ from models.billing.money import MAX_BUDGET
 from models.errors import UserError
 from producer.run_options import MAX_CONCURRENCY, Endpoint, RunOptions, seconds_in
 
+MAX_NAME = 80
+
 Command = Callable[..., Any]
 
 
@@ -38,6 +40,13 @@ class Duration(click.ParamType[float]):
             self.fail(str(error), param, ctx)
 
 
+def _name(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
+    if value is not None and not (value.strip() and value.isprintable() and len(value) <= MAX_NAME):
+        raise click.BadParameter(f"give 1 to {MAX_NAME} printable characters")
+    return value and value.strip()
+
+
+run_name = click.option("--name", callback=_name, help="A title for the run, which then serves as RUN.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
 run_argument = click.argument("run", required=False)
 progress_file = click.option(
@@ -102,7 +111,7 @@ def _running(budget: str, concurrency: str) -> tuple[Callable[[Command], Command
 
 _dry_run = click.option("--dry-run", is_flag=True, help="Print the calls and their cost, and spend nothing.")
 
-run_options = _bundle("options", RunFlags, _dry_run, *_running("10", "64"))
+run_options = _bundle("options", RunFlags, run_name, _dry_run, *_running("10", "64"))
 _release = click.option(
     "--release-unsettled",
     type=Dollars(),

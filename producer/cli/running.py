@@ -2,6 +2,7 @@
 
 import signal
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -25,6 +26,7 @@ from producer.text.terminal import one_line
 
 def launch(context: Context, draft: Draft, options: RunFlags) -> int:
     """Starts a run and sees it to its stop. Returns the command's exit code."""
+    draft = replace(draft, title=options.name or draft.title)
     if options.dry_run:
         terms = runs.terms_for(context, draft, options)
         print_dry_run(draft, terms, runs.lacks(context, draft.spec), as_json=options.as_json)

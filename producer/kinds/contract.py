@@ -1,6 +1,6 @@
 """The contract between the shared commands and each kind of run."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from decimal import Decimal
 from importlib import import_module
@@ -12,6 +12,7 @@ from rich.console import RenderableType
 from models.frozen import Json
 from models.spec import Kind, RunSpec
 from models.store.documents import Items
+from models.store.imports import ImportedLane
 from models.store.stored_run import StoredRun
 from producer.context import Context
 from producer.exit_codes import Exit
@@ -45,6 +46,18 @@ class Draft:
     simulated: bool = False  # It takes over simulated replies, whatever its own models are.
     preview: str = ""  # What was taken from the user's documents, for a dry run to show.
     members: Sequence["Draft"] = ()  # Of a list.
+
+
+@dataclass(frozen=True)
+class Imported:
+    """A run whose work was done elsewhere, before it is stored."""
+
+    title: str
+    spec: RunSpec
+    items: Items
+    lanes: Iterable[ImportedLane]  # Each is made as it is read.
+    simulated: bool
+    warnings: Sequence[str]
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,22 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
+_FORMULA_STARTS = ("=", "+", "-", "@")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?")
 
 
 def _cell(value: object) -> object:
     """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return value if _NUMBER.fullmatch(value) else f"'{value}"
-    return value
+    if not isinstance(value, str):
+        return value
+    if value.lstrip().startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(value):
+        value = f"'{value}"
+    return value.replace("\0", "\ufffd")  # Readers take a NUL for a sign that a file is not text.
+
+
+def unguarded(cell: str) -> str:
+    """A cell of ours without the apostrophe that guarded it."""
+    return cell[1:] if cell.startswith("'") and cell[1:].lstrip().startswith(_FORMULA_STARTS) else cell
 
 
 def write_csv(file: TextIO, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:

@@ -34,7 +34,7 @@ from producer.cli.options import as_json, run_name
 @click.option("--credit", metavar="TEXT", help="Whose samples these are. It is shown with every result.")
 @run_name
 @as_json
-def importing(file: Path, name: str | None, as_json: bool, **flags: Any) -> None:
+def import_(file: Path, name: str | None, as_json: bool, **flags: Any) -> None:
     """Make a sweep from samples that were generated elsewhere, with no call and no spend.
 
     FILE is JSONL, JSON, CSV or Parquet, gzipped or not. A row is a sample, in the order drawn: id,

@@ -100,7 +100,7 @@ def _pool_settings(result: SweepResult) -> dict[str, tuple[Json, int | None]]:
         sweep.rates.miss,
         sweep.rates.output,
     )
-    shared = sweep.model_dump(mode="json", include={"stop", "ties", "select"}) | {
+    shared = sweep.model_dump(mode="json", include={"name", "credit", "stop", "ties", "select"}) | {
         "arms": ",".join(arm.name for arm in sweep.arms),
         "graded_as": sweep.grader.answers,
         "price": ",".join(map(exact, rates)),

@@ -11,7 +11,7 @@ from producer.kinds.sweep.tables import TOKEN_KINDS
 from producer.text.spreadsheet import unguarded
 
 COLUMNS = {"sweep", "item", "repeat", "pool", "index", "vote", "verdict", "reference", "reply", "arms"}
-_SETTINGS = ("model", "suite", "seed", "name", "stop", "ties", "select", "arms", "graded_as", "price")
+_SETTINGS = ("model", "suite", "seed", "name", "credit", "stop", "ties", "select", "arms", "graded_as", "price")
 
 
 def _text(row: FileRow, column: str) -> str:

@@ -29,7 +29,7 @@ class ImportFlags(Frozen):
     answers: Answers | None = None
     grader: str | None = None
     scorer: str | None = None
-    credit: str = ""
+    credit: str | None = None
 
 
 def parse_arms(names: Sequence[str]) -> list[tuple[str, int]]:
