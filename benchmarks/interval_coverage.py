@@ -123,11 +123,15 @@ def simulate(sweeps: int, items: int, repeats: int, true: dict[str, float]) -> T
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--sweeps", type=int, default=1000, help="for each row")
     sweeps = parser.parse_args().sweeps
     print("True accuracy:", ", ".join(f"{arm} {share:.1%}" for arm, share in truth().items()))
-    print("| Items | Repeats | Arms covered | Gaps covered | Bias | Width | As drawn | Sure | Sure and wrong |")
+    print(
+        "| Items | Repeats | Arms covered | Gaps covered | Bias | Width | As drawn | Sure | Sure and wrong |"
+    )
     for items, repeats in ((12, 1), (30, 1), (30, 8), (100, 1), (100, 4), (500, 1)):
         cells = (f"{100 * value:.1f}" for value in vars(simulate(sweeps, items, repeats, truth())).values())
         print("|", " | ".join([str(items), str(repeats), *cells]), "|", flush=True)

@@ -36,4 +36,8 @@ def replies(tx: Tx, run_id: str, lanes: Collection[str]) -> Iterator[tuple[str, 
 
 
 def finish(tx: Tx, run_id: str) -> None:
-    tx.run("UPDATE runs SET state = 'done', reason = NULL, stopped_at = :now WHERE id = :run", run=run_id, now=tx.now)
+    tx.run(
+        "UPDATE runs SET state = 'done', reason = NULL, stopped_at = :now WHERE id = :run",
+        run=run_id,
+        now=tx.now,
+    )

@@ -108,7 +108,8 @@ def find(tx: Tx, name: str | None) -> RunRow:
         raise UserError(f"{what}. `producer runs` lists runs, and `producer submit PROBLEM` starts one.")
     if name and len(found) > 1:
         raise UserError(
-            f"{name!r} matches {len(found)} runs, such as {found[0].id} and {found[1].id}. Type more of an id."
+            f"{name!r} matches {len(found)} runs, such as {found[0].id} and {found[1].id}. "
+            + ("Give an id." if named else "Type more.")
         )
     return found[0]
 
@@ -199,6 +200,10 @@ def restart(tx: Tx, run_id: str, terms: Terms) -> None:
            WHERE state = 'waiting' AND run_id = :run AND refusals > 0""",
         run=run_id,
     )
+
+
+def rename(tx: Tx, run_id: str, title: str) -> None:
+    tx.run("UPDATE runs SET title = :title WHERE id = :run", run=run_id, title=title)
 
 
 def revise(tx: Tx, run_id: str, new_spec: RunSpec) -> None:

@@ -50,3 +50,12 @@ def bought(tx: Tx, run_id: str, lanes: Collection[str]) -> Iterator[tuple[str, s
             key,
             Bought(job, body and json.loads(body).get("text", ""), int(cost or 0), int(at_most or 0)),
         )
+
+
+def endings(tx: Tx, run_id: str, role: str) -> Iterator[tuple[str, str, int]]:
+    """For each reply: its lane's key, its job's, and its cap if that cut it off, or else 0."""
+    sql = """SELECT lanes.key, jobs.key, CASE WHEN finish = 'length' THEN max_tokens ELSE 0 END
+             FROM calls JOIN jobs ON jobs.id = calls.job_id JOIN lanes ON lanes.id = jobs.lane_id
+             WHERE calls.run_id = :run AND calls.role = :role
+               AND (finish IS NOT NULL OR calls.state = 'open')"""
+    return tx.stream(tuple[str, str, int], sql, run=run_id, role=role)

@@ -32,7 +32,7 @@ def launch(context: Context, draft: Draft, options: RunFlags) -> int:
         print_dry_run(draft, terms, runs.lacks(context, draft.spec), as_json=options.as_json)
         return 0
     _check_progress_file(options)
-    _warn(draft.warnings)
+    warn(draft.warnings)
     return _see_through(context, runs.start(context, draft, options), options)
 
 
@@ -45,13 +45,13 @@ def resume_run(
     retry_failed: bool = False,
 ) -> int:
     _check_progress_file(options)
-    _warn(revision.warnings if revision else ())
+    warn(revision.warnings if revision else ())
     return _see_through(
         context, runs.resume(context, run, revision, options, retry_failed=retry_failed), options
     )
 
 
-def _warn(warnings: Sequence[str]) -> None:
+def warn(warnings: Sequence[str]) -> None:
     for warning in warnings:
         click.echo(f"Warning: {one_line(warning, 600)}", err=True)
 

@@ -69,7 +69,8 @@ class Revision:
     reserve: Decimal | None = None
     winds_down: bool | None = None
     members: Mapping[str, "Revision"] = field(default_factory=dict)  # Of a list, by id.
-    warnings: Sequence[str] = ()
+    title: str | None = None
+    warnings: Sequence[str] = ()  # They are printed before the run goes on.
 
 
 def _share_of_lanes(run: StoredRun) -> float:

@@ -30,7 +30,8 @@ def _in_writes(lanes: Iterable[ImportedLane]) -> Iterator[list[ImportedLane]]:
 
 def store_import(context: Context, imported: Imported, name: str | None) -> StoredRun:
     run_id, database = runs.new_id(), open_database(context.settings)
-    defaults = context.config.defaults.model_dump(exclude={"model"}) | {"budget": Decimal(0)}
+    defaults = context.config.defaults.model_dump(exclude={"model"})
+    defaults["budget"] = Decimal(0)
     terms = Terms(**defaults, reserve=Decimal(0), winds_down=False, detached=False, stack=None)
     with database.write() as tx:
         runs.insert(tx, run_id, plain(name or imported.title), imported.spec, terms, imported.simulated)

@@ -196,6 +196,9 @@ def resume(
         give_up_lost=retry_failed,
         unsettled_usd=options.release_unsettled,
     )
+    if revision.title:
+        with database.write() as tx:
+            runs.rename(tx, run.id, plain(revision.title))
     if lists.is_member(run.id):
         _restart_list_of(context, run, options)
     return StoredRun.load(database, run.id)

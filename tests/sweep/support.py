@@ -10,7 +10,8 @@ from models.store.schema import open_database
 from producer.context import Context
 from producer.kinds.sweep.analysis import analyse_results
 from producer.kinds.sweep.choices import gather
-from producer.kinds.sweep.drafting import draft, revise
+from producer.kinds.sweep.drafting import draft
+from producer.kinds.sweep.extending import revise
 from producer.run_options import Endpoint
 from tests.support.inline import InlineRun
 from worker.kinds.sweep import countdown
@@ -57,7 +58,7 @@ class Swept:
 
     def __init__(self, answer, order=0, **flags):
         self.draft = drafted(**flags)
-        self.spec = self.draft.spec
+        self.spec, self.title = self.draft.spec, self.draft.title
         self.inline = InlineRun(SweepPlanner(self.spec), answer, self.draft.items, seed=order)
         self.conclusion = self.inline.run()
         self.item, self.items, self.results = self.inline.item, self.inline.items, self.inline.results
@@ -65,7 +66,7 @@ class Swept:
     def extend(self, **given):
         """The calls that the extension bought."""
         before = len(self.calls)
-        revision = revise(self, given)
+        revision = revise(CONTEXT, self, given)
         self.spec, self.inline.bulk = revision.spec, self.inline.bulk | revision.items
         self.inline.planner = SweepPlanner(self.spec)
         self.inline.run()

@@ -46,19 +46,18 @@ def import_(file: Path, name: str | None, as_json: bool, **flags: Any) -> None:
       producer import samples.jsonl --arms x1,x8 --stop lead --ties shortest
       producer import results/20261225-114057-3f2a/samples.csv
     """
+    from producer.cli.running import warn
     from producer.cli.views.run import print_status
     from producer.context import Context
     from producer.kinds.sweep.importing.importer import read_import
     from producer.kinds.sweep.importing.settings import ImportFlags
     from producer.runs.importing import store_import
     from producer.runs.results import write_results
-    from producer.text.terminal import one_line
 
     context = Context.load()
     with TemporaryFile() as scratch:
         imported = read_import(file, ImportFlags.from_user(sweep.given(flags), "Import options"), scratch)
-        for warning in imported.warnings:
-            click.echo(f"Warning: {one_line(warning, 600)}", err=True)
+        warn(imported.warnings)
         run = store_import(context, imported, name)
     del imported  # Scoring needs the room.
     write_results(context, run)

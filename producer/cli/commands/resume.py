@@ -19,6 +19,7 @@ def resume(ctx: click.Context, /, run: str | None, options: RunFlags, **changes:
     """Go on with a run, or extend one that is done. No stored reply is bought again.
 
     RUN is an id or a unique prefix, by default the latest run. --budget is the cap for the whole run.
+    For a sweep, --model adds a model, and --max-tokens draws the arms with cut replies again.
 
     \b
     Examples:
@@ -35,9 +36,11 @@ def resume(ctx: click.Context, /, run: str | None, options: RunFlags, **changes:
 
     record = open_run(context, run)
     given = {k: v for k, v in changes.items() if ctx.get_parameter_source(k) is ParameterSource.COMMANDLINE}
+    shared = sweep.SHARED_RESUME_OPTIONS if record.kind == "sweep" else ()
     for kind, theirs in OPTIONS.items():
         for option in theirs:
-            if option.name in given and kind != record.kind and (kind, record.kind) != ("search", "list"):
+            foreign = kind != record.kind and (kind, record.kind) != ("search", "list")
+            if foreign and option.name in given and option.name not in shared:
                 raise click.UsageError(
                     f"{option.opts[0]} is for a {kind}, and {record.id} is a {record.kind} run", ctx
                 )

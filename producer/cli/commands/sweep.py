@@ -17,19 +17,26 @@ def _choice(*names: str) -> click.Choice[str]:
     return click.Choice(names, case_sensitive=False)
 
 
-_stop = click.option(
+stop_option = click.option(
     "--stop",
     type=_choice("streak", "lead", "lead3", "decided", "verify", "none"),
     help="When an arm stops reading samples.  [default: streak]",
 )
-_ties = click.option(
+ties_option = click.option(
     "--ties", type=_choice("wrong", "first", "random", "shortest"), help="A tied vote.  [default: wrong]"
 )
-_answers = click.option(
+select_option = click.option(
+    "--select",
+    type=_choice("vote", "score"),
+    help="An arm's answer: by vote, or the best of n by score.  [default: vote; with --scorer, score]",
+)
+answers_option = click.option(
     "--answers", type=_choice("numeric", "latex", "exact", "choice"), help="How answers are compared."
 )
-_grader = click.option("--grader", metavar="COMMAND", help="Your own grader: reads JSON, prints 1 or 0.")
-_scorer = click.option("--scorer", metavar="COMMAND", help="Rates each reply, for --select score.")
+grader_option = click.option(
+    "--grader", metavar="COMMAND", help="Your own grader: reads JSON, prints 1 or 0."
+)
+scorer_option = click.option("--scorer", metavar="COMMAND", help="Rates each reply, for --select score.")
 
 RESUME_OPTIONS = [
     click.Option(["--n"], type=_COUNT, help="Sweep: grow to this many items."),
@@ -39,10 +46,16 @@ RESUME_OPTIONS = [
     click.Option(
         ["--stop"], type=_choice("none"), help="Sweep: buy the samples that early stopping skipped."
     ),
+    click.Option(["--base-url"], metavar="URL", help="Sweep: a one-off server for the --model to add."),
+    click.Option(["--api"], metavar="FORMAT", help="Sweep: its wire format.  [default: openai-chat]"),
+    click.Option(["--key-env"], metavar="NAME", help="Sweep: the variable that holds its key."),
+    click.Option(["--price"], metavar="HIT,MISS,OUTPUT", help="Sweep: its USD per million tokens."),
+    click.Option(["--free"], is_flag=True, help="Sweep: it costs nothing."),
 ]
+SHARED_RESUME_OPTIONS = ("model", "caps")  # A search's, which a sweep takes as well.
 
 
-def _given(flags: dict[str, Any]) -> dict[str, Any]:
+def given(flags: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in flags.items() if value is not None and value != ()}
 
 
@@ -73,8 +86,9 @@ def _self_check(as_json: bool) -> int:
     "--arms", multiple=True, metavar="LIST", help="Such as offx1,lowx4, or effort-curve.  [default: e1]"
 )
 @click.option("--ladder", metavar="LIST", help="Thinking budgets for a local model, such as 64,256,1024.")
-@_stop
-@_ties
+@stop_option
+@ties_option
+@select_option
 @click.option("--independent", is_flag=True, default=None, help="Give every arm its own samples.")
 @click.option("--temperature", type=float, help="Where the model takes one.  [default: 0.7]")
 @click.option("--top-p", type=float, help="Where the model takes it.")
@@ -103,10 +117,10 @@ def _self_check(as_json: bool) -> int:
     "--columns", multiple=True, metavar="LIST", help="Such as question=Task,answer=meta.key,group=Topic."
 )
 @click.option("--prompt", type=_FILE, help="A Jinja template that uses {{ question }} or other columns.")
-@_answers
-@_grader
+@answers_option
+@grader_option
 @click.option("--judge", metavar="MODEL", help="A model that grades free-form answers against the key.")
-@_scorer
+@scorer_option
 @click.option("--batch", type=_FILE, help="A TOML file of these options, for one sweep or many.")
 @click.option("--self-check", is_flag=True, help="Test the budget guard and the graders offline, and exit.")
 @endpoint_options
@@ -133,16 +147,17 @@ def sweep(batch: Path | None, self_check: bool, endpoint: Endpoint, options: Run
     from producer.kinds.sweep.choices import gather
     from producer.kinds.sweep.drafting import draft
 
-    return launch(context, draft(context, gather(_given(flags), batch), endpoint), options)
+    return launch(context, draft(context, gather(given(flags), batch), endpoint), options)
 
 
 @click.command()
 @run_argument
-@_stop
-@_ties
-@_answers
-@_grader
-@_scorer
+@stop_option
+@ties_option
+@select_option
+@answers_option
+@grader_option
+@scorer_option
 @as_json
 def rescore(run: str | None, as_json: bool, **flags: Any) -> None:
     """Score a sweep again from its stored replies, with no call.
@@ -164,7 +179,7 @@ def rescore(run: str | None, as_json: bool, **flags: Any) -> None:
 
     context = Context.load()
     stored = open_run(context, run)
-    analysis = rescored(stored, _given(flags))
+    analysis = rescored(stored, given(flags))
     folder = write_rescored(stored, analysis, context.folder(stored.id))
     if as_json:
         click.echo(json.dumps(fields.json_object(analysis) | {"folder": str(folder)}))

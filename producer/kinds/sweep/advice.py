@@ -70,6 +70,8 @@ def warnings(estimator: Estimator, arms: Sequence[ArmResult], read: Ints) -> Ite
         yield f"Replies that came without token counts: {unknown:,}. The arms' costs leave them out."
     if len(served := columns.tally("served_model", read)) > 1:
         yield f"The served model changed on the way: {', '.join(served)}. The arms mix their replies."
+    if columns.score_is_verdict:
+        yield "The scores look like verdicts. Best of n by them is pass@n, which takes the answer key."
     yield from _cap(estimator)
 
 

@@ -14,7 +14,7 @@ from models.frozen import Frozen, Json
 from models.resources import CONFIGS
 from models.textfile import read_toml
 from producer.inputs import hub
-from worker.kinds.sweep.design import StopRule, Ties
+from worker.kinds.sweep.design import Select, StopRule, Ties
 
 COUNTDOWN_SIZES = {"countdown5": 5, "countdown6": 6, "countdown7": 7}
 SUITES = (*COUNTDOWN_SIZES, "gsm8k", "math500", "custom")
@@ -46,6 +46,7 @@ Listed = BeforeValidator(listed)
 class SweepFlags(Frozen):
     """One sweep. Each field is the flag of that name."""
 
+    name: str | None = None  # Only in a batch file: the flag of that name is the run's.
     model: str | None = None
     suite: str
     seed: int = 0
@@ -55,6 +56,7 @@ class SweepFlags(Frozen):
     ladder: Annotated[tuple[PositiveInt, ...], Listed] = ()
     stop: StopRule = StopRule.STREAK
     ties: Ties = Ties.WRONG
+    select: Select | None = None
     independent: bool = False
     temperature: float = Field(default=USUAL_TEMPERATURE, ge=0, le=2)
     top_p: float | None = Field(default=None, gt=0, le=1)
@@ -127,7 +129,7 @@ def _from_file(table: Any, path: Path) -> Json:
             options[name] = path.parent / Path(str(options[name])).expanduser()
     if os.path.isfile(system := path.parent / str(options.get("system", ""))):  # noqa: PTH113
         options["system"] = str(system)
-    for name in options.keys() & {"stop", "ties", "tier", "answers", "key_is"}:
+    for name in options.keys() & {"stop", "ties", "select", "tier", "answers", "key_is"}:
         options[name] = str(options[name]).lower()
     for name in options.keys() & {"grader", "scorer"}:
         options[name] = shlex.join(command_words(str(options[name]), path.parent))

@@ -165,6 +165,10 @@ class RuleResult:
     gain_interval: Interval
 
     @property
+    def name(self) -> str:
+        return "best score" if self.select is Select.SCORE else f"{self.stop}, {self.ties}"
+
+    @property
     def flags(self) -> str:
         return "--select score" if self.select is Select.SCORE else f"--stop {self.stop} --ties {self.ties}"
 
@@ -214,7 +218,7 @@ class Recommendation:
     pick: Standing | None = None  # None only if no item was scored.
     confidence: Confidence | None = None
     chance: float | None = None  # That no other arm is more than a negligible gap ahead.
-    voter: Standing | None = None  # The pick if it reads several samples, or else the best arm that does.
+    voter: Standing | None = None  # The pick if rules matter to it, or else the best arm to which they do.
     rule: RuleResult | None = None  # The one advised for the voter.
     disagreement: float | None = None  # Between the pick and its closest rival.
     detectable: float | None = None  # The smallest gap that would show, at that disagreement.

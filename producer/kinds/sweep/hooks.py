@@ -28,9 +28,9 @@ def _write(run: StoredRun, folder: Path) -> None:
 
 
 def _revise(context: Context, run: StoredRun, given: dict[str, Any]) -> Revision:
-    from producer.kinds.sweep.drafting import revise
+    from producer.kinds.sweep.extending import revise
 
-    return revise(run, given)
+    return revise(context, run, given)
 
 
 HOOKS = Hooks(

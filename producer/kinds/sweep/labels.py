@@ -44,7 +44,9 @@ def _last_resorts(sweep: Sweep) -> dict[str, str]:
     }
 
 
-def differences(sweeps: Sequence[Sweep], told: Sequence[str] = (), last_resort: Sequence[str] = ()) -> list[str]:
+def differences(
+    sweeps: Sequence[Sweep], told: Sequence[str] = (), last_resort: Sequence[str] = ()
+) -> list[str]:
     """For each sweep, its own name or the settings in which they are not all alike, besides those `told`.
 
     Sweeps that are alike in everything go by their `last_resort`, or else by number.
@@ -64,10 +66,14 @@ def differences(sweeps: Sequence[Sweep], told: Sequence[str] = (), last_resort: 
         namesakes = [other for at, other in enumerate(settings) if sweeps[at].name == sweep.name]
         # A name says enough, unless several sweeps go by it.
         shown = [key for key in keys if not sweep.name or len({other.get(key) for other in namesakes}) > 1]
-        parts = (own[key] if key in BARE else f"{key} {(own | resort)[key]}" for key in shown if key not in told)
+        parts = (
+            own[key] if key in BARE else f"{key} {(own | resort)[key]}" for key in shown if key not in told
+        )
         labels.append(", ".join(filter(None, (sweep.name and _short(sweep.name), *parts))))
     for marks in (last_resort, [f"#{number}" for number in range(1, len(sweeps) + 1)]):
-        known = [(label, *(getattr(s, name) for name in told)) for label, s in zip(labels, sweeps, strict=True)]
+        known = [
+            (label, *(getattr(s, name) for name in told)) for label, s in zip(labels, sweeps, strict=True)
+        ]
         counts = Counter(known)
         for at, mark in enumerate(marks):
             labels[at] = f"{labels[at]} {mark}".lstrip() if counts[known[at]] > 1 else labels[at]

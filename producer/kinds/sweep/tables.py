@@ -4,7 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from producer.kinds.sweep.figures import NOTHING, accuracy, amount, p_value, percent, points, signed_span, span
+from producer.kinds.sweep.figures import (
+    NOTHING,
+    accuracy,
+    amount,
+    p_value,
+    percent,
+    points,
+    signed_span,
+    span,
+)
 from producer.kinds.sweep.findings import ArmResult, Difference, RuleResult, SweepResult, Unit
 from producer.text.terminal import one_line
 from worker.kinds.sweep.design import Select
@@ -108,8 +117,7 @@ def rules_table(title: str, rules: Sequence[RuleResult], unit: Unit, *, detail: 
     costs, several = [rule.estimate.cost for rule in rules], len({rule.arm for rule in rules}) > 1
     rows = [
         [
-            f"{rule.arm}: " * several
-            + ("best score" if rule.select is Select.SCORE else f"{rule.stop}, {rule.ties}"),
+            f"{rule.arm}: " * several + rule.name,
             accuracy(rule.estimate.bounds),
             *(("in use", NOTHING) if rule.own else (points(rule.gain, "+"), signed_span(rule.gain_interval))),
             amount(rule.estimate.calls, Unit.CALLS),

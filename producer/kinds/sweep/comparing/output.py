@@ -40,19 +40,24 @@ def _change_tables(pairs: Sequence[Changes], most: int, width: int) -> list[Tabl
             [pair.before.label, pair.after.label, f"{pair.gained:,}", f"{pair.lost:,}", p_value(pair.p_value)]
             for pair in pairs
         ],
-        "Gained and lost count items. p is from a sign test of that pair alone: sampling by itself changes items.",
+        "Gained and lost count items. p is from a sign test of that pair alone: chance too changes items.",
     )
     rows = (
         [
             *(one_line(change.item.id, 2 * width), pair.after.label, one_line(change.item.reference, width)),
-            *(_side(change.before, change.answer_before, width), _side(change.after, change.answer_after, width)),
+            *(
+                _side(change.before, change.answer_before, width),
+                _side(change.after, change.answer_after, width),
+            ),
         ]
         for pair in pairs
         for change in pair.items
     )
     total = sum(len(pair.items) for pair in pairs)
     more = f"These are {most:,} of {total:,}; changes.csv has all." if total > most else ""
-    items = Table("Items that changed", ["item", "arm", "key", "before", "after"], [*islice(rows, most)], more)
+    items = Table(
+        "Items that changed", ["item", "arm", "key", "before", "after"], [*islice(rows, most)], more
+    )
     return [table for table in (counts, items) if table.rows]
 
 
@@ -69,10 +74,14 @@ def lines(comparison: RunComparison) -> Iterator[RenderableType]:
 
 
 def _sections(comparison: RunComparison, folder: Path) -> Iterator[Markup]:
-    yield from (Markup('<p class="note warn">{}</p>').format(one_line(text, 600)) for text in comparison.warnings)
+    yield from (
+        Markup('<p class="note warn">{}</p>').format(one_line(text, 600)) for text in comparison.warnings
+    )
     for number, (ranking, pairs) in enumerate(zip(comparison.rankings, comparison.changes, strict=True), 1):
         suffix = f"-{number}" if len(comparison.rankings) > 1 else ""
-        yield ranking_section(ranking, comparison.results, folder, suffix=suffix, simulated=comparison.simulated)
+        yield ranking_section(
+            ranking, comparison.results, folder, suffix=suffix, simulated=comparison.simulated
+        )
         yield render("changes", tables=_change_tables(pairs, PAGE_ITEMS, 3 * ANSWER_WIDTH), suffix=suffix)
 
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 from producer.kinds.sweep.figures import NOTHING, accuracy, amount, names, p_value, points, span, spend_text
-from producer.kinds.sweep.findings import Ranking, Standing, SweepResult
+from producer.kinds.sweep.findings import Estimate, Ranking, Standing, SweepResult, Unit
 from producer.kinds.sweep.tables import Table, rules_table, settings_line
 from producer.text.terminal import one_line
 
@@ -35,7 +36,11 @@ def _standings(title: str, ranking: Ranking, shown: Sequence[Standing], *, detai
             standing.label + "*" * standing.pareto + "!" * bool(standing.arm.thought_anyway),
             accuracy(standing.estimate.bounds),
             span(standing.estimate.interval),
-            *((points(gap.difference), p_value(gap.p_value)) if (gap := standing.behind_best) else ("best", NOTHING)),
+            *(
+                (points(gap.difference), p_value(gap.p_value))
+                if (gap := standing.behind_best)
+                else ("best", NOTHING)
+            ),
             amount(standing.estimate.cost, ranking.unit, costs),
         ]
         for standing in shown
@@ -44,11 +49,11 @@ def _standings(title: str, ranking: Ranking, shown: Sequence[Standing], *, detai
     legend = [
         f"{example.label} takes up to {example.arm.samples} samples and gives one answer." if example else "",
         "Accuracy uses every sample that can be used without bias; CI is its confidence interval.",
-        "* is on the Pareto front: no other arm is both cheaper and more accurate.",
+        "Cost is for one item. * is on the Pareto front: no other arm is both cheaper and more accurate.",
         "Behind is the gap to the best in points, and p its paired test, corrected for every pair of arms.",
         "! thought although thinking was off." if any(s.arm.thought_anyway for s in shown) else "",
     ]
-    header = ["arm", "accuracy", "95% CI", "behind", "p", f"{ranking.unit} an item"]
+    header = ["arm", "accuracy", "95% CI", "behind", "p", ranking.unit]
     return Table(title, header, rows, " ".join(filter(None, legend)), detail)
 
 
@@ -77,6 +82,30 @@ def _rule_tables(ranking: Ranking, results: Sequence[SweepResult]) -> list[Table
     return [rules_table(f"{voter.label} under other rules", rules, result.unit)]
 
 
+def _mean_rules(ranking: Ranking, members: Sequence[SweepResult]) -> Table:
+    """Several models tell more of a rule than one does. Only what all of them can replay is shown."""
+    found: dict[tuple[str, str], list[Estimate]] = {}
+    for member in members if ranking.joint and {m.unit for m in members} == {ranking.unit} else ():
+        for arm in (arm.arm for arm in member.arms if arm.samples == 1):
+            found.setdefault((arm, NOTHING), []).append(member.estimates[arm])
+        for rule in member.rules:
+            found.setdefault((rule.arm, rule.name), []).append(rule.estimate)
+    shared = {key: each for key, each in found.items() if len(each) == len(members)}
+    costs = [fmean(estimate.cost for estimate in each) for each in shared.values()]
+    rows = [
+        [
+            *key,
+            accuracy((fmean(e.bounds[0] for e in each), fmean(e.bounds[1] for e in each))),
+            amount(fmean(estimate.calls for estimate in each), Unit.CALLS),
+            *([] if ranking.unit is Unit.CALLS else [amount(cost, ranking.unit, costs)]),
+        ]
+        for (key, each), cost in zip(shared.items(), costs, strict=True)
+    ]
+    header = ["arm", "stop, ties", "accuracy", *dict.fromkeys((Unit.CALLS, ranking.unit))]
+    legend = "Each sweep counts once, with all its items. Costs are for one item."
+    return Table(f"Every rule, as the mean of the {len(members)} sweeps", header, rows, legend, detail=True)
+
+
 def _merged(by_label: dict[str, list[str]]) -> list[str]:
     """Each remark once. One that holds for only some of the sweeps names them."""
     holders: dict[str, list[str]] = {}
@@ -90,11 +119,12 @@ def overview(ranking: Ranking, results: Sequence[SweepResult]) -> Overview:
     members = {label: results[number] for number, label in ranking.labels.items()}
     settings = list(dict.fromkeys(map(settings_line, members.values())))
     shared = settings[0] if len(settings) == 1 else f"{ranking.items:,} items in common"
+    tables = *_arm_tables(ranking), *_rule_tables(ranking, results), _mean_rules(ranking, [*members.values()])
     return Overview(
         title=ranking.title,
         settings=f"{len(members)} sweeps, {shared}" if ranking.joint else shared,
         replay=replay_mark(members.values()),
-        tables=[table for table in (*_arm_tables(ranking), *_rule_tables(ranking, results)) if table.rows],
+        tables=[table for table in tables if table.rows],
         notes=[*ranking.notes, *_merged({label: member.notes for label, member in members.items()})],
         warnings=_merged({label: member.warnings for label, member in members.items()}),
         recommendation=ranking.recommendation.sentences,

@@ -17,6 +17,7 @@ from producer.kinds.sweep.findings import (
 )
 from producer.kinds.sweep.scoring.bootstrap import RESAMPLES, resampled_means
 from producer.kinds.sweep.scoring.by_item import NOISE, ByItem
+from worker.kinds.sweep.voting import STREAK
 
 NEGLIGIBLE = 0.03  # A gap between arms that is not worth paying to close.
 NEGLIGIBLE_FOR_RULES = 0.01  # Rules read the same samples, so their gaps are smaller and better known.
@@ -88,7 +89,7 @@ def _rule_advice(voter: Standing, is_pick: bool, rules: Sequence[RuleResult], ru
     own = next(rule for rule in rules if rule.own)
     opening = f"For {voter.label}," if is_pick else f"If you do use {voter.label},"
     if rule is own:
-        return f"{opening} keep `{own.flags}`: no other rule that the stored samples can replay does better."
+        return f"{opening} keep `{own.flags}`: no rule that could be replayed is notably better or cheaper."
     change = rule.estimate.cost / (own.estimate.cost or 1) - 1 if own.estimate.cost else 0
     cost = (
         "the same" if abs(change) < 0.0005 else f"{percent(abs(change))} {'more' if change > 0 else 'less'}"
@@ -102,12 +103,16 @@ def _rule_advice(voter: Standing, is_pick: bool, rules: Sequence[RuleResult], ru
 def _rule(
     results: Sequence[SweepResult], standings: Sequence[Standing], pick: Standing
 ) -> tuple[Standing | None, RuleResult | None, list[str]]:
+    """Advises the first arm for which the rule matters: the pick, or else the most accurate one."""
+    advised = []
     for voter in (pick, *sorted(standings, key=lambda standing: (-_right(standing), standing.estimate.cost))):
         rules = [rule for rule in results[voter.sweep].rules if rule.arm == voter.arm.arm]
         if len(rules) > 1 and any(rule.own for rule in rules):
-            rule = _best_rule(rules)
-            return voter, rule, [_rule_advice(voter, voter is pick, rules, rule)]
-    return None, None, []
+            advised.append((voter, rules, _best_rule(rules)))
+    if not advised:
+        return None, None, []
+    voter, rules, rule = min(advised, key=lambda each: each[2].own and each[0].arm.samples <= STREAK)
+    return voter, rule, [_rule_advice(voter, voter is pick, rules, rule)]
 
 
 def _cap_effect(standings: Sequence[Standing], best: Standing) -> Iterator[str]:

@@ -24,7 +24,7 @@ class Samples:
     asked: dict[ItemKey, Asked] = field(default_factory=dict)
     pools: dict[str, None] = field(default_factory=dict)
     repeats: int = 1
-    # By item, repeat and pool: each sample's index, and where it stands in the scratch file.
+    # By item, repeat and pool: each sample's `order`, and where it stands in the scratch file.
     places: dict[tuple[ItemKey, int, str], list[tuple[int, int]]] = field(default_factory=dict)
 
     def smallest(self, pool: str) -> int:
@@ -49,7 +49,9 @@ class Collection:
             ("efforts of one model", len(samples.pools), MAX_POOLS),
         ):
             if count > most:
-                raise row.fault(f"an import takes at most {most:,} {what}. Check --columns, or split the file.")
+                raise row.fault(
+                    f"an import takes at most {most:,} {what}. Check --columns, or split the file."
+                )
 
     def add(self, row: FileRow, drawn: Drawn) -> None:
         asked = drawn.asked
@@ -68,7 +70,7 @@ class Collection:
             self._admit(row, drawn, samples)
         if self.count == MAX_SAMPLES:
             raise row.fault(f"an import takes at most {MAX_SAMPLES:,} samples. Split the file.")
-        places.append((drawn.index, self._size))
+        places.append((drawn.order, self._size))
         self.count, self.scored = self.count + 1, self.scored + ("score" in drawn.sample)
         self._size += self._scratch.write(json.dumps([drawn.reply, drawn.sample]).encode() + b"\n")
 
@@ -77,7 +79,9 @@ class Collection:
         uses = Counter(asked.id for asked in samples.asked.values())
         return [
             Item(
-                id=(asked.id if uses[asked.id] == 1 else "/".join(key)) if asked.id else str(self._numbers[key]),
+                id=(asked.id if uses[asked.id] == 1 else "/".join(key))
+                if asked.id
+                else str(self._numbers[key]),
                 prompt=asked.question,
                 reference=asked.keys[0],
                 also=asked.keys[1:],

@@ -28,7 +28,7 @@ class Drawn(NamedTuple):
     reply: str
     sample: Json  # The fields of a `Sample` that the file gives.
     repeat: int = 0
-    index: int = 0  # Samples with the same index keep the file's order.
+    order: int = 0  # Samples that are alike in this keep the file's order.
 
 
 def whole_number(row: FileRow, column: str, value: Any) -> int | None:

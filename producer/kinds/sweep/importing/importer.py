@@ -17,14 +17,23 @@ from models.store.imports import ImportedLane
 from producer.inputs.records import stream_records
 from producer.kinds.contract import Imported
 from producer.kinds.sweep import graders
-from producer.kinds.sweep.drafting import check_stop, checked_batch
+from producer.kinds.sweep.drafting import check_stop, checked_batch, selection
 from producer.kinds.sweep.importing import own_rows, sample_rows, settings
 from producer.kinds.sweep.importing.collection import Collection, Samples
 from producer.kinds.sweep.importing.settings import ImportFlags
 from producer.kinds.sweep.labels import run_title
 from producer.kinds.sweep.problems import infer_kind
 from worker.kinds.sweep import scorer
-from worker.kinds.sweep.design import Answers, DataSource, Grader, Guard, Item, Select, Sweep, lane_key
+from worker.kinds.sweep.design import (
+    VOTE_FORMAT,
+    DataSource,
+    Grader,
+    Guard,
+    Item,
+    Select,
+    Sweep,
+    lane_key,
+)
 from worker.kinds.sweep.grading import grade
 from worker.kinds.sweep.samples import Ballot
 
@@ -96,7 +105,9 @@ def _parts(path: Path, flags: ImportFlags, collection: Collection, reader: Reade
     graded = own and not flags.answers and not flags.grader
     grader = None if graded else _grader(flags, [*chain(*items.values())])
     file_hash = "" if own else _file_hash(path)  # An export may hold several suites, whose ids are alike.
-    rules = flags.model_dump(include={"stop", "ties", "select", "credit"}, exclude_none=True)
+    rules = flags.model_dump(include={"stop", "ties", "credit"}, exclude_none=True)
+    if select := selection(flags.select, flags.scorer, flags.stop):
+        rules["select"] = select
     for key, samples in collection.sweeps.items():
         told = dict(reader.settings[key])
         listed, price, answers = (told.pop(name, "") for name in ("arms", "price", "graded_as"))
@@ -105,7 +116,9 @@ def _parts(path: Path, flags: ImportFlags, collection: Collection, reader: Reade
         if not own and list(pools) == [SERVER_DEFAULT]:
             pools = {settings.lone_effort(wanted): SERVER_DEFAULT}
         raised = {name: cap for pool in pools if own for name, _, cap in [pool.partition("@")] if cap}
-        sizes = {pool.partition("@")[0] if own else pool: samples.smallest(name) for pool, name in pools.items()}
+        sizes = {
+            pool.partition("@")[0] if own else pool: samples.smallest(name) for pool, name in pools.items()
+        }
         if not (arms := settings.arms_for(sizes, wanted)):
             raise UserError(
                 f"No arm fits {told['model']}, whose samples are at: {', '.join(pools)}. Change --arms."
@@ -120,7 +133,7 @@ def _parts(path: Path, flags: ImportFlags, collection: Collection, reader: Reade
             "arms": arms,
             "independent": own and any(arm.level not in sizes for arm in arms),
             "guard": NO_CAP,
-            "grader": grader or {"answers": answers},
+            "grader": grader or {"answers": answers, "votes": VOTE_FORMAT},
             "scorer": graders.tried_scorer(flags.scorer, items[key][0]) if flags.scorer else (),
             "rates": rates or (settings.parse_price(price) if price else settings.FREE),
             "raised_caps": raised,
@@ -194,7 +207,12 @@ def read_import(path: Path, flags: ImportFlags, scratch: IO[bytes]) -> Imported:
     return Imported(
         title=run_title(batch.sweeps),
         spec=RunSpec(kind=Kind.SWEEP, models={}, params=batch.stored()),
-        items={part.sweep.source.key: [item.model_dump(mode="json", exclude_defaults=True) for item in part.items] for part in parts},
+        items={
+            part.sweep.source.key: [
+                item.model_dump(mode="json", exclude_defaults=True) for item in part.items
+            ]
+            for part in parts
+        },
         lanes=chain.from_iterable(_lanes(number, part, collection) for number, part in enumerate(parts)),
         simulated=reader.simulated,
         warnings=list(_warnings(parts)),

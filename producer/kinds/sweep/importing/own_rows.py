@@ -11,7 +11,19 @@ from producer.kinds.sweep.tables import TOKEN_KINDS
 from producer.text.spreadsheet import unguarded
 
 COLUMNS = {"sweep", "item", "repeat", "pool", "index", "vote", "verdict", "reference", "reply", "arms"}
-_SETTINGS = ("model", "suite", "seed", "name", "credit", "stop", "ties", "select", "arms", "graded_as", "price")
+_SETTINGS = (
+    "model",
+    "suite",
+    "seed",
+    "name",
+    "credit",
+    "stop",
+    "ties",
+    "select",
+    "arms",
+    "graded_as",
+    "price",
+)
 
 
 def _text(row: FileRow, column: str) -> str:
@@ -65,7 +77,9 @@ class OwnRows:
         if pool not in self.settings[sweep]["unstopped"] and (fair := _count(row, "unstopped")):
             self.settings[sweep]["unstopped"][pool] = fair
         self.simulated |= _is_true(row, "simulated")
-        asked = Asked(_text(row, "item"), _text(row, "group"), _text(row, "prompt"), (_text(row, "reference"),))
+        asked = Asked(
+            _text(row, "item"), _text(row, "group"), _text(row, "prompt"), (_text(row, "reference"),)
+        )
         reply = str(row.value("reply") or "")
         place = _count(row, "repeat") or 0, _count(row, "index") or 0
         yield Drawn(sweep, asked, pool, unguarded(reply) if row.separator else reply, _sample(row), *place)

@@ -17,8 +17,22 @@ COLUMNS: dict[str, tuple[str, ...]] = {
     "id": ("id", "unique_id", "question_id", "problem_id", "item"),
     "question": ("question", "problem", "prompt"),
     "answer": ("answer", "final_answer", "target", "reference", "gold", "ground_truth", "expected_answer"),
-    "reply": ("reply", "replies", "response", "responses", "completion", "completions", "generation", "generations"),
-    "extracted": ("extracted", "answers", "prediction", "predictions"),  # In place of a reply: its answer alone.
+    "reply": (
+        "reply",
+        "replies",
+        "response",
+        "responses",
+        "completion",
+        "completions",
+        "generation",
+        "generations",
+    ),
+    "extracted": (
+        "extracted",
+        "answers",
+        "prediction",
+        "predictions",
+    ),  # In place of a reply: its answer alone.
     "model": ("model",),
     "effort": ("effort", "reasoning_effort"),
     "group": ("group", "suite", "category", "topic", "subject"),
@@ -53,7 +67,11 @@ def _layout(row: FileRow, mapped: Layout) -> Layout:
     usual = {
         field: found
         for field, names in COLUMNS.items()
-        if (found := next((name for name in names if name in row.fields and name not in mapped.values()), None))
+        if (
+            found := next(
+                (name for name in names if name in row.fields and name not in mapped.values()), None
+            )
+        )
     }
     if "extracted" in mapped:
         usual.pop("reply", None)
@@ -70,9 +88,11 @@ def _layout(row: FileRow, mapped: Layout) -> Layout:
 def _replies(row: FileRow, column: str) -> list[str]:
     """`[1, 2]` in a CSV is one answer, unless its column is a plural."""
     cell = row.value(column)
-    if isinstance(cell, str) and row.separator and (column.endswith("s") or _SPELLED_TEXTS.fullmatch(cell)):
-        if isinstance(cell := unpacked(cell), str) and _SPELLED_TEXTS.fullmatch(cell):
-            raise row.fault(f"the list in {column} is misquoted, or too long for a CSV. Save the file as JSONL.")
+    if isinstance(cell, str) and row.separator:
+        spelled = _SPELLED_TEXTS.fullmatch(cell)
+        cell = unpacked(cell) if spelled or column.endswith("s") else cell
+        if spelled and isinstance(cell, str):
+            raise row.fault(f"the list in {column} is misquoted, or too long for a CSV. Save it as JSONL.")
     entries = cell if isinstance(cell, list) else [cell]
     if any(isinstance(entry, dict | list) for entry in entries):
         raise row.fault(f"{column} holds more than text. Name its field, as in --columns reply={column}.text")
@@ -84,16 +104,23 @@ def _each(row: FileRow, layout: Layout, field: str, count: int) -> Sequence[Any]
     cell = unpacked(row.value(layout[field])) if field in layout else None
     if isinstance(cell, list) and len(cell) == count:
         return cell
-    if not isinstance(cell, list) and (count == 1 or cell in (None, "") or field in ("input_tokens", "finish")):
+    if not isinstance(cell, list) and (
+        count == 1 or cell in (None, "") or field in ("input_tokens", "finish")
+    ):
         return [cell] * count
     raise row.fault(f"{layout[field]} needs one value for each of the row's {count} replies. Mend the row.")
 
 
 def _samples(row: FileRow, layout: Layout, count: int) -> Iterator[Json]:
     fields = ("input_tokens", "output_tokens", "score", "finish")
-    for read, written, rating, ending in zip(*(_each(row, layout, name, count) for name in fields), strict=True):
+    for read, written, rating, ending in zip(
+        *(_each(row, layout, name, count) for name in fields), strict=True
+    ):
         sample: Json = {}
-        if written is not None and (output := whole_number(row, layout["output_tokens"], written)) is not None:
+        if (
+            written is not None
+            and (output := whole_number(row, layout["output_tokens"], written)) is not None
+        ):
             miss = read is not None and whole_number(row, layout["input_tokens"], read)
             sample["usage"] = {"miss": miss, "output": output} if miss else {"output": output}
         if rating is not None and (score := score_of(row, layout["score"], rating)) is not None:
@@ -128,7 +155,9 @@ class SampleRows:
                 self._layouts.clear()
             layout = self._layouts[names] = _layout(row, self._mapped)
         if self._unseen:
-            self._unseen = {name for name in self._unseen if name not in row.fields and row.value(name) is None}
+            self._unseen = {
+                name for name in self._unseen if name not in row.fields and row.value(name) is None
+            }
         model, effort = (row.get(layout[field]) if field in layout else "" for field in ("model", "effort"))
         if model not in self.settings:
             self.settings[model] = {"model": model or UNNAMED_MODEL}

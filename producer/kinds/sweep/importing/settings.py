@@ -1,4 +1,4 @@
-"""The arms, rules and prices of an imported sweep: from the flags, else from the file, else the usual ones."""
+"""The arms, rules and prices of an imported sweep: from the flags, the file or the defaults."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -35,7 +35,7 @@ class ImportFlags(Frozen):
 def parse_arms(names: Sequence[str]) -> list[tuple[str, int]]:
     """Each arm's effort, which is empty for an arm that every effort is to have, and its samples."""
     found = []
-    for name in (arm for name in names for arm in shipped()["presets"].get(name.lower(), [name])):
+    for name in (arm for given in names for arm in shipped()["presets"].get(given.lower(), [given])):
         if not (match := _ARM.fullmatch(name.strip().lower())) or not 1 <= int(match[2]) <= MAX_SAMPLES:
             raise UserError(f"Unknown arm {name!r}. Write 1 to {MAX_SAMPLES} samples, such as x8 or lowx8.")
         found.append((match[1] or "", int(match[2])))
@@ -49,7 +49,9 @@ def arms_for(sizes: Mapping[str, int], wanted: Sequence[tuple[str, int]]) -> lis
         for effort, most in sizes.items()
         for size in sorted({min(most, usual) for usual in USUAL_SIZES})
     ]
-    arms = (Arm(effort=effort, samples=size) for given, size in wanted for effort in ([given] if given else sizes))
+    arms = (
+        Arm(effort=effort, samples=size) for given, size in wanted for effort in ([given] if given else sizes)
+    )
     return [arm for arm in dict.fromkeys(arms) if arm.level in sizes or arm.name in sizes]
 
 

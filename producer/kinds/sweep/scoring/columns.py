@@ -18,6 +18,7 @@ Flags = NDArray[np.bool_]
 
 SPOILED = -1  # In place of a vote's number.
 ABSENT = -1  # The place of a sample that was never drawn. Every column ends with an entry for it.
+VERDICT_AGREEMENT = 0.98  # Two graders differ on a few answers.
 _NEVER_DRAWN = {"failure": "never drawn", "calls": 0, "finish": None}
 
 
@@ -123,6 +124,15 @@ class Columns:
     @cached_property
     def unscored(self) -> Flags:
         return np.asarray(np.isnan(self.score) & (self.vote != SPOILED))
+
+    @cached_property
+    def score_is_verdict(self) -> bool:
+        """Whether imported scores are 1 for the right answers and 0 for the wrong ones, and nothing else."""
+        sweep, known = self._rows.sweep, ~np.isnan(self.score) & (self.vote != SPOILED)
+        scores = self.score[known]
+        if not sweep.imported or sweep.scorer or {*np.unique(scores)} != {0, 1}:
+            return False
+        return bool((scores == self.right[known]).mean() >= VERDICT_AGREEMENT)
 
     @cached_property
     def accepted(self) -> Flags:

@@ -23,7 +23,7 @@ def _candidates(estimator: Estimator) -> list[Rules]:
         estimator.rules,
         *(Rules(*pair) for pair in product(stops, (Ties.WRONG, Ties.FIRST, Ties.SHORTEST))),
     ]
-    if not np.isnan(estimator.columns.score).all():
+    if not np.isnan(estimator.columns.score).all() and not estimator.columns.score_is_verdict:
         found.append(Rules(StopRule.NONE, estimator.sweep.ties, Select.SCORE))
     return list(dict.fromkeys(found))
 
