@@ -3,14 +3,19 @@
 import csv
 import gzip
 import json
+import random
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 from models.errors import UserError
+from models.exchange import Finish
+from models.jobs import Finished
 from producer.cli.main import producer
+from producer.kinds.sweep import exports
 from producer.report import rendering
+from tests.sweep.support import Swept, item_of, reply, solved
 
 
 @pytest.fixture
@@ -90,6 +95,33 @@ def test_a_fault_is_named_and_nothing_is_stored(run, tmp_path, rows, flags, word
     with pytest.raises(UserError, match=words):
         run("import", rows, *flags.split())
     assert not (tmp_path / "results").exists()
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        {"stop": "verify", "ties": "random", "independent": True},
+        {"stop": "lead", "ties": "shortest", "repeats": 2},
+    ],
+)
+def test_our_own_export_imports_to_the_same_results(run, tmp_path, flags):
+    draw = random.Random(0)
+
+    def answer(call):
+        numbers = item_of(call)["numbers"]
+        texts = [solved(call), *(f"#### {sign.join(map(str, numbers))}" for sign in "+*"), "-"]
+        if draw.random() < 0.04:
+            return Finished(failure="HTTP 400")
+        return reply(
+            draw.choice(texts), draw.randint(1, 99), draw.choice([Finish.STOP] * 9 + [Finish.LENGTH])
+        )
+
+    swept = Swept(answer, suite="countdown5", n=4, seed="0,1", arms="offx1,offx5,lowx2", **flags)
+    exports.write(swept.stored(tmp_path), swept.analysis, tmp_path)
+    ours, again = json.loads((tmp_path / "sweep.json").read_text()), run("import", "samples.csv")
+    assert any(arm["missing"] for arm in ours["arms"])
+    assert (again["arms"], again["simulated"]) == (ours["arms"], True)
+    assert [each["arms"] for each in again["comparisons"]] == [each["arms"] for each in ours["comparisons"]]
 
 
 def test_verdicts_in_the_score_column_are_never_advised_as_a_rule(run):

@@ -12,7 +12,6 @@ import pytest
 
 from models.errors import UserError
 from producer.kinds.sweep.labels import titles
-from producer.simulator.provider import Fault
 from producer.simulator.script import ScriptedReply
 from tests.sweep.support import Swept, arithmetic, drafted, solved
 from worker.kinds.sweep.design import Batch
@@ -53,8 +52,6 @@ def test_best_of_n_goes_by_the_scorer_and_reads_every_sample(tmp_path):
 def test_a_cap_that_cuts_is_raised_for_whole_pools_and_the_export_imports_again(cli, serve):
     def script(asked):
         number = int(re.search(r"\d+", asked.prompt)[0])
-        if number == 4:
-            raise Fault("400")
         return ScriptedReply(
             f"- So:\n#### {number - asked.repeat % 3 * 2}", "Hm. " * (300 if number < 3 else 9)
         )
