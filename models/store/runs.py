@@ -44,7 +44,9 @@ def new_id(mark: str = "") -> str:
 
 
 def create(tx: Tx, run_id: str, title: str, spec: RunSpec, terms: Terms, *, simulated: bool = False) -> None:
-    insert(tx, run_id, title, spec, terms, simulated or any(model.simulated for model in spec.models.values()))
+    insert(
+        tx, run_id, title, spec, terms, simulated or any(model.simulated for model in spec.models.values())
+    )
     lanes.request_review(tx, run_id)
 
 
