@@ -104,7 +104,7 @@ def test_a_gap_is_placed_and_takes_down_what_rests_on_it(desk, tmp_path):
     assert outcomes(run) == {"main": "unsupported", "base": "passed", "step": "rejected", "apart": "passed"}
     step, line = results(run)["step"], PAPER.split("\n").index("WRONG") + 1
     assert [(gap["file"], gap["lines"]) for gap in step["gaps"]] == [("p.tex", [line, line])]
-    assert step["gaps"][0]["text"].startswith(f"See line 3 [your {line}].")
+    assert step["gaps"][0]["text"].startswith(f"See line 3 [p.tex:{line}].")
     assert (step["uses"], step["falls_with_it"]) == (["base"], ["main"])
     assert results(run)["main"]["blocked_by"] == ["step"]
 

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import pytest
 
-from producer.kinds.audit.paper.graph import BOX_HEIGHT, laid_out
+from producer.kinds.audit.paper.placing import BOX_WIDTH, laid_out
 from worker.proof.state.soundness import on_circles, sound
 
 
@@ -36,10 +36,15 @@ def test_a_result_is_sound_only_if_all_beneath_it_is(seed):
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_each_result_has_a_box_of_its_own_to_the_right_of_what_it_uses(seed):
+def test_each_result_has_a_box_of_its_own_below_all_that_it_rests_on(seed):
     uses = random_uses(seed)
-    boxes = {slot.label: slot for slot in laid_out(uses) if not slot.passing}
+    boxes = {slot.labels[0]: slot for slot in laid_out(uses, 400 + 400 * (seed % 2)) if not slot.passing}
     assert boxes.keys() == uses.keys()
-    assert all(a.x != b.x or abs(a.y - b.y) > BOX_HEIGHT for a, b in combinations(boxes.values(), 2))
+    assert all(a.row != b.row or abs(a.x - b.x) > BOX_WIDTH for a, b in combinations(boxes.values(), 2))
+
+    def led_from(slot):
+        return {label for each in slot.above for label in (*each.labels, *led_from(each))}
+
     if not on_circles(uses):
-        assert all(boxes[other].x < boxes[name].x for name in uses for other in uses[name])
+        assert all(led_from(boxes[name]) == beneath(uses, name) for name in uses)
+        assert all(boxes[other].row < boxes[name].row for name in uses for other in uses[name])

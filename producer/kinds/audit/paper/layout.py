@@ -4,7 +4,7 @@ from models.frozen import Frozen
 from producer.inputs.origins import Origins, Place
 
 WHOLE_TEXT = "whole text"  # The label of the one result of a paper that marks no proofs.
-NEARLY_ALL = 0.99
+NEARLY_ALL = 0.98
 
 
 class Entry(Frozen):

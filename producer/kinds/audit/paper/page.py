@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from models.store.stored_run import StoredRun
 from producer.inputs.tex.macros import split_macros
-from producer.kinds.audit.paper.graph import graph
+from producer.kinds.audit.paper.graph import PHONE_WIDTH, graph
 from producer.kinds.audit.paper.verdicts import Verdict, Verdicts
 from producer.report.margins import text_tools
 from producer.report.rendering import figure, render
@@ -31,6 +31,14 @@ def _entry(
     return render("paper_result", verdict=verdict, task=task, verdicts=verdicts, **tools)
 
 
+def _figure(results: list[Verdict], simulated: bool, folder: Path) -> Markup | None:
+    if not 1 < len(results) <= MAX_DRAWN:
+        return None
+    wide, narrow = graph(results, simulated), graph(results, simulated, PHONE_WIDTH)
+    legible = narrow.width < 1.3 * PHONE_WIDTH  # Or else a phone scrolls the wide one.
+    return figure(wide, folder, CAPTION, narrow if legible else None)
+
+
 def findings(run: StoredRun, folder: Path) -> Markup:
     paper, tasks = Verdicts(run), list(map(Task.model_validate, run.items(TASKS)))
     macros = dict.fromkeys(macro for task in tasks for macro in task.brief.macros)
@@ -43,11 +51,10 @@ def findings(run: StoredRun, folder: Path) -> Markup:
         )
         for each in sorted(paper.results, key=lambda each: each.tone != "bad")
     }
-    drawn = 1 < len(verdicts) <= MAX_DRAWN
     return render(
         "paper",
         paper=paper,
-        graph=figure(graph(paper.results, run.simulated), folder, CAPTION) if drawn else None,
+        graph=_figure(paper.results, run.simulated, folder),
         entries=[entries[number] for number in sorted(entries)],
         certificates=[one for each in paper.results for one in each.found.scrutiny.certificates],
         **text_tools(typesetter),

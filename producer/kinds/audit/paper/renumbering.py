@@ -21,8 +21,8 @@ def _words(origins: Origins, text: str) -> str:
         spans = [(int(first), int(last or first)) for first, last in re.findall(_SPAN, found[0])]
         if not all(1 <= first <= last <= len(origins.lines) for first, last in spans):
             return found[0]
-        places = (str(each).removeprefix(f"{origins.file}:") for each in origins.places(*spans))
-        return f"{found[0]} [your {', '.join(places)}]"
+        places = (str(each).rpartition("/")[2] for each in origins.places(*spans))
+        return f"{found[0]} [{', '.join(places)}]"
 
     return _LINES.sub(placed, text)
 
