@@ -10,6 +10,12 @@ from tests.report.stored import Stored
 from tests.report.viewing import Viewer
 from tests.support.needs import program
 
+# Processes that Chromium would start for its own toolbar and for each page: a quarter of its work here.
+SPARED = (
+    "InitialWebUI,PreloadTopChromeWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
+    "SpareRendererForSitePerProcess,RenderDocument,BackForwardCache"
+)
+
 expect.set_options(timeout=30_000)
 
 
@@ -19,7 +25,12 @@ def browser():
         browser = playwright.chromium.launch(
             executable_path=program("chromium"),
             chromium_sandbox=os.geteuid() != 0,
-            args=["--disable-background-networking"],
+            args=[
+                "--disable-background-networking",
+                "--disable-gpu",
+                "--disable-software-rasterizer",
+                f"--disable-features={SPARED}",
+            ],
         )
         yield browser
         browser.close()

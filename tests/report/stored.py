@@ -6,9 +6,10 @@ from pathlib import Path
 from models.store.database import Database
 from models.store.stored_run import StoredRun
 from producer.simulator.script import ScriptedReply
+from producer.stack.home import Home
 from tests.report.samples import HOSTILE
 from tests.support.cli import Cli
-from tests.support.needs import ROOT
+from tests.support.needs import ROOT, wait_for
 from tests.support.served import Served
 
 STARTER = ROOT / "examples/starter_problem.md"
@@ -18,9 +19,9 @@ HOSTILE_REPLY = (
 )
 HOSTILE_NAME = "<img src=x>.md"
 COMMANDS = {
-    "proved": ("submit", STARTER, "--model", "simulator"),
-    "unresolved": ("submit", STARTER, "--model", "simulator", "--rounds", 1),
     "sweep": ("sweep", "--suite", "countdown5", "--n", 40, "--model", "simulator"),
+    "proved": ("submit", STARTER, "--model", "simulator", "--no-direct"),
+    "unresolved": ("submit", STARTER, "--model", "simulator", "--rounds", 1),
     "hostile": ("audit", HOSTILE_NAME, HOSTILE_NAME, "--model", "mine"),
     "calibration": ("calibrate", "graded.jsonl", "--model", "mine"),  # It has no flawed proof.
 }
@@ -41,7 +42,10 @@ def _make(cli):
     rows = [{"id": name, "problem": "1 < 2", "proof": proof, "rating": 7} for name, proof in proofs.items()]
     (cli.folder / "graded.jsonl").write_text("\n".join(map(json.dumps, rows)))
     try:
-        started = {name: cli.start(*words, "--json") for name, words in COMMANDS.items()}
+        started = {}
+        for name, words in COMMANDS.items():
+            started[name] = cli.start(*words, "--json")
+            wait_for(Home.of(cli.settings).control.exists)
         return {name: command.wait().json for name, command in started.items()}
     finally:
         cli.close()

@@ -32,6 +32,15 @@ def off_screen(page, selector):
     )
 
 
+def dead_links(page):
+    return page.eval_on_selector_all(
+        "a[href^='#']",
+        """all => all.map(link => link.getAttribute("href").slice(1))
+          .filter(id => !/^(call|item)-/.test(id) &&
+            document.querySelectorAll(`[id="${id}"]`).length !== 1)""",
+    )
+
+
 def column(table, heading):
     headings = table.locator("th").all_text_contents()
     return [
@@ -51,6 +60,7 @@ def test_a_search_is_rebuilt_and_reads_from_outcome_to_calls(stored, visit, tmp_
     expect(page.locator("h2").first).to_have_text("Proved")
     expect(page.locator("#outcome .card")).to_contain_text("Audited by models")
     assert page.locator("#proof math").count() > 10 and page.locator(".tex").count() == 0
+    assert not dead_links(page)
 
     page.click("#route-B-1 > summary")
     disputed = page.locator("#route-B-1 .marked")
@@ -119,13 +129,7 @@ def test_an_unresolved_search_names_the_furthest_route_and_links_its_lemmas(stor
     expect(lemma).to_be_in_viewport()
     expect(lemma).to_contain_text(re.compile(r"A1\.2\s+audited.*route A, round 1.*Proof\.", re.DOTALL))
     assert page.locator("#route-A-1 .prose a[href='#lemma-A1.1']").count()
-
-
-def test_no_link_is_dead(stored, visit):
-    dead = """all => all.map(link => decodeURIComponent(link.hash.slice(1)))
-      .filter(id => !/^(call|item)-/.test(id) && document.querySelectorAll(`[id="${id}"]`).length !== 1)"""
-    for name in ("unresolved", "proved"):
-        assert visit(stored.report(name)).eval_on_selector_all("a[href^='#']", dead) == []
+    assert not dead_links(page)
 
 
 def test_a_filter_finds_an_arms_wrong_items_and_a_click_a_votes_reply(stored, visit):

@@ -58,15 +58,18 @@ LONG = " + ".join(rf"\|A_{{{n}}} x\|^2" for n in range(14))
 
 
 @pytest.fixture(scope="module")
-def page(browser):
+def page(one_tab):
     carried = bundle(math=True)
-    page = browser.new_page(offline=True, viewport={"width": 390, "height": 800})
+    page = one_tab
+    page.goto("about:blank")
+    page.set_viewport_size({"width": 390, "height": 800})
     page.set_content(
         f'<!doctype html><meta http-equiv="Content-Security-Policy" content="{carried.policy}">'
         f"<style>{carried.style}</style><main></main><dialog></dialog><script>{carried.script}</script>"
     )
     page.evaluate("document.fonts.load('1em \"STIX Two Math\"')")
-    return page
+    yield page
+    page.emulate_media(media="null", forced_colors="null")
 
 
 def shown(page, texts):

@@ -13,11 +13,13 @@ def test_a_running_search_stays_current_and_keeps_the_readers_place(cli, serve, 
     page = visit(viewer.url, ready="text=No runs yet")
     turnstile = Turnstile(script, free=1)
     serve(turnstile)
-    running = cli.start("submit", STARTER, "--model", "mine", "--no-direct", "--concurrency", 2, "--json")
-    wait_for(lambda: len(turnstile.held) == 2)
+    running = cli.start(
+        "submit", STARTER, "--model", "mine", "--no-direct", "--explorers", 2, "--concurrency", 1, "--json"
+    )
+    wait_for(lambda: turnstile.held)
     page.get_by_role("link", name=STARTER.name).click()
 
-    expect(page.locator("#in-flight tbody tr")).to_have_count(2)
+    expect(page.locator("#in-flight tbody tr")).to_have_count(1)
     expect(page.locator("#held")).to_contain_text("at most $")
     expect(page.locator("#remarks")).to_contain_text("Waiting:")
     expect(page.locator("#commands")).to_contain_text("producer pause")
