@@ -5,6 +5,7 @@ pass the same cap and limits anyway, so finer locks would add deadlocks and litt
 makes the turns cheap by sharing them.
 """
 
+import atexit
 import json
 import logging
 import re
@@ -17,6 +18,7 @@ from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar, cast
+from weakref import WeakSet
 
 from sqlalchemy import (
     URL,
@@ -154,6 +156,7 @@ class Database:
         self._turn: AbstractContextManager[object] = threading.Lock() if self.file else nullcontext()
         self._opened: tuple[int, int] | None = None  # Which file it was.
         self.engine = self._engine()
+        _opened.add(self)
 
     def _engine(self) -> Engine:
         arguments = {"timeout": BUSY_SECONDS} if self.file else _POSTGRES
@@ -242,3 +245,13 @@ class Database:
             connection.commit()
         for action in tx.after_commit:
             action()
+
+
+_opened: WeakSet[Database] = WeakSet()
+
+
+@atexit.register
+def _close_all() -> None:
+    """SQLite's last connection folds the write-ahead log back in, and leaves one file that is whole."""
+    for database in list(_opened):
+        database.engine.dispose()
