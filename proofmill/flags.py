@@ -24,14 +24,17 @@ class _Paying(TypedDict, total=False):
     patience: str
 
 
-class _Starting(_Paying, total=False):
-    name: str
-    dry_run: bool
+class _Endpoint(TypedDict, total=False):
     base_url: str
     api: str
     key_env: str
     price: str | Sequence[Dollars]
     free: bool
+
+
+class _Starting(_Paying, _Endpoint, total=False):
+    name: str
+    dry_run: bool
 
 
 class _Casting(TypedDict, total=False):
@@ -145,7 +148,7 @@ class RetryFlags(_Paying, total=False):
     release_unsettled: Dollars
 
 
-class ResumeFlags(RetryFlags, _Casting, total=False):
+class ResumeFlags(RetryFlags, _Casting, _Endpoint, total=False):
     rounds: int | Literal["auto"]
     hint: Texts
     close: Texts

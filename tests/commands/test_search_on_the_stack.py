@@ -73,6 +73,7 @@ def test_the_ledger_equals_the_bill_and_the_stack_leaves_nothing_behind(cli, ser
     }
     assert json.loads((cli.folder / "progress.jsonl").read_text().splitlines()[-1])["usd"] == summary["usd"]
     assert cli.stack_is_gone()
+    assert [path.name for path in folder.parent.glob("proofmill.db*")] == ["proofmill.db"]
     temporary.rmdir()
     stored = [path for path in (cli.folder / "results").rglob("*") if path.is_file()]
     assert not [path for path in stored if b"sk-planted-key" in path.read_bytes()]
@@ -176,6 +177,10 @@ def test_a_run_pauses_for_a_key_then_for_its_budget_and_its_ledger_reads_back(cl
     assert (rows[0]["state"], rows[1]["model_returned"]) == ("refused", "deepseek-v4-pro")
     assert json.loads(rows[1]["raw_usage"])["completion_tokens"] == int(rows[1]["output"])
     groups = cli("ledger", "--by", "role", "--by", "day", "--json").json["groups"]
+    exported = map(
+        json.loads, cli("ledger", "--by", "role", "--by", "day", "--format", "jsonl").out.splitlines()
+    )
+    assert [row["usd"] for row in exported] == [group["usd"] for group in groups]
     assert sum(group["calls"] for group in groups) == server.bill()["calls"]
     shown = cli("show", rows[1]["job"]).out
     assert all(part in shown for part in ("numerical radius", "Reply", "SIMULATED", "Cost of attempt 2"))
