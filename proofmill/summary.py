@@ -13,7 +13,7 @@ TABLES = {
     "arms": ("model", "suite", "arm", "accuracy", "interval", "calls", "usd"),
     "results": ("label", "outcome", "uses"),
     "problems": ("name", "state", "outcome", "evidence", "usd"),
-    "holes": ("name", "line", "state"),
+    "holes": ("name", "line", "status", "by"),
     "routes": ("route", "family", "status", "verdict", "gap"),
 }
 
@@ -81,7 +81,10 @@ def page(fields: Json) -> str:
     said = [*[SIMULATED] * fields["simulated"], fields["title"], _money(fields), fields["reason"]]
     said += [f"Waiting: {reason}" for reason in fields["waiting"]]
     said += [f"{jobs:,} failed: {error}" for error, jobs in fields["failures"].items()]
-    said += fields.get("evidence_statement") or []
+    said += fields.get("evidence_statement") or fields.get("summary") or []
+    said += [comparison["recommendation"] for comparison in fields.get("comparisons", ())]
+    credits = dict.fromkeys(sweep["credit"] for sweep in fields.get("sweeps", ()) if sweep["imported"])
+    said += [f"A replay of imported samples. {credit}" for credit in credits]
     said += [f"Results: {fields['folder']}"] * bool(fields["folder"])
     return _frame(_element("b", [_headline(fields)]) + _element("div", filter(None, said)) + _table(fields))
 
