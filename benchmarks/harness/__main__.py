@@ -40,6 +40,7 @@ ROWS: dict[str, Callable[[Bench], Iterable[Figure] | str]] = {
     "kill": side_by_side.kill,
     "stop-rules": standalone.stop_rules,
     "report": standalone.report,
+    "viewer": standalone.viewer,
     "paper": paper.paper,
 }
 COST_COLUMNS = (

@@ -17,3 +17,8 @@ def stop_rules(bench: Bench) -> str:
 def report(bench: Bench) -> str:
     """Writing and opening the report of 10,000 calls"""
     return f"```\n{_run(bench, 'report_open.py', '--calls', bench.scaled(10_000))}```\n"
+
+
+def viewer(bench: Bench) -> str:
+    """Opening a run of 100,000 calls in the viewer"""
+    return _run(bench, "viewer_open.py", "--calls", bench.scaled(100_000), "--repeats", bench.repeats)

@@ -29,6 +29,7 @@ from producer.viewer.findings import latest_findings
 
 MAX_RUNS = 1000
 MAX_IN_FLIGHT = 12
+MANY_CALLS = 5000  # Such a run opens first. Its findings are worked out once the open page asks again.
 _HERE = Path(__file__).parent
 _TEMPLATES = TEMPLATES.overlay(loader=ChoiceLoader([FileSystemLoader(_HERE / "templates"), LOADER]))
 
@@ -107,14 +108,20 @@ class Pages:
             pico=from_pico,
         )
 
-    def run(self, name: str, known_version: str) -> str:
-        """Without the findings, if the browser has that version of them."""
+    def run(self, name: str, known_version: str | None) -> str:
+        """Without the findings, if the browser has that version of them. None is a page being opened."""
         run = self.find(name)
         status = take_status(run, self._settings)
         running = run.state is RunState.RUNNING
         share_done = hooks_of(run.kind).share_done(run) if running else None
         stamp = (run.state, run.row.revision, run.row.stopped_at, run.spent, status.jobs)
-        findings = None if run.row.deleted_at else latest_findings(run.id).get(run, stamp)
+        findings = None
+        if not run.row.deleted_at:
+            latest, hurried = (
+                latest_findings(run.id),
+                known_version is None and status.totals.calls > MANY_CALLS,
+            )
+            findings = latest.made if hurried else latest.get(run, stamp)
         behind = not run.row.deleted_at and (findings is None or findings.stamp != stamp)
         values = page_values(run, findings.html if findings else Markup(), status.totals)
         values["sections"].insert(0, ("now", "Status"))

@@ -82,7 +82,7 @@ class Runs(Guarded):
 
 class Run(Guarded):
     async def get(self, name: str) -> None:
-        known_version = self.get_argument("have", "")
+        known_version = self.get_argument("have", None)
         await self.answer(lambda: self.pages.run(name, known_version))
 
 

@@ -1,6 +1,7 @@
 """The viewer over HTTP."""
 
 import json
+import re
 import signal
 
 import pytest
@@ -9,6 +10,7 @@ import requests
 from models.errors import UserError
 from models.store.browsing import CallOrder, ReadOnlyDatabase
 from producer.simulator.provider import Fault
+from producer.viewer.findings import latest_findings
 from tests.engine.rig import echo
 from tests.support.needs import wait_for
 
@@ -56,6 +58,16 @@ def test_it_changes_nothing_and_sends_no_text_unasked(stored, view):
         f"/runs/{run}/calls?start=-1": 400,
     }.items():
         assert viewer.get(path).status_code == status, path
+
+
+def test_a_large_run_opens_before_its_findings(stored, view, monkeypatch):
+    monkeypatch.setattr("producer.viewer.pages.MANY_CALLS", 1)
+    latest_findings.cache_clear()
+    viewer, path = view(stored.cli.settings), f"/runs/{stored.json['calibration']['run']}"
+    assert "being worked out" in viewer.get(path).text
+    page = wait_for(lambda: 'id="rates"' in (text := viewer.get(f"{path}?have=").text) and text)
+    version = re.search(r'data-version="(\w+)"', page)[1]
+    assert 'id="rates"' not in viewer.get(f"{path}?have={version}").text
 
 
 def test_calls_are_paged_sorted_and_found_on_either_database(rig, view):
