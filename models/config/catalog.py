@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from models.billing.pricing import FREE, Rates, Tariff
 from models.config.file import Config, ModelEntry
+from models.delivery import Delivery
 from models.errors import UserError
 from models.frozen import Json
 from models.resources import CONFIGS
@@ -107,6 +108,8 @@ def _with_deliveries(alias: str, fields: Json) -> Tariff:
     shipped = _shipped("models")["models"].get(alias, {}).get("prices")
     if given is None and shipped and own_price:
         given = dated_prices(shipped).period(datetime.now(UTC)).deliveries
+    if given:
+        given = {Delivery(name): Decimal(share) for name, share in given.items()}
     offers = [period.deliveries if given is None else given for period in tariff.periods]
     periods = (
         period.model_copy(update={"deliveries": {each: offer[each] for each in offer if each in possible}})

@@ -14,8 +14,10 @@ from rich.live import Live
 from models.config.settings import Settings
 from models.store.database import DatabaseDown
 from models.store.stored_run import StoredRun
+from models.store.submissions import Stage
 from producer.cli.views.run import live, progress_line
 from producer.kinds.contract import hooks_of
+from producer.runs import at_providers
 from producer.runs.follow import follow
 from producer.runs.status import RunStatus, take_status
 from producer.text.terminal import SIMULATED, console, one_line
@@ -96,6 +98,9 @@ class ProgressDisplay:
 
     def _print_lines(self, status: RunStatus) -> None:
         now = time.monotonic()
+        for each in status.submitted:
+            if each.error or (each.batch and each.stage == Stage.SENT):
+                self.say(at_providers.line(each))
         reasons = [] if status.in_flight else status.waiting
         self._waiting_since = {reason: self._waiting_since.get(reason, now) for reason in reasons}
         for reason, since in self._waiting_since.items():

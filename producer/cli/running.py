@@ -7,12 +7,14 @@ from pathlib import Path
 
 import click
 
+from models.delivery import Delivery
 from models.plural import counted
-from models.store import queue
+from models.store import queue, submissions
 from models.store.runs import RunState
 from models.store.stored_run import StoredRun
 from producer.cli.options import RunFlags
 from producer.cli.progress import ProgressDisplay
+from producer.cli.views import patience
 from producer.cli.views.dry_run import print_dry_run
 from producer.cli.views.run import next_step, print_status
 from producer.context import Context
@@ -20,6 +22,7 @@ from producer.exit_codes import Exit
 from producer.kinds.contract import Draft, Revision
 from producer.runs import control
 from producer.runs import launch as runs
+from producer.runs.patience import Outlook, worth_mentioning
 from producer.runs.status import exit_code
 from producer.text.terminal import one_line
 
@@ -27,12 +30,18 @@ from producer.text.terminal import one_line
 def launch(context: Context, draft: Draft, options: RunFlags) -> int:
     """Starts a run and sees it to its stop. Returns the command's exit code."""
     draft = replace(draft, title=options.name or draft.title)
+    terms = runs.terms_for(context, draft, options)
     if options.dry_run:
-        terms = runs.terms_for(context, draft, options)
-        print_dry_run(draft, terms, runs.lacks(context, draft.spec), as_json=options.as_json)
+        print_dry_run(
+            draft, terms, runs.lacks(context, draft.spec), options.patience, as_json=options.as_json
+        )
         return 0
     _check_progress_file(options)
     warn(draft.warnings)
+    if options.patience:
+        click.echo(one_line(patience.choices(Outlook.of(draft, options.patience)), 600), err=True)
+    elif options.patience is None and (cheaper := worth_mentioning(draft, terms.budget)):
+        click.echo(one_line(patience.offer(cheaper), 600), err=True)
     return _see_through(context, runs.start(context, draft, options), options)
 
 
@@ -117,6 +126,14 @@ def _pause(run: StoredRun, *, leaving: bool) -> str:
     control.pause(run, "Interrupted by Ctrl-C.")
     with run.database.read() as tx:
         flying = counted(len(queue.in_flight(tx, run.id)), "call")
+        waiting = sum(
+            each.calls for each in submissions.waiting(tx, run.id) if Delivery(each.delivery).deferred
+        )
+    if waiting:
+        return (
+            f"Pausing, with {flying} in flight and {waiting:,} at the provider, which goes on with them. "
+            f"To collect them and go on: producer resume {run.id}"
+        )
     if leaving:
         return f"Leaving. The worker still stores the {flying} in flight; `producer cancel` stops them."
     return (

@@ -27,6 +27,7 @@ class Estimate:
     dearest_call: Decimal  # The largest reservation that one call needs.
     notes: Sequence[str] = ()
     extra: Json = field(default_factory=dict)  # More fields for `--json`.
+    waves: tuple[int, int] | None = None  # How many calls follow one another. None if all of them may.
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,15 @@
 """A run at one moment: its money, its calls in flight, and why anything waits."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 from models.billing.money import exact
 from models.config.settings import Settings
+from models.delivery import Delivery
 from models.exchange import CHARACTERS_PER_TOKEN
 from models.frozen import Json
 from models.jobs import JobState
-from models.store import accounts, fleet, queue
+from models.store import accounts, fleet, ledger, queue, submissions
 from models.store.accounts import Totals
 from models.store.database import Tx
 from models.store.runs import RunState
@@ -38,11 +40,17 @@ class RunStatus:
     totals: Totals
     jobs: dict[str, int]  # By state.
     in_flight: list[InFlight]
+    submitted: Sequence[submissions.Waiting]  # What waits at a provider.
     workers: int
     waiting: list[str]  # Reasons.
     set_aside: list[fleet.SetAside]
     failures: dict[str, int]  # Jobs by error.
     endings: dict[str, int]  # Replies by how they ended, clean answers aside.
+
+    @property
+    def deferred(self) -> int:
+        """The calls in batches and completion windows."""
+        return sum(each.calls for each in self.submitted if Delivery(each.delivery).deferred)
 
     def fields(self) -> Json:
         """The `--json` object, without the fields of the run's kind."""
@@ -52,6 +60,12 @@ class RunStatus:
             | {
                 "jobs": self.jobs,
                 "in_flight": [asdict(call) for call in self.in_flight],
+                "submitted": [
+                    {"model": each.channel, "delivery": each.delivery, "calls": each.calls}
+                    | {"batch": each.batch, "stage": each.stage, "error": each.error}
+                    | {"since": ledger.utc(each.since).isoformat(timespec="seconds")}
+                    for each in self.submitted
+                ],
                 "workers": self.workers,
             }
             | {"waiting": self.waiting, "failures": self.failures, "endings": self.endings}
@@ -100,6 +114,7 @@ def take_status(run: StoredRun, settings: Settings, plans: Plans | None = None) 
             totals=accounts.totals(tx, run.id),
             jobs=queue.counts(tx, run.id),
             in_flight=_in_flight(tx, run.id),
+            submitted=submissions.waiting(tx, run.id),
             workers=len(fleet.live(tx)),
             waiting=why_waiting(tx, run, settings, plans or Plans()),
             set_aside=asides,

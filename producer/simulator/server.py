@@ -1,4 +1,4 @@
-"""The simulator's HTTP face: `POST /chat/completions` as DeepSeek serves it, and `GET /bill`."""
+"""The simulator's HTTP face: `POST /chat/completions` as DeepSeek serves it, batches, and `GET /bill`."""
 
 import json
 import select
@@ -13,6 +13,7 @@ from typing import Self
 from pydantic import ValidationError
 
 from models.frozen import Json
+from producer.simulator.batches import Batches
 from producer.simulator.cache import BYTES_PER_TOKEN, tokens
 from producer.simulator.provider import Behaviour, Body, Completion, Fault, Provider
 from producer.simulator.script import Script
@@ -38,8 +39,37 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         if self.path == "/bill":
             self._json(200, self.server.provider.bill() | {"simulated": True})
-        else:
+        elif self._admitted():
+            self._batches(b"")
+
+    def _admitted(self) -> bool:
+        key = self.server.provider.behaviour.key
+        if refused := key and self.headers["Authorization"] != f"Bearer {key}":
+            self._error(401)
+        return not refused
+
+    def _batches(self, raw: bytes) -> None:
+        batches = self.server.batches
+        try:
+            match self.command, self.path.partition("?")[0].removeprefix("/v1").split("/")[1:]:
+                case "POST", ["files"]:
+                    self._json(200, batches.upload(self.headers.get("Content-Type", ""), raw))
+                case "POST", ["batches"]:
+                    self._json(200, batches.create(json.loads(raw)))
+                case "POST", ["batches", name, "cancel"]:
+                    self._json(200, batches.cancel(name))
+                case "GET", ["batches"]:
+                    self._json(200, batches.listing())
+                case "GET", ["batches", name]:
+                    self._json(200, batches.describe(name))
+                case "GET", ["files", name, "content"]:
+                    self._send(200, "application/jsonl", batches.results(name))
+                case _:
+                    self._error(404)
+        except LookupError:
             self._error(404)
+        except (ValueError, TypeError) as error:
+            self._error(400, str(error))
 
     def do_POST(self) -> None:
         length = self.headers.get("Content-Length", "")
@@ -48,10 +78,10 @@ class _Handler(BaseHTTPRequestHandler):
             return self._error(413 if length.isdecimal() else 411)
         raw = self.rfile.read(int(length))
         provider = self.server.provider
+        if not self._admitted():
+            return None
         if not self.path.endswith("/chat/completions"):
-            return self._error(404)
-        if provider.behaviour.key and self.headers["Authorization"] != f"Bearer {provider.behaviour.key}":
-            return self._error(401)
+            return self._batches(raw)
         try:
             body = Body.model_validate_json(raw)
         except ValidationError as error:
@@ -90,11 +120,8 @@ class _Handler(BaseHTTPRequestHandler):
         self._json(status, {"error": error}, retry_after)
 
     def _whole(self, body: Body, completion: Completion) -> None:
-        said = completion.said
-        message = {"role": "assistant", "content": said.text, "reasoning_content": said.reasoning or None}
-        choice = {"index": 0, "message": message, "finish_reason": completion.finish}
         self.server.provider.ended(completion)
-        self._json(200, _envelope(body, "chat.completion", choice) | {"usage": completion.usage})
+        self._json(200, _document(body, completion))
 
     def _chunk(self, text: str) -> None:
         data = text.encode()
@@ -145,6 +172,13 @@ def _envelope(body: Body, kind: str, choice: Json) -> Json:
     }
 
 
+def _document(body: Body, completion: Completion) -> Json:
+    said = completion.said
+    message = {"role": "assistant", "content": said.text, "reasoning_content": said.reasoning or None}
+    choice = {"index": 0, "message": message, "finish_reason": completion.finish}
+    return _envelope(body, "chat.completion", choice) | {"usage": completion.usage}
+
+
 class Simulator(ThreadingHTTPServer):
     request_queue_size = 4096  # A whole wave of calls connects at once.
 
@@ -158,7 +192,20 @@ class Simulator(ThreadingHTTPServer):
     ) -> None:
         super().__init__((host, port), _Handler)
         self.provider = Provider(behaviour or Behaviour(), scripts)
+        self.batches = Batches(self._answer_in_batch)
         self.url = f"http://{host}:{self.server_port}"
+
+    def _answer_in_batch(self, request: Json) -> tuple[int, Json]:
+        try:
+            completion = self.provider.complete(body := Body.model_validate(request))
+        except ValidationError as error:
+            return 400, {"error": {"message": f"Simulated: {error.errors()[0]['msg']}"}}
+        except Fault as fault:
+            return int(fault.kind) if fault.kind.isdecimal() else 500, {
+                "error": {"message": "Simulated: a fault"}
+            }
+        self.provider.ended(completion)
+        return 200, _document(body, completion)
 
     def received(self, body: bytes) -> None:
         """Called with each valid request, for subclasses that keep a record."""

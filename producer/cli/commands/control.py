@@ -28,7 +28,10 @@ def pause(run: str | None, as_json: bool) -> None:
 @run_argument
 @as_json
 def cancel(run: str | None, as_json: bool) -> None:
-    """End a run for good. Calls in flight are stopped, and booked as unsettled."""
+    """End a run for good. Calls in flight are stopped, and booked as unsettled.
+
+    Batches are cancelled at the provider, and what they had finished is booked.
+    """
     from producer.cli.views.run import print_status
     from producer.context import Context
     from producer.runs import control

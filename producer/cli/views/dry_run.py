@@ -8,30 +8,36 @@ from rich.table import Table
 
 from models.billing.money import dollars, exact, from_pico, to_pico
 from models.billing.terms import Terms, kept_back
-from producer.kinds.contract import Draft
+from producer.cli.views import patience
+from producer.kinds.contract import Draft, Estimate
+from producer.runs.patience import Outlook, worth_mentioning
 from producer.text.terminal import SIMULATED, console, plain
 
 
-def affordable_at_once(draft: Draft, terms: Terms) -> int | None:
+def affordable_at_once(estimate: Estimate, terms: Terms) -> int | None:
     """How many of the dearest calls the cap can reserve for. None when they are free."""
     usable = terms.budget - from_pico(kept_back(to_pico(terms.budget), to_pico(terms.reserve)))
-    return int(usable // draft.estimate.dearest_call) if draft.estimate.dearest_call else None
+    return int(usable // estimate.dearest_call) if estimate.dearest_call else None
 
 
 def _span(low: object, high: object) -> str:
     return f"{low}" if low == high else f"{low} to {high}"
 
 
-def _about(usd: Decimal) -> str:
-    return dollars(round(usd, 2) if usd >= 1 else usd)
-
-
-def print_dry_run(draft: Draft, terms: Terms, problems: list[str], *, as_json: bool) -> None:
-    estimate = draft.estimate
+def print_dry_run(
+    draft: Draft, terms: Terms, problems: list[str], seconds: float | None, *, as_json: bool
+) -> None:
+    """`seconds` is the run's patience."""
+    outlook = Outlook.of(draft, seconds) if seconds else None
+    estimate = outlook.estimate if outlook else draft.estimate
     low, high = (sum(calls[end] for calls in estimate.calls.values()) for end in (0, 1))
-    at_once = affordable_at_once(draft, terms)
+    at_once = affordable_at_once(estimate, terms)
     simulated = any(model.simulated for model in draft.spec.models.values())
     notes = [*estimate.notes, *(f"Warning: {each}" for each in draft.warnings), *problems]
+    if outlook:
+        notes += patience.lines(outlook, at_once)
+    elif seconds is None and (cheaper := worth_mentioning(draft, terms.budget)):
+        notes.append(patience.offer(cheaper))
     if estimate.usd[1] > terms.budget:
         notes.append("The cap may be reached first. Raise --budget, now or when you resume.")
     if as_json:
@@ -41,6 +47,7 @@ def print_dry_run(draft: Draft, terms: Terms, problems: list[str], *, as_json: b
             "usd": {"low": exact(estimate.usd[0]), "high": exact(estimate.usd[1])},
             "dearest_call_usd": exact(estimate.dearest_call),
             "affordable_at_once": at_once,
+            "patience": outlook and patience.fields(outlook, at_once),
         }
         top = {
             "dry_run": True,
@@ -64,9 +71,11 @@ def print_dry_run(draft: Draft, terms: Terms, problems: list[str], *, as_json: b
         table.add_row(plain(name), _span(*calls))
     table.add_row("all", _span(low, high), style="bold")
     out.print("", table, "", sep="\n")
-    out.print(f"Cost: about {_span(*map(_about, estimate.usd))}, under a cap of {dollars(terms.budget)}.")
+    prices = " at standard prices" if outlook else ""
+    cost = patience.about(*draft.estimate.usd)
+    out.print(f"Cost{prices}: about {cost}, under a cap of {dollars(terms.budget)}.")
     if at_once is not None:
-        dearest = _about(estimate.dearest_call)
+        dearest = patience.about(estimate.dearest_call)
         out.print(f"A call reserves up to {dearest} while in flight, so the cap affords {at_once:,} at once.")
     for note in notes:
         out.print(plain(note))

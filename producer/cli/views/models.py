@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from decimal import Decimal
 from itertools import groupby
 
 from rich.table import Table
@@ -95,6 +96,8 @@ def _table(entries: list[Json], default: str, name_width: int) -> Table:
             price += " †"
         if entry["peak_price"]:
             price += f"\n{_price(entry['peak_price'])} at peak"
+        if shares := entry["deliveries"].values():
+            price += f"\n{1 - min(map(Decimal, shares)):.0%} off with --patience"
         if entry["program"] and not entry["free"]:
             price += " (estimate)"
         table.add_row(name, price, one_line(" ".join(entry["efforts"])))

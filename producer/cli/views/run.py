@@ -18,6 +18,7 @@ from models.store.runs import RunState
 from models.store.stored_run import StoredRun
 from producer.context import Context
 from producer.kinds.contract import hooks_of
+from producer.runs import at_providers
 from producer.runs.remarks import cautions, duration, next_command, troubles
 from producer.runs.status import RunStatus, take_status
 from producer.text.terminal import SIMULATED, console, one_line, plain
@@ -32,6 +33,8 @@ def spend(totals: Totals, budget: Decimal) -> str:
 
 
 def next_step(status: RunStatus) -> str | None:
+    if status.run.state is RunState.CANCELLED and status.submitted:
+        return f"To book what the provider had finished, in a few minutes: producer cancel {status.run.id}"
     if "`producer resume" in (status.run.reason or "") or not (command := next_command(status)):
         return None
     paused = status.run.state is RunState.PAUSED
@@ -46,7 +49,9 @@ def heading(run: StoredRun) -> Text:
 
 def progress_line(status: RunStatus) -> str:
     done, flying = status.jobs.get("done", 0), len(status.in_flight)
-    return f"{counted(done, 'job')} done, {flying} in flight; {spend(status.totals, status.run.terms.budget)}"
+    more = f", {status.deferred:,} at the provider" if status.deferred else ""
+    money = spend(status.totals, status.run.terms.budget)
+    return f"{counted(done, 'job')} done, {flying} in flight{more}; {money}"
 
 
 def _money(status: RunStatus) -> RenderableType:
@@ -61,10 +66,11 @@ def _money(status: RunStatus) -> RenderableType:
 def _activity(status: RunStatus, seconds_left: float | None) -> list[RenderableType]:
     facts = [
         f"{len(status.in_flight):,} in flight",
+        *([f"{status.deferred:,} at the provider"] if status.deferred else []),
         f"{status.jobs.get('waiting', 0) + status.jobs.get('queued', 0):,} waiting",
         f"{status.jobs.get('done', 0):,} done",
         counted(status.workers, "worker"),
-        *([] if seconds_left is None else [f"about {duration(seconds_left)} left"]),
+        *([] if seconds_left is None or status.deferred else [f"about {duration(seconds_left)} left"]),
     ]
     calls = Table.grid(padding=(0, 2), pad_edge=True)
     for call in status.in_flight[:SHOWN_IN_FLIGHT]:
@@ -74,9 +80,11 @@ def _activity(status: RunStatus, seconds_left: float | None) -> list[RenderableT
 
 
 def _remarks(status: RunStatus) -> list[Text]:
-    totals, remarks = status.totals, []
-    if 0 < totals.unsettled <= len(status.in_flight):  # Nothing has gone wrong.
-        remarks.append(Text(f"Reserved for the calls in flight: {dollars(totals.usd_at_most)}.", "dim"))
+    totals = status.totals
+    remarks = list(map(Text, at_providers.lines(status.submitted, followed=bool(status.in_flight))))
+    if 0 < totals.unsettled <= len(status.in_flight) + status.deferred:  # Nothing has gone wrong.
+        calls = "under way" if status.deferred else "in flight"
+        remarks.append(Text(f"Reserved for the calls {calls}: {dollars(totals.usd_at_most)}.", "dim"))
         totals = replace(totals, unsettled=0)
     lines = [f"Waiting: {one_line(reason, 400)}" for reason in status.waiting]
     if status.workers > 1:  # With one, the run's own reason says it all.

@@ -57,6 +57,6 @@ def draft(context: Context, flags: CalibrationFlags, choices: Choices, endpoint:
         spec=RunSpec(
             kind=Kind.CALIBRATE, models=models, prompts=prompts, tools=("python",), params=params.stored()
         ),
-        estimate=estimate(cast, models, calls, sum(sizes) // len(sizes), notes),
+        estimate=estimate(cast, models, calls, sum(sizes) // len(sizes), notes, lanes=seats),
         items={PROOFS: [proof.stored() for proof in proofs]},
     )

@@ -75,7 +75,7 @@ def draft(context: Context, flags: FillFlags, choices: Choices, endpoint: Endpoi
     cost = Estimate({}, (Decimal(0), Decimal(0)), Decimal(0), notes)
     if cast:
         calls = {Role.FORMALIZER: (0, holes * prover.max_calls)}
-        cost = estimate(cast, models, calls, min(len(source.encode()), CONTEXT_BYTES), notes)
+        cost = estimate(cast, models, calls, min(len(source.encode()), CONTEXT_BYTES), notes, lanes=holes)
     params = FillParams(
         name=flags.file.name, raw=raw, project=project, survey=surveyed, cast=cast, prover=prover
     )

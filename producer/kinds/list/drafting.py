@@ -45,6 +45,7 @@ def _estimate(members: Sequence[Draft], budget_each: Decimal | None) -> Estimate
             *max(parts, key=lambda part: len(part.extra["problem"])).notes,
         ),
         extra={"problems": problems},
+        waves=max((part.waves for part in parts if part.waves), default=None),
     )
 
 

@@ -47,9 +47,12 @@ def reservation(parts: Sequence[RoleSettings], models: Mapping[str, ModelSpec], 
 
 
 def estimate(
-    cast: Cast, models: Mapping[str, ModelSpec], calls: Calls, prompt_bytes: int, notes: Sequence[str] = ()
+    cast: Cast, models: Mapping[str, ModelSpec], calls: Calls, prompt_bytes: int, notes: Sequence[str] = (), *, lanes: int = 1
 ) -> Estimate:
-    """`calls` holds the fewest and the most by role; `prompt_bytes` is the size of the user's own text."""
+    """`calls` holds the fewest and the most by role, which so many `lanes` share and make side by side.
+
+    `prompt_bytes` is the size of the user's own text.
+    """
 
     def cost(part: RoleSettings, use: float, *, peak: bool) -> Decimal:
         read = min(prompt_bytes + int(WORKING_BYTES * use), part.room) // BYTES_PER_TOKEN
@@ -68,4 +71,8 @@ def estimate(
         usd=(total(0, LOW_USE), total(1, HIGH_USE)),
         dearest_call=reservation([part for role in calls for part in cast.parts[role]], models, prompt_bytes),
         notes=(ASSUMED, *notes),
+        waves=(
+            sum(low > 0 for low, _ in calls.values()),
+            sum(-(-high // max(1, lanes)) for _, high in calls.values()),
+        ),
     )

@@ -70,6 +70,14 @@ def _no_panel(params: SearchParams) -> dict[Role, int]:
     return calls | {Role.EXPLORER: routes * STAGES, Role.CHECKER: calls[Role.AUDITOR], Role.FINAL_AUDITOR: 0}
 
 
+def _in_a_row(params: SearchParams, calls: Mapping[Role, int]) -> int:
+    """Routes work side by side, and so do the members of a panel."""
+    routes = 1 if params.baseline else max(1, params.explorers)
+    width = dict.fromkeys((Role.EXPLORER, Role.HUNTER, Role.AUDITOR, Role.CHECKER), routes)
+    width[Role.FINAL_AUDITOR] = routes * max(1, params.final_auditors)
+    return sum(-(-number // width.get(role, 1)) for role, number in calls.items())
+
+
 def _between(fewest: Mapping[Role, int], most: Mapping[Role, int]) -> Calls:
     return {role: (fewest.get(role, 0), number) for role, number in most.items() if number}
 
@@ -100,5 +108,6 @@ def search_estimate(
         cost = " to ".join(dollars(round(usd, 2) if usd >= 1 else usd) for usd in dict.fromkeys((low, high)))
         lines.append(f"{words}: {counted(number, 'call')}, about {cost}.")
         fields[name] = {"calls": number, "usd": {"low": exact(low), "high": exact(high)}}
+    waves = _in_a_row(params, fewest), _in_a_row(params, most)
     whole = estimate(params.cast, models, _between(fewest, most), prompt_bytes, notes)
-    return replace(whole, notes=(*lines, *whole.notes), extra={"cases": fields})
+    return replace(whole, notes=(*lines, *whole.notes), extra={"cases": fields}, waves=waves)

@@ -1,7 +1,8 @@
 """What a batch may cost, before it starts."""
 
+import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -37,10 +38,19 @@ def _prompt_sizes(sweep: Sweep, items: list[Json]) -> tuple[int, int, int]:
     return lead + sum(sizes) // len(sizes), lead + max(sizes), (len(shared) + turns + 2) * FRAMING_TOKENS
 
 
+def _waves(sweep: Sweep, pools: Iterable[tuple[Arm, int]]) -> tuple[int, int]:
+    """Each block asks for its certain samples together, and then for the others, at worst one by one."""
+    blocks = math.ceil(sweep.items / (sweep.guard.block or sweep.items))
+    judged = int(bool(sweep.grader.judge))
+    most = max((arm.samples - certain + 1) * (2 if arm.budget else 1) for arm, certain in pools)
+    return blocks * (1 + judged), blocks * (most + judged)
+
+
 def estimate(batch: Batch, models: Mapping[str, ModelSpec], items: Mapping[str, list[Json]]) -> Estimate:
     now = datetime.now(UTC)
     fewest, most = Counter[str](), Counter[str]()
     low = high = dearest = Decimal(0)
+    waves = [(0, 0)]
     for sweep in batch.sweeps:
         chosen, tariff = items[sweep.source.key][: sweep.items], models[sweep.model].tariff
         trials = sweep.items * sweep.repeats
@@ -56,6 +66,7 @@ def estimate(batch: Batch, models: Mapping[str, ModelSpec], items: Mapping[str, 
             high += trials * arm.samples * tariff.worst_case(now, read, thinking + cap)
             first_cap = max(thinking, sweep.guard.cap)
             dearest = max(dearest, tariff.worst_case(now, longest + framing + thinking, first_cap))
+        waves.append(_waves(sweep, pools.values()))
         if judge := sweep.grader.judge:
             prices, answers = (
                 models[judge.model].tariff,
@@ -73,6 +84,7 @@ def estimate(batch: Batch, models: Mapping[str, ModelSpec], items: Mapping[str, 
         calls={name: (fewest[name], most[name]) for name in most},
         usd=(low, high),
         dearest_call=dearest,
+        waves=(max(least for least, _ in waves), max(most for _, most in waves)),
         notes=(
             f"Low end: samples agree, replies take {SHORT_REPLY} tokens, off-peak. "
             "High end: no arm stops early, every reply fills its cap, peak hours.",

@@ -2,7 +2,6 @@
 
 import json
 import re
-from abc import abstractmethod
 from collections.abc import Collection, Iterator
 from typing import ClassVar
 from urllib.parse import quote
@@ -37,9 +36,9 @@ def _escaped(name: str) -> str:
 class OpenAIBatches(BatchApi):
     ENDPOINT: ClassVar[str]
 
-    @abstractmethod
     def learn(self, attempt: Attempt, failure: CallFailed) -> bool:
         """Whether the failure refuses a field that `body` does without from now on."""
+        return False
 
     def prepare(self, name: str, requests: Iterator[tuple[str, Attempt]]) -> bytes:
         common = {"method": "POST", "url": self.ENDPOINT}

@@ -83,8 +83,9 @@ def _take_apart(paper: Paper, label: str | None, seats: int) -> tuple[_Parts, li
 def _estimate(referees: Engaged, taken: TakeOver) -> Estimate:
     owed = (task for place, task in enumerate(taken.tasks) if place not in taken.settled)
     sizes = [referees.prompt_bytes(*seen_in(task), f"The proof of {task.label}") for task in owed]
+    cast, calls = referees.params.cast, referees.calls(len(sizes))
     usual, largest = (
-        estimate(referees.params.cast, referees.models, referees.calls(len(sizes)), int(size(sizes or [0])))
+        estimate(cast, referees.models, calls, int(size(sizes or [0])), lanes=len(sizes))
         for size in (mean, max)
     )
     return replace(usual, dearest_call=largest.dearest_call, notes=(*usual.notes, *referees.library.notes))
