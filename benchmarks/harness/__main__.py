@@ -15,7 +15,7 @@ from typing import TextIO
 
 import click
 
-from benchmarks.harness import latency, load, paper, side_by_side, standalone
+from benchmarks.harness import latency, load, paper, patience, side_by_side, standalone, vendor_caches
 from benchmarks.harness.bench import ROOT, Bench, Figure, Unsound
 from benchmarks.harness.processes import adopt_orphans, kill_descendants
 from models.errors import UserError
@@ -38,6 +38,9 @@ ROWS: dict[str, Callable[[Bench], Iterable[Figure] | str]] = {
     "large-start": latency.large_start,
     "cache": latency.prefix_cache,
     "kill": side_by_side.kill,
+    "batch-kills": patience.batch_kills,
+    "waiting": patience.waiting,
+    "references": vendor_caches.vendor_caches,
     "stop-rules": standalone.stop_rules,
     "report": standalone.report,
     "viewer": standalone.viewer,

@@ -1,4 +1,4 @@
-"""The simulator's batches, in OpenAI's format. It keeps them in memory, and each takes a few seconds."""
+"""The simulator's batches, in OpenAI's format. It keeps them in memory, and each takes a moment."""
 
 import json
 import secrets
@@ -10,7 +10,7 @@ from email.parser import BytesParser
 
 from models.frozen import Json
 
-SECONDS = 2  # Long enough to be seen waiting.
+SECONDS = 0.8  # So the second look finds it done.
 
 
 @dataclass

@@ -36,7 +36,7 @@ class Batches(Wire):
 
     def __init__(self, *args):
         super().__init__(*args)
-        self.batches, self.files, self.tries = {}, {}, Counter()
+        self.batches, self.files = {}, {}
         self.fate = lambda prompt, earlier_tries: "ok"
         self.at = lambda stage, handler: False
         self.mangle = lambda lines: lines

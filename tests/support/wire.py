@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from email.message import Message
@@ -109,6 +110,7 @@ class Wire(ThreadingHTTPServer):
         self.api, self.script = api, script
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests, self.next, self.turns = [], [], []
+        self.tries = Counter()  # By prompt.
         self.finish = Finish.STOP
         self.usage = None  # When set, it is reported in place of the true counts.
         self.hold = False  # Background responses stay in progress while this is set.
@@ -121,8 +123,8 @@ class Wire(ThreadingHTTPServer):
         return {name: sum(getattr(turn.usage, name) for turn in self.turns) for name in COUNTS}
 
     def turn(self, seen):
-        calls = (each for each in self.requests if isinstance(each.body, dict) and "model" in each.body)
-        return self.answer(seen.prompt, sum(each.prompt == seen.prompt for each in calls) - 1)
+        self.tries[seen.prompt] += 1
+        return self.answer(seen.prompt, self.tries[seen.prompt] - 1)
 
     def answer(self, prompt, repeat):
         said = self.script(Asked(prompt, "high", 100_000, repeat))

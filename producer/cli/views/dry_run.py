@@ -1,7 +1,6 @@
 """What `--dry-run` prints."""
 
 import json
-from decimal import Decimal
 
 import click
 from rich.table import Table

@@ -48,12 +48,13 @@ def lines(outlook: Outlook, at_once: int | None) -> list[str]:
         return [choices(outlook)]
     fewest, most = outlook.waits(at_once)
     waits = counted(most, "wait") if fewest == most else f"{fewest:,} to {most:,} waits"
+    longest = " to ".join(dict.fromkeys(_long(each * outlook.wait) for each in (fewest, most)))
     saving = sorted(_saving(outlook))
     saves = f", and saves {about(*saving)}" if saving[1] else ""
     return [
         choices(outlook),
         f"The run then costs about {about(*outlook.estimate.usd)}{saves}.",
-        f"It has {waits} in a row, so it can take {_long(most * outlook.wait)}, and more if calls fail.",
+        f"It has {waits} in a row. If each is used in full, it takes {longest}, and more if calls fail.",
     ]
 
 

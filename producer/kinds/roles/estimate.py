@@ -47,7 +47,13 @@ def reservation(parts: Sequence[RoleSettings], models: Mapping[str, ModelSpec], 
 
 
 def estimate(
-    cast: Cast, models: Mapping[str, ModelSpec], calls: Calls, prompt_bytes: int, notes: Sequence[str] = (), *, lanes: int = 1
+    cast: Cast,
+    models: Mapping[str, ModelSpec],
+    calls: Calls,
+    prompt_bytes: int,
+    notes: Sequence[str] = (),
+    *,
+    lanes: int = 1,
 ) -> Estimate:
     """`calls` holds the fewest and the most by role, which so many `lanes` share and make side by side.
 

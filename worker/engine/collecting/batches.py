@@ -27,6 +27,8 @@ UPLOAD_SECONDS = 900
 SHARE_OF_AGE, MAX_LOOK_SECONDS = 0.1, 60  # Between two looks.
 JOBS_PER_TRANSACTION = 200
 TRIES = 4  # A batch that was on its way may take a moment to be listed, and so may its results to be whole.
+SEARCHING = "Its id was lost, and it is being searched for."
+UNDECIDED = "Its id was lost. A running batch of its size may be the one, which its end will show."
 
 
 class BatchErrand(Errand):
@@ -135,13 +137,13 @@ class BatchErrand(Errand):
         if found.handle:
             self._sent(found.handle)
         elif found.undecided:
-            self.back_off(
-                "Its id was lost. A running batch of its size may be the one, which its end will show."
-            )
+            self.back_off(UNDECIDED)
         elif submission.failures < TRIES or self.now - submission.since < self.post.settings.lease_seconds:
-            self.back_off("Its id was lost, and it is being searched for.")
+            self.back_off(submission.error or SEARCHING)
         else:
-            self.give_up(CallFailed("Its batch may have been sent, but was not found.", Remedy.RETRY))
+            faulty = submission.error not in (None, SEARCHING, UNDECIDED)  # Else it was we who crashed.
+            words = f"Its batch may have been sent, but was not found. {submission.error if faulty else ''}"
+            self._end_all(CallFailed(words.strip(), Remedy.RETRY), counted=faulty)
 
     # Collecting.
 

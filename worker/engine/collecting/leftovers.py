@@ -34,12 +34,12 @@ class Leftover:
 
 
 class Leftovers:
-    """All those of one batch. They are not `counted` against their jobs when we ourselves held them back."""
+    """All those of one batch. They are not `counted` against their jobs when the cause lay with us."""
 
     def __init__(self, errand: Errand, left: Sequence[Leftover], *, counted: bool) -> None:
         self._errand, self._counted = errand, counted
         broken = sum(each.broke for each in left)
-        self._outage = broken >= OUTAGE_FAILURES and 2 * broken > errand.submission.size
+        self._outage = counted and broken >= OUTAGE_FAILURES and 2 * broken > errand.submission.size
         self._answered: dict[str | None, bool] = {}  # By arm.
 
     def _ever_answered(self, tx: Tx, entry: Entry) -> bool:
