@@ -1,6 +1,7 @@
 """The words and symbols that a passage introduces, and those that a passage needs. All of it is heuristic."""
 
 import re
+from functools import lru_cache
 
 STEM = 6  # Letters by which a word is known, so that its plural and its adverb count as the same.
 
@@ -45,6 +46,8 @@ _EMPTY_WORDS = frozenset(
     {"the", "and", "for", "that", "only", "even", "not", "all", "any", "hold", "thi", "true", "proof", "step"}
 )
 
+_remembered = lru_cache(maxsize=4096)  # A definition is read again for each result that needs it.
+
 
 def defines(passage: str) -> bool:
     """Whether its wording gives a name to something."""
@@ -55,8 +58,9 @@ def _stem(word: str) -> str:
     return word.lower().removesuffix("s")[:STEM]
 
 
-def words_of(passage: str) -> set[str]:
-    return set(map(_stem, _WORD.findall(_MATH.sub(" ", passage)))) - _EMPTY_WORDS
+@_remembered
+def words_of(passage: str) -> frozenset[str]:
+    return frozenset(map(_stem, _WORD.findall(_MATH.sub(" ", passage)))) - _EMPTY_WORDS
 
 
 def _symbols(formula: str) -> list[str]:
@@ -68,10 +72,11 @@ def _symbols(formula: str) -> list[str]:
     ]
 
 
-def symbols_of(passage: str) -> set[str]:
+@_remembered
+def symbols_of(passage: str) -> frozenset[str]:
     """`a_1` also counts as `a`, since it may be a term of the sequence of that name."""
     symbols = {symbol for formula in _MATH.findall(passage) for symbol in _symbols(formula)}
-    return symbols | {symbol.partition("_")[0] for symbol in symbols}
+    return frozenset(symbols | {symbol.partition("_")[0] for symbol in symbols})
 
 
 def is_notable(symbol: str) -> bool:
@@ -81,11 +86,12 @@ def is_notable(symbol: str) -> bool:
 
 def terms_introduced(passage: str) -> list[frozenset[str]]:
     """Each as the stems of its words."""
-    terms = (frozenset(words_of("".join(groups))) for groups in _TERM.findall(passage))
+    terms = (words_of("".join(groups)) for groups in _TERM.findall(passage))
     return [term for term in terms if term]
 
 
-def symbols_introduced(passage: str) -> set[str]:
+@_remembered
+def symbols_introduced(passage: str) -> frozenset[str]:
     """The first symbol of each formula that the words around it define, or of each in a list: `a, b`."""
     found = set()
     for formula in _MATH.finditer(passage):
@@ -94,4 +100,4 @@ def symbols_introduced(passage: str) -> set[str]:
             named = re.split(r"[=(:]|\\in\b", formula[0].removeprefix("\\("), maxsplit=1)[0].split(",")
             assigned = re.findall(r"(?:\\q?quad|\\\\)([^=]{1,40})=", formula[0])
             found |= {symbol for part in (*named, *assigned) for symbol in _symbols(part)[:1]}
-    return found
+    return frozenset(found)

@@ -165,6 +165,7 @@ def test_auditors_get_what_a_result_needs_and_no_more(read):
         "## Lemma 1\nAlpha.\n### Proof\nEasy.\n## Theorem 2\nMain.\n### Proof\nBy Lemma 1. END\n",
         "## Lemma 1\nAlpha.\n## Proof\nEasy.\n## Theorem 2\nMain.\n## Proof\nBy Lemma 1. END\n",
         "**Lemma 1.** Alpha.\n\n*Proof.* Easy. ∎\n\n**Theorem 2** (M). Main.\n\n*Proof.* By Lemma 1. END\n",
+        "##\xa0Lemma\xa01\nAlpha.\n### Proof\nEasy.\n## Theorem 2\nMain.\n### Proof\nBy Lemma\xa01. END\n",
         "Lemma 1. Alpha.\n\nProof. Easy.\n\nTheorem 2. Main.\n\nProof. By Lemma 1. END\n",
         "## LEMMA 1: small\nAlpha.\n\n**Proof:** Easy.\n## THEOREM 2\nMain.\n\n**Proof:** By lemma 1. END\n",
         "**Theorem 2.** Main.\n\n**Lemma 1.** Alpha.\n\n*Proof.* Easy.\n\n"

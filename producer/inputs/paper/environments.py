@@ -9,6 +9,7 @@ from producer.inputs.paper.blocks import Block, BlockKind, Span, kind_of, word_i
 from producer.inputs.tex.macros import Macro
 
 MAX_ARGUMENT = 2_000  # Characters. A bracket that stays open for longer starts no argument.
+MAX_NESTED = 20
 LABEL = re.compile(r"\\label\s*(?:\[\w*\])?\{([^{}]*)\}")
 DISPLAY = r"(?:equation|align|alignat|flalign|gather|multline|eqnarray)\*?"
 
@@ -164,6 +165,10 @@ def environments(
         edge, command = shorthands.get(token["command"]) or token, token["command"]
         if edge["edge"] == "begin" and (opened := scan.opened(edge["name"], *token.span())):
             unclosed.append((edge["name"], *opened))
+            if len(unclosed) > MAX_NESTED:
+                raise UserError(
+                    f"{place(token.start())}: statements and proofs nest over {MAX_NESTED} deep. Close one."
+                )
         elif edge["edge"] == "end" and unclosed and unclosed[-1][0] == edge["name"]:
             yield scan.closed(*unclosed.pop()[1:], token.end())
         elif command in _LEVELS:

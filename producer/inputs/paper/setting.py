@@ -131,7 +131,7 @@ class Setting:
         if kind in (BlockKind.DEFINITION, BlockKind.ASSUMPTION) or notation.defines(text):
             terms, symbols = notation.terms_introduced(text), notation.symbols_introduced(text)
             if kind is BlockKind.DEFINITION and block:
-                terms += filter(None, [frozenset(notation.words_of(block.title))])
+                terms += filter(None, [notation.words_of(block.title)])
                 self._unnamed += [] if terms else [passage]
             for term in terms:
                 self._terms[max(term)][term].append(passage)

@@ -17,6 +17,7 @@ _CODE = re.compile(
     r"|\\verb\*?([^a-zA-Z\s])[^\n]*?(?:\3|$)",
     re.DOTALL | re.MULTILINE,
 )
+_ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u3000]")  # As word processors and chat pages leave them.
 _DEFINITION = re.compile(r"\\(?:(?:re)?new(?:command|environment)\*?|def)\s*(?:\\[a-zA-Z@]+[#\d]*)?")
 
 
@@ -40,7 +41,7 @@ class Source:
         self._line_starts = [0, *(found.end() for found in re.finditer("\n", self.text))]
         self.macros = split_macros(self.text)[0]
         # Of the same length as the text, but with nothing in it that only looks like a part of the paper.
-        self.live = _CODE.sub(lambda found: _blanked(found[0]), self.text)
+        self.live = _CODE.sub(lambda found: _blanked(found[0]), _ODD_SPACE.sub(" ", self.text))
         self.body = Span(0, len(self.text))
         if document.format is Format.TEX:
             begin, end = (re.search(rf"\\{edge}\s*\{{document\}}", self.live) for edge in ("begin", "end"))

@@ -84,6 +84,7 @@ class Links:
     borrowed: dict[Result, list[tuple[Result, int]]] = field(default_factory=lambda: defaultdict(list))
     cited_as: dict[tuple[Result, Result], str] = field(default_factory=dict)  # Where that is not by label.
     _titled: dict[tuple[str, ...], list[Result]] = field(default_factory=lambda: defaultdict(list))
+    _used: set[Result] = field(default_factory=set)
     _proved_in: dict[str, Result] = field(default_factory=dict)  # By label.
 
     def link(self) -> None:
@@ -111,6 +112,7 @@ class Links:
     def _use(self, result: Result, other: Result) -> None:
         if other is not result and other not in result.uses:
             result.uses.append(other)
+            self._used.add(other)
             result.mentions = [each for each in result.mentions if each is not other]
 
     def _mention(self, result: Result, other: Result) -> None:
@@ -120,7 +122,7 @@ class Links:
     def loosely(self, result: Result, other: Result) -> None:
         last = max(span.start for span in (result.block.span, *result.proofs))
         usable = other.support not in (Support.CONJECTURE, Support.ENCLOSED) and other.start < last
-        if other in result.uses or (usable and result not in rests_on([other])):
+        if other in result.uses or (usable and not (result in self._used and result in rests_on([other]))):
             self._use(result, other)
         else:
             self._mention(result, other)
