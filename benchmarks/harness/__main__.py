@@ -15,7 +15,7 @@ from typing import TextIO
 
 import click
 
-from benchmarks.harness import latency, load, paper, patience, side_by_side, standalone, vendor_caches
+from benchmarks.harness import bulk, latency, load, paper, patience, side_by_side, standalone, vendor_caches
 from benchmarks.harness.bench import ROOT, Bench, Figure, Unsound
 from benchmarks.harness.processes import adopt_orphans, kill_descendants
 from models.errors import UserError
@@ -37,6 +37,8 @@ ROWS: dict[str, Callable[[Bench], Iterable[Figure] | str]] = {
     "start": latency.start,
     "large-start": latency.large_start,
     "cache": latency.prefix_cache,
+    "list": bulk.problem_list,
+    "library": bulk.library,
     "kill": side_by_side.kill,
     "batch-kills": patience.batch_kills,
     "waiting": patience.waiting,
@@ -46,6 +48,7 @@ ROWS: dict[str, Callable[[Bench], Iterable[Figure] | str]] = {
     "viewer": standalone.viewer,
     "paper": paper.paper,
 }
+_PATH = click.Path(exists=True, resolve_path=True, path_type=Path)
 COST_COLUMNS = (
     *("Command", "Calls", "Most at once", "Time, s", "To first request, s", "After last reply, s"),
     *("CPU, s", "Peak MB", "Server CPU, s"),
@@ -127,12 +130,14 @@ def _run_row(bench: Bench, name: str) -> Json:
 @click.argument("rows", metavar="[ROW]...", nargs=-1, type=click.Choice(list(ROWS)))
 @click.option(
     "--data",
-    type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
+    type=_PATH,
     required=True,
     envvar="GSM8K",
     show_envvar=True,
     help="GSM8K's test.jsonl.",
 )
+@click.option("--table", type=_PATH, help="IMO-ProofBench's proofbench_v2.csv, for the row `list`.")
+@click.option("--papers", type=_PATH, help="A folder of papers, for the row `library`.")
 @click.option(
     "--scale",
     type=click.FloatRange(0.01, 1),
@@ -147,7 +152,7 @@ def _run_row(bench: Bench, name: str) -> Json:
 )
 @click.option("--against", metavar="COMMIT", help="Run each row on that commit too, and compare the two.")
 def main(
-    rows: tuple[str, ...], data: Path, scale: float, repeats: int, report: TextIO | None, against: str | None
+    rows: tuple[str, ...], data: Path, table: Path | None, papers: Path | None, scale: float, repeats: int, report: TextIO | None, against: str | None
 ) -> None:
     """Measure proofmill against its targets, and print Markdown. With no ROW, run them all.
 
@@ -169,7 +174,7 @@ def main(
     }
     print(SIMULATED, "; ".join(f"{name}: {value}" for name, value in setting.items()), "", sep="\n\n", end="")
     with tempfile.TemporaryDirectory(prefix="proofmill-benchmark-") as scratch:
-        bench = Bench(problems, scale, repeats, Path(scratch))
+        bench = Bench(problems, scale, repeats, Path(scratch), table=table, papers=papers)
         old = against and replace(bench, checkout=_install(against, Path(scratch) / "earlier"))
         results, earlier = {}, {}
         for name in dict.fromkeys(rows or ROWS):

@@ -131,6 +131,8 @@ class Bench:
     repeats: int
     scratch: Path
     checkout: Path = ROOT  # The proofmill that is measured, installed in its `.venv`.
+    table: Path | None = None  # Problems for a list.
+    papers: Path | None = None  # A folder for a library.
     server: Server = field(default_factory=Server)
     costs: list[Cost] = field(default_factory=list)
 

@@ -21,7 +21,8 @@ MAX_BYTES = 50_000_000  # Of text, in all.
 MAX_TITLE = 120
 
 _TITLE = re.compile(
-    r"\\title\s*(?:\[[^][]*\])?\s*\{((?:[^{}]|\{[^{}]*\}){1,500})\}|^#{1,2} +(.+)", re.MULTILINE
+    r"\\title\s*(?:\[[^][]*\])?\s*\{((?:[^{}]|\{[^{}]*\}){1,500})\}"
+    r"|\A\s*#{1,2} +(?!(?i:lemma|theorem|proposition)\b)(.+)"
 )
 
 

@@ -22,10 +22,22 @@ def _write_ledger(run: StoredRun, folder: Path) -> None:
             write_totals(file, "csv", ("role", "model"), accounts.totals_by(tx, run.id, ("role", "model")))
 
 
+def _summary(run: StoredRun) -> str:
+    return json.dumps(hooks_of(run.kind).fields(run) | run_fields(run, run.totals()), indent=2) + "\n"
+
+
+def _up_to_date(folder: Path, run: StoredRun) -> bool:
+    """The report is written last, so an older one is that of an interrupted writer."""
+    summary, report = folder / "run.json", folder / "report.html"
+    whole = summary.exists() and report.exists() and report.stat().st_mtime >= summary.stat().st_mtime
+    return whole and summary.read_bytes() == _summary(run).encode()
+
+
 def write_results(context: Context, run: StoredRun) -> Path:
     """A list's overview is written with any of its members, and all of them with it."""
     for member in run.members():
-        _write_folder(context, member)
+        if not _up_to_date(context.folder(member.id), member):
+            _write_folder(context, member)
     if lists.is_member(run.id):
         _write_folder(context, StoredRun.load(run.database, lists.root(run.id)))
     return _write_folder(context, run)
@@ -35,8 +47,7 @@ def _write_folder(context: Context, run: StoredRun) -> Path:
     folder = context.folder(run.id)
     with locked(folder):  # Everyone who watched the run comes here at the same moment.
         _write_ledger(run, folder / "ledger")
-        summary = hooks_of(run.kind).fields(run) | run_fields(run, run.totals())
-        (folder / "run.json").write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
+        (folder / "run.json").write_text(_summary(run), encoding="utf-8")
         hooks_of(run.kind).write(run, folder)
         write_report(run, folder)
     return folder

@@ -1,6 +1,7 @@
 """Prompts are strict Jinja templates, read once by the producer and stored with the run."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 
 from jinja2 import DictLoader, StrictUndefined, TemplateError, TemplateSyntaxError
@@ -40,13 +41,19 @@ def load_prompts(overrides: Path | None = None) -> dict[str, str]:
     return sources
 
 
+@lru_cache(maxsize=16)
+def _environment(sources: tuple[tuple[str, str], ...]) -> SandboxedEnvironment:
+    """Shared by runs with the same prompts, such as the problems of a list, since compiling is slow."""
+    return SandboxedEnvironment(
+        loader=DictLoader(dict(sources)), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+
+
 class Templates:
     """Values are inserted as they are and never rendered again, so `{{ }}` in a problem stays text."""
 
     def __init__(self, sources: Mapping[str, str]) -> None:
-        self._jinja = SandboxedEnvironment(
-            loader=DictLoader(sources), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-        )
+        self._jinja = _environment(tuple(sources.items()))
 
     def render(self, template: str, /, **values: object) -> str:
         try:
