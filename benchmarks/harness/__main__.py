@@ -152,7 +152,14 @@ def _run_row(bench: Bench, name: str) -> Json:
 )
 @click.option("--against", metavar="COMMIT", help="Run each row on that commit too, and compare the two.")
 def main(
-    rows: tuple[str, ...], data: Path, table: Path | None, papers: Path | None, scale: float, repeats: int, report: TextIO | None, against: str | None
+    rows: tuple[str, ...],
+    data: Path,
+    table: Path | None,
+    papers: Path | None,
+    scale: float,
+    repeats: int,
+    report: TextIO | None,
+    against: str | None,
 ) -> None:
     """Measure proofmill against its targets, and print Markdown. With no ROW, run them all.
 

@@ -49,7 +49,9 @@ def problem_list(bench: Bench) -> Iterator[Figure]:
     table, count = _table(bench, folder)
     with RedisServer() as redis, PostgresServer() as postgres:
         url = postgres.new_database()
-        run = partial(producer, bench, folder, env={"PROOFMILL_BROKER_URL": redis.url, "PROOFMILL_DATABASE_URL": url})
+        run = partial(
+            producer, bench, folder, env={"PROOFMILL_BROKER_URL": redis.url, "PROOFMILL_DATABASE_URL": url}
+        )
         run("migrate", "--json").finish()
         for worker in [run("worker") for _ in range(WORKERS)]:
             worker.run_until(partial(worker.has_logged, "is ready"))
@@ -73,14 +75,28 @@ def problem_list(bench: Bench) -> Iterator[Figure]:
     check_ledger(whole, measured.traffic)
     require_equal("The state at the low cap", short["state"], "paused")
     require_equal("Workers that made calls", len(workers), WORKERS)
-    reports = [(Path(whole["folder"]) / each["report"]).exists() for each in whole["problems"] if each["outcome"]]
+    reports = [
+        (Path(whole["folder"]) / each["report"]).exists() for each in whole["problems"] if each["outcome"]
+    ]
     require_equal("Problems with an outcome and a report", sum(reports), count)
     cap, spent = count * TIGHT, [Decimal(each["usd"]) for each in short["problems"]]
     yield Figure("Most spent and reserved, of the low cap", float(most / cap), "{:.2%}", at_most=1)
     yield Figure("Spent at the pause, of the low cap", float(sum(spent) / cap), "{:.1%}")
-    yield Figure("The least that a problem had by then, of an equal share", float(min(spent) / TIGHT), "{:.0%}", at_least=0.75)
-    yield Figure("The most that a problem had by then, of an equal share", float(max(spent) / TIGHT), "{:.0%}", at_most=1.25)
-    yield Figure("CPU for each call, reports included", 1000 * measured.meter.cpu / whole["calls"], "{:.1f} ms")
+    yield Figure(
+        "The least that a problem had by then, of an equal share",
+        float(min(spent) / TIGHT),
+        "{:.0%}",
+        at_least=0.75,
+    )
+    yield Figure(
+        "The most that a problem had by then, of an equal share",
+        float(max(spent) / TIGHT),
+        "{:.0%}",
+        at_most=1.25,
+    )
+    yield Figure(
+        "CPU for each call, reports included", 1000 * measured.meter.cpu / whole["calls"], "{:.1f} ms"
+    )
 
 
 def _papers(bench: Bench, folder: Path) -> None:

@@ -4,13 +4,15 @@ A member is an ordinary run whose id is its list's id, a dot and a number. The l
 the sums of its members', so its cap is checked like any other.
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 
 from models.store.database import Tx
-from models.store.rows import RunRow
+from models.store.rows import JobRow, RunRow
 
 MARK = "list-"  # In the id of a list, before its random part.
-WINDOW = 32  # The members that one look at the fleet considers, so that its cost does not follow the list.
+WINDOW = 16  # The members that one look at the fleet considers, so that its cost does not follow the list.
+JOBS_EACH = 8  # Of a member's ready jobs in one channel, those that such a look considers.
 STEPS = 4  # No member takes the next such part of its share while another waits for an earlier one.
 
 _MEMBERS = "BETWEEN :run || '.0' AND :run || '.9999'"
@@ -72,13 +74,28 @@ def in_turn(tx: Tx, list_id: str, share: int) -> Sequence[RunRow]:
                 WHERE state = 'waiting' AND run_id {_MEMBERS} AND not_before <= :now GROUP BY run_id
             ) AS ready ON ready.run_id = runs.id
             WHERE state = 'running'
-            ORDER BY CASE WHEN cheapest = 0 AND spent > 0 THEN -1 ELSE (spent + held) / :step END, id
+            ORDER BY CASE WHEN cheapest = 0 AND spent > 0 THEN -1 ELSE (spent + held) / :step END,
+                held > 0, id
             LIMIT :window""",
         run=list_id,
         now=tx.now,
         step=max(1, share // STEPS),
         window=WINDOW,
     )
+
+
+def ready_jobs(tx: Tx, member_ids: Collection[str]) -> dict[tuple[str, str], list[JobRow]]:
+    """As `queue.ready`, in one query for all these members: by run and channel."""
+    found = defaultdict(list)
+    sql = """SELECT * FROM (
+                 SELECT id, run_id, channel, lane_id, attempt, role, route, arm, from_reserve,
+                        CASE WHEN paid_attempt IS NULL THEN worst ELSE 0 END AS worst,
+                        row_number() OVER (PARTITION BY run_id, channel ORDER BY lane_id, id) AS place
+                 FROM jobs WHERE state = 'waiting' AND run_id IN :runs AND not_before <= :now
+             ) AS ready WHERE place <= :most ORDER BY place"""
+    for job in tx.rows(JobRow, sql, runs=list(member_ids), now=tx.now, most=JOBS_EACH) if member_ids else ():
+        found[job.run_id, job.channel].append(job)
+    return found
 
 
 def with_members(tx: Tx, running: Sequence[RunRow]) -> tuple[list[RunRow], dict[str, int]]:

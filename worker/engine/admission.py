@@ -23,6 +23,7 @@ from worker.engine.plans import Channel, Plans
 
 RATE_SLACK_SECONDS = 0.3  # A little over one dispatcher tick, so that ticking loses no allowed call.
 PEAK_MARGIN = timedelta(seconds=30)  # A call admitted off-peak must also start off-peak.
+HELD = "the budget is held by the calls in flight"
 NO_WORKER = "no worker is running"
 
 
@@ -57,6 +58,9 @@ class Admission:
         running, self._shares = lists.with_members(tx, runs.running(tx))
         self._runs = {run.id: run for run in running}
         self._reviewed: set[str] = set()  # Lists with a member whose review may yet end it.
+        self._members_jobs = lists.ready_jobs(tx, [*filter(lists.is_member, self._runs)])
+        # By list, the least that any member has spent whose call waits for reserved money to come free.
+        self._passed_over: dict[str, int] = {}
         self._run_load: Counter[str] = Counter()
         self._throttle_load: Counter[str] = Counter()
         self._probing: set[str] = set()  # Throttles with a probe under way.
@@ -149,19 +153,23 @@ class Admission:
         """As many ready jobs as could start, the first in line last."""
         found = []
         for channel in channels:
+            known = self._members_jobs.get((run.id, channel.name))
+            if not known and lists.is_member(run.id):
+                continue
             room, _ = self._room(run, channel)
             if not room and (refusal := self._refused_by_all(run, channel)):
                 self.unserved[run.id] = refusal
             if limit := max(room, int(self._explaining)):
-                found += [(job, channel) for job in queue.ready(self._tx, run.id, channel.name, limit)]
+                ready = known[:limit] if known else queue.ready(self._tx, run.id, channel.name, limit)
+                found += [(job, channel) for job in ready]
         return sorted(found, key=lambda pair: (pair[0].lane_id, pair[0].id), reverse=True)
 
     def _share(self, lines: dict[str, list[tuple[JobRow, Channel]]]) -> None:
         """Each free slot goes to the run that has fewest, so a large run cannot starve a small one."""
-        turns = [(self._run_load[run_id], run_id) for run_id, line in lines.items() if line]
+        turns = [self._turn(run_id) for run_id, line in lines.items() if line]
         heapq.heapify(turns)
         while turns:
-            _, run_id = heapq.heappop(turns)
+            *_, run_id = heapq.heappop(turns)
             run, (job, channel) = self._runs[run_id], lines[run_id].pop()
             room, reason = self._room(run, channel)
             if hold := self._money_hold(run, channel, job) if room else reason:
@@ -172,7 +180,11 @@ class Admission:
             else:
                 self._admit(run, channel, job)
             if lines[run_id]:
-                heapq.heappush(turns, (self._run_load[run_id], run_id))
+                heapq.heappush(turns, self._turn(run_id))
+
+    def _turn(self, run_id: str) -> tuple[int, int, str]:
+        """Among equals, the members of a list go in the order of what they have spent."""
+        return self._run_load[run_id], self._runs[run_id].spent * lists.is_member(run_id), run_id
 
     def _asides(self, run: RunRow, channel: Channel) -> dict[str, fleet.SetAside]:
         return self._set_aside[run.id, channel.name] | self._set_aside[run.id, None]
@@ -277,6 +289,9 @@ class Admission:
             return math.ceil(job.worst * period.share(Delivery.BATCH))
         return job.worst
 
+    def _within_share(self, member: RunRow) -> bool:
+        return member.spent + member.held + self._promised[member.id] < self._shares[lists.root(member.id)]
+
     def _money_hold(self, run: RunRow, channel: Channel, job: JobRow) -> str | None:
         if not job.worst:
             return None
@@ -286,14 +301,16 @@ class Admission:
             left = runs.headroom(payer, from_reserve=job.from_reserve) - self._promised[payer.id]
             if cost > left:
                 self._shortfalls[payer.id].append(over_budget(payer, job, cost, left))
-                return "the budget is held by the calls in flight"
-        share = self._shares.get(root.id)
-        if (
-            share is not None
-            and run.spent + run.held + self._promised[run.id] >= share
-            and not job.from_reserve
-        ):
-            return "a problem has had its share of the budget, and gets more as others end"
+                if payer is not run and cost <= root.budget - root.spent and self._within_share(run):
+                    self._passed_over[root.id] = min(run.spent, self._passed_over.get(root.id, run.spent))
+                return HELD
+        if run is not root and not job.from_reserve:
+            if not self._within_share(run):
+                return "a problem has had its share of the budget, and gets more as others end"
+            if run.spent > self._passed_over.get(
+                root.id, run.spent
+            ):  # Or cheap calls would starve a dear one.
+                return HELD
         if run.daily_budget is None or (channel.model and channel.model.simulated):
             return None
         daily = dollars(from_pico(run.daily_budget))
