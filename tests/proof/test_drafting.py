@@ -107,6 +107,18 @@ def test_a_dry_run_prices_the_first_attempt_and_bounds_a_search_that_uses_everyt
     assert all(len(done.calls(role=role)) <= most for role, (_, most) in run.estimate.calls.items())
 
 
+def test_only_a_papers_earlier_proved_results_are_offered(tmp_path):
+    def result(kind, name, proof=r"\begin{proof}Clear.\end{proof}"):
+        return rf"\begin{{{kind}}}\label{{{name}}}The {name} holds in $\R$.\end{{{kind}}}{proof}"
+
+    results = [result("lemma", "first"), result("conjecture", "guess", ""), result("theorem", "main")]
+    paper = tmp_path / "paper.tex"
+    paper.write_text("\n".join([r"\newcommand{\R}{\mathbb{R}}", *results, result("lemma", "later")]))
+    run = drafted({"problem": paper, "label": "main", "assume_earlier": True})
+    [offered] = run.spec.params["assumptions"]
+    assert (offered["label"], r"\mathbb{R}" in offered["statement"]) == ("first", True)
+
+
 def test_the_baseline_thinks_hardest_unless_told_otherwise():
     assert parts(Role.EXPLORER, {"baseline": True})[0][1] == "max"
     assert parts(Role.EXPLORER, {"baseline": True}, efforts=["low"])[0][1] == "low"
@@ -128,6 +140,7 @@ def test_the_baseline_thinks_hardest_unless_told_otherwise():
         ({"baseline": True, "draft": STARTER}, {}, "single call"),
         ({"no_direct": True, "draft": STARTER}, {}, "Leave out --no-direct"),
         ({"draft": ROOT / "absent.md"}, {}, "absent.md"),
+        ({"assume_earlier": True}, {}, "with --label"),
         ({"hints": [" "]}, {}, "A hint takes"),
         ({"hints": ["\udcff"]}, {}, "not UTF-8"),
         ({"hints": ["word " * 3000] * 2}, {"model": "small"}, "does not fit small"),

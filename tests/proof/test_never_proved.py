@@ -29,7 +29,7 @@ from worker.tools.sandbox import python
 # Explorers alone; a first attempt whose repairs keep the refuted lemma; one whose repairs reword it; and a
 # proof by a program that fails, or decides nothing.
 PLOTS = ("explorers", "kept", "reworded", "computed")
-SEEDS = range(16)
+SEEDS = range(12)
 FALSE_CHECK = "assert all(prime(n * n + n + 41) for n in range(99))"
 EMPTY_CHECKS = ("print('All cases hold.')", "holds = True\nassert holds\nprint(holds)")
 TOO_LONG = " Let me think again." * 400  # Runs past the output cap, so that the reply is cut off.

@@ -80,7 +80,9 @@ def test_a_cut_or_garbled_final_verdict_never_proves(cli, serve):
 def test_a_draft_becomes_a_computer_assisted_proof_once_its_source_is_supplied(cli, serve):
     sandbox()
     check = "assert all(n * n % 4 < 2 for n in range(5000))\nprint(4999 * 4999)"
-    outside = "<outside>name: Zed's theorem\nstatement: Small cases suffice.\nsource: UNVERIFIED</outside>"
+    outside = (
+        "<outside>name: Zed's theorem\nstatement: Small cases always suffice.\nsource: UNVERIFIED</outside>"
+    )
 
     def answer(asked):
         if "# Your task: repair" in asked.prompt:
@@ -90,7 +92,11 @@ def test_a_draft_becomes_a_computer_assisted_proof_once_its_source_is_supplied(c
         return script(asked)
 
     server = serve(answer)
-    for name, text in {"p": "No square is 2 mod 4.", "d": "Try a few.", "r": "Zed's theorem holds."}.items():
+    for name, text in {
+        "p": "No square is 2 mod 4.",
+        "d": "Try a few.",
+        "r": "Small cases always suffice.",
+    }.items():
         (cli.folder / f"{name}.md").write_text(text)
     given = cli("submit", "p.md", "--draft", "d.md", "--model", "mine", "--explorers", 1, "--rounds", 1)
     assert (given.code, "Proved, given these results: Zed's theorem." in given.out) == (3, True)

@@ -53,6 +53,7 @@ LIST_RESUME_OPTIONS = [
 ]
 _FOR_ONE_PROBLEM = {
     "earlier": "--from",
+    "assume_earlier": "--assume-earlier",
     "confirm": "--confirm",
     "draft": "--draft",
     "lean_statement": "--lean-statement",
@@ -65,6 +66,9 @@ _FOR_ONE_PROBLEM = {
 @click.option("--column", metavar="NAME", help="The column of a table that holds the problems.")
 @click.option("--budget-each", type=Dollars(), help="In a list, the dollar cap of each problem.")
 @click.option("--label", metavar="NAME", help="The theorem to take from a .tex problem.")
+@click.option(
+    "--assume-earlier", is_flag=True, help="With --label: the paper's earlier results may be assumed."
+)
 @click.option(
     "--reference", "references", type=_PATH, multiple=True, help="A paper or known results. Repeatable."
 )

@@ -23,6 +23,7 @@ from producer.kinds.roles.lab import lab_for
 from producer.kinds.roles.preview import showing_problem
 from producer.kinds.roles.prompts import checked_prompts
 from producer.kinds.search.calls import AUTO_ROUNDS, search_estimate
+from producer.kinds.search.earlier import assumptions_of
 from producer.run_options import Endpoint
 from worker.kinds.search.params import REPAIRS, Action, Inheritance, SearchParams, Steer
 from worker.kinds.search.records import Aim, Family
@@ -53,6 +54,7 @@ class SearchFlags:
     program_seconds: int | None = None
     repairs: int | None = None
     no_direct: bool = False
+    assume_earlier: bool = False
     draft: Path | None = None
     hints: Sequence[str] = ()
     baseline: bool = False
@@ -86,7 +88,8 @@ def room_for_references(cast: Cast) -> int:
 
 
 def _own_bytes(params: SearchParams) -> int:
-    return len((params.problem + params.all_references + params.draft).encode())
+    assumed = "".join(each.statement for each in params.assumptions)
+    return len((params.problem + params.all_references + params.draft + assumed).encode())
 
 
 def funded(
@@ -123,7 +126,9 @@ def _lean(context: Context, flags: SearchFlags) -> LeanParams | None:
 
 
 def _notes(params: SearchParams) -> list[str]:
-    notes = []
+    notes = [] if params.baseline else ["A long proof adds a hunter and an auditor for each of its lemmas."]
+    if params.assumptions:
+        notes.append(f"A proof may assume: {', '.join(each.name for each in params.assumptions)}.")
     if params.rounds is None:
         notes.append(
             f"--rounds auto is priced at {AUTO_ROUNDS} rounds; it stops at the budget or at a stall."
@@ -172,6 +177,10 @@ def drafts(
     _check(flags, inheritance)
     own, direct = _users_draft(flags.draft), not (flags.no_direct or flags.baseline)
     given = read_references(flags.references)
+    assumptions = assumptions_of(flags.problem, flags.label) if flags.assume_earlier else ()
+    lacking = ["The paper proves no earlier result that could be assumed."] * (
+        flags.assume_earlier and not assumptions
+    )
     subject, prompts, lean = (
         load_subject(flags.subject),
         checked_prompts(flags.prompts),
@@ -207,6 +216,7 @@ def drafts(
         experiments=lab.experiments,
         direct=direct,
         draft=own.text,
+        assumptions=assumptions,
         **{"repairs": REPAIRS}
         | sizes
         | ({"explorers": 1, "rounds": 1, "repairs": 0} if flags.baseline else {}),
@@ -227,7 +237,7 @@ def drafts(
             items=references.items,
             reserve=reserve,
             winds_down=params.rounds is None,
-            warnings=given.warnings,
+            warnings=(*given.warnings, *lacking),
         )
         return showing_problem(drafted, problem.reading, own)
 

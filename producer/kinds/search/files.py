@@ -68,7 +68,7 @@ def _final(run: StoredRun, state: SearchState) -> str:
     outside = (f"**{each.name}** ({each.source}). {each.statement}" for each in result.outside_results)
     body = []
     if panel := state.accepted:
-        heading = panel.candidate.claim.capitalize() + ", given the unverified results" * (not winner)
+        heading = panel.candidate.claim.capitalize() + ", given the results above" * (not winner)
         runs = (titled(f"### {each.name}", _output(each)) for each in result.computations)
         body = [
             titled(f"## {heading}", panel.candidate.text),

@@ -9,7 +9,7 @@ from producer.report.latex import Converter, environment
 from producer.report.markdown import Masked
 from worker.proof.markdown import fenced, paragraphs
 from worker.proof.state.bank import argument_of
-from worker.proof.state.records import Candidate, Claim, Lemma, OutsideResult, Source
+from worker.proof.state.records import Candidate, Claim, Lemma, OutsideResult
 
 MAIN = "thm:main"
 _TITLE = re.compile(r"\A\s*# +(.+)\n")
@@ -32,7 +32,7 @@ def _statement(tex: Converter, problem: str, name: str) -> tuple[str, str]:
 
 
 def _outside(tex: Converter, result: OutsideResult, number: int) -> str:
-    name = "assumption" if result.source is Source.UNVERIFIED else "fact"
+    name = "fact" if result.source.confirmed else "assumption"
     source = result.citation and f"(Source, by the author's word: {result.citation})"
     body = tex.blocks(paragraphs(result.statement, source))
     return environment(name, body, tex.line(result.name), f"{name}:{number}")

@@ -66,8 +66,8 @@ def _check_room(before: SearchParams, cast: Cast) -> None:
 def revise(context: Context, run: StoredRun, given: dict[str, Any]) -> Revision:
     state, given = state_of(run), dict(given)
     params, models = state.params, run.spec.models
-    if given.keys() & _ROUND_OPTIONS and (state.winner or params.baseline):
-        why = "has its result" if state.winner else "is a baseline, which has no rounds"
+    if given.keys() & _ROUND_OPTIONS and (state.answered or params.baseline):
+        why = "has its result" if state.answered else "is a baseline, which has no rounds"
         raise UserError(f"This search {why}. To build on it, use `producer submit PROBLEM --from {run.id}`.")
 
     if cast_flags := take_cast_flags(given):

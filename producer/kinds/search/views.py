@@ -26,7 +26,7 @@ from worker.kinds.search.records import (
 from worker.kinds.search.state import LaneKind, RouteStatus, SearchState, route_key
 from worker.proof.roles.cast import Role
 from worker.proof.state.bank import Standing, bank
-from worker.proof.state.records import Panel, Verdict
+from worker.proof.state.records import STATEMENT, Panel, Verdict
 
 _COLOURS = {
     "proved": "bold green",
@@ -127,6 +127,7 @@ def _statement_events(checked: StatementCheck) -> Iterator[str]:
 def _round_events(state: SearchState, played: RouteRound) -> Iterator[str]:
     given = played.assignment
     who = f"{heading_of(played)}, route {given.route}"
+    who = who.replace(round_name(0), "Your draft") if state.params.draft else who
     if given.origin and not given.turn:
         yield f"{who}: {'new, since ' if given.move is Move.START else ''}{given.origin}."
     if given.shared and not given.turn:
@@ -138,6 +139,9 @@ def _round_events(state: SearchState, played: RouteRound) -> Iterator[str]:
         played.examination and played.examination.audit and played.examination.audit.fault
     )
     fault = None if verdict == "gave up" else fault
+    attacks = played.examination.certificates if played.examination else ()
+    if verdict == "refuted" and not any(each.target == STATEMENT and each.stands for each in attacks):
+        verdict = "a step is refuted"
     yield f"{who} ({given.family.name}): {verdict}{f', as {fault}' if fault else ''}."
 
 
@@ -185,6 +189,8 @@ def next_step(run: StoredRun, state: SearchState, result: Result) -> str:
     retry = f"producer retry {run.id}, with more --budget if it ran out"
     if state.docket.contradictory:
         return "The auditors are wrong about one of the two. Try each with `producer audit` and other models."
+    if state.answered:
+        return "To check what it assumes: producer audit PAPER"
     if result.conditional:
         return f"To supply their source: producer resume {run.id} --reference FILE"
     if any(audit.fault for panel in state.panels if not panel.rejected for audit in panel.audits):

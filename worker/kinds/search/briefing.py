@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from models.frozen import Frozen
 from worker.kinds.search.accounts import execution_account, objections_to, round_account
+from worker.kinds.search.assumptions import offered
 from worker.kinds.search.contract import Contract, failed_computations
 from worker.kinds.search.records import Assignment, Move, RouteRound
 from worker.kinds.search.state import SearchState
@@ -93,6 +94,7 @@ def brief_for(state: SearchState, assignment: Assignment) -> RouteBrief:
     history = [
         Passage(f"YOUR ROUND {played.assignment.round}", round_account(state, played, objections))
         for played in reversed(rounds)
+        if played.assignment.round < assignment.round  # A repair has its text and objections instead.
     ]
     keeps_plan = assignment.move is Move.MEND_PROOF and not assignment.turn  # Then it is shown as the plan.
     passages = [
@@ -101,6 +103,7 @@ def brief_for(state: SearchState, assignment: Assignment) -> RouteBrief:
         *history[:1],
         Passage("THE PROBLEM AS A COLLEAGUE RESTATED IT", checked.restatement if checked else ""),
         Passage("NOTES ON READING THE PROBLEM", checked.readings if checked else ""),
+        *offered(state.params.assumptions),
         Passage("YOUR LAST PLAN", "" if keeps_plan else plan),
         *findings("YOUR EARLIER EXPERIMENTS", (run for played in drafts for run in played.experiments)),
         *history[1:],

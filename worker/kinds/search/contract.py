@@ -1,9 +1,10 @@
 """The output contract, to which an explorer's work is held."""
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
+from worker.kinds.search.assumptions import Assumption, with_assumptions
 from worker.kinds.search.records import Work
 from worker.kinds.search.work_reply import quotations, read_review, read_work
 from worker.proof.replies.sections import Sections, word
@@ -39,6 +40,7 @@ class Contract:
     rejected: Collection[str] = ()  # The gists of texts that failed an audit.
     first: int = 1  # The number of its first lemma.
     library: Library | None = None
+    assumptions: Sequence[Assumption] = ()
 
     def read(self, reply: Sections) -> Work:
         return self._sourced(reply, lambda known: read_work(self.prefix, known, reply, self.first))
@@ -67,6 +69,7 @@ class Contract:
 
     def text(self, work: Work) -> Candidate:
         """Work that admits to a gap is partial, whatever it claims."""
+        work = with_assumptions(work, self.assumptions)
         own = {lemma.alias for lemma in work.lemmas}
         cited = [name for name in work.cites or re.findall(LEMMA_ID, work.argument) if name not in own]
         cited += [name for lemma in work.lemmas for name in lemma.uses]

@@ -105,7 +105,7 @@ def _tried(state: SearchState) -> str:
 
 
 def _drafts_tried(state: SearchState) -> int:
-    texts = (text for each in state.examinations for text in (each.written, *each.finalists))
+    texts = (*(each.written for each in state.examinations), *(panel.candidate for panel in state.panels))
     return len({text.id for text in texts if text.claim is not Claim.PARTIAL})
 
 
@@ -258,9 +258,12 @@ def _accepted(state: SearchState, panel: Panel, not_checked: tuple[str, ...]) ->
 
 def _conditional(state: SearchState, panel: Panel, result: Result) -> Result:
     names = "; ".join(each.name for each in result.conditional)
+    why = "This search assumed them and did not check them"
+    if not state.answered:
+        why = "Nobody could confirm them, and a model may have invented any that is unverified"
     lines = (
         f"{result.outcome.capitalize()}, given these results: {names}.",
-        "Nobody could confirm them, and a model may have invented them, so the outcome is unresolved.",
+        f"{why}, so the outcome is unresolved.",
         *_on_panel(state, panel, result),
         *_listed(result.not_checked, "not_checked"),
     )

@@ -12,7 +12,7 @@ from worker.proof.roles.asking import Asker
 from worker.proof.roles.auditor import final_panel
 from worker.proof.roles.cast import Role
 from worker.proof.state.citations import settled
-from worker.proof.state.records import STATEMENT, Audit, Candidate, Certificate, Claim, Panel, Source
+from worker.proof.state.records import STATEMENT, Audit, Candidate, Certificate, Claim, Panel
 
 
 class PanelBrief(Frozen):
@@ -110,9 +110,9 @@ def hold_panel(asker: Asker, brief: PanelBrief) -> Panel:
     asker = replace(asker, route=text.route, round=text.round, from_reserve=brief.from_reserve)
     if not brief.settles_citations:
         return final_panel(asker, text, brief.size, brief.held)
-    if any(each.source is Source.UNVERIFIED for each in text.outside):
+    if not all(each.source.confirmed for each in text.outside):
         asker = replace(asker, reference_readers=(Role.FINAL_AUDITOR,))
     panel = final_panel(asker, text, brief.size, brief.held)
     read = asker.references if Role.FINAL_AUDITOR in asker.reference_readers else ""
-    panel = settled(panel, read, library=bool(asker.shelves))
+    panel = settled(panel, read, library=bool(asker.shelves), exhibited=asker.lab is not None)
     return panel.model_copy(update={"added_references": brief.added_references})

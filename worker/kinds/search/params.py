@@ -4,6 +4,7 @@ from decimal import Decimal
 from enum import StrEnum
 
 from models.frozen import Frozen
+from worker.kinds.search.assumptions import Assumption
 from worker.kinds.search.records import Aim, DeadRoute, Family
 from worker.proof.roles.auditor import PANEL_SIZE
 from worker.proof.roles.cast import Cast
@@ -65,6 +66,7 @@ class SearchParams(Frozen):
     direct: bool = False
     draft: str = ""  # The user's own text, which takes the place of the direct attempt.
     repairs: int = 0
+    assumptions: tuple[Assumption, ...] = ()
     added_references: tuple[str, ...] = ()  # One for each `resume --reference`.
     shelves: tuple[Shelf, ...] = ()  # The references that are looked up, and not shown whole.
 

@@ -92,6 +92,8 @@ class SearchPlanner:
                 text = state.winner.candidate
                 return [Lane(lean_key(text), text.stored())]
             return _conclusion(state)
+        if state.answered and not checks:
+            return _conclusion(state, "a text passed, given the results that it was allowed to assume")
 
         # The statement comes first, and what an earlier run proved is checked again under it.
         if state.statement is None and not params.baseline:

@@ -30,7 +30,11 @@ class _Author:
 
     @cached_property
     def contract(self) -> Contract:
-        return replace(self.brief.contract(self.asker.references), library=self.asker.library(self.role))
+        return replace(
+            self.brief.contract(self.asker.references),
+            library=self.asker.library(self.role),
+            assumptions=self.params.assumptions,
+        )
 
     @property
     def role(self) -> Role:

@@ -21,6 +21,7 @@ from worker.proof.state.records import (
     Lemma,
     Panel,
     Recheck,
+    Source,
 )
 
 F = TypeVar("F", bound=Frozen)
@@ -126,7 +127,14 @@ class SearchState:
         """The winner, or else the panel that would be one but for the fewest unconfirmed results."""
         if self.winner or self.docket.contradictory:
             return self.winner
-        return min(reversed(self._passed), key=lambda panel: len(panel.conditions), default=None)
+        return min(
+            reversed(self._passed), key=lambda panel: (_doubts(panel), len(panel.conditions)), default=None
+        )
+
+    @property
+    def answered(self) -> bool:
+        """A text has passed, on no condition but those that the user offered."""
+        return self.accepted is not None and not _doubts(self.accepted)
 
     @cached_property
     def _passed(self) -> list[Panel]:
@@ -223,6 +231,10 @@ class SearchState:
         if circular or any(entry.blocked for entry in recent):
             return RouteStatus.BLOCKED
         return RouteStatus.ACTIVE if route_key(self.round, name) in self.stamps else RouteStatus.RETIRED
+
+
+def _doubts(panel: Panel) -> int:
+    return sum(each.source is Source.UNVERIFIED for each in panel.conditions)
 
 
 def route_key(number: int, route: str, turn: int = 0) -> str:

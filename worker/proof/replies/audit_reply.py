@@ -82,7 +82,8 @@ def _confirmed(candidate: Candidate, reply: Sections) -> Iterator[str]:
     for line in re.split("[\n;]", reply.joined("confirmed")):
         for result in candidate.outside:
             before, named, aside = line.casefold().partition(word(result.name))
-            if named and not (finds_fault(before + aside) or hedges(before + aside)):
+            longer = re.match(r"\.?\d", aside)  # "Theorem 2.1" is not "Theorem 2".
+            if named and not (longer or finds_fault(before + aside) or hedges(before + aside)):
                 yield result.name
 
 

@@ -17,7 +17,7 @@ from worker.proof.roles.lab import Lab, recalled
 from worker.proof.roles.library import LOOKUP, LOOKUPS, Library
 from worker.proof.roles.prompting import Exhibits, Passage, Prompt, TooLong
 from worker.proof.state.citations import passage
-from worker.proof.state.records import Candidate, Execution
+from worker.proof.state.records import Candidate, Execution, Source
 from worker.tools.library.passages import Shelf
 from worker.tools.sandbox.libraries import ALWAYS, OPTIONAL, SECONDS
 
@@ -151,7 +151,10 @@ class Asker:
             shelved = (each for each in text.outside if each.found_in or not each.quotation)
             found += (Passage(each.name, library.exhibit(each)) for each in shelved)
         sources = tuple(each for each in found if each.text)
-        return Exhibits(text.computations, sources) if text.computations or sources else None
+        assumed = tuple(each.name for each in text.outside if each.source is Source.ASSUMED)
+        return (
+            Exhibits(text.computations, sources, assumed) if text.computations or sources or assumed else None
+        )
 
     def ask(
         self,

@@ -31,6 +31,7 @@ class Exhibits:
 
     computations: Sequence[Computation] = ()
     sources: Sequence[Passage] = ()  # The references around each outside result, under that result's name.
+    assumed: Sequence[str] = ()  # The names of those that the user lets it assume.
 
 
 @dataclass(frozen=True)

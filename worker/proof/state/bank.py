@@ -24,6 +24,7 @@ from worker.proof.state.records import (
     gist,
 )
 
+OUTSIDE = "**Outside results used.**"
 MAIN_ARGUMENT = "**Main argument.**"
 
 
@@ -91,7 +92,7 @@ def assemble(
     # Lemmas of one work share their setting, which is given once.
     parts = list(dict.fromkeys(part for lemma in lemmas for part in (*lemma.setting, proved(lemma))))
     if outside:
-        parts.insert(0, "**Outside results used.**\n\n" + "\n".join(map(_cited, outside)))
+        parts.insert(0, f"{OUTSIDE}\n\n" + "\n".join(map(_cited, outside)))
     parts += map(written_out, computations)
     if argument:
         parts.append(f"{MAIN_ARGUMENT}\n\n{argument}" if parts else argument)
@@ -102,9 +103,17 @@ def assemble(
 
 def argument_of(text: Candidate) -> str | None:
     """The argument from which a text was assembled. None if an earlier release laid it out otherwise."""
-    written = [each for each in text.computations if written_out(each) in text.text]
-    before = assemble(text.claim, text.lemmas, "\0", text.outside, written).text.removesuffix("\0")
-    return text.text.removeprefix(before) if text.text.startswith(before) else None
+    if not all(proved(lemma) in text.text for lemma in text.lemmas):
+        return None
+    parts = [
+        part
+        for part in (*map(proved, text.lemmas), *map(written_out, text.computations))
+        if part in text.text
+    ]
+    if not (parts or text.text.startswith(OUTSIDE)):
+        return text.text
+    start = max((text.text.index(part) + len(part) for part in parts), default=0)
+    return text.text[start:].partition(f"{MAIN_ARGUMENT}\n\n")[2] or None
 
 
 def first_line(text: Candidate, lemma: Lemma) -> int:

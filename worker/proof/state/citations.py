@@ -1,21 +1,27 @@
 """Outside results: where they stand in the user's references, and whether a panel confirmed them."""
 
 import re
+from collections.abc import Iterable
 
 from worker.proof.replies.sections import word
 from worker.proof.state.records import OutsideResult, Panel, Source
 
 AROUND = 1_500  # Characters shown on each side of a quotation: room for its theorem and standing hypotheses.
 MIN_CLUE = 6  # Characters. A shorter name could be found in any paper.
+MIN_WORDING = 20  # Characters. A shorter statement is no better evidence than a name.
+
+
+def _find(clues: Iterable[str], references: str, least: int) -> re.Match[str] | None:
+    patterns = (
+        r"\s+".join(map(re.escape, clue.rstrip(". ").split())) for clue in clues if len(clue) >= least
+    )
+    return next(filter(None, (re.search(each, references, re.IGNORECASE) for each in patterns if each)), None)
 
 
 def passage(result: OutsideResult, references: str) -> str:
     """The references around a result's quotation, or else around its statement or its name."""
-    for clue in (result.quotation, result.statement, result.name):
-        words = r"\s+".join(map(re.escape, clue.split()))
-        if len(clue) >= MIN_CLUE and (found := re.search(words, references, re.IGNORECASE)):
-            return references[max(0, found.start() - AROUND) : found.end() + AROUND]
-    return ""
+    found = _find((result.quotation, result.statement, result.name), references, MIN_CLUE)
+    return references[max(0, found.start() - AROUND) : found.end() + AROUND] if found else ""
 
 
 def _same(name: str, result: OutsideResult) -> bool:
@@ -38,22 +44,27 @@ def outside_results(panel: Panel) -> tuple[OutsideResult, ...]:
     return (*results, *(OutsideResult(name=name) for name in unlisted))
 
 
-def settled(panel: Panel, references: str, *, library: bool = False) -> Panel:
+def settled(panel: Panel, references: str, *, library: bool = False, exhibited: bool = True) -> Panel:
     """The panel with its word on each outside result. `references` are those that its auditors read.
 
-    An unverified result that nobody doubts is confirmed if they read of it there, or if all vouch for it.
-    That its name stands somewhere in a `library` confirms nothing.
+    An unverified result that nobody doubts is confirmed if it stands there word for word, or if all vouch
+    for it. That its name stands there confirms nothing. A quotation may say less than is claimed for it, so
+    a doubt counts against that too, if the auditors were `exhibited` its passage.
     """
 
     def source(result: OutsideResult) -> Source:
         doubted = any(_same(name, result) for audit in panel.audits for name in audit.doubted)
-        if result.source is not Source.UNVERIFIED or doubted:
+        if doubted and exhibited and result.source is Source.REFERENCE:
+            return Source.UNVERIFIED
+        if result.source.confirmed or doubted:
             return result.source
-        if passage(result, references):
+        if _find((result.quotation, result.statement), references, MIN_WORDING):
             return Source.REFERENCE
-        if all(result.name in audit.confirmed for audit in panel.audits):
+        if result.source is Source.UNVERIFIED and all(
+            result.name in audit.confirmed for audit in panel.audits
+        ):
             return Source.REFERENCE if references or library else Source.STANDARD
-        return Source.UNVERIFIED
+        return result.source
 
     results = tuple(each.model_copy(update={"source": source(each)}) for each in outside_results(panel))
     return panel.model_copy(update={"outside": results})

@@ -118,6 +118,11 @@ class Source(StrEnum):
     STANDARD = "standard"
     REFERENCE = "reference"  # Its quotation was found in the user's references.
     UNVERIFIED = "unverified"
+    ASSUMED = "assumed"  # An earlier result of the user's paper.
+
+    @property
+    def confirmed(self) -> bool:
+        return self in (Source.STANDARD, Source.REFERENCE)
 
 
 class OutsideResult(Frozen):
@@ -247,7 +252,7 @@ class Panel(Frozen):
     @property
     def conditions(self) -> tuple[OutsideResult, ...]:
         """The results that nobody could confirm, if nothing else kept the text from passing."""
-        return tuple(each for each in self.outside or () if self.passed and each.source is Source.UNVERIFIED)
+        return tuple(each for each in self.outside or () if self.passed and not each.source.confirmed)
 
     @property
     def passed(self) -> bool:

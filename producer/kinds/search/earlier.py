@@ -1,0 +1,22 @@
+"""What `--assume-earlier` takes from a paper."""
+
+from pathlib import Path
+
+from models.errors import UserError
+from producer.inputs.paper.earlier import earlier_results
+from producer.inputs.tex.macros import expand, split_macros
+from worker.kinds.search.assumptions import Assumption
+
+
+def assumptions_of(paper: Path, label: str | None) -> tuple[Assumption, ...]:
+    """Each with its macros put in, since it is shown apart from the paper."""
+    if label is None:
+        raise UserError("--assume-earlier needs to know what comes earlier. Name the theorem with --label.")
+    return tuple(
+        Assumption(
+            label=each.label,
+            name=each.name,
+            statement=expand(each.statement, split_macros("\n".join(each.macros))[0]),
+        )
+        for each in earlier_results(paper, label)
+    )
