@@ -32,6 +32,8 @@ structure Request where
   parts : Array Part
   /-- Where to write the file's declarations, for the checker. -/
   product : Option String
+  /-- As `lean -D` takes them. -/
+  options : Array (String × String)
   deriving FromJson
 
 def graceSeconds := 5
@@ -69,12 +71,13 @@ def runTrial (session : Session) (part : Part) (trial : Trial) : IO Bool := do
       !last.hidden_sorry && last.axioms.all part.axioms.contains
         && last.holes.all fun hole => hole.start < start || stop ≤ hole.start
 
-def begin (input : Input) : IO (Session × Parser.ModuleParserState) := do
+def begin (input : Input) (options : Array (String × String)) : IO (Session × Parser.ModuleParserState) := do
   let (header, position, messages) ← Parser.parseHeader input.context
   let (env, messages) ← processHeader header {} messages input.context (leakEnv := true) (mainModule := `File)
   if let some note := (← notesOf messages).find? (·.severity == .error) then
     throw (.userError s!"{note.line}:{note.column}: error: {note.text}")
-  return ({ state := Command.mkState env }, position)
+  let options ← Language.Lean.reparseOptions (options.foldl (fun all (name, value) => all.set name.toName value) {})
+  return ({ state := Command.mkState env {} options }, position)
 
 /-- Declarations alone, in one file: a `module` would otherwise keep its proofs apart. -/
 def save (session : Session) (path : String) : IO Unit := do
@@ -87,7 +90,7 @@ def save (session : Session) (path : String) : IO Unit := do
 def serve (request : Request) : IO Unit := do
   let some first := request.parts[0]? | return
   let detail := if request.product.isSome then .survey else .prelude
-  let mut (session, position) ← begin (.of first.text detail)
+  let mut (session, position) ← begin (.of first.text detail) request.options
   for part in request.parts do
     let (reports, next) ← runCommands (.of part.text detail) session position
     (session, position) := (next, {})

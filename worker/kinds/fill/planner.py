@@ -3,12 +3,21 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
-from models.frozen import Json
+from models.frozen import Frozen, Json
 from models.jobs import Call, Finished, ToolRun
 from models.plural import counted
 from models.spec import RunSpec
 from worker.kinds.fill.gating import gate
-from worker.kinds.fill.state import Automated, FillParams, FillState, Gated, LaneKind, gate_key, survey_fault
+from worker.kinds.fill.state import (
+    Automated,
+    FillParams,
+    FillState,
+    Gated,
+    LaneKind,
+    for_lean,
+    gate_key,
+    survey_fault,
+)
 from worker.planning.contract import UNAFFORDABLE, Closed, Conclusion, Lane, Progress
 from worker.planning.steps import Steps, replay
 from worker.planning.templates import Templates
@@ -16,14 +25,27 @@ from worker.proof.lean import automation
 from worker.proof.lean.attempts import Setting
 from worker.proof.lean.bench import Bench, JobFailed
 from worker.proof.lean.candidates import Batch
-from worker.proof.lean.holes import HoleKind
+from worker.proof.lean.holes import Hole, HoleKind
 from worker.proof.lean.prover import prove
-from worker.proof.lean.records import Proof
+from worker.proof.lean.records import Proof, Result
 from worker.proof.roles import asking
+from worker.tools.lean.reports import Survey
 
 # Holes that share one start of Lean. More would save imports, and fewer would spread over more cores.
 HOLES_PER_START = 16
 _FOR_AUTOMATION = (HoleKind.PROOF, HoleKind.OVER_DEFINITION)
+
+
+class _Brief(Frozen):
+    """All that a lane knows of the survey, since it cannot read another lane's result."""
+
+    setup: Survey = Survey()  # Without its commands.
+    holes: list[Hole] = []
+    proofs: dict[int, Proof] = {}  # For the gate.
+    proved: list[str] = []  # Theorems before the hole that automation has proved.
+
+    def lane(self, key: str) -> Lane:
+        return Lane(key, self.stored())
 
 
 class FillPlanner:
@@ -33,7 +55,7 @@ class FillPlanner:
         self._params = FillParams.model_validate(spec.params)
         self._cast = self._params.cast and self._params.cast.within(spec.models)
         self._templates = Templates(spec.prompts)
-        self._surveyed = FillState(self._params, {})
+        self._source = for_lean(self._params.raw)
 
     def review(self, progress: Progress) -> Iterable[Lane] | Conclusion:
         state = FillState(self._params, progress.results())
@@ -43,20 +65,19 @@ class FillPlanner:
             return [Lane(LaneKind.SURVEY, {})]
         if fault := survey_fault(self._params.name, state.survey):
             return Conclusion("failed", reason=fault)
-        # Lanes cannot read each other's results, so a survey that a worker made goes into their briefs.
-        shared = {} if self._params.survey else {"survey": state.survey.stored()}
+        setup = state.survey.model_copy(update={"commands": ()})
 
         def unfinished(lanes: Iterable[Lane]) -> list[Lane]:
-            return [Lane(lane.key, lane.brief | shared) for lane in lanes if lane.key not in state.closed]
+            return [lane for lane in lanes if lane.key not in state.closed]
 
         def gate_lane(proofs: Mapping[int, Proof]) -> list[Lane]:
-            brief = {"proofs": [(number, proof.stored()) for number, proof in proofs.items()]}
-            return unfinished([Lane(gate_key(proofs), brief)])
+            holes = [hole for hole in state.holes if hole.number in proofs]
+            return unfinished([_Brief(setup=setup, holes=holes, proofs=dict(proofs)).lane(gate_key(proofs))])
 
-        numbers = [hole.number for hole in state.holes if hole.kind in _FOR_AUTOMATION]
+        easy = [hole for hole in state.holes if hole.kind in _FOR_AUTOMATION]
         batches = (
-            Lane(f"{LaneKind.AUTOMATION}/{at}", {"holes": numbers[at : at + HOLES_PER_START]})
-            for at in range(0, len(numbers), HOLES_PER_START)
+            _Brief(setup=setup, holes=easy[at : at + HOLES_PER_START]).lane(f"{LaneKind.AUTOMATION}/{at}")
+            for at in range(0, len(easy), HOLES_PER_START)
         )
         if lanes := unfinished(batches):
             return lanes
@@ -65,7 +86,13 @@ class FillPlanner:
             return gate_lane(state.automated)
         if not first.verdict.declarations:
             return Conclusion("failed", reason=f"Mend {self._params.name} first. {first.verdict.complaint}")
-        if lanes := unfinished(Lane(f"{LaneKind.HOLE}/{hole.number}", {}) for hole in state.for_model(first)):
+        hard = (
+            _Brief(setup=setup, holes=[hole], proved=state.proved_before(hole, first)).lane(
+                f"{LaneKind.HOLE}/{hole.number}"
+            )
+            for hole in state.for_model(first)
+        )
+        if lanes := unfinished(hard):
             return lanes
         last = state.gated(state.found)
         return self._conclude(state, last) if last else gate_lane(state.found)
@@ -78,45 +105,41 @@ class FillPlanner:
         return Conclusion(outcome=state.outcome(gated))
 
     def advance(self, lane: Lane, done: Mapping[str, Finished]) -> Sequence[Call | ToolRun] | Closed:
-        if self._surveyed.survey is None and "survey" in lane.brief:
-            self._surveyed = FillState(self._params, {LaneKind.SURVEY: lane.brief["survey"]})
         return replay(partial(self._script, lane), done)
 
     def _script(self, lane: Lane, steps: Steps) -> Json:
-        state, bench = self._surveyed, Bench(steps, self._params.project)
-        kind, _, rest = lane.key.partition("/")
+        brief, bench = _Brief.model_validate(lane.brief), Bench(steps, self._params.project)
         try:
-            match LaneKind(kind):
+            match LaneKind(lane.key.partition("/")[0]):
                 case LaneKind.SURVEY:
-                    return bench.survey(state.source).stored()
+                    return bench.survey(self._source).stored()
                 case LaneKind.AUTOMATION:
-                    return self._automate(bench, lane.brief["holes"]).stored()
+                    return self._automate(bench, brief).stored()
                 case LaneKind.HOLE:
-                    return self._prove(steps, int(rest))
+                    return self._prove(steps, brief).stored()
                 case LaneKind.GATE:
-                    proofs = {number: Proof.model_validate(proof) for number, proof in lane.brief["proofs"]}
-                    return gate(bench, state.source, state.holes, proofs).stored()
+                    return gate(bench, self._source, brief.holes, brief.proofs).stored()
         except JobFailed as failure:
             return {"failure": str(failure)}
 
-    def _automate(self, bench: Bench, numbers: Sequence[int]) -> Automated:
-        state, batches, position = self._surveyed, [], 0
-        assert state.survey
-        for hole in (state.holes[number] for number in numbers):
-            candidates = automation.candidates(hole.site, state.survey.libraries)
-            batches.append(Batch(state.source[position : hole.place], candidates))
+    def _automate(self, bench: Bench, brief: _Brief) -> Automated:
+        batches, position = [], 0
+        for hole in brief.holes:
+            candidates = automation.candidates(hole.site, brief.setup.libraries)
+            batches.append(Batch(self._source[position : hole.place], candidates))
             position = hole.place
-        tactics = zip(numbers, automation.automate(bench, batches), strict=True)
-        return Automated(tactics={number: tactic for number, tactic in tactics if tactic})
+        tactics = zip(brief.holes, automation.automate(bench, batches), strict=True)
+        return Automated(tactics={hole.number: tactic for hole, tactic in tactics if tactic})
 
-    def _prove(self, steps: Steps, number: int) -> Json:
-        state, params = self._surveyed, self._params
-        assert state.survey and self._cast
-        hole = state.holes[number]
+    def _prove(self, steps: Steps, brief: _Brief) -> Result:
+        assert self._cast
+        params, source, (hole,) = self._params, self._source, brief.holes
         asker = asking.Asker(steps, self._templates, self._cast, "", route=hole.label)
         bench = Bench(steps, params.project, route=hole.label)
-        setting = Setting(asker, bench, params.prover, state.survey, state.source[: hole.place], state.source)
-        return prove(setting, hole).stored()
+        before = source[: hole.place]
+        return prove(
+            Setting(asker, bench, params.prover, brief.setup, before, source, proved=brief.proved), hole
+        )
 
 
 PLANNER = FillPlanner

@@ -15,6 +15,7 @@ from worker.tools.lean.verdict import LeanVerdict
 
 BOM = "\ufeff"
 MAX_HOLES = 1_000
+NAMED_AS_PROVED = 50  # In a prompt: the nearest of the theorems that automation has proved.
 
 
 class LaneKind(StrEnum):
@@ -138,8 +139,17 @@ class FillState:
             return []
         return [hole for hole in self.holes if hole.kind is HoleKind.PROOF and hole.number not in gated.kept]
 
+    @cached_property
+    def _holed_lines(self) -> set[int]:
+        return {hole.command_line for hole in self.holes}
+
+    def proved_before(self, hole: Hole, gated: Gated) -> list[str]:
+        """Theorems that the gate accepted, although the file still shows them with a `sorry`."""
+        earlier = (each for each in gated.verdict.declarations if each.line < hole.command_line)
+        proved = (each.name for each in earlier if each.line in self._holed_lines and not each.flaw)
+        return [name for name in proved if name != "example"][-NAMED_AS_PROVED:]
+
     def outcome(self, gated: Gated) -> FillOutcome:
         """A theorem that never had a hole may rest on an axiom. That is reported, but is not ours to mend."""
-        holed = {hole.command_line for hole in self.holes}
-        flawed = any(each.flaw and each.line in holed for each in gated.verdict.declarations)
+        flawed = any(each.flaw and each.line in self._holed_lines for each in gated.verdict.declarations)
         return FillOutcome.INCOMPLETE if flawed or len(gated.kept) < len(self.holes) else FillOutcome.FILLED

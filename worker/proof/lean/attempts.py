@@ -1,6 +1,7 @@
 """The work on one goal in one round: automation and a model's proofs, or else a sketch."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -32,6 +33,7 @@ class Setting:
     before: str  # The file up to the hole's command.
     source: str  # The user's own text, whose names no lemma may take.
     guide: str = ""  # An argument in words, if there is one.
+    proved: Sequence[str] = ()  # Theorems that `before` shows with a `sorry`, although they have a proof.
 
 
 @dataclass
@@ -85,6 +87,7 @@ class Attempts:
             setup=setting.survey,
             challenge=setting.bench.challenge,
             file=_shortened(setting.before, min(room // 3, CONTEXT_BYTES)),
+            proved=setting.proved,
             guide=setting.guide,
             lemmas=self.scope.strip(),
             declaration=self.site.marked(MARK),

@@ -3,10 +3,10 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 
+from models.frozen import Frozen
 from worker.proof.lean.layout import helper_place, lemma_block, replacement
 from worker.proof.lean.records import Proof
 from worker.tools.lean.reports import Command, Sorry, shown_name
@@ -14,19 +14,20 @@ from worker.tools.lean.reports import Command, Sorry, shown_name
 Edit = tuple[int, int, str]  # Replaces the characters from one offset up to another.
 
 
-@dataclass(frozen=True)
-class Site:
+class Site(Frozen):
     """One `sorry` in the text of its command, which is all that a trial needs to repeat."""
 
     text: str
     sorry: Sorry  # With offsets into `text`.
-    command: Command
+    command: Command  # Without its holes.
 
     @classmethod
     def of(cls, source: str, start: int, command: Command, sorry: Sorry) -> "Site":
         """The command's text is taken from `start` on."""
         local = sorry.model_copy(update={"start": sorry.start - start, "stop": sorry.stop - start})
-        return cls(source[start : command.stop], local, command)
+        return cls(
+            text=source[start : command.stop], sorry=local, command=command.model_copy(update={"holes": ()})
+        )
 
     @property
     def goal(self) -> str:
@@ -58,8 +59,7 @@ class HoleKind(StrEnum):
     HIDDEN = "hidden"  # In a command with a `sorry` that cannot be pointed at, such as a macro's.
 
 
-@dataclass(frozen=True)
-class Hole:
+class Hole(Frozen):
     number: int
     name: str  # Of its declaration.
     line: int
@@ -115,12 +115,12 @@ def holes_of(source: str, commands: Sequence[Command]) -> list[Hole]:
     return holes
 
 
-def edits(holes: Sequence[Hole], proofs: Mapping[int, Proof]) -> list[Edit]:
+def edits(holes: Iterable[Hole], proofs: Mapping[int, Proof]) -> list[Edit]:
     """In the order of the file. `proofs` goes by the number of the hole."""
 
     def each() -> Iterator[Edit]:
-        for number, proof in sorted(proofs.items()):
-            place, site = holes[number].place, holes[number].site
+        for hole in (hole for hole in holes if hole.number in proofs):
+            place, site, proof = hole.place, hole.site, proofs[hole.number]
             yield place, place, lemma_block(proof.lemmas, site.text)
             yield place + site.sorry.start, place + site.sorry.stop, site.replacement(proof.tactic)
 

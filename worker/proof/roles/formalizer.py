@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import TypeVar
@@ -18,6 +19,7 @@ from worker.proof.replies.sections import Sections, code, fingerprint
 from worker.proof.roles.asking import Answer, Asker, ReplyFormat
 from worker.proof.roles.cast import Role
 from worker.proof.state.formalizer_records import Formalization, LeanParams, LeanStatus
+from worker.tools.lean.reports import Survey
 from worker.tools.lean.verdict import TRIVIAL_CHALLENGE, LeanFault, LeanVerdict, Submission
 
 T = TypeVar("T")
@@ -163,17 +165,19 @@ class _Formalizer:
             self.note(status=LeanStatus.CHECKED, axioms=verdict.axioms)
         return verdict
 
-    def prove(self, setup: LeanVerdict, statement: str, params: ProverParams) -> None:
-        """Writes Solution.lean with one hole, and has the prover fill it."""
-        bench = Bench(self.asker.steps, self.lean.project, statement)
+    def outline(self, bench: Bench, setup: LeanVerdict) -> tuple[str, Survey] | None:
+        """Solution.lean with one hole, and its survey. None if the workbench cannot take this statement."""
         # All of Mathlib may not be built, or may clash with a name of the challenge.
         for library in ("import Mathlib\n", "") if "Mathlib" in setup.libraries else ("",):
             source = _SOLUTION.format(library=library, sign="¬ " * self.record.disproof)
-            survey = bench.survey(source)
-            if holes := holes_of(source, survey.commands):
-                break
-        else:
-            raise _GaveUp(LeanStatus.NOT_PROVED, f"Lean finds no goal in the statement. {survey.complaint}")
+            with suppress(JobFailed):
+                if (survey := bench.survey(source)).commands:
+                    return source, survey
+        return None
+
+    def prove(self, bench: Bench, source: str, survey: Survey, params: ProverParams) -> None:
+        """Has the prover fill the hole of `source`."""
+        statement, holes = bench.challenge or "", holes_of(source, survey.commands)
         hole = holes[0]
         before = source[: hole.place]
         (tactic,) = automation.automate(
@@ -194,7 +198,7 @@ class _Formalizer:
             raise _GaveUp(LeanStatus.NOT_PROVED, f"The gate refused the Lean proof: {verdict.reason}")
 
     def prove_whole(self, setup: LeanVerdict, statement: str) -> None:
-        """For the user's own `lean_proof` prompt, and for runs that were stored with no `prover`."""
+        """For the user's own prompts, a toolchain that the workbench fails on, and runs with no `prover`."""
         complaint = ""
         for attempt in range(1, self.lean.attempts + 1):
             said = self.asker.ask(
@@ -224,10 +228,11 @@ class _Formalizer:
         if self.lean.statement:
             self.note(meaning=setup.meaning)
         statement = self.lean.statement or self.draft_statement(setup)
-        if self.lean.prover is None:
+        bench = Bench(self.asker.steps, self.lean.project, statement)
+        if self.lean.prover is None or (outline := self.outline(bench, setup)) is None:
             return self.prove_whole(setup, statement)
         try:
-            self.prove(setup, statement, self.lean.prover)
+            self.prove(bench, *outline, self.lean.prover)
         except JobFailed as failure:
             raise _GaveUp(LeanStatus.UNAVAILABLE, f"Lean could not be run: {failure}") from None
 

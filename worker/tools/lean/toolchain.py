@@ -1,12 +1,13 @@
 """Finds Lean and the libraries of a Lake project, and builds our Lean programs once for each toolchain."""
 
 import hashlib
+import json
 import os
 import shutil
 import subprocess
 import tempfile
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from models.config.settings import PREFIX, cache_folder, environment
@@ -27,6 +28,19 @@ class Toolchain:
     commit: str
     search_path: tuple[Path, ...]  # Compiled libraries: Lean's own, the project's, and what that requires.
     libraries: tuple[str, ...]
+    project: Path | None = None
+
+    @cached_property
+    def options(self) -> list[tuple[str, str]]:
+        """The project's `leanOptions`, but for those that only warn: to Lean, each hole is a warning."""
+        if self.project is None:
+            return []
+        said = _ask(self.prefix / "bin" / "lake", "setup-file", os.devnull, "--no-build", folder=self.project)
+        return [
+            (name, value if isinstance(value, str) else json.dumps(value))
+            for name, value in json.loads(said.rpartition("\n")[2])["options"].items()
+            if not {"linter", "warningAsError"}.intersection(name.split("."))
+        ]
 
     def executable(self, name: str) -> Path:
         """The checker or the workbench in the user's cache folder, built first if it is not there."""
@@ -112,7 +126,7 @@ def find_toolchain(project: Path | None) -> Toolchain:
     folders = _project_path(prefix, commit, project) if project else ()
     roots = {entry.name.partition(".")[0] for folder in folders for entry in folder.iterdir()}
     libraries = (*CORE_LIBRARIES, *sorted(roots))
-    return Toolchain(prefix, version, commit, (prefix / "lib" / "lean", *folders), libraries)
+    return Toolchain(prefix, version, commit, (prefix / "lib" / "lean", *folders), libraries, project)
 
 
 def _build(toolchain: Toolchain, name: str, sources: dict[Path, bytes], executable: Path) -> None:

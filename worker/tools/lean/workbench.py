@@ -30,7 +30,11 @@ def _start(
     lean: Lean, parts: Sequence[Part], imports: Files, product: str | None = None
 ) -> tuple[list[Outcome], Ended]:
     """One outcome for each part and each of its trials, in order, as far as Lean came."""
-    request = {"parts": [part.stored() for part in parts], "product": product}
+    request = {
+        "parts": [part.stored() for part in parts],
+        "product": product,
+        "options": lean.toolchain.options,
+    }
     encoded = json.dumps(request, ensure_ascii=False).encode(errors="replace")
     ended, said = lean.workbench(imports | {"request.json": encoded}, product), []
     for line in ended.stdout.split("\n"):
