@@ -14,7 +14,6 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from worker.proof.lean import automation
@@ -44,7 +43,10 @@ def speed(library: str, sample: int) -> str:
     source = IMPORTS[library] + THEOREMS.read_text()
     holes = holes_of(source, survey(SurveyRequest(source=source), Stop()).commands)
     places = [0, *(hole.place for hole in holes)]
-    shared = [Part(text=source[at : hole.place], trials=trials_at(hole)) for at, hole in zip(places, holes, strict=False)]
+    shared = [
+        Part(text=source[at : hole.place], trials=trials_at(hole))
+        for at, hole in zip(places, holes, strict=False)
+    ]
     alone = [[Part(text=source[: hole.place], trials=(each,))] for hole in holes for each in trials_at(hole)]
     cells = (checks_a_minute([shared]), checks_a_minute(alone[:: max(len(alone) // sample, 1)]))
     return f"| `{library}` | " + " | ".join(f"{rate:,.0f} (of {count})" for count, rate in cells) + " |"

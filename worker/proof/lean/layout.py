@@ -7,9 +7,11 @@ from worker.tools.lean.reports import Sorry
 
 _OPENS_BLOCK = re.compile(r"(?:\bby|=>|decreasing_by)$")
 _OPENS_TERM = re.compile(r"(?::=|=>|↦|\bfrom)$")
+_OPENS_ITEM = re.compile(r"(?:[⟨(,]|:=)$")
+_CLOSES_ITEM = re.compile(r" *[⟩),}]")
 _TAKES_ONE_TACTIC = re.compile(r"(?:<;>|\|)$")
 _LEAD = re.compile(r"[ ]*(?:[·.|][ ]+)*")  # Indentation, with any bullets.
-_LOOK_BACK = 200  # Characters before a hole that decide its shape.
+_AROUND = 200  # Characters on each side of a hole that decide its shape.
 
 
 def _hanging(tactic: str, column: int) -> str:
@@ -17,33 +19,37 @@ def _hanging(tactic: str, column: int) -> str:
     return textwrap.indent(tactic, " " * column)[column:]
 
 
-def _enclosed(opening: str, tactic: str, column: int) -> str:
+def _enclosed(opening: str, tactic: str, margin: int) -> str:
+    """Several lines begin on a new one, since another hole's proof may yet move this line's text."""
     ends_in_comment = "--" in tactic.rpartition("\n")[2]
-    return opening + _hanging(tactic + "\n" * ends_in_comment + ")", column + len(opening))
+    body = tactic + "\n" * ends_in_comment + ")"
+    return f"{opening.rstrip()}\n{textwrap.indent(body, ' ' * margin)}" if "\n" in body else opening + body
 
 
 def replacement(text: str, hole: Sorry, tactic: str) -> str:
     """What is to stand for `text[hole.start : hole.stop]`."""
     left = text[text.rfind("\n", 0, hole.start) + 1 : hole.start]
-    right = text[hole.stop : hole.stop + _LOOK_BACK].partition("\n")[0].strip()
-    before = text[max(hole.start - _LOOK_BACK, 0) : hole.start].rstrip()
-    column, ends_line = len(left), not right or right.startswith("--")
+    before = text[max(hole.start - _AROUND, 0) : hole.start].rstrip()
+    right, _, later = text[hole.stop : hole.stop + _AROUND].partition("\n")
+    column, ends_line = len(left), not right.strip() or right.lstrip().startswith("--")
     lead = len(match[0]) if (match := _LEAD.match(left)) else 0
     below = "\n" + textwrap.indent(tactic, " " * (lead + 2))
+    # A block that began on the line below would swallow what follows, such as the next step of a `calc`.
+    followed = later.lstrip("\n").startswith(" " * (lead + 2))
     if not hole.is_tactic:
-        if ends_line and _OPENS_TERM.search(before):
+        if tactic.isidentifier() and _OPENS_ITEM.search(before) and _CLOSES_ITEM.match(right):
+            return f"by {tactic}"
+        if ends_line and _OPENS_TERM.search(before) and not (followed and "\n" in tactic):
             return "by" + below if "\n" in tactic else f"by {tactic}"
-        return _enclosed("(by ", tactic, column)
+        return _enclosed("(by ", tactic, lead + 4)
     starts_line = column == lead and not _TAKES_ONE_TACTIC.search(before)
     if not ends_line or not (starts_line or _OPENS_BLOCK.search(before)):
-        return tactic if tactic.isidentifier() else _enclosed("(", tactic, column)
+        return tactic if tactic.isidentifier() else _enclosed("(", tactic, lead + 4)
     if hole.crowded and len(hole.goals) == 1 and starts_line:
         return "· " + _hanging(tactic, column + 2)
     if starts_line or "\n" not in tactic:
         return _hanging(tactic, column)
-    # Tactics that follow on later lines are lined up with the `sorry`, and must stay so.
-    followed = re.match(rf"[^\n]*\n {{{column}}}\S", text[hole.stop : hole.stop + _LOOK_BACK])
-    return _hanging(tactic, column) if followed or not left.strip() else below
+    return _enclosed("(", tactic, lead + 4) if followed else below
 
 
 def helper_place(source: str, command_start: int) -> int:

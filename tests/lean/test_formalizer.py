@@ -8,12 +8,15 @@ from hypothesis import strategies as st
 
 from models.exchange import Finish, Reply
 from models.jobs import Call, Finished
+from producer.inputs.lean import lean_params
+from tests.lean.toy import proof, toy_lean
 from tests.support.inline import InlineRun
 from tests.verify.scripts import CAST, DIFFERENT, SAME, TRANSLATION, lean_file
 from worker.planning.contract import Conclusion, Lane
 from worker.planning.steps import replay
 from worker.planning.templates import Templates, load_prompts
-from worker.proof.roles import asking
+from worker.proof.lean.records import ProverParams
+from worker.proof.roles import asking, formalizer
 from worker.proof.roles.formalizer import DRAFTS, formalize, max_calls, without_comments
 from worker.proof.state.formalizer_records import Formalization, LeanParams
 from worker.tools.lean.verdict import LeanVerdict
@@ -78,6 +81,34 @@ def test_the_back_translation_is_blind():
     assert "1 = 1" in prompts["translation"][0]
     assert "frobnication" not in prompts["translation"][0]
     assert PROBLEM in prompts["comparison"][0]
+
+
+def with_workbench(workbench):
+    return lambda asked: workbench(asked) if "task" in asked else fake_gate(asked)
+
+
+@pytest.mark.parametrize(("lemma", "status"), [("fine", "checked"), ("broken", "not-proved")])
+def test_the_provers_solution_counts_only_once_the_gate_accepts_it(lemma, status, monkeypatch):
+    monkeypatch.setattr(formalizer, "_SOLUTION", "theorem solution : Goal := by\n  sorry\n")
+    replies = [proof("guess"), proof(f"use {lemma}", f"theorem {lemma} : Easy := by rfl")]
+    result, prompts = run(LeanParams(prover=ProverParams()), gate=with_workbench(toy_lean), proof=replies)
+    assert (result.status, result.attempts) == (status, 2)
+    assert result.solution.startswith(f"theorem solution_{lemma} : Easy")
+    assert "By frobnication." in prompts["proof"][0] and "1 = 1" in prompts["proof"][0]
+
+
+def test_where_the_workbench_fails_the_whole_file_is_asked_for():
+    gate = with_workbench(lambda asked: Finished(failure="`lake build workbench` failed"))
+    result, prompts = run(LeanParams(prover=ProverParams()), gate=gate)
+    assert result.checked and "the whole of Solution.lean" in prompts["proof"][0]
+
+
+@pytest.mark.parametrize("name", ["lean_proof", "lean_setup"])
+def test_an_edited_prompt_for_the_whole_file_is_used(name, tmp_path):
+    (own := tmp_path / f"{name}.j2").write_text(load_prompts()[name])
+    assert lean_params(None, None, local=False, prompts=tmp_path).prover
+    own.write_text(load_prompts()[name] + "Use our library.")
+    assert lean_params(None, None, local=False, prompts=tmp_path).prover is None
 
 
 def test_a_proof_is_mended_from_its_errors():

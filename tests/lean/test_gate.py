@@ -11,13 +11,16 @@ from tests.verify.needs import lean
 from worker.stop import Stop
 from worker.tools.lean import toolchain
 from worker.tools.lean.gate import check
+from worker.tools.lean.reports import SurveyRequest
+from worker.tools.lean.starting import Lean
 from worker.tools.lean.tool import TOOL
 from worker.tools.lean.toolchain import find_toolchain
 from worker.tools.lean.verdict import Submission
+from worker.tools.lean.workbench import survey
 
 pytestmark = pytest.mark.usefixtures("_lean")
 
-CASES = Path(__file__).parent / "lean"
+CASES = Path(__file__).parent / "cases"
 FALSE = "def Goal : Prop := 1 = 2"
 # What each public case must be rejected for. None means accepted.
 PUBLIC_CASES = {
@@ -42,9 +45,23 @@ PUBLIC_CASES = {
 }
 
 
+@pytest.fixture(scope="module")
+def compiled():
+    return {}
+
+
 @pytest.fixture
-def _lean():
+def _lean(compiled, monkeypatch):
+    """Many tests have the same challenge, which is compiled once."""
     lean()
+    really = Lean.compile
+
+    def compile_once(self, name, source, built, fault):
+        if (key := (self.toolchain, name, source, *built.values())) not in compiled:
+            compiled[key] = really(self, name, source, built, fault)
+        return compiled[key]
+
+    monkeypatch.setattr(Lean, "compile", compile_once)
 
 
 def gate(challenge, solution=None, **more):
@@ -132,17 +149,15 @@ def test_every_honest_way_to_define_is_accepted_and_shown():
 HOOKS = ("initializer", "extension", "implemented_by", "unexpander", "delaborator", "formatter")
 
 
-def test_the_hooks_run_wherever_their_file_is_imported():
-    """So the next test can fail."""
-    solution = "import Challenge\n#print Goal\n#eval swapped\n#eval foreign ()\n#check (fail : Nat)"
-    log = gate((CASES / "Hooks.lean").read_text(), solution).log
-    assert [hook for hook in HOOKS if f"ran: {hook}" not in log] == []
-    assert "external declaration 'foreign'" in log
-
-
 def test_the_checker_runs_no_hook_of_either_file():
     """Each hook prints, and one more line of output would leave the checker with no verdict."""
     hooks = (CASES / "Hooks.lean").read_text()
+    # They do run wherever their file is imported.
+    solution = "import Challenge\n#print Goal\n#eval swapped\n#eval foreign ()\n#check (fail : Nat)"
+    log = gate(hooks, solution).log
+    assert [hook for hook in HOOKS if f"ran: {hook}" not in log] == []
+    assert "external declaration 'foreign'" in log
+
     verdict = gate(hooks, "import Challenge\ntheorem solution : Goal := by unfold Goal; decide")
     assert verdict.accepted, verdict.complaint
     assert "disguise" not in verdict.meaning
@@ -198,7 +213,8 @@ def project(tmp_path_factory):
     lean()
     folder = tmp_path_factory.mktemp("my project")
     (folder / "lakefile.toml").write_text(
-        'name = "mine"\ndefaultTargets = ["Mine"]\n[[lean_lib]]\nname = "Mine"'
+        'name = "mine"\ndefaultTargets = ["Mine"]\n[[lean_lib]]\nname = "Mine"\n'
+        "[leanOptions]\nautoImplicit = false\nweak.unknown = 3\n"
     )
     (folder / ".env").write_text("KEY=sk-planted")
     (folder / "Mine.lean").write_text(
@@ -229,6 +245,12 @@ theorem solution : Goal := double_eq"""
 def test_a_sorry_in_a_library_is_found(project):
     verdict = gate(DOUBLE, "import Challenge\ntheorem solution : Goal := unfinished", project=str(project))
     assert "`sorry`" in verdict.reason
+
+
+def test_an_ordinary_file_is_read_with_the_options_of_its_project(project):
+    source = "import Mine\ntheorem t : double n = 2 * n := sorry"
+    complaint = survey(SurveyRequest(source=source, project=str(project)), Stop()).complaint
+    assert "Unknown identifier `n`" in complaint and "`double`" not in complaint
 
 
 def test_a_shim_picks_the_toolchain_by_folder(project, tmp_path, monkeypatch):

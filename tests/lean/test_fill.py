@@ -1,0 +1,100 @@
+"""`producer fill` with real Lean."""
+
+from pathlib import Path
+
+import pytest
+
+from models.errors import UserError
+from producer.inputs.lean import project_of
+from producer.kinds.fill.files import filled_copy
+from producer.kinds.fill.findings import Findings
+from producer.simulator.script import ScriptedReply
+from tests.lean.toy import Fill, proof
+from tests.support.needs import wait_for
+from tests.support.served import Turnstile
+from tests.verify.needs import lean
+from worker.proof.lean import automation
+from worker.proof.lean.candidates import Candidate
+from worker.stop import Stop
+from worker.tools.lean.tool import TOOL
+
+SHAPES = Path(__file__).parent / "cases" / "Shapes.lean"
+
+# With so little imported, Lean starts at once, and its automation is weak.
+SPLIT = """prelude
+import Init.Core
+inductive Reaches : Nat → Prop
+  | zero : Reaches 0
+  | step {n : Nat} : Reaches n → Reaches (Nat.succ n)
+theorem both : Reaches 20 ∧ Reaches 30 := by
+  sorry
+"""
+
+
+def test_a_proof_of_several_lines_fits_wherever_a_hole_may_stand(monkeypatch):
+    lean()
+
+    def candidates(site, libraries):
+        """A short proof early in a line moves the hole after it."""
+        early = site.text[: site.sorry.start].endswith("⟨")
+        return [Candidate(site, "omega" if early else "skip\nfirst\n  | omega\n  | simp <;> omega -- done")]
+
+    monkeypatch.setattr(automation, "candidates", candidates)
+    raw = "\ufeff" + SHAPES.read_text().replace("\n", "\r\n")
+    fill = Fill(raw, lean=lambda asked: TOOL.run(asked, Stop()), cast=None).run()
+    found = Findings(fill.state)
+    left = {each.hole.name.removeprefix("Shapes."): each for each in found.remaining}
+    assert (list(left), len(found.filled)) == (["secret", "hidden", "wrong"], 23)
+    assert (left["secret"].status, left["wrong"].reason) == (
+        "definition",
+        "The goal is false: it fails for n = 2.",
+    )
+    assert [each.name for each in found.unproved_without_hole] == ["Shapes.about_secret", "Shapes.rests"]
+    copy = filled_copy(fill.state, fill.state.latest)
+    assert copy.count("\n") == copy.count("\r\n") and copy.startswith(raw.partition("  sorry")[0])
+
+
+def test_a_killed_worker_loses_no_proved_lemma(cli, serve):
+    lean()
+    lemmas = ("theorem low : Reaches 20 := by sorry", "theorem high : Reaches 30 := by sorry")
+    climb = ScriptedReply(proof("repeat apply Reaches.step\nexact?"))
+    slow = Turnstile(lambda asked: climb)
+
+    def script(asked):
+        if "split a goal" in asked.prompt:
+            return ScriptedReply(proof("exact ⟨low, high⟩", *lemmas))
+        return slow(asked) if "⊢ Reaches 30" in asked.prompt else climb
+
+    server = serve(script)
+    (file := cli.folder / "Climb.lean").write_text(SPLIT)
+    cli.env["PROOFMILL_LEASE_SECONDS"] = "2"
+    assert cli("fill", file, "--model", "mine", "--split-first", "--detach").code == 0
+    wait_for(lambda: slow.held and cli.sql("SELECT count(*) FROM jobs WHERE state <> 'done'") == [(1,)], 150)
+    cli.kill_stack()
+    slow.open()
+
+    result = cli("resume", "--json")
+    assert (result.code, result.json["theorems"][0]["proved"]) == (0, True)
+    assert [str(server.requests).count(f"⊢ Reaches {n}\\n") for n in (20, 30)] == [1, 2]
+    folder = Path(cli.folder, result.json["folder"])
+    copy = (folder / result.json["filled_file"]).read_text()
+    assert "exact Reaches.zero" in copy and "sorry" not in copy and "?" not in copy
+    assert "both_high" in (folder / "report.html").read_text()
+    assert file.read_text() == SPLIT
+
+
+def test_a_file_that_does_not_compile_gets_leans_message_before_any_spend(cli, serve):
+    lean()
+    server = serve()
+    (cli.folder / "Bad.lean").write_text(SPLIT.replace("Reaches 30", "Reachs.all 30"))
+    result = cli("fill", "Bad.lean", "--model", "mine")
+    assert (result.code, server.requests) == (1, [])
+    assert "6:28: error: Unknown identifier `Reachs.all`" in " ".join(result.err.split())
+
+
+def test_a_lakefile_is_never_run_unasked(tmp_path):
+    (tmp_path / "lakefile.lean").touch()
+    file = tmp_path / "Maths" / "Paper.lean"
+    with pytest.raises(UserError, match=f"add --lean-project {tmp_path}"):
+        project_of(file, None)
+    assert project_of(file, tmp_path) == str(tmp_path)
