@@ -2,8 +2,8 @@
 
     python benchmarks/lean_speed.py
 
-The candidates are automation's own tactics on the goals of Thirty.lean, right and wrong alike. They are checked
-in one start of Lean, and a sample of them with a start each. `import Lean` stands in for a large library.
+The candidates are automation's own tactics on the goals of Thirty.lean, right and wrong alike. All are
+checked in one start of Lean, and a sample with a start each. `import Lean` stands in for a large library.
 """
 
 import argparse

@@ -162,7 +162,7 @@ def test_the_checker_runs_no_hook_of_either_file():
     assert verdict.accepted, verdict.complaint
     assert "disguise" not in verdict.meaning
 
-    solution = hooks.replace("import Lean", "import Lean\nimport Challenge").replace("Goal", "Other")
+    solution = "import Challenge\n" + hooks.replace("Goal", "Other")
     verdict = gate(FALSE, f"{solution}\ntheorem solution : unexpanded 1 = delaborated 1 := rfl")
     assert verdict.reason.endswith("Eq (unexpanded 1) (delaborated 1)")
 
@@ -184,10 +184,11 @@ theorem solution : Goal := trivial"""
 
 
 def test_a_statement_cannot_tell_the_printer_to_hide_a_part():
-    challenge = """import Lean
-elab "hidden " part:term : term => do
+    challenge = """import Lean.Elab.Term.TermElabM
+syntax (name := hide) "hidden " term : term
+@[term_elab hide] def hiding' : Lean.Elab.Term.TermElab := fun written _ => do
   let options := Lean.MData.empty.setBool `pp.deepTerms false |>.setNat `pp.deepTerms.threshold 0
-  return .mdata options (← Lean.Elab.Term.elabTerm part none)
+  return .mdata options (← Lean.Elab.Term.elabTerm written[1] none)
 def Goal : Prop := hidden (Not (Not (Not (Not (Not True))))) → False"""
     assert "True" in gate(challenge).meaning
 

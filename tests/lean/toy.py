@@ -1,7 +1,7 @@
 """A stand-in for Lean, for tests of the prover's rules. Its files are `theorem NAME : GOAL := by TACTIC`.
 
-`rfl` proves a goal that begins with Easy, and one that begins with False has a counterexample. `use a b` proves
-any goal from theorems that stand before it, and `apply a <;> assumption` one that `a` states. All else fails.
+`rfl` proves a goal that begins with Easy, and one that begins with False has a counterexample. `use a b`
+proves any goal from earlier theorems, and `apply a <;> assumption` one that `a` states. All else fails.
 """
 
 import re

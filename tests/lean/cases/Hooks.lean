@@ -1,4 +1,5 @@
-import Lean
+import Lean.PrettyPrinter.Formatter
+import Lean.PrettyPrinter.Delaborator.Basic
 open Lean PrettyPrinter
 
 /-! A challenge with each kind of code that Lean runs on behalf of an imported file. Each one prints. -/
