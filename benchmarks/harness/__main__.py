@@ -45,6 +45,7 @@ ROWS: dict[str, Callable[[Bench], Iterable[Figure] | str]] = {
     "references": vendor_caches.vendor_caches,
     "stop-rules": standalone.stop_rules,
     "report": standalone.report,
+    "lean": standalone.lean,
     "viewer": standalone.viewer,
     "paper": paper.paper,
 }

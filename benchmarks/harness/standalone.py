@@ -22,3 +22,8 @@ def report(bench: Bench) -> str:
 def viewer(bench: Bench) -> str:
     """Opening a run of 100,000 calls in the viewer"""
     return _run(bench, "viewer_open.py", "--calls", bench.scaled(100_000), "--repeats", bench.repeats)
+
+
+def lean(bench: Bench) -> str:
+    """Lean's checks a minute, and how many of thirty theorems automation fills"""
+    return _run(bench, "lean_speed.py", "--sample", bench.scaled(20))

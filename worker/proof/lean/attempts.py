@@ -10,7 +10,7 @@ from worker.proof.lean.bench import Bench, JobFailed
 from worker.proof.lean.candidates import SECONDS, Batch, Candidate, Tried, quoted_notes, try_batches
 from worker.proof.lean.holes import Site
 from worker.proof.lean.records import ProverParams
-from worker.proof.lean.replies import DIRECT, SKETCH, Proposal, names_in
+from worker.proof.lean.replies import DIRECT, SKETCH, Proposal
 from worker.proof.lean.tree import Node, Tree, Try
 from worker.proof.roles.asking import Asker, ReplyFormat
 from worker.proof.roles.cast import Role
@@ -152,10 +152,10 @@ class Attempts:
         return min(LEMMAS_PER_SKETCH, self.setting.params.lemmas - self.tree.stated)
 
     def automate(self) -> bool:
-        in_scope = names_in(self.scope)
+        in_scope = [lemma.name for lemma in self.tree.scope(self.node)]
         twin = self.tree.twin(self.site)
         twins = [twin.name] if twin and twin is not self.node and twin.name in in_scope else []
-        candidates = automation.candidates(self.site, self.setting.survey.libraries, twins)
+        candidates = automation.candidates(self.site, self.setting.survey.libraries, twins, in_scope)
         (self.ending.tactic,) = automation.automate(self.setting.bench, [Batch(self.before, candidates)])
         return self.ending.tactic is not None
 

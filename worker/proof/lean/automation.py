@@ -13,20 +13,15 @@ SECONDS = 30  # For one that counts no heartbeats.
 SEARCH_SECONDS = 120  # The first `exact?` of a start also indexes the libraries.
 INDUCTIONS = 2  # The variables that are tried.
 MAX_DEFINITIONS = 20
+MAX_LEMMAS = 8  # The nearest.
 
 _PLAIN = ("rfl", "decide", "omega", "simp", "simp_all", "grind")
 _OF_MATHLIB = ("norm_num", "ring", "linarith", "positivity", "nlinarith", "aesop")
 
 
-def _tactics(goal: Goal, twins: Sequence[str], mathlib: bool) -> Iterator[str]:
-    """The cheapest and the most readable come first."""
-    intro = f"intro {' '.join(goal.intros)}\n" if goal.intros else ""
-    names = ", ".join(goal.definitions[:MAX_DEFINITIONS])
-    using = names and f" [{names}]"
-    yield from (f"apply {twin} <;> assumption" for twin in twins)
-    yield from _PLAIN
-    yield f"{intro}omega"
-    yield from (intro + tactic for tactic in _OF_MATHLIB if mathlib)
+def _unfolding(goal: Goal, intro: str, names: Sequence[str]) -> Iterator[str]:
+    """Tactics that use these definitions and lemmas, at once or after an induction."""
+    using = f" [{', '.join(names)}]" if names else ""
     closers = [f"simp_all{using}", f"grind{using}", f"simp_all{using} <;> omega"]
     yield from (intro + closer for closer in closers)
     for name in goal.inductive_variables[:INDUCTIONS]:
@@ -35,12 +30,27 @@ def _tactics(goal: Goal, twins: Sequence[str], mathlib: bool) -> Iterator[str]:
         yield f"{intro}fun_induction {name} <;> grind{using}"
 
 
-def candidates(site: Site, libraries: Sequence[str], twins: Sequence[str] = ()) -> list[Candidate]:
-    """`twins` name lemmas in scope that state the same."""
+def _tactics(goal: Goal, twins: Sequence[str], lemmas: Sequence[str], mathlib: bool) -> Iterator[str]:
+    """The cheapest and the most readable come first."""
+    intro = f"intro {' '.join(goal.intros)}\n" if goal.intros else ""
+    definitions = goal.definitions[:MAX_DEFINITIONS]
+    yield from (f"apply {twin} <;> assumption" for twin in twins)
+    yield from _PLAIN
+    yield f"{intro}omega"
+    yield from (intro + tactic for tactic in _OF_MATHLIB if mathlib)
+    yield from _unfolding(goal, intro, definitions)
+    if lemmas:
+        yield from _unfolding(goal, intro, (*definitions, *lemmas[-MAX_LEMMAS:]))
+
+
+def candidates(
+    site: Site, libraries: Sequence[str], twins: Sequence[str] = (), lemmas: Sequence[str] = ()
+) -> list[Candidate]:
+    """`lemmas` name those of a split that are in scope, and `twins` any of them that state the same."""
     if site.counterexample:
         return []
     allowance = site.command.heartbeats + HEARTBEATS
-    tactics = dict.fromkeys(_tactics(site.sorry.goals[0], twins, "Mathlib" in libraries))
+    tactics = dict.fromkeys(_tactics(site.sorry.goals[0], twins, lemmas, "Mathlib" in libraries))
     return [
         *(Candidate(site, tactic, seconds=SECONDS, heartbeats=allowance) for tactic in tactics),
         # Last, since it may rest on a theorem of the file that is itself still open.
