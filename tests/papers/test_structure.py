@@ -74,6 +74,7 @@ def test_what_a_proof_uses(read, citing, used):
         "\\section{Proof of Theorem~\\ref{main}}\n" + proof("THE PROOF"),
         "\\section{Proof of Theorem~\\ref{main}}\nTHE PROOF\n",
         "\\noindent\\textbf{Proof of Theorem~\\ref{main}.} THE PROOF \\qed\n",
+        "Theorem~\\ref{main} now follows from THE PROOF.\n",
         claim("again", "Main.", "theorem", r"[Theorem~\ref{main}, restated]") + proof("THE PROOF"),
     ],
 )
@@ -105,6 +106,35 @@ def test_a_claim_inside_a_proof_is_audited_apart(read):
     assert "Fix $X = 3$." in excerpt(paper, "inner").brief.problem
     assert "A well-known bound." in excerpt(paper, "user").proof
     assert not [each for each in warned(paper) if "circle" in each]
+
+
+@pytest.mark.parametrize(
+    ("before", "title", "after", "support"),
+    [
+        ("", r"[Brooks \cite{b}]", "", "cited"),
+        ("", "[Hall's theorem]", "", "cited"),
+        (r"The following is due to Hall~\cite{h}.", "", "", "cited"),
+        (r"We improve a known bound \cite{h}.", "", "", "unproved"),
+        (r"A bound was proved in \cite{h}. Here is the main result.", "", "", "unproved"),
+        ("", "[Main bound]", "", "unproved"),
+        ("", "", r"This follows from Lemma~\ref{a}.", "proved"),
+    ],
+)
+def test_what_a_paper_offers_for_a_statement_with_no_marked_proof(read, before, title, after, support):
+    paper = read(latex(f"{A}{before}\n{claim('t', 'Bound.', 'theorem', title)}{after}"))
+    assert paper.find("t").support == support
+
+
+def test_a_formula_that_the_prose_derives_from_a_lemma_rests_on_it(read):
+    derived = "By Lemma~\\ref{a} we get\n\\begin{equation}\\label{key} x = 1 \\end{equation}\n"
+    body = (
+        claim("main", "Main.", "theorem")
+        + A
+        + derived
+        + B
+        + proof(r"By \eqref{key}.", "[Proof of Theorem A]")
+    )
+    assert uses(read(latex(body, r"\renewcommand{\thetheorem}{\Alph{theorem}}")))["main"] == ["a"]
 
 
 def test_warnings(read):

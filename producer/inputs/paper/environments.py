@@ -25,6 +25,7 @@ _DECLARATION = re.compile(
     re.VERBOSE,
 )
 _TOKEN = re.compile(r"\\(?P<edge>begin|end)\s*\{(?P<name>[^{}]*)\}|\\(?P<command>[a-zA-Z]+)(?P<star>\*)?|\\.")
+_LETTERED = re.compile(r"\\the(\w+)\}?\s*\{\\Alph\{\1\}\}")
 _OPENING = re.compile(r"[ \t]*(?:\n[ \t]*)?\[|\{")
 _BRACKET = re.compile(r"\\.|[][{}]")
 _OTHERS_LABELS = re.compile(rf"\\begin\{{({DISPLAY}|enumerate|itemize)\}}.*?(?:\\end\{{\1\}}|\Z)", re.DOTALL)
@@ -40,7 +41,7 @@ class _Declared:
 class _Counters:
     within: dict[str, str]  # The counter that resets each, and whose number comes before its own.
     values: dict[str, int] = field(default_factory=dict)
-    lettered: bool = False  # After \appendix.
+    lettered: frozenset[str] = frozenset()  # Those that print as A, B, C.
 
     def step(self, counter: str) -> str:
         self.values[counter] = self.values.get(counter, 0) + 1
@@ -55,8 +56,12 @@ class _Counters:
 
     def _shown(self, counter: str) -> str:
         value = self.values.get(counter, 0)
-        outermost = counter in _LEVELS and counter not in self.within
-        return chr(ord("A") + (value - 1) % 26) if self.lettered and outermost else str(value)
+        return chr(ord("A") + (value - 1) % 26) if counter in self.lettered else str(value)
+
+    def start_appendix(self) -> None:
+        outermost = self.within.get("section", "section")
+        self.values[outermost] = 0
+        self.lettered |= {outermost}
 
 
 def _declarations(text: str) -> tuple[dict[str, _Declared], _Counters]:
@@ -79,7 +84,7 @@ def _declarations(text: str) -> tuple[dict[str, _Declared], _Counters]:
             declared[name] = _Declared(word, "" if found["star"] or keys.get("numbered") == "no" else counter)
             if parent := found["within"] or keys.get("numberwithin") or keys.get("parent"):
                 within[counter] = parent
-    return declared, _Counters(within)
+    return declared, _Counters(within, lettered=frozenset(_LETTERED.findall(text)))
 
 
 def arguments(text: str, position: int, most: int) -> tuple[list[str], int]:
@@ -174,9 +179,7 @@ def environments(
         elif command in _LEVELS:
             yield scan.heading(token)
         elif command == "appendix":
-            scan.counters = _Counters(
-                scan.counters.within, scan.counters.values | {"section": 0, "chapter": 0}, True
-            )
+            scan.counters.start_appendix()
         elif first := scan.restatable.get(command):
             yield Block(first.kind, Span(*token.span()), token.end(), first.word, repeats=first.label)
     if unclosed:

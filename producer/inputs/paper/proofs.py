@@ -7,11 +7,10 @@ from dataclasses import dataclass, field
 from producer.inputs.paper.blocks import Block, BlockKind, Span, innermost, word_in
 from producer.inputs.paper.environments import LABEL
 from producer.inputs.paper.names import Names
+from producer.inputs.paper.prose import LEAD_IN, is_cited, proofs_in_prose
 from producer.inputs.paper.results import Result
 from producer.inputs.paper.source import Source
 from worker.kinds.audit.standings import Support
-
-LEAD_IN = 300  # Characters before a proof in which the paper may say what it proves.
 
 _PROOF_OF = re.compile(
     r"\b(?:proofs?|preuve|démonstration|beweis)\b.{0,30}?\b(?:of|de|du|von|des)\b", re.I | re.S
@@ -23,10 +22,6 @@ _ANNOUNCES = re.compile(
 _GOES_ON = re.compile(
     r"\b(?:another|second|third|alternat|continu|part|case|bound|direction)|\(\w{1,4}\)", re.I
 )
-_SOURCED = re.compile(r"\\cite|\[[\w+ ,.]{1,30}\]|\b(?:1[89]|20)\d\d\b")
-_LEADS_WITH_SOURCE = re.compile(
-    r"\s*(?:\\label\{[^{}]*\}\s*)?(?:\\(?:rm|upshape|textup|emph)\b|[({\s]|see|cf\.)*\\cite"
-)
 _RESTATES = re.compile(
     r"restat|again|revisit|repeat|formal|precise"
     r"|^[\W\s]*(?:[A-Za-z]+[ ~]?)?(?:\\\w*ref\*?\{[^{}]*\}|[\d.]+)\W*$",
@@ -34,10 +29,6 @@ _RESTATES = re.compile(
 )
 _STATEMENTS = (BlockKind.CLAIM, BlockKind.QUESTION)
 _PROOFS = (BlockKind.PROOF, BlockKind.SOLUTION)
-
-
-def _is_cited(source: Source, block: Block) -> bool:
-    return bool(_SOURCED.search(block.title) or _LEADS_WITH_SOURCE.match(source.live, block.body))
 
 
 @dataclass
@@ -68,7 +59,7 @@ class _Matching:
             each for each in open_ if len(each.block.title) > 3 and each.block.title.lower().strip() in words
         ]
         word = word_in(self.source.live[of.end() : block.body]) if of else ""
-        alike = [each for each in open_ if each.block.word == word and not _is_cited(self.source, each.block)]
+        alike = [each for each in open_ if each.block.word == word and not is_cited(self.source, each.block)]
         return titled[-1:] or (alike[:1] if "main" in words else alike[-1:])
 
     def owners(self, proof: Block, before: Block | None) -> list[Result]:
@@ -91,7 +82,7 @@ class _Matching:
         if before and before.kind is BlockKind.PROOF and _GOES_ON.search(proof.title):
             return [each for each in beside if before.span in each.proofs]
         open_ = (each for each in beside if not each.proofs and each.block.kind is BlockKind.CLAIM)
-        return [each for each in open_ if not _is_cited(self.source, each.block)][-1:]
+        return [each for each in open_ if not is_cited(self.source, each.block)][-1:]
 
     def unmarked(self, proof: Block, last: Block | None) -> Result:
         """What a proof with no statement proves: the definition, example or paragraph before it."""
@@ -179,7 +170,7 @@ def _support(source: Source, result: Result, reworded: bool) -> Support:
         return Support.CONJECTURE
     if reworded:
         return Support.IMMEDIATE
-    if _is_cited(source, result.block):
+    if is_cited(source, result.block):
         return Support.CITED
     if result.parent:
         return Support.ENCLOSED
@@ -193,13 +184,24 @@ def find_results(source: Source) -> list[Result]:
     for result, other, same in _restatements(source, results, names):
         result.restates, result.support = other, Support.RESTATEMENT if same else result.support
     inner = [Span(block.body, block.span.end) for block in containers]
-    homes = innermost(inner, (block.span.start for block in source.blocks))
-    _Matching(source, results, names, dict(zip(source.blocks, homes, strict=True))).match()
+    homes = dict(
+        zip(source.blocks, innermost(inner, (each.span.start for each in source.blocks)), strict=True)
+    )
+    _Matching(source, results, names, homes).match()
     results.sort(key=lambda result: result.start)
 
     for result in results:
         if result.original is not result:
             result.original.proofs, result.proofs = sorted({*result.original.proofs, *result.proofs}), []
+    bare = [
+        each
+        for each in results
+        if not each.proofs and each.original is each and homes.get(each.block) is None
+    ]
+    for result, span in proofs_in_prose(
+        source, names, [each for each in bare if each.block.kind is BlockKind.CLAIM]
+    ):
+        result.proofs += [] if is_cited(source, result.block) else [span]
     owned = [(span, result) for result in results for span in result.proofs]
     parents = innermost([span for span, _ in owned], (result.start for result in results))
     for result, index in zip(results, parents, strict=True):

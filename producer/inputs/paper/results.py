@@ -32,6 +32,11 @@ class Result:
         return self.block.span.start
 
     @property
+    def last_start(self) -> int:
+        """Of its statement or its last proof, whichever comes later."""
+        return max(span.start for span in (self.block.span, *self.proofs))
+
+    @property
     def original(self) -> "Result":
         return self.restates if self.restates and self.support is Support.RESTATEMENT else self
 

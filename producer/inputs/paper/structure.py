@@ -48,7 +48,7 @@ class Paper:
 
         (spans, dropped), known = needed(), len(result.uses)
         for other in self.links.leaned_on(spans):
-            if other.start < result.start and other.parent is not result:
+            if other.start < result.last_start and other.parent is not result:
                 self.links.loosely(result, other)
         if len(result.uses) > known:
             spans, dropped = needed()

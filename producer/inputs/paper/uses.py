@@ -120,8 +120,9 @@ class Links:
             result.mentions.append(other)
 
     def loosely(self, result: Result, other: Result) -> None:
-        last = max(span.start for span in (result.block.span, *result.proofs))
-        usable = other.support not in (Support.CONJECTURE, Support.ENCLOSED) and other.start < last
+        usable = (
+            other.support not in (Support.CONJECTURE, Support.ENCLOSED) and other.start < result.last_start
+        )
         if other in result.uses or (usable and not (result in self._used and result in rests_on([other]))):
             self._use(result, other)
         else:
