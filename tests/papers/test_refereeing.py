@@ -20,9 +20,10 @@ from producer.run_options import Endpoint, RunOptions
 from producer.runs import launch
 from producer.simulator import paper as scripted
 from producer.simulator.script import ScriptedReply
+from producer.text.terminal import console
 from tests.papers.writing import claim, latex, proof
 from tests.support.needs import ROOT
-from tests.verify.scripts import NOTHING_FOUND, PASS, UPHELD, fail
+from tests.verify.scripts import NOTHING_FOUND, PASS, UPHELD, counterexample, fail
 from worker.kinds import planner_for
 
 pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
@@ -171,6 +172,33 @@ def test_auditors_who_pass_everything_do_not_make_a_paper_sound(desk, tmp_path, 
     assert (run.outcome, list(outcomes(run).values())) == (outcome, standings)
     assert HOOKS.fields(run)["conditional"] == [{"name": "Smith's bound"}] * ("SMITH" in beneath)
     assert standings[1] in findings(run, tmp_path)
+
+
+def test_a_counterexample_to_a_question_is_checked_against_the_answer(rig, desk):
+    def agreeing(asked):
+        if "task: hunt" in asked.prompt:
+            return ScriptedReply(counterexample("STATEMENT", program=""))
+        if "task: check a certificate" in asked.prompt:
+            ruling = "INVALID" if "No: take 3." in asked.prompt else "VALID"
+            return ScriptedReply(f"<reason>Compared.</reason><ruling>{ruling}</ruling>")
+        return ScriptedReply(PASS)
+
+    desk, answer = Desk(rig, agreeing), proof("No: take 3.")
+    question = claim("q", "Is $n^2 = 2n$?", "problem") + answer
+    run = desk.audit(latex(question + claim("a", "Always $n^2 = 2n$.") + answer))
+    assert outcomes(run) == {"q": "passed", "a": "inconclusive"}
+    user = desk.draft(latex(question + claim("a", "Alpha.") + proof(r"By \ref{q}.")))
+    assert "No answer to it may be assumed" in user.estimate.extra["results"][1]["problem"]
+
+
+def test_minor_gaps_are_listed_and_fail_nothing(rig, desk, tmp_path):
+    slip = f"<gap>lines: 2\nkind: error\nseverity: minor\nobjection: A misprint.</gap>{PASS}"
+    desk = Desk(rig, lambda asked: ScriptedReply(NOTHING_FOUND if "task: hunt" in asked.prompt else slip))
+    run = desk.audit(latex(claim("a", "Alpha.") + proof("Easy.")))
+    with (out := console()).capture() as shown:
+        out.print(HOOKS.closing(run))
+    assert (run.outcome, "p.tex:8: error (minor" in shown.get()) == ("passed", True)
+    assert "Minor gaps in the other results: 1" in findings(run, tmp_path)
 
 
 def test_a_paper_that_marks_nothing_is_one_text(desk):

@@ -17,6 +17,8 @@ from worker.proof.roles.one_result import Brief
 DISPLAY_REACH = 3_000  # Characters on each side of a label in which its display is sought.
 
 _DISPLAY_EDGE = re.compile(rf"\\(?:begin|end)\{{{DISPLAY}\}}|\\item\b|\n[ ]*\n")
+_ASKS = re.compile(r"\w\W{0,3}\?\s|\bor disprove\b")
+_ONLY_ASKS = "[This asks something, and its answer is not shown. No answer to it may be assumed:]"
 _QUOTED = "[Quoted from the literature, and not proved in the paper:]"
 _UNPROVED = "[Stated nearby, with no marked proof:]"
 _SEPARATE = "[Its proof is audited separately.]"
@@ -39,7 +41,13 @@ class Excerpts:
 
     def _stated(self, result: Result, other: Result) -> str:
         name = self._paper.links.cited_as.get((result, other))
-        return (f"[Cited as {name}:]\n" if name else "") + other.block.span.of(self._text)
+        notes = (name and f"[Cited as {name}:]", self._asks(other) and _ONLY_ASKS)
+        return "".join(f"{note}\n" for note in notes if note) + other.block.span.of(self._text)
+
+    def _asks(self, result: Result) -> bool:
+        return result.block.word in ("problem", "question") or bool(
+            _ASKS.search(self._text, *result.block.span)
+        )
 
     def _display(self, position: int) -> str:
         """The equation or the item that holds a label."""
@@ -89,6 +97,7 @@ class Excerpts:
         ]
         brief = Brief(
             statement=result.block.span.of(self._text),
+            question=self._asks(result),
             setting=tuple(span.of(self._text) for span in self._paper.settings[result]),
             enclosing=tuple(each.block.span.of(self._text) for each in reversed(result.ancestors)),
             given=tuple(dict.fromkeys((*given, *borrowed))),

@@ -12,8 +12,10 @@ from worker.proof.state.scrutiny import Scrutiny
 
 
 def _counterexample(certificate: Certificate) -> str:
-    line = f"Counterexample to {certificate.target}: {certificate.finding}."
-    return f"{line} {certificate.reason}" if certificate.finding is Finding.NOT_CHECKED else line
+    line = f"Counterexample to {certificate.target}"
+    if certificate.finding is Finding.REFUTED:
+        return f"{line}: the claim is refuted."
+    return f"{line}: it stands, though no program certifies it. {certificate.reason}"
 
 
 @dataclass(frozen=True)

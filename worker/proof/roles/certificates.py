@@ -5,6 +5,7 @@ Only two things find a counterexample wrong: its own program, run to the end, an
 
 import ast
 import re
+from dataclasses import replace
 
 from worker.proof.replies.hunter_reply import Attack, Judged, read_check
 from worker.proof.replies.sections import fingerprint
@@ -15,6 +16,7 @@ from worker.proof.state.records import STATEMENT, Candidate, Certificate, Execut
 SUCCESS = "REFUTED"  # A certificate's last line of output.
 FIRST_SIGNAL = 128  # From this exit code up, the program was killed.
 
+_ITS_CONCLUSION = "What the text concludes. An object that agrees with that conclusion refutes nothing."
 _CHECK = ReplyFormat("certificate", ("reason", "ruling"), read_check, mend=False, wrap_up=False)
 # How Python reports a limit that the kernel enforces: on memory, files, disk, processes or threads.
 _EXHAUSTED = re.compile(r"MemoryError|(?i:memory allocation)|\[Errno (?:1|11|12|24|27|28)\]|start new thread")
@@ -97,9 +99,10 @@ def certify(asker: Asker, key: str, candidate: Candidate, attack: Attack) -> Cer
     if usable and not run.ran and not asker.steps.begun(check):
         check = f"{key}/check-by-hand"  # The question is the same, whatever kept the program from running.
     shown = run if usable else Execution(code="", reason=flaw)
-    context = "" if attack.target == STATEMENT else candidate.text
+    context = "" if attack.target == STATEMENT and not candidate.own_conclusion else candidate.text
+    aimed = replace(attack, claim=_ITS_CONCLUSION) if attack.target == STATEMENT and context else attack
     answer = asker.check(
-        check, Role.CHECKER, _CHECK, experiments=asker.allowance, attack=attack, run=shown, text=context
+        check, Role.CHECKER, _CHECK, experiments=asker.allowance, attack=aimed, run=shown, text=context
     )
     if answer.value is None:
         return found(Finding.NOT_CHECKED, f"The certificate could not be checked: {answer.fault}.")

@@ -15,7 +15,16 @@ from worker.proof.state.scrutiny import Scrutiny
 
 _ONE_RESULT = (
     "This problem is one result of a longer work, whose other results are audited separately. "
-    "The text under audit must prove the STATEMENT at the end, or settle it if it is a question."
+    "The text under audit must prove the STATEMENT at the end."
+)
+_QUESTION = (
+    "This problem is one part of a longer work, whose other results are audited separately. "
+    "The text under audit must give a full answer to the QUESTION at the end, and prove it."
+)
+_OWN_CONCLUSION = (
+    "The statement of this problem is thus the text's own conclusion, be that a yes or a no. A sound "
+    "argument for a no is a complete proof here, and not a disproof. A counterexample counts only if it "
+    "contradicts the text: one that the text itself offers, or that agrees with it, is not to be reported."
 )
 _WHOLE_TEXT = (
     "The text under audit is a whole work, and sets its own problem: every result that it asserts as its "
@@ -28,8 +37,9 @@ _SETTING = (
     "assert or derive, check that too, and place any gap at the line of the proof that relies on it."
 )
 _ENCLOSING = (
-    "The statement stands inside the proof of what follows. Its hypotheses and notation are in force, "
-    "unless the statement sets its own. Its conclusion may not be assumed."
+    "The statement stands inside the proof of what follows. Its notation is in force, and so are its "
+    "hypotheses, for the objects that it names and the work has not since chosen anew. Its conclusion may "
+    "not be assumed."
 )
 _GIVEN = (
     "These results of the work may be assumed exactly as stated, and are not under attack here. Check that "
@@ -44,6 +54,7 @@ class Brief(Frozen):
     """All that a result's auditors are told beside its proof. With no statement, the text is a whole work."""
 
     statement: str = ""
+    question: bool = False  # The statement asks something, and the text may answer either way.
     setting: tuple[str, ...] = ()  # Definitions, notation and standing hypotheses.
     enclosing: tuple[str, ...] = ()  # The statements in whose proofs it stands, the outermost first.
     given: tuple[str, ...] = ()  # The statements that it uses.
@@ -58,12 +69,17 @@ class Brief(Frozen):
         return (*self.setting, *self.enclosing, *self.given, *self.mentioned, self.statement)
 
     @property
+    def open_ended(self) -> bool:
+        return self.question or not self.statement
+
+    @property
     def problem(self) -> str:
         def part(label: str, passages: tuple[str, ...], about: str = "", between: str = "\n\n") -> str:
             return paragraphs(about, quote(label, between.join(passages))) if passages else ""
 
         return paragraphs(
-            _ONE_RESULT if self.statement else _WHOLE_TEXT,
+            _QUESTION if self.question else _ONE_RESULT if self.statement else _WHOLE_TEXT,
+            _OWN_CONCLUSION if self.open_ended else "",
             self.caveat,
             part("MACROS", self.macros, between="\n"),
             part("WORKS CITED", self.works, between="\n"),
@@ -72,7 +88,7 @@ class Brief(Frozen):
             part("GIVEN", self.given, _GIVEN) or (self.statement and _NOTHING_GIVEN),
             part("MENTIONED", self.mentioned, _MENTIONED),
             _MISSING.format(", ".join(self.missing)) if self.missing else "",
-            self.statement and quote("STATEMENT", self.statement),
+            self.statement and quote("QUESTION" if self.question else "STATEMENT", self.statement),
         )
 
 
@@ -90,6 +106,7 @@ def audit_result(
     Jobs are keyed by the proof's text, so two results in one lane must differ in it.
     """
     asker = replace(asker, problem=brief.problem)
+    proof = proof.model_copy(update={"own_conclusion": brief.open_ended})
     attacked, judged = together(
         lambda: Scrutiny(hunt=hunt(asker, proof, experiments=experiments)),
         lambda: Scrutiny(panel=final_panel(asker, proof, seats, role=role)),

@@ -232,6 +232,8 @@ class Candidate(Frozen):
     computations: tuple[Computation, ...] = Field(default=(), exclude_if=not_)
     # The gist of a hunter's argument, where the text holds its certificate as well.
     counterexample: str = Field(default="", exclude_if=not_)
+    # Its problem leaves open what is to be proved, so the statement under attack is its own conclusion.
+    own_conclusion: bool = Field(default=False, exclude_if=not_)
 
     @property
     def id(self) -> str:

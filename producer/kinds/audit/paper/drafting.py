@@ -22,6 +22,12 @@ from producer.text.terminal import one_line
 from worker.kinds.audit.paper import TASKS, PaperParams, Task
 from worker.kinds.audit.standings import Node
 
+# An auditor who knows a short result to be true is otherwise apt to mend its proof in passing.
+REFEREEING = (
+    "Each step follows for the reason that the text gives. An invalid reason is a serious gap, even where "
+    "the step is true and you can see a valid one. Only a misprint is minor."
+)
+
 
 @dataclass
 class _Parts:
@@ -94,7 +100,8 @@ def _estimate(referees: Engaged, taken: TakeOver) -> Estimate:
 def draft_paper(referees: Engaged, path: Path, label: str | None, earlier: StoredRun | None) -> Draft:
     document = read_document(path, "paper", packages=True)
     parts, noticed = _take_apart(Paper(document), label, referees.params.final_auditors)
-    spec = referees.spec(PaperParams(**dict(referees.params), results=tuple(parts.nodes)))
+    own = {"checklist": (*referees.params.checklist, REFEREEING), "results": tuple(parts.nodes)}
+    spec = referees.spec(PaperParams(**dict(referees.params) | own))
     taken = take_over(earlier, spec, parts.tasks) if earlier else TakeOver(parts.tasks)
     layout = Layout(
         file=document.origins.file,

@@ -7,6 +7,7 @@ from rich.console import Group, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
+from models.plural import counted
 from models.store.stored_run import StoredRun
 from producer.kinds.audit import wording
 from producer.kinds.audit.paper.verdicts import Verdict, Verdicts, named
@@ -15,7 +16,7 @@ from producer.text.terminal import one_line
 from worker.kinds.search.accounts import certificate_account
 from worker.proof.markdown import bullets, paragraphs, titled
 
-MAX_DETAILED = 20  # Faulty results that a terminal shows with their gaps.
+MAX_DETAILED = 20  # Faulty results, and minor gaps elsewhere, that a terminal shows in full.
 _COLOURS = {"bad": "bold red", "warn": "bold yellow"}
 
 
@@ -32,7 +33,8 @@ def _board(run: StoredRun) -> RenderableType:
 
 def _printed(verdict: Verdict) -> Iterator[RenderableType]:
     heading = one_line(f"{verdict.title}, {verdict.entry.place}", 600)
-    yield Text.assemble(f"\n{heading}: ", (verdict.word, _COLOURS.get(verdict.tone, "")))
+    reused = " (verdict reused)" if verdict.entry.reused else ""
+    yield Text.assemble(f"\n{heading}: ", (verdict.word, _COLOURS.get(verdict.tone, "")), reused)
     lines = (Text(one_line(line, 600)) for line in verdict.summary())
     gaps = (part for placed in verdict.distinct_gaps for part in wording.printed_gap(placed))
     yield Padding.indent(Group(*lines, *gaps), 2)
@@ -46,11 +48,10 @@ def _closing(run: StoredRun) -> RenderableType:
     parts += (part for each in faulty[:MAX_DETAILED] for part in _printed(each))
     if rest := [each.node.label for each in faulty[MAX_DETAILED:]]:
         parts.append(Text(one_line(f"The report also has the faults of {named(rest)}.", 600)))
-    shown = {each.number for each in faulty}
-    if slips := [
-        each.node.label for each in verdicts.results if each.number not in shown and each.distinct_gaps
-    ]:
-        parts.append(Text("\n" + one_line(f"The report has minor gaps in {named(slips)}.", 600)))
+    slips = verdicts.slips
+    parts += (Group("", *wording.printed_gap(placed)) for placed in slips[:MAX_DETAILED])
+    if len(slips) > MAX_DETAILED:
+        parts.append(Text(f"The report has {counted(len(slips) - MAX_DETAILED, 'more minor gap')}."))
     return Group(*parts)
 
 

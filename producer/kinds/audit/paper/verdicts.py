@@ -128,6 +128,11 @@ class Verdicts:
         """Those with a fault of their own."""
         return [each for each in self.results if each.standing in FAULTS]
 
+    @property
+    def slips(self) -> list[PlacedGap]:
+        """The minor gaps in all other results."""
+        return [gap for each in self.results if each.standing not in FAULTS for gap in each.distinct_gaps]
+
     def summary(self) -> list[str]:
         counts = Counter(each.word for each in self.results)
         tally = ", ".join(f"{counts[word]:,} {word}" for word in (*Standing, UNFINISHED) if counts[word])
