@@ -116,7 +116,7 @@ def test_only_a_papers_earlier_proved_results_are_offered(tmp_path):
     paper.write_text("\n".join([r"\newcommand{\R}{\mathbb{R}}", *results, result("lemma", "later")]))
     run = drafted({"problem": paper, "label": "main", "assume_earlier": True})
     [offered] = run.spec.params["assumptions"]
-    assert (offered["label"], r"\mathbb{R}" in offered["statement"]) == ("first", True)
+    assert offered["statement"].replace(" ", "") == r"Thefirstholdsin$\mathbb{R}$."
 
 
 def test_the_baseline_thinks_hardest_unless_told_otherwise():

@@ -1,5 +1,6 @@
 """What `--assume-earlier` takes from a paper."""
 
+import re
 from pathlib import Path
 
 from models.errors import UserError
@@ -7,16 +8,22 @@ from producer.inputs.paper.earlier import earlier_results
 from producer.inputs.tex.macros import expand, split_macros
 from worker.kinds.search.assumptions import Assumption
 
+_FRAME = re.compile(r"\A\s*\\begin\{[^{}]*\}(?:\s*\\label\{[^{}]*\})?|\\end\{[^{}]*\}\s*\Z")
+
+
+def _bare(statement: str) -> str:
+    return (_FRAME.sub("", statement) if statement.lstrip().startswith(r"\begin") else statement).strip()
+
 
 def assumptions_of(paper: Path, label: str | None) -> tuple[Assumption, ...]:
-    """Each with its macros put in, since it is shown apart from the paper."""
+    """Each without its environment and with its macros put in, since it is shown apart from the paper."""
     if label is None:
         raise UserError("--assume-earlier needs to know what comes earlier. Name the theorem with --label.")
     return tuple(
         Assumption(
             label=each.label,
             name=each.name,
-            statement=expand(each.statement, split_macros("\n".join(each.macros))[0]),
+            statement=expand(_bare(each.statement), split_macros("\n".join(each.macros))[0]),
         )
         for each in earlier_results(paper, label)
     )
