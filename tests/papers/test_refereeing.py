@@ -23,6 +23,7 @@ from producer.simulator.script import ScriptedReply
 from producer.text.terminal import console
 from tests.papers.writing import claim, latex, proof
 from tests.support.needs import ROOT
+from tests.support.served import Turnstile
 from tests.verify.scripts import NOTHING_FOUND, PASS, UPHELD, counterexample, fail
 from worker.kinds import planner_for
 
@@ -199,6 +200,20 @@ def test_minor_gaps_are_listed_and_fail_nothing(rig, desk, tmp_path):
         out.print(HOOKS.closing(run))
     assert (run.outcome, "p.tex:8: error (minor" in shown.get()) == ("passed", True)
     assert "Minor gaps in the other results: 1" in findings(run, tmp_path)
+
+
+def test_a_run_shows_while_unfinished_and_retry_makes_only_the_unfinished_check(rig, desk, tmp_path):
+    desk = Desk(rig, turnstile := Turnstile(referee))
+    draft = desk.draft(PAPER.replace("WRONG", "MUMBLE"))
+    run = launch.start(desk.context, draft, RunOptions(detach=True))
+    assert set(outcomes(run).values()) == {None}
+    assert "4 unfinished" in findings(run, tmp_path)
+    with pytest.raises(UserError, match="still running"):
+        desk.draft(PAPER, earlier=run)
+    turnstile.open()
+    assert outcomes(rig.stopped(run.id))["step"] == "inconclusive"
+    desk.server.requests.clear()
+    assert (rig.resume(run.id, retry_failed=True).outcome, len(desk.server.requests)) == ("passed", 1)
 
 
 def test_a_paper_that_marks_nothing_is_one_text(desk):
