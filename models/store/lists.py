@@ -13,6 +13,7 @@ from models.store.rows import JobRow, RunRow
 MARK = "list-"  # In the id of a list, before its random part.
 WINDOW = 16  # The members that one look at the fleet considers, so that its cost does not follow the list.
 JOBS_EACH = 8  # Of a member's ready jobs in one channel, those that such a look considers.
+REVIEWS = 4  # Of its members at once. They take no slot, so a long list would start a thread for each.
 STEPS = 4  # No member takes the next such part of its share while another waits for an earlier one.
 
 _MEMBERS = "BETWEEN :run || '.0' AND :run || '.9999'"

@@ -16,7 +16,7 @@ from models.store.database import Tx
 from models.store.rows import RunRow
 
 HELD = "A resume was begun and not completed."
-WITH_ITS_LIST = "Its list has stopped. `producer resume {}` goes on with all its problems."
+WITH_ITS_LIST = "The whole list was stopped. `producer resume {}` goes on with all its problems."
 UPGRADE = "Upgrade proofmill on every machine."
 _NO_MEMBER = "id = replace(id, '.', '')"
 

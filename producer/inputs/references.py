@@ -120,9 +120,16 @@ def _warnings(papers: Collection[Reference]) -> Iterator[str]:
         yield from each.document.warnings[pdfs > 1 and each.document.format is Format.PDF :]
 
 
-def read_references(paths: Sequence[Path]) -> References:
-    """A file of a folder that cannot be read is a warning. One that the user named is an error."""
-    found = list(_found(paths))
+def read_references(paths: Sequence[Path], judged: Path | None = None) -> References:
+    """A file of a folder that cannot be read is a warning. One that the user named is an error.
+
+    The `judged` document is not taken from a folder, since it would vouch for itself.
+    """
+    found = [
+        (path, name, named)
+        for path, name, named in _found(paths)
+        if path in paths or not (judged and path.resolve().is_relative_to(judged.resolve()))
+    ]
     if len(found) > MAX_PAPERS:
         raise UserError(f"These are {len(found):,} references, over the limit of {MAX_PAPERS:,}. Give fewer.")
     papers: dict[str, Reference] = {}

@@ -138,6 +138,10 @@ def _restart_members(
     """The list is held meanwhile, so that none of them starts before all have their share."""
     _, terms = _revised(context, run, revision, options)
     before, cap = _member_cap(run.spec, run.terms), _member_cap(revision.spec, terms)
+    shared = replace(
+        options, daily_budget=terms.daily_budget, concurrency=terms.concurrency, off_peak=terms.off_peak
+    )
+    richer = cap > before or terms.budget > run.terms.budget or options.release_unsettled is not None
     with run.database.write() as tx:
         runs.hold(tx, run.id)
         if options.release_unsettled is not None:  # A wrong amount is refused before any member is touched.
@@ -146,14 +150,17 @@ def _restart_members(
     for member in run.members():
         if member.state is runs.RunState.CANCELLED:
             continue
-        if member.state is runs.RunState.DONE and hooks_of(member.kind).settled(member) and not retry_failed:
-            continue
+        if member.state is runs.RunState.DONE and not (retry_failed or member.id in revision.members):
+            can_do_more = richer and member.terms.winds_down  # It spends all that it is given.
+            if not can_do_more or hooks_of(member.kind).settled(member):
+                continue
         own = revision.members.get(member.id) or Revision(member.spec)
-        # A cap that one problem was given by name stays, unless that of them all changes.
-        spec, terms = _revised(context, member, own, replace(options, budget=None if cap == before else cap))
+        # A cap that one problem was given by name stays, until it is done or that of them all changes.
+        stays = cap == before and member.state is not runs.RunState.DONE
+        spec, theirs = _revised(context, member, own, replace(shared, budget=None if stays else cap))
         again = retry_failed or member.state is runs.RunState.FAILED
         restart(
-            run.database, member.id, terms, spec, own.items, retry_failed=again, give_up_lost=retry_failed
+            run.database, member.id, theirs, spec, own.items, retry_failed=again, give_up_lost=retry_failed
         )
 
 

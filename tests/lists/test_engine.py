@@ -70,6 +70,7 @@ def test_a_hard_problem_gets_only_what_the_others_leave_and_a_raised_cap_goes_on
     run = resume(context, rig, run.id, budget=Decimal(20))
     assert (run.state, states(run)) == ("done", ["done"] * 4)
     assert run.totals().calls == len(server.requests) == 22
+    assert [member.row.revision for member in run.members()] == [1, 0, 0, 0], "those that were done stay so"
 
 
 @one_database
@@ -127,6 +128,24 @@ def test_pause_and_cancel_reach_every_problem_and_one_can_go_on_alone(rig, conte
     with pytest.raises(UserError, match="cancelled"):
         resume(context, rig, f"{run_id}.2")
     assert rig.run(f"{run_id}.2").state == "done"
+
+
+@one_database
+def test_a_long_list_has_only_a_few_reviews_at_once(rig, context):
+    run_id = start(context, rig.model(rig.serve()), [1] * 30)
+    rig.deliveries = 0  # So that they stay queued.
+    node = rig.node(slots=64)
+    rig.waits_because(run_id, "wait for their turn")
+    wait_for(lambda: rig.sql("SELECT id FROM jobs WHERE worker = :node", node=node.id))
+    assert len(rig.sql("SELECT id FROM jobs WHERE state = 'queued'")) <= lists.REVIEWS
+
+
+@one_database
+def test_a_bad_key_pauses_the_list_in_the_providers_words(rig, context, monkeypatch):
+    monkeypatch.setenv("KEY", "wrong")
+    rig.node(KEY="wrong")
+    run = rig.stopped(start(context, rig.model(rig.serve(key="right"), key_env="KEY"), [1] * 3))
+    assert (run.state, run.spent, run.row.held) == ("paused", 0, 0) and "401" in run.reason
 
 
 @one_database

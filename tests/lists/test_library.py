@@ -82,6 +82,11 @@ def test_what_fits_goes_in_whole_and_of_the_rest_only_what_was_named(folder, tmp
     assert not (again.text or again.shelves)
 
 
+def test_a_paper_under_audit_is_not_its_own_reference(folder):
+    names = [paper.name for paper in read_references([folder], judged=folder / "widgets.md").papers]
+    assert len(names) == 30 and "widgets.md" not in names
+
+
 def test_nothing_is_left_out_in_silence(tmp_path, monkeypatch):
     for name, data in {"a.md": b"A.", "b.md": b"B.", "c.md": b"\xff", "d.docx": b"PK"}.items():
         (tmp_path / name).write_bytes(data)

@@ -57,7 +57,7 @@ class Admission:
         self._shortfalls: dict[str, list[Shortfall]] = defaultdict(list)
         running, self._shares = lists.with_members(tx, runs.running(tx))
         self._runs = {run.id: run for run in running}
-        self._reviewed: set[str] = set()  # Lists with a member whose review may yet end it.
+        self._reviews: Counter[str] = Counter()  # By list, those of its members that are under way.
         self._members_jobs = lists.ready_jobs(tx, [*filter(lists.is_member, self._runs)])
         # By list, the least that any member has spent whose call waits for reserved money to come free.
         self._passed_over: dict[str, int] = {}
@@ -90,12 +90,16 @@ class Admission:
             self._run_load[payer] += jobs
             self._promised[payer] += promised
 
+    def _count_reviews(self, run_id: str, jobs: int) -> None:
+        if lists.is_member(run_id):
+            self._reviews[lists.root(run_id)] += jobs
+
     def _look_at_fleet(self) -> None:
         tx, lease = self._tx, self._lease
         taken: Counter[str] = Counter()
         for load in queue.load(tx):
             if load.channel == REVIEW_CHANNEL:  # It may open lanes for minutes, and keeps no call waiting.
-                self._reviewed |= lists.payers(load.run_id) - {load.run_id}
+                self._count_reviews(load.run_id, load.jobs)
                 continue
             taken[load.worker] += load.jobs
             self._count(load.run_id, load.jobs, int(load.promised))
@@ -119,7 +123,7 @@ class Admission:
 
     def broke(self) -> list[tuple[RunRow, list[Shortfall]]]:
         """Runs that cannot pay for a job and have nothing in flight that might free some money."""
-        busy = self._reviewed.union(*(lists.payers(run) for run, _ in self._batching))
+        busy = set(self._reviews).union(*(lists.payers(run) for run, _ in self._batching))
         idle = (run for run in self._shortfalls if not self._run_load[run] and run not in busy)
         return [
             (self._runs[run], self._shortfalls[run]) for run in idle if not submissions.any_of(self._tx, run)
@@ -166,7 +170,7 @@ class Admission:
 
     def _share(self, lines: dict[str, list[tuple[JobRow, Channel]]]) -> None:
         """Each free slot goes to the run that has fewest, so a large run cannot starve a small one."""
-        turns = [self._turn(run_id) for run_id, line in lines.items() if line]
+        turns = [self._turn(run_id, line[-1][0]) for run_id, line in lines.items() if line]
         heapq.heapify(turns)
         while turns:
             *_, run_id = heapq.heappop(turns)
@@ -180,11 +184,12 @@ class Admission:
             else:
                 self._admit(run, channel, job)
             if lines[run_id]:
-                heapq.heappush(turns, self._turn(run_id))
+                heapq.heappush(turns, self._turn(run_id, lines[run_id][-1][0]))
 
-    def _turn(self, run_id: str) -> tuple[int, int, str]:
-        """Among equals, the members of a list go in the order of what they have spent."""
-        return self._run_load[run_id], self._runs[run_id].spent * lists.is_member(run_id), run_id
+    def _turn(self, run_id: str, job: JobRow) -> tuple[int, int, str]:
+        """Among equal members of a list, money goes to the poorest, and free work to the furthest along."""
+        spent = self._runs[run_id].spent * lists.is_member(run_id)
+        return self._run_load[run_id], spent if job.worst else -spent, run_id
 
     def _asides(self, run: RunRow, channel: Channel) -> dict[str, fleet.SetAside]:
         return self._set_aside[run.id, channel.name] | self._set_aside[run.id, None]
@@ -228,6 +233,8 @@ class Admission:
             return 1, ""
         busy = "; ".join(str(one) for one in able if one.slots_reason) or "every worker slot is busy"
         limits = [(sum(max(0, one.slots - one.taken) for one in able), busy)]
+        if channel.name == REVIEW_CHANNEL and lists.is_member(run.id):
+            limits.append((lists.REVIEWS - self._reviews[lists.root(run.id)], "problems wait for their turn"))
         if channel.name != REVIEW_CHANNEL:
             for payer in map(self._runs.__getitem__, lists.payers(run.id)):
                 most = payer.concurrency
@@ -333,6 +340,8 @@ class Admission:
             ),
         )
         one.taken += 1
+        if channel.name == REVIEW_CHANNEL:
+            self._count_reviews(run.id, 1)
         self.assigned[one.worker].append(job)
         if model := self._in_outage(channel):
             self.probes.append(job.id)

@@ -70,7 +70,7 @@ def audit(
     from producer.kinds.roles.casting import choose, take_cast_flags
 
     choices = choose(context, **take_cast_flags(given))
-    referees = engage(context, RefereeFlags(**given), choices, endpoint)
+    referees = engage(context, RefereeFlags(**given, judged=proof or source), choices, endpoint)
     if proof is None:
         from producer.kinds.audit.paper.drafting import draft_paper
         from producer.runs.opening import open_run

@@ -7,6 +7,7 @@ from decimal import Decimal
 from rich.table import Table
 
 from models.billing.money import dollars
+from models.errors import UserError
 from models.frozen import Json
 from models.store import accounts, runs
 from models.store.database import Database
@@ -15,6 +16,10 @@ from producer.text.terminal import SIMULATED, console, one_line, plain
 
 
 def listing(run: StoredRun) -> Json:
+    if members := run.members():
+        raise UserError(
+            f"A list's jobs belong to its problems. Name one: producer show --run {members[0].id}"
+        )
     return {"run": run.id, "simulated": run.simulated, "jobs": [asdict(job) for job, _ in run.jobs()]}
 
 

@@ -25,6 +25,7 @@ class RefereeFlags:
     final_auditors: int | None = None
     subject: str | None = None
     prompts: Path | None = None
+    judged: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Engaged:
 
 def engage(context: Context, flags: RefereeFlags, choices: Choices, endpoint: Endpoint) -> Engaged:
     cast, models = build_cast(context, choices, ROLES, endpoint)
-    given = read_references(flags.references)
+    given = read_references(flags.references, flags.judged)
     references = given.arranged(min(part.room for parts in cast.parts.values() for part in parts) // 2)
     params = RefereeParams(
         cast=cast,
