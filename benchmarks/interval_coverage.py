@@ -1,6 +1,6 @@
 """How often a sweep's intervals hold the truth, and its advice is right, on made-up models.
 
-    python -m benchmarks.interval_coverage --sweeps 1000
+    python benchmarks/interval_coverage.py --sweeps 400
 
 Each item has its own chance of a right sample, drawn from a U-shaped distribution as on real suites, and its
 wrong samples fall on three answers. Samples are bought by the `streak` rule, as a real sweep buys them. The
@@ -126,12 +126,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--sweeps", type=int, default=1000, help="for each row")
+    parser.add_argument("--sweeps", type=int, default=400, help="for each row")
     sweeps = parser.parse_args().sweeps
     print("True accuracy:", ", ".join(f"{arm} {share:.1%}" for arm, share in truth().items()))
     print(
         "| Items | Repeats | Arms covered | Gaps covered | Bias | Width | As drawn | Sure | Sure and wrong |"
     )
+    print("|" + " --: |" * 9)
     for items, repeats in ((12, 1), (30, 1), (30, 8), (100, 1), (100, 4), (500, 1)):
         cells = (f"{100 * value:.1f}" for value in vars(simulate(sweeps, items, repeats, truth())).values())
         print("|", " | ".join([str(items), str(repeats), *cells]), "|", flush=True)

@@ -46,6 +46,8 @@ ROWS: dict[str, Callable[[Bench], Iterable[Figure] | str]] = {
     "stop-rules": standalone.stop_rules,
     "report": standalone.report,
     "lean": standalone.lean,
+    "intervals": standalone.intervals,
+    "import": load.importing,
     "viewer": standalone.viewer,
     "paper": paper.paper,
 }

@@ -1,14 +1,19 @@
 """The rows that load one machine, or a fleet on it, with many calls."""
 
+import csv
+import json
+import random
 import sqlite3
 import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
+from itertools import cycle, islice, product
 from pathlib import Path
 
 from benchmarks.harness.bench import Bench, Figure, require_equal
+from benchmarks.harness.processes import Meter
 from benchmarks.harness.proofmill import WORKER, check_sweep, producer, sweep, sweep_words
 from benchmarks.harness.server import Pace
 from tests.support.services import PostgresServer, RedisServer, self_signed
@@ -106,7 +111,7 @@ def _status_seconds(bench: Bench, folder: Path) -> float:
 
 
 def _size(bench: Bench, calls: int) -> tuple[Figure, Figure, list[Figure]]:
-    """The time per call, the worker's memory, and how long `status` takes."""
+    """The time per call, the worker's memory, and how long the results and `status` take."""
     folder, name = bench.folder(calls), f"{calls:,} calls"
     with bench.measure(name, Pace(0)) as measured:
         command = producer(bench, folder, *sweep_words(256))
@@ -115,10 +120,22 @@ def _size(bench: Bench, calls: int) -> tuple[Figure, Figure, list[Figure]]:
         summary = command.finish()
     check_sweep(summary, measured.traffic, calls)
     status["when done"] = _status_seconds(bench, folder)
+    results = Figure(
+        f"{name}: results, after the last reply",
+        bench.costs[-1].after_last_reply_seconds,
+        "{:.1f} s",
+        at_most=15,
+    )
     return (
         Figure(f"{name}: time per call", 1000 * measured.traffic.span / calls, "{:.2f} ms"),
         Figure(f"{name}: the worker's peak memory", measured.meter.peak_of(WORKER), "{:,} MB"),
-        [Figure(f"{name}: `status` {when}", took, "{:.2f} s", at_most=1) for when, took in status.items()],
+        [
+            results,
+            *(
+                Figure(f"{name}: `status` {when}", took, "{:.2f} s", at_most=1)
+                for when, took in status.items()
+            ),
+        ],
     )
 
 
@@ -126,9 +143,29 @@ def growth(bench: Bench) -> Iterator[Figure]:
     """10,000 and 100,000 calls that are answered at once"""
     times, memories = [], []
     for calls in (10_000, 100_000):
-        per_call, memory, status = _size(bench, bench.scaled(calls))
-        yield from (per_call, memory, *status)
+        per_call, memory, waits = _size(bench, bench.scaled(calls))
+        yield from (per_call, memory, *waits)
         times.append(per_call.value)
         memories.append(memory.value)
     yield Figure("Time per call, large over small", times[1] / times[0], "{:.2f}×", at_most=1.2)
     yield Figure("Worker memory, large over small", memories[1] / memories[0], "{:.2f}×", at_most=FLAT)
+
+
+def importing(bench: Bench) -> Iterator[Figure]:
+    """Importing and scoring 340,000 samples: 80 of each of 7 models, on each item"""
+    folder, draw, count = bench.folder(), random.Random(0), 0
+    with (folder / "samples.jsonl").open("w") as file:
+        for number, (question, key) in enumerate(islice(cycle(bench.problems), bench.scaled(608))):
+            ease = draw.betavariate(1.5, 0.3)
+            for model, _ in product(range(7), range(80)):
+                answer = key if draw.random() < ease else draw.randrange(6)
+                row = {"id": number, "question": question, "answer": key, "reply": f"#### {answer}"}
+                row |= {"model": f"model {model}", "output_tokens": draw.randrange(100, 9000)}
+                print(json.dumps(row), file=file)
+                count += 1
+    with Meter() as meter:
+        summary = producer(bench, folder, "import", "samples.jsonl", "--json").finish()
+    with Path(summary["folder"], "samples.csv").open(newline="") as file:
+        require_equal("Samples in the export", sum(1 for _ in csv.DictReader(file)), count)
+    yield Figure("Time", meter.seconds, "{:.1f} s", at_most=60)
+    yield Figure("Peak memory", meter.peak_megabytes, "{:,.0f} MB", at_most=1000)

@@ -1,8 +1,9 @@
 """Reads the ledger: totals, totals by group, and rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from pydantic_core import from_json
@@ -24,6 +25,14 @@ COLUMNS = (
     *("estimated", "simulated", "thought_unasked", "finish", "finish_raw", "error", "worker"),
     *("started_at", "ended_at", "price", "raw_usage", "usd_released", "delivery"),
 )
+_RENAMED = {
+    "run": "run_id",
+    "job": "job_id",
+    "usd": "cost",
+    "usd_at_most": "at_most",
+    "usd_released": "released",
+}
+_SOURCES = [_RENAMED.get(name, name) for name in COLUMNS]
 
 
 @dataclass(frozen=True)
@@ -116,26 +125,31 @@ def _time(seconds: float | None) -> str | None:
     return None if seconds is None else utc(seconds).isoformat(timespec="milliseconds")
 
 
+@lru_cache(maxsize=4096)  # Most sums recur, and zero does in every row.
+def _usd(pico: int | None) -> str:
+    return exact(from_pico(pico or 0))
+
+
+def _public(values: Iterable[Any], *, parsed: bool) -> Json:
+    """From the values of `_SOURCES`."""
+    row = dict(zip(COLUMNS, values, strict=True))
+    for name in ("usd", "usd_at_most", "usd_released"):
+        row[name] = _usd(row[name])
+    for name in ("estimated", "simulated", "thought_unasked"):
+        row[name] = bool(row[name])
+    for name in ("started_at", "ended_at"):
+        row[name] = _time(row[name])
+    for name in ("price", "raw_usage") if parsed else ():
+        row[name] = row[name] and from_json(row[name])
+    return row
+
+
 def exported(call: CallRow) -> Json:
     """A ledger row under its public names, with exact dollars and ISO times."""
-    fields = {
-        "run": call.run_id,
-        "job": call.job_id,
-        "usd": exact(from_pico(call.cost)),
-        "usd_at_most": exact(from_pico(call.at_most)),
-        "usd_released": exact(from_pico(call.released or 0)),
-        "estimated": bool(call.estimated),
-        "simulated": bool(call.simulated),
-        "thought_unasked": bool(call.thought_unasked),
-        "started_at": _time(call.started_at),
-        "ended_at": _time(call.ended_at),
-        "price": call.price and from_json(call.price),
-        "raw_usage": call.raw_usage and from_json(call.raw_usage),
-    }
-    return {name: fields[name] if name in fields else getattr(call, name) for name in COLUMNS}
+    return _public((getattr(call, name) for name in _SOURCES), parsed=True)
 
 
-def rows(tx: Tx, run_id: str | None) -> Iterator[Json]:
-    return map(
-        exported, tx.stream(CallRow, f"SELECT * FROM {_calls(run_id)} ORDER BY job_id, attempt", run=run_id)
-    )
+def rows(tx: Tx, run_id: str | None, *, parsed: bool = True) -> Iterator[Json]:
+    """As `exported`. Unless `parsed`, the price and the raw usage stay JSON text, as a CSV wants them."""
+    sql = f"SELECT {', '.join(_SOURCES)} FROM {_calls(run_id)} ORDER BY job_id, attempt"
+    return (_public(values, parsed=parsed) for values in tx.stream(tuple[Any, ...], sql, run=run_id))

@@ -1,6 +1,7 @@
 """One run as SQL has it, for reviews, views and reports."""
 
 import json
+import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -226,6 +227,16 @@ class StoredRun:
                     else Request.model_validate(texts.unpack(tx, self.id, payload)["request"]),
                     Reply.model_validate(json.loads(body)) if body else None,
                 )
+
+    def calls_after(self, skipped: int) -> Iterator[tuple[CallRow, str]]:
+        """What a list shows of the transcript's other calls, each with its place: LANE/KEY."""
+        sql = f"""SELECT job_id, calls.attempt, calls.state, calls.role, calls.error, model, effort, finish,
+                         hit, miss, cache_write, output, cost, at_most, estimated, thought_unasked,
+                         lanes.key || '/' || jobs.key AS place
+                  FROM {_JOBS} JOIN calls ON calls.job_id = jobs.id WHERE calls.run_id = :run
+                  ORDER BY calls.job_id, calls.attempt LIMIT :all OFFSET :skipped"""
+        rows = self._rows(tuple[Any, ...], sql, all=sys.maxsize, skipped=skipped)
+        return ((cast(CallRow, row), row[-1]) for row in rows)
 
     def totals(self) -> Totals:
         with self.database.read() as tx:

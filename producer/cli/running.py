@@ -113,7 +113,7 @@ def _follow(context: Context, run: StoredRun, options: RunFlags) -> int:
 
     previous = signal.signal(signal.SIGINT, on_interrupt)
     try:
-        from producer.report.page import preload  # Only now, when it delays no call.
+        from producer.runs.results import preload  # Only now, when it delays no call.
 
         preload(run.kind)
         display.until_stopped(each_poll)

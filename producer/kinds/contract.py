@@ -94,6 +94,7 @@ class Hooks:
     exit_code: Callable[[StoredRun], Exit] = lambda run: Exit.OK  # For a run that is done.
     share_done: Callable[[StoredRun], float] = _share_of_lanes  # From 0 to 1, for the time left.
     settled: Callable[[StoredRun], bool] = lambda run: False  # Whether a list's resume has nothing to add.
+    preload: Callable[[], object] = lambda: None  # Imports what `write` loads late.
     # Applies those of its command module's `RESUME_OPTIONS` that the user gave, by parameter name.
     revise: Callable[[Context, StoredRun, dict[str, Any]], Revision] | None = None
 

@@ -1,6 +1,7 @@
 """Every call of a run, packed for the page's call browser."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice, starmap
 
 from markupsafe import Markup
 
@@ -8,12 +9,13 @@ from models.billing.money import dollars, from_pico
 from models.exchange import Finish, Reply
 from models.frozen import Json
 from models.store.rows import CallRow
-from models.store.stored_run import Exchange
+from models.store.stored_run import Exchange, StoredRun
 from producer.report.packs import pack
 
 TEXTS_PER_PACK = 500_000  # Characters. Opening a call unpacks this many, in a few milliseconds.
 ROWS_PER_PACK = 5000
 MAX_TEXT_BYTES = 64_000_000  # Packed. Later calls are listed without their texts, so the page opens quickly.
+MAX_CALLS_WITH_TEXTS = 20_000  # Likewise, so that it is written quickly.
 
 
 def _trouble(call: CallRow) -> str:
@@ -28,13 +30,19 @@ def _trouble(call: CallRow) -> str:
 
 def call_row(call: CallRow, place: str) -> Json:
     """A line of the list of calls. `place` is the key of its lane, a slash and the key of its job."""
-    cost = f"{'at most ' if call.at_most else ''}{dollars(from_pico(call.cost + call.at_most))}"
-    return {name: getattr(call, name) for name in ("attempt", "role", "model", "effort", "output")} | {
+    usd = from_pico(call.cost + call.at_most)
+    cost = f"{'at most ' if call.at_most else ''}{dollars(usd)}"
+    return {
+        "attempt": call.attempt,
+        "role": call.role,
+        "model": call.model,
+        "effort": call.effort,
+        "output": call.output,
         "job": call.job_id,
         "place": place,
         "input": call.hit + call.miss + call.cache_write,
         "cost": f"about {cost}" if call.estimated else cost,
-        "usd": float(from_pico(call.cost + call.at_most)),  # Only to sort by.
+        "usd": float(usd),  # Only to sort by.
         "trouble": _trouble(call),
     }
 
@@ -52,8 +60,13 @@ def call_texts(exchange: Exchange) -> list[tuple[str, str]]:
     return [(heading, text) for heading, text in texts if text]
 
 
-def packed_calls(transcript: Iterable[Exchange]) -> Iterator[Markup]:
-    """Holds one pack of each kind at a time. A row's `at` is its pack of texts and its place in that."""
+def packed_calls(
+    transcript: Iterable[Exchange], later: Iterable[tuple[CallRow, str]] = ()
+) -> Iterator[Markup]:
+    """Holds one pack of each kind at a time. A row's `at` is its pack of texts and its place in that.
+
+    The `later` calls, each with its place, are listed without their texts.
+    """
     rows: list[Json] = []
     texts: list[list[tuple[str, str]]] = []
     packs = characters = written = 0
@@ -71,3 +84,10 @@ def packed_calls(transcript: Iterable[Exchange]) -> Iterator[Markup]:
             rows = []
     yield pack("texts", texts)
     yield pack("calls", rows)
+    listed = starmap(call_row, later)
+    while rows := list(islice(listed, ROWS_PER_PACK)):
+        yield pack("calls", rows)
+
+
+def packs_of(run: StoredRun) -> Iterator[Markup]:
+    return packed_calls(islice(run.transcript(), MAX_CALLS_WITH_TEXTS), run.calls_after(MAX_CALLS_WITH_TEXTS))

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from models.store.accounts import Totals
 from models.store.ledger import utc
 from models.store.stored_run import StoredRun
 from producer.report.bundle import bundle
-from producer.report.calls import packed_calls
+from producer.report.calls import packs_of
 from producer.report.markdown import FORMULA_MARK
 from producer.report.rendering import TEMPLATES
 from producer.text.terminal import one_line
@@ -38,7 +39,7 @@ def findings_of(run: StoredRun, folder: Path) -> Markup:
 
 
 def preload(kind: Kind) -> None:
-    """Does what takes a fixed time, for a caller that is only waiting for its run to end."""
+    """Loads the kind's page and compiles the templates."""
     import_module(f"producer.kinds.{kind}.page")
     for name in TEMPLATES.list_templates():
         TEMPLATES.get_template(name)
@@ -75,14 +76,14 @@ def standalone_page(title: str, subtitle: str, findings: Markup, *, simulated: b
     )
 
 
-def write_report(run: StoredRun, folder: Path) -> Path:
+def write_report(run: StoredRun, folder: Path, packs: Iterable[Markup] | None = None) -> Path:
     """Writes report.html, and beside it the plots and any proof as LaTeX. Raises only if the disk refuses."""
     folder.mkdir(parents=True, exist_ok=True)
     findings = findings_of(run, folder)
     page = TEMPLATES.get_template("page.html.j2").generate(
         page_values(run, findings, run.totals()),
         bundle=bundle(math=FORMULA_MARK in findings),
-        packs=packed_calls(run.transcript()),
+        packs=packs or packs_of(run),
     )
     # Two producers may follow one run, and either may be interrupted: a reader sees only whole reports.
     draft = folder / f".report-{uuid4().hex}.html"

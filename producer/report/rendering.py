@@ -15,7 +15,7 @@ from models.billing.money import dollars
 from producer.report.svg import Drawing
 from producer.text.terminal import SIMULATED, plain
 
-PNG_SCALE = 2  # Sharp on a dense screen and in print.
+PNG_SCALE = 1.25  # For a screen; the SVG is for print. Drawing pixels is most of a small run's ending.
 _HERE = Path(__file__).parent
 FONTS = _HERE / "assets" / "fonts"  # For a machine that has none, such as a container.
 MAX_PNG_SIDE = 4000  # Pixels. The map of a very long search would otherwise take gigabytes.

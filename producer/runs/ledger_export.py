@@ -8,7 +8,9 @@ from typing import TextIO
 
 from models.billing.money import exact
 from models.frozen import Json
+from models.store import accounts
 from models.store.accounts import COLUMNS, Totals
+from models.store.database import Tx
 from producer.text.spreadsheet import write_csv
 
 
@@ -16,12 +18,11 @@ def _write(file: TextIO, form: str, header: Sequence[str], rows: Iterable[Json])
     if form == "jsonl":
         file.writelines(json.dumps(row) + "\n" for row in rows)
     else:
-        cells = ([json.dumps(v) if isinstance(v, dict) else v for v in row.values()] for row in rows)
-        write_csv(file, header, cells)
+        write_csv(file, header, map(dict.values, rows))
 
 
-def write_rows(file: TextIO, form: str, rows: Iterable[Json]) -> None:
-    _write(file, form, COLUMNS, rows)
+def write_rows(file: TextIO, form: str, tx: Tx, run_id: str | None) -> None:
+    _write(file, form, COLUMNS, accounts.rows(tx, run_id, parsed=form == "jsonl"))
 
 
 def write_totals(

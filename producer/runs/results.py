@@ -4,22 +4,14 @@ import json
 from pathlib import Path
 
 from models.folder_lock import locked
-from models.store import accounts, lists
+from models.spec import Kind
+from models.store import lists
 from models.store.stored_run import StoredRun
 from producer.context import Context
 from producer.kinds.contract import hooks_of
-from producer.report.page import write_report
-from producer.runs.ledger_export import write_rows, write_totals
+from producer.report import page
+from producer.runs.call_records import call_records
 from producer.runs.status import run_fields
-
-
-def _write_ledger(run: StoredRun, folder: Path) -> None:
-    folder.mkdir(exist_ok=True)
-    with run.database.read() as tx:
-        with (folder / "calls.csv").open("w", encoding="utf-8", newline="") as file:
-            write_rows(file, "csv", accounts.rows(tx, run.id))
-        with (folder / "totals.csv").open("w", encoding="utf-8", newline="") as file:
-            write_totals(file, "csv", ("role", "model"), accounts.totals_by(tx, run.id, ("role", "model")))
 
 
 def _summary(run: StoredRun) -> str:
@@ -31,6 +23,12 @@ def _up_to_date(folder: Path, run: StoredRun) -> bool:
     summary, report = folder / "run.json", folder / "report.html"
     whole = summary.exists() and report.exists() and report.stat().st_mtime >= summary.stat().st_mtime
     return whole and summary.read_bytes() == _summary(run).encode()
+
+
+def preload(kind: Kind) -> None:
+    """Does what takes a fixed time, for a caller that is only waiting for its run to end."""
+    page.preload(kind)
+    hooks_of(kind).preload()
 
 
 def write_results(context: Context, run: StoredRun) -> Path:
@@ -45,9 +43,11 @@ def write_results(context: Context, run: StoredRun) -> Path:
 
 def _write_folder(context: Context, run: StoredRun) -> Path:
     folder = context.folder(run.id)
-    with locked(folder):  # Everyone who watched the run comes here at the same moment.
-        _write_ledger(run, folder / "ledger")
+    with (
+        locked(folder),  # Everyone who watched the run comes here at the same moment.
+        call_records(context.settings, run, folder / "ledger") as packs,
+    ):
         (folder / "run.json").write_text(_summary(run), encoding="utf-8")
         hooks_of(run.kind).write(run, folder)
-        write_report(run, folder)
+        page.write_report(run, folder, packs)
     return folder

@@ -3,19 +3,26 @@
 import csv
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import TextIO
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?")
 
 
-def _cell(value: object) -> object:
+class _WithoutNul:
+    """Readers take a NUL for a sign that a file is not text."""
+
+    def __init__(self, file: TextIO) -> None:
+        self._file = file
+
+    def write(self, line: str) -> int:
+        return self._file.write(line.replace("\0", "\ufffd"))
+
+
+def _guarded(text: str) -> str:
     """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    if not isinstance(value, str):
-        return value
-    if value.lstrip().startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(value):
-        value = f"'{value}"
-    return value.replace("\0", "\ufffd")  # Readers take a NUL for a sign that a file is not text.
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(text) else text
 
 
 def unguarded(cell: str) -> str:
@@ -24,6 +31,11 @@ def unguarded(cell: str) -> str:
 
 
 def write_csv(file: TextIO, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    writer = csv.writer(file)
-    writer.writerow(map(_cell, header))
-    writer.writerows(map(_cell, row) for row in rows)
+    # Few cells need a look, and there may be millions: not those that begin with a letter or a digit.
+    csv.writer(_WithoutNul(file)).writerows(
+        [
+            _guarded(cell) if isinstance(cell, str) and not ("A" <= cell < "|" or "0" <= cell < ":") else cell
+            for cell in row
+        ]
+        for row in chain([header], rows)
+    )

@@ -16,6 +16,7 @@ from producer.report.page import write_report
 from producer.report.rendering import TEMPLATES, figure
 from producer.report.svg import Drawing, Scale
 from producer.report.typeset import Typesetter
+from producer.runs import call_records
 from worker.kinds.search.records import RouteRound
 from worker.proof.state.formalizer_records import Formalization
 from worker.proof.state.records import Audit, Gap
@@ -67,6 +68,21 @@ def test_past_the_size_limit_calls_keep_their_rows(run, monkeypatch):
         if "at" in row:
             assert dict(texts[row["at"][0]][row["at"][1]])["Reply"] == exchange.reply.text
     assert len(texts) > 2 and "at" in rows[0] and "at" not in rows[-1]
+
+
+def test_a_large_runs_calls_are_written_beside_and_the_later_ones_have_no_texts(stored, run, tmp_path, monkeypatch):
+    def written(name):
+        with call_records.call_records(stored.cli.settings, run, tmp_path / name) as packs:
+            return "".join(packs), (tmp_path / name / "calls.csv").read_text()
+
+    here = written("here")
+    with monkeypatch.context() as patched:
+        patched.setattr(call_records, "MANY_CALLS", 1)
+        patched.setattr(call_records, "packs_of", None)  # So only the other process can make them.
+        assert written("beside") == here
+    monkeypatch.setattr(calls, "MAX_CALLS_WITH_TEXTS", 3)
+    rows, whole = (sum(unpacked([page], "calls"), []) for page in (written("cut")[0], here[0]))  # noqa: RUF017
+    assert rows == whole[:3] + [{name: row[name] for name in row.keys() - {"at"}} for row in whole[3:]]
 
 
 def test_an_unsettled_call_never_looks_free(run):

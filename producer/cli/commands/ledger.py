@@ -53,7 +53,7 @@ def ledger(
     run_id = record.id if record else None
     with database.read() as tx:
         if form and not groups:
-            return write_rows(sys.stdout, form, accounts.rows(tx, run_id))
+            return write_rows(sys.stdout, form, tx, run_id)
         groups = groups or (("run",) if every_run else ("role",))
         grouped, total = accounts.totals_by(tx, run_id, groups), accounts.totals(tx, run_id)
     if form:

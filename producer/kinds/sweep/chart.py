@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from textwrap import wrap
 
@@ -30,6 +31,11 @@ class Sheet:
     @property
     def narrow(self) -> bool:
         return self.width < WIDTH
+
+
+def _width(text: str) -> float:
+    """Capitals and digits, of which models' names are full, are wider than the average letter."""
+    return LETTER_WIDTH * (len(text) + 0.2 * sum(letter.isupper() or letter.isdigit() for letter in text))
 
 
 def _overlap(a: Box, b: Box) -> float:
@@ -64,11 +70,11 @@ class Chart:
     def legend(self) -> None:
         x: float = EDGE
         for name in self._series:
-            if x > EDGE and x + 15 + LETTER_WIDTH * len(name) > self.right:
+            if x > EDGE and x + 15 + _width(name) > self.right:
                 x, self.top = EDGE, self.top + LINE
             self.dot((x + 5, self.top - 4), name, "")
             self.drawing.text(x + 15, self.top, name)
-            x += 32 + LETTER_WIDTH * len(name)
+            x += 32 + _width(name)
         self.top += LINE
 
     def axes(self, ticks: Mapping[float, str], label: str, height: float = 280) -> Scale:
@@ -94,16 +100,18 @@ class Chart:
         dots = [(across - 5, up - 5, across + 5, up + 5) for across, up in (*named.values(), *others)]
         inside, taken = (self.left + 2, y.end - 16, self.drawing.width - 4, y.start), list[Box]()
 
-        def covered(box: Box) -> float:
+        def covered(dots: Sequence[Box], box: Box) -> float:
             outside = _overlap(box, box) - _overlap(box, inside)
             names = sum(_overlap(box, other) for other in taken)
             return round(20 * outside + 5 * names + sum(_overlap(box, dot) for dot in dots))
 
         for name, (across, up) in named.items():
-            width = LETTER_WIDTH * len(name)
+            width = _width(name)
             places = product((-18, 5, 19, -32, 33, -46, 47, -60, 61, -74), (6, -6 - width, -width / 2))
+            near_by = [dot for dot in dots if abs(dot[0] - across) < width + 20 and abs(dot[1] - up) < 90]
             box = min(
-                ((across + dx, up + dy, across + dx + width, up + dy + 13) for dy, dx in places), key=covered
+                ((across + dx, up + dy, across + dx + width, up + dy + 13) for dy, dx in places),
+                key=partial(covered, near_by),
             )
             taken.append(box)
             side = "start" if box[0] > across else "end" if box[2] < across else "middle"

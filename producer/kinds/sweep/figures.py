@@ -41,7 +41,8 @@ def amount(value: float | Decimal, unit: Unit, column: Iterable[float | Decimal]
     """Dollars show cents, and two figures of the smallest sum in their column, so that points line up."""
     if unit is not Unit.USD:
         return f"{value:,.{int(unit is Unit.CALLS)}f}"
-    places = max([2, *(1 - Decimal(usd).adjusted() for usd in (value, *column) if usd)])
+    least: float | Decimal = min(filter(None, (value, *column)), default=1)
+    places = max(2, 1 - Decimal(least).adjusted())
     return f"${value:,.{places}f}"
 
 

@@ -1,5 +1,6 @@
 """How the shared commands show and extend a sweep. What `status` of a stopped run does without loads late."""
 
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,9 @@ from producer.context import Context
 from producer.kinds.contract import Hooks, Revision
 from producer.kinds.sweep import views
 from producer.kinds.sweep.cut_replies import early_warnings
-from producer.kinds.sweep.summary import summarise
-from worker.kinds.sweep.design import Batch
+from producer.kinds.sweep.summary import Summary, summarise
+from worker.kinds.sweep.design import Batch, Item
+from worker.kinds.sweep.samples import Trial
 
 
 def _board(run: StoredRun) -> RenderableType:
@@ -25,6 +27,12 @@ def _write(run: StoredRun, folder: Path) -> None:
     from producer.kinds.sweep.analysis import analyse
 
     exports.write(run, analyse(run), folder)
+
+
+def _preload() -> None:
+    import_module("producer.kinds.sweep.exports")
+    for model in (Summary, Item, Trial):
+        model.model_rebuild()  # Its schema would be built on first use.
 
 
 def _revise(context: Context, run: StoredRun, given: dict[str, Any]) -> Revision:
@@ -41,5 +49,6 @@ HOOKS = Hooks(
     events=lambda run: list(early_warnings(run)),
     # Not the share of the lanes that exist: an adaptive cap opens them a block at a time.
     share_done=lambda run: run.lane_counts()[0] / Batch.of(run.spec).trials,
+    preload=_preload,
     revise=_revise,
 )

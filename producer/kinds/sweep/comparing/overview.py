@@ -79,7 +79,8 @@ def _rule_tables(ranking: Ranking, results: Sequence[SweepResult]) -> list[Table
     result = results[voter.sweep]
     ties = {result.sweep.ties, advised.ties}
     rules = [rule for rule in result.rules if rule.arm == advised.arm and rule.ties in ties]
-    return [rules_table(f"{voter.label} under other rules", rules, result.unit)]
+    more = f", on all its {len(result.items):,} items" * (len(result.items) > ranking.items)
+    return [rules_table(f"{voter.label} under other rules{more}", rules, result.unit)]
 
 
 def _mean_rules(ranking: Ranking, members: Sequence[SweepResult]) -> Table:

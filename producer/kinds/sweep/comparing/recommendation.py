@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numpy.random import default_rng
 
 from producer.kinds.sweep import power
 from producer.kinds.sweep.figures import accuracy, names, percent, points, signed_span, spend_text
@@ -36,7 +37,7 @@ def _chance(by_item: Sequence[ByItem], pick: int) -> float:
     items = len(by_item[0].right)
     # Missing trials count against the pick.
     table = np.column_stack([arm.right + arm.missing * (at != pick) for at, arm in enumerate(by_item)])
-    tosses = np.random.default_rng(1).binomial(UNSEEN_ITEMS, 0.5, (RESAMPLES, len(by_item)))
+    tosses = default_rng(1).binomial(UNSEEN_ITEMS, 0.5, (RESAMPLES, len(by_item)))
     means = (resampled_means(table)[1:] * items + tosses) / (items + UNSEEN_ITEMS)
     return float((means.max(axis=1) - means[:, pick] <= NEGLIGIBLE + NOISE).mean())
 
@@ -168,7 +169,7 @@ def recommend(
         confidence = Confidence.HIGH
     opening = "Use" if confidence is Confidence.HIGH else "Best guess:"
     sentences = [_choice(pick, best, opening, unit, costs), _sureness(confidence, chance), *rule_advice]
-    worse = [s.label for s in standings if s is not pick and s.behind_best and s.behind_best.clear]
+    worse = [s.label for s in sorted(standings, key=_right, reverse=True) if s is not pick and s.behind_best and s.behind_best.clear]
     if worse:
         sentences.append(f"Clearly less accurate than {best.label}: {names(worse)}.")
     # Of the open rivals, the one that differs most takes the most items to settle.

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from math import comb
 
 import numpy as np
+from numpy.random import default_rng
 
 from producer.kinds.sweep.findings import Difference, Interval
 from producer.kinds.sweep.scoring.by_item import NOISE, ByItem, sign_test
@@ -18,7 +19,7 @@ UNSEEN_ITEMS = 3
 
 def resampled_means(table: Floats) -> Floats:
     """`table` has a row for each item. The result has one for the items as they are, then one a resample."""
-    count, draw, means = len(table), np.random.default_rng(0), table.mean(axis=0)
+    count, draw, means = len(table), default_rng(0), table.mean(axis=0)
     if count > NORMAL_ABOVE:
         spread = np.linalg.qr(table - means, mode="r")
         others = means + draw.standard_normal((RESAMPLES, len(spread))) @ spread / count

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.random import default_rng
 from numpy.typing import NDArray
 
 from models.exchange import CHARACTERS_PER_TOKEN, Finish, Usage
@@ -56,7 +57,7 @@ class Pools:
     def shuffled(self, times: int) -> "Pools":
         """All the groups that many times over, each in a random order of its own."""
         copies = Pools(np.tile(self.places, times), np.tile(self.sizes, times))
-        lots = np.random.default_rng(0).random(len(copies.places))
+        lots = default_rng(0).random(len(copies.places))
         return Pools(copies.places[np.argsort(copies.owners + lots)], copies.sizes)
 
     def grid(self, width: int) -> Ints:
