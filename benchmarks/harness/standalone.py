@@ -27,6 +27,8 @@ def viewer(bench: Bench) -> str:
 def lean(bench: Bench) -> str:
     """Lean's checks a minute, and how many of thirty theorems automation fills"""
     return _run(bench, "lean_speed.py", "--sample", bench.scaled(20))
+
+
 def intervals(bench: Bench) -> str:
     """How often a sweep's intervals hold the truth, on made-up models"""
     return _run(bench, "interval_coverage.py", "--sweeps", bench.scaled(400))

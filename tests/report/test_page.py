@@ -70,7 +70,9 @@ def test_past_the_size_limit_calls_keep_their_rows(run, monkeypatch):
     assert len(texts) > 2 and "at" in rows[0] and "at" not in rows[-1]
 
 
-def test_a_large_runs_calls_are_written_beside_and_the_later_ones_have_no_texts(stored, run, tmp_path, monkeypatch):
+def test_a_large_runs_calls_are_written_beside_and_the_later_ones_have_no_texts(
+    stored, run, tmp_path, monkeypatch
+):
     def written(name):
         with call_records.call_records(stored.cli.settings, run, tmp_path / name) as packs:
             return "".join(packs), (tmp_path / name / "calls.csv").read_text()

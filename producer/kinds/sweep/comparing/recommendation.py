@@ -169,7 +169,11 @@ def recommend(
         confidence = Confidence.HIGH
     opening = "Use" if confidence is Confidence.HIGH else "Best guess:"
     sentences = [_choice(pick, best, opening, unit, costs), _sureness(confidence, chance), *rule_advice]
-    worse = [s.label for s in sorted(standings, key=_right, reverse=True) if s is not pick and s.behind_best and s.behind_best.clear]
+    worse = [
+        s.label
+        for s in sorted(standings, key=_right, reverse=True)
+        if s is not pick and s.behind_best and s.behind_best.clear
+    ]
     if worse:
         sentences.append(f"Clearly less accurate than {best.label}: {names(worse)}.")
     # Of the open rivals, the one that differs most takes the most items to settle.
