@@ -5,17 +5,22 @@ import gzip
 import json
 import random
 from pathlib import Path
+from statistics import fmean
 
 import pytest
 from click.testing import CliRunner
 
 from models.errors import UserError
-from models.exchange import Finish
+from models.exchange import Finish, Usage
 from models.jobs import Finished
 from producer.cli.main import producer
 from producer.kinds.sweep import exports
 from producer.report import rendering
+from tests.support.needs import public_data
 from tests.sweep.support import Swept, item_of, reply, solved
+from worker.kinds.sweep.design import StopRule, Ties
+from worker.kinds.sweep.samples import Sample
+from worker.kinds.sweep.voting import Rule
 
 
 @pytest.fixture
@@ -82,6 +87,7 @@ def test_shapes_of_one_file(run, tmp_path, text):
         ([row(1, "1", output_tokens="1.200")], "", "'1.200', which is no count"),
         ([row(1, "1", score=True)], "", "A verdict of right or wrong is no score"),
         ([row(1, [{"text": "1"}])], "", "--columns reply=reply.text"),
+        ([row(1, "1", model="a"), row(2, "2")], "", "line 2: some rows name a model"),
         ([row(1, [])], "", "Every list of replies"),
         ([row(1, "1"), row("two", "2")], "", "'two' is no numeric answer"),
         ([row(1, "1")], "--columns score=rm", "has a column 'rm'"),
@@ -135,6 +141,7 @@ def test_models_share_one_front_and_one_recommendation(run):
         return [row(n, str(n * (n <= reach)), model=model, output_tokens=tokens) for n in order]
 
     small, big = rows("small", 20, 10, range(1, 61)), rows("<b>big</b>", 55, 900, range(60, 0, -1))
+    small[-1]["model"] = "SMALL"
     found = run("import", small + big + rows("poor", 10, 500, range(1, 51)))
     (joint,) = found["comparisons"]
     assert (joint["items"], joint["pick"]["model"]) == (50, "<b>big</b>")
@@ -147,6 +154,27 @@ def test_models_share_one_front_and_one_recommendation(run):
     assert {sweep["recommendation"] for sweep in found["sweeps"]} == {joint["recommendation"]}
     html = Path(found["folder"], "report.html").read_text()
     assert "<b>big" not in html and html.count('aria-label="Accuracy against tokens"') == 2, "wide and narrow"
+
+
+def test_recorded_aime_samples_score_as_a_plain_replay_of_the_rule_does(run):
+    with gzip.open(public_data("recorded-samples/aime.jsonl.gz"), "rt") as file:
+        rows = [each for each in map(json.loads, file) if each["model"] == "Qwen3-14B"]
+    rule, draw, played = Rule(StopRule.LEAD, Ties.SHORTEST), random.Random(0), []
+    for each in rows:
+        said = zip(each["answers"], each["tokens"], strict=True)
+        pool = [Sample(vote=answer or None, usage=Usage(output=tokens)) for answer, tokens in said]
+        for order in (draw.sample(pool, 8) for _ in range(40)):
+            read = order[: rule.needs([sample.vote for sample in order], 8)]
+            chosen, _ = rule.choose(read, "")
+            played.append((bool(chosen) and chosen.vote == each["gold"], sum(s.length for s in read)))
+    flags = "--arms", "x8", "--stop", "lead", "--ties", "shortest", "--answers", "exact"
+    found = run("import", rows, *flags)
+    pooled, (right, tokens) = found["arms"][0]["pooled"], map(fmean, zip(*played, strict=True))
+    assert found["sweeps"][0]["items"] == 60, "the two years use the same ids"
+    assert (pooled["accuracy"], pooled["tokens"]) == (
+        pytest.approx(right, abs=0.01),
+        pytest.approx(tokens, rel=0.03),
+    )
 
 
 def test_compare_finds_runs_by_name_and_lists_what_changed(run):

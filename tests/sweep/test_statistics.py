@@ -137,6 +137,7 @@ def test_front_and_equal_spend(tmp_path):
     [
         (12, 8, ["Best guess: highx1", "too few to tell highx1 apart from lowx1", "on 33.3% of items"]),
         (12, 12, ["Best guess: lowx1", "too few to tell lowx1 apart from highx1"]),
+        (100, 96, ["Best guess: highx1", "Confidence is moderate", "apart from lowx1"]),
         (200, 150, ["Use highx1", "Confidence is high", "Clearly less accurate than highx1: lowx1"]),
         (400, 398, ["Use lowx1. It scored 99.5%", "of the best: highx1, with 100.0%"]),
     ],

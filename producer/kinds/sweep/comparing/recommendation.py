@@ -131,14 +131,17 @@ def _cap_effect(standings: Sequence[Standing], best: Standing) -> Iterator[str]:
 
 def _open_rivals(standings: Sequence[Standing], leads: dict[int, Interval], pick: Standing) -> list[int]:
     """The arms that may yet prove the better buy: as good for less, or better. The most accurate first."""
-    return sorted(
-        (
-            at
-            for at, (low, high) in leads.items()
-            if low <= 0 <= high and (high > NEGLIGIBLE or standings[at].estimate.cost < pick.estimate.cost)
-        ),
-        key=lambda at: -_right(standings[at]),
-    )
+    found = []
+    for at, (low, high) in leads.items():
+        rival = standings[at]
+        tested = not pick.behind_best and rival.behind_best and rival.behind_best.p_value < power.LEVEL
+        if (
+            low <= 0 <= high
+            and not tested
+            and (high > NEGLIGIBLE or rival.estimate.cost < pick.estimate.cost)
+        ):
+            found.append(at)
+    return sorted(found, key=lambda at: -_right(standings[at]))
 
 
 def recommend(
@@ -165,7 +168,7 @@ def recommend(
     leads = {at: other.lead_interval(by_item[picked]) for at, other in enumerate(by_item) if at != picked}
     chance, rivals = _chance(by_item, picked), _open_rivals(standings, leads, pick)
     confidence = Confidence.MODERATE if chance >= FAIR_CHANCE else Confidence.LOW
-    if all(high <= NEGLIGIBLE for _, high in leads.values()):
+    if not rivals and all(high <= NEGLIGIBLE for _, high in leads.values()):
         confidence = Confidence.HIGH
     opening = "Use" if confidence is Confidence.HIGH else "Best guess:"
     sentences = [_choice(pick, best, opening, unit, costs), _sureness(confidence, chance), *rule_advice]
@@ -185,7 +188,7 @@ def recommend(
     if rivals:
         others = names([standings[at].label for at in rivals])
         sentences.append(f"The items are too few to tell {pick.label} apart from {others}.")
-    if rivals or confidence is not Confidence.HIGH:
+    if confidence is not Confidence.HIGH:
         differ = f"on {percent(observed)} of items"
         if seen.step < 1:
             differ = f"by {points(observed)} points on the average item"

@@ -34,7 +34,7 @@ class Samples:
 class Collection:
     def __init__(self, scratch: IO[bytes]) -> None:
         self.sweeps: dict[str, Samples] = {}
-        self.count = self.scored = 0
+        self.count = self.scored = self.blank = 0
         self._scratch, self._size = scratch, 0
         self._known: dict[Asked, Asked] = {}  # So that sweeps share one copy of each question.
         self._numbers: dict[ItemKey, int] = {}  # For items that have no id.
@@ -72,6 +72,7 @@ class Collection:
             raise row.fault(f"an import takes at most {MAX_SAMPLES:,} samples. Split the file.")
         places.append((drawn.order, self._size))
         self.count, self.scored = self.count + 1, self.scored + ("score" in drawn.sample)
+        self.blank += not drawn.reply
         self._size += self._scratch.write(json.dumps([drawn.reply, drawn.sample]).encode() + b"\n")
 
     def items(self, samples: Samples) -> list[Item]:

@@ -38,6 +38,7 @@ from worker.kinds.sweep.grading import grade
 from worker.kinds.sweep.samples import Ballot
 
 MAX_BYTES = 10_000_000_000
+MANY_BLANK = 0.1  # With more empty replies, a column may be the wrong one.
 NO_CAP = Guard(cap=1, floor=1, ceiling=1)  # Nothing is bought, and the cap that samples had is not known.
 
 Reader = own_rows.OwnRows | sample_rows.SampleRows
@@ -156,7 +157,9 @@ def _check_used(flags: ImportFlags, sweeps: Sequence[Sweep], collection: Collect
         raise UserError("--select score needs scores. Name their column with --columns, or give a --scorer.")
 
 
-def _warnings(parts: Sequence[_Part]) -> Iterator[str]:
+def _warnings(parts: Sequence[_Part], collection: Collection) -> Iterator[str]:
+    if collection.blank > MANY_BLANK * collection.count and not parts[0].graded:
+        yield f"{collection.blank:,} of {collection.count:,} replies are empty, and count as wrong."
     for part in parts:
         asked = Counter((item.prompt, item.reference) for item in part.items if item.prompt)
         if 2 * len(asked) <= asked.total() > 0:
@@ -167,7 +170,7 @@ def _warnings(parts: Sequence[_Part]) -> Iterator[str]:
             return
 
 
-def regraded(sample: Json, ballot: Ballot) -> Json:
+def _regraded(sample: Json, ballot: Ballot) -> Json:
     """A sample with another grader's ballot."""
     kept = {name: value for name, value in sample.items() if name not in Ballot.model_fields}
     return kept | {name: value for name, value in vars(ballot).items() if value}
@@ -187,7 +190,7 @@ def _lanes(number: int, part: _Part, collection: Collection) -> Iterator[Importe
             for pool, name in part.pools.items():
                 for index, (text, sample) in enumerate(collection.pool(part.samples, key, repeat, name)):
                     if not part.graded and "failure" not in sample:
-                        sample = regraded(sample, ballot(text, sample.get("finish") or Finish.STOP))
+                        sample = _regraded(sample, ballot(text, sample.get("finish") or Finish.STOP))
                     if sweep.scorer and "vote" in sample:
                         sample.pop("score", None)
                         sample |= scorer.rate(sweep.scorer, item, Reply(text=text, finish=Finish.STOP))
@@ -215,5 +218,5 @@ def read_import(path: Path, flags: ImportFlags, scratch: IO[bytes]) -> Imported:
         },
         lanes=chain.from_iterable(_lanes(number, part, collection) for number, part in enumerate(parts)),
         simulated=reader.simulated,
-        warnings=list(_warnings(parts)),
+        warnings=list(_warnings(parts, collection)),
     )

@@ -1,7 +1,9 @@
 """Reads the rows that other tools write: each holds one sample, or lists of them."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from models.errors import UserError
@@ -11,6 +13,9 @@ from producer.inputs.records import FileRow, column_key
 from producer.inputs.rows import unpacked
 from producer.kinds.sweep.data_sets import cells
 from producer.kinds.sweep.importing.drawn import Asked, Drawn, score_of, whole_number
+from producer.kinds.sweep.problems import Problem, check_reference
+from worker.kinds.sweep.design import Answers
+from worker.kinds.sweep.numerals import plain_number
 
 # Each field, and the names that its column may go by unless --columns gives another.
 COLUMNS: dict[str, tuple[str, ...]] = {
@@ -138,7 +143,15 @@ def _asked(row: FileRow, layout: Layout) -> Asked:
     if not own_id and not question:
         raise row.lacks(layout["id"])
     keys = tuple(key.rpartition("####")[2].strip() for key in cells.keys_in(row, layout["answer"]))
+    if row.separator == ";" and plain_number(keys[0]) is not None:  # Its mark may be a decimal one.
+        check_reference(Problem(row, own_id, question, (), keys, group), Answers.NUMERIC)
     return Asked(own_id, group, question, keys)
+
+
+@lru_cache(maxsize=1024)
+def _label(name: str) -> str:
+    """`Small` and `small.` are one model, or one effort."""
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
 
 
 class SampleRows:
@@ -159,13 +172,15 @@ class SampleRows:
                 name for name in self._unseen if name not in row.fields and row.value(name) is None
             }
         model, effort = (row.get(layout[field]) if field in layout else "" for field in ("model", "effort"))
-        if model not in self.settings:
-            self.settings[model] = {"model": model or UNNAMED_MODEL}
-        asked, pool = _asked(row, layout), effort.lower() or SERVER_DEFAULT
+        if (sweep := _label(model)) not in self.settings:
+            if self.settings and "" in (sweep, *self.settings):
+                raise row.fault("some rows name a model and some do not. Fill it in, or remove the row.")
+            self.settings[sweep] = {"model": model or UNNAMED_MODEL}
+        asked, pool = _asked(row, layout), _label(effort) or SERVER_DEFAULT
         replies = _replies(row, layout.get("reply") or layout["extracted"])
         for reply, sample in zip(replies, _samples(row, layout, len(replies)), strict=True):
             whole = "reply" in layout or not reply.strip()
-            yield Drawn(model, asked, pool, reply if whole else rf"\boxed{{{reply}}}", sample)
+            yield Drawn(sweep, asked, pool, reply if whole else rf"\boxed{{{reply}}}", sample)
 
     def check_whole(self, source: str) -> None:
         if self._unseen:
