@@ -5,16 +5,20 @@ from dataclasses import dataclass
 from models.frozen import Json
 from models.plural import counted
 from producer.inputs.origins import Origins, Place
+from producer.text.terminal import one_line
 from worker.kinds.search.evidence import Evidence
 from worker.proof.state.obstacles import ObstacleKind
-from worker.proof.state.records import Audit, Certificate, Finding, Gap, Ruling, Verdict
+from worker.proof.state.records import STATEMENT, Audit, Certificate, Finding, Gap, Ruling, Verdict
 from worker.proof.state.scrutiny import Scrutiny
+
+QUOTED_CLAIM = 100  # Characters: enough to tell a refuted step from the result that it is a step of.
 
 
 def _counterexample(certificate: Certificate) -> str:
-    line = f"Counterexample to {certificate.target}"
+    step = "" if certificate.target == STATEMENT else f" (“{one_line(certificate.claim, QUOTED_CLAIM)}”)"
+    line = f"Counterexample to {certificate.target}{step}"
     if certificate.finding is Finding.REFUTED:
-        return f"{line}: the claim is refuted."
+        return f"{line}: that claim is refuted."
     return f"{line}: it stands, though no program certifies it. {certificate.reason}"
 
 
