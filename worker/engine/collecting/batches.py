@@ -226,6 +226,8 @@ class BatchErrand(Errand):
         self._end([Leftover(entry, error) for entry in self.entries()], counted=counted)
 
     def _end(self, left: Sequence[Leftover], *, counted: bool = True) -> None:
+        if left and self.submission.stage is not Stage.UNSENT:  # So that the next batch waits for them all.
+            self.save(stage=Stage.READING)
         leftovers = Leftovers(self, left, counted=counted)
         for start in range(0, len(left) + 1, JOBS_PER_TRANSACTION):
             with self.post.database.write() as tx:
