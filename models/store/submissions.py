@@ -101,6 +101,10 @@ def due(tx: Tx, worker: str, delivery: Delivery, limit: int) -> list[Submission]
     )
 
 
+def exist(tx: Tx) -> bool:
+    return tx.value("SELECT 1 FROM submissions LIMIT 1") is not None
+
+
 def any_due_soon(tx: Tx, worker: str, seconds: float) -> bool:
     sql = """SELECT 1 FROM submissions WHERE delivery IN ('standard', 'flex', 'batch') AND worker = :worker
              AND due_at < :soon LIMIT 1"""

@@ -7,7 +7,6 @@ from models.errors import UserError
 from models.store import runs
 from models.store.stored_run import StoredRun
 from producer.runs.follow import follow
-from worker.engine.collecting.recall import recall
 
 CANCEL_SECONDS = 10  # Workers stop their calls at the next heartbeat, well within this.
 
@@ -21,6 +20,8 @@ def pause(run: StoredRun, reason: str = "Paused on request.") -> StoredRun:
 
 def cancel(run: StoredRun) -> StoredRun:
     """Ends the run, stops its calls in flight, and cancels what waits at a provider."""
+    from worker.engine.collecting.recall import recall  # It loads HTTP, which would slow every start.
+
     if run.state is runs.RunState.DONE:
         raise UserError(f"Run {run.id} is done, so there is nothing to cancel.")
     with run.database.write() as tx:

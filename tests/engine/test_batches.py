@@ -1,5 +1,6 @@
 """Batches cost half, and keep the ledger's promises whatever becomes of them."""
 
+import threading
 from decimal import Decimal
 
 import pytest
@@ -185,6 +186,28 @@ def test_batches_that_bring_nothing_pause_the_run(rig, fate, words, batches):
     rig.node()
     assert words in rig.stopped(submit(rig, server)).reason
     assert len(server.batches) == batches
+
+
+@one_database
+def test_a_batch_that_turns_up_after_it_was_given_up_is_still_booked(rig):
+    server, woken = rig.vendor("anthropic"), threading.Event()
+    stuck = []
+
+    def freeze(stage, handler):
+        if stage == "create" and not stuck:
+            stuck.append(handler)
+            woken.wait(60)
+
+    server.at = freeze
+    rig.node()
+    run_id = submit(rig, server)
+    wait_for(lambda: stuck)
+    other = rig.node()
+    rig.sql("UPDATE submissions SET worker = :other, since = since - 60 RETURNING id", other=other.id)
+    assert rig.stopped(run_id).totals().unsettled == 4
+    woken.set()
+    wait_for(lambda: not rig.run(run_id).totals().unsettled)
+    assert rig.run(run_id).spent == rig.standard_price(server) / 2
 
 
 def test_a_resume_on_another_worker_and_model_collects_what_was_sent(rig):

@@ -1,5 +1,6 @@
 """Caps, limits and fairness hold across workers."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
@@ -7,9 +8,11 @@ import pytest
 
 from models.billing.pricing import PeakHours, Period, Rates, Tariff
 from models.store import accounts, runs
+from producer.runs.patience import applied
 from tests.engine.rig import TIGHT, echo
 from tests.support.needs import wait_for
 from tests.support.served import Turnstile
+from worker.engine.restart import restart
 from worker.planning.contract import UNAFFORDABLE
 
 
@@ -109,7 +112,10 @@ def test_off_peak_holds_calls_and_says_until_when(rig):
     run_id = rig.submit(model, {"off_peak": True}, lanes=1)
     assert rig.waits_because(run_id, "off-peak from").endswith(f"{cheap:02}:00 UTC")
     assert not server.requests
-    run = rig.resume(run_id, off_peak=False)
+    patient = applied(rig.run(run_id).spec, 3 * 3600)
+    restart(rig.database, run_id, replace(rig.run(run_id).terms, off_peak=False), patient)
+    rig.waits_because(run_id, "off-peak from")
+    run = rig.resume(run_id, applied(patient, 3600))  # The peak ends too late for that.
     assert accounts.exported(next(run.transcript()).call)["price"]["peak"] is True
 
 

@@ -59,6 +59,17 @@ def test_flex_is_charged_by_the_tier_that_the_reply_names(rig, monkeypatch, name
     assert finished(rig, server, run_id).spent == rig.standard_price(server) * Decimal(share)
 
 
+def test_a_job_that_flex_keeps_turning_away_asks_for_standard_delivery(rig, monkeypatch):
+    monkeypatch.setattr("worker.engine.claims.FLEX_TRIES", 2)
+    server = rig.vendor("openai-chat")
+    server.next = [lambda handler: handler.whole(429, {"error": {"code": "resource_unavailable"}})] * 2
+    model = rig.model(server, api="openai-chat", deliveries={"flex": "0.5"})
+    rig.node()
+    run = rig.stopped(rig.submit(model.model_copy(update={"patience": 3600}), lanes=1))
+    assert [seen.body.get("service_tier") for seen in server.requests] == ["flex", "flex", None]
+    assert run.spent == rig.standard_price(server)
+
+
 def test_another_worker_collects_through_failing_looks(rig):
     first = rig.node()
     server, run_id = held(rig)
@@ -66,6 +77,24 @@ def test_another_worker_collects_through_failing_looks(rig):
     server.next = [drop, *(lambda h, s=s: h.whole(s, b"<html>") for s in (200, 500, 429))]
     rig.node()
     finished(rig, server, run_id)
+
+
+def test_cancel_reaches_the_provider_and_keeps_a_response_that_had_ended(rig):
+    rig.node()
+    server, run_id = held(rig, patience=7200, lanes=2)
+    ended, respond = next(iter(server.background)), server.respond
+
+    def too_late(handler):
+        if ended not in handler.path or rig.run(run_id).state != "cancelled":
+            return respond(handler)
+        if handler.path.endswith("/cancel"):
+            return handler.whole(400, {"error": "Cannot cancel a completed response"})
+        return handler.whole(200, wire_formats.response(ended, "completed", server.background[ended]))
+
+    server.respond = too_late
+    totals = control.cancel(rig.run(run_id)).totals()
+    assert server.cancelled == set(server.background) - {ended}
+    assert totals.unsettled == 1 and totals.usd > 0
 
 
 def test_a_refused_key_pauses_the_run_and_keeps_the_response(rig):

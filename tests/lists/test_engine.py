@@ -55,6 +55,21 @@ def states(run):
     return [member.state for member in run.members()]
 
 
+@one_database
+def test_the_batches_of_all_members_keep_to_one_cap(rig, context):
+    server = rig.vendor("anthropic")
+    server.hold = True
+    model = rig.model(server, api="anthropic", deliveries={"batch": "0.5"})
+    rig.node()
+    run_id = start(context, model, [1, 1], lanes=2, budget=Decimal("1.7"), patience=86_400)
+    wait_for(lambda: sum(server.sizes()) == 3)
+    rig.waits_because(run_id, "the budget is held")
+    assert rig.status(run_id).deferred == 3
+    server.hold = False
+    run = rig.stopped(run_id)
+    assert (states(run), run.spent) == (["done"] * 2, rig.standard_price(server) / 2)
+
+
 def test_a_hard_problem_gets_only_what_the_others_leave_and_a_raised_cap_goes_on(rig, context, monkeypatch):
     monkeypatch.setattr(lists, "WINDOW", 2)
     server = rig.serve(dear)

@@ -63,9 +63,3 @@ def test_a_worker_killed_during_a_background_response_causes_one_create(cli, wir
     assert [seen.body for seen in server.requests].count(interrupted) == 1
     assert booked(cli, "slow") == (len(server.turns), server.bill())
     assert Decimal(result.json["usd"]) == usd(server)
-
-
-def test_cancel_reaches_the_provider(cli, wire):
-    server, _ = polled_search(cli, wire)
-    assert cli("cancel").code == 0
-    assert wait_for(lambda: server.cancelled) == set(server.background)

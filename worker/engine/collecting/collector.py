@@ -32,16 +32,15 @@ class Collector:
         self._rest_until = 0.0
         self._surveyed: tuple[float, object] = (0, None)  # When, and which revisions of runs were running.
 
-    @property
-    def busy(self) -> bool:
-        return bool(self._errands)
-
     def step(self) -> float:
         """Returns the seconds until the next."""
-        self.take_over_orphans()
+        with self._post.database.read() as tx:
+            if not (self._errands or submissions.exist(tx)):
+                return IDLE_SECONDS
+        self._take_over_orphans()
         return BUSY_SECONDS if self.start_errands() else IDLE_SECONDS
 
-    def take_over_orphans(self) -> None:
+    def _take_over_orphans(self) -> None:
         post, (last, before) = self._post, self._surveyed
         with post.database.read() as tx:
             active = {(run.id, run.revision) for run in runs.running(tx)}
