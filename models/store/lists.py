@@ -14,7 +14,7 @@ MARK = "list-"  # In the id of a list, before its random part.
 WINDOW = 16  # The members that one look at the fleet considers, so that its cost does not follow the list.
 JOBS_EACH = 8  # Of a member's ready jobs in one channel, those that such a look considers.
 REVIEWS = 4  # Of its members at once. They take no slot, so a long list would start a thread for each.
-STEPS = 4  # No member takes the next such part of its share while another waits for an earlier one.
+STEPS = 20  # Members go in their order up to half of their share, and then abreast in such parts of it.
 
 _MEMBERS = "BETWEEN :run || '.0' AND :run || '.9999'"
 
@@ -75,11 +75,12 @@ def in_turn(tx: Tx, list_id: str, share: int) -> Sequence[RunRow]:
                 WHERE state = 'waiting' AND run_id {_MEMBERS} AND not_before <= :now GROUP BY run_id
             ) AS ready ON ready.run_id = runs.id
             WHERE state = 'running'
-            ORDER BY CASE WHEN cheapest = 0 AND spent > 0 THEN -1 ELSE (spent + held) / :step END,
-                held > 0, id
+            ORDER BY CASE WHEN cheapest = 0 AND spent > 0 THEN -1 WHEN spent + held < :half THEN 0
+                          ELSE (spent + held) / :step END, held > 0, id
             LIMIT :window""",
         run=list_id,
         now=tx.now,
+        half=share // 2,
         step=max(1, share // STEPS),
         window=WINDOW,
     )
