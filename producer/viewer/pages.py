@@ -23,7 +23,7 @@ from producer.report.bundle import Bundle, bundle
 from producer.report.calls import call_row, call_texts
 from producer.report.page import page_values
 from producer.report.rendering import LOADER, TEMPLATES
-from producer.runs import remarks
+from producer.runs import at_providers, remarks
 from producer.runs.status import RunStatus, take_status
 from producer.viewer.findings import latest_findings
 
@@ -66,6 +66,8 @@ def _commands(status: RunStatus) -> dict[str, str]:
             commands["Start a worker"] = f"producer resume {run.id}" if run.row.stack else "producer worker"
         commands["Start no more calls"] = f"producer pause {run.id}"
         commands["End it for good"] = f"producer cancel {run.id}"
+    elif run.state is RunState.CANCELLED and status.submitted:
+        commands["Book what the provider had finished"] = f"producer cancel {run.id}"
     elif step := remarks.next_command(status):
         commands["Go on" if run.state is RunState.PAUSED else "Try what failed again"] = step
     return commands | {"Write its files": f"producer report {run.id}"}
@@ -132,6 +134,7 @@ class Pages:
             within=lists.root(run.id) if lists.is_member(run.id) else None,
             in_flight=status.in_flight[:MAX_IN_FLIGHT],
             share_done=share_done,
+            at_providers=at_providers.lines(status.submitted, followed=bool(status.in_flight)),
             troubles=[*map(str, status.set_aside), *remarks.troubles(status)],
             commands=_commands(status),
             version=findings.version if findings else "",

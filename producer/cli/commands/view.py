@@ -27,6 +27,7 @@ def view(run: str | None, address: str, port: int, show: bool, as_json: bool) ->
       PROOFMILL_VIEW_PASSWORD=... producer view --address 0.0.0.0
     """
     import asyncio
+    import signal
     import threading
     import webbrowser
     from contextlib import suppress
@@ -45,6 +46,7 @@ def view(run: str | None, address: str, port: int, show: bool, as_json: bool) ->
     with suppress(NoDatabase):
         pages.database()
     path = f"/runs/{pages.find(run).id}" if run else "/"
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A script's `&` starts it with that ignored.
     sockets = listen(address, port)
     url = f"http://{f'[{address}]' if ':' in address else address}:{sockets[0].getsockname()[1]}{path}"
     login = f", for the user {USER}" if password else ""
