@@ -20,6 +20,7 @@ from worker.proof.lean import automation
 from worker.proof.lean.holes import Hole, holes_of
 from worker.stop import Stop
 from worker.tools.lean.reports import Part, SurveyRequest, Trial, Trials
+from worker.tools.lean.toolchain import find_toolchain
 from worker.tools.lean.workbench import survey, try_all
 
 THEOREMS = Path(__file__).with_name("Thirty.lean")
@@ -55,6 +56,7 @@ def speed(library: str, sample: int) -> str:
 def filled() -> str:
     command = [Path(sys.executable).with_name("producer"), "fill", THEOREMS, "--no-model", "--json"]
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PROOFMILL_")}
+    find_toolchain(None).executable("checker")  # Building it is no part of the time.
     began = time.perf_counter()
     with tempfile.TemporaryDirectory() as folder:
         run = json.loads(subprocess.run(command, cwd=folder, env=environment, capture_output=True).stdout)

@@ -75,12 +75,15 @@ def judgeFilled (allowed : List Name) : ExceptT Json IO Json := do
   -- One set of libraries for both, so that a library's name means one thing. `Init` fixes the standard axioms.
   let imports := (original.imports ++ filled.imports).map ({ module := ·.module }) |>.push { module := `Init }
   let libraries ← blaming "solution" (importModules imports {} (loadExts := false))
+  -- A library that only the filled file imports may hold a name of the original's.
+  let importsMore := filled.imports.any fun new => original.imports.all (·.module != new.module)
+  let checked ← blaming (if importsMore then "solution" else "challenge") (replay original libraries)
   let (files, roots) ← blaming "challenge" do
     let listed : Array String ← IO.ofExcept (Json.parse (← IO.FS.readFile "declared.json") >>= fromJson?)
     let written := Std.HashSet.ofArray listed
     let declared := original.constNames.foldl (init := {}) fun all name =>
       if written.contains (toString name) then NameSet.insert all name else all
-    let files : Files := { libraries, original := ← replay original libraries, filled := libraries, declared }
+    let files : Files := { libraries, original := checked, filled := libraries, declared }
     let roots ← toCheck original files
     if roots.isEmpty then refuse "It has no theorem, no hole and no `def Goal`, so there is nothing to check."
     return (files, roots.map (·.name))

@@ -124,12 +124,17 @@ def isPlain (stx : Syntax) : Bool :=
   stx.isOfKind ``Parser.Command.declaration && stx[0][1].isNone
     && [``Parser.Command.theorem, ``Parser.Command.definition].contains stx[1].getKind
 
-/-- The command with its example as a definition. The name follows the statement, so others may be added. -/
-def named (stx : Syntax) : StateM (Array UInt64) Syntax := stx.replaceM fun
+/--
+The command with its example as a definition. The name follows the statement, so others may be added.
+An example's proof may use any of the section's `variables`, so all are made part of its statement.
+-/
+def named (variables : Array Syntax) (stx : Syntax) : StateM (Array UInt64) Syntax := stx.replaceM fun
   | `($_:declModifiers example $signature:optDeclSig $value:declVal) => do
     let code := hash (toString signature.raw)
     let name := mkIdent (.mkSimple s!"example_{code}_{(← get).count code}")
     modify (·.push code)
+    let signature : TSyntax ``Parser.Command.optDeclSig :=
+      ⟨signature.raw.modifyArg 0 fun binders => mkNullNode (variables ++ binders.getArgs)⟩
     return some (Unhygienic.run `(command| private noncomputable def $name:ident $signature:optDeclSig $value:declVal))
   | other => pure (if other.isQuot then some other else none)
 
@@ -163,9 +168,10 @@ def runCommand (input : Input) (stx : Syntax) (parsing : MessageLog) (session : 
     heartbeats := ((← IO.getNumHeartbeats) - began) / 1000
     notes := ← notesOf (parsing ++ after.messages) }
   if input.detail == .prelude then return (report, { session with state := after })
-  let (copy, signatures) := (named stx).run session.signatures
+  let (copy, signatures) := (named before.scopes.head!.varDecls stx).run session.signatures
   let isExample := signatures.size > session.signatures.size
-  let env := (← if isExample then elaborate input copy before else pure after).env
+  let bare := before.scopes.modifyHead ({ · with varDecls := #[], varUIds := #[], includedVars := [] })
+  let env := (← if isExample then elaborate input copy { before with scopes := bare } else pure after).env
   let constants := added before.env env
   let declared := constants.filter fun info =>
     isWritten env info || isExample && info.name.isStr && info.name.getString!.startsWith "example_"

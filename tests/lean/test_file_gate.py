@@ -28,7 +28,7 @@ def test_every_change_to_a_statement_or_what_it_means_is_named():
     verdict = gate(cheats)
     assert (verdict.accepted, verdict.fault, verdict.declarations) == (False, "solution", ())
     named = re.findall(
-        r"^The (?:statement of|definition of|filled file lacks) [^`]*`(\w+)\.", verdict.reason, re.M
+        r"^The (?:statement of|definition of|filled file lacks) [^`]*`(?:And )?(\w+)\.", verdict.reason, re.M
     )
     assert set(named) == set(re.findall(r"^namespace (\w+)", cheats, re.M)), verdict.complaint
     assert "LocalInstance.instAddNat" in verdict.reason, "the two statements look alike"
@@ -67,6 +67,17 @@ def test_the_kernel_sees_a_proof_that_the_build_let_through():
     )
     assert not verdict.accepted
     assert "The kernel refused" in verdict.reason, verdict.complaint
+
+
+def test_an_import_cannot_stand_in_for_a_definition():
+    verdict = gate(
+        """+import Lean.Data.LBool
+-def Lean.LBool := Empty
+-theorem t : Nonempty Lean.LBool := sorry
++theorem t : Nonempty Lean.LBool := ⟨.undef⟩"""
+    )
+    assert (verdict.accepted, verdict.fault) == (False, "solution")
+    assert "Lean.LBool" in verdict.reason
 
 
 def test_a_hole_that_no_statement_rests_on_is_still_a_hole():

@@ -44,6 +44,8 @@ def _read(path: Path) -> str:
     data = read_bytes(path, "Lean file", MAX_SOURCE_BYTES)
     if not decode(data, f"The Lean file {path}").strip():
         raise UserError(f"The Lean file {path} is empty. Name another file.")
+    if b"\r" in data and b"\n" not in data:
+        raise UserError(f"The lines of {path} end in CR alone, which Lean cannot read. Save it with LF.")
     return data.decode()
 
 

@@ -150,6 +150,13 @@ def Claim := False
 +example : Claim → Claim := id
 end Example
 
+namespace ExampleVariable
+def Claim := False
++variable (h : False)
+-example : Claim ∧ Claim := sorry
++example : Claim ∧ Claim := h.elim
+end ExampleVariable
+
 namespace Renamed
 -theorem t : True := sorry
 +theorem other : True := trivial

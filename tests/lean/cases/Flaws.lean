@@ -59,7 +59,11 @@ instance bad_instance : Inhabited { n : Nat // n < 0 } := ⟨1, sorry⟩
 
 def bad_definition : Nat := sorry
 
--example : 1 = 1 := sorry
-+example : 1 = 1 := rfl
+section
+variable {α : Type u} (a b : α) (same : a = b)
+variable {a}
+-example : b = a := sorry
++example : b = a := same.symm
+end
 
 example : 1 = 1 := sorry

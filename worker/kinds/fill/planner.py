@@ -1,5 +1,6 @@
 """The planner of `producer fill`: automation, the gate, a lane for each hole that is left, the gate again."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
@@ -33,6 +34,7 @@ from worker.tools.lean.reports import Survey
 
 # Holes that share one start of Lean. More would save imports, and fewer would spread over more cores.
 HOLES_PER_START = 16
+MAX_STARTS = 8  # Each reads the file up to its holes, so a long file gives each more of them.
 _FOR_AUTOMATION = (HoleKind.PROOF, HoleKind.OVER_DEFINITION)
 
 
@@ -75,9 +77,10 @@ class FillPlanner:
             return unfinished([_Brief(setup=setup, holes=holes, proofs=dict(proofs)).lane(gate_key(proofs))])
 
         easy = [hole for hole in state.holes if hole.kind in _FOR_AUTOMATION]
+        size = max(HOLES_PER_START, math.ceil(len(easy) / MAX_STARTS))
         batches = (
-            _Brief(setup=setup, holes=easy[at : at + HOLES_PER_START]).lane(f"{LaneKind.AUTOMATION}/{at}")
-            for at in range(0, len(easy), HOLES_PER_START)
+            _Brief(setup=setup, holes=easy[at : at + size]).lane(f"{LaneKind.AUTOMATION}/{at}")
+            for at in range(0, len(easy), size)
         )
         if lanes := unfinished(batches):
             return lanes

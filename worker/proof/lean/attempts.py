@@ -19,6 +19,7 @@ from worker.tools.lean.reports import Outcome, Survey, Trial
 LEMMAS_PER_SKETCH = 5
 MARK = "⟪HOLE⟫"
 CONTEXT_BYTES = 120_000  # Of the file before a hole, in a prompt. Its first and last parts are kept.
+KEY_CHARACTERS = 40  # Of a goal's name, in the keys of its calls.
 OLD_TRY_CHARACTERS = 1_200  # Of each part of a try that is not the latest.
 
 
@@ -78,7 +79,8 @@ class Attempts:
         """None if the reply is of no use, which the history then says."""
         setting, asker, history = self.setting, self.setting.asker, self.node.history + self.ending.history
         room = asker.cast.part(Role.FORMALIZER).room
-        key = f"lean/goal-{hashlib.sha256(self.node.name.encode()).hexdigest()[:12]}/{step}"
+        name = self.node.name
+        key = f"lean/goal-{name[-KEY_CHARACTERS:]}-{hashlib.sha256(name.encode()).hexdigest()[:8]}/{step}"
         old = [Try(*(_shortened(part, OLD_TRY_CHARACTERS) for part in vars(it).values())) for it in history]
         answer = asker.ask(
             key,

@@ -56,6 +56,8 @@ def elaborate(lean: Lean, source: str, fault: LeanFault, challenge: str | None =
     """Raises `Rejected` if the file has an error."""
     said, ended = _start(lean, [Part(text=source)], _challenge(lean, challenge), _PRODUCT)
     log = _errors(said[-1].commands) if said else ended.stderr.removeprefix("uncaught exception: ")
+    if not said and "unknown module prefix" in log:  # Lean goes on to list the sandbox's folders.
+        log = log.partition("\n")[0] + ".\nName a Lake project in which it is built, with --lean-project."
     if log or not said or ended.product is None:
         raise Rejected(fault, "It does not compile", Ended(stderr=log or ended.stderr, limit=ended.limit))
     return Elaborated(said[-1].commands, ended.product)
