@@ -20,7 +20,7 @@ from producer.kinds.sweep.scoring.estimator import Estimator
 from tests.sweep.support import Swept, arithmetic, reply, solved
 from worker.kinds.sweep.design import Arm, Item, Select, StopRule, Ties
 from worker.kinds.sweep.samples import Sample
-from worker.kinds.sweep.voting import Rule
+from worker.kinds.sweep.voting import Rule, leaders
 
 SWEEP = made_up(np.random.default_rng(0), 1, 1).sweep
 VOTES = st.sampled_from(["a", "a", "b", "c", None])
@@ -76,6 +76,12 @@ def test_figures_at_k_are_the_average_over_all_draws(votes, ties):
         assert at.majority == pytest.approx(fmean(bool(each and each.right) for each in chosen))
         assert at.passed == pytest.approx(fmean("a" in some for some in combinations(votes, at.k)))
         assert at.average == pytest.approx(votes.count("a") / len(votes))
+
+
+def test_the_vote_of_a_larger_pool_is_exact_too():
+    votes = "aaaaaaabbbbbbc"
+    (at,) = (at for at in Estimator(rows_of([[*map(sample, votes)]], 12, ties=Ties.WRONG)).at_k() if at.k == 12)
+    assert at.majority == pytest.approx(fmean(leaders(some) == ["a"] for some in combinations(votes, 12)))
 
 
 def test_a_vote_that_the_grader_parts_counts_by_its_first_sample():

@@ -226,4 +226,6 @@ def settings_line(result: SweepResult) -> str:
         f"{sweep.grader.answers} answers",
         "best of n by score" if sweep.select is Select.SCORE else f"stop {sweep.stop}, ties {sweep.ties}",
     ]
-    return ", ".join(parts if sweep.imported else [*parts, f"cap {sweep.guard.cap:,}", *_requests(result)])
+    raised = "".join(f", {cap:,} at {readers}" for readers, cap in sweep.raised_caps.items())
+    bought = [f"cap {sweep.guard.cap:,}{raised}", *_requests(result)]
+    return ", ".join(parts if sweep.imported else parts + bought)

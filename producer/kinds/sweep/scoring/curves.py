@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from producer.kinds.sweep.scoring.columns import SPOILED, Columns, Floats, Pools
 from worker.kinds.sweep.design import MAX_SAMPLES
 
+SHORT = 4  # Terms. Most rivals have a vote or two, and are multiplied in faster without a matrix.
 DIGITS = 12  # Rounds off the error of floating point, so that a certain outcome is exactly 0 or 1.
 
 
@@ -32,6 +33,11 @@ def _ways(count: int, most: int, size: int) -> Floats:
 def _times(polynomials: Floats, factor: Floats) -> Floats:
     """Each row times `factor`, without the terms that are too high for a row."""
     width = polynomials.shape[1]
+    if len(factor) <= SHORT:
+        product = polynomials * factor[0]
+        for power in range(1, min(len(factor), width)):
+            product[:, power:] += polynomials[:, :-power] * factor[power]
+        return np.asarray(product)
     padded = np.concatenate([np.zeros(width - 1), factor, np.zeros(width - len(factor))])
     return np.asarray(polynomials @ sliding_window_view(padded, width)[::-1])
 

@@ -22,6 +22,7 @@ from worker.kinds.sweep.voting import Rule
 # Where no formula gives the average, a pool is replayed in random orders: eight for each of its samples,
 # within these limits. The noise that is left is a small part of the sampling error.
 ORDERS_PER_SAMPLE, MAX_ORDERS, MAX_SHUFFLED_SAMPLES = 8, 200, 500_000
+EXACT_UP_TO = 200  # Samples in a pool. The formula for a vote takes too long on more.
 EVERY_K_UP_TO = 8  # Larger pools are read at powers of two.
 
 
@@ -54,7 +55,11 @@ class WholePools:
     def _exact(self, k: int, rules: Rules) -> Floats | None:
         if k == 1:
             return self._means[0]
-        if rules.select is Select.SCORE or rules.ties is Ties.SHORTEST:
+        if (
+            rules.select is Select.SCORE
+            or rules.ties is Ties.SHORTEST
+            or self.pools.sizes.max() > EXACT_UP_TO
+        ):
             return None
         if (shared := rules.ties is not Ties.WRONG) not in self._majority:
             self._majority[shared] = majority(self._columns, self.pools, self._most, share_ties=shared)
