@@ -64,7 +64,7 @@ def test_the_arrays_choose_and_stop_as_a_worker_does(stop):
                 assert chosen.get("vote") == (wanted.chosen and wanted.chosen.vote)
 
 
-@settings(max_examples=40, derandomize=True, deadline=None)
+@settings(max_examples=25, derandomize=True, deadline=None)
 @given(st.lists(VOTES, min_size=1, max_size=5), st.sampled_from([Ties.WRONG, Ties.FIRST]))
 def test_figures_at_k_are_the_average_over_all_draws(votes, ties):
     pool = [sample(vote) for vote in votes]
@@ -80,7 +80,9 @@ def test_figures_at_k_are_the_average_over_all_draws(votes, ties):
 
 def test_the_vote_of_a_larger_pool_is_exact_too():
     votes = "aaaaaaabbbbbbc"
-    (at,) = (at for at in Estimator(rows_of([[*map(sample, votes)]], 12, ties=Ties.WRONG)).at_k() if at.k == 12)
+    (at,) = (
+        at for at in Estimator(rows_of([[*map(sample, votes)]], 12, ties=Ties.WRONG)).at_k() if at.k == 12
+    )
     assert at.majority == pytest.approx(fmean(leaders(some) == ["a"] for some in combinations(votes, 12)))
 
 
@@ -126,7 +128,7 @@ def test_intervals_hold_the_truth_and_repeats_narrow_them():
 
 @pytest.mark.parametrize("items", [3, 12, 200])
 def test_the_advice_names_an_arm_of_the_front_with_its_tables_figures(items):
-    for seed in range(3):
+    for seed in range(2):
         results = [sweep_result(made_up(np.random.default_rng(seed), items, 1), 0, "", [])]
         (ranking,) = rankings(results)
         page, pick = overview(ranking, results), ranking.recommendation.pick

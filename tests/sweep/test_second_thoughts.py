@@ -1,7 +1,6 @@
 """Adding a model, raising the cap, best of n, and importing our own export."""
 
 import csv
-import json
 import re
 import shlex
 import sys
@@ -72,9 +71,12 @@ def test_a_cap_that_cuts_is_raised_for_whole_pools_and_the_export_imports_again(
         rows = list(csv.DictReader(file))
     assert {(row["pool"], row["max_tokens"]) for row in rows} == {("off", "100"), ("low@2000", "2000")}
     assert 0 < sum(Decimal(row["usd"]) for row in rows) < Decimal(run["usd"])
-    answered = next(row for row in rows if row["reply"])
-    shown = cli("show", answered["job"], "--json").out
-    assert all(json.dumps(answered[name].removeprefix("'")) in shown for name in ("prompt", "reply"))
+    with export.with_name("ledger").joinpath("calls.csv").open(newline="") as file:
+        ledger = {call["job"]: (call["usd"], call["output"]) for call in csv.DictReader(file)}
+    for row in rows:
+        assert ledger[row["job"]] == (row["usd"], row["output_tokens"])
+        assert row["prompt"].startswith(f"What is {row['item']} + 0?")
+        assert row["reply"] == f"'- So:\n#### {row['vote']}"
 
     copy = cli("import", export, "--json").json
     assert (copy["arms"], copy["simulated"], copy["usd"]) == (run["arms"], True, "0")
