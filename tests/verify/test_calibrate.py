@@ -49,7 +49,7 @@ def test_a_faulty_rating_names_its_line(tmp_path, rating):
 
 def test_a_share_of_nothing_is_not_zero():
     assert (str(Share(0, 0)), Share(0, 0).fields()["rate"]) == ("not measured", None)
-    assert str(Share(3, 12)) == "3/12 = 25% (9-53%)"
+    assert str(Share(3, 12)) == "3/12 = 25.0% (8.9-53.2%)"
 
 
 def calibration(answer):

@@ -27,7 +27,7 @@ class Share:
         if not self.of:
             return "not measured"
         low, high = wilson(self.count, self.of)
-        return f"{self.count}/{self.of} = {self.count / self.of:.0%} ({100 * low:.0f}-{high:.0%})"
+        return f"{self.count}/{self.of} = {self.count / self.of:.1%} ({100 * low:.1f}-{high:.1%})"
 
 
 @dataclass(frozen=True)
