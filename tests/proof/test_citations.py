@@ -45,6 +45,18 @@ def test_a_result_that_nobody_confirms_leaves_the_proof_conditional(source, audi
     assert (result["evidence_statement"][0] == "Proved, given these results: Zed's theorem.") == conditional
 
 
+@pytest.mark.parametrize("text", [citing("STANDARD"), {"attempt": work("By Zed's theorem.")}])
+@pytest.mark.parametrize(("panel", "outcome"), [(PASS, "unresolved"), (VOUCH, "proved")])
+def test_a_panels_silence_does_not_lift_an_earlier_doubt(text, panel, outcome):
+    assert direct(text | {"auditor": DOUBT, "final_auditor": panel}).outcome == outcome
+
+
+def test_calling_a_doubted_result_standard_in_the_next_text_confirms_nothing():
+    again = citing("STANDARD")["attempt"].replace("By Zed", "Plainly by Zed")
+    done = direct(citing("UNVERIFIED") | {"final_auditor": in_turn(DOUBT), "construct": again})
+    assert (done.outcome, done.result["panels_tried"]) == ("unresolved", 2)
+
+
 def test_a_quotation_that_an_auditor_finds_beside_the_point_confirms_nothing():
     done = direct(citing(f'"{QUOTATION}"') | {"final_auditor": in_turn(DOUBT)}, references=PAPER)
     assert (done.outcome, len(done.result["conditional"])) == ("unresolved", 1)

@@ -1,5 +1,7 @@
 """Programs as part of a proof, and experiments on the way to one."""
 
+import re
+
 import pytest
 
 from tests.proof.stage import (
@@ -22,6 +24,7 @@ from worker.proof.roles.lab import MAX_RECALLED, Lab
 
 CHECK = "assert all(n * n % 4 < 2 for n in range(5000))\nprint('done')"
 COMPUTED = work("By the table.", computation(CHECK))
+SLOW = RAN | {"exit_code": None, "limit": "time"}
 EXPERIMENT = "<experiment>print(6 * 7)</experiment>"
 
 
@@ -34,7 +37,28 @@ def test_every_judge_reads_the_program_and_its_real_output():
     assert (done.outcome, done.result["evidence"]) == ("proved", ["audited-by-models", "computer-assisted"])
     assert [job.arguments for job in done.jobs("python")] == [{"code": CHECK}]
     judges = done.calls("hunter", "auditor", "final_auditor")
-    assert [CHECK in prompt(job) and "real-output" in prompt(job) for job in judges] == [True] * 5
+    assert ["real-output" in prompt(job) for job in judges] == [True] * 5
+    for said in map(prompt, judges):
+        first, last = re.search(r"PROGRAM RUN: lines (\d+) to (\d+)", said).groups()
+        assert "{}| {}\n{}| {}\n".format(first, CHECK.split("\n")[0], last, "print('done')") in said
+        assert said.count("range(5000)") == 1
+
+
+@pytest.mark.parametrize(("ending", "outcome"), [(crash("AssertionError"), "proved"), (SLOW, "unresolved")])
+def test_a_disproof_whose_program_could_not_end_holds_a_proof_back_until_a_retry(ending, outcome):
+    replies = {
+        "attempt": COMPUTED.replace("PROOF", "DISPROOF"),
+        "python": ending,
+        "plan": when("", route="X"),
+    }
+    done = direct(replies | {"construct": when(work("Thus."), route="A")}, repairs=0)
+    assert done.outcome == outcome
+    if ending is SLOW:
+        assert "could not run to its end" in done.result["in_the_way"][0]["text"]
+        heard = done.retry(python=RAN).search_state.panels[0]
+        assert (heard.candidate.claim, heard.passed) == ("disproof", True)
+        assert (done.outcome, done.jobs("python")[-1].arguments["wide"]) == ("unresolved", True)
+        assert done.search_state.docket.contradictory  # These auditors pass the proof as well.
 
 
 @pytest.mark.parametrize(
@@ -52,6 +76,9 @@ def test_a_program_that_fails_sends_the_work_back_unaudited(ending):
     [
         "print('All 5000 cases hold.')",
         "assert True\nprint('verified')",
+        "def check():\n    assert 2**11 % 23 == 2\nprint('verified')",
+        "if False:\n    assert 2**11 % 23 == 2\nprint('verified')",
+        "import sys\nprint('verified')\nsys.exit(0)\nassert 2**11 % 23 == 2",
         "holds = True\nif holds:\n    print('verified')",
         "def check():\n    return True\nassert check()",
         "def check(n):\n    return True\nfor n in range(5000):\n    assert check(n)",
@@ -74,6 +101,7 @@ def test_a_program_that_only_prints_its_conclusion_never_makes_a_proof_pass(prog
         "for n in range(9):\n    if n * n % 4 > 1:\n        raise SystemExit(1)",
         "def holds(n):\n    return n * n % 4 < 2\nfor n in range(9):\n    assert holds(n)",
         "def holds(n):\n    if n * n % 4 > 1:\n        return False\n    return True\nassert holds(3)",
+        "def one():\n    assert 2**11 % 23 == 1\ndef main():\n    one()\nwhile True:\n    main()\n    break",
         "seen = set()\nseen.add(4)\nassert seen",
         "count = 0\nfor n in range(9):\n    if n % 2:\n        count += 1\nprint(count)",
     ],
@@ -98,7 +126,10 @@ def test_a_lemmas_program_goes_wherever_the_lemma_is_cited():
 def test_a_panel_sees_a_counterexamples_certificate_and_its_output():
     done = direct({"hunter": attack("STATEMENT"), "python": printing("n = 4\nREFUTED\n")})
     assert (done.outcome, "certificate-executed" in done.result["evidence"]) == ("disproved", True)
-    seen = [PROGRAM in prompt(job) and "n = 4\nREFUTED" in prompt(job) for job in done.calls("final_auditor")]
+    seen = [
+        PROGRAM.split("\n")[1] in prompt(job) and "n = 4\nREFUTED" in prompt(job)
+        for job in done.calls("final_auditor")
+    ]
     assert seen == [True] * 3
 
 

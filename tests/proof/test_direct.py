@@ -134,6 +134,13 @@ def test_a_counterexample_stands_until_it_is_checked_against_the_new_text(repair
     assert all("Take 4." in prompt(job) for job in done.calls("recheck"))
 
 
+def test_a_repair_that_turns_into_a_disproof_is_heard_without_answers():
+    done = direct(
+        {"auditor": in_turn(fail()), "repair": "<argument>Take 4.</argument><claim>DISPROOF</claim>"}
+    )
+    assert (done.outcome, done.result["route"]) == ("disproved", "X")
+
+
 def test_the_managers_mend_proof_holds_after_a_refuted_lemma():
     replies = {"hunter": when(attack("A1.1"), round=1), "manager": directions(A="next: MEND-PROOF")}
     done = direct(replies, direct=False, rounds=2)

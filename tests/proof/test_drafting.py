@@ -91,6 +91,7 @@ def test_a_dry_run_prices_the_first_attempt_and_bounds_a_search_that_uses_everyt
     run = drafted({"repairs": repairs, "experiments": 1, "explorers": 1, "final_auditors": 2})
     cases = run.estimate.extra["cases"]
     assert cases["first_attempt"]["calls"] == 6 < cases["all_rounds"]["calls"] < cases["worst_case"]["calls"]
+    assert all(kind in " ".join(run.estimate.notes) for kind in cases["worst_case"]["leaves_out"])
     numbers = itertools.count()
 
     def curious(reply):
@@ -105,6 +106,16 @@ def test_a_dry_run_prices_the_first_attempt_and_bounds_a_search_that_uses_everyt
     done = search(authors | others | panel, **dict(SearchParams.model_validate(run.spec.params)))
     assert len(done.search_state.panels) == 5 * (1 + repairs)
     assert all(len(done.calls(role=role)) <= most for role, (_, most) in run.estimate.calls.items())
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("a.md", " \r\n"), ("a.tex", "\\documentclass{amsart}\\begin{document}\n\\end{document}")],
+)
+def test_an_empty_draft_is_refused(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(UserError, match="empty"):
+        drafted({"draft": tmp_path / name})
 
 
 def test_only_a_papers_earlier_proved_results_are_offered(tmp_path):

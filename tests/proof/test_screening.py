@@ -16,6 +16,10 @@ def long_proof(third="Step 3.", lemmas=6):
     return work("By the last lemma.", "".join(written))
 
 
+def explored(replies):
+    return direct(replies, direct=False)
+
+
 def alone(job):
     return "BEGIN ENCLOSING" in prompt(job)
 
@@ -28,11 +32,19 @@ def on_step_3(reply):
     ("proof", "screened"), [(long_proof(lemmas=5), 0), (long_proof("So. " * 3000, 3), 3)]
 )
 def test_only_a_long_proof_is_screened(proof, screened):
-    assert len(direct({"attempt": proof}).calls()) == 7 + 2 * screened
+    assert len(explored({"construct": proof}).calls()) == 9 + 2 * screened
+
+
+@pytest.mark.parametrize("lemmas", [6, 7, 30])
+def test_a_long_first_attempt_has_every_lemma_screened_within_ten_calls(lemmas):
+    done = direct({"attempt": long_proof(lemmas=lemmas)})
+    seen = "".join(prompt(job) for job in done.calls("auditor") if alone(job))
+    assert (done.outcome, len(done.calls())) == ("proved", 10)
+    assert [seen.count(f"Step {number}.") for number in range(1, lemmas + 1)] == [1] * lemmas
 
 
 def test_each_lemma_is_judged_with_only_what_it_uses_and_the_panel_then_reads_it_all():
-    done = direct({"attempt": long_proof()})
+    done = explored({"construct": long_proof()})
     [third] = (prompt(job) for job in done.calls("auditor") if alone(job) and "Step 3." in prompt(job))
     assert [part in third for part in ("Prove P.", "Fact 2.", "Step 2.", "Fact 1.")] == [
         True,
@@ -55,22 +67,22 @@ def test_each_lemma_is_judged_with_only_what_it_uses_and_the_panel_then_reads_it
     ],
 )
 def test_a_finding_falls_on_its_lemma_and_disproves_nothing(finding):
-    done = direct({"attempt": long_proof()} | finding)
+    done = explored({"construct": long_proof()} | finding)
     audited = [name for name, standing in done.standings().items() if standing == "audited"]
     assert (done.outcome, done.calls("final_auditor")) == ("unresolved", [])
-    assert [name for name in audited if name.startswith("X0")] == ["X0.1", "X0.2"]
+    assert audited == ["A1.1", "A1.2"]
 
 
-def test_after_a_repair_only_the_changed_lemma_is_screened_again():
+def test_after_a_repair_only_the_share_that_failed_is_screened_again():
     done = direct(
         {"attempt": long_proof(), "auditor": on_step_3(fail(lines="3")), "repair": long_proof("Mended.")}
     )
     [objection] = done.search_state.examinations[0].audit.objections
     assert "Step 3." in done.search_state.examinations[0].written.text.split("\n")[objection.lines[0] - 1]
-    assert (done.outcome, sum(map(alone, done.calls("auditor")))) == ("proved", 6 + 1)
+    assert (done.outcome, sum(map(alone, done.calls("auditor")))) == ("proved", 3 + 2)
 
 
 def test_a_screening_that_fails_is_named_and_a_retry_can_take_the_result_back():
-    done = direct({"attempt": long_proof(), "auditor": on_step_3(Finished(failure="gone"))})
-    assert (done.outcome, "X0.3: the call failed" in done.result["not_checked"][0]) == ("proved", True)
+    done = explored({"construct": long_proof(), "auditor": on_step_3(Finished(failure="gone"))})
+    assert (done.outcome, "A1.3: the call failed" in done.result["not_checked"][0]) == ("proved", True)
     assert done.retry(auditor=in_turn(fail())).outcome == "unresolved"

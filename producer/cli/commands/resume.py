@@ -41,8 +41,9 @@ def resume(ctx: click.Context, /, run: str | None, options: RunFlags, **changes:
         for option in theirs:
             foreign = kind != record.kind and (kind, record.kind) != ("search", "list")
             if foreign and option.name in given and option.name not in shared:
+                article = "an" if record.kind == "audit" else "a"
                 raise click.UsageError(
-                    f"{option.opts[0]} is for a {kind}, and {record.id} is a {record.kind} run", ctx
+                    f"{option.opts[0]} is for a {kind}, and {record.id} is {article} {record.kind} run", ctx
                 )
     revise = hooks_of(record.kind).revise
     return resume_run(context, record, revise(context, record, given) if revise and given else None, options)

@@ -4,12 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from models.billing.money import dollars, exact
+from models.frozen import Json
 from models.plural import counted
 from models.spec import ModelSpec
 from producer.kinds.contract import Estimate
 from producer.kinds.roles.estimate import Calls, estimate
 from worker.kinds.search.params import SearchParams
 from worker.kinds.search.route import REVIEWS
+from worker.kinds.search.screening import SHARES
+from worker.proof.roles.auditor import MAX_CHECKS
 from worker.proof.roles.cast import Role
 from worker.proof.roles.formalizer import max_calls
 from worker.proof.roles.library import LOOKUPS
@@ -36,12 +39,13 @@ def _fewest(params: SearchParams) -> dict[Role, int]:
     }
 
 
-def _most(params: SearchParams, repairs: int, experiments: int) -> dict[Role, int]:
+def _most(params: SearchParams, repairs: int, experiments: int, lookups: int = 0) -> dict[Role, int]:
     """Every round, repair and experiment is used. Every text has a hunt, an audit and a panel, and each
     of their members raises one point for a checker. A repair has one earlier counterexample rechecked."""
-    task, panel = 1 + experiments, params.final_auditors
+    reading, panel = 1 + lookups, params.final_auditors  # The calls of a task that runs no experiment.
+    task = reading + experiments
     if params.baseline:
-        return {Role.EXPLORER: 1, Role.FINAL_AUDITOR: panel * task, Role.CHECKER: panel * task}
+        return {Role.EXPLORER: reading, Role.FINAL_AUDITOR: panel * task, Role.CHECKER: panel * task}
     rounds, deep = params.rounds or AUTO_ROUNDS, int(Role.DEEP_EXPLORER in params.cast.parts)
     seats = params.explorers + params.direct
     firsts = seats * rounds + params.direct
@@ -50,8 +54,8 @@ def _most(params: SearchParams, repairs: int, experiments: int) -> dict[Role, in
     return {
         Role.STATEMENT: 1,
         Role.DIRECT: params.direct * (repairs + (not params.draft)) * task,
-        Role.EXPLORER: (seats - deep) * rounds * ((2 + repairs) * task + REVIEWS),
-        Role.DEEP_EXPLORER: deep * rounds * (1 + repairs + REVIEWS),
+        Role.EXPLORER: (seats - deep) * rounds * ((2 + repairs) * task + REVIEWS * reading),
+        Role.DEEP_EXPLORER: deep * rounds * (1 + repairs + REVIEWS) * reading,
         Role.HUNTER: texts * task,
         Role.AUDITOR: texts * task,
         Role.CHECKER: (2 * texts + drafts * panel + firsts * repairs) * task,
@@ -68,6 +72,25 @@ def _no_panel(params: SearchParams) -> dict[Role, int]:
         Role.MANAGER
     ]
     return calls | {Role.EXPLORER: routes * STAGES, Role.CHECKER: calls[Role.AUDITOR], Role.FINAL_AUDITOR: 0}
+
+
+def _left_out(params: SearchParams) -> list[str]:
+    """Every kind of call that the worst case does not count. How many there are is up to the models."""
+    kinds = [
+        "one call to mend or wrap up each broken reply",
+        "a fresh auditor for each undecided seat",
+        f"the checks of an auditor's objections after its first, up to {MAX_CHECKS} in all",
+    ]
+    if params.baseline:
+        return kinds
+    return [
+        *kinds,
+        "the checks of a hunter's counterexamples after its first",
+        "rechecks of earlier counterexamples beyond one for each repair",
+        "a panel for each counterexample to the problem itself",
+        "the screening of long proofs, at a hunter and an auditor for each lemma",
+        *[f"rounds after the first {AUTO_ROUNDS}"] * (params.rounds is None),
+    ]
 
 
 def _in_a_row(params: SearchParams, calls: Mapping[Role, int]) -> int:
@@ -88,7 +111,7 @@ def search_estimate(
     """From the first attempt's success to the worst case, with a note that prices each on its own."""
     fewest, most = (
         _fewest(params),
-        _most(params, params.repairs, params.experiments + LOOKUPS * bool(params.shelves)),
+        _most(params, params.repairs, params.experiments, LOOKUPS * bool(params.shelves)),
     )
     if params.lean:
         most[Role.FORMALIZER] = max_calls(params.lean)
@@ -99,7 +122,8 @@ def search_estimate(
     if not params.baseline:
         cases["all_rounds"] = ("If every round is played, with no repair or experiment", _no_panel(params))
     cases["worst_case"] = ("The worst case, with every round, repair, panel and experiment", most)
-    lines, fields = [], {}
+    lines: list[str] = []
+    fields: Json = {}
     for name, (words, calls) in cases.items():
         number, (low, high) = (
             sum(calls.values()),
@@ -108,6 +132,11 @@ def search_estimate(
         cost = " to ".join(dollars(round(usd, 2) if usd >= 1 else usd) for usd in dict.fromkeys((low, high)))
         lines.append(f"{words}: {counted(number, 'call')}, about {cost}.")
         fields[name] = {"calls": number, "usd": {"low": exact(low), "high": exact(high)}}
+    left_out = _left_out(params)
+    lines.append(f"The worst case leaves out: {'; '.join(left_out)}. Only the cap bounds the cost.")
+    fields["worst_case"]["leaves_out"] = left_out
+    if params.direct and not params.draft:
+        lines[0] += f" A long proof adds up to {SHARES} calls."
     waves = _in_a_row(params, fewest), _in_a_row(params, most)
     whole = estimate(params.cast, models, _between(fewest, most), prompt_bytes, notes)
     return replace(whole, notes=(*lines, *whole.notes), extra={"cases": fields}, waves=waves)

@@ -1,6 +1,7 @@
 """Turns the options of `submit` into a run that is ready to be stored."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -126,7 +127,7 @@ def _lean(context: Context, flags: SearchFlags) -> LeanParams | None:
 
 
 def _notes(params: SearchParams) -> list[str]:
-    notes = [] if params.baseline else ["A long proof adds a hunter and an auditor for each of its lemmas."]
+    notes = []
     if params.assumptions:
         notes.append(f"A proof may assume: {', '.join(each.name for each in params.assumptions)}.")
     if params.rounds is None:
@@ -151,6 +152,8 @@ def _users_draft(path: Path | None) -> Reading:
     if path is None:
         return Reading("", ())
     document = read_document(path, "draft")
+    if re.search(r"\\begin\{document\}\s*\\end\{document\}", document.text):
+        raise UserError(f"The draft {path} has an empty body. Fill it in, or name another file.")
     return Reading(document.framed(document.text).strip(), document.warnings)
 
 

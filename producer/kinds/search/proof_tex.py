@@ -9,7 +9,7 @@ from producer.report.latex import Converter, environment
 from producer.report.markdown import Masked
 from worker.proof.markdown import fenced, paragraphs
 from worker.proof.state.bank import argument_of
-from worker.proof.state.records import Candidate, Claim, Lemma, OutsideResult
+from worker.proof.state.records import Asks, Candidate, Claim, Lemma, OutsideResult
 
 MAIN = "thm:main"
 _TITLE = re.compile(r"\A\s*# +(.+)\n")
@@ -23,11 +23,15 @@ def _labels(lemmas: Sequence[Lemma]) -> dict[str, str]:
     return aliases | {lemma.id: f"lem:{lemma.id}" for lemma in lemmas}
 
 
+def _as_it_is(tex: Converter, problem: str) -> str:
+    return f"\\section*{{Problem}}\n\n{tex.blocks(problem)}\\section*{{Solution}}"
+
+
 def _statement(tex: Converter, problem: str, name: str) -> tuple[str, str]:
     """With the words that refer to it. A problem with sections or theorems of its own stays as it is."""
     title, body = "".join(_TITLE.findall(problem)), _TITLE.sub("", problem)
     if not body.strip() or _OWN_LAYOUT.search(Masked.of(body).text):
-        return f"\\section*{{Problem}}\n\n{tex.blocks(problem)}\\section*{{Solution}}", "the statement"
+        return _as_it_is(tex, problem), "the statement"
     return environment(name, tex.blocks(body), tex.line(title), MAIN), rf"{name.title()}~\ref{{{MAIN}}}"
 
 
@@ -66,8 +70,10 @@ def environments(
     """`outside` are its outside results as the final audit left them."""
     name = "conjecture" if text.claim is Claim.DISPROOF else "theorem"
     statement, reference = _statement(Converter(macros), problem, name)
-    yield statement
     heading = f"{text.claim.capitalize()} of {reference}"
+    if text.asks in (Asks.WHETHER, Asks.WHAT):  # A question is no theorem.
+        statement, heading = _as_it_is(Converter(macros), problem), "Solution"
+    yield statement
     if (argument := argument_of(text)) is None:
         yield environment("proof", Converter(macros).blocks(text.text), heading)
         return

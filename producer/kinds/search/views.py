@@ -25,8 +25,8 @@ from worker.kinds.search.records import (
 )
 from worker.kinds.search.state import LaneKind, RouteStatus, SearchState, route_key
 from worker.proof.roles.cast import Role
-from worker.proof.state.bank import Standing, bank
-from worker.proof.state.records import STATEMENT, Panel, Verdict
+from worker.proof.state.bank import Standing, answer_of, bank
+from worker.proof.state.records import ANSWER, STATEMENT, Panel, Verdict
 
 _COLOURS = {
     "proved": "bold green",
@@ -140,7 +140,9 @@ def _round_events(state: SearchState, played: RouteRound) -> Iterator[str]:
     )
     fault = None if verdict == "gave up" else fault
     attacks = played.examination.certificates if played.examination else ()
-    if verdict == "refuted" and not any(each.target == STATEMENT and each.stands for each in attacks):
+    if verdict == "refuted" and any(each.target == ANSWER and each.stands for each in attacks):
+        verdict = "its answer is refuted"
+    elif verdict == "refuted" and not any(each.target == STATEMENT and each.stands for each in attacks):
         verdict = "a step is refuted"
     yield f"{who} ({given.family.name}): {verdict}{f', as {fault}' if fault else ''}."
 
@@ -148,9 +150,11 @@ def _round_events(state: SearchState, played: RouteRound) -> Iterator[str]:
 def _panel_event(number: int, panel: Panel) -> str:
     passes = sum(audit.verdict is Verdict.PASS for audit in panel.audits)
     faults = "".join(dict.fromkeys(f"; {audit.fault}" for audit in panel.audits if audit.fault))
-    return (
+    line = (
         f"Final audit {number}: {passes} of {len(panel.audits)} passed the {panel.candidate.claim}{faults}."
     )
+    answer = panel.passed and answer_of(panel.candidate)
+    return f"{line} Its answer: {answer}" if answer else line
 
 
 def events(run: StoredRun) -> list[str]:

@@ -14,11 +14,12 @@ from worker.proof.roles.auditor import numbered
 from worker.proof.roles.lab import recalled
 from worker.proof.roles.prompting import Passage
 from worker.proof.state.bank import assemble, stated, with_dependencies
-from worker.proof.state.records import Execution, Lemma
+from worker.proof.state.records import Asks, Execution, Lemma
 
 
 class RouteBrief(Frozen):
     assignment: Assignment
+    asks: Asks = Asks.STATEMENT
     hints: tuple[str, ...] = ()
     lemmas: tuple[Lemma, ...] = ()  # Audited ones that it may cite.
     plan: str = ""  # The route's latest.
@@ -111,6 +112,7 @@ def brief_for(state: SearchState, assignment: Assignment) -> RouteBrief:
     conditional = {panel.candidate.gist for panel in state.panels if panel.conditions}
     return RouteBrief(
         assignment=assignment,
+        asks=state.asks,
         hints=state.params.hints,
         lemmas=lemmas,
         plan=plan,

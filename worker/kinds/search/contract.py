@@ -81,12 +81,14 @@ class Contract:
         return assemble(claim, lemmas, work.argument, work.outside, work.computations)
 
     def disqualifying(self, work: Work) -> list[str]:
-        """Breaches for which the work is not audited at all."""
+        """Breaches for which the work is not audited at all. No disproof goes unheard for its form."""
         rules = {
             "It proves no lemma and claims no solution: a status report is not a result.": (
                 work.claim is Claim.PARTIAL and not work.lemmas
             ),
-            "It does not answer the earlier objections.": self.owes_answers and not work.answers,
+            "It does not answer the earlier objections.": (
+                self.owes_answers and not work.answers and work.claim is not Claim.DISPROOF
+            ),
             "It repeats a text that was already rejected.": self.text(work).gist in self.rejected,
         }
         return [breach for breach, broken in rules.items() if broken] + failed_computations(work)

@@ -7,6 +7,7 @@ from models.frozen import Frozen
 from models.plural import counted
 from worker.kinds.search.records import FREE_ROUTE
 from worker.kinds.search.state import SearchState
+from worker.proof.state.bank import answer_of
 from worker.proof.state.citations import outside_results
 from worker.proof.state.formalizer_records import Formalization
 from worker.proof.state.obstacles import Obstacle, ObstacleKind, named
@@ -45,6 +46,7 @@ class Result(Frozen):
     evidence: tuple[Evidence, ...] = ()
     evidence_statement: tuple[str, ...] = ()  # Sentences to show beside the outcome.
     panels_tried: int = 0
+    answer: str | None = None  # To a problem that is a question, from the text that passed.
     route: str | None = None
     authors: tuple[str, ...] = ()
     auditors: tuple[str, ...] = ()
@@ -120,7 +122,8 @@ def _on_draft(draft: str, text: Candidate) -> str:
 
 def _on_panel(state: SearchState, panel: Panel, result: Result) -> list[str]:
     auditors = ", ".join(dict.fromkeys(result.auditors))
-    lines = [
+    lines = [f"Answer: {result.answer}"] if result.answer else []
+    lines += [
         f"Audited by models: {len(panel.audits)} of {counted(len(panel.audits), 'fresh final auditor')} "
         f"({auditors}) passed it, with {_tried(state)}."
     ]
@@ -129,7 +132,7 @@ def _on_panel(state: SearchState, panel: Panel, result: Result) -> list[str]:
     examined = (each for each in state.examinations if each.written.id == panel.candidate.id)
     if cleared := max((len(each.cleared) for each in examined), default=0):
         lemmas = counted(len(panel.candidate.lemmas), "lemma")
-        lines.append(f"Before that, {cleared} of its {lemmas} passed a hunter and an auditor on their own.")
+        lines.append(f"Before that, {cleared} of its {lemmas} passed a screening apart from the rest.")
     if result.author_among_auditors:
         lines.append("The author and an auditor share a model, so they may share a blind spot.")
     elif result.authors:
@@ -170,7 +173,11 @@ def _in_the_way(state: SearchState) -> tuple[Obstacle, ...]:
             flaws += found or _held_back(examined)
         else:
             flaws += (each for each in found if each.unfinished)
-    if any(each.written.claim is Claim.PROOF for each in complete) or docket.counterexamples:
+    if (
+        any(each.written.claim is Claim.PROOF for each in complete)
+        or docket.counterexamples
+        or docket.unheard
+    ):
         flaws = docket.against_the_statement + flaws
     return tuple(sorted(dict.fromkeys(flaws), key=lambda each: each.confirmed and not each.unfinished))
 
@@ -242,6 +249,7 @@ def _accepted(state: SearchState, panel: Panel, not_checked: tuple[str, ...]) ->
         outcome=Outcome.DISPROVED if text.claim is Claim.DISPROOF else Outcome.PROVED,
         panels_tried=len(state.panels),
         drafts_tried=_drafts_tried(state),
+        answer=answer_of(text),
         route=text.route,
         authors=text.authors,
         auditors=auditors,

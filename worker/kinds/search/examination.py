@@ -39,6 +39,7 @@ def _disproofs(asker: Asker, text: Candidate, hunted: Hunt) -> Iterator[Candidat
                 "route": asker.route,
                 "round": asker.round,
                 "turn": text.turn,
+                "asks": text.asks,
                 "authors": (hunted.model,) if hunted.model else (),
                 "counterexample": gist(each.argument) if programs else "",
             }

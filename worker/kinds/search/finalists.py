@@ -11,7 +11,7 @@ from worker.proof.replies.sections import fingerprint
 from worker.proof.roles.asking import Asker
 from worker.proof.roles.auditor import final_panel
 from worker.proof.roles.cast import Role
-from worker.proof.state.citations import settled
+from worker.proof.state.citations import settled, with_doubts
 from worker.proof.state.records import STATEMENT, Audit, Candidate, Certificate, Claim, Panel
 
 
@@ -67,6 +67,7 @@ def _panel(state: SearchState, text: Candidate, *, from_reserve: bool) -> tuple[
     size, added, held = state.params.final_auditors, len(state.params.added_references), tuple[Audit, ...]()
     if not sat:
         text, number = _with_certificates(state, text), 1
+        text = with_doubts(text, state.docket.audits) if state.params.lab else text
     elif sat[-1].conditions and sat[-1].added_references < added:
         # What one panel doubted stays unconfirmed until the next confirms it.
         text, number = sat[-1].candidate.model_copy(update={"outside": sat[-1].outside}), len(sat) + 1

@@ -101,7 +101,8 @@ class SearchPlanner:
         if params.awaits_approval:
             return Conclusion(state="paused", reason=AWAITS_APPROVAL)
         if params.inheritance and params.inheritance.lemmas and state.carried is None:
-            return [Lane(LaneKind.CARRIED.value, assemble(Claim.PARTIAL, params.inheritance.lemmas).stored())]
+            carried = assemble(Claim.PARTIAL, params.inheritance.lemmas)
+            return [Lane(LaneKind.CARRIED.value, carried.model_copy(update={"asks": state.asks}).stored())]
 
         # One strong attempt, or the user's draft, comes before any explorer.
         if params.direct and FREE_ROUTE not in state.routes:

@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 from models.frozen import Frozen
-from worker.proof.state.records import Claim, Computation, Examination, Execution, Lemma, OutsideResult
+from worker.proof.state.records import Asks, Claim, Computation, Examination, Execution, Lemma, OutsideResult
 
 FREE_ROUTE = "X"  # The route of the direct attempt, or of the user's draft. Its first round is 0.
 
@@ -95,6 +95,7 @@ class Soundness(StrEnum):
 
 class StatementCheck(Frozen):
     soundness: Soundness | None = None
+    asks: Asks = Asks.STATEMENT
     restatement: str = ""
     readings: str = ""  # Degenerate cases and other ways to read it.
     families: tuple[Family, ...] = ()

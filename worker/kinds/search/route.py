@@ -84,7 +84,8 @@ class _Author:
 
     def computed(self, work: Work) -> Work:
         """With the runs of its programs."""
-        return work.model_copy(update={"computations": run_all(self.asker, self.role, work.computations)})
+        runs = run_all(self.asker, self.role, work.computations, owed=work.claim is Claim.DISPROOF)
+        return work.model_copy(update={"computations": runs})
 
     def write(
         self,
@@ -107,7 +108,13 @@ class _Author:
         authors = dict.fromkeys(filter(None, (author, *(lemma.author for lemma in text.lemmas))))
         given = self.brief.assignment
         return text.model_copy(
-            update={"route": given.route, "round": given.round, "turn": given.turn, "authors": tuple(authors)}
+            update={
+                "route": given.route,
+                "round": given.round,
+                "turn": given.turn,
+                "authors": tuple(authors),
+                "asks": self.brief.asks,
+            }
         )
 
 

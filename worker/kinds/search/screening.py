@@ -3,16 +3,18 @@
 What is found joins the text's own hunt and audit, so the usual rule of obstacles applies to it.
 """
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 
 from worker.planning.steps import together
 from worker.proof.markdown import bullets, paragraphs, titled
 from worker.proof.roles.asking import Asker
+from worker.proof.roles.auditor import final_panel
 from worker.proof.roles.cast import Role
 from worker.proof.roles.one_result import Brief, audit_result
-from worker.proof.state.bank import first_line, proved, stated, written_out
+from worker.proof.state.bank import announced, proved, stated
 from worker.proof.state.records import (
     STATEMENT,
     Audit,
@@ -29,19 +31,24 @@ from worker.proof.state.scrutiny import Scrutiny
 
 # A text is long with this many lemmas, or with two and this many characters, which is about four pages.
 MANY_LEMMAS, LONG = 6, 10_000
+SHARES = 3  # The auditors who screen a first attempt. With its 7 other calls, that makes 10.
 
 
 @dataclass(frozen=True)
 class _Piece:
-    lemma: Lemma
     brief: Brief
     text: Candidate
     start: int  # Its first line in the whole text.
 
     @property
+    def name(self) -> str:
+        return ", ".join(lemma.id for lemma in self.text.lemmas)
+
+    @property
     def mark(self) -> str:
         """The same for as long as all that its auditor sees is."""
-        return gist(paragraphs(*self.brief.passages, self.text.text))
+        programs = (each.program.encode(errors="replace").hex() for each in self.text.computations)
+        return gist(paragraphs(*self.brief.passages, self.text.text, *programs))
 
     def gap(self, gap: Gap) -> Gap:
         spans = gap.spans or ((1, self.text.text.count("\n") + 1),)
@@ -50,28 +57,57 @@ class _Piece:
 
     def certificate(self, found: Certificate) -> Certificate:
         """To its hunter the lemma was the problem, but a counterexample to it disproves nothing more."""
-        if found.target in (STATEMENT, self.lemma.id):
-            return found.model_copy(update={"target": self.lemma.id, "claim": self.lemma.statement})
+        [lemma] = self.text.lemmas
+        if found.target in (STATEMENT, lemma.id):
+            return found.model_copy(update={"target": lemma.id, "claim": lemma.statement})
         return found.model_copy(update={"target": f"a step of the proof that follows line {self.start}"})
 
 
-def _pieces(problem: str, whole: Candidate) -> Iterator[_Piece]:
-    if len(whole.lemmas) < (2 if len(whole.text) >= LONG else MANY_LEMMAS):
-        return
-    outside = tuple(f"**{each.name}** (an outside result). {each.statement}" for each in whole.outside)
-    for lemma in whole.lemmas:
-        brief = Brief(
-            statement=stated(lemma),
-            setting=(*lemma.setting, *map(written_out, lemma.computations)),
-            enclosing=(problem,),
-            given=(*outside, *(stated(each) for each in whole.lemmas if each.id in lemma.uses)),
-        )
-        text = Candidate(text=proved(lemma), lemmas=(lemma,), computations=lemma.computations)
-        yield _Piece(lemma, brief, text, first_line(whole, lemma))
+def _piece(problem: str, whole: Candidate, lemmas: Sequence[Lemma]) -> _Piece:
+    """These lemmas follow each other in the text, and keep their lines."""
+    outside = (f"**{each.name}** (an outside result). {each.statement}" for each in whole.outside)
+    used = {name for each in lemmas for name in each.uses} - {each.id for each in lemmas}
+    programs = tuple(dict.fromkeys(program for each in lemmas for program in each.computations))
+    brief = Brief(
+        statement=paragraphs(*map(stated, lemmas)),
+        setting=(*dict.fromkeys(part for each in lemmas for part in each.setting), *map(announced, programs)),
+        enclosing=(problem,),
+        given=(*outside, *(stated(each) for each in whole.lemmas if each.id in used)),
+    )
+    places = [(whole.text.find(proof), len(proof)) for proof in map(proved, lemmas)]
+    start, end = min(at for at, _ in places), max(map(sum, places))
+    text = Candidate(text=whole.text[start:end], lemmas=tuple(lemmas), computations=programs)
+    return _Piece(brief, text, whole.text.count("\n", 0, start) + 1)
+
+
+def _pieces(problem: str, whole: Candidate) -> list[_Piece]:
+    """One for each lemma of a long text."""
+    long = len(whole.lemmas) >= (2 if len(whole.text) >= LONG else MANY_LEMMAS)
+    return [_piece(problem, whole, [lemma]) for lemma in whole.lemmas if long]
+
+
+def _is_first_attempt(text: Candidate) -> bool:
+    return text.round == 0 and not text.turn
+
+
+def _due(problem: str, whole: Candidate, cleared: Collection[str]) -> list[_Piece]:
+    """A first attempt's lemmas are shared among a few auditors, so that its success stays cheap."""
+    pieces = _pieces(problem, whole)
+    if not (pieces and _is_first_attempt(whole)):
+        return [piece for piece in pieces if piece.mark not in cleared]
+    cuts = sorted({len(pieces) * share // SHARES for share in range(SHARES + 1)})
+    return [_piece(problem, whole, whole.lemmas[low:high]) for low, high in pairwise(cuts)]
+
+
+def _judge(asker: Asker, whole: Candidate, piece: _Piece, experiments: int) -> Scrutiny:
+    if _is_first_attempt(whole):  # The hunter of the whole text has attacked each lemma.
+        alone = replace(asker, problem=piece.brief.problem)
+        return Scrutiny(panel=final_panel(alone, piece.text, 1, role=Role.AUDITOR))
+    return audit_result(asker, piece.brief, piece.text, seats=1, experiments=experiments, role=Role.AUDITOR)
 
 
 def screening_begun(asker: Asker, whole: Candidate) -> bool:
-    keys = (f"{job}-{each.text.id}" for each in _pieces(asker.problem, whole) for job in ("hunt", "audit"))
+    keys = (f"{job}-{each.text.id}" for each in _due(asker.problem, whole, ()) for job in ("hunt", "audit"))
     return any(map(asker.steps.begun, keys))
 
 
@@ -83,8 +119,10 @@ def _faults(found: Scrutiny) -> list[str]:
 
 def _joined_audit(whole: Candidate, own: Audit, found: Sequence[tuple[_Piece, Scrutiny]]) -> Audit:
     gaps = [piece.gap(gap) for piece, each in found for audit in each.audits for gap in audit.gaps]
-    readings = (f"{piece.lemma.id}: {audit.reading}" for piece, each in found for audit in each.audits)
+    readings = (f"{piece.name}: {audit.reading}" for piece, each in found for audit in each.audits)
+    doubted = (name for _, each in found for audit in each.audits for name in audit.doubted)
     change = {
+        "doubted": tuple(dict.fromkeys((*own.doubted, *doubted))),
         "gaps": (*own.gaps, *gaps),
         "reading": paragraphs(own.reading, titled("Lemma by lemma:", bullets(readings))),
     }
@@ -98,15 +136,16 @@ def _joined_audit(whole: Candidate, own: Audit, found: Sequence[tuple[_Piece, Sc
 def screened(asker: Asker, examined: Examination, experiments: int, cleared: Collection[str]) -> Examination:
     """`cleared` holds the marks of the lemmas that an earlier screening found nothing against."""
     whole, hunted, audited = examined.written, examined.hunt or Hunt(), examined.audit
-    if not (audited and (pieces := list(_pieces(asker.problem, whole)))):
+    if not (audited and (pieces := _pieces(asker.problem, whole))):
         return examined
-    due = [piece for piece in pieces if piece.mark not in cleared]
-    judge = partial(audit_result, asker, seats=1, experiments=experiments, role=Role.AUDITOR)
-    found = list(zip(due, together(*(partial(judge, each.brief, each.text) for each in due)), strict=True))
+    due = _due(asker.problem, whole, cleared)
+    judged = together(*(partial(_judge, asker, whole, piece, experiments) for piece in due))
+    found = list(zip(due, judged, strict=True))
     certificates = (piece.certificate(one) for piece, each in found for one in each.certificates)
     doubtful = {
-        piece.mark
+        lemma.id
         for piece, each in found
+        for lemma in piece.text.lemmas
         if _faults(each)
         or not (each.panel and each.panel.passed)
         or any(one.stands for one in each.certificates)
@@ -115,9 +154,9 @@ def screened(asker: Asker, examined: Examination, experiments: int, cleared: Col
         update={
             "hunt": hunted.model_copy(update={"certificates": (*hunted.certificates, *certificates)}),
             "audit": _joined_audit(whole, audited, found),
-            "cleared": tuple(piece.mark for piece in pieces if piece.mark not in doubtful),
+            "cleared": tuple(piece.mark for piece in pieces if piece.name not in doubtful),
             "unscreened": tuple(
-                f"{piece.lemma.id}: {fault}" for piece, each in found for fault in _faults(each)[:1]
+                f"{piece.name}: {fault}" for piece, each in found for fault in _faults(each)[:1]
             ),
         }
     )

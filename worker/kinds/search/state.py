@@ -9,12 +9,15 @@ from models.frozen import Frozen
 from worker.kinds.search.params import Action, SearchParams
 from worker.kinds.search.records import Direction, Family, ManagerReview, RouteRound, StatementCheck, WriteUp
 from worker.planning.contract import Progress
+from worker.proof.roles.computations import cut_short
 from worker.proof.state.bank import Banked, Standing, bank
 from worker.proof.state.formalizer_records import Formalization
 from worker.proof.state.obstacles import Docket
 from worker.proof.state.records import (
+    Asks,
     Candidate,
     Certificate,
+    Claim,
     Examination,
     Gap,
     GapKind,
@@ -82,6 +85,10 @@ class SearchState:
     formalizations: dict[str, Formalization]  # By lane.
     checking: bool  # A lane that may bring, or hold, an objection is open.
 
+    @property
+    def asks(self) -> Asks:
+        return self.statement.asks if self.statement else Asks.STATEMENT
+
     @cached_property
     def round(self) -> int:
         """The latest that has begun, or 0."""
@@ -115,7 +122,13 @@ class SearchState:
 
     @cached_property
     def docket(self) -> Docket:
-        return Docket(self.examinations, self.panels, self.rechecks)
+        last = {each.assignment.route: each.work for each in self.drafts if each.work}
+        unheard = [
+            route
+            for route, work in last.items()
+            if work.claim is Claim.DISPROOF and not work.open_gaps and cut_short(work.computations)
+        ]
+        return Docket(self.examinations, self.panels, self.rechecks, unheard)
 
     @cached_property
     def winner(self) -> Panel | None:

@@ -14,6 +14,7 @@ from worker.proof.replies.sections import Sections, fields, filled, member, with
 from worker.proof.roles.asking import Asker, ReplyFormat
 from worker.proof.roles.cast import Role
 from worker.proof.roles.prompting import Passage
+from worker.proof.state.records import Asks
 
 
 class _Holds(StrEnum):
@@ -60,8 +61,10 @@ def _read(dead_routes: Sequence[DeadRoute], reply: Sections) -> StatementCheck:
     unclear = hedges_or_says("ambiguous|suspect|vacuous")
     objects = dict.fromkeys(Soundness, never) | {Soundness.CLEAR: unclear}
     soundness, aside = reply.chosen("soundness", Soundness, objects)
+    asks, _ = member(Asks, reply.joined("asks"), dict.fromkeys(Asks, never)) or (Asks.STATEMENT, "")
     return StatementCheck(
         soundness=soundness,
+        asks=asks,
         restatement=reply.required("restatement"),
         readings=with_aside(reply.joined("readings"), soundness.capitalize(), aside),
         families=read_families(reply),
@@ -74,7 +77,7 @@ def _read(dead_routes: Sequence[DeadRoute], reply: Sections) -> StatementCheck:
 def check_statement(asker: Asker, params: SearchParams) -> StatementCheck:
     """The same call picks the opening families, and asks whether an earlier run's obstacles still hold."""
     dead_routes = params.inheritance.dead_routes if params.inheritance else ()
-    sections = ("restatement", "readings", "obstacle", "family", "soundness")
+    sections = ("restatement", "readings", "obstacle", "family", "asks", "soundness")
     answer = asker.ask(
         "check",
         Role.STATEMENT,

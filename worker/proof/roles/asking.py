@@ -16,6 +16,7 @@ from worker.proof.roles.cast import Cast, Role, RoleSettings
 from worker.proof.roles.lab import Lab, recalled
 from worker.proof.roles.library import LOOKUP, LOOKUPS, Library
 from worker.proof.roles.prompting import Exhibits, Passage, Prompt, TooLong
+from worker.proof.state.bank import lines_of
 from worker.proof.state.citations import passage
 from worker.proof.state.records import Candidate, Execution, Source
 from worker.tools.library.passages import Shelf
@@ -152,9 +153,10 @@ class Asker:
             found += (Passage(each.name, library.exhibit(each)) for each in shelved)
         sources = tuple(each for each in found if each.text)
         assumed = tuple(each.name for each in text.outside if each.source is Source.ASSUMED)
-        return (
-            Exhibits(text.computations, sources, assumed) if text.computations or sources or assumed else None
-        )
+        if not (text.computations or sources or assumed):
+            return None
+        lines = tuple(lines_of(text, each) for each in text.computations)
+        return Exhibits(text.computations, sources, assumed, lines)
 
     def ask(
         self,

@@ -132,6 +132,7 @@ def _sit(
         emphasis=list(Emphasis)[seat % len(Emphasis)] if role is Role.FINAL_AUDITOR else None,
         text=numbered(candidate.text),
         claim=candidate.claim,
+        asks=candidate.asks,
         earlier=earlier,
         unconfirmed=[each.name for each in candidate.outside if each.source is Source.UNVERIFIED],
         conditional=asker.allows_conditions,

@@ -7,16 +7,24 @@ import ast
 import re
 from dataclasses import replace
 
+from worker.proof.markdown import paragraphs
 from worker.proof.replies.hunter_reply import Attack, Judged, read_check
 from worker.proof.replies.sections import fingerprint
 from worker.proof.roles.asking import Asker, ReplyFormat
 from worker.proof.roles.cast import Role
-from worker.proof.state.records import STATEMENT, Candidate, Certificate, Execution, Finding
+from worker.proof.state.bank import answer_of
+from worker.proof.state.records import ANSWER, STATEMENT, Candidate, Certificate, Execution, Finding
 
 SUCCESS = "REFUTED"  # A certificate's last line of output.
 FIRST_SIGNAL = 128  # From this exit code up, the program was killed.
 
-_ITS_CONCLUSION = "What the text concludes. An object that agrees with that conclusion refutes nothing."
+_ITS_CONCLUSION = (
+    "What the problem asserts. Where it only asks a question, or leaves open what is to be proved, the claim "
+    "is what the text concludes, and an object that agrees with that conclusion refutes nothing."
+)
+_ITS_ANSWER = (
+    "The text's answer to the problem is right and complete, and all that the problem asserts holds."
+)
 _CHECK = ReplyFormat("certificate", ("reason", "ruling"), read_check, mend=False, wrap_up=False)
 # How Python reports a limit that the kernel enforces: on memory, files, disk, processes or threads.
 _EXHAUSTED = re.compile(r"MemoryError|(?i:memory allocation)|\[Errno (?:1|11|12|24|27|28)\]|start new thread")
@@ -60,22 +68,31 @@ def _failed_test(run: Execution) -> str | None:
     return None
 
 
-def _run(asker: Asker, key: str, program: str) -> Execution:
+def unfinished(run: Execution) -> bool:
+    return not run.ran or bool(_interruption(run))
+
+
+def run_to_end(asker: Asker, key: str, role: Role, program: str) -> Execution:
     """After `producer retry`, a program that met a limit gets wider ones."""
     runs: list[Execution] = []
 
     def attempt(key: str) -> Execution:
-        runs.append(asker.execute(key, Role.HUNTER, program, wide=any(map(_interruption, runs))))
+        runs.append(asker.execute(key, role, program, wide=any(map(_interruption, runs))))
         return runs[-1]
 
-    return asker.steps.check(key, attempt, finished=lambda run: run.ran and not _interruption(run))
+    return asker.steps.check(key, attempt, finished=lambda run: not unfinished(run))
 
 
 def certify(asker: Asker, key: str, candidate: Candidate, attack: Attack) -> Certificate:
     """With no program, or a broken one, the checker judges the argument alone, which can refute nothing."""
+    on_problem = attack.target == STATEMENT
+    if on_problem and candidate.finds_answer:
+        attack = replace(attack, target=ANSWER, claim=paragraphs(_ITS_ANSWER, answer_of(candidate)))
     usable = _tests_something(attack.program)
     flaw = "Its program is not valid, or tests nothing." if attack.program else "It has no program."
-    run = _run(asker, f"{key}/run", attack.program) if usable else Execution(code=attack.program, reason=flaw)
+    run = Execution(code=attack.program, reason=flaw)
+    if usable:
+        run = run_to_end(asker, f"{key}/run", Role.HUNTER, attack.program)
 
     def found(finding: Finding, reason: str, *, argued: bool = False) -> Certificate:
         return Certificate(
@@ -102,7 +119,14 @@ def certify(asker: Asker, key: str, candidate: Candidate, attack: Attack) -> Cer
     context = "" if attack.target == STATEMENT and not candidate.own_conclusion else candidate.text
     aimed = replace(attack, claim=_ITS_CONCLUSION) if attack.target == STATEMENT and context else attack
     answer = asker.check(
-        check, Role.CHECKER, _CHECK, experiments=asker.allowance, attack=aimed, run=shown, text=context
+        check,
+        Role.CHECKER,
+        _CHECK,
+        experiments=asker.allowance,
+        attack=aimed,
+        run=shown,
+        text=context,
+        on_problem=on_problem,
     )
     if answer.value is None:
         return found(Finding.NOT_CHECKED, f"The certificate could not be checked: {answer.fault}.")

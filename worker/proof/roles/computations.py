@@ -9,10 +9,12 @@ from worker.proof.markdown import fenced, paragraphs
 from worker.proof.replies.sections import fingerprint
 from worker.proof.roles.asking import Asker
 from worker.proof.roles.cast import Role
+from worker.proof.roles.certificates import run_to_end, unfinished
 from worker.proof.state.records import Computation, Execution
 
 DECIDES_NOTHING = "it tests no value that it computes. It must assert what it establishes."
 PASSES = 8  # Over a program's names, since one may be used above the line that gives it its value.
+_EXITS = {"exit", "quit", "sys.exit", "os._exit"}
 _ONLY_SHOW = {"print", "str", "repr", "format", "bool", "int"}
 
 
@@ -62,10 +64,35 @@ def _tests(tree: ast.AST) -> Iterator[ast.AST]:
             yield node
 
 
+def _leaves(statement: ast.AST) -> bool:
+    call = statement.value if isinstance(statement, ast.Expr) else None
+    exits = isinstance(call, ast.Call) and ast.unparse(call.func) in _EXITS
+    return exits or isinstance(statement, ast.Return | ast.Raise | ast.Break | ast.Continue)
+
+
+def _drop_dead_code(tree: ast.Module) -> None:
+    """Takes out what plainly never runs: a branch that a constant shuts, all that follows an exit, and a
+    function that nothing names."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.If | ast.While) and isinstance(node.test, ast.Constant):
+            (node.orelse if node.test.value else node.body).clear()
+        for block in (getattr(node, name, None) for name in ("body", "orelse")):
+            if isinstance(block, list):
+                del block[next((at + 1 for at, each in enumerate(block) if _leaves(each)), len(block)) :]
+    idle = [each for each in tree.body if isinstance(each, ast.FunctionDef) and not each.decorator_list]
+    reached = [each for each in tree.body if each not in idle]
+    by_name = {each.name: each for each in idle}
+    for statement in reached:
+        names = (node.id for node in ast.walk(statement) if isinstance(node, ast.Name))
+        reached.extend([by_name.pop(name) for name in names if name in by_name])
+    tree.body = reached
+
+
 def decides_something(program: str) -> bool:
-    """A floor that needs no model: some assertion, branch or comparison depends on a computed value."""
+    """A floor that needs no model: some assertion, branch or comparison that can run depends on a computed
+    value."""
     try:
-        tree = ast.parse(program)
+        _drop_dead_code(tree := ast.parse(program))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return True  # It will fail when it is run, with Python's own words for why.
     functions = {node.name for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)}
@@ -78,18 +105,29 @@ def decides_something(program: str) -> bool:
     return any(_is_computed(test, computed, functions) for test in _tests(tree))
 
 
-def run_all(asker: Asker, role: Role, computations: Sequence[Computation]) -> tuple[Computation, ...]:
-    """Each with its run. A lane runs one program once, however many versions of a text hold it."""
+def run_all(
+    asker: Asker, role: Role, computations: Sequence[Computation], *, owed: bool = False
+) -> tuple[Computation, ...]:
+    """Each with its run. A lane runs one program once, however many versions of a text hold it.
+
+    With `owed`, one that could not end is an unfinished check, which `producer retry` makes again.
+    """
 
     def run(each: Computation) -> Computation:
         ended = Execution(code=each.program, reason=DECIDES_NOTHING)
         if decides_something(each.program):
             # In hexadecimal, since a fingerprint ignores spacing and Python does not.
             key = f"computation-{fingerprint(each.program.encode(errors='replace').hex())}"
-            ended = asker.execute(key, role, each.program)
+            ended = (partial(run_to_end, asker) if owed else asker.execute)(key, role, each.program)
         return each.model_copy(update={"run": ended})
 
     return tuple(together(*(partial(run, each) for each in computations)))
+
+
+def cut_short(computations: Sequence[Computation]) -> bool:
+    """Some failed, and only because they met a limit or could not be run. That shows nothing wrong."""
+    failed = [each.run for each in computations if each.run and failure(each)]
+    return bool(failed) and all(unfinished(run) and run.reason != DECIDES_NOTHING for run in failed)
 
 
 def failure(computation: Computation) -> str | None:

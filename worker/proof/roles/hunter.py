@@ -58,6 +58,7 @@ def hunt(asker: Asker, candidate: Candidate, *, experiments: int = EXPERIMENTS, 
         experiments=experiments,
         judged=candidate,
         text=numbered(candidate.text),
+        asks=candidate.asks,
         success=SUCCESS,
         most=MAX_CERTIFICATES,
     )

@@ -32,6 +32,7 @@ class Exhibits:
     computations: Sequence[Computation] = ()
     sources: Sequence[Passage] = ()  # The references around each outside result, under that result's name.
     assumed: Sequence[str] = ()  # The names of those that the user lets it assume.
+    lines: Sequence[tuple[int, int] | None] = ()  # Where the text holds each program, if it does.
 
 
 @dataclass(frozen=True)

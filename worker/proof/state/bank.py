@@ -8,6 +8,7 @@ from enum import StrEnum
 from worker.proof.markdown import fenced
 from worker.proof.state.records import (
     STATEMENT,
+    Asks,
     Audit,
     Candidate,
     Certificate,
@@ -26,6 +27,12 @@ from worker.proof.state.records import (
 
 OUTSIDE = "**Outside results used.**"
 MAIN_ARGUMENT = "**Main argument.**"
+# It runs to the first line that ends a sentence, or to the end of its paragraph.
+_ANSWER = re.compile(
+    r"^[#*_ ]{0,8}(?:final )?answer[*_]{0,2}[:.：][*_]{0,2}\s{0,8}"
+    r"(\S.{0,2000}?)(?:(?<=[.。])[*_ ]{0,4}$|\n\n|\Z)",
+    re.IGNORECASE | re.MULTILINE | re.DOTALL,
+)
 
 
 class Standing(StrEnum):
@@ -72,9 +79,12 @@ def _cited(result: OutsideResult) -> str:
     return line
 
 
+def announced(computation: Computation) -> str:
+    return f"**Computation ({computation.name}).** {computation.establishes}"
+
+
 def written_out(computation: Computation) -> str:
-    heading = f"**Computation ({computation.name}).** {computation.establishes}"
-    return f"{heading}\n\n{fenced(computation.program, 'python')}"
+    return f"{announced(computation)}\n\n{fenced(computation.program, 'python')}"
 
 
 def assemble(
@@ -114,6 +124,21 @@ def argument_of(text: Candidate) -> str | None:
         return text.text
     start = max((text.text.index(part) + len(part) for part in parts), default=0)
     return text.text[start:].partition(f"{MAIN_ARGUMENT}\n\n")[2] or None
+
+
+def answer_of(text: Candidate) -> str | None:
+    """The answer that its argument gives to a question, in the words that its auditors read."""
+    if text.asks is Asks.WHETHER and text.counterexample:
+        return "No."
+    found = _ANSWER.search(argument_of(text) or "")
+    return " ".join(found[1].split()) if found else None
+
+
+def lines_of(text: Candidate, computation: Computation) -> tuple[int, int] | None:
+    """The first and the last line of its program, if the text holds that."""
+    before, whole, _ = text.text.partition(written_out(computation))
+    last = (before + whole).count("\n")  # The line above the closing fence.
+    return (last - computation.program.rstrip().count("\n"), last) if whole else None
 
 
 def first_line(text: Candidate, lemma: Lemma) -> int:

@@ -1,10 +1,10 @@
 """Outside results: where they stand in the user's references, and whether a panel confirmed them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from worker.proof.replies.sections import word
-from worker.proof.state.records import OutsideResult, Panel, Source
+from worker.proof.state.records import Audit, Candidate, OutsideResult, Panel, Source
 
 AROUND = 1_500  # Characters shown on each side of a quotation: room for its theorem and standing hypotheses.
 MIN_CLUE = 6  # Characters. A shorter name could be found in any paper.
@@ -32,8 +32,25 @@ def outside_results(panel: Panel) -> tuple[OutsideResult, ...]:
     """The author's word that a result is standard holds only if no auditor doubts it."""
     if panel.outside is not None:
         return panel.outside
-    doubted = {word(name): name for audit in panel.audits for name in audit.doubted}.values()
-    listed = panel.candidate.outside
+    return _in_doubt(panel.candidate.outside, (name for audit in panel.audits for name in audit.doubted))
+
+
+def with_doubts(text: Candidate, audits: Iterable[tuple[Candidate, Audit]]) -> Candidate:
+    """What an earlier auditor doubted is unverified, so that a panel's silence cannot confirm it.
+
+    `audits` are those of any text. A doubt from another counts only for a result that this one lists.
+    """
+    names = (
+        name
+        for audited, audit in audits
+        for name in audit.doubted
+        if audited.id == text.id or any(_same(name, result) for result in text.outside)
+    )
+    return text.model_copy(update={"outside": _in_doubt(text.outside, names)})
+
+
+def _in_doubt(listed: Sequence[OutsideResult], names: Iterable[str]) -> tuple[OutsideResult, ...]:
+    doubted = {word(name): name for name in names}.values()
     results = (
         result.model_copy(update={"source": Source.UNVERIFIED})
         if result.source is Source.STANDARD and any(_same(name, result) for name in doubted)

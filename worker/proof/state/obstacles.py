@@ -15,8 +15,10 @@ from functools import cached_property
 from models.frozen import Frozen
 from worker.proof.state.bank import aimed_at, faulted, founded, gists
 from worker.proof.state.records import (
+    ANSWER,
     LEMMA_ID,
     STATEMENT,
+    Audit,
     Candidate,
     Certificate,
     Claim,
@@ -107,6 +109,7 @@ class Docket:
     examinations: Sequence[Examination]
     panels: Sequence[Panel]
     rechecks: Sequence[Recheck] | None = None  # None in a run that makes none.
+    unheard: Sequence[str] = ()  # The routes whose last word is a disproof with a program that could not end.
 
     def against(self, text: Candidate) -> list[Obstacle]:
         """All that keeps a text from being accepted. Empty is the only state in which it may be."""
@@ -114,14 +117,18 @@ class Docket:
         return list(dict.fromkeys((*self.flaws(text), *self.opposition(text), *unchecked)))
 
     def to_recheck(self, text: Candidate) -> list[Certificate]:
-        """Counterexamples to its route's earlier texts that nobody has yet been asked to hold against it."""
+        """Counterexamples that nobody has yet been asked to hold against it: those to its route's earlier
+        texts, and those to any other text's answer."""
         if self.rechecks is None or text.gist not in self._written:
             return []
         asked = {each.certificate for each in self.rechecks if each.text == text.gist}
         earlier = (
             attack
             for hunted, attack in self._standing
-            if hunted.route == text.route and (hunted.round or 0, hunted.turn) < (text.round or 0, text.turn)
+            if (
+                hunted.route == text.route and (hunted.round or 0, hunted.turn) < (text.round or 0, text.turn)
+            )
+            or (attack.target == ANSWER and hunted.gist != text.gist)
         )
         owed = {each.id: each for each in earlier if each.target != STATEMENT and each.id not in asked}
         return list(owed.values())
@@ -169,7 +176,17 @@ class Docket:
                 unfinished = text.gist in owed or any(each.unfinished for each in self.flaws(text))
                 words = f"No finished check has found {named(text)} wrong."
                 obstacles.append(Obstacle(kind=ObstacleKind.OPPOSITE, text=words, unfinished=unfinished))
+        for route in self.unheard:
+            words = (
+                f"The disproof of route {route} was not audited, since its program could not run to its end."
+            )
+            obstacles.append(Obstacle(kind=ObstacleKind.OPPOSITE, text=words, unfinished=True))
         return obstacles
+
+    @cached_property
+    def audits(self) -> list[tuple[Candidate, Audit]]:
+        own = [(each.written, each.audit) for each in self.examinations if each.audit]
+        return own + [(panel.candidate, audit) for panel in self.panels for audit in panel.audits]
 
     @cached_property
     def _passed(self) -> list[Panel]:
@@ -184,11 +201,9 @@ class Docket:
     @cached_property
     def _raised(self) -> list[tuple[set[str], Obstacle]]:
         """Each standing objection, and each standing attack on a lemma or a step, with the marks it hits."""
-        audits = [(each.written, each.audit) for each in self.examinations if each.audit]
-        audits += [(panel.candidate, audit) for panel in self.panels for audit in panel.audits]
         raised = [
             ({text.gist, *faulted(text, gap)}, _of_gap(gap, text))
-            for text, audit in audits
+            for text, audit in self.audits
             for gap in audit.objections
         ]
         for text, attack in self._standing:

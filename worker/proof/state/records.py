@@ -17,6 +17,14 @@ class Claim(StrEnum):
     PARTIAL = "partial"
 
 
+class Asks(StrEnum):
+    """What a search's problem wants."""
+
+    STATEMENT = "statement"  # A proof or a disproof.
+    WHETHER = "whether"  # A yes, which is a proof, or a no, which is a disproof.
+    WHAT = "what"  # An answer that is still to be found, with its proof.
+
+
 class GapKind(StrEnum):
     WRONG_STATEMENT = "wrong-statement"
     ERROR = "error"
@@ -151,11 +159,12 @@ class Finding(StrEnum):
 
 
 STATEMENT = "statement"  # The target of a counterexample to the problem itself.
+ANSWER = "the answer"  # That of one to a text's answer, where the problem asks to find something.
 MIN_CLAIM = 16  # Characters. A shorter claim may recur with another meaning.
 
 
 class Certificate(Frozen):
-    target: str  # A lemma's id, STATEMENT, or the hunter's own words for a step.
+    target: str  # A lemma's id, STATEMENT, ANSWER, or the hunter's own words for a step.
     claim: str
     argument: str
     execution: Execution
@@ -232,8 +241,9 @@ class Candidate(Frozen):
     computations: tuple[Computation, ...] = Field(default=(), exclude_if=not_)
     # The gist of a hunter's argument, where the text holds its certificate as well.
     counterexample: str = Field(default="", exclude_if=not_)
-    # Its problem leaves open what is to be proved, so the statement under attack is its own conclusion.
+    # Its problem may leave open what is to be proved. Then the statement under attack is its own conclusion.
     own_conclusion: bool = Field(default=False, exclude_if=not_)
+    asks: Asks | None = Field(default=None, exclude_if=not_)  # With none, a proved no is a proof too.
 
     @property
     def id(self) -> str:
@@ -242,6 +252,11 @@ class Candidate(Frozen):
     @property
     def gist(self) -> str:
         return gist(self.text)
+
+    @property
+    def finds_answer(self) -> bool:
+        """Its problem has no statement to refute, so a counterexample can only show its answer wrong."""
+        return self.asks is Asks.WHAT and self.claim is not Claim.DISPROOF
 
 
 class Panel(Frozen):

@@ -21,9 +21,8 @@ def draft_single(
         problem = Reading(f"{problem.text}\n\nAbout the text under audit:\n{about}", problem.warnings)
     size = referees.prompt_bytes(problem.text, text, f"The proof {proof_path}")
     claim = Claim.DISPROOF if disproof else Claim.PROOF
-    params = AuditParams(
-        **dict(referees.params), problem=problem.text, candidate=Candidate(text=text, claim=claim)
-    )
+    candidate = Candidate(text=text, claim=claim, own_conclusion=not disproof)
+    params = AuditParams(**dict(referees.params), problem=problem.text, candidate=candidate)
     drafted = Draft(
         proof_path.name,
         referees.spec(params),
