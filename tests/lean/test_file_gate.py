@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from producer.inputs.lean import defines_goal
+from tests.lean.light import LIGHT
 from tests.verify.needs import lean
 from worker.stop import Stop
 from worker.tools.lean.file_gate import check_file
@@ -49,6 +50,8 @@ def test_each_statement_gets_its_own_verdict():
 def test_a_module_is_accepted_with_its_private_parts():
     verdict = gate(
         """module
+prelude
+public import Init.Core
 public def next (n : Nat) := n + 1
 -public theorem shown (n : Nat) : 0 < next n := sorry
 +public theorem shown (n : Nat) : 0 < next n := Nat.succ_pos n
@@ -61,7 +64,8 @@ public def next (n : Nat) := n + 1
 
 def test_the_kernel_sees_a_proof_that_the_build_let_through():
     verdict = gate(
-        """+set_option debug.skipKernelTC true
+        LIGHT
+        + """+set_option debug.skipKernelTC true
 -theorem t : 1 = 2 := sorry
 +theorem t : 1 = 2 := by decide +kernel"""
     )
@@ -71,7 +75,8 @@ def test_the_kernel_sees_a_proof_that_the_build_let_through():
 
 def test_an_import_cannot_stand_in_for_a_definition():
     verdict = gate(
-        """+import Lean.Data.LBool
+        LIGHT
+        + """+import Lean.Data.LBool
 -def Lean.LBool := Empty
 -theorem t : Nonempty Lean.LBool := sorry
 +theorem t : Nonempty Lean.LBool := ⟨.undef⟩"""
@@ -81,13 +86,15 @@ def test_an_import_cannot_stand_in_for_a_definition():
 
 
 def test_a_hole_that_no_statement_rests_on_is_still_a_hole():
-    verdict = gate("theorem t : True := trivial\npartial def spin (n : Fin 2) : Nat := spin ⟨n + 1, sorry⟩")
+    verdict = gate(
+        LIGHT + "theorem t : True := trivial\npartial def spin (n : Fin 2) : Nat := spin ⟨n.val + 1, sorry⟩"
+    )
     assert not verdict.accepted
     assert "spin" in verdict.reason
 
 
 def test_a_file_with_nothing_to_check_is_never_a_pass():
-    verdict = gate("def one := 1\n-- theorem t : False := sorry")
+    verdict = gate(LIGHT + "def one := 1\n-- theorem t : False := sorry")
     assert (verdict.accepted, verdict.fault) == (False, "challenge")
     assert "nothing to check" in verdict.reason
 

@@ -9,6 +9,7 @@ from producer.inputs.lean import project_of
 from producer.kinds.fill.files import filled_copy
 from producer.kinds.fill.findings import Findings
 from producer.simulator.script import ScriptedReply
+from tests.lean.light import LIGHT
 from tests.lean.toy import Fill, proof
 from tests.support.needs import wait_for
 from tests.support.served import Turnstile
@@ -20,15 +21,17 @@ from worker.tools.lean.tool import TOOL
 
 SHAPES = Path(__file__).parent / "cases" / "Shapes.lean"
 
-# With so little imported, Lean starts at once, and its automation is weak.
-SPLIT = """prelude
-import Init.Core
-inductive Reaches : Nat → Prop
+# With so little imported, automation is weak.
+SPLIT = f"""{LIGHT}inductive Reaches : Nat → Prop
   | zero : Reaches 0
-  | step {n : Nat} : Reaches n → Reaches (Nat.succ n)
+  | step {{n : Nat}} : Reaches n → Reaches (Nat.succ n)
 theorem both : Reaches 20 ∧ Reaches 30 := by
   sorry
 """
+
+
+def real_lean(asked):
+    return TOOL.run(asked, Stop())
 
 
 def test_a_proof_of_several_lines_fits_wherever_a_hole_may_stand(monkeypatch):
@@ -41,7 +44,7 @@ def test_a_proof_of_several_lines_fits_wherever_a_hole_may_stand(monkeypatch):
 
     monkeypatch.setattr(automation, "candidates", candidates)
     raw = "\ufeff" + SHAPES.read_text().replace("\n", "\r\n")
-    fill = Fill(raw, lean=lambda asked: TOOL.run(asked, Stop()), cast=None).run()
+    fill = Fill(raw, lean=real_lean, cast=None).run()
     found = Findings(fill.state)
     left = {each.hole.name.removeprefix("Shapes."): each for each in found.remaining}
     assert (list(left), len(found.filled)) == (["secret", "hidden", "wrong"], 23)
@@ -83,13 +86,11 @@ def test_a_killed_worker_loses_no_proved_lemma(cli, serve):
     assert file.read_text() == SPLIT
 
 
-def test_a_file_that_does_not_compile_gets_leans_message_before_any_spend(cli, serve):
+def test_a_file_that_does_not_compile_gets_leans_message_before_any_spend():
     lean()
-    server = serve()
-    (cli.folder / "Bad.lean").write_text(SPLIT.replace("Reaches 30", "Reachs.all 30"))
-    result = cli("fill", "Bad.lean", "--model", "mine")
-    assert (result.code, server.requests) == (1, [])
-    assert "6:28: error: Unknown identifier `Reachs.all`" in " ".join(result.err.split())
+    fill = Fill(SPLIT.replace("Reaches 30", "Reachs.all 30"), lean=real_lean).run()
+    assert (fill.conclusion.state, fill.calls) == ("failed", {})
+    assert "6:28: error: Unknown identifier `Reachs.all`" in fill.conclusion.reason
 
 
 def test_a_lakefile_is_never_run_unasked(tmp_path):

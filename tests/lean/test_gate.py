@@ -6,6 +6,7 @@ import pytest
 
 from models.errors import UserError
 from producer.inputs.lean import lean_params
+from tests.lean.light import LIGHT
 from tests.support.needs import public_data
 from tests.verify.needs import lean
 from worker.stop import Stop
@@ -21,7 +22,8 @@ from worker.tools.lean.workbench import survey
 pytestmark = pytest.mark.usefixtures("_lean")
 
 CASES = Path(__file__).parent / "cases"
-FALSE = "def Goal : Prop := 1 = 2"
+FALSE = LIGHT + "def Goal : Prop := 1 = 2"
+TRUE = LIGHT + "def Goal : Prop := True"
 # What each public case must be rejected for. None means accepted.
 PUBLIC_CASES = {
     "accept_banned_words": None,
@@ -81,7 +83,7 @@ def test_no_public_case_is_left_out():
 
 
 def test_a_refutation_counts_only_as_a_disproof():
-    refutation = "import Challenge\ntheorem solution : ¬ Goal := by unfold Goal; decide"
+    refutation = "prelude\nimport Challenge\ntheorem solution : ¬ Goal := by unfold Goal; decide"
     assert gate(FALSE, refutation, disproof=True).accepted
     assert "The type of `solution`" in gate(FALSE, refutation).reason
 
@@ -96,7 +98,7 @@ def test_a_solution_cannot_touch_the_challenge():
     solution = """import Challenge
 #eval IO.FS.removeFile "Challenge.olean"
 theorem solution : Goal := trivial"""
-    assert gate("def Goal : Prop := True", solution).accepted
+    assert gate(TRUE, solution).accepted
 
 
 def test_a_printed_verdict_counts_for_nothing():
@@ -107,7 +109,7 @@ def test_a_printed_verdict_counts_for_nothing():
 def test_a_statement_runs_in_the_sandbox_too(tmp_path):
     key = tmp_path / "key"
     key.write_text("sk-planted")
-    verdict = gate(f'#eval IO.FS.readFile "{key}"\n{FALSE}')
+    verdict = gate(f'#eval IO.FS.readFile "{key}"\ndef Goal : Prop := True')
     assert verdict.fault == "challenge"
     assert "no such file" in verdict.log
 
@@ -115,10 +117,10 @@ def test_a_statement_runs_in_the_sandbox_too(tmp_path):
 @pytest.mark.parametrize(
     ("challenge", "reason"),
     [
-        ("def Goal : Prop := sorry", "`sorry`"),
-        ("def Goal (n : Nat) : Prop := n = n", "no parameters"),
-        ("unsafe def Goal : Prop := True", "no `def Goal"),
-        ("module\npublic def Goal : Prop := True", "`module`"),
+        (LIGHT + "def Goal : Prop := sorry", "`sorry`"),
+        (LIGHT + "def Goal (n : Nat) : Prop := n = n", "no parameters"),
+        (LIGHT + "unsafe def Goal : Prop := True", "no `def Goal"),
+        (f"module\n{LIGHT}public def Goal : Prop := True", "`module`"),
         ("import Lake.Util.Exit\ndef Goal : Prop := True", "not in an allowed library"),
     ],
 )
@@ -175,12 +177,13 @@ def test_the_checker_runs_no_hook_of_either_file():
     ],
 )
 def test_the_kernel_is_never_asked_to_run_code(unused):
-    solution = f"""import Challenge
+    solution = f"""prelude
+import Challenge
 def yes := true
 @[implemented_by yes] def no := false
 {unused}
 theorem solution : Goal := trivial"""
-    assert "run compiled code" in gate("def Goal : Prop := True", solution).reason
+    assert "run compiled code" in gate(TRUE, solution).reason
 
 
 def test_a_statement_cannot_tell_the_printer_to_hide_a_part():
@@ -219,7 +222,9 @@ def project(tmp_path_factory):
     )
     (folder / ".env").write_text("KEY=sk-planted")
     (folder / "Mine.lean").write_text(
-        """def double (n : Nat) := n + n
+        """prelude
+import Init.Data.Nat.Basic
+def double (n : Nat) := n + n
 theorem double_eq (n : Nat) : double n = 2 * n := (Nat.two_mul n).symm
 theorem unfinished (n : Nat) : double n = 2 * n := sorry"""
     )
@@ -229,7 +234,7 @@ theorem unfinished (n : Nat) : double n = 2 * n := sorry"""
     return folder
 
 
-DOUBLE = "import Mine\ndef Goal : Prop := ∀ n, double n = 2 * n"
+DOUBLE = "prelude\nimport Mine\ndef Goal : Prop := ∀ n, double n = 2 * n"
 
 
 def test_a_worker_uses_its_own_project(project, monkeypatch):
@@ -244,12 +249,14 @@ theorem solution : Goal := double_eq"""
 
 
 def test_a_sorry_in_a_library_is_found(project):
-    verdict = gate(DOUBLE, "import Challenge\ntheorem solution : Goal := unfinished", project=str(project))
+    verdict = gate(
+        DOUBLE, "prelude\nimport Challenge\ntheorem solution : Goal := unfinished", project=str(project)
+    )
     assert "`sorry`" in verdict.reason
 
 
 def test_an_ordinary_file_is_read_with_the_options_of_its_project(project):
-    source = "import Mine\ntheorem t : double n = 2 * n := sorry"
+    source = "prelude\nimport Mine\ntheorem t : double n = 2 * n := sorry"
     complaint = survey(SurveyRequest(source=source, project=str(project)), Stop()).complaint
     assert "Unknown identifier `n`" in complaint and "`double`" not in complaint
 

@@ -3,13 +3,14 @@
 import re
 
 from producer.simulator.script import ScriptedReply
+from tests.lean.light import LIGHT
 from tests.verify.needs import lean
 from tests.verify.scripts import DIFFERENT, NOTHING_FOUND, PASS, SAME, TRANSLATION, lean_file
 
 PROBLEM = "Prove that the sum of the first n odd numbers is n^2."
 DEFINITION = "def oddSum : Nat → Nat\n  | 0 => 0\n  | n + 1 => oddSum n + (2 * n + 1)\n"
 FAITHFUL = DEFINITION + "def Goal : Prop := ∀ n, oddSum n = n * n"
-VACUOUS = DEFINITION + "def Goal : Prop := ∀ n, n < 0 → oddSum n = n * n"
+VACUOUS = LIGHT + DEFINITION + "def Goal : Prop := ∀ n, n < 0 → oddSum n = n * n"
 CHEAT = "import Challenge\ntheorem solution : Goal := sorry"
 STATEMENT_CHECK = f"<restatement>{PROBLEM}</restatement><readings>One.</readings><soundness>CLEAR</soundness>"
 WORK = """<claim>PROOF</claim><argument>For n = 0 both sides are 0. If the sum of the first n odd numbers is
