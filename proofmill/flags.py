@@ -67,6 +67,7 @@ class SubmitFlags(_Starting, _Casting, total=False):
     explorers: int
     rounds: int | Literal["auto"]
     final_auditors: int
+    assume_earlier: bool
     draft: File
     no_direct: bool
     repairs: int

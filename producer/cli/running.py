@@ -38,11 +38,12 @@ def launch(context: Context, draft: Draft, options: RunFlags) -> int:
         return 0
     _check_progress_file(options)
     warn(draft.warnings)
+    run = runs.start(context, draft, options)
     if options.patience:
         click.echo(one_line(patience.choices(Outlook.of(draft, options.patience)), 600), err=True)
     elif options.patience is None and (cheaper := worth_mentioning(draft, terms.budget)):
         click.echo(one_line(patience.offer(cheaper), 600), err=True)
-    return _see_through(context, runs.start(context, draft, options), options)
+    return _see_through(context, run, options)
 
 
 def resume_run(

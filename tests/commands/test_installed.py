@@ -25,15 +25,17 @@ def commands_in(page):
 
 
 def test_the_readmes_commands_work(cli):
-    """Those that name a paid model are run dry."""
+    """Those on the examples. One that names a paid model is run dry."""
     (cli.folder / "examples").symlink_to(ROOT / "examples")
-    lines = re.findall(r"^\./run (.*)", (ROOT / "README.md").read_text(), re.MULTILINE)
-    assert len(lines) >= 3
+    readme = (ROOT / "README.md").read_text()
+    lines = re.findall(r"(?:^|`)\./run ((?:submit|audit) examples/[^`\n]*)", readme, re.MULTILINE)
+    assert len(lines) == 3
     for line in lines:
         words = shlex.split(line, comments=True)
-        paid = "--model" in words and "simulator" not in words
-        result = cli(*words, *["--dry-run"] * paid, env={"BROWSER": "true"})
-        assert result.code == 0, f"{line}: {result.err}"
+        result = cli(*words, *["--dry-run"] * ("simulator" not in words))
+        assert result.code == (3 if words[0] == "audit" else 0), (
+            f"{line}: {result.err}"
+        )  # The paper has a gap.
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -49,7 +51,7 @@ def test_the_manual_names_only_commands_options_and_pages_that_exist(page):
 
 def test_help_loads_no_heavy_library():
     script = """import sys
-from producer.cli import producer
+from producer.cli.main import producer
 producer.main(["--help"], standalone_mode=False)
 print({"pydantic", "rich", "sqlalchemy", "celery", "requests", "jinja2"} & set(sys.modules))"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("set()\n")

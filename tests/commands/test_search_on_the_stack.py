@@ -80,7 +80,7 @@ def test_the_ledger_equals_the_bill_and_the_stack_leaves_nothing_behind(cli, ser
 
 
 def test_after_kill_9_of_everything_a_resume_buys_no_stored_reply_again(cli, serve):
-    running, turnstile, server = held_search(cli, serve, free=5)
+    running, turnstile, server = held_search(cli, serve, free=3)  # Too few for any route to reach its audit.
     wait_for(lambda: in_flight(cli) == 4)
     sockets = Home.of(cli.settings).sockets.resolve()
     running.send(signal.SIGKILL)
@@ -89,7 +89,7 @@ def test_after_kill_9_of_everything_a_resume_buys_no_stored_reply_again(cli, ser
     turnstile.open()
 
     status = cli("status", "--json").json
-    assert (status["state"], status["calls"], status["unsettled"]["calls"]) == ("paused", 9, 4)
+    assert (status["state"], status["calls"], status["unsettled"]["calls"]) == ("paused", 7, 4)
     summary = cli("resume", "--json").json
 
     assert summary["outcome"] == "proved"

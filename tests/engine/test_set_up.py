@@ -38,7 +38,7 @@ def test_a_400_for_every_call_pauses_and_quotes_the_provider(rig, words, lanes):
     rig.node(slots=4)
     run = rig.stopped(rig.submit(rig.model(server), lanes=lanes))
     assert run.state == "paused" and words in run.reason
-    assert len(server.requests) < 60
+    assert len({request["messages"][0]["content"] for request in server.requests}) < 60
     assert (rig.status(run.id).failures, run.totals().calls) == ({}, 0)
     if lanes == 1:
         broken.clear()

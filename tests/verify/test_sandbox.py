@@ -174,7 +174,7 @@ def test_stop_ends_it():
 
 def test_it_dies_with_its_worker():
     code, alive = sleeper()
-    worker = "import sys; from worker.sandbox.python import *; execute(sys.argv[1], Stop())"
+    worker = "import sys; from worker.tools.sandbox.python import *; execute(sys.argv[1], Stop())"
     with subprocess.Popen([sys.executable, "-c", worker, code], cwd=ROOT) as process:
         wait_for(alive)
         process.kill()

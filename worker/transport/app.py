@@ -80,9 +80,10 @@ class Publisher:
                 self._send(*self._outbox.get())
                 self.error = None
             except Exception as error:
+                cause = error.__cause__ or error  # That of a batch says only that it failed.
                 if not self.error:
-                    log.warning("Cannot send jobs through the broker (%s). They wait in the database.", error)
-                self.error = str(error)
+                    log.warning("Cannot send jobs through the broker (%s). They wait in the database.", cause)
+                self.error = str(cause)
                 while not self._outbox.empty():  # The dispatcher sends these again.
                     self._outbox.get()
 
