@@ -12,7 +12,8 @@ import pytest
 
 from models.errors import UserError
 from producer.inputs import archives
-from producer.inputs.documents import read_document, read_problem, read_reference
+from producer.inputs.documents import read_document, read_problem
+from producer.inputs.references import read_references
 
 MAIN = "\\documentclass{amsart}\n\\input xy\n\\begin{document}\n%s\n\\end{document}\n"
 PROJECT = {
@@ -80,7 +81,7 @@ def test_a_project_reads_alike_however_it_is_packed(tmp_path, pack, top):
     assert where["Third."] == (f"{path}/{top}parts/last.tex", 3)
     assert where["\\bibliography{refs}"] == (f"{path}/{top}paper.tex", 6)
     assert document.text.count("\\end{document}") == 1 and not document.warnings
-    text = read_reference(path).text
+    text = read_references([path]).papers[0].whole
     assert "[erdos] title = {On primes}" in text and "Uncited" not in text
 
 
@@ -180,7 +181,7 @@ def test_a_source_from_arxiv_is_downloaded_once(tmp_path, monkeypatch):
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
         for _ in range(2):
             assert "Second." in read_problem(Path("arXiv:2401.00001v2")).text
-            assert "Alone." in read_reference(Path("arxiv:math/0211159")).text
+            assert "Alone." in read_references([Path("arxiv:math/0211159")]).papers[0].whole
             assert "There is no source." in read_problem(Path("arXiv:2401.00003")).text
         assert len(asked) == 3
         for name, cause in {

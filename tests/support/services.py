@@ -163,9 +163,9 @@ class PostgresServer(Service):
             return False
         return True
 
-    def new_database(self):
-        """The URL of an empty database."""
+    def new_database(self, template="template1"):
+        """The URL of a copy of that database, which by default is empty."""
         name = f"run_{secrets.token_hex(4)}"
         with self.connect() as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url(name)
