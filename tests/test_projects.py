@@ -81,7 +81,7 @@ def test_a_project_reads_alike_however_it_is_packed(tmp_path, pack, top):
     assert where["Third."] == (f"{path}/{top}parts/last.tex", 3)
     assert where["\\bibliography{refs}"] == (f"{path}/{top}paper.tex", 6)
     assert document.text.count("\\end{document}") == 1 and not document.warnings
-    text = read_references([path]).papers[0].whole
+    text = "".join(paper.whole for paper in read_references([path]).papers)
     assert "[erdos] title = {On primes}" in text and "Uncited" not in text
 
 
