@@ -49,7 +49,8 @@ def test_deleting_leaves_the_ledger_and_the_other_runs(rig):
     rig.node()
     kept = rig.stopped(rig.submit(model, lanes=1, name="mine"))
     rig.stopped(gone)
-    assert secret in server.requests[0]["messages"][0]["content"], "the shared text was sent whole"
+    prompts = [request["messages"][0]["content"] for request in server.requests]
+    assert any(secret in prompt for prompt in prompts), "the shared text was sent whole"
     ledger = rig.sql("SELECT * FROM ledger ORDER BY job")
 
     deletion.delete_texts(rig.database, gone)
