@@ -39,13 +39,13 @@ def _font(name: str) -> str:
 
 
 def _credit(folder: str) -> str:
-    """Both licences ask to go with every copy, and a report is one."""
+    """A licence as a comment. Both ask to go with every copy, and a report is one."""
     return f"/*\n{_text(f'{folder}/LICENSE')}*/"
 
 
 @cache
 def bundle(*, math: bool) -> Bundle:
-    """The typesetter and its font weigh 0.7 MB, so a page without formulas goes without them."""
+    """A page's style and script. The typesetter and its font weigh 0.7 MB, so they come only with `math`."""
     styles, scripts = [_text("report.css")], [_text(f"scripts/{name}.js") for name in SCRIPTS]
     if math:
         styles += [

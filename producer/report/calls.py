@@ -19,7 +19,7 @@ MAX_CALLS_WITH_TEXTS = 20_000  # Likewise, so that it is written quickly.
 
 
 def _trouble(call: CallRow) -> str:
-    """Empty for a call that ended well."""
+    """What went wrong with a call, in words. Empty if it ended well."""
     troubles = (
         {"open": "in flight", "settled": "failed" if call.error else ""}.get(call.state, call.state),
         "" if call.finish in (None, Finish.STOP) else call.finish.replace("_", " "),
@@ -63,7 +63,7 @@ def call_texts(exchange: Exchange) -> list[tuple[str, str]]:
 def packed_calls(
     transcript: Iterable[Exchange], later: Iterable[tuple[CallRow, str]] = ()
 ) -> Iterator[Markup]:
-    """Holds one pack of each kind at a time. A row's `at` is its pack of texts and its place in that.
+    """The calls as packs, made one at a time. A row's `at` is its pack of texts and its place in that.
 
     The `later` calls, each with its place, are listed without their texts.
     """

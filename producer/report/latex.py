@@ -90,7 +90,7 @@ def _escaped(text: str) -> str:
 
 
 def _is_safe(latex: str) -> bool:
-    """Only listed commands, and groups that close in order."""
+    """Whether a formula has only listed commands, and groups that close in order."""
     groups: list[str] = []
     for token in _TOKEN.finditer(latex):
         text, name = token[0], token["name"]
@@ -110,12 +110,12 @@ def _is_safe(latex: str) -> bool:
 
 
 def _inner(edge: re.Match[str]) -> str:
-    """Every display becomes `\\[ \\]`, so its environment turns into one that may stand inside that."""
+    """The edge of an environment that may stand inside `\\[ \\]`, which every display becomes."""
     return f"\\{edge[1]}{{{'gathered' if edge[2].startswith(('gather', 'multline')) else 'aligned'}}}"
 
 
 @dataclass(frozen=True)
-class _Writer:
+class _TokenWriter:
     masked: Masked
     macros: Mapping[str, Macro]
     labels: Mapping[str, str]
@@ -130,7 +130,7 @@ class _Writer:
         return rf"\[ {latex} \]" if formula.display else rf"\({latex}\)"
 
     def reference(self, found: re.Match[str]) -> str:
-        """A short name, such as "2", is a lemma's only after the word."""
+        """A lemma's name as a reference. A short one, such as "2", counts only after the word."""
         word, name = found.groups()
         if name not in self.labels or not (word or re.fullmatch(r"[A-Z]+\d+\.\d+", name)):
             return found[0]
@@ -173,21 +173,21 @@ class Converter:
 
     def blocks(self, text: str) -> str:
         masked = Masked.of(text).as_markdown()
-        return _Writer(masked, self.macros, self.labels).write(parser().parse(masked.text))
+        return _TokenWriter(masked, self.macros, self.labels).write(parser().parse(masked.text))
 
     def line(self, text: str) -> str:
         masked = Masked.of(" ".join(text.split())).as_markdown()
-        return _Writer(masked, self.macros, {}).write(parser().parseInline(masked.text))
+        return _TokenWriter(masked, self.macros, {}).write(parser().parseInline(masked.text))
 
 
 def environment(name: str, body: str, title: str = "", label: str = "") -> str:
-    """`body` and `title` are LaTeX."""
+    """A LaTeX environment. `body` and `title` are LaTeX already."""
     opening = rf"\begin{{{name}}}" + (title and f"[{{{title}}}]") + (label and rf"\label{{{label}}}")
     return f"{opening}\n{body.strip()}\n\\end{{{name}}}"
 
 
 def document(title: str, notices: Sequence[str], parts: Iterable[str]) -> str:
-    """`parts` are LaTeX, from a `Converter`."""
+    """A whole LaTeX file. `parts` are LaTeX already, from a `Converter`."""
     heading = [rf"{{\Large\bfseries {_escaped(title)}\par}}"]
     heading += [rf"{{\itshape {_escaped(notice)}\par}}" for notice in notices]
     body = "\n\n".join((*heading, *parts)).translate(str.maketrans(_symbols()))

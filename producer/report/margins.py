@@ -19,14 +19,9 @@ class Row:
         return any(gap.stands for gap in self.gaps)
 
 
-def sittings(audits: Sequence[Audit]) -> list[Audit]:
-    """Each audit, after the undecided ones that held its seat before."""
-    return [each for audit in audits for each in audit.sittings]
-
-
 def margins(typesetter: Typesetter, text: str, audits: Sequence[Audit]) -> list[Row]:
     # Auditors who make the very same remark are shown once.
-    gaps = list(dict.fromkeys(gap for audit in sittings(audits) for gap in audit.gaps))
+    gaps = list(dict.fromkeys(gap for seat in audits for audit in seat.sittings for gap in audit.gaps))
     placed = [(gap, *span) for gap in gaps for span in gap.spans]
     edges = {line for _, first, last in placed for line in (first, last + 1)}
     rows = [Row(None, [gap for gap in gaps if not gap.lines])]
@@ -49,7 +44,6 @@ def text_tools(
         "prose": typesetter.prose,
         "phrase": typesetter.phrase,
         "margins": partial(margins, typesetter),
-        "sittings": sittings,
         "place": place,
         "own_line": own_line,
     }

@@ -72,7 +72,7 @@ _STAND_IN = re.compile("\x02(\\d+)\x03")
 
 @cache
 def parser() -> "MarkdownIt":
-    """Knows nothing that loads or links. Indented code is off because models indent their prose."""
+    """A Markdown parser that loads and links nothing. Indented code is off, as models indent their prose."""
     from markdown_it import MarkdownIt  # Slow to load, and a sweep's page has no use for it.
 
     unwanted = ["link", "image", "autolink", "reference", "entity", "code", "lheading"]
@@ -123,7 +123,7 @@ class Masked:
         return cls(_SPAN.sub(mask, plain(source.replace("\r\n", "\n"))), formulas)
 
     def as_markdown(self) -> "Masked":
-        """With Markdown for the LaTeX between the formulas, line for line."""
+        """The text with Markdown for the LaTeX between its formulas, line for line."""
         return Masked(_TEX_PROSE.sub(_as_markdown, self.text), self.formulas)
 
     def pieces(self, part: str) -> Iterator[str | Formula]:

@@ -10,10 +10,9 @@ from producer.report.markdown import FORMULA_MARK
 
 
 def pack(name: str, value: object) -> Markup:
-    """No text in `value` can close the element. Chromium reads a template faster than a data script."""
+    """`value` in a template element, which no text can close and Chromium reads faster than a script."""
     text = json.dumps(value, separators=(",", ":"))
     packed = base64.b64encode(zlib.compress(text.encode(), level=1))
-    formulas = (
-        f" data-has={FORMULA_MARK}" if FORMULA_MARK in text else ""
-    )  # So the page brings its typesetter.
+    # The mark makes the page bring its typesetter.
+    formulas = f" data-has={FORMULA_MARK}" if FORMULA_MARK in text else ""
     return Markup(f'<template{formulas} data-pack="{name}">{packed.decode()}</template>\n')

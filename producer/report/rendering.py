@@ -23,7 +23,7 @@ _plots_wanted = ContextVar("plots_wanted", default=True)
 
 
 def _with_code(sentence: str) -> Markup:
-    """Our own messages put commands in backticks."""
+    """One of our own messages as HTML, with its commands in backticks set as code."""
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(plain(sentence)))))
 
 
@@ -54,7 +54,7 @@ def render(template: str, /, **values: object) -> Markup:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """For a page whose files nobody will read. No plot is written, since that takes longer than the page."""
+    """A folder for files that nobody will read. It gets no plots, which take longer than the page."""
     before = _plots_wanted.set(False)
     try:
         with TemporaryDirectory(prefix="proofmill-") as folder:
@@ -64,7 +64,7 @@ def scratch_folder() -> Iterator[Path]:
 
 
 def write_plot(drawing: Drawing, folder: Path) -> None:
-    """To plots/, as SVG and as PNG."""
+    """Writes a drawing to plots/, as SVG and as PNG."""
     if not _plots_wanted.get():
         return
     svg, stem = drawing.svg(), folder / "plots" / drawing.name

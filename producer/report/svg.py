@@ -23,7 +23,7 @@ _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 
 @dataclass
 class Drawing:
-    """`name` is the stem of its files. A simulated one says so itself, since pictures get copied alone."""
+    """A picture, with `name` as its files' stem. A simulated one says so, as pictures get copied alone."""
 
     name: str
     title: str
@@ -33,7 +33,7 @@ class Drawing:
     _parts: list[str] = field(default_factory=list)
 
     def add(self, tag: str, text: str = "", /, **attributes: str | float) -> None:
-        """`stroke_width` is written `stroke-width`. A shape's `text` becomes its tooltip."""
+        """Adds an element, with `stroke_width` written `stroke-width`. A shape's `text` is its tooltip."""
         written = "".join(
             f' {name.replace("_", "-")}="{escape(value) if isinstance(value, str) else round(value, 2)}"'
             for name, value in attributes.items()
@@ -45,7 +45,7 @@ class Drawing:
 
     @contextmanager
     def link(self, href: str) -> Iterator[None]:
-        """What is drawn meanwhile leads there."""
+        """Makes what is drawn meanwhile a link to `href`."""
         self._parts.append(f'<a href="{escape(href)}">')
         yield
         self._parts.append("</a>")

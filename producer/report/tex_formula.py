@@ -19,7 +19,7 @@ _PARTS = dict.fromkeys(("mfrac", "mroot", "msub", "msup", "munder", "mover"), 2)
 
 
 def self_contained(latex: str) -> str:
-    """Without what needs a document around it: labels, numbering, and formulas nested in text."""
+    """The formula without what needs a document around it: labels, numbering, and formulas in text."""
     latex = _SLASHED.sub(r"\\not \1", latex)
     latex = _TAG.sub(r"\\qquad\\text{(\1)}", _UNPRINTED.sub("", latex))
     return _TEXT.sub(lambda text: _IN_TEXT.sub(r"} \1\2 \\text{", text[0]), latex).replace(r"\text{}", "")

@@ -31,7 +31,7 @@ def _source(text: str) -> Markup:
 
 
 class Typesetter:
-    """One for each report, since it keeps the time. `links` has the id that each name leads to."""
+    """Sets the texts of one report, within its time limit. `links` has the id that each name leads to."""
 
     def __init__(
         self, macros: Mapping[str, Macro] | None = None, links: Mapping[str, str] | None = None
@@ -48,7 +48,7 @@ class Typesetter:
         return self._html(masked, masked.text)
 
     def phrase(self, text: str) -> Markup:
-        """Formulas only. Much quicker than `prose`, and makes no paragraphs."""
+        """The text with only its formulas set. Much quicker than `prose`, and makes no paragraphs."""
         if "$" not in text and "\\" not in text:
             return Markup(self._linked(escape(plain(text))))
         masked = Masked.of(text)
@@ -72,10 +72,7 @@ class Typesetter:
             if token.map and token.level == 0:
                 cuts.add(token.map[0])
         return [
-            Typeset(
-                range(numbers[start], numbers[end]),
-                self._html(masked, "\n".join(lines[start:end])),
-            )
+            Typeset(range(numbers[start], numbers[end]), self._html(masked, "\n".join(lines[start:end])))
             for start, end in pairwise(sorted(cuts | {0, len(lines)}))
         ]
 

@@ -19,7 +19,7 @@ KEPT_RUNS = 16
 
 
 @dataclass(frozen=True)
-class Findings:
+class RenderedFindings:
     html: Markup
     stamp: object  # Of the run as it was then.
     rest_until: float = 0
@@ -31,14 +31,14 @@ class Findings:
 
 @dataclass
 class LatestFindings:
-    """Those of one run."""
+    """The latest findings of one run, and the thread that makes the next."""
 
-    made: Findings | None = None
+    made: RenderedFindings | None = None
     _maker: threading.Thread | None = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def get(self, run: StoredRun, stamp: object) -> Findings | None:
-        """They may be behind `stamp`, which stands for all that changes them. None before the first."""
+    def get(self, run: StoredRun, stamp: object) -> RenderedFindings | None:
+        """The findings, or None before the first. They may lag `stamp`, which is all that changes them."""
         with self._lock:
             due = not self.made or (self.made.stamp != stamp and time.monotonic() >= self.made.rest_until)
             if not due or (self._maker and self._maker.is_alive()):
@@ -56,7 +56,7 @@ class LatestFindings:
         except OSError as error:
             logging.getLogger(__name__).error("Cannot use a temporary folder: %s", error)
             return
-        self.made = Findings(html, stamp, time.monotonic() + REST * (time.thread_time() - started))
+        self.made = RenderedFindings(html, stamp, time.monotonic() + REST * (time.thread_time() - started))
 
 
 @lru_cache(maxsize=KEPT_RUNS)

@@ -79,7 +79,7 @@ class Pages:
         self._database = ReadOnlyDatabase(settings)
 
     def database(self) -> ReadOnlyDatabase:
-        """Checked each time: it may be made, upgraded or replaced while the viewer is open."""
+        """The database, checked each time: it may be made, upgraded or replaced while the viewer is open."""
         try:
             self._database.check_in_place()
         except DatabaseGone:
@@ -111,7 +111,7 @@ class Pages:
         )
 
     def run(self, name: str, known_version: str | None) -> str:
-        """Without the findings, if the browser has that version of them. None is a page being opened."""
+        """A run's page, without findings if the browser has their version. None is a page being opened."""
         run = self.find(name)
         status = take_status(run, self._settings)
         running = run.state is RunState.RUNNING
@@ -119,10 +119,8 @@ class Pages:
         stamp = (run.state, run.row.revision, run.row.stopped_at, run.spent, status.jobs)
         findings = None
         if not run.row.deleted_at:
-            latest, hurried = (
-                latest_findings(run.id),
-                known_version is None and status.totals.calls > MANY_CALLS,
-            )
+            latest = latest_findings(run.id)
+            hurried = known_version is None and status.totals.calls > MANY_CALLS
             findings = latest.made if hurried else latest.get(run, stamp)
         behind = not run.row.deleted_at and (findings is None or findings.stamp != stamp)
         values = page_values(run, findings.html if findings else Markup(), status.totals)
@@ -150,7 +148,7 @@ class Pages:
         return {"total": total, "rows": [call_row(call, place) for call, place in page]}
 
     def call(self, name: str, job: int | str, attempt: int) -> Json:
-        """Of the job with that number or place: that attempt, or with 0 the last."""
+        """One call of the job with that number or place: that attempt, or with 0 the last."""
         run = self.find(name)
         with run.database.read() as tx:
             number = job if isinstance(job, int) else browsing.job_at(tx, run.id, job)

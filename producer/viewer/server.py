@@ -31,7 +31,7 @@ HEADERS = {
 }
 
 
-class Guarded(RequestHandler):
+class GuardedHandler(RequestHandler):
     def set_default_headers(self) -> None:
         for name, value in HEADERS.items():
             self.set_header(name, value)
@@ -75,18 +75,18 @@ class Guarded(RequestHandler):
         self.write(made.encode(errors="replace") if isinstance(made, str) else made)
 
 
-class Runs(Guarded):
+class RunsHandler(GuardedHandler):
     async def get(self) -> None:
         await self.answer(self.pages.runs)
 
 
-class Run(Guarded):
+class RunHandler(GuardedHandler):
     async def get(self, name: str) -> None:
         known_version = self.get_argument("have", None)
         await self.answer(lambda: self.pages.run(name, known_version))
 
 
-class Calls(Guarded):
+class CallsHandler(GuardedHandler):
     async def get(self, name: str) -> None:
         try:
             order = CallOrder(self.get_argument("order", CallOrder.JOB))
@@ -102,27 +102,27 @@ class Calls(Guarded):
         await self.answer(lambda: self.pages.calls(name, query))
 
 
-class Call(Guarded):
+class CallHandler(GuardedHandler):
     async def get(self, name: str) -> None:
         job = plain(self.get_argument("place", ""))[:500] or self.number("job")
         attempt = self.number("attempt")
         await self.answer(lambda: self.pages.call(name, job, attempt))
 
 
-class OtherReport(Guarded):
+class OtherReportHandler(GuardedHandler):
     """Where findings link to the report in another run's folder."""
 
     def get(self, name: str) -> None:
         self.redirect(f"/runs/{name}")
 
 
-class Asset(Guarded):
+class AssetHandler(GuardedHandler):
     def get(self, ending: str) -> None:
         self.set_header("Content-Type", f"text/{'css' if ending == 'css' else 'javascript'}; charset=UTF-8")
         self.write(str(assets().style if ending == "css" else assets().script))
 
 
-class Missing(Guarded):
+class MissingHandler(GuardedHandler):
     def get(self) -> None:
         self.send_error(404)
 
@@ -137,19 +137,19 @@ def listen(address: str, port: int) -> list[socket.socket]:
 
 
 async def serve(pages: Pages, sockets: list[socket.socket], password: str | None) -> None:
-    """Until cancelled."""
+    """Serves the viewer on these sockets until it is cancelled."""
     logging.getLogger("tornado.access").disabled = True
     run = r"/runs/([\w.-]+)"
     application = Application(
         [
-            ("/", Runs),
-            (run, Run),
-            (f"{run}/calls", Calls),
-            (f"{run}/call", Call),
-            (r"/([\w.-]+)/report\.html", OtherReport),
-            (r"/viewer\.(css|js)", Asset),
+            ("/", RunsHandler),
+            (run, RunHandler),
+            (f"{run}/calls", CallsHandler),
+            (f"{run}/call", CallHandler),
+            (r"/([\w.-]+)/report\.html", OtherReportHandler),
+            (r"/viewer\.(css|js)", AssetHandler),
         ],
-        default_handler_class=Missing,
+        default_handler_class=MissingHandler,
         pages=pages,
         password=password,
     )

@@ -10,7 +10,7 @@ from worker.proof.state.records import Claim, Source
 
 
 def claim(text, mark=""):
-    return parse(text, SECTIONS, mark).choice("claim", Claim)
+    return parse(text, SECTIONS, mark).chosen("claim", Claim, {})[0]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """The contract between the engine and a planner.
 
 A run is a set of *lanes*: one route's round, one audit panel, one sweep item. A lane is a small set of
-jobs. Lanes advance on their own; when none is open, the manager job asks the planner to review the run.
+jobs. Lanes advance on their own; when none is open, a review job asks the planner what comes next.
 
 `review` and `advance` are pure and may be called any number of times, on any machine. Keys make that
 harmless: a lane or job whose key exists is never created again.
@@ -22,7 +22,7 @@ UNAFFORDABLE = "the budget could not pay for it"
 
 @dataclass(frozen=True)
 class Lane:
-    """Returned again with another `stamp`, a lane takes the new brief and reopens with its jobs kept."""
+    """A few jobs that advance on their own. A new `stamp` reopens it with the new brief and its old jobs."""
 
     key: str
     brief: Json
@@ -67,7 +67,7 @@ class Progress(Protocol):
 
 
 class Planner(Protocol):
-    """Built from a `RunSpec`, and again whenever a resume changes the spec."""
+    """The method of one kind of run. Built from a `RunSpec`, and again when a resume changes that."""
 
     def review(self, progress: Progress) -> Iterable[Lane] | Conclusion:
         """The lanes to open next, or the run's end.

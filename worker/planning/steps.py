@@ -11,7 +11,7 @@ from worker.planning.contract import Closed
 T = TypeVar("T")
 
 
-class Waiting(Exception):
+class _JobsNeeded(Exception):
     """Unwinds a replay at the first step whose jobs have not finished."""
 
     def __init__(self, jobs: Sequence[Call | ToolRun]) -> None:
@@ -20,6 +20,8 @@ class Waiting(Exception):
 
 
 class Steps:
+    """One replay of a lane over the jobs that have finished."""
+
     def __init__(self, done: Mapping[str, Finished]) -> None:
         self._done = done
         self.unfinished: set[str] = set()  # The keys of the checks that ended without a finding.
@@ -27,7 +29,7 @@ class Steps:
     def need(self, key: str, make: Callable[[str], Call | ToolRun]) -> Finished:
         """The job's ending. `make(key)` builds the job, and is not called once that has finished."""
         if key not in self._done:
-            raise Waiting([make(key)])
+            raise _JobsNeeded([make(key)])
         return self._done[key]
 
     def failure(self, key: str) -> str | None:
@@ -66,10 +68,10 @@ def together(*branches: Callable[[], T]) -> list[T]:
     for branch in branches:
         try:
             results.append(branch())
-        except Waiting as waiting:
-            wanted.extend(waiting.jobs)
+        except _JobsNeeded as needed:
+            wanted.extend(needed.jobs)
     if wanted:
-        raise Waiting(wanted)
+        raise _JobsNeeded(wanted)
     return results
 
 
@@ -78,8 +80,8 @@ def replay(
 ) -> Sequence[Call | ToolRun] | Closed:
     try:
         return Closed(script(Steps(done)))
-    except Waiting as waiting:
-        return waiting.jobs
+    except _JobsNeeded as needed:
+        return needed.jobs
 
 
 def unfinished_checks(script: Callable[[Steps], object], done: Mapping[str, Finished]) -> set[str]:
@@ -88,7 +90,7 @@ def unfinished_checks(script: Callable[[Steps], object], done: Mapping[str, Fini
     A revived job can lead the lane back to an unfinished check that this replay does not reach.
     """
     steps = Steps(done)
-    with suppress(Waiting):
+    with suppress(_JobsNeeded):
         script(steps)
     if steps.unfinished or any(job.failure for job in done.values()):
         return {key for key, job in done.items() if not (job.failure or job.superseded)}

@@ -43,14 +43,14 @@ def load_prompts(overrides: Path | None = None) -> dict[str, str]:
 
 @lru_cache(maxsize=16)
 def _environment(sources: tuple[tuple[str, str], ...]) -> SandboxedEnvironment:
-    """Shared by runs with the same prompts, such as the problems of a list, since compiling is slow."""
+    """The Jinja environment. Runs with the same prompts, as in a list, share it, since compiling is slow."""
     return SandboxedEnvironment(
         loader=DictLoader(dict(sources)), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
 
 
 class Templates:
-    """Values are inserted as they are and never rendered again, so `{{ }}` in a problem stays text."""
+    """A run's prompts. Values are inserted and never rendered again, so `{{ }}` in a problem stays text."""
 
     def __init__(self, sources: Mapping[str, str]) -> None:
         self._jinja = _environment(tuple(sources.items()))

@@ -22,12 +22,12 @@ STAGES = 3  # An explorer plans, constructs and reviews.
 
 
 def _fewest(params: SearchParams) -> dict[Role, int]:
-    """The first text that can pass does, and nobody runs an experiment."""
+    """Each role's calls if the first text that can pass does, and nobody runs an experiment."""
     if params.baseline:
         return {Role.EXPLORER: 1, Role.FINAL_AUDITOR: params.final_auditors}
     seats = 0 if params.direct else params.explorers
     deep = int(bool(seats) and Role.DEEP_EXPLORER in params.cast.parts)
-    texts = seats + params.direct + bool(params.inheritance and params.inheritance.lemmas)
+    texts = seats + params.direct + bool(params.inherited_lemmas)
     return {
         Role.STATEMENT: 1,
         Role.DIRECT: int(params.direct and not params.draft),
@@ -40,8 +40,8 @@ def _fewest(params: SearchParams) -> dict[Role, int]:
 
 
 def _most(params: SearchParams, repairs: int, experiments: int, lookups: int = 0) -> dict[Role, int]:
-    """Every round, repair and experiment is used. Every text has a hunt, an audit and a panel, and each
-    of their members raises one point for a checker. A repair has one earlier counterexample rechecked."""
+    """Each role's calls if every round, repair and experiment is used. Every text has a hunt, an audit and a
+    panel, whose members each raise one point for a checker. A repair has one counterexample rechecked."""
     reading, panel = 1 + lookups, params.final_auditors  # The calls of a task that runs no experiment.
     task = reading + experiments
     if params.baseline:
@@ -50,7 +50,7 @@ def _most(params: SearchParams, repairs: int, experiments: int, lookups: int = 0
     seats = params.explorers + params.direct
     firsts = seats * rounds + params.direct
     drafts = firsts * (1 + repairs)
-    texts = drafts + bool(params.inheritance and params.inheritance.lemmas)
+    texts = drafts + bool(params.inherited_lemmas)
     return {
         Role.STATEMENT: 1,
         Role.DIRECT: params.direct * (repairs + (not params.draft)) * task,
@@ -66,11 +66,10 @@ def _most(params: SearchParams, repairs: int, experiments: int, lookups: int = 0
 
 
 def _no_panel(params: SearchParams) -> dict[Role, int]:
-    """Every round is played, and each text fails its first audit for good."""
+    """Each role's calls if every round is played, and each text fails its first audit for good."""
     calls = _most(params, repairs=0, experiments=0)
-    routes = (params.explorers + params.direct - (Role.DEEP_EXPLORER in params.cast.parts)) * calls[
-        Role.MANAGER
-    ]
+    seats = params.explorers + params.direct - (Role.DEEP_EXPLORER in params.cast.parts)
+    routes = seats * (params.rounds or AUTO_ROUNDS)
     return calls | {Role.EXPLORER: routes * STAGES, Role.CHECKER: calls[Role.AUDITOR], Role.FINAL_AUDITOR: 0}
 
 
@@ -94,7 +93,7 @@ def _left_out(params: SearchParams) -> list[str]:
 
 
 def _in_a_row(params: SearchParams, calls: Mapping[Role, int]) -> int:
-    """Routes work side by side, and so do the members of a panel."""
+    """How many of these calls follow one another. Routes work side by side, and so does a panel."""
     routes = 1 if params.baseline else max(1, params.explorers)
     width = dict.fromkeys((Role.EXPLORER, Role.HUNTER, Role.AUDITOR, Role.CHECKER), routes)
     width[Role.FINAL_AUDITOR] = routes * max(1, params.final_auditors)
@@ -108,27 +107,22 @@ def _between(fewest: Mapping[Role, int], most: Mapping[Role, int]) -> Calls:
 def search_estimate(
     params: SearchParams, models: Mapping[str, ModelSpec], prompt_bytes: int, notes: Sequence[str]
 ) -> Estimate:
-    """From the first attempt's success to the worst case, with a note that prices each on its own."""
-    fewest, most = (
-        _fewest(params),
-        _most(params, params.repairs, params.experiments, LOOKUPS * bool(params.shelves)),
-    )
+    """The estimate, from the first attempt's success to the worst case, with a note that prices each."""
+    fewest = _fewest(params)
+    most = _most(params, params.repairs, params.experiments, LOOKUPS * bool(params.shelves))
     if params.lean:
         most[Role.FORMALIZER] = max_calls(params.lean)
     first = "your draft passes" if params.draft else "the first attempt succeeds"
-    cases = {
-        "first_attempt": (f"If {first if params.direct or params.baseline else 'round 1 succeeds'}", fewest)
-    }
+    first = first if params.direct or params.baseline else "round 1 succeeds"
+    cases = {"first_attempt": (f"If {first}", fewest)}
     if not params.baseline:
         cases["all_rounds"] = ("If every round is played, with no repair or experiment", _no_panel(params))
     cases["worst_case"] = ("The worst case, with every round, repair, panel and experiment", most)
     lines: list[str] = []
     fields: Json = {}
     for name, (words, calls) in cases.items():
-        number, (low, high) = (
-            sum(calls.values()),
-            estimate(params.cast, models, _between(calls, calls), prompt_bytes).usd,
-        )
+        number = sum(calls.values())
+        low, high = estimate(params.cast, models, _between(calls, calls), prompt_bytes).usd
         cost = " to ".join(dollars(round(usd, 2) if usd >= 1 else usd) for usd in dict.fromkeys((low, high)))
         lines.append(f"{words}: {counted(number, 'call')}, about {cost}.")
         fields[name] = {"calls": number, "usd": {"low": exact(low), "high": exact(high)}}

@@ -181,14 +181,11 @@ def drafts(
     own, direct = _users_draft(flags.draft), not (flags.no_direct or flags.baseline)
     given = read_references(flags.references)
     assumptions = assumptions_of(flags.problem, flags.label) if flags.assume_earlier else ()
-    lacking = ["The paper proves no earlier result that could be assumed."] * (
-        flags.assume_earlier and not assumptions
-    )
-    subject, prompts, lean = (
-        load_subject(flags.subject),
-        checked_prompts(flags.prompts),
-        _lean(context, flags),
-    )
+    warnings = tuple(given.warnings)
+    if flags.assume_earlier and not assumptions:
+        warnings += ("The paper proves no earlier result that could be assumed.",)
+    subject, prompts = load_subject(flags.subject), checked_prompts(flags.prompts)
+    lean = _lean(context, flags)
 
     roles = roles_for(choices, baseline=flags.baseline, direct=direct, lean=lean is not None)
     cast, models = build_cast(context, choices, roles, endpoint)
@@ -200,6 +197,8 @@ def drafts(
     lab = lab_for(flags.experiments, flags.program_seconds)
     sizes = {name: getattr(flags, name) for name in ("explorers", "rounds", "final_auditors", "repairs")}
     sizes = {name: None if size == "auto" else size for name, size in sizes.items() if size is not None}
+    if flags.baseline:
+        sizes |= {"explorers": 1, "rounds": 1, "repairs": 0}
     shared = SearchParams(
         problem="",
         cast=cast,
@@ -220,9 +219,7 @@ def drafts(
         direct=direct,
         draft=own.text,
         assumptions=assumptions,
-        **{"repairs": REPAIRS}
-        | sizes
-        | ({"explorers": 1, "rounds": 1, "repairs": 0} if flags.baseline else {}),
+        **{"repairs": REPAIRS} | sizes,
     )
     tools = ("python",) + ("lean",) * (lean is not None) + references.tools
 
@@ -240,7 +237,7 @@ def drafts(
             items=references.items,
             reserve=reserve,
             winds_down=params.rounds is None,
-            warnings=(*given.warnings, *lacking),
+            warnings=warnings,
         )
         return showing_problem(drafted, problem.reading, own)
 

@@ -16,7 +16,7 @@ def _bare(statement: str) -> str:
 
 
 def assumptions_of(paper: Path, label: str | None) -> tuple[Assumption, ...]:
-    """Each without its environment and with its macros put in, since it is shown apart from the paper."""
+    """The earlier results, without environments and with macros put in, to be shown apart from the paper."""
     if label is None:
         raise UserError("--assume-earlier needs to know what comes earlier. Name the theorem with --label.")
     return tuple(

@@ -23,17 +23,11 @@ from worker.kinds.search.state import Route, SearchState
 from worker.proof.markdown import bullets, fenced, paragraphs, titled
 from worker.proof.roles.auditor import numbered
 from worker.proof.state.bank import proved, stated
-from worker.proof.state.records import Computation, Examination
+from worker.proof.state.records import Candidate, Computation, Examination
 
 FOLDERS = ("routes", "counterexamples", "audits")
-COMMENTS = {
-    ".md": "> **{}**",
-    ".py": "# {}",
-    ".lean": "-- {}",
-    ".diff": "# {}",
-    ".txt": "{}",
-}  # How each kind of file carries a label.
-
+# How each kind of file carries a label.
+COMMENTS = {".md": "> **{}**", ".py": "# {}", ".lean": "-- {}", ".diff": "# {}", ".txt": "{}"}
 WARNING = "# Written by a model. Read it before you run it outside a sandbox."
 
 Files = Iterator[tuple[str, str]]
@@ -58,8 +52,8 @@ def _route_ledger(state: SearchState) -> str:
     )
 
 
-def _output(computation: Computation) -> str:
-    return fenced(computation.run.stdout + computation.run.stderr) if computation.run else ""
+def _audit_file(title: str, text: Candidate, *accounts: str) -> str:
+    return paragraphs(f"# {title}", *accounts, "## Text", fenced(numbered(text.text)))
 
 
 def _final(run: StoredRun, state: SearchState) -> str:
@@ -69,13 +63,12 @@ def _final(run: StoredRun, state: SearchState) -> str:
     body = []
     if panel := state.accepted:
         heading = panel.candidate.claim.capitalize() + ", given the results above" * (not winner)
-        runs = (titled(f"### {each.name}", _output(each)) for each in result.computations)
+        runs = (f"### {each.name}\n\n{fenced(each.run.output)}" for each in result.computations if each.run)
+        changes = draft_changes(state)
         body = [
             titled(f"## {heading}", panel.candidate.text),
             titled("## Output of its computations", paragraphs(*runs)),
-            titled(
-                "## What changed in your draft", (changes := draft_changes(state)) and fenced(changes, "diff")
-            ),
+            titled("## What changed in your draft", changes and fenced(changes, "diff")),
         ]
     if not winner:
         write_up = state.write_up.text if state.write_up else ""
@@ -84,6 +77,7 @@ def _final(run: StoredRun, state: SearchState) -> str:
             titled("## Lemmas that passed one audit", paragraphs(*map(proved, state.audited.values()))),
             titled("## Routes and their gaps", _route_ledger(state)),
         ]
+    lean = result.lean.statement if result.lean else None
     return paragraphs(
         f"# {title}",
         bullets(result.evidence_statement),
@@ -91,10 +85,7 @@ def _final(run: StoredRun, state: SearchState) -> str:
         titled("## Problem", indent(state.params.problem.strip(), "> ", lambda line: True)),
         *body,
         titled("## Counterexample to the statement", certificate_account(certificate) if certificate else ""),
-        titled(
-            "## Lean statement",
-            fenced(result.lean.statement, "lean") if result.lean and result.lean.statement else "",
-        ),
+        titled("## Lean statement", lean and fenced(lean, "lean")),
         titled("## Statement check", _statement(state)),
     )
 
@@ -139,18 +130,12 @@ def _examined(examined: Examination) -> Files:
     name = f"{text.route}-round-{text.round}" if text.route else "carried"
     name += f"-repair-{text.turn}" if text.turn else ""
     if examined.audit:
-        account = audit_account(examined.audit)
-        yield (
-            f"audits/{name}.md",
-            paragraphs(f"# Audit: {name}", account, "## Text", fenced(numbered(text.text))),
-        )
+        yield f"audits/{name}.md", _audit_file(f"Audit: {name}", text, audit_account(examined.audit))
     if hunt := examined.hunt:
         certificates = (titled("## Certificate", certificate_account(each)) for each in hunt.certificates)
         experiments = titled("## Experiments", paragraphs(*map(execution_account, hunt.experiments)))
-        yield (
-            f"counterexamples/{name}.md",
-            paragraphs(f"# Hunt: {name}", hunt_account(hunt), *certificates, experiments),
-        )
+        account = paragraphs(f"# Hunt: {name}", hunt_account(hunt), *certificates, experiments)
+        yield f"counterexamples/{name}.md", account
         for number, certificate in enumerate(hunt.certificates, 1):
             if program := certificate.execution.code:
                 yield f"counterexamples/{name}-{number}.py", f"{WARNING}\n{program}"
@@ -158,12 +143,9 @@ def _examined(examined: Examination) -> Files:
 
 def _computations(computations: Sequence[Computation]) -> Files:
     for number, each in enumerate(computations, 1):
-        # Quoted, since a line break of any kind would end the comment.
-        yield (
-            f"computations/{number}.py",
-            f"{WARNING}\n# {json.dumps(each.name, ensure_ascii=False)}\n{each.program}",
-        )
-        yield f"computations/{number}.txt", each.run.stdout + each.run.stderr if each.run else ""
+        name = json.dumps(each.name, ensure_ascii=False)  # A line break of any kind would end the comment.
+        yield f"computations/{number}.py", f"{WARNING}\n# {name}\n{each.program}"
+        yield f"computations/{number}.txt", each.run.output if each.run else ""
 
 
 def _files(run: StoredRun, state: SearchState) -> Files:
@@ -177,20 +159,12 @@ def _files(run: StoredRun, state: SearchState) -> Files:
     for examined in state.examinations:
         yield from _examined(examined)
     for number, panel in enumerate(state.panels, 1):
-        seats = (
-            titled(f"## Seat {seat}", audit_account(audit)) for seat, audit in enumerate(panel.audits, 1)
-        )
-        title = f"# Final audit {number}: {'passed' if panel.passed else 'not passed'}"
-        yield (
-            f"audits/final-{number}.md",
-            paragraphs(title, *seats, "## Text", fenced(numbered(panel.candidate.text))),
-        )
-    if state.rechecks:
-        rechecks = bullets(gap_account(each.gap) for each in state.rechecks)
-        yield (
-            "counterexamples/rechecks.md",
-            titled("# Earlier counterexamples, against later texts", rechecks),
-        )
+        seats = (titled(f"## Seat {seat}", audit_account(each)) for seat, each in enumerate(panel.audits, 1))
+        title = f"Final audit {number}: {'passed' if panel.passed else 'not passed'}"
+        yield f"audits/final-{number}.md", _audit_file(title, panel.candidate, *seats)
+    if rechecks := bullets(gap_account(each.gap) for each in state.rechecks or ()):
+        title = "# Earlier counterexamples, against later texts"
+        yield "counterexamples/rechecks.md", titled(title, rechecks)
     if lean := state.lean:
         sources = {"lean/Challenge.lean": lean.statement, "lean/Solution.lean": lean.solution}
         yield from ((name, source) for name, source in sources.items() if source)

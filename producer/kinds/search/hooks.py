@@ -36,7 +36,7 @@ def _fields(run: StoredRun) -> Json:
 
 
 def _share_done(run: StoredRun) -> float:
-    """As if every round will be needed. The closing calls count as one more route."""
+    """The share that is done if every round is needed. The closing calls count as one more route."""
     state = state_of(run)
     rounds = max(state.params.rounds or AUTO_ROUNDS, state.round)
     direct = int(state.params.direct)

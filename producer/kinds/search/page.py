@@ -8,7 +8,7 @@ from markupsafe import Markup
 from models.plural import counted
 from models.store.stored_run import StoredRun
 from producer.kinds.search import views
-from producer.kinds.search.progress import anchor_of, audits_of, furthest, gap_anchor, trouble_in
+from producer.kinds.search.progress import anchor_of, furthest, gap_anchor, trouble_in
 from producer.kinds.search.proof_tex import environments
 from producer.kinds.search.route_map import route_map, tone_of
 from producer.kinds.search.stored import draft_changes, state_of
@@ -48,15 +48,11 @@ def findings(run: StoredRun, folder: Path) -> Markup:
         under_way=begun,
         families=views.families_of(state, begun),
         stages={each.route: views.stage([job for job in jobs if job.route == each.route]) for each in begun},
-        homes={lemma.id: each for each in state.drafts if each.work for lemma in each.work.lemmas},
         changes=draft_changes(state),
         round_name=round_name,
         anchor_of=anchor_of,
         route_key=route_key,
         counted=counted,
-        **{
-            ask.__name__: partial(ask, state)
-            for ask in (verdict_of, tone_of, audits_of, trouble_in, gap_anchor)
-        },
+        **{ask.__name__: partial(ask, state) for ask in (verdict_of, tone_of, trouble_in, gap_anchor)},
         **text_tools(Typesetter(macros, links={name: f"lemma-{name}" for name in state.bank})),
     )

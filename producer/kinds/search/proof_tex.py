@@ -17,7 +17,7 @@ _OWN_LAYOUT = re.compile(r"\\begin\{(?!itemize|enumerate)|^#+ ", re.MULTILINE)
 
 
 def _labels(lemmas: Sequence[Lemma]) -> dict[str, str]:
-    """By each name that can mean only one lemma."""
+    """The lemmas' LaTeX labels, by each name that can mean only one lemma."""
     uses = Counter(name for lemma in lemmas for name in (lemma.id, lemma.alias))
     aliases = {each.alias: f"lem:{each.id}" for each in lemmas if each.alias and uses[each.alias] == 1}
     return aliases | {lemma.id: f"lem:{lemma.id}" for lemma in lemmas}
@@ -28,7 +28,7 @@ def _as_it_is(tex: Converter, problem: str) -> str:
 
 
 def _statement(tex: Converter, problem: str, name: str) -> tuple[str, str]:
-    """With the words that refer to it. A problem with sections or theorems of its own stays as it is."""
+    """The problem, and the words that refer to it. One with its own sections or theorems stays as it is."""
     title, body = "".join(_TITLE.findall(problem)), _TITLE.sub("", problem)
     if not body.strip() or _OWN_LAYOUT.search(Masked.of(body).text):
         return _as_it_is(tex, problem), "the statement"
@@ -54,20 +54,16 @@ def _lemmas(tex: Converter, lemmas: Sequence[Lemma]) -> Iterator[str]:
 
 def _computations(tex: Converter, text: Candidate) -> Iterator[str]:
     for number, each in enumerate(text.computations, 1):
-        output = each.run.stdout + each.run.stderr if each.run else ""
-        body = paragraphs(fenced(each.program), output and f"Its output:\n\n{fenced(output)}")
-        yield environment(
-            "computation",
-            tex.blocks(each.establishes) + tex.blocks(body),
-            tex.line(each.name),
-            f"comp:{number}",
-        )
+        output = each.run.output if each.run else ""
+        listing = paragraphs(fenced(each.program), output and f"Its output:\n\n{fenced(output)}")
+        body = tex.blocks(each.establishes) + tex.blocks(listing)
+        yield environment("computation", body, tex.line(each.name), f"comp:{number}")
 
 
 def environments(
     problem: str, text: Candidate, outside: Sequence[OutsideResult], macros: Mapping[str, Macro]
 ) -> Iterator[str]:
-    """`outside` are its outside results as the final audit left them."""
+    """The problem and the text in LaTeX. `outside` are its outside results as the final audit left them."""
     name = "conjecture" if text.claim is Claim.DISPROOF else "theorem"
     statement, reference = _statement(Converter(macros), problem, name)
     heading = f"{text.claim.capitalize()} of {reference}"

@@ -17,7 +17,7 @@ COLOURS = {"good": GOOD, "warn": WARN, "bad": BAD, "quiet": QUIET}
 
 
 def tone_of(state: SearchState, played: RouteRound) -> str:
-    """Green is kept for a text that passed the final audit."""
+    """The name of a round's colour. Green is kept for a text that passed the final audit."""
     if state.winner and state.winner in state.panels_of(played):
         return "good"
     if objections_to(state, played):
@@ -36,13 +36,12 @@ def _corner(state: SearchState, played: RouteRound) -> tuple[int, int]:
 
 def _passed_on(drawing: Drawing, state: SearchState) -> bool:
     """Joins the round that proved a lemma to each route that was first given it. False if none was."""
-    homes = {lemma.id: each for each in state.drafts if each.work for lemma in each.work.lemmas}
     links = set()
     for route in state.routes.values():
         known: set[str] = set()
         for played in route.rounds:
-            fresh = (set(played.assignment.shared) - known) & homes.keys()
-            links |= {(_corner(state, homes[name]), _corner(state, played)) for name in fresh}
+            fresh = (set(played.assignment.shared) - known) & state.homes.keys()
+            links |= {(_corner(state, state.homes[name]), _corner(state, played)) for name in fresh}
             known |= fresh
     for (from_x, from_y), (x, y) in sorted(links):
         start, end = (from_x + BOX_WIDTH, from_y + BOX_HEIGHT - 8), (x, y + 8)

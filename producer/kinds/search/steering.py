@@ -45,7 +45,7 @@ def _rounds(state: SearchState, rounds: Rounds | None) -> int | None:
 
 
 def _with_references(params: SearchParams, given: References) -> tuple[SearchParams, Arranged]:
-    """Those that are there already bring no new panel: enough tries would confirm anything."""
+    """The params with the new references. Old ones bring no panel: enough tries would confirm anything."""
     shelved = {paper for shelf in params.shelves for paper in shelf.papers}
     new = given.arranged(room_for_references(params.cast), whole=params.all_references, shelved=shelved)
     if not (new.text or new.shelves):

@@ -13,7 +13,7 @@ from models.store.stored_run import StoredRun
 from producer.kinds.search.stored import state_of
 from producer.text.terminal import one_line, plain
 from worker.kinds.search.accounts import heading_of, round_name, verdict_of
-from worker.kinds.search.evidence import Outcome, Result, result_of
+from worker.kinds.search.evidence import Outcome, SearchResult, result_of
 from worker.kinds.search.records import (
     FREE_ROUTE,
     Assignment,
@@ -25,8 +25,8 @@ from worker.kinds.search.records import (
 )
 from worker.kinds.search.state import LaneKind, RouteStatus, SearchState, route_key
 from worker.proof.roles.cast import Role
-from worker.proof.state.bank import Standing, answer_of, bank
-from worker.proof.state.records import ANSWER, STATEMENT, Panel, Verdict
+from worker.proof.state.bank import LemmaStanding, answer_of, bank
+from worker.proof.state.records import ANSWER, STATEMENT, Panel
 
 _COLOURS = {
     "proved": "bold green",
@@ -63,7 +63,7 @@ def _coloured(word: str) -> Text:
 
 
 def stage(jobs: list[JobSummary]) -> str:
-    """An explorer's jobs are named after its stages, as in `review-1/mend`."""
+    """The stages that these jobs are in. An explorer's jobs are named after them, as in `review-1/mend`."""
     stages = (_STAGES.get(Role(job.role)) or job.key.split("/")[0].split("-")[0] for job in jobs)
     return "+".join(sorted(set(stages)))
 
@@ -74,18 +74,18 @@ def under_way(run: StoredRun) -> list[Assignment]:
 
 
 def families_of(state: SearchState, begun: list[Assignment]) -> dict[str, Family]:
-    """By route, in the order of their names."""
+    """Each route's family, in the order of the routes' names."""
     families = {each.route: each.family for each in begun}
     families |= {name: route.family for name, route in state.routes.items()}
     return dict(sorted(families.items(), key=lambda named: (len(named[0]), named[0])))
 
 
 def heading(state: SearchState, jobs: list[JobSummary]) -> Text:
-    parts = [f"Round {state.round} of {max(state.params.rounds or 0, state.round)}"]
-    if state.params.rounds is None:
-        parts = [f"Round {state.round} (auto)"]
-    parts = [*parts, counted(len(state.audited), "audited lemma")] if state.round else []
-    if not state.round and route_key(0, FREE_ROUTE) in state.stamps:
+    parts = []
+    if state.round:
+        rounds = "(auto)" if state.params.rounds is None else f"of {max(state.params.rounds, state.round)}"
+        parts = [f"Round {state.round} {rounds}", counted(len(state.audited), "audited lemma")]
+    elif route_key(0, FREE_ROUTE) in state.stamps:
         parts = ["Your draft" if state.params.draft else round_name(0)]
     parts += dict.fromkeys(filter(None, (_ACTIVITIES.get(LaneKind(job.lane.split("/")[0])) for job in jobs)))
     return Text(" · ".join(parts))
@@ -135,24 +135,21 @@ def _round_events(state: SearchState, played: RouteRound) -> Iterator[str]:
     # Without the panels and the rounds that may end later, so that the line never changes.
     known = tuple(each for each in state.drafts if each.assignment.round < given.round or each is played)
     verdict = verdict_of(replace(state, drafts=known, panels=(), rechecks=None), played)
-    fault = played.fault or (
-        played.examination and played.examination.audit and played.examination.audit.fault
-    )
+    examined = played.examination
+    fault = played.fault or (examined and examined.audit and examined.audit.fault)
     fault = None if verdict == "gave up" else fault
-    attacks = played.examination.certificates if played.examination else ()
-    if verdict == "refuted" and any(each.target == ANSWER and each.stands for each in attacks):
+    targets = {each.target for each in examined.standing} if examined else set()
+    if verdict == "refuted" and ANSWER in targets:
         verdict = "its answer is refuted"
-    elif verdict == "refuted" and not any(each.target == STATEMENT and each.stands for each in attacks):
+    elif verdict == "refuted" and STATEMENT not in targets:
         verdict = "a step is refuted"
     yield f"{who} ({given.family.name}): {verdict}{f', as {fault}' if fault else ''}."
 
 
 def _panel_event(number: int, panel: Panel) -> str:
-    passes = sum(audit.verdict is Verdict.PASS for audit in panel.audits)
+    passes = f"{panel.passes} of {len(panel.audits)}"
     faults = "".join(dict.fromkeys(f"; {audit.fault}" for audit in panel.audits if audit.fault))
-    line = (
-        f"Final audit {number}: {passes} of {len(panel.audits)} passed the {panel.candidate.claim}{faults}."
-    )
+    line = f"Final audit {number}: {passes} passed the {panel.candidate.claim}{faults}."
     answer = panel.passed and answer_of(panel.candidate)
     return f"{line} Its answer: {answer}" if answer else line
 
@@ -163,7 +160,7 @@ def events(run: StoredRun) -> list[str]:
     if state.carried:
         standings = [each.standing for each in bank([state.carried], []).values()]
         lines.append(
-            f"Carried over: {standings.count(Standing.AUDITED)} of {counted(len(standings), 'lemma')}."
+            f"Carried over: {standings.count(LemmaStanding.AUDITED)} of {counted(len(standings), 'lemma')}."
         )
     for number in range(state.round + 1):
         for turn in range(state.params.repairs + 1):
@@ -175,7 +172,7 @@ def events(run: StoredRun) -> list[str]:
                     lines.append(_panel_event(count, panel))
         for review in (each for each in state.reviews if each.round == number):
             lines.append(f"Manager, after round {number}: {review.summary or review.fault}")
-    fallen = (Standing.REFUTED, Standing.REVOKED)
+    fallen = (LemmaStanding.REFUTED, LemmaStanding.REVOKED)
     lines += (
         f"Lemma {name} is {each.standing}." for name, each in state.bank.items() if each.standing in fallen
     )
@@ -189,7 +186,7 @@ def _for_approval(checked: StatementCheck) -> RenderableType:
     return Group(title, Text(plain(f"\n{checked.restatement}\n\n{checked.readings}\n")))
 
 
-def next_step(run: StoredRun, state: SearchState, result: Result) -> str:
+def next_step(run: StoredRun, state: SearchState, result: SearchResult) -> str:
     retry = f"producer retry {run.id}, with more --budget if it ran out"
     if state.docket.contradictory:
         return "The auditors are wrong about one of the two. Try each with `producer audit` and other models."

@@ -49,7 +49,7 @@ def execution_account(run: Execution) -> str:
     if not run.ran:
         return paragraphs(run.code and fenced(run.code, "python"), f"Not run: {run.reason}")
     ending = f"Stopped at its {run.limit} limit" if run.limit else f"Exit code {run.exit_code}"
-    return paragraphs(fenced(run.code, "python"), f"{ending}. Output:", fenced(run.stdout + run.stderr))
+    return paragraphs(fenced(run.code, "python"), f"{ending}. Output:", fenced(run.output))
 
 
 def attack_account(certificate: Certificate) -> str:
@@ -66,10 +66,8 @@ def certificate_account(certificate: Certificate) -> str:
 
 
 def hunt_account(hunt: Hunt) -> str:
-    return (
-        paragraphs(hunt.report or hunt.fault, bullets(map(attack_account, hunt.certificates)))
-        or "No counterexample was found."
-    )
+    attacks = bullets(map(attack_account, hunt.certificates))
+    return paragraphs(hunt.report or hunt.fault, attacks) or "No counterexample was found."
 
 
 def verdict_of(state: SearchState, played: RouteRound) -> str:
@@ -89,7 +87,7 @@ def verdict_of(state: SearchState, played: RouteRound) -> str:
         return "panel failed" if any(panel.rejected for panel in panels) else "unreadable"
     if examined.finalists:
         return "candidate" if any(map(state.stands, examined.finalists)) else "challenged"
-    if examined.hunt and (attacks := examined.hunt.standing):
+    if attacks := examined.standing:
         return "refuted" if any(each.finding is Finding.REFUTED for each in attacks) else "challenged"
     verdict = examined.audit.verdict if examined.audit else None
     return {Verdict.FAIL: "gap", Verdict.UNREADABLE: "unreadable", None: "partial"}.get(verdict, "partial")
@@ -99,7 +97,7 @@ def objections_to(state: SearchState, played: RouteRound) -> list[str]:
     """All that the route's next text must answer."""
     if (examined := played.examination) is None:
         return failed_computations(played.work) if played.work else []
-    attacks = examined.hunt.standing if examined.hunt else []
+    attacks = examined.standing
     if examined.written.claim is Claim.DISPROOF:
         attacks = [each for each in attacks if each.target != STATEMENT]  # Those agree with it.
     # Several auditors may raise one objection, and each check of it has its own words.
@@ -120,24 +118,20 @@ def heading_of(played: RouteRound) -> str:
 
 
 def round_account(state: SearchState, played: RouteRound, known: Collection[str] = ()) -> str:
-    """`known` are objections that its reader is given elsewhere."""
+    """One draft in words, without the `known` objections, which its reader is given elsewhere."""
     work, assignment = played.work, played.assignment
-    lemmas = [each for each in (work.lemmas if work else ()) if each.id in state.bank]
-    lemmas = [*(state.gains(played) if assignment.turn else ()), *lemmas]
+    gained = state.gains(played) if assignment.turn else ()
+    lemmas = {each.id: each for each in (*gained, *played.lemmas) if each.id in state.bank}
+    objections = (each for each in objections_to(state, played) if each not in known)
     last = state.drafts_of(played)[-1].work or work  # An author who gives up says why in its last draft.
     conditions = (each.name for panel in state.panels_of(played)[-1:] for each in panel.conditions)
     return paragraphs(
         f"{heading_of(played)} ({assignment.move}): {verdict_of(state, played)}.",
         played.fault and f"Nothing was audited: {played.fault}.",
-        bullets(
-            {lemma.id: f"[{state.bank[lemma.id].standing}] {stated(lemma)}" for lemma in lemmas}.values()
-        ),
+        bullets(f"[{state.bank[name].standing}] {stated(lemma)}" for name, lemma in lemmas.items()),
         titled("Left open by its author:", bullets(last.open_gaps if last else ())),
         titled("Its author remarks:", bullets(work.remarks if work else ())),
-        titled(
-            "Objections that stand:",
-            bullets(each for each in objections_to(state, played) if each not in known),
-        ),
+        titled("Objections that stand:", bullets(objections)),
         titled(UNCONFIRMED, bullets(conditions)),
     )
 

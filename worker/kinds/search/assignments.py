@@ -32,7 +32,7 @@ def route_names(taken: int, reserved: str = "") -> Iterator[str]:
 
 
 def next_move(state: SearchState, route: Route) -> Move:
-    """Each setback is a step down the ladder. The manager may skip steps, but cannot hold a route up.
+    """A route's next move: a step down the ladder for each setback. The manager may only skip steps.
 
     A refuted claim skips a step, unless the manager finds the plan sound: it may lack only a hypothesis.
     """
@@ -53,7 +53,7 @@ def next_move(state: SearchState, route: Route) -> Move:
 
 
 def _new_mechanism(state: SearchState, route: Route) -> str:
-    """A route sits out a round before it can reopen, and no mechanism is good twice."""
+    """The idea that reopens a route, if any. It must sit out a round, and no mechanism is good twice."""
     if route.direction is None or route.last.assignment.round == state.round:
         return ""
     tried = {fingerprint(played.assignment.mechanism.casefold()) for played in state.rounds}
@@ -123,7 +123,7 @@ def _triage(state: SearchState) -> tuple[list[Assignment], list[str]]:
 
 
 def _unused_families(state: SearchState) -> Iterator[Family]:
-    """The manager's latest ideas, then the statement check's, then the subject's, then a free hand."""
+    """Untried families: the manager's latest, the statement check's, the subject's, then a free hand."""
     checked = state.statement
     used = {played.assignment.family.key for played in state.rounds}
     used |= {route.family.key for route in state.routes.values()}
@@ -140,15 +140,13 @@ def _unused_families(state: SearchState) -> Iterator[Family]:
 
 
 def _newcomers(state: SearchState, wanted: int, reasons: Sequence[str]) -> list[Assignment]:
-    """In the first round they are offered what an earlier run left; later ones start with a clear mind."""
+    """New routes. Those of round 1 are offered what an earlier run left; later ones start afresh."""
     inheritance, first = state.params.inheritance, state.round == 0
     dead_routes = state.statement.dead_routes if first and state.statement else ()
     dead_ends = bullets(f"{dead.family.name}: {dead.obstacle}" for dead in dead_routes if dead.still_dead)
     taken = len(_explorers(state)) + (inheritance.routes if inheritance else 0)
     names = route_names(taken, FREE_ROUTE if state.params.direct else "")
-    carried = tuple(
-        each.id for each in (inheritance.lemmas if inheritance else ()) if each.id in state.audited
-    )
+    carried = tuple(each.id for each in state.params.inherited_lemmas if each.id in state.audited)
     families = _unused_families(state)
     return [
         Assignment(
@@ -177,7 +175,7 @@ def _keep_some_uninformed(state: SearchState, assignments: list[Assignment]) -> 
 
 
 def _seated(assignments: list[Assignment]) -> list[Assignment]:
-    """A route keeps its seat, and so its model, wherever it can."""
+    """The assignments with their seats. A route keeps its seat, and so its model, wherever it can."""
     seats = {each.seat: each for each in reversed(assignments) if 0 <= each.seat < len(assignments)}
     standing = [each for each in assignments if each not in seats.values()]
     return [
@@ -187,7 +185,7 @@ def _seated(assignments: list[Assignment]) -> list[Assignment]:
 
 
 def _with_sides(state: SearchState, kept: list[Assignment], new: list[Assignment]) -> list[Assignment]:
-    """A route keeps its side. The last of the new ones make up the number of refuters."""
+    """The new routes with their sides. The last make up the number of refuters, since no route turns."""
     if not (wanted := refuters(state.params)):
         return new
     provers = len(new) - max(0, wanted - sum(each.aim is Aim.DISPROVE for each in kept))
@@ -198,7 +196,7 @@ def _with_sides(state: SearchState, kept: list[Assignment], new: list[Assignment
 
 
 def _free_route(state: SearchState) -> list[Assignment]:
-    """It goes on beside the explorers, in a seat of its own, until it is stuck."""
+    """The free route's next round. It goes on beside the explorers, in its own seat, until it is stuck."""
     route = state.routes.get(FREE_ROUTE) if state.params.direct else None
     going_on = route and _continued(state, route)
     if not going_on or going_on.move is Move.START_ANEW:

@@ -28,7 +28,7 @@ class Assumption(Frozen):
         )
 
     def named_in(self, text: str, own: Collection[str]) -> bool:
-        """`own` are the names of the author's lemmas, which "Lemma 2" may mean instead."""
+        """Whether the text cites it. `own` name the author's lemmas, which "Lemma 2" may mean instead."""
         name = r"[\s~]+".join(map(re.escape, self.name.split()))
         ambiguous = self.name.casefold().removeprefix("lemma ") in map(str.casefold, own)
         ways = [name + r"\s+of\s+the\s+paper" * ambiguous, rf"ref\{{{re.escape(self.label)}"]
@@ -37,7 +37,7 @@ class Assumption(Frozen):
 
 
 def offered(assumptions: Sequence[Assumption]) -> Iterator[Passage]:
-    """The nearest first, since the end may be trimmed."""
+    """The assumptions as passages of a prompt. The nearest come first, since the end may be trimmed."""
     if assumptions:
         yield Passage("WHAT YOU MAY ASSUME", _OFFER)
     for each in reversed(assumptions):
@@ -45,7 +45,7 @@ def offered(assumptions: Sequence[Assumption]) -> Iterator[Passage]:
 
 
 def with_assumptions(work: Work, assumptions: Sequence[Assumption]) -> Work:
-    """Each that the work names, listed or not, is in its outside results, and in the paper's own words."""
+    """The work with each that it names, listed or not, as an outside result in the paper's own words."""
     own = [lemma.alias for lemma in work.lemmas]
 
     def outside(listed: Sequence[OutsideResult], *texts: str) -> dict[str, object]:

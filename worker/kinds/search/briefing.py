@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from models.frozen import Frozen
 from worker.kinds.search.accounts import execution_account, objections_to, round_account
 from worker.kinds.search.assumptions import offered
-from worker.kinds.search.contract import Contract, failed_computations
+from worker.kinds.search.contract import failed_computations
 from worker.kinds.search.records import Assignment, Move, RouteRound
 from worker.kinds.search.state import SearchState
 from worker.proof.markdown import paragraphs
@@ -31,29 +31,11 @@ class RouteBrief(Frozen):
     first_lemma: int = 1
     added_references: int = 0
 
-    def contract(self, references: str) -> Contract:
-        return Contract(
-            prefix=_prefix(self.assignment),
-            lemmas={lemma.id: lemma for lemma in self.lemmas},
-            references=references,
-            owes_answers=bool(self.objections),
-            rejected=self.rejected,
-            first=self.first_lemma,
-        )
-
-
-def _prefix(assignment: Assignment) -> str:
-    return f"{assignment.route}{assignment.round}."
-
 
 def first_lemma(state: SearchState, assignment: Assignment) -> int:
     """The next free number. An objection sticks to a lemma's id, so no id is used twice."""
-    inherited = state.params.inheritance.lemmas if state.params.inheritance else ()
-    lemmas = (*inherited, *(lemma for each in state.drafts if each.work for lemma in each.work.lemmas))
-    prefix = _prefix(assignment)
-    return 1 + max(
-        (int(each.id.removeprefix(prefix)) for each in lemmas if each.id.startswith(prefix)), default=0
-    )
+    names, prefix = (*(each.id for each in state.params.inherited_lemmas), *state.homes), assignment.prefix
+    return 1 + max((int(name.removeprefix(prefix)) for name in names if name.startswith(prefix)), default=0)
 
 
 def findings(label: str, runs: Iterable[Execution]) -> list[Passage]:
@@ -64,14 +46,13 @@ def findings(label: str, runs: Iterable[Execution]) -> list[Passage]:
 
 
 def _last_text(drafts: Sequence[RouteRound]) -> str:
-    """The latest to which there can be objections, numbered as they are."""
+    """The latest text to which there can be objections, with the line numbers that they use."""
     for played in reversed(drafts):
         if played.examination:
             return numbered(played.examination.written.text)
         if (work := played.work) and failed_computations(work):
-            return numbered(
-                assemble(work.claim, work.lemmas, work.argument, work.outside, work.computations).text
-            )
+            whole = assemble(work.claim, work.lemmas, work.argument, work.outside, work.computations)
+            return numbered(whole.text)
     return ""
 
 

@@ -22,7 +22,7 @@ def failed_computations(work: Work) -> list[str]:
 
 
 def _with_computations(lemma: Lemma, work: Work) -> Lemma:
-    """Those that it names go wherever it is cited. If it speaks of one without a name, all do."""
+    """The lemma with the computations that it names, or with all if it speaks of one without a name."""
     proof = lemma.proof.casefold()
     named = tuple(each for each in work.computations if word(each.name) in proof)
     unnamed = work.computations if re.search("comput|program", proof) else ()
@@ -68,7 +68,7 @@ class Contract:
         return work.model_copy(update=placed(work.outside) | {"lemmas": lemmas})
 
     def text(self, work: Work) -> Candidate:
-        """Work that admits to a gap is partial, whatever it claims."""
+        """The text that auditors see of a work. One that admits to a gap is partial, whatever it claims."""
         work = with_assumptions(work, self.assumptions)
         own = {lemma.alias for lemma in work.lemmas}
         cited = [name for name in work.cites or re.findall(LEMMA_ID, work.argument) if name not in own]

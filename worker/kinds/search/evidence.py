@@ -41,7 +41,7 @@ class Evidence(StrEnum):
     LEAN = "checked-by-lean"
 
 
-class Result(Frozen):
+class SearchResult(Frozen):
     outcome: Outcome
     evidence: tuple[Evidence, ...] = ()
     evidence_statement: tuple[str, ...] = ()  # Sentences to show beside the outcome.
@@ -99,11 +99,8 @@ def _on_lean(lean: Formalization | None) -> str:
 
 def _tried(state: SearchState) -> str:
     panels = counted(len(state.panels), "panel")
-    return (
-        f"{counted(_drafts_tried(state), 'draft')} and {panels} tried"
-        if state.params.lab
-        else f"{panels} tried"
-    )
+    drafts = f"{counted(_drafts_tried(state), 'draft')} and " if state.params.lab else ""
+    return f"{drafts}{panels} tried"
 
 
 def _drafts_tried(state: SearchState) -> int:
@@ -114,13 +111,12 @@ def _drafts_tried(state: SearchState) -> int:
 def _on_draft(draft: str, text: Candidate) -> str:
     if text.text == draft:
         return "This is your draft, unchanged."
-    origin = (
-        "your draft, repaired" if text.route == FREE_ROUTE and not text.counterexample else "not your draft"
-    )
+    repaired = text.route == FREE_ROUTE and not text.counterexample
+    origin = "your draft, repaired" if repaired else "not your draft"
     return f"This is {origin}. draft.diff shows what changed."
 
 
-def _on_panel(state: SearchState, panel: Panel, result: Result) -> list[str]:
+def _on_panel(state: SearchState, panel: Panel, result: SearchResult) -> list[str]:
     auditors = ", ".join(dict.fromkeys(result.auditors))
     lines = [f"Answer: {result.answer}"] if result.answer else []
     lines += [
@@ -173,17 +169,14 @@ def _in_the_way(state: SearchState) -> tuple[Obstacle, ...]:
             flaws += found or _held_back(examined)
         else:
             flaws += (each for each in found if each.unfinished)
-    if (
-        any(each.written.claim is Claim.PROOF for each in complete)
-        or docket.counterexamples
-        or docket.unheard
-    ):
+    has_proof = any(each.written.claim is Claim.PROOF for each in complete)
+    if has_proof or docket.counterexamples or docket.unheard:
         flaws = docket.against_the_statement + flaws
     return tuple(sorted(dict.fromkeys(flaws), key=lambda each: each.confirmed and not each.unfinished))
 
 
 def _not_checked(state: SearchState) -> Iterator[str]:
-    """Any hunt could have refuted the statement, so each that is missing is named."""
+    """The checks that were left out. Any hunt could have refuted the statement, so each is named."""
     winner = state.winner and state.winner.candidate.id
     if state.statement and state.statement.fault:
         yield f"The statement was not checked for degenerate readings: {state.statement.fault}."
@@ -207,8 +200,8 @@ def _listed(lines: Sequence[str], more: str) -> list[str]:
     return [*lines[:MAX_LISTED], *([f"And {left} more, which --json lists under {more}."] * (left > 0))]
 
 
-def _unresolved(state: SearchState, not_checked: tuple[str, ...]) -> Result:
-    tried, obstacles = len(state.panels), _in_the_way(state)
+def _unresolved(state: SearchState, not_checked: tuple[str, ...]) -> SearchResult:
+    obstacles = _in_the_way(state)
     if state.docket.contradictory:
         headline = (
             "A proof and a disproof both passed the final audit, so neither counts. Read both in audits/."
@@ -228,24 +221,24 @@ def _unresolved(state: SearchState, not_checked: tuple[str, ...]) -> Result:
         lines += _on_certificate(statement_certificate(state), Outcome.UNRESOLVED)
     if any(each.unfinished for each in obstacles):
         lines.append("`producer retry` makes the unfinished checks again.")
-    return Result(
+    return SearchResult(
         outcome=Outcome.UNRESOLVED,
         evidence_statement=tuple(lines),
-        panels_tried=tried,
+        panels_tried=len(state.panels),
         drafts_tried=_drafts_tried(state),
         in_the_way=obstacles,
         not_checked=not_checked,
     )
 
 
-def _accepted(state: SearchState, panel: Panel, not_checked: tuple[str, ...]) -> Result:
+def _accepted(state: SearchState, panel: Panel, not_checked: tuple[str, ...]) -> SearchResult:
     """What a text rests on that has passed, outright or on conditions."""
     text, auditors = panel.candidate, tuple(audit.model or "unknown" for audit in panel.audits)
     minor = {gap.text: gap for audit in panel.audits for gap in audit.gaps if not gap.serious}
     works = (
         each.work for each in state.drafts if each.examination and each.examination.written.id == text.id
     )
-    return Result(
+    return SearchResult(
         outcome=Outcome.DISPROVED if text.claim is Claim.DISPROOF else Outcome.PROVED,
         panels_tried=len(state.panels),
         drafts_tried=_drafts_tried(state),
@@ -264,7 +257,7 @@ def _accepted(state: SearchState, panel: Panel, not_checked: tuple[str, ...]) ->
     )
 
 
-def _conditional(state: SearchState, panel: Panel, result: Result) -> Result:
+def _conditional(state: SearchState, panel: Panel, result: SearchResult) -> SearchResult:
     names = "; ".join(each.name for each in result.conditional)
     why = "This search assumed them and did not check them"
     if not state.answered:
@@ -278,8 +271,8 @@ def _conditional(state: SearchState, panel: Panel, result: Result) -> Result:
     return result.model_copy(update={"outcome": Outcome.UNRESOLVED, "evidence_statement": lines})
 
 
-def result_of(state: SearchState) -> Result:
-    """As things stand, so `unresolved` while the search goes on."""
+def result_of(state: SearchState) -> SearchResult:
+    """The search's result as things stand, and so `unresolved` while it goes on."""
     not_checked = tuple(line.replace("..", ".") for line in _not_checked(state))
     if (panel := state.accepted) is None:
         return _unresolved(state, not_checked)

@@ -52,12 +52,12 @@ def under_way(asker: Asker, text: Candidate) -> bool:
 
 
 def _fit(examined: Examination, earlier: Sequence[str]) -> bool:
-    """Nothing so far keeps the text from the final audit."""
-    audited, attacks = examined.audit, examined.hunt.standing if examined.hunt else []
+    """Whether nothing so far keeps the text from the final audit."""
+    audited = examined.audit
     # The panel is the stricter test, but only this audit checks that the earlier objections are answered.
     if audited is None or audited.objections or (earlier and audited.fault):
         return False
-    return all(each.target == STATEMENT for each in attacks)
+    return all(each.target == STATEMENT for each in examined.standing)
 
 
 def examine(
@@ -68,7 +68,7 @@ def examine(
     earlier: Sequence[str] = (),
     cleared: Collection[str] = (),
 ) -> Examination:
-    """A first draft is hunted and audited side by side. A repair is hunted once it has passed its audit.
+    """Hunts and audits a text: a first draft side by side, and a repair's hunt once it passes its audit.
 
     A step that has begun is kept whatever a retry brings before it, so that no finding is lost.
     """

@@ -31,7 +31,7 @@ class RecheckBrief(Frozen):
 
 
 def _finalists(state: SearchState) -> Iterator[Candidate]:
-    """A disproof faces a panel even if its route was closed, since no proof can pass until it has.
+    """The texts that are due a panel. A closed route's disproof still is, since every proof waits for it.
 
     Once a disproof has passed, only a proof that nothing else holds back is still heard.
     """
@@ -106,7 +106,7 @@ def final_checks(state: SearchState, *, from_reserve: bool) -> list[Lane]:
 
 
 def hold_panel(asker: Asker, brief: PanelBrief) -> Panel:
-    """Its auditors read the references whole only if the text has a result that is still unconfirmed."""
+    """Holds the final audit. Its auditors read the references whole only if a result is unconfirmed."""
     text = brief.candidate
     asker = replace(asker, route=text.route, round=text.round, from_reserve=brief.from_reserve)
     if not brief.settles_citations:

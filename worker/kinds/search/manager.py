@@ -24,6 +24,8 @@ _PURPOSE = re.compile(r"\bgaps?\b|\b(?:for|to|which|since|because|as) [a-z][a-z 
 
 
 class ManagerBrief(Frozen):
+    """What the manager is shown. A lane key hashes its repr, so its names and `Passage`'s must stay."""
+
     round: int
     routes: tuple[str, ...]
     hints: tuple[str, ...]
@@ -31,7 +33,7 @@ class ManagerBrief(Frozen):
 
 
 def dossier(state: SearchState) -> ManagerBrief:
-    """Live routes first, and the accounts of all before the full text of any, since the end is trimmed."""
+    """What the manager reads: live routes first, and all accounts before any text, as the end is trimmed."""
     routes = sorted(state.routes.values(), key=lambda route: route.status is not RouteStatus.ACTIVE)
     passages = [Passage(f"ROUTE {route.name}", route_account(state, route)) for route in routes]
     passages.append(Passage("LEMMA BANK", paragraphs(*map(stated, state.audited.values()))))
@@ -50,7 +52,7 @@ def dossier(state: SearchState) -> ManagerBrief:
 
 
 def _direction(body: str) -> tuple[Direction, list[str]]:
-    """With the fields that say more than the direction holds."""
+    """One route's direction, and the fields that say more than it holds."""
     said = fields(body, "name", "family", "status", "gap", "next", "note", "mechanism", "share")
     route, on_route = route_named(said["name"] or said[""])
     family, on_family = family_named(filled(said["family"]))
@@ -78,7 +80,7 @@ def _direction(body: str) -> tuple[Direction, list[str]]:
 
 
 def _depends(aside: str) -> bool:
-    """Advice vouches for nothing, so only a condition that follows it at once takes it back."""
+    """Whether the aside opens with a condition. Advice vouches for nothing, so no more takes it back."""
     return bool(re.match(r"(?:only )?if\b|provided\b|\?", aside, re.IGNORECASE))
 
 
@@ -98,7 +100,7 @@ def _read_review(seen: ManagerBrief, reply: Sections) -> ManagerReview:
 
 
 def review_round(asker: Asker, seen: ManagerBrief) -> ManagerReview:
-    """Advice, which `seating` holds to the rules. Without it the rules alone plan the next round."""
+    """The manager's advice, which `assign` holds to the rules. Without it, they alone plan a round."""
     form = ReplyFormat("manager", ("summary", "route", "family"), partial(_read_review, seen))
     answer = asker.ask(
         "review", Role.MANAGER, form, background=seen.passages, round=seen.round, hints=seen.hints

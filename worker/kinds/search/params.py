@@ -71,13 +71,17 @@ class SearchParams(Frozen):
     shelves: tuple[Shelf, ...] = ()  # The references that are looked up, and not shown whole.
 
     def references_after(self, added: int) -> str:
-        """The newest first, since the end may be cut. A lane keeps to those that it began with, because
-        whether a quotation is found changes a text, and so the keys of the jobs that judge it."""
+        """The references after `added` additions, newest first, since the end may be cut. A lane keeps those
+        that it began with: whether a quotation is found changes a text, and so its jobs' keys."""
         return "\n\n".join(filter(None, (*reversed(self.added_references[:added]), self.references)))
 
     @property
     def all_references(self) -> str:
         return self.references_after(len(self.added_references))
+
+    @property
+    def inherited_lemmas(self) -> tuple[Lemma, ...]:
+        return self.inheritance.lemmas if self.inheritance else ()
 
     @property
     def hints(self) -> tuple[str, ...]:

@@ -37,7 +37,7 @@ AWAITS_APPROVAL = "the restated problem awaits your approval; go on with `produc
 
 
 def _why_stop(state: SearchState, funds: Decimal, spent: Decimal) -> str | None:
-    """None while another round is due. A hint or a reopened route always gets the round it was meant for."""
+    """Why no further round is due, or None. A hint or a reopened route always gets its round."""
     params, done = state.params, state.round
     if done == 0 or any(steer.round > done and steer.action is not Action.CLOSE for steer in params.steering):
         return None
@@ -100,8 +100,8 @@ class SearchPlanner:
             return [Lane(LaneKind.STATEMENT.value, {})]
         if params.awaits_approval:
             return Conclusion(state="paused", reason=AWAITS_APPROVAL)
-        if params.inheritance and params.inheritance.lemmas and state.carried is None:
-            carried = assemble(Claim.PARTIAL, params.inheritance.lemmas)
+        if params.inherited_lemmas and state.carried is None:
+            carried = assemble(Claim.PARTIAL, params.inherited_lemmas)
             return [Lane(LaneKind.CARRIED.value, carried.model_copy(update={"asks": state.asks}).stored())]
 
         # One strong attempt, or the user's draft, comes before any explorer.

@@ -62,6 +62,11 @@ class Assignment(Frozen):
     aim: Aim | None = None  # The side that it takes, where the user leaves that open.
 
     @property
+    def prefix(self) -> str:
+        """What its lemmas' ids start with, such as "A2."."""
+        return f"{self.route}{self.round}."
+
+    @property
     def informed(self) -> bool:
         return bool(self.note or self.mechanism or self.shared)
 
@@ -76,6 +81,10 @@ class RouteRound(Frozen):
     breaches: tuple[str, ...] = ()  # Of the output contract, still there after the work was sent back.
     fault: str | None = None  # Why nothing was audited.
     examination: Examination | None = None
+
+    @property
+    def lemmas(self) -> tuple[Lemma, ...]:
+        return self.work.lemmas if self.work else ()
 
 
 class DeadRoute(Frozen):

@@ -12,7 +12,7 @@ LAST_LEMMA = 999  # A lemma's id has no room for a higher number.
 
 
 def _came_back(state: SearchState, before: RouteRound, last: RouteRound) -> bool:
-    """An objection stands again, by the auditor's word or in the very same words."""
+    """Whether an objection stands again, by the auditor's word or in the very same words."""
     if last.work and before.work and failed_computations(last.work):
         return last.work.computations == before.work.computations
     earlier = {gap.text for gap in state.objections(before)}

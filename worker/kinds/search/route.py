@@ -30,8 +30,13 @@ class _Author:
 
     @cached_property
     def contract(self) -> Contract:
-        return replace(
-            self.brief.contract(self.asker.references),
+        return Contract(
+            prefix=self.brief.assignment.prefix,
+            lemmas={lemma.id: lemma for lemma in self.brief.lemmas},
+            references=self.asker.references,
+            owes_answers=bool(self.brief.objections),
+            rejected=self.brief.rejected,
+            first=self.brief.first_lemma,
             library=self.asker.library(self.role),
             assumptions=self.params.assumptions,
         )
@@ -41,15 +46,12 @@ class _Author:
         given = self.brief.assignment
         if given.round == 0:
             return Role.DIRECT
-        return (
-            Role.DEEP_EXPLORER
-            if given.seat == 0 and Role.DEEP_EXPLORER in self.asker.cast.parts
-            else Role.EXPLORER
-        )
+        deep = given.seat == 0 and Role.DEEP_EXPLORER in self.asker.cast.parts
+        return Role.DEEP_EXPLORER if deep else Role.EXPLORER
 
     @property
     def deep(self) -> bool:
-        """It has tools of its own, and goes through the three stages in one call."""
+        """Whether it has tools of its own, and goes through the three stages in one call."""
         return self.role is Role.DEEP_EXPLORER
 
     @property
@@ -65,7 +67,7 @@ class _Author:
         experiments: int = 0,
         **values: object,
     ) -> Answer[T]:
-        """`runs` are the programs of its earlier stages."""
+        """Asks the author one stage. `runs` are the programs of its earlier stages."""
         given = self.brief.assignment
         return self.asker.ask(
             key,
@@ -83,24 +85,18 @@ class _Author:
         )
 
     def computed(self, work: Work) -> Work:
-        """With the runs of its programs."""
+        """The work with the runs of its programs."""
         runs = run_all(self.asker, self.role, work.computations, owed=work.claim is Claim.DISPROOF)
         return work.model_copy(update={"computations": runs})
 
     def write(
-        self,
-        key: str,
-        template: str,
-        runs: tuple[Execution, ...] = (),
-        *,
-        experiments: int = 0,
-        **values: object,
+        self, key: str, template: str, runs: tuple[Execution, ...] = (), **values: object
     ) -> Answer[Work]:
         form = ReplyFormat(template, self.sections, self.contract.read)
+        experiments = 0 if self.params.baseline else self.params.experiments
         made = self.ask(key, form, runs, experiments=experiments, **values)
-        return replace(
-            made, value=made.value and self.computed(made.value), experiments=runs + made.experiments
-        )
+        work = made.value and self.computed(made.value)
+        return replace(made, value=work, experiments=runs + made.experiments)
 
     def signed(self, work: Work, author: str | None) -> Candidate:
         lemmas = tuple(lemma.model_copy(update={"author": author}) for lemma in work.lemmas)
@@ -161,9 +157,7 @@ def _explore(author: _Author) -> tuple[str, Answer[Work]]:
         if planned.value is None:
             return "", Answer(fault=planned.fault, experiments=planned.experiments)
         plan, runs = planned.value, planned.experiments
-    made = author.write(
-        "construct", "explorer_construct", runs, experiments=author.params.experiments, plan=plan
-    )
+    made = author.write("construct", "explorer_construct", runs, plan=plan)
     return plan, replace(made, value=made.value and _reviewed(author, made.value, made.experiments))
 
 
@@ -171,13 +165,13 @@ def _written(author: _Author) -> tuple[str, Answer[Work]]:
     params, given = author.params, author.brief.assignment
     if given.turn:
         yours = bool(params.draft) and given.round == 0
-        return "", author.write("repair", "repair", experiments=params.experiments, users_draft=yours)
+        return "", author.write("repair", "repair", users_draft=yours)
     if given.round:
         return _explore(author)
     if params.draft:
         claim = Claim.DISPROOF if params.aim is Aim.DISPROVE else Claim.PROOF
         return "", Answer(Work(claim=claim, argument=params.draft))
-    return "", author.write("attempt", "direct", experiments=params.experiments)
+    return "", author.write("attempt", "direct")
 
 
 def _why_unaudited(given: Assignment, work: Work) -> str:
@@ -197,14 +191,8 @@ def play_round(asker: Asker, params: SearchParams, brief: RouteBrief) -> RouteRo
     breaches = tuple(author.contract.breaches(work))
     if author.contract.disqualifying(work):
         return played(work=work, breaches=breaches, fault=_why_unaudited(given, work))
-    examined = examine(
-        asker,
-        author.signed(work, made.model),
-        params.experiments,
-        given.seat,
-        brief.objections,
-        brief.cleared,
-    )
+    text = author.signed(work, made.model)
+    examined = examine(asker, text, params.experiments, given.seat, brief.objections, brief.cleared)
     return played(work=work, breaches=breaches, examination=examined)
 
 
@@ -218,6 +206,5 @@ def play_baseline(asker: Asker, params: SearchParams, brief: RouteBrief) -> Rout
     if breaches := failed_computations(made.value):
         return played(breaches=tuple(breaches), fault=_why_unaudited(brief.assignment, made.value))
     text = author.signed(made.value, made.model)
-    return played(
-        examination=Examination(written=text, finalists=() if text.claim is Claim.PARTIAL else (text,))
-    )
+    finalists = () if text.claim is Claim.PARTIAL else (text,)
+    return played(examination=Examination(written=text, finalists=finalists))

@@ -46,7 +46,7 @@ class _Piece:
 
     @property
     def mark(self) -> str:
-        """The same for as long as all that its auditor sees is."""
+        """A fingerprint of all that its auditor sees."""
         programs = (each.program.encode(errors="replace").hex() for each in self.text.computations)
         return gist(paragraphs(*self.brief.passages, self.text.text, *programs))
 
@@ -56,7 +56,7 @@ class _Piece:
         return gap.model_copy(update={"lines": first, "more_lines": tuple(more)})
 
     def certificate(self, found: Certificate) -> Certificate:
-        """To its hunter the lemma was the problem, but a counterexample to it disproves nothing more."""
+        """The attack, aimed at the lemma. That was its hunter's problem, and is all that it refutes."""
         [lemma] = self.text.lemmas
         if found.target in (STATEMENT, lemma.id):
             return found.model_copy(update={"target": lemma.id, "claim": lemma.statement})
@@ -64,7 +64,7 @@ class _Piece:
 
 
 def _piece(problem: str, whole: Candidate, lemmas: Sequence[Lemma]) -> _Piece:
-    """These lemmas follow each other in the text, and keep their lines."""
+    """The piece for these lemmas, which follow each other in the text and keep their lines."""
     outside = (f"**{each.name}** (an outside result). {each.statement}" for each in whole.outside)
     used = {name for each in lemmas for name in each.uses} - {each.id for each in lemmas}
     programs = tuple(dict.fromkeys(program for each in lemmas for program in each.computations))
@@ -81,7 +81,7 @@ def _piece(problem: str, whole: Candidate, lemmas: Sequence[Lemma]) -> _Piece:
 
 
 def _pieces(problem: str, whole: Candidate) -> list[_Piece]:
-    """One for each lemma of a long text."""
+    """A piece for each lemma of a long text, and none for a short one."""
     long = len(whole.lemmas) >= (2 if len(whole.text) >= LONG else MANY_LEMMAS)
     return [_piece(problem, whole, [lemma]) for lemma in whole.lemmas if long]
 
@@ -91,7 +91,7 @@ def _is_first_attempt(text: Candidate) -> bool:
 
 
 def _due(problem: str, whole: Candidate, cleared: Collection[str]) -> list[_Piece]:
-    """A first attempt's lemmas are shared among a few auditors, so that its success stays cheap."""
+    """The pieces to screen. A first attempt's lemmas share a few auditors, so that success stays cheap."""
     pieces = _pieces(problem, whole)
     if not (pieces and _is_first_attempt(whole)):
         return [piece for piece in pieces if piece.mark not in cleared]
@@ -112,9 +112,7 @@ def screening_begun(asker: Asker, whole: Candidate) -> bool:
 
 
 def _faults(found: Scrutiny) -> list[str]:
-    return list(
-        filter(None, (found.hunt.fault if found.hunt else None, *(audit.fault for audit in found.audits)))
-    )
+    return [each.fault for each in (found.hunt, *found.audits) if each and each.fault]
 
 
 def _joined_audit(whole: Candidate, own: Audit, found: Sequence[tuple[_Piece, Scrutiny]]) -> Audit:
@@ -134,7 +132,7 @@ def _joined_audit(whole: Candidate, own: Audit, found: Sequence[tuple[_Piece, Sc
 
 
 def screened(asker: Asker, examined: Examination, experiments: int, cleared: Collection[str]) -> Examination:
-    """`cleared` holds the marks of the lemmas that an earlier screening found nothing against."""
+    """The examination with its lemmas screened, except those whose marks an earlier screening `cleared`."""
     whole, hunted, audited = examined.written, examined.hunt or Hunt(), examined.audit
     if not (audited and (pieces := _pieces(asker.problem, whole))):
         return examined

@@ -1,4 +1,4 @@
-"""Folds the lanes of a search, finished or not, into one picture. The planner and every view read this."""
+"""Folds the lanes of a search, finished or not, into its state. The planner and every view read this."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -10,11 +10,12 @@ from worker.kinds.search.params import Action, SearchParams
 from worker.kinds.search.records import Direction, Family, ManagerReview, RouteRound, StatementCheck, WriteUp
 from worker.planning.contract import Progress
 from worker.proof.roles.computations import cut_short
-from worker.proof.state.bank import Banked, Standing, bank
+from worker.proof.state.bank import Banked, LemmaStanding, bank
 from worker.proof.state.formalizer_records import Formalization
 from worker.proof.state.obstacles import Docket
 from worker.proof.state.records import (
     Asks,
+    Audit,
     Candidate,
     Certificate,
     Claim,
@@ -68,7 +69,7 @@ class Route:
 
     @property
     def lemma_ids(self) -> list[str]:
-        return [lemma.id for played in self.drafts if played.work for lemma in played.work.lemmas]
+        return [lemma.id for played in self.drafts for lemma in played.lemmas]
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ class SearchState:
 
     @cached_property
     def round(self) -> int:
-        """The latest that has begun, or 0."""
+        """The latest round that has begun, or 0."""
         keys = (key.split("/") for key in self.stamps)
         return max((int(key[1]) for key in keys if key[0] == LaneKind.ROUTE), default=0)
 
@@ -109,6 +110,11 @@ class SearchState:
         return [each for each in (self.carried, *(played.examination for played in self.drafts)) if each]
 
     @cached_property
+    def homes(self) -> dict[str, RouteRound]:
+        """The draft in which each lemma was written, by the lemma's id."""
+        return {lemma.id: each for each in self.drafts for lemma in each.lemmas}
+
+    @cached_property
     def certificates(self) -> list[Certificate]:
         return [certificate for each in self.examinations for certificate in each.certificates]
 
@@ -118,7 +124,7 @@ class SearchState:
 
     @cached_property
     def audited(self) -> dict[str, Lemma]:
-        return {name: each.lemma for name, each in self.bank.items() if each.standing is Standing.AUDITED}
+        return {name: one.lemma for name, one in self.bank.items() if one.standing is LemmaStanding.AUDITED}
 
     @cached_property
     def docket(self) -> Docket:
@@ -146,7 +152,7 @@ class SearchState:
 
     @property
     def answered(self) -> bool:
-        """A text has passed, on no condition but those that the user offered."""
+        """Whether a text has passed, on no condition but those that the user offered."""
         return self.accepted is not None and not _doubts(self.accepted)
 
     @cached_property
@@ -166,18 +172,18 @@ class SearchState:
 
     @cached_property
     def routes(self) -> dict[str, Route]:
-        """Those that have finished a round, oldest first."""
+        """The routes that have finished a round, oldest first."""
         played: dict[str, list[RouteRound]] = {}
         for each in self.rounds:
             played.setdefault(each.assignment.route, []).append(each)
         return {name: self._route(name, tuple(rounds)) for name, rounds in played.items()}
 
     def stands(self, text: Candidate) -> bool:
-        """No audit has rejected it, and nothing stands against it."""
+        """Whether no audit has rejected the text, and nothing stands against it."""
         return text.gist not in self.rejected and not self.docket.against(text)
 
     def drafts_of(self, played: RouteRound) -> list[RouteRound]:
-        """All of its route in its round, in order."""
+        """Every draft of the same route and round, in order."""
         place = played.assignment.route, played.assignment.round
         return [each for each in self.drafts if (each.assignment.route, each.assignment.round) == place]
 
@@ -185,19 +191,22 @@ class SearchState:
         finalists = played.examination.finalists if played.examination else ()
         return [panel for panel in self.panels if panel.candidate.id in {text.id for text in finalists}]
 
-    def objections(self, played: RouteRound) -> list[Gap]:
-        """Those that stand against the round's own text, from its auditor and its panel."""
+    def audits_of(self, played: RouteRound) -> list[Audit]:
+        """The audits of the round's own text: its auditor's, and those of its panels."""
         if (examined := played.examination) is None:
             return []
         panels = [panel for panel in self.panels if panel.candidate.id == examined.written.id]
-        found = examined.audit.objections if examined.audit else []
-        return found + [gap for panel in panels for gap in panel.objections]
+        return [*filter(None, [examined.audit]), *(audit for panel in panels for audit in panel.audits)]
+
+    def objections(self, played: RouteRound) -> list[Gap]:
+        """The objections that stand against the round's own text."""
+        return [gap for audit in self.audits_of(played) for gap in audit.objections]
 
     def gains(self, played: RouteRound) -> list[Lemma]:
         """The round's lemmas that are in the bank, less those that an earlier round already had."""
-        earlier = (each.work for each in self.drafts if each.assignment.round < played.assignment.round)
-        known = {lemma.statement for work in earlier if work for lemma in work.lemmas}
-        lemmas = (lemma for each in self.drafts_of(played) if each.work for lemma in each.work.lemmas)
+        earlier = (each for each in self.drafts if each.assignment.round < played.assignment.round)
+        known = {lemma.statement for each in earlier for lemma in each.lemmas}
+        lemmas = (lemma for each in self.drafts_of(played) for lemma in each.lemmas)
         gained = {each.statement: each for each in lemmas if each.id in self.audited}
         return [lemma for statement, lemma in gained.items() if statement not in known]
 
@@ -214,12 +223,9 @@ class SearchState:
         family = last.assignment.family
         if named and Family(name=named).key != family.key:
             family = Family(name=named)
+        conditions = (each for panel in self.panels_of(last)[-1:] for each in panel.conditions)
         gaps = [
-            *(
-                f"A source for {each.name}."
-                for panel in self.panels_of(last)[-1:]
-                for each in panel.conditions
-            ),
+            *(f"A source for {each.name}." for each in conditions),
             *(entry.gap for entry in reversed(recent)),
             *(gap.text for gap in self.objections(last)),
             *(last.work.open_gaps if last.work else ()),
@@ -282,7 +288,5 @@ def fold(params: SearchParams, progress: Progress) -> SearchState:
         panels=every(LaneKind.PANEL, Panel),
         write_up=latest(LaneKind.WRITE_UP, WriteUp),
         formalizations=by_lane(LaneKind.LEAN, Formalization),
-        checking=not open_kinds.isdisjoint(
-            (LaneKind.CARRIED, LaneKind.ROUTE, LaneKind.RECHECK, LaneKind.PANEL)
-        ),
+        checking=bool(open_kinds & {LaneKind.CARRIED, LaneKind.ROUTE, LaneKind.RECHECK, LaneKind.PANEL}),
     )

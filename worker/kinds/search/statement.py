@@ -75,7 +75,7 @@ def _read(dead_routes: Sequence[DeadRoute], reply: Sections) -> StatementCheck:
 
 
 def check_statement(asker: Asker, params: SearchParams) -> StatementCheck:
-    """The same call picks the opening families, and asks whether an earlier run's obstacles still hold."""
+    """Checks the statement, picks the opening families, and asks whether earlier obstacles still hold."""
     dead_routes = params.inheritance.dead_routes if params.inheritance else ()
     sections = ("restatement", "readings", "obstacle", "family", "asks", "soundness")
     answer = asker.ask(

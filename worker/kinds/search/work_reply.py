@@ -72,7 +72,7 @@ _EVASION = re.compile(
 
 
 def _between(text: str, *, opens_reply: bool) -> Iterator[tuple[str, str]]:
-    """Text between sections is part of the proof (""), unless it is plainly a "remark" to the reader."""
+    """The parts of a text between sections: each is of the proof (""), unless it is plainly a "remark"."""
     parts = _PRIVATE.split(text)
     for part, slash in zip(parts[::2], [*parts[1::2], ""], strict=True):
         if _FRAME.fullmatch(part := part.strip()):
@@ -109,7 +109,7 @@ def quotations(reply: Sections) -> list[str]:
 
 
 def _outside(reply: Sections, body: str, references: str) -> OutsideResult:
-    """A source other than "standard" counts only if it is found in the references."""
+    """An outside result. A source other than "standard" counts only if it is found in the references."""
     said = reply.fields(body, "name", "statement", "source")
     heading, _, rest = said[""].partition("\n")
     name = (said["name"] or heading or "Unnamed result").strip("*_ .")
@@ -156,12 +156,8 @@ def _fold_in(said: dict[str, str], outside: Sequence[OutsideResult]) -> dict[str
     alias = lemma_name(name)
     titled = leading(rf"(?:lemma )?{re.escape(alias[:40])}", name) if alias else None
     title = titled.aside if titled and (titled.set_off or re.search(r"\d", alias)) else name.strip(DRESS)
-    known = {
-        "lemma",
-        "lemmas",
-        "and",
-        *(token.casefold() for each in outside for token in names_in(each.name)),
-    }
+    known = {"lemma", "lemmas", "and"}
+    known.update(token.casefold() for each in outside for token in names_in(each.name))
     tokens = re.findall(r"[^\s,;.*`'’–-]+", re.sub(LEMMA_ID, "", filled(uses)))
     plain = all(token.casefold() in known or token.isdigit() for token in tokens)
     proof = (
@@ -181,7 +177,7 @@ def _lemmas(
     outside: Sequence[OutsideResult],
     first: int,
 ) -> Iterator[Lemma]:
-    """`written` holds each lemma's section and setting."""
+    """The work's lemmas. `written` holds the section and the setting of each."""
     said = [reply.fields(body, *_LEMMA_FIELDS) for body, _ in written]
     if reply.edition > 1:
         said = [_fold_in(each, outside) for each in said]
@@ -208,9 +204,9 @@ def _lemmas(
 
 
 def read_work(prefix: str, references: str, reply: Sections, first: int = 1) -> Work:
-    """A passage before a lemma is its setting. One after the last lemma is part of the argument.
+    """The work in a reply, with its lemmas numbered from `first`.
 
-    Lemmas are numbered from `first`.
+    A passage before a lemma is its setting. One after the last lemma is part of the argument.
     """
     claim, aside = reply.chosen("claim", Claim, _CLAIMS)
     if claim is not Claim.PARTIAL:
@@ -242,7 +238,7 @@ def read_work(prefix: str, references: str, reply: Sections, first: int = 1) -> 
 
 
 def _rewritten(draft: Work, work: Work, reply: Sections) -> Work:
-    """With the draft's lemmas, outside results and computations that it names without writing them out."""
+    """The work with the draft's lemmas, outside results and computations that it only names."""
     lemmas = work.lemmas or with_dependencies(work.cites, {each.id: each for each in draft.lemmas})
     text = paragraphs(work.argument, *(lemma.proof for lemma in lemmas)).casefold()
     named = tuple(each for each in draft.outside if reply.edition > 1 and word(each.name) in text)
@@ -274,26 +270,21 @@ def _unchanged(references: str, draft: Work, reply: Sections) -> Work:
     # "Yes, except that line 3 should read n + 1" corrects the proof.
     added = [body for body in said if (hedges(body) or _MATHEMATICS.search(body)) and not nothing(body)]
     added = [body for body in added if finds_fault(body) or not leading("yes", body)]
-    remarks = (
-        *(body for tag, body in pieces if tag == "remark"),
-        *(b for b in said if b not in added),
-        aside,
-    )
+    remarks = [body for tag, body in pieces if tag == "remark"] + [body for body in said if body not in added]
     outside = (_outside(reply, body, references) for tag, body in pieces if tag == "outside")
+    computations = {each.name: each for each in (*draft.computations, *_computations(reply))}
     return work.model_copy(
         update={
             "argument": paragraphs(draft.argument, *(f"Added on review: {body}" for body in added)),
             "outside": (*draft.outside, *outside),
-            "computations": tuple(
-                {each.name: each for each in (*draft.computations, *_computations(reply))}.values()
-            ),
-            "remarks": (*draft.remarks, *filter(None, remarks)),
+            "computations": tuple(computations.values()),
+            "remarks": (*draft.remarks, *filter(None, (*remarks, aside))),
         }
     )
 
 
 def read_review(prefix: str, references: str, draft: Work, reply: Sections, first: int = 1) -> Work:
-    """A review should write out the whole work. What it leaves out is taken from the draft."""
+    """The work after its author's review. What the review does not write out is taken from the draft."""
     tags = {tag for tag, _ in reply.found}
     if (
         reply.every("lemma")

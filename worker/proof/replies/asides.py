@@ -22,7 +22,7 @@ _BREAK = re.compile(
 
 
 def _any_of(words: str, unspaced: str = "(?!)") -> re.Pattern[str]:
-    """`unspaced` is for signs, and for scripts that put no space between words."""
+    """A pattern for these words. `unspaced` is for signs, and for scripts with no space between words."""
     return re.compile(rf"\b(?:{words})\b|{unspaced}")
 
 
@@ -121,13 +121,13 @@ _CLAUSE = re.compile(r"[;,，；。()]|\.\s|\band\b")
 
 
 def _telling(aside: str) -> str:
-    """In lower case, without dress and without its innocent phrases."""
+    """The aside in lower case, without dress and without its innocent phrases."""
     plain = re.sub(r"n['’]t\b", " not", re.sub("[*_`]", "", aside.lower().replace("can't", "cannot")))
     return _INNOCENT.sub(" ", " ".join(plain.replace("\n", "; ").split()))
 
 
 def never(aside: str) -> bool:
-    """For a value that vouches for nothing, and so is safe to take whatever follows."""
+    """The test that no aside takes a value back. For a value that vouches for nothing."""
     return False
 
 
@@ -136,17 +136,17 @@ def conditional(aside: str) -> bool:
 
 
 def hedges(aside: str) -> bool:
-    """It sets a condition, makes an exception or is unsure."""
+    """Whether the aside sets a condition, makes an exception or is unsure."""
     return conditional(aside) or bool(EXCEPTION.search(_telling(aside)))
 
 
 def condemns(aside: str) -> bool:
-    """It hedges, or says that a proof does not stand."""
+    """Whether the aside hedges, or says that a proof does not stand."""
     return hedges(aside) or bool(_GRAVE_WORD.search(_telling(aside)))
 
 
 def finds_fault(aside: str) -> bool:
-    """It condemns, or names anything amiss without calling that slight."""
+    """Whether the aside condemns, or names anything amiss without calling that slight."""
     clauses = _CLAUSE.split(_telling(aside))
     sentences = re.split(r"[;\n]|\.\s", aside.lower().removeprefix("by lemma"))
     if _NARROWS.match(aside.lower()):
@@ -159,19 +159,19 @@ def finds_fault(aside: str) -> bool:
 
 
 def hedges_or_says(pattern: str) -> Objects:
-    """For a value that has a contradiction of its own, as "the objection is right" is of DISMISSED."""
+    """A test for a hedge or a value's own contradiction, as "the objection is right" is of DISMISSED."""
     words = _any_of(pattern)
     return lambda aside: hedges(aside) or bool(words.search(_telling(aside)))
 
 
 @dataclass(frozen=True)
-class Said:
+class FieldValue:
     value: str
     aside: str  # Empty if the value stands alone.
     set_off: bool  # The value is whole: "None. All cases…", unlike "None of the cases…".
 
 
-def leading(values: str, text: str) -> Said | None:
+def leading(values: str, text: str) -> FieldValue | None:
     """The start of `text` that matches the pattern `values`, in any dress and letter case, and the rest."""
     found = re.match(rf"{_OPENING}({values})(?![^\W_]|-\w)", text, re.IGNORECASE)
     if found is None:
@@ -181,10 +181,10 @@ def leading(values: str, text: str) -> Said | None:
     aside = rest.lstrip(DRESS + ",;:!)]）—–-，；：！").rstrip()
     if re.fullmatch(r"[(（][^()（）]*[)）][.。*_]*", aside):
         aside = aside.rstrip(".。*_")[1:-1].strip()
-    return Said(found[1], aside, bool(_BREAK.match(rest)))
+    return FieldValue(found[1], aside, bool(_BREAK.match(rest)))
 
 
-def stated(values: str, text: str, objects: Objects) -> Said | None:
+def stated(values: str, text: str, objects: Objects) -> FieldValue | None:
     """The leading value, if it is whole and its aside does not take it back."""
     said = leading(values, text)
     return said if said and said.set_off and not objects(said.aside) else None
@@ -201,10 +201,10 @@ _NOTHING = (
 )
 
 
-def nothing(text: str, objects: Objects = finds_fault) -> Said | None:
-    """A field that is filled in although it should have been left out, as with "None. The proof is whole"."""
+def nothing(text: str, objects: Objects = finds_fault) -> FieldValue | None:
+    """The value of a field that only says it is empty, as "None. The proof is whole" does. Else None."""
     if not text.strip(DRESS + "-–—()"):
-        return Said("", "", set_off=True)
+        return FieldValue("", "", set_off=True)
     said = stated(_NOTHING, text, objects)
     # "None with n > 2 is covered" is a sentence, not a value with an aside.
     return None if said is None or re.match(r"(?:with|by|via)\s", said.aside) else said

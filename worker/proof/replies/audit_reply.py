@@ -30,7 +30,7 @@ _CLAIMED = {
 }
 
 
-class _Said(StrEnum):
+class _Judgement(StrEnum):
     PASS = "pass"
     FAIL = "fail"
 
@@ -54,7 +54,7 @@ def _faults(claim: Claim, aside: str) -> bool:
 
 
 def _gap(said: dict[str, str], body: str, last_line: int) -> Gap:
-    """Serious unless it is plainly called minor."""
+    """The gap that a section states. It is serious unless it is plainly called minor."""
     spans = line_spans(said["lines"] or said["line"], last_line)
     kind, on_kind = member(GapKind, said["kind"], dict.fromkeys(GapKind, never)) or (GapKind.OTHER, "")
     text = body
@@ -98,13 +98,13 @@ def read_audit(candidate: Candidate, reply: Sections) -> Audit:
             continue
         gaps.append(gap := _gap(said, body, last_line))
         faulted.update(lemmas_mentioned(said["lines"] or said["line"]) if gap.serious else ())
-    verdict, aside = reply.chosen("verdict", _Said, {_Said.PASS: objects, _Said.FAIL: never})
+    verdict, aside = reply.chosen("verdict", _Judgement, {_Judgement.PASS: objects, _Judgement.FAIL: never})
     listed = reply.joined("sound")
     sound = tuple(name for name in lemmas_affirmed(listed, candidate.lemmas) if name not in faulted)
     plain_list = set(re.findall(r"[\w.]*\w", listed)) <= {*sound, "Lemma", "Lemmas", "and"}
     reading = with_aside(reading, "Sound", "" if plain_list else listed)
     reading = with_aside(reading, "Doubted", reply.asides("doubted"))
-    passed = verdict is _Said.PASS and not any(gap.serious for gap in gaps)
+    passed = verdict is _Judgement.PASS and not any(gap.serious for gap in gaps)
     return Audit(
         verdict=Verdict.PASS if passed else Verdict.FAIL,
         reading=with_aside(reading, verdict.capitalize(), aside),

@@ -47,6 +47,8 @@ _RULINGS: dict[Judged, Objects] = {
 
 @dataclass(frozen=True)
 class Attack:
+    """A counterexample, not yet checked. Job keys hash its repr, so no name in it may change."""
+
     target: str
     claim: str
     argument: str
@@ -82,7 +84,7 @@ def _program(reply: Sections, text: str) -> tuple[str, str]:
 
 
 def _attack(candidate: Candidate, problem: str, reply: Sections, said: dict[str, str]) -> tuple[Attack, str]:
-    """With the aside on its target.
+    """The attack that a section states, and the aside on its target.
 
     The claim is taken from our own records where possible, so that a hunter cannot refute a paraphrase.
     """
@@ -97,7 +99,7 @@ def _attack(candidate: Candidate, problem: str, reply: Sections, said: dict[str,
 
 
 def read_hunt(candidate: Candidate, problem: str, reply: Sections) -> tuple[str, list[Attack]]:
-    """Beside a whole counterexample, one that lacks a field is read as it is: a mend might lose both."""
+    """The report and its attacks. A partial one beside a whole one is kept, as a mend might lose both."""
     if not reply.found:
         raise Malformed("it has no report section")
     report, offered = reply.joined("report"), []

@@ -95,7 +95,7 @@ class _Listing:
         return list(filter(None, map(self.name, _NAME.findall(text))))
 
     def weigh(self, aside: str, subjects: Sequence[str]) -> None:
-        """An aside is about the lemmas that it opens with, or else also about the `subjects` before it."""
+        """Denies what an aside faults: the lemmas that it names, and unless it opens with them `subjects`."""
         if not (finds_fault(aside) or aside.lower().startswith("minus")):
             return
         named = self.names(aside)

@@ -22,7 +22,7 @@ class Salvaged:
 
 
 def _bodies(reply: str) -> list[str]:
-    """A section ends at the next such tag of either kind, or where the reply was cut."""
+    """Each counterexample section, up to the next such tag of either kind or to where the reply was cut."""
     pieces = _TAG.split(reply)
     return [body.strip() for closes, body in zip(pieces[1::2], pieces[2::2], strict=True) if not closes]
 
@@ -50,7 +50,7 @@ def _speaks_of_one(reply: str) -> bool:
 
 
 def salvage(candidate: Candidate, problem: str, replies: Sequence[str]) -> list[Salvaged]:
-    """Generous, since a checker will throw out what is no counterexample."""
+    """All that may be a counterexample. It is generous, since a checker throws out what is none."""
     bodies = {fingerprint(body): body for reply in replies for body in _bodies(reply) if filled(body)}
     if bodies:
         return [Salvaged(_attack(candidate, problem, body), tagged=True) for body in bodies.values()]

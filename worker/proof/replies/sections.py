@@ -38,11 +38,11 @@ _PROSE = ("statement", "proof", "argument", "objection")  # Fields that have no 
 
 
 class Malformed(Exception):
-    """The message is shown to the model that is asked to mend its reply, and to the user."""
+    """A reply that cannot be read. The user sees the message, and so does the model that is to mend it."""
 
 
 def fingerprint(text: str) -> str:
-    """Names a text. Spacing is ignored, so that a rejected proof does not become new by being rewrapped."""
+    """A short hash of a text. Spacing is ignored, so that rewrapping makes no rejected proof new."""
     return hashlib.sha256("".join(text.split()).encode(errors="replace")).hexdigest()[:16]
 
 
@@ -66,7 +66,7 @@ def word(text: str) -> str:
 
 
 def filled(text: str) -> str:
-    """Empty for a bare "none"."""
+    """The text, or nothing if it is a bare "none"."""
     return "" if _NOTHING.fullmatch(word(text).strip("().")) else text
 
 
@@ -92,7 +92,7 @@ def around_code(text: str) -> str:
 
 
 def _labels(text: str, label: str) -> dict[str, re.Match[str]]:
-    """The first of each name. A program is matched whole, so that none of its comments is taken for one."""
+    """Each name's first label. A program is matched whole, so that none of its comments is taken for one."""
     found: dict[str, re.Match[str]] = {}
     for match in re.finditer(rf"{label}|```python(?s:.*?)```", text, re.IGNORECASE | re.MULTILINE):
         if match[1]:
@@ -143,7 +143,7 @@ def member(choices: type[E], text: str, objects: Mapping[E, Objects] | None = No
 
 
 def with_aside(text: str, label: str, aside: str) -> str:
-    """Keeps an aside, at the end of the prose that it goes with."""
+    """The prose with a labelled aside at its end, if there is one."""
     return paragraphs(text, aside and f"{label}: {aside}")
 
 
@@ -161,19 +161,19 @@ class Sections:
         return [body for tag, body in self.pieces if tag == name and filled(body)]
 
     def empty(self, text: str, objects: Objects = finds_fault) -> bool:
-        """It says "none", and adds nothing that `objects` to that."""
+        """Whether the text says "none", and adds nothing that `objects` to that."""
         return not filled(text) or (self.edition > 1 and nothing(text, objects) is not None)
 
-    def every(self, name: str, objects: Objects = finds_fault) -> list[str]:
+    def every(self, name: str) -> list[str]:
         """The sections that each hold an item, such as a gap."""
-        return [body for body in self.bodies(name) if not self.empty(body, objects)]
+        return [body for body in self.bodies(name) if not self.empty(body)]
 
-    def asides(self, name: str, objects: Objects = finds_fault) -> str:
+    def asides(self, name: str) -> str:
         """The sections that `every` leaves out although they say more than "none"."""
-        return paragraphs(*(body for body in self.bodies(name) if self.empty(body, objects)))
+        return paragraphs(*filter(self.empty, self.bodies(name)))
 
     def joined(self, name: str) -> str:
-        """Prose, in which a leading "None" is just the first word."""
+        """The sections of this name as prose, in which a leading "None" is just the first word."""
         return paragraphs(*self.bodies(name))
 
     def required(self, name: str) -> str:
@@ -184,10 +184,8 @@ class Sections:
     def fields(self, body: str, *names: str) -> dict[str, str]:
         return fields(body, *names, edition=self.edition)
 
-    def chosen(
-        self, name: str, choices: type[E], objects: Mapping[E, Objects] | None = None
-    ) -> tuple[E, str]:
-        """As `member`, for a section that must be there and hold one of `choices`."""
+    def chosen(self, name: str, choices: type[E], objects: Mapping[E, Objects]) -> tuple[E, str]:
+        """The one of `choices` that a section must hold, and its aside. `objects` is as for `member`."""
         label = re.compile(rf"^[\s*_#]*(?:one word|(?:final )?{name})[*_]*[:：]", re.IGNORECASE)
         bodies = (label.sub("", _FENCE.sub("", body)) for tag, body in self.pieces if tag == name)
         said = [member(choices, body, objects) for body in bodies]
@@ -199,9 +197,6 @@ class Sections:
         if len({choice for choice, _ in read}) > 1:
             raise Malformed(f"its {name} sections disagree")
         return read[0][0], paragraphs(*(aside for _, aside in read))
-
-    def choice(self, name: str, choices: type[E]) -> E:
-        return self.chosen(name, choices)[0]
 
     def ruling(
         self, name: str, choices: type[E], objects: Mapping[E, Objects], reason: str = "reason"
@@ -221,7 +216,7 @@ class _Tag:
 
 
 def _tags_in(text: str, names: Sequence[str], mark: str) -> list[_Tag]:
-    """Leaves out a tag in backticks, which is only talked about."""
+    """The text's tags in order, except one in backticks, which is only talked about."""
     matches = [
         match
         for match in (_tags(names, mark).finditer(text) if names else ())
@@ -237,8 +232,8 @@ def _tags_in(text: str, names: Sequence[str], mark: str) -> list[_Tag]:
 
 
 def parse(text: str, names: Sequence[str], mark: str = "", edition: int = EDITION) -> Sections:
-    """A section that lacks its closing tag ends where the next begins. One may stand inside another if it
-    starts a line. A closing tag with no opening is passed over, unless text would be lost with it."""
+    """A reply's sections. One that lacks its closing tag ends where the next begins, and one that starts a
+    line may stand inside another. A closing tag with no opening is passed over, unless text would be lost."""
     found: list[tuple[str, list[str]]] = []
     stack: list[tuple[_Tag, list[str]]] = []
     tags = _tags_in(text, names, mark)

@@ -56,7 +56,7 @@ def prose(template: str) -> ReplyFormat[str]:
 
 @dataclass(frozen=True)
 class Answer(Generic[T]):
-    """Holds either a value or a fault."""
+    """What came of asking a role: either a value or a fault."""
 
     value: T | None = None
     fault: str | None = None
@@ -142,7 +142,7 @@ class Asker:
         return self.lab.experiments if self.lab else 0
 
     def exhibits(self, text: Candidate, library: Library | None = None) -> Exhibits | None:
-        """The real output of its programs, and what the references say around its citations."""
+        """The real output of a text's programs, and what the references say around its citations."""
         if self.lab is None:
             return None
         found = [
@@ -171,7 +171,7 @@ class Asker:
         judged: Candidate | None = None,
         **values: object,
     ) -> Answer[T]:
-        """A finished job is found by `key` alone, so the key must name any text that is being judged.
+        """The role's answer. A job is found by `key` alone, so that must name any text under judgement.
 
         `judged` is that text, whose exhibits are attached.
         """
@@ -182,7 +182,7 @@ class Asker:
         values |= self._tools(role, offered=bool(experiments) or COMPUTATION in sections)
 
         def prompt() -> Prompt:
-            """Made only for a call that is still to be sent, which keeps a replay quick."""
+            """The prompt, made only for a call that is still to be sent, which keeps a replay quick."""
             exhibits = self.exhibits(judged, library) if judged else None
             catalogue = library.catalogue(self.problem) if library else None
             return Prompt(
@@ -202,7 +202,7 @@ class Asker:
                 left = left - 1 if run.ran else 0
                 runs.append(run)
                 exchange = {"step": EXPERIMENT, "run": run, "left": left}
-                size = len(run.stdout) + len(run.stderr)
+                size = len(run.output)
             elif library and lookups and (queries := heard.request(LOOKUP)):
                 found = library.look_up(queries, part.room)
                 lookups = 0 if found is None else lookups - 1
@@ -233,7 +233,7 @@ class Asker:
         )
 
     def execute(self, key: str, role: Role, program: str, *, wide: bool = False) -> Execution:
-        """With `wide`, under the sandbox's wider limits."""
+        """Runs a program in the sandbox, and with `wide` under its wider limits."""
         arguments: Json = {"code": program, "wide": True} if wide else {"code": program}
         if self.lab and self.lab.seconds != SECONDS:
             arguments["seconds"] = self.lab.seconds
@@ -267,7 +267,7 @@ class Asker:
     def _repair(
         self, key: str, heard: _Heard, answer: Answer[T], form: ReplyFormat[T], room: int
     ) -> Json | None:
-        """A refusal, a filter or an overflow has none: it would only end the same way again."""
+        """The follow-up that mends or wraps up a reply. None after a refusal, a filter or an overflow."""
         if heard.unfinished and form.wrap_up:
             draft = f"{heard.said.notes}\n\n{heard.said.text}".strip().encode()
             # Hidden thinking leaves nothing to wrap up. One that an earlier release bought still counts.

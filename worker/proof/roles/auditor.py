@@ -56,8 +56,8 @@ _OBJECTION = ReplyFormat("objection", ("reason", "ruling"), read_ruling, mend=Fa
 
 
 def _check_objections(asker: Asker, key: str, seat: int, candidate: Candidate, found: Audit) -> Audit:
-    """One objection that stands is enough, so checking stops there. Against a disproof it goes on until one
-    finds an error, since nothing less sets a counterexample aside."""
+    """The audit with its objections checked, up to the first that stands. Against a disproof, checking goes
+    on until one finds an error, since nothing less sets a counterexample aside."""
     gaps = list(found.gaps)
     serious = [index for index, gap in enumerate(gaps) if gap.serious]
     if not serious:
@@ -95,10 +95,10 @@ def _plain_objection(replies: Sequence[str]) -> Gap | None:
 def _from_broken_reply(
     asker: Asker, key: str, seat: int, candidate: Candidate, answer: Answer[Audit]
 ) -> Audit:
-    """A mend or a wrap-up may recover objections. It vouches for nothing, and neither it nor its failure
-    takes an objection back."""
+    """The audit of a reply that was cut or malformed. A mend or a wrap-up may recover objections. It vouches
+    for nothing, and neither it nor its failure takes an objection back."""
     found = answer.value or Audit(verdict=Verdict.UNREADABLE)
-    found = found.model_copy(update={"model": answer.model, "sound": ()})
+    found = found.model_copy(update={"sound": ()})
     if found.verdict is not Verdict.FAIL and (gap := _plain_objection(answer.unread)):
         found = found.model_copy(update={"verdict": Verdict.FAIL, "gaps": (gap,)})
     if found.verdict is Verdict.FAIL:
@@ -152,7 +152,7 @@ def _sit(
 def _retried(
     asker: Asker, candidate: Candidate, role: Role, seat: int, earlier: Sequence[str], found: Audit
 ) -> Audit:
-    """Each `producer retry` gives a seat that holds no judgement to a fresh auditor."""
+    """The seat's audit, which each `producer retry` gives to a fresh auditor while it holds no judgement."""
     while found.fault and asker.steps.try_again(_key(candidate, role, seat, len(found.sittings))):
         found = _sit(asker, candidate, role, seat, earlier, found)
     return found
@@ -167,7 +167,7 @@ def audit(asker: Asker, candidate: Candidate, *, seat: int = 0, earlier: Sequenc
 def fill_seat(
     asker: Asker, candidate: Candidate, seat: int, held: Audit | None = None, role: Role = Role.FINAL_AUDITOR
 ) -> Audit:
-    """An unconfirmed audit hands its seat to one fresh auditor, who must pass the text outright.
+    """A seat's audit. If it is unconfirmed, one fresh auditor takes over and must pass the text outright.
 
     `held` is the seat's audit in an earlier sitting of the panel. It is final unless it has a fault.
     """

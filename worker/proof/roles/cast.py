@@ -50,11 +50,11 @@ class Cast(Frozen):
     parts: dict[Role, tuple[RoleSettings, ...]]
 
     def part(self, role: Role, seat: int = 0) -> RoleSettings:
-        """Seats take a role's models in turn."""
+        """The settings of a role in a seat. Seats take the role's models in turn."""
         return self.parts[role][seat % len(self.parts[role])]
 
     def within(self, models: Mapping[str, ModelSpec]) -> "Cast":
-        """With the limits that its models have now, since a resume reads them from the config again."""
+        """The cast under its models' present limits, since a resume reads them from the config again."""
 
         def fitted(part: RoleSettings) -> RoleSettings:
             if (model := models.get(part.model)) is None:

@@ -31,7 +31,7 @@ _EXHAUSTED = re.compile(r"MemoryError|(?i:memory allocation)|\[Errno (?:1|11|12|
 
 
 def _tests_something(program: str) -> bool:
-    """A floor that needs no model: some assertion or branch depends on a name."""
+    """Whether some assertion or branch depends on a name. It is a floor that needs no model."""
     try:
         nodes = list(ast.walk(ast.parse(program)))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -73,7 +73,7 @@ def unfinished(run: Execution) -> bool:
 
 
 def run_to_end(asker: Asker, key: str, role: Role, program: str) -> Execution:
-    """After `producer retry`, a program that met a limit gets wider ones."""
+    """The program's run. After `producer retry`, one that met a limit gets wider ones."""
     runs: list[Execution] = []
 
     def attempt(key: str) -> Execution:
@@ -84,7 +84,7 @@ def run_to_end(asker: Asker, key: str, role: Role, program: str) -> Execution:
 
 
 def certify(asker: Asker, key: str, candidate: Candidate, attack: Attack) -> Certificate:
-    """With no program, or a broken one, the checker judges the argument alone, which can refute nothing."""
+    """The attack, checked. With no working program, its argument is judged alone and can refute nothing."""
     on_problem = attack.target == STATEMENT
     if on_problem and candidate.finds_answer:
         attack = replace(attack, target=ANSWER, claim=paragraphs(_ITS_ANSWER, answer_of(candidate)))

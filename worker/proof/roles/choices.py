@@ -15,7 +15,7 @@ def _listed(models: object) -> object:
 
 
 class Choice(Frozen):
-    """What is left out comes from a more general choice, or from the model."""
+    """A model, an effort and an output cap. One left out comes from a wider choice, or from the model."""
 
     model: Annotated[tuple[Alias, ...], BeforeValidator(_listed)] = ()
     effort: str | None = None

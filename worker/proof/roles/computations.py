@@ -26,9 +26,8 @@ def _bindings(tree: ast.AST) -> Iterator[tuple[str, ast.AST | None]]:
         elif isinstance(node, ast.comprehension):
             yield from ((each.id, None) for each in ast.walk(node.target) if isinstance(each, ast.Name))
         elif isinstance(node, ast.FunctionDef):
-            yield from (
-                (node.name, each) for each in ast.walk(node) if isinstance(each, ast.Return | ast.Yield)
-            )
+            results = (each for each in ast.walk(node) if isinstance(each, ast.Return | ast.Yield))
+            yield from ((node.name, each) for each in results)
         elif isinstance(node, ast.Assign | ast.AnnAssign | ast.NamedExpr | ast.AugAssign | ast.For):
             value = None if isinstance(node, ast.AugAssign | ast.For) else node.value
             for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
@@ -38,7 +37,7 @@ def _bindings(tree: ast.AST) -> Iterator[tuple[str, ast.AST | None]]:
 
 
 def _is_computed(expression: ast.AST, computed: set[str], functions: set[str]) -> bool:
-    """It is more than a value that the author wrote down. `functions` are the program's own."""
+    """Whether it is more than a value that the author wrote down. `functions` are the program's own."""
     nodes = [expression]
     while nodes:
         node = nodes.pop()
@@ -57,9 +56,8 @@ def _tests(tree: ast.AST) -> Iterator[ast.AST]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Assert | ast.If | ast.IfExp):
             yield node.test
-        elif isinstance(node, ast.Compare) or getattr(getattr(node, "func", None), "id", "") in (
-            "all",
-            "any",
+        elif isinstance(node, ast.Compare) or (
+            isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("all", "any")
         ):
             yield node
 
@@ -89,8 +87,8 @@ def _drop_dead_code(tree: ast.Module) -> None:
 
 
 def decides_something(program: str) -> bool:
-    """A floor that needs no model: some assertion, branch or comparison that can run depends on a computed
-    value."""
+    """Whether some assertion, branch or comparison that can run depends on a computed value. It is a floor
+    that needs no model."""
     try:
         _drop_dead_code(tree := ast.parse(program))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -108,7 +106,7 @@ def decides_something(program: str) -> bool:
 def run_all(
     asker: Asker, role: Role, computations: Sequence[Computation], *, owed: bool = False
 ) -> tuple[Computation, ...]:
-    """Each with its run. A lane runs one program once, however many versions of a text hold it.
+    """The computations, each with its run. A lane runs a program once, however many texts hold it.
 
     With `owed`, one that could not end is an unfinished check, which `producer retry` makes again.
     """
@@ -125,7 +123,7 @@ def run_all(
 
 
 def cut_short(computations: Sequence[Computation]) -> bool:
-    """Some failed, and only because they met a limit or could not be run. That shows nothing wrong."""
+    """Whether some failed, and only because they met a limit or could not run. That shows nothing wrong."""
     failed = [each.run for each in computations if each.run and failure(each)]
     return bool(failed) and all(unfinished(run) and run.reason != DECIDES_NOTHING for run in failed)
 
@@ -138,5 +136,4 @@ def failure(computation: Computation) -> str | None:
     if not run.ran:
         return f"{named} was not run: {run.reason}"
     how = f"was stopped at its {run.limit} limit" if run.limit else f"ended with exit code {run.exit_code}"
-    output = run.stdout + run.stderr
-    return paragraphs(f"{named} {how}.", output and fenced(output))
+    return paragraphs(f"{named} {how}.", run.output and fenced(run.output))

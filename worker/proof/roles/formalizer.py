@@ -40,7 +40,7 @@ def _read_lean(reply: Sections) -> str:
 
 
 def _differs(aside: str) -> bool:
-    """Names may differ, and nothing else."""
+    """Whether the aside on SAME names a difference. Names may differ, and nothing else."""
     aside = re.sub(r"no differences?|different (?:variable )?(?:names|notation)", "", aside.lower())
     return finds_fault(aside) or bool(re.search(r"differ|\b(?:extra|adds?|added|drops?|dropped)\b", aside))
 
@@ -59,7 +59,7 @@ _PROOF = ReplyFormat("lean_proof", ("lean",), _read_lean)
 
 
 def without_comments(source: str) -> str:
-    """A comment would tell the back-translator what the statement was meant to say."""
+    """Lean source without comments, which would tell a back-translator what it was meant to say."""
     kept, depth, in_line_comment = [], 0, False
     for piece in _COMMENT_MARKS.split(source):
         if in_line_comment and piece != "\n":
@@ -113,7 +113,7 @@ class _Formalizer:
         return verdict
 
     def compare(self, statement: str, meaning: str, earlier: list[str]) -> tuple[_Match, str]:
-        """Keyed by meaning, so a rejected statement gets no second hearing by being reworded."""
+        """Compares a statement with the problem. Keyed by meaning, so rewording wins no second hearing."""
         key = f"lean/statement-{fingerprint(meaning)}"
         source, rejected = without_comments(statement), LeanStatus.STATEMENT_REJECTED
         blind = replace(self.asker, problem="")
@@ -180,15 +180,13 @@ class _Formalizer:
         statement, holes = bench.challenge or "", holes_of(source, survey.commands)
         hole = holes[0]
         before = source[: hole.place]
-        (tactic,) = automation.automate(
-            bench, [Batch(before, automation.candidates(hole.site, survey.libraries))]
-        )
+        batch = Batch(before, automation.candidates(hole.site, survey.libraries))
+        (tactic,) = automation.automate(bench, [batch])
         if tactic:
             result = Result(proof=Proof(tactic=tactic))
         else:
-            result = prover.prove(
-                Setting(self.asker, bench, params, survey, before, statement, self.proof), hole
-            )
+            setting = Setting(self.asker, bench, params, survey, before, statement, self.proof)
+            result = prover.prove(setting, hole)
         shown = result.proof or result.last_try
         solution = shown and edited(source, edits(holes, {0: shown}))
         self.note(solution=solution, attempts=result.replies)
@@ -198,7 +196,7 @@ class _Formalizer:
             raise _GaveUp(LeanStatus.NOT_PROVED, f"The gate refused the Lean proof: {verdict.reason}")
 
     def prove_whole(self, setup: LeanVerdict, statement: str) -> None:
-        """For the user's own prompts, a toolchain that the workbench fails on, and runs with no `prover`."""
+        """Asks for whole solutions: with the user's prompts, no `prover`, or where the workbench fails."""
         complaint = ""
         for attempt in range(1, self.lean.attempts + 1):
             said = self.asker.ask(
@@ -238,7 +236,7 @@ class _Formalizer:
 
 
 def formalize(asker: Asker, lean: LeanParams, proof: str, *, disproof: bool) -> Formalization:
-    """The user's own statement is taken at their word; a model's must survive the comparison."""
+    """The text in Lean. The user's statement is taken at their word; a model's must pass the comparison."""
     start = Formalization(
         status=LeanStatus.NOT_PROVED,
         statement=lean.statement,
@@ -254,6 +252,6 @@ def formalize(asker: Asker, lean: LeanParams, proof: str, *, disproof: bool) -> 
 
 
 def max_calls(lean: LeanParams) -> int:
-    """A draft, a back-translation and a proof may each need one repair; a comparison gets none."""
+    """The most calls that formalising takes. Each but a comparison may need one repair."""
     proofs = lean.prover.max_calls if lean.prover else lean.attempts
     return 2 * proofs + (0 if lean.statement else 5 * DRAFTS)

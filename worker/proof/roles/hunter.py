@@ -48,7 +48,7 @@ def _by_key(
     }
 
 
-def hunt(asker: Asker, candidate: Candidate, *, experiments: int = EXPERIMENTS, seat: int = 0) -> Hunt:
+def hunt(asker: Asker, candidate: Candidate, *, experiments: int, seat: int = 0) -> Hunt:
     key = f"hunt-{candidate.id}"
     answer = asker.ask(
         key,

@@ -43,7 +43,7 @@ class Library:
     round: int | None
 
     def _consult(self, **asked: object) -> Json:
-        """Empty if the job failed. Its key is its question, so a lane asks nothing twice."""
+        """The library's answer, empty if its job failed. The question is the key, so none is repeated."""
         arguments = {"sources": [shelf.source for shelf in self.shelves], **asked}
 
         def job(key: str) -> ToolRun:
@@ -60,9 +60,8 @@ class Library:
 
     def catalogue(self, problem: str) -> Catalogue:
         nearest = self._consult(nearest=problem, limit=LISTED).get("nearest", ())
-        return Catalogue(
-            sum(len(shelf.papers) for shelf in self.shelves), [*map(Paper.model_validate, nearest)]
-        )
+        papers = sum(len(shelf.papers) for shelf in self.shelves)
+        return Catalogue(papers, [*map(Paper.model_validate, nearest)])
 
     def look_up(self, section: str, room: int) -> dict[str, list[Found]] | None:
         """The passages for each query in a reply's section. None if the library failed."""
@@ -77,7 +76,7 @@ class Library:
         }
 
     def places(self, quotations: Sequence[str]) -> dict[str, Found]:
-        """Those of the quotations that stand in a paper word for word, each with the text around it."""
+        """Each quotation that stands in a paper word for word, with the text around it."""
         found = self._consult(quotations=list(quotations)).get("quotations", ()) if quotations else ()
         return {words: Found.model_validate(at) for words, at in zip(quotations, found, strict=False) if at}
 

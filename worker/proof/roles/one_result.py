@@ -101,7 +101,7 @@ def audit_result(
     experiments: int,
     role: Role = Role.FINAL_AUDITOR,
 ) -> Scrutiny:
-    """A hunter and a panel, side by side. Each serious objection and each counterexample is checked.
+    """Has a hunter and a panel examine it side by side, and checks each serious objection and attack.
 
     Jobs are keyed by the proof's text, so two results in one lane must differ in it.
     """

@@ -51,7 +51,7 @@ class Prompt:
         return mark_for(self.sections, repr(quoted))
 
     def message(self, templates: Templates, room: int, follow_ups: Sequence[Mapping[str, object]]) -> Message:
-        """Follow-ups are appended, so that the prompt before them is a prefix that caches can hit."""
+        """The prompt as sent. Follow-ups are appended, so that caches can hit the prefix before them."""
         mark = self.mark()
 
         def render(template: str, **values: object) -> str:

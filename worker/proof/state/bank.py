@@ -24,6 +24,7 @@ from worker.proof.state.records import (
     Verdict,
     gist,
 )
+from worker.proof.state.soundness import Uses, reached, sound, users_of
 
 OUTSIDE = "**Outside results used.**"
 MAIN_ARGUMENT = "**Main argument.**"
@@ -35,7 +36,7 @@ _ANSWER = re.compile(
 )
 
 
-class Standing(StrEnum):
+class LemmaStanding(StrEnum):
     AUDITED = "audited"
     UNPROVED = "unproved"  # Never vouched for, disputed since, or resting on such a lemma.
     REFUTED = "refuted"
@@ -45,17 +46,16 @@ class Standing(StrEnum):
 @dataclass(frozen=True)
 class Banked:
     lemma: Lemma
-    standing: Standing
+    standing: LemmaStanding
+
+
+def _uses(lemmas: Mapping[str, Lemma]) -> Uses:
+    return {name: lemma.uses for name, lemma in lemmas.items()}
 
 
 def with_dependencies(ids: Iterable[str], lemmas: Mapping[str, Lemma]) -> tuple[Lemma, ...]:
-    """In the order of `lemmas`. An id that is not there is passed over."""
-    found: set[str] = set()
-    wanted = list(ids)
-    while wanted:
-        if (name := wanted.pop()) in lemmas and name not in found:
-            found.add(name)
-            wanted += lemmas[name].uses
+    """These lemmas and all that they use, in the order of `lemmas`. An unknown id is passed over."""
+    found = reached(_uses(lemmas), ids)
     return tuple(lemma for name, lemma in lemmas.items() if name in found)
 
 
@@ -115,11 +115,8 @@ def argument_of(text: Candidate) -> str | None:
     """The argument from which a text was assembled. None if an earlier release laid it out otherwise."""
     if not all(proved(lemma) in text.text for lemma in text.lemmas):
         return None
-    parts = [
-        part
-        for part in (*map(proved, text.lemmas), *map(written_out, text.computations))
-        if part in text.text
-    ]
+    written = (*map(proved, text.lemmas), *map(written_out, text.computations))
+    parts = [part for part in written if part in text.text]
     if not (parts or text.text.startswith(OUTSIDE)):
         return text.text
     start = max((text.text.index(part) + len(part) for part in parts), default=0)
@@ -141,13 +138,9 @@ def lines_of(text: Candidate, computation: Computation) -> tuple[int, int] | Non
     return (last - computation.program.rstrip().count("\n"), last) if whole else None
 
 
-def first_line(text: Candidate, lemma: Lemma) -> int:
-    return text.text.count("\n", 0, text.text.find(proved(lemma))) + 1
-
-
 def _on_lines(text: Candidate, start: int, end: int) -> Iterator[Lemma]:
     for lemma in text.lemmas:
-        first = first_line(text, lemma)
+        first = text.text.count("\n", 0, text.text.find(proved(lemma))) + 1
         if start <= first + proved(lemma).count("\n") and first <= end:
             yield lemma
 
@@ -171,11 +164,8 @@ def gists(lemma: Lemma) -> set[str]:
 
 
 def founded(names: Collection[str], lemmas: Mapping[str, Lemma]) -> set[str]:
-    """Those that use only each other. Grown from nothing, so that no circle of lemmas gets in."""
-    found: set[str] = set()
-    while ready := {name for name in names if name not in found and found.issuperset(lemmas[name].uses)}:
-        found |= ready
-    return found
+    """The named lemmas that rest only on each other, and on no circle."""
+    return set(sound(_uses(lemmas), names))
 
 
 def _vouched(lemma: Lemma, audit: Audit | None) -> bool:
@@ -195,20 +185,19 @@ def bank(examinations: Sequence[Examination], panels: Sequence[Panel]) -> dict[s
     for text, audit in audits + [(panel.candidate, audit) for panel in panels for audit in panel.audits]:
         vouched.difference_update(*(faulted(text, gap) for gap in audit.objections))
 
-    attacks = [(each.written, one) for each in examinations for one in each.certificates if one.stands]
+    attacks = [(each.written, one) for each in examinations for one in each.standing]
     attacks = [(text, attack) for text, attack in attacks if attack.target != STATEMENT]
     hit = {each for text, attack in attacks for each in aimed_at(text, attack)}
     vouched = {name for name, lemma in lemmas.items() if name in vouched and hit.isdisjoint(gists(lemma))}
     claims = {gist(attack.claim) for _, attack in attacks if attack.finding is Finding.REFUTED}
     refuted = {name for name, lemma in lemmas.items() if gist(lemma.statement) in claims}
-    audited = founded(vouched, lemmas)
+    audited, revoked = founded(vouched, lemmas), reached(users_of(_uses(lemmas)), refuted)
 
-    def standing(name: str) -> Standing:
+    def standing(name: str) -> LemmaStanding:
         if name in audited:
-            return Standing.AUDITED
+            return LemmaStanding.AUDITED
         if name in refuted:
-            return Standing.REFUTED
-        revoked = any(lemma.id in refuted for lemma in with_dependencies([name], lemmas))
-        return Standing.REVOKED if revoked else Standing.UNPROVED
+            return LemmaStanding.REFUTED
+        return LemmaStanding.REVOKED if name in revoked else LemmaStanding.UNPROVED
 
     return {name: Banked(lemma, standing(name)) for name, lemma in lemmas.items()}

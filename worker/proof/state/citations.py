@@ -29,14 +29,14 @@ def _same(name: str, result: OutsideResult) -> bool:
 
 
 def outside_results(panel: Panel) -> tuple[OutsideResult, ...]:
-    """The author's word that a result is standard holds only if no auditor doubts it."""
+    """The text's outside results as a panel left them. One stays standard only if no auditor doubts it."""
     if panel.outside is not None:
         return panel.outside
     return _in_doubt(panel.candidate.outside, (name for audit in panel.audits for name in audit.doubted))
 
 
 def with_doubts(text: Candidate, audits: Iterable[tuple[Candidate, Audit]]) -> Candidate:
-    """What an earlier auditor doubted is unverified, so that a panel's silence cannot confirm it.
+    """The text with all that was ever doubted as unverified, so that a panel's silence cannot confirm it.
 
     `audits` are those of any text. A doubt from another counts only for a result that this one lists.
     """

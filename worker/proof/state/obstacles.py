@@ -81,8 +81,12 @@ def _of_gap(gap: Gap, text: Candidate) -> Obstacle:
     )
 
 
+def _opposite(words: str, unfinished: bool = False) -> Obstacle:
+    return Obstacle(kind=ObstacleKind.OPPOSITE, text=words, unfinished=unfinished)
+
+
 def _line_mark(text: Candidate, line: str) -> str:
-    """Another route may mean something else by the same words."""
+    """A line's mark. It names the route, since another may mean something else by the same words."""
     return f"{text.route}: {''.join(line.split())}"
 
 
@@ -98,7 +102,7 @@ def _offered(panel: Panel) -> str:
 
 
 def _undecided(panel: Panel) -> bool:
-    """A seat reached no verdict, or the check of an objection reached no ruling."""
+    """Whether a seat reached no verdict, or the check of an objection reached no ruling."""
     return any(audit.fault for audit in panel.audits) or any(gap.check_failed for gap in panel.objections)
 
 
@@ -122,12 +126,11 @@ class Docket:
         if self.rechecks is None or text.gist not in self._written:
             return []
         asked = {each.certificate for each in self.rechecks if each.text == text.gist}
+        written_at = (text.round or 0, text.turn)
         earlier = (
             attack
             for hunted, attack in self._standing
-            if (
-                hunted.route == text.route and (hunted.round or 0, hunted.turn) < (text.round or 0, text.turn)
-            )
+            if (hunted.route == text.route and (hunted.round or 0, hunted.turn) < written_at)
             or (attack.target == ANSWER and hunted.gist != text.gist)
         )
         owed = {each.id: each for each in earlier if each.target != STATEMENT and each.id not in asked}
@@ -145,20 +148,17 @@ class Docket:
     def opposition(self, text: Candidate) -> list[Obstacle]:
         """What contradicts its conclusion. A proof also waits for every disproof to be found wrong."""
         passed = [panel.candidate for panel in self._passed if panel.candidate.claim is not text.claim]
-        obstacles = [
-            Obstacle(kind=ObstacleKind.OPPOSITE, text=f"The final audit passed {named(each)}.")
-            for each in passed
-        ]
+        obstacles = [_opposite(f"The final audit passed {named(each)}.") for each in passed]
         return obstacles + (self.against_the_statement if text.claim is Claim.PROOF else [])
 
     @cached_property
     def contradictory(self) -> bool:
-        """A proof and a disproof have both passed, so the auditors are wrong about one of them."""
+        """Whether a proof and a disproof have both passed, so that the auditors are wrong about one."""
         return {Claim.PROOF, Claim.DISPROOF} <= {panel.candidate.claim for panel in self._passed}
 
     @cached_property
     def counterexamples(self) -> list[Certificate]:
-        """Those to the problem itself that stand. Only an upheld objection of error sets one aside."""
+        """The standing counterexamples to the problem. Only an upheld objection of error ends one."""
         wrong = {_offered(panel) for panel in self.panels if any(gap.finds_wrong for gap in panel.objections)}
         aimed = (each for _, each in self._standing if each.target == STATEMENT)
         return [each for each in aimed if gist(each.argument) not in wrong]
@@ -174,13 +174,9 @@ class Docket:
         for text in (each.written for each in self.examinations):
             if text.claim is Claim.DISPROOF and not self._found_wrong(text):
                 unfinished = text.gist in owed or any(each.unfinished for each in self.flaws(text))
-                words = f"No finished check has found {named(text)} wrong."
-                obstacles.append(Obstacle(kind=ObstacleKind.OPPOSITE, text=words, unfinished=unfinished))
-        for route in self.unheard:
-            words = (
-                f"The disproof of route {route} was not audited, since its program could not run to its end."
-            )
-            obstacles.append(Obstacle(kind=ObstacleKind.OPPOSITE, text=words, unfinished=True))
+                obstacles.append(_opposite(f"No finished check has found {named(text)} wrong.", unfinished))
+        unheard = "The disproof of route {} was not audited, since its program could not run to its end."
+        obstacles += (_opposite(unheard.format(route), unfinished=True) for route in self.unheard)
         return obstacles
 
     @cached_property
@@ -190,13 +186,13 @@ class Docket:
 
     @cached_property
     def _passed(self) -> list[Panel]:
-        """A text that passed on conditions settles nothing, since they may be false."""
+        """The panels that passed a text outright. One on conditions settles nothing: they may be false."""
         outright = (panel for panel in self.panels if panel.passed and not panel.conditions)
         return [panel for panel in outright if not self._found_wrong(panel.candidate)]
 
     @cached_property
     def _standing(self) -> list[tuple[Candidate, Certificate]]:
-        return [(each.written, one) for each in self.examinations for one in each.certificates if one.stands]
+        return [(each.written, one) for each in self.examinations for one in each.standing]
 
     @cached_property
     def _raised(self) -> list[tuple[set[str], Obstacle]]:
@@ -224,7 +220,7 @@ class Docket:
         return {text.gist for text in texts} | {lemma.id for text in texts for lemma in text.lemmas}
 
     def _found_wrong(self, text: Candidate) -> bool:
-        """By a confirmed flaw, by flaws of which no check is owed, or by a panel that finished."""
+        """Whether a confirmed flaw, flaws that are owed no check, or a finished panel found it wrong."""
         flaws = self.flaws(text)
         if any(each.confirmed for each in flaws) or (flaws and not any(each.unfinished for each in flaws)):
             return True
@@ -232,7 +228,7 @@ class Docket:
         return any(panel.rejected and not _undecided(panel) for panel in panels)
 
     def _unproved_lemmas(self, text: Candidate) -> Iterator[Obstacle]:
-        """A text must hold the proof of each lemma that it cites, and they must not form a circle."""
+        """An obstacle if the text lacks the proof of a lemma that it cites, or if they form a circle."""
         if text.gist not in self._written:
             return  # A hunter's disproof names the lemmas of the text that it attacks.
         held = {lemma.id: lemma for lemma in text.lemmas}

@@ -61,12 +61,12 @@ class Gap(Frozen):
 
     @property
     def check_failed(self) -> bool:
-        """A checker was asked, and gave no ruling."""
+        """Whether a checker was asked, and gave no ruling."""
         return self.ruling is Ruling.UNCHECKED and bool(self.ruling_reason)
 
     @property
     def alleges_error(self) -> bool:
-        """It says that something is wrong, and not merely that something is missing."""
+        """Whether it says that something is wrong, and not merely that something is missing."""
         return self.kind in (GapKind.ERROR, GapKind.WRONG_STATEMENT)
 
     @property
@@ -82,7 +82,7 @@ class Gap(Frozen):
 
 
 class Execution(Frozen):
-    """A program, and what the `python` tool said of it."""
+    """A program, and what the `python` tool said of it. Job keys hash its repr, so no name may change."""
 
     code: str
     ran: bool = False
@@ -91,6 +91,10 @@ class Execution(Frozen):
     stdout: str = ""
     stderr: str = ""
     limit: str | None = None
+
+    @property
+    def output(self) -> str:
+        return self.stdout + self.stderr
 
 
 class Verdict(StrEnum):
@@ -175,7 +179,7 @@ class Certificate(Frozen):
     @model_validator(mode="before")
     @classmethod
     def _a_limit_rejects_nothing(cls, data: Json) -> Json:
-        """Earlier releases stored a program that met a limit as rejected."""
+        """Reads a program that met a limit as not checked. Earlier releases stored it as rejected."""
         run = data.get("execution")
         return data | {"finding": Finding.NOT_CHECKED} if isinstance(run, dict) and run.get("limit") else data
 
@@ -255,7 +259,7 @@ class Candidate(Frozen):
 
     @property
     def finds_answer(self) -> bool:
-        """Its problem has no statement to refute, so a counterexample can only show its answer wrong."""
+        """Whether its problem has no statement to refute, so that only its answer can be shown wrong."""
         return self.asks is Asks.WHAT and self.claim is not Claim.DISPROOF
 
 
@@ -272,12 +276,16 @@ class Panel(Frozen):
         return tuple(each for each in self.outside or () if self.passed and not each.source.confirmed)
 
     @property
+    def passes(self) -> int:
+        return sum(audit.verdict is Verdict.PASS for audit in self.audits)
+
+    @property
     def passed(self) -> bool:
-        return bool(self.audits) and all(audit.verdict is Verdict.PASS for audit in self.audits)
+        return bool(self.audits) and self.passes == len(self.audits)
 
     @property
     def rejected(self) -> bool:
-        """A panel that is neither passed nor rejected could not be read."""
+        """Whether an auditor judged it and gave no pass. If neither this nor `passed`, it was unreadable."""
         return any(audit.verdict is not Verdict.PASS and not audit.fault for audit in self.audits)
 
     @property
@@ -309,17 +317,21 @@ class Examination(Frozen):
         return self.hunt.certificates if self.hunt else ()
 
     @property
+    def standing(self) -> list[Certificate]:
+        return self.hunt.standing if self.hunt else []
+
+    @property
     def unfinished_audit(self) -> bool:
-        """Its auditor gave no judgement, so nobody has checked its answers to earlier objections."""
+        """Whether its auditor gave no judgement, so that its answers to earlier objections are unchecked."""
         return bool(self.audit and self.audit.fault)
 
     @property
     def held_back(self) -> bool:
-        """It was kept from the final audit, and its own audit is still owed."""
+        """Whether it was kept from the final audit, and its own audit is still owed."""
         return self.unfinished_audit and self.written not in self.finalists
 
     @property
     def faulted(self) -> bool:
-        """An objection stands against the text, or one of its own claims is refuted."""
+        """Whether an objection stands against the text, or one of its own claims is refuted."""
         refuted = (each for each in self.certificates if each.finding is Finding.REFUTED)
         return bool(self.audit and self.audit.objections) or any(each.target != STATEMENT for each in refuted)

@@ -14,7 +14,7 @@ class AuditOutcome(StrEnum):
 
 
 class Scrutiny(Frozen):
-    """None stands for a part that has not come back yet."""
+    """The panel and the hunt of one text. None stands for a part that has not come back yet."""
 
     panel: Panel | None = None
     hunt: Hunt | None = None

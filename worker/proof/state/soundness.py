@@ -28,7 +28,7 @@ def users_of(uses: Uses) -> dict[str, list[str]]:
 
 
 def sound(uses: Uses, passed: Collection[str]) -> list[str]:
-    """Those that passed on their own and rest only on such, each after what it uses. None is on a circle."""
+    """The results that passed and rest only on such, each after what it uses. None is on a circle."""
     order = TopologicalSorter(uses)
     with suppress(CycleError):  # The sorter still hands out all that rests on no circle.
         order.prepare()
