@@ -116,6 +116,10 @@ def test_a_verdict_that_is_none(said):
         audit(f"<verdict>{said}</verdict>")
 
 
+def test_a_verdict_in_turkish_capitals_is_read():
+    assert audit("<verdict>FAİL</verdict>").verdict == "fail"
+
+
 @pytest.mark.parametrize(
     "said", ["None of the cases is handled", "No gaps but one.", "- Case 2", "None with n > 2"]
 )

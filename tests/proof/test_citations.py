@@ -18,6 +18,14 @@ def citing(source):
     return {"attempt": work("By Zed's theorem.", outside)}
 
 
+@pytest.mark.parametrize("name", ["...", "#"])
+def test_a_result_with_no_name_cannot_be_confirmed(name):
+    outside = f"<outside>name: {name}\nstatement: Widgets have fixed points.\nsource: UNVERIFIED</outside>"
+    done = direct({"attempt": work("By that theorem.", outside), "final_auditor": VOUCH})
+    assert done.outcome == "unresolved"
+    assert [each["statement"] for each in done.result["conditional"]] == ["Widgets have fixed points."]
+
+
 def test_auditors_see_the_hypothesis_that_a_quotation_drops():
     done = direct(citing(f'"{QUOTATION}"'), references=PAPER)
     audits = [prompt(job) for job in done.calls("auditor", "final_auditor")]

@@ -80,7 +80,7 @@ def _gap(said: dict[str, str], body: str, last_line: int) -> Gap:
 def _confirmed(candidate: Candidate, reply: Sections) -> Iterator[str]:
     """The text's outside results that the auditor names without reserve."""
     for line in re.split("[\n;]", reply.joined("confirmed")):
-        for result in candidate.outside:
+        for result in (each for each in candidate.outside if word(each.name)):
             before, named, aside = line.casefold().partition(word(result.name))
             longer = re.match(r"\.?\d", aside)  # "Theorem 2.1" is not "Theorem 2".
             if named and not (longer or finds_fault(before + aside) or hedges(before + aside)):

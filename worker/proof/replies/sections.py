@@ -132,7 +132,7 @@ def member(choices: type[E], text: str, objects: Mapping[E, Objects] | None = No
     """The choice that `text` leads with, and its aside. `objects` says what takes each back; else a hedge."""
     if (said := leading(spelling(choices), text)) is None:
         return None
-    chosen = choices(re.sub(r"[\W_]", "-", said.value.casefold()))
+    chosen = next(each for each in choices if re.fullmatch(spelling([each]), said.value, re.IGNORECASE))
     test, others = (objects or {}).get(chosen, hedges), spelling(set(choices) - {chosen})
     if re.match(rf"(?:or |/ ?)\W{{0,4}}(?:{others})|(?:{others})\W*$", said.aside, re.IGNORECASE):
         return None
