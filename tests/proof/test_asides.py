@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.proof.stage import PASS, attack, directions, fail, lemma, proof, search, solo
+from tests.proof.stage import DISMISSED, INVALID, PASS, attack, directions, fail, lemma, proof, search, solo
 from worker.kinds.search.records import DeadRoute, Family
 from worker.kinds.search.statement import _read as read_statement
 from worker.proof.replies.audit_reply import read_audit, read_ruling
@@ -114,6 +114,58 @@ def test_a_guilty_aside_vouches_for_nothing(aside):
 def test_a_verdict_that_is_none(said):
     with pytest.raises(Malformed):
         audit(f"<verdict>{said}</verdict>")
+
+
+SIGN_OFFS = [
+    "Let me know if you need anything else.",
+    "Please let me know if any step is unclear!",
+    "I hope this helps! Anything else?",
+    "Would you like a more detailed check of step 3?",
+    "If you'd like, I can go through Lemma 2 again.",
+    "If you have any further questions, feel free to ask.",
+    "No further comments.",
+    "I have nothing to add.",
+    "No experiments were needed.",
+    "Overall, the proof is correct and complete.",
+    "```",
+    "---\n*End of report.*",
+]
+AFTERWORDS = [
+    "Provided that Lemma 2 holds.",
+    "(assuming the cited bound)",
+    "Note: this pass is conditional on Lemma 2.",
+    "If you accept Lemma 2, that is.",
+    "The proof is neat.\n\nHowever, the case n = 0 is not treated.",
+    "Let me know if you need more. This holds only if Lemma 2 does.",
+    "Let me know if you need more but note that I assumed Lemma 2.",
+    "但引理2未证明",
+]
+
+
+@pytest.mark.parametrize("after", SIGN_OFFS + INNOCENT)
+def test_a_sign_off_leaves_a_verdict_as_it_is(after):
+    assert audit(f"{PASS}\n{after}") == audit(PASS)
+    assert read_ruling(parse(f"{DISMISSED}\n{after}", TAGS)) == ("dismissed", "Line 1 settles it.")
+
+
+@pytest.mark.parametrize("after", AFTERWORDS)
+def test_a_condition_after_a_verdict_takes_it_back(after):
+    same = "<comparison>Alike.</comparison><match>SAME</match>"
+    for read, reply in ((read_ruling, DISMISSED), (read_check, INVALID), (_read_comparison, same)):
+        with pytest.raises(Malformed, match="takes that back"):
+            read(parse(f"{reply}\n{after}", TAGS))
+    for reply in (f"{PASS}\n{after}", f"{PASS}<sound>A1.1</sound>{after}"):
+        with pytest.raises(Malformed, match="takes that back"):
+            audit(reply)
+    assert audit(f"{fail()}\n{after}").verdict == "fail"
+    assert read_audit(TEXT, parse(f"{PASS}\n{after}", TAGS, edition=2)).verdict == "pass"
+
+
+def test_only_a_disproof_may_be_called_false_after_its_pass():
+    reply = f"{PASS}\nThe statement is false. No further comments."
+    assert audit(reply, TEXT.model_copy(update={"claim": Claim.DISPROOF})).verdict == "pass"
+    with pytest.raises(Malformed):
+        audit(reply)
 
 
 def test_a_verdict_in_turkish_capitals_is_read():

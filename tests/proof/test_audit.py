@@ -52,6 +52,7 @@ def test_a_unanimous_panel_proves_and_says_on_what_evidence():
         "<gap>severity: minor or serious\nobjection: Unsure.</gap>" + PASS,
         "<verdict>FAIL</verdict>" + PASS,
         "<verdict>PASS, if Lemma 2 holds</verdict>",
+        PASS + " That is, if Lemma 2 holds.",
         "",
         Finished(failure="the server is gone"),
         *(cut(PASS, finish) for finish in Finish if finish is not Finish.STOP),

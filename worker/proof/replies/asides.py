@@ -117,6 +117,14 @@ _WELL = _any_of(
 )
 # An opening that narrows the value, as in "PASS (for even n)".
 _NARROWS = re.compile(r"(?:when|whenever|where|given|save|beyond|or|for(?! all| any| every| each| both))\b")
+# A clause that speaks to the reader, whose "if" or question mark is no condition.
+_SIGN_OFF = re.compile(
+    r"\b(?:let me know|feel free|hope th(?:is|at) helps|anything else|happy to|(?:would|do) you (?:like|want)"
+    r"|shall i|if (?:needed|helpful)"
+    r"|if you(?:['’]d| would)? (?:like|want|wish|need|have (?:\w{1,12} ){0,2}questions))"
+    rf"\b(?:(?!{EXCEPTION.pattern})[^,.;:!?—\n]){{0,200}}\??",
+    re.IGNORECASE,
+)
 _CLAUSE = re.compile(r"[;,，；。()]|\.\s|\band\b")
 
 
@@ -156,6 +164,15 @@ def finds_fault(aside: str) -> bool:
     return condemns(aside) or any(
         _AMISS_WORD.search(each) and not _SLIGHT_WORD.search(each) for each in clauses
     )
+
+
+def retracts(afterword: str, objects: Objects) -> bool:
+    """Whether the prose after a value's section takes it back, in a sentence that condemns and `objects`.
+
+    That asks more than of an aside, since "No further comments" is a usual way to end.
+    """
+    sentences = re.split(r"\n|(?<=[.!?])\s", _SIGN_OFF.sub("", afterword))
+    return any(condemns(each) and objects(each) for each in sentences)
 
 
 def hedges_or_says(pattern: str) -> Objects:

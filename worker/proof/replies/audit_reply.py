@@ -98,7 +98,7 @@ def read_audit(candidate: Candidate, reply: Sections) -> Audit:
             continue
         gaps.append(gap := _gap(said, body, last_line))
         faulted.update(lemmas_mentioned(said["lines"] or said["line"]) if gap.serious else ())
-    verdict, aside = reply.chosen("verdict", _Judgement, {_Judgement.PASS: objects, _Judgement.FAIL: never})
+    verdict, aside = reply.verdict("verdict", _Judgement, {_Judgement.PASS: objects, _Judgement.FAIL: never})
     listed = reply.joined("sound")
     sound = tuple(name for name in lemmas_affirmed(listed, candidate.lemmas) if name not in faulted)
     plain_list = set(re.findall(r"[\w.]*\w", listed)) <= {*sound, "Lemma", "Lemmas", "and"}

@@ -9,18 +9,19 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from itertools import zip_longest
+from itertools import dropwhile, zip_longest
 from typing import TypeVar
 
 from worker.proof.markdown import paragraphs
-from worker.proof.replies.asides import Objects, finds_fault, hedges, leading, never, nothing
+from worker.proof.replies.asides import Objects, finds_fault, hedges, leading, never, nothing, retracts
 
 E = TypeVar("E", bound=StrEnum)
 
 # Later jobs are named after what was read in earlier replies. So a stored reply is always read by the
 # edition of the rules under which it arrived, or a resumed run would buy those jobs again.
 # The first edition allows no asides, and keeps no text between sections.
-EDITION = 2
+# The second does not read what follows a verdict.
+EDITION = 3
 
 _DRESS = " \t\r\n*_`'\"#.。"
 # How models fill a section that they should have left out.
@@ -198,11 +199,19 @@ class Sections:
             raise Malformed(f"its {name} sections disagree")
         return read[0][0], paragraphs(*(aside for _, aside in read))
 
+    def verdict(self, name: str, choices: type[E], objects: Mapping[E, Objects]) -> tuple[E, str]:
+        """As `chosen`, for a judgement: it is no judgement if the prose after its section takes it back."""
+        choice, aside = self.chosen(name, choices, objects)
+        after = (body for tag, body in dropwhile(lambda piece: piece[0] != name, self.pieces) if not tag)
+        if self.edition > 2 and retracts(paragraphs(*after), objects[choice]):
+            raise Malformed(f"what follows its {name} section takes that back")
+        return choice, aside
+
     def ruling(
         self, name: str, choices: type[E], objects: Mapping[E, Objects], reason: str = "reason"
     ) -> tuple[E, str]:
         """A choice, and the section that gives the reason for it, with the choice's aside."""
-        choice, aside = self.chosen(name, choices, objects)
+        choice, aside = self.verdict(name, choices, objects)
         return choice, with_aside(self.required(reason), choice.capitalize(), aside)
 
 
