@@ -205,3 +205,8 @@ def test_broken_latex_gives_the_theorem_or_a_message(text):
         assert r"\label{t}" in pick_theorem(text, "t", "main.tex")
     except UserError as error:
         assert str(error).startswith("main.tex has ")
+
+
+def test_a_label_may_name_its_type_as_cleveref_allows():
+    theorem = r"\begin{lemma}\label[lemma]{t} All is well. \end{lemma}"
+    assert pick_theorem(theorem, "t", "main.tex") == f"% The statement to settle\n{theorem}\n"

@@ -193,3 +193,11 @@ def test_a_source_from_arxiv_is_downloaded_once(tmp_path, monkeypatch):
                 read_problem(Path(f"arXiv:{name}"))
         server.shutdown()
     assert len(list((tmp_path / "proofmill/arxiv").iterdir())) == 3
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_zip_that_would_unpack_with_no_bound_is_refused(tmp_path, method):
+    with zipfile.ZipFile(tmp_path / "p.zip", "w", method) as archive:
+        archive.writestr("main.tex", MAIN % "Text.")
+    with pytest.raises(UserError, match=r"compression is unusual\. Unpack it yourself"):
+        read_document(tmp_path / "p.zip", "paper")

@@ -15,6 +15,7 @@ from models.errors import UserError
 MAX_UNPACKED_BYTES = 200_000_000  # arXiv takes 50 MB of compressed source, most of it figures.
 MAX_ENTRIES = 5_000
 LONE_FILE = "main.tex"  # arXiv sends a paper of one file gzipped, with no name.
+ARCHIVE_SUFFIXES = (".zip", ".tar", ".gz", ".tgz")
 
 _ZIP, _GZIP = b"PK\x03\x04", b"\x1f\x8b"
 _DAMAGED = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
@@ -43,6 +44,8 @@ def _entries(data: bytes, name: str) -> Iterator[_Entry]:
     if data.startswith(_ZIP):
         with zipfile.ZipFile(io.BytesIO(data)) as zipped:
             for info in zipped.infolist():
+                if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                    raise zipfile.BadZipFile("its compression is unusual")  # And unpacks with no bound.
                 plain = not info.is_dir() and not stat.S_ISLNK(info.external_attr >> 16)
                 yield info.filename.replace("\\", "/"), info.file_size, zipped.open(info) if plain else None
         return

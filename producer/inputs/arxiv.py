@@ -8,6 +8,7 @@ from tempfile import NamedTemporaryFile
 from models.config.settings import Settings, cache_folder
 from models.errors import UserError
 from producer.inputs.archives import is_archive
+from producer.inputs.pdf import is_pdf
 
 TIMEOUT_SECONDS = 60
 CHUNK_BYTES = 1 << 20
@@ -38,7 +39,7 @@ def _download(url: str, name: str, max_bytes: int) -> bytes:
         raise UserError(f"Cannot download {name} from {url} ({cause}). {advice}") from None
     source = bytes(data)
     # A page that asks robots to wait comes with status 200, and must not be kept as the paper.
-    if not (is_archive(source) or source.startswith(b"%PDF-") or re.search(rb"\\document[cs]", source)):
+    if not (is_archive(source) or is_pdf(source) or re.search(rb"\\document[cs]", source)):
         raise UserError(f"{url} answered with something other than a paper's source. {advice}")
     return source
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from models.errors import UserError
 from models.textfile import decode, read_bytes
 from producer.inputs import pdf
-from producer.inputs.archives import LONE_FILE, is_archive, unpack
+from producer.inputs.archives import ARCHIVE_SUFFIXES, LONE_FILE, is_archive, unpack
 from producer.inputs.arxiv import arxiv_source, names_arxiv
 from producer.inputs.origins import Origins
 from producer.inputs.projects import TEX_SUFFIXES, Project, main_file, suffix
@@ -18,8 +18,6 @@ from producer.inputs.tex.theorems import pick_theorem
 
 MAX_BYTES = 1_000_000  # Of text: a long paper with all its inputs. More would fill any model's context.
 MAX_FILE_BYTES = 100_000_000  # Of a PDF or an archive, with its pictures.
-
-_PACKED_SUFFIXES = (".pdf", ".zip", ".tar", ".gz", ".tgz")
 
 
 class Format(StrEnum):
@@ -47,8 +45,7 @@ class Document:
     def framed(self, part: str) -> str:
         """A part of the text as models get it: after the caveat, and before the works that it cites."""
         known = own_entries(self.text) | dict(self.bibliography) if self.format is Format.TEX else {}
-        printed = own_entries(part)
-        cited = cited_entries(part, {key: known[key] for key in known.keys() - printed.keys()})
+        cited = cited_entries(part, known)
         works = "\n% Works cited\n" + "\n".join(cited) + "\n" if cited else ""
         return (self.caveat and f"{self.caveat}\n\n") + part + works
 
@@ -100,7 +97,7 @@ def _open(path: Path, what: str, packages: bool) -> Document:
         return _of_project(name, Project(path, what), packages)
     file = arxiv_source(name, MAX_FILE_BYTES) if remote else path
     # A source that was downloaded from arXiv by hand has its id for a name.
-    packed = remote or suffix(name) in _PACKED_SUFFIXES or not suffix(name)[1:].isalpha()
+    packed = remote or suffix(name) in (".pdf", *ARCHIVE_SUFFIXES) or not suffix(name)[1:].isalpha()
     data = read_bytes(file, what, MAX_FILE_BYTES if packed else MAX_BYTES)
     if pdf.is_pdf(data):
         return _pdf(name, name, data, what)

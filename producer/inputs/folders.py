@@ -4,15 +4,13 @@ import re
 from collections import Counter, defaultdict
 from pathlib import Path, PurePosixPath
 
-from producer.inputs.projects import TEX_SUFFIXES, Project, suffix, whole_documents
+from producer.inputs.archives import ARCHIVE_SUFFIXES
+from producer.inputs.projects import MAIN_NAMES, TEX_SUFFIXES, TEXT_SUFFIXES, Project, suffix, whole_documents
 
 MAX_FILES = 50_000  # A thousand papers with their figures.
 MAX_SOURCE_BYTES = 100_000_000
 
-_TEXT_SUFFIXES = (".md", ".markdown", ".txt")
-_ARCHIVE_SUFFIXES = (".zip", ".tar", ".gz", ".tgz")
 _UNREAD_SUFFIXES = (".djvu", ".doc", ".docx", ".epub", ".htm", ".html", ".odt", ".rtf")
-_MAIN_NAMES = ("main", "ms", "paper")
 _OUR_OWN = ("run.json", "proofmill.db")  # A folder with one of these holds results.
 _ABOUT_THE_FOLDER = re.compile(r"(00)?readme|licen[cs]e|copying|changelog", re.IGNORECASE)
 _TAKES_IN = re.compile(
@@ -51,16 +49,14 @@ def _takers(project: Project, sources: list[str]) -> dict[str, set[str]]:
 def _projects(names: list[str], sources: list[str]) -> set[str]:
     """The folders that name their main file."""
     declared = {_folders(name)[-1] for name in names if _stem(name) == "00README"}
-    return {
-        folder
-        for name in sources
-        if (folder := _folders(name)[-1]) in declared or _stem(name).lower() in _MAIN_NAMES
-    }
+    homes = ((name, _folders(name)[-1]) for name in sources)
+    return {folder for name, folder in homes if folder in declared or _stem(name).lower() in MAIN_NAMES}
 
 
-def _in_counting_order(name: str) -> list[str]:
-    """So that p2 comes before p10."""
-    return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", name.casefold())]
+def _in_counting_order(name: str) -> tuple[list[str], str]:
+    """A sort key by which p2 comes before p10. The name itself decides between p1 and p01."""
+    parts = re.split(r"(\d+)", name.casefold())
+    return [part.zfill(20) if part.isdecimal() else part for part in parts], name
 
 
 def documents_in(path: Path, what: str, *, every: bool = False) -> list[Path]:
@@ -84,9 +80,9 @@ def documents_in(path: Path, what: str, *, every: bool = False) -> list[Path]:
             return name in whole or (not taken and (every or alone.isdisjoint(_folders(name))))
         if suffix(name) == ".pdf":
             return not taken and name.rpartition(".")[0] not in compiled
-        if suffix(name) in _TEXT_SUFFIXES:
+        if suffix(name) in TEXT_SUFFIXES:
             return not _ABOUT_THE_FOLDER.match(_stem(name))
-        return suffix(name) in _ARCHIVE_SUFFIXES and not name.lower().endswith(".synctex.gz")
+        return suffix(name) in ARCHIVE_SUFFIXES and not name.lower().endswith(".synctex.gz")
 
     projects = set() if every else _projects(names, sources)
     found = {

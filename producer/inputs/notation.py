@@ -64,11 +64,10 @@ def words_of(passage: str) -> frozenset[str]:
 
 
 def _symbols(formula: str) -> list[str]:
-    found = (
-        each for each in _SYMBOL.finditer(formula) if each["base"] and not _COMMON.fullmatch(each["base"])
-    )
     return [
-        re.sub(r"[{}\s]", "", each["base"]) + (f"_{each['index']}" if each["index"] else "") for each in found
+        re.sub(r"[{}\s]", "", each["base"]) + (f"_{each['index']}" if each["index"] else "")
+        for each in _SYMBOL.finditer(formula)
+        if each["base"] and not _COMMON.fullmatch(each["base"])
     ]
 
 

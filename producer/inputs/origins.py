@@ -1,6 +1,7 @@
 """Where each line of a text that we put together stands in the user's own files."""
 
 from itertools import groupby
+from operator import itemgetter
 
 from models.frozen import Frozen
 
@@ -22,8 +23,6 @@ class Origins(Frozen):
 
     def places(self, *spans: tuple[int, int]) -> list[Place]:
         """Where spans of the text lie. One that crosses an input lies in several places."""
-        by_file = (
-            groupby(self.lines[first - 1 : last], key=lambda origin: origin[0]) for first, last in spans
-        )
+        by_file = (groupby(self.lines[first - 1 : last], itemgetter(0)) for first, last in spans)
         stretches = (list(stretch) for groups in by_file for _, stretch in groups)
         return [Place(file=each[0][0], first=min(each)[1], last=max(each)[1]) for each in stretches]

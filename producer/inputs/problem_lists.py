@@ -1,14 +1,15 @@
 """The problems that `submit` is given: documents, folders of them, and tables with a problem in each row."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from models.errors import UserError
 from producer.inputs.documents import MAX_BYTES, Reading, read_problem
 from producer.inputs.folders import documents_in
+from producer.inputs.naming import distinct
 from producer.inputs.records import FileRow, column_key, stream_records
 
 MAX_PROBLEMS = 1_000
@@ -77,17 +78,11 @@ def read_problems(paths: Sequence[Path], label: str | None, column: str | None) 
     found = list(islice(_problems(paths, label, column), MAX_PROBLEMS + 1))
     if len(found) > MAX_PROBLEMS:
         raise UserError(f"A list takes up to {MAX_PROBLEMS:,} problems. Split this one.")
-    by_text: dict[str, Problem] = {}
-    uses: Counter[str] = Counter()
+    repeats: dict[str, list[Problem]] = defaultdict(list)
     for problem in found:
-        text = problem.reading.text.strip()
-        if first := by_text.get(text):
-            warning = f"{problem.name} repeats {first.name} word for word, so it is left out."
-            by_text[text] = replace(
-                first, reading=replace(first.reading, warnings=(*first.reading.warnings, warning))
-            )
-            continue
-        uses[problem.name] += 1
-        nth = uses[problem.name]
-        by_text[text] = replace(problem, name=f"{problem.name} ({nth})") if nth > 1 else problem
-    return list(by_text.values())
+        repeats[problem.reading.text.strip()].append(problem)
+    names, problems = distinct(same[0].name for same in repeats.values()), []
+    for name, (first, *others) in zip(names, repeats.values(), strict=True):
+        left_out = (f"{other.name} repeats {name} word for word, so it is left out." for other in others)
+        problems.append(Problem(name, Reading(first.reading.text, (*first.reading.warnings, *left_out))))
+    return problems

@@ -11,12 +11,13 @@ from pathlib import Path, PurePosixPath
 from models.errors import UserError
 from models.textfile import read_bytes
 from producer.inputs.archives import MAX_ENTRIES
+from producer.inputs.naming import listed
 
 MAX_LISTED = 8  # Files named in one error line.
 TEX_SUFFIXES = (".tex", ".ltx", ".latex")
+TEXT_SUFFIXES = (".md", ".markdown", ".txt")
+MAIN_NAMES = ("main", "ms", "paper")
 
-_OTHER_SUFFIXES = (".md", ".markdown", ".txt", ".pdf")
-_USUAL_NAMES = ("main", "ms", "paper")
 _CLASS = re.compile(rb"^[^%\n]*?\\document(?:class|style)\s*(?:\[[^][]*\])?\s*\{([^{}]*)\}", re.MULTILINE)
 # How arXiv's 00README.XXX and 00README.json name the main file.
 _TOP_LEVEL = re.compile(
@@ -104,7 +105,7 @@ def main_file(project: Project, max_bytes: int) -> str:
     found = (
         whole_documents(project, max_bytes)
         or [name for name in names if suffix(name) in TEX_SUFFIXES]
-        or [name for name in names if suffix(name) in _OTHER_SUFFIXES]
+        or [name for name in names if suffix(name) in (*TEXT_SUFFIXES, ".pdf")]
     )
     if not found:
         raise UserError(f"The {project.what} {project.root} holds no .tex, Markdown or PDF file.")
@@ -115,11 +116,11 @@ def main_file(project: Project, max_bytes: int) -> str:
     for chosen in (
         [name for name in found if name in declared],
         uppermost,
-        [name for name in uppermost if PurePosixPath(name).stem.lower() in _USUAL_NAMES],
+        [name for name in uppermost if PurePosixPath(name).stem.lower() in MAIN_NAMES],
         [name for name in uppermost if project.has(f"{posixpath.splitext(name)[0]}.bbl")],
     ):
         if len(chosen) == 1:
             return chosen[0]
-    listed = ", ".join(found[:MAX_LISTED]) + (", …" if len(found) > MAX_LISTED else "")
+    several = listed(found, MAX_LISTED)
     advice = "Name" if project.unpacked is None else "Unpack it, and name"
-    raise UserError(f"{project.root} holds several documents: {listed}. {advice} the one that you mean.")
+    raise UserError(f"{project.root} holds several documents: {several}. {advice} the one that you mean.")

@@ -80,9 +80,8 @@ class References:
 
         Those that a run has already, in `whole` or by their keys in `shelved`, are left out.
         """
-        new = [
-            each for each in self.papers if each.key not in shelved and not (whole and each.whole in whole)
-        ]
+        unshelved = (each for each in self.papers if each.key not in shelved)
+        new = [each for each in unshelved if not (whole and each.whole in whole)]
         sizes = {each.key: len(each.whole.encode()) + 2 for each in new}
         room = min(room, MAX_WHOLE_BYTES) - len(whole.encode())
         kept = set(sizes)
@@ -133,9 +132,8 @@ def read_references(paths: Sequence[Path], judged: Path | None = None) -> Refere
     if len(found) > MAX_PAPERS:
         raise UserError(f"These are {len(found):,} references, over the limit of {MAX_PAPERS:,}. Give fewer.")
     papers: dict[str, Reference] = {}
-    faults = [
-        f"{file} is left out. Give it as a PDF, or as text." for path in paths for file in unread_in(path)
-    ]
+    unread = (file for path in paths for file in unread_in(path))
+    faults = [f"{file} is left out. Give it as a PDF, or as text." for file in unread]
     size = 0
     for path, name, named in found:
         try:

@@ -9,8 +9,11 @@ from hypothesis import strategies as st
 from producer.kinds.fill.files import diff, filled_copy
 from tests.lean.toy import Fill, proof
 from tests.support.needs import program
+from worker.proof.lean.candidates import Candidate, Tried
+from worker.proof.lean.holes import Site
 from worker.proof.lean.replies import DIRECT
 from worker.proof.replies.sections import Malformed, parse
+from worker.tools.lean.reports import Command, Outcome, Sorry
 
 
 def read(reply):
@@ -72,3 +75,11 @@ def test_the_diff_applies(before, tmp_path):
     changes = diff(file.name, before, after).encode()
     subprocess.run([program("git"), "apply"], input=changes, cwd=tmp_path, check=True)
     assert file.read_bytes() == after.encode()
+
+
+def test_a_complaint_names_the_same_axiom_in_every_process():
+    command = Command(start=0, stop=5)
+    site = Site(text="sorry", sorry=Sorry(start=0, stop=5), command=command)
+    used = command.model_copy(update={"axioms": tuple("zyxwvutsrqponmlkjihgfedcba")})
+    tried = Tried(Candidate(site, "native_decide"), Outcome(commands=(used,)))
+    assert tried.complaint() == "The proof rests on the axiom `a`, which is not allowed."

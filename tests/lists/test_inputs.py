@@ -101,3 +101,14 @@ def test_a_dry_run_shows_each_problem_once_under_a_name_of_its_own(dry_run):
 def test_an_option_that_would_be_ignored_is_refused(dry_run, words):
     result = dry_run(*words.split())
     assert result.exit_code == 2 and f"{words.split()[1]} is for" in result.output
+
+
+def test_a_counted_name_is_not_given_twice(tmp_path):
+    table = filled(tmp_path, {"t.csv": "id,problem\na,P\na (2),Q\na,R\n"}) / "t.csv"
+    assert [each.name for each in read_problems([table], None, None)] == ["a", "a (2)", "a (3)"]
+
+
+def test_names_that_count_alike_have_one_order(tmp_path):
+    names = [f"p{'0' * zeros}1.md" for zeros in range(6, -1, -1)]
+    found = documents_in(filled(tmp_path, dict.fromkeys(names, "")), "reference", every=True)
+    assert [path.name for path in found] == names

@@ -8,7 +8,8 @@ from models.errors import UserError
 from producer.inputs.documents import read_document
 from producer.inputs.paper.earlier import earlier_results
 from producer.inputs.paper.excerpts import Excerpts
-from producer.inputs.paper.structure import AUDITED, Paper
+from producer.inputs.paper.results import AUDITED
+from producer.inputs.paper.structure import Paper
 from producer.inputs.paper.warnings import warnings
 from tests.papers.writing import claim, latex, proof
 
@@ -277,3 +278,10 @@ def test_any_text_gives_traceable_proofs_or_a_message(tmp_path_factory, pieces, 
     assert len({each.label for each in paper.results}) == len(paper.results)
     for each in (Excerpts(paper).of(result) for result in paper.claims() if result.support in AUDITED):
         assert len(each.origins.lines) == each.proof.count("\n") + 1
+
+
+def test_no_two_results_share_a_label(read):
+    body = "".join(
+        claim(label, f"Case {at}.") + proof("Easy.") for at, label in enumerate(["a", "a (2)", "a"])
+    )
+    assert [each.label for each in read(latex(body)).results] == ["a", "a (2)", "a (3)"]

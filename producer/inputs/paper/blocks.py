@@ -1,10 +1,12 @@
 """The marked stretches of a paper, and the words by which their kinds are known."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+T = TypeVar("T")
 
 
 class Span(NamedTuple):
@@ -37,6 +39,10 @@ class BlockKind(Enum):
     HEADING = auto()
 
 
+STATEMENTS = (BlockKind.CLAIM, BlockKind.QUESTION)
+PROOFS = (BlockKind.PROOF, BlockKind.SOLUTION)
+
+
 @dataclass(frozen=True, eq=False)
 class Block:
     kind: BlockKind
@@ -47,6 +53,11 @@ class Block:
     title: str = ""
     label: str = ""
     repeats: str = ""  # The label of the statement that it prints again.
+
+    @property
+    def name(self) -> str:
+        """What the paper prints before it, such as "Lemma 2.1"."""
+        return f"{self.word.capitalize()} {self.number}".strip()
 
 
 # By the English word: its kind, its spellings in headings, and its abbreviations in names of environments.
@@ -94,26 +105,23 @@ def word_in(name: str) -> str:
     """The English word for a title such as "Main Theorem", or for an environment such as `thmA`."""
     if found := _ANY_WORD.search(name):
         return _SPELLED.get(found[0].lower(), "")
-    return _SHORT.get(
-        re.sub(r"^(?:main|intro|my|rep)|(?<=[a-z])(?:[A-Z]|x|intro)?\*?$", "", name).lower(), ""
-    )
+    bare = re.sub(r"^(?:main|intro|my|rep)|(?<=[a-z])(?:[A-Z]|x|intro)?\*?$", "", name)
+    return _SHORT.get(bare.lower(), "")
 
 
 def kind_of(word: str) -> BlockKind:
     return _WORDS[word][0]
 
 
-def innermost(spans: Sequence[Span], positions: Iterable[int]) -> list[int | None]:
-    """For each of the ascending positions, the index of the last span to start that still holds it."""
-    waiting = sorted(
-        range(len(spans)), key=lambda index: (spans[index].start, -spans[index].end), reverse=True
-    )
-    entered: list[int] = []
-    found: list[int | None] = []
-    for position in positions:
-        while waiting and spans[waiting[-1]].start <= position:
+def innermost(owned: Iterable[tuple[Span, T]], positions: Iterable[int]) -> dict[int, T]:
+    """By each position that some span holds, the owner of the last such span to start."""
+    waiting = sorted(owned, key=lambda each: (each[0].start, -each[0].end), reverse=True)
+    entered, found = [], {}
+    for position in sorted(positions):
+        while waiting and waiting[-1][0].start <= position:
             entered.append(waiting.pop())
-        while entered and spans[entered[-1]].end <= position:
+        while entered and entered[-1][0].end <= position:
             entered.pop()
-        found.append(entered[-1] if entered else None)
+        if entered:
+            found[position] = entered[-1][1]
     return found

@@ -76,12 +76,11 @@ def _by_number(text: str, body: Span) -> Iterator[Citation]:
         if link or _FOREIGN_BEFORE.search(before) or _FOREIGN_AFTER.match(text, found.end()):
             continue
         word = (word_in(found["word"].lower().rstrip(".")) or "corollary").capitalize()
-        numbers, previous = found["list"] or found["one"], None
+        numbers = found["list"] or found["one"]
+        previous: re.Match[str] | None = None
         for number in re.finditer(NUMBER, numbers):
-            ranged: bool = previous is not None and bool(
-                _DASH.fullmatch(numbers, previous.end(), number.start())
-            )
-            first = f"{word} {previous[0]}" if previous and ranged else ""
+            dash = _DASH.fullmatch(numbers, previous.end(), number.start()) if previous else None
+            first = f"{word} {previous[0]}" if previous and dash else ""
             yield Citation(Span(*found.span()), f"{word} {number[0]}", True, first)
             previous = number
 

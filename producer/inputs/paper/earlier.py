@@ -7,8 +7,8 @@ from producer.inputs.documents import read_document
 from producer.inputs.origins import Place
 from producer.inputs.paper.blocks import BlockKind
 from producer.inputs.paper.proofs import wording
-from producer.inputs.paper.results import Result
-from producer.inputs.paper.structure import AUDITED, Paper
+from producer.inputs.paper.results import AUDITED, Result
+from producer.inputs.paper.structure import Paper
 from producer.inputs.tex.macros import definitions_for
 from worker.kinds.audit.standings import Support
 from worker.proof.state.soundness import sound

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from models.errors import UserError
-from producer.inputs.paper.blocks import Block, BlockKind, Span, kind_of, word_in
+from producer.inputs.origins import Place
+from producer.inputs.paper.blocks import PROOFS, Block, BlockKind, Span, kind_of, word_in
 from producer.inputs.tex.macros import Macro
+from producer.inputs.tex.theorems import LABEL
 
 MAX_ARGUMENT = 2_000  # Characters. A bracket that stays open for longer starts no argument.
 MAX_NESTED = 20
-LABEL = re.compile(r"\\label\s*(?:\[\w*\])?\{([^{}]*)\}")
 DISPLAY = r"(?:equation|align|alignat|flalign|gather|multline|eqnarray)\*?"
 
 _LEVELS = ("chapter", "section", "subsection", "subsubsection")
@@ -72,10 +73,8 @@ def _declarations(text: str) -> tuple[dict[str, _Declared], _Counters]:
         style = found["style"] or style
         if found["counter"]:
             within[found["counter"]] = found["parent"]
-        elif found["wrapper"]:
-            declared[found["wrapper"]] = _Declared(
-                "solution" if word_in(found["wrapper"]) == "solution" else "proof"
-            )
+        elif wrapper := found["wrapper"]:
+            declared[wrapper] = _Declared("solution" if word_in(wrapper) == "solution" else "proof")
         elif name := found["name"] or found["declared"]:
             keys = dict(re.findall(r"(\w+)\s*=\s*\{?([^,{}]*)", f"{found['keys']},{found['more']}"))
             by_style = style if style in ("definition", "remark") else "theorem"
@@ -142,8 +141,7 @@ class _Scan:
         return Block(kind, Span(start, body), body, meaning.word, number, title, repeats=repeats), command
 
     def closed(self, block: Block, command: str, end: int) -> Block:
-        proof = block.kind in (BlockKind.PROOF, BlockKind.SOLUTION)
-        label = "" if proof else _own_label(block.title, self.text[block.span.start : end])
+        label = "" if block.kind in PROOFS else _own_label(block.title, self.text[block.span.start : end])
         block = replace(block, span=Span(block.span.start, end), label=label or command)
         if command:
             self.restatable[command] = block
@@ -160,7 +158,7 @@ class _Scan:
 
 
 def environments(
-    text: str, body: Span, macros: Mapping[str, Macro], place: Callable[[int], str]
+    text: str, body: Span, macros: Mapping[str, Macro], place: Callable[[int], Place]
 ) -> Iterator[Block]:
     """In no order. A heading's span is as yet only the heading itself."""
     scan = _Scan(text, *_declarations(text))
@@ -184,6 +182,5 @@ def environments(
             yield Block(first.kind, Span(*token.span()), token.end(), first.word, repeats=first.label)
     if unclosed:
         name, block, _ = unclosed[-1]
-        raise UserError(
-            f"{place(block.span.start)}: \\begin{{{name}}} is never closed. Add its \\end{{{name}}}."
-        )
+        where = place(block.span.start)
+        raise UserError(f"{where}: \\begin{{{name}}} is never closed. Add its \\end{{{name}}}.")

@@ -45,9 +45,8 @@ class Excerpts:
         return "".join(f"{note}\n" for note in notes if note) + other.block.span.of(self._text)
 
     def _asks(self, result: Result) -> bool:
-        return result.block.word in ("problem", "question") or bool(
-            _ASKS.search(self._text, *result.block.span)
-        )
+        block = result.block
+        return block.word in ("problem", "question") or bool(_ASKS.search(self._text, *block.span))
 
     def _display(self, position: int) -> str:
         """The equation or the item that holds a label."""
@@ -56,13 +55,13 @@ class Excerpts:
         closing = _DISPLAY_EDGE.search(self._text, position, end)
         return self._text[opening[0] if opening else position : closing.end() if closing else end].strip()
 
-    def _traced(self, parts: Sequence[Span | str], first: Origin) -> tuple[str, Origins]:
-        """Our own remarks count as the line before them."""
+    def _traced(self, parts: Sequence[Span | str], start: Span) -> tuple[str, Origins]:
+        """The parts as one text, and its origins. Our remarks count as the line before, or as `start`."""
         texts, lines = [], list[Origin]()
         for part in parts:
             span = part.trimmed(self._text) if isinstance(part, Span) else None
             texts.append(span.of(self._text) if span else str(part))
-            lines += self._source.origins(span) if span else lines[-1:] or [first]
+            lines += self._source.origins(span) if span else lines[-1:] or self._source.origins(start)[:1]
         return "\n".join(texts), Origins(file=self._source.document.origins.file, lines=tuple(lines))
 
     def _proof(self, result: Result) -> list[Span | str]:
@@ -75,15 +74,14 @@ class Excerpts:
         for step in result.quotes:
             parts += [_UNPROVED, step.block.span]
         ends = {span.end for span in result.proofs}
-        for span in self._paper.proof(result):
+        for span in self._paper.links.own_spans(result):
             parts += [span] if span.end in ends else [span, _SEPARATE]
         return parts if result.proofs else [*parts, result.block.span, _NO_PROOF]
 
     def _framed(self, brief: Brief, proof: str, origins: Origins) -> Excerpt:
         shown = "\n".join((*brief.passages, proof))
         macros = [each for each in definitions_for(shown, self._source.macros) if each not in shown]
-        printed = own_entries(shown)
-        works = cited_entries(shown, {key: self._works[key] for key in self._works.keys() - printed.keys()})
+        works = cited_entries(shown, self._works)
         frame = {"macros": tuple(macros), "works": tuple(works), "caveat": self._source.document.caveat}
         return Excerpt(brief.model_copy(update=frame), proof, origins)
 
@@ -104,11 +102,8 @@ class Excerpts:
             mentioned=tuple(self._stated(result, each) for each in result.mentions),
             missing=tuple(result.missing),
         )
-        return self._framed(
-            brief, *self._traced(self._proof(result), self._source.origins(result.block.span)[0])
-        )
+        return self._framed(brief, *self._traced(self._proof(result), result.block.span))
 
     def whole(self) -> Excerpt:
         """For a paper in which no result has a marked proof."""
-        body = self._source.body
-        return self._framed(Brief(), *self._traced([body], self._source.origins(body)[0]))
+        return self._framed(Brief(), *self._traced([self._source.body], self._source.body))

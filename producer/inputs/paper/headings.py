@@ -2,12 +2,14 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
 from producer.inputs.documents import Format
 from producer.inputs.paper.blocks import NUMBER, WORD, Block, BlockKind, Span, innermost, kind_of, word_in
+
+LOOK_AHEAD = 50  # Later blocks among which the end of one is sought.
 
 _HEADING = re.compile(r"^[ ]{0,3}(#{1,6})[ \t]+([^\n]*)", re.MULTILINE)
 _PDF_HEADING = re.compile(
@@ -56,9 +58,8 @@ def _is_heading(text: str, found: re.Match[str], form: Format) -> bool:
     """As against a sentence that starts with a result's name, or a line that happens to break before one."""
     goes_on = re.match(r"[ ]+[a-z]|['’,]", text[found.end() : found.end() + 3])
     if found["mark"]:
-        return found["mark"] == "\\" or bool(
-            found["stop"] and (not goes_on or re.search("[.:]", found["stop"]))
-        )
+        stopped = found["stop"] and (not goes_on or re.search("[.:]", found["stop"]))
+        return found["mark"] == "\\" or bool(stopped)
     if form is Format.TEX or found["word"][0].islower():
         return False
     if _OF.match(found["title"] or "") and word_in(found["word"]) not in ("proof", "solution"):
@@ -81,17 +82,14 @@ def _as_statement(heading: Block) -> Block | None:
     if found is None or not (word := word_in(found["word"])):
         return None
     rest = heading.title[max(found.end("word"), found.end("number")) :]
-    title = (
-        "" if found["label"] else _EXPLICIT_LABEL.sub("", rest).strip("*_:.—–- ()[]") or found["main"] or ""
-    )
-    return Block(
-        kind_of(word), heading.span, heading.body, word, found["number"] or "", title, found["label"] or ""
-    )
+    label, number = found["label"] or "", found["number"] or ""
+    title = "" if label else _EXPLICIT_LABEL.sub("", rest).strip("*_:.—–- ()[]") or found["main"] or ""
+    return Block(kind_of(word), heading.span, heading.body, word, number, title, label)
 
 
-def _sections(headings: Sequence[Block], limits: Sequence[int]) -> dict[Block, int]:
+def _sections(headings: Sequence[Block], limits: Mapping[Block, int]) -> dict[Block, int]:
     """Where each section ends. That of a step or a case ends none but another such."""
-    ends = dict(zip(headings, limits, strict=True))
+    ends = {heading: limits[heading] for heading in headings}
     above: list[Block] = []
     for heading in headings:
         step = _STEP.match(heading.title)
@@ -127,14 +125,14 @@ def with_headings(text: str, body: Span, form: Format, marked: Sequence[Block]) 
     """All blocks in reading order, given the environments and headings. Each heading gets its section."""
     closed = [block for block in marked if block.kind is not BlockKind.HEADING]
     loose = sorted([*set(marked) - set(closed), *_run_ins(text, body, form)], key=lambda block: block.span)
-    homes = innermost([block.span for block in closed], (block.span.start for block in loose))
+    homes = innermost(((block.span, block) for block in closed), (block.span.start for block in loose))
     limits = {
-        block: body.end if home is None else text.rfind("\\", 0, closed[home].span.end)
-        for block, home in zip(loose, homes, strict=True)
-        if home is None or closed[home].kind is BlockKind.SOLUTION
+        block: text.rfind("\\", 0, home.span.end) if home else body.end
+        for block in loose
+        if (home := homes.get(block.span.start)) is None or home.kind is BlockKind.SOLUTION
     }
     headings = [block for block in limits if block.kind is BlockKind.HEADING]
-    sections = _sections(headings, [limits[heading] for heading in headings])
+    sections = _sections(headings, limits)
     blocks = [replace(each, span=Span(each.span.start, end)) for each, end in sections.items()]
 
     opened = {block: limit for block, limit in limits.items() if block not in sections}
@@ -151,30 +149,22 @@ def with_headings(text: str, body: Span, form: Format, marked: Sequence[Block]) 
     for block in (mark for mark in marks if mark in opened):
         if block.span.start < taken:
             continue
-        later, end = marks[bisect_right(positions, block.span.start) :][:50], opened[block]
+        later, end = marks[bisect_right(positions, block.span.start) :][:LOOK_AHEAD], opened[block]
+        has_heading = block.span.start in titled
         if block.kind is BlockKind.PROOF:
             # Subsections of a proof that has a heading belong to it.
-            later = [each for each in later if block.span.start not in titled or each not in sections]
-            headed = block.span.start in titled and not any(
-                each.span.start in titled for each in later if each.span.start < end
-            )
-            taken = end = _proof_end(text, block, later, end, headed=headed)
-        elif block.kind is not BlockKind.SOLUTION or block.span.start not in titled:
+            later = [each for each in later if not has_heading or each not in sections]
+            divided = any(each.span.start in titled for each in later if each.span.start < end)
+            taken = end = _proof_end(text, block, later, end, headed=has_heading and not divided)
+        elif block.kind is not BlockKind.SOLUTION or not has_heading:
             end = min(end, later[0].span.start) if later else end
-            if block.span.start not in titled and not (later and later[0].word in ("proof", "solution")):
+            if not has_heading and not (later and later[0].word in ("proof", "solution")):
                 paragraph = _NEW_PARAGRAPH.search(text, block.body + 1, end)
                 end = paragraph.start() if paragraph else end
         span = Span(block.span.start, end).trimmed(text)
-        introduces = (
-            block.span.start in titled
-            and later
-            and later[0].word == block.word
-            and later[0].span.start < opened[block]
-        )
-        if span.end > block.body and not (introduces and not block.number):
+        repeated = later and later[0].word == block.word and later[0].span.start < opened[block]
+        if span.end > block.body and not (has_heading and repeated and not block.number):
             explicit = _EXPLICIT_LABEL.search(text, span.start, min(span.end, block.body + 40))
             label = explicit[explicit.lastindex or 0] if explicit else block.label
             blocks.append(replace(block, span=span, label=label))
-    return sorted(
-        [*closed, *blocks], key=lambda block: (block.span.start, block.kind is not BlockKind.HEADING)
-    )
+    return sorted([*closed, *blocks], key=lambda each: (each.span.start, each.kind is not BlockKind.HEADING))

@@ -1,6 +1,6 @@
 """Which result a label or a number stands for."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 
 from producer.inputs.paper.blocks import BlockKind, Span, innermost
@@ -9,24 +9,12 @@ from producer.inputs.paper.results import Result
 from producer.inputs.paper.source import Source
 
 
-def give_labels(results: Sequence[Result]) -> None:
-    """A label or a name that comes again gets a count, as in "Lemma (2)"."""
-    seen = Counter[str]()
-    for result in results:
-        wanted = result.block.label or result.name
-        seen[wanted] += 1
-        result.label = wanted if seen[wanted] == 1 else f"{wanted} ({seen[wanted]})"
-
-
 class Names:
     def __init__(self, source: Source, results: Sequence[Result]) -> None:
-        self._results = results
-        labels = sorted(source.labels, key=source.labels.__getitem__)
-        homes = innermost([each.block.span for each in results], map(source.labels.__getitem__, labels))
+        self._results, self._citations = results, source.citations
+        homes = innermost(((each.block.span, each) for each in results), source.labels.values())
         # Also the labels of equations and items within a statement.
-        self.labelled = {
-            label: results[at] for label, at in zip(labels, homes, strict=True) if at is not None
-        }
+        self.labelled = {label: homes[at] for label, at in source.labels.items() if at in homes}
         self._named: dict[str, list[Result]] = defaultdict(list)
         for result in results:
             self._named[result.name].append(result)
@@ -51,10 +39,10 @@ class Names:
         last = self._one(citation.key, citation)
         first = self._one(citation.range_from, citation) if citation.range_from else None
         if first and last and first.start < last.start:
-            between = Span(first.start, last.start + 1)
-            return [
-                each
-                for each in self._results
-                if between.holds(each.start) and each.block.word == last.block.word
-            ]
+            between = (each for each in self._results if first.start <= each.start <= last.start)
+            return [each for each in between if each.block.word == last.block.word]
         return [last] if last else []
+
+    def cited_in(self, span: Span) -> list[Result]:
+        citations = self._citations.within(span)
+        return list(dict.fromkeys(each for citation in citations for each in self.cited(citation)))

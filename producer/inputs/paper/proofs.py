@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from producer.inputs.paper.blocks import Block, BlockKind, Span, innermost, word_in
-from producer.inputs.paper.environments import LABEL
+from producer.inputs.naming import distinct
+from producer.inputs.paper.blocks import PROOFS, STATEMENTS, Block, BlockKind, Span, innermost, word_in
 from producer.inputs.paper.names import Names
 from producer.inputs.paper.prose import LEAD_IN, is_cited, proofs_in_prose
 from producer.inputs.paper.results import Result
 from producer.inputs.paper.source import Source
+from producer.inputs.tex.theorems import LABEL
 from worker.kinds.audit.standings import Support
 
 _PROOF_OF = re.compile(
@@ -27,8 +28,7 @@ _RESTATES = re.compile(
     r"|^[\W\s]*(?:[A-Za-z]+[ ~]?)?(?:\\\w*ref\*?\{[^{}]*\}|[\d.]+)\W*$",
     re.I,
 )
-_STATEMENTS = (BlockKind.CLAIM, BlockKind.QUESTION)
-_PROOFS = (BlockKind.PROOF, BlockKind.SOLUTION)
+_MERE_TITLES = ("proof", "statement")  # A heading that says no more starts no section.
 
 
 @dataclass
@@ -36,14 +36,13 @@ class _Matching:
     source: Source
     results: list[Result]
     names: Names
-    homes: dict[Block, int | None]  # The proof in which each block lies.
+    homes: dict[Block, Block | None]  # The proof in which each block lies.
     waiting: list[Result] = field(default_factory=list)  # Stated so far, in order.
     section: Block | None = None
 
     def _cited_in(self, span: Span) -> list[Result]:
         granted = _GRANTED.search(self.source.live, *span)
-        citations = self.source.citations.within(Span(span.start, granted.start() if granted else span.end))
-        return list(dict.fromkeys(each for citation in citations for each in self.names.cited(citation)))
+        return self.names.cited_in(Span(span.start, granted.start() if granted else span.end))
 
     def named_by(self, block: Block) -> list[Result]:
         """The results that a title such as "Proof of Theorem 2" names."""
@@ -71,9 +70,8 @@ class _Matching:
             return named
         gap = before.span.end if before and before.kind is not BlockKind.HEADING else 0
         lead_in = _ANNOUNCES.search(self.source.live, max(gap, proof.span.start - LEAD_IN), proof.span.start)
-        if lead_in and (
-            announced := [each for each in self._cited_in(Span(*lead_in.span())) if not each.proofs]
-        ):
+        announced = self._cited_in(Span(*lead_in.span())) if lead_in else []
+        if announced := [each for each in announced if not each.proofs]:
             return announced[:1]
         if beside and beside[-1].block is before:
             return beside[-1:]
@@ -88,30 +86,25 @@ class _Matching:
         """What a proof with no statement proves: the definition, example or paragraph before it."""
         if last and last.kind in (BlockKind.DEFINITION, BlockKind.REMARK):
             return Result(last)
-        live, floor = (
-            self.source.live,
-            min(last.span.end, proof.span.start) if last else self.source.body.start,
-        )
+        live = self.source.live
+        floor = min(last.span.end, proof.span.start) if last else self.source.body.start
         floor = last.body if last and last.kind is BlockKind.HEADING else floor
         start = max(floor, live.rfind("\n\n", floor, Span(floor, proof.span.start).trimmed(live).end))
         return Result(Block(BlockKind.CLAIM, Span(start, proof.span.start).trimmed(live), start, "claim"))
 
     def match(self) -> None:
         stated = {result.block: result for result in self.results}
-        before: dict[int | None, Block] = {}
+        before: dict[Block | None, Block] = {}
         last: Block | None = None
         sections = []
         for block in self.source.blocks:
             home = self.homes[block]
             if block in stated:
                 self.waiting.append(stated[block])
-            elif block.kind is BlockKind.HEADING and block.title.strip("*_.: ").lower() not in (
-                "proof",
-                "statement",
-            ):
+            elif block.kind is BlockKind.HEADING and block.title.strip("*_.: ").lower() not in _MERE_TITLES:
                 self.section = block
                 sections.append((block, self.named_by(block)))
-            elif block.kind in _PROOFS:
+            elif block.kind in PROOFS:
                 attached = last and last.kind is BlockKind.DEFINITION and last.label and not block.title
                 adjacent = before.get(home) in stated
                 owners = [] if attached and not adjacent else self.owners(block, before.get(home))
@@ -120,15 +113,13 @@ class _Matching:
                     owners = [owner]
                 for owner in owners:
                     owner.proofs.append(block.span)
-            if block in stated or block.kind in _PROOFS or block is self.section:
+            if block in stated or block.kind in PROOFS or block is self.section:
                 before[home] = block
             if block.kind is not BlockKind.HEADING or block is self.section:
                 last = block
         for section, named in sections:
             for result in named:
-                if not result.proofs and not any(
-                    each.proofs for each in self.results if each.restates is result
-                ):
+                if not any(each.proofs for each in self.results if result in (each, each.restates)):
                     result.proofs.append(section.span.trimmed(self.source.live))
 
 
@@ -147,16 +138,8 @@ def _restatements(
     first: dict[tuple[str, str], Result] = {}
     for result in results:
         block, words = result.block, wording(source, result.block)
-        cited = [
-            each
-            for one in source.citations.within(Span(block.span.start, block.body))
-            for each in names.cited(one)
-        ]
-        titled = (
-            next((each for each in cited if each is not result), None)
-            if _RESTATES.search(block.title)
-            else None
-        )
+        cited = names.cited_in(Span(block.span.start, block.body)) if _RESTATES.search(block.title) else []
+        titled = next((each for each in cited if each is not result), None)
         twin = first.setdefault((result.name, words), result) if block.number else None
         other = names.labelled.get(block.repeats) or titled or twin
         if other and other is not result and other.restates is None:
@@ -178,37 +161,34 @@ def _support(source: Source, result: Result, reworded: bool) -> Support:
 
 
 def find_results(source: Source) -> list[Result]:
-    """In reading order, each with its proofs, its parent and its support."""
-    results = [Result(block) for block in source.of_kind(*_STATEMENTS)]
-    names, containers = Names(source, results), source.of_kind(*_PROOFS)
+    """The paper's results in reading order, each with its label, proofs, parent and support."""
+    results = [Result(block) for block in source.of_kind(*STATEMENTS)]
+    names = Names(source, results)
     for result, other, same in _restatements(source, results, names):
         result.restates, result.support = other, Support.RESTATEMENT if same else result.support
-    inner = [Span(block.body, block.span.end) for block in containers]
-    homes = dict(
-        zip(source.blocks, innermost(inner, (each.span.start for each in source.blocks)), strict=True)
-    )
+    inner = ((Span(block.body, block.span.end), block) for block in source.of_kind(*PROOFS))
+    around = innermost(inner, (block.span.start for block in source.blocks))
+    homes = {block: around.get(block.span.start) for block in source.blocks}
     _Matching(source, results, names, homes).match()
     results.sort(key=lambda result: result.start)
 
     for result in results:
         if result.original is not result:
             result.original.proofs, result.proofs = sorted({*result.original.proofs, *result.proofs}), []
-    bare = [
-        each
-        for each in results
-        if not each.proofs and each.original is each and homes.get(each.block) is None
-    ]
-    for result, span in proofs_in_prose(
-        source, names, [each for each in bare if each.block.kind is BlockKind.CLAIM]
-    ):
+    outer = (each for each in results if each.block.kind is BlockKind.CLAIM and not homes.get(each.block))
+    bare = [each for each in outer if not each.proofs and each.original is each]
+    for result, span in proofs_in_prose(source, names, bare):
         result.proofs += [] if is_cited(source, result.block) else [span]
-    owned = [(span, result) for result in results for span in result.proofs]
-    parents = innermost([span for span, _ in owned], (result.start for result in results))
-    for result, index in zip(results, parents, strict=True):
-        result.parent = None if index is None or owned[index][1] is result.original else owned[index][1]
+    owned = ((span, result) for result in results for span in result.proofs)
+    parents = innermost(owned, (result.start for result in results))
+    for result in results:
+        parent = parents.get(result.start)
+        result.parent = None if parent is result.original else parent
     pairs = ((each, each.restates) for each in results if each.restates and each.original is each)
     reworded = {one for pair in pairs if pair[0].proofs or pair[1].proofs for one in pair}
-    for result in results:
+    labels = distinct(each.block.label or each.name for each in results)
+    for result, label in zip(results, labels, strict=True):
+        result.label = label
         if result.support is not Support.RESTATEMENT:
             result.support = _support(source, result, result in reworded)
     return results

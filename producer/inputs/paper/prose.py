@@ -52,10 +52,8 @@ def proofs_in_prose(source: Source, names: Names, unproved: list[Result]) -> Ite
         if found := _THIS_FOLLOWS.match(source.live, result.block.span.end):
             yield result, paragraph(found.start(1))
     for citation in source.citations.all:
-        start = citation.span.start
-        if _NAMED_FOLLOWS.match(source.live, citation.span.end) and not any(
-            each.span.holds(start) for each in marked
-        ):
+        start, end = citation.span
+        if _NAMED_FOLLOWS.match(source.live, end) and not any(each.span.holds(start) for each in marked):
             word = re.search(r"[A-Z][a-z]+[ ~]\Z", source.live[max(0, start - 20) : start])
             for result in waiting.intersection(names.cited(citation)):
                 yield result, paragraph(start - len(word[0]) if word else start)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from producer.inputs.paper.blocks import Block, Span
 from worker.kinds.audit.standings import Support
 
+AUDITED = (Support.PROVED, Support.IMMEDIATE)
+
 
 @dataclass(eq=False)
 class Result:
@@ -24,17 +26,20 @@ class Result:
 
     @property
     def name(self) -> str:
-        """As the paper prints it, such as "Lemma 2.1"."""
-        return f"{self.block.word.capitalize()} {self.block.number}".strip()
+        return self.block.name
 
     @property
     def start(self) -> int:
         return self.block.span.start
 
     @property
+    def spans(self) -> tuple[Span, ...]:
+        return self.block.span, *self.proofs
+
+    @property
     def last_start(self) -> int:
-        """Of its statement or its last proof, whichever comes later."""
-        return max(span.start for span in (self.block.span, *self.proofs))
+        """Where its statement or its last proof starts, whichever comes later."""
+        return max(self.spans).start
 
     @property
     def original(self) -> "Result":

@@ -7,11 +7,12 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice, pairwise, takewhile
+from dataclasses import dataclass, replace
+from itertools import chain, islice, pairwise, takewhile
+from operator import attrgetter
 
 from producer.inputs import notation
-from producer.inputs.paper.blocks import Block, BlockKind, Span, innermost
+from producer.inputs.paper.blocks import PROOFS, STATEMENTS, Block, BlockKind, Span, innermost
 from producer.inputs.paper.results import Result
 from producer.inputs.paper.source import Source
 
@@ -34,6 +35,7 @@ _NO_WORDS = re.compile(
 )
 _NAMING_SENTENCE = re.compile(r"(?:[^.]|\.(?!\s))++\.?")
 _NAMES = re.compile(r"\bdefine|\bdenot|:=|\\coloneq|\bput\b", re.IGNORECASE)
+_START = attrgetter("span.start")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,10 @@ class Passage:
     span: Span
     block: Block | None  # None for a paragraph of prose.
     scope: Span | None  # The proof in which it lies, outside of which it means nothing.
+
+    @property
+    def kind(self) -> BlockKind | None:
+        return self.block.kind if self.block else None
 
     def reaches(self, position: int) -> bool:
         return self.scope is None or self.scope.holds(position)
@@ -57,32 +63,28 @@ def _paragraphs(text: str, span: Span) -> Iterator[Span]:
 def _passages(source: Source, results: Sequence[Result]) -> Iterator[Passage]:
     """The paper in pieces, without its statements and headings."""
     proofs = sorted({span for result in results for span in result.proofs})
-    whole = [each for each in source.blocks if each.kind not in (BlockKind.PROOF, BlockKind.SOLUTION)]
-    spans = [
-        Span(each.span.start, each.body) if each.kind is BlockKind.HEADING else each.span for each in whole
+    whole = [
+        (Span(each.span.start, each.body) if each.kind is BlockKind.HEADING else each.span, each)
+        for each in source.blocks
+        if each.kind not in PROOFS
     ]
-    edges = sorted({*source.body, *(edge for span in (*spans, *proofs) for edge in span)})
+    edges = sorted({*source.body, *chain(*proofs, *(span for span, _ in whole))})
+    homes, scopes = innermost(whole, edges), innermost(((span, span) for span in proofs), edges)
     seen = set()
-    homes = zip(pairwise(edges), innermost(spans, edges), innermost(proofs, edges), strict=False)
-    for (start, end), home, proof in homes:
-        scope = None if proof is None else proofs[proof]
+    for start, end in pairwise(edges):
+        home, scope = homes.get(start), scopes.get(start)
         if home is None:
-            prose = _paragraphs(source.live, Span(start, end))
-            yield from (
-                Passage(each, None, scope) for each in prose if not _NO_WORDS.fullmatch(source.live, *each)
-            )
-        elif home not in seen and whole[home].kind not in (
-            BlockKind.HEADING,
-            BlockKind.CLAIM,
-            BlockKind.QUESTION,
-        ):
+            for paragraph in _paragraphs(source.live, Span(start, end)):
+                if not _NO_WORDS.fullmatch(source.live, *paragraph):
+                    yield Passage(paragraph, None, scope)
+        elif home not in seen and home.kind not in (BlockKind.HEADING, *STATEMENTS):
             seen.add(home)
-            yield Passage(spans[home], whole[home], scope)
+            yield Passage(home.span, home, scope)
 
 
 def _nearest(passages: Sequence[Passage], position: int, count: int) -> list[Passage]:
     """The last ones before `position` that reach it, the nearest first."""
-    earlier = passages[: bisect_left(passages, position, key=lambda each: each.span.start)]
+    earlier = passages[: bisect_left(passages, position, key=_START)]
     return list(islice((each for each in reversed(earlier) if each.reaches(position)), count))
 
 
@@ -91,20 +93,16 @@ class Setting:
         self._source = source
         self.passages = list(_passages(source, results))
         self._sections = source.of_kind(BlockKind.HEADING)
-        self._stops = sorted(
-            edge for result in results for span in (result.block.span, *result.proofs) for edge in span
-        )
+        self._stops = sorted(edge for result in results for span in result.spans for edge in span)
         self._symbols: dict[str, list[Passage]] = defaultdict(list)
         self._terms: dict[str, dict[frozenset[str], list[Passage]]] = defaultdict(lambda: defaultdict(list))
-        self._stated: dict[str, list[Passage]] = defaultdict(
-            list
-        )  # Symbols that a result's statement defines.
+        self._stated: dict[str, list[Passage]] = defaultdict(list)  # Symbols that a statement defines.
         self._seen: dict[str, list[Passage]] = defaultdict(list)  # Where each notable symbol occurs.
         self._standing: list[Passage] = []
         self._unnamed: list[Passage] = []
-        homes = innermost([each.span for each in self._sections], (each.span.start for each in self.passages))
-        for passage, home in zip(self.passages, homes, strict=True):
-            self._index(passage, None if home is None else self._sections[home])
+        homes = innermost(((each.span, each) for each in self._sections), map(_START, self.passages))
+        for passage in self.passages:
+            self._index(passage, homes.get(passage.span.start))
         for result in results:
             for sentence in _NAMING_SENTENCE.finditer(source.live, result.block.body, result.block.span.end):
                 if _NAMES.search(sentence[0]):
@@ -113,21 +111,15 @@ class Setting:
                         self._stated[symbol].append(passage)
 
     def _index(self, passage: Passage, section: Block | None) -> None:
-        text, block = passage.span.of(self._source.live), passage.block
-        kind = block and block.kind
+        text, block, kind = passage.span.of(self._source.live), passage.block, passage.kind
         if kind is BlockKind.ASIDE:
             return
         for symbol in filter(notation.is_notable, notation.symbols_of(text)):
             self._seen[symbol].append(passage)
-        if (
-            kind is BlockKind.ASSUMPTION
-            or _STANDS.search(text)
-            or (section and _SETS_UP.search(section.title))
-        ):
+        sets_up = section and _SETS_UP.search(section.title)
+        if kind is BlockKind.ASSUMPTION or sets_up or _STANDS.search(text):
             local = section and passage.scope is None and _LOCAL.search(text)
-            self._standing.append(
-                Passage(passage.span, block, section.span) if section and local else passage
-            )
+            self._standing.append(replace(passage, scope=section.span) if section and local else passage)
         if kind in (BlockKind.DEFINITION, BlockKind.ASSUMPTION) or notation.defines(text):
             terms, symbols = notation.terms_introduced(text), notation.symbols_introduced(text)
             if kind is BlockKind.DEFINITION and block:
@@ -139,18 +131,12 @@ class Setting:
                 self._symbols[symbol].append(passage)
 
     def at(self, position: int) -> Passage | None:
-        index = bisect_right(self.passages, position, key=lambda each: each.span.start) - 1
+        index = bisect_right(self.passages, position, key=_START) - 1
         return self.passages[index] if index >= 0 and self.passages[index].span.holds(position) else None
 
     def between(self, start: int, end: int) -> list[Passage]:
-        first, last = (
-            bisect_left(self.passages, at, key=lambda each: each.span.start) for at in (start, end)
-        )
-        return [
-            each
-            for each in self.passages[first:last]
-            if not each.block or each.block.kind is not BlockKind.ASIDE
-        ]
+        first, last = (bisect_left(self.passages, at, key=_START) for at in (start, end))
+        return [each for each in self.passages[first:last] if each.kind is not BlockKind.ASIDE]
 
     def lead_in(self, position: int) -> list[Passage]:
         """Since the last statement or proof."""
@@ -163,29 +149,19 @@ class Setting:
         return self.between(position, stop[0])[:NEARBY]
 
     def _around(self, result: Result) -> Iterator[Passage]:
-        starts = [result.start, *(span.start for span in result.proofs)]
+        starts = [span.start for span in result.spans]
         for start in starts:
-            prose = (
-                each
-                for each in self.lead_in(start)
-                if each.block is None or each.block.kind is BlockKind.REMARK
-            )
-            yield from prose
-        following = self._stretch_after(result.block.span.end)[:1]
-        yield from (
-            each for each in following if not each.block and notation.defines(each.span.of(self._source.live))
-        )
+            yield from (each for each in self.lead_in(start) if each.kind in (None, BlockKind.REMARK))
+        for following in self._stretch_after(result.block.span.end)[:1]:
+            if not following.block and notation.defines(following.span.of(self._source.live)):
+                yield following
         for start in starts:
             yield from _nearest(self._standing, start, STANDING)
             yield from _nearest(self._unnamed, start, UNNAMED)
             openings = [each.body for each in self._sections if each.span.holds(start)]
             openings += [span.start for each in result.ancestors for span in each.proofs if span.holds(start)]
-            for opening in openings:
-                yield from (
-                    each
-                    for each in self._stretch_after(opening)
-                    if not each.block and each.span.start < start
-                )
+            for passages in map(self._stretch_after, openings):
+                yield from (each for each in passages if not each.block and each.span.start < start)
             if result.parent:
                 yield from (each for each in _nearest(self.passages, start, NEARBY) if each.scope)
 
@@ -201,48 +177,41 @@ class Setting:
         known |= {*terms, *symbols}
         for found in terms.values():
             formal = [each for each in found if each.block] or found
-            yield from _nearest(formal, position, 1) or islice(
-                (each for each in formal if each.scope is None), 2
-            )
+            outside_proofs = (each for each in formal if each.scope is None)
+            yield from _nearest(formal, position, 1) or islice(outside_proofs, 2)
         bound = notation.symbols_introduced(text)
         for symbol in sorted(symbols):
             found = self._symbols.get(symbol, [])
             if nearest := _nearest(found, position, 1):
-                formal = [each for each in found if each.block and each.block.kind is not BlockKind.REMARK]
+                formal = [each for each in found if each.kind not in (None, BlockKind.REMARK)]
                 yield from (*nearest, *_nearest(formal, position, 1))
             elif symbol not in bound:
                 stated = self._stated.get(symbol, [])
                 later = (each for each in (*found, *stated) if each.block and each.scope is None)
-                yield from _nearest(stated, position, 1) or [
-                    *islice(later, 1),
-                    *self._first(symbol, position),
-                ]
+                nearest = _nearest(stated, position, 1)
+                yield from nearest or [*islice(later, 1), *self._first(symbol, position)]
 
     def _first(self, symbol: str, position: int) -> list[Passage]:
         """A symbol that no wording defines is most likely explained where it first occurs."""
         earlier = takewhile(lambda each: each.span.start < position, self._seen.get(symbol, ()))
         reaching = [each for each in earlier if each.reaches(position)]
-        formal = [each for each in reaching if each.block and each.block.kind is BlockKind.DEFINITION]
+        formal = [each for each in reaching if each.kind is BlockKind.DEFINITION]
         return (formal or reaching)[:1]
 
     def _cited(self, span: Span) -> Iterator[Passage]:
         for citation in self._source.citations.within(span):
             if citation.by_number:
-                blocks = (each for each in self.passages if each.block and each.block.number)
-                yield from (
-                    each
-                    for each in blocks
-                    if each.block and citation.key.lower() == f"{each.block.word} {each.block.number}".lower()
-                )
-            elif (found := self.at(self._source.labels.get(citation.key, -1))) and (
-                found.block or found.reaches(span.start)
-            ):
+                for each in self.passages:
+                    if each.block and each.block.number and each.block.name.lower() == citation.key.lower():
+                        yield each
+                continue
+            found = self.at(self._source.labels.get(citation.key, -1))
+            if found and (found.block or found.reaches(span.start)):
                 yield found
 
-    def needed(self, result: Result, own: Sequence[Span], others: Iterable[Span]) -> tuple[list[Span], int]:
+    def needed(self, result: Result, own: Sequence[Span], others: Sequence[Span]) -> tuple[list[Span], int]:
         """The passages for a result's `own` text and the `others` shown with it, and how many did not fit."""
         text = self._source.live
-        others = list(others)
         shown = [*own, *others]
         kept: dict[Span, None] = {}
         dropped: set[Span] = set()

@@ -8,9 +8,12 @@ from producer.inputs.documents import Document, Format
 from producer.inputs.origins import Origin, Place
 from producer.inputs.paper.blocks import Block, BlockKind, Span
 from producer.inputs.paper.citations import Citations
-from producer.inputs.paper.environments import LABEL, arguments, environments
+from producer.inputs.paper.environments import arguments, environments
 from producer.inputs.paper.headings import markdown_headings, with_headings
 from producer.inputs.tex.macros import split_macros
+from producer.inputs.tex.theorems import LABEL
+
+MAX_BLOCKS = 3_000  # Statements, proofs and headings. A long book has fewer.
 
 _CODE = re.compile(
     r"^[ ]*(```|~~~).*?(?:^[ ]*\1|\Z)|\\begin\{(verbatim|lstlisting|minted)\*?\}.*?(?:\\end\{\2\*?\}|\Z)"
@@ -36,7 +39,7 @@ def _without_definitions(text: str, body: Span) -> str:
 
 
 class Source:
-    def __init__(self, document: Document, max_blocks: int) -> None:
+    def __init__(self, document: Document) -> None:
         self.document, self.text = document, document.text
         self._line_starts = [0, *(found.end() for found in re.finditer("\n", self.text))]
         self.macros = split_macros(self.text)[0]
@@ -47,24 +50,21 @@ class Source:
             begin, end = (re.search(rf"\\{edge}\s*\{{document\}}", self.live) for edge in ("begin", "end"))
             self.body = Span(begin.end() if begin else 0, end.start() if end else len(self.text))
             self.live = _without_definitions(self.live, self.body)
-        marked = list(
-            environments(self.live, self.body, self.macros, lambda at: str(self.place(Span(at, at))))
-        )
+        marked = [*environments(self.live, self.body, self.macros, lambda at: self.place(Span(at, at)))]
         if document.format is not Format.TEX:
             marked += markdown_headings(self.live, document.format)
         self.blocks: list[Block] = with_headings(self.live, self.body, document.format, marked)
-        if len(self.blocks) > max_blocks:
+        if len(self.blocks) > MAX_BLOCKS:
             raise UserError(
-                f"{document.name} is over the limit of {max_blocks:,} statements, proofs and headings. "
+                f"{document.name} is over the limit of {MAX_BLOCKS:,} statements, proofs and headings. "
                 "Audit one chapter at a time."
             )
 
         own = {block.label: block.span.start for block in reversed(self.blocks) if block.label}
         written = [(found[1].strip(), found.start()) for found in LABEL.finditer(self.live, *self.body)]
         self.labels: dict[str, int] = dict(reversed(written)) | own  # The first place of each.
-        self.citations = Citations(
-            self.live, self.body, self.macros, () if document.format is Format.TEX else own
-        )
+        bare_labels = () if document.format is Format.TEX else own
+        self.citations = Citations(self.live, self.body, self.macros, bare_labels)
 
     def of_kind(self, *kinds: BlockKind) -> list[Block]:
         return [block for block in self.blocks if block.kind in kinds]

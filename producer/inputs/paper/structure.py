@@ -4,37 +4,29 @@ from collections.abc import Sequence
 
 from models.errors import UserError
 from producer.inputs.documents import Document
+from producer.inputs.naming import listed
 from producer.inputs.origins import Place
 from producer.inputs.paper.blocks import Span
-from producer.inputs.paper.names import Names, give_labels
 from producer.inputs.paper.proofs import find_results
-from producer.inputs.paper.results import Result
+from producer.inputs.paper.results import AUDITED, Result
 from producer.inputs.paper.setting import Setting
 from producer.inputs.paper.source import Source
-from producer.inputs.paper.uses import Links, own_spans, rests_on
+from producer.inputs.paper.uses import Links, rests_on
 from worker.kinds.audit.standings import Support
 
-MAX_BLOCKS = 3_000  # Statements, proofs and headings. A long book has fewer.
-MAX_LISTED = 30  # Labels named in one line.
 
-AUDITED = (Support.PROVED, Support.IMMEDIATE)
-
-
-def listed(results: Sequence[Result]) -> str:
-    return ", ".join(each.label for each in results[:MAX_LISTED]) + (
-        ", …" if len(results) > MAX_LISTED else ""
-    )
+def labels(results: Sequence[Result]) -> str:
+    return listed([each.label for each in results])
 
 
 class Paper:
     """Read the document with `packages=True`, so that its `.sty` files can declare theorems and macros."""
 
     def __init__(self, document: Document) -> None:
-        self.source = Source(document, MAX_BLOCKS)
+        self.source = Source(document)
         self.results: list[Result] = find_results(self.source)  # In reading order.
-        give_labels(self.results)
         self._setting = Setting(self.source, self.results)
-        self.links = Links(self.source, self.results, Names(self.source, self.results), self._setting)
+        self.links = Links(self.source, self.results, self._setting)
         self.links.link()
         self.settings: dict[Result, list[Span]] = {}  # The definitions and notation that each needs.
         self.cut: list[Result] = []  # Those that need more than fits.
@@ -43,8 +35,8 @@ class Paper:
 
     def _settle(self, result: Result) -> None:
         def needed() -> tuple[list[Span], int]:
-            shown = (each.block.span for each in (*result.ancestors, *result.uses, *result.mentions))
-            return self._setting.needed(result, [result.block.span, *self.proof(result)], shown)
+            shown = [each.block.span for each in (*result.ancestors, *result.uses, *result.mentions)]
+            return self._setting.needed(result, [result.block.span, *self.links.own_spans(result)], shown)
 
         (spans, dropped), known = needed(), len(result.uses)
         for other in self.links.leaned_on(spans):
@@ -54,10 +46,6 @@ class Paper:
             spans, dropped = needed()
         self.settings[result] = spans
         self.cut += [result] if dropped else []
-
-    def proof(self, result: Result) -> list[Span]:
-        """Without the proofs of the results that are stated inside it."""
-        return own_spans(result, self.links.children[result])
 
     def place(self, result: Result) -> Place:
         return self.source.place(result.block.span)
@@ -74,21 +62,20 @@ class Paper:
         if not self.results:
             raise UserError(f"{name} has no marked results. Leave out --label to audit it as one text.")
         if not found:
-            raise UserError(f"{name} has no result labelled {label!r}. Use one of: {listed(self.results)}.")
+            raise UserError(f"{name} has no result labelled {label!r}. Use one of: {labels(self.results)}.")
         return originals[0]
 
     def claims(self, label: str | None = None) -> list[Result]:
         """What the paper, or its result of this label, asserts and rests on."""
-        asserted = (
-            each for each in self.results if each.support not in (Support.CONJECTURE, Support.RESTATEMENT)
-        )
-        chosen = rests_on(list(asserted) if label is None else [self.find(label)])
+        unasserted = (Support.CONJECTURE, Support.RESTATEMENT)
+        asserted = [each for each in self.results if each.support not in unasserted]
+        chosen = rests_on(asserted if label is None else [self.find(label)])
         return [each for each in self.results if each in chosen]
 
     def share_read(self, results: Sequence[Result]) -> float:
         """How much of the text lies in the statements and proofs of these results."""
         covered, reach = 0, 0
-        for start, end in sorted(span for each in results for span in (each.block.span, *each.proofs)):
+        for start, end in sorted(span for each in results for span in each.spans):
             covered += max(0, end - max(start, reach))
             reach = max(reach, end)
         return covered / len(self.source.body.trimmed(self.source.text).of(self.source.text))

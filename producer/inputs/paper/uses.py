@@ -8,20 +8,20 @@ mention, whose statement auditors are shown and may not assume. So a wrong guess
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import takewhile
 
 from producer.inputs.documents import Format
 from producer.inputs.paper.blocks import BlockKind, Span, innermost
 from producer.inputs.paper.citations import Citation
 from producer.inputs.paper.names import Names
-from producer.inputs.paper.results import Result
+from producer.inputs.paper.results import AUDITED, Result
 from producer.inputs.paper.setting import Setting
 from producer.inputs.paper.source import Source
+from producer.inputs.tex.macros import reachable
 from worker.kinds.audit.standings import Support
 
 MAX_RECALLED = 12  # Results that "the lemmas above" can mean.
-TITLE_WORDS = range(2, 7)  # A title of one word could be met by chance.
+MIN_TITLE_WORDS = 2  # A title of one word could be met by chance.
 
 _NAME = r"\s+(?:the\s+|our\s+)?(?:[A-Za-z]+[\s~]*)?[(`]?\Z"
 _FOR_WORDING = re.compile(
@@ -48,59 +48,34 @@ def _words(text: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[^\W_]+", text.lower()))
 
 
-def own_spans(result: Result, children: Sequence[Result]) -> list[Span]:
-    """Its proofs, less the proofs of the results that are stated inside them."""
-    holes = sorted(span for child in children for span in child.proofs)
-    spans = []
-    for start, end in result.proofs:
-        for hole in holes:
-            if start <= hole.start < end and hole not in result.proofs:
-                spans.append(Span(start, hole.start))
-                start = hole.end
-        spans.append(Span(start, end))
-    return [span for span in spans if span.start < span.end]
-
-
 def rests_on(results: Sequence[Result]) -> set[Result]:
     """These results and all that they use, directly or not."""
-    found, waiting = set(results), list(results)
-    while waiting:
-        fresh = set(waiting.pop().uses) - found
-        found |= fresh
-        waiting += fresh
-    return found
+    return reachable(results, lambda result: result.uses)
 
 
-@dataclass
 class Links:
-    """Finds the uses, and keeps what an excerpt needs to know about them."""
+    """The uses and mentions among a paper's results, and what an excerpt needs to know about them."""
 
-    source: Source
-    results: Sequence[Result]
-    names: Names
-    setting: Setting
-    children: dict[Result, list[Result]] = field(default_factory=lambda: defaultdict(list))
-    # The places of the labels, in the proofs of other results, that each result cites.
-    borrowed: dict[Result, list[tuple[Result, int]]] = field(default_factory=lambda: defaultdict(list))
-    cited_as: dict[tuple[Result, Result], str] = field(default_factory=dict)  # Where that is not by label.
-    _titled: dict[tuple[str, ...], list[Result]] = field(default_factory=lambda: defaultdict(list))
-    _used: set[Result] = field(default_factory=set)
-    _proved_in: dict[str, Result] = field(default_factory=dict)  # By label.
+    def __init__(self, source: Source, results: Sequence[Result], setting: Setting) -> None:
+        self.source, self.results, self.setting = source, results, setting
+        self.names = Names(source, results)
+        self.children: dict[Result, list[Result]] = defaultdict(list)
+        # The places of the labels, in the proofs of other results, that each result cites.
+        self.borrowed: dict[Result, list[tuple[Result, int]]] = defaultdict(list)
+        self.cited_as: dict[tuple[Result, Result], str] = {}  # Where that is not by label.
+        self._titled: dict[tuple[str, ...], list[Result]] = defaultdict(list)
+        self._used: set[Result] = set()
+        owned = ((span, result) for result in results for span in result.proofs)
+        self._proved_in = innermost(owned, source.labels.values())  # By the place of a label.
 
     def link(self) -> None:
         for result in self.results:
             if result.parent:
                 self.children[result.parent].append(result)
-            for title in {_words(result.block.title), _words(result.block.label.rpartition(":")[2])}:
-                if sum(len(word) > 2 and word.isalpha() for word in title) >= TITLE_WORDS.start:
+            titles = (result.block.title, result.block.label.rpartition(":")[2])
+            for title in dict.fromkeys(map(_words, titles)):
+                if sum(len(word) > 2 and word.isalpha() for word in title) >= MIN_TITLE_WORDS:
                     self._titled[title].append(result)
-        owned = [(span, result) for result in self.results for span in result.proofs]
-        labels = sorted(self.source.labels.items(), key=lambda label: label[1])
-        homes = innermost([span for span, _ in owned], (position for _, position in labels))
-        self._proved_in = {
-            label: owned[at][1] for (label, _), at in zip(labels, homes, strict=True) if at is not None
-        }
-
         loose = [(result, other) for result in self.results for other in self._firm_links(result)]
         for result, other in loose:
             self.loosely(result, other)
@@ -108,6 +83,18 @@ class Links:
             if result.support is Support.IMMEDIATE and not result.uses:
                 for other in self._before(result.start, ("theorem", "proposition", "lemma", "corollary"))[:1]:
                     self.loosely(result, other)
+
+    def own_spans(self, result: Result) -> list[Span]:
+        """A result's proofs, less the proofs of the results that are stated inside them."""
+        holes = sorted(span for child in self.children[result] for span in child.proofs)
+        spans = []
+        for start, end in result.proofs:
+            for hole in holes:
+                if start <= hole.start < end and hole not in result.proofs:
+                    spans.append(Span(start, hole.start))
+                    start = hole.end
+            spans.append(Span(start, end))
+        return [span for span in spans if span.start < span.end]
 
     def _use(self, result: Result, other: Result) -> None:
         if other is not result and other not in result.uses:
@@ -120,9 +107,8 @@ class Links:
             result.mentions.append(other)
 
     def loosely(self, result: Result, other: Result) -> None:
-        usable = (
-            other.support not in (Support.CONJECTURE, Support.ENCLOSED) and other.start < result.last_start
-        )
+        earlier = other.start < result.last_start
+        usable = earlier and other.support not in (Support.CONJECTURE, Support.ENCLOSED)
         if other in result.uses or (usable and not (result in self._used and result in rests_on([other]))):
             self._use(result, other)
         else:
@@ -130,12 +116,10 @@ class Links:
 
     def _before(self, position: int, words: Sequence[str]) -> list[Result]:
         """The nearest first, and none from inside a proof that has ended."""
-        earlier = (
-            each for each in reversed(self.results) if each.start < position and each.block.word in words
-        )
         return [
             each.original
-            for each in earlier
+            for each in reversed(self.results)
+            if each.start < position and each.block.word in words
             if not each.parent or any(span.holds(position) for span in each.parent.proofs)
         ]
 
@@ -146,9 +130,10 @@ class Links:
         cited = [each.original for each in self.names.cited(citation)]
         for other in cited if citation.by_number or citation.range_from else ():
             self.cited_as[result, other] = other.name if citation.range_from else citation.key
-        owner = None if cited else self._proved_in.get(citation.key)
+        position = self.source.labels.get(citation.key, -1)
+        owner = None if cited else self._proved_in.get(position)
         if owner and owner is not result and owner not in result.ancestors:
-            self.borrowed[result].append((owner, self.source.labels[citation.key]))
+            self.borrowed[result].append((owner, position))
             return [owner]
         return cited
 
@@ -159,12 +144,8 @@ class Links:
         word, number = citation.key.lower().split()
         numbers = [each.number.lower() for each in self.source.blocks if each.word == word and each.number]
         alike = any(each.count(".") == number.count(".") for each in numbers)
-        return (
-            self.source.document.format is Format.TEXT
-            and alike
-            and number.rstrip("abcdefgh") not in numbers
-            and number not in numbers
-        )
+        known = number in numbers or number.rstrip("abcdefgh") in numbers
+        return self.source.document.format is Format.TEXT and alike and not known
 
     def _anchors_heading(self, citation: Citation) -> bool:
         return self.source.live.startswith("](", citation.span.start) and any(
@@ -175,9 +156,9 @@ class Links:
         """Makes the firm ones, and yields the loose ones."""
         if result.support is Support.ENCLOSED and result.parent:
             self._use(result, result.parent)
-        if result.support not in (Support.PROVED, Support.IMMEDIATE):
+        if result.support not in AUDITED:
             return
-        spans = own_spans(result, self.children[result])
+        spans = self.own_spans(result)
         for child in self.children[result]:
             if child.original.support not in (Support.ENCLOSED, Support.CONJECTURE):
                 self._use(result, child.original)
@@ -187,12 +168,9 @@ class Links:
                     self._use(result, other)
             spans = [each.span for each in self.setting.lead_in(result.start)[-1:]]
         for citation in self.source.citations.within(result.block.span, *spans):
-            if (
-                self.is_broken(citation)
-                and not _NO_RESULT.match(citation.key)
-                and citation.key not in result.missing
-            ):
-                result.missing.append(citation.key)
+            key = citation.key
+            if self.is_broken(citation) and not _NO_RESULT.match(key) and key not in result.missing:
+                result.missing.append(key)
             for other in self._targets(result, citation):
                 if other.parent is not result and not self._link_firmly(result, citation, other):
                     yield other
@@ -223,33 +201,27 @@ class Links:
 
     def _supposed(self, result: Result, conjecture: Result) -> bool:
         """Whether the statement itself names the conjecture, as its hypothesis or as what it settles."""
-        return any(
-            conjecture in self.names.cited(each) for each in self.source.citations.within(result.block.span)
-        )
+        return conjecture in self.names.cited_in(result.block.span)
 
     def _recalled(self, result: Result, span: Span) -> Iterator[Result]:
         """The results that the words point at: "by the previous lemma", "by the gap principle"."""
         for found in _RECALLS.finditer(self.source.live, *span):
             word = found["word"].lower()
             if found["which"] or found["plural"] or word not in (result.block.word, "theorem", "claim"):
-                earlier = [
-                    each for each in self._before(found.start(), (word, "theorem")) if each is not result
-                ]
+                before = self._before(found.start(), (word, "theorem"))
+                earlier = [each for each in before if each is not result]
                 if found["plural"] and not found["count"] and word != "theorem":
                     earlier = list(takewhile(lambda each: each.block.word != "theorem", earlier))
                 count = _COUNTS.get((found["count"] or "").lower(), MAX_RECALLED if found["plural"] else 1)
                 yield from [each for each in earlier if each.block.word == word][:count]
-        words = (
-            _words(re.sub(r"\\(?:label|\w*ref)\{[^{}]*\}", "", span.of(self.source.live)))
-            if self._titled
-            else ()
-        )
+        if not self._titled:
+            return
+        words = _words(re.sub(r"\\(?:label|\w*ref)\{[^{}]*\}", "", span.of(self.source.live)))
         for length in {len(title) for title in self._titled}:
             for start in range(len(words)):
-                found_by = self._titled.get(words[start : start + length], ())
-                yield from (
-                    each.original for each in found_by if len(found_by) == 1 and each.start < span.start
-                )
+                titled = self._titled.get(words[start : start + length], ())
+                if len(titled) == 1 and titled[0].start < span.start:
+                    yield titled[0].original
 
     def leaned_on(self, spans: Sequence[Span]) -> Iterator[Result]:
         """The results behind a setting, as in "By Lemma 2, we may define"."""

@@ -7,7 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 from producer.inputs.paper.blocks import BlockKind
 from producer.inputs.paper.results import Result
 from producer.inputs.paper.setting import MAX_BYTES
-from producer.inputs.paper.structure import Paper, listed
+from producer.inputs.paper.structure import Paper, labels
 from worker.kinds.audit.standings import Support
 
 MAX_CIRCLES = 10  # That are named. No result on any circle can pass.
@@ -26,12 +26,11 @@ def _circles(results: Sequence[Result]) -> Iterator[str]:
 
 def _unproved(paper: Paper, result: Result, users: Sequence[Result]) -> Iterator[str]:
     named = f"{paper.place(result)}: {result.label}"
+    fault = f"is used by {labels(users)}, and never proved" if users else "is never proved"
     if result.support in (Support.UNPROVED, Support.CONJECTURE):
-        yield (
-            f"{named} is used by {listed(users)}, and never proved." if users else f"{named} is never proved."
-        )
+        yield f"{named} {fault}."
     elif result.support is Support.CITED and users:
-        yield f"{named} is used by {listed(users)}, and never proved: it is cited from the literature."
+        yield f"{named} {fault}: it is cited from the literature."
 
 
 def _is_idle(paper: Paper, result: Result, users: Sequence[Result]) -> bool:
@@ -55,7 +54,7 @@ def warnings(paper: Paper, results: Sequence[Result], *, whole: bool) -> Iterato
     for result in results:
         yield from _unproved(paper, result, users[result])
 
-    source, own = paper.source, [span for each in results for span in (each.block.span, *each.proofs)]
+    source, own = paper.source, [span for each in results for span in each.spans]
     broken = filter(paper.links.is_broken, source.citations.within(*([source.body] if whole else own)))
     yield from dict.fromkeys(f"{source.place(each.span)}: broken reference to {each.key}." for each in broken)
     for label, count in Counter(each.block.label for each in results if each.block.label).items():
@@ -64,8 +63,8 @@ def warnings(paper: Paper, results: Sequence[Result], *, whole: bool) -> Iterato
     idle = [each for each in results if _is_idle(paper, each, users[each])]
     if whole and idle and len(idle) < len(results):
         yield (
-            f"No proof cites {listed(idle)}. If one relies on such a lemma, cite it there: "
+            f"No proof cites {labels(idle)}. If one relies on such a lemma, cite it there: "
             "auditors are shown only what a proof cites."
         )
     if cut := [each for each in paper.cut if each in users]:
-        yield f"Only {MAX_BYTES:,} bytes of definitions are shown with each of: {listed(cut)}."
+        yield f"Only {MAX_BYTES:,} bytes of definitions are shown with each of: {labels(cut)}."

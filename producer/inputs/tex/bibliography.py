@@ -43,6 +43,7 @@ def own_entries(text: str) -> dict[str, str]:
 
 
 def cited_entries(text: str, entries: Mapping[str, str]) -> list[str]:
-    """One line for each work that `text` cites and `entries` knows."""
+    """One line for each work that `text` cites, that `entries` knows, and that `text` does not print."""
+    printed = own_entries(text)
     keys = dict.fromkeys(key.strip() for keys in CITE.findall(text) for key in keys.split(","))
-    return [f"[{key}] {entries[key]}" for key in keys if key in entries]
+    return [f"[{key}] {entries[key]}" for key in keys if key in entries and key not in printed]

@@ -86,12 +86,10 @@ class Expansion:
     def _locate(self, given: str, folder: str, source: str) -> str | None:
         """As in TeX, a name is relative to the imported folder or the main file. None is passed over."""
         project, bases = self.project, (folder, posixpath.dirname(self.main))
-        tried = (
-            posixpath.normpath(posixpath.join(base, given + end)) for base in bases for end in (".tex", "")
-        )
+        tried = (posixpath.join(base, given + end) for base in bases for end in (".tex", ""))
         if suffix(given) in _DRAWINGS:
             return None
-        if name := next(filter(project.has, tried), None):
+        if name := next(filter(project.has, map(posixpath.normpath, tried)), None):
             if (real := project.real_name(name)) is None:
                 raise UserError(f"{source} inputs {given}, which is outside {project.title}. Copy it there.")
             if is_hidden(real):
@@ -127,9 +125,8 @@ class Expansion:
             )
         text = self._read(name)
         tokens = list(_TOKEN.finditer(text))
-        begin, end = (
-            next((each for each in tokens if each["edge"] == edge), None) for edge in ("begin", "end")
-        )
+        edges = {each["edge"]: each for each in reversed(tokens)}  # The first of each.
+        begin, end = edges.get("begin"), edges.get("end")
         start, stop = 0, len(text.removesuffix("\n") if parents else text)
         if not parents:
             self._in_preamble = begin is not None

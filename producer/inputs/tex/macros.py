@@ -3,6 +3,9 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from typing import TypeVar
+
+T = TypeVar("T")
 
 MAX_EXPANSIONS = 200  # In one formula. Only a macro that calls itself needs more.
 MAX_EXPANDED = 20_000  # Characters.
@@ -85,14 +88,14 @@ def split_macros(text: str) -> tuple[dict[str, Macro], str]:
     return macros, "".join(rest) + text[kept_from:]
 
 
-def reachable(start: Iterable[str], following: Callable[[str], Iterable[str]]) -> set[str]:
-    """The names in `start`, and all that they lead to."""
-    found: set[str] = set()
+def reachable(start: Iterable[T], following: Callable[[T], Iterable[T]]) -> set[T]:
+    """All in `start`, and all that they lead to."""
+    found: set[T] = set()
     waiting = list(start)
     while waiting:
-        if (name := waiting.pop()) not in found:
-            found.add(name)
-            waiting += following(name)
+        if (each := waiting.pop()) not in found:
+            found.add(each)
+            waiting += following(each)
     return found
 
 

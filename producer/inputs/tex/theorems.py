@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from models.errors import UserError
+from producer.inputs.naming import listed
 from producer.inputs.notation import defines
 from producer.inputs.tex.macros import definitions_for, reachable, split_macros
 
-MAX_LISTED = 30  # Labels named in one error line.
+LABEL = re.compile(r"\\label\s*(?:\[\w*\])?\{([^{}]*)\}")  # cleveref adds the optional argument.
 
 _EDGE = re.compile(r"\\(begin|end)\s*\{([^{}]*)\}")
-_LABEL = re.compile(r"\\label\s*\{([^{}]*)\}")
 _REFERENCE = re.compile(r"\\(?:eq|auto|[cC])?ref\*?\s*\{([^{}]*)\}")
 _DECLARED = re.compile(
     r"\\(?:newtheorem\*?|declaretheorem(?:\[[^][]*\])?)\s*\{([^{}]*)\}(?:\[[^][]*\])?(?:\{([^{}]*)\})?"
@@ -28,34 +28,34 @@ _SECTION = re.compile(r"\\(?:(?:sub)*section|chapter|appendix|bibliography)\b")
 
 
 @dataclass(frozen=True, eq=False)
-class _Block:
+class _Stretch:
     """An environment that is not inside another, or, with no name, the prose between two."""
 
     name: str
     text: str
 
 
-def _blocks(body: str, names: set[str]) -> Iterator[_Block]:
+def _blocks(body: str, names: set[str]) -> Iterator[_Stretch]:
     """Other environments count as prose, so that a theorem in a box or a column is still found."""
     start, depth, name = 0, 0, ""
     for edge in _EDGE.finditer(body):
         opens = edge[1] == "begin"
         if depth == 0 and opens and edge[2].rstrip("*") in names:
-            yield _Block("", body[start : edge.start()])
+            yield _Stretch("", body[start : edge.start()])
             start, depth, name = edge.start(), 1, edge[2]
         elif depth and edge[2] == name:
             depth += 1 if opens else -1
             if depth == 0:
-                yield _Block(name.rstrip("*"), body[start : edge.end()])
+                yield _Stretch(name.rstrip("*"), body[start : edge.end()])
                 start = edge.end()
-    yield _Block("", body[start:])
+    yield _Stretch("", body[start:])
 
 
 def _cited(text: str) -> list[str]:
     return [label.strip() for labels in _REFERENCE.findall(text) for label in labels.split(",")]
 
 
-def _definitions_after(following: Sequence[_Block], settings: Collection[_Block]) -> str:
+def _definitions_after(following: Sequence[_Stretch], settings: Collection[_Stretch]) -> str:
     """The paragraphs that directly follow a statement, for as long as they go on defining its words."""
     run = takewhile(lambda block: not block.name or block.name in _DISPLAYS or block in settings, following)
     prose = _SECTION.split("".join("\n\n" if block in settings else block.text for block in run))[0]
@@ -66,8 +66,7 @@ def _definitions_after(following: Sequence[_Block], settings: Collection[_Block]
 def _unknown(label: str, known: list[str], source: str) -> UserError:
     if not known:
         return UserError(f"{source} has no labelled theorem. Put \\label{{{label}}} in one, or drop --label.")
-    listed = ", ".join(known[:MAX_LISTED]) + (", …" if len(known) > MAX_LISTED else "")
-    return UserError(f"{source} has no theorem labelled {label!r}. Use one of: {listed}.")
+    return UserError(f"{source} has no theorem labelled {label!r}. Use one of: {listed(known)}.")
 
 
 def pick_theorem(document: str, label: str, source: str) -> str:
@@ -82,7 +81,7 @@ def pick_theorem(document: str, label: str, source: str) -> str:
     body = text.split(r"\begin{document}", 1)[-1].split(r"\end{document}", 1)[0]
     blocks = list(_blocks(body, {*titles, *_ASIDES, *_DISPLAYS}))
     settings = {block for block in blocks if _SETTING.search(f"{block.name} {titles.get(block.name, '')}")}
-    labels = {block: [name.strip() for name in _LABEL.findall(block.text)] for block in blocks}
+    labels = {block: [name.strip() for name in LABEL.findall(block.text)] for block in blocks}
     claims = [block for block in blocks if block.name in titles and block not in settings and labels[block]]
 
     matches = [block for block in claims if label in labels[block]]

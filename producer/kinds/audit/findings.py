@@ -55,6 +55,13 @@ class Findings:
     def places(self, gap: Gap) -> list[Place]:
         return self.origins.places(*gap.spans) or list(self.whole)
 
+    def where(self, gap: Gap) -> str:
+        return ", ".join(map(str, self.places(gap))) or "Whole text"
+
+    def own_line(self, number: int) -> int:
+        """The number that a line of the audited text has in the user's file."""
+        return self.origins.lines[min(number, len(self.origins.lines)) - 1][1]
+
     @property
     def audits(self) -> tuple[Audit, ...]:
         return self.scrutiny.audits

@@ -38,23 +38,13 @@ class Engaged:
 
     def spec(self, params: RefereeParams) -> RunSpec:
         """`params` are those of one form of audit."""
-        models, prompts = dict(self.models), dict(self.prompts)
-        return RunSpec(
-            kind=Kind.AUDIT,
-            models=models,
-            prompts=prompts,
-            tools=("python", *self.library.tools),
-            params=params.stored(),
-        )
+        models, prompts, tools = dict(self.models), dict(self.prompts), ("python", *self.library.tools)
+        return RunSpec(kind=Kind.AUDIT, models=models, prompts=prompts, tools=tools, params=params.stored())
 
     def calls(self, texts: int = 1) -> Calls:
         """A seat whose objections are all dismissed goes to one fresh auditor."""
-        seats = self.params.final_auditors
-        each = (
-            (1, 1 + self.params.experiments),
-            (seats, 2 * seats),
-            (0, MAX_CERTIFICATES + seats * MAX_CHECKS),
-        )
+        seats, experiments = self.params.final_auditors, self.params.experiments
+        each = ((1, 1 + experiments), (seats, 2 * seats), (0, MAX_CERTIFICATES + seats * MAX_CHECKS))
         asked = texts * (1 + LOOKUPS * bool(self.params.library))
         return {role: (texts * low, asked * high) for role, (low, high) in zip(ROLES, each, strict=True)}
 

@@ -34,6 +34,10 @@ def styled(words: str, outcome: AuditOutcome | None) -> Text:
     return Text(words, _STYLES.get(outcome or AuditOutcome.INCONCLUSIVE, "bold yellow"))
 
 
+def shown(line: str) -> Text:
+    return Text(one_line(line, SHOWN_CHARACTERS))
+
+
 def at_work(run: StoredRun) -> list[str]:
     """One line, or none."""
     busy = Counter(job.role for job in run.unfinished_jobs())
@@ -41,10 +45,8 @@ def at_work(run: StoredRun) -> list[str]:
 
 
 def printed_gap(placed: PlacedGap) -> list[RenderableType]:
-    return [
-        Text(plain(placed.heading), "bold" if placed.gap.stands else ""),
-        Padding.indent(Text(one_line(placed.gap.text, SHOWN_CHARACTERS)), 2),
-    ]
+    heading = Text(plain(placed.heading), "bold" if placed.gap.stands else "")
+    return [heading, Padding.indent(shown(placed.gap.text), 2)]
 
 
 def written_gap(placed: PlacedGap, text: str) -> str:

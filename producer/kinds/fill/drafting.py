@@ -71,9 +71,8 @@ def draft(context: Context, flags: FillFlags, choices: Choices, endpoint: Endpoi
             raise UserError(fault)
 
     holes = _holes_for_model(source, surveyed)
-    notes = [
-        f"{flags.file.name} has {counted(holes, 'hole')} to prove. Automation tries each first, for nothing."
-    ]
+    to_prove = counted(holes, "hole")
+    notes = [f"{flags.file.name} has {to_prove} to prove. Automation tries each first, for nothing."]
     cost = Estimate({}, (Decimal(0), Decimal(0)), Decimal(0), notes)
     if cast:
         calls = {Role.FORMALIZER: (0, holes * prover.max_calls)}

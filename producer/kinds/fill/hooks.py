@@ -1,6 +1,5 @@
 """How a fill is shown and written out."""
 
-from collections import Counter
 from pathlib import Path
 
 from rich.console import Group, RenderableType
@@ -23,7 +22,7 @@ REASON_CHARACTERS = 400
 
 def _board(run: StoredRun) -> RenderableType:
     found = Findings.of(run)
-    busy = Counter(job.route or job.lane.partition("/")[0] for job in run.unfinished_jobs())
+    busy = dict.fromkeys(job.route or job.lane.partition("/")[0] for job in run.unfinished_jobs())
     at_work = [f"At work on {', '.join(list(busy)[:SHOWN_AT_WORK])}."] if busy else []
     return Text("\n".join(map(one_line, [found.headline, *found.summary(), *at_work])))
 

@@ -36,14 +36,12 @@ def _estimate(members: Sequence[Draft], budget_each: Decimal | None) -> Estimate
         for end in (0, 1)
     )
     problems = [{"name": member.title, "problem": member.estimate.extra["problem"]} for member in members]
+    longest = max(parts, key=lambda part: len(part.extra["problem"]))
     return Estimate(
         calls=calls,
         usd=(low, high),
         dearest_call=max(part.dearest_call for part in parts),
-        notes=(
-            "For the longest problem alone:",
-            *max(parts, key=lambda part: len(part.extra["problem"])).notes,
-        ),
+        notes=("For the longest problem alone:", *longest.notes),
         extra={"problems": problems},
         waves=max((part.waves for part in parts if part.waves), default=None),
     )

@@ -19,7 +19,7 @@ def _fields(run: StoredRun) -> Json:
     found, each = entries(run), ListParams.model_validate(run.spec.params).budget_each
     return {
         "budget_each": None if each is None else exact(each),
-        "counts": tally([entry.member for entry in found]),
+        "counts": tally(found),
         "problems": [entry.fields() for entry in found],
     }
 

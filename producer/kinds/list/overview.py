@@ -12,25 +12,17 @@ from models.store.stored_run import StoredRun
 STANDINGS = ("proved", "disproved", "unresolved", "running", "waiting", "paused", "failed", "cancelled")
 
 
-def standing(member: StoredRun) -> str:
-    """One of `STANDINGS`."""
-    if member.state is runs.RunState.RUNNING and not (member.row.spent or member.row.held):
-        return "waiting"
-    return member.outcome or member.state
-
-
-def tally(members: list[StoredRun]) -> dict[str, int]:
-    counts = Counter(map(standing, members))
-    return {name: counts[name] for name in STANDINGS if counts[name]}
-
-
 @dataclass(frozen=True)
 class Entry:
     member: StoredRun
 
     @property
     def standing(self) -> str:
-        return standing(self.member)
+        """Its outcome or else its state, as one of `STANDINGS`."""
+        member = self.member
+        if member.state is runs.RunState.RUNNING and not (member.row.spent or member.row.held):
+            return "waiting"
+        return member.outcome or member.state
 
     @property
     def evidence(self) -> list[str]:
@@ -84,3 +76,8 @@ class Entry:
 
 def entries(run: StoredRun) -> list[Entry]:
     return [Entry(member) for member in run.members()]
+
+
+def tally(found: list[Entry]) -> dict[str, int]:
+    counts = Counter(entry.standing for entry in found)
+    return {name: counts[name] for name in STANDINGS if counts[name]}

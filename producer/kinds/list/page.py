@@ -12,11 +12,5 @@ from worker.kinds.list.planner import ListParams
 
 
 def findings(run: StoredRun, folder: Path) -> Markup:
-    found = entries(run)
-    return render(
-        "list",
-        entries=found,
-        counts=tally([entry.member for entry in found]),
-        budget_each=ListParams.model_validate(run.spec.params).budget_each,
-        phrase=Typesetter().phrase,
-    )
+    found, each = entries(run), ListParams.model_validate(run.spec.params).budget_each
+    return render("list", entries=found, counts=tally(found), budget_each=each, phrase=Typesetter().phrase)

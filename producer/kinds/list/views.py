@@ -9,7 +9,7 @@ from rich.text import Text
 from models.billing.money import dollars
 from models.store.runs import RunState
 from models.store.stored_run import StoredRun
-from producer.kinds.list.overview import Entry, entries, standing, tally
+from producer.kinds.list.overview import Entry, entries, tally
 from producer.text.terminal import one_line
 
 ON_THE_BOARD = 8  # So that the live view fits a terminal of 24 lines.
@@ -23,8 +23,8 @@ _COLOURS = {
 }
 
 
-def _counts(members: list[StoredRun]) -> Text:
-    words = (Text(f"{count:,} {name}", _COLOURS.get(name, "")) for name, count in tally(members).items())
+def _counts(found: list[Entry]) -> Text:
+    words = (Text(f"{count:,} {name}", _COLOURS.get(name, "")) for name, count in tally(found).items())
     return Text(" · ").join(words)
 
 
@@ -52,26 +52,22 @@ def _table(shown: list[Entry], *, evidence: bool) -> Table:
 
 def board(run: StoredRun) -> RenderableType:
     """The dearest of the problems that are being worked on."""
-    members = run.members()
-    busy = sorted((each for each in members if standing(each) == "running"), key=lambda each: -each.spent)
-    shown = sorted(busy[:ON_THE_BOARD], key=lambda each: each.id)
-    return Group(_counts(members), *[_table(list(map(Entry, shown)), evidence=False)] * bool(shown))
+    found = entries(run)
+    busy = sorted((each for each in found if each.standing == "running"), key=lambda each: -each.member.spent)
+    shown = sorted(busy[:ON_THE_BOARD], key=lambda each: each.member.id)
+    return Group(_counts(found), _table(shown, evidence=False)) if shown else _counts(found)
 
 
 def closing(run: StoredRun) -> RenderableType:
     found = entries(run)
-    members = [entry.member for entry in found]
-    stopped = Counter(
-        one_line(entry.reason, 300)
-        for entry in found
-        if entry.reason and entry.member.state is RunState.FAILED
-    )
+    failed = (entry for entry in found if entry.member.state is RunState.FAILED)
+    stopped = Counter(one_line(entry.reason, 300) for entry in failed if entry.reason)
     return Group(
         _table(found, evidence=True),
         "",
-        _counts(members),
+        _counts(found),
         *(Text(f"{count:,} failed: {reason}", "red") for reason, count in stopped.most_common(3)),
-        Text(f"One problem in full: producer status {members[0].id.rpartition('-')[2]}", "dim"),
+        Text(f"One problem in full: producer status {found[0].member.id.rpartition('-')[2]}", "dim"),
     )
 
 

@@ -102,9 +102,8 @@ class FillPlanner:
 
     def _conclude(self, state: FillState, gated: Gated) -> Conclusion:
         if unpaid := sum(result.failure == UNAFFORDABLE for result in state.results.values()):
-            return Conclusion(
-                "paused", reason=f"The budget cannot pay for the next call on {counted(unpaid, 'hole')}."
-            )
+            reason = f"The budget cannot pay for the next call on {counted(unpaid, 'hole')}."
+            return Conclusion("paused", reason=reason)
         return Conclusion(outcome=state.outcome(gated))
 
     def advance(self, lane: Lane, done: Mapping[str, Finished]) -> Sequence[Call | ToolRun] | Closed:
@@ -139,10 +138,8 @@ class FillPlanner:
         params, source, (hole,) = self._params, self._source, brief.holes
         asker = asking.Asker(steps, self._templates, self._cast, "", route=hole.label)
         bench = Bench(steps, params.project, route=hole.label)
-        before = source[: hole.place]
-        return prove(
-            Setting(asker, bench, params.prover, brief.setup, before, source, proved=brief.proved), hole
-        )
+        before, proved = source[: hole.place], brief.proved
+        return prove(Setting(asker, bench, params.prover, brief.setup, before, source, proved=proved), hole)
 
 
 PLANNER = FillPlanner

@@ -83,9 +83,7 @@ class FillState:
     @property
     def failure(self) -> str | None:
         """Of a job without which the run cannot go on."""
-        return next(
-            (result["failure"] for result in self.closed.values() if set(result) == {"failure"}), None
-        )
+        return next((each["failure"] for each in self.closed.values() if set(each) == {"failure"}), None)
 
     @cached_property
     def source(self) -> str:

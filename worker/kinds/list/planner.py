@@ -34,11 +34,9 @@ class ListPlanner:
         members = cast(ListProgress, progress).members()
         paused = [member for member in members if member.state == "paused"]
         short = [member for member in paused if (member.reason or "").startswith("The budget")]
-        if others := [member for member in paused if member not in short] or (
-            [] if self._params.budget_each is not None else short
-        ):
-            first = others[0]
-            return Conclusion("paused", reason=f"{first.reason} {_where(first, len(paused))}")
+        others = [member for member in paused if member not in short]
+        if others or (short and self._params.budget_each is None):
+            return Conclusion("paused", reason=_reason((others or short)[0], len(paused)))
         if short:
             return Conclusion(
                 "paused",
@@ -46,7 +44,7 @@ class ListPlanner:
                 "To go on with those: `producer resume --budget-each USD`.",
             )
         if failed := [member for member in members if member.state == "failed"]:
-            return Conclusion("failed", reason=f"{failed[0].reason} {_where(failed[0], len(failed))}")
+            return Conclusion("failed", reason=_reason(failed[0], len(failed)))
         return Conclusion()
 
     def advance(self, lane: Lane, done: Mapping[str, Finished]) -> Closed:
@@ -56,8 +54,8 @@ class ListPlanner:
         raise TypeError("a list makes no calls")
 
 
-def _where(first: Member, among: int) -> str:
-    return f"(That is {first.title}{f', the first of {among:,}' if among > 1 else ''}.)"
+def _reason(first: Member, among: int) -> str:
+    return f"{first.reason} (That is {first.title}{f', the first of {among:,}' if among > 1 else ''}.)"
 
 
 PLANNER = ListPlanner

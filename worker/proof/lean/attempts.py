@@ -8,7 +8,6 @@ from typing import Any
 from worker.proof.lean import automation
 from worker.proof.lean.bench import Bench, JobFailed
 from worker.proof.lean.candidates import SECONDS, Batch, Candidate, Tried, quoted_notes, try_batches
-from worker.proof.lean.holes import Site
 from worker.proof.lean.records import ProverParams
 from worker.proof.lean.replies import DIRECT, SKETCH, Proposal
 from worker.proof.lean.tree import Node, Tree, Try
@@ -62,11 +61,6 @@ def _scratch_output(text: str, outcome: Outcome) -> str:
     return outcome.failure or quoted_notes(text, notes) or "Lean accepts it, and prints nothing."
 
 
-def open_sites(tried: Tried) -> list[Site]:
-    text = tried.candidate.text
-    return [Site.of(text, helper.start, helper, hole) for helper in tried.helpers for hole in helper.holes]
-
-
 class Attempts:
     def __init__(self, setting: Setting, tree: Tree, node: Node) -> None:
         assert node.site
@@ -94,7 +88,7 @@ class Attempts:
             lemmas=self.scope.strip(),
             declaration=self.site.marked(MARK),
             hole=MARK,
-            stem=self.node.name,
+            stem=name,
             goal=self.site.goal,
             purpose=self.node.parent and self.node.parent.text,
             tries=old[:-1] + history[-1:],
@@ -106,9 +100,9 @@ class Attempts:
         if answer.value is None:
             self.ending.history.append(Try("", "", f"The reply could not be used, because {answer.fault}."))
             return None
-        return answer.value.renamed(
-            self.node.name, lambda name: name in setting.source or name in self.tree.lemmas
-        )
+        if answer.value.objection and not answer.value.proofs:
+            self.ending.objection = answer.value.objection
+        return answer.value.renamed(name, lambda new: new in setting.source or new in self.tree.lemmas)
 
     def _check(self, proposal: Proposal, *, open_lemmas: bool) -> bool:
         """Whether one of its proofs will do. All of them, and its scratch work, share one start of Lean."""
@@ -133,7 +127,8 @@ class Attempts:
         """Why its open lemmas are not worth paying for."""
         if any(len(helper.holes) > 1 for helper in tried.helpers):
             return "A lemma may have only one `sorry`."
-        if len(sites := open_sites(tried)) > self.room:
+        sites = [site for helper in tried.helpers if (site := tried.open_site(helper))]
+        if len(sites) > self.room:
             return f"A sketch may leave at most {self.room} lemmas open."
         above = {each.site.key for each in self.node.lineage if each.site}
         for site in sites:
@@ -167,14 +162,7 @@ class Attempts:
         while proofs:
             step = f"proof-{self.ending.replies + 1}"
             proposal = self._ask(step, DIRECT, scratches=scratches, left=proofs)
-            if proposal and proposal.objection and not proposal.proofs:
-                self.ending.objection = proposal.objection
-                return
-            if (
-                proposal
-                and (proposal.proofs or proposal.scratch)
-                and self._check(proposal, open_lemmas=False)
-            ):
+            if self.ending.objection or (proposal and self._check(proposal, open_lemmas=False)):
                 return
             if proposal and not proposal.proofs and scratches:
                 scratches -= 1
@@ -184,8 +172,5 @@ class Attempts:
     def sketch(self) -> None:
         for number in range(self.node.sketches + 1, self.setting.params.sketches + 1):
             proposal = self._ask(f"sketch-{number}", SKETCH, room=self.room)
-            if proposal and proposal.objection and not proposal.proofs:
-                self.ending.objection = proposal.objection
-                return
-            if proposal and self._check(proposal, open_lemmas=True):
+            if self.ending.objection or (proposal and self._check(proposal, open_lemmas=True)):
                 return

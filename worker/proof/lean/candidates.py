@@ -68,6 +68,10 @@ class Tried:
     def helpers(self) -> Sequence[Command]:
         return self.outcome.commands[:-1]
 
+    def open_site(self, helper: Command) -> Site | None:
+        """The `sorry` of one of its lemmas, if that has one."""
+        return Site.of(self.candidate.text, helper.start, helper, helper.holes[0]) if helper.holes else None
+
     def _faults(self, open_lemmas: bool) -> Iterator[str]:
         candidate, commands = self.candidate, self.outcome.commands
         if not commands:
@@ -84,7 +88,7 @@ class Tried:
             yield "The proof rests on `sorry`." + " Make each open step a lemma." * open_lemmas
         if not open_lemmas and any(helper.holes for helper in self.helpers):
             yield "A lemma rests on `sorry`. Prove it too."
-        for name in {name for each in commands for name in each.axioms}.difference(original.axioms):
+        for name in sorted({name for each in commands for name in each.axioms}.difference(original.axioms)):
             what = "a `sorry` in a library" if name == "sorryAx" else f"the axiom `{shown_name(name)}`"
             yield f"The proof rests on {what}, which is not allowed."
         if own.arity != original.arity:

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 
 from models.frozen import Frozen
@@ -25,9 +25,8 @@ class Site(Frozen):
     def of(cls, source: str, start: int, command: Command, sorry: Sorry) -> "Site":
         """The command's text is taken from `start` on."""
         local = sorry.model_copy(update={"start": sorry.start - start, "stop": sorry.stop - start})
-        return cls(
-            text=source[start : command.stop], sorry=local, command=command.model_copy(update={"holes": ()})
-        )
+        bare = command.model_copy(update={"holes": ()})
+        return cls(text=source[start : command.stop], sorry=local, command=bare)
 
     @property
     def goal(self) -> str:
@@ -117,14 +116,12 @@ def holes_of(source: str, commands: Sequence[Command]) -> list[Hole]:
 
 def edits(holes: Iterable[Hole], proofs: Mapping[int, Proof]) -> list[Edit]:
     """In the order of the file. `proofs` goes by the number of the hole."""
-
-    def each() -> Iterator[Edit]:
-        for hole in (hole for hole in holes if hole.number in proofs):
-            place, site, proof = hole.place, hole.site, proofs[hole.number]
-            yield place, place, lemma_block(proof.lemmas, site.text)
-            yield place + site.sorry.start, place + site.sorry.stop, site.replacement(proof.tactic)
-
-    return sorted(each(), key=lambda edit: edit[:2])
+    changes = []
+    for hole in (hole for hole in holes if hole.number in proofs):
+        place, site, proof = hole.place, hole.site, proofs[hole.number]
+        changes.append((place, place, lemma_block(proof.lemmas, site.text)))
+        changes.append((place + site.sorry.start, place + site.sorry.stop, site.replacement(proof.tactic)))
+    return sorted(changes, key=lambda edit: edit[:2])
 
 
 def edited(source: str, changes: Sequence[Edit]) -> str:

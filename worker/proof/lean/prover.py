@@ -11,7 +11,7 @@ from worker.planning.steps import together
 from worker.proof.lean.attempts import Attempts, Ending, Setting
 from worker.proof.lean.bench import JobFailed
 from worker.proof.lean.candidates import Tried
-from worker.proof.lean.holes import Hole, Site
+from worker.proof.lean.holes import Hole
 from worker.proof.lean.records import Proof, Result
 from worker.proof.lean.tree import Node, Tree, Try
 from worker.tools.lean.reports import shown_name
@@ -22,9 +22,8 @@ REASON_CHARACTERS = 600  # Of what a model or Lean said, within a reason.
 class _Prover:
     def __init__(self, setting: Setting, hole: Hole) -> None:
         self.setting = setting
-        self.tree = Tree(
-            Node(hole.stem, hole.site.text, hole.site, tried_directly=setting.params.split_first)
-        )
+        root = Node(hole.stem, hole.site.text, hole.site, tried_directly=setting.params.split_first)
+        self.tree = Tree(root)
         self.replies = 0
 
     def work_on(self, node: Node) -> Ending:
@@ -41,7 +40,7 @@ class _Prover:
     def add_lemmas(self, parent: Node, tried: Tried) -> None:
         text, earlier = tried.candidate.text, list[Node]()
         for helper in tried.helpers:
-            site = Site.of(text, helper.start, helper, helper.holes[0]) if helper.holes else None
+            site = tried.open_site(helper)
             twins = [twin] if site and (twin := self.tree.twin(site)) else []
             name = shown_name(helper.declared[0]).rpartition(".")[2]
             lemma = Node(name, text[helper.start : helper.stop], site, parent, [*earlier, *twins])
@@ -68,10 +67,8 @@ class _Prover:
 
     def out_of_means(self, node: Node) -> bool:
         params = self.setting.params
-        no_room = self.tree.stated >= params.lemmas
-        return node.tried_directly and (
-            no_room or node.depth >= params.depth or node.sketches >= params.sketches
-        )
+        no_room = self.tree.stated >= params.lemmas or node.depth >= params.depth
+        return node.tried_directly and (no_room or node.sketches >= params.sketches)
 
     def settle(self) -> bool:
         """Draws one consequence of the last round, and returns False if there is none left to draw."""

@@ -18,7 +18,7 @@ from worker.tools.lean.workbench import Elaborated, elaborate
 NAMED_FLAWS = 5  # In the verdict's reason. Its `declarations` have all.
 
 
-class _Entry(Frozen):
+class _Checked(Frozen):
     name: str
     axiom: str | None
     holder: str | None  # The named declaration in which the axiom is used.
@@ -32,24 +32,21 @@ class _Entry(Frozen):
         return f"rests on {what}" + (f" in `{shown_name(self.holder or '')}`" if elsewhere else "")
 
 
-class _Findings(Frozen):
+class _CheckerReport(Frozen):
     """What the checker prints once it has found every statement and definition unchanged."""
 
-    checked: tuple[_Entry, ...]
-    others: tuple[_Entry, ...]  # Further declarations of the filled file that have a flaw.
+    checked: tuple[_Checked, ...]
+    others: tuple[_Checked, ...]  # Further declarations of the filled file that have a flaw.
     axioms: tuple[str, ...]
 
 
-def _verdict(found: _Findings, source: str, original: Elaborated) -> LeanVerdict:
+def _verdict(found: _CheckerReport, source: str, original: Elaborated) -> LeanVerdict:
     ends = [offset for offset, character in enumerate(source) if character == "\n"]
     lines = {name: bisect_right(ends, each.start) + 1 for each in original.commands for name in each.declared}
-    declarations = sorted(
-        (
-            Declaration(name=shown_name(each.name), line=lines[each.name], flaw=each.flaw)
-            for each in found.checked
-        ),
-        key=lambda each: each.line,
-    )
+    declarations = [
+        Declaration(name=shown_name(each.name), line=lines[each.name], flaw=each.flaw)
+        for each in sorted(found.checked, key=lambda each: lines[each.name])
+    ]
     flaws = [f"{each.label} {each.flaw}." for each in declarations if each.flaw] or [
         f"`{shown_name(each.name)}` {each.flaw}." for each in found.others
     ]
@@ -63,19 +60,18 @@ def _verdict(found: _Findings, source: str, original: Elaborated) -> LeanVerdict
     )
 
 
-def judge(lean: Lean, source: str, original: Elaborated, filled: str) -> LeanVerdict:
+def _judge(lean: Lean, source: str, original: Elaborated, filled: str) -> LeanVerdict:
     """`original` is what `source` elaborates to. Raises `Rejected`."""
     copy = original if filled == source else elaborate(lean, filled, LeanFault.SOLUTION)
     declared = [name for command in original.commands for name in command.declared]
     files = {"Original.olean": original.declarations, "Filled.olean": copy.declarations}
-    ended = lean.checker(
-        "filled", files | {"declared.json": json.dumps(declared, ensure_ascii=False).encode()}
-    )
+    files["declared.json"] = json.dumps(declared, ensure_ascii=False).encode()
+    ended = lean.checker("filled", files)
     printed = ended.stdout if ended.exit_code == 0 else ""
     try:
         if '"accepted":false' in printed:
             return LeanVerdict.model_validate_json(printed)
-        return _verdict(_Findings.model_validate_json(printed), source, original)
+        return _verdict(_CheckerReport.model_validate_json(printed), source, original)
     except ValidationError:
         raise Rejected(LeanFault.SOLUTION, "The checker reached no verdict", ended) from None
 
@@ -85,6 +81,6 @@ def check_file(asked: FilledFile, stop: Stop) -> LeanVerdict:
     lean = Lean.of(asked.project, stop)
     try:
         original = elaborate(lean, asked.original, LeanFault.CHALLENGE)
-        return lean.signed(judge(lean, asked.original, original, asked.filled))
+        return lean.signed(_judge(lean, asked.original, original, asked.filled))
     except Rejected as rejected:
         return lean.signed(rejected.verdict)

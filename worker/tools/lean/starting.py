@@ -76,7 +76,5 @@ class Lean:
         return run(self._program(command, limits, SCRATCH), files, self.stop, product)
 
     def signed(self, verdict: LeanVerdict) -> LeanVerdict:
-        toolchain = self.toolchain
-        return verdict.model_copy(
-            update={"lean_version": toolchain.version, "libraries": toolchain.libraries}
-        )
+        signature = {"lean_version": self.toolchain.version, "libraries": self.toolchain.libraries}
+        return verdict.model_copy(update=signature)

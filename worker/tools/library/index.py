@@ -5,6 +5,7 @@ import sqlite3
 import threading
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from itertools import accumulate, groupby, pairwise
 from operator import itemgetter
 from typing import Any
@@ -28,11 +29,8 @@ CREATE VIRTUAL TABLE words USING fts5(
 
 
 def has_full_text_search() -> bool:
-    connection = sqlite3.connect(":memory:")
-    try:
+    with closing(sqlite3.connect(":memory:")) as connection:
         return ("ENABLE_FTS5",) in connection.execute("PRAGMA compile_options").fetchall()
-    finally:
-        connection.close()
 
 
 def _spelled(text: str) -> str:
@@ -67,12 +65,9 @@ class Index:
         self._sql.execute("INSERT INTO papers VALUES (?, ?, ?, ?, ?, ?)", (number, *about))
         heading = _spelled(f"{first['name']} {first['title']}")
         for at, text in enumerate(texts, 1):
-            row = self._sql.execute(
-                "INSERT INTO passages VALUES (NULL, ?, ?, ?)", (number, at, text)
-            ).lastrowid
-            self._sql.execute(
-                "INSERT INTO words (rowid, title, text) VALUES (?, ?, ?)", (row, heading, _spelled(text))
-            )
+            row = self._sql.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?)", (number, at, text))
+            words = (row.lastrowid, heading, _spelled(text))
+            self._sql.execute("INSERT INTO words (rowid, title, text) VALUES (?, ?, ?)", words)
 
     def _rows(self, sql: str, *values: object) -> list[Any]:
         with self._lock:
@@ -96,10 +91,8 @@ class Index:
     def look_up(self, query: str, limit: int) -> list[Found]:
         """The passages that fit some words best; or, for an address such as #3.12, those from there on."""
         if address := _ADDRESS.fullmatch(query.strip()):
-            sql = (
-                "SELECT paper, number, text FROM passages WHERE paper = ? AND number >= ? ORDER BY 2 LIMIT ?"
-            )
-            rows = self._rows(sql, int(address[1]), int(address[2]), limit)
+            sql = "SELECT paper, number, text FROM passages WHERE paper = ? AND number >= ?"
+            rows = self._rows(f"{sql} ORDER BY number LIMIT ?", int(address[1]), int(address[2]), limit)
         else:
             rows = self._ranked(query, limit)
         return [Found(paper=self._paper(paper), number=number, text=text) for paper, number, text in rows]
@@ -119,9 +112,8 @@ class Index:
         if not (words and holders):
             return None
         [(paper,)] = holders
-        texts = [
-            text for (text,) in self._rows("SELECT text FROM passages WHERE paper = ? ORDER BY number", paper)
-        ]
+        rows = self._rows("SELECT text FROM passages WHERE paper = ? ORDER BY number", paper)
+        texts = [text for (text,) in rows]
         whole = "".join(texts)
         place = re.search(r"\s+".join(map(re.escape, words)), whole)
         assert place

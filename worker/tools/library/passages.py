@@ -40,13 +40,8 @@ class Found(Frozen):
     @property
     def account(self) -> str:
         """For a model."""
-        paper = self.paper
-        lines = (
-            f"[{self.address}, of {paper.passages} passages] {paper.heading}",
-            paper.caveat,
-            self.text.strip(),
-        )
-        return "\n\n".join(filter(None, lines))
+        heading = f"[{self.address}, of {self.paper.passages} passages] {self.paper.heading}"
+        return "\n\n".join(filter(None, (heading, self.paper.caveat, self.text.strip())))
 
 
 def cut(text: str) -> Iterator[str]:

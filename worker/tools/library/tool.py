@@ -29,12 +29,11 @@ def consult(arguments: Json, items: Callable[[str], Iterable[Json]]) -> Json:
     """Takes `sources`, and any of `nearest`, `queries` and `quotations`. `limit` is for each query."""
     index, limit = _index(arguments["sources"], items), arguments.get("limit", 1)
     papers = index.nearest(arguments["nearest"], limit) if "nearest" in arguments else []
+    answers = (index.look_up(query, limit) for query in arguments.get("queries", ()))
     places = map(index.around, arguments.get("quotations", ()))
     return {
         "nearest": [paper.stored() for paper in papers],
-        "queries": [
-            [each.stored() for each in index.look_up(q, limit)] for q in arguments.get("queries", ())
-        ],
+        "queries": [[each.stored() for each in found] for found in answers],
         "quotations": [place and place.stored() for place in places],
     }
 

@@ -14,7 +14,6 @@ from worker.tools.sandbox.bubblewrap import Program
 from worker.tools.sandbox.libraries import ALWAYS, OPTIONAL, SECONDS
 from worker.tools.sandbox.limits import GB, MB, Limit, Limits
 
-LIBRARIES = tuple(ALWAYS)
 # Ample for an exact check of one example. The output goes into prompts, so it is kept short.
 LIMITS = Limits(seconds=SECONDS, memory=GB, address_space=2 * GB, disk=64 * MB, output=64_000)
 # For a certificate that met one of those, when the user asks for it to be run again.
@@ -58,9 +57,8 @@ def missing() -> str | None:
     """An interpreter that cannot start would otherwise make every certificate look wrong."""
     if reason := runner.missing():
         return reason
-    ended = _interpret(
-        f"import importlib.util as i; assert all(map(i.find_spec, {LIBRARIES}))", Stop(), LIMITS
-    )
+    probe = f"import importlib.util as i; assert all(map(i.find_spec, {tuple(ALWAYS)}))"
+    ended = _interpret(probe, Stop(), LIMITS)
     if ended.exit_code == 0:
         return None
     return f"This Python does not work in the sandbox ({ended.stderr.strip()}). Reinstall with `uv tool`."

@@ -87,9 +87,8 @@ def run(program: Program, files: Mapping[str, bytes], stop: Stop, product: str |
         code = None if limit else sandbox.process.wait()
         # PostgreSQL cannot store a NUL in text.
         stdout, stderr = (stream.decode(errors="replace").replace("\0", "\ufffd") for stream in streams)
-        return Ended(
-            code, stdout, stderr, limit, _collect(scratch, product) if product and code == 0 else None
-        )
+        written = _collect(scratch, product) if product and code == 0 else None
+        return Ended(code, stdout, stderr, limit, written)
 
 
 @cache

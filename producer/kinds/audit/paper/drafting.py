@@ -9,8 +9,8 @@ from models.store.stored_run import StoredRun
 from producer.inputs.documents import read_document
 from producer.inputs.origins import Origins
 from producer.inputs.paper.excerpts import Excerpt, Excerpts
-from producer.inputs.paper.results import Result
-from producer.inputs.paper.structure import AUDITED, Paper
+from producer.inputs.paper.results import AUDITED, Result
+from producer.inputs.paper.structure import Paper
 from producer.inputs.paper.warnings import warnings
 from producer.kinds.audit.paper.earlier import Seen, TakeOver, seen_in, take_over
 from producer.kinds.audit.paper.layout import WHOLE_TEXT, Entry, Layout
@@ -72,11 +72,8 @@ def _take_apart(paper: Paper, label: str | None, seats: int) -> tuple[_Parts, li
     parts, excerpts, name = _Parts(paper, seats), Excerpts(paper), paper.source.document.name
     if label is None and not any(each.proofs for each in paper.results):
         parts.add_whole(excerpts.whole())
-        what = "no proofs" if paper.results else "no results"
-        return parts, [
-            f"{name} marks {what}, so it is audited as one text.",
-            *warnings(paper, [], whole=True),
-        ]
+        notice = f"{name} marks no {'proofs' if paper.results else 'results'}, so it is audited as one text."
+        return parts, [notice, *warnings(paper, [], whole=True)]
     results = paper.claims(label)
     for result in results:
         parts.add(result, excerpts.of(result) if result.support in AUDITED else None)

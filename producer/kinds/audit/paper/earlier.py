@@ -38,9 +38,8 @@ def _check(run: StoredRun, spec: RunSpec) -> None:
     if run.state is RunState.RUNNING:
         raise UserError(f"{run.id} is still running, so its calls would be bought twice. Wait, or pause it.")
     same = {model.throttle_key for model in run.spec.models.values()}
-    if run.simulated and not all(
-        model.simulated or model.throttle_key in same for model in spec.models.values()
-    ):
+    real = (model for model in spec.models.values() if not model.simulated)
+    if run.simulated and any(model.throttle_key not in same for model in real):
         raise UserError(f"{run.id} was simulated, so its verdicts mean nothing. Leave out --from.")
 
 
@@ -78,9 +77,8 @@ def take_over(earlier: StoredRun, spec: RunSpec, tasks: list[Task]) -> TakeOver:
     for run in _lineage(earlier):
         if changed := [name for name, value in _seen_by_all(run.spec).items() if shared[name] != value]:
             if run is earlier:
-                taken.warnings.append(
-                    f"Nothing of {run.id} is reused: the {' and the '.join(changed)} changed."
-                )
+                what = " and the ".join(changed)
+                taken.warnings.append(f"Nothing of {run.id} is reused: the {what} changed.")
             continue
         ended = _endings(run)
         for number, old in enumerate(map(Task.model_validate, run.items(TASKS))):

@@ -23,31 +23,26 @@ _COLOURS = {"bad": "bold red", "warn": "bold yellow"}
 def _board(run: StoredRun) -> RenderableType:
     verdicts = Verdicts(run)
     faulty = [each.node.label for each in verdicts.faulty]
-    lines = [
-        *verdicts.summary(),
-        *([f"Not passed: {named(faulty)}."] if faulty else []),
-        *wording.at_work(run),
-    ]
-    return Text("\n".join(map(one_line, lines)))
+    not_passed = [f"Not passed: {named(faulty)}."] if faulty else []
+    return Text("\n".join(map(one_line, verdicts.summary() + not_passed + wording.at_work(run))))
 
 
 def _printed(verdict: Verdict) -> Iterator[RenderableType]:
-    heading = one_line(f"{verdict.title}, {verdict.entry.place}", 600)
+    heading = one_line(f"{verdict.title}, {verdict.entry.place}", wording.SHOWN_CHARACTERS)
     reused = " (verdict reused)" if verdict.entry.reused else ""
     yield Text.assemble(f"\n{heading}: ", (verdict.word, _COLOURS.get(verdict.tone, "")), reused)
-    lines = (Text(one_line(line, 600)) for line in verdict.summary())
     gaps = (part for placed in verdict.distinct_gaps for part in wording.printed_gap(placed))
-    yield Padding.indent(Group(*lines, *gaps), 2)
+    yield Padding.indent(Group(*map(wording.shown, verdict.summary()), *gaps), 2)
 
 
 def _closing(run: StoredRun) -> RenderableType:
     verdicts = Verdicts(run)
     faulty = verdicts.faulty
     parts: list[RenderableType] = [wording.styled(verdicts.headline, verdicts.outcome)]
-    parts += (Text(one_line(line, 600)) for line in verdicts.summary())
+    parts += map(wording.shown, verdicts.summary())
     parts += (part for each in faulty[:MAX_DETAILED] for part in _printed(each))
     if rest := [each.node.label for each in faulty[MAX_DETAILED:]]:
-        parts.append(Text(one_line(f"The report also has the faults of {named(rest)}.", 600)))
+        parts.append(wording.shown(f"The report also has the faults of {named(rest)}."))
     slips = verdicts.slips
     parts += (Group("", *wording.printed_gap(placed)) for placed in slips[:MAX_DETAILED])
     if len(slips) > MAX_DETAILED:

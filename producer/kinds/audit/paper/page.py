@@ -19,18 +19,6 @@ CAPTION = (
 )
 
 
-def _entry(
-    verdict: Verdict, task: Task | None, typesetter: Typesetter, verdicts: dict[str, Verdict]
-) -> Markup:
-    found = verdict.found
-    tools = text_tools(
-        typesetter,
-        lambda gap: ", ".join(map(str, found.places(gap))),
-        lambda number: found.origins.lines[min(number, len(found.origins.lines)) - 1][1],
-    )
-    return render("paper_result", verdict=verdict, task=task, verdicts=verdicts, **tools)
-
-
 def _figure(results: list[Verdict], simulated: bool, folder: Path) -> Markup | None:
     if not 1 < len(results) <= MAX_DRAWN:
         return None
@@ -44,13 +32,12 @@ def findings(run: StoredRun, folder: Path) -> Markup:
     macros = dict.fromkeys(macro for task in tasks for macro in task.brief.macros)
     typesetter = Typesetter(split_macros("\n".join(macros))[0])
     verdicts = {each.node.label: each for each in paper.results}
+    entries = {}
     # The typesetter's time is limited, so the faulty results get it first.
-    entries = {
-        each.number: _entry(
-            each, None if each.node.task is None else tasks[each.node.task], typesetter, verdicts
-        )
-        for each in sorted(paper.results, key=lambda each: each.tone != "bad")
-    }
+    for each in sorted(paper.results, key=lambda each: each.tone != "bad"):
+        task = None if each.node.task is None else tasks[each.node.task]
+        tools = text_tools(typesetter, each.found.where, each.found.own_line)
+        entries[each.number] = render("paper_result", verdict=each, task=task, verdicts=verdicts, **tools)
     return render(
         "paper",
         paper=paper,

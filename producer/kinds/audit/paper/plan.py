@@ -52,16 +52,12 @@ def showing_plan(
     results, lines = [], []
     for node in nodes:
         entry, task = layout.entries[node.label], None if node.task is None else tasks[node.task]
-        results.append(
-            described(node, entry) | {"problem": task and task.brief.problem, "proof": task and task.proof}
-        )
+        seen = {"problem": task and task.brief.problem, "proof": task and task.proof}
+        results.append(described(node, entry) | seen)
         lines += _lines(node, entry)
     owed = len({node.task for node in nodes if node.lane and not layout.entries[node.label].reused})
-    parts = [
-        f"{counted(len(nodes), 'result')}, with {counted(owed, 'proof')} to audit:",
-        "\n".join(lines),
-        *layout.scope,
-    ]
+    heading = f"{counted(len(nodes), 'result')}, with {counted(owed, 'proof')} to audit:"
+    parts = [heading, "\n".join(lines), *layout.scope]
     if problem := next((each["problem"] for each in results if each["label"] == chosen), None):
         parts += [f"The problem that the auditors of {chosen} get:", abridged(problem)]
     else:

@@ -7,7 +7,7 @@ import re
 from functools import partial
 
 from producer.inputs.origins import Origins
-from worker.proof.state.records import Audit, Certificate, Gap
+from worker.proof.state.records import Audit, Gap
 from worker.proof.state.scrutiny import Scrutiny
 
 _SPAN = r"(\d{1,6})(?:[ ]?(?:-{1,2}|–|to)[ ]?(\d{1,6}))?"
@@ -34,19 +34,13 @@ def renumbered(scrutiny: Scrutiny, origins: Origins) -> Scrutiny:
         return each.model_copy(update={"text": words(each.text), "ruling_reason": words(each.ruling_reason)})
 
     def audit(each: Audit) -> Audit:
-        before = each.replaces and audit(each.replaces)
-        return each.model_copy(
-            update={"reading": words(each.reading), "gaps": tuple(map(gap, each.gaps)), "replaces": before}
-        )
-
-    def certificate(each: Certificate) -> Certificate:
-        return each.model_copy(update={"target": words(each.target)})
+        update = {"reading": words(each.reading), "gaps": tuple(map(gap, each.gaps))}
+        return each.model_copy(update=update | {"replaces": each.replaces and audit(each.replaces)})
 
     panel, hunt = scrutiny.panel, scrutiny.hunt
-    return Scrutiny(
-        panel=panel and panel.model_copy(update={"audits": tuple(map(audit, panel.audits))}),
-        hunt=hunt
-        and hunt.model_copy(
-            update={"report": words(hunt.report), "certificates": tuple(map(certificate, hunt.certificates))}
-        ),
-    )
+    if panel:
+        panel = panel.model_copy(update={"audits": tuple(map(audit, panel.audits))})
+    if hunt:
+        certificates = (each.model_copy(update={"target": words(each.target)}) for each in hunt.certificates)
+        hunt = hunt.model_copy(update={"report": words(hunt.report), "certificates": tuple(certificates)})
+    return Scrutiny(panel=panel, hunt=hunt)

@@ -86,13 +86,12 @@ class Verdict:
 
     def summary(self) -> list[str]:
         support = SUPPORTS.get(self.node.support)
+        conditions = named(self.conditions)
         lines = (
             "It rests on itself, through a circle of uses." if self.standing is Standing.CIRCULAR else "",
             f"{support.capitalize()}." if support else "",
             *self.found.summary(),
-            f"It needs outside results that nobody confirmed: {named(self.conditions)}."
-            if self.conditions
-            else "",
+            f"It needs outside results that nobody confirmed: {conditions}." if conditions else "",
             f"It rests on what did not pass: {named(self.blocked_by)}." if self.blocked_by else "",
             f"What falls with it: {named(self.falls_with_it)}." if self.falls_with_it else "",
         )

@@ -23,7 +23,7 @@ def _closing(run: StoredRun) -> RenderableType:
     found = findings_of(run)
     return Group(
         wording.styled(wording.headline(found.scrutiny.outcome), found.scrutiny.outcome),
-        *(Text(one_line(line, wording.SHOWN_CHARACTERS)) for line in found.summary()),
+        *map(wording.shown, found.summary()),
         *(Group("", *wording.printed_gap(placed)) for placed in found.gaps),
     )
 

@@ -10,7 +10,6 @@ from producer.report.margins import text_tools
 from producer.report.markdown import without_preamble
 from producer.report.rendering import render
 from producer.report.typeset import Typesetter
-from worker.proof.state.records import Gap
 
 
 def findings(run: StoredRun) -> Markup:
@@ -19,10 +18,6 @@ def findings(run: StoredRun) -> Markup:
     macros, problem = without_preamble(params.problem)
     typesetter = Typesetter(macros | split_macros(text)[0])
     preamble, _, body = text.rpartition(r"\begin{document}")
-
-    def place(gap: Gap) -> str:
-        return ", ".join(map(str, found.origins.places(*gap.spans))) or "Whole text"
-
     return render(
         "audit",
         found=found,
@@ -30,5 +25,5 @@ def findings(run: StoredRun) -> Markup:
         given=params.problem,
         problem=problem,
         text="\n" * preamble.count("\n") + body,  # Gaps count their lines in the whole text.
-        **text_tools(typesetter, place, lambda number: found.origins.lines[number - 1][1]),
+        **text_tools(typesetter, found.where, found.own_line),
     )
