@@ -29,7 +29,7 @@ def _is_tar(data: bytes) -> bool:
 
 
 def is_archive(data: bytes) -> bool:
-    """By its first 512 bytes, since a download from arXiv has no suffix."""
+    """Whether its first 512 bytes are an archive's. A download from arXiv has no suffix to go by."""
     return data.startswith((_ZIP, _GZIP)) or _is_tar(data)
 
 

@@ -45,7 +45,7 @@ def _download(url: str, name: str, max_bytes: int) -> bytes:
 
 
 def arxiv_source(name: str, max_bytes: int) -> Path:
-    """An archive, one LaTeX file, or a PDF if the authors gave no source."""
+    """The cached source of a paper: an archive, one LaTeX file, or a PDF if the authors gave no more."""
     paper = name[len(_PREFIX) :].strip()
     if not _ID.fullmatch(paper):
         raise UserError(f"{name} is no arXiv id. Write it as arXiv:2401.01234v2 or arXiv:math/0211159.")

@@ -28,7 +28,7 @@ class Format(StrEnum):
 
 @dataclass(frozen=True)
 class Document:
-    """Markdown and text are unchanged. LaTeX has its inputs put in and its comments left out."""
+    """A user's document as one text. Only LaTeX is changed: its inputs are put in, its comments left out."""
 
     name: str  # As the user gave it.
     format: Format
@@ -110,7 +110,7 @@ def _open(path: Path, what: str, packages: bool) -> Document:
 
 
 def read_document(path: Path, what: str, *, packages: bool = False) -> Document:
-    """With `packages`, the text also holds the `.sty` files beside the main one, for their macros."""
+    """Reads a document. With `packages`, its text also holds the `.sty` files beside the main one."""
     document = _open(path, what, packages)
     if not document.text.strip():
         raise UserError(f"The {what} {path} is empty. Fill it in, or name another file.")

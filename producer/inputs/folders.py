@@ -24,7 +24,7 @@ def _stem(name: str) -> str:
 
 
 def _folders(name: str) -> list[str]:
-    """Those that hold it, from the outermost, which is "", to its own."""
+    """The folders that hold a file, from the outermost, which is "", to its own."""
     parts = name.split("/")
     return ["/".join(parts[:depth]) for depth in range(len(parts))]
 
@@ -36,7 +36,7 @@ def _names(project: Project) -> list[str]:
 
 
 def _takers(project: Project, sources: list[str]) -> dict[str, set[str]]:
-    """By the bare name of each file that is taken in, the folders of the sources that do so."""
+    """The folders of the sources that take a file in, by the bare name of that file."""
     takers = defaultdict(set)
     for source in sources:
         for braced, bare in _TAKES_IN.findall(project.read(source, MAX_SOURCE_BYTES)):

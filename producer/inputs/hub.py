@@ -20,7 +20,7 @@ def _split(splits: Any, source: str, wanted: str | None) -> Any:
 
 
 def hub_rows(source: str, config: str | None, split: str | None, max_bytes: int) -> Iterator[FileRow]:
-    """`source` is `hf:` and a name or a folder. Rows are streamed, so no other split is downloaded."""
+    """The rows of `hf:NAME` or `hf:FOLDER`. They are streamed, so no other split is downloaded."""
     try:
         import datasets
     except ImportError:

@@ -49,7 +49,7 @@ def defines_goal(challenge: str, project: str | None) -> bool:
 
 
 def _has_own_proof_prompt(prompts: Path | None) -> bool:
-    """The prover reads neither of these, so it would pass over what the user wrote in them."""
+    """Whether the user changed a prompt that the prover does not read, and so would pass over."""
     own, shipped = load_prompts(prompts), load_prompts()
     return any(own[name] != shipped[name] for name in ("lean_proof", "lean_setup"))
 
@@ -57,7 +57,7 @@ def _has_own_proof_prompt(prompts: Path | None) -> bool:
 def lean_params(
     statement: Path | None, project: Path | None, *, local: bool, prompts: Path | None = None
 ) -> LeanParams:
-    """`local` says that this machine's worker will run the gate, so that it can be tried here."""
+    """A search's Lean settings. With `local`, this machine will run the gate, so it is tried here first."""
     params = LeanParams(
         statement=read_text(statement, "Lean statement", MAX_SOURCE_BYTES) if statement else None,
         project=project_folder(project),

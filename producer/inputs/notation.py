@@ -73,18 +73,18 @@ def _symbols(formula: str) -> list[str]:
 
 @_remembered
 def symbols_of(passage: str) -> frozenset[str]:
-    """`a_1` also counts as `a`, since it may be a term of the sequence of that name."""
+    """The symbols in its formulas. `a_1` also counts as `a`, since it may be a term of that sequence."""
     symbols = {symbol for formula in _MATH.findall(passage) for symbol in _symbols(formula)}
     return frozenset(symbols | {symbol.partition("_")[0] for symbol in symbols})
 
 
 def is_notable(symbol: str) -> bool:
-    """A small Latin letter is most likely a variable of its own sentence."""
+    """Whether a symbol is more than a small Latin letter, which is most likely a passing variable."""
     return not re.fullmatch(r"[a-z](?:_\d+)?", symbol)
 
 
 def terms_introduced(passage: str) -> list[frozenset[str]]:
-    """Each as the stems of its words."""
+    """The terms that a passage defines, each as the stems of its words."""
     terms = (words_of("".join(groups)) for groups in _TERM.findall(passage))
     return [term for term in terms if term]
 

@@ -30,5 +30,5 @@ def parquet_rows(file: BinaryIO, source: str, max_bytes: int) -> Iterator[Json]:
 
 
 def without_nan(row: Json) -> Json:
-    """pandas writes an empty cell as NaN."""
+    """The row with None for each NaN, which is how pandas writes an empty cell."""
     return {name: None if value != value else value for name, value in row.items()}

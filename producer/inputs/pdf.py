@@ -33,7 +33,7 @@ def _cleaned(page: str) -> str:
 
 
 def pdf_pages(data: bytes, name: str, max_bytes: int) -> list[str]:
-    """`name` starts an error message. A glyph with no character of its own becomes U+FFFD."""
+    """The text of each page, with U+FFFD for a glyph that has no character. `name` starts an error."""
     import pypdfium2
 
     pages, size = [], 0

@@ -35,7 +35,7 @@ def is_list(paths: Sequence[Path]) -> bool:
 
 
 def sole_document(path: Path) -> Path:
-    """Of what is no list."""
+    """The one document at a path that is no list."""
     return documents_in(path, "problem")[0]
 
 
@@ -48,7 +48,7 @@ def _of_row(row: FileRow, column: str, number: int) -> Problem:
 
 
 def _of_table(path: Path, column: str | None) -> Iterator[Problem]:
-    """The first row settles the column, so that an empty cell is an error and never another column's turn."""
+    """A problem for each row. The first row settles the column, so that an empty cell is an error."""
     names = (column_key(column),) if column else STATEMENT
     chosen = None
     try:
@@ -74,7 +74,7 @@ def _problems(paths: Sequence[Path], label: str | None, column: str | None) -> I
 
 
 def read_problems(paths: Sequence[Path], label: str | None, column: str | None) -> list[Problem]:
-    """Each has a name of its own. A problem that is given twice is searched once."""
+    """The problems at these paths, each under a name of its own. One that is given twice counts once."""
     found = list(islice(_problems(paths, label, column), MAX_PROBLEMS + 1))
     if len(found) > MAX_PROBLEMS:
         raise UserError(f"A list takes up to {MAX_PROBLEMS:,} problems. Split this one.")

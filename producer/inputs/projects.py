@@ -37,7 +37,7 @@ def suffix(name: str) -> str:
 
 @dataclass(frozen=True)
 class Project:
-    """Names are relative to `root`, with forward slashes."""
+    """The files of a folder or an archive. Their names are relative to `root`, with forward slashes."""
 
     root: Path  # As the user wrote it.
     what: str  # The document's part in the command, such as "problem".

@@ -68,7 +68,7 @@ def _document(lines: Iterable[str], source: str) -> Iterator[FileRow]:
 
 
 def _unwrapped(rows: Iterator[FileRow], columns: Sequence[Column]) -> Iterator[FileRow]:
-    """A file that is one object may keep its rows in a field, as in `{"examples": [...]}`."""
+    """The rows, or those that a file of one object keeps in a field, as in `{"examples": [...]}`."""
     head = list(islice(rows, 2))
     if len(head) == 1 and columns and all(head[0].value(name) is None for name in columns[0]):
         values = head[0].fields.values()
@@ -104,7 +104,7 @@ def _header(head: Sequence[str], source: str, columns: Sequence[Column]) -> tupl
 
 
 def _is_header(cells: list[str], names: list[str]) -> bool:
-    """Files that were joined repeat their header. A cell far longer than its column's name is not one."""
+    """Whether a row repeats the header, as in files that were joined. A long cell rules that out."""
     return len(cells) == len(names) and all(
         len(cell) < len(name) + 20 and column_key(cell) == name
         for cell, name in zip(cells, names, strict=True)
@@ -152,7 +152,7 @@ def _at_least_one(rows: Iterator[FileRow], source: str) -> Iterator[FileRow]:
 
 
 def parse_records(text: str, source: str, columns: Sequence[Column]) -> list[FileRow]:
-    """`columns` are those that a CSV header must have; they tell it from a title above it."""
+    """The rows of a text. `columns` are those that a CSV header must have; they tell it from a title."""
     return list(_at_least_one(_from_lines(io.StringIO(text), source, columns), source))
 
 
@@ -194,7 +194,7 @@ def stream_records(
 def hashed_records(
     path: Path, what: str, columns: Sequence[Column], max_bytes: int
 ) -> tuple[list[FileRow], str]:
-    """With the SHA-256 of the file, which is read only once, so that it may be a pipe."""
+    """A file's rows and its SHA-256. It is read only once, so that it may be a pipe."""
     with _opened(path, what, max_bytes) as file:
         if len(data := file.read(max_bytes + 1)) > max_bytes:
             raise too_large(str(path), max_bytes)

@@ -76,7 +76,7 @@ class References:
     warnings: tuple[str, ...] = ()
 
     def arranged(self, room: int, *, whole: str = "", shelved: Collection[str] = ()) -> Arranged:
-        """All go in whole if that takes at most `room` bytes. If not, only the shortest of those named do.
+        """Splits them into text and shelves. If not all fit in `room` bytes, the shortest named go in whole.
 
         Those that a run has already, in `whole` or by their keys in `shelved`, are left out.
         """
@@ -111,7 +111,7 @@ def _found(paths: Sequence[Path]) -> Iterator[tuple[Path, str, bool]]:
 
 
 def _warnings(papers: Collection[Reference]) -> Iterator[str]:
-    """One line stands for the first warning of all the PDFs."""
+    """The warnings about these references. One line stands for the first warning of all the PDFs."""
     pdfs = sum(each.document.format is Format.PDF for each in papers)
     if pdfs > 1:
         yield f"{pdfs:,} references are PDFs, so their formulas are unreliable. The models are told so."
@@ -120,7 +120,7 @@ def _warnings(papers: Collection[Reference]) -> Iterator[str]:
 
 
 def read_references(paths: Sequence[Path], judged: Path | None = None) -> References:
-    """A file of a folder that cannot be read is a warning. One that the user named is an error.
+    """Reads the references. One that cannot be read is an error if it was named, and else a warning.
 
     The `judged` document is not taken from a folder, since it would vouch for itself.
     """

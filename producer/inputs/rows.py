@@ -21,12 +21,12 @@ _ARRAY = re.compile(rf"(?P<text>{_QUOTED})(?P<gap>\s+(?=['\"]))?|array\(|,\s*dty
 
 @lru_cache(maxsize=1024)  # Every row repeats the same few.
 def column_key(name: str) -> str:
-    """`Final Answer`, `final-answer` and `final_answer` are one column."""
+    """A column's name in normal form, so that `Final Answer` and `final-answer` are both `final_answer`."""
     return "_".join(name.casefold().replace("-", " ").split())
 
 
 def _literal(cell: str) -> Any:
-    """NumPy writes no commas between texts, and Python would read those as one."""
+    """A cell read as Python, once it has the commas that NumPy leaves out between texts."""
     listed = _ARRAY.sub(lambda part: (part["text"] or "") + ("," if part["gap"] else ""), cell)
     with warnings.catch_warnings(action="ignore"):  # Of backslashes in LaTeX.
         return ast.literal_eval(listed)

@@ -32,13 +32,13 @@ class _Limited(io.RawIOBase):
 
 
 def unzipped(file: io.BufferedReader, source: str, max_bytes: int) -> io.BufferedReader:
-    """A gzip is known by its first bytes, since names often lose or keep the `.gz` by mistake."""
+    """The file's content up to a limit. A gzip is known by its first bytes, since a `.gz` is often wrong."""
     content = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP) else file
     return io.BufferedReader(_Limited(content, source, max_bytes), 1 << 16)
 
 
 def text_lines(content: BinaryIO, source: str) -> Iterator[str]:
-    """UTF-8 with or without a BOM, any line ends."""
+    """The lines of UTF-8 text, with or without a BOM, and with any line ends."""
     not_text = UserError(f"{source} is not UTF-8 text. Save it as CSV or JSONL with the UTF-8 encoding.")
     text = io.TextIOWrapper(content, encoding="utf-8-sig")
     try:

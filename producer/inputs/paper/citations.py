@@ -62,7 +62,7 @@ def _by_command(text: str, body: Span, macros: Mapping[str, Macro]) -> Iterator[
 
 
 def _by_bare_label(text: str, labels: Collection[str]) -> Iterator[Citation]:
-    """Markdown has no `\\ref`, so its authors write the label itself, in code or in a formula."""
+    """The labels that stand in code or in a formula, as Markdown's authors write them for want of `\\ref`."""
     for found in _BARE_LABEL.finditer(text):
         key = found[0].replace("\\_", "_").replace("\\text{-}", "-").strip(".:")
         if (key in labels and not key.isalpha()) or _LOOKS_LIKE_LABEL.match(key):

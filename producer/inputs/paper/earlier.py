@@ -24,7 +24,7 @@ class EarlierResult:
 
 
 def _says_the_same(paper: Paper, result: Result, target: Result) -> bool:
-    """It restates the target, in the same words or in others, or one proof serves for both."""
+    """Whether it restates the target, in the same words or in others, or one proof serves for both."""
     return (
         (result.restates or result) is (target.restates or target)
         or wording(paper.source, result.block) == wording(paper.source, target.block)

@@ -103,7 +103,7 @@ def arguments(text: str, position: int, most: int) -> tuple[list[str], int]:
 
 
 def _own_label(title: str, body: str) -> str:
-    """Not that of an equation or an item in it."""
+    """A statement's label, as against that of an equation or an item in it."""
     found = re.search(r"\blabel\s*=\s*\{?([^,{}]+)", title) or LABEL.search(_OTHERS_LABELS.sub("", body))
     return found[1].strip() if found else ""
 
@@ -116,7 +116,7 @@ class _Scan:
     restatable: dict[str, Block] = field(default_factory=dict)  # By the command that prints it again.
 
     def meaning(self, name: str) -> _Declared | None:
-        """Document classes declare the usual environments themselves."""
+        """What an environment stands for. Document classes declare the usual ones themselves."""
         if name in self.declared:
             return self.declared[name]
         word = word_in(name)
@@ -148,7 +148,7 @@ class _Scan:
         return block
 
     def heading(self, token: re.Match[str]) -> Block:
-        """Its `number` is its level."""
+        """The block of a sectioning command, whose `number` is its level."""
         given, end = arguments(self.text, token.end(), 2)
         if not token["star"]:
             self.counters.step(token["command"])
@@ -160,7 +160,7 @@ class _Scan:
 def environments(
     text: str, body: Span, macros: Mapping[str, Macro], place: Callable[[int], Place]
 ) -> Iterator[Block]:
-    """In no order. A heading's span is as yet only the heading itself."""
+    """The blocks of a LaTeX body, in no order. A heading's span is as yet only the heading itself."""
     scan = _Scan(text, *_declarations(text))
     shorthands = {name[1:]: _TOKEN.fullmatch((macro.body or "").strip()) for name, macro in macros.items()}
     unclosed: list[tuple[str, Block, str]] = []

@@ -65,7 +65,7 @@ class Excerpts:
         return "\n".join(texts), Origins(file=self._source.document.origins.file, lines=tuple(lines))
 
     def _proof(self, result: Result) -> list[Span | str]:
-        """A cited result stands in the text, where auditors check it as they check any citation."""
+        """The parts of its proof. A cited result stands among them, where auditors check it as a citation."""
         parts: list[Span | str] = []
         for used in result.uses:
             if used.support is Support.CITED and used.parent is not result:
@@ -105,5 +105,5 @@ class Excerpts:
         return self._framed(brief, *self._traced(self._proof(result), result.block.span))
 
     def whole(self) -> Excerpt:
-        """For a paper in which no result has a marked proof."""
+        """The excerpt of a paper in which no result has a marked proof: all of it."""
         return self._framed(Brief(), *self._traced([self._source.body], self._source.body))

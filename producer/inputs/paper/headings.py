@@ -48,14 +48,14 @@ _WRAPPED = re.compile(
 
 
 def markdown_headings(text: str, form: Format) -> Iterator[Block]:
-    """The `number` of each is its level."""
+    """The headings of Markdown or of a PDF's text. The `number` of each is its level."""
     for found in (_PDF_HEADING if form is Format.PDF else _HEADING).finditer(text):
         level, title = (1, found[2] or found[3]) if form is Format.PDF else (len(found[1]), found[2].strip())
         yield Block(BlockKind.HEADING, Span(*found.span()), found.end(), number=str(level), title=title)
 
 
 def _is_heading(text: str, found: re.Match[str], form: Format) -> bool:
-    """As against a sentence that starts with a result's name, or a line that happens to break before one."""
+    """Whether a match is a heading, and not a sentence or a wrapped line that starts with such a name."""
     goes_on = re.match(r"[ ]+[a-z]|['’,]", text[found.end() : found.end() + 3])
     if found["mark"]:
         stopped = found["stop"] and (not goes_on or re.search("[.:]", found["stop"]))
@@ -77,7 +77,7 @@ def _run_ins(text: str, body: Span, form: Format) -> Iterator[Block]:
 
 
 def _as_statement(heading: Block) -> Block | None:
-    """`## Proof of Theorem 1` stays a heading: its section may hold lemmas, and a marked proof too."""
+    """The block that a heading opens, if any. `## Proof of Theorem 1` opens none: it may hold lemmas."""
     found = _TITLED.fullmatch(heading.title)
     if found is None or not (word := word_in(found["word"])):
         return None
@@ -101,7 +101,7 @@ def _sections(headings: Sequence[Block], limits: Mapping[Block, int]) -> dict[Bl
 
 
 def _proof_end(text: str, proof: Block, later: Sequence[Block], limit: int, *, headed: bool) -> int:
-    """At its last end-of-proof sign. A claim that it makes on the way, and the proof of that, stay in it.
+    """Where a proof ends: at its last end-of-proof sign. A claim on the way, with its proof, stays in it.
 
     So does a statement that it quotes, if the proof has a heading or its sign is still to come.
     """

@@ -21,7 +21,7 @@ class Names:
         self._solutions = [block.span for block in source.of_kind(BlockKind.SOLUTION)]
 
     def _by_number(self, name: str, position: int) -> Result | None:
-        """Solutions that were gathered into one file each count their own lemmas from 1."""
+        """The result of a name such as "Lemma 2". Solutions gathered into one file each count from 1."""
         scope = next((span for span in self._solutions if span.holds(position)), None)
         found = self._named.get(name) or self._named.get(name.rstrip("abcdefgh"), [])
         if scope and len(self._solutions) > 1:

@@ -62,7 +62,7 @@ class _Matching:
         return titled[-1:] or (alike[:1] if "main" in words else alike[-1:])
 
     def owners(self, proof: Block, before: Block | None) -> list[Result]:
-        """`before` is the last block beside it that is no remark or definition."""
+        """The results that it proves. `before` is the last block beside it, less remarks and definitions."""
         beside = [each for each in self.waiting if self.homes[each.block] == self.homes[proof]]
         if proof.kind is BlockKind.SOLUTION:
             return [each for each in beside if each.block.kind is BlockKind.QUESTION][-1:] or beside[-1:]
@@ -131,7 +131,7 @@ def wording(source: Source, block: Block) -> str:
 def _restatements(
     source: Source, results: Sequence[Result], names: Names
 ) -> Iterator[tuple[Result, Result, bool]]:
-    """Each with the result that it restates, and whether it does so word for word.
+    """Each restatement, with the result that it restates, and whether it does so word for word.
 
     The same words may mean something else in another section, so they alone make no restatement.
     """

@@ -39,7 +39,7 @@ def is_cited(source: Source, block: Block) -> bool:
 
 
 def proofs_in_prose(source: Source, names: Names, unproved: list[Result]) -> Iterator[tuple[Result, Span]]:
-    """Each is the rest of a paragraph, from "Theorem 2 follows", or "This follows" after the statement."""
+    """Proofs in running text: a paragraph from "Theorem 2 follows", or "This follows" after a statement."""
     marked = [each for each in source.blocks if each.kind is not BlockKind.HEADING]
     starts, waiting = [each.span.start for each in source.blocks], set(unproved)
 

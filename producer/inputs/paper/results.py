@@ -10,7 +10,7 @@ AUDITED = (Support.PROVED, Support.IMMEDIATE)
 
 @dataclass(eq=False)
 class Result:
-    """Filled in step by step while its paper is read, and not changed afterwards."""
+    """A statement with its proofs and uses. It is filled in while its paper is read, and then left alone."""
 
     block: Block
     label: str = ""  # Its own, or else its name. No two are the same.
@@ -47,7 +47,7 @@ class Result:
 
     @property
     def ancestors(self) -> "list[Result]":
-        """The innermost first."""
+        """The results in whose proofs it is stated, the innermost first."""
         found: list[Result] = []
         current = self
         while current.parent and current.parent is not self and current.parent not in found:

@@ -83,7 +83,7 @@ def _passages(source: Source, results: Sequence[Result]) -> Iterator[Passage]:
 
 
 def _nearest(passages: Sequence[Passage], position: int, count: int) -> list[Passage]:
-    """The last ones before `position` that reach it, the nearest first."""
+    """The last passages before `position` that reach it, the nearest first."""
     earlier = passages[: bisect_left(passages, position, key=_START)]
     return list(islice((each for each in reversed(earlier) if each.reaches(position)), count))
 
@@ -139,7 +139,7 @@ class Setting:
         return [each for each in self.passages[first:last] if each.kind is not BlockKind.ASIDE]
 
     def lead_in(self, position: int) -> list[Passage]:
-        """Since the last statement or proof."""
+        """The passages that lead up to a position, since the last statement or proof."""
         before = bisect_left(self._stops, position)
         start = position if before and self._stops[before : before + 2] == [position] * 2 else 0
         return self.between(start or (self._stops[before - 1] if before else 0), position)[-NEARBY:]
@@ -192,7 +192,7 @@ class Setting:
                 yield from nearest or [*islice(later, 1), *self._first(symbol, position)]
 
     def _first(self, symbol: str, position: int) -> list[Passage]:
-        """A symbol that no wording defines is most likely explained where it first occurs."""
+        """The passage where a symbol first occurs, which most likely explains one that no wording defines."""
         earlier = takewhile(lambda each: each.span.start < position, self._seen.get(symbol, ()))
         reaching = [each for each in earlier if each.reaches(position)]
         formal = [each for each in reaching if each.kind is BlockKind.DEFINITION]

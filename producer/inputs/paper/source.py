@@ -70,11 +70,11 @@ class Source:
         return [block for block in self.blocks if block.kind in kinds]
 
     def origins(self, span: Span) -> list[Origin]:
-        """One for each line that the span touches."""
+        """The origin of each line that the span touches."""
         first, last = (bisect_right(self._line_starts, position) for position in span)
         return list(self.document.origins.lines[first - 1 : last])
 
     def place(self, span: Span) -> Place:
-        """Its first stretch, if it crosses an input."""
+        """Where a span lies in the user's files: its first stretch, if it crosses an input."""
         first, last = (bisect_right(self._line_starts, position) for position in span)
         return self.document.origins.places((first, last))[0]

@@ -20,7 +20,7 @@ def labels(results: Sequence[Result]) -> str:
 
 
 class Paper:
-    """Read the document with `packages=True`, so that its `.sty` files can declare theorems and macros."""
+    """A paper's structure. Read its document with `packages=True`, for what its `.sty` files declare."""
 
     def __init__(self, document: Document) -> None:
         self.source = Source(document)
@@ -51,7 +51,7 @@ class Paper:
         return self.source.place(result.block.span)
 
     def find(self, label: str) -> Result:
-        """By its label, or by its name, such as "Lemma 2.1"."""
+        """The result of this label, or of this name, such as "Lemma 2.1"."""
         wanted = " ".join(label.split())
         found = [each for each in self.results if wanted in (each.label, each.block.label)] or [
             each for each in self.results if wanted.lower() in (each.label.lower(), each.name.lower())

@@ -115,7 +115,7 @@ class Links:
             self._mention(result, other)
 
     def _before(self, position: int, words: Sequence[str]) -> list[Result]:
-        """The nearest first, and none from inside a proof that has ended."""
+        """The earlier results of these kinds, nearest first, and none from a proof that has ended."""
         return [
             each.original
             for each in reversed(self.results)
@@ -138,7 +138,7 @@ class Links:
         return cited
 
     def is_broken(self, citation: Citation) -> bool:
-        """In LaTeX, a typed number that fits nothing is more likely that of another work."""
+        """Whether a citation points at nothing. In LaTeX, a typed number is then likely another work's."""
         if not citation.by_number:
             return citation.key not in self.source.labels and not self._anchors_heading(citation)
         word, number = citation.key.lower().split()
@@ -153,7 +153,7 @@ class Links:
         )
 
     def _firm_links(self, result: Result) -> Iterator[Result]:
-        """Makes the firm ones, and yields the loose ones."""
+        """Makes a result's firm links, and yields the results to which it has a loose one."""
         if result.support is Support.ENCLOSED and result.parent:
             self._use(result, result.parent)
         if result.support not in AUDITED:
@@ -178,7 +178,7 @@ class Links:
             yield from (each for each in self._recalled(result, span) if each.parent is not result)
 
     def _link_firmly(self, result: Result, citation: Citation, other: Result) -> bool:
-        """False if the citation's place and wording leave open whether it is a use."""
+        """Links by a citation, or returns False if its place and wording leave open whether it is a use."""
         before = self._wording_before(citation)
         in_proof = any(span.holds(citation.span.start) for span in result.proofs)
         if in_proof and other.support is Support.ENCLOSED and other.parent in result.ancestors:

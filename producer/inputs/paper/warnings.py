@@ -34,7 +34,7 @@ def _unproved(paper: Paper, result: Result, users: Sequence[Result]) -> Iterator
 
 
 def _is_idle(paper: Paper, result: Result, users: Sequence[Result]) -> bool:
-    """A lemma that no proof cites. One inside a proof is a step of that, unless that is a whole solution."""
+    """Whether it is a lemma that no proof cites. One in a proof is a step of that, but not in a solution."""
     parent = result.parent
     if result.block.word != "lemma" or set(users) - {parent}:
         return False
@@ -45,7 +45,7 @@ def _is_idle(paper: Paper, result: Result, users: Sequence[Result]) -> bool:
 
 
 def warnings(paper: Paper, results: Sequence[Result], *, whole: bool) -> Iterator[str]:
-    """About these results. With `whole`, also about what lies outside them."""
+    """The warnings about these results and, with `whole`, about what lies outside them."""
     yield from _circles(results)
     users: dict[Result, list[Result]] = {result: [] for result in results}
     for result in results:

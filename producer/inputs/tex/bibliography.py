@@ -29,7 +29,7 @@ def _entries(text: str) -> Iterator[tuple[str, str]]:
 
 
 def filed_entries(project: Project, main: str, text: str) -> dict[str, str]:
-    """By key. The .bbl file wins, since it is what the paper prints."""
+    """The entries of the .bib and .bbl files, by key. The .bbl wins, since it is what the paper prints."""
     given = (name.strip().removesuffix(".bib") for names in _FILES.findall(text) for name in names.split(","))
     bibs = (posixpath.normpath(posixpath.join(posixpath.dirname(main), f"{name}.bib")) for name in given)
     files = filter(project.offers, (*bibs, f"{posixpath.splitext(main)[0]}.bbl")) if CITE.search(text) else ()

@@ -19,7 +19,7 @@ def declared_encoding(data: bytes) -> str | None:
 
 
 def decode_tex(data: bytes, name: str, declared: str | None) -> str:
-    """Valid UTF-8 is read as such, since editors save a file anew and leave its declaration."""
+    """The text of a LaTeX file. Valid UTF-8 wins, since editors save anew and leave the declaration."""
     try:
         return decode(data, name)
     except UserError as not_utf8:

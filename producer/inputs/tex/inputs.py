@@ -76,7 +76,7 @@ class Expansion:
         return decode_tex(data, f"The {self.project.what} {self.project.shown(name)}", self.encoding)
 
     def _write(self, text: str, file: str, line: int) -> None:
-        """A line that several files share counts as the last one's."""
+        """Adds text and the origins of its lines. A line that files share counts as the last one's."""
         first, *rest = text.split("\n")
         if first.strip():
             self.origins[-1] = (file, line)
@@ -84,7 +84,7 @@ class Expansion:
         self._pieces.append(text)
 
     def _locate(self, given: str, folder: str, source: str) -> str | None:
-        """As in TeX, a name is relative to the imported folder or the main file. None is passed over."""
+        """The file that an input names, in the imported folder or the main file's. None is passed over."""
         project, bases = self.project, (folder, posixpath.dirname(self.main))
         tried = (posixpath.join(base, given + end) for base in bases for end in (".tex", ""))
         if suffix(given) in _DRAWINGS:

@@ -36,7 +36,7 @@ class _Stretch:
 
 
 def _blocks(body: str, names: set[str]) -> Iterator[_Stretch]:
-    """Other environments count as prose, so that a theorem in a box or a column is still found."""
+    """The body cut at these environments. Others count as prose, so a theorem in a box is still found."""
     start, depth, name = 0, 0, ""
     for edge in _EDGE.finditer(body):
         opens = edge[1] == "begin"

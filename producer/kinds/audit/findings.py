@@ -68,7 +68,7 @@ class Findings:
 
     @property
     def gaps(self) -> list[PlacedGap]:
-        """Those that stand come first, then in reading order."""
+        """Every auditor's gaps: those that stand first, then in reading order."""
         gaps = [
             PlacedGap(gap, number, self.places(gap))
             for number, seat in enumerate(self.audits, 1)

@@ -37,12 +37,12 @@ class Engaged:
     library: Arranged
 
     def spec(self, params: RefereeParams) -> RunSpec:
-        """`params` are those of one form of audit."""
+        """The run's spec, given the `params` of one form of audit."""
         models, prompts, tools = dict(self.models), dict(self.prompts), ("python", *self.library.tools)
         return RunSpec(kind=Kind.AUDIT, models=models, prompts=prompts, tools=tools, params=params.stored())
 
     def calls(self, texts: int = 1) -> Calls:
-        """A seat whose objections are all dismissed goes to one fresh auditor."""
+        """The fewest and most calls by role. A seat whose objections are all dismissed takes one more."""
         seats, experiments = self.params.final_auditors, self.params.experiments
         each = ((1, 1 + experiments), (seats, 2 * seats), (0, MAX_CERTIFICATES + seats * MAX_CHECKS))
         asked = texts * (1 + LOOKUPS * bool(self.params.library))

@@ -39,7 +39,7 @@ def shown(line: str) -> Text:
 
 
 def at_work(run: StoredRun) -> list[str]:
-    """One line, or none."""
+    """A line that counts the unfinished jobs by role, if there are any."""
     busy = Counter(job.role for job in run.unfinished_jobs())
     return [f"Unfinished: {', '.join(f'{count} {role}' for role, count in busy.items())}."] if busy else []
 
@@ -61,7 +61,7 @@ def written_gap(placed: PlacedGap, text: str) -> str:
 
 
 def write_files(run: StoredRun, folder: Path, fields: Json, file: str, markdown: str) -> None:
-    """audit.json and audit.md, of an audit of `file`."""
+    """Writes audit.json and audit.md, of an audit of `file`."""
     fields = {"run": run.id, "outcome": run.outcome, "simulated": run.simulated} | fields
     (folder / "audit.json").write_text(json.dumps(fields, indent=2) + "\n", encoding="utf-8")
     text = paragraphs(f"# Audit of {file}", f"> {SIMULATED}" if run.simulated else None, markdown)

@@ -40,7 +40,7 @@ class FillFlags:
 
 
 def _read(path: Path) -> str:
-    """As it is, since the copy must keep every byte."""
+    """The file's text with its BOM and line ends, since the copy must keep every byte."""
     data = read_bytes(path, "Lean file", MAX_SOURCE_BYTES)
     if not decode(data, f"The Lean file {path}").strip():
         raise UserError(f"The Lean file {path} is empty. Name another file.")
@@ -56,7 +56,7 @@ def _holes_for_model(source: str, surveyed: Survey | None) -> int:
 
 
 def draft(context: Context, flags: FillFlags, choices: Choices, endpoint: Endpoint) -> Draft:
-    """On a fleet this machine may have no Lean, so there a worker surveys the file, before any call."""
+    """The draft of a fill. On a fleet this machine may have no Lean, so a worker surveys the file first."""
     raw, project = _read(flags.file), project_of(flags.file, flags.lean_project)
     source, prompts = for_lean(raw), checked_prompts(flags.prompts)
     given = {"attempts": flags.attempts, "depth": flags.depth, "split_first": flags.split_first}

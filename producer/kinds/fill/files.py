@@ -9,7 +9,7 @@ from worker.proof.lean.holes import edited, edits
 
 
 def filled_copy(state: FillState, gated: Gated) -> str:
-    """The edits are made in the file as it was saved, and each takes the line end of its own line."""
+    """The file as it was saved, with the kept proofs in it. Each takes the line end of its own line."""
     raw = state.params.raw
     mark = len(raw) - len(raw.removeprefix(BOM))
     # Where each carriage return was taken out, as an offset into the text that Lean saw.
@@ -23,7 +23,7 @@ def filled_copy(state: FillState, gated: Gated) -> str:
 
 
 def diff(name: str, before: str, after: str) -> str:
-    """In the unified form that `patch -p1` and `git apply` read."""
+    """The changes, in the unified form that `patch -p1` and `git apply` read."""
     old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (before, after))
     tab = "\t" * (" " in name)  # Tells `patch` where the name ends.
     lines = difflib.unified_diff(old, new, f"a/{name}{tab}", f"b/{name}{tab}")

@@ -105,7 +105,7 @@ class Findings:
 
     @property
     def unproved_without_hole(self) -> list[Declaration]:
-        """Those that the list of remaining holes does not explain."""
+        """The unproved theorems that the list of remaining holes does not explain."""
         lines = {each.hole.command_line for each in self.remaining}
         return [each for each in self.theorems if each.flaw and each.line not in lines]
 

@@ -16,7 +16,7 @@ MAX_SHOWN = 100  # Problems in a dry run's preview.
 
 
 def list_spec(members: Sequence[RunSpec], budget_each: Decimal | None) -> RunSpec:
-    """It names its members' models and tools, so that workers make ready for them."""
+    """A list's spec. It names its members' models and tools, so that workers make ready for them."""
     return RunSpec(
         kind=Kind.LIST,
         models={alias: model for spec in members for alias, model in spec.models.items()},

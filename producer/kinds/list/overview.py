@@ -49,7 +49,7 @@ class Entry:
 
     @property
     def report(self) -> str:
-        """From the list's folder."""
+        """The path of its report, from the list's folder."""
         return f"../{self.member.id}/report.html"
 
     @property

@@ -16,7 +16,7 @@ _FOR_ONE_PROBLEM = {"close", "reopen", "approve"}
 
 
 def revise(context: Context, run: StoredRun, given: dict[str, Any]) -> Revision:
-    """The options of a search go to each problem that has no proof or disproof yet."""
+    """The list as resumed. A search's options go to each problem that has no proof or disproof yet."""
     given, members = dict(given), run.members()
     for name in sorted(given.keys() & _FOR_ONE_PROBLEM):
         raise UserError(f"--{name} is for one problem. Name it, as in {members[0].id}.")

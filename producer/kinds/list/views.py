@@ -51,7 +51,7 @@ def _table(shown: list[Entry], *, evidence: bool) -> Table:
 
 
 def board(run: StoredRun) -> RenderableType:
-    """The dearest of the problems that are being worked on."""
+    """The counts, and the dearest of the problems that are being worked on."""
     found = entries(run)
     busy = sorted((each for each in found if each.standing == "running"), key=lambda each: -each.member.spent)
     shown = sorted(busy[:ON_THE_BOARD], key=lambda each: each.member.id)

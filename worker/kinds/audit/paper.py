@@ -38,7 +38,7 @@ def is_paper(spec: RunSpec) -> bool:
 
 
 def scrutinies_of(progress: Progress) -> dict[str, Scrutiny]:
-    """Of the lanes that have closed."""
+    """The audit of each lane that has closed, by key."""
     return {lane: Scrutiny.model_validate(result) for lane, result in progress.results().items()}
 
 
@@ -64,7 +64,7 @@ class PaperPlanner:
         return unfinished_checks(partial(self._script, task), task.carried | dict(done)) & done.keys()
 
     def taking_over(self, task: Task, ended: Mapping[str, Finished]) -> Task:
-        """With an earlier run's jobs. As after `producer retry`, unfinished checks are made again."""
+        """The task with an earlier run's jobs. As after `producer retry`, unfinished checks are redone."""
         kept = {key: ending for key, ending in ended.items() if not ending.failure}
         for key in unfinished_checks(partial(self._script, task), kept):
             kept[key] = kept[key].model_copy(update={"superseded": True})

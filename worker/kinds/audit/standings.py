@@ -76,7 +76,7 @@ class Standings:
         self._conditional = reached(self._users, (label for label, each in self._doubted.items() if each))
 
     def of(self, label: str) -> Standing | None:
-        """None while its audit, or that of something which it rests on, is unfinished."""
+        """A result's standing. None while its audit, or that of something beneath it, is unfinished."""
         if (own := self._own[label]) is not Standing.PASSED:
             return own
         if label in self._sound:
@@ -106,7 +106,7 @@ class Standings:
 
     @property
     def outcome(self) -> AuditOutcome:
-        """Of the whole paper, once every audit has come back."""
+        """The outcome of the whole paper, once every audit has come back."""
         if {Standing.REJECTED, Standing.CIRCULAR} & set(self._own.values()):
             return AuditOutcome.REJECTED
         passed = len(self._sound) == len(self._own) and not self._conditional

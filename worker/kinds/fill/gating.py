@@ -9,7 +9,7 @@ from worker.proof.lean.records import Proof
 
 
 def gate(bench: Bench, source: str, holes: Sequence[Hole], proofs: Mapping[int, Proof]) -> Gated:
-    """Each proof was tried alone. If they break the file together, halving finds those to leave out."""
+    """Gates all the proofs at once. If they break the file together, halving finds those to leave out."""
 
     def with_more(so_far: Gated | None, numbers: Sequence[int]) -> Gated:
         kept, refused = (so_far.kept, so_far.refused) if so_far else ({}, {})

@@ -82,7 +82,7 @@ class FillState:
 
     @property
     def failure(self) -> str | None:
-        """Of a job without which the run cannot go on."""
+        """The failure of a job without which the run cannot go on, if there is one."""
         return next((each["failure"] for each in self.closed.values() if set(each) == {"failure"}), None)
 
     @cached_property
@@ -105,7 +105,7 @@ class FillState:
 
     @cached_property
     def results(self) -> dict[int, Result]:
-        """Of the holes that a model has worked on."""
+        """How the work ended on each hole that a model has worked on, by its number."""
         stored = self._results(LaneKind.HOLE).items()
         return {int(key.partition("/")[2]): Result.model_validate(result) for key, result in stored}
 
@@ -148,6 +148,6 @@ class FillState:
         return [name for name in proved if name != "example"][-NAMED_AS_PROVED:]
 
     def outcome(self, gated: Gated) -> FillOutcome:
-        """A theorem that never had a hole may rest on an axiom. That is reported, but is not ours to mend."""
+        """How the fill ends. A theorem that never had a hole may rest on an axiom: that is only reported."""
         flawed = any(each.flaw and each.line in self._holed_lines for each in gated.verdict.declarations)
         return FillOutcome.INCOMPLETE if flawed or len(gated.kept) < len(self.holes) else FillOutcome.FILLED

@@ -70,7 +70,7 @@ class Attempts:
         self.ending = Ending()
 
     def _ask(self, step: str, form: ReplyFormat[Proposal], **values: Any) -> Proposal | None:
-        """None if the reply is of no use, which the history then says."""
+        """Asks the model, and notes any objection. None for a useless reply, as the history then says."""
         setting, asker, history = self.setting, self.setting.asker, self.node.history + self.ending.history
         room = asker.cast.part(Role.FORMALIZER).room
         name = self.node.name
@@ -145,7 +145,7 @@ class Attempts:
 
     @property
     def room(self) -> int:
-        """For open lemmas in this goal's next sketch."""
+        """How many open lemmas this goal's next sketch may have."""
         return min(LEMMAS_PER_SKETCH, self.setting.params.lemmas - self.tree.stated)
 
     def automate(self) -> bool:

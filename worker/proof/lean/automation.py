@@ -31,7 +31,7 @@ def _unfolding(goal: Goal, intro: str, names: Sequence[str]) -> Iterator[str]:
 
 
 def _tactics(goal: Goal, twins: Sequence[str], lemmas: Sequence[str], mathlib: bool) -> Iterator[str]:
-    """The cheapest and the most readable come first."""
+    """The tactics to try on a goal, the cheapest and the most readable first."""
     intro = f"intro {' '.join(goal.intros)}\n" if goal.intros else ""
     definitions = goal.definitions[:MAX_DEFINITIONS]
     yield from (f"apply {twin} <;> assumption" for twin in twins)
@@ -46,7 +46,7 @@ def _tactics(goal: Goal, twins: Sequence[str], lemmas: Sequence[str], mathlib: b
 def candidates(
     site: Site, libraries: Sequence[str], twins: Sequence[str] = (), lemmas: Sequence[str] = ()
 ) -> list[Candidate]:
-    """`lemmas` name those of a split that are in scope, and `twins` any of them that state the same."""
+    """Automation's candidates. `lemmas` name those in scope, and `twins` any of them that state the same."""
     if site.counterexample:
         return []
     allowance = site.command.heartbeats + HEARTBEATS

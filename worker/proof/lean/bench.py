@@ -24,7 +24,7 @@ class Bench:
     route: str | None = None
 
     def _ask(self, request: SurveyRequest | Trials | FilledFile) -> Json:
-        """The key holds a hash of the request, so an answer is never taken for another text's."""
+        """Lean's answer. The job's key holds a hash of the request, so it is never taken for another's."""
         key = f"lean/{request.task}-{hashlib.sha256(request.model_dump_json().encode()).hexdigest()[:32]}"
         ended = self.steps.need(
             key,

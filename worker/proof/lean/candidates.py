@@ -45,7 +45,7 @@ class Candidate:
 
     @property
     def span(self) -> tuple[int, int]:
-        """Of the tactic in `text`."""
+        """Where the tactic stands in `text`."""
         start = len(self._lead) + self.site.sorry.start
         return start, start + len(self.site.replacement(self.tactic))
 
@@ -54,7 +54,7 @@ class Candidate:
         return bool(_SEARCHES.search(self.tactic))
 
     def trial(self) -> Trial:
-        """One that succeeds spares the trials after it, unless something about it is still to be judged."""
+        """Its trial. One that succeeds spares those after it, unless something is still to be judged."""
         settles = None if self.lemmas or self.searches else self.span
         return Trial(text=self.text, seconds=self.seconds, heartbeats=self.heartbeats, settles=settles)
 

@@ -23,7 +23,7 @@ class Site(Frozen):
 
     @classmethod
     def of(cls, source: str, start: int, command: Command, sorry: Sorry) -> "Site":
-        """The command's text is taken from `start` on."""
+        """The site of a `sorry`, with its command's text taken from `start` on."""
         local = sorry.model_copy(update={"start": sorry.start - start, "stop": sorry.stop - start})
         bare = command.model_copy(update={"holes": ()})
         return cls(text=source[start : command.stop], sorry=local, command=bare)
@@ -34,7 +34,7 @@ class Site(Frozen):
 
     @property
     def key(self) -> str:
-        """Equal for two sites that ask for the same thing."""
+        """A text that is equal for two sites that ask for the same thing."""
         return " ".join(goal.key for goal in self.sorry.goals)
 
     @property
@@ -89,7 +89,7 @@ def _defines(command: Command) -> bool:
 
 
 def holes_of(source: str, commands: Sequence[Command]) -> list[Hole]:
-    """`commands` are those of the file's survey."""
+    """The holes of a file in order, given the `commands` of its survey."""
     ends = [match.start() for match in re.finditer("\n", source)]
     undefined = {name for command in commands if _defines(command) for name in command.declared}
     holes: list[Hole] = []
@@ -115,7 +115,7 @@ def holes_of(source: str, commands: Sequence[Command]) -> list[Hole]:
 
 
 def edits(holes: Iterable[Hole], proofs: Mapping[int, Proof]) -> list[Edit]:
-    """In the order of the file. `proofs` goes by the number of the hole."""
+    """The edits that put the proofs in, in the order of the file. `proofs` goes by the hole's number."""
     changes = []
     for hole in (hole for hole in holes if hole.number in proofs):
         place, site, proof = hole.place, hole.site, proofs[hole.number]

@@ -15,12 +15,12 @@ _AROUND = 200  # Characters on each side of a hole that decide its shape.
 
 
 def _hanging(tactic: str, column: int) -> str:
-    """With every line but the first moved to `column`, where the first begins."""
+    """The tactic with every line but the first moved to `column`, where the first begins."""
     return textwrap.indent(tactic, " " * column)[column:]
 
 
 def _enclosed(opening: str, tactic: str, margin: int) -> str:
-    """Several lines begin on a new one, since another hole's proof may yet move this line's text."""
+    """The tactic in brackets. Several lines begin on a new one, since another proof may move this line."""
     ends_in_comment = "--" in tactic.rpartition("\n")[2]
     body = tactic + "\n" * ends_in_comment + ")"
     return f"{opening.rstrip()}\n{textwrap.indent(body, ' ' * margin)}" if "\n" in body else opening + body

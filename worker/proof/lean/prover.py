@@ -90,7 +90,7 @@ class _Prover:
         return False
 
     def run(self) -> str | None:
-        """Returns the failure of a job, if one ends the work."""
+        """Works round by round until the end. Returns the failure of a job, if one ends the work."""
         tree = self.tree
         while not tree.root.given_up and (needed := [each for each in tree.under(tree.root) if each.is_open]):
             # No lemma is split while one is untried, since that one may yet sink the whole sketch.
@@ -106,7 +106,7 @@ class _Prover:
 
 
 def prove(setting: Setting, hole: Hole) -> Result:
-    """The caller has tried automation on the hole itself, which it can do for many holes at once."""
+    """Proves a hole. The caller has tried automation on it, which it can do for many holes at once."""
     if hole.site.counterexample:
         return Result(reason=f"The goal is false: {hole.site.counterexample}.")
     prover = _Prover(setting, hole)

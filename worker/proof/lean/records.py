@@ -17,7 +17,7 @@ class ProverParams(Frozen):
 
     @property
     def max_calls(self) -> int:
-        """For one hole, without repairs of replies."""
+        """The most calls for one hole, without repairs of replies."""
         direct, lemmas = self.attempts + self.scratch_checks, self.lemmas if self.depth else 0
         splitting = (self.depth > 0) + (lemmas if self.depth > 1 else 0)
         return (1 + lemmas) * direct + splitting * self.sketches

@@ -26,7 +26,7 @@ class Proposal:
     objection: str = ""  # Why it holds the goal to be false.
 
     def renamed(self, stem: str, taken: Callable[[str], bool]) -> "Proposal":
-        """Branches and holes are worked on side by side, so each names its lemmas after its own goal."""
+        """The proposal with its lemmas named after `stem`, since goals are worked on side by side."""
         names: dict[str, str] = {}
         for _, _, old in _DECLARATION.findall(self.lemmas):
             old = old.removesuffix(".")  # Before universe parameters.
@@ -60,7 +60,7 @@ def _lean(reply: Sections, section: str) -> Iterator[str]:
 
 
 def _tactic(text: str) -> str:
-    """A leading `by` is dropped, since the hole has its own, and so is a statement repeated before it."""
+    """A proof without a leading `by`, since the hole has its own, or a statement repeated before that."""
     if (lead := _BEFORE_TACTICS.match(text)) is None:
         return text
     first, _, rest = text[lead.end() :].partition("\n")

@@ -44,7 +44,7 @@ class Node:
 
     @property
     def is_open(self) -> bool:
-        """It has no proof of its own, not even one from other lemmas."""
+        """Whether it has no proof of its own, not even one from other lemmas."""
         return self.site is not None and self.tactic is None
 
     @property
@@ -63,7 +63,7 @@ class Tree:
         return sum(lemma.site is not None for lemma in self.lemmas.values())
 
     def named_in(self, text: str) -> list[Node]:
-        """Lemmas have names of their own and no attributes, so a text that needs one names it."""
+        """The lemmas that a text names. They have no attributes, so those are all that it can use."""
         names = names_in(text)
         return [lemma for name, lemma in self.lemmas.items() if name in names]
 

@@ -61,7 +61,7 @@ def _verdict(found: _CheckerReport, source: str, original: Elaborated) -> LeanVe
 
 
 def _judge(lean: Lean, source: str, original: Elaborated, filled: str) -> LeanVerdict:
-    """`original` is what `source` elaborates to. Raises `Rejected`."""
+    """The verdict on `filled`, where `original` is what `source` elaborates to. Raises `Rejected`."""
     copy = original if filled == source else elaborate(lean, filled, LeanFault.SOLUTION)
     declared = [name for command in original.commands for name in command.declared]
     files = {"Original.olean": original.declarations, "Filled.olean": copy.declarations}
@@ -77,7 +77,7 @@ def _judge(lean: Lean, source: str, original: Elaborated, filled: str) -> LeanVe
 
 
 def check_file(asked: FilledFile, stop: Stop) -> LeanVerdict:
-    """Raises `UserError` if this machine cannot run the gate."""
+    """The gate's verdict on a filled file. Raises `UserError` if this machine cannot run the gate."""
     lean = Lean.of(asked.project, stop)
     try:
         original = elaborate(lean, asked.original, LeanFault.CHALLENGE)

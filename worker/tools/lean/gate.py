@@ -24,7 +24,7 @@ def _judge(lean: Lean, submission: Submission) -> LeanVerdict:
 
 
 def check(submission: Submission, stop: Stop) -> LeanVerdict:
-    """Raises `UserError` if this machine cannot run the gate."""
+    """The gate's verdict on a submission. Raises `UserError` if this machine cannot run the gate."""
     lean = Lean.of(submission.project, stop)
     try:
         return lean.signed(_judge(lean, submission))

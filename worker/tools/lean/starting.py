@@ -39,7 +39,7 @@ class Lean:
 
     @classmethod
     def of(cls, project: str | None, stop: Stop) -> "Lean":
-        """With no project named, uses this machine's own. Raises `UserError` if Lean cannot run here."""
+        """The Lean of a project, or of this machine's own. Raises `UserError` if it cannot run here."""
         toolchain = find_toolchain(Path(project) if project else own_project())
         if reason := missing():
             raise UserError(f"Lean files can run code, so they are compiled only in a sandbox. {reason}")
@@ -66,7 +66,7 @@ class Lean:
         return built | {product: ended.product}
 
     def checker(self, task: str, files: Files) -> Ended:
-        """The working folder is not on its search path, so it cannot import the files that it judges."""
+        """Runs the checker. The working folder is off its search path, so it cannot import what it judges."""
         command = [str(self.toolchain.executable("checker")), task, *self.toolchain.libraries]
         return run(self._program(command, LIMITS), files, self.stop)
 

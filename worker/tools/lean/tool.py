@@ -18,7 +18,7 @@ from worker.tools.sandbox import runner
 
 @cache
 def _missing() -> str | None:
-    """Without a project, elan's shim is left unasked: it would fetch a toolchain that no run may need."""
+    """Why Lean cannot run here. With no project, elan's shim is not asked: it would fetch a toolchain."""
     try:
         lean_on_path()
         if project := own_project():

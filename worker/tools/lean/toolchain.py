@@ -62,7 +62,7 @@ class Toolchain:
 
 
 def _ask(program: Path, *arguments: str, folder: Path | None = None) -> str:
-    """Runs outside the sandbox, so only on what the user or we wrote."""
+    """What a program prints. It runs outside the sandbox, so only on what the user or we wrote."""
     name = " ".join([program.name, *arguments])
     try:
         ended = subprocess.run(
@@ -117,7 +117,7 @@ def lean_on_path() -> Path:
 
 @cache
 def find_toolchain(project: Path | None) -> Toolchain:
-    """The `lean` on the path may be elan's shim, which picks the toolchain by the folder it is asked in."""
+    """A project's toolchain. The `lean` on the path may be elan's shim, which picks one by its folder."""
     lean = lean_on_path()
     if project and not is_project(project):
         raise UserError(f"{project} is not a Lake project. Name the folder that holds the lakefile.")
@@ -130,7 +130,7 @@ def find_toolchain(project: Path | None) -> Toolchain:
 
 
 def _build(toolchain: Toolchain, name: str, sources: dict[Path, bytes], executable: Path) -> None:
-    """One thread of one process builds; the others wait for it, and none sees half a file."""
+    """Builds an executable in one thread of one process. The others wait, and none sees half a file."""
     folder = executable.parent
     with locked(folder):
         if executable.exists():

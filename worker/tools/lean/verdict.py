@@ -10,7 +10,7 @@ TRIVIAL_CHALLENGE = "def Goal : Prop := True\n"
 
 
 class Submission(Frozen):
-    """For the gate of `def Goal`. Stored job keys hold a hash of it, so it can gain no field."""
+    """A request to the gate of `def Goal`. Stored job keys hold a hash of it, so it can gain no field."""
 
     challenge: str
     solution: str | None = None  # None checks the challenge alone.
@@ -19,7 +19,7 @@ class Submission(Frozen):
 
 
 class FilledFile(Frozen):
-    """For the gate of an ordinary file."""
+    """A request to the gate of an ordinary file."""
 
     task: Literal["filled"] = "filled"
     original: str

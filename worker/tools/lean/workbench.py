@@ -53,7 +53,7 @@ def _challenge(lean: Lean, source: str | None) -> Files:
 
 
 def elaborate(lean: Lean, source: str, fault: LeanFault, challenge: str | None = None) -> Elaborated:
-    """Raises `Rejected` if the file has an error."""
+    """A file's commands and declarations. Raises `Rejected` if it has an error."""
     said, ended = _start(lean, [Part(text=source)], _challenge(lean, challenge), _PRODUCT)
     log = _errors(said[-1].commands) if said else ended.stderr.removeprefix("uncaught exception: ")
     if not said and "unknown module prefix" in log:  # Lean goes on to list the sandbox's folders.
@@ -104,7 +104,7 @@ def _collect(parts: Sequence[Part], said: list[Outcome], ended: Ended, found: li
 
 
 def try_all(request: Trials, stop: Stop) -> Outcomes:
-    """Lean is started again only if a trial brings it down, and then goes on from the next."""
+    """The outcome of every trial. If one brings Lean down, Lean starts again and goes on from the next."""
     lean = Lean.of(request.project, stop)
     try:
         imports = _challenge(lean, request.challenge)

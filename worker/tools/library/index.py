@@ -34,24 +34,24 @@ def has_full_text_search() -> bool:
 
 
 def _spelled(text: str) -> str:
-    """With TeX's accents dropped, so that H\\"older is found as Hölder or Holder."""
+    """The text with TeX's accents dropped, so that H\\"older is found as Hölder or Holder."""
     return _ACCENT.sub(r"\1", text)
 
 
 def _any_of(terms: Iterable[str]) -> str:
-    """Quoted, so that nothing that a model writes is read as the syntax of a query."""
+    """A query for any of the terms. Each is quoted, so that nothing a model writes is read as syntax."""
     return " OR ".join(f'"{term}"' for term in terms)
 
 
 def _terms(query: str) -> list[str]:
-    """Its words and, so that they count for more when they stand together, its pairs of words."""
+    """A query's words and, so that they count for more when they stand together, its pairs of words."""
     words = _WORD.findall(_spelled(query))[:MAX_TERMS]
     return list(dict.fromkeys([*words, *map(" ".join, pairwise(words))]))
 
 
 class Index:
     def __init__(self, items: Iterable[Json]) -> None:
-        """`items` are those of `passages.shelve`."""
+        """Indexes the items that `passages.shelve` made."""
         self._lock = threading.Lock()
         self._sql = sqlite3.connect("", check_same_thread=False)  # SQLite removes the file when it closes.
         self._sql.executescript(_SCHEMA)

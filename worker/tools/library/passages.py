@@ -39,7 +39,7 @@ class Found(Frozen):
 
     @property
     def account(self) -> str:
-        """For a model."""
+        """The passage as a model is shown it."""
         heading = f"[{self.address}, of {self.paper.passages} passages] {self.paper.heading}"
         return "\n\n".join(filter(None, (heading, self.paper.caveat, self.text.strip())))
 

@@ -16,7 +16,7 @@ _building = threading.Lock()
 
 
 def _index(sources: Sequence[str], items: Callable[[str], Iterable[Json]]) -> Index:
-    """A source is named by its hash, so runs with the same papers share an index."""
+    """The index of these sources. Each is named by its hash, so runs with the same papers share one."""
     key = tuple(sources)
     with _building:
         _kept[key] = _kept.pop(key) if key in _kept else Index(chain.from_iterable(map(items, sources)))
@@ -26,7 +26,7 @@ def _index(sources: Sequence[str], items: Callable[[str], Iterable[Json]]) -> In
 
 
 def consult(arguments: Json, items: Callable[[str], Iterable[Json]]) -> Json:
-    """Takes `sources`, and any of `nearest`, `queries` and `quotations`. `limit` is for each query."""
+    """Answers any of `nearest`, `queries` and `quotations` from `sources`. `limit` is for each query."""
     index, limit = _index(arguments["sources"], items), arguments.get("limit", 1)
     papers = index.nearest(arguments["nearest"], limit) if "nearest" in arguments else []
     answers = (index.look_up(query, limit) for query in arguments.get("queries", ()))

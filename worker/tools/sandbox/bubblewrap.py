@@ -27,7 +27,7 @@ _CREDENTIALS = struct.Struct("iII")  # struct ucred: pid, uid, gid.
 
 
 class NoSandbox(Exception):
-    """This machine cannot make one. The message names the cause and the cure."""
+    """The error of a machine that cannot make a sandbox. Its message names the cause and the cure."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def _sender(line: socket.socket) -> int | None:
 
 @contextmanager
 def held(program: Program) -> Iterator[Held]:
-    """Nothing of the sandbox outlives the block, or the thread that entered it."""
+    """A sandbox with the program held in it. Nothing of it outlives the block, or the thread in it."""
     bwrap = _bwrap()
     ours, theirs = socket.socketpair()
     with ours, theirs:

@@ -29,7 +29,7 @@ class Limit(StrEnum):
 
 @dataclass(frozen=True)
 class Limits:
-    """Sizes are in bytes."""
+    """The most that a program may use. Sizes are in bytes."""
 
     seconds: float
     memory: int
@@ -50,7 +50,7 @@ class Limits:
             resource.prlimit(pid, kind, (ceiling, ceiling))
 
     def passed_by(self, pid: int, scratch: int) -> Limit | None:
-        """`scratch` is a descriptor of the process's writable folder."""
+        """The limit that a process has passed, if any. `scratch` is a descriptor of its writable folder."""
         disk = os.fstatvfs(scratch)
         if disk.f_bavail == 0 or disk.f_files - disk.f_ffree > MAX_FILES:
             return Limit.DISK

@@ -54,7 +54,7 @@ def _interpret(code: str, stop: Stop, limits: Limits) -> runner.Ended:
 
 @cache
 def missing() -> str | None:
-    """An interpreter that cannot start would otherwise make every certificate look wrong."""
+    """Why Python cannot run in the sandbox, if so. Unnoticed, that would make each certificate look wrong."""
     if reason := runner.missing():
         return reason
     probe = f"import importlib.util as i; assert all(map(i.find_spec, {tuple(ALWAYS)}))"

@@ -59,7 +59,7 @@ def _watch(sandbox: Held, scratch: int, limits: Limits, stop: Stop) -> tuple[Lim
 
 
 def _collect(scratch: int, name: str) -> bytes | None:
-    """Only a plain file counts: a link would be followed on our side of the wall."""
+    """The content of a plain file, and of nothing else: a link would be followed on our side of the wall."""
     with suppress(FileNotFoundError, PermissionError):
         if stat.S_ISREG(os.lstat(name, dir_fd=scratch).st_mode):
             with open(name, "rb", opener=partial(os.open, dir_fd=scratch)) as file:
@@ -68,7 +68,7 @@ def _collect(scratch: int, name: str) -> bytes | None:
 
 
 def run(program: Program, files: Mapping[str, bytes], stop: Stop, product: str | None = None) -> Ended:
-    """`files` and `product` are names in the program's working folder. Raises `NoSandbox`."""
+    """Runs a program. `files` and `product` are names in its working folder. Raises `NoSandbox`."""
     while not _SLOTS.acquire(timeout=LOOK_SECONDS):
         if stop.event.is_set():
             return Ended(limit=Limit.STOPPED)

@@ -68,7 +68,7 @@ class _Parts:
 
 
 def _take_apart(paper: Paper, label: str | None, seats: int) -> tuple[_Parts, list[str]]:
-    """With the warnings about its structure."""
+    """The paper's parts, and the warnings about its structure."""
     parts, excerpts, name = _Parts(paper, seats), Excerpts(paper), paper.source.document.name
     if label is None and not any(each.proofs for each in paper.results):
         parts.add_whole(excerpts.whole())

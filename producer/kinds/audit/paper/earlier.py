@@ -54,7 +54,7 @@ def _lineage(run: StoredRun) -> Iterator[StoredRun]:
 
 
 def _endings(run: StoredRun) -> Mapping[str, dict[str, Finished]]:
-    """By lane, then by key."""
+    """How each finished job of a run ended, by lane and then by key."""
     ended: dict[str, dict[str, Finished]] = defaultdict(dict)
     for job, row in run.jobs():
         if row.ending:
@@ -70,7 +70,7 @@ class TakeOver:
 
 
 def take_over(earlier: StoredRun, spec: RunSpec, tasks: list[Task]) -> TakeOver:
-    """A panel never shrinks, since that could drop the auditor who objected."""
+    """The tasks with what they carry from earlier runs. No panel shrinks, as that could drop an objector."""
     _check(earlier, spec)
     planner, taken, shared = PaperPlanner(spec), TakeOver(list(tasks)), _seen_by_all(spec)
     wanted = {seen_in(task): place for place, task in enumerate(tasks)}

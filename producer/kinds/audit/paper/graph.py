@@ -15,7 +15,7 @@ COLOURS = {"good": GOOD, "warn": WARN, "bad": BAD, "quiet": QUIET}
 
 
 def _arrow(drawing: Drawing, source: Slot, target: Slot, tones: set[str]) -> None:
-    """It has the colour of the worst that it carries."""
+    """Draws an arrow, in the colour of the worst that it carries."""
     colour = next((COLOURS[tone] for tone in ("bad", "warn") if tone in tones), INK)
     start, end = TOP + ROW * source.row + BOX_HEIGHT, TOP + ROW * target.row
     left, right, middle = round(MARGIN + source.x), round(MARGIN + target.x), (start + end) // 2

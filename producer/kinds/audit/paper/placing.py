@@ -27,7 +27,7 @@ class Slot:
 
 
 def _plain(uses: Uses) -> dict[str, list[str]]:
-    """Without the uses that close a circle, and without those that other arrows imply."""
+    """The uses to draw: not those that close a circle, nor those that other arrows imply."""
     circular, order = on_circles(uses), {label: at for at, label in enumerate(uses)}
     kept = {
         label: [each for each in used if not ({label, each} <= circular and order[each] > order[label])]
@@ -50,7 +50,7 @@ def _groups(uses: Uses) -> Iterator[Uses]:
 
 
 def _row_of_each(uses: Uses, across: int) -> dict[str, int]:
-    """Each as near to its users as a row has room. One that has none moves up to what it uses."""
+    """Each result's row: as near to its users as there is room or, if it has none, to what it uses."""
     users, order, rows, filled = users_of(uses), sound(uses, uses), dict[str, int](), Counter[int]()
 
     def put(label: str, row: int, step: int) -> None:
@@ -69,7 +69,7 @@ def _row_of_each(uses: Uses, across: int) -> dict[str, int]:
 
 
 def _rows(uses: Uses, across: int) -> list[list[Slot]]:
-    """Long arrows share a line: those from one result, or else those that lead only to the same one."""
+    """The slots of each row. Long arrows share a line if they leave one result, or lead only to one."""
     row_of, users = _row_of_each(uses, across), users_of(uses)
     boxes = {label: Slot([label], row) for label, row in row_of.items()}
     lines: dict[tuple[str, bool, int], Slot] = {}
@@ -110,7 +110,7 @@ def _arrange(rows: Sequence[Sequence[Slot]]) -> float:
 
 
 def laid_out(uses: Uses, width: float) -> list[Slot]:
-    """Parts that no arrow joins stand side by side, as far as they fit. Lines may take a row past `width`."""
+    """Every slot, placed. Unjoined parts stand side by side if they fit; lines may go past `width`."""
     slots: list[Slot] = []
     left, top, bottom = 0.0, 0, 0
     for group in _groups(_plain(uses)):

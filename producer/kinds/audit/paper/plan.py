@@ -22,7 +22,7 @@ SUPPORTS = {
 
 
 def called(node: Node, entry: Entry) -> str:
-    """Such as "Lemma 2.1 (lem:gap)"."""
+    """A result's title, such as "Lemma 2.1 (lem:gap)"."""
     return node.label if node.label.lower().startswith(entry.name.lower()) else f"{entry.name} ({node.label})"
 
 
@@ -48,7 +48,7 @@ def _lines(node: Node, entry: Entry) -> list[str]:
 def showing_plan(
     draft: Draft, layout: Layout, nodes: Sequence[Node], tasks: Sequence[Task], chosen: str | None
 ) -> Draft:
-    """`chosen` is the label of the result whose problem is shown too."""
+    """The draft with its plan as the preview. That also shows the problem of the result labelled `chosen`."""
     results, lines = [], []
     for node in nodes:
         entry, task = layout.entries[node.label], None if node.task is None else tasks[node.task]

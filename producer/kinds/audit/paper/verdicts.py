@@ -35,7 +35,7 @@ def named(labels: list[str]) -> str:
 
 @dataclass(frozen=True)
 class Verdict:
-    """On one result."""
+    """The verdict on one result of a paper."""
 
     number: int  # From 1, in reading order.
     node: Node
@@ -77,7 +77,7 @@ class Verdict:
 
     @property
     def distinct_gaps(self) -> list[PlacedGap]:
-        """For a short account: of the gaps that were not dismissed, the first at each place."""
+        """The first gap at each place, of those that were not dismissed. They make a short account."""
         first: dict[object, PlacedGap] = {}
         for placed in self.found.gaps:
             if placed.gap.stands or not placed.gap.serious:
@@ -124,7 +124,7 @@ class Verdicts:
 
     @property
     def faulty(self) -> list[Verdict]:
-        """Those with a fault of their own."""
+        """The results that have a fault of their own."""
         return [each for each in self.results if each.standing in FAULTS]
 
     @property

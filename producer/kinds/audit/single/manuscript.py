@@ -5,7 +5,7 @@ from producer.inputs.origins import Origin, Origins
 
 
 def manuscript(document: Document) -> tuple[str, Origins]:
-    """Blank lines stand in for comments, so that the numbers which auditors quote are the file's own."""
+    """The text and its origins. Blank lines stand in for comments, so that line numbers are the file's."""
     main = document.origins.file
     traced: list[tuple[str, Origin]] = []
     lines = document.text.removesuffix("\n").split("\n")
