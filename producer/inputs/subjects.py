@@ -15,14 +15,14 @@ DEFAULT = "general"
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
-class Family(Frozen):
+class MethodFamily(Frozen):
     name: Text
     idea: Text
 
 
 class Subject(Frozen):
     name: Text
-    families: tuple[Family, ...] = Field(min_length=1)
+    families: tuple[MethodFamily, ...] = Field(min_length=1)
     checklist: tuple[Text, ...] = ()
 
     @model_validator(mode="after")

@@ -7,7 +7,7 @@ import pytest
 from models.errors import UserError
 from producer.inputs.lean import project_of
 from producer.kinds.fill.files import filled_copy
-from producer.kinds.fill.findings import Findings
+from producer.kinds.fill.findings import FillFindings
 from producer.simulator.script import ScriptedReply
 from tests.lean.light import LIGHT
 from tests.lean.toy import Fill, proof
@@ -15,7 +15,7 @@ from tests.support.needs import wait_for
 from tests.support.served import Turnstile
 from tests.verify.needs import lean
 from worker.proof.lean import automation
-from worker.proof.lean.candidates import Candidate
+from worker.proof.lean.candidates import ProofCandidate
 from worker.stop import Stop
 from worker.tools.lean.tool import TOOL
 
@@ -40,12 +40,14 @@ def test_a_proof_of_several_lines_fits_wherever_a_hole_may_stand(monkeypatch):
     def candidates(site, libraries):
         """A short proof early in a line moves the hole after it."""
         early = site.text[: site.sorry.start].endswith("⟨")
-        return [Candidate(site, "omega" if early else "skip\nfirst\n  | omega\n  | simp <;> omega -- done")]
+        return [
+            ProofCandidate(site, "omega" if early else "skip\nfirst\n  | omega\n  | simp <;> omega -- done")
+        ]
 
     monkeypatch.setattr(automation, "candidates", candidates)
     raw = "\ufeff" + SHAPES.read_text().replace("\n", "\r\n")
     fill = Fill(raw, lean=real_lean, cast=None).run()
-    found = Findings(fill.state)
+    found = FillFindings(fill.state)
     left = {each.hole.name.removeprefix("Shapes."): each for each in found.remaining}
     assert (list(left), len(found.filled)) == (["secret", "hidden", "wrong"], 23)
     assert (left["secret"].status, left["wrong"].reason) == (

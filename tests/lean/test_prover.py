@@ -6,7 +6,7 @@ import pytest
 
 from models.jobs import Finished
 from producer.kinds.fill.files import filled_copy
-from producer.kinds.fill.findings import Findings
+from producer.kinds.fill.findings import FillFindings
 from tests.lean.toy import Fill, proof, sketch, theorems, toy_lean
 from worker.planning.contract import UNAFFORDABLE
 
@@ -14,13 +14,13 @@ RIGHT = proof("use")
 
 
 def statuses(fill):
-    return [each.status for each in Findings(fill.state).holes]
+    return [each.status for each in FillFindings(fill.state).holes]
 
 
 def test_what_automation_fills_costs_no_call():
     fill = Fill(theorems("Easy", "Hard"), {"Hard": [RIGHT]}).run()
     assert (fill.conclusion.outcome, fill.calls) == ("filled", {"proof Hard": 1})
-    assert [each.by for each in Findings(fill.state).holes] == ["automation", "model"]
+    assert [each.by for each in FillFindings(fill.state).holes] == ["automation", "model"]
     assert "use them freely: t0." in fill.prompts["proof", "Hard"][0]
 
 
@@ -32,7 +32,7 @@ def test_without_a_model_it_stops_after_automation():
 def test_a_false_goal_costs_no_call():
     fill = Fill(theorems("False")).run()
     assert fill.calls == {}
-    assert Findings(fill.state).holes[0].reason == "The goal is false: it fails for n = 0."
+    assert FillFindings(fill.state).holes[0].reason == "The goal is false: it fails for n = 0."
 
 
 def test_the_model_is_told_what_failed_and_what_its_scratch_printed():
@@ -132,14 +132,14 @@ def test_a_proof_that_the_gate_refuses_is_left_out_and_the_rest_stay():
     forged = proof("use forged", "theorem forged : Easy := by rfl")
     fill = Fill(theorems("A", "B", "Easy"), {"A": [forged], "B": [RIGHT]}).run()
     assert (fill.conclusion.outcome, statuses(fill)) == ("incomplete", ["open", "filled", "filled"])
-    assert "The gate refused" in Findings(fill.state).holes[0].reason
+    assert "The gate refused" in FillFindings(fill.state).holes[0].reason
     assert "forged" not in filled_copy(fill.state, fill.state.latest)
 
 
 def test_a_theorem_that_rests_on_an_open_hole_is_not_proved():
     fill = Fill(theorems("A", "B"), {"B": [proof("use t0")]}, depth=0).run()
     assert statuses(fill) == ["open", "filled"]
-    assert [each["proved"] for each in Findings(fill.state).fields()["theorems"]] == [False, False]
+    assert [each["proved"] for each in FillFindings(fill.state).fields()["theorems"]] == [False, False]
 
 
 def test_at_the_cap_the_paid_proofs_are_gated_and_a_resume_keeps_the_lemmas():

@@ -9,7 +9,7 @@ from producer.inputs.documents import read_document
 from producer.inputs.paper.earlier import earlier_results
 from producer.inputs.paper.excerpts import Excerpts
 from producer.inputs.paper.results import AUDITED
-from producer.inputs.paper.structure import Paper
+from producer.inputs.paper.structure import ParsedPaper
 from producer.inputs.paper.warnings import warnings
 from tests.papers.writing import claim, latex, proof
 
@@ -23,7 +23,7 @@ def read(tmp_path, monkeypatch):
 
     def paper(text, name="p.tex"):
         (path := tmp_path / name).write_text(text)
-        return Paper(read_document(path.relative_to(tmp_path), "paper", packages=True))
+        return ParsedPaper(read_document(path.relative_to(tmp_path), "paper", packages=True))
 
     return paper
 
@@ -271,7 +271,7 @@ PIECES = [
 def test_any_text_gives_traceable_proofs_or_a_message(tmp_path_factory, pieces, name):
     (path := tmp_path_factory.getbasetemp() / name).write_text("".join(pieces))
     try:
-        paper = Paper(read_document(path, "paper"))
+        paper = ParsedPaper(read_document(path, "paper"))
     except UserError:
         return
     warned(paper)

@@ -7,8 +7,8 @@ from producer.inputs.documents import read_document
 from producer.inputs.origins import Place
 from producer.inputs.paper.blocks import BlockKind
 from producer.inputs.paper.proofs import wording
-from producer.inputs.paper.results import AUDITED, Result
-from producer.inputs.paper.structure import Paper
+from producer.inputs.paper.results import AUDITED, PaperResult
+from producer.inputs.paper.structure import ParsedPaper
 from producer.inputs.tex.macros import definitions_for
 from worker.kinds.audit.standings import Support
 from worker.proof.state.soundness import sound
@@ -23,7 +23,7 @@ class EarlierResult:
     place: Place
 
 
-def _says_the_same(paper: Paper, result: Result, target: Result) -> bool:
+def _says_the_same(paper: ParsedPaper, result: PaperResult, target: PaperResult) -> bool:
     """Whether it restates the target, in the same words or in others, or one proof serves for both."""
     return (
         (result.restates or result) is (target.restates or target)
@@ -36,7 +36,7 @@ def earlier_results(path: Path, label: str) -> list[EarlierResult]:
     """In reading order. None is a conjecture or a restatement, and none rests on the result of this label,
     on anything unproved or on a circle. Nor is any a step inside some other result's proof.
     """
-    paper = Paper(read_document(path, "problem", packages=True))
+    paper = ParsedPaper(read_document(path, "problem", packages=True))
     target = paper.find(label)
     held = {
         each.label

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from producer.inputs.origins import Origin, Origins
 from producer.inputs.paper.blocks import Span
 from producer.inputs.paper.environments import DISPLAY
-from producer.inputs.paper.results import Result
-from producer.inputs.paper.structure import Paper
+from producer.inputs.paper.results import PaperResult
+from producer.inputs.paper.structure import ParsedPaper
 from producer.inputs.tex.bibliography import cited_entries, own_entries
 from producer.inputs.tex.macros import definitions_for
 from worker.kinds.audit.standings import Support
@@ -35,16 +35,16 @@ class Excerpt:
 
 
 class Excerpts:
-    def __init__(self, paper: Paper) -> None:
+    def __init__(self, paper: ParsedPaper) -> None:
         self._paper, self._source, self._text = paper, paper.source, paper.source.text
         self._works = own_entries(self._text) | dict(paper.source.document.bibliography)
 
-    def _stated(self, result: Result, other: Result) -> str:
+    def _stated(self, result: PaperResult, other: PaperResult) -> str:
         name = self._paper.links.cited_as.get((result, other))
         notes = (name and f"[Cited as {name}:]", self._asks(other) and _ONLY_ASKS)
         return "".join(f"{note}\n" for note in notes if note) + other.block.span.of(self._text)
 
-    def _asks(self, result: Result) -> bool:
+    def _asks(self, result: PaperResult) -> bool:
         block = result.block
         return block.word in ("problem", "question") or bool(_ASKS.search(self._text, *block.span))
 
@@ -64,7 +64,7 @@ class Excerpts:
             lines += self._source.origins(span) if span else lines[-1:] or self._source.origins(start)[:1]
         return "\n".join(texts), Origins(file=self._source.document.origins.file, lines=tuple(lines))
 
-    def _proof(self, result: Result) -> list[Span | str]:
+    def _proof(self, result: PaperResult) -> list[Span | str]:
         """The parts of its proof. A cited result stands among them, where auditors check it as a citation."""
         parts: list[Span | str] = []
         for used in result.uses:
@@ -85,7 +85,7 @@ class Excerpts:
         frame = {"macros": tuple(macros), "works": tuple(works), "caveat": self._source.document.caveat}
         return Excerpt(brief.model_copy(update=frame), proof, origins)
 
-    def of(self, result: Result) -> Excerpt:
+    def of(self, result: PaperResult) -> Excerpt:
         given = [self._stated(result, each) for each in result.uses if each.support is not Support.CITED]
         borrowed = [
             f"[Shown in the proof of {owner.block.label or 'one of these'}, under its hypotheses:]\n"

@@ -8,8 +8,8 @@ from producer.inputs.naming import distinct
 from producer.inputs.paper.blocks import PROOFS, STATEMENTS, Block, BlockKind, Span, innermost, word_in
 from producer.inputs.paper.names import Names
 from producer.inputs.paper.prose import LEAD_IN, is_cited, proofs_in_prose
-from producer.inputs.paper.results import Result
-from producer.inputs.paper.source import Source
+from producer.inputs.paper.results import PaperResult
+from producer.inputs.paper.source import PaperSource
 from producer.inputs.tex.theorems import LABEL
 from worker.kinds.audit.standings import Support
 
@@ -33,18 +33,18 @@ _MERE_TITLES = ("proof", "statement")  # A heading that says no more starts no s
 
 @dataclass
 class _Matching:
-    source: Source
-    results: list[Result]
+    source: PaperSource
+    results: list[PaperResult]
     names: Names
     homes: dict[Block, Block | None]  # The proof in which each block lies.
-    waiting: list[Result] = field(default_factory=list)  # Stated so far, in order.
+    waiting: list[PaperResult] = field(default_factory=list)  # Stated so far, in order.
     section: Block | None = None
 
-    def _cited_in(self, span: Span) -> list[Result]:
+    def _cited_in(self, span: Span) -> list[PaperResult]:
         granted = _GRANTED.search(self.source.live, *span)
         return self.names.cited_in(Span(span.start, granted.start() if granted else span.end))
 
-    def named_by(self, block: Block) -> list[Result]:
+    def named_by(self, block: Block) -> list[PaperResult]:
         """The results that a title such as "Proof of Theorem 2" names."""
         of, title = _PROOF_OF.search(self.source.live, block.span.start, block.body), block.title
         if of is None and (block.kind is BlockKind.HEADING or _GRANTED.search(title) or "roof" in title):
@@ -61,7 +61,7 @@ class _Matching:
         alike = [each for each in open_ if each.block.word == word and not is_cited(self.source, each.block)]
         return titled[-1:] or (alike[:1] if "main" in words else alike[-1:])
 
-    def owners(self, proof: Block, before: Block | None) -> list[Result]:
+    def owners(self, proof: Block, before: Block | None) -> list[PaperResult]:
         """The results that it proves. `before` is the last block beside it, less remarks and definitions."""
         beside = [each for each in self.waiting if self.homes[each.block] == self.homes[proof]]
         if proof.kind is BlockKind.SOLUTION:
@@ -82,15 +82,16 @@ class _Matching:
         open_ = (each for each in beside if not each.proofs and each.block.kind is BlockKind.CLAIM)
         return [each for each in open_ if not is_cited(self.source, each.block)][-1:]
 
-    def unmarked(self, proof: Block, last: Block | None) -> Result:
+    def unmarked(self, proof: Block, last: Block | None) -> PaperResult:
         """What a proof with no statement proves: the definition, example or paragraph before it."""
         if last and last.kind in (BlockKind.DEFINITION, BlockKind.REMARK):
-            return Result(last)
+            return PaperResult(last)
         live = self.source.live
         floor = min(last.span.end, proof.span.start) if last else self.source.body.start
         floor = last.body if last and last.kind is BlockKind.HEADING else floor
         start = max(floor, live.rfind("\n\n", floor, Span(floor, proof.span.start).trimmed(live).end))
-        return Result(Block(BlockKind.CLAIM, Span(start, proof.span.start).trimmed(live), start, "claim"))
+        span = Span(start, proof.span.start).trimmed(live)
+        return PaperResult(Block(BlockKind.CLAIM, span, start, "claim"))
 
     def match(self) -> None:
         stated = {result.block: result for result in self.results}
@@ -123,19 +124,19 @@ class _Matching:
                     result.proofs.append(section.span.trimmed(self.source.live))
 
 
-def wording(source: Source, block: Block) -> str:
+def wording(source: PaperSource, block: Block) -> str:
     body = re.sub(r"\\end\s*\{[^{}]*\}\Z", "", source.live[block.body : block.span.end])
     return "".join(LABEL.sub("", body).split())
 
 
 def _restatements(
-    source: Source, results: Sequence[Result], names: Names
-) -> Iterator[tuple[Result, Result, bool]]:
+    source: PaperSource, results: Sequence[PaperResult], names: Names
+) -> Iterator[tuple[PaperResult, PaperResult, bool]]:
     """Each restatement, with the result that it restates, and whether it does so word for word.
 
     The same words may mean something else in another section, so they alone make no restatement.
     """
-    first: dict[tuple[str, str], Result] = {}
+    first: dict[tuple[str, str], PaperResult] = {}
     for result in results:
         block, words = result.block, wording(source, result.block)
         cited = names.cited_in(Span(block.span.start, block.body)) if _RESTATES.search(block.title) else []
@@ -146,7 +147,7 @@ def _restatements(
             yield result, other, words in ("", wording(source, other.block))
 
 
-def _support(source: Source, result: Result, reworded: bool) -> Support:
+def _support(source: PaperSource, result: PaperResult, reworded: bool) -> Support:
     if result.proofs:
         return Support.PROVED
     if result.block.kind is BlockKind.QUESTION:
@@ -160,9 +161,9 @@ def _support(source: Source, result: Result, reworded: bool) -> Support:
     return Support.IMMEDIATE if result.block.word == "corollary" else Support.UNPROVED
 
 
-def find_results(source: Source) -> list[Result]:
+def find_results(source: PaperSource) -> list[PaperResult]:
     """The paper's results in reading order, each with its label, proofs, parent and support."""
-    results = [Result(block) for block in source.of_kind(*STATEMENTS)]
+    results = [PaperResult(block) for block in source.of_kind(*STATEMENTS)]
     names = Names(source, results)
     for result, other, same in _restatements(source, results, names):
         result.restates, result.support = other, Support.RESTATEMENT if same else result.support

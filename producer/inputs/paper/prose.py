@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from producer.inputs.paper.blocks import Block, BlockKind, Span
 from producer.inputs.paper.names import Names
-from producer.inputs.paper.results import Result
-from producer.inputs.paper.source import Source
+from producer.inputs.paper.results import PaperResult
+from producer.inputs.paper.source import PaperSource
 
 LEAD_IN = 300  # Characters before a statement or a proof in which the paper may introduce it.
 
@@ -31,14 +31,16 @@ _THIS_FOLLOWS = re.compile(rf"\s*(This|It|The (?:proof|lemma|theorem|proposition
 _PARAGRAPH_END = re.compile(r"\n[ \t]*\n")
 
 
-def is_cited(source: Source, block: Block) -> bool:
+def is_cited(source: PaperSource, block: Block) -> bool:
     """Whether its title, its first words or the sentence before it credit it to another work."""
     before = _SENTENCE_END.split(source.live[max(0, block.span.start - LEAD_IN) : block.span.start])[-1]
     credited = "\\cite" in before and _CREDITS.search(before) and not _OWN.search(before)
     return bool(credited or _SOURCED.search(block.title) or _LEADS_WITH_SOURCE.match(source.live, block.body))
 
 
-def proofs_in_prose(source: Source, names: Names, unproved: list[Result]) -> Iterator[tuple[Result, Span]]:
+def proofs_in_prose(
+    source: PaperSource, names: Names, unproved: list[PaperResult]
+) -> Iterator[tuple[PaperResult, Span]]:
     """Proofs in running text: a paragraph from "Theorem 2 follows", or "This follows" after a statement."""
     marked = [each for each in source.blocks if each.kind is not BlockKind.HEADING]
     starts, waiting = [each.span.start for each in source.blocks], set(unproved)

@@ -13,8 +13,8 @@ from operator import attrgetter
 
 from producer.inputs import notation
 from producer.inputs.paper.blocks import PROOFS, STATEMENTS, Block, BlockKind, Span, innermost
-from producer.inputs.paper.results import Result
-from producer.inputs.paper.source import Source
+from producer.inputs.paper.results import PaperResult
+from producer.inputs.paper.source import PaperSource
 
 MAX_BYTES = 30_000  # Of one result's setting: about ten pages.
 NEARBY = 8  # Paragraphs that lead up to a statement or a proof, or that open its section.
@@ -39,7 +39,7 @@ _START = attrgetter("span.start")
 
 
 @dataclass(frozen=True, eq=False)
-class Passage:
+class PaperPassage:
     span: Span
     block: Block | None  # None for a paragraph of prose.
     scope: Span | None  # The proof in which it lies, outside of which it means nothing.
@@ -60,7 +60,7 @@ def _paragraphs(text: str, span: Span) -> Iterator[Span]:
         yield Span(start, end).trimmed(text)
 
 
-def _passages(source: Source, results: Sequence[Result]) -> Iterator[Passage]:
+def _passages(source: PaperSource, results: Sequence[PaperResult]) -> Iterator[PaperPassage]:
     """The paper in pieces, without its statements and headings."""
     proofs = sorted({span for result in results for span in result.proofs})
     whole = [
@@ -76,41 +76,41 @@ def _passages(source: Source, results: Sequence[Result]) -> Iterator[Passage]:
         if home is None:
             for paragraph in _paragraphs(source.live, Span(start, end)):
                 if not _NO_WORDS.fullmatch(source.live, *paragraph):
-                    yield Passage(paragraph, None, scope)
+                    yield PaperPassage(paragraph, None, scope)
         elif home not in seen and home.kind not in (BlockKind.HEADING, *STATEMENTS):
             seen.add(home)
-            yield Passage(home.span, home, scope)
+            yield PaperPassage(home.span, home, scope)
 
 
-def _nearest(passages: Sequence[Passage], position: int, count: int) -> list[Passage]:
+def _nearest(passages: Sequence[PaperPassage], position: int, count: int) -> list[PaperPassage]:
     """The last passages before `position` that reach it, the nearest first."""
     earlier = passages[: bisect_left(passages, position, key=_START)]
     return list(islice((each for each in reversed(earlier) if each.reaches(position)), count))
 
 
-class Setting:
-    def __init__(self, source: Source, results: Sequence[Result]) -> None:
+class SettingIndex:
+    def __init__(self, source: PaperSource, results: Sequence[PaperResult]) -> None:
         self._source = source
         self.passages = list(_passages(source, results))
         self._sections = source.of_kind(BlockKind.HEADING)
         self._stops = sorted(edge for result in results for span in result.spans for edge in span)
-        self._symbols: dict[str, list[Passage]] = defaultdict(list)
-        self._terms: dict[str, dict[frozenset[str], list[Passage]]] = defaultdict(lambda: defaultdict(list))
-        self._stated: dict[str, list[Passage]] = defaultdict(list)  # Symbols that a statement defines.
-        self._seen: dict[str, list[Passage]] = defaultdict(list)  # Where each notable symbol occurs.
-        self._standing: list[Passage] = []
-        self._unnamed: list[Passage] = []
+        self._symbols: dict[str, list[PaperPassage]] = defaultdict(list)
+        self._terms: dict[str, dict[frozenset[str], list[PaperPassage]]] = defaultdict(dict)
+        self._stated: dict[str, list[PaperPassage]] = defaultdict(list)  # Symbols that a statement defines.
+        self._seen: dict[str, list[PaperPassage]] = defaultdict(list)  # Where each notable symbol occurs.
+        self._standing: list[PaperPassage] = []
+        self._unnamed: list[PaperPassage] = []
         homes = innermost(((each.span, each) for each in self._sections), map(_START, self.passages))
         for passage in self.passages:
             self._index(passage, homes.get(passage.span.start))
         for result in results:
             for sentence in _NAMING_SENTENCE.finditer(source.live, result.block.body, result.block.span.end):
                 if _NAMES.search(sentence[0]):
-                    passage = Passage(Span(*sentence.span()).trimmed(source.live), result.block, None)
+                    passage = PaperPassage(Span(*sentence.span()).trimmed(source.live), result.block, None)
                     for symbol in notation.symbols_introduced(sentence[0]):
                         self._stated[symbol].append(passage)
 
-    def _index(self, passage: Passage, section: Block | None) -> None:
+    def _index(self, passage: PaperPassage, section: Block | None) -> None:
         text, block, kind = passage.span.of(self._source.live), passage.block, passage.kind
         if kind is BlockKind.ASIDE:
             return
@@ -126,29 +126,29 @@ class Setting:
                 terms += filter(None, [notation.words_of(block.title)])
                 self._unnamed += [] if terms else [passage]
             for term in terms:
-                self._terms[max(term)][term].append(passage)
+                self._terms[max(term)].setdefault(term, []).append(passage)
             for symbol in symbols:
                 self._symbols[symbol].append(passage)
 
-    def at(self, position: int) -> Passage | None:
+    def at(self, position: int) -> PaperPassage | None:
         index = bisect_right(self.passages, position, key=_START) - 1
         return self.passages[index] if index >= 0 and self.passages[index].span.holds(position) else None
 
-    def between(self, start: int, end: int) -> list[Passage]:
+    def between(self, start: int, end: int) -> list[PaperPassage]:
         first, last = (bisect_left(self.passages, at, key=_START) for at in (start, end))
         return [each for each in self.passages[first:last] if each.kind is not BlockKind.ASIDE]
 
-    def lead_in(self, position: int) -> list[Passage]:
+    def lead_in(self, position: int) -> list[PaperPassage]:
         """The passages that lead up to a position, since the last statement or proof."""
         before = bisect_left(self._stops, position)
         start = position if before and self._stops[before : before + 2] == [position] * 2 else 0
         return self.between(start or (self._stops[before - 1] if before else 0), position)[-NEARBY:]
 
-    def _stretch_after(self, position: int) -> list[Passage]:
+    def _stretch_after(self, position: int) -> list[PaperPassage]:
         stop = self._stops[bisect_left(self._stops, position + 1) :][:1] or [self._source.body.end]
         return self.between(position, stop[0])[:NEARBY]
 
-    def _around(self, result: Result) -> Iterator[Passage]:
+    def _around(self, result: PaperResult) -> Iterator[PaperPassage]:
         starts = [span.start for span in result.spans]
         for start in starts:
             yield from (each for each in self.lead_in(start) if each.kind in (None, BlockKind.REMARK))
@@ -165,7 +165,7 @@ class Setting:
             if result.parent:
                 yield from (each for each in _nearest(self.passages, start, NEARBY) if each.scope)
 
-    def _definitions(self, text: str, position: int, known: set[object]) -> Iterator[Passage]:
+    def _definitions(self, text: str, position: int, known: set[object]) -> Iterator[PaperPassage]:
         """For each term and symbol that is not yet `known`, where it was last introduced, or else next is."""
         words, symbols = notation.words_of(text), notation.symbols_of(text) - known
         terms = {
@@ -191,14 +191,14 @@ class Setting:
                 nearest = _nearest(stated, position, 1)
                 yield from nearest or [*islice(later, 1), *self._first(symbol, position)]
 
-    def _first(self, symbol: str, position: int) -> list[Passage]:
+    def _first(self, symbol: str, position: int) -> list[PaperPassage]:
         """The passage where a symbol first occurs, which most likely explains one that no wording defines."""
         earlier = takewhile(lambda each: each.span.start < position, self._seen.get(symbol, ()))
         reaching = [each for each in earlier if each.reaches(position)]
         formal = [each for each in reaching if each.kind is BlockKind.DEFINITION]
         return (formal or reaching)[:1]
 
-    def _cited(self, span: Span) -> Iterator[Passage]:
+    def _cited(self, span: Span) -> Iterator[PaperPassage]:
         for citation in self._source.citations.within(span):
             if citation.by_number:
                 for each in self.passages:
@@ -209,7 +209,9 @@ class Setting:
             if found and (found.block or found.reaches(span.start)):
                 yield found
 
-    def needed(self, result: Result, own: Sequence[Span], others: Sequence[Span]) -> tuple[list[Span], int]:
+    def needed(
+        self, result: PaperResult, own: Sequence[Span], others: Sequence[Span]
+    ) -> tuple[list[Span], int]:
         """The passages for a result's `own` text and the `others` shown with it, and how many did not fit."""
         text = self._source.live
         shown = [*own, *others]
@@ -217,7 +219,7 @@ class Setting:
         dropped: set[Span] = set()
         room = MAX_BYTES
 
-        def take(passages: Iterable[Passage]) -> list[Span]:
+        def take(passages: Iterable[PaperPassage]) -> list[Span]:
             nonlocal room
             fresh = []
             for span in (each.span for each in passages):

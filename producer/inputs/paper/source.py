@@ -38,7 +38,7 @@ def _without_definitions(text: str, body: Span) -> str:
     return "".join(parts) + text[kept_from:]
 
 
-class Source:
+class PaperSource:
     def __init__(self, document: Document) -> None:
         self.document, self.text = document, document.text
         self._line_starts = [0, *(found.end() for found in re.finditer("\n", self.text))]

@@ -8,32 +8,32 @@ from producer.inputs.naming import listed
 from producer.inputs.origins import Place
 from producer.inputs.paper.blocks import Span
 from producer.inputs.paper.proofs import find_results
-from producer.inputs.paper.results import AUDITED, Result
-from producer.inputs.paper.setting import Setting
-from producer.inputs.paper.source import Source
+from producer.inputs.paper.results import AUDITED, PaperResult
+from producer.inputs.paper.setting import SettingIndex
+from producer.inputs.paper.source import PaperSource
 from producer.inputs.paper.uses import Links, rests_on
 from worker.kinds.audit.standings import Support
 
 
-def labels(results: Sequence[Result]) -> str:
+def labels(results: Sequence[PaperResult]) -> str:
     return listed([each.label for each in results])
 
 
-class Paper:
+class ParsedPaper:
     """A paper's structure. Read its document with `packages=True`, for what its `.sty` files declare."""
 
     def __init__(self, document: Document) -> None:
-        self.source = Source(document)
-        self.results: list[Result] = find_results(self.source)  # In reading order.
-        self._setting = Setting(self.source, self.results)
+        self.source = PaperSource(document)
+        self.results: list[PaperResult] = find_results(self.source)  # In reading order.
+        self._setting = SettingIndex(self.source, self.results)
         self.links = Links(self.source, self.results, self._setting)
         self.links.link()
-        self.settings: dict[Result, list[Span]] = {}  # The definitions and notation that each needs.
-        self.cut: list[Result] = []  # Those that need more than fits.
+        self.settings: dict[PaperResult, list[Span]] = {}  # The definitions and notation that each needs.
+        self.cut: list[PaperResult] = []  # Those that need more than fits.
         for result in (each for each in self.results if each.support in AUDITED):
             self._settle(result)
 
-    def _settle(self, result: Result) -> None:
+    def _settle(self, result: PaperResult) -> None:
         def needed() -> tuple[list[Span], int]:
             shown = [each.block.span for each in (*result.ancestors, *result.uses, *result.mentions)]
             return self._setting.needed(result, [result.block.span, *self.links.own_spans(result)], shown)
@@ -47,10 +47,10 @@ class Paper:
         self.settings[result] = spans
         self.cut += [result] if dropped else []
 
-    def place(self, result: Result) -> Place:
+    def place(self, result: PaperResult) -> Place:
         return self.source.place(result.block.span)
 
-    def find(self, label: str) -> Result:
+    def find(self, label: str) -> PaperResult:
         """The result of this label, or of this name, such as "Lemma 2.1"."""
         wanted = " ".join(label.split())
         found = [each for each in self.results if wanted in (each.label, each.block.label)] or [
@@ -65,14 +65,14 @@ class Paper:
             raise UserError(f"{name} has no result labelled {label!r}. Use one of: {labels(self.results)}.")
         return originals[0]
 
-    def claims(self, label: str | None = None) -> list[Result]:
+    def claims(self, label: str | None = None) -> list[PaperResult]:
         """What the paper, or its result of this label, asserts and rests on."""
         unasserted = (Support.CONJECTURE, Support.RESTATEMENT)
         asserted = [each for each in self.results if each.support not in unasserted]
         chosen = rests_on(asserted if label is None else [self.find(label)])
         return [each for each in self.results if each in chosen]
 
-    def share_read(self, results: Sequence[Result]) -> float:
+    def share_read(self, results: Sequence[PaperResult]) -> float:
         """How much of the text lies in the statements and proofs of these results."""
         covered, reach = 0, 0
         for start, end in sorted(span for each in results for span in each.spans):

@@ -14,9 +14,9 @@ from producer.inputs.documents import Format
 from producer.inputs.paper.blocks import BlockKind, Span, innermost
 from producer.inputs.paper.citations import Citation
 from producer.inputs.paper.names import Names
-from producer.inputs.paper.results import AUDITED, Result
-from producer.inputs.paper.setting import Setting
-from producer.inputs.paper.source import Source
+from producer.inputs.paper.results import AUDITED, PaperResult
+from producer.inputs.paper.setting import SettingIndex
+from producer.inputs.paper.source import PaperSource
 from producer.inputs.tex.macros import reachable
 from worker.kinds.audit.standings import Support
 
@@ -48,7 +48,7 @@ def _words(text: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[^\W_]+", text.lower()))
 
 
-def rests_on(results: Sequence[Result]) -> set[Result]:
+def rests_on(results: Sequence[PaperResult]) -> set[PaperResult]:
     """These results and all that they use, directly or not."""
     return reachable(results, lambda result: result.uses)
 
@@ -56,15 +56,15 @@ def rests_on(results: Sequence[Result]) -> set[Result]:
 class Links:
     """The uses and mentions among a paper's results, and what an excerpt needs to know about them."""
 
-    def __init__(self, source: Source, results: Sequence[Result], setting: Setting) -> None:
+    def __init__(self, source: PaperSource, results: Sequence[PaperResult], setting: SettingIndex) -> None:
         self.source, self.results, self.setting = source, results, setting
         self.names = Names(source, results)
-        self.children: dict[Result, list[Result]] = defaultdict(list)
+        self.children: dict[PaperResult, list[PaperResult]] = defaultdict(list)
         # The places of the labels, in the proofs of other results, that each result cites.
-        self.borrowed: dict[Result, list[tuple[Result, int]]] = defaultdict(list)
-        self.cited_as: dict[tuple[Result, Result], str] = {}  # Where that is not by label.
-        self._titled: dict[tuple[str, ...], list[Result]] = defaultdict(list)
-        self._used: set[Result] = set()
+        self.borrowed: dict[PaperResult, list[tuple[PaperResult, int]]] = defaultdict(list)
+        self.cited_as: dict[tuple[PaperResult, PaperResult], str] = {}  # Where that is not by label.
+        self._titled: dict[tuple[str, ...], list[PaperResult]] = defaultdict(list)
+        self._used: set[PaperResult] = set()
         owned = ((span, result) for result in results for span in result.proofs)
         self._proved_in = innermost(owned, source.labels.values())  # By the place of a label.
 
@@ -84,7 +84,7 @@ class Links:
                 for other in self._before(result.start, ("theorem", "proposition", "lemma", "corollary"))[:1]:
                     self.loosely(result, other)
 
-    def own_spans(self, result: Result) -> list[Span]:
+    def own_spans(self, result: PaperResult) -> list[Span]:
         """A result's proofs, less the proofs of the results that are stated inside them."""
         holes = sorted(span for child in self.children[result] for span in child.proofs)
         spans = []
@@ -96,17 +96,17 @@ class Links:
             spans.append(Span(start, end))
         return [span for span in spans if span.start < span.end]
 
-    def _use(self, result: Result, other: Result) -> None:
+    def _use(self, result: PaperResult, other: PaperResult) -> None:
         if other is not result and other not in result.uses:
             result.uses.append(other)
             self._used.add(other)
             result.mentions = [each for each in result.mentions if each is not other]
 
-    def _mention(self, result: Result, other: Result) -> None:
+    def _mention(self, result: PaperResult, other: PaperResult) -> None:
         if other not in (result, *result.uses, *result.mentions, *result.ancestors):
             result.mentions.append(other)
 
-    def loosely(self, result: Result, other: Result) -> None:
+    def loosely(self, result: PaperResult, other: PaperResult) -> None:
         earlier = other.start < result.last_start
         usable = earlier and other.support not in (Support.CONJECTURE, Support.ENCLOSED)
         if other in result.uses or (usable and not (result in self._used and result in rests_on([other]))):
@@ -114,7 +114,7 @@ class Links:
         else:
             self._mention(result, other)
 
-    def _before(self, position: int, words: Sequence[str]) -> list[Result]:
+    def _before(self, position: int, words: Sequence[str]) -> list[PaperResult]:
         """The earlier results of these kinds, nearest first, and none from a proof that has ended."""
         return [
             each.original
@@ -126,7 +126,7 @@ class Links:
     def _wording_before(self, citation: Citation) -> str:
         return self.source.live[max(0, citation.span.start - 60) : citation.span.start]
 
-    def _targets(self, result: Result, citation: Citation) -> list[Result]:
+    def _targets(self, result: PaperResult, citation: Citation) -> list[PaperResult]:
         cited = [each.original for each in self.names.cited(citation)]
         for other in cited if citation.by_number or citation.range_from else ():
             self.cited_as[result, other] = other.name if citation.range_from else citation.key
@@ -152,7 +152,7 @@ class Links:
             _words(citation.key) == _words(each.title) for each in self.source.of_kind(BlockKind.HEADING)
         )
 
-    def _firm_links(self, result: Result) -> Iterator[Result]:
+    def _firm_links(self, result: PaperResult) -> Iterator[PaperResult]:
         """Makes a result's firm links, and yields the results to which it has a loose one."""
         if result.support is Support.ENCLOSED and result.parent:
             self._use(result, result.parent)
@@ -177,7 +177,7 @@ class Links:
         for span in (result.block.span, *spans):
             yield from (each for each in self._recalled(result, span) if each.parent is not result)
 
-    def _link_firmly(self, result: Result, citation: Citation, other: Result) -> bool:
+    def _link_firmly(self, result: PaperResult, citation: Citation, other: PaperResult) -> bool:
         """Links by a citation, or returns False if its place and wording leave open whether it is a use."""
         before = self._wording_before(citation)
         in_proof = any(span.holds(citation.span.start) for span in result.proofs)
@@ -195,15 +195,15 @@ class Links:
             return False
         return True
 
-    def _in_title(self, result: Result, citation: Citation, other: Result) -> bool:
+    def _in_title(self, result: PaperResult, citation: Citation, other: PaperResult) -> bool:
         """Whether a proof that is shared, as in "Proof of Theorems 1 and 2", names its other owner."""
         return any(span.holds(citation.span.start) for span in other.proofs if span in result.proofs)
 
-    def _supposed(self, result: Result, conjecture: Result) -> bool:
+    def _supposed(self, result: PaperResult, conjecture: PaperResult) -> bool:
         """Whether the statement itself names the conjecture, as its hypothesis or as what it settles."""
         return conjecture in self.names.cited_in(result.block.span)
 
-    def _recalled(self, result: Result, span: Span) -> Iterator[Result]:
+    def _recalled(self, result: PaperResult, span: Span) -> Iterator[PaperResult]:
         """The results that the words point at: "by the previous lemma", "by the gap principle"."""
         for found in _RECALLS.finditer(self.source.live, *span):
             word = found["word"].lower()
@@ -223,7 +223,7 @@ class Links:
                 if len(titled) == 1 and titled[0].start < span.start:
                     yield titled[0].original
 
-    def leaned_on(self, spans: Sequence[Span]) -> Iterator[Result]:
+    def leaned_on(self, spans: Sequence[Span]) -> Iterator[PaperResult]:
         """The results behind a setting, as in "By Lemma 2, we may define"."""
         for citation in self.source.citations.within(*spans):
             if _LEANS.search(self._wording_before(citation)):

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from producer.inputs.paper.blocks import BlockKind
-from producer.inputs.paper.results import Result
+from producer.inputs.paper.results import PaperResult
 from producer.inputs.paper.setting import MAX_BYTES
-from producer.inputs.paper.structure import Paper, labels
+from producer.inputs.paper.structure import ParsedPaper, labels
 from worker.kinds.audit.standings import Support
 
 MAX_CIRCLES = 10  # That are named. No result on any circle can pass.
 
 
-def _circles(results: Sequence[Result]) -> Iterator[str]:
+def _circles(results: Sequence[PaperResult]) -> Iterator[str]:
     graph = {result: list(result.uses) for result in results}
     for _ in range(MAX_CIRCLES):
         try:
@@ -24,7 +24,7 @@ def _circles(results: Sequence[Result]) -> Iterator[str]:
             yield f"These results use each other in a circle: {' → '.join(each.label for each in circle)}."
 
 
-def _unproved(paper: Paper, result: Result, users: Sequence[Result]) -> Iterator[str]:
+def _unproved(paper: ParsedPaper, result: PaperResult, users: Sequence[PaperResult]) -> Iterator[str]:
     named = f"{paper.place(result)}: {result.label}"
     fault = f"is used by {labels(users)}, and never proved" if users else "is never proved"
     if result.support in (Support.UNPROVED, Support.CONJECTURE):
@@ -33,7 +33,7 @@ def _unproved(paper: Paper, result: Result, users: Sequence[Result]) -> Iterator
         yield f"{named} {fault}: it is cited from the literature."
 
 
-def _is_idle(paper: Paper, result: Result, users: Sequence[Result]) -> bool:
+def _is_idle(paper: ParsedPaper, result: PaperResult, users: Sequence[PaperResult]) -> bool:
     """Whether it is a lemma that no proof cites. One in a proof is a step of that, but not in a solution."""
     parent = result.parent
     if result.block.word != "lemma" or set(users) - {parent}:
@@ -44,10 +44,10 @@ def _is_idle(paper: Paper, result: Result, users: Sequence[Result]) -> bool:
     return parent.block.kind is BlockKind.QUESTION and any(each.proofs for each in later)
 
 
-def warnings(paper: Paper, results: Sequence[Result], *, whole: bool) -> Iterator[str]:
+def warnings(paper: ParsedPaper, results: Sequence[PaperResult], *, whole: bool) -> Iterator[str]:
     """The warnings about these results and, with `whole`, about what lies outside them."""
     yield from _circles(results)
-    users: dict[Result, list[Result]] = {result: [] for result in results}
+    users: dict[PaperResult, list[PaperResult]] = {result: [] for result in results}
     for result in results:
         for used in result.uses:
             users[used].append(result)

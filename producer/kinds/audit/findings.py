@@ -47,7 +47,7 @@ class PlacedGap:
 
 
 @dataclass(frozen=True)
-class Findings:
+class AuditFindings:
     origins: Origins
     scrutiny: Scrutiny
     whole: tuple[Place, ...] = ()  # Where a gap that names no lines is placed.

@@ -14,7 +14,7 @@ from worker.proof.lean.records import Proof, Result
 from worker.tools.lean.verdict import Declaration
 
 
-class Status(StrEnum):
+class HoleStatus(StrEnum):
     FILLED = "filled"  # Its proof is in the copy.
     FOUND = "found"  # Its proof has yet to go through the gate.
     OPEN = "open"
@@ -31,7 +31,7 @@ _LEFT_ALONE = {
 @dataclass(frozen=True)
 class HoleReport:
     hole: Hole
-    status: Status
+    status: HoleStatus
     proof: Proof | None
     reason: str | None  # Why it is not filled, once that is known.
     result: Result | None  # Of a model's work on it.
@@ -57,11 +57,11 @@ class HoleReport:
 
 
 @dataclass(frozen=True)
-class Findings:
+class FillFindings:
     state: FillState
 
     @classmethod
-    def of(cls, run: StoredRun) -> "Findings":
+    def of(cls, run: StoredRun) -> "FillFindings":
         return cls(FillState(FillParams.model_validate(run.spec.params), run.results()))
 
     @cached_property
@@ -71,11 +71,11 @@ class Findings:
         for hole in state.holes:
             number, result = hole.number, state.results.get(hole.number)
             if number in kept:
-                reports.append(HoleReport(hole, Status.FILLED, kept[number], None, result))
+                reports.append(HoleReport(hole, HoleStatus.FILLED, kept[number], None, result))
             elif number in found and not judged:
-                reports.append(HoleReport(hole, Status.FOUND, found[number], None, result))
+                reports.append(HoleReport(hole, HoleStatus.FOUND, found[number], None, result))
             else:
-                status = Status.DEFINITION if hole.kind is HoleKind.DEFINITION else Status.OPEN
+                status = HoleStatus.DEFINITION if hole.kind is HoleKind.DEFINITION else HoleStatus.OPEN
                 reports.append(HoleReport(hole, status, None, self._why_open(hole, result), result))
         return reports
 
@@ -93,11 +93,11 @@ class Findings:
 
     @property
     def filled(self) -> list[HoleReport]:
-        return [each for each in self.holes if each.status is Status.FILLED]
+        return [each for each in self.holes if each.status is HoleStatus.FILLED]
 
     @property
     def remaining(self) -> list[HoleReport]:
-        return [each for each in self.holes if each.status is not Status.FILLED]
+        return [each for each in self.holes if each.status is not HoleStatus.FILLED]
 
     @property
     def theorems(self) -> tuple[Declaration, ...]:
@@ -124,7 +124,7 @@ class Findings:
         lines, free = [], sum(each.by == "automation" for each in self.filled)
         if self.filled:
             lines.append(f"Automation filled {free:,}, and a model {len(self.filled) - free:,}.")
-        if waiting := sum(each.status is Status.FOUND for each in self.holes):
+        if waiting := sum(each.status is HoleStatus.FOUND for each in self.holes):
             lines.append(f"Not yet through the gate: {counted(waiting, 'proof')}.")
         if self.state.latest and self.theorems:
             proved, total = sum(not each.flaw for each in self.theorems), len(self.theorems)

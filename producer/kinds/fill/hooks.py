@@ -10,7 +10,7 @@ from models.store.stored_run import StoredRun
 from producer.exit_codes import Exit
 from producer.kinds.contract import Hooks
 from producer.kinds.fill.files import diff, filled_copy
-from producer.kinds.fill.findings import Findings, HoleReport, Status
+from producer.kinds.fill.findings import FillFindings, HoleReport
 from producer.text.terminal import one_line, plain
 from worker.kinds.fill.state import FillOutcome
 
@@ -21,7 +21,7 @@ REASON_CHARACTERS = 400
 
 
 def _board(run: StoredRun) -> RenderableType:
-    found = Findings.of(run)
+    found = FillFindings.of(run)
     busy = dict.fromkeys(job.route or job.lane.partition("/")[0] for job in run.unfinished_jobs())
     at_work = [f"At work on {', '.join(list(busy)[:SHOWN_AT_WORK])}."] if busy else []
     return Text("\n".join(map(one_line, [found.headline, *found.summary(), *at_work])))
@@ -38,7 +38,7 @@ def _remaining(report: HoleReport, with_goal: bool) -> list[RenderableType]:
 
 
 def _closing(run: StoredRun) -> RenderableType:
-    found = Findings.of(run)
+    found = FillFindings.of(run)
     parts: list[RenderableType] = [
         Text(found.headline, "bold green" if run.outcome == FillOutcome.FILLED else "bold yellow"),
         *map(Text, found.summary()),
@@ -54,7 +54,7 @@ def _closing(run: StoredRun) -> RenderableType:
 
 
 def _write(run: StoredRun, folder: Path) -> None:
-    found = Findings.of(run)
+    found = FillFindings.of(run)
     if found.state.latest and found.theorems:
         params, copy = found.state.params, filled_copy(found.state, found.state.latest)
         (folder / found.file_name(".lean")).write_bytes(copy.encode())
@@ -62,12 +62,12 @@ def _write(run: StoredRun, folder: Path) -> None:
 
 
 def _events(run: StoredRun) -> list[str]:
-    reports = (each for each in Findings.of(run).holes if each.status in (Status.FOUND, Status.FILLED))
+    reports = (each for each in FillFindings.of(run).holes if each.proof)
     return [one_line(f"{each.hole.label}: {each.by} found a proof.") for each in reports]
 
 
 HOOKS = Hooks(
-    fields=lambda run: Findings.of(run).fields(),
+    fields=lambda run: FillFindings.of(run).fields(),
     board=_board,
     closing=_closing,
     write=_write,

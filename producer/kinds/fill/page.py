@@ -6,13 +6,13 @@ from markupsafe import Markup
 
 from models.store.stored_run import StoredRun
 from producer.kinds.fill.files import diff, filled_copy
-from producer.kinds.fill.findings import Findings
+from producer.kinds.fill.findings import FillFindings
 from producer.report.rendering import render
 from worker.kinds.fill.state import FillOutcome, for_lean
 
 
 def findings(run: StoredRun, folder: Path) -> Markup:
-    found = Findings.of(run)
+    found = FillFindings.of(run)
     state, changes = found.state, ""
     if state.latest:
         changes = diff(state.params.name, state.source, for_lean(filled_copy(state, state.latest)))

@@ -13,7 +13,7 @@ STANDINGS = ("proved", "disproved", "unresolved", "running", "waiting", "paused"
 
 
 @dataclass(frozen=True)
-class Entry:
+class ListEntry:
     member: StoredRun
 
     @property
@@ -74,10 +74,10 @@ class Entry:
         }
 
 
-def entries(run: StoredRun) -> list[Entry]:
-    return [Entry(member) for member in run.members()]
+def entries(run: StoredRun) -> list[ListEntry]:
+    return [ListEntry(member) for member in run.members()]
 
 
-def tally(found: list[Entry]) -> dict[str, int]:
+def tally(found: list[ListEntry]) -> dict[str, int]:
     counts = Counter(entry.standing for entry in found)
     return {name: counts[name] for name in STANDINGS if counts[name]}

@@ -9,7 +9,7 @@ from rich.text import Text
 from models.billing.money import dollars
 from models.store.runs import RunState
 from models.store.stored_run import StoredRun
-from producer.kinds.list.overview import Entry, entries, tally
+from producer.kinds.list.overview import ListEntry, entries, tally
 from producer.text.terminal import one_line
 
 ON_THE_BOARD = 8  # So that the live view fits a terminal of 24 lines.
@@ -23,12 +23,12 @@ _COLOURS = {
 }
 
 
-def _counts(found: list[Entry]) -> Text:
+def _counts(found: list[ListEntry]) -> Text:
     words = (Text(f"{count:,} {name}", _COLOURS.get(name, "")) for name, count in tally(found).items())
     return Text(" · ").join(words)
 
 
-def _table(shown: list[Entry], *, evidence: bool) -> Table:
+def _table(shown: list[ListEntry], *, evidence: bool) -> Table:
     table = Table(box=None, pad_edge=False)
     table.add_column("No.", no_wrap=True)
     table.add_column("Problem", overflow="fold")

@@ -8,7 +8,7 @@ from models.frozen import Frozen, Json
 from models.jobs import Call, Finished, ToolRun
 from models.spec import RunSpec
 from worker.kinds.audit.referees import RefereeParams, Referees
-from worker.kinds.audit.standings import Node, Standings, lane_of
+from worker.kinds.audit.standings import ResultNode, Standings, lane_of
 from worker.planning.contract import Closed, Conclusion, Lane, Progress
 from worker.planning.steps import Steps, replay, unfinished_checks
 from worker.proof.roles import asking
@@ -30,7 +30,7 @@ class Task(Frozen):
 
 
 class PaperParams(RefereeParams):
-    results: tuple[Node, ...]
+    results: tuple[ResultNode, ...]
 
 
 def is_paper(spec: RunSpec) -> bool:

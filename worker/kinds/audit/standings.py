@@ -35,7 +35,7 @@ class Standing(StrEnum):
 FAULTS = (Standing.REJECTED, Standing.CIRCULAR, Standing.UNPROVED, Standing.INCONCLUSIVE)
 
 
-class Node(Frozen):
+class ResultNode(Frozen):
     label: str
     uses: tuple[str, ...] = ()
     support: Support = Support.PROVED
@@ -51,14 +51,14 @@ def lane_of(task: int) -> str:
 
 
 class Standings:
-    def __init__(self, nodes: Sequence[Node], closed: Mapping[str, Scrutiny]) -> None:
+    def __init__(self, nodes: Sequence[ResultNode], closed: Mapping[str, Scrutiny]) -> None:
         """`closed` is by lane."""
         self._uses = {node.label: node.uses for node in nodes}
         self._users = users_of(self._uses)
         self._order = {label: index for index, label in enumerate(self._uses)}
         circular = on_circles(self._uses)
 
-        def own(node: Node) -> Standing | None:
+        def own(node: ResultNode) -> Standing | None:
             audit = closed[node.lane].outcome if node.lane and node.lane in closed else None
             if node.label in circular and audit is not AuditOutcome.REJECTED:
                 return Standing.CIRCULAR

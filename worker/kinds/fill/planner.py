@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 from models.frozen import Frozen, Json
 from models.jobs import Call, Finished, ToolRun
@@ -11,10 +12,10 @@ from models.spec import RunSpec
 from worker.kinds.fill.gating import gate
 from worker.kinds.fill.state import (
     Automated,
+    FillLane,
     FillParams,
     FillState,
     Gated,
-    LaneKind,
     for_lean,
     gate_key,
     survey_fault,
@@ -38,16 +39,13 @@ MAX_STARTS = 8  # Each reads the file up to its holes, so a long file gives each
 _FOR_AUTOMATION = (HoleKind.PROOF, HoleKind.OVER_DEFINITION)
 
 
-class _Brief(Frozen):
+class _LaneBrief(Frozen):
     """All that a lane knows of the survey, since it cannot read another lane's result."""
 
     setup: Survey = Survey()  # Without its commands.
     holes: list[Hole] = []
     proofs: dict[int, Proof] = {}  # For the gate.
     proved: list[str] = []  # Theorems before the hole that automation has proved.
-
-    def lane(self, key: str) -> Lane:
-        return Lane(key, self.stored())
 
 
 class FillPlanner:
@@ -64,24 +62,25 @@ class FillPlanner:
         if state.failure:
             return Conclusion("failed", reason=f"Lean could not be run: {state.failure}")
         if state.survey is None:
-            return [Lane(LaneKind.SURVEY, {})]
+            return [Lane(FillLane.SURVEY, {})]
         if fault := survey_fault(self._params.name, state.survey):
             return Conclusion("failed", reason=fault)
         setup = state.survey.model_copy(update={"commands": ()})
+
+        def new_lane(key: str, holes: list[Hole], **more: Any) -> Lane:
+            return Lane(key, _LaneBrief(setup=setup, holes=holes, **more).stored())
 
         def unfinished(lanes: Iterable[Lane]) -> list[Lane]:
             return [lane for lane in lanes if lane.key not in state.closed]
 
         def gate_lane(proofs: Mapping[int, Proof]) -> list[Lane]:
             holes = [hole for hole in state.holes if hole.number in proofs]
-            return unfinished([_Brief(setup=setup, holes=holes, proofs=dict(proofs)).lane(gate_key(proofs))])
+            return unfinished([new_lane(gate_key(proofs), holes, proofs=proofs)])
 
         easy = [hole for hole in state.holes if hole.kind in _FOR_AUTOMATION]
         size = max(HOLES_PER_START, math.ceil(len(easy) / MAX_STARTS))
-        batches = (
-            _Brief(setup=setup, holes=easy[at : at + size]).lane(f"{LaneKind.AUTOMATION}/{at}")
-            for at in range(0, len(easy), size)
-        )
+        starts = range(0, len(easy), size)
+        batches = (new_lane(f"{FillLane.AUTOMATION}/{at}", easy[at : at + size]) for at in starts)
         if lanes := unfinished(batches):
             return lanes
         # Before any call is paid for, this also shows that the gate works on this file.
@@ -90,9 +89,7 @@ class FillPlanner:
         if not first.verdict.declarations:
             return Conclusion("failed", reason=f"Mend {self._params.name} first. {first.verdict.complaint}")
         hard = (
-            _Brief(setup=setup, holes=[hole], proved=state.proved_before(hole, first)).lane(
-                f"{LaneKind.HOLE}/{hole.number}"
-            )
+            new_lane(f"{FillLane.HOLE}/{hole.number}", [hole], proved=state.proved_before(hole, first))
             for hole in state.for_model(first)
         )
         if lanes := unfinished(hard):
@@ -110,21 +107,21 @@ class FillPlanner:
         return replay(partial(self._script, lane), done)
 
     def _script(self, lane: Lane, steps: Steps) -> Json:
-        brief, bench = _Brief.model_validate(lane.brief), Bench(steps, self._params.project)
+        brief, bench = _LaneBrief.model_validate(lane.brief), Bench(steps, self._params.project)
         try:
-            match LaneKind(lane.key.partition("/")[0]):
-                case LaneKind.SURVEY:
+            match FillLane(lane.key.partition("/")[0]):
+                case FillLane.SURVEY:
                     return bench.survey(self._source).stored()
-                case LaneKind.AUTOMATION:
+                case FillLane.AUTOMATION:
                     return self._automate(bench, brief).stored()
-                case LaneKind.HOLE:
+                case FillLane.HOLE:
                     return self._prove(steps, brief).stored()
-                case LaneKind.GATE:
+                case FillLane.GATE:
                     return gate(bench, self._source, brief.holes, brief.proofs).stored()
         except JobFailed as failure:
             return {"failure": str(failure)}
 
-    def _automate(self, bench: Bench, brief: _Brief) -> Automated:
+    def _automate(self, bench: Bench, brief: _LaneBrief) -> Automated:
         batches, position = [], 0
         for hole in brief.holes:
             candidates = automation.candidates(hole.site, brief.setup.libraries)
@@ -133,7 +130,7 @@ class FillPlanner:
         tactics = zip(brief.holes, automation.automate(bench, batches), strict=True)
         return Automated(tactics={hole.number: tactic for hole, tactic in tactics if tactic})
 
-    def _prove(self, steps: Steps, brief: _Brief) -> Result:
+    def _prove(self, steps: Steps, brief: _LaneBrief) -> Result:
         assert self._cast
         params, source, (hole,) = self._params, self._source, brief.holes
         asker = asking.Asker(steps, self._templates, self._cast, "", route=hole.label)

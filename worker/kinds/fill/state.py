@@ -18,7 +18,7 @@ MAX_HOLES = 1_000
 NAMED_AS_PROVED = 50  # In a prompt: the nearest of the theorems that automation has proved.
 
 
-class LaneKind(StrEnum):
+class FillLane(StrEnum):
     SURVEY = "survey"
     AUTOMATION = "automation"
     HOLE = "hole"
@@ -67,7 +67,7 @@ class Gated(Frozen):
 
 def gate_key(proofs: Mapping[int, Proof]) -> str:
     named = "".join(f"{number}{proof.model_dump_json()}" for number, proof in sorted(proofs.items()))
-    return f"{LaneKind.GATE}/{hashlib.sha256(named.encode()).hexdigest()[:32]}"
+    return f"{FillLane.GATE}/{hashlib.sha256(named.encode()).hexdigest()[:32]}"
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class FillState:
     # The results of the lanes, oldest first. One that failed has only a `failure`.
     closed: Mapping[str, Json]
 
-    def _results(self, kind: LaneKind) -> dict[str, Json]:
+    def _results(self, kind: FillLane) -> dict[str, Json]:
         of_kind = ((key, result) for key, result in self.closed.items() if key.partition("/")[0] == kind)
         return {key: result for key, result in of_kind if set(result) != {"failure"}}
 
@@ -91,7 +91,7 @@ class FillState:
 
     @cached_property
     def survey(self) -> Survey | None:
-        stored = next(iter(self._results(LaneKind.SURVEY).values()), None)
+        stored = next(iter(self._results(FillLane.SURVEY).values()), None)
         return Survey.model_validate(stored) if stored else self.params.survey
 
     @cached_property
@@ -100,17 +100,17 @@ class FillState:
 
     @cached_property
     def automated(self) -> dict[int, Proof]:
-        batches = map(Automated.model_validate, self._results(LaneKind.AUTOMATION).values())
+        batches = map(Automated.model_validate, self._results(FillLane.AUTOMATION).values())
         return {number: Proof(tactic=tactic) for each in batches for number, tactic in each.tactics.items()}
 
     @cached_property
     def results(self) -> dict[int, Result]:
         """How the work ended on each hole that a model has worked on, by its number."""
-        stored = self._results(LaneKind.HOLE).items()
+        stored = self._results(FillLane.HOLE).items()
         return {int(key.partition("/")[2]): Result.model_validate(result) for key, result in stored}
 
     def gated(self, proofs: Mapping[int, Proof]) -> Gated | None:
-        stored = self._results(LaneKind.GATE).get(gate_key(proofs))
+        stored = self._results(FillLane.GATE).get(gate_key(proofs))
         return Gated.model_validate(stored) if stored else None
 
     @property
@@ -123,13 +123,13 @@ class FillState:
     @cached_property
     def latest(self) -> Gated | None:
         """The last word of the gate, which is all that may be written out or called proved."""
-        gates = [*self._results(LaneKind.GATE).values()]
+        gates = [*self._results(FillLane.GATE).values()]
         return self.gated(self.found) or (Gated.model_validate(gates[-1]) if gates else None)
 
     @cached_property
     def refused(self) -> dict[int, str]:
         """Why a gate left a hole's proof out."""
-        gates = map(Gated.model_validate, self._results(LaneKind.GATE).values())
+        gates = map(Gated.model_validate, self._results(FillLane.GATE).values())
         return {number: why for each in gates for number, why in each.refused.items()}
 
     def for_model(self, gated: Gated) -> list[Hole]:

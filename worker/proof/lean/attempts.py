@@ -7,13 +7,13 @@ from typing import Any
 
 from worker.proof.lean import automation
 from worker.proof.lean.bench import Bench, JobFailed
-from worker.proof.lean.candidates import SECONDS, Batch, Candidate, Tried, quoted_notes, try_batches
+from worker.proof.lean.candidates import SECONDS, Batch, ProofCandidate, Tried, quoted_notes, try_batches
 from worker.proof.lean.records import ProverParams
 from worker.proof.lean.replies import DIRECT, SKETCH, Proposal
-from worker.proof.lean.tree import Node, Tree, Try
+from worker.proof.lean.tree import GoalNode, Tree, Try
 from worker.proof.roles.asking import Asker, ReplyFormat
 from worker.proof.roles.cast import Role
-from worker.tools.lean.reports import Outcome, Survey, Trial
+from worker.tools.lean.reports import Survey, Trial, TrialOutcome
 
 LEMMAS_PER_SKETCH = 5
 MARK = "⟪HOLE⟫"
@@ -37,7 +37,7 @@ class Setting:
 
 
 @dataclass
-class Ending:
+class RoundEnding:
     """What a round brought for one goal. The tree takes it in only when the whole round has ended."""
 
     tried: Tried | None = None  # A proof or sketch that Lean accepts.
@@ -56,18 +56,18 @@ def _shortened(text: str, limit: int) -> str:
     return f"{head}\n/- … a part is left out here … -/\n{tail}"
 
 
-def _scratch_output(text: str, outcome: Outcome) -> str:
+def _scratch_output(text: str, outcome: TrialOutcome) -> str:
     notes = [note for command in outcome.commands for note in command.notes]
     return outcome.failure or quoted_notes(text, notes) or "Lean accepts it, and prints nothing."
 
 
 class Attempts:
-    def __init__(self, setting: Setting, tree: Tree, node: Node) -> None:
+    def __init__(self, setting: Setting, tree: Tree, node: GoalNode) -> None:
         assert node.site
         self.setting, self.tree, self.node, self.site = setting, tree, node, node.site
         self.scope = "".join(tree.text_in_scope(lemma) + "\n\n" for lemma in tree.scope(node))
         self.before = f"{setting.before}\n{self.scope}" if self.scope else setting.before
-        self.ending = Ending()
+        self.ending = RoundEnding()
 
     def _ask(self, step: str, form: ReplyFormat[Proposal], **values: Any) -> Proposal | None:
         """Asks the model, and notes any objection. None for a useless reply, as the history then says."""
@@ -106,7 +106,7 @@ class Attempts:
 
     def _check(self, proposal: Proposal, *, open_lemmas: bool) -> bool:
         """Whether one of its proofs will do. All of them, and its scratch work, share one start of Lean."""
-        candidates = [Candidate(self.site, proof, proposal.lemmas) for proof in proposal.proofs]
+        candidates = [ProofCandidate(self.site, proof, proposal.lemmas) for proof in proposal.proofs]
         extra = [Trial(text=proposal.scratch, seconds=SECONDS)] if proposal.scratch else []
         ((tried, scratch),) = try_batches(self.setting.bench, [Batch(self.before, candidates, extra)])
         failed = [Try("", "", _scratch_output(proposal.scratch, each), proposal.scratch) for each in scratch]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from worker.proof.lean.bench import Bench
-from worker.proof.lean.candidates import Batch, Candidate, try_batches
+from worker.proof.lean.candidates import Batch, ProofCandidate, try_batches
 from worker.proof.lean.holes import Site
 from worker.tools.lean.reports import Goal
 
@@ -45,16 +45,16 @@ def _tactics(goal: Goal, twins: Sequence[str], lemmas: Sequence[str], mathlib: b
 
 def candidates(
     site: Site, libraries: Sequence[str], twins: Sequence[str] = (), lemmas: Sequence[str] = ()
-) -> list[Candidate]:
+) -> list[ProofCandidate]:
     """Automation's candidates. `lemmas` name those in scope, and `twins` any of them that state the same."""
     if site.counterexample:
         return []
     allowance = site.command.heartbeats + HEARTBEATS
     tactics = dict.fromkeys(_tactics(site.sorry.goals[0], twins, lemmas, "Mathlib" in libraries))
     return [
-        *(Candidate(site, tactic, seconds=SECONDS, heartbeats=allowance) for tactic in tactics),
+        *(ProofCandidate(site, tactic, seconds=SECONDS, heartbeats=allowance) for tactic in tactics),
         # Last, since it may rest on a theorem of the file that is itself still open.
-        Candidate(site, "exact?", seconds=SEARCH_SECONDS, heartbeats=allowance + HEARTBEATS),
+        ProofCandidate(site, "exact?", seconds=SEARCH_SECONDS, heartbeats=allowance + HEARTBEATS),
     ]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from worker.proof.lean.bench import Bench
 from worker.proof.lean.holes import Site
-from worker.tools.lean.reports import Command, Note, Outcome, Part, Trial, shown_name
+from worker.tools.lean.reports import Command, Note, Part, Trial, TrialOutcome, shown_name
 
 SECONDS = 180  # For a model's proof. Lean's own limit on heartbeats usually ends a bad one far sooner.
 MAX_COMPLAINT = 8_000  # Characters.
@@ -28,7 +28,7 @@ def quoted_notes(text: str, notes: Iterable[Note]) -> str:
 
 
 @dataclass(frozen=True)
-class Candidate:
+class ProofCandidate:
     site: Site
     tactic: str
     lemmas: str = ""  # Declarations that go before the hole's own.
@@ -61,8 +61,8 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Tried:
-    candidate: Candidate
-    outcome: Outcome
+    candidate: ProofCandidate
+    outcome: TrialOutcome
 
     @property
     def helpers(self) -> Sequence[Command]:
@@ -98,7 +98,7 @@ class Tried:
         """Why it does not fill the hole. With `open_lemmas`, its lemmas may still have holes."""
         return next(self._faults(open_lemmas), None)
 
-    def with_suggestions(self) -> Candidate | None:
+    def with_suggestions(self) -> ProofCandidate | None:
         """The candidate with what its searches found in their place, if each found something."""
         if not self.candidate.searches or self.complaint(open_lemmas=True):
             return None
@@ -114,7 +114,7 @@ class Batch:
     """The candidates for one hole, and the text that lies between the last batch's place and theirs."""
 
     before: str
-    candidates: Sequence[Candidate]
+    candidates: Sequence[ProofCandidate]
     extra: Sequence[Trial] = ()  # Other things to ask of Lean there.
 
     def part(self) -> Part:
@@ -123,7 +123,7 @@ class Batch:
         return Part(text=self.before, trials=trials, axioms=axioms)
 
 
-def _once(bench: Bench, batches: Sequence[Batch]) -> list[tuple[list[Tried], Sequence[Outcome]]]:
+def _once(bench: Bench, batches: Sequence[Batch]) -> list[tuple[list[Tried], Sequence[TrialOutcome]]]:
     outcomes = bench.trials([batch.part() for batch in batches])
     return [
         (list(map(Tried, batch.candidates, ends[len(batch.extra) :])), ends[: len(batch.extra)])
@@ -131,7 +131,7 @@ def _once(bench: Bench, batches: Sequence[Batch]) -> list[tuple[list[Tried], Seq
     ]
 
 
-def try_batches(bench: Bench, batches: Sequence[Batch]) -> list[tuple[list[Tried], Sequence[Outcome]]]:
+def try_batches(bench: Bench, batches: Sequence[Batch]) -> list[tuple[list[Tried], Sequence[TrialOutcome]]]:
     """For each batch its candidates as tried, and the outcomes of its `extra`.
 
     Takes one start of Lean, and a second if a search succeeded, to try what that found.

@@ -8,12 +8,12 @@ job ended first, and a replay asks for the very same jobs.
 from functools import partial
 
 from worker.planning.steps import together
-from worker.proof.lean.attempts import Attempts, Ending, Setting
+from worker.proof.lean.attempts import Attempts, RoundEnding, Setting
 from worker.proof.lean.bench import JobFailed
 from worker.proof.lean.candidates import Tried
 from worker.proof.lean.holes import Hole
 from worker.proof.lean.records import Proof, Result
-from worker.proof.lean.tree import Node, Tree, Try
+from worker.proof.lean.tree import GoalNode, Tree, Try
 from worker.tools.lean.reports import shown_name
 
 REASON_CHARACTERS = 600  # Of what a model or Lean said, within a reason.
@@ -22,11 +22,11 @@ REASON_CHARACTERS = 600  # Of what a model or Lean said, within a reason.
 class _Prover:
     def __init__(self, setting: Setting, hole: Hole) -> None:
         self.setting = setting
-        root = Node(hole.stem, hole.site.text, hole.site, tried_directly=setting.params.split_first)
+        root = GoalNode(hole.stem, hole.site.text, hole.site, tried_directly=setting.params.split_first)
         self.tree = Tree(root)
         self.replies = 0
 
-    def work_on(self, node: Node) -> Ending:
+    def work_on(self, node: GoalNode) -> RoundEnding:
         attempts = Attempts(self.setting, self.tree, node)
         try:
             if node.tried_directly:
@@ -37,17 +37,17 @@ class _Prover:
             attempts.ending.failure = str(failure)
         return attempts.ending
 
-    def add_lemmas(self, parent: Node, tried: Tried) -> None:
-        text, earlier = tried.candidate.text, list[Node]()
+    def add_lemmas(self, parent: GoalNode, tried: Tried) -> None:
+        text, earlier = tried.candidate.text, list[GoalNode]()
         for helper in tried.helpers:
             site = tried.open_site(helper)
             twins = [twin] if site and (twin := self.tree.twin(site)) else []
             name = shown_name(helper.declared[0]).rpartition(".")[2]
-            lemma = Node(name, text[helper.start : helper.stop], site, parent, [*earlier, *twins])
+            lemma = GoalNode(name, text[helper.start : helper.stop], site, parent, [*earlier, *twins])
             self.tree.lemmas[name] = lemma
             earlier.append(lemma)
 
-    def take_in(self, node: Node, ending: Ending) -> None:
+    def take_in(self, node: GoalNode, ending: RoundEnding) -> None:
         self.replies += ending.replies
         node.history += ending.history
         node.sketches += ending.replies if node.tried_directly else 0
@@ -59,13 +59,13 @@ class _Prover:
             self.add_lemmas(node, ending.tried)
             node.tactic = ending.tried.candidate.tactic
 
-    def undo(self, node: Node, why: str) -> None:
+    def undo(self, node: GoalNode, why: str) -> None:
         """Gives up the node's split. The lemmas that were proved for it stay, for any goal to use."""
         lemmas = "\n\n".join(self.tree.text_in_scope(each) for each in self.tree.named_in(node.tactic or ""))
         node.history.append(Try(lemmas, node.tactic or "", why))
         node.tactic = None
 
-    def out_of_means(self, node: Node) -> bool:
+    def out_of_means(self, node: GoalNode) -> bool:
         params = self.setting.params
         no_room = self.tree.stated >= params.lemmas or node.depth >= params.depth
         return node.tried_directly and (no_room or node.sketches >= params.sketches)

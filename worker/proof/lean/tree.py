@@ -19,15 +19,15 @@ class Try:
 
 
 @dataclass(eq=False)
-class Node:
+class GoalNode:
     """The hole's own goal, or a lemma."""
 
     name: str
     text: str  # Its declaration, with the `sorry` if it has one.
     site: Site | None  # None for a lemma that came with its proof.
-    parent: "Node | None" = None
+    parent: "GoalNode | None" = None
     # Open lemmas that its proof may use: those before it in its sketch, and any that states the same.
-    assumed: Sequence["Node"] = ()
+    assumed: Sequence["GoalNode"] = ()
     tactic: str | None = None  # Fills `site`, given the lemmas that it names.
     given_up: str | None = None
     tried_directly: bool = False
@@ -39,7 +39,7 @@ class Node:
         return self.parent.depth + 1 if self.parent else 0
 
     @property
-    def lineage(self) -> list["Node"]:
+    def lineage(self) -> list["GoalNode"]:
         return [self, *self.parent.lineage] if self.parent else [self]
 
     @property
@@ -53,26 +53,26 @@ class Node:
 
 
 class Tree:
-    def __init__(self, root: Node) -> None:
+    def __init__(self, root: GoalNode) -> None:
         self.root = root
-        self.lemmas: dict[str, Node] = {}
+        self.lemmas: dict[str, GoalNode] = {}
 
     @property
     def stated(self) -> int:
         """How many lemmas came without a proof."""
         return sum(lemma.site is not None for lemma in self.lemmas.values())
 
-    def named_in(self, text: str) -> list[Node]:
+    def named_in(self, text: str) -> list[GoalNode]:
         """The lemmas that a text names. They have no attributes, so those are all that it can use."""
         names = names_in(text)
         return [lemma for name, lemma in self.lemmas.items() if name in names]
 
-    def _ordered(self, nodes: Iterable[Node], *, proved_only: bool = False) -> list[Node]:
+    def _ordered(self, nodes: Iterable[GoalNode], *, proved_only: bool = False) -> list[GoalNode]:
         """`nodes` and all under them, each after what it uses. `proved_only` skips unfinished proofs."""
-        order: dict[Node, None] = {}
-        seen: set[Node] = set()
+        order: dict[GoalNode, None] = {}
+        seen: set[GoalNode] = set()
 
-        def visit(node: Node) -> None:
+        def visit(node: GoalNode) -> None:
             if node not in seen:
                 seen.add(node)
                 for used in self.named_in(self.text_in_scope(node) if proved_only else node.current_text):
@@ -83,17 +83,17 @@ class Tree:
             visit(node)
         return list(order)
 
-    def under(self, node: Node) -> list[Node]:
+    def under(self, node: GoalNode) -> list[GoalNode]:
         """The node, last, and every lemma that its present proof rests on."""
         return self._ordered([node])
 
-    def is_proved(self, node: Node) -> bool:
+    def is_proved(self, node: GoalNode) -> bool:
         return not any(each.is_open for each in self.under(node))
 
-    def text_in_scope(self, node: Node) -> str:
+    def text_in_scope(self, node: GoalNode) -> str:
         return node.current_text if self.is_proved(node) else node.text
 
-    def scope(self, node: Node) -> list[Node]:
+    def scope(self, node: GoalNode) -> list[GoalNode]:
         """The lemmas that stand before a goal: those proved in any branch, and those it may assume."""
         proved = (lemma for lemma in self.lemmas.values() if self.is_proved(lemma))
         assumed = (
@@ -104,7 +104,7 @@ class Tree:
         wanted = [*proved, *assumed, *self.named_in(node.text)]
         return self._ordered((each for each in wanted if each is not node), proved_only=True)
 
-    def twin(self, site: Site) -> Node | None:
+    def twin(self, site: Site) -> GoalNode | None:
         """The first lemma that asks for the same."""
         return next((each for each in self.lemmas.values() if each.site and each.site.key == site.key), None)
 
@@ -115,7 +115,7 @@ class Tree:
         return Proof(tactic=self.root.tactic, lemmas=lemmas)
 
     def records(self) -> tuple[LemmaRecord, ...]:
-        def state(lemma: Node) -> LemmaState:
+        def state(lemma: GoalNode) -> LemmaState:
             if self.is_proved(lemma):
                 return LemmaState.PROVED
             return LemmaState.GIVEN_UP if lemma.given_up else LemmaState.OPEN

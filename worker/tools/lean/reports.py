@@ -86,7 +86,7 @@ class Trials(Frozen):
     project: str | None = None
 
 
-class Outcome(Frozen):
+class TrialOutcome(Frozen):
     """How one trial ended."""
 
     commands: tuple[Command, ...] = ()
@@ -95,7 +95,7 @@ class Outcome(Frozen):
 
 
 class Outcomes(Frozen):
-    parts: tuple[tuple[Outcome, ...], ...]
+    parts: tuple[tuple[TrialOutcome, ...], ...]
 
 
 class SurveyRequest(Frozen):

@@ -18,7 +18,7 @@ MAX_OPEN_FILES = 256  # Each may be a pipe with a full buffer.
 _RESIDENT_KB = re.compile(rb"^(?:RssAnon|RssShmem|VmSwap|VmPTE):\s+(\d+)", re.MULTILINE)
 
 
-class Limit(StrEnum):
+class LimitKind(StrEnum):
     TIME = "time"
     MEMORY = "memory"
     THREADS = "threads"
@@ -49,17 +49,17 @@ class Limits:
             ceiling = wanted if inherited == resource.RLIM_INFINITY else min(wanted, inherited)
             resource.prlimit(pid, kind, (ceiling, ceiling))
 
-    def passed_by(self, pid: int, scratch: int) -> Limit | None:
+    def passed_by(self, pid: int, scratch: int) -> LimitKind | None:
         """The limit that a process has passed, if any. `scratch` is a descriptor of its writable folder."""
         disk = os.fstatvfs(scratch)
         if disk.f_bavail == 0 or disk.f_files - disk.f_ffree > MAX_FILES:
-            return Limit.DISK
+            return LimitKind.DISK
         with suppress(FileNotFoundError, ProcessLookupError):  # It has just ended.
             threads = list(Path(f"/proc/{pid}/task").iterdir())
             if len(threads) > MAX_THREADS:
-                return Limit.THREADS
+                return LimitKind.THREADS
             # The first thread may have ended before the others, and then reports no memory.
             for thread in threads[:2]:
                 if 1024 * sum(map(int, _RESIDENT_KB.findall((thread / "status").read_bytes()))) > self.memory:
-                    return Limit.MEMORY
+                    return LimitKind.MEMORY
         return None

@@ -12,7 +12,7 @@ from worker.tools import Tool
 from worker.tools.sandbox import runner
 from worker.tools.sandbox.bubblewrap import Program
 from worker.tools.sandbox.libraries import ALWAYS, OPTIONAL, SECONDS
-from worker.tools.sandbox.limits import GB, MB, Limit, Limits
+from worker.tools.sandbox.limits import GB, MB, LimitKind, Limits
 
 # Ample for an exact check of one example. The output goes into prompts, so it is kept short.
 LIMITS = Limits(seconds=SECONDS, memory=GB, address_space=2 * GB, disk=64 * MB, output=64_000)
@@ -27,7 +27,7 @@ class ProgramResult(Frozen):
     exit_code: int | None = None
     stdout: str = ""
     stderr: str = ""
-    limit: Limit | None = None
+    limit: LimitKind | None = None
 
 
 def _interpret(code: str, stop: Stop, limits: Limits) -> runner.Ended:

@@ -12,7 +12,7 @@ from functools import cache, partial
 
 from worker.stop import Stop
 from worker.tools.sandbox.bubblewrap import SCRATCH, Held, NoSandbox, Program, held
-from worker.tools.sandbox.limits import GB, MB, Limit, Limits
+from worker.tools.sandbox.limits import GB, MB, LimitKind, Limits
 
 LOOK_SECONDS = 0.05  # How often a running program is measured.
 CHUNK_BYTES = 65_536  # A pipe's whole buffer.
@@ -27,11 +27,13 @@ class Ended:
     exit_code: int | None = None  # None when a limit ended it.
     stdout: str = ""
     stderr: str = ""
-    limit: Limit | None = None
+    limit: LimitKind | None = None
     product: bytes | None = None  # The file that was asked for, if the program succeeded and wrote it.
 
 
-def _watch(sandbox: Held, scratch: int, limits: Limits, stop: Stop) -> tuple[Limit | None, list[bytearray]]:
+def _watch(
+    sandbox: Held, scratch: int, limits: Limits, stop: Stop
+) -> tuple[LimitKind | None, list[bytearray]]:
     """Returns once the program has ended or must be ended, with its two streams so far."""
     deadline = time.monotonic() + limits.seconds
     streams = [bytearray(), bytearray()]
@@ -46,13 +48,13 @@ def _watch(sandbox: Held, scratch: int, limits: Limits, stop: Stop) -> tuple[Lim
                 chunk = os.read(key.fd, CHUNK_BYTES)
                 key.data.extend(chunk[:room])
                 if len(chunk) > room:
-                    return Limit.OUTPUT, streams
+                    return LimitKind.OUTPUT, streams
                 if not chunk:
                     pipes.unregister(key.fd)
             if stop.event.is_set():
-                return Limit.STOPPED, streams
+                return LimitKind.STOPPED, streams
             if time.monotonic() > deadline:
-                return Limit.TIME, streams
+                return LimitKind.TIME, streams
             if limit := limits.passed_by(sandbox.pid, scratch):
                 return limit, streams
     return None, streams
@@ -71,7 +73,7 @@ def run(program: Program, files: Mapping[str, bytes], stop: Stop, product: str |
     """Runs a program. `files` and `product` are names in its working folder. Raises `NoSandbox`."""
     while not _SLOTS.acquire(timeout=LOOK_SECONDS):
         if stop.event.is_set():
-            return Ended(limit=Limit.STOPPED)
+            return Ended(limit=LimitKind.STOPPED)
     with ExitStack() as stack:
         stack.callback(_SLOTS.release)
         sandbox = stack.enter_context(held(program))

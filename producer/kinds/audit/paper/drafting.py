@@ -9,18 +9,18 @@ from models.store.stored_run import StoredRun
 from producer.inputs.documents import read_document
 from producer.inputs.origins import Origins
 from producer.inputs.paper.excerpts import Excerpt, Excerpts
-from producer.inputs.paper.results import AUDITED, Result
-from producer.inputs.paper.structure import Paper
+from producer.inputs.paper.results import AUDITED, PaperResult
+from producer.inputs.paper.structure import ParsedPaper
 from producer.inputs.paper.warnings import warnings
 from producer.kinds.audit.paper.earlier import Seen, TakeOver, seen_in, take_over
-from producer.kinds.audit.paper.layout import WHOLE_TEXT, Entry, Layout
+from producer.kinds.audit.paper.layout import WHOLE_TEXT, LayoutEntry, PaperLayout
 from producer.kinds.audit.paper.plan import showing_plan
 from producer.kinds.audit.referees import Engaged
 from producer.kinds.contract import Draft, Estimate
 from producer.kinds.roles.estimate import estimate
 from producer.text.terminal import one_line
 from worker.kinds.audit.paper import TASKS, PaperParams, Task
-from worker.kinds.audit.standings import Node
+from worker.kinds.audit.standings import ResultNode
 
 # An auditor who knows a short result to be true is otherwise apt to mend its proof in passing.
 REFEREEING = (
@@ -33,10 +33,10 @@ REFEREEING = (
 class _Parts:
     """A paper, taken apart."""
 
-    paper: Paper
+    paper: ParsedPaper
     seats: int
-    nodes: list[Node] = field(default_factory=list)
-    entries: dict[str, Entry] = field(default_factory=dict)
+    nodes: list[ResultNode] = field(default_factory=list)
+    entries: dict[str, LayoutEntry] = field(default_factory=dict)
     tasks: list[Task] = field(default_factory=list)
     share: float | None = None
     _places: dict[Seen, int] = field(default_factory=dict)
@@ -47,11 +47,11 @@ class _Parts:
             self.tasks.append(task)
         return place
 
-    def add(self, result: Result, excerpt: Excerpt | None) -> None:
+    def add(self, result: PaperResult, excerpt: Excerpt | None) -> None:
         uses, place = tuple(each.label for each in result.uses), self.paper.place(result)
         task = self._task(result.label, excerpt) if excerpt else None
-        self.nodes.append(Node(label=result.label, uses=uses, support=result.support, task=task))
-        self.entries[result.label] = Entry(
+        self.nodes.append(ResultNode(label=result.label, uses=uses, support=result.support, task=task))
+        self.entries[result.label] = LayoutEntry(
             name=result.name,
             statement=result.block.span.of(self.paper.source.text),
             place=place,
@@ -61,13 +61,13 @@ class _Parts:
     def add_whole(self, excerpt: Excerpt) -> None:
         source = self.paper.source
         place = source.place(source.body.trimmed(source.text))
-        self.nodes.append(Node(label=WHOLE_TEXT, task=self._task(WHOLE_TEXT, excerpt)))
-        self.entries[WHOLE_TEXT] = Entry(
+        self.nodes.append(ResultNode(label=WHOLE_TEXT, task=self._task(WHOLE_TEXT, excerpt)))
+        self.entries[WHOLE_TEXT] = LayoutEntry(
             name="Whole text", statement="", place=place, origins=excerpt.origins
         )
 
 
-def _take_apart(paper: Paper, label: str | None, seats: int) -> tuple[_Parts, list[str]]:
+def _take_apart(paper: ParsedPaper, label: str | None, seats: int) -> tuple[_Parts, list[str]]:
     """The paper's parts, and the warnings about its structure."""
     parts, excerpts, name = _Parts(paper, seats), Excerpts(paper), paper.source.document.name
     if label is None and not any(each.proofs for each in paper.results):
@@ -96,11 +96,11 @@ def _estimate(referees: Engaged, taken: TakeOver) -> Estimate:
 
 def draft_paper(referees: Engaged, path: Path, label: str | None, earlier: StoredRun | None) -> Draft:
     document = read_document(path, "paper", packages=True)
-    parts, noticed = _take_apart(Paper(document), label, referees.params.final_auditors)
+    parts, noticed = _take_apart(ParsedPaper(document), label, referees.params.final_auditors)
     own = {"checklist": (*referees.params.checklist, REFEREEING), "results": tuple(parts.nodes)}
     spec = referees.spec(PaperParams(**dict(referees.params) | own))
     taken = take_over(earlier, spec, parts.tasks) if earlier else TakeOver(parts.tasks)
-    layout = Layout(
+    layout = PaperLayout(
         file=document.origins.file,
         entries={
             node.label: parts.entries[node.label].model_copy(update={"reused": node.task in taken.settled})

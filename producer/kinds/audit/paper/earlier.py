@@ -12,7 +12,7 @@ from models.jobs import Finished
 from models.spec import Kind, RunSpec
 from models.store.runs import RunState
 from models.store.stored_run import StoredRun
-from producer.kinds.audit.paper.layout import Layout
+from producer.kinds.audit.paper.layout import PaperLayout
 from worker.kinds.audit.paper import TASKS, PaperParams, PaperPlanner, Task, is_paper
 from worker.kinds.audit.standings import lane_of
 
@@ -48,7 +48,7 @@ def _lineage(run: StoredRun) -> Iterator[StoredRun]:
     with suppress(UserError):
         while not run.row.deleted_at:
             yield run
-            if (earlier := Layout.model_validate(run.material()).earlier) is None:
+            if (earlier := PaperLayout.model_validate(run.material()).earlier) is None:
                 return
             run = StoredRun.find(run.database, earlier)
 

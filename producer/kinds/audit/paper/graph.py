@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from producer.kinds.audit.paper.placing import BOX_WIDTH, Slot, laid_out
-from producer.kinds.audit.paper.verdicts import Verdict
+from producer.kinds.audit.paper.verdicts import ResultVerdict
 from producer.report.svg import BAD, GOOD, INK, QUIET, WARN, WIDTH, Drawing
 from producer.text.terminal import one_line
 
@@ -25,7 +25,7 @@ def _arrow(drawing: Drawing, source: Slot, target: Slot, tones: set[str]) -> Non
     drawing.add("path", d=curve + onward, fill="none", stroke=colour, stroke_width=1.3, opacity=opacity)
 
 
-def _box(drawing: Drawing, slot: Slot, verdict: Verdict) -> None:
+def _box(drawing: Drawing, slot: Slot, verdict: ResultVerdict) -> None:
     colour, x, y = COLOURS[verdict.tone], MARGIN + slot.x, TOP + ROW * slot.row
     label = verdict.node.label
     name, *details = (
@@ -40,7 +40,7 @@ def _box(drawing: Drawing, slot: Slot, verdict: Verdict) -> None:
             drawing.text(x, first + 14.5 * line, one_line(detail, LETTERS), "middle", font_size=11)
 
 
-def graph(results: Sequence[Verdict], simulated: bool, width: float = WIDTH) -> Drawing:
+def graph(results: Sequence[ResultVerdict], simulated: bool, width: float = WIDTH) -> Drawing:
     verdicts = {each.node.label: each for each in results}
     slots = laid_out({label: each.node.uses for label, each in verdicts.items()}, width - 2 * MARGIN)
     height = TOP + ROW * max(slot.row for slot in slots) + BOX_HEIGHT + MARGIN

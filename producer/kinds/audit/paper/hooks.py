@@ -10,7 +10,7 @@ from rich.text import Text
 from models.plural import counted
 from models.store.stored_run import StoredRun
 from producer.kinds.audit import wording
-from producer.kinds.audit.paper.verdicts import Verdict, Verdicts, named
+from producer.kinds.audit.paper.verdicts import ResultVerdict, Verdicts, named
 from producer.kinds.contract import Hooks
 from producer.text.terminal import one_line
 from worker.kinds.search.accounts import certificate_account
@@ -27,7 +27,7 @@ def _board(run: StoredRun) -> RenderableType:
     return Text("\n".join(map(one_line, verdicts.summary() + not_passed + wording.at_work(run))))
 
 
-def _printed(verdict: Verdict) -> Iterator[RenderableType]:
+def _printed(verdict: ResultVerdict) -> Iterator[RenderableType]:
     heading = one_line(f"{verdict.title}, {verdict.entry.place}", wording.SHOWN_CHARACTERS)
     reused = " (verdict reused)" if verdict.entry.reused else ""
     yield Text.assemble(f"\n{heading}: ", (verdict.word, _COLOURS.get(verdict.tone, "")), reused)
@@ -50,7 +50,7 @@ def _closing(run: StoredRun) -> RenderableType:
     return Group(*parts)
 
 
-def _written(verdict: Verdict) -> str:
+def _written(verdict: ResultVerdict) -> str:
     found, uses = verdict.found, verdict.node.uses
     text = found.scrutiny.panel.candidate.text if found.scrutiny.panel else ""
     stated = f"Stated at {verdict.entry.place}." + (f" Uses {', '.join(uses)}." if uses else "")

@@ -7,7 +7,7 @@ WHOLE_TEXT = "whole text"  # The label of the one result of a paper that marks n
 NEARLY_ALL = 0.98
 
 
-class Entry(Frozen):
+class LayoutEntry(Frozen):
     name: str  # As the paper prints it, such as "Lemma 2.1".
     statement: str
     place: Place  # Of the statement.
@@ -15,9 +15,9 @@ class Entry(Frozen):
     reused: bool = False  # An earlier run left nothing to buy for it.
 
 
-class Layout(Frozen):
+class PaperLayout(Frozen):
     file: str
-    entries: dict[str, Entry]  # By label.
+    entries: dict[str, LayoutEntry]  # By label.
     warnings: tuple[str, ...] = ()
     share: float | None = None  # Of the text, that lies in statements and proofs. None for less than a paper.
     earlier: str | None = None  # The run of `--from`.

@@ -7,7 +7,7 @@ from markupsafe import Markup
 from models.store.stored_run import StoredRun
 from producer.inputs.tex.macros import split_macros
 from producer.kinds.audit.paper.graph import PHONE_WIDTH, graph
-from producer.kinds.audit.paper.verdicts import Verdict, Verdicts
+from producer.kinds.audit.paper.verdicts import ResultVerdict, Verdicts
 from producer.report.margins import text_tools
 from producer.report.rendering import figure, render
 from producer.report.typeset import Typesetter
@@ -19,7 +19,7 @@ CAPTION = (
 )
 
 
-def _figure(results: list[Verdict], simulated: bool, folder: Path) -> Markup | None:
+def _figure(results: list[ResultVerdict], simulated: bool, folder: Path) -> Markup | None:
     if not 1 < len(results) <= MAX_DRAWN:
         return None
     wide, narrow = graph(results, simulated), graph(results, simulated, PHONE_WIDTH)

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from models.frozen import Json
 from models.plural import counted
-from producer.kinds.audit.paper.layout import Entry, Layout
+from producer.kinds.audit.paper.layout import LayoutEntry, PaperLayout
 from producer.kinds.contract import Draft
 from producer.kinds.roles.preview import abridged
 from producer.text.terminal import one_line
 from worker.kinds.audit.paper import Task
-from worker.kinds.audit.standings import Node, Support
+from worker.kinds.audit.standings import ResultNode, Support
 
 SUPPORTS = {
     Support.IMMEDIATE: "no proof given, so audited as an immediate consequence",
@@ -21,12 +21,12 @@ SUPPORTS = {
 }
 
 
-def called(node: Node, entry: Entry) -> str:
+def called(node: ResultNode, entry: LayoutEntry) -> str:
     """A result's title, such as "Lemma 2.1 (lem:gap)"."""
     return node.label if node.label.lower().startswith(entry.name.lower()) else f"{entry.name} ({node.label})"
 
 
-def described(node: Node, entry: Entry) -> Json:
+def described(node: ResultNode, entry: LayoutEntry) -> Json:
     """The fields that a result has before it is audited."""
     return {
         "label": node.label,
@@ -39,14 +39,14 @@ def described(node: Node, entry: Entry) -> Json:
     }
 
 
-def _lines(node: Node, entry: Entry) -> list[str]:
+def _lines(node: ResultNode, entry: LayoutEntry) -> list[str]:
     notes = [SUPPORTS.get(node.support), "verdict reused" if entry.reused else None]
     notes.append(f"uses {', '.join(node.uses)}" if node.uses else None)
     return [f"  {one_line(called(node, entry))}, {entry.place}", *(f"      {each}" for each in notes if each)]
 
 
 def showing_plan(
-    draft: Draft, layout: Layout, nodes: Sequence[Node], tasks: Sequence[Task], chosen: str | None
+    draft: Draft, layout: PaperLayout, nodes: Sequence[ResultNode], tasks: Sequence[Task], chosen: str | None
 ) -> Draft:
     """The draft with its plan as the preview. That also shows the problem of the result labelled `chosen`."""
     results, lines = [], []

@@ -7,13 +7,13 @@ from functools import cached_property
 from models.frozen import Json
 from models.plural import counted
 from models.store.stored_run import StoredRun
-from producer.kinds.audit.findings import Findings, PlacedGap
-from producer.kinds.audit.paper.layout import Entry, Layout
+from producer.kinds.audit.findings import AuditFindings, PlacedGap
+from producer.kinds.audit.paper.layout import LayoutEntry, PaperLayout
 from producer.kinds.audit.paper.plan import SUPPORTS, called, described
 from producer.kinds.audit.paper.renumbering import renumbered
 from producer.kinds.audit.wording import headline
 from worker.kinds.audit.paper import PaperParams, scrutinies_of
-from worker.kinds.audit.standings import FAULTS, Node, Standing, Standings
+from worker.kinds.audit.standings import FAULTS, ResultNode, Standing, Standings
 from worker.kinds.search.evidence import Evidence
 from worker.proof.state.scrutiny import AuditOutcome, Scrutiny
 
@@ -34,13 +34,13 @@ def named(labels: list[str]) -> str:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ResultVerdict:
     """The verdict on one result of a paper."""
 
     number: int  # From 1, in reading order.
-    node: Node
-    entry: Entry
-    found: Findings
+    node: ResultNode
+    entry: LayoutEntry
+    found: AuditFindings
     standings: Standings
 
     @property
@@ -110,20 +110,20 @@ class Verdict:
 class Verdicts:
     def __init__(self, run: StoredRun) -> None:
         nodes, closed = PaperParams.model_validate(run.spec.params).results, scrutinies_of(run)
-        self.layout, standings = Layout.model_validate(run.material()), Standings(nodes, closed)
-        self.results: list[Verdict] = []
+        self.layout, standings = PaperLayout.model_validate(run.material()), Standings(nodes, closed)
+        self.results: list[ResultVerdict] = []
         for number, node in enumerate(nodes, 1):
             entry = self.layout.entries[node.label]
             scrutiny = renumbered(closed[node.lane], entry.origins) if node.lane in closed else Scrutiny()
-            found = Findings(entry.origins, scrutiny, (entry.place,))
-            self.results.append(Verdict(number, node, entry, found, standings))
+            found = AuditFindings(entry.origins, scrutiny, (entry.place,))
+            self.results.append(ResultVerdict(number, node, entry, found, standings))
         finished = all(node.lane in closed for node in nodes if node.lane)
         self.outcome: AuditOutcome | None = standings.outcome if finished else None
         self.headline = CONDITIONAL if standings.only_conditional else headline(self.outcome)
         self.conditions = list(dict.fromkeys(name for each in self.results for name in each.conditions))
 
     @property
-    def faulty(self) -> list[Verdict]:
+    def faulty(self) -> list[ResultVerdict]:
         """The results that have a fault of their own."""
         return [each for each in self.results if each.standing in FAULTS]
 

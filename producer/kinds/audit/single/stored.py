@@ -2,7 +2,7 @@
 
 from models.store.stored_run import StoredRun
 from producer.inputs.origins import Origins
-from producer.kinds.audit.findings import Findings
+from producer.kinds.audit.findings import AuditFindings
 from worker.kinds.audit.single import AuditParams, scrutiny_of
 
 
@@ -10,5 +10,5 @@ def params_of(run: StoredRun) -> AuditParams:
     return AuditParams.model_validate(run.spec.params)
 
 
-def findings_of(run: StoredRun) -> Findings:
-    return Findings(Origins.model_validate(run.material()), scrutiny_of(run))
+def findings_of(run: StoredRun) -> AuditFindings:
+    return AuditFindings(Origins.model_validate(run.material()), scrutiny_of(run))
