@@ -13,7 +13,7 @@ from worker.proof.lean.candidates import ProofCandidate, Tried
 from worker.proof.lean.holes import Site
 from worker.proof.lean.replies import DIRECT
 from worker.proof.replies.sections import Malformed, parse
-from worker.tools.lean.reports import Command, Sorry, TrialOutcome
+from worker.tools.lean.reports import Command, LeanOutcome, Sorry
 
 
 def read(reply):
@@ -81,5 +81,5 @@ def test_a_complaint_names_the_same_axiom_in_every_process():
     command = Command(start=0, stop=5)
     site = Site(text="sorry", sorry=Sorry(start=0, stop=5), command=command)
     used = command.model_copy(update={"axioms": tuple("zyxwvutsrqponmlkjihgfedcba")})
-    tried = Tried(ProofCandidate(site, "native_decide"), TrialOutcome(commands=(used,)))
+    tried = Tried(ProofCandidate(site, "native_decide"), LeanOutcome(commands=(used,)))
     assert tried.complaint() == "The proof rests on the axiom `a`, which is not allowed."

@@ -13,7 +13,7 @@ from tests.verify.scripts import CAST, spec
 from worker.kinds.fill.planner import FillPlanner
 from worker.kinds.fill.state import FillParams, FillState
 from worker.proof.lean.records import ProverParams
-from worker.tools.lean.reports import Command, Goal, Note, Outcomes, Sorry, Survey, TrialOutcome
+from worker.tools.lean.reports import Command, Goal, LeanOutcome, Note, Outcomes, Sorry, Survey
 from worker.tools.lean.verdict import Declaration, LeanVerdict
 
 THEOREM = re.compile(r"theorem (\S+) : (\w+) := by\s+(.+)")
@@ -52,8 +52,8 @@ def _commands(text, known):
 def _trial(text, known):
     if text.startswith("#check"):
         note = Note(severity="information", line=1, column=0, text=f"{text.split()[1]} : a type")
-        return TrialOutcome(commands=(Command(start=0, stop=len(text), notes=(note,)),))
-    return TrialOutcome(commands=tuple(_commands(text, dict(known))))
+        return LeanOutcome(commands=(Command(start=0, stop=len(text), notes=(note,)),))
+    return LeanOutcome(commands=tuple(_commands(text, dict(known))))
 
 
 def _gate(original, filled):

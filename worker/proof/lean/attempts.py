@@ -13,7 +13,7 @@ from worker.proof.lean.replies import DIRECT, SKETCH, Proposal
 from worker.proof.lean.tree import GoalNode, Tree, Try
 from worker.proof.roles.asking import Asker, ReplyFormat
 from worker.proof.roles.cast import Role
-from worker.tools.lean.reports import Survey, Trial, TrialOutcome
+from worker.tools.lean.reports import LeanOutcome, Survey, Trial
 
 LEMMAS_PER_SKETCH = 5
 MARK = "⟪HOLE⟫"
@@ -56,7 +56,7 @@ def _shortened(text: str, limit: int) -> str:
     return f"{head}\n/- … a part is left out here … -/\n{tail}"
 
 
-def _scratch_output(text: str, outcome: TrialOutcome) -> str:
+def _scratch_output(text: str, outcome: LeanOutcome) -> str:
     notes = [note for command in outcome.commands for note in command.notes]
     return outcome.failure or quoted_notes(text, notes) or "Lean accepts it, and prints nothing."
 

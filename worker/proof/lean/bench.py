@@ -8,7 +8,7 @@ from models.frozen import Json
 from models.jobs import ToolRun
 from worker.planning.steps import Steps
 from worker.proof.roles.cast import Role
-from worker.tools.lean.reports import Outcomes, Part, Survey, SurveyRequest, TrialOutcome, Trials
+from worker.tools.lean.reports import LeanOutcome, Outcomes, Part, Survey, SurveyRequest, Trials
 from worker.tools.lean.verdict import FilledFile, LeanVerdict
 
 
@@ -40,7 +40,7 @@ class Bench:
         request = SurveyRequest(source=source, challenge=self.challenge, project=self.project)
         return Survey.model_validate(self._ask(request))
 
-    def trials(self, parts: Sequence[Part]) -> tuple[tuple[TrialOutcome, ...], ...]:
+    def trials(self, parts: Sequence[Part]) -> tuple[tuple[LeanOutcome, ...], ...]:
         """The outcomes of each part's trials."""
         request = Trials(parts=tuple(parts), challenge=self.challenge, project=self.project)
         return Outcomes.model_validate(self._ask(request)).parts

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from worker.proof.lean.bench import Bench
 from worker.proof.lean.holes import Site
-from worker.tools.lean.reports import Command, Note, Part, Trial, TrialOutcome, shown_name
+from worker.tools.lean.reports import Command, LeanOutcome, Note, Part, Trial, shown_name
 
 SECONDS = 180  # For a model's proof. Lean's own limit on heartbeats usually ends a bad one far sooner.
 MAX_COMPLAINT = 8_000  # Characters.
@@ -62,7 +62,7 @@ class ProofCandidate:
 @dataclass(frozen=True)
 class Tried:
     candidate: ProofCandidate
-    outcome: TrialOutcome
+    outcome: LeanOutcome
 
     @property
     def helpers(self) -> Sequence[Command]:
@@ -123,7 +123,7 @@ class Batch:
         return Part(text=self.before, trials=trials, axioms=axioms)
 
 
-def _once(bench: Bench, batches: Sequence[Batch]) -> list[tuple[list[Tried], Sequence[TrialOutcome]]]:
+def _once(bench: Bench, batches: Sequence[Batch]) -> list[tuple[list[Tried], Sequence[LeanOutcome]]]:
     outcomes = bench.trials([batch.part() for batch in batches])
     return [
         (list(map(Tried, batch.candidates, ends[len(batch.extra) :])), ends[: len(batch.extra)])
@@ -131,7 +131,7 @@ def _once(bench: Bench, batches: Sequence[Batch]) -> list[tuple[list[Tried], Seq
     ]
 
 
-def try_batches(bench: Bench, batches: Sequence[Batch]) -> list[tuple[list[Tried], Sequence[TrialOutcome]]]:
+def try_batches(bench: Bench, batches: Sequence[Batch]) -> list[tuple[list[Tried], Sequence[LeanOutcome]]]:
     """For each batch its candidates as tried, and the outcomes of its `extra`.
 
     Takes one start of Lean, and a second if a search succeeded, to try what that found.

@@ -86,7 +86,7 @@ class Trials(Frozen):
     project: str | None = None
 
 
-class TrialOutcome(Frozen):
+class LeanOutcome(Frozen):
     """How one trial ended."""
 
     commands: tuple[Command, ...] = ()
@@ -95,7 +95,7 @@ class TrialOutcome(Frozen):
 
 
 class Outcomes(Frozen):
-    parts: tuple[tuple[TrialOutcome, ...], ...]
+    parts: tuple[tuple[LeanOutcome, ...], ...]
 
 
 class SurveyRequest(Frozen):

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from models.errors import UserError
 from worker.stop import Stop
-from worker.tools.lean.reports import Command, Outcomes, Part, Survey, SurveyRequest, TrialOutcome, Trials
+from worker.tools.lean.reports import Command, LeanOutcome, Outcomes, Part, Survey, SurveyRequest, Trials
 from worker.tools.lean.starting import LOG_CHARACTERS, Files, Lean, Rejected
 from worker.tools.lean.verdict import LeanFault
 from worker.tools.sandbox.runner import Ended
@@ -28,7 +28,7 @@ class Elaborated:
 
 def _start(
     lean: Lean, parts: Sequence[Part], imports: Files, product: str | None = None
-) -> tuple[list[TrialOutcome], Ended]:
+) -> tuple[list[LeanOutcome], Ended]:
     """One outcome for each part and each of its trials, in order, as far as Lean came."""
     request = {
         "parts": [part.stored() for part in parts],
@@ -39,7 +39,7 @@ def _start(
     ended, said = lean.workbench(imports | {"request.json": encoded}, product), []
     for line in ended.stdout.split("\n"):
         with suppress(ValidationError):  # The file's own code may print too.
-            said.append(TrialOutcome.model_validate_json(line.replace("\\u0000", "\ufffd")))
+            said.append(LeanOutcome.model_validate_json(line.replace("\\u0000", "\ufffd")))
     return said, ended
 
 
@@ -75,7 +75,7 @@ def survey(request: SurveyRequest, stop: Stop) -> Survey:
     )
 
 
-def _shortened(outcome: TrialOutcome) -> TrialOutcome:
+def _shortened(outcome: LeanOutcome) -> LeanOutcome:
     def short(command: Command) -> Command:
         notes = sorted(command.notes, key=lambda note: note.severity != "error")[:MAX_NOTES]
         cut = (note.model_copy(update={"text": note.text[:NOTE_CHARACTERS]}) for note in notes)
@@ -85,7 +85,7 @@ def _shortened(outcome: TrialOutcome) -> TrialOutcome:
 
 
 def _collect(
-    parts: Sequence[Part], said: list[TrialOutcome], ended: Ended, found: list[list[TrialOutcome]]
+    parts: Sequence[Part], said: list[LeanOutcome], ended: Ended, found: list[list[LeanOutcome]]
 ) -> None:
     """Adds to `found` what one start of Lean came to. A trial in which Lean died has failed."""
     lines, before = iter(said), sum(map(len, found))
@@ -100,7 +100,7 @@ def _collect(
         for _ in part.trials:
             if (outcome := next(lines, None)) is None:
                 if ended.exit_code != START_AGAIN or sum(map(len, found)) == before:
-                    outcomes.append(TrialOutcome(failure=f"Lean crashed or was stopped: {death}"))
+                    outcomes.append(LeanOutcome(failure=f"Lean crashed or was stopped: {death}"))
                 return
             outcomes.append(_shortened(outcome))
 
@@ -112,7 +112,7 @@ def try_all(request: Trials, stop: Stop) -> Outcomes:
         imports = _challenge(lean, request.challenge)
     except Rejected as rejected:
         raise UserError(rejected.verdict.complaint) from None
-    found: list[list[TrialOutcome]] = [[] for _ in request.parts]
+    found: list[list[LeanOutcome]] = [[] for _ in request.parts]
     while not stop.event.is_set():
         left = [
             part.model_copy(update={"trials": part.trials[len(outcomes) :]})
