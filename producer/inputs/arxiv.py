@@ -8,6 +8,7 @@ from tempfile import NamedTemporaryFile
 from models.config.settings import Settings, cache_folder
 from models.errors import UserError
 from producer.inputs.archives import is_archive
+from producer.inputs.pdf import is_pdf
 
 TIMEOUT_SECONDS = 60
 CHUNK_BYTES = 1 << 20
@@ -38,13 +39,13 @@ def _download(url: str, name: str, max_bytes: int) -> bytes:
         raise UserError(f"Cannot download {name} from {url} ({cause}). {advice}") from None
     source = bytes(data)
     # A page that asks robots to wait comes with status 200, and must not be kept as the paper.
-    if not (is_archive(source) or source.startswith(b"%PDF-") or re.search(rb"\\document[cs]", source)):
+    if not (is_archive(source) or is_pdf(source) or re.search(rb"\\document[cs]", source)):
         raise UserError(f"{url} answered with something other than a paper's source. {advice}")
     return source
 
 
 def arxiv_source(name: str, max_bytes: int) -> Path:
-    """An archive, one LaTeX file, or a PDF if the authors gave no source."""
+    """The cached source of a paper: an archive, one LaTeX file, or a PDF if the authors gave no more."""
     paper = name[len(_PREFIX) :].strip()
     if not _ID.fullmatch(paper):
         raise UserError(f"{name} is no arXiv id. Write it as arXiv:2401.01234v2 or arXiv:math/0211159.")

@@ -76,13 +76,12 @@ class References:
     warnings: tuple[str, ...] = ()
 
     def arranged(self, room: int, *, whole: str = "", shelved: Collection[str] = ()) -> Arranged:
-        """All go in whole if that takes at most `room` bytes. If not, only the shortest of those named do.
+        """Splits them into text and shelves. If not all fit in `room` bytes, the shortest named go in whole.
 
         Those that a run has already, in `whole` or by their keys in `shelved`, are left out.
         """
-        new = [
-            each for each in self.papers if each.key not in shelved and not (whole and each.whole in whole)
-        ]
+        unshelved = (each for each in self.papers if each.key not in shelved)
+        new = [each for each in unshelved if not (whole and each.whole in whole)]
         sizes = {each.key: len(each.whole.encode()) + 2 for each in new}
         room = min(room, MAX_WHOLE_BYTES) - len(whole.encode())
         kept = set(sizes)
@@ -112,7 +111,7 @@ def _found(paths: Sequence[Path]) -> Iterator[tuple[Path, str, bool]]:
 
 
 def _warnings(papers: Collection[Reference]) -> Iterator[str]:
-    """One line stands for the first warning of all the PDFs."""
+    """The warnings about these references. One line stands for the first warning of all the PDFs."""
     pdfs = sum(each.document.format is Format.PDF for each in papers)
     if pdfs > 1:
         yield f"{pdfs:,} references are PDFs, so their formulas are unreliable. The models are told so."
@@ -121,7 +120,7 @@ def _warnings(papers: Collection[Reference]) -> Iterator[str]:
 
 
 def read_references(paths: Sequence[Path], judged: Path | None = None) -> References:
-    """A file of a folder that cannot be read is a warning. One that the user named is an error.
+    """Reads the references. One that cannot be read is an error if it was named, and else a warning.
 
     The `judged` document is not taken from a folder, since it would vouch for itself.
     """
@@ -133,9 +132,8 @@ def read_references(paths: Sequence[Path], judged: Path | None = None) -> Refere
     if len(found) > MAX_PAPERS:
         raise UserError(f"These are {len(found):,} references, over the limit of {MAX_PAPERS:,}. Give fewer.")
     papers: dict[str, Reference] = {}
-    faults = [
-        f"{file} is left out. Give it as a PDF, or as text." for path in paths for file in unread_in(path)
-    ]
+    unread = (file for path in paths for file in unread_in(path))
+    faults = [f"{file} is left out. Give it as a PDF, or as text." for file in unread]
     size = 0
     for path, name, named in found:
         try:

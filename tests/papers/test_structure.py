@@ -8,7 +8,8 @@ from models.errors import UserError
 from producer.inputs.documents import read_document
 from producer.inputs.paper.earlier import earlier_results
 from producer.inputs.paper.excerpts import Excerpts
-from producer.inputs.paper.structure import AUDITED, Paper
+from producer.inputs.paper.results import AUDITED
+from producer.inputs.paper.structure import ParsedPaper
 from producer.inputs.paper.warnings import warnings
 from tests.papers.writing import claim, latex, proof
 
@@ -22,7 +23,7 @@ def read(tmp_path, monkeypatch):
 
     def paper(text, name="p.tex"):
         (path := tmp_path / name).write_text(text)
-        return Paper(read_document(path.relative_to(tmp_path), "paper", packages=True))
+        return ParsedPaper(read_document(path.relative_to(tmp_path), "paper", packages=True))
 
     return paper
 
@@ -270,10 +271,17 @@ PIECES = [
 def test_any_text_gives_traceable_proofs_or_a_message(tmp_path_factory, pieces, name):
     (path := tmp_path_factory.getbasetemp() / name).write_text("".join(pieces))
     try:
-        paper = Paper(read_document(path, "paper"))
+        paper = ParsedPaper(read_document(path, "paper"))
     except UserError:
         return
     warned(paper)
     assert len({each.label for each in paper.results}) == len(paper.results)
     for each in (Excerpts(paper).of(result) for result in paper.claims() if result.support in AUDITED):
         assert len(each.origins.lines) == each.proof.count("\n") + 1
+
+
+def test_no_two_results_share_a_label(read):
+    body = "".join(
+        claim(label, f"Case {at}.") + proof("Easy.") for at, label in enumerate(["a", "a (2)", "a"])
+    )
+    assert [each.label for each in read(latex(body)).results] == ["a", "a (2)", "a (3)"]

@@ -62,7 +62,7 @@ def _by_command(text: str, body: Span, macros: Mapping[str, Macro]) -> Iterator[
 
 
 def _by_bare_label(text: str, labels: Collection[str]) -> Iterator[Citation]:
-    """Markdown has no `\\ref`, so its authors write the label itself, in code or in a formula."""
+    """The labels that stand in code or in a formula, as Markdown's authors write them for want of `\\ref`."""
     for found in _BARE_LABEL.finditer(text):
         key = found[0].replace("\\_", "_").replace("\\text{-}", "-").strip(".:")
         if (key in labels and not key.isalpha()) or _LOOKS_LIKE_LABEL.match(key):
@@ -76,12 +76,11 @@ def _by_number(text: str, body: Span) -> Iterator[Citation]:
         if link or _FOREIGN_BEFORE.search(before) or _FOREIGN_AFTER.match(text, found.end()):
             continue
         word = (word_in(found["word"].lower().rstrip(".")) or "corollary").capitalize()
-        numbers, previous = found["list"] or found["one"], None
+        numbers = found["list"] or found["one"]
+        previous: re.Match[str] | None = None
         for number in re.finditer(NUMBER, numbers):
-            ranged: bool = previous is not None and bool(
-                _DASH.fullmatch(numbers, previous.end(), number.start())
-            )
-            first = f"{word} {previous[0]}" if previous and ranged else ""
+            dash = _DASH.fullmatch(numbers, previous.end(), number.start()) if previous else None
+            first = f"{word} {previous[0]}" if previous and dash else ""
             yield Citation(Span(*found.span()), f"{word} {number[0]}", True, first)
             previous = number
 

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from models.errors import UserError
-from producer.inputs.paper.blocks import Block, BlockKind, Span, kind_of, word_in
+from producer.inputs.origins import Place
+from producer.inputs.paper.blocks import PROOFS, Block, BlockKind, Span, kind_of, word_in
 from producer.inputs.tex.macros import Macro
+from producer.inputs.tex.theorems import LABEL
 
 MAX_ARGUMENT = 2_000  # Characters. A bracket that stays open for longer starts no argument.
 MAX_NESTED = 20
-LABEL = re.compile(r"\\label\s*(?:\[\w*\])?\{([^{}]*)\}")
 DISPLAY = r"(?:equation|align|alignat|flalign|gather|multline|eqnarray)\*?"
 
 _LEVELS = ("chapter", "section", "subsection", "subsubsection")
@@ -72,10 +73,8 @@ def _declarations(text: str) -> tuple[dict[str, _Declared], _Counters]:
         style = found["style"] or style
         if found["counter"]:
             within[found["counter"]] = found["parent"]
-        elif found["wrapper"]:
-            declared[found["wrapper"]] = _Declared(
-                "solution" if word_in(found["wrapper"]) == "solution" else "proof"
-            )
+        elif wrapper := found["wrapper"]:
+            declared[wrapper] = _Declared("solution" if word_in(wrapper) == "solution" else "proof")
         elif name := found["name"] or found["declared"]:
             keys = dict(re.findall(r"(\w+)\s*=\s*\{?([^,{}]*)", f"{found['keys']},{found['more']}"))
             by_style = style if style in ("definition", "remark") else "theorem"
@@ -104,7 +103,7 @@ def arguments(text: str, position: int, most: int) -> tuple[list[str], int]:
 
 
 def _own_label(title: str, body: str) -> str:
-    """Not that of an equation or an item in it."""
+    """A statement's label, as against that of an equation or an item in it."""
     found = re.search(r"\blabel\s*=\s*\{?([^,{}]+)", title) or LABEL.search(_OTHERS_LABELS.sub("", body))
     return found[1].strip() if found else ""
 
@@ -117,7 +116,7 @@ class _Scan:
     restatable: dict[str, Block] = field(default_factory=dict)  # By the command that prints it again.
 
     def meaning(self, name: str) -> _Declared | None:
-        """Document classes declare the usual environments themselves."""
+        """What an environment stands for. Document classes declare the usual ones themselves."""
         if name in self.declared:
             return self.declared[name]
         word = word_in(name)
@@ -142,15 +141,14 @@ class _Scan:
         return Block(kind, Span(start, body), body, meaning.word, number, title, repeats=repeats), command
 
     def closed(self, block: Block, command: str, end: int) -> Block:
-        proof = block.kind in (BlockKind.PROOF, BlockKind.SOLUTION)
-        label = "" if proof else _own_label(block.title, self.text[block.span.start : end])
+        label = "" if block.kind in PROOFS else _own_label(block.title, self.text[block.span.start : end])
         block = replace(block, span=Span(block.span.start, end), label=label or command)
         if command:
             self.restatable[command] = block
         return block
 
     def heading(self, token: re.Match[str]) -> Block:
-        """Its `number` is its level."""
+        """The block of a sectioning command, whose `number` is its level."""
         given, end = arguments(self.text, token.end(), 2)
         if not token["star"]:
             self.counters.step(token["command"])
@@ -160,9 +158,9 @@ class _Scan:
 
 
 def environments(
-    text: str, body: Span, macros: Mapping[str, Macro], place: Callable[[int], str]
+    text: str, body: Span, macros: Mapping[str, Macro], place: Callable[[int], Place]
 ) -> Iterator[Block]:
-    """In no order. A heading's span is as yet only the heading itself."""
+    """The blocks of a LaTeX body, in no order. A heading's span is as yet only the heading itself."""
     scan = _Scan(text, *_declarations(text))
     shorthands = {name[1:]: _TOKEN.fullmatch((macro.body or "").strip()) for name, macro in macros.items()}
     unclosed: list[tuple[str, Block, str]] = []
@@ -184,6 +182,5 @@ def environments(
             yield Block(first.kind, Span(*token.span()), token.end(), first.word, repeats=first.label)
     if unclosed:
         name, block, _ = unclosed[-1]
-        raise UserError(
-            f"{place(block.span.start)}: \\begin{{{name}}} is never closed. Add its \\end{{{name}}}."
-        )
+        where = place(block.span.start)
+        raise UserError(f"{where}: \\begin{{{name}}} is never closed. Add its \\end{{{name}}}.")

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from producer.inputs.origins import Origin, Origins
 from producer.inputs.paper.blocks import Span
 from producer.inputs.paper.environments import DISPLAY
-from producer.inputs.paper.results import Result
-from producer.inputs.paper.structure import Paper
+from producer.inputs.paper.results import PaperResult
+from producer.inputs.paper.structure import ParsedPaper
 from producer.inputs.tex.bibliography import cited_entries, own_entries
 from producer.inputs.tex.macros import definitions_for
 from worker.kinds.audit.standings import Support
@@ -35,19 +35,18 @@ class Excerpt:
 
 
 class Excerpts:
-    def __init__(self, paper: Paper) -> None:
+    def __init__(self, paper: ParsedPaper) -> None:
         self._paper, self._source, self._text = paper, paper.source, paper.source.text
         self._works = own_entries(self._text) | dict(paper.source.document.bibliography)
 
-    def _stated(self, result: Result, other: Result) -> str:
+    def _stated(self, result: PaperResult, other: PaperResult) -> str:
         name = self._paper.links.cited_as.get((result, other))
         notes = (name and f"[Cited as {name}:]", self._asks(other) and _ONLY_ASKS)
         return "".join(f"{note}\n" for note in notes if note) + other.block.span.of(self._text)
 
-    def _asks(self, result: Result) -> bool:
-        return result.block.word in ("problem", "question") or bool(
-            _ASKS.search(self._text, *result.block.span)
-        )
+    def _asks(self, result: PaperResult) -> bool:
+        block = result.block
+        return block.word in ("problem", "question") or bool(_ASKS.search(self._text, *block.span))
 
     def _display(self, position: int) -> str:
         """The equation or the item that holds a label."""
@@ -56,17 +55,17 @@ class Excerpts:
         closing = _DISPLAY_EDGE.search(self._text, position, end)
         return self._text[opening[0] if opening else position : closing.end() if closing else end].strip()
 
-    def _traced(self, parts: Sequence[Span | str], first: Origin) -> tuple[str, Origins]:
-        """Our own remarks count as the line before them."""
+    def _traced(self, parts: Sequence[Span | str], start: Span) -> tuple[str, Origins]:
+        """The parts as one text, and its origins. Our remarks count as the line before, or as `start`."""
         texts, lines = [], list[Origin]()
         for part in parts:
             span = part.trimmed(self._text) if isinstance(part, Span) else None
             texts.append(span.of(self._text) if span else str(part))
-            lines += self._source.origins(span) if span else lines[-1:] or [first]
+            lines += self._source.origins(span) if span else lines[-1:] or self._source.origins(start)[:1]
         return "\n".join(texts), Origins(file=self._source.document.origins.file, lines=tuple(lines))
 
-    def _proof(self, result: Result) -> list[Span | str]:
-        """A cited result stands in the text, where auditors check it as they check any citation."""
+    def _proof(self, result: PaperResult) -> list[Span | str]:
+        """The parts of its proof. A cited result stands among them, where auditors check it as a citation."""
         parts: list[Span | str] = []
         for used in result.uses:
             if used.support is Support.CITED and used.parent is not result:
@@ -75,19 +74,18 @@ class Excerpts:
         for step in result.quotes:
             parts += [_UNPROVED, step.block.span]
         ends = {span.end for span in result.proofs}
-        for span in self._paper.proof(result):
+        for span in self._paper.links.own_spans(result):
             parts += [span] if span.end in ends else [span, _SEPARATE]
         return parts if result.proofs else [*parts, result.block.span, _NO_PROOF]
 
     def _framed(self, brief: Brief, proof: str, origins: Origins) -> Excerpt:
         shown = "\n".join((*brief.passages, proof))
         macros = [each for each in definitions_for(shown, self._source.macros) if each not in shown]
-        printed = own_entries(shown)
-        works = cited_entries(shown, {key: self._works[key] for key in self._works.keys() - printed.keys()})
+        works = cited_entries(shown, self._works)
         frame = {"macros": tuple(macros), "works": tuple(works), "caveat": self._source.document.caveat}
         return Excerpt(brief.model_copy(update=frame), proof, origins)
 
-    def of(self, result: Result) -> Excerpt:
+    def of(self, result: PaperResult) -> Excerpt:
         given = [self._stated(result, each) for each in result.uses if each.support is not Support.CITED]
         borrowed = [
             f"[Shown in the proof of {owner.block.label or 'one of these'}, under its hypotheses:]\n"
@@ -104,11 +102,8 @@ class Excerpts:
             mentioned=tuple(self._stated(result, each) for each in result.mentions),
             missing=tuple(result.missing),
         )
-        return self._framed(
-            brief, *self._traced(self._proof(result), self._source.origins(result.block.span)[0])
-        )
+        return self._framed(brief, *self._traced(self._proof(result), result.block.span))
 
     def whole(self) -> Excerpt:
-        """For a paper in which no result has a marked proof."""
-        body = self._source.body
-        return self._framed(Brief(), *self._traced([body], self._source.origins(body)[0]))
+        """The excerpt of a paper in which no result has a marked proof: all of it."""
+        return self._framed(Brief(), *self._traced([self._source.body], self._source.body))

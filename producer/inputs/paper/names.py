@@ -1,39 +1,27 @@
 """Which result a label or a number stands for."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 
 from producer.inputs.paper.blocks import BlockKind, Span, innermost
 from producer.inputs.paper.citations import Citation
-from producer.inputs.paper.results import Result
-from producer.inputs.paper.source import Source
-
-
-def give_labels(results: Sequence[Result]) -> None:
-    """A label or a name that comes again gets a count, as in "Lemma (2)"."""
-    seen = Counter[str]()
-    for result in results:
-        wanted = result.block.label or result.name
-        seen[wanted] += 1
-        result.label = wanted if seen[wanted] == 1 else f"{wanted} ({seen[wanted]})"
+from producer.inputs.paper.results import PaperResult
+from producer.inputs.paper.source import PaperSource
 
 
 class Names:
-    def __init__(self, source: Source, results: Sequence[Result]) -> None:
-        self._results = results
-        labels = sorted(source.labels, key=source.labels.__getitem__)
-        homes = innermost([each.block.span for each in results], map(source.labels.__getitem__, labels))
+    def __init__(self, source: PaperSource, results: Sequence[PaperResult]) -> None:
+        self._results, self._citations = results, source.citations
+        homes = innermost(((each.block.span, each) for each in results), source.labels.values())
         # Also the labels of equations and items within a statement.
-        self.labelled = {
-            label: results[at] for label, at in zip(labels, homes, strict=True) if at is not None
-        }
-        self._named: dict[str, list[Result]] = defaultdict(list)
+        self.labelled = {label: homes[at] for label, at in source.labels.items() if at in homes}
+        self._named: dict[str, list[PaperResult]] = defaultdict(list)
         for result in results:
             self._named[result.name].append(result)
         self._solutions = [block.span for block in source.of_kind(BlockKind.SOLUTION)]
 
-    def _by_number(self, name: str, position: int) -> Result | None:
-        """Solutions that were gathered into one file each count their own lemmas from 1."""
+    def _by_number(self, name: str, position: int) -> PaperResult | None:
+        """The result of a name such as "Lemma 2". Solutions gathered into one file each count from 1."""
         scope = next((span for span in self._solutions if span.holds(position)), None)
         found = self._named.get(name) or self._named.get(name.rstrip("abcdefgh"), [])
         if scope and len(self._solutions) > 1:
@@ -43,18 +31,18 @@ class Names:
             found = [each for each in found if each in local] or counted
         return next((each for each in reversed(found) if each.start <= position), found[0] if found else None)
 
-    def _one(self, key: str, citation: Citation) -> Result | None:
+    def _one(self, key: str, citation: Citation) -> PaperResult | None:
         return self._by_number(key, citation.span.start) if citation.by_number else self.labelled.get(key)
 
-    def cited(self, citation: Citation) -> list[Result]:
+    def cited(self, citation: Citation) -> list[PaperResult]:
         """One result, those of a range, or none if the citation points at something else."""
         last = self._one(citation.key, citation)
         first = self._one(citation.range_from, citation) if citation.range_from else None
         if first and last and first.start < last.start:
-            between = Span(first.start, last.start + 1)
-            return [
-                each
-                for each in self._results
-                if between.holds(each.start) and each.block.word == last.block.word
-            ]
+            between = (each for each in self._results if first.start <= each.start <= last.start)
+            return [each for each in between if each.block.word == last.block.word]
         return [last] if last else []
+
+    def cited_in(self, span: Span) -> list[PaperResult]:
+        citations = self._citations.within(span)
+        return list(dict.fromkeys(each for citation in citations for each in self.cited(citation)))

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from producer.inputs.paper.blocks import BlockKind
-from producer.inputs.paper.results import Result
+from producer.inputs.paper.results import PaperResult
 from producer.inputs.paper.setting import MAX_BYTES
-from producer.inputs.paper.structure import Paper, listed
+from producer.inputs.paper.structure import ParsedPaper, labels
 from worker.kinds.audit.standings import Support
 
 MAX_CIRCLES = 10  # That are named. No result on any circle can pass.
 
 
-def _circles(results: Sequence[Result]) -> Iterator[str]:
+def _circles(results: Sequence[PaperResult]) -> Iterator[str]:
     graph = {result: list(result.uses) for result in results}
     for _ in range(MAX_CIRCLES):
         try:
@@ -24,18 +24,17 @@ def _circles(results: Sequence[Result]) -> Iterator[str]:
             yield f"These results use each other in a circle: {' → '.join(each.label for each in circle)}."
 
 
-def _unproved(paper: Paper, result: Result, users: Sequence[Result]) -> Iterator[str]:
+def _unproved(paper: ParsedPaper, result: PaperResult, users: Sequence[PaperResult]) -> Iterator[str]:
     named = f"{paper.place(result)}: {result.label}"
+    fault = f"is used by {labels(users)}, and never proved" if users else "is never proved"
     if result.support in (Support.UNPROVED, Support.CONJECTURE):
-        yield (
-            f"{named} is used by {listed(users)}, and never proved." if users else f"{named} is never proved."
-        )
+        yield f"{named} {fault}."
     elif result.support is Support.CITED and users:
-        yield f"{named} is used by {listed(users)}, and never proved: it is cited from the literature."
+        yield f"{named} {fault}: it is cited from the literature."
 
 
-def _is_idle(paper: Paper, result: Result, users: Sequence[Result]) -> bool:
-    """A lemma that no proof cites. One inside a proof is a step of that, unless that is a whole solution."""
+def _is_idle(paper: ParsedPaper, result: PaperResult, users: Sequence[PaperResult]) -> bool:
+    """Whether it is a lemma that no proof cites. One in a proof is a step of that, but not in a solution."""
     parent = result.parent
     if result.block.word != "lemma" or set(users) - {parent}:
         return False
@@ -45,17 +44,17 @@ def _is_idle(paper: Paper, result: Result, users: Sequence[Result]) -> bool:
     return parent.block.kind is BlockKind.QUESTION and any(each.proofs for each in later)
 
 
-def warnings(paper: Paper, results: Sequence[Result], *, whole: bool) -> Iterator[str]:
-    """About these results. With `whole`, also about what lies outside them."""
+def warnings(paper: ParsedPaper, results: Sequence[PaperResult], *, whole: bool) -> Iterator[str]:
+    """The warnings about these results and, with `whole`, about what lies outside them."""
     yield from _circles(results)
-    users: dict[Result, list[Result]] = {result: [] for result in results}
+    users: dict[PaperResult, list[PaperResult]] = {result: [] for result in results}
     for result in results:
         for used in result.uses:
             users[used].append(result)
     for result in results:
         yield from _unproved(paper, result, users[result])
 
-    source, own = paper.source, [span for each in results for span in (each.block.span, *each.proofs)]
+    source, own = paper.source, [span for each in results for span in each.spans]
     broken = filter(paper.links.is_broken, source.citations.within(*([source.body] if whole else own)))
     yield from dict.fromkeys(f"{source.place(each.span)}: broken reference to {each.key}." for each in broken)
     for label, count in Counter(each.block.label for each in results if each.block.label).items():
@@ -64,8 +63,8 @@ def warnings(paper: Paper, results: Sequence[Result], *, whole: bool) -> Iterato
     idle = [each for each in results if _is_idle(paper, each, users[each])]
     if whole and idle and len(idle) < len(results):
         yield (
-            f"No proof cites {listed(idle)}. If one relies on such a lemma, cite it there: "
+            f"No proof cites {labels(idle)}. If one relies on such a lemma, cite it there: "
             "auditors are shown only what a proof cites."
         )
     if cut := [each for each in paper.cut if each in users]:
-        yield f"Only {MAX_BYTES:,} bytes of definitions are shown with each of: {listed(cut)}."
+        yield f"Only {MAX_BYTES:,} bytes of definitions are shown with each of: {labels(cut)}."

@@ -29,7 +29,7 @@ def _entries(text: str) -> Iterator[tuple[str, str]]:
 
 
 def filed_entries(project: Project, main: str, text: str) -> dict[str, str]:
-    """By key. The .bbl file wins, since it is what the paper prints."""
+    """The entries of the .bib and .bbl files, by key. The .bbl wins, since it is what the paper prints."""
     given = (name.strip().removesuffix(".bib") for names in _FILES.findall(text) for name in names.split(","))
     bibs = (posixpath.normpath(posixpath.join(posixpath.dirname(main), f"{name}.bib")) for name in given)
     files = filter(project.offers, (*bibs, f"{posixpath.splitext(main)[0]}.bbl")) if CITE.search(text) else ()
@@ -43,6 +43,7 @@ def own_entries(text: str) -> dict[str, str]:
 
 
 def cited_entries(text: str, entries: Mapping[str, str]) -> list[str]:
-    """One line for each work that `text` cites and `entries` knows."""
+    """One line for each work that `text` cites, that `entries` knows, and that `text` does not print."""
+    printed = own_entries(text)
     keys = dict.fromkeys(key.strip() for keys in CITE.findall(text) for key in keys.split(","))
-    return [f"[{key}] {entries[key]}" for key in keys if key in entries]
+    return [f"[{key}] {entries[key]}" for key in keys if key in entries and key not in printed]

@@ -76,7 +76,7 @@ class Expansion:
         return decode_tex(data, f"The {self.project.what} {self.project.shown(name)}", self.encoding)
 
     def _write(self, text: str, file: str, line: int) -> None:
-        """A line that several files share counts as the last one's."""
+        """Adds text and the origins of its lines. A line that files share counts as the last one's."""
         first, *rest = text.split("\n")
         if first.strip():
             self.origins[-1] = (file, line)
@@ -84,14 +84,12 @@ class Expansion:
         self._pieces.append(text)
 
     def _locate(self, given: str, folder: str, source: str) -> str | None:
-        """As in TeX, a name is relative to the imported folder or the main file. None is passed over."""
+        """The file that an input names, in the imported folder or the main file's. None is passed over."""
         project, bases = self.project, (folder, posixpath.dirname(self.main))
-        tried = (
-            posixpath.normpath(posixpath.join(base, given + end)) for base in bases for end in (".tex", "")
-        )
+        tried = (posixpath.join(base, given + end) for base in bases for end in (".tex", ""))
         if suffix(given) in _DRAWINGS:
             return None
-        if name := next(filter(project.has, tried), None):
+        if name := next(filter(project.has, map(posixpath.normpath, tried)), None):
             if (real := project.real_name(name)) is None:
                 raise UserError(f"{source} inputs {given}, which is outside {project.title}. Copy it there.")
             if is_hidden(real):
@@ -127,9 +125,8 @@ class Expansion:
             )
         text = self._read(name)
         tokens = list(_TOKEN.finditer(text))
-        begin, end = (
-            next((each for each in tokens if each["edge"] == edge), None) for edge in ("begin", "end")
-        )
+        edges = {each["edge"]: each for each in reversed(tokens)}  # The first of each.
+        begin, end = edges.get("begin"), edges.get("end")
         start, stop = 0, len(text.removesuffix("\n") if parents else text)
         if not parents:
             self._in_preamble = begin is not None

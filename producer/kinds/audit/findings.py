@@ -47,7 +47,7 @@ class PlacedGap:
 
 
 @dataclass(frozen=True)
-class Findings:
+class AuditFindings:
     origins: Origins
     scrutiny: Scrutiny
     whole: tuple[Place, ...] = ()  # Where a gap that names no lines is placed.
@@ -55,13 +55,20 @@ class Findings:
     def places(self, gap: Gap) -> list[Place]:
         return self.origins.places(*gap.spans) or list(self.whole)
 
+    def where(self, gap: Gap) -> str:
+        return ", ".join(map(str, self.places(gap))) or "Whole text"
+
+    def own_line(self, number: int) -> int:
+        """The number that a line of the audited text has in the user's file."""
+        return self.origins.lines[min(number, len(self.origins.lines)) - 1][1]
+
     @property
     def audits(self) -> tuple[Audit, ...]:
         return self.scrutiny.audits
 
     @property
     def gaps(self) -> list[PlacedGap]:
-        """Those that stand come first, then in reading order."""
+        """Every auditor's gaps: those that stand first, then in reading order."""
         gaps = [
             PlacedGap(gap, number, self.places(gap))
             for number, seat in enumerate(self.audits, 1)

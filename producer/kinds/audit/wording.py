@@ -34,17 +34,19 @@ def styled(words: str, outcome: AuditOutcome | None) -> Text:
     return Text(words, _STYLES.get(outcome or AuditOutcome.INCONCLUSIVE, "bold yellow"))
 
 
+def shown(line: str) -> Text:
+    return Text(one_line(line, SHOWN_CHARACTERS))
+
+
 def at_work(run: StoredRun) -> list[str]:
-    """One line, or none."""
+    """A line that counts the unfinished jobs by role, if there are any."""
     busy = Counter(job.role for job in run.unfinished_jobs())
     return [f"Unfinished: {', '.join(f'{count} {role}' for role, count in busy.items())}."] if busy else []
 
 
 def printed_gap(placed: PlacedGap) -> list[RenderableType]:
-    return [
-        Text(plain(placed.heading), "bold" if placed.gap.stands else ""),
-        Padding.indent(Text(one_line(placed.gap.text, SHOWN_CHARACTERS)), 2),
-    ]
+    heading = Text(plain(placed.heading), "bold" if placed.gap.stands else "")
+    return [heading, Padding.indent(shown(placed.gap.text), 2)]
 
 
 def written_gap(placed: PlacedGap, text: str) -> str:
@@ -59,7 +61,7 @@ def written_gap(placed: PlacedGap, text: str) -> str:
 
 
 def write_files(run: StoredRun, folder: Path, fields: Json, file: str, markdown: str) -> None:
-    """audit.json and audit.md, of an audit of `file`."""
+    """Writes audit.json and audit.md, of an audit of `file`."""
     fields = {"run": run.id, "outcome": run.outcome, "simulated": run.simulated} | fields
     (folder / "audit.json").write_text(json.dumps(fields, indent=2) + "\n", encoding="utf-8")
     text = paragraphs(f"# Audit of {file}", f"> {SIMULATED}" if run.simulated else None, markdown)

@@ -16,7 +16,7 @@ MAX_SHOWN = 100  # Problems in a dry run's preview.
 
 
 def list_spec(members: Sequence[RunSpec], budget_each: Decimal | None) -> RunSpec:
-    """It names its members' models and tools, so that workers make ready for them."""
+    """A list's spec. It names its members' models and tools, so that workers make ready for them."""
     return RunSpec(
         kind=Kind.LIST,
         models={alias: model for spec in members for alias, model in spec.models.items()},
@@ -36,14 +36,12 @@ def _estimate(members: Sequence[Draft], budget_each: Decimal | None) -> Estimate
         for end in (0, 1)
     )
     problems = [{"name": member.title, "problem": member.estimate.extra["problem"]} for member in members]
+    longest = max(parts, key=lambda part: len(part.extra["problem"]))
     return Estimate(
         calls=calls,
         usd=(low, high),
         dearest_call=max(part.dearest_call for part in parts),
-        notes=(
-            "For the longest problem alone:",
-            *max(parts, key=lambda part: len(part.extra["problem"])).notes,
-        ),
+        notes=("For the longest problem alone:", *longest.notes),
         extra={"problems": problems},
         waves=max((part.waves for part in parts if part.waves), default=None),
     )

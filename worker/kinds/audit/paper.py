@@ -8,7 +8,7 @@ from models.frozen import Frozen, Json
 from models.jobs import Call, Finished, ToolRun
 from models.spec import RunSpec
 from worker.kinds.audit.referees import RefereeParams, Referees
-from worker.kinds.audit.standings import Node, Standings, lane_of
+from worker.kinds.audit.standings import ResultNode, Standings, lane_of
 from worker.planning.contract import Closed, Conclusion, Lane, Progress
 from worker.planning.steps import Steps, replay, unfinished_checks
 from worker.proof.roles import asking
@@ -30,7 +30,7 @@ class Task(Frozen):
 
 
 class PaperParams(RefereeParams):
-    results: tuple[Node, ...]
+    results: tuple[ResultNode, ...]
 
 
 def is_paper(spec: RunSpec) -> bool:
@@ -38,7 +38,7 @@ def is_paper(spec: RunSpec) -> bool:
 
 
 def scrutinies_of(progress: Progress) -> dict[str, Scrutiny]:
-    """Of the lanes that have closed."""
+    """The audit of each lane that has closed, by key."""
     return {lane: Scrutiny.model_validate(result) for lane, result in progress.results().items()}
 
 
@@ -64,7 +64,7 @@ class PaperPlanner:
         return unfinished_checks(partial(self._script, task), task.carried | dict(done)) & done.keys()
 
     def taking_over(self, task: Task, ended: Mapping[str, Finished]) -> Task:
-        """With an earlier run's jobs. As after `producer retry`, unfinished checks are made again."""
+        """The task with an earlier run's jobs. As after `producer retry`, unfinished checks are redone."""
         kept = {key: ending for key, ending in ended.items() if not ending.failure}
         for key in unfinished_checks(partial(self._script, task), kept):
             kept[key] = kept[key].model_copy(update={"superseded": True})

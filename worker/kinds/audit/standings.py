@@ -35,7 +35,7 @@ class Standing(StrEnum):
 FAULTS = (Standing.REJECTED, Standing.CIRCULAR, Standing.UNPROVED, Standing.INCONCLUSIVE)
 
 
-class Node(Frozen):
+class ResultNode(Frozen):
     label: str
     uses: tuple[str, ...] = ()
     support: Support = Support.PROVED
@@ -51,14 +51,14 @@ def lane_of(task: int) -> str:
 
 
 class Standings:
-    def __init__(self, nodes: Sequence[Node], closed: Mapping[str, Scrutiny]) -> None:
+    def __init__(self, nodes: Sequence[ResultNode], closed: Mapping[str, Scrutiny]) -> None:
         """`closed` is by lane."""
         self._uses = {node.label: node.uses for node in nodes}
         self._users = users_of(self._uses)
         self._order = {label: index for index, label in enumerate(self._uses)}
         circular = on_circles(self._uses)
 
-        def own(node: Node) -> Standing | None:
+        def own(node: ResultNode) -> Standing | None:
             audit = closed[node.lane].outcome if node.lane and node.lane in closed else None
             if node.label in circular and audit is not AuditOutcome.REJECTED:
                 return Standing.CIRCULAR
@@ -76,7 +76,7 @@ class Standings:
         self._conditional = reached(self._users, (label for label, each in self._doubted.items() if each))
 
     def of(self, label: str) -> Standing | None:
-        """None while its audit, or that of something which it rests on, is unfinished."""
+        """A result's standing. None while its audit, or that of something beneath it, is unfinished."""
         if (own := self._own[label]) is not Standing.PASSED:
             return own
         if label in self._sound:
@@ -106,7 +106,7 @@ class Standings:
 
     @property
     def outcome(self) -> AuditOutcome:
-        """Of the whole paper, once every audit has come back."""
+        """The outcome of the whole paper, once every audit has come back."""
         if {Standing.REJECTED, Standing.CIRCULAR} & set(self._own.values()):
             return AuditOutcome.REJECTED
         passed = len(self._sound) == len(self._own) and not self._conditional

@@ -18,7 +18,7 @@ MAX_HOLES = 1_000
 NAMED_AS_PROVED = 50  # In a prompt: the nearest of the theorems that automation has proved.
 
 
-class LaneKind(StrEnum):
+class FillLane(StrEnum):
     SURVEY = "survey"
     AUTOMATION = "automation"
     HOLE = "hole"
@@ -67,7 +67,7 @@ class Gated(Frozen):
 
 def gate_key(proofs: Mapping[int, Proof]) -> str:
     named = "".join(f"{number}{proof.model_dump_json()}" for number, proof in sorted(proofs.items()))
-    return f"{LaneKind.GATE}/{hashlib.sha256(named.encode()).hexdigest()[:32]}"
+    return f"{FillLane.GATE}/{hashlib.sha256(named.encode()).hexdigest()[:32]}"
 
 
 @dataclass(frozen=True)
@@ -76,16 +76,14 @@ class FillState:
     # The results of the lanes, oldest first. One that failed has only a `failure`.
     closed: Mapping[str, Json]
 
-    def _results(self, kind: LaneKind) -> dict[str, Json]:
+    def _results(self, kind: FillLane) -> dict[str, Json]:
         of_kind = ((key, result) for key, result in self.closed.items() if key.partition("/")[0] == kind)
         return {key: result for key, result in of_kind if set(result) != {"failure"}}
 
     @property
     def failure(self) -> str | None:
-        """Of a job without which the run cannot go on."""
-        return next(
-            (result["failure"] for result in self.closed.values() if set(result) == {"failure"}), None
-        )
+        """The failure of a job without which the run cannot go on, if there is one."""
+        return next((each["failure"] for each in self.closed.values() if set(each) == {"failure"}), None)
 
     @cached_property
     def source(self) -> str:
@@ -93,7 +91,7 @@ class FillState:
 
     @cached_property
     def survey(self) -> Survey | None:
-        stored = next(iter(self._results(LaneKind.SURVEY).values()), None)
+        stored = next(iter(self._results(FillLane.SURVEY).values()), None)
         return Survey.model_validate(stored) if stored else self.params.survey
 
     @cached_property
@@ -102,17 +100,17 @@ class FillState:
 
     @cached_property
     def automated(self) -> dict[int, Proof]:
-        batches = map(Automated.model_validate, self._results(LaneKind.AUTOMATION).values())
+        batches = map(Automated.model_validate, self._results(FillLane.AUTOMATION).values())
         return {number: Proof(tactic=tactic) for each in batches for number, tactic in each.tactics.items()}
 
     @cached_property
     def results(self) -> dict[int, Result]:
-        """Of the holes that a model has worked on."""
-        stored = self._results(LaneKind.HOLE).items()
+        """How the work ended on each hole that a model has worked on, by its number."""
+        stored = self._results(FillLane.HOLE).items()
         return {int(key.partition("/")[2]): Result.model_validate(result) for key, result in stored}
 
     def gated(self, proofs: Mapping[int, Proof]) -> Gated | None:
-        stored = self._results(LaneKind.GATE).get(gate_key(proofs))
+        stored = self._results(FillLane.GATE).get(gate_key(proofs))
         return Gated.model_validate(stored) if stored else None
 
     @property
@@ -125,13 +123,13 @@ class FillState:
     @cached_property
     def latest(self) -> Gated | None:
         """The last word of the gate, which is all that may be written out or called proved."""
-        gates = [*self._results(LaneKind.GATE).values()]
+        gates = [*self._results(FillLane.GATE).values()]
         return self.gated(self.found) or (Gated.model_validate(gates[-1]) if gates else None)
 
     @cached_property
     def refused(self) -> dict[int, str]:
         """Why a gate left a hole's proof out."""
-        gates = map(Gated.model_validate, self._results(LaneKind.GATE).values())
+        gates = map(Gated.model_validate, self._results(FillLane.GATE).values())
         return {number: why for each in gates for number, why in each.refused.items()}
 
     def for_model(self, gated: Gated) -> list[Hole]:
@@ -150,6 +148,6 @@ class FillState:
         return [name for name in proved if name != "example"][-NAMED_AS_PROVED:]
 
     def outcome(self, gated: Gated) -> FillOutcome:
-        """A theorem that never had a hole may rest on an axiom. That is reported, but is not ours to mend."""
+        """How the fill ends. A theorem that never had a hole may rest on an axiom: that is only reported."""
         flawed = any(each.flaw and each.line in self._holed_lines for each in gated.verdict.declarations)
         return FillOutcome.INCOMPLETE if flawed or len(gated.kept) < len(self.holes) else FillOutcome.FILLED

@@ -7,14 +7,13 @@ from typing import Any
 
 from worker.proof.lean import automation
 from worker.proof.lean.bench import Bench, JobFailed
-from worker.proof.lean.candidates import SECONDS, Batch, Candidate, Tried, quoted_notes, try_batches
-from worker.proof.lean.holes import Site
+from worker.proof.lean.candidates import SECONDS, Batch, ProofCandidate, Tried, quoted_notes, try_batches
 from worker.proof.lean.records import ProverParams
 from worker.proof.lean.replies import DIRECT, SKETCH, Proposal
-from worker.proof.lean.tree import Node, Tree, Try
+from worker.proof.lean.tree import GoalNode, Tree, Try
 from worker.proof.roles.asking import Asker, ReplyFormat
 from worker.proof.roles.cast import Role
-from worker.tools.lean.reports import Outcome, Survey, Trial
+from worker.tools.lean.reports import LeanOutcome, Survey, Trial
 
 LEMMAS_PER_SKETCH = 5
 MARK = "⟪HOLE⟫"
@@ -38,7 +37,7 @@ class Setting:
 
 
 @dataclass
-class Ending:
+class RoundEnding:
     """What a round brought for one goal. The tree takes it in only when the whole round has ended."""
 
     tried: Tried | None = None  # A proof or sketch that Lean accepts.
@@ -57,26 +56,21 @@ def _shortened(text: str, limit: int) -> str:
     return f"{head}\n/- … a part is left out here … -/\n{tail}"
 
 
-def _scratch_output(text: str, outcome: Outcome) -> str:
+def _scratch_output(text: str, outcome: LeanOutcome) -> str:
     notes = [note for command in outcome.commands for note in command.notes]
     return outcome.failure or quoted_notes(text, notes) or "Lean accepts it, and prints nothing."
 
 
-def open_sites(tried: Tried) -> list[Site]:
-    text = tried.candidate.text
-    return [Site.of(text, helper.start, helper, hole) for helper in tried.helpers for hole in helper.holes]
-
-
 class Attempts:
-    def __init__(self, setting: Setting, tree: Tree, node: Node) -> None:
+    def __init__(self, setting: Setting, tree: Tree, node: GoalNode) -> None:
         assert node.site
         self.setting, self.tree, self.node, self.site = setting, tree, node, node.site
         self.scope = "".join(tree.text_in_scope(lemma) + "\n\n" for lemma in tree.scope(node))
         self.before = f"{setting.before}\n{self.scope}" if self.scope else setting.before
-        self.ending = Ending()
+        self.ending = RoundEnding()
 
     def _ask(self, step: str, form: ReplyFormat[Proposal], **values: Any) -> Proposal | None:
-        """None if the reply is of no use, which the history then says."""
+        """Asks the model, and notes any objection. None for a useless reply, as the history then says."""
         setting, asker, history = self.setting, self.setting.asker, self.node.history + self.ending.history
         room = asker.cast.part(Role.FORMALIZER).room
         name = self.node.name
@@ -94,7 +88,7 @@ class Attempts:
             lemmas=self.scope.strip(),
             declaration=self.site.marked(MARK),
             hole=MARK,
-            stem=self.node.name,
+            stem=name,
             goal=self.site.goal,
             purpose=self.node.parent and self.node.parent.text,
             tries=old[:-1] + history[-1:],
@@ -106,13 +100,13 @@ class Attempts:
         if answer.value is None:
             self.ending.history.append(Try("", "", f"The reply could not be used, because {answer.fault}."))
             return None
-        return answer.value.renamed(
-            self.node.name, lambda name: name in setting.source or name in self.tree.lemmas
-        )
+        if answer.value.objection and not answer.value.proofs:
+            self.ending.objection = answer.value.objection
+        return answer.value.renamed(name, lambda new: new in setting.source or new in self.tree.lemmas)
 
     def _check(self, proposal: Proposal, *, open_lemmas: bool) -> bool:
         """Whether one of its proofs will do. All of them, and its scratch work, share one start of Lean."""
-        candidates = [Candidate(self.site, proof, proposal.lemmas) for proof in proposal.proofs]
+        candidates = [ProofCandidate(self.site, proof, proposal.lemmas) for proof in proposal.proofs]
         extra = [Trial(text=proposal.scratch, seconds=SECONDS)] if proposal.scratch else []
         ((tried, scratch),) = try_batches(self.setting.bench, [Batch(self.before, candidates, extra)])
         failed = [Try("", "", _scratch_output(proposal.scratch, each), proposal.scratch) for each in scratch]
@@ -133,7 +127,8 @@ class Attempts:
         """Why its open lemmas are not worth paying for."""
         if any(len(helper.holes) > 1 for helper in tried.helpers):
             return "A lemma may have only one `sorry`."
-        if len(sites := open_sites(tried)) > self.room:
+        sites = [site for helper in tried.helpers if (site := tried.open_site(helper))]
+        if len(sites) > self.room:
             return f"A sketch may leave at most {self.room} lemmas open."
         above = {each.site.key for each in self.node.lineage if each.site}
         for site in sites:
@@ -150,7 +145,7 @@ class Attempts:
 
     @property
     def room(self) -> int:
-        """For open lemmas in this goal's next sketch."""
+        """How many open lemmas this goal's next sketch may have."""
         return min(LEMMAS_PER_SKETCH, self.setting.params.lemmas - self.tree.stated)
 
     def automate(self) -> bool:
@@ -167,14 +162,7 @@ class Attempts:
         while proofs:
             step = f"proof-{self.ending.replies + 1}"
             proposal = self._ask(step, DIRECT, scratches=scratches, left=proofs)
-            if proposal and proposal.objection and not proposal.proofs:
-                self.ending.objection = proposal.objection
-                return
-            if (
-                proposal
-                and (proposal.proofs or proposal.scratch)
-                and self._check(proposal, open_lemmas=False)
-            ):
+            if self.ending.objection or (proposal and self._check(proposal, open_lemmas=False)):
                 return
             if proposal and not proposal.proofs and scratches:
                 scratches -= 1
@@ -184,8 +172,5 @@ class Attempts:
     def sketch(self) -> None:
         for number in range(self.node.sketches + 1, self.setting.params.sketches + 1):
             proposal = self._ask(f"sketch-{number}", SKETCH, room=self.room)
-            if proposal and proposal.objection and not proposal.proofs:
-                self.ending.objection = proposal.objection
-                return
-            if proposal and self._check(proposal, open_lemmas=True):
+            if self.ending.objection or (proposal and self._check(proposal, open_lemmas=True)):
                 return

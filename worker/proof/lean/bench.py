@@ -8,7 +8,7 @@ from models.frozen import Json
 from models.jobs import ToolRun
 from worker.planning.steps import Steps
 from worker.proof.roles.cast import Role
-from worker.tools.lean.reports import Outcome, Outcomes, Part, Survey, SurveyRequest, Trials
+from worker.tools.lean.reports import LeanOutcome, Outcomes, Part, Survey, SurveyRequest, Trials
 from worker.tools.lean.verdict import FilledFile, LeanVerdict
 
 
@@ -24,7 +24,7 @@ class Bench:
     route: str | None = None
 
     def _ask(self, request: SurveyRequest | Trials | FilledFile) -> Json:
-        """The key holds a hash of the request, so an answer is never taken for another text's."""
+        """Lean's answer. The job's key holds a hash of the request, so it is never taken for another's."""
         key = f"lean/{request.task}-{hashlib.sha256(request.model_dump_json().encode()).hexdigest()[:32]}"
         ended = self.steps.need(
             key,
@@ -40,7 +40,7 @@ class Bench:
         request = SurveyRequest(source=source, challenge=self.challenge, project=self.project)
         return Survey.model_validate(self._ask(request))
 
-    def trials(self, parts: Sequence[Part]) -> tuple[tuple[Outcome, ...], ...]:
+    def trials(self, parts: Sequence[Part]) -> tuple[tuple[LeanOutcome, ...], ...]:
         """The outcomes of each part's trials."""
         request = Trials(parts=tuple(parts), challenge=self.challenge, project=self.project)
         return Outcomes.model_validate(self._ask(request)).parts

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from worker.proof.lean.bench import Bench
 from worker.proof.lean.holes import Site
-from worker.tools.lean.reports import Command, Note, Outcome, Part, Trial, shown_name
+from worker.tools.lean.reports import Command, LeanOutcome, Note, Part, Trial, shown_name
 
 SECONDS = 180  # For a model's proof. Lean's own limit on heartbeats usually ends a bad one far sooner.
 MAX_COMPLAINT = 8_000  # Characters.
@@ -28,7 +28,7 @@ def quoted_notes(text: str, notes: Iterable[Note]) -> str:
 
 
 @dataclass(frozen=True)
-class Candidate:
+class ProofCandidate:
     site: Site
     tactic: str
     lemmas: str = ""  # Declarations that go before the hole's own.
@@ -45,7 +45,7 @@ class Candidate:
 
     @property
     def span(self) -> tuple[int, int]:
-        """Of the tactic in `text`."""
+        """Where the tactic stands in `text`."""
         start = len(self._lead) + self.site.sorry.start
         return start, start + len(self.site.replacement(self.tactic))
 
@@ -54,19 +54,23 @@ class Candidate:
         return bool(_SEARCHES.search(self.tactic))
 
     def trial(self) -> Trial:
-        """One that succeeds spares the trials after it, unless something about it is still to be judged."""
+        """Its trial. One that succeeds spares those after it, unless something is still to be judged."""
         settles = None if self.lemmas or self.searches else self.span
         return Trial(text=self.text, seconds=self.seconds, heartbeats=self.heartbeats, settles=settles)
 
 
 @dataclass(frozen=True)
 class Tried:
-    candidate: Candidate
-    outcome: Outcome
+    candidate: ProofCandidate
+    outcome: LeanOutcome
 
     @property
     def helpers(self) -> Sequence[Command]:
         return self.outcome.commands[:-1]
+
+    def open_site(self, helper: Command) -> Site | None:
+        """The `sorry` of one of its lemmas, if that has one."""
+        return Site.of(self.candidate.text, helper.start, helper, helper.holes[0]) if helper.holes else None
 
     def _faults(self, open_lemmas: bool) -> Iterator[str]:
         candidate, commands = self.candidate, self.outcome.commands
@@ -84,7 +88,7 @@ class Tried:
             yield "The proof rests on `sorry`." + " Make each open step a lemma." * open_lemmas
         if not open_lemmas and any(helper.holes for helper in self.helpers):
             yield "A lemma rests on `sorry`. Prove it too."
-        for name in {name for each in commands for name in each.axioms}.difference(original.axioms):
+        for name in sorted({name for each in commands for name in each.axioms}.difference(original.axioms)):
             what = "a `sorry` in a library" if name == "sorryAx" else f"the axiom `{shown_name(name)}`"
             yield f"The proof rests on {what}, which is not allowed."
         if own.arity != original.arity:
@@ -94,7 +98,7 @@ class Tried:
         """Why it does not fill the hole. With `open_lemmas`, its lemmas may still have holes."""
         return next(self._faults(open_lemmas), None)
 
-    def with_suggestions(self) -> Candidate | None:
+    def with_suggestions(self) -> ProofCandidate | None:
         """The candidate with what its searches found in their place, if each found something."""
         if not self.candidate.searches or self.complaint(open_lemmas=True):
             return None
@@ -110,7 +114,7 @@ class Batch:
     """The candidates for one hole, and the text that lies between the last batch's place and theirs."""
 
     before: str
-    candidates: Sequence[Candidate]
+    candidates: Sequence[ProofCandidate]
     extra: Sequence[Trial] = ()  # Other things to ask of Lean there.
 
     def part(self) -> Part:
@@ -119,7 +123,7 @@ class Batch:
         return Part(text=self.before, trials=trials, axioms=axioms)
 
 
-def _once(bench: Bench, batches: Sequence[Batch]) -> list[tuple[list[Tried], Sequence[Outcome]]]:
+def _once(bench: Bench, batches: Sequence[Batch]) -> list[tuple[list[Tried], Sequence[LeanOutcome]]]:
     outcomes = bench.trials([batch.part() for batch in batches])
     return [
         (list(map(Tried, batch.candidates, ends[len(batch.extra) :])), ends[: len(batch.extra)])
@@ -127,7 +131,7 @@ def _once(bench: Bench, batches: Sequence[Batch]) -> list[tuple[list[Tried], Seq
     ]
 
 
-def try_batches(bench: Bench, batches: Sequence[Batch]) -> list[tuple[list[Tried], Sequence[Outcome]]]:
+def try_batches(bench: Bench, batches: Sequence[Batch]) -> list[tuple[list[Tried], Sequence[LeanOutcome]]]:
     """For each batch its candidates as tried, and the outcomes of its `extra`.
 
     Takes one start of Lean, and a second if a search succeeded, to try what that found.

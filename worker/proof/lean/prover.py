@@ -8,12 +8,12 @@ job ended first, and a replay asks for the very same jobs.
 from functools import partial
 
 from worker.planning.steps import together
-from worker.proof.lean.attempts import Attempts, Ending, Setting
+from worker.proof.lean.attempts import Attempts, RoundEnding, Setting
 from worker.proof.lean.bench import JobFailed
 from worker.proof.lean.candidates import Tried
-from worker.proof.lean.holes import Hole, Site
+from worker.proof.lean.holes import Hole
 from worker.proof.lean.records import Proof, Result
-from worker.proof.lean.tree import Node, Tree, Try
+from worker.proof.lean.tree import GoalNode, Tree, Try
 from worker.tools.lean.reports import shown_name
 
 REASON_CHARACTERS = 600  # Of what a model or Lean said, within a reason.
@@ -22,12 +22,11 @@ REASON_CHARACTERS = 600  # Of what a model or Lean said, within a reason.
 class _Prover:
     def __init__(self, setting: Setting, hole: Hole) -> None:
         self.setting = setting
-        self.tree = Tree(
-            Node(hole.stem, hole.site.text, hole.site, tried_directly=setting.params.split_first)
-        )
+        root = GoalNode(hole.stem, hole.site.text, hole.site, tried_directly=setting.params.split_first)
+        self.tree = Tree(root)
         self.replies = 0
 
-    def work_on(self, node: Node) -> Ending:
+    def work_on(self, node: GoalNode) -> RoundEnding:
         attempts = Attempts(self.setting, self.tree, node)
         try:
             if node.tried_directly:
@@ -38,17 +37,17 @@ class _Prover:
             attempts.ending.failure = str(failure)
         return attempts.ending
 
-    def add_lemmas(self, parent: Node, tried: Tried) -> None:
-        text, earlier = tried.candidate.text, list[Node]()
+    def add_lemmas(self, parent: GoalNode, tried: Tried) -> None:
+        text, earlier = tried.candidate.text, list[GoalNode]()
         for helper in tried.helpers:
-            site = Site.of(text, helper.start, helper, helper.holes[0]) if helper.holes else None
+            site = tried.open_site(helper)
             twins = [twin] if site and (twin := self.tree.twin(site)) else []
             name = shown_name(helper.declared[0]).rpartition(".")[2]
-            lemma = Node(name, text[helper.start : helper.stop], site, parent, [*earlier, *twins])
+            lemma = GoalNode(name, text[helper.start : helper.stop], site, parent, [*earlier, *twins])
             self.tree.lemmas[name] = lemma
             earlier.append(lemma)
 
-    def take_in(self, node: Node, ending: Ending) -> None:
+    def take_in(self, node: GoalNode, ending: RoundEnding) -> None:
         self.replies += ending.replies
         node.history += ending.history
         node.sketches += ending.replies if node.tried_directly else 0
@@ -60,18 +59,16 @@ class _Prover:
             self.add_lemmas(node, ending.tried)
             node.tactic = ending.tried.candidate.tactic
 
-    def undo(self, node: Node, why: str) -> None:
+    def undo(self, node: GoalNode, why: str) -> None:
         """Gives up the node's split. The lemmas that were proved for it stay, for any goal to use."""
         lemmas = "\n\n".join(self.tree.text_in_scope(each) for each in self.tree.named_in(node.tactic or ""))
         node.history.append(Try(lemmas, node.tactic or "", why))
         node.tactic = None
 
-    def out_of_means(self, node: Node) -> bool:
+    def out_of_means(self, node: GoalNode) -> bool:
         params = self.setting.params
-        no_room = self.tree.stated >= params.lemmas
-        return node.tried_directly and (
-            no_room or node.depth >= params.depth or node.sketches >= params.sketches
-        )
+        no_room = self.tree.stated >= params.lemmas or node.depth >= params.depth
+        return node.tried_directly and (no_room or node.sketches >= params.sketches)
 
     def settle(self) -> bool:
         """Draws one consequence of the last round, and returns False if there is none left to draw."""
@@ -93,7 +90,7 @@ class _Prover:
         return False
 
     def run(self) -> str | None:
-        """Returns the failure of a job, if one ends the work."""
+        """Works round by round until the end. Returns the failure of a job, if one ends the work."""
         tree = self.tree
         while not tree.root.given_up and (needed := [each for each in tree.under(tree.root) if each.is_open]):
             # No lemma is split while one is untried, since that one may yet sink the whole sketch.
@@ -109,7 +106,7 @@ class _Prover:
 
 
 def prove(setting: Setting, hole: Hole) -> Result:
-    """The caller has tried automation on the hole itself, which it can do for many holes at once."""
+    """Proves a hole. The caller has tried automation on it, which it can do for many holes at once."""
     if hole.site.counterexample:
         return Result(reason=f"The goal is false: {hole.site.counterexample}.")
     prover = _Prover(setting, hole)

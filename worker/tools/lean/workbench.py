@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from models.errors import UserError
 from worker.stop import Stop
-from worker.tools.lean.reports import Command, Outcome, Outcomes, Part, Survey, SurveyRequest, Trials
+from worker.tools.lean.reports import Command, LeanOutcome, Outcomes, Part, Survey, SurveyRequest, Trials
 from worker.tools.lean.starting import LOG_CHARACTERS, Files, Lean, Rejected
 from worker.tools.lean.verdict import LeanFault
 from worker.tools.sandbox.runner import Ended
@@ -28,7 +28,7 @@ class Elaborated:
 
 def _start(
     lean: Lean, parts: Sequence[Part], imports: Files, product: str | None = None
-) -> tuple[list[Outcome], Ended]:
+) -> tuple[list[LeanOutcome], Ended]:
     """One outcome for each part and each of its trials, in order, as far as Lean came."""
     request = {
         "parts": [part.stored() for part in parts],
@@ -39,7 +39,7 @@ def _start(
     ended, said = lean.workbench(imports | {"request.json": encoded}, product), []
     for line in ended.stdout.split("\n"):
         with suppress(ValidationError):  # The file's own code may print too.
-            said.append(Outcome.model_validate_json(line.replace("\\u0000", "\ufffd")))
+            said.append(LeanOutcome.model_validate_json(line.replace("\\u0000", "\ufffd")))
     return said, ended
 
 
@@ -53,7 +53,7 @@ def _challenge(lean: Lean, source: str | None) -> Files:
 
 
 def elaborate(lean: Lean, source: str, fault: LeanFault, challenge: str | None = None) -> Elaborated:
-    """Raises `Rejected` if the file has an error."""
+    """A file's commands and declarations. Raises `Rejected` if it has an error."""
     said, ended = _start(lean, [Part(text=source)], _challenge(lean, challenge), _PRODUCT)
     log = _errors(said[-1].commands) if said else ended.stderr.removeprefix("uncaught exception: ")
     if not said and "unknown module prefix" in log:  # Lean goes on to list the sandbox's folders.
@@ -75,7 +75,7 @@ def survey(request: SurveyRequest, stop: Stop) -> Survey:
     )
 
 
-def _shortened(outcome: Outcome) -> Outcome:
+def _shortened(outcome: LeanOutcome) -> LeanOutcome:
     def short(command: Command) -> Command:
         notes = sorted(command.notes, key=lambda note: note.severity != "error")[:MAX_NOTES]
         cut = (note.model_copy(update={"text": note.text[:NOTE_CHARACTERS]}) for note in notes)
@@ -84,7 +84,9 @@ def _shortened(outcome: Outcome) -> Outcome:
     return outcome.model_copy(update={"commands": tuple(map(short, outcome.commands))})
 
 
-def _collect(parts: Sequence[Part], said: list[Outcome], ended: Ended, found: list[list[Outcome]]) -> None:
+def _collect(
+    parts: Sequence[Part], said: list[LeanOutcome], ended: Ended, found: list[list[LeanOutcome]]
+) -> None:
     """Adds to `found` what one start of Lean came to. A trial in which Lean died has failed."""
     lines, before = iter(said), sum(map(len, found))
     death = f"it passed the {ended.limit} limit" if ended.limit else ended.stderr.strip()[:NOTE_CHARACTERS]
@@ -98,19 +100,19 @@ def _collect(parts: Sequence[Part], said: list[Outcome], ended: Ended, found: li
         for _ in part.trials:
             if (outcome := next(lines, None)) is None:
                 if ended.exit_code != START_AGAIN or sum(map(len, found)) == before:
-                    outcomes.append(Outcome(failure=f"Lean crashed or was stopped: {death}"))
+                    outcomes.append(LeanOutcome(failure=f"Lean crashed or was stopped: {death}"))
                 return
             outcomes.append(_shortened(outcome))
 
 
 def try_all(request: Trials, stop: Stop) -> Outcomes:
-    """Lean is started again only if a trial brings it down, and then goes on from the next."""
+    """The outcome of every trial. If one brings Lean down, Lean starts again and goes on from the next."""
     lean = Lean.of(request.project, stop)
     try:
         imports = _challenge(lean, request.challenge)
     except Rejected as rejected:
         raise UserError(rejected.verdict.complaint) from None
-    found: list[list[Outcome]] = [[] for _ in request.parts]
+    found: list[list[LeanOutcome]] = [[] for _ in request.parts]
     while not stop.event.is_set():
         left = [
             part.model_copy(update={"trials": part.trials[len(outcomes) :]})

@@ -12,7 +12,7 @@ from models.jobs import Finished
 from models.spec import Kind, RunSpec
 from models.store.runs import RunState
 from models.store.stored_run import StoredRun
-from producer.kinds.audit.paper.layout import Layout
+from producer.kinds.audit.paper.layout import PaperLayout
 from worker.kinds.audit.paper import TASKS, PaperParams, PaperPlanner, Task, is_paper
 from worker.kinds.audit.standings import lane_of
 
@@ -38,9 +38,8 @@ def _check(run: StoredRun, spec: RunSpec) -> None:
     if run.state is RunState.RUNNING:
         raise UserError(f"{run.id} is still running, so its calls would be bought twice. Wait, or pause it.")
     same = {model.throttle_key for model in run.spec.models.values()}
-    if run.simulated and not all(
-        model.simulated or model.throttle_key in same for model in spec.models.values()
-    ):
+    real = (model for model in spec.models.values() if not model.simulated)
+    if run.simulated and any(model.throttle_key not in same for model in real):
         raise UserError(f"{run.id} was simulated, so its verdicts mean nothing. Leave out --from.")
 
 
@@ -49,13 +48,13 @@ def _lineage(run: StoredRun) -> Iterator[StoredRun]:
     with suppress(UserError):
         while not run.row.deleted_at:
             yield run
-            if (earlier := Layout.model_validate(run.material()).earlier) is None:
+            if (earlier := PaperLayout.model_validate(run.material()).earlier) is None:
                 return
             run = StoredRun.find(run.database, earlier)
 
 
 def _endings(run: StoredRun) -> Mapping[str, dict[str, Finished]]:
-    """By lane, then by key."""
+    """How each finished job of a run ended, by lane and then by key."""
     ended: dict[str, dict[str, Finished]] = defaultdict(dict)
     for job, row in run.jobs():
         if row.ending:
@@ -71,16 +70,15 @@ class TakeOver:
 
 
 def take_over(earlier: StoredRun, spec: RunSpec, tasks: list[Task]) -> TakeOver:
-    """A panel never shrinks, since that could drop the auditor who objected."""
+    """The tasks with what they carry from earlier runs. No panel shrinks, as that could drop an objector."""
     _check(earlier, spec)
     planner, taken, shared = PaperPlanner(spec), TakeOver(list(tasks)), _seen_by_all(spec)
     wanted = {seen_in(task): place for place, task in enumerate(tasks)}
     for run in _lineage(earlier):
         if changed := [name for name, value in _seen_by_all(run.spec).items() if shared[name] != value]:
             if run is earlier:
-                taken.warnings.append(
-                    f"Nothing of {run.id} is reused: the {' and the '.join(changed)} changed."
-                )
+                what = " and the ".join(changed)
+                taken.warnings.append(f"Nothing of {run.id} is reused: the {what} changed.")
             continue
         ended = _endings(run)
         for number, old in enumerate(map(Task.model_validate, run.items(TASKS))):

@@ -7,13 +7,13 @@ from functools import cached_property
 from models.frozen import Json
 from models.plural import counted
 from models.store.stored_run import StoredRun
-from producer.kinds.audit.findings import Findings, PlacedGap
-from producer.kinds.audit.paper.layout import Entry, Layout
+from producer.kinds.audit.findings import AuditFindings, PlacedGap
+from producer.kinds.audit.paper.layout import LayoutEntry, PaperLayout
 from producer.kinds.audit.paper.plan import SUPPORTS, called, described
 from producer.kinds.audit.paper.renumbering import renumbered
 from producer.kinds.audit.wording import headline
 from worker.kinds.audit.paper import PaperParams, scrutinies_of
-from worker.kinds.audit.standings import FAULTS, Node, Standing, Standings
+from worker.kinds.audit.standings import FAULTS, ResultNode, Standing, Standings
 from worker.kinds.search.evidence import Evidence
 from worker.proof.state.scrutiny import AuditOutcome, Scrutiny
 
@@ -34,13 +34,13 @@ def named(labels: list[str]) -> str:
 
 
 @dataclass(frozen=True)
-class Verdict:
-    """On one result."""
+class ResultVerdict:
+    """The verdict on one result of a paper."""
 
     number: int  # From 1, in reading order.
-    node: Node
-    entry: Entry
-    found: Findings
+    node: ResultNode
+    entry: LayoutEntry
+    found: AuditFindings
     standings: Standings
 
     @property
@@ -77,7 +77,7 @@ class Verdict:
 
     @property
     def distinct_gaps(self) -> list[PlacedGap]:
-        """For a short account: of the gaps that were not dismissed, the first at each place."""
+        """The first gap at each place, of those that were not dismissed. They make a short account."""
         first: dict[object, PlacedGap] = {}
         for placed in self.found.gaps:
             if placed.gap.stands or not placed.gap.serious:
@@ -86,13 +86,12 @@ class Verdict:
 
     def summary(self) -> list[str]:
         support = SUPPORTS.get(self.node.support)
+        conditions = named(self.conditions)
         lines = (
             "It rests on itself, through a circle of uses." if self.standing is Standing.CIRCULAR else "",
             f"{support.capitalize()}." if support else "",
             *self.found.summary(),
-            f"It needs outside results that nobody confirmed: {named(self.conditions)}."
-            if self.conditions
-            else "",
+            f"It needs outside results that nobody confirmed: {conditions}." if conditions else "",
             f"It rests on what did not pass: {named(self.blocked_by)}." if self.blocked_by else "",
             f"What falls with it: {named(self.falls_with_it)}." if self.falls_with_it else "",
         )
@@ -111,21 +110,21 @@ class Verdict:
 class Verdicts:
     def __init__(self, run: StoredRun) -> None:
         nodes, closed = PaperParams.model_validate(run.spec.params).results, scrutinies_of(run)
-        self.layout, standings = Layout.model_validate(run.material()), Standings(nodes, closed)
-        self.results: list[Verdict] = []
+        self.layout, standings = PaperLayout.model_validate(run.material()), Standings(nodes, closed)
+        self.results: list[ResultVerdict] = []
         for number, node in enumerate(nodes, 1):
             entry = self.layout.entries[node.label]
             scrutiny = renumbered(closed[node.lane], entry.origins) if node.lane in closed else Scrutiny()
-            found = Findings(entry.origins, scrutiny, (entry.place,))
-            self.results.append(Verdict(number, node, entry, found, standings))
+            found = AuditFindings(entry.origins, scrutiny, (entry.place,))
+            self.results.append(ResultVerdict(number, node, entry, found, standings))
         finished = all(node.lane in closed for node in nodes if node.lane)
         self.outcome: AuditOutcome | None = standings.outcome if finished else None
         self.headline = CONDITIONAL if standings.only_conditional else headline(self.outcome)
         self.conditions = list(dict.fromkeys(name for each in self.results for name in each.conditions))
 
     @property
-    def faulty(self) -> list[Verdict]:
-        """Those with a fault of their own."""
+    def faulty(self) -> list[ResultVerdict]:
+        """The results that have a fault of their own."""
         return [each for each in self.results if each.standing in FAULTS]
 
     @property
