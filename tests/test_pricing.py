@@ -105,6 +105,12 @@ def test_a_rate_that_is_left_out_is_not_zero():
     assert Rates(miss=2, cache_write=5, output=3).cost(usage) == 7
 
 
+@pytest.mark.parametrize("long", ["cache_write_1h", "cache_write_12h"])
+def test_a_rate_of_zero_is_not_left_out(long):
+    rates = Rates(miss=2, cache_write=5, output=3, **{long: 0})
+    assert rates.cost(Usage(cache_write=3 * 10**6, **{long: 10**6})) == 10
+
+
 def test_free_means_every_rate_is_zero():
     assert FREE.free
     assert not any(tariff.free for tariff in SHIPPED)

@@ -6,7 +6,7 @@ MAX_BUDGET = Decimal(1_000_000)  # A BIGINT of picodollars ends near nine millio
 
 
 def to_pico(usd: Decimal) -> int:
-    """Rounds up, so that a fraction of a picodollar is never hidden."""
+    """Dollars as picodollars, rounded up so that a fraction of a picodollar is never hidden."""
     return int(usd.scaleb(12).to_integral_value(ROUND_CEILING))
 
 
@@ -15,12 +15,12 @@ def from_pico(pico: int | Decimal) -> Decimal:
 
 
 def exact(usd: Decimal) -> str:
-    """Every digit and no exponent: the form used in JSON and CSV."""
+    """Dollars with every digit and no exponent: the form used in JSON and CSV."""
     return f"{usd.normalize():f}"
 
 
 def dollars(usd: Decimal) -> str:
-    """For reading. A sum that is not zero never looks like zero."""
+    """Dollars for a person to read. A sum that is not zero never looks like zero."""
     if 0 < abs(usd) < Decimal("0.0001"):
         return f"${exact(usd)}"
     return f"${usd:,.2f}" if usd == round(usd, 2) or abs(usd) >= 100 else f"${usd:,.4f}"

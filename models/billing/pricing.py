@@ -22,7 +22,7 @@ SMALLEST_RATE = Decimal("0.000001")
 
 
 class Rates(Frozen):
-    """A cache rate that is left out equals `miss`, except that a long write first takes `cache_write`."""
+    """Token prices. A cache rate left out equals `miss`, but a long write first takes `cache_write`."""
 
     hit: Rate | None = None
     miss: Rate
@@ -35,13 +35,13 @@ class Rates(Frozen):
         return self.miss if rate is None else rate
 
     def cost(self, usage: Usage) -> Decimal:
+        write = self._or_miss(self.cache_write)
         per_million = (
             usage.hit * self._or_miss(self.hit)
             + usage.miss * self.miss
-            + (usage.cache_write - usage.cache_write_1h - usage.cache_write_12h)
-            * self._or_miss(self.cache_write)
-            + usage.cache_write_1h * self._or_miss(self.cache_write_1h or self.cache_write)
-            + usage.cache_write_12h * self._or_miss(self.cache_write_12h or self.cache_write)
+            + (usage.cache_write - usage.cache_write_1h - usage.cache_write_12h) * write
+            + usage.cache_write_1h * (write if self.cache_write_1h is None else self.cache_write_1h)
+            + usage.cache_write_12h * (write if self.cache_write_12h is None else self.cache_write_12h)
             + usage.output * self.output
         )
         return per_million.scaleb(-6)
@@ -59,7 +59,7 @@ class Rates(Frozen):
 
 
 class PeakHours(Frozen):
-    """Hours and dates are in UTC."""
+    """When peak rates apply. Hours and dates are in UTC."""
 
     hours: tuple[tuple[Hour, Hour], ...]
     weekends_exempt_from: date | None = None
@@ -143,7 +143,7 @@ class Tariff(Frozen):
     def worst_case(
         self, moment: datetime, input_tokens: int, output_tokens: int, delivery: Delivery = Delivery.STANDARD
     ) -> Decimal:
-        """At peak price, whatever the hour. Any delivery but a batch may be served at the standard price."""
+        """The most that a call can cost: at peak price, and with no discount but a batch's certain one."""
         period = self.period(moment)
         rates = period.rates_for(input_tokens, peak=True)
         if delivery is Delivery.BATCH:
@@ -151,7 +151,7 @@ class Tariff(Frozen):
         return rates.worst_case(input_tokens, output_tokens)
 
     def next_off_peak(self, moment: datetime) -> datetime:
-        """`moment` itself when it is off-peak, or when no hour of the coming week is cheaper."""
+        """The first off-peak time from `moment` on, or `moment` if the coming week has none."""
         hour = moment.astimezone(UTC).replace(minute=0, second=0, microsecond=0)
         later = (max(moment, hour + timedelta(hours=step)) for step in range(HOURS_IN_WEEK))
         return next((when for when in later if not self.period(when).is_peak(when)), moment)

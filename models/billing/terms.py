@@ -23,7 +23,7 @@ class Terms:
 
     @classmethod
     def of(cls, run: Any) -> "Terms":
-        """From the run's row."""
+        """The terms in a run's row."""
         return cls(
             budget=from_pico(run.budget),
             reserve=from_pico(run.reserve),
