@@ -40,20 +40,20 @@ def _settings() -> dict[str, str]:
 
 
 @dataclass(frozen=True)
-class Place:
+class Workspace:
     """The folder and the settings that say which database is meant. A run keeps those that it began with."""
 
     folder: Path = field(default_factory=Path.cwd)
     settings: dict[str, str] = field(default_factory=_settings, repr=False)
 
     def environment(self) -> dict[str, str]:
-        """Keys are as they are now, so that one can be mended before a resume."""
+        """A command's variables. Keys are as they are now, so that one can be mended before a resume."""
         others = {name: value for name, value in os.environ.items() if not name.startswith("PROOFMILL_")}
         return others | self.settings | {"PYTHONIOENCODING": "utf-8"}
 
 
 def _plain(value: object) -> object:
-    """For what JSON has no form of."""
+    """The stand-in for a value that JSON has no form of."""
     if isinstance(value, os.PathLike):
         return str(Path(value).absolute())
     if isinstance(value, Decimal):
@@ -65,11 +65,11 @@ def _plain(value: object) -> object:
     raise UsageError(f"A {type(value).__name__} cannot be given here. Use text, a number, a path or a list.")
 
 
-class Command:
-    """Starts at once. Its own session keeps the caller's Ctrl-C from it, and files take its output."""
+class Subprocess:
+    """A running command. Its own session keeps the caller's Ctrl-C from it, and files take its output."""
 
     def __init__(
-        self, place: Place, name: str, arguments: Sequence[object], keywords: Mapping[str, object]
+        self, workspace: Workspace, name: str, arguments: Sequence[object], keywords: Mapping[str, object]
     ) -> None:
         request = json.dumps({"command": name, "arguments": arguments, "keywords": keywords}, default=_plain)
         self._scratch = TemporaryDirectory(prefix="proofmill-client-")
@@ -81,12 +81,12 @@ class Command:
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,
-                cwd=place.folder,
-                env=place.environment(),
+                cwd=workspace.folder,
+                env=workspace.environment(),
                 start_new_session=True,
             )
 
-    def __enter__(self) -> "Command":
+    def __enter__(self) -> "Subprocess":
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -126,20 +126,18 @@ class Command:
         with self._out.open(encoding="utf-8") as lines:
             printed = [json.loads(line) for line in lines if line.endswith("\n")]
         code = self._process.returncode
-        if code and not (
-            printed and {"run", "state"} <= {*printed[-1]}
-        ):  # A run's own exit code is no error.
-            told = printed[-1].get("error") if printed else None
+        final = printed[-1] if printed else {}
+        if code and not {"run", "state"} <= final.keys():  # A run's own exit code is no error.
             last = said[-1].removeprefix("Error: ") if said else f"The command ended with code {code}."
-            raise (UsageError if code == USAGE else Error)(told or last)
+            raise (UsageError if code == USAGE else Error)(final.get("error") or last)
         for line in said:
             if line.startswith(WARNING):
                 warnings.warn(line.removeprefix(WARNING), ProofmillWarning, stacklevel=4)
         return printed
 
 
-def ask(place: Place, name: str, /, *arguments: object, **keywords: object) -> list[Json]:
+def ask(workspace: Workspace, name: str, /, *arguments: object, **keywords: object) -> list[Json]:
     """What a command that starts nothing prints."""
-    with Command(place, name, arguments, keywords) as command:
+    with Subprocess(workspace, name, arguments, keywords) as command:
         command.wait()
         return command.objects()

@@ -1,20 +1,21 @@
 """Finds the runs that are stored, whoever started them."""
 
-from proofmill.command import Json, Place, ask
+from proofmill.command import Json, Workspace, ask
 from proofmill.run import Run
 
 
 def open(run: str | None = None) -> Run:
     """A run by its id, a unique prefix or its name; by default the latest."""
-    place = Place()
-    return Run(place, ask(place, "status", run)[0])
+    workspace = Workspace()
+    return Run(workspace, ask(workspace, "status", run)[0])
 
 
 def runs(limit: int = 20) -> list[Json]:
     """A row for each of the latest runs, newest first. `open` takes a row's `run`."""
-    return list(ask(Place(), "runs", limit=limit)[0]["runs"])
+    return list(ask(Workspace(), "runs", limit=limit)[0]["runs"])
 
 
 def compare(*sweeps: Run | str) -> Json:
     """Ranks the arms of several sweeps together, and lists the items that changed since the first."""
-    return ask(Place(), "compare", *(run.id if isinstance(run, Run) else run for run in sweeps))[0]
+    workspace = next((run._workspace for run in sweeps if isinstance(run, Run)), None) or Workspace()
+    return ask(workspace, "compare", *(run.id if isinstance(run, Run) else run for run in sweeps))[0]

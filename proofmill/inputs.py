@@ -31,7 +31,7 @@ Table = File | Iterable[Mapping[str, Any]] | Frame
 
 
 def _cell(value: object) -> object:
-    """For a value that JSON lacks, such as a NumPy number or a fraction."""
+    """The stand-in for a value that JSON lacks, such as a NumPy number or a fraction."""
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 

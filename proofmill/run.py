@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NoReturn, Self, Unpack
 
 from proofmill import summary
-from proofmill.command import Command, Error, Json, Place, ProofmillWarning, ask
+from proofmill.command import Error, Json, ProofmillWarning, Subprocess, Workspace, ask
 from proofmill.flags import ResumeFlags, RetryFlags
 
 DOLLAR_COLUMNS = ("usd", "usd_at_most")
@@ -25,9 +25,11 @@ def _how_to_find(run_id: str) -> str:
     return f"Run {run_id} goes on, and keeps what it buys. To get it back: proofmill.open({run_id!r})"
 
 
-def set_going(place: Place, name: str, arguments: Sequence[object], keywords: Mapping[str, object]) -> Json:
+def set_going(
+    workspace: Workspace, name: str, arguments: Sequence[object], keywords: Mapping[str, object]
+) -> Json:
     """The status of the run that a command starts or resumes. An interrupt names that run."""
-    with Command(place, name, arguments, keywords) as command:
+    with Subprocess(workspace, name, arguments, keywords) as command:
         interrupt = command.outlast_interrupt()
         [status] = command.objects()
     if interrupt:
@@ -43,8 +45,8 @@ class Run:
     Its attributes are as of the last `status`, `wait`, `pause`, `resume`, `retry` or `cancel`.
     """
 
-    def __init__(self, place: Place, fields: Json) -> None:
-        self._place = place
+    def __init__(self, workspace: Workspace, fields: Json) -> None:
+        self._workspace = workspace
         self.fields = fields
         """The object of `producer status --json`, which also has the results of the run's kind."""
 
@@ -58,7 +60,7 @@ class Run:
 
     @property
     def state(self) -> str:
-        """`running`, `paused`, `done`, `failed` or `cancelled`."""
+        """One of `running`, `paused`, `done`, `failed` or `cancelled`."""
         return str(self.fields["state"])
 
     @property
@@ -68,7 +70,7 @@ class Run:
 
     @property
     def outcome(self) -> str | None:
-        """Such as `proved`, `disproved` or `unresolved`; None until it is done."""
+        """Its result, such as `proved`, `disproved` or `unresolved`; None until it is done."""
         return self.fields.get("outcome")
 
     @property
@@ -78,7 +80,7 @@ class Run:
 
     @property
     def simulated(self) -> bool:
-        """If so, its results say nothing about any real model."""
+        """Whether the simulator answered. If so, its results say nothing about any real model."""
         return bool(self.fields["simulated"])
 
     @property
@@ -87,7 +89,7 @@ class Run:
         return Path(self.fields["folder"]) if self.fields.get("folder") else None
 
     def _ask(self, name: str, **keywords: object) -> list[Json]:
-        return ask(self._place, name, self.id, **keywords)
+        return ask(self._workspace, name, self.id, **keywords)
 
     def status(self) -> Json:
         """Reads `fields` afresh, and returns them."""
@@ -101,7 +103,7 @@ class Run:
         stops the run. With `progress`, what happens is printed to standard error.
         """
         try:
-            with Command(self._place, "watch", [self.id], {}) as command:
+            with Subprocess(self._workspace, "watch", [self.id], {}) as command:
                 if not command.wait(timeout, echo=progress):
                     raise TimeoutError(_how_to_find(self.id))
                 [self.fields] = command.objects()
@@ -126,12 +128,12 @@ class Run:
 
     def resume(self, **flags: Unpack[ResumeFlags]) -> Self:
         """Goes on, or extends a run that is done. No stored reply is bought again."""
-        self.fields = set_going(self._place, "resume", [self.id], flags)
+        self.fields = set_going(self._workspace, "resume", [self.id], flags)
         return self
 
     def retry(self, **flags: Unpack[RetryFlags]) -> Self:
         """Resumes, and tries the failed jobs again."""
-        self.fields = set_going(self._place, "retry", [self.id], flags)
+        self.fields = set_going(self._workspace, "retry", [self.id], flags)
         return self
 
     def report(self) -> Path:
@@ -139,7 +141,7 @@ class Run:
         return Path(self._ask("report")[0]["report"])
 
     def _rows(self, name: str, **keywords: object) -> list[Json]:
-        """Dollars become floats, so that a data frame sums them."""
+        """The rows that a command prints. Dollars become floats, so that a data frame sums them."""
         rows = self._ask(name, **keywords)
         for row in rows:
             row.update({name: float(row[name]) for name in DOLLAR_COLUMNS if row.get(name) is not None})
@@ -154,20 +156,20 @@ class Run:
         return self._rows("ledger", format="jsonl", by=by or "role")
 
     def samples(self) -> list[Json]:
-        """Of a sweep: a row for each sample, with its `prompt`, `reply`, verdict, tokens and dollars."""
+        """A row for each of a sweep's samples, with its `prompt`, `reply`, verdict, tokens and dollars."""
         return self._rows("export", table="samples")
 
     def items(self) -> list[Json]:
-        """Of a sweep: a row for each arm's answer to each item."""
+        """A row for each arm's answer to each item of a sweep."""
         return self._rows("export", table="items")
 
     def arms(self) -> list[Json]:
-        """Of a sweep: a row for each arm, with its accuracy, interval and cost."""
+        """A row for each of a sweep's arms, with its accuracy, interval and cost."""
         return self._rows("export", table="arms")
 
     def job(self, number: int) -> Json:
         """One job's prompt, reasoning, reply and cost. Rows of `calls` and `samples` have its number."""
-        return ask(self._place, "show", number)[0]
+        return ask(self._workspace, "show", number)[0]
 
     def __repr__(self) -> str:
         return summary.line(self.fields)

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Unpack
 
-from proofmill.command import Place
+from proofmill.command import Workspace
 from proofmill.flags import AuditFlags, CalibrateFlags, FillFlags, ImportFlags, SubmitFlags, SweepFlags
 from proofmill.inputs import File, Table, table_file, text_file
 from proofmill.run import DryRun, Run, set_going
@@ -14,15 +14,15 @@ from proofmill.run import DryRun, Run, set_going
 
 @contextmanager
 def _scratch() -> Iterator[Path]:
-    """A run stores all that it needs of its files, so they may go once it has started."""
+    """A temporary folder for a run's input. The run stores all that it needs of it when it starts."""
     with TemporaryDirectory(prefix="proofmill-input-") as folder:
         yield Path(folder)
 
 
 def _start(command: str, arguments: Sequence[object], keywords: Mapping[str, object]) -> Run:
-    place = Place()
-    fields = set_going(place, command, arguments, keywords)
-    return (Run if "run" in fields else DryRun)(place, fields)
+    workspace = Workspace()
+    fields = set_going(workspace, command, arguments, keywords)
+    return (Run if "run" in fields else DryRun)(workspace, fields)
 
 
 def submit(problem: File | Sequence[File], /, **flags: Unpack[SubmitFlags]) -> Run:

@@ -19,7 +19,7 @@ TABLES = {
 
 
 def _dollars(amount: str) -> str:
-    """To the cent, or to two figures if that is finer."""
+    """An amount to the cent, or to two figures if that is finer."""
     usd = Decimal(amount)
     return f"${usd:,.{max(2, 1 - usd.adjusted()) if usd else 2}f}"
 
@@ -73,7 +73,7 @@ def _table(fields: Json) -> str:
 
 
 def _frame(html: str) -> str:
-    """Jupyter would otherwise typeset whatever lies between two dollar signs."""
+    """The HTML in a frame that keeps Jupyter from typesetting what lies between two dollar signs."""
     return f'<div class="tex2jax_ignore mathjax_ignore">{html.replace("$", "<span>$</span>")}</div>'
 
 

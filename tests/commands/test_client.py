@@ -163,6 +163,13 @@ run.wait()"""
     assert len(server.requests) == 1
 
 
+def test_runs_are_compared_where_they_began(here, tmp_path_factory):
+    sweeps = [proofmill.sweep(suite="countdown5", n=2, arms="offx1", model="simulator").wait() for _ in "ab"]
+    compared = proofmill.compare(*sweeps)
+    os.chdir(tmp_path_factory.mktemp("elsewhere"))
+    assert proofmill.compare(*sweeps) == compared
+
+
 def test_the_example_notebook_runs(here, cli):
     notebook = nbformat.read(ROOT / "examples" / "tour.ipynb", as_version=4)
     NotebookClient(notebook, timeout=150).execute(cwd=cli.folder, env=cli.env)
