@@ -13,7 +13,7 @@ from producer.runs.opening import open_run
 
 
 def confirm(context: Context, drafted: Draft, options: RunFlags, code: int) -> int:
-    """Takes the exit code of the run so far, and returns the command's."""
+    """Resumes the run if the user approves. Takes its exit code so far, and returns the command's."""
     if code != Exit.PAUSED:
         return code
     run = open_run(context, None)

@@ -1,4 +1,4 @@
-"""Checks of an installation. Each finding that is not well names its cure."""
+"""Checks of an installation. Each diagnosis that is not well names its cure."""
 
 import json
 from collections.abc import Iterator
@@ -59,8 +59,8 @@ def _stalled_runs(tx: Tx) -> Iterator[str]:
     offered = [set(json.loads(worker.abilities)) for worker in fleet.live(tx) if worker.slots]
     channels = (channel for plan in readable.values() for channel in plan.channels)
     unmet = (c.needs for c in channels if not c.optional and not any(c.needs <= has for has in offered))
-    if lacking := sorted(frozenset[str]().union(*unmet)):
-        yield f"A run is waiting, since no worker has the {' or the '.join(lacking)}. Start one that has."
+    for lacking in sorted({" and the ".join(sorted(needs)) for needs in unmet}):
+        yield f"A run is waiting, since no worker has the {lacking}. Start one that has."
 
 
 def _hindered_workers(tx: Tx) -> Iterator[str]:
@@ -105,7 +105,7 @@ def _schema(version: str | None, settings: Settings) -> Diagnosis:
 
 
 def _database(settings: Settings) -> tuple[list[Diagnosis], str | None]:
-    """Also the database's identity, if it has one."""
+    """The diagnoses of the database, its schema and its workers, and its identity if it has one."""
     try:
         database = Database(settings)
         if database.file and not database.file.exists() and not settings.broker_url:
@@ -125,9 +125,9 @@ def _database(settings: Settings) -> tuple[list[Diagnosis], str | None]:
 def _services(settings: Settings) -> Iterator[Diagnosis]:
     with ThreadPoolExecutor() as pool:  # Two silent servers take no longer to report than one.
         asked = pool.submit(_broker, settings)
-        findings, database_id = _database(settings)
+        diagnoses, database_id = _database(settings)
     yield (broker := asked.result())
-    yield from findings
+    yield from diagnoses
     if settings.broker_url and broker.health is Health.OK and database_id:
         with connect(settings.broker_url) as client:
             if serves_another_database(client, database_id):
@@ -138,7 +138,7 @@ def _services(settings: Settings) -> Iterator[Diagnosis]:
 
 
 def _keys(context: Context) -> Iterator[Diagnosis]:
-    """For the default model, and for those in the user's config."""
+    """A diagnosis of the key of the default model, and of each one in the user's config."""
     where = " On a fleet, only the workers need it." if context.settings.broker_url else ""
     for alias in dict.fromkeys([context.config.defaults.model, *context.config.models]):
         try:
@@ -164,7 +164,7 @@ def check_prices(today: date) -> Diagnosis:
     return Diagnosis("prices", Health.WARNING, f"{checked} That is over {STALE_PRICE_DAYS} days ago. {cure}")
 
 
-def examine(context: Context) -> Iterator[Diagnosis]:
+def _examine(context: Context) -> Iterator[Diagnosis]:
     yield from _services(context.settings)
     yield from _keys(context)
     yield _tool("sandbox", "python", "a model's programs")
@@ -173,15 +173,15 @@ def examine(context: Context) -> Iterator[Diagnosis]:
 
 
 def report(*, as_json: bool) -> int:
-    findings = list(examine(Context.load()))
-    failed = any(finding.health is Health.FAILED for finding in findings)
+    diagnoses = list(_examine(Context.load()))
+    failed = any(each.health is Health.FAILED for each in diagnoses)
     if as_json:
-        click.echo(json.dumps({"ok": not failed, "checks": [asdict(finding) for finding in findings]}))
+        click.echo(json.dumps({"ok": not failed, "checks": [asdict(each) for each in diagnoses]}))
     else:
         table = Table.grid(
             Column(no_wrap=True), Column(no_wrap=True), Column(overflow="fold"), padding=(0, 2)
         )
-        for each in findings:
+        for each in diagnoses:
             table.add_row(each.check, Text(each.health, COLOURS[each.health]), one_line(each.detail, 2000))
         console().print(table)
     return int(failed)

@@ -47,7 +47,8 @@ def serve_flower(address: str, port: int) -> None:
             f"Cannot listen on {address}:{port}: {error.strerror}. Choose another --port."
         ) from None
     login = f", for the user {USER}" if password else ""
-    click.echo(f"Flower is at http://{address}:{port}/tasks{login}. Ctrl-C stops.")
+    host = f"[{address}]" if ":" in address else address
+    click.echo(f"Flower is at http://{host}:{port}/tasks{login}. Ctrl-C stops.")
     if not settings.broker_url:
         click.echo("Once this embedded stack ends, start Flower again to see a later run.")
         logging.getLogger("flower.events").disabled = True  # It would report that end over and over.

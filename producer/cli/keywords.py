@@ -16,7 +16,7 @@ UNOFFERED = {"json", "detach", "progress_file", "self_check", "problem"}  # The 
 
 
 def options_of(command: click.Command) -> dict[str, click.Option]:
-    """By keyword."""
+    """The options of a command that the client offers, by keyword."""
     named = {
         option.opts[0].removeprefix("--").replace("-", "_"): option
         for option in command.params
@@ -38,7 +38,7 @@ def _words(option: click.Option, value: object) -> list[str]:
 
 
 def command_line(name: str, arguments: list[object], keywords: Mapping[str, object]) -> Iterator[str]:
-    """A run is detached, and the output is JSON. None stands for what is left out."""
+    """The words of the command, which detaches its run and prints JSON. None stands for what is left out."""
     command = producer.get_command(click.Context(producer), name)
     assert command is not None
     options, flags = options_of(command), {flag for option in command.params for flag in option.opts}

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from decimal import Decimal, InvalidOperation
-from functools import wraps
+from functools import reduce, wraps
+from pathlib import Path
 from typing import Any
 
 import click
@@ -13,8 +14,11 @@ from models.errors import UserError
 from producer.run_options import MAX_CONCURRENCY, Endpoint, RunOptions, seconds_in
 
 MAX_NAME = 80
+PATH = click.Path(path_type=Path)
+FILE = click.Path(dir_okay=False, path_type=Path)
 
 Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
 
 
 class Dollars(click.ParamType[Decimal]):
@@ -62,9 +66,12 @@ class RunFlags(RunOptions):
     progress_file: str | None = None
 
 
-def _bundle(
-    name: str, bundle: type[Any], *options: Callable[[Command], Command]
-) -> Callable[[Command], Command]:
+def together(*options: Decorator) -> Decorator:
+    """A decorator that adds all of `options`, in their order."""
+    return lambda command: reduce(lambda decorated, option: option(decorated), reversed(options), command)
+
+
+def _bundle(name: str, bundle: type[Any], *options: Decorator) -> Decorator:
     """A decorator that adds `options` and hands their values over as the one argument `name`."""
 
     def decorate(command: Command) -> Command:
@@ -73,17 +80,14 @@ def _bundle(
             values = {field.name: given.pop(field.name) for field in fields(bundle) if field.name in given}
             return command(**given, **{name: bundle(**values)})
 
-        decorated: Command = bundled
-        for option in reversed(options):
-            decorated = option(decorated)
-        return decorated
+        return together(*options)(bundled)
 
     return decorate
 
 
-def _running(budget: str, concurrency: str) -> tuple[Callable[[Command], Command], ...]:
-    """The arguments describe the defaults."""
-    return (
+def _running(budget: str, concurrency: str) -> Decorator:
+    """The options of every command that spends. The arguments are the defaults that its help names."""
+    return together(
         click.option("--budget", type=Dollars(), help=f"The whole run's dollar cap.  [default: {budget}]"),
         click.option(
             "--daily-budget",
@@ -111,13 +115,13 @@ def _running(budget: str, concurrency: str) -> tuple[Callable[[Command], Command
 
 _dry_run = click.option("--dry-run", is_flag=True, help="Print the calls and their cost, and spend nothing.")
 
-run_options = _bundle("options", RunFlags, run_name, _dry_run, *_running("10", "64"))
+run_options = _bundle("options", RunFlags, run_name, _dry_run, _running("10", "64"))
 _release = click.option(
     "--release-unsettled",
     type=Dollars(),
     help="What the provider billed for all the run's unsettled calls. The rest of what they hold is freed.",
 )
-resume_options = _bundle("options", RunFlags, *_running("unchanged", "unchanged"), _release)
+resume_options = _bundle("options", RunFlags, _running("unchanged", "unchanged"), _release)
 
 endpoint_options = _bundle(
     "endpoint",

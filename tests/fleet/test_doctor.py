@@ -31,6 +31,14 @@ def test_each_cure_leads_to_a_healthy_fleet(fleet, cli):
     assert "hunter2" not in healthy.out
 
 
+def test_a_run_that_needs_two_things_blames_neither_alone(fleet, cli):
+    cli.configure('[models.mine]\nbase_url_env = "MY_URL"\nkey_env = "MY_KEY"\nfree = true')
+    fleet.workers({"MY_KEY": "sk-hunter2"})
+    cli("sweep", "--suite", "countdown5", "--n", 1, "--arms", "defaultx1", "--model", "mine", "--detach")
+    detail = checks(cli("doctor", "--json"))["workers"][1]
+    assert "no worker has the variable MY_KEY and the variable MY_URL." in detail
+
+
 def test_prices_go_stale_after_ninety_days():
     ages = [check_prices(prices_checked() + timedelta(days)).health for days in (90, 91)]
     assert ages == [Health.OK, Health.WARNING]

@@ -52,6 +52,14 @@ def test_it_refuses_to_start(cli, options, cure):
     assert cure in refused.err
 
 
+def test_an_ipv6_address_is_printed_as_a_url(fleet, cli):
+    flower = cli.start("flower", "--address", "::1", "--port", port := free_port())
+    wait_for(lambda: "Flower is at" in flower.out or flower.process.poll() is not None)
+    if "Cannot listen" in flower.err:
+        pytest.skip("This machine has no IPv6.")
+    assert f"http://[::1]:{port}/tasks" in flower.out
+
+
 def test_celery_and_flower_see_the_calls_in_flight(fleet, cli, serve, broker):
     serve(held := Turnstile(answer))
     fleet.workers(slots=6)

@@ -6,11 +6,14 @@ import shutil
 import sqlite3
 import zipfile
 from contextlib import closing
+from dataclasses import replace
 from datetime import datetime
 
 import pytest
 
+from models.billing.terms import Terms
 from models.errors import UserError
+from models.store import runs
 from models.store.database import Database
 from producer.cli.views.reconcile import fields
 from producer.reconcile.comparison import compare
@@ -202,3 +205,15 @@ def test_deleting_a_run_changes_neither_the_ledger_nor_the_comparison(books, cli
     assert figures() == before
     assert not (cli.folder / "results" / run).exists()
     assert "was deleted" in cli("resume", run).err
+
+
+def test_the_command_that_delete_names_returns_the_space_later(books, cli):
+    shutil.copytree(books.folder / "results", cli.folder / "results", ignore=shutil.ignore_patterns(".*"))
+    [(run,)], database = cli.sql("SELECT id FROM runs"), Database(cli.settings)
+    with database.write() as tx:
+        terms = replace(Terms.of(runs.get(tx, run)), stack=None)
+        runs.insert(tx, "busy", "At work", runs.spec(tx, run), terms, simulated=True)
+    advice = cli("delete", "--older-than", 0, "--yes").out.partition("To return it later: producer ")[2]
+    with database.write() as tx:
+        runs.stop(tx, "busy", runs.RunState.DONE, None)
+    assert cli(*advice.split(), "--json").json == {"deleted": [run], "compacted": True}

@@ -5,16 +5,9 @@ from typing import Any
 
 import click
 
-from producer.cli.cast_options import cast_options
-from producer.cli.commands.submit import MAX_FINAL_AUDITORS
-from producer.cli.options import RunFlags, endpoint_options, run_options
+from producer.cli.options import PATH, RunFlags, endpoint_options, run_options
+from producer.cli.role_options import SEATS, cast_options, prompts_option, subject_option
 from producer.run_options import Endpoint
-
-PATH = click.Path(path_type=Path)
-SEATS = click.IntRange(1, MAX_FINAL_AUDITORS)
-
-subject_option = click.option("--subject", metavar="NAME|FILE", help="The checklist.  [default: general]")
-prompts_option = click.option("--prompts", type=PATH, help="A folder of prompts to use in place of ours.")
 
 
 @click.command()

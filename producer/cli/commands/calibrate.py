@@ -4,10 +4,8 @@ from typing import Any
 
 import click
 
-from producer.cli.cast_options import cast_options
-from producer.cli.commands.audit import PATH, SEATS, prompts_option, subject_option
-from producer.cli.lab_options import lab_options
-from producer.cli.options import RunFlags, endpoint_options, run_options
+from producer.cli.options import PATH, RunFlags, endpoint_options, run_options
+from producer.cli.role_options import SEATS, cast_options, lab_options, prompts_option, subject_option
 from producer.run_options import Endpoint
 
 

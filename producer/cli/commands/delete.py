@@ -54,6 +54,5 @@ def delete(names: tuple[str, ...], older_than: float | None, yes: bool, as_json:
     else:
         click.echo(f"Deleted {runs}. The ledger is unchanged.")
         if not compacted:
-            click.echo(
-                "A run is at work, so the space is reused but not returned. Repeat this later to return it."
-            )
+            click.echo("A run is at work, so the space is reused but not returned.")
+            click.echo(f"To return it later: producer delete {chosen[0].id} --yes")

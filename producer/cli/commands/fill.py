@@ -1,22 +1,20 @@
 """`producer fill`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
-from producer.cli.cast_options import cast_options
 from producer.cli.commands.lean_check import project_option
-from producer.cli.options import RunFlags, endpoint_options, run_options
+from producer.cli.options import PATH, RunFlags, endpoint_options, run_options
+from producer.cli.role_options import cast_options, prompts_option
 from producer.run_options import Endpoint
 
 MAX_ATTEMPTS = 32
 MAX_DEPTH = 5
-_PATH = click.Path(path_type=Path)
 
 
 @click.command()
-@click.argument("file", type=_PATH)
+@click.argument("file", type=PATH)
 @project_option
 @click.option("--no-model", is_flag=True, help="Try Lean's own automation only, which costs nothing.")
 @click.option(
@@ -28,7 +26,7 @@ _PATH = click.Path(path_type=Path)
     "--depth", type=click.IntRange(0, MAX_DEPTH), help="Levels of lemmas; 0 never splits.  [default: 2]"
 )
 @click.option("--split-first", is_flag=True, help="Ask for a sketch at once, for holes known to be hard.")
-@click.option("--prompts", type=_PATH, help="A folder of prompts to use in place of ours.")
+@prompts_option
 @cast_options
 @endpoint_options
 @run_options

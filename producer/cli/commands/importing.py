@@ -7,11 +7,11 @@ from typing import Any
 import click
 
 from producer.cli.commands import sweep
-from producer.cli.options import as_json, run_name
+from producer.cli.options import FILE, as_json, run_name
 
 
 @click.command("import")
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", type=FILE)
 @click.option("--columns", multiple=True, metavar="LIST", help="Such as id=item,answer=gold,reply=outputs.")
 @click.option(
     "--arms",

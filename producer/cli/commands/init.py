@@ -11,7 +11,7 @@ CONFIG = "proofmill.toml"
 
 
 def _copy(source: Path, target: Path) -> bool:
-    """False if something is already there."""
+    """Copies a file, and returns False if something is already there."""
     target.parent.mkdir(parents=True, exist_ok=True)
     try:
         with target.open("xb") as file:

@@ -5,19 +5,17 @@ from pathlib import Path
 
 import click
 
-from producer.cli.options import as_json
+from producer.cli.options import PATH, as_json
 from producer.exit_codes import Exit
 
-_FILE = click.Path(path_type=Path)
-
 project_option = click.option(
-    "--lean-project", type=_FILE, metavar="DIR", help="A built Lake project whose libraries may be imported."
+    "--lean-project", type=PATH, metavar="DIR", help="A built Lake project whose libraries may be imported."
 )
 
 
 @click.command("lean-check")
-@click.argument("challenge", type=_FILE)
-@click.argument("solution", type=_FILE)
+@click.argument("challenge", type=PATH)
+@click.argument("solution", type=PATH)
 @project_option
 @click.option("--disproof", is_flag=True, help="SOLUTION proves `¬ Goal` instead.")
 @as_json

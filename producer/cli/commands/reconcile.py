@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from producer.cli.options import as_json
+from producer.cli.options import FILE, as_json
 
 
 @click.command()
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", type=FILE)
 @click.option(
     "--currency",
     type=click.Choice(["USD", "CNY"], case_sensitive=False),

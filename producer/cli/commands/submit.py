@@ -7,17 +7,13 @@ from typing import Any
 
 import click
 
-from producer.cli.cast_options import CAST_OPTIONS, cast_options
-from producer.cli.lab_options import lab_options
-from producer.cli.options import Dollars, RunFlags, endpoint_options, run_options
+from producer.cli.options import PATH, Dollars, RunFlags, endpoint_options, run_options
+from producer.cli.role_options import CAST_OPTIONS, SEATS, cast_options, lab_options, prompts_option
 from producer.run_options import Endpoint
 
 MAX_EXPLORERS = 64  # The manager must be able to read every route in one prompt.
 MAX_ROUNDS = 100
-MAX_FINAL_AUDITORS = 25
 MAX_REPAIRS = 20
-
-_PATH = click.Path(path_type=Path)
 
 
 class Rounds(click.ParamType[int | str]):
@@ -41,7 +37,7 @@ RESUME_OPTIONS = [
     click.Option(["--reopen"], metavar="ROUTE", multiple=True, help="Search: take this route up again."),
     click.Option(
         ["--reference", "references"],
-        type=_PATH,
+        type=PATH,
         multiple=True,
         help="Search: a source for a conditional proof.",
     ),
@@ -61,8 +57,8 @@ _FOR_ONE_PROBLEM = {
 
 
 @click.command()
-@click.argument("paths", metavar="PROBLEM...", type=_PATH, nargs=-1)
-@click.option("--problem", type=_PATH, help="The same as PROBLEM.")
+@click.argument("paths", metavar="PROBLEM...", type=PATH, nargs=-1)
+@click.option("--problem", type=PATH, help="The same as PROBLEM.")
 @click.option("--column", metavar="NAME", help="The column of a table that holds the problems.")
 @click.option("--budget-each", type=Dollars(), help="In a list, the dollar cap of each problem.")
 @click.option("--label", metavar="NAME", help="The theorem to take from a .tex problem.")
@@ -70,7 +66,7 @@ _FOR_ONE_PROBLEM = {
     "--assume-earlier", is_flag=True, help="With --label: the paper's earlier results may be assumed."
 )
 @click.option(
-    "--reference", "references", type=_PATH, multiple=True, help="A paper or known results. Repeatable."
+    "--reference", "references", type=PATH, multiple=True, help="A paper or known results. Repeatable."
 )
 @click.option(
     "--subject", metavar="NAME|FILE", help="Method families and audit checklist.  [default: general]"
@@ -87,10 +83,8 @@ _FOR_ONE_PROBLEM = {
 @click.option(
     "--rounds", type=Rounds(), help="auto goes on until the budget ends or progress stalls.  [default: 2]"
 )
-@click.option(
-    "--final-auditors", type=click.IntRange(1, MAX_FINAL_AUDITORS), help="All must pass a text.  [default: 3]"
-)
-@click.option("--draft", type=_PATH, help="Your own proof or sketch, to audit and complete first.")
+@click.option("--final-auditors", type=SEATS, help="All must pass a text.  [default: 3]")
+@click.option("--draft", type=PATH, help="Your own proof or sketch, to audit and complete first.")
 @click.option("--no-direct", is_flag=True, help="Skip the first attempt, and start with the explorers.")
 @click.option(
     "--repairs", type=click.IntRange(0, MAX_REPAIRS), help="Repairs of a failed text, a round.  [default: 3]"
@@ -99,10 +93,10 @@ _FOR_ONE_PROBLEM = {
 @click.option("--baseline", is_flag=True, help="Make one strong call, and send it through the final audit.")
 @click.option("--from", "earlier", metavar="RUN", help="Carry over that run's lemmas and dead routes.")
 @click.option("--confirm", is_flag=True, help="Wait for your approval of the restated problem.")
-@click.option("--prompts", type=_PATH, help="A folder of prompts to use in place of the shipped ones.")
+@prompts_option
 @click.option("--lean", is_flag=True, help="Formalise an audited result and have Lean check it.")
-@click.option("--lean-statement", type=_PATH, help="Your own Lean statement. Implies --lean.")
-@click.option("--lean-project", type=_PATH, help="A built Lake project to import from. Implies --lean.")
+@click.option("--lean-statement", type=PATH, help="Your own Lean statement. Implies --lean.")
+@click.option("--lean-project", type=PATH, help="A built Lake project to import from. Implies --lean.")
 @cast_options
 @endpoint_options
 @run_options
@@ -151,10 +145,9 @@ def submit(
     if column and not any(map(is_table, paths)):
         raise click.UsageError("--column is for a table of problems")
     if is_list(paths):
-        if flag := next(
-            (flag for name, flag in _FOR_ONE_PROBLEM.items() if (given | {"earlier": earlier})[name]), None
-        ):
-            raise click.UsageError(f"{flag} is for one problem, and this is a list")
+        for name, flag in _FOR_ONE_PROBLEM.items():
+            if (given | {"earlier": earlier})[name]:
+                raise click.UsageError(f"{flag} is for one problem, and this is a list")
         flags = SearchFlags(paths[0], **given)
         members = drafts(context, flags, choices, endpoint, read_problems(paths, flags.label, column))
         budget = context.config.defaults.budget if options.budget is None else options.budget

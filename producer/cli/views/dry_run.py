@@ -26,7 +26,7 @@ def _span(low: object, high: object) -> str:
 def print_dry_run(
     draft: Draft, terms: Terms, problems: list[str], seconds: float | None, *, as_json: bool
 ) -> None:
-    """`seconds` is the run's patience."""
+    """Prints a draft's calls and their cost. `seconds` is the run's patience."""
     outlook = Outlook.of(draft, seconds) if seconds else None
     estimate = outlook.estimate if outlook else draft.estimate
     low, high = (sum(calls[end] for calls in estimate.calls.values()) for end in (0, 1))
@@ -43,20 +43,14 @@ def print_dry_run(
         by_name = {name: {"low": least, "high": most} for name, (least, most) in estimate.calls.items()}
         plan = {
             "calls": {"low": low, "high": high, "by": by_name},
-            "usd": {"low": exact(estimate.usd[0]), "high": exact(estimate.usd[1])},
+            "usd": patience.ends(estimate.usd),
             "dearest_call_usd": exact(estimate.dearest_call),
             "affordable_at_once": at_once,
             "patience": outlook and patience.fields(outlook, at_once),
         }
-        top = {
-            "dry_run": True,
-            "kind": draft.spec.kind,
-            "simulated": simulated,
-            "budget": exact(terms.budget),
-        }
-        click.echo(
-            json.dumps(top | {"calls": 0, "usd": "0", "estimate": plan, "notes": notes} | estimate.extra)
-        )
+        run = {"kind": draft.spec.kind, "simulated": simulated, "budget": exact(terms.budget)}
+        figures = {"calls": 0, "usd": "0", "estimate": plan, "notes": notes}
+        click.echo(json.dumps({"dry_run": True} | run | figures | estimate.extra))
         return
     out = console()
     unnamed = ", ".join(alias for alias in draft.spec.models if alias not in draft.title)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from itertools import groupby
 
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from models.billing.money import exact
@@ -18,6 +18,8 @@ from models.errors import UserError
 from models.frozen import Json
 from models.spec import ModelSpec
 from producer.text.terminal import SIMULATED, console, one_line
+
+PRICE_WIDTH = 27
 
 
 def _rates(rates: Rates) -> dict[str, str]:
@@ -52,7 +54,7 @@ def _entry(model: ModelSpec, found: Mapping[str, str]) -> Json:
 
 
 def describe(config: Config) -> Json:
-    """One faulty entry in the config does not hide the others."""
+    """The JSON of `producer models`. One faulty entry in the config does not hide the others."""
     catalog, found = Catalog(config), environment()
     entries, faults = [], []
     for alias in catalog.aliases():
@@ -85,10 +87,8 @@ def _price(rates: dict[str, str]) -> str:
 
 
 def _table(entries: list[Json], default: str, name_width: int) -> Table:
-    table = Table.grid(padding=(0, 2))
-    table.add_column(width=name_width, overflow="fold")
-    table.add_column(width=27)
-    table.add_column(overflow="fold")
+    names = Column(width=name_width, overflow="fold")
+    table = Table.grid(names, Column(width=PRICE_WIDTH), Column(overflow="fold"), padding=(0, 2))
     for entry in entries:
         name = ("* " if entry["model"] == default else "  ") + one_line(entry["model"])
         price = "free" if entry["free"] else _price(entry["price"])
@@ -107,7 +107,7 @@ def _table(entries: list[Json], default: str, name_width: int) -> Table:
 def show(listing: Json) -> None:
     out = console()
     name_width = min(30, 2 + max(len(entry["model"]) for entry in listing["models"]))
-    out.print(f"{'  Model':{name_width}}  {'Hit / miss / output':27}  Efforts", style="dim")
+    out.print(f"{'  Model':{name_width}}  {'Hit / miss / output':{PRICE_WIDTH}}  Efforts", style="dim")
     for heading, entries in groupby(listing["models"], _heading):
         out.print(heading)
         out.print(_table(list(entries), listing["default"], name_width))

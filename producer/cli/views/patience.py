@@ -58,10 +58,11 @@ def lines(outlook: Outlook, at_once: int | None) -> list[str]:
     ]
 
 
-def fields(outlook: Outlook, at_once: int | None) -> Json:
-    def ends(pair: tuple[Decimal, Decimal]) -> Json:
-        return {"low": exact(pair[0]), "high": exact(pair[1])}
+def ends(usd: tuple[Decimal, Decimal]) -> Json:
+    return {"low": exact(usd[0]), "high": exact(usd[1])}
 
+
+def fields(outlook: Outlook, at_once: int | None) -> Json:
     fewest, most = outlook.waits(at_once) if outlook.wait else (0, 0)
     return {
         "seconds": outlook.seconds,

@@ -1,4 +1,4 @@
-"""A comparison on the terminal and as JSON."""
+"""What `producer reconcile` prints."""
 
 import json
 from collections import Counter
@@ -74,7 +74,7 @@ def fields(comparison: Reconciliation) -> Json:
 
 
 def _amounts(lines: Sequence[Line]) -> list[str]:
-    """A sum that is not zero never looks like zero."""
+    """The table's sums for these lines. One that is not zero never looks like zero."""
     sums = _sums(lines)
     return [
         f"{sums[name]:,.4f}" if round(sums[name], 4) else f"{sums[name].normalize():.1g}" for name in SHOWN

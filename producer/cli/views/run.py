@@ -41,9 +41,12 @@ def next_step(status: RunStatus) -> str | None:
     return f"Nothing is lost. To go on: {command}" if paused else f"To try what failed again: {command}"
 
 
+def state_text(run: StoredRun) -> Text:
+    return Text(run.outcome or run.state, STYLES.get(run.state, "red"))
+
+
 def heading(run: StoredRun) -> Text:
-    text = Text.assemble((one_line(run.title, 40), "bold"), f"  {run.id}  ")
-    text.append(run.outcome or run.state, STYLES.get(run.state, "red"))
+    text = Text.assemble((one_line(run.title, 40), "bold"), f"  {run.id}  ", state_text(run))
     return text.append(f"\n{SIMULATED}", "magenta") if run.simulated else text
 
 

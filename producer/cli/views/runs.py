@@ -3,15 +3,14 @@
 import json
 
 import click
-from rich.table import Table
-from rich.text import Text
+from rich.table import Column, Table
 
 from models.billing.money import dollars
 from models.store import runs
 from models.store.ledger import utc
 from models.store.schema import NoDatabase
 from models.store.stored_run import StoredRun
-from producer.cli.views.run import STYLES
+from producer.cli.views.run import state_text
 from producer.context import Context
 from producer.runs.opening import open_runs
 from producer.runs.status import run_fields
@@ -40,14 +39,11 @@ def print_runs(context: Context, limit: int, *, as_json: bool) -> None:
     if not latest:
         out.print("There are no runs yet. Start one with `producer submit PROBLEM`.")
         return
-    table = Table(box=None, pad_edge=False)
-    for name in ("Run", "Kind", "State", "Spent"):
-        table.add_column(name, no_wrap=True)
-    table.add_column("Title")
+    unwrapped = (Column(name, no_wrap=True) for name in ("Run", "Kind", "State", "Spent"))
+    table = Table(*unwrapped, "Title", box=None, pad_edge=False)
     for run in latest:
         spent = dollars(run.spent) + ("+" if run.row.held else "") + ("*" if run.simulated else "")
-        state = Text(run.outcome or run.state, STYLES.get(run.state, "red"))
-        table.add_row(run.id, run.kind, state, spent, one_line(run.title, 60))
+        table.add_row(run.id, run.kind, state_text(run), spent, one_line(run.title, 60))
     out.print(table)
     if any(run.row.held for run in latest):
         out.print("+ Some calls are not settled; `producer status RUN` gives the most they can cost.")
