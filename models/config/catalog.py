@@ -68,7 +68,7 @@ def _merge(alias: str, layers: list[Json]) -> Json:
 
 
 def _key_env(alias: str, layers: list[Json]) -> str | None:
-    """A key goes only to the host that was in force where the key was named."""
+    """The variable of the model's key. A key goes only to the host that was in force where it was named."""
     final = _merge(alias, layers)
     for depth in range(len(layers), 0, -1):
         if "key_env" in layers[depth - 1] and _origin(_merge(alias, layers[:depth])) == _origin(final):
@@ -131,7 +131,7 @@ class Catalog:
         return list(_shipped("models")["models"] | self._entries)
 
     def resolve(self, alias: str, one_off: ModelEntry | None = None) -> ModelSpec:
-        """`one_off` holds what the command line says of this model, and wins over the config."""
+        """The model of that name. `one_off` is what the command line says of it, and wins over the config."""
         if alias not in self.aliases() and not (one_off and (one_off.base_url or one_off.api)):
             raise self._unknown(alias)
         layers = [_shipped("models")["models"].get(alias, {})]

@@ -22,7 +22,7 @@ ENDPOINT_PATH = re.compile(r"/(chat/completions|responses|messages|api/chat)$")
 
 
 def _variable(name: str) -> str:
-    """Also keeps a key pasted here by mistake out of the database, so the error does not repeat it."""
+    """Checks a variable's name. A key pasted here by mistake is neither stored nor repeated in the error."""
     if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
         raise ValueError("give the name of a variable in capitals, such as MY_KEY, not its value")
     return name

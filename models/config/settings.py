@@ -21,7 +21,7 @@ def _env_file(path: Path) -> dict[str, str]:
 
 
 def environment() -> dict[str, str]:
-    """The process's variables win over `.env`, which wins over the extra file. Empty means unset."""
+    """All variables: the process's over those of `.env`, over the extra file's. Empty means unset."""
     local = Path(".env")
     found = _env_file(local) if local.is_file() else {}
     found |= {name: value for name, value in os.environ.items() if value}
@@ -31,12 +31,12 @@ def environment() -> dict[str, str]:
 
 
 def cache_folder() -> Path:
-    """For what can be made or fetched again."""
+    """The folder for what can be made or fetched again."""
     return Path(environment().get("XDG_CACHE_HOME", "~/.cache")).expanduser().resolve() / "proofmill"
 
 
 class Settings(Frozen):
-    """Each field is the variable `PROOFMILL_<FIELD>`."""
+    """The settings from the environment. Each field is the variable `PROOFMILL_<FIELD>`."""
 
     broker_url: str | None = Field(default=None, repr=False)
     database_url: str | None = Field(default=None, repr=False)

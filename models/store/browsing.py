@@ -23,13 +23,13 @@ _SEARCHED = f"""lower(CAST(job_id AS text) || ' ' || calls.role || ' ' || {_PLAC
 
 
 class ReadOnlyDatabase(Database):
-    """Refuses to write, as a role without that right would. Code that only caches does without."""
+    """A database that refuses writes, as it would for a read-only role. Code that caches does without."""
 
     def write(self, *, patient: bool = True) -> AbstractContextManager[Tx]:  # type: ignore[override]
         raise UserError(f"The database {self} is open for reading only.")
 
     def check_schema(self) -> None:
-        """Raises NoDatabase if there is none yet. An old one is not upgraded."""
+        """Checks that the schema is this release's, and upgrades none. Raises `NoDatabase` if it is empty."""
         found = None
         if not self.file or self.file.exists():
             with self.read() as tx:
@@ -96,7 +96,7 @@ def find_calls(tx: Tx, run_id: str, query: CallQuery) -> tuple[int, list[tuple[C
 
 
 def job_at(tx: Tx, run_id: str, place: str) -> int | None:
-    """A place is a lane's key, a slash and a job's key. Either key may hold slashes itself."""
+    """The id of the job at a place: a lane's key, a slash and a job's key. Either may hold slashes."""
     found: int | None = tx.value(
         f"""SELECT jobs.id FROM lanes JOIN jobs ON jobs.lane_id = lanes.id
             WHERE lanes.run_id = :run AND lanes.key IN :lanes AND {_PLACE} = :place""",

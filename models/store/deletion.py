@@ -13,7 +13,7 @@ _BULKY_TABLES = "replies, jobs, lanes, run_documents, texts"
 
 
 def delete_texts(database: Database, run_id: str) -> None:
-    """Jobs and lanes stay as empty rows, since the ledger refers to them."""
+    """Removes a stopped run's texts. Jobs and lanes stay as empty rows, since the ledger refers to them."""
     with database.write() as tx, Session(tx.connection) as session:
         if runs.get(tx, run_id).state == runs.RunState.RUNNING or queue.in_flight(tx, run_id):
             raise UserError(f"Run {run_id} is still at work. Stop it with `producer cancel {run_id}`.")

@@ -22,7 +22,7 @@ def store(tx: Tx, run_id: str, name: str, body: Json) -> None:
 
 
 def load(tx: Tx, run_id: str, name: str) -> Json:
-    """Empty if there is none."""
+    """A run's document of that name, or an empty one if there is none."""
     body = tx.value(
         "SELECT body FROM run_documents WHERE run_id = :run AND name = :name", run=run_id, name=name
     )
@@ -30,7 +30,7 @@ def load(tx: Tx, run_id: str, name: str) -> Json:
 
 
 def store_items(tx: Tx, run_id: str, items: Items) -> None:
-    """A list may grow, but never shrink."""
+    """Stores each source's items in pages. A list may grow, but never shrink."""
     for source, listed in items.items():
         for page, start in enumerate(range(0, len(listed), PAGE_ITEMS)):
             body = {"items": listed[start : start + PAGE_ITEMS]}

@@ -87,7 +87,7 @@ def in_turn(tx: Tx, list_id: str, share: int) -> Sequence[RunRow]:
 
 
 def ready_jobs(tx: Tx, member_ids: Collection[str]) -> dict[tuple[str, str], list[JobRow]]:
-    """As `queue.ready`, in one query for all these members: by run and channel."""
+    """These members' ready jobs, by run and channel: as `queue.ready`, but in one query."""
     found = defaultdict(list)
     sql = """SELECT * FROM (
                  SELECT id, run_id, channel, lane_id, attempt, role, route, arm, from_reserve,

@@ -16,7 +16,7 @@ class CutCount(NamedTuple):
 
 
 class Bought(NamedTuple):
-    """One job. Money is in picodollars, over all its attempts."""
+    """One job's reply and cost. Money is in picodollars, over all its attempts."""
 
     job: int
     reply: str | None
@@ -25,7 +25,7 @@ class Bought(NamedTuple):
 
 
 def cut_counts(tx: Tx, run_id: str, latest: int) -> list[CutCount]:
-    """Among the replies of the run's latest jobs."""
+    """How many replies of the run's latest jobs were cut off, by model, arm and cap."""
     sql = """SELECT model, arm, max_tokens, count(*), count(CASE WHEN finish = 'length' THEN 1 END)
              FROM (SELECT model, arm, max_tokens, finish FROM calls
                    WHERE run_id = :run AND finish IS NOT NULL ORDER BY job_id DESC LIMIT :latest) AS recent
@@ -45,15 +45,12 @@ def bought(tx: Tx, run_id: str, lanes: Collection[str]) -> Iterator[tuple[str, s
         tuple[str, str, int, str | None, int | None, int | None], sql, run=run_id, lanes=list(lanes)
     )
     for lane, key, job, body, cost, at_most in rows:
-        yield (
-            lane,
-            key,
-            Bought(job, body and json.loads(body).get("text", ""), int(cost or 0), int(at_most or 0)),
-        )
+        reply = body and json.loads(body).get("text", "")
+        yield lane, key, Bought(job, reply, int(cost or 0), int(at_most or 0))
 
 
 def endings(tx: Tx, run_id: str, role: str) -> Iterator[tuple[str, str, int]]:
-    """For each reply: its lane's key, its job's, and its cap if that cut it off, or else 0."""
+    """How each reply ended: its lane's key, its job's, and its cap if that cut it off, or else 0."""
     sql = """SELECT lanes.key, jobs.key, CASE WHEN finish = 'length' THEN max_tokens ELSE 0 END
              FROM calls JOIN jobs ON jobs.id = calls.job_id JOIN lanes ON lanes.id = jobs.lane_id
              WHERE calls.run_id = :run AND calls.role = :role

@@ -73,7 +73,7 @@ def add(tx: Tx, submission: Submission) -> None:
 
 
 def enclose(tx: Tx, submission: Submission, calls: Sequence[tuple[int, int, int]]) -> None:
-    """Takes (job, its claim's attempt, its call's attempt). A job that was claimed anew stays as it is."""
+    """Puts calls into it, each as (job, claim's attempt, call's attempt). A job claimed anew stays out."""
     rows = [vars(submission) | {"job": job, "claim": claim, "call": call} for job, claim, call in calls]
     tx.each(
         "UPDATE calls SET submission = :id, handle = :handle WHERE job_id = :job AND attempt = :call", rows
@@ -90,7 +90,7 @@ def get(tx: Tx, submission_id: str) -> Submission | None:
 
 
 def due(tx: Tx, worker: str, delivery: Delivery, limit: int) -> list[Submission]:
-    """The worker's own that are to be looked at, the longest due first."""
+    """The worker's submissions that are to be looked at, the longest due first."""
     return _select(
         tx,
         "WHERE delivery = :delivery AND worker = :worker AND due_at <= :now ORDER BY due_at LIMIT :limit",
@@ -112,7 +112,7 @@ def any_due_soon(tx: Tx, worker: str, seconds: float) -> bool:
 
 
 def batches(tx: Tx, gate: str) -> list[Submission]:
-    """Those of all runs for one model."""
+    """The batches of all runs for one model."""
     return _select(tx, "WHERE delivery = 'batch' AND gate = :gate", gate=gate)
 
 
@@ -131,7 +131,7 @@ def save(tx: Tx, submissions: Sequence[Submission]) -> None:
 
 
 def save_handles(tx: Tx, sent: Sequence[Submission]) -> None:
-    """Never fenced: a batch that was given up for lost is taken up again."""
+    """Stores the provider's ids. Never fenced: a batch that was given up for lost is taken up again."""
     tx.each(
         f"""INSERT INTO submissions ({_COLUMNS}) VALUES ({_VALUES}) ON CONFLICT (id) DO UPDATE
             SET stage = :stage, handle = :handle, due_at = 0, failures = 0, error = NULL
@@ -157,7 +157,7 @@ def holdings(tx: Tx) -> Sequence[Holding]:
 
 
 def hand_over(tx: Tx, holding: Holding, worker: str | None) -> None:
-    """The new worker looks at them at once. With None, any other may take them."""
+    """Gives a holding to a worker, which looks at it at once. With None, any other may take it."""
     tx.run(
         """UPDATE submissions SET worker = :worker, due_at = 0
            WHERE run_id = :run AND model = :model AND coalesce(worker, '') = :before""",
@@ -169,7 +169,7 @@ def hand_over(tx: Tx, holding: Holding, worker: str | None) -> None:
 
 
 def hurry(tx: Tx, run_id: str, *, last_try: bool = False) -> None:
-    """A run's are due at once. With `last_try`, those in trouble are given up if they are still not found."""
+    """Makes a run's submissions due. With `last_try`, those in trouble are given up if still not found."""
     tx.run(
         f"""UPDATE submissions SET due_at = 0, failures = 0, error = NULL,
                 last_try = (:last_try AND (last_try OR error IS NOT NULL))
@@ -201,7 +201,7 @@ def enclosed(tx: Tx, submission_id: str, job_ids: Collection[int] | None = None)
 
 
 def jobs_waiting_for(tx: Tx, submission_id: str, job_ids: Collection[int]) -> dict[int, JobRow]:
-    """Those of the jobs that have not gone on without it."""
+    """The jobs among these that still wait for the submission, by id."""
     found = tx.rows(
         JobRow,
         """SELECT jobs.id, jobs.run_id, lane_id, jobs.attempt, channel, jobs.worker, failures, refusals
@@ -214,7 +214,7 @@ def jobs_waiting_for(tx: Tx, submission_id: str, job_ids: Collection[int]) -> di
 
 
 def take_out(tx: Tx, submission: Submission, job_ids: Collection[int]) -> None:
-    """For calls that are booked. Their rows keep the provider's id."""
+    """Takes booked calls out of their submission. Their rows keep the provider's id."""
     tx.run(
         "UPDATE calls SET submission = NULL, handle = :handle WHERE submission = :id AND job_id IN :jobs",
         id=submission.id,
@@ -224,7 +224,7 @@ def take_out(tx: Tx, submission: Submission, job_ids: Collection[int]) -> None:
 
 
 def hand_back(tx: Tx, job_ids: Collection[int], channel: str | None) -> None:
-    """Jobs whose replies are stored wait for a worker to read them, in that channel or else their own."""
+    """Lets jobs whose replies are stored wait for a worker to read them, in that channel or their own."""
     tx.run(
         """UPDATE jobs SET worker = NULL, not_before = 0, channel = coalesce(:channel, channel),
                state = (SELECT CASE state WHEN 'cancelled' THEN 'cancelled' ELSE 'waiting' END
@@ -236,7 +236,7 @@ def hand_back(tx: Tx, job_ids: Collection[int], channel: str | None) -> None:
 
 
 def empty_read_channel(tx: Tx, run_id: str) -> None:
-    """Its unfinished jobs go back to their models' channels."""
+    """Moves a run's unfinished jobs from the read channel back to their models' channels."""
     tx.run(
         """UPDATE jobs SET channel = (SELECT model FROM calls
                                       WHERE job_id = jobs.id AND calls.attempt = jobs.paid_attempt)
@@ -267,7 +267,7 @@ def any_of(tx: Tx, run_id: str) -> bool:
 
 
 def any_pressing(tx: Tx, *, worker: str | None = None, run_id: str | None = None) -> bool:
-    """Whether the worker or the run has one that is soon over, and so worth waiting for."""
+    """Whether the worker or the run has a submission that is soon over, and so worth waiting for."""
     sql = f"""SELECT 1 FROM submissions JOIN runs ON runs.id = submissions.run_id
               WHERE {lists.covering(run_id) if run_id else "worker = :worker"} AND error IS NULL
                   AND (delivery IN ('standard', 'flex') OR stage <> 'sent' OR runs.state = 'cancelled')
@@ -276,10 +276,9 @@ def any_pressing(tx: Tx, *, worker: str | None = None, run_id: str | None = None
 
 
 def any_uncancelled(tx: Tx, worker: str) -> bool:
-    """Whether the worker has one to cancel or to read, those that it has just failed with aside."""
-    sql = (
-        "SELECT 1 FROM submissions WHERE worker = :worker AND stage <> 'cancelling' AND failures = 0 LIMIT 1"
-    )
+    """Whether the worker has a submission to cancel or to read, those that it has just failed with aside."""
+    sql = """SELECT 1 FROM submissions
+             WHERE worker = :worker AND stage <> 'cancelling' AND failures = 0 LIMIT 1"""
     return tx.value(sql, worker=worker) is not None
 
 
@@ -307,7 +306,7 @@ def waiting(tx: Tx, run_id: str) -> Sequence[Waiting]:
 
 
 def abandon(tx: Tx, run_id: str, error: str) -> None:
-    """Gives up all of a cancelled run's. Their calls stay unsettled."""
+    """Gives up all of a cancelled run's submissions. Their calls stay unsettled."""
     tx.run(
         """UPDATE calls SET state = 'unsettled', error = :error
            WHERE run_id = :run AND state = 'open' AND submission IS NOT NULL""",

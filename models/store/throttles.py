@@ -35,7 +35,7 @@ class Throttle:
     def struck(
         self, now: float, started_at: float, in_flight: int, first_wait: float, retry_after: float | None
     ) -> "Throttle":
-        """After a call was turned away. Calls already under way at the last strike add no new one."""
+        """The throttle after a call was turned away. Calls under way at the last strike add no new one."""
         throttle = self
         if started_at >= self.struck_at and not self.outage:
             strikes = 1 if self.limit(now, first_wait) is None else self.strikes + 1
@@ -47,7 +47,7 @@ class Throttle:
     def broken(
         self, now: float, started_at: float, in_flight: int, first_wait: float, error: str
     ) -> "Throttle":
-        """After a call failed that may be billed. In an outage only probes start, until one is answered."""
+        """The throttle after a failure that may be billed. In an outage only probes start."""
         if self.outage or (self.outages and started_at < self.struck_at):
             return self
         throttle = replace(self, failures=self.failures + 1)
@@ -63,18 +63,21 @@ class Throttle:
     def probed(
         self, now: float, first_wait: float, error: str | None, retry_after: float | None
     ) -> "Throttle":
-        """After a probe. With no `error` it was answered, which ends the outage."""
+        """The throttle after a probe. With no `error` it was answered, which ends the outage."""
         if error is None:
             return replace(self, outage=None, strikes=0)._closed(now)
         throttle = replace(self, outage=error, strikes=self.strikes + 1)
         return throttle._closed(now + max(retry_after or 0, backoff(first_wait, throttle.strikes)))
 
     def given_up(self, now: float) -> "Throttle":
-        """After an outage has paused a run. Whoever calls next sends a probe at once, and counts anew."""
+        """The throttle after an outage has paused a run. The next caller probes at once, and counts anew."""
         return replace(self, strikes=0, outages=1, closed_until=now)
 
 
 _COLUMNS = ", ".join(field.name for field in fields(Throttle))
+_VALUES = ", ".join(f":{field.name}" for field in fields(Throttle))
+_UPDATES = ", ".join(f"{field.name} = :{field.name}" for field in fields(Throttle) if field.name != "name")
+_SAVE = f"INSERT INTO gates ({_COLUMNS}) VALUES ({_VALUES}) ON CONFLICT (name) DO UPDATE SET {_UPDATES}"
 
 
 def backoff(first_wait: float, earlier_waits: int) -> float:
@@ -86,16 +89,7 @@ def load(tx: Tx) -> dict[str, Throttle]:
 
 
 def save(tx: Tx, throttles: Collection[Throttle]) -> None:
-    tx.each(
-        """INSERT INTO gates (name, next_at, strikes, struck_at, closed_until, allowed, failures, outages,
-                              outage)
-           VALUES (:name, :next_at, :strikes, :struck_at, :closed_until, :allowed, :failures, :outages,
-                   :outage)
-           ON CONFLICT (name) DO UPDATE
-           SET next_at = :next_at, strikes = :strikes, struck_at = :struck_at, closed_until = :closed_until,
-               allowed = :allowed, failures = :failures, outages = :outages, outage = :outage""",
-        [vars(throttle) for throttle in throttles],
-    )
+    tx.each(_SAVE, [vars(throttle) for throttle in throttles])
 
 
 def answered(tx: Tx, replies: Mapping[str, int]) -> None:

@@ -1,1 +1,1 @@
-"""What only a fleet needs: its broker, its workers and their monitor."""
+"""What only a fleet needs: its broker and its workers."""

@@ -1,4 +1,4 @@
-"""A producer's and a worker's direct word with a fleet's broker: is it there, and whose is it?"""
+"""Checks of a fleet's broker, for producers and workers: is it there, and which database does it serve?"""
 
 import re
 from urllib.parse import urlsplit

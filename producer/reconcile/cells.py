@@ -37,7 +37,7 @@ def money(record: FileRow, column: str) -> Decimal:
 
 
 def moment(record: FileRow, *columns: str) -> datetime:
-    """UTC, unless the cell names an offset."""
+    """A cell's date and time: in UTC, unless it names an offset."""
     text = record.get(*columns)
     start = _DAY_AND_MONTH_FIRST.match(text)
     if start and int(start[1]) != int(start[2]) and max(int(start[1]), int(start[2])) <= 12:

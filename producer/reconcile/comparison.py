@@ -42,7 +42,7 @@ class Line:
 
     @property
     def explained(self) -> Decimal:
-        """Unsettled calls can only add to a bill."""
+        """The part of the difference that unsettled calls account for. They can only add to a bill."""
         return max(Decimal(0), min(self.difference, self.booked.at_most))
 
     @property
@@ -62,9 +62,7 @@ class Reconciliation:
 
 
 def _from_deepseek(model: ModelSpec | None, name: str) -> bool:
-    if (
-        model is None or billed_name(model.name) != name
-    ):  # A resume has replaced it, so only its name is left.
+    if model is None or billed_name(model.name) != name:  # A resume has replaced it: only its name is left.
         return name in cny_tariffs()
     return model.api == "deepseek" or urlsplit(model.base_url or "").hostname == DEEPSEEK_HOST
 

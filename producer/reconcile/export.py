@@ -87,7 +87,7 @@ def _slot(record: FileRow) -> tuple[Slot, timedelta]:
 
 
 def _add_amount(line: Billed, record: FileRow) -> Decimal | None:
-    """Returns the row's price per token, if it is a row of tokens."""
+    """Adds a row of the amount table to its line. Returns its price per token, if it counts tokens."""
     if not (kind := COUNTS.get(column_key(record.get("type")))):
         raise record.fault(f"type is none of {', '.join(COUNTS)}. Use the export as it was downloaded.")
     line.counts[kind] += (amount := cells.count(record, "amount"))
@@ -98,7 +98,7 @@ def _add_amount(line: Billed, record: FileRow) -> Decimal | None:
 
 
 def _add_cost(line: Billed, record: FileRow) -> str:
-    """Returns the row's currency."""
+    """Adds a row of the cost table to its line, and returns its currency."""
     line.charged += (cost := cells.money(record, "cost"))
     line.rounding += min(MAX_ROUNDING, Decimal(5).scaleb(int(cost.as_tuple().exponent) - 1))
     if (currency := record.get("currency").upper()) not in (USD, CNY):

@@ -18,7 +18,7 @@ class AnswerKeys:
         self._keys: dict[str, str] = {}
 
     def find(self, prompt: str) -> str | None:
-        """Only simulated sweeps that are running are read."""
+        """The answer key to a prompt, if a simulated sweep that is running asks it."""
         with self._lock:
             if prompt not in self._keys:
                 with self._database.read() as tx:

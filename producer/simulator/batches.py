@@ -22,11 +22,11 @@ class _Batch:
     results: list[Json] | None = None
 
 
-class Batches:
-    """Each method raises `LookupError` for an unknown id, and `ValueError` for a request it cannot read."""
+class BatchStore:
+    """The files and batches. An unknown id raises `LookupError`, and an unreadable request `ValueError`."""
 
     def __init__(self, answer: Callable[[Json], tuple[int, Json]]) -> None:
-        """`answer` gives the status and the body of the reply to one request."""
+        """Takes the function that gives the status and the body of the reply to one request."""
         self._answer = answer
         self._files: dict[str, list[Json]] = {}
         self._batches: dict[str, _Batch] = {}

@@ -9,7 +9,7 @@ from producer.simulator.server import Simulator
 
 
 def start(database: Database) -> str:
-    """Returns its address."""
+    """Starts the simulator, and returns its address."""
     answers = partial(sweep.script, find_key=AnswerKeys(database).find)
     scripts = (lean.script, paper.script, search.script, answers)
     return Simulator(scripts=scripts).start().url

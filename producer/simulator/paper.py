@@ -2,7 +2,7 @@
 
 import re
 
-from producer.simulator.script import Asked, ScriptedReply
+from producer.simulator.script import Asked, ScriptedReply, passage
 from worker.proof.replies.sections import fingerprint
 
 # The fingerprint of each statement together with its proof.
@@ -30,18 +30,9 @@ _OTHERS = {
 }
 
 
-def _quoted(label: str, prompt: str) -> str:
-    found = re.search(rf"^===== BEGIN ({label} \w+) =====\n(.*?)\n===== END \1 =====", prompt, re.M | re.S)
-    return found[2] if found else ""
-
-
-def known_as(statement: str, proof: str) -> str:
-    return fingerprint(statement + proof)
-
-
 def script(asked: Asked) -> ScriptedReply | None:
-    proof = re.sub(r"^\d+\| ?", "", _quoted("TEXT", asked.prompt), flags=re.M)
-    result = known_as(_quoted("STATEMENT", asked.prompt), proof)
+    proof = re.sub(r"^\d+\| ?", "", passage("TEXT", asked.prompt), flags=re.M)
+    result = fingerprint(passage("STATEMENT", asked.prompt) + proof)
     task = re.search(r"^# Your task: (.+)", asked.prompt, re.M)
     if task is None or result not in {*SOUND, FLAWED}:
         return None

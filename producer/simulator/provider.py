@@ -17,15 +17,12 @@ from producer.simulator.script import Asked, Script, ScriptedReply
 MAX_TOKENS = 393_216
 EFFORTS = {"none": "off", "minimal": "low", "medium": "high", "xhigh": "high", "ultra": "max"}
 BROKEN_STREAMS = ("cut", "stall")
-ODD_USAGE = (
-    "zero-usage",
-    "total-only",
-)  # All counts are zero; or half of the output shows only in the total.
+ODD_USAGE = ("zero-usage", "total-only")  # All counts are zero; or half the output shows only in the total.
 UNSCRIPTED = ScriptedReply("This is a simulated reply. The simulator has no script for this prompt.")
 
 
 class Fault(Exception):
-    """An HTTP status such as "429", or "cut", "stall" or "empty". A script may raise one too."""
+    """A failure: an HTTP status such as "429", or "cut", "stall" or "empty". A script may raise one too."""
 
     def __init__(self, kind: str, retry_after: float | None = None, message: str | None = None) -> None:
         super().__init__(kind)
@@ -97,7 +94,7 @@ class Provider:
             return dict(self._bill)
 
     def complete(self, body: Body) -> Completion:
-        """Raises `Fault` for a request that is turned away unbilled."""
+        """Answers and bills a request. Raises `Fault` for one that is turned away unbilled."""
         prompt = "\n\n".join(message.content for message in body.messages)
         question = hash((prompt, body.effort))
         with self._lock:

@@ -1,5 +1,6 @@
-"""What a script is asked, and what it answers."""
+"""What a script is asked, how it reads that, and what it answers."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -14,7 +15,7 @@ class Asked:
 
 @dataclass(frozen=True)
 class ScriptedReply:
-    """The server counts the tokens, cuts the reply at `max_tokens`, and drops `reasoning` at effort off."""
+    """A script's whole reply. The server cuts it at `max_tokens`, and drops `reasoning` at effort off."""
 
     text: str
     reasoning: str = ""
@@ -22,3 +23,11 @@ class ScriptedReply:
 
 # A script returns None for a prompt that is not its kind.
 Script = Callable[[Asked], ScriptedReply | None]
+
+
+def quoted(label: str, prompt: str) -> re.Match[str] | None:
+    return re.search(rf"^===== BEGIN ({label} \w+) =====\n(.*?)\n===== END \1 =====", prompt, re.M | re.S)
+
+
+def passage(label: str, prompt: str) -> str:
+    return found[2] if (found := quoted(label, prompt)) else ""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from models.frozen import Json
 from models.textfile import read_toml
-from producer.simulator.script import Asked, ScriptedReply
+from producer.simulator.script import Asked, ScriptedReply, passage, quoted
 from worker.kinds.search.contract import SECTIONS, Contract
 from worker.proof.replies.sections import fingerprint, parse
 from worker.proof.state.bank import MAIN_ARGUMENT
@@ -35,23 +35,15 @@ def _scenes_by_gist() -> dict[str, Json]:
     return scenes
 
 
-def _quoted(label: str, text: str) -> re.Match[str] | None:
-    return re.search(rf"^===== BEGIN ({label} \w+) =====\n(.*?)\n===== END \1 =====", text, re.M | re.S)
-
-
-def _passage(label: str, task: str) -> str:
-    return found[2] if (found := _quoted(label, task)) else ""
-
-
 def _explorer_scene(story: Json, task: str) -> Json:
-    takes = story["families"].get(_passage("YOUR FAMILY", task).partition(".")[0], story["other_families"])
-    scene: Json = _lines()["scenes"][takes[-1 if _quoted("YOUR LAST TEXT", task) else 0]]
+    takes = story["families"].get(passage("YOUR FAMILY", task).partition(".")[0], story["other_families"])
+    scene: Json = _lines()["scenes"][takes[-1 if quoted("YOUR LAST TEXT", task) else 0]]
     return scene
 
 
 def _judged_scene(story: Json, task: str, label: str = "TEXT") -> Json:
     """The scene whose text is under judgement. A text is known only together with its own problem."""
-    text = re.sub(r"^\d+\| ?", "", _passage(label, task), flags=re.M)
+    text = re.sub(r"^\d+\| ?", "", passage(label, task), flags=re.M)
     if text.startswith("**Computation (certificate).**"):  # A hunter's disproof, after its program.
         text = text.partition(MAIN_ARGUMENT)[2]
     scene = _scenes_by_gist().get(gist(text))
@@ -60,7 +52,7 @@ def _judged_scene(story: Json, task: str, label: str = "TEXT") -> Json:
 
 
 def _audit(story: Json, task: str) -> str:
-    scene, lines = _judged_scene(story, task), _passage("TEXT", task).split("\n")
+    scene, lines = _judged_scene(story, task), passage("TEXT", task).split("\n")
     # A complete text passes only as what it is, and a partial one never as complete.
     claimed = re.search(
         r"^The text claims (?:to be a complete|only) (\w+)", task.rpartition("===== END TEXT")[2], re.M
@@ -72,7 +64,7 @@ def _audit(story: Json, task: str) -> str:
 
 
 def _repair(story: Json, task: str) -> str:
-    """A text that is not its own, such as a user's draft, gives way to the story's whole proof."""
+    """The repaired text. One that is not ours, such as a user's draft, gives way to the story's proof."""
     lines, scene = _lines(), _judged_scene(story, task, "TEXT TO REPAIR")
     name = scene.get("repair") if scene else story["baseline"]
     return str((lines["scenes"][name]["work"] if name else lines["gives_up"]) + lines["answers"])
@@ -95,21 +87,18 @@ def _reply(story: Json, heading: str, task: str) -> str | None:
             return str(lines["scenes"][story["direct"]]["work"])
         case "repair a text":
             return _repair(story, task)
-        case "check an earlier counterexample":
+        case "check an earlier counterexample" | "check an objection":
             return str(lines["upheld"])
         case "hunt for counterexamples":
             scene = _judged_scene(story, task)
-            curious = "experiment" in scene and "<experiment" in task and not _quoted("YOUR REPLY", task)
+            curious = "experiment" in scene and "<experiment" in task and not quoted("YOUR REPLY", task)
             return str(scene["experiment"] if curious else scene.get("hunt", lines["no_hunt"]))
         case "audit a written argument":
             return _audit(story, task)
-        case "check an objection":
-            return str(lines["upheld"])
         case "check a certificate":
             hunts = "".join(lines["scenes"][name].get("hunt", "") for name in story["scenes"])
-            return str(
-                lines["valid" if f"```python\n{_passage('PROGRAM', task)}\n```" in hunts else "invalid"]
-            )
+            program = f"```python\n{passage('PROGRAM', task)}\n```"
+            return str(lines["valid" if program in hunts else "invalid"])
         case "manage the search":
             first = "\nThis is how things stand after round 1." in task
             routes = re.findall(r"^===== BEGIN ROUTE (\w+)", task, re.M)
@@ -121,10 +110,10 @@ def _reply(story: Json, heading: str, task: str) -> str | None:
 
 
 def script(asked: Asked) -> ScriptedReply | None:
-    if (problem := _quoted("PROBLEM", asked.prompt)) is None:
+    if (problem := quoted("PROBLEM", asked.prompt)) is None:
         return None
     task = asked.prompt[problem.end() :]
-    if references := _quoted("REFERENCES", task):
+    if references := quoted("REFERENCES", task):
         task = task[references.end() :]
     stories = _lines()["stories"]
     story = next(

@@ -13,7 +13,7 @@ from typing import Self
 from pydantic import ValidationError
 
 from models.frozen import Json
-from producer.simulator.batches import Batches
+from producer.simulator.batches import BatchStore
 from producer.simulator.cache import BYTES_PER_TOKEN, tokens
 from producer.simulator.provider import Behaviour, Body, Completion, Fault, Provider
 from producer.simulator.script import Script
@@ -97,12 +97,11 @@ class _Handler(BaseHTTPRequestHandler):
         (self._stream if body.stream else self._whole)(body, completion)
 
     def _send(self, status: int, kind: str, data: bytes | None, retry_after: float | None = None) -> None:
-        """With no data, chunks follow."""
+        """Sends a response. With no data, only its head, and chunks follow."""
         self.send_response(status)
         self.send_header("Content-Type", kind)
-        self.send_header(
-            *(("Transfer-Encoding", "chunked") if data is None else ("Content-Length", str(len(data))))
-        )
+        framing = ("Transfer-Encoding", "chunked") if data is None else ("Content-Length", str(len(data)))
+        self.send_header(*framing)
         if retry_after is not None:
             self.send_header("Retry-After", f"{retry_after:g}")
         self.end_headers()
@@ -112,12 +111,8 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(status, "application/json", json.dumps(body).encode(), retry_after)
 
     def _error(self, status: int, message: str | None = None, retry_after: float | None = None) -> None:
-        error = {
-            "message": f"Simulated: {message or responses.get(status, 'Overloaded')}",
-            "type": "error",
-            "code": None,
-        }
-        self._json(status, {"error": error}, retry_after)
+        message = f"Simulated: {message or responses.get(status, 'Overloaded')}"
+        self._json(status, {"error": {"message": message, "type": "error", "code": None}}, retry_after)
 
     def _whole(self, body: Body, completion: Completion) -> None:
         self.server.provider.ended(completion)
@@ -192,7 +187,7 @@ class Simulator(ThreadingHTTPServer):
     ) -> None:
         super().__init__((host, port), _Handler)
         self.provider = Provider(behaviour or Behaviour(), scripts)
-        self.batches = Batches(self._answer_in_batch)
+        self.batches = BatchStore(self._answer_in_batch)
         self.url = f"http://{host}:{self.server_port}"
 
     def _answer_in_batch(self, request: Json) -> tuple[int, Json]:
@@ -201,14 +196,13 @@ class Simulator(ThreadingHTTPServer):
         except ValidationError as error:
             return 400, {"error": {"message": f"Simulated: {error.errors()[0]['msg']}"}}
         except Fault as fault:
-            return int(fault.kind) if fault.kind.isdecimal() else 500, {
-                "error": {"message": "Simulated: a fault"}
-            }
+            status = int(fault.kind) if fault.kind.isdecimal() else 500
+            return status, {"error": {"message": "Simulated: a fault"}}
         self.provider.ended(completion)
         return 200, _document(body, completion)
 
     def received(self, body: bytes) -> None:
-        """Called with each valid request, for subclasses that keep a record."""
+        """A hook that is called with each valid request, for subclasses that keep a record."""
 
     def start(self) -> Self:
         threading.Thread(

@@ -39,7 +39,7 @@ def _miss(numbers: tuple[int, ...], draw: random.Random) -> str:
 
 
 def _answer(prompt: str, right: bool, draw: random.Random, find_key: FindKey) -> str:
-    """With no key to be found, the "right" answer is an arbitrary one that is always the same."""
+    """A right or a wrong answer. With no key to be found, the right one is arbitrary but always the same."""
     for puzzle in [*_PUZZLE.finditer(prompt)][-1:]:  # Worked examples may come first.
         numbers = tuple(map(int, puzzle[2].split(", ")))
         return (right and _solution(numbers, int(puzzle[1]))) or _miss(numbers, draw)
@@ -50,7 +50,7 @@ def _answer(prompt: str, right: bool, draw: random.Random, find_key: FindKey) ->
 
 
 def script(asked: Asked, find_key: FindKey = lambda prompt: None) -> ScriptedReply:
-    """The last script to be asked, so it answers any prompt: a user's own suite may be worded in any way."""
+    """Answers any prompt, since a user's own suite may be worded in any way. So it is the last script."""
     if "<verdict>right</verdict>" in asked.prompt and (sections := _JUDGED.findall(asked.prompt)):
         *keys, answer = (words(text) for _, text in sections)
         return ScriptedReply(

@@ -57,7 +57,7 @@ class _ClaudeCode(Agent):
             self.fail({"code": status, "message": result or str(event.get("errors"))})
 
     def count(self, raw: Json) -> Usage:
-        """`usage` leaves out side calls, and is zero when the budget ran out; `modelUsage` has them all."""
+        """The sum of `modelUsage`, since `usage` leaves out side calls and is zero if the budget ran out."""
         models = (raw["modelUsage"] or {}).values()
         if not models:
             return anthropic.usage(raw["usage"])
@@ -65,13 +65,12 @@ class _ClaudeCode(Agent):
         def total(name: str) -> int:
             return sum(counts.optional(model, name) for model in models)
 
+        written = total("cacheCreationInputTokens")
         return Usage(
             hit=total("cacheReadInputTokens"),
             miss=total("inputTokens"),
-            cache_write=total("cacheCreationInputTokens"),
-            cache_write_1h=min(
-                total("cacheCreationInputTokens"), total("cacheCreationEphemeral1hInputTokens")
-            ),
+            cache_write=written,
+            cache_write_1h=min(written, total("cacheCreationEphemeral1hInputTokens")),
             output=total("outputTokens"),
             reasoning=total("thinkingTokens"),
         )

@@ -18,7 +18,7 @@ STATUS = re.compile(r"status:? (\d{3})")
 
 
 def _status(message: str) -> int:
-    """Codex gives errors as prose, and passes a 400's body on as it came. Zero is unknown."""
+    """The HTTP status in an error's prose, or 0 if unknown. Codex passes a 400's body on as it came."""
     if found := STATUS.search(message):
         return int(found[1])
     return 400 if "invalid_request_error" in message else 0
@@ -66,9 +66,8 @@ def _settings(attempt: Attempt) -> Json:
     }
     settings |= {f"features.{name}": False for name in NEVER + (() if attempt.request.tools else TOOLS)}
     if attempt.model.has_address:  # As a provider of its own, the address never sees the user's login.
-        provider = {"name": "proofmill", "base_url": attempt.base_url} | (
-            {"env_key": KEY} if attempt.key else {}
-        )
+        key = {"env_key": KEY} if attempt.key else {}
+        provider = {"name": "proofmill", "base_url": attempt.base_url} | key
         settings["model_provider"] = "proofmill"
         settings |= {f"model_providers.proofmill.{name}": value for name, value in provider.items()}
     return settings
@@ -80,9 +79,8 @@ def _sandbox(attempt: Attempt) -> list[str]:
     if not (hidden := key_files(attempt)):
         return ["--sandbox", "workspace-write"]
     # The same as workspace-write, which has no way to hide a file.
-    access = {":root": "read", ":workspace_roots": "write", ":tmpdir": "write"} | dict.fromkeys(
-        hidden, "none"
-    )
+    access = {":root": "read", ":workspace_roots": "write", ":tmpdir": "write"}
+    access |= dict.fromkeys(hidden, "none")
     table = json.dumps(access, separators=(",", "="), ensure_ascii=False)
     return ["-c", 'default_permissions="proofmill"', "-c", f"permissions.proofmill.filesystem={table}"]
 

@@ -32,7 +32,7 @@ def usd(value: Any) -> Decimal:
 
 
 def split_input(total: int, hit: int, cache_write: int, output: int, reasoning: int) -> Usage:
-    """For vendors whose input total includes the cached parts. Their count of writes may overlap the hits."""
+    """The usage from an input total that includes the cached parts. Its writes may overlap its hits."""
     cache_write = min(cache_write, total - hit)
     return Usage(
         hit=hit, miss=total - hit - cache_write, cache_write=cache_write, output=output, reasoning=reasoning
@@ -44,18 +44,17 @@ def openai_usage(raw: Json, given: str, made: str) -> Usage:
 
     Where two counts disagree the larger stands: Gemini and Grok count their thinking only in the total.
     """
-    hit = optional(raw, "prompt_cache_hit_tokens") or optional(
-        raw, f"{given}_tokens_details", "cached_tokens"
-    )
+    details = f"{given}_tokens_details"
+    hit = optional(raw, "prompt_cache_hit_tokens") or optional(raw, details, "cached_tokens")
     prompt = optional(raw, f"{given}_tokens")
     if "prompt_cache_miss_tokens" in raw:  # DeepSeek.
         prompt = max(prompt, hit + tokens(raw["prompt_cache_miss_tokens"]))
     visible = optional(raw, f"{made}_tokens")
     output = max(visible, optional(raw, "total_tokens") - prompt)
     reasoning = optional(raw, f"{made}_tokens_details", "reasoning_tokens") or output - visible
-    written = optional(raw, f"{given}_tokens_details", "cache_write_tokens")
+    written = optional(raw, details, "cache_write_tokens")
     usage = split_input(prompt, hit, written, output, reasoning)
-    if long := optional(raw, f"{given}_tokens_details", "cache_write_tokens_details", "ttl_12h_tokens"):
+    if long := optional(raw, details, "cache_write_tokens_details", "ttl_12h_tokens"):
         return usage.model_copy(update={"cache_write_12h": min(long, usage.cache_write)})
     return usage
 

@@ -21,9 +21,8 @@ def call(attempt: Attempt) -> Reply:
 
 
 class Batches(OpenAIBatches):
-    """For the simulator. DeepSeek itself has none."""
+    """The simulator's batches. DeepSeek itself has none."""
 
-    ENDPOINT = "/v1/chat/completions"
     TRANSCRIPT = chat.Chat
 
     def body(self, attempt: Attempt) -> Json:

@@ -8,7 +8,7 @@ from worker.providers.base import Attempt
 
 class _Llama(chat.Chat):
     def reply(self) -> Reply:
-        """Even beside a reasoning field: a server-side thinking budget can leak thought into the answer."""
+        """The reply with inline thinking split off, even beside a reasoning field: a budget can leak it."""
         return chat.split_thinking(super().reply())
 
     def take(self, event: Json) -> bool:

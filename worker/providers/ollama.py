@@ -27,10 +27,8 @@ class _Ollama(Transcript):
         return self.ended
 
     def count(self, raw: Json) -> Usage:
-        total, hit = (
-            counts.optional(raw, "prompt_eval_count"),
-            counts.optional(raw, "prompt_eval_cached_count"),
-        )
+        total = counts.optional(raw, "prompt_eval_count")
+        hit = counts.optional(raw, "prompt_eval_cached_count")
         return Usage(hit=hit, miss=total - hit, output=counts.tokens(raw["eval_count"]))
 
 
@@ -45,11 +43,7 @@ def call(attempt: Attempt) -> Reply:
     model, request = attempt.model, attempt.request
     if attempt.base_url.endswith("/v1"):  # The address of its OpenAI-compatible API.
         return chat.OpenChat(attempt).ask({"reasoning_effort": chat.effort(request)})
-    options = {
-        "num_ctx": model.context,
-        "num_predict": request.max_tokens,
-        **sampling(model, request),
-    }
+    options = {"num_ctx": model.context, "num_predict": request.max_tokens, **sampling(model, request)}
     body = {
         "model": model.name,
         "messages": chat.messages(request),

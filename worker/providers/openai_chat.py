@@ -48,11 +48,8 @@ def call(attempt: Attempt) -> Reply:
 
 
 class Batches(OpenAIBatches):
-    ENDPOINT = "/v1/chat/completions"
     TRANSCRIPT = chat.OpenChat
+    learn = staticmethod(_learn)
 
     def body(self, attempt: Attempt) -> Json:
         return chat.body(attempt, _fields(attempt))
-
-    def learn(self, attempt: Attempt, failure: CallFailed) -> bool:
-        return _learn(attempt, failure)

@@ -58,7 +58,7 @@ class BatchErrand(Errand):
         with self.post.database.read() as tx:
             wanted = self._wanted(tx)
         if not wanted or not (entries := self.entries()):
-            return self._end_all(not_run("its run was stopped before its batch was sent"), counted=False)
+            return self.give_up(not_run("its run was stopped before its batch was sent"), counted=False)
         name, size = self.submission.id, len(entries)
         try:
             with self._asking(UPLOAD_SECONDS) as api:
@@ -94,7 +94,7 @@ class BatchErrand(Errand):
         self.post.writer.commit(submissions.save_handles, found)
 
     def _turned_away(self, error: CallFailed) -> None:
-        """It certainly did not start. While waiting may help, it keeps its ledger rows and is sent again."""
+        """Deals with a batch that certainly did not start. While waiting may help, it is sent again."""
         self.save(stage=Stage.UNSENT)
         tries = self.submission.failures + 1
         if isinstance(error, Declined) or error.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
@@ -102,16 +102,14 @@ class BatchErrand(Errand):
         if error.remedy is Remedy.SET_ASIDE:
             with self.post.database.write() as tx:
                 self.set_aside(tx, str(error))
-            return self._end_all(not_run(str(error)), counted=False)
+            return self.give_up(not_run(str(error)), counted=False)
         if error.remedy in (Remedy.RETRY, Remedy.SLOW_DOWN) and not self._hopeless(error, tries):
             return self.back_off(str(error), error.retry_after)
         cure = "If the server takes no batches, resume with --patience 0."
-        return self._end_all(
-            CallFailed(f"A batch was not taken. {error} {cure}", Remedy.PAUSE, unbilled=True)
-        )
+        return self.give_up(CallFailed(f"A batch was not taken. {error} {cure}", Remedy.PAUSE, unbilled=True))
 
     def _hopeless(self, error: CallFailed, tries: int) -> bool:
-        """While others of ours are at the provider, its address is right, and its queue may just be full."""
+        """Whether to stop trying. Not while others of ours are there, since its queue may just be full."""
         with self.post.database.read() as tx:
             if any(one.handle for one in submissions.batches(tx, self.submission.gate)):
                 return False
@@ -121,7 +119,7 @@ class BatchErrand(Errand):
     def _too_large(self, error: TooLarge) -> None:
         with self.post.database.write() as tx:
             lowered = lower_limit(tx, self.submission)
-        self._end_all(error, counted=not lowered)
+        self.give_up(error, counted=not lowered)
 
     def _search(self) -> None:
         submission = self.submission
@@ -143,7 +141,7 @@ class BatchErrand(Errand):
         else:
             faulty = submission.error not in (None, SEARCHING, UNDECIDED)  # Else it was we who crashed.
             words = f"Its batch may have been sent, but was not found. {submission.error if faulty else ''}"
-            self._end_all(CallFailed(words.strip(), Remedy.RETRY), counted=faulty)
+            self.give_up(CallFailed(words.strip(), Remedy.RETRY), counted=faulty)
 
     # Collecting.
 
@@ -153,7 +151,7 @@ class BatchErrand(Errand):
         if isinstance(status.failure, TooLarge):
             return self._too_large(status.failure)
         if status.failure:
-            return self._end_all(status.failure)
+            return self.give_up(status.failure)
         if status.ended:
             return self._read(status)
         first = self.post.settings.retry_seconds
@@ -163,9 +161,9 @@ class BatchErrand(Errand):
                     api.cancel(handle)
             except CallFailed as error:  # One that is just ending refuses.
                 return self.back_off(str(error))
-            return self.come_back(0, stage=Stage.CANCELLING)
+            return self.come_back(0, Stage.CANCELLING)
         wait = first if self.cancelled else (self.now - self.submission.since) * SHARE_OF_AGE
-        return self.come_back(min(max(first, wait), MAX_LOOK_SECONDS))
+        return self.come_back(min(max(first, wait), MAX_LOOK_SECONDS), self.submission.stage)
 
     def _results(self, status: BatchStatus) -> Iterator[tuple[int, Json, bool]]:
         """Each of our results: its job, itself, and whether the vendor counts it as succeeded."""
@@ -184,7 +182,7 @@ class BatchErrand(Errand):
             return error.with_traceback(None)
 
     def _read(self, status: BatchStatus) -> None:
-        """Replies are booked as they come. The rest waits for the end, which shows what it means."""
+        """Books an ended batch: its replies as they come, and the rest once it is clear what they mean."""
         self.save(stage=Stage.READING, error=None)
         succeeded: set[int] = set()
         left: dict[int, Reply | CallFailed] = {}
@@ -208,9 +206,9 @@ class BatchErrand(Errand):
         missing = not_run("its batch ended first") if whole else unexplained
         return self._end([Leftover(entry, left.get(entry.job_id, missing)) for entry in entries])
 
-    def not_found(self, error: CallFailed) -> None:
+    def not_found(self) -> None:
         if self.model.simulated:
-            self._end_all(not_run("the simulator forgot its batch when its worker ended"), counted=False)
+            self.give_up(not_run("the simulator forgot its batch when its worker ended"), counted=False)
         elif self.submission.last_try:
             self.give_up(CallFailed("The provider no longer has its batch.", Remedy.RETRY))
         else:
@@ -219,10 +217,7 @@ class BatchErrand(Errand):
                 "account that sent it. If it is gone, `producer retry` books it as unsettled and asks again."
             )
 
-    def give_up(self, error: CallFailed) -> None:
-        self._end_all(error)
-
-    def _end_all(self, error: CallFailed, *, counted: bool = True) -> None:
+    def give_up(self, error: CallFailed, *, counted: bool = True) -> None:
         self._end([Leftover(entry, error) for entry in self.entries()], counted=counted)
 
     def _end(self, left: Sequence[Leftover], *, counted: bool = True) -> None:

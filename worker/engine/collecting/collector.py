@@ -8,7 +8,7 @@ from models.delivery import WINDOWS, Delivery
 from models.store import fleet, runs, submissions
 from models.store.database import Tx
 from models.store.rows import RunRow
-from models.store.submissions import Holding, Submission
+from models.store.submissions import Holding, Stage, Submission
 from worker.engine.collecting.batches import BatchErrand
 from worker.engine.collecting.errand import Errand, Post
 from worker.engine.collecting.responses import ResponseErrand
@@ -24,7 +24,7 @@ FAREWELL_SECONDS = 10
 
 
 class Collector:
-    """`wake` is called when an errand ends, and so makes room for the next."""
+    """Runs a worker's errands. `wake` is called when one ends, and so makes room for the next."""
 
     def __init__(self, post: Post, wake: Callable[[], None]) -> None:
         self._post, self._wake = post, wake
@@ -33,7 +33,7 @@ class Collector:
         self._surveyed: tuple[float, object] = (0, None)  # When, and which revisions of runs were running.
 
     def step(self) -> float:
-        """Returns the seconds until the next."""
+        """Takes over orphans and starts what is due. Returns the seconds until the next step."""
         with self._post.database.read() as tx:
             if not (self._errands or submissions.exist(tx)):
                 return IDLE_SECONDS
@@ -58,7 +58,7 @@ class Collector:
         return [holding for holding in submissions.holdings(tx) if holding.worker not in alive]
 
     def can_serve(self, tx: Tx, holding: Holding) -> bool:
-        """A run of an embedded stack is served only with the keys that its own producer has lent."""
+        """Whether this worker can collect a holding. A stack's run needs keys that its own producer lent."""
         post, run = self._post, runs.get(tx, holding.run_id)
         if (run.stack and not post.abilities.has_borrowed(run.id)) or not post.plans.readable(tx, [run])[0]:
             return False
@@ -67,7 +67,7 @@ class Collector:
         return able and post.worker not in fleet.set_aside_for(tx, run, model.alias)
 
     def start_errands(self) -> bool:
-        """Returns whether more are likely to be due in a moment."""
+        """Starts the errands that are due, and returns whether more are likely to be in a moment."""
         self._tidy()
         with self._post.database.read() as tx:
             due = [submission for delivery in Delivery for submission in self._due(tx, delivery)]
@@ -110,10 +110,10 @@ class Collector:
             self._wake()
 
     def end(self) -> None:
-        """A batch on its way gets a moment to come back with its id."""
+        """Stops all errands. A batch on its way gets a moment to come back with its id."""
         deadline = time.monotonic() + FAREWELL_SECONDS
         for errand, _ in self._errands.values():
-            if errand.submission.stage is not submissions.Stage.SENDING:
+            if errand.submission.stage is not Stage.SENDING:
                 errand.stop.fire(INTERRUPTED)
         for _, thread in self._errands.values():
             thread.join(max(0, deadline - time.monotonic()))

@@ -16,7 +16,7 @@ from models.store import fleet, runs, submissions, texts
 from models.store.database import Database, Tx
 from models.store.ledger import Entry, Settlement
 from models.store.rows import RunRow
-from models.store.submissions import Holding, Submission
+from models.store.submissions import Holding, Stage, Submission
 from models.store.throttles import backoff
 from models.store.writer import Writer
 from worker.engine.abilities import Abilities
@@ -42,7 +42,7 @@ class Post:
 
 
 class Errand(ABC):
-    """Everything that it writes is safe to repeat, so a crash anywhere only delays it."""
+    """One step with one submission. All that it writes is safe to repeat, so a crash only delays it."""
 
     def __init__(self, post: Post, submission: Submission, run: RunRow, now: float) -> None:
         self.post, self.submission, self.run = post, submission, run
@@ -54,11 +54,11 @@ class Errand(ABC):
 
     @abstractmethod
     def step(self) -> None:
-        """Raises `CallFailed` if the provider could not be asked."""
+        """Takes the submission one step further. Raises `CallFailed` if the provider could not be asked."""
 
     @abstractmethod
-    def not_found(self, error: CallFailed) -> None:
-        """The provider does not know the submission's id."""
+    def not_found(self) -> None:
+        """Deals with a submission whose id the provider does not know."""
 
     @abstractmethod
     def give_up(self, error: CallFailed) -> None:
@@ -76,7 +76,7 @@ class Errand(ABC):
 
     def _cope(self, error: CallFailed) -> None:
         if error.status == HTTPStatus.NOT_FOUND:
-            self.not_found(error)
+            self.not_found()
         elif self.submission.last_try and self._moved():
             self.give_up(CallFailed(f"It was given up: {error}", Remedy.RETRY))
         elif error.remedy in (Remedy.RETRY, Remedy.SLOW_DOWN):
@@ -90,12 +90,12 @@ class Errand(ABC):
         return now is None or now.throttle_key != self.model.throttle_key
 
     def allow(self, seconds: float) -> None:
-        """The collector fires `stop` after so long."""
+        """Sets the deadline, at which the collector fires `stop`."""
         self.deadline = time.monotonic() + seconds
 
     @property
     def now(self) -> float:
-        """By the database's clock."""
+        """The time by the database's clock."""
         return self._began + time.monotonic()
 
     @property
@@ -131,22 +131,22 @@ class Errand(ABC):
         self.submission = replace(self.submission, **changes)
         self.post.writer.commit(submissions.save, self.submission)
 
-    def come_back(self, seconds: float, **changes: Any) -> None:
-        """All is well, but the provider is not done."""
-        self.fruitless = changes.get("stage", self.submission.stage) is self.submission.stage
-        self.save(due_at=self.now + seconds, failures=0, error=None, last_try=False, **changes)
+    def come_back(self, seconds: float, stage: Stage) -> None:
+        """Sets the next look, when all is well but the provider is not done."""
+        self.fruitless = stage is self.submission.stage
+        self.save(due_at=self.now + seconds, stage=stage, failures=0, error=None, last_try=False)
 
-    def back_off(self, error: str, seconds: float | None = None, **changes: Any) -> None:
+    def back_off(self, error: str, seconds: float | None = None) -> None:
         failures, self.fruitless = self.submission.failures, True
         wait = max(seconds or 0, backoff(self.post.settings.retry_seconds, failures))
-        self.save(due_at=self.now + wait, failures=failures + 1, error=error, **changes)
+        self.save(due_at=self.now + wait, failures=failures + 1, error=error)
 
     def set_aside(self, tx: Tx, reason: str) -> None:
         aside = self.post.worker, self.run.id, self.run.revision, self.model.alias, reason, tx.now
         fleet.set_aside(tx, fleet.SetAside(*aside))
 
     def step_aside(self, reason: str) -> None:
-        """Another worker may have the right key. If none is left, the run pauses."""
+        """Leaves the submission to a worker that may have the right key. If none is left, the run pauses."""
         self.back_off(reason)
         run, alias, needs = self.run, self.model.alias, model_channel(self.model).needs
         with self.post.database.write() as tx:
@@ -162,7 +162,7 @@ class Errand(ABC):
                 )
 
     def book(self, tx: Tx, replies: Sequence[Settlement]) -> None:
-        """Their jobs then wait for any worker to read them."""
+        """Books replies. Their jobs then wait for any worker to read them."""
         job_ids = [reply.entry.job_id for reply in replies]
         jobs = submissions.jobs_waiting_for(tx, self.submission.id, job_ids)
         submissions.take_out(tx, self.submission, job_ids)

@@ -28,7 +28,7 @@ def _limit_name(gate: str) -> str:
 
 
 def lower_limit(tx: Tx, refused: Submission) -> bool:
-    """After a batch was too much for the account's queue. False if there is no lower limit to try."""
+    """Halves the requests that may be in batches, after one was too many. False if no limit is lower."""
     accepted = sum(one.size for one in submissions.batches(tx, refused.gate) if one.id != refused.id)
     allowed = max(1, (accepted + refused.size) // 2)
     throttles.save(

@@ -32,9 +32,16 @@ class Leftover:
     def broke(self) -> bool:
         return not self.error.unbilled and self.error.remedy is not Remedy.GIVE_UP
 
+    def __str__(self) -> str:
+        return f"{self.entry.model.alias}: {self.error}"
+
+    def is_final(self, job: JobRow) -> bool:
+        """Whether its request was rejected, or has now broken as often as a job may."""
+        return self.error.remedy is Remedy.GIVE_UP or (self.broke and job.failures + 1 >= MAX_FAILURES)
+
 
 class Leftovers:
-    """All those of one batch. They are not `counted` against their jobs when the cause lay with us."""
+    """The leftovers of one batch. They are not `counted` against their jobs when the cause lay with us."""
 
     def __init__(self, errand: Errand, left: Sequence[Leftover], *, counted: bool) -> None:
         self._errand, self._counted = errand, counted
@@ -76,38 +83,33 @@ class Leftovers:
                 endings.append(queue.Ending(job.id, job.attempt, Finished(failure=failure)))
             else:
                 unbilled = each.error.unbilled
-                queue.put_back(tx, job, self._words(each), failures=int(not unbilled), refusals=int(unbilled))
+                queue.put_back(tx, job, str(each), failures=int(not unbilled), refusals=int(unbilled))
                 reasons.append(self._reason_to_pause(job, each))
         if reason := next(filter(None, reasons), None):
             runs.stop(tx, submission.run_id, runs.RunState.PAUSED, reason)
         finish_jobs(tx, plans, endings)
         advance_lanes(tx, plans, {job.lane_id for job in jobs.values()}, replan=True)
 
-    def _words(self, each: Leftover) -> str:
-        return f"{each.entry.model.alias}: {each.error}"
-
     def _begin_outage(self, tx: Tx, each: Leftover) -> None:
-        """No other batch goes out until a small probe has been answered."""
+        """Marks the model's throttle, so that no other batch goes out until a small probe is answered."""
         gate, first_wait = self._errand.submission.gate, self._errand.post.settings.retry_seconds
         throttle = replace(throttles.load(tx).get(gate, Throttle(gate)), failures=OUTAGE_FAILURES)
         throttles.save(tx, [throttle.broken(tx.now, each.entry.started_at, 1, first_wait, str(each.error))])
 
     def _failure(self, tx: Tx, job: JobRow, each: Leftover) -> str | None:
         """Why the job is not to be tried again. Until the model has answered, no job is to blame."""
-        rejected = each.error.remedy is Remedy.GIVE_UP
-        worn_out = each.broke and job.failures + 1 >= MAX_FAILURES
-        if not (rejected or worn_out) or not self._ever_answered(tx, each.entry):
+        if not (each.is_final(job) and self._ever_answered(tx, each.entry)):
             return None
-        return self._words(each) + ("" if rejected else f" It was tried {MAX_FAILURES} times.")
+        return f"{each} It was tried {MAX_FAILURES} times." if each.broke else str(each)
 
     def _reason_to_pause(self, job: JobRow, each: Leftover) -> str | None:
         error = each.error
         if error.remedy in (Remedy.PAUSE, Remedy.SET_ASIDE):
-            return self._words(each)
-        if error.remedy is Remedy.GIVE_UP or (each.broke and job.failures + 1 >= MAX_FAILURES):
+            return str(each)
+        if each.is_final(job):
             return set_up_fault(each.entry, error)
         if error.unbilled and job.refusals + 1 >= MAX_NOT_RUN:
-            return f"{self._words(each)} It was in {job.refusals + 1} batches."
+            return f"{each} It was in {job.refusals + 1} batches."
         if self._outage and each.broke and job.failures:
             return f"{each.entry.model.alias} has an outage: {error} Most of a second batch has failed."
         return None

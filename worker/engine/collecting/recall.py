@@ -23,7 +23,7 @@ SILENT_SECONDS = 3 * BEAT_SECONDS
 def recall(
     database: Database, settings: Settings, run_id: str, environment: Mapping[str, str], seconds: float
 ) -> None:
-    """Waits so long for the providers to confirm. What is left then can be recalled again."""
+    """Recalls a run's submissions, waiting `seconds` for the providers. The rest can be recalled again."""
     abilities = Abilities(environment, {})
     abilities.lend(lists.root(run_id), {})
     post = Post(f"producer-{secrets.token_hex(3)}", database, Writer(database), Plans(), settings, abilities)
@@ -54,7 +54,7 @@ def _enclose_older(post: Post, run_id: str) -> None:
 
 
 def _take_over(post: Post, collector: Collector, run_id: str) -> None:
-    """A worker that is heard from keeps its own, since it can wait for longer than we do."""
+    """Takes the run's submissions from silent workers. Any other can wait for longer than we do."""
     with post.database.write() as tx:
         heard = {
             worker.id

@@ -63,9 +63,9 @@ class ResponseErrand(Errand):
             return self._end((entries[0], outcome))
         longest = MAX_WINDOW_LOOK_SECONDS if submission.delivery.deferred else MAX_LOOK_SECONDS
         wait = min(max(FIRST_LOOK_SECONDS, age * SHARE_OF_AGE), CANCELLING_SECONDS if cancel else longest)
-        self.come_back(wait, stage=Stage.CANCELLING if cancel else submission.stage)
+        self.come_back(wait, Stage.CANCELLING if cancel else submission.stage)
 
-    def not_found(self, error: CallFailed) -> None:
+    def not_found(self) -> None:
         self.give_up(CallFailed("The provider no longer has the response.", Remedy.RETRY))
 
     def give_up(self, error: CallFailed) -> None:

@@ -48,12 +48,12 @@ def expired() -> CallFailed:
 
 
 def cancelled() -> CallFailed:
-    """If we did not cancel it, its owner did, and would not want it sent again unasked."""
+    """The failure of a cancelled batch's request. It pauses the run, in case the account's owner did it."""
     return not_run("its batch was cancelled", Remedy.PAUSE)
 
 
 class BatchApi(ABC):
-    """Each request has a `custom_id` that starts with our own name for its batch."""
+    """One vendor's batches. Each request has a `custom_id` that starts with our own name for its batch."""
 
     TRANSCRIPT: ClassVar[type[Transcript]]
 
@@ -93,7 +93,7 @@ class BatchApi(ABC):
     def _read(self, attempt: Attempt, result: Json) -> Reply: ...
 
     def reply_in(self, result: Json, attempt: Attempt) -> Reply:
-        """Raises `CallFailed` if there is none."""
+        """The reply in one result. Raises `CallFailed` if there is none."""
         with http.well_formed(attempt):
             return self._read(attempt, result)
 

@@ -46,7 +46,7 @@ class AnthropicBatches(BatchApi):
             after = f"&after_id={_handle(page['data'][-1])}"
 
     def find(self, name: str, size: int, since: float, known: Collection[str]) -> Lookup:
-        """A batch carries no name, so one of the right size is ours only if its results say so."""
+        """Looks for a batch by its size. It carries no name, so it is ours only if its results say so."""
         undecided = False
         for batch in self._around(since):
             if sum(batch["request_counts"].values()) != size or _handle(batch) in known:
@@ -75,7 +75,7 @@ class AnthropicBatches(BatchApi):
         return bool(result["result"]["type"] == "succeeded")
 
     def _read(self, attempt: Attempt, result: Json) -> Reply:
-        """Anthropic bills only the requests that succeeded."""
+        """The reply in a result. Any failure is free, since Anthropic bills only what succeeded."""
         outcome = result["result"]
         if outcome["type"] == "succeeded":
             return self._reply(attempt, outcome["message"] | {"type": "message"})

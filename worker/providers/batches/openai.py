@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Collection, Iterator
-from typing import ClassVar
 from urllib.parse import quote
 
 from urllib3 import encode_multipart_formdata
@@ -34,7 +33,7 @@ def _escaped(name: str) -> str:
 
 
 class OpenAIBatches(BatchApi):
-    ENDPOINT: ClassVar[str]
+    ENDPOINT = "/v1/chat/completions"
 
     def learn(self, attempt: Attempt, failure: CallFailed) -> bool:
         """Whether the failure refuses a field that `body` does without from now on."""
@@ -80,11 +79,9 @@ class OpenAIBatches(BatchApi):
     def _refusal(self, batch: Json) -> CallFailed:
         errors = (batch.get("errors") or {}).get("data") or "no reason given"
         message = f"The batch was turned away: {failures.message_of(errors)}."
-        return (
-            TooLarge(message)
-            if QUEUE_FULL.search(str(errors))
-            else CallFailed(message, Remedy.PAUSE, unbilled=True)
-        )
+        if QUEUE_FULL.search(str(errors)):
+            return TooLarge(message)
+        return CallFailed(message, Remedy.PAUSE, unbilled=True)
 
     def cancel(self, handle: str) -> None:
         self._fetch("POST", f"/batches/{handle}/cancel")
