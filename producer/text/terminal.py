@@ -15,8 +15,9 @@ def plain(text: str) -> str:
 
 
 def one_line(text: str, limit: int = 200) -> str:
-    line = plain(" ".join(text.split()))
-    return line if len(line) <= limit else line[: limit - 1] + "…"
+    line = " ".join(text.split())
+    line = line if len(line) <= limit else line[: limit - 1] + "…"
+    return line if line.isprintable() else plain(line)
 
 
 def console(*, stderr: bool = False) -> Console:

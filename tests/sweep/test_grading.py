@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from models.exchange import Finish
+from producer.kinds.sweep import puzzles
 from tests.support.needs import public_data
 from tests.sweep.support import reply
 from worker.kinds.sweep import countdown, programs
@@ -270,7 +271,7 @@ def test_countdown_answers(expression, vote):
 @pytest.mark.parametrize("size", [5, 6, 7])
 def test_generated_puzzles_are_solvable(size):
     for seed in range(20):
-        numbers, target = countdown.generate(size, str(seed))
+        numbers, target = puzzles.generate(size, str(seed))
         assert len(numbers) == size and 25 <= target <= 9999
         assert set(numbers) <= {*range(1, 14), 25, 50, 75, 100}
         assert countdown.value(countdown.solve(numbers, target), numbers) == target

@@ -35,6 +35,23 @@ def saved(tmp_path):
     return save
 
 
+@pytest.mark.parametrize(
+    ("suite", "key"),
+    [
+        ("countdown5", "1b7a5978c141a434"),
+        ("countdown6", "3ee7be578b69e971"),
+        ("countdown7", "bc7f991e708c3942"),
+    ],
+)
+def test_a_seed_keeps_its_puzzles_and_prompts(suite, key):
+    assert list(drafted(suite=suite, n=2000).items) == [key]
+
+
+def test_an_own_prompt_may_compute_with_a_puzzle(saved):
+    (item,) = items(suite="countdown5", n=1, prompt=saved("{{ numbers }} {x} {{ target + 1 }}", "own.j2"))
+    assert item["prompt"] == f"{tuple(item['numbers'])} {{x}} {int(item['reference']) + 1}"
+
+
 def test_arms_as_users_type_them():
     (sweep,) = sweeps(drafted(suite="Countdown6", arms="off×4, LOWx2,offx4,effort-curve,"))
     assert [arm.name for arm in sweep.arms] == ["offx4", "lowx2", "offx1", "lowx1", "highx1", "maxx1"]

@@ -12,7 +12,7 @@ from models.store import sample_calls
 from models.store.stored_run import StoredRun
 from producer.context import Context
 from producer.kinds.contract import Revision
-from producer.kinds.sweep import requests, suites
+from producer.kinds.sweep import puzzles, requests
 from producer.kinds.sweep.choices import COUNTDOWN_SIZES, SweepFlags, listed
 from producer.kinds.sweep.drafting import check_arm, checked_batch, item_count, parse_arms
 from producer.kinds.sweep.figures import names
@@ -41,9 +41,9 @@ def _grown(sweep: Sweep, more: SweepFlags, run: StoredRun, added: _Additions) ->
             raise UserError(f"This sweep already has --{flag} {held}, and can only grow. Give the new total.")
     source, available = sweep.source, sum(1 for _ in run.items(sweep.source.key))
     if sweep.suite in COUNTDOWN_SIZES and items > sweep.items:
-        puzzles = suites.countdown_items(sweep.suite, sweep.seed, items, run.spec.prompts[source.key])
-        added.items[source.key] = [item.model_dump(mode="json", exclude_defaults=True) for item in puzzles]
-        source, available = source.model_copy(update={"data_sha256": suites.items_hash(puzzles)}), items
+        added.items[source.key] = puzzles.items(sweep.suite, sweep.seed, items, run.spec.prompts[source.key])
+        source = source.model_copy(update={"data_sha256": puzzles.sha256(added.items[source.key])})
+        available = items
     stop = more.stop if "stop" in more.model_fields_set else sweep.stop
     return sweep.model_copy(
         update={

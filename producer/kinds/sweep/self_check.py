@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from models.exchange import Finish, Usage
-from producer.kinds.sweep import graders
+from producer.kinds.sweep import graders, puzzles
 from producer.kinds.sweep.choices import shipped
 from worker.kinds.sweep import countdown
 from worker.kinds.sweep.design import Answers, Guard, Item
@@ -35,7 +35,7 @@ def checks() -> Iterator[tuple[str, bool]]:
                 f"{name} tier, {case}: the cap goes from {cap} to {wanted}",
                 next_cap(guard, cap, samples) == wanted,
             )
-    numbers, target = countdown.generate(6, "self-check")
+    numbers, target = puzzles.generate(6, "self-check")
     solution = countdown.solve(numbers, target) or ""
     yield "the Countdown checker accepts the solver's answer", countdown.value(solution, numbers) == target
     for answers, key in ((Answers.NUMERIC, "1,000"), (Answers.LATEX, r"3\sqrt{5}")):

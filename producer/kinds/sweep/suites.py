@@ -15,16 +15,15 @@ from models.exchange import Message
 from models.frozen import Json
 from producer.inputs import hub, records
 from producer.inputs.records import FileRow
-from producer.kinds.sweep import graders
+from producer.kinds.sweep import graders, puzzles
 from producer.kinds.sweep.choices import COUNTDOWN_SIZES, MAX_SHOTS, SweepFlags, shipped
 from producer.kinds.sweep.data_sets import choice_keys, shots
 from producer.kinds.sweep.data_sets.columns import layout_of, mapped_columns, required
 from producer.kinds.sweep.data_sets.download import cached_download
 from producer.kinds.sweep.data_sets.prompts import Prompt
 from producer.kinds.sweep.problems import Problem, check_reference, infer_answers, problems_in
-from worker.kinds.sweep import countdown, latex
+from worker.kinds.sweep import latex
 from worker.kinds.sweep.design import Answers, DataSource, Grader, Item
-from worker.planning.templates import Templates
 
 COUNTDOWN_ITEMS = 12  # When --n is not given. Other suites are then taken whole.
 MAX_BYTES = 200_000_000  # Of a data set, unpacked. It is held in memory while the run is drafted.
@@ -43,27 +42,6 @@ class Suite:
 
 def _sha256(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
-
-
-def items_hash(items: list[Item]) -> str:
-    """Of Countdown's puzzles. The fields are fixed, so that the same puzzles keep their hash."""
-    names = ("id", "prompt", "reference", "group", "numbers", "choices")
-    return _sha256(json.dumps([{name: getattr(item, name) for name in names} for item in items]))
-
-
-def countdown_items(suite: str, seed: int, count: int, template: str) -> list[Item]:
-    """An item depends on its place alone, so a longer sweep starts with the same ones."""
-    templates = Templates({"sweep": template})
-    puzzles = (countdown.generate(COUNTDOWN_SIZES[suite], f"{suite}/{seed}/{at}") for at in range(count))
-    return [
-        Item(
-            id=str(number),
-            prompt=templates.render("sweep", numbers=numbers, target=target),
-            reference=str(target),
-            numbers=numbers,
-        )
-        for number, (numbers, target) in enumerate(puzzles, 1)
-    ]
 
 
 def _item(problem: Problem, prompt: Prompt) -> Json:
@@ -210,10 +188,10 @@ def _from_file(flags: SweepFlags, judged: Grader | None) -> Suite:
 
 def _generated(flags: SweepFlags) -> Suite:
     prompt = Prompt(flags.prompt, Answers.COUNTDOWN, set())
-    puzzles = countdown_items(flags.suite, flags.seed, flags.n or COUNTDOWN_ITEMS, prompt.source)
-    key = items_hash(puzzles)
+    items = puzzles.items(flags.suite, flags.seed, flags.n or COUNTDOWN_ITEMS, prompt.source)
+    key = puzzles.sha256(items)
     return Suite(
-        [puzzle.model_dump(mode="json", exclude_defaults=True) for puzzle in puzzles],
+        items,
         prompt.source,
         DataSource(key=key[:16], data_sha256=key, prompt_sha256=_sha256(prompt.source)),
         graders.built_in(Answers.COUNTDOWN),

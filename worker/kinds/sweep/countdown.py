@@ -1,15 +1,10 @@
 """Countdown: reach a target with + - * /, using each number once, through whole numbers of 0 or more."""
 
-import random
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import combinations
 
-SMALL = range(1, 14)
-LARGE = (25, 50, 75, 100)
-LARGE_SHARE = 0.25
-TARGETS = range(25, 10_000)
 MAX_EXPRESSION = 200  # Characters; seven numbers, fully bracketed, need about 60.
 LISTED = 4  # The solver lists every value of up to this many numbers, and works back from the target above.
 
@@ -43,19 +38,6 @@ def _steps(one: int, other: int) -> Iterator[tuple[int, str, bool]]:
         for swapped in (False, True) if sign in "-/" else (False,):
             if (result := _apply(other, sign, one) if swapped else _apply(one, sign, other)) is not None:
                 yield result, sign, swapped
-
-
-def generate(size: int, seed: str) -> tuple[Numbers, int]:
-    """Numbers, and a target that was made from them by legal steps."""
-    draw = random.Random(seed)
-    while True:
-        numbers = tuple(draw.choice(LARGE if draw.random() < LARGE_SHARE else SMALL) for _ in range(size))
-        values = list(numbers)
-        while len(values) > 1:
-            draw.shuffle(values)
-            values.append(draw.choice(list(_steps(values.pop(), values.pop())))[0])
-        if values[0] in TARGETS:
-            return numbers, values[0]
 
 
 def _splits(numbers: Numbers) -> Iterator[tuple[Numbers, Numbers]]:
