@@ -1,1 +1,1 @@
-"""Keeps text from users and models harmless in terminals and spreadsheets."""
+"""Text for terminals and spreadsheets: how shares are written, and users' and models' words made harmless."""

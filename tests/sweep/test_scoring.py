@@ -13,10 +13,10 @@ from producer.kinds.intervals import clustered, wilson
 from producer.kinds.sweep.analysis import sweep_result
 from producer.kinds.sweep.comparing.overview import overview
 from producer.kinds.sweep.comparing.ranking import rankings
-from producer.kinds.sweep.figures import percent
 from producer.kinds.sweep.findings import Comparison, Unit
 from producer.kinds.sweep.outcomes import ItemRows
 from producer.kinds.sweep.scoring.estimator import Estimator
+from producer.text.shares import percent
 from tests.sweep.support import Swept, arithmetic, reply, solved
 from worker.kinds.sweep.design import Arm, Item, Select, StopRule, Ties
 from worker.kinds.sweep.samples import Sample

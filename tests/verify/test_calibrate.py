@@ -50,6 +50,7 @@ def test_a_faulty_rating_names_its_line(tmp_path, rating):
 def test_a_share_of_nothing_is_not_zero():
     assert (str(Share(0, 0)), Share(0, 0).fields()["rate"]) == ("not measured", None)
     assert str(Share(3, 12)) == "3/12 = 25.0% (8.9-53.2%)"
+    assert str(Share(1, 4000)) == "1/4000 = <0.1% (0.0-0.1%)"
 
 
 def calibration(answer):

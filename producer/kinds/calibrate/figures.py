@@ -8,6 +8,7 @@ from models.billing.money import dollars, exact
 from models.frozen import Json
 from models.store.accounts import Totals
 from producer.kinds.intervals import wilson
+from producer.text.shares import percent, points
 from worker.kinds.calibrate.planner import AuditedProof, CalibrationParams, pass_route
 from worker.proof.state.citations import settled
 from worker.proof.state.records import Candidate, Panel
@@ -27,7 +28,7 @@ class Share:
         if not self.of:
             return "not measured"
         low, high = wilson(self.count, self.of)
-        return f"{self.count}/{self.of} = {self.count / self.of:.1%} ({100 * low:.1f}-{high:.1%})"
+        return f"{self.count}/{self.of} = {percent(self.count / self.of)} ({points(low)}-{percent(high)})"
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,12 @@ from itertools import groupby
 from models.billing.money import exact
 from models.exchange import Finish
 from producer.kinds.sweep.cut_replies import TOO_MANY
-from producer.kinds.sweep.figures import names, percent
+from producer.kinds.sweep.figures import names
 from producer.kinds.sweep.findings import ArmResult, Unit
 from producer.kinds.sweep.outcomes import ItemRows
 from producer.kinds.sweep.scoring.columns import Ints
 from producer.kinds.sweep.scoring.estimator import Estimator
+from producer.text.shares import percent
 from worker.kinds.sweep.design import Answers, Select
 
 

@@ -1,23 +1,12 @@
-"""How a sweep's figures are written: one rounding for tables, plots and sentences alike."""
+"""How a sweep's intervals, costs and lists of names are written, in tables, plots and sentences alike."""
 
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 from producer.kinds.sweep.findings import Interval, Unit
+from producer.text.shares import percent, points
 
-NOTHING = "-"
 MAX_NAMES = 4  # In one sentence; the tables have the rest.
-
-
-def percent(share: float | None) -> str:
-    if share is not None and 0 < round(share, 9) < 0.0005:
-        return "<0.1%"
-    return NOTHING if share is None else f"{points(share)}%"
-
-
-def points(share: float, sign: str = "") -> str:
-    """Rounded twice, so that the error of floating point cannot tip equal figures opposite ways."""
-    return f"{round(share * 100, 7):{sign}z.1f}"
 
 
 def span(interval: Interval) -> str:

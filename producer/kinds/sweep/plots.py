@@ -1,9 +1,10 @@
 """A sweep's plots. Each gives None if it would show nothing."""
 
 from producer.kinds.sweep.chart import Chart, Sheet
-from producer.kinds.sweep.figures import accuracy, percent, spend_text
+from producer.kinds.sweep.figures import accuracy, spend_text
 from producer.kinds.sweep.findings import Estimate, Ranking, Standing, SweepResult, Unit
 from producer.report.svg import INK, Drawing, Scale
+from producer.text.shares import percent
 
 MARGIN = 1.35  # The factor of room on either side of a logarithmic axis.
 CROWD = 14  # With more arms, only some are named and have bars, and lines join those of one series.

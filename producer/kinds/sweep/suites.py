@@ -22,6 +22,7 @@ from producer.kinds.sweep.data_sets.columns import layout_of, mapped_columns, re
 from producer.kinds.sweep.data_sets.download import cached_download
 from producer.kinds.sweep.data_sets.prompts import Prompt
 from producer.kinds.sweep.problems import Problem, check_reference, infer_answers, problems_in
+from producer.text.shares import percent
 from worker.kinds.sweep import latex
 from worker.kinds.sweep.design import Answers, DataSource, Grader, Item
 
@@ -117,8 +118,8 @@ def _key_warnings(problems: Sequence[Problem], answers: Answers) -> Iterator[str
     sampled = problems[:KEYS_SAMPLED] if answers is Answers.LATEX else ()
     if prose := [each for each in sampled if latex.has_words(latex.plain(each.reference))]:
         yield (
-            f"{len(prose) / len(sampled):.1%} of the keys hold words, as item {prose[0].id}'s does, and only "
-            "the same wording will match them. --judge MODEL grades by meaning."
+            f"{percent(len(prose) / len(sampled))} of the keys hold words, as item {prose[0].id}'s does, and "
+            "only the same wording will match them. --judge MODEL grades by meaning."
         )
 
 

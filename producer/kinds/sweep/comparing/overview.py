@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from producer.kinds.sweep.figures import NOTHING, accuracy, amount, names, p_value, points, span, spend_text
+from producer.kinds.sweep.figures import accuracy, amount, names, p_value, span, spend_text
 from producer.kinds.sweep.findings import Estimate, Ranking, Standing, SweepResult, Unit
 from producer.kinds.sweep.tables import Table, rules_table, settings_line
+from producer.text.shares import NOTHING, points
 from producer.text.terminal import one_line
 
 CROWD = 24  # With more arms, the first table keeps to those that matter.

@@ -10,11 +10,12 @@ from producer.kinds.sweep.choices import SweepFlags, shipped
 from producer.kinds.sweep.comparing.recommendation import recommend
 from producer.kinds.sweep.comparing.shared_items import Places, groups
 from producer.kinds.sweep.cut_replies import TOO_MANY
-from producer.kinds.sweep.figures import names, percent
+from producer.kinds.sweep.figures import names
 from producer.kinds.sweep.findings import ArmResult, Ranking, Standing, SweepResult, Unit
 from producer.kinds.sweep.labels import WIDTH, differences
 from producer.kinds.sweep.scoring.bootstrap import on_front
 from producer.kinds.sweep.scoring.by_item import ByItem
+from producer.text.shares import percent
 from producer.text.terminal import one_line
 
 # Two seeds draw a few items in common by chance. Comparing on those alone would waste the rest.

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import default_rng
 
 from producer.kinds.sweep import power
-from producer.kinds.sweep.figures import accuracy, names, percent, points, signed_span, spend_text
+from producer.kinds.sweep.figures import accuracy, names, signed_span, spend_text
 from producer.kinds.sweep.findings import (
     Confidence,
     Interval,
@@ -18,6 +18,7 @@ from producer.kinds.sweep.findings import (
 )
 from producer.kinds.sweep.scoring.bootstrap import RESAMPLES, resampled_means
 from producer.kinds.sweep.scoring.by_item import NOISE, ByItem
+from producer.text.shares import percent, points
 from worker.kinds.sweep.voting import STREAK
 
 NEGLIGIBLE = 0.03  # A gap between arms that is not worth paying to close.
