@@ -4,15 +4,17 @@ from decimal import Decimal
 import pytest
 
 from models.errors import UserError
-from producer.kinds.calibrate.figures import Share
+from producer.kinds.calibrate.document import Calibration
+from producer.kinds.calibrate.figures import Share, figures
 from producer.kinds.calibrate.graded import read_graded
 from producer.simulator.script import ScriptedReply
 from tests.support.inline import InlineRun
 from tests.support.needs import public_data
 from tests.verify.scripts import CAST, PASS, UPHELD, fail, spec
 from worker.kinds.audit.single import AuditParams, AuditPlanner
-from worker.kinds.calibrate.planner import CalibrationParams, CalibrationPlanner, GradedProof
-from worker.proof.state.records import Candidate
+from worker.kinds.calibrate.planner import AuditedProof, CalibrationParams, CalibrationPlanner, GradedProof
+from worker.proof.roles.lab import Lab
+from worker.proof.state.records import Audit, Candidate
 
 GRADED = GradedProof(name="a", problem="Show P.", proof="By Q.", rating=6.5)
 
@@ -51,6 +53,17 @@ def test_a_share_of_nothing_is_not_zero():
     assert (str(Share(0, 0)), Share(0, 0).fields()["rate"]) == ("not measured", None)
     assert str(Share(3, 12)) == "3/12 = 25.0% (8.9-53.2%)"
     assert str(Share(1, 4000)) == "1/4000 = <0.1% (0.0-0.1%)"
+
+
+@pytest.mark.parametrize("lab", [Lab(), None])
+def test_the_mistakes_that_are_listed_are_those_that_are_counted(lab):
+    params = CalibrationParams(cast=CAST, passes=1, pass_mark=6, proofs=2, lab=lab)
+    doubting = (Audit(verdict="pass", doubted=("Smith's lemma",)),)
+    audited = [AuditedProof(name=f"rated {rating}", rating=rating, audits=doubting) for rating in (0, 7)]
+    found = Calibration(params, audited, figures(params, audited, {}))
+    wanted = ([], audited[1:]) if lab else (audited[:1], [])
+    assert (found.mistakes(accepted=True), found.mistakes(accepted=False)) == wanted
+    assert [found.figures[0].false_accepts.count, found.figures[0].false_rejects.count] == [*map(len, wanted)]
 
 
 def calibration(answer):

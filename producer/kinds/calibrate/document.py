@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from models.store.stored_run import StoredRun
-from producer.kinds.calibrate.figures import Figures, figures, panel_of
+from producer.kinds.calibrate.figures import Figures, accepts, figures
 from producer.text.terminal import SIMULATED, one_line, plain
-from worker.kinds.calibrate.planner import AuditedProof, CalibrationParams, sittings
+from worker.kinds.calibrate.planner import AuditedProof, CalibrationParams, audited_proofs
 from worker.proof.markdown import bullets, paragraphs, titled
 from worker.proof.roles.cast import Role
 
@@ -16,24 +16,24 @@ HEADER = ("Passes", "False accepts", "False rejects", "Unread", "Cost")
 @dataclass(frozen=True)
 class Calibration:
     params: CalibrationParams
-    sittings: list[AuditedProof]
+    audited: list[AuditedProof]
     figures: list[Figures]
 
     @classmethod
     def of(cls, run: StoredRun) -> "Calibration":
-        params, audited = CalibrationParams.model_validate(run.spec.params), sittings(run)
+        params, audited = CalibrationParams.model_validate(run.spec.params), audited_proofs(run)
         return cls(params, audited, figures(params, audited, run.totals_by("route")))
 
     @property
     def auditors(self) -> list[str]:
-        """Of each pass."""
+        """The model and effort of each pass."""
         parts = (self.params.cast.part(Role.FINAL_AUDITOR, seat) for seat in range(self.params.passes))
         return [f"{part.model} at effort {part.effort}" for part in parts]
 
     @property
     def progress(self) -> str:
         auditors = " and ".join(dict.fromkeys(self.auditors))
-        return f"{len(self.sittings)} of {self.params.proofs} proofs audited by {auditors}."
+        return f"{len(self.audited)} of {self.params.proofs} proofs audited by {auditors}."
 
     @property
     def legend(self) -> str:
@@ -51,17 +51,19 @@ class Calibration:
 
     def mistakes(self, *, accepted: bool) -> list[AuditedProof]:
         """The proofs that the full panel wrongly accepted, or wrongly rejected."""
+        params = self.params
         return [
             each
-            for each in self.sittings
-            if panel_of(each, self.params.passes).passed == accepted != (each.rating >= self.params.pass_mark)
+            for each in self.audited
+            if accepts(params, each, params.passes) == accepted != (each.rating >= params.pass_mark)
         ]
 
 
 def _listed(mistakes: Iterable[AuditedProof]) -> str:
-    def line(sitting: AuditedProof) -> str:
-        said = [audit.objections[0].text if audit.objections else audit.fault for audit in sitting.audits]
-        return one_line(f"{sitting.name}, rated {sitting.rating:g}. {next(filter(None, said), '')}", 600)
+    def line(proof: AuditedProof) -> str:
+        said = [audit.objections[0].text if audit.objections else audit.fault for audit in proof.audits]
+        said += (f"Doubted: {name}" for audit in proof.audits for name in audit.doubted)
+        return one_line(f"{proof.name}, rated {proof.rating:g}. {next(filter(None, said), '')}", 600)
 
     return bullets(map(line, mistakes))
 

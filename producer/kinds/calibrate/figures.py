@@ -53,31 +53,32 @@ class Figures:
         }
 
 
-def panel_of(sitting: AuditedProof, passes: int) -> Panel:
-    """The search's own rule decides, on the first audits of the sitting."""
-    return Panel(candidate=Candidate(text=""), audits=sitting.audits[:passes])
+def _panel(proof: AuditedProof, passes: int) -> Panel:
+    """The panel of a proof's first audits, so that a search's own rule decides."""
+    return Panel(candidate=Candidate(text=""), audits=proof.audits[:passes])
 
 
-def _accepts(params: CalibrationParams, panel: Panel) -> bool:
-    """A pass that rests on a doubted result would leave a search unresolved."""
+def accepts(params: CalibrationParams, proof: AuditedProof, passes: int) -> bool:
+    """Whether so many passes accept it. One that rests on a doubted result would not end a search."""
+    panel = _panel(proof, passes)
     return panel.passed and not (params.lab and settled(panel, "").conditions)
 
 
 def figures(
-    params: CalibrationParams, sittings: Sequence[AuditedProof], by_route: Mapping[str | None, Totals]
+    params: CalibrationParams, audited: Sequence[AuditedProof], by_route: Mapping[str | None, Totals]
 ) -> list[Figures]:
     rows = []
     for passes in range(1, params.passes + 1):
-        panels = [(each.rating >= params.pass_mark, panel_of(each, passes)) for each in sittings]
-        accepted = [_accepts(params, panel) for correct, panel in panels if not correct]
-        refused = [not _accepts(params, panel) for correct, panel in panels if correct]
+        panels = [_panel(each, passes) for each in audited]
+        accepted = [accepts(params, each, passes) for each in audited if each.rating < params.pass_mark]
+        refused = [not accepts(params, each, passes) for each in audited if each.rating >= params.pass_mark]
         booked = [by_route[route] for route in map(pass_route, range(passes)) if route in by_route]
         rows.append(
             Figures(
                 passes=passes,
                 false_accepts=Share(sum(accepted), len(accepted)),
                 false_rejects=Share(sum(refused), len(refused)),
-                unread=sum(not (panel.passed or panel.rejected) for _, panel in panels),
+                unread=sum(not (panel.passed or panel.rejected) for panel in panels),
                 usd=sum((totals.usd for totals in booked), Decimal(0)),
                 usd_at_most=sum((totals.usd_at_most for totals in booked), Decimal(0)),
             )

@@ -18,7 +18,7 @@ def _fields(run: StoredRun) -> Json:
     found = Calibration.of(run)
     return {
         "proofs": found.params.proofs,
-        "audited": len(found.sittings),
+        "audited": len(found.audited),
         "pass_mark": found.params.pass_mark,
         "passes": [row.fields() for row in found.figures],
     }
@@ -42,7 +42,7 @@ def _write(run: StoredRun, folder: Path) -> None:
     (folder / "calibration.md").write_text(markdown(run), encoding="utf-8")
     rows = (
         (each.name, each.rating, number, audit.model, audit.verdict, audit.fault, run.simulated)
-        for each in Calibration.of(run).sittings
+        for each in Calibration.of(run).audited
         for number, audit in enumerate(each.audits, 1)
     )
     with (folder / "calibration.csv").open("w", encoding="utf-8", newline="") as file:

@@ -36,7 +36,7 @@ class GradedProof(Frozen):
 
 
 class AuditedProof(Frozen):
-    """A lane's result. Seats are independent, so the first k audits are a panel of k."""
+    """A proof's audits: a lane's result. Seats are independent, so the first k are a panel of k."""
 
     name: str
     rating: float
@@ -44,11 +44,11 @@ class AuditedProof(Frozen):
 
 
 def pass_route(seat: int) -> str:
-    """Each pass is booked under a route of its own, so that the ledger tells what it cost."""
+    """The route under which a pass is booked, so that the ledger tells what each one cost."""
     return f"pass-{seat + 1}"
 
 
-def sittings(progress: Progress) -> list[AuditedProof]:
+def audited_proofs(progress: Progress) -> list[AuditedProof]:
     return [AuditedProof.model_validate(result) for result in progress.results().values()]
 
 
@@ -61,10 +61,10 @@ class CalibrationPlanner:
         self._templates = Templates(spec.prompts)
 
     def review(self, progress: Progress) -> Iterable[Lane] | Conclusion:
-        audited = sittings(progress)
+        audited = audited_proofs(progress)
         if len(audited) < self._params.proofs:
             return (Lane(f"proof-{at + 1}", progress.item(PROOFS, at)) for at in range(self._params.proofs))
-        audits = [audit for sitting in audited for audit in sitting.audits]
+        audits = [audit for proof in audited for audit in proof.audits]
         if all(audit.fault for audit in audits):
             return Conclusion("failed", reason=f"No audit could be read. In the first, {audits[0].fault}.")
         return Conclusion()
