@@ -11,7 +11,7 @@ _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?")
 
 
 class _WithoutNul:
-    """Readers take a NUL for a sign that a file is not text."""
+    """A file to which no NUL is written, since readers take one for a sign that it is not text."""
 
     def __init__(self, file: TextIO) -> None:
         self._file = file
@@ -21,7 +21,7 @@ class _WithoutNul:
 
 
 def _guarded(text: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
+    """The text, after an apostrophe if a spreadsheet would otherwise run it as a formula."""
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(text) else text
 
 

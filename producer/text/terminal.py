@@ -21,5 +21,5 @@ def one_line(text: str, limit: int = 200) -> str:
 
 
 def console(*, stderr: bool = False) -> Console:
-    """Markup is off, so `[a, b]` prints as written. Style with `rich.text.Text`."""
+    """A console with markup off, so that `[a, b]` prints as written. Style with `rich.text.Text`."""
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from models.errors import UserError
 from models.exchange import Finish
 from models.jobs import Finished
-from producer.kinds.sweep.findings import Comparison
+from producer.kinds.sweep.findings import Grade
 from tests.sweep.support import Swept, arithmetic, drafted, item_of, reply, solved
 from worker.kinds.sweep import countdown
 from worker.planning.contract import Conclusion
@@ -239,4 +239,4 @@ def test_a_ladder_forces_an_answer_only_where_thinking_was_cut(tmp_path):
     short, long = swept.result.arms
     assert (short.calls, short.tokens.output, short.truncation_rate, long.calls) == (2, 74, 0, 1)
     assert (swept.result.unit, short.cost, long.pareto, short.pareto) == ("tokens", 174, True, False)
-    assert swept.result.items[0].outcomes["think64x1"][0].verdict is Comparison.RIGHT
+    assert swept.result.items[0].outcomes["think64x1"][0].verdict is Grade.RIGHT

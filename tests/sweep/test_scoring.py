@@ -13,7 +13,7 @@ from producer.kinds.intervals import clustered, wilson
 from producer.kinds.sweep.analysis import sweep_result
 from producer.kinds.sweep.comparing.overview import overview
 from producer.kinds.sweep.comparing.ranking import rankings
-from producer.kinds.sweep.findings import Comparison, Unit
+from producer.kinds.sweep.findings import Grade, Unit
 from producer.kinds.sweep.outcomes import ItemRows
 from producer.kinds.sweep.scoring.estimator import Estimator
 from producer.text.shares import percent
@@ -60,7 +60,7 @@ def test_the_arrays_choose_and_stop_as_a_worker_does(stop):
             for at in range(len(pools)):
                 wanted, chosen = rows.outcome(at, arm), estimator.columns.stored[played.chosen[at]]
                 assert (read[at], played.tied[at]) == (len(wanted.samples), wanted.tied)
-                assert played.missing[at] == (wanted.verdict is Comparison.MISSING)
+                assert played.missing[at] == (wanted.verdict is Grade.MISSING)
                 assert chosen.get("vote") == (wanted.chosen and wanted.chosen.vote)
 
 

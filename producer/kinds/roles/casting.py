@@ -58,7 +58,7 @@ def choose(
     caps: Sequence[str] = (),
     profile: str | None = None,
 ) -> Choices:
-    """The values of `CAST_OPTIONS`, with the flags over the profile."""
+    """The cast that the values of `CAST_OPTIONS` ask for, with the flags over the profile."""
     flags: Json = {"model": model or (), "roles": {}}
     for field, settings in (("model", roles), ("effort", efforts), ("max_tokens", caps)):
         for setting in settings:

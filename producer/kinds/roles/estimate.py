@@ -55,7 +55,7 @@ def estimate(
     *,
     lanes: int = 1,
 ) -> Estimate:
-    """`calls` holds the fewest and the most by role, which so many `lanes` share and make side by side.
+    """What the calls may cost. `calls` has the fewest and most by role, which `lanes` share side by side.
 
     `prompt_bytes` is the size of the user's own text.
     """

@@ -12,7 +12,7 @@ EVERYWHERE = {"problem", "quote", "mark"}
 
 
 def _variables(name: str, sources: Mapping[str, str], within: tuple[str, ...] = ()) -> set[str]:
-    """With those of the templates that it includes."""
+    """The variables of a prompt, and of the templates that it includes."""
     if name in within or name not in sources:
         raise UserError(f"The prompt {within[-1]}{SUFFIX} cannot include {name!r}. Name another prompt.")
     tree = Environment().parse(sources[name])
@@ -23,7 +23,7 @@ def _variables(name: str, sources: Mapping[str, str], within: tuple[str, ...] = 
 
 
 def checked_prompts(overrides: Path | None) -> dict[str, str]:
-    """A prompt may use the variables of the one that it replaces."""
+    """Every prompt's source. A user's own may use only the variables of the one that it replaces."""
     shipped, sources = load_prompts(), load_prompts(overrides)
     for name in (name for name in sources if sources[name] != shipped[name]):
         known = _variables(name, shipped) | EVERYWHERE

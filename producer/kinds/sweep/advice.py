@@ -33,7 +33,7 @@ def _cap(estimator: Estimator) -> Iterator[str]:
 
 
 def warnings(estimator: Estimator, arms: Sequence[ArmResult], read: Ints) -> Iterator[str]:
-    """`read` are the samples that some arm read."""
+    """What may mislead in a sweep's figures. `read` are the samples that some arm read."""
     columns, imported = estimator.columns, estimator.sweep.imported
     if thinkers := [arm.arm for arm in arms if arm.thought_anyway]:
         yield (

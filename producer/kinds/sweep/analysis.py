@@ -42,7 +42,7 @@ def _groups(rows: ItemRows, as_run: dict[str, ByItem]) -> dict[str, tuple[int, d
 
 
 def _read_by_level(estimator: Estimator) -> dict[str, Ints]:
-    """Each sample once, however many arms read it."""
+    """The samples that each level's arms read: each once, however many read it."""
     levels: dict[str, Flags] = {}
     for arm in estimator.sweep.arms:
         replay = estimator.replays[estimator.sweep.pool(arm)]
@@ -52,7 +52,7 @@ def _read_by_level(estimator: Estimator) -> dict[str, Ints]:
 
 
 def _anatomy(samples: Sequence[Json], kinds: Sequence[str]) -> dict[str, float]:
-    """Empty when the server showed no reasoning."""
+    """Events of each kind per 1,000 reasoning tokens. Empty when the server showed no reasoning."""
     events = Counter[str]()
     for sample in samples:
         for kind, count in sample.get("cues", {}).items():
@@ -100,16 +100,11 @@ def sweep_result(rows: ItemRows, number: int, title: str, kinds: Sequence[str]) 
 
 def analyse_results(run: StoredRun, batch: Batch, results: Mapping[str, Json]) -> Analysis:
     results = with_verdicts(run, batch, results)
-    sweeps = [
-        sweep_result(ItemRows.finished(run, sweep, number, results), number, title, list(batch.cues))
-        for number, (sweep, title) in enumerate(zip(batch.sweeps, titles(batch.sweeps), strict=True))
-    ]
-    sweeps = [
-        each
-        if each.sweep.imported
-        else replace(each, sent=settings_sent(each.sweep, run.spec.models[each.sweep.model]))
-        for each in sweeps
-    ]
+    sweeps = []
+    for number, (sweep, title) in enumerate(zip(batch.sweeps, titles(batch.sweeps), strict=True)):
+        result = sweep_result(ItemRows.finished(run, sweep, number, results), number, title, list(batch.cues))
+        sent = {} if sweep.imported else settings_sent(sweep, run.spec.models[sweep.model])
+        sweeps.append(replace(result, sent=sent))
     return Analysis(run.id, run.simulated, run.spent, sweeps, rankings(sweeps))
 
 

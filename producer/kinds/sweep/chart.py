@@ -34,7 +34,7 @@ class Sheet:
 
 
 def _width(text: str) -> float:
-    """Capitals and digits, of which models' names are full, are wider than the average letter."""
+    """How wide a text is drawn. Capitals and digits, of which models' names are full, are wider."""
     return LETTER_WIDTH * (len(text) + 0.2 * sum(letter.isupper() or letter.isdigit() for letter in text))
 
 
@@ -43,7 +43,7 @@ def _overlap(a: Box, b: Box) -> float:
 
 
 class Chart:
-    """Is filled from the top down. A series has a colour, and once the colours run out, another shape."""
+    """A plot that is filled from the top down. A series has a colour, and once those run out, a shape."""
 
     def __init__(self, sheet: Sheet, title: str, series: Iterable[str] = ()) -> None:
         self.drawing = Drawing(sheet.name, title, 0, simulated=False, width=sheet.width)
@@ -78,7 +78,7 @@ class Chart:
         self.top += LINE
 
     def axes(self, ticks: Mapping[float, str], label: str, height: float = 280) -> Scale:
-        """Accuracy runs from 0 to 100% in every plot, so that none magnifies a small difference."""
+        """Draws the axes, and returns that of accuracy: always 0 to 100%, so no small gap looks large."""
         drawing, self.top = self.drawing, self.top + 6
         floor = self.top + height
         y = Scale(0, 1, floor, self.top)
@@ -96,7 +96,7 @@ class Chart:
         return y
 
     def label(self, named: Mapping[str, Point], others: Iterable[Point], y: Scale) -> None:
-        """Each name goes to the nearest place beside its point that covers least of everything else."""
+        """Writes each name at the nearest place beside its point that covers least of everything else."""
         dots = [(across - 5, up - 5, across + 5, up + 5) for across, up in (*named.values(), *others)]
         inside, taken = (self.left + 2, y.end - 16, self.drawing.width - 4, y.start), list[Box]()
 
@@ -121,7 +121,7 @@ class Chart:
             self.drawing.text(near, box[3] - 2, name, side)
 
     def bars(self, rows: Mapping[str, Sequence[float]], show: Callable[[float], str]) -> None:
-        """Each row has a value for each series."""
+        """Draws a stacked bar for each row, which has a value for each series."""
         left = 24 + LETTER_WIDTH * max(map(len, rows))
         width = Scale(0, max(map(sum, rows.values())) or 1, 0, self.right - 60 - left)
         for index, (label, values) in enumerate(rows.items()):

@@ -44,7 +44,7 @@ Listed = BeforeValidator(listed)
 
 
 class SweepFlags(Frozen):
-    """One sweep. Each field is the flag of that name."""
+    """The options of one sweep. Each field is the flag of that name."""
 
     name: str | None = None  # Only in a batch file: the flag of that name is the run's.
     model: str | None = None
@@ -82,7 +82,7 @@ class SweepFlags(Frozen):
 
 
 def command_words(command: str, folder: Path) -> list[str]:
-    """Files are given their full path, since a worker runs in another folder."""
+    """A command's words. Files are given their full path, since a worker runs in another folder."""
     try:
         words = shlex.split(command)
     except ValueError as error:
@@ -120,7 +120,7 @@ def _expand(options: Json, source: str) -> list[SweepFlags]:
 
 
 def _from_file(table: Any, path: Path) -> Json:
-    """Its paths start from the file's own folder."""
+    """The options in a table of a batch file. Its paths start from the file's own folder."""
     if not isinstance(table, dict):
         raise UserError(f"{path}: `sweep` must be a list of tables. Start each with [[sweep]].")
     options = {name.lower().replace("-", "_"): value for name, value in table.items()}
@@ -137,13 +137,13 @@ def _from_file(table: Any, path: Path) -> Json:
 
 
 def gather(flags: Json, batch: Path | None) -> list[SweepFlags]:
-    """Flags win over a file's `[[sweep]]` tables, and those over its top level."""
+    """The sweeps asked for. Flags win over a file's `[[sweep]]` tables, and those over its top level."""
     if batch is None:
         return _expand(flags, "Sweep options")
     shared = _from_file(read_toml(batch, "batch file"), batch)
     tables = shared.pop("sweep", None) or [{}]
     return [
-        choices
+        each
         for table in (tables if isinstance(tables, list) else [tables])
-        for choices in _expand(shared | _from_file(table, batch) | flags, str(batch))
+        for each in _expand(shared | _from_file(table, batch) | flags, str(batch))
     ]

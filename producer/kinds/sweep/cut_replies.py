@@ -12,7 +12,7 @@ LATEST_CALLS = 2000  # Only these are read, so that a look takes no longer as th
 
 
 def early_warnings(run: StoredRun) -> Iterator[str]:
-    """One for each model and cap. It holds no count, so it stays the same line as replies come in."""
+    """A warning for each model and cap. It holds no count, so it stays the same as replies come in."""
     sweeps = Batch.of(run.spec).sweeps
     # The first call on a thinking budget is meant to be cut off.
     pools = {(s.model, s.pool(arm)): arm.budget for s in sweeps if not s.guard.block for arm in s.arms}

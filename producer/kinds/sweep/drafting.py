@@ -1,4 +1,4 @@
-"""Turns choices into a run."""
+"""Turns the options of `sweep` into a run that is ready to be stored."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
@@ -50,17 +50,17 @@ def parse_arms(names: Sequence[str], ladder: Sequence[int], model: ModelSpec) ->
     return [check_arm(Arm.parse(name, model.default_effort), model) for name in expanded]
 
 
-def _guard(choices: SweepFlags, model: ModelSpec) -> Guard:
+def _guard(flags: SweepFlags, model: ModelSpec) -> Guard:
     tiers = shipped()["tiers"]
-    if choices.tier not in tiers:
-        raise UserError(f"Unknown tier {choices.tier!r}. Use one of: {', '.join(tiers)}.")
-    if (choices.max_tokens or 0) > model.max_output:
+    if flags.tier not in tiers:
+        raise UserError(f"Unknown tier {flags.tier!r}. Use one of: {', '.join(tiers)}.")
+    if (flags.max_tokens or 0) > model.max_output:
         raise UserError(f"{model.alias} writes at most {model.max_output:,} tokens. Lower --max-tokens.")
-    tier = tiers[choices.tier]
-    cap = choices.max_tokens or min(tier["cap"], model.max_output)
+    tier = tiers[flags.tier]
+    cap = flags.max_tokens or min(tier["cap"], model.max_output)
     floor = cap if tier["floor"] == tier["cap"] else min(cap, tier["floor"])
     return Guard(
-        cap=cap, floor=floor, ceiling=model.max_output, block=BLOCK_ITEMS if choices.adaptive_cap else None
+        cap=cap, floor=floor, ceiling=model.max_output, block=BLOCK_ITEMS if flags.adaptive_cap else None
     )
 
 
@@ -73,7 +73,7 @@ def check_stop(stop: StopRule, grader: Grader) -> None:
 
 
 def selection(select: Select | None, scorer: str | None, stop: StopRule | None) -> Select | None:
-    """What these flags ask for, each being None if it was left out. A scorer is there to select."""
+    """How an arm is to select, by flags that are None if left out. A scorer is there to select."""
     chosen = select or (Select.SCORE if scorer else None)
     if chosen == Select.SCORE and stop not in (None, StopRule.NONE):
         raise UserError("Best of n reads all its samples. Leave out --stop, or give --select vote.")
@@ -90,26 +90,24 @@ def item_count(wanted: int | None, suite: str, available: int) -> int:
     return min(wanted or available, available)
 
 
-def _sweep(choices: SweepFlags, model: ModelSpec, arms: list[Arm], suite: suites.Suite) -> Sweep:
-    check_stop(choices.stop, suite.grader)
-    if choices.select is Select.SCORE and not choices.scorer:
+def _sweep(flags: SweepFlags, model: ModelSpec, arms: list[Arm], suite: suites.Suite) -> Sweep:
+    check_stop(flags.stop, suite.grader)
+    if flags.select is Select.SCORE and not flags.scorer:
         raise UserError("--select score needs a score for each reply. Give a command with --scorer.")
+    typed_stop = flags.stop if "stop" in flags.model_fields_set else None
     return Sweep(
-        **choices.model_dump(
+        **flags.model_dump(
             include={"name", "suite", "seed", "repeats", "stop", "ties", "independent", *SETTINGS}
         ),
-        select=selection(
-            choices.select, choices.scorer, choices.stop if "stop" in choices.model_fields_set else None
-        )
-        or Select.VOTE,
-        system=requests.system_prompt(choices.system),
+        select=selection(flags.select, flags.scorer, typed_stop) or Select.VOTE,
+        system=requests.system_prompt(flags.system),
         shots=suite.shots,
-        scorer=graders.tried_scorer(choices.scorer, Item(**suite.items[0])) if choices.scorer else (),
+        scorer=graders.tried_scorer(flags.scorer, Item(**suite.items[0])) if flags.scorer else (),
         model=model.alias,
         source=suite.source,
-        items=item_count(choices.n, choices.suite, len(suite.items)),
+        items=item_count(flags.n, flags.suite, len(suite.items)),
         arms=tuple(dict.fromkeys(arms)),
-        guard=_guard(choices, model),
+        guard=_guard(flags, model),
         grader=suite.grader,
         rates=model.tariff.period(datetime.now(UTC)).rates,
     )
@@ -127,40 +125,40 @@ def checked_batch(sweeps: Sequence[Sweep], cues: Json) -> Batch:
 
 
 def _judge(context: Context, name: str, swept: Sequence[ModelSpec], endpoint: Endpoint) -> ModelSpec:
-    """--base-url and its kin describe the judge only if it is no model of the catalogue."""
+    """The judge's model. --base-url and its kin describe it only if it is no model of the catalogue."""
     if same := next((model for model in swept if model.alias == name), None):
         return same
     return context.model(name, None if name in Catalog(context.config).aliases() else endpoint)
 
 
 def _suites(chosen: Sequence[SweepFlags], judges: Mapping[str | None, ModelSpec]) -> list[suites.Suite]:
-    """Sweeps that differ only in their model share one."""
+    """Each sweep's suite. Sweeps that differ only in their model share one."""
 
     @cache
-    def load(choices: SweepFlags) -> suites.Suite:
-        judge = judges.get(choices.judge)
-        return suites.load(choices, graders.judged_by(judge) if judge else None)
+    def load(flags: SweepFlags) -> suites.Suite:
+        judge = judges.get(flags.judge)
+        return suites.load(flags, graders.judged_by(judge) if judge else None)
 
-    return [load(choices.model_copy(update={"model": None})) for choices in chosen]
+    return [load(flags.model_copy(update={"model": None})) for flags in chosen]
 
 
-def _warnings(choices: SweepFlags, model: ModelSpec, sweep: Sweep, suite: suites.Suite) -> Iterator[str]:
+def _warnings(flags: SweepFlags, model: ModelSpec, sweep: Sweep, suite: suites.Suite) -> Iterator[str]:
     yield from suite.warnings
-    yield from requests.unsent(sweep, model, typed="temperature" in choices.model_fields_set)
+    yield from requests.unsent(sweep, model, typed="temperature" in flags.model_fields_set)
     yield from requests.turn_warnings(sweep, model, suite.items[: sweep.items])
 
 
 def draft(context: Context, chosen: Sequence[SweepFlags], endpoint: Endpoint) -> Draft:
-    models = [context.model(choices.model, endpoint) for choices in chosen]
+    models = [context.model(flags.model, endpoint) for flags in chosen]
     # Arms are checked before any suite is downloaded.
     arms = [
-        parse_arms(choices.arms or (() if choices.ladder else ("e1",)), choices.ladder, model)
-        for choices, model in zip(chosen, models, strict=True)
+        parse_arms(flags.arms or (() if flags.ladder else ("e1",)), flags.ladder, model)
+        for flags, model in zip(chosen, models, strict=True)
     ]
     judges: dict[str | None, ModelSpec] = {
-        choices.judge: _judge(context, choices.judge, models, endpoint)
-        for choices in chosen
-        if choices.judge and choices.suite not in COUNTDOWN_SIZES
+        flags.judge: _judge(context, flags.judge, models, endpoint)
+        for flags in chosen
+        if flags.judge and flags.suite not in COUNTDOWN_SIZES
     }
     loaded = _suites(chosen, judges)
     batch = checked_batch(list(map(_sweep, chosen, models, arms, loaded)), shipped()["cues"])

@@ -12,18 +12,11 @@ from models.spec import ModelSpec
 from producer.kinds.contract import Estimate
 from producer.kinds.sweep import power
 from worker.kinds.sweep import judging
-from worker.kinds.sweep.design import Arm, Batch, Item, Sweep
-from worker.kinds.sweep.trial import rule_for
+from worker.kinds.sweep.design import Arm, Batch, Sweep
+from worker.kinds.sweep.trial import largest_arms
 
 SHORT_REPLY = 200  # Tokens, for the low end.
 JUDGING_BYTES = 5000  # Beside the question: the judge's instructions, the key and a long answer.
-
-
-def _pools(sweep: Sweep, item: Item) -> dict[str, tuple[Arm, int]]:
-    """Each pool's largest arm, and the samples that it needs if they all agree."""
-    rule = rule_for(sweep, item)
-    ordered = sorted(sweep.arms, key=lambda arm: arm.samples)
-    return {sweep.pool(arm): (arm, rule.needs([], arm.samples)) for arm in ordered}
 
 
 def _prompt_sizes(sweep: Sweep, items: list[Json]) -> tuple[int, int, int]:
@@ -39,7 +32,7 @@ def _prompt_sizes(sweep: Sweep, items: list[Json]) -> tuple[int, int, int]:
 
 
 def _waves(sweep: Sweep, pools: Iterable[tuple[Arm, int]]) -> tuple[int, int]:
-    """Each block asks for its certain samples together, and then for the others, at worst one by one."""
+    """The fewest and most waves. A block asks for its certain samples at once, the rest maybe singly."""
     blocks = math.ceil(sweep.items / (sweep.guard.block or sweep.items))
     judged = int(bool(sweep.grader.judge))
     most = max((arm.samples - certain + 1) * (2 if arm.budget else 1) for arm, certain in pools)
@@ -57,7 +50,7 @@ def estimate(batch: Batch, models: Mapping[str, ModelSpec], items: Mapping[str, 
         mean, longest, framing = _prompt_sizes(sweep, chosen)
         cap = sweep.guard.ceiling if sweep.guard.block else sweep.guard.cap
         short = sweep.rates.cost(Usage(miss=mean // CHARACTERS_PER_TOKEN, output=min(SHORT_REPLY, cap)))
-        for name, (arm, certain) in (pools := _pools(sweep, Item(**chosen[0]))).items():
+        for name, (arm, certain) in (pools := largest_arms(sweep)).items():
             thinking, steps = arm.budget or 0, 2 if arm.budget else 1
             fewest[name] += trials * certain
             most[name] += trials * arm.samples * steps
@@ -68,10 +61,8 @@ def estimate(batch: Batch, models: Mapping[str, ModelSpec], items: Mapping[str, 
             dearest = max(dearest, tariff.worst_case(now, longest + framing + thinking, first_cap))
         waves.append(_waves(sweep, pools.values()))
         if judge := sweep.grader.judge:
-            prices, answers = (
-                models[judge.model].tariff,
-                trials * sum(arm.samples for arm, _ in pools.values()),
-            )
+            prices = models[judge.model].tariff
+            answers = trials * sum(arm.samples for arm, _ in pools.values())
             asked = Usage(miss=(mean + JUDGING_BYTES // 4) // CHARACTERS_PER_TOKEN, output=SHORT_REPLY)
             fewest[judging.ROLE] += sweep.items
             most[judging.ROLE] += answers

@@ -44,15 +44,9 @@ def _grown(sweep: Sweep, more: SweepFlags, run: StoredRun, added: _Additions) ->
         added.items[source.key] = puzzles.items(sweep.suite, sweep.seed, items, run.spec.prompts[source.key])
         source = source.model_copy(update={"data_sha256": puzzles.sha256(added.items[source.key])})
         available = items
+    items = item_count(items, sweep.suite, available)
     stop = more.stop if "stop" in more.model_fields_set else sweep.stop
-    return sweep.model_copy(
-        update={
-            "source": source,
-            "items": item_count(items, sweep.suite, available),
-            "repeats": repeats,
-            "stop": stop,
-        }
-    )
+    return sweep.model_copy(update={"source": source, "items": items, "repeats": repeats, "stop": stop})
 
 
 def _with_arms(sweep: Sweep, more: SweepFlags, added: _Additions) -> Sweep:
@@ -72,7 +66,7 @@ def _possible(arms: Sequence[Arm], model: ModelSpec) -> Iterator[Arm]:
 
 
 def _on_model(sweep: Sweep, model: ModelSpec, more: SweepFlags, added: _Additions) -> Sweep:
-    """The same items, prompt, rules and caps, as far as the model allows."""
+    """The sweep on another model: the same items, prompt, rules and caps, as far as that allows."""
     arms = parse_arms(more.arms, more.ladder, model)
     if not arms and not (arms := list(_possible(sweep.arms, model))):
         efforts = ", ".join(model.efforts)
@@ -122,7 +116,7 @@ def _cuts(run: StoredRun, sweeps: Sequence[Sweep]) -> dict[tuple[int, str], int]
 
 
 def _raised(sweeps: Sequence[Sweep], given: Sequence[str], run: StoredRun, added: _Additions) -> list[Sweep]:
-    """A pool with a cut reply is drawn again whole: redrawing only the cut would favour short replies."""
+    """The sweeps under a higher cap. A cut pool is drawn again whole, lest short replies be favoured."""
     if len(given) > 1 or not given[0].isascii() or not given[0].isdecimal() or len(given[0]) > 9:
         raise UserError("For a sweep, --max-tokens takes one number, such as 65536.")
     cap, cuts, raised, again = int(given[0]), _cuts(run, sweeps), [], []
@@ -147,7 +141,7 @@ def _raised(sweeps: Sequence[Sweep], given: Sequence[str], run: StoredRun, added
 
 
 def revise(context: Context, run: StoredRun, given: Json) -> Revision:
-    """Only ever asks for more. Every sample that was bought is still read, unless its cap is raised."""
+    """The run, extended. Every sample that was bought is still read, unless its cap is raised."""
     batch, added = Batch.of(run.spec), _Additions(dict(run.spec.models))
     if any(sweep.imported for sweep in batch.sweeps):
         raise UserError("An imported sweep can buy no samples. Import it again with other options.")

@@ -9,11 +9,11 @@ from models.frozen import Json
 from producer.kinds.sweep.findings import (
     Analysis,
     ArmResult,
+    ArmStanding,
     AtK,
     Difference,
     Ranking,
     RuleResult,
-    Standing,
     SweepResult,
 )
 from producer.kinds.sweep.tables import TOKEN_KINDS
@@ -102,7 +102,7 @@ def _sweep(result: SweepResult, ranking: Ranking) -> Json:
     }
 
 
-def _named(standing: Standing, results: Sequence[SweepResult]) -> Json:
+def _named(standing: ArmStanding, results: Sequence[SweepResult]) -> Json:
     model = results[standing.sweep].sweep.model
     return {"label": standing.label, "sweep": standing.sweep, "model": model, "arm": standing.arm.arm}
 
@@ -131,7 +131,7 @@ def ranking_fields(ranking: Ranking, results: Sequence[SweepResult]) -> Json:
 
 
 def json_fields(analysis: Analysis) -> Json:
-    """One flat list of arms, so that a script reads a batch as it reads a single sweep."""
+    """The findings, with one flat list of arms, so that a script reads a batch as it reads one sweep."""
     results = analysis.sweeps
     ranking_of = {number: ranking for ranking in analysis.comparisons for number in ranking.sweeps}
     return {
@@ -142,6 +142,6 @@ def json_fields(analysis: Analysis) -> Json:
 
 
 def json_object(analysis: Analysis) -> Json:
-    """`usd` is what the run really paid."""
+    """The findings, under the run's id and the `usd` that it really paid."""
     head = {"run": analysis.run, "simulated": analysis.simulated, "usd": exact(analysis.spent)}
     return head | json_fields(analysis)

@@ -22,12 +22,12 @@ def p_value(chance: float) -> str:
 
 
 def accuracy(bounds: Interval) -> str:
-    """A range if trials are missing."""
+    """An accuracy in percent, which is a range if trials are missing."""
     return percent(bounds[0]) if points(bounds[0]) == points(bounds[1]) else f"{span(bounds)}%"
 
 
 def amount(value: float | Decimal, unit: Unit, column: Iterable[float | Decimal] = ()) -> str:
-    """Dollars show cents, and two figures of the smallest sum in their column, so that points line up."""
+    """A cost, bare. Dollars show cents and two figures of their column's least, so that points line up."""
     if unit is not Unit.USD:
         return f"{value:,.{int(unit is Unit.CALLS)}f}"
     least: float | Decimal = min(filter(None, (value, *column)), default=1)

@@ -22,7 +22,7 @@ if TYPE_CHECKING:  # They bring in numpy, which `status` does without.
 Interval = tuple[float, float]
 
 
-class Comparison(StrEnum):
+class Grade(StrEnum):
     RIGHT = "right"
     WRONG = "wrong"
     INVALID = "invalid"  # Every ballot was spoiled.
@@ -45,14 +45,14 @@ class Confidence(StrEnum):
 class TrialOutcome:
     """One arm on one repeat of one item."""
 
-    verdict: Comparison
+    verdict: Grade
     chosen: Sample | None
     tied: bool
     samples: list[Sample]  # Those that the arm read, in order.
 
     @property
     def answer(self) -> str | None:
-        """The chosen one, as the model wrote it."""
+        """The chosen sample's answer, as the model wrote it."""
         return (self.chosen.answer or self.chosen.vote) if self.chosen else None
 
 
@@ -77,7 +77,7 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Estimate:
+class ArmEstimate:
     """An arm on one item, from all the samples that can be used without bias."""
 
     accuracy: float | None  # Over the trials that are not missing; None if all are.
@@ -160,7 +160,7 @@ class RuleResult:
     ties: Ties
     select: Select
     own: bool  # These are the sweep's own rules.
-    estimate: Estimate
+    estimate: ArmEstimate
     gain: float  # In accuracy, over the sweep's own rules.
     gain_interval: Interval
 
@@ -186,7 +186,7 @@ class SweepResult:
     estimator: "Estimator | None" = field(default=None, compare=False)
     arms: list[ArmResult] = field(default_factory=list)
     by_item: dict[str, "ByItem"] = field(default_factory=dict, compare=False)  # By arm, from whole pools.
-    estimates: dict[str, Estimate] = field(default_factory=dict)  # By arm.
+    estimates: dict[str, ArmEstimate] = field(default_factory=dict)  # By arm.
     at_k: list[AtK] = field(default_factory=list)
     rules: list[RuleResult] = field(default_factory=list)
     equal_spend: list[EqualSpend] = field(default_factory=list)
@@ -200,14 +200,14 @@ class SweepResult:
 
 
 @dataclass(frozen=True)
-class Standing:
+class ArmStanding:
     """An arm among all those that it is compared with, on the items that they share."""
 
     label: str  # The arm's name, after whatever tells its sweep from the others.
     series: str  # What it shares with the arms that differ from it only in their number of samples.
     sweep: int  # An index into the sweeps that were compared.
     arm: ArmResult
-    estimate: Estimate
+    estimate: ArmEstimate
     pareto: bool
     behind_best: Difference | None  # None for the most accurate arm.
 
@@ -215,10 +215,10 @@ class Standing:
 @dataclass(frozen=True)
 class Recommendation:
     sentences: list[str]
-    pick: Standing | None = None  # None only if no item was scored.
+    pick: ArmStanding | None = None  # None only if no item was scored.
     confidence: Confidence | None = None
     chance: float | None = None  # That no other arm is more than a negligible gap ahead.
-    voter: Standing | None = None  # The pick if rules matter to it, or else the best arm to which they do.
+    voter: ArmStanding | None = None  # The pick if rules matter to it, or else the best arm to which they do.
     rule: RuleResult | None = None  # The one advised for the voter.
     disagreement: float | None = None  # Between the pick and its closest rival.
     detectable: float | None = None  # The smallest gap that would show, at that disagreement.
@@ -233,7 +233,7 @@ class Ranking:
     labels: dict[int, str]  # By index, what tells each sweep from the others.
     items: int
     unit: Unit
-    standings: list[Standing]  # Of the arms that have a scored trial.
+    standings: list[ArmStanding]  # Of the arms that have a scored trial.
     recommendation: Recommendation
     notes: list[str]
 

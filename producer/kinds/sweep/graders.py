@@ -39,7 +39,7 @@ def built_in(answers: Answers) -> Grader:
 
 
 def judged_by(model: ModelSpec) -> Grader:
-    """It thinks a little if the model can, and samples as evenly as the model allows."""
+    """A model as the grader. It thinks a little if it can, and samples as evenly as it allows."""
     effort = JUDGE_EFFORT if JUDGE_EFFORT in model.efforts else model.default_effort
     judge = Judge(
         model=model.alias,

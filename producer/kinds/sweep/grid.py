@@ -4,7 +4,8 @@ from markupsafe import Markup
 
 from models.exchange import Finish
 from models.frozen import Json
-from producer.kinds.sweep.findings import Comparison, SweepResult, TrialOutcome
+from producer.kinds.sweep.findings import Grade, SweepResult, TrialOutcome
+from producer.kinds.sweep.outcomes import verdict_of
 from producer.report.packs import pack
 from producer.report.rendering import render
 from producer.report.typeset import Typesetter
@@ -16,18 +17,11 @@ from worker.kinds.sweep.trial import SECOND_STEP
 MAX_GRID_ITEMS = 5000  # items.csv has them all.
 
 
-def _vote(sample: Sample) -> tuple[str, Comparison, int]:
-    tokens = sample.usage.output if sample.usage else 0
-    if lacking := sample.failure or sample.ungraded:
-        return one_line(lacking), Comparison.MISSING, tokens
-    if sample.vote is None:
-        blank = "(cut off)" if sample.finish is Finish.LENGTH else "(no answer)"
-        return one_line(sample.answer or blank), Comparison.INVALID, tokens
-    return (
-        one_line(sample.answer or sample.vote),
-        Comparison.RIGHT if sample.right else Comparison.WRONG,
-        tokens,
-    )
+def _vote(sample: Sample) -> tuple[str, Grade, int]:
+    """What the grid shows of a sample: its answer or why it has none, its verdict, and its output tokens."""
+    blank = "(cut off)" if sample.finish is Finish.LENGTH else "(no answer)"
+    said = sample.failure or sample.ungraded or sample.answer or sample.vote or blank
+    return one_line(said), verdict_of(sample), sample.usage.output if sample.usage else 0
 
 
 def _trial(outcome: TrialOutcome) -> Json:
@@ -39,9 +33,9 @@ def _trial(outcome: TrialOutcome) -> Json:
     }
 
 
-def grid(result: SweepResult, sweep: int, typesetter: Typesetter) -> Markup:
+def grid(result: SweepResult) -> Markup:
     """The inside of a section of class `grid`."""
-    arms = [arm.arm for arm in result.arms]
+    arms, typesetter = [arm.arm for arm in result.arms], Typesetter()
     items = [
         {
             "id": one_line(item.id),
@@ -51,7 +45,7 @@ def grid(result: SweepResult, sweep: int, typesetter: Typesetter) -> Markup:
             else one_line(item.prompt),
             "question": typesetter.phrase(item.prompt),
             "reference": item.reference,
-            "lane": lane_key(sweep, index, 0).removesuffix("0"),
+            "lane": lane_key(result.number, index, 0).removesuffix("0"),
             "arms": [[_trial(outcome) for outcome in row.outcomes[arm]] for arm in arms],
         }
         for index, row in enumerate(result.items[:MAX_GRID_ITEMS])

@@ -12,7 +12,7 @@ from worker.kinds.sweep.design import Sweep
 WIDTH = 40  # Of one setting in a label.
 BARE = ("model", "suite")  # Their values speak for themselves.
 # What follows from the model or the arms, or has an entry of its own below.
-_UNTOLD = {"name", "arms", "rates", "sent", "guard", "grader", "source", "items", "raised_caps", "unstopped"}
+_UNTOLD = {"name", "arms", "rates", "guard", "grader", "source", "items", "raised_caps", "unstopped"}
 _UNTOLD |= {"imported", "credit"}
 
 
@@ -34,7 +34,7 @@ def _settings(sweep: Sweep) -> dict[str, str]:
 
 
 def _last_resorts(sweep: Sweep) -> dict[str, str]:
-    """These also change with the suite or the seed, so they are told only where nothing else differs."""
+    """Settings that also change with the suite or seed, and so are told only if nothing else differs."""
     return {
         "prompt": sweep.source.prompt_sha256[:6],
         "data": sweep.source.data_sha256[:6],
@@ -87,7 +87,7 @@ def titles(sweeps: Sequence[Sweep]) -> list[str]:
 
 
 def run_title(sweeps: Sequence[Sweep]) -> str:
-    """For a run that the user gave no name."""
+    """The title of a run that the user gave no name."""
     suites, models = (list(dict.fromkeys(getattr(s, name) for s in sweeps)) for name in ("suite", "model"))
     if sweeps[0].imported:
         return f"{', '.join(suites)}, imported" + f" ({len(models)} models)" * (len(models) > 1)

@@ -7,31 +7,31 @@ from typing import Self, overload
 
 from models.frozen import Json
 from models.store.stored_run import StoredRun
-from producer.kinds.sweep.findings import Comparison, ItemRow, TrialOutcome
-from worker.kinds.sweep.design import Arm, Item, Select, StopRule, Sweep, lane_key
+from producer.kinds.sweep.findings import Grade, ItemRow, TrialOutcome
+from worker.kinds.sweep.design import Arm, Item, Select, Sweep, lane_key
 from worker.kinds.sweep.samples import Sample, Trial
-from worker.kinds.sweep.trial import rule_for
+from worker.kinds.sweep.trial import largest_arms, rule_for
 from worker.kinds.sweep.voting import Rule
 
 
-def verdict_of(sample: Sample) -> Comparison:
+def verdict_of(sample: Sample) -> Grade:
     if sample.failure or sample.ungraded:
-        return Comparison.MISSING
+        return Grade.MISSING
     if sample.vote is None:
-        return Comparison.INVALID
-    return Comparison.RIGHT if sample.right else Comparison.WRONG
+        return Grade.INVALID
+    return Grade.RIGHT if sample.right else Grade.WRONG
 
 
-def outcome(rule: Rule, arm: Arm, pool: Sequence[Sample], lot: str) -> TrialOutcome:
+def _outcome_of(rule: Rule, arm: Arm, pool: Sequence[Sample], lot: str) -> TrialOutcome:
     votes = [sample.vote for sample in takewhile(lambda sample: not sample.failure, pool)]
     count = rule.needs(votes, arm.samples)
     read = list(pool[:count])
     unscored = (sample.score is None and sample.vote is not None for sample in read)
     if len(votes) < count or (rule.select is Select.SCORE and any(unscored)):
-        return TrialOutcome(Comparison.MISSING, None, False, read)
+        return TrialOutcome(Grade.MISSING, None, False, read)
     chosen, tied = rule.choose(read, lot)
     if chosen is None:
-        return TrialOutcome(Comparison.WRONG if tied else Comparison.INVALID, None, tied, read)
+        return TrialOutcome(Grade.WRONG if tied else Grade.INVALID, None, tied, read)
     return TrialOutcome(verdict_of(chosen), chosen, tied, read)
 
 
@@ -39,9 +39,7 @@ def unstopped(sweep: Sweep) -> dict[str, int]:
     """By pool, how many leading samples were drawn whatever they said. Empty if all were."""
     if sweep.imported or sweep.unstopped:
         return sweep.unstopped
-    rule = Rule(StopRule.NONE if sweep.select is Select.SCORE else sweep.stop, sweep.ties)
-    ordered = sorted(sweep.arms, key=lambda arm: arm.samples)
-    return {sweep.pool(arm): rule.needs([], arm.samples) for arm in ordered}
+    return {pool: certain for pool, (_, certain) in largest_arms(sweep).items()}
 
 
 @dataclass(frozen=True)
@@ -54,7 +52,7 @@ class ItemRows(Sequence[ItemRow]):
 
     @classmethod
     def finished(cls, run: StoredRun, sweep: Sweep, number: int, results: Mapping[str, Json]) -> Self:
-        """Stops at the first unfinished item: easy ones finish first, and would flatter every arm."""
+        """The items before the first unfinished one: easy ones finish first, and would flatter every arm."""
         redrawn = {sweep.pool(arm) for arm in sweep.arms if sweep.readers(arm) in sweep.raised_caps}
         keys = (lane_key(number, at, repeat) for at in range(sweep.items) for repeat in range(sweep.repeats))
         ended = takewhile(lambda key: key in results and redrawn <= results[key]["pools"].keys(), keys)
@@ -66,7 +64,7 @@ class ItemRows(Sequence[ItemRow]):
     def _outcome(self, trial: int, arm: Arm, pool: Sequence[Sample]) -> TrialOutcome:
         at, repeat = divmod(trial, self.sweep.repeats)
         lot = f"{self.sweep.seed}/{self.items[at].id}/{repeat}/{arm.name}"
-        return outcome(rule_for(self.sweep, self.items[at]), arm, pool[: arm.samples], lot)
+        return _outcome_of(rule_for(self.sweep, self.items[at]), arm, pool[: arm.samples], lot)
 
     def outcome(self, trial: int, arm: Arm) -> TrialOutcome:
         stored = self.trials[trial]["pools"].get(self.sweep.pool(arm), ())

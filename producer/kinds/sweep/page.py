@@ -17,7 +17,6 @@ from producer.kinds.sweep.grid import grid
 from producer.kinds.sweep.tables import settings_line, tables
 from producer.report.rendering import figure, render
 from producer.report.svg import Drawing
-from producer.report.typeset import Typesetter
 
 PARETO = (
     "Bars are 95% intervals. Filled points, joined by the dashed line, are the Pareto front: no other arm is "
@@ -47,7 +46,7 @@ def _figure(draw: Callable[[Sheet], Drawing | None], sheet: Sheet, folder: Path,
 def ranking_section(
     ranking: Ranking, results: Sequence[SweepResult], folder: Path, *, suffix: str, simulated: bool
 ) -> Markup:
-    """`suffix` tells it from the page's other rankings."""
+    """A ranking's part of the page. `suffix` tells it from the page's other rankings."""
     page = overview(ranking, results)
     sheet = Sheet(f"pareto{suffix}", simulated, page.replay)
     plot = _figure(partial(plots.pareto, ranking), sheet, folder, PARETO)
@@ -55,7 +54,7 @@ def ranking_section(
 
 
 def _sweep_section(run: StoredRun, result: SweepResult, folder: Path, suffix: str, label: str) -> Markup:
-    """`label` tells it from the sweeps that it is ranked with, if any."""
+    """A sweep's part of the page. `label` tells it from the sweeps that it is ranked with, if any."""
     replay = replay_mark([result])
     return render(
         "sweep",
@@ -68,7 +67,7 @@ def _sweep_section(run: StoredRun, result: SweepResult, folder: Path, suffix: st
             for name, (draw, caption) in PLOTS.items()
         },
         tables=tables(result),
-        grid=grid(result, result.number, Typesetter()),
+        grid=grid(result),
     )
 
 

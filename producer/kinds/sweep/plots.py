@@ -2,7 +2,7 @@
 
 from producer.kinds.sweep.chart import Chart, Sheet
 from producer.kinds.sweep.figures import accuracy, spend_text
-from producer.kinds.sweep.findings import Estimate, Ranking, Standing, SweepResult, Unit
+from producer.kinds.sweep.findings import ArmEstimate, ArmStanding, Ranking, SweepResult, Unit
 from producer.report.svg import INK, Drawing, Scale
 from producer.text.shares import percent
 
@@ -17,7 +17,7 @@ def _tick(value: float, unit: Unit) -> str:
     return "$" * (unit is Unit.USD) + f"{value:,.10f}".rstrip("0").rstrip(".")
 
 
-def _in_focus(ranking: Ranking, sheet: Sheet) -> list[Standing]:
+def _in_focus(ranking: Ranking, sheet: Sheet) -> list[ArmStanding]:
     """The arms that get a name and bars, the recommended one first."""
     pick, standings = ranking.recommendation.pick, ranking.standings
     chosen = standings
@@ -44,7 +44,7 @@ def pareto(ranking: Ranking, sheet: Sheet) -> Drawing | None:
     ticks = {x(tick): _tick(tick, unit) for tick in x.ticks()}
     y = chart.axes(ticks, f"{COSTS[unit]} for one item{' (log scale)' * log}", 420 if crowded else 280)
 
-    def place(standing: Standing) -> tuple[float, float]:
+    def place(standing: ArmStanding) -> tuple[float, float]:
         return x(standing.estimate.cost), y(standing.estimate.bounds[0])
 
     line = chart.drawing.line
@@ -65,7 +65,7 @@ def pareto(ranking: Ranking, sheet: Sheet) -> Drawing | None:
 
 
 def effort(result: SweepResult, sheet: Sheet) -> Drawing | None:
-    singles: dict[str, Estimate] = {
+    singles: dict[str, ArmEstimate] = {
         arm.level: result.estimates[arm.arm]
         for arm in result.arms
         if arm.samples == 1 and result.estimates[arm.arm].accuracy is not None
@@ -86,7 +86,7 @@ def effort(result: SweepResult, sheet: Sheet) -> Drawing | None:
 
 
 def sampling(result: SweepResult, sheet: Sheet) -> Drawing | None:
-    """Every pool size if no stop rule cut the pools short, else the arms that were run."""
+    """Accuracy by samples: at every pool size if no stop rule cut the pools short, else of the arms run."""
     points = [(at.level, at.k, at.majority, at.passed) for at in result.at_k]
     if max((at.k for at in result.at_k), default=0) < max(arm.samples for arm in result.arms):
         points = [

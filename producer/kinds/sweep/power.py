@@ -36,7 +36,7 @@ def items_for(difference: float, arms: int = 2, seen: Disagreement = ASSUMED) ->
 
 
 def detectable(items: int, arms: int = 2, seen: Disagreement = ASSUMED) -> float:
-    """1 if the items are too few for any lesser difference."""
+    """The smallest difference that so many items show reliably; 1 if they are too few for any less."""
     steps = range(1, STEPS)
     return (
         bisect_left(steps, True, key=lambda step: items_for(step / STEPS, arms, seen) <= items) + 1

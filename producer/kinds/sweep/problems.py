@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from models.exchange import Message
 from producer.inputs.records import FileRow
 from producer.kinds.sweep.data_sets import cells
-from producer.kinds.sweep.data_sets.columns import Layout, Named, layout_of
+from producer.kinds.sweep.data_sets.columns import DataLayout, Named, layout_of
 from worker.kinds.sweep.design import Answers
 from worker.kinds.sweep.markers import MAX_ANSWER
 from worker.kinds.sweep.multiple_choice import choice
@@ -19,7 +19,7 @@ _ESCAPED = re.compile(r"\\.")
 
 
 @dataclass(slots=True)
-class Problem:
+class DataProblem:
     record: FileRow
     id: str
     question: str
@@ -36,7 +36,7 @@ class Problem:
         return self.keys[0]
 
 
-def _add_choices(problem: Problem, layout: Layout) -> None:
+def _add_choices(problem: DataProblem, layout: DataLayout) -> None:
     record = problem.record
     if layout.choices and (cell := record.value(layout.choices)) and cell != "[]":
         problem.choices, problem.labels = cells.choices_in(record, cell)
@@ -55,8 +55,8 @@ def _add_choices(problem: Problem, layout: Layout) -> None:
         problem.choices = tuple(texts) if len(texts) > 1 else ()
 
 
-def _check_ids(problems: Sequence[Problem], layout: Layout) -> None:
-    """A column such as `problem_id` may repeat by design, and then the rows are numbered."""
+def _check_ids(problems: Sequence[DataProblem], layout: DataLayout) -> None:
+    """Refuses an id that repeats. A column such as `problem_id` may by design; rows are then numbered."""
     by_id = {problem.id: problem for problem in reversed(problems)}
     if len(by_id) == len(problems):
         return
@@ -68,11 +68,11 @@ def _check_ids(problems: Sequence[Problem], layout: Layout) -> None:
             raise problem.record.fault(f"the id {problem.id!r} is also on {where}. Change one.")
 
 
-def problems_in(records: Sequence[FileRow], layout: Layout) -> list[Problem]:
+def problems_in(records: Sequence[FileRow], layout: DataLayout) -> list[DataProblem]:
     problems = []
     with_choices = layout.choices or layout.wrong or layout.one_each
     for number, record in enumerate(records, 1):
-        problem = Problem(
+        problem = DataProblem(
             record,
             (layout.id and record.get(layout.id)) or str(number),
             *cells.question_in(record, layout.question),
@@ -86,11 +86,11 @@ def problems_in(records: Sequence[FileRow], layout: Layout) -> list[Problem]:
     return problems
 
 
-def read_problems(records: Sequence[FileRow], mapped: Named) -> list[Problem]:
+def read_problems(records: Sequence[FileRow], mapped: Named) -> list[DataProblem]:
     return problems_in(records, layout_of(records, mapped))
 
 
-def infer_answers(problems: Sequence[Problem]) -> Answers:
+def infer_answers(problems: Sequence[DataProblem]) -> Answers:
     if any(problem.choices for problem in problems):
         return Answers.CHOICE
     if any(len(problem.keys) > 1 and plain_number(problem.keys[-1]) is None for problem in problems):
@@ -100,7 +100,7 @@ def infer_answers(problems: Sequence[Problem]) -> Answers:
 
 
 def infer_kind(keys: Iterable[str]) -> Answers:
-    """One number among the keys makes the suite numeric, so that a mistyped one is named and not let by."""
+    """The kind of these keys. One number makes it numeric, so that a mistyped one is named, not let by."""
     references = set(keys)
     if all(re.fullmatch("[A-J]", key) for key in references):
         return Answers.CHOICE
@@ -110,7 +110,7 @@ def infer_kind(keys: Iterable[str]) -> Answers:
     return Answers.NUMERIC if numeric else Answers.EXACT
 
 
-def check_reference(problem: Problem, answers: Answers) -> None:
+def check_reference(problem: DataProblem, answers: Answers) -> None:
     key, fault = problem.reference, problem.record.fault
     if key.isdecimal() and key.isascii() and len(key) <= MAX_ANSWER and answers is not Answers.CHOICE:
         return

@@ -70,7 +70,7 @@ def _prompter(template: str, size: int) -> Callable[[list[int], int], str]:
 
 
 def items(suite: str, seed: int, count: int, template: str) -> list[Json]:
-    """Each as an `Item` is stored. It depends on its place alone, so a longer sweep starts with the same."""
+    """A suite's first items, as stored. Each depends on its place alone, so a longer sweep has the same."""
     size = COUNTDOWN_SIZES[suite]
     prompt = _prompter(template, size)
     puzzles = (generate(size, f"{suite}/{seed}/{at}") for at in range(count))

@@ -13,8 +13,8 @@ from worker.kinds.sweep.trial import SECOND_STEP
 SAMPLES_PER_READ = 1000  # Replies may be long, so only about this many are held at once.
 
 
-class Said(NamedTuple):
-    """Money is what was really paid, in picodollars. An imported sample has no job, and cost nothing here."""
+class SampleReply(NamedTuple):
+    """A sample's reply, and the picodollars really paid for it. An imported one has no job or cost."""
 
     reply: str | None = None
     job: int | None = None
@@ -22,24 +22,24 @@ class Said(NamedTuple):
     at_most: int = 0
 
 
-def _read(run: StoredRun, keys: list[str], imported: bool) -> list[dict[str, Said]]:
-    found: dict[str, dict[str, Said]] = {key: defaultdict(Said) for key in keys}
+def _read(run: StoredRun, keys: list[str], imported: bool) -> list[dict[str, SampleReply]]:
+    found: dict[str, dict[str, SampleReply]] = {key: defaultdict(SampleReply) for key in keys}
     with run.database.read() as tx:
         if imported:
             for lane, texts in imports.replies(tx, run.id, keys):
-                found[lane] |= {key: Said(text) for key, text in texts.items()}
+                found[lane] |= {key: SampleReply(text) for key, text in texts.items()}
         else:
             # By id, so that under budget forcing the call that answers comes last.
             for lane, key, job in sorted(sample_calls.bought(tx, run.id, keys), key=lambda row: row[2].job):
                 before = found[lane][key := key.removesuffix(SECOND_STEP)]
-                found[lane][key] = Said(
+                found[lane][key] = SampleReply(
                     job.reply, job.job, before.cost + job.cost, before.at_most + job.at_most
                 )
     return list(found.values())
 
 
-def replies_of(run: StoredRun, result: SweepResult) -> Iterator[dict[str, Said]]:
-    """For each finished trial in turn, by `POOL/INDEX`."""
+def replies_of(run: StoredRun, result: SweepResult) -> Iterator[dict[str, SampleReply]]:
+    """The replies of each finished trial in turn, by `POOL/INDEX`."""
     keys, samples = [], 0
     for place, trial in enumerate(result.items.trials, 1):
         keys.append(lane_key(result.number, *divmod(place - 1, result.sweep.repeats)))

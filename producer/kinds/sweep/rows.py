@@ -6,9 +6,9 @@ from models.billing.money import exact, from_pico
 from models.frozen import Json
 from models.store.stored_run import StoredRun
 from producer.kinds.sweep.fields import arm_fields, hashes, identity
-from producer.kinds.sweep.findings import Analysis, Comparison, SweepResult
+from producer.kinds.sweep.findings import Analysis, Grade, SweepResult
 from producer.kinds.sweep.outcomes import unstopped
-from producer.kinds.sweep.replies import Said, replies_of
+from producer.kinds.sweep.replies import SampleReply, replies_of
 from producer.kinds.sweep.tables import TOKEN_KINDS
 
 _UNCOUNTED = dict.fromkeys(TOKEN_KINDS)
@@ -27,12 +27,12 @@ def _arm_rows(_: StoredRun, result: SweepResult) -> Iterator[tuple[Json, Json]]:
         yield row | {f"{name}_sha256": digest for name, digest in hashes(result).items()}, more
 
 
-def _verdict(sample: Json) -> Comparison:
+def _verdict(sample: Json) -> Grade:
     if sample.get("failure") or sample.get("ungraded"):
-        return Comparison.MISSING
+        return Grade.MISSING
     if sample.get("vote") is None:
-        return Comparison.INVALID
-    return Comparison.RIGHT if sample.get("right") else Comparison.WRONG
+        return Grade.INVALID
+    return Grade.RIGHT if sample.get("right") else Grade.WRONG
 
 
 def _item_rows(_: StoredRun, result: SweepResult) -> Iterator[tuple[Json, Json]]:
@@ -48,7 +48,7 @@ def _item_rows(_: StoredRun, result: SweepResult) -> Iterator[tuple[Json, Json]]
         for arm, (chosen, missing, tied, read) in arms.items():
             for repeat, trial in enumerate(range(at * repeats, (at + 1) * repeats)):
                 sample = stored[chosen[trial]]
-                unanswered = Comparison.WRONG if tied[trial] else Comparison.INVALID
+                unanswered = Grade.WRONG if tied[trial] else Grade.INVALID
                 verdict = _verdict(sample) if sample.get("vote") is not None else unanswered
                 row = {
                     "item": item.id,
@@ -57,7 +57,7 @@ def _item_rows(_: StoredRun, result: SweepResult) -> Iterator[tuple[Json, Json]]
                     "repeat": repeat,
                     "arm": arm,
                     "answer": sample.get("answer") or sample.get("vote"),
-                    "verdict": Comparison.MISSING if missing[trial] else verdict,
+                    "verdict": Grade.MISSING if missing[trial] else verdict,
                     "tied": tied[trial],
                     "samples_read": read[trial],
                 }
@@ -79,7 +79,7 @@ def _sample(sample: Json, cap: int | None) -> Json:
     } | (_UNCOUNTED if usage is None else {kind: usage.get(kind, 0) for kind in TOKEN_KINDS})
 
 
-def _purchase(sample: Json, row: Json, said: Said) -> Json:
+def _purchase(sample: Json, row: Json, said: SampleReply) -> Json:
     return {
         "reply": said.reply,
         "job": said.job,
@@ -95,15 +95,11 @@ def _purchase(sample: Json, row: Json, said: Said) -> Json:
 def _pool_settings(result: SweepResult) -> dict[str, tuple[Json, int | None]]:
     """By pool: what an import needs to score it as this sweep does, and any raised cap."""
     sweep, fair = result.sweep, unstopped(result.sweep)
-    rates = (
-        sweep.rates.miss if sweep.rates.hit is None else sweep.rates.hit,
-        sweep.rates.miss,
-        sweep.rates.output,
-    )
+    hit = sweep.rates.miss if sweep.rates.hit is None else sweep.rates.hit
     shared = sweep.model_dump(mode="json", include={"name", "credit", "stop", "ties", "select"}) | {
         "arms": ",".join(arm.name for arm in sweep.arms),
         "graded_as": sweep.grader.answers,
-        "price": ",".join(map(exact, rates)),
+        "price": ",".join(map(exact, (hit, sweep.rates.miss, sweep.rates.output))),
     }
     return {
         sweep.pool(arm): (
@@ -123,13 +119,7 @@ def _sample_rows(run: StoredRun, result: SweepResult) -> Iterator[tuple[Json, Js
         for pool, (settings, raised) in pools.items():
             cap = raised or (None if sweep.imported else trial["cap"])
             for index, sample in enumerate(trial["pools"].get(pool, ())):
-                row = {
-                    "item": item.id,
-                    "repeat": repeat,
-                    "pool": pool,
-                    "index": index,
-                    **_sample(sample, cap),
-                }
+                row = {"item": item.id, "repeat": repeat, "pool": pool, "index": index} | _sample(sample, cap)
                 yield row, {**asked, **_purchase(sample, row, replies[f"{pool}/{index}"]), **settings}
 
 

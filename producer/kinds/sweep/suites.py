@@ -4,7 +4,6 @@ import gc
 import hashlib
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -20,8 +19,8 @@ from producer.kinds.sweep.choices import COUNTDOWN_SIZES, MAX_SHOTS, SweepFlags,
 from producer.kinds.sweep.data_sets import choice_keys, shots
 from producer.kinds.sweep.data_sets.columns import layout_of, mapped_columns, required
 from producer.kinds.sweep.data_sets.download import cached_download
-from producer.kinds.sweep.data_sets.prompts import Prompt
-from producer.kinds.sweep.problems import Problem, check_reference, infer_answers, problems_in
+from producer.kinds.sweep.data_sets.prompts import ItemPrompt
+from producer.kinds.sweep.problems import DataProblem, check_reference, infer_answers, problems_in
 from producer.text.shares import percent
 from worker.kinds.sweep import latex
 from worker.kinds.sweep.design import Answers, DataSource, Grader, Item
@@ -45,8 +44,8 @@ def _sha256(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _item(problem: Problem, prompt: Prompt) -> Json:
-    """Written directly: making an `Item` of each and dumping it would double the time to the first call."""
+def _item(problem: DataProblem, prompt: ItemPrompt) -> Json:
+    """An `Item` as it is stored. Making one and dumping it would double the time to the first call."""
     item: Json = {"id": problem.id, "prompt": prompt.of(problem), "reference": problem.keys[0]}
     if problem.group:
         item["group"] = problem.group
@@ -60,7 +59,7 @@ def _item(problem: Problem, prompt: Prompt) -> Json:
 
 
 def _rows(flags: SweepFlags) -> tuple[list[FileRow], str]:
-    """With the SHA-256 of the file, or of the rows where there is none."""
+    """The data set's rows, and the SHA-256 of its file, or of the rows where there is none."""
     path = flags.data
     if str(path).startswith(hub.PREFIX):
         rows = list(hub.hub_rows(str(path), flags.hf_config, flags.hf_split, MAX_BYTES))
@@ -74,7 +73,7 @@ def _rows(flags: SweepFlags) -> tuple[list[FileRow], str]:
     return records.hashed_records(path, "data file", required(mapped_columns(flags.columns)), MAX_BYTES)
 
 
-def _at_levels(problems: list[Problem], flags: SweepFlags) -> list[Problem]:
+def _at_levels(problems: list[DataProblem], flags: SweepFlags) -> list[DataProblem]:
     if flags.suite != "math500" or not flags.levels:
         return problems
     levels = {f"{prefix}{level}" for level in flags.levels for prefix in ("", "Level ")}
@@ -83,7 +82,7 @@ def _at_levels(problems: list[Problem], flags: SweepFlags) -> list[Problem]:
     return kept
 
 
-def _grader(flags: SweepFlags, problems: list[Problem], judged: Grader | None) -> Grader:
+def _grader(flags: SweepFlags, problems: list[DataProblem], judged: Grader | None) -> Grader:
     graders.check_only_one(flags.grader, flags.answers, flags.judge)
     if flags.grader:
         return graders.own_command(flags.grader)
@@ -91,7 +90,9 @@ def _grader(flags: SweepFlags, problems: list[Problem], judged: Grader | None) -
     return judged or graders.built_in(Answers(flags.answers or usual or infer_answers(problems)))
 
 
-def _letter(problems: Sequence[Problem], flags: SweepFlags, prompt: Prompt, warnings: list[str]) -> None:
+def _letter(
+    problems: Sequence[DataProblem], flags: SweepFlags, prompt: ItemPrompt, warnings: list[str]
+) -> None:
     """Shuffles the choices if need be, and makes each key the letter under which its choice is shown."""
     if not (problems := [problem for problem in problems if problem.choices]):
         return
@@ -112,7 +113,7 @@ def _letter(problems: Sequence[Problem], flags: SweepFlags, prompt: Prompt, warn
         choice_keys.letter_keys(problem)
 
 
-def _key_warnings(problems: Sequence[Problem], answers: Answers) -> Iterator[str]:
+def _key_warnings(problems: Sequence[DataProblem], answers: Answers) -> Iterator[str]:
     if several := next((each for each in problems if len(each.keys) > 1 and not each.choices), None):
         yield f"A list of keys, as item {several.id} has, means that any one of them is right."
     sampled = problems[:KEYS_SAMPLED] if answers is Answers.LATEX else ()
@@ -124,7 +125,7 @@ def _key_warnings(problems: Sequence[Problem], answers: Answers) -> Iterator[str
 
 
 def _shots(
-    flags: SweepFlags, prompt: Prompt, lettered: bool, asked: Sequence[Problem]
+    flags: SweepFlags, prompt: ItemPrompt, lettered: bool, asked: Sequence[DataProblem]
 ) -> tuple[Message, ...]:
     if not flags.few_shot:
         if flags.shots:
@@ -165,12 +166,9 @@ def _from_file(flags: SweepFlags, judged: Grader | None) -> Suite:
     for problem in problems:
         check_reference(problem, grader.answers)
     has_choices = any(problem.choices for problem in problems)
-    asks = (
-        Answers.CHOICE
-        if has_choices and grader.answers in (Answers.COMMAND, Answers.JUDGE)
-        else grader.answers
-    )
-    prompt = Prompt(flags.prompt, asks, layout.secret)
+    grades_any = grader.answers in (Answers.COMMAND, Answers.JUDGE)
+    asks = Answers.CHOICE if has_choices and grades_any else grader.answers
+    prompt = ItemPrompt(flags.prompt, asks, layout.secret)
     # A user's own grader is handed the keys as the file has them, unless the choices have to move.
     as_written = grader.answers is Answers.COMMAND and not (layout.wrong or flags.shuffle or flags.key_is)
     if lettered := asks is Answers.CHOICE and has_choices and not as_written:
@@ -188,7 +186,7 @@ def _from_file(flags: SweepFlags, judged: Grader | None) -> Suite:
 
 
 def _generated(flags: SweepFlags) -> Suite:
-    prompt = Prompt(flags.prompt, Answers.COUNTDOWN, set())
+    prompt = ItemPrompt(flags.prompt, Answers.COUNTDOWN, set())
     items = puzzles.items(flags.suite, flags.seed, flags.n or COUNTDOWN_ITEMS, prompt.source)
     key = puzzles.sha256(items)
     return Suite(
@@ -200,17 +198,10 @@ def _generated(flags: SweepFlags) -> Suite:
     )
 
 
-@contextmanager
-def _without_collections() -> Iterator[None]:
-    """Rows hold no cycles, and looking for some takes a third of the time."""
-    gc.disable()
+def load(flags: SweepFlags, judged: Grader | None = None) -> Suite:
+    """The suite that the flags ask for. `judged` is the grader that --judge asks for."""
+    gc.disable()  # Rows hold no cycles, and looking for some takes a third of the time.
     try:
-        yield
+        return _generated(flags) if flags.suite in COUNTDOWN_SIZES else _from_file(flags, judged)
     finally:
         gc.enable()
-
-
-def load(flags: SweepFlags, judged: Grader | None = None) -> Suite:
-    """`judged` is the grader that --judge asks for."""
-    with _without_collections():
-        return _generated(flags) if flags.suite in COUNTDOWN_SIZES else _from_file(flags, judged)

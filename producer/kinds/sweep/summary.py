@@ -33,7 +33,7 @@ class Summary(Frozen):
 
 
 def first_results(run: StoredRun, batch: Batch) -> dict[str, Json]:
-    """Those of each sweep's first items; of all, if it is small."""
+    """The results of each sweep's first items; of all, if it is small."""
     return run.results(
         [
             lane_key(number, at, repeat)

@@ -189,7 +189,7 @@ def _anatomy(result: SweepResult) -> Table:
 
 
 def tables(result: SweepResult) -> list[Table]:
-    """Those that have anything to show."""
+    """A sweep's tables, without those that have nothing to show."""
     every = (
         _as_run(result),
         *(_equal_spend(result, unit) for unit in Unit),
@@ -200,7 +200,7 @@ def tables(result: SweepResult) -> list[Table]:
 
 
 def _requests(result: SweepResult) -> Iterator[str]:
-    """Only what was really sent."""
+    """The phrases for what the requests held: only what was really sent."""
     if result.sweep.system:
         yield "a system prompt"
     if result.sweep.shots:

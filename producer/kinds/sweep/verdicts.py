@@ -9,7 +9,7 @@ from worker.kinds.sweep.design import Batch, Item, Judge, lane_key
 
 
 def _judged(run: StoredRun, judge: Judge, item: Item, trial: Json, known: dict[str, Json]) -> Json | None:
-    """None while a verdict is awaited. Those that `known` lacks are read into it."""
+    """The trial with its verdicts, or None while one is awaited. Those that `known` lacks are added."""
     copy = trial | {"pools": {name: [*map(dict, pool)] for name, pool in trial["pools"].items()}}
     cases = [(sample, judging.lane_key(judge, item, sample["vote"])) for sample in judging.answered(copy)]
     if unread := {key for _, key in cases if key not in known}:
@@ -23,7 +23,7 @@ def _judged(run: StoredRun, judge: Judge, item: Item, trial: Json, known: dict[s
 
 
 def with_verdicts(run: StoredRun, batch: Batch, results: Mapping[str, Json]) -> Mapping[str, Json]:
-    """A trial with an answer that is not yet judged counts as unfinished."""
+    """The results with the judge's verdicts. A trial that awaits one is left out, as unfinished."""
     judged = dict(results)
     for number, sweep in enumerate(batch.sweeps):
         if not (judge := sweep.grader.judge):

@@ -23,7 +23,7 @@ def _settings(sweep: Sweep, model: ModelSpec, effort: str) -> Json:
 
 
 def request_for(sweep: Sweep, model: ModelSpec, item: Item, effort: str, max_tokens: int) -> Request:
-    """It holds only the settings that the model takes, so that the stored request is the one sent."""
+    """A sample's request. It has only settings that the model takes, so what is stored is what is sent."""
     settings = _settings(sweep, model, effort)
     return Request(messages=conversation(sweep, item), effort=effort, max_tokens=max_tokens, **settings)
 

@@ -24,7 +24,7 @@ Numbers = tuple[int, ...]
 
 
 def _apply(left: int, sign: str, right: int) -> int | None:
-    """None for an illegal step."""
+    """The result of a step, or None if it is illegal."""
     if sign == "/":
         return left // right if right and left % right == 0 else None
     if sign == "-":

@@ -57,7 +57,7 @@ class Arm(Frozen):
 
     @classmethod
     def parse(cls, text: str, thinking_effort: str) -> Self:
-        """`lowx4`, or `think256x4` for a thinking budget, which is spent at `thinking_effort`."""
+        """The arm that `lowx4` names, or `think256x4`, whose budget is spent at `thinking_effort`."""
         match = _ARM.fullmatch(text.strip().lower())
         if not match or not 1 <= int(match[3]) <= MAX_SAMPLES:
             raise UserError(
@@ -160,6 +160,11 @@ class Sweep(Frozen):
     # By pool, how many leading samples were drawn whatever the earlier ones said, if `stop` does not tell.
     unstopped: dict[str, int] = {}
 
+    @property
+    def stop_in_force(self) -> StopRule:
+        """The stop rule that its arms follow. Best of n reads all its samples."""
+        return StopRule.NONE if self.select is Select.SCORE else self.stop
+
     def readers(self, arm: Arm) -> str:
         """The name that the arms which read one pool have in common."""
         return arm.name if self.independent else arm.level
@@ -174,7 +179,7 @@ class Sweep(Frozen):
 
 
 class Batch(Frozen):
-    """A sweep run's `params`."""
+    """The sweeps of one run, as its `params` hold them."""
 
     sweeps: tuple[Sweep, ...]
     cues: dict[str, tuple[str, ...]] = {}  # The phrases that mark each kind of reasoning event.

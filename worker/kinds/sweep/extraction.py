@@ -11,16 +11,8 @@ SEARCHED = 20_000  # Only so much of a reply's end is searched.
 _CONCLUSION = re.compile(r"(?:so|thus|hence|therefore)\b|(?-i:A): |所以|因此", re.I)
 _OPTION_DISCUSSED = re.compile(r"\W*[A-Z][.)] .*\b(?:is|are)\b")  # `C. Oslo is wrong` chooses nothing.
 _BOLD = re.compile(r"\*\*([^*]+)\*\*")
-_WRAPPERS = (
-    ("**", "**"),
-    ("*", "*"),
-    ("_", "_"),
-    ("`", "`"),
-    ("$", "$"),
-    (r"\(", r"\)"),
-    (r"\[", r"\]"),
-    ("<", ">"),
-)
+_WRAPPERS = [(mark, mark) for mark in ("**", "*", "_", "`", "$")]
+_WRAPPERS += [(r"\(", r"\)"), (r"\[", r"\]"), ("<", ">")]
 _FULL_WIDTH = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFF01, 0xFF5F)}
 _FRACTIONS = {sign: " " + unicodedata.normalize("NFKC", sign).replace("⁄", "/") for sign in "½⅓⅔¼¾⅛"}
 _SIGNS = (
@@ -41,7 +33,7 @@ def without_text_commands(text: str) -> str:
 
 
 def tidy(text: str) -> str:
-    """Without the emphasis, math delimiters and full stop around it."""
+    """The text without the emphasis, math delimiters and full stop around it."""
     while True:
         before = text = text.strip()
         text = text.removesuffix(".").removesuffix("。")
@@ -65,10 +57,8 @@ def extract(reply: str, *, whole: bool = False) -> tuple[str | None, bool]:
         if len(bold := _BOLD.findall(line)) == 1 and not whole:
             answer = bold[0]
         elif not _OPTION_DISCUSSED.match(line):
-            answer, is_offered = (
-                line.removeprefix("A: " * ("\nB: " not in text)),
-                bool(_CONCLUSION.match(line)),
-            )
+            answer = line.removeprefix("A: " * ("\nB: " not in text))
+            is_offered = bool(_CONCLUSION.match(line))
     if answer is None or len(answer) > MAX_ANSWER:
         return None, is_offered
     # Emphasis may have opened before the marker, as in `**Answer: 61**`.

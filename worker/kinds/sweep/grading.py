@@ -37,7 +37,7 @@ Judged = tuple[str | None, bool]  # The vote, and whether it is right.
 
 
 def form_of(text: str) -> Form:
-    """Plain numbers are read here, exactly and at once. What sympy cannot read is kept as text."""
+    """An answer's form. Plain numbers are read here, exactly; what sympy cannot read is kept as text."""
     is_bare = not _VARIABLE.search(text) and not latex.STATEMENT.search(text)
     if is_bare and (number := plain_number(text)) is not None:
         return Form.of(str(number))
@@ -65,7 +65,7 @@ def _is_unsolved(answer: str) -> bool:
 
 
 def _numeric(answer: str, keys: tuple[str, ...], offered: bool) -> Judged:
-    """A number inside a sentence counts only if the reply offers that sentence as its answer."""
+    """Judges a number. One inside a sentence counts only if the reply offers that as its answer."""
     if _SEVERAL_EQUATIONS.search(answer) or _is_unsolved(answer) or re.search(r"\bor\b.*=", answer):
         return None, False
     result = _TIMES.sub(" * ", tidy(answer.rpartition("=")[2]))
@@ -103,20 +103,20 @@ def _short(text: str) -> str:
 
 
 def _literal_vote(answer: str) -> str:
-    """For when no built-in grader says what equals what."""
+    """A vote by number or wording alone, for when no built-in grader says what equals what."""
     number = plain_number(answer)
     return words(answer) if number is None else str(number)
 
 
 def _for_the_judge(answer: str) -> Ballot:
-    """It keeps the whole answer. Units count, since the judge is asked once for each vote."""
+    """A ballot that keeps the whole answer. Units count, since the judge is asked once for each vote."""
     number = plain_number(answer) if _ONLY_A_NUMBER.fullmatch(answer) else None
     vote = _short(latex.wording(answer) if number is None else str(number))
     return Ballot(vote=vote or None, answer=None if answer == vote else answer, ungraded=NOT_JUDGED)
 
 
 def grade(reply: Reply, item: Item, grader: Grader) -> Ballot:
-    """A reply that did not end cleanly is spoiled: `#### 12` may be the start of `#### 125`."""
+    """A reply's ballot. One that did not end cleanly is spoiled: `#### 12` may be the start of `#### 125`."""
     text = _BOXED_TARGET.sub(r"\1", reply.text) if item.numbers else reply.text
     answer, offered = extract(text, whole=grader.answers is Answers.JUDGE)
     if answer is None or reply.finish is not Finish.STOP:

@@ -11,7 +11,7 @@ TOO_MANY_CUT = 0.2  # Above this share of cut replies, the cap is what is being 
 
 
 def next_cap(guard: Guard, cap: int, samples: Iterable[Sample]) -> int:
-    """`samples` are all that the last block bought, so every arm gets the same cap."""
+    """The next block's cap, for every arm alike. `samples` are all that the last block bought."""
     replies = [sample for sample in samples if not sample.failure]
     if sum(sample.finish is Finish.LENGTH for sample in replies) > TOO_MANY_CUT * len(replies):
         return min(cap * 2, guard.ceiling)

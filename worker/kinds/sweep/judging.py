@@ -24,7 +24,7 @@ _WORDS = {"right": True, "correct": True, "wrong": False, "incorrect": False}
 
 
 class Case(Frozen):
-    """A lane's brief."""
+    """One answer to be judged: the brief of a judge's lane."""
 
     judge: Judge
     question: str
@@ -33,7 +33,7 @@ class Case(Frozen):
 
 
 def block_end(at: int) -> int:
-    """Items are judged block by block, so that a run which stops at its cap has verdicts to show."""
+    """Where an item's block ends. Blocks are judged in turn, so that a run which stops has verdicts."""
     return FIRST_BLOCK << (at // FIRST_BLOCK).bit_length()
 
 
@@ -42,7 +42,7 @@ def question_of(item: Item) -> str:
 
 
 def lane_key(judge: Judge, item: Item, vote: str) -> str:
-    """The same in every sweep, arm and repeat that gives this answer to this question."""
+    """The key of an answer's lane. It is the same in every sweep, arm and repeat that gives the answer."""
     case = json.dumps([judge.model, question_of(item), item.references, vote])
     return LANES + hashlib.sha256(case.encode()).hexdigest()[:32]
 
@@ -60,7 +60,7 @@ def lanes_for(judge: Judge, item: Item, trial: Json) -> Iterator[Lane]:
 
 
 def _quoted(text: str) -> str:
-    """So that no text can close its section, or pass a verdict on itself."""
+    """The text with our tags disarmed, so that it cannot close its section or pass a verdict on itself."""
     return _OUR_TAGS.sub("&lt;", text)
 
 

@@ -60,7 +60,7 @@ def _without_unit(unit: re.Match[str]) -> str:
 
 
 def plain(latex: str) -> str:
-    """Without delimiters, sizes, fonts and units, and with one sign for each relation."""
+    """The text without delimiters, sizes, fonts and units, and with one sign for each relation."""
     latex = tidy(plain_signs(latex))
     for pattern, replacement in _SPELLINGS:
         latex = pattern.sub(replacement, latex)

@@ -119,7 +119,7 @@ def _boxes(text: str) -> Offer | None:
 
 
 def _hashes(text: str, others: bool, whole: bool) -> Iterator[Offer]:
-    """Those that are no heading. Words above more text are one if the reply has its answer elsewhere."""
+    """The offers after `####`. Words above more text are a heading if the reply answers elsewhere."""
     for marker in _last_markers(_HASHES, text):
         line, _, below = text[marker.end() :].partition("\n")
         titled = below.strip() and _TITLE.match(line)
@@ -136,13 +136,12 @@ def _hashes(text: str, others: bool, whole: bool) -> Iterator[Offer]:
 def _replaces(text: str, earlier: Offer, later: Offer, *, by_default: bool) -> bool:
     """Whether "the answer is …" takes the place of what was offered before it."""
     said = later.answer.strip(" *_:")
+    says_anew = not _REMARK.match(said) or bool(_WITHDRAWAL.match(said))
     if _CORRECTION.search(text[earlier.end : later.start]):
-        return not _REMARK.match(said) or bool(_WITHDRAWAL.match(said) or _CORRECTION.match(said))
+        return says_anew or bool(_CORRECTION.match(said))
     is_final = text[max(later.start - 6, 0) : later.start].lower() == "final "
     is_bare = len(said.split()) == 1 and any(map(str.isdigit, said))
-    return (by_default or (is_final and is_bare)) and (
-        not _REMARK.match(said) or bool(_WITHDRAWAL.match(said))
-    )
+    return (by_default or (is_final and is_bare)) and says_anew
 
 
 def offered(text: str, *, whole: bool = False) -> str | None:

@@ -18,7 +18,7 @@ def _cased(text: str) -> str:
 
 
 def words(text: str) -> str:
-    """Without markup, letter case and extra spaces."""
+    """The text without markup, letter case and extra spaces."""
     return _cased(text).casefold()
 
 

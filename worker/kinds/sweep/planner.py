@@ -14,7 +14,7 @@ from worker.kinds.sweep.anatomy import Cues
 from worker.kinds.sweep.design import Batch, Item, Sweep, lane_key
 from worker.kinds.sweep.grading import grade
 from worker.kinds.sweep.guard import next_cap
-from worker.kinds.sweep.samples import Reading, Sample, Trial
+from worker.kinds.sweep.samples import GradedReply, Sample, Trial
 from worker.planning.contract import Closed, Conclusion, Lane, Progress
 from worker.planning.templates import Templates
 
@@ -23,19 +23,15 @@ WRAP_UP = "\n\nMy time to think is up, so I will answer now."  # Closes thinking
 
 
 def _plan(sweep: Sweep) -> str:
-    """Changes when an extension may need more samples of an item that had finished."""
+    """A hash that changes when an extension may need more samples of an item that had finished."""
     raised = (f"{readers}@{cap}" for readers, cap in sorted(sweep.raised_caps.items()))
     plan = " ".join([sweep.stop, *(arm.name for arm in sweep.arms), *raised])
     return hashlib.sha256(plan.encode()).hexdigest()[:8]
 
 
 def _samples(results: Iterable[Json]) -> Iterator[Sample]:
-    return (
-        sample
-        for result in results
-        for pool in Trial.model_validate(result).pools.values()
-        for sample in pool
-    )
+    for result in results:
+        yield from chain.from_iterable(Trial.model_validate(result).pools.values())
 
 
 def _keys(number: int, sweep: Sweep, places: range) -> Iterator[tuple[int, str]]:
@@ -73,7 +69,7 @@ def _adapted(sweep: Sweep, cap: int, block: list[str], progress: Progress) -> in
 
 
 def _new_lanes(number: int, sweep: Sweep, progress: Progress) -> Iterator[tuple[int, Lane]]:
-    """Those of the first block that has any to open or reopen, each with its item's place."""
+    """The lanes to open or reopen in the first block that has any, each with its item's place."""
     size, plan, cap = sweep.guard.block or sweep.items, _plan(sweep), sweep.guard.cap
     for _, block in groupby(_stamped(number, sweep, progress), lambda lane: lane[0] // size):
         start, _, earlier = first = next(block)
@@ -127,7 +123,7 @@ class SweepPlanner:
         self._templates = Templates(spec.prompts)
 
     def _trials(self, progress: Progress) -> Iterator[Lane]:
-        """Item by item across the batch, so that a run which stops early still compares all its sweeps."""
+        """The trials to open, item by item across the batch, so that an early stop compares all sweeps."""
         blocks = (_new_lanes(number, sweep, progress) for number, sweep in enumerate(self._sweeps))
         placed: Iterator[tuple[int, Lane]] = iter(merge(*blocks, key=lambda each: each[0]))
         if any(sweep.grader.judge for sweep in self._sweeps) and (first := next(placed, None)):
@@ -166,12 +162,12 @@ class SweepPlanner:
         forced = call.request.forced_thinking
         budgeted = any(arm.budget and sweep.pool(arm) == call.arm for arm in sweep.arms)
         if budgeted and forced is None and reply.finish is Finish.LENGTH:
-            reading = Reading(cut_thinking=(reply.reasoning or reply.text) + WRAP_UP)
+            reading = GradedReply(cut_thinking=(reply.reasoning or reply.text) + WRAP_UP)
         else:
             reasoning = forced or reply.reasoning
             counted = reply.usage.reasoning if reply.usage and reasoning and not forced else 0
             ballot = grade(reply, brief.item, sweep.grader)
-            reading = Reading(
+            reading = GradedReply(
                 **vars(ballot),
                 **(scorer.rate(sweep.scorer, brief.item, reply) if sweep.scorer and ballot.vote else {}),
                 newer_grader=sweep.grader.is_outdated,

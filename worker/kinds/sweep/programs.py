@@ -27,7 +27,7 @@ VERDICTS = {
 
 
 class GraderFailed(Exception):
-    """No verdict was reached, which says nothing of the answer."""
+    """A grader reached no verdict, which says nothing of the answer."""
 
 
 def _environment() -> dict[str, str]:
@@ -41,7 +41,7 @@ for _ in range(MATH_PROCESSES):
 
 
 def _start_math() -> subprocess.Popen[str]:
-    """It ends with its input, and so with the worker."""
+    """Starts a reader of formulas. It ends with its input, and so with the worker."""
     return subprocess.Popen(
         python_command("worker.kinds.sweep.symbolic"),
         stdin=subprocess.PIPE,
@@ -55,7 +55,7 @@ def _start_math() -> subprocess.Popen[str]:
 
 @lru_cache(maxsize=65_536)
 def read_mathematics(answer: str) -> Form | None:
-    """None for an answer that makes no sense, or takes too long to evaluate."""
+    """An answer's form, or None if it makes no sense or takes too long to evaluate."""
     process = _math.get()
     try:
         if process is None or process.poll() is not None:
@@ -102,7 +102,7 @@ def last_line(command: Sequence[str], case: Json, name: str) -> str:
 
 
 def run_command(command: Sequence[str], case: Json) -> bool:
-    """The verdict is the last line printed, not the exit code, which a crash would turn into "wrong"."""
+    """A grader's verdict: the last line printed, not the exit code, which a crash would make "wrong"."""
     verdict = last_line(command, case, "grader")
     if verdict.lower() not in VERDICTS:
         raise GraderFailed(f"the grader printed {verdict!r}, not 1 or 0")

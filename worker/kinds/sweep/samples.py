@@ -15,8 +15,8 @@ class Ballot(Frozen):
     ungraded: str | None = None  # Why the grader gave no verdict. The answer is then not wrong but unknown.
 
 
-class Reading(Ballot):
-    """A job's value."""
+class GradedReply(Ballot):
+    """A ballot, and all else that is read from its reply: the value of a sample's job."""
 
     cues: dict[str, int] = Field(default_factory=dict)  # Reasoning events by kind.
     cue_tokens: int = 0  # The length of the reasoning that they were counted in.
@@ -27,7 +27,7 @@ class Reading(Ballot):
     cut_thinking: str | None = None  # Budget forcing: the reasoning that the second step hands back.
 
 
-class Sample(Reading):
+class Sample(GradedReply):
     """One try at an item: one call, or two under budget forcing."""
 
     failure: str | None = None

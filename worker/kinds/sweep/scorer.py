@@ -13,7 +13,7 @@ from worker.kinds.sweep.thinking import final_text
 
 
 def rate(command: Sequence[str], item: Item, reply: Reply) -> Json:
-    """The fields of a `Reading`: its `score`, or else `unscored` with the reason."""
+    """The fields of a `GradedReply`: its `score`, or else `unscored` with the reason."""
     case = {
         "id": item.id,
         "prompt": item.prompt,

@@ -32,7 +32,7 @@ _SET_BUILDER = re.compile(r"[a-z](?: *∈ *\\mathbb\{R\})? *[|:](.*)")
 
 
 @dataclass(frozen=True)
-class _Part:
+class _Shape:
     form: Form
     name: str | None = None  # What stood before its `=`.
     points: Any = None  # The real numbers that it covers, if it can be read so.
@@ -40,10 +40,10 @@ class _Part:
     members: tuple[str, ...] = ()  # The votes of a list's entries.
 
 
-def _listed(votes: Sequence[str], points: Any = None) -> _Part:
-    """In any order. One answer that is given several times is that answer."""
+def _listed(votes: Sequence[str], points: Any = None) -> _Shape:
+    """A list whose order does not count. One answer that is given several times is that answer."""
     text = votes[0] if len(set(votes)) == 1 else f"{{{', '.join(sorted(votes))}}}"
-    return _Part(Form.of(text), points=points, members=tuple(votes))
+    return _Shape(Form.of(text), points=points, members=tuple(votes))
 
 
 def _set_text(points: Any) -> str:
@@ -55,11 +55,11 @@ def _set_text(points: Any) -> str:
     return " ∪ ".join(sorted(map(_set_text, points.args))) if isinstance(points, sympy.Union) else str(points)
 
 
-def _range(points: Any, subject: str | None = None) -> _Part:
-    return _Part(replace(Form.of(_set_text(points)), subject=subject), subject, points, is_range=True)
+def _range(points: Any, subject: str | None = None) -> _Shape:
+    return _Shape(replace(Form.of(_set_text(points)), subject=subject), subject, points, is_range=True)
 
 
-def _expression(text: str) -> _Part:
+def _expression(text: str) -> _Shape:
     if latex.has_words(text):
         raise ValueError("prose")
     value = parsed(text)
@@ -67,12 +67,12 @@ def _expression(text: str) -> _Part:
         return _range(value)
     if isinstance(value, sympy.MatrixBase):  # A column is a vector, as a tuple is.
         shape = "" if value.cols == 1 else value.shape
-        return _Part(Form.of(f"{shape}({', '.join(map(text_of, value))})"))
+        return _Shape(Form.of(f"{shape}({', '.join(map(text_of, value))})"))
     points = sympy.FiniteSet(value) if value.is_number else None
-    return _Part(Form.of(text_of(value)), points=points)
+    return _Shape(Form.of(text_of(value)), points=points)
 
 
-def _in_brackets(opening: str, inside: str, closing: str) -> _Part:
+def _in_brackets(opening: str, inside: str, closing: str) -> _Shape:
     if opening == "{":
         builder = _SET_BUILDER.fullmatch(inside)
         return _read(builder[1].strip() if builder else inside.replace(",", ", "))
@@ -83,8 +83,8 @@ def _in_brackets(opening: str, inside: str, closing: str) -> _Part:
     ends = [end for part in parts if isinstance(part.points, sympy.FiniteSet) for end in part.points]
     if len(parts) == len(ends) == 2 and (ends[1] - ends[0]).is_extended_positive:
         points = sympy.Interval(*ends, opening == "(", closing == ")")
-        return _Part(form, points=points) if points.measure.is_finite else _range(points)
-    return _Part(form)
+        return _Shape(form, points=points) if points.measure.is_finite else _range(points)
+    return _Shape(form)
 
 
 def _solved(zero: Any) -> Any:
@@ -98,7 +98,7 @@ def _solved(zero: Any) -> Any:
     return None
 
 
-def _equation(left: str, right: str) -> _Part:
+def _equation(left: str, right: str) -> _Shape:
     named = bool(_NAME.fullmatch(left))
     if not named and re.fullmatch(_LETTER, right):
         return _equation(right, left)
@@ -121,10 +121,10 @@ def _equation(left: str, right: str) -> _Part:
     else:
         vote = f"0={equation}" if (solved := _solved(zero)) is None else text_of(solved)
     name = left if assigns else None
-    return _Part(Form(vote, given.form.value if assigns else None, equation, name), name)
+    return _Shape(Form(vote, given.form.value if assigns else None, equation, name), name)
 
 
-def _inequality(text: str) -> _Part:
+def _inequality(text: str) -> _Shape:
     text = re.sub(rf"(?<={_RELATION}) *f\(x\) *(?={_RELATION})", " y ", text)  # The range of a function.
     sides, signs = [*map(parsed, latex.split(text, _RELATION))], re.findall(_RELATION, text)
     steps = list(zip(signs, pairwise(sides), strict=True))
@@ -138,17 +138,17 @@ def _inequality(text: str) -> _Part:
         (sign in "≤≥", sign == "≠", text_up_to_factor(b - a if sign in "<≤" else a - b, signed=sign != "≠"))
         for sign, (a, b) in steps
     ]
-    return _Part(Form.of(f"<{digest(sorted(texts))}"))
+    return _Shape(Form.of(f"<{digest(sorted(texts))}"))
 
 
-def _several(parts: Sequence[_Part], *, alternatives: bool) -> _Part:
+def _several(parts: Sequence[_Shape], *, alternatives: bool) -> _Shape:
     names = {_ROOT.sub(r"\1", part.name) for part in parts if part.name}
     covered = [part.points for part in parts]
     known = all(points is not None for points in covered)
     if len(names) > 1:
         ordered = sorted(parts, key=lambda part: (part.name or "", part.form.vote))
         if not alternatives and len(names) == len(parts):
-            return _Part(Form.of(f"({', '.join(part.form.value or part.form.vote for part in ordered)})"))
+            return _Shape(Form.of(f"({', '.join(part.form.value or part.form.vote for part in ordered)})"))
         return _listed([f"{part.name}={part.form.vote}" for part in ordered])
     if known and any(part.is_range for part in parts):
         both = sympy.EmptySet if alternatives else sympy.Intersection(*covered)
@@ -166,7 +166,7 @@ def _with_each_sign(text: str) -> list[str]:
     return [text.replace("±", one, count).replace("∓", other) for one, other in ("+-", "-+")]
 
 
-def _read(text: str) -> _Part:
+def _read(text: str) -> _Shape:
     for separator in (_OR, _AND):
         if len(entries := latex.split(text, separator)) > 1:
             return _several([*map(_read, entries)], alternatives=separator == _OR)
@@ -188,11 +188,11 @@ def _read(text: str) -> _Part:
     if len(entries := latex.split(text, "∪")) > 1:
         parts = [*map(_read, entries)]
         if any(part.points is None for part in parts):
-            return _Part(Form.of(" ∪ ".join(sorted(part.form.vote for part in parts))))
+            return _Shape(Form.of(" ∪ ".join(sorted(part.form.vote for part in parts))))
         return _range(sympy.Union(*(part.points for part in parts)))
     return _in_brackets(*inside) if inside else _expression(text)
 
 
 def read(answer: str) -> Form:
-    """Raises an error of any kind if the answer is not mathematics that can be compared."""
+    """An answer's form. Raises an error of any kind if it is not mathematics that can be compared."""
     return _read(latex.plain(answer)).form

@@ -21,7 +21,7 @@ _parse_expr = sympy_parser.parse_expr
 
 
 def _atoms_only(text: str, *arguments: Any, **options: Any) -> Any:
-    """sympy hands any string that it meets to `eval`; this lets through only a number or a lone name."""
+    """sympy's parser, for only a number or a lone name. The real one hands any string to `eval`."""
     if not re.fullmatch(r"[-+]?[\d.]+([eE][-+]?\d+)?|[A-Za-z]\w*", text):
         raise ValueError("neither a number nor a name")
     return _parse_expr(text, *arguments, **options)

@@ -15,7 +15,7 @@ _TAG = re.compile(
 
 
 def final_text(reply: str) -> str:
-    """A thought may lack its opening tag, which some templates supply, or never end."""
+    """The reply without its thoughts. One may lack its opening tag, which templates supply, or never end."""
     kept: list[str] = []
     start, thinking = 0, False
     for tag in _TAG.finditer(reply):

@@ -9,7 +9,7 @@ from models.frozen import Frozen
 from models.jobs import Call, Finished
 from models.spec import ModelSpec
 from worker.kinds.sweep.asking import request_for
-from worker.kinds.sweep.design import Arm, Item, Select, StopRule, Sweep
+from worker.kinds.sweep.design import Arm, Item, StopRule, Sweep
 from worker.kinds.sweep.samples import Sample, Trial
 from worker.kinds.sweep.voting import Rule
 
@@ -18,7 +18,7 @@ SECOND_STEP = "/answer"  # Ends the key of the call that makes a model answer on
 
 
 class TrialBrief(Frozen):
-    """A lane's brief, which is also the note of each of its calls."""
+    """What a trial is to do: its lane's brief, and the note of each of its calls."""
 
     sweep: int
     item: Item
@@ -26,13 +26,19 @@ class TrialBrief(Frozen):
 
 
 def rule_for(sweep: Sweep, item: Item) -> Rule:
-    """Countdown's target stands in the question, so checking for it needs no answer key."""
-    if sweep.select is Select.SCORE:
-        return Rule(StopRule.NONE, sweep.ties, select=Select.SCORE)
-    return Rule(sweep.stop, sweep.ties, item.reference if sweep.stop is StopRule.VERIFY else None)
+    """The sweep's rule for one item. Countdown's target stands in the question, so it is no answer key."""
+    accepted = item.reference if sweep.stop_in_force is StopRule.VERIFY else None
+    return Rule(sweep.stop_in_force, sweep.ties, accepted, sweep.select)
 
 
-def total_usage(usages: Sequence[Usage]) -> Usage:
+def largest_arms(sweep: Sweep) -> dict[str, tuple[Arm, int]]:
+    """By pool: its largest arm, and how many samples that arm reads whatever they say."""
+    rule = Rule(sweep.stop_in_force, sweep.ties)
+    ordered = sorted(sweep.arms, key=lambda arm: arm.samples)
+    return {sweep.pool(arm): (arm, rule.needs([], arm.samples)) for arm in ordered}
+
+
+def _total_usage(usages: Sequence[Usage]) -> Usage:
     return Usage(**{field: sum(map(attrgetter(field), usages)) for field in Usage.model_fields})
 
 
@@ -59,7 +65,7 @@ def _sample(steps: Sequence[Finished]) -> Sample:
         failure=last.failure,
         calls=sum(not step.failure for step in steps),
         finish=last.finish,
-        usage=total_usage(usages) if len(usages) > 1 else next(iter(usages), None),
+        usage=_total_usage(usages) if len(usages) > 1 else next(iter(usages), None),
         seconds=round(sum(step.seconds for step in steps), 3),
         thought=steps[0].thought,
         served_model=last.served_model,
@@ -82,7 +88,7 @@ def _calls(
 
 
 def _respelled(done: Mapping[str, Finished]) -> dict[str, Finished]:
-    """An answer that was also given before an upgrade keeps the vote that it had then."""
+    """The jobs, in which an answer that was also given before an upgrade keeps its vote from then."""
 
     def written(job: Finished) -> str | None:
         return job.value.get("vote") and job.value.get("answer", job.value["vote"])

@@ -72,7 +72,7 @@ def _prepared(latex: str) -> str:
 
 
 def parsed(latex: str) -> Any:
-    """Raises an error of any kind if the text is not one expression, matrix or named set."""
+    """The text's value. Raises an error of any kind if it is not one expression, matrix or named set."""
     latex = _prepared(latex)
     if _UNREADABLE.search(latex) or re.fullmatch(r"\(?\d+\)?_\{?\d+\}?|[A-Z]{2,3}", latex):
         raise ValueError("compared as text")  # Also a numeral with its base, and points in their order.
@@ -111,7 +111,7 @@ def _at(value: Any, turn: int, size: float, digits: int) -> Any:
 
 
 def _digits(value: Any, turn: int = 0, size: float = 1) -> str:
-    """A large value gets more digits, or 2^200 + n would equal 2^200 + 2n."""
+    """The value at a point, in digits. A large one gets more, or 2^200 + n would equal 2^200 + 2n."""
     digits, found = DIGITS, _at(value, turn, size, DIGITS)
     if not found.is_finite:
         return str(found)
@@ -131,7 +131,7 @@ def _without_unknown_functions(value: Any) -> Any:
 
 
 def text_of(value: Any) -> str:
-    """A rational number gets the text that `Fraction` gives it. A formula is known by its values."""
+    """The text that equal values share: `Fraction`'s for a rational, a hash of values for a formula."""
     value = _without_unknown_functions(value)
     if value.free_symbols:
         sizes = SIZES + FAR_SIZES * value.has(*_KINKS)
@@ -149,7 +149,7 @@ def text_of(value: Any) -> str:
 
 
 def text_up_to_factor(value: Any, *, signed: bool = False) -> str:
-    """The same for every multiple of a formula; if `signed`, for every positive one."""
+    """A text that every multiple of a formula shares; if `signed`, every positive one."""
     value = _without_unknown_functions(value)
     scale = _at(value, len(SIZES), 1.5, MAX_DIGITS // 10)
     return text_of(value / (abs(scale) if signed else scale))

@@ -14,7 +14,7 @@ Votes = Sequence[str | None]
 
 
 def _counts(votes: Votes) -> dict[str, int]:
-    """In the order in which each answer first appeared."""
+    """The votes for each answer, in the order in which the answers first appeared."""
     return {vote: votes.count(vote) for vote in dict.fromkeys(votes) if vote is not None}
 
 

@@ -66,7 +66,7 @@ class RunComparison:
 
 
 def _run_labels(runs: Sequence[StoredRun]) -> list[str]:
-    """Empty for a run that has no name of its own: its settings then tell it from the others."""
+    """Each run's own name. Empty if it has none: its settings then tell it from the others."""
     titles = Counter(run.title for run in runs)
     unnamed = (run.title == run_title([result.sweep for result in analyse(run).sweeps]) for run in runs)
     return [

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from producer.kinds.sweep.findings import Ranking, Standing, SweepResult
+from producer.kinds.sweep.findings import ArmStanding, Ranking, SweepResult
 from producer.kinds.sweep.scoring.by_item import NOISE, sign_test
 from producer.kinds.sweep.scoring.columns import Floats
 from worker.kinds.sweep.design import Item
@@ -22,8 +22,8 @@ class ChangedItem:
 
 @dataclass(frozen=True)
 class Changes:
-    before: Standing
-    after: Standing
+    before: ArmStanding
+    after: ArmStanding
     items: list[ChangedItem]  # Losses first.
 
     @property
@@ -54,7 +54,9 @@ def _answer(result: SweepResult, sample: int) -> str | None:
     return stored.get("answer") or stored.get("vote")
 
 
-def _changes(ranking: Ranking, results: Sequence[SweepResult], before: Standing, after: Standing) -> Changes:
+def _changes(
+    ranking: Ranking, results: Sequence[SweepResult], before: ArmStanding, after: ArmStanding
+) -> Changes:
     old, new = results[before.sweep], results[after.sweep]
     was, was_chosen = _as_drawn(old, before.arm.arm, ranking.sweeps[before.sweep])
     now, now_chosen = _as_drawn(new, after.arm.arm, ranking.sweeps[after.sweep])
@@ -76,11 +78,11 @@ def _changes(ranking: Ranking, results: Sequence[SweepResult], before: Standing,
 
 
 def changes(ranking: Ranking, results: Sequence[SweepResult], runs: Sequence[str]) -> Iterator[Changes]:
-    """`runs` has the run of each result. A later sweep is set against the first run's of the same model.
+    """Each later sweep against the first run's of the same model. `runs` has the run of each result.
 
     Arms of the same name are paired; if there are none, the most accurate ones.
     """
-    arms: dict[int, dict[str, Standing]] = {}
+    arms: dict[int, dict[str, ArmStanding]] = {}
     for standing in ranking.standings:
         arms.setdefault(standing.sweep, {})[standing.arm.arm] = standing
     first = [number for number in arms if runs[number] == runs[min(arms)]]

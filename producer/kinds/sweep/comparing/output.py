@@ -46,10 +46,8 @@ def _change_tables(pairs: Sequence[Changes], most: int, width: int) -> list[Tabl
     rows = (
         [
             *(one_line(change.item.id, 2 * width), pair.after.label, one_line(change.item.reference, width)),
-            *(
-                _side(change.before, change.answer_before, width),
-                _side(change.after, change.answer_after, width),
-            ),
+            _side(change.before, change.answer_before, width),
+            _side(change.after, change.answer_after, width),
         ]
         for pair in pairs
         for change in pair.items

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from producer.kinds.sweep.figures import accuracy, amount, names, p_value, span, spend_text
-from producer.kinds.sweep.findings import Estimate, Ranking, Standing, SweepResult, Unit
+from producer.kinds.sweep.findings import ArmEstimate, ArmStanding, Ranking, SweepResult, Unit
 from producer.kinds.sweep.tables import Table, rules_table, settings_line
 from producer.text.shares import NOTHING, points
 from producer.text.terminal import one_line
@@ -30,7 +30,7 @@ def replay_mark(results: Iterable[SweepResult]) -> str:
     return one_line(" ".join(mark), 600) if credits else ""
 
 
-def _standings(title: str, ranking: Ranking, shown: Sequence[Standing], *, detail: bool = False) -> Table:
+def _standings(title: str, ranking: Ranking, shown: Sequence[ArmStanding], *, detail: bool = False) -> Table:
     costs = [standing.estimate.cost for standing in ranking.standings]
     rows = [
         [
@@ -85,8 +85,8 @@ def _rule_tables(ranking: Ranking, results: Sequence[SweepResult]) -> list[Table
 
 
 def _mean_rules(ranking: Ranking, members: Sequence[SweepResult]) -> Table:
-    """Several models tell more of a rule than one does. Only what all of them can replay is shown."""
-    found: dict[tuple[str, str], list[Estimate]] = {}
+    """A table of each rule's mean over the sweeps. Only what all of them can replay is shown."""
+    found: dict[tuple[str, str], list[ArmEstimate]] = {}
     for member in members if ranking.joint and {m.unit for m in members} == {ranking.unit} else ():
         for arm in (arm.arm for arm in member.arms if arm.samples == 1):
             found.setdefault((arm, NOTHING), []).append(member.estimates[arm])

@@ -11,7 +11,7 @@ from producer.kinds.sweep.comparing.recommendation import recommend
 from producer.kinds.sweep.comparing.shared_items import Places, groups
 from producer.kinds.sweep.cut_replies import TOO_MANY
 from producer.kinds.sweep.figures import names
-from producer.kinds.sweep.findings import ArmResult, Ranking, Standing, SweepResult, Unit
+from producer.kinds.sweep.findings import ArmResult, ArmStanding, Ranking, SweepResult, Unit
 from producer.kinds.sweep.labels import WIDTH, differences
 from producer.kinds.sweep.scoring.bootstrap import on_front
 from producer.kinds.sweep.scoring.by_item import ByItem
@@ -25,7 +25,7 @@ Run = tuple[str, str]  # Its id, and any name that the user gave it.
 
 
 def _unit(members: Sequence[SweepResult]) -> Unit:
-    """A free model costs $0, but an import without a price costs an unknown sum."""
+    """The unit that all share. A free model costs $0, but an import without a price an unknown sum."""
     units = {member.unit for member in members}
     if Unit.CALLS in units:
         return Unit.CALLS
@@ -44,7 +44,7 @@ def _named(label: str, result: SweepResult, arm: ArmResult) -> tuple[str, str]:
 
 def _standings(
     results: Sequence[SweepResult], places: Places, labels: dict[int, str], unit: Unit
-) -> tuple[list[Standing], list[ByItem]]:
+) -> tuple[list[ArmStanding], list[ByItem]]:
     entries = [
         (number, arm, found)
         for number, items in places.items()
@@ -60,7 +60,7 @@ def _standings(
     costs = np.array([estimate.cost for estimate in estimates])
     best, front = int(np.lexsort((costs, -right))[0]), on_front(right, costs)
     standings = [
-        Standing(
+        ArmStanding(
             *_named(labels[number], results[number], arm),
             sweep=number,
             arm=arm,
@@ -74,7 +74,7 @@ def _standings(
 
 
 def _cap_note(members: Sequence[SweepResult]) -> Iterator[str]:
-    """For someone who would go on from imported samples to a sweep of their own."""
+    """What the default cap would cut off of imported samples, for someone who would go on to a sweep."""
     found = [member.estimator.columns for member in members if member.sweep.imported and member.estimator]
     if lengths := [columns.output[columns.counted] for columns in found if columns.counted.any()]:
         cap = shipped()["tiers"][SweepFlags.model_fields["tier"].default]["cap"]
@@ -113,7 +113,7 @@ def _ranking(results: Sequence[SweepResult], places: Places, runs: Sequence[Run]
 
 
 def _labels(members: Sequence[SweepResult], runs: Sequence[Run]) -> list[str]:
-    """A sweep of a named run goes by that name, and by what tells it from the rest of its run."""
+    """Each sweep's label. That of a named run is the name, and what tells it from the rest of its run."""
     if len(members) == 1:
         return [""]
     sweeps = [member.sweep for member in members]
@@ -126,7 +126,7 @@ def _labels(members: Sequence[SweepResult], runs: Sequence[Run]) -> list[str]:
 
 
 def rankings(results: Sequence[SweepResult], runs: Sequence[Run] = ()) -> list[Ranking]:
-    """`runs` has the run of each result, if they are of several. A small overlap then does, if need be."""
+    """A ranking for each set of items. Between `runs`, one for each result, a small overlap may do."""
     found = groups([result.items for result in results], LEAST_SHARED)
     if runs and not any(len({runs[number] for number in places}) > 1 for places in found):
         found = groups([result.items for result in results], 0)

@@ -8,11 +8,11 @@ from numpy.random import default_rng
 from producer.kinds.sweep import power
 from producer.kinds.sweep.figures import accuracy, names, signed_span, spend_text
 from producer.kinds.sweep.findings import (
+    ArmStanding,
     Confidence,
     Interval,
     Recommendation,
     RuleResult,
-    Standing,
     SweepResult,
     Unit,
 )
@@ -29,7 +29,7 @@ UNSEEN_ITEMS = 2  # Resamples get this many more, on which every arm tosses a co
 _GAP = f"{NEGLIGIBLE * 100:.0f} points"
 
 
-def _right(standing: Standing) -> float:
+def _right(standing: ArmStanding) -> float:
     return standing.estimate.bounds[0]
 
 
@@ -43,7 +43,7 @@ def _chance(by_item: Sequence[ByItem], pick: int) -> float:
     return float((means.max(axis=1) - means[:, pick] <= NEGLIGIBLE + NOISE).mean())
 
 
-def _choice(pick: Standing, best: Standing, opening: str, unit: Unit, costs: Sequence[float]) -> str:
+def _choice(pick: ArmStanding, best: ArmStanding, opening: str, unit: Unit, costs: Sequence[float]) -> str:
     low, high = pick.estimate.interval
     score = (
         f"{accuracy(pick.estimate.bounds)} (95% interval {percent(low)} to {percent(high)}) "
@@ -68,12 +68,11 @@ def _sureness(confidence: Confidence, chance: float) -> str:
 
 
 def _disagreement(pick: ByItem, rival: ByItem) -> tuple[float, power.Disagreement]:
-    """As observed, and for the power, with one more item that differs: none may have shown yet."""
+    """How much two arms differ: as seen, and for the power, as if one more item differed."""
     gaps = np.abs(pick.right - rival.right)
     squares = float(gaps @ gaps) + 1
-    return float(gaps.mean()), power.Disagreement(
-        squares / (len(gaps) + 1), squares / (float(gaps.sum()) + 1)
-    )
+    seen = power.Disagreement(squares / (len(gaps) + 1), squares / (float(gaps.sum()) + 1))
+    return float(gaps.mean()), seen
 
 
 def _best_rule(rules: Sequence[RuleResult]) -> RuleResult:
@@ -87,12 +86,12 @@ def _best_rule(rules: Sequence[RuleResult]) -> RuleResult:
     return cheapest if saves or own not in good else own
 
 
-def _rule_advice(voter: Standing, is_pick: bool, rules: Sequence[RuleResult], rule: RuleResult) -> str:
+def _rule_advice(voter: ArmStanding, is_pick: bool, rules: Sequence[RuleResult], rule: RuleResult) -> str:
     own = next(rule for rule in rules if rule.own)
     opening = f"For {voter.label}," if is_pick else f"If you do use {voter.label},"
     if rule is own:
         return f"{opening} keep `{own.flags}`: no rule that could be replayed is notably better or cheaper."
-    change = rule.estimate.cost / (own.estimate.cost or 1) - 1 if own.estimate.cost else 0
+    change = rule.estimate.cost / own.estimate.cost - 1 if own.estimate.cost else 0
     cost = (
         "the same" if abs(change) < 0.0005 else f"{percent(abs(change))} {'more' if change > 0 else 'less'}"
     )
@@ -103,8 +102,8 @@ def _rule_advice(voter: Standing, is_pick: bool, rules: Sequence[RuleResult], ru
 
 
 def _rule(
-    results: Sequence[SweepResult], standings: Sequence[Standing], pick: Standing
-) -> tuple[Standing | None, RuleResult | None, list[str]]:
+    results: Sequence[SweepResult], standings: Sequence[ArmStanding], pick: ArmStanding
+) -> tuple[ArmStanding | None, RuleResult | None, list[str]]:
     """Advises the first arm for which the rule matters: the pick, or else the most accurate one."""
     advised = []
     for voter in (pick, *sorted(standings, key=lambda standing: (-_right(standing), standing.estimate.cost))):
@@ -117,7 +116,7 @@ def _rule(
     return voter, rule, [_rule_advice(voter, voter is pick, rules, rule)]
 
 
-def _cap_effect(standings: Sequence[Standing], best: Standing) -> Iterator[str]:
+def _cap_effect(standings: Sequence[ArmStanding], best: ArmStanding) -> Iterator[str]:
     """Names the arms whose cut replies could explain at least half of their gap to the best."""
     capped = [
         s for s in standings if s.arm.lost_to_cap and s.arm.lost_to_cap >= (_right(best) - _right(s)) / 2
@@ -130,25 +129,24 @@ def _cap_effect(standings: Sequence[Standing], best: Standing) -> Iterator[str]:
         )
 
 
-def _open_rivals(standings: Sequence[Standing], leads: dict[int, Interval], pick: Standing) -> list[int]:
+def _open_rivals(
+    standings: Sequence[ArmStanding], leads: dict[int, Interval], pick: ArmStanding
+) -> list[int]:
     """The arms that may yet prove the better buy: as good for less, or better. The most accurate first."""
     found = []
     for at, (low, high) in leads.items():
         rival = standings[at]
         tested = not pick.behind_best and rival.behind_best and rival.behind_best.p_value < power.LEVEL
-        if (
-            low <= 0 <= high
-            and not tested
-            and (high > NEGLIGIBLE or rival.estimate.cost < pick.estimate.cost)
-        ):
+        tempting = high > NEGLIGIBLE or rival.estimate.cost < pick.estimate.cost
+        if low <= 0 <= high and tempting and not tested:
             found.append(at)
     return sorted(found, key=lambda at: -_right(standings[at]))
 
 
 def recommend(
-    results: Sequence[SweepResult], standings: Sequence[Standing], by_item: Sequence[ByItem], unit: Unit
+    results: Sequence[SweepResult], standings: Sequence[ArmStanding], by_item: Sequence[ByItem], unit: Unit
 ) -> Recommendation:
-    """The pick is the cheapest arm within a negligible gap of the best, and so always on the front."""
+    """Picks the cheapest arm within a negligible gap of the best, which is always on the front."""
     if not standings:
         return Recommendation(["No item has been scored, so there is nothing to recommend."])
     best = next(standing for standing in standings if standing.behind_best is None)

@@ -13,13 +13,13 @@ def _question(item: Item) -> tuple[object, str]:
 
 
 def _same(one: Item, other: Item) -> bool:
-    """For items of one id. An import has the bare question, or none, where a sweep has the whole prompt."""
+    """Whether two items of one id are one. An import has the bare question, or none, for a prompt."""
     asked_alike = one.prompt in other.prompt or other.prompt in one.prompt
     return one.reference == other.reference and asked_alike
 
 
 def _matches(ours: ItemRows, theirs: ItemRows) -> dict[int, int]:
-    """From our places to theirs. An id alone is trusted only within one data file, as files count from 1."""
+    """Their place for each of ours. An id alone is trusted only within one file, as files count from 1."""
     if ours.sweep.source.key == theirs.sweep.source.key:
         return {at: at for at in range(min(len(ours), len(theirs)))}
     one_file = ours.sweep.source.data_sha256 == theirs.sweep.source.data_sha256
@@ -36,7 +36,7 @@ def _matches(ours: ItemRows, theirs: ItemRows) -> dict[int, int]:
 
 
 def groups(sweeps: Sequence[ItemRows], least_share: float) -> list[Places]:
-    """Each sweep joins the first group with which it shares that much of the smaller side's items."""
+    """The sweeps in groups. Each joins the first with which it shares that much of the smaller side."""
     found: list[Places] = []
     for number, rows in enumerate(sweeps):
         for group in found:

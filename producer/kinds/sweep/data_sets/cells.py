@@ -22,9 +22,8 @@ def turn_of(record: FileRow, turn: Any) -> Message:
         content = "\n".join(str(part["text"]) for part in content)
     if isinstance(content, int):
         content = str(content)
-    if (role := _ROLES.get(role, role)) not in ("system", "user", "assistant") or not isinstance(
-        content, str
-    ):
+    role = _ROLES.get(role, role)
+    if role not in ("system", "user", "assistant") or not isinstance(content, str):
         raise record.fault(
             "a message needs a role (system, user or assistant), and text alone as its content."
         )

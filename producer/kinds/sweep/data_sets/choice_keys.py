@@ -5,29 +5,29 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from string import ascii_uppercase
 
-from producer.kinds.sweep.problems import Problem
+from producer.kinds.sweep.problems import DataProblem
 from worker.kinds.sweep.multiple_choice import choice, words
 
 SAME_PLACE = 0.9  # With this share of the keys in one place, a model can score by the place alone,
 ODDS = 64  # unless the file is so short that chance does that more than once in so many times.
 
-Reading = Callable[[str, Problem], int | None]  # The place of the choice that a key names.
+KeyReading = Callable[[str, DataProblem], int | None]  # The place of the choice that a key names.
 
 
-def _by_letter(key: str, problem: Problem) -> int | None:
+def _by_letter(key: str, problem: DataProblem) -> int | None:
     labels = [label.upper() for label in problem.labels] or [*ascii_uppercase[: len(problem.choices)]]
     return labels.index(label) if (label := key.strip("().").upper()) in labels else None
 
 
-def _by_text(key: str, problem: Problem) -> int | None:
+def _by_text(key: str, problem: DataProblem) -> int | None:
     if key in problem.choices:
         return problem.choices.index(key)
     folded = [*map(words, problem.choices)]
     return folded.index(words(key)) if words(key) in folded else None
 
 
-def _by_index(first: int) -> Reading:
-    def place(key: str, problem: Problem) -> int | None:
+def _by_index(first: int) -> KeyReading:
+    def place(key: str, problem: DataProblem) -> int | None:
         number = key.removesuffix(".0")  # pandas writes a column with a gap so.
         at = int(number) - first if number.isdecimal() and len(number) < 3 else -1
         return at if 0 <= at < len(problem.choices) else None
@@ -35,13 +35,13 @@ def _by_index(first: int) -> Reading:
     return place
 
 
-def _as_replied(key: str, problem: Problem) -> int | None:
-    """For keys such as `B) neon`, and files that mix letters with texts."""
+def _as_replied(key: str, problem: DataProblem) -> int | None:
+    """Reads a key as a reply is read: for `B) neon`, and for files that mix letters with texts."""
     letter = choice(key, problem.choices)
     return None if letter is None else ascii_uppercase.index(letter)
 
 
-READINGS: dict[str, Reading] = {
+READINGS: dict[str, KeyReading] = {
     "letter": _by_letter,
     "text": _by_text,
     "index0": _by_index(0),
@@ -50,8 +50,8 @@ READINGS: dict[str, Reading] = {
 _MEANS = {"letter": "a letter", "text": "a choice's text", "index0": "an index", "index1": "an index"}
 
 
-def _places(reading: Reading, problems: Sequence[Problem]) -> list[list[int]]:
-    """Of each problem's keys, up to the first problem that the reading does not fit."""
+def _places(reading: KeyReading, problems: Sequence[DataProblem]) -> list[list[int]]:
+    """The places of each problem's keys, up to the first problem that the reading does not fit."""
     found = []
     for problem in problems:
         places = [at for key in problem.keys if (at := reading(key, problem)) is not None]
@@ -61,8 +61,8 @@ def _places(reading: Reading, problems: Sequence[Problem]) -> list[list[int]]:
     return found
 
 
-def _inferred(problems: Sequence[Problem], warnings: list[str]) -> list[list[int]]:
-    """One reading must fit the whole file, since a single row often fits several."""
+def _inferred(problems: Sequence[DataProblem], warnings: list[str]) -> list[list[int]]:
+    """The keys' places, by the reading that fits the whole file, since one row often fits several."""
     tried = {name: _places(reading, problems) for name, reading in READINGS.items()}
     fitting = {name: places for name, places in tried.items() if len(places) == len(problems)}
     if "letter" in fitting and problems[0].labels:  # The file has said what its keys mean.
@@ -87,7 +87,7 @@ def _inferred(problems: Sequence[Problem], warnings: list[str]) -> list[list[int
     return next(iter(fitting.values()))
 
 
-def read_keys(problems: Sequence[Problem], key_is: str | None, warnings: list[str]) -> None:
+def read_keys(problems: Sequence[DataProblem], key_is: str | None, warnings: list[str]) -> None:
     """Sets `right` in each of these problems, which all have choices."""
     if not (unread := [problem for problem in problems if not problem.right]):
         return
@@ -104,7 +104,7 @@ def read_keys(problems: Sequence[Problem], key_is: str | None, warnings: list[st
         problem.right = tuple(right)
 
 
-def order_tells(problems: Sequence[Problem]) -> bool:
+def order_tells(problems: Sequence[DataProblem]) -> bool:
     """Whether the right choice nearly always stands in one place: first, say, or last."""
     from_start = Counter(problem.right[0] for problem in problems)
     from_end = Counter(len(problem.choices) - problem.right[0] for problem in problems)
@@ -113,14 +113,14 @@ def order_tells(problems: Sequence[Problem]) -> bool:
     return most >= SAME_PLACE * len(problems) and fewest_choices ** min(most - 1, ODDS) >= ODDS
 
 
-def shuffle(problem: Problem, seed: int) -> None:
-    """By the seed and the id alone, so that every model is shown the same order."""
+def shuffle(problem: DataProblem, seed: int) -> None:
+    """Reorders the choices by the seed and the id alone, so that every model is shown the same order."""
     order = random.Random(f"{seed}/{problem.id}").sample(range(len(problem.choices)), len(problem.choices))
     problem.choices = tuple(problem.choices[at] for at in order)
     problem.right = tuple(map(order.index, problem.right))
 
 
-def letter_keys(problem: Problem) -> None:
+def letter_keys(problem: DataProblem) -> None:
     """Makes letters of the keys. A choice that repeats the right one's text is right as well."""
     right = {problem.choices[at] for at in problem.right}
     places = [*problem.right, *(at for at, text in enumerate(problem.choices) if text in right)]

@@ -1,7 +1,7 @@
 """Which column of a data set holds what."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from string import ascii_lowercase
@@ -29,8 +29,8 @@ _WRONG = re.compile(r"(?:(?:incorrect|wrong)_answer|distractor)(?:s|_?\d+)?")
 
 
 @dataclass(frozen=True)
-class Layout:
-    """One column for each field, so that an empty `answer` is never filled from a `reference` beside it."""
+class DataLayout:
+    """The one column of each field, so that an empty `answer` is never filled from a `reference`."""
 
     question: str
     answer: str
@@ -48,14 +48,14 @@ class Layout:
         return {*usual, *self.wrong, self.answer, self.answer.partition(".")[0]}
 
 
-def mapped_columns(pairs: Sequence[str]) -> Named:
-    """From FIELD=COLUMN."""
+def mapped_columns(pairs: Sequence[str], fields: Collection[str] = COLUMNS) -> Named:
+    """The columns that the user named, each as FIELD=COLUMN."""
     mapped: Named = {}
     for pair in pairs:
         field, _, column = (part.strip() for part in pair.partition("="))
-        if field.lower() not in COLUMNS or not column:
-            raise UserError(f"--columns takes FIELD=COLUMN, not {pair!r}. The fields: {', '.join(COLUMNS)}.")
-        mapped[field.lower()] = (column,)
+        if column_key(field) not in fields or not column:
+            raise UserError(f"--columns takes FIELD=COLUMN, not {pair!r}. The fields: {', '.join(fields)}.")
+        mapped[column_key(field)] = (column,)
     return mapped
 
 
@@ -66,7 +66,7 @@ def required(mapped: Named) -> list[tuple[str, ...]]:
 
 
 def _one_each(present: set[str]) -> tuple[str, ...]:
-    """A, B, C; option_a, option_b; choice1, choice2; and the like."""
+    """The columns that hold one choice each: A, B, C; option_a, option_b; choice1, choice2; and so on."""
     for prefix in ("", "option_", "option", "choice_", "choice"):
         for marks in (ascii_lowercase, *([range(26), range(1, 27)] if prefix else [])):
             if len(names := tuple(takewhile(present.__contains__, (f"{prefix}{at}" for at in marks)))) > 1:
@@ -74,7 +74,7 @@ def _one_each(present: set[str]) -> tuple[str, ...]:
     return ()
 
 
-def layout_of(records: Sequence[FileRow], mapped: Named) -> Layout:
+def layout_of(records: Sequence[FileRow], mapped: Named) -> DataLayout:
     present = {name for record in records for name in record.fields}
 
     def has(name: str) -> bool:
@@ -93,7 +93,7 @@ def layout_of(records: Sequence[FileRow], mapped: Named) -> Layout:
                 f"{field!r} is missing; the row has: {', '.join(records[0].fields)[:300]}. "
                 f"Name its column with --columns {field}=NAME."
             )
-    return Layout(
+    return DataLayout(
         question=str(found["question"]),
         answer=str(found["answer"]),
         id=found["id"],

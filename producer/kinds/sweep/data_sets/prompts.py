@@ -8,7 +8,7 @@ from jinja2 import Environment, TemplateSyntaxError, meta
 from models.errors import UserError
 from models.textfile import read_text
 from producer.kinds.sweep.choices import shipped
-from producer.kinds.sweep.problems import Problem
+from producer.kinds.sweep.problems import DataProblem
 from worker.kinds.sweep.design import Answers
 from worker.planning.templates import MAX_PROMPT_BYTES, Templates
 
@@ -32,8 +32,8 @@ def _own(path: Path, secret: set[str]) -> tuple[str, set[str]]:
     return source, used
 
 
-class Prompt:
-    """The shipped one for a kind of answer, or the user's, which must not show the `secret` columns."""
+class ItemPrompt:
+    """The shipped template for a kind of answer, or the user's, which must not show `secret` columns."""
 
     def __init__(self, path: Path | None, answers: Answers, secret: set[str]) -> None:
         usual = shipped()["prompts"]
@@ -50,14 +50,14 @@ class Prompt:
         return self._templates.render(_NAME, **values)
 
     def _frame(self, choices: int) -> str:
-        """A shipped template only inserts its values, which `%` does many times faster than Jinja."""
+        """A shipped template as a `%` format, which inserts its values many times faster than Jinja."""
         if choices not in self._frames:
             options = [(letter, f"\0({letter})s") for letter in ascii_uppercase[:choices]]
             text = self.render(question="\0(question)s", options=options)
             self._frames[choices] = text.replace("%", "%%").replace("\0", "%")
         return self._frames[choices]
 
-    def of(self, problem: Problem) -> str:
+    def of(self, problem: DataProblem) -> str:
         options = dict(zip(ascii_uppercase, problem.choices, strict=False)) if problem.choices else {}
         if not self._is_own:
             return self._frame(len(options)) % {"question": problem.question, **options}

@@ -7,9 +7,9 @@ from models.exchange import Message
 from producer.inputs.records import FileRow
 from producer.kinds.sweep.choices import MAX_SHOTS
 from producer.kinds.sweep.data_sets import cells
-from producer.kinds.sweep.data_sets.columns import Layout
-from producer.kinds.sweep.data_sets.prompts import Prompt
-from producer.kinds.sweep.problems import Problem
+from producer.kinds.sweep.data_sets.columns import DataLayout
+from producer.kinds.sweep.data_sets.prompts import ItemPrompt
+from producer.kinds.sweep.problems import DataProblem
 from worker.kinds.sweep.markers import offered
 
 
@@ -40,7 +40,7 @@ def how_many(wanted: int | None, available: int, source: str) -> int:
     return wanted or available
 
 
-def worked(problem: Problem, layout: Layout, prompt: Prompt) -> tuple[Message, Message]:
+def worked(problem: DataProblem, layout: DataLayout, prompt: ItemPrompt) -> tuple[Message, Message]:
     """The problem as an item is asked, and its solution ending as a reply should."""
     key = problem.reference
     solution = problem.record.get("reply", "solution")

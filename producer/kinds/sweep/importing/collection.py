@@ -8,7 +8,7 @@ from typing import IO
 from models.frozen import Json
 from producer.inputs.records import FileRow
 from producer.kinds.sweep.choices import MAX_ITEMS, MAX_SWEEPS
-from producer.kinds.sweep.importing.drawn import Asked, Drawn
+from producer.kinds.sweep.importing.drawn import AskedItem, Drawn
 from worker.kinds.sweep.design import Item
 
 MAX_SAMPLES = 1_000_000  # Scoring holds them all, without their replies.
@@ -19,9 +19,9 @@ ItemKey = tuple[str, str]  # The group, and the id or else the question.
 
 @dataclass
 class Samples:
-    """Those of one sweep."""
+    """The samples of one sweep."""
 
-    asked: dict[ItemKey, Asked] = field(default_factory=dict)
+    asked: dict[ItemKey, AskedItem] = field(default_factory=dict)
     pools: dict[str, None] = field(default_factory=dict)
     repeats: int = 1
     # By item, repeat and pool: each sample's `order`, and where it stands in the scratch file.
@@ -36,7 +36,7 @@ class Collection:
         self.sweeps: dict[str, Samples] = {}
         self.count = self.scored = self.blank = 0
         self._scratch, self._size = scratch, 0
-        self._known: dict[Asked, Asked] = {}  # So that sweeps share one copy of each question.
+        self._known: dict[AskedItem, AskedItem] = {}  # So that sweeps share one copy of each question.
         self._numbers: dict[ItemKey, int] = {}  # For items that have no id.
 
     def _admit(self, row: FileRow, drawn: Drawn, samples: Samples) -> None:
@@ -76,7 +76,7 @@ class Collection:
         self._size += self._scratch.write(json.dumps([drawn.reply, drawn.sample]).encode() + b"\n")
 
     def items(self, samples: Samples) -> list[Item]:
-        """An id that several groups use is led by its group."""
+        """A sweep's items. An id that several groups use is led by its group."""
         uses = Counter(asked.id for asked in samples.asked.values())
         return [
             Item(

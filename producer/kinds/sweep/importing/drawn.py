@@ -12,8 +12,8 @@ _BLANK = ("", "nan", "none", "null", "na", "n/a")
 _WHOLE = re.compile(r"(\d{1,10}|\d{1,3}(?:[, \u00a0\u202f']\d{3}){1,2})(?:\.00?)?", re.ASCII)
 
 
-class Asked(NamedTuple):
-    """An item. Either its id or its question may be empty."""
+class AskedItem(NamedTuple):
+    """An item as a file of samples gives it. Either its id or its question may be empty."""
 
     id: str
     group: str
@@ -23,7 +23,7 @@ class Asked(NamedTuple):
 
 class Drawn(NamedTuple):
     sweep: str  # The same for all the samples of one sweep.
-    asked: Asked
+    asked: AskedItem
     pool: str
     reply: str
     sample: Json  # The fields of a `Sample` that the file gives.
@@ -32,7 +32,7 @@ class Drawn(NamedTuple):
 
 
 def whole_number(row: FileRow, column: str, value: Any) -> int | None:
-    """None for a blank. pandas writes 12 as 12.0 in a column that has blanks."""
+    """A cell's count, or None for a blank. pandas writes 12 as 12.0 in a column that has blanks."""
     if type(value) is int and 0 <= value <= MAX_COUNT:
         return value
     if (text := str(value).strip()).lower() in _BLANK:

@@ -24,16 +24,7 @@ from producer.kinds.sweep.importing.settings import ImportFlags
 from producer.kinds.sweep.labels import run_title
 from producer.kinds.sweep.problems import infer_kind
 from worker.kinds.sweep import scorer
-from worker.kinds.sweep.design import (
-    VOTE_FORMAT,
-    DataSource,
-    Grader,
-    Guard,
-    Item,
-    Select,
-    Sweep,
-    lane_key,
-)
+from worker.kinds.sweep.design import VOTE_FORMAT, DataSource, Grader, Guard, Item, Select, Sweep, lane_key
 from worker.kinds.sweep.grading import grade
 from worker.kinds.sweep.samples import Ballot
 
@@ -70,7 +61,7 @@ def _read(path: Path, flags: ImportFlags, collection: Collection) -> Reader:
 
 
 def _file_hash(path: Path) -> str:
-    """Empty for a pipe, which cannot be read twice."""
+    """The file's SHA-256. Empty for a pipe, which cannot be read twice."""
     if not path.is_file():
         return ""
     with path.open("rb") as file:
@@ -146,7 +137,7 @@ def _parts(path: Path, flags: ImportFlags, collection: Collection, reader: Reade
 
 
 def _check_used(flags: ImportFlags, sweeps: Sequence[Sweep], collection: Collection) -> None:
-    """A flag that would do nothing is a slip."""
+    """Refuses a flag that would do nothing, since that is a slip."""
     models, arms = {sweep.model for sweep in sweeps}, {arm.name for sweep in sweeps for arm in sweep.arms}
     if unknown := settings.parse_prices(flags.price).keys() - {"", *models}:
         raise UserError(f"--price names {min(unknown)!r}, but the models are: {', '.join(sorted(models))}.")
@@ -200,7 +191,7 @@ def _lanes(number: int, part: _Part, collection: Collection) -> Iterator[Importe
 
 
 def read_import(path: Path, flags: ImportFlags, scratch: IO[bytes]) -> Imported:
-    """The whole file is checked here. Its samples are graded as the lanes are read, from `scratch`."""
+    """Reads and checks the whole file. Its samples are graded as the lanes are read, from `scratch`."""
     settings.parse_arms(flags.arms), settings.parse_prices(flags.price)  # A slip shows before a long read.
     collection = Collection(scratch)
     reader = _read(path, flags, collection)

@@ -5,25 +5,14 @@ from collections.abc import Iterator
 from models.exchange import Finish
 from models.frozen import Json
 from producer.inputs.records import FileRow
-from producer.kinds.sweep.findings import Comparison
-from producer.kinds.sweep.importing.drawn import Asked, Drawn, score_of, whole_number
+from producer.kinds.sweep.fields import IDENTITY
+from producer.kinds.sweep.findings import Grade
+from producer.kinds.sweep.importing.drawn import AskedItem, Drawn, score_of, whole_number
 from producer.kinds.sweep.tables import TOKEN_KINDS
 from producer.text.spreadsheet import unguarded
 
 COLUMNS = {"sweep", "item", "repeat", "pool", "index", "vote", "verdict", "reference", "reply", "arms"}
-_SETTINGS = (
-    "model",
-    "suite",
-    "seed",
-    "name",
-    "credit",
-    "stop",
-    "ties",
-    "select",
-    "arms",
-    "graded_as",
-    "price",
-)
+_SETTINGS = (*IDENTITY, "name", "credit", "stop", "ties", "select", "arms", "graded_as", "price")
 
 
 def _text(row: FileRow, column: str) -> str:
@@ -38,18 +27,18 @@ def _is_true(row: FileRow, column: str) -> bool:
     return row.get(column).lower() == "true"
 
 
-def _one_of(row: FileRow, column: str, known: type[Comparison | Finish]) -> str:
+def _one_of(row: FileRow, column: str, known: type[Grade | Finish]) -> str:
     if (word := row.get(column).lower()) not in list(known):
         raise row.fault(f"{column} holds {word[:40]!r}. Write one of: {', '.join(known)}.")
     return word
 
 
 def _sample(row: FileRow) -> Json:
-    vote, verdict = _text(row, "vote"), _one_of(row, "verdict", Comparison)
+    vote, verdict = _text(row, "vote"), _one_of(row, "verdict", Grade)
     sample: Json = {name: text for name in ("answer", "served_model") if (text := _text(row, name))}
-    if verdict != Comparison.INVALID and vote:
-        sample |= {"vote": vote, "right": verdict == Comparison.RIGHT}
-    if verdict == Comparison.MISSING:
+    if verdict != Grade.INVALID and vote:
+        sample |= {"vote": vote, "right": verdict == Grade.RIGHT}
+    if verdict == Grade.MISSING:
         sample["ungraded" if vote else "failure"] = _text(row, "failure") or "no reason was given"
     if _count(row, "output") is not None:
         sample["usage"] = {kind: count for kind in TOKEN_KINDS if (count := _count(row, kind))}
@@ -77,7 +66,7 @@ class OwnRows:
         if pool not in self.settings[sweep]["unstopped"] and (fair := _count(row, "unstopped")):
             self.settings[sweep]["unstopped"][pool] = fair
         self.simulated |= _is_true(row, "simulated")
-        asked = Asked(
+        asked = AskedItem(
             _text(row, "item"), _text(row, "group"), _text(row, "prompt"), (_text(row, "reference"),)
         )
         reply = str(row.value("reply") or "")
@@ -85,4 +74,4 @@ class OwnRows:
         yield Drawn(sweep, asked, pool, unguarded(reply) if row.separator else reply, _sample(row), *place)
 
     def check_whole(self, source: str) -> None:
-        """Every row stands by itself."""
+        """Checks nothing, since every row stands by itself."""

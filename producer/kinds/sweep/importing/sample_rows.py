@@ -11,9 +11,9 @@ from models.exchange import SERVER_DEFAULT, Finish
 from models.frozen import Json
 from producer.inputs.records import FileRow, column_key
 from producer.inputs.rows import unpacked
-from producer.kinds.sweep.data_sets import cells
-from producer.kinds.sweep.importing.drawn import Asked, Drawn, score_of, whole_number
-from producer.kinds.sweep.problems import Problem, check_reference
+from producer.kinds.sweep.data_sets import cells, columns
+from producer.kinds.sweep.importing.drawn import AskedItem, Drawn, score_of, whole_number
+from producer.kinds.sweep.problems import DataProblem, check_reference
 from worker.kinds.sweep.design import Answers
 from worker.kinds.sweep.numerals import plain_number
 
@@ -23,21 +23,10 @@ COLUMNS: dict[str, tuple[str, ...]] = {
     "question": ("question", "problem", "prompt"),
     "answer": ("answer", "final_answer", "target", "reference", "gold", "ground_truth", "expected_answer"),
     "reply": (
-        "reply",
-        "replies",
-        "response",
-        "responses",
-        "completion",
-        "completions",
-        "generation",
-        "generations",
+        *("reply", "replies", "response", "responses"),
+        *("completion", "completions", "generation", "generations"),
     ),
-    "extracted": (
-        "extracted",
-        "answers",
-        "prediction",
-        "predictions",
-    ),  # In place of a reply: its answer alone.
+    "extracted": ("extracted", "answers", "prediction", "predictions"),  # A reply's answer alone.
     "model": ("model",),
     "effort": ("effort", "reasoning_effort"),
     "group": ("group", "suite", "category", "topic", "subject"),
@@ -53,31 +42,19 @@ _ENDINGS = {"max_tokens": Finish.LENGTH, "max_output_tokens": Finish.LENGTH} | {
 }
 _SPELLED_TEXTS = re.compile(r"""\s*\[\s*['"].*['"]\s*\]\s*""", re.S)
 
-Layout = dict[str, str]  # The column of each field that a row has.
+FieldColumns = dict[str, str]  # The column of each field that a row has.
 
 
-def mapped_columns(pairs: Sequence[str]) -> Layout:
+def mapped_columns(pairs: Sequence[str]) -> FieldColumns:
     """The columns that the user named, as FIELD=COLUMN."""
-    mapped = {}
-    for pair in pairs:
-        field, _, column = (part.strip() for part in pair.partition("="))
-        if column_key(field) not in COLUMNS or not column:
-            raise UserError(f"--columns takes FIELD=COLUMN, not {pair!r}. The fields: {', '.join(COLUMNS)}.")
-        mapped[column_key(field)] = column_key(column)
-    return mapped
+    return {field: column_key(name) for field, (name,) in columns.mapped_columns(pairs, COLUMNS).items()}
 
 
-def _layout(row: FileRow, mapped: Layout) -> Layout:
-    """A column that the user gave to one field is not taken for another."""
-    usual = {
-        field: found
-        for field, names in COLUMNS.items()
-        if (
-            found := next(
-                (name for name in names if name in row.fields and name not in mapped.values()), None
-            )
-        )
-    }
+def _layout(row: FileRow, mapped: FieldColumns) -> FieldColumns:
+    """The column of each field in a row. One that the user gave to a field is not taken for another."""
+    free = row.fields.keys() - mapped.values()
+    found = {field: next(filter(free.__contains__, names), None) for field, names in COLUMNS.items()}
+    usual = {field: name for field, name in found.items() if name}
     if "extracted" in mapped:
         usual.pop("reply", None)
     layout = usual | mapped
@@ -91,7 +68,7 @@ def _layout(row: FileRow, mapped: Layout) -> Layout:
 
 
 def _replies(row: FileRow, column: str) -> list[str]:
-    """`[1, 2]` in a CSV is one answer, unless its column is a plural."""
+    """A row's replies. `[1, 2]` in a CSV is one answer, unless its column is a plural."""
     cell = row.value(column)
     if isinstance(cell, str) and row.separator:
         spelled = _SPELLED_TEXTS.fullmatch(cell)
@@ -104,7 +81,7 @@ def _replies(row: FileRow, column: str) -> list[str]:
     return ["" if entry is None else str(entry) for entry in entries]
 
 
-def _each(row: FileRow, layout: Layout, field: str, count: int) -> Sequence[Any]:
+def _each(row: FileRow, layout: FieldColumns, field: str, count: int) -> Sequence[Any]:
     """A value for each reply. Replies to one prompt may share their count of input tokens."""
     cell = unpacked(row.value(layout[field])) if field in layout else None
     if isinstance(cell, list) and len(cell) == count:
@@ -116,11 +93,10 @@ def _each(row: FileRow, layout: Layout, field: str, count: int) -> Sequence[Any]
     raise row.fault(f"{layout[field]} needs one value for each of the row's {count} replies. Mend the row.")
 
 
-def _samples(row: FileRow, layout: Layout, count: int) -> Iterator[Json]:
+def _samples(row: FileRow, layout: FieldColumns, count: int) -> Iterator[Json]:
     fields = ("input_tokens", "output_tokens", "score", "finish")
-    for read, written, rating, ending in zip(
-        *(_each(row, layout, name, count) for name in fields), strict=True
-    ):
+    values = (_each(row, layout, name, count) for name in fields)
+    for read, written, rating, ending in zip(*values, strict=True):
         sample: Json = {}
         if (
             written is not None
@@ -135,7 +111,7 @@ def _samples(row: FileRow, layout: Layout, count: int) -> Iterator[Json]:
         yield sample
 
 
-def _asked(row: FileRow, layout: Layout) -> Asked:
+def _asked(row: FileRow, layout: FieldColumns) -> AskedItem:
     own_id, group = (row.get(layout[field]) if field in layout else "" for field in ("id", "group"))
     question = ""
     if "question" in layout and (row.value(layout["question"]) or not own_id):
@@ -144,20 +120,20 @@ def _asked(row: FileRow, layout: Layout) -> Asked:
         raise row.lacks(layout["id"])
     keys = tuple(key.rpartition("####")[2].strip() for key in cells.keys_in(row, layout["answer"]))
     if row.separator == ";" and plain_number(keys[0]) is not None:  # Its mark may be a decimal one.
-        check_reference(Problem(row, own_id, question, (), keys, group), Answers.NUMERIC)
-    return Asked(own_id, group, question, keys)
+        check_reference(DataProblem(row, own_id, question, (), keys, group), Answers.NUMERIC)
+    return AskedItem(own_id, group, question, keys)
 
 
 @lru_cache(maxsize=1024)
 def _label(name: str) -> str:
-    """`Small` and `small.` are one model, or one effort."""
+    """A name as it is compared: `Small` and `small.` are one model, or one effort."""
     return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
 
 
 class SampleRows:
-    def __init__(self, mapped: Layout) -> None:
+    def __init__(self, mapped: FieldColumns) -> None:
         self._mapped = mapped
-        self._layouts: dict[tuple[str, ...], Layout] = {}
+        self._layouts: dict[tuple[str, ...], FieldColumns] = {}
         self._unseen = set(mapped.values())
         self.settings: dict[str, Json] = {}  # By sweep: what the file says of it.
         self.simulated = False
@@ -188,7 +164,7 @@ class SampleRows:
 
 
 def needed_columns(mapped: Mapping[str, str]) -> list[tuple[str, ...]]:
-    """Those by which a CSV's header is told from a title above it."""
+    """The columns by which a CSV's header is told from a title above it."""
     reply = mapped.get("reply") or mapped.get("extracted")
     answer = (mapped["answer"],) if "answer" in mapped else COLUMNS["answer"]
     return [answer, (reply,) if reply else (*COLUMNS["reply"], *COLUMNS["extracted"])]

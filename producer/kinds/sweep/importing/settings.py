@@ -18,7 +18,7 @@ _ARM = re.compile(r"(?:(.*?)\s*[x×*]\s*)?(\d{1,6})", re.ASCII)
 
 
 class ImportFlags(Frozen):
-    """Each field is the flag of that name."""
+    """The options of `import`. Each field is the flag of that name."""
 
     columns: Annotated[tuple[str, ...], Listed] = ()
     arms: Annotated[tuple[str, ...], Listed] = ()
@@ -68,5 +68,5 @@ def parse_price(text: str) -> Rates:
 
 
 def parse_prices(given: Sequence[str]) -> dict[str, Rates]:
-    """By model. The price for all the others stands under the empty name."""
+    """The rates by model. Those for all the others stand under the empty name."""
     return {model.strip(): parse_price(price) for text in given for model, _, price in [text.rpartition("=")]}

@@ -76,10 +76,8 @@ def scores(
     sweep, found = estimator.sweep, list(as_run.values())
     if len(found) == 1:
         lone = found[0].estimate(unit, sweep.rates)
-        front = lone.accuracy is not None
-        return [
-            _arm(estimator, sweep.arms[0], (lone.cost, lone.cost_interval), (front, float(front)), None)
-        ], []
+        cost, front = (lone.cost, lone.cost_interval), lone.accuracy is not None
+        return [_arm(estimator, sweep.arms[0], cost, (front, float(front)), None)], []
     costs = [arm.costs(unit, sweep.rates) for arm in found]
     bootstrap = Bootstrap(found, costs)
     scored = [at for at, arm in enumerate(found) if arm.accuracy is not None]

@@ -18,7 +18,7 @@ UNSEEN_ITEMS = 3
 
 
 def resampled_means(table: Floats) -> Floats:
-    """`table` has a row for each item. The result has one for the items as they are, then one a resample."""
+    """The means of a table with a row for each item: of the items as they are, then of each resample."""
     count, draw, means = len(table), default_rng(0), table.mean(axis=0)
     if count > NORMAL_ABOVE:
         spread = np.linalg.qr(table - means, mode="r")
@@ -61,7 +61,7 @@ class Bootstrap:
         return bool(self._front[0, arm]), float(self._front[1:, arm].mean())
 
     def difference(self, ahead: dict[int, float], behind: dict[int, float]) -> Interval:
-        """Between two mixes of arms, given as weights. Missing trials count against each end in turn."""
+        """The interval between two mixes of arms, as weights. Missing trials count against each end."""
 
         def mixed(table: Floats, weights: dict[int, float]) -> Floats:
             return np.asarray(table[:, list(weights)] @ list(weights.values()))
@@ -74,7 +74,7 @@ class Bootstrap:
         return max(low, -1.0), min(high, 1.0)
 
     def gap(self, best: int, other: int) -> Difference:
-        """The best arm was picked after the fact, so the test allows for every pair of arms."""
+        """The best arm's lead. It was picked after the fact, so the test allows for every pair of arms."""
         lead = self._arms[best].right - self._arms[other].right - self._arms[other].missing
         p_value = sign_test(int((lead > NOISE).sum()), int((lead < -NOISE).sum())) * comb(len(self._arms), 2)
         difference = float(self._accuracy[0, best] - self._accuracy[0, other])

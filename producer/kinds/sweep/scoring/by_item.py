@@ -7,7 +7,7 @@ import numpy as np
 
 from models.billing.pricing import Rates
 from producer.kinds.intervals import clustered, mean_interval
-from producer.kinds.sweep.findings import Difference, Estimate, Interval, Unit
+from producer.kinds.sweep.findings import ArmEstimate, Difference, Interval, Unit
 from producer.kinds.sweep.scoring.columns import Floats, Ints
 
 NOISE = 1e-9  # A smaller difference is the error of floating point.
@@ -32,7 +32,7 @@ def sign_flip_test(leads: Floats) -> float:
 
 
 def _between(low: Floats, high: Floats, least: float = 0) -> Interval:
-    """Items are the clusters: however many samples one has, it gives one value."""
+    """The interval from one mean to another. Items are the clusters: each gives one value."""
     lower, upper = (
         clustered(float(ends.mean()), float(ends.var()), len(ends), least) for ends in (low, high)
     )
@@ -57,7 +57,7 @@ class ByItem:
         return ByItem(*(values[items] for values in vars(self).values()))
 
     def costs(self, unit: Unit, rates: Rates) -> Floats:
-        """Dollars are with no cache hits, since which call hits depends on the order of sending."""
+        """Each item's cost. Dollars are with no cache hits, since those depend on the order of sending."""
         if unit is Unit.USD:
             return (self.input * float(rates.miss) + self.output * float(rates.output)) / 1e6
         return self.input + self.output if unit is Unit.TOKENS else self.calls
@@ -67,9 +67,9 @@ class ByItem:
         known = 1 - float(self.missing.mean())
         return min(1.0, float(self.right.mean()) / known) if known > NOISE else None
 
-    def estimate(self, unit: Unit, rates: Rates) -> Estimate:
+    def estimate(self, unit: Unit, rates: Rates) -> ArmEstimate:
         costs, most = self.costs(unit, rates), self.right + self.missing
-        return Estimate(
+        return ArmEstimate(
             accuracy=self.accuracy,
             bounds=(float(self.right.mean()), float(most.mean())),
             interval=_between(self.right, most),
@@ -80,12 +80,12 @@ class ByItem:
         )
 
     def lead_interval(self, other: "ByItem") -> Interval:
-        """Paired by item. Missing trials count against each end in turn."""
+        """The interval of its lead, paired by item. Missing trials count against each end in turn."""
         leads = self.right - other.right
         return _between(leads - other.missing, leads + self.missing, least=-1)
 
     def lead_over(self, other: "ByItem", pairs: int = 1) -> Difference:
-        """`pairs` is how many pairs this one was picked from, after the fact."""
+        """Its lead and the test of it. `pairs` is how many pairs this one was picked from, after the fact."""
         leads = self.right - other.right
         p_value = min(1.0, sign_flip_test(leads - other.missing) * pairs)
         return Difference(float(leads.mean()), self.lead_interval(other), p_value)

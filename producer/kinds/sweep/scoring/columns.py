@@ -75,7 +75,7 @@ class Pools:
 
 
 class Columns:
-    """Read straight from the stored JSON, since a million `Sample`s would take gigabytes."""
+    """An array for each field of the samples, read from JSON: a million `Sample`s would take gigabytes."""
 
     def __init__(self, rows: ItemRows) -> None:
         self.stored: list[Json] = []

@@ -14,7 +14,7 @@ DIGITS = 12  # Rounds off the error of floating point, so that a certain outcome
 
 
 def pass_at(k: int, columns: Columns, pools: Pools) -> Floats:
-    """For each pool of at least k: the unbiased estimator of Chen et al. 2021."""
+    """pass@k for each pool of at least k, by the unbiased estimator of Chen et al. 2021."""
     wrong, drawn = pools.sizes - pools.totals(columns.right), np.arange(k)[:, None]
     return np.asarray(1 - (np.maximum(wrong - drawn, 0) / (pools.sizes - drawn)).prod(axis=0))
 

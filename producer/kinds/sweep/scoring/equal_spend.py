@@ -22,7 +22,7 @@ def _mix(costs: dict[int, float], spend: float) -> dict[int, float]:
 def equal_spend(
     arms: Sequence[ArmResult], trials: int, bootstrap: Bootstrap, unit: Unit
 ) -> Iterator[EqualSpend]:
-    """At the cost of each level's cheapest arm, and at that of the dearest arm of all."""
+    """The levels side by side, at the cost of each one's cheapest arm and of the dearest arm of all."""
     levels: dict[str, dict[int, float]] = {}
     for at, arm in sorted(enumerate(arms), key=lambda placed: placed[1].samples):
         smaller = (arms[other].accuracy or 0 for other in levels.get(arm.level, ()))

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from producer.kinds.sweep.findings import AtK, Comparison, CurvePoint
+from producer.kinds.sweep.findings import AtK, CurvePoint, Grade
 from producer.kinds.sweep.outcomes import ItemRows, unstopped
 from producer.kinds.sweep.scoring.by_item import ByItem, mean_of
 from producer.kinds.sweep.scoring.columns import ABSENT, Columns, Flags, Floats, Ints, Pools
@@ -55,18 +55,15 @@ class WholePools:
     def _exact(self, k: int, rules: Rules) -> Floats | None:
         if k == 1:
             return self._means[0]
-        if (
-            rules.select is Select.SCORE
-            or rules.ties is Ties.SHORTEST
-            or self.pools.sizes.max() > EXACT_UP_TO
-        ):
+        by_count = rules.select is Select.VOTE and rules.ties is not Ties.SHORTEST
+        if not by_count or self.pools.sizes.max() > EXACT_UP_TO:
             return None
         if (shared := rules.ties is not Ties.WRONG) not in self._majority:
             self._majority[shared] = majority(self._columns, self.pools, self._most, share_ties=shared)
         return self._majority[shared][:, min(k, self._most)]
 
     def average(self, k: int, rules: Rules) -> list[Floats]:
-        """The fields of `ByItem`. They mean nothing for a pool of fewer than k."""
+        """What k samples give, as the fields of `ByItem`. They mean nothing for a pool of fewer than k."""
         reads_all = Rule(rules.stop, rules.ties).needs([], k) == k
         right = self._exact(k, rules) if reads_all or rules.stop is StopRule.DECIDED else None
         missing, used = np.zeros(len(self.pools.sizes)), [k * mean for mean in self._means[1:]]
@@ -79,10 +76,8 @@ class WholePools:
 
     def at_k(self, level: str, ties: Ties, also: set[int]) -> Iterator[AtK]:
         for k in _sizes(min(int(self.pools.sizes.min()), MAX_SAMPLES), also):
-            voted, passed = (
-                self.average(k, Rules(StopRule.NONE, ties))[0],
-                pass_at(k, self._columns, self.pools),
-            )
+            voted = self.average(k, Rules(StopRule.NONE, ties))[0]
+            passed = pass_at(k, self._columns, self.pools)
             yield AtK(level, k, *mean_of(self._means[0]), *mean_of(passed), *mean_of(voted))
 
 
@@ -102,7 +97,7 @@ class Estimator:
         return [arm for arm in self.sweep.arms if self.sweep.pool(arm) == pool]
 
     def _play(self, arm: Arm) -> Played:
-        """As it ran. Two things are left to `voting.Rule`: a random draw, and what a missing trial bought."""
+        """The arm as it ran. `voting.Rule` settles a random draw, and what a missing trial bought."""
         replay = self.replays[self.sweep.pool(arm)]
         played = replay.play(arm.samples, self.rules)
         drawn = played.tied if self.sweep.ties is Ties.RANDOM else False
@@ -111,11 +106,11 @@ class Estimator:
             steps = (at for at, sample in enumerate(outcome.samples) if sample is outcome.chosen)
             played.read[trial] = max(1, len(outcome.samples))
             played.chosen[trial] = next((replay.order[trial, at] for at in steps), ABSENT)
-            played.missing[trial] = outcome.verdict is Comparison.MISSING
+            played.missing[trial] = outcome.verdict is Grade.MISSING
         return played
 
     def samples_read(self, arm: str) -> Ints:
-        """For each trial."""
+        """How many samples the arm read in each trial."""
         pool = next(self.sweep.pool(each) for each in self.sweep.arms if each.name == arm)
         return np.minimum(self.played[arm].read, self.columns.pools[pool].sizes)
 
@@ -148,14 +143,12 @@ class Estimator:
             self._whole[kind] = np.flatnonzero(usable), WholePools(self.columns, joined.only(usable))
         return self._whole[kind]
 
-    def is_pooled(self, arm: Arm) -> bool:
-        return arm.samples <= self._unstopped.get(self.sweep.pool(arm), MAX_SAMPLES)
-
     def pooled(self, arm: Arm, rules: Rules) -> ByItem:
-        """An item whose whole pool cannot be used keeps its result as run."""
+        """The arm averaged over whole pools. An item whose pool cannot be used keeps its result as run."""
         found = self.as_run(arm, rules)
         items, whole = self._whole_pools(arm)
-        if self.is_pooled(arm) and (enough := whole.pools.sizes >= arm.samples).any():
+        fits = arm.samples <= self._unstopped.get(self.sweep.pool(arm), MAX_SAMPLES)
+        if fits and (enough := whole.pools.sizes >= arm.samples).any():
             for values, average in zip(vars(found).values(), whole.average(arm.samples, rules), strict=True):
                 values[items[enough]] = average[enough]
         return found
@@ -172,11 +165,8 @@ class Estimator:
             return
         for arm in {arm.level: arm for arm in sorted(self.sweep.arms, key=lambda arm: arm.samples)}.values():
             pools = self.columns.pools[self.sweep.pool(arm)].first(arm.samples)
-            if (
-                arm.samples > 1
-                and (pools.sizes == arm.samples).all()
-                and (kept := ~self._troubled(pools)).any()
-            ):
+            is_whole = arm.samples > 1 and (pools.sizes == arm.samples).all()
+            if is_whole and (kept := ~self._troubled(pools)).any():
                 points = WholePools(self.columns, pools.only(kept)).at_k(arm.level, self.sweep.ties, set())
                 yield from (CurvePoint(at.level, at.k, at.majority, at.passed) for at in points)
 

@@ -16,7 +16,7 @@ MAX_UNKNOWN = 0.05
 
 
 def _candidates(estimator: Estimator) -> list[Rules]:
-    """The sweep's own first. `random` ties are no other than `first` on average."""
+    """The rules to try, the sweep's own first. `random` ties are no other than `first` on average."""
     checkable = estimator.sweep.grader.answers is Answers.COUNTDOWN
     stops = [stop for stop in StopRule if checkable or stop is not StopRule.VERIFY]
     found = [

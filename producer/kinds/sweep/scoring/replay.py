@@ -22,12 +22,12 @@ class Rules:
 
     @classmethod
     def of(cls, sweep: Sweep) -> "Rules":
-        return cls(StopRule.NONE if sweep.select is Select.SCORE else sweep.stop, sweep.ties, sweep.select)
+        return cls(sweep.stop_in_force, sweep.ties, sweep.select)
 
 
 @dataclass(frozen=True)
 class Played:
-    """An entry for each row."""
+    """What an arm did with each row of samples."""
 
     read: Ints  # How many samples the arm read.
     chosen: Ints  # The sample whose answer it gave, or `ABSENT`.
@@ -55,7 +55,7 @@ def _before(values: Ints, start: int) -> Ints:
 
 
 class Replay:
-    """`order` has a row for each trial: its samples' places in `columns`, in the order of reading."""
+    """Rows of samples to play arms on. `order` has each trial's places in `columns`, as they are read."""
 
     def __init__(self, columns: Columns, order: Ints) -> None:
         self.order = order
@@ -66,12 +66,11 @@ class Replay:
         self._lacking = np.logical_or.accumulate(columns.failed[order], axis=1)
 
     def _race(self, lengths: Ints) -> _Race:
-        """More votes lead, then the shorter of the answers' shortest replies, then the earlier answer."""
+        """The race for the lead: by votes, then by each answer's shortest reply, then by which came first."""
         by_vote = np.argsort(self._vote, axis=1, kind="stable")
         votes = np.take_along_axis(self._vote, by_vote, 1)
-        start = _so_far(
-            np.where(votes != _before(votes, SPOILED), self._steps, 0)
-        )  # Of each run of one vote.
+        # The step at which each run of one vote starts.
+        start = _so_far(np.where(votes != _before(votes, SPOILED), self._steps, 0))
         brevity = LONGEST - 1 - np.take_along_axis(lengths, by_vote, 1)
         brevity = _so_far(start * LONGEST + brevity) % LONGEST
         earliness = MAX_SAMPLES - 1 - np.take_along_axis(by_vote, start, 1)
@@ -153,7 +152,7 @@ class Replay:
         return Played(at[1] + 1, chosen, tied, self._lacking[at])
 
     def play(self, samples: int, rules: Rules) -> Played:
-        """A random tie goes to the first answer here, which over random orders comes to the same."""
+        """Plays an arm. A random tie goes to the first answer, which over random orders comes to the same."""
         found = self._best_scored(samples) if rules.select is Select.SCORE else self._voted(samples, rules)
         chosen = np.where(found.missing, ABSENT, found.chosen)
         missing = found.missing | self._columns.ungraded[chosen]
