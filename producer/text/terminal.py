@@ -15,10 +15,11 @@ def plain(text: str) -> str:
 
 
 def one_line(text: str, limit: int = 200) -> str:
-    line = plain(" ".join(text.split()))
-    return line if len(line) <= limit else line[: limit - 1] + "…"
+    line = " ".join(text.split())
+    line = line if len(line) <= limit else line[: limit - 1] + "…"
+    return line if line.isprintable() else plain(line)
 
 
 def console(*, stderr: bool = False) -> Console:
-    """Markup is off, so `[a, b]` prints as written. Style with `rich.text.Text`."""
+    """A console with markup off, so that `[a, b]` prints as written. Style with `rich.text.Text`."""
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)

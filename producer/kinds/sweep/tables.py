@@ -4,17 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from producer.kinds.sweep.figures import (
-    NOTHING,
-    accuracy,
-    amount,
-    p_value,
-    percent,
-    points,
-    signed_span,
-    span,
-)
+from producer.kinds.sweep.figures import accuracy, amount, p_value, signed_span, span
 from producer.kinds.sweep.findings import ArmResult, Difference, RuleResult, SweepResult, Unit
+from producer.text.shares import NOTHING, percent, points
 from producer.text.terminal import one_line
 from worker.kinds.sweep.design import Select
 
@@ -197,7 +189,7 @@ def _anatomy(result: SweepResult) -> Table:
 
 
 def tables(result: SweepResult) -> list[Table]:
-    """Those that have anything to show."""
+    """A sweep's tables, without those that have nothing to show."""
     every = (
         _as_run(result),
         *(_equal_spend(result, unit) for unit in Unit),
@@ -208,7 +200,7 @@ def tables(result: SweepResult) -> list[Table]:
 
 
 def _requests(result: SweepResult) -> Iterator[str]:
-    """Only what was really sent."""
+    """The phrases for what the requests held: only what was really sent."""
     if result.sweep.system:
         yield "a system prompt"
     if result.sweep.shots:
