@@ -25,6 +25,7 @@ from worker.engine.node import Node
 from worker.engine.work import JobFailed
 from worker.stop import INTERRUPTED
 from worker.transport.app import TASK, queue_of
+from worker.transport.one_core import keep_to_one_core
 
 log = logging.getLogger(__name__)
 
@@ -59,6 +60,7 @@ def _tune_interpreter() -> None:
     gc.freeze()
     gc.set_threshold(YOUNG_OBJECTS)
     gc.enable()
+    keep_to_one_core()
 
 
 def _consume(app: Celery, node: Node) -> threading.Thread:
