@@ -75,7 +75,7 @@ class Writer:
             if len(batch) == 1:
                 batch[0].outcome.put(error)
                 if not batch[0].awaited:
-                    log.exception("A write failed. Its job starts again when its lease ends.")
+                    log.exception("A write failed. What it was for is done again later.")
             else:  # One faulty write must not take the others with it.
                 for write in batch:
                     self._resolve([write], 1)

@@ -107,6 +107,8 @@ def start(context: Context, draft: Draft, options: RunOptions) -> StoredRun:
     database = _connect(context, run_id, draft.spec)
     with database.write() as tx:
         _store(tx, run_id, patience.draft_with(draft, options.patience), terms)
+    if context.stack:
+        context.stack.announce_work()
     return StoredRun.load(database, run_id)
 
 

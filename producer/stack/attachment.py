@@ -93,6 +93,12 @@ class Attachment:
         connection.close()
         return False
 
+    def announce_work(self) -> None:
+        """Tells the stack that jobs are waiting, which it would otherwise find a moment later."""
+        if self._socket:
+            with suppress(OSError):  # It has died, which `lost` reports.
+                self._socket.sendall(b"\n")
+
     @property
     def lost(self) -> bool:
         """Whether the stack has died under us."""

@@ -84,7 +84,8 @@ class Keeper:
                     self._attached[connection] = greeting["run"]
                 self._abilities.lend(greeting["run"], greeting["variables"])
                 connection.sendall(ATTACHED)
-                connection.recv(1)
+                while connection.recv(1):
+                    self.node.look_for_work()
             with self._lock:
                 if run_id := self._attached.pop(connection, None):
                     self._reporter.adopt(run_id)

@@ -13,7 +13,7 @@ from models.config.settings import Settings
 from models.jobs import JobState
 from models.store import fleet, queue, runs, throttles
 from models.store.database import Database, Tx
-from models.store.rows import JobRow
+from models.store.rows import FleetRow, JobRow
 from worker.engine.admission import Admission
 from worker.engine.advance import fail_job
 from worker.engine.funds import lost_to_failures
@@ -71,34 +71,35 @@ class Dispatcher:
                 runs.stop(tx, run.id, runs.RunState.PAUSED, shortfalls[0].reason)
 
     def tick(self) -> float:
-        """Returns the seconds until the next tick."""
+        """Keeps house and tops the fleet up, if either is due. Returns the seconds until the next tick."""
         with self.database.read() as tx:
-            if self._just_topped_up(tx) and self._just_kept_house(tx):
+            leader = fleet.dispatcher(tx)
+            if not self._may_lead(tx, leader):
+                # A leader admits no job of a run that it cannot read, so the others must.
+                if not fleet.any_unreadable(tx):
+                    return min(STANDBY_SECONDS, self._patience)
+            elif self._just_topped_up(tx) and self._just_kept_house(tx, leader):
                 return TICK_SECONDS
-            # A leader admits no job of a run that it cannot read, so the others must.
-            if not self._may_lead(tx) and not fleet.any_unreadable(tx):
-                return min(STANDBY_SECONDS, self._patience)
         with self.database.write() as tx:
-            if self._may_lead(tx) and not self._just_kept_house(tx):
-                self._keep_house(tx)
+            leader = fleet.dispatcher(tx)
+            if self._may_lead(tx, leader) and not self._just_kept_house(tx, leader):
+                self._keep_house(tx, leader)
             if not self._just_topped_up(tx):
                 self.top_up(tx)
         return TICK_SECONDS
 
     def _just_topped_up(self, tx: Tx) -> bool:
-        """A busy worker does that anyway."""
         return 0 <= tx.now - self._topped_up_at < TICK_SECONDS
 
-    def _just_kept_house(self, tx: Tx) -> bool:
-        leader = fleet.dispatcher(tx)
+    def _just_kept_house(self, tx: Tx, leader: FleetRow) -> bool:
         return leader.dispatcher == self.worker and tx.now - leader.dispatched_at < self._patience / 5
 
-    def _may_lead(self, tx: Tx) -> bool:
-        leader = fleet.dispatcher(tx)
+    def _may_lead(self, tx: Tx, leader: FleetRow) -> bool:
         return leader.dispatcher in (None, self.worker) or tx.now - leader.dispatched_at > self._patience
 
-    def _keep_house(self, tx: Tx) -> None:
-        leader, lease = fleet.dispatcher(tx), self.settings.lease_seconds
+    def _keep_house(self, tx: Tx, leader: FleetRow) -> None:
+        """Takes back the jobs that never reached their worker, and those whose worker has died."""
+        lease = self.settings.lease_seconds
         silence = tx.now - leader.dispatched_at
         # So long a silence may be a database outage, through which nobody could renew a lease.
         reap_after = tx.now + lease if silence > lease / 2 else leader.reap_after

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
-AT_ONCE = 64  # Fewer would share a transaction too poorly.
+AT_ONCE = 24  # Fewer would share a transaction too poorly, and more would leave slots empty for longer.
 PATIENCE_SECONDS = 3  # Behind a slow database, the rest then go on and are booked together.
 
 

@@ -53,6 +53,7 @@ class Node:
             self.id, stack, self.capacity, self._lease, database, self.running_jobs, lambda: transport.error
         )
         dispatcher = Dispatcher(self.id, database, self._plans, settings, transport, self._heartbeat.renew)
+        self._top_up = dispatcher.top_up
         post = Post(self.id, database, self._writer, self._plans, settings, abilities)
         self._collecting = Duty("collector", self._collect)
         self._gatherer, self._collector = Gatherer(post), Collector(post, self._collecting.hurry)
@@ -71,6 +72,10 @@ class Node:
         self._heartbeat.beat()
         for duty in self._duties:
             duty.start()
+
+    def look_for_work(self) -> None:
+        """Admits the jobs that are waiting, without waiting for the dispatcher's next tick."""
+        self._writer.commit_soon(lambda tx, _: self._top_up(tx), None)
 
     def _collect(self) -> float:
         """A worker that takes no jobs could not store replies either, or is about to end."""
