@@ -24,7 +24,7 @@ EXIT_CODES = {RunState.RUNNING: Exit.OK, RunState.PAUSED: Exit.PAUSED}
 
 
 @dataclass(frozen=True)
-class InFlight:
+class JobInFlight:
     job: int
     role: str
     route: str | None
@@ -39,7 +39,8 @@ class RunStatus:
     run: StoredRun
     totals: Totals
     jobs: dict[str, int]  # By state.
-    in_flight: list[InFlight]
+    in_flight: list[JobInFlight]
+    calls_in_flight: int  # Those jobs without the tool runs and reviews.
     submitted: Sequence[submissions.Waiting]  # What waits at a provider.
     workers: int
     waiting: list[str]  # Reasons.
@@ -59,7 +60,7 @@ class RunStatus:
             run_fields(run, self.totals)
             | {
                 "jobs": self.jobs,
-                "in_flight": [asdict(call) for call in self.in_flight],
+                "in_flight": [asdict(job) for job in self.in_flight],
                 "submitted": [
                     {"model": each.channel, "delivery": each.delivery, "calls": each.calls}
                     | {"batch": each.batch, "stage": each.stage, "error": each.error}
@@ -94,26 +95,28 @@ def exit_code(run: StoredRun) -> int:
     )
 
 
-def _in_flight(tx: Tx, run_id: str) -> list[InFlight]:
+def _in_flight(tx: Tx, jobs: Sequence[queue.InFlight]) -> list[JobInFlight]:
     received = fleet.received(tx)
     return [
-        InFlight(
+        JobInFlight(
             *(job.id, job.role, job.route, job.arm, job.worker),
             seconds=int(tx.now - job.started_at) if job.started_at else 0,
             tokens_about=received.get(job.id, 0) // CHARACTERS_PER_TOKEN,
         )
-        for job in queue.in_flight(tx, run_id)
+        for job in jobs
     ]
 
 
 def take_status(run: StoredRun, settings: Settings, plans: Plans | None = None) -> RunStatus:
     with run.database.read() as tx:
         asides = [a for a in fleet.all_set_asides(tx) if (a.run_id, a.revision) == (run.id, run.row.revision)]
+        flying = queue.in_flight(tx, run.id)
         return RunStatus(
             run=run,
             totals=accounts.totals(tx, run.id),
             jobs=queue.counts(tx, run.id),
-            in_flight=_in_flight(tx, run.id),
+            in_flight=_in_flight(tx, flying),
+            calls_in_flight=sum(job.started_at is not None for job in flying),
             submitted=submissions.waiting(tx, run.id),
             workers=len(fleet.live(tx)),
             waiting=why_waiting(tx, run, settings, plans or Plans()),

@@ -132,7 +132,7 @@ class Pages:
             within=lists.root(run.id) if lists.is_member(run.id) else None,
             in_flight=status.in_flight[:MAX_IN_FLIGHT],
             share_done=share_done,
-            at_providers=at_providers.lines(status.submitted, followed=bool(status.in_flight)),
+            at_providers=at_providers.lines(status.submitted, followed=status.calls_in_flight > 0),
             troubles=[*map(str, status.set_aside), *remarks.troubles(status)],
             commands=_commands(status),
             version=findings.version if findings else "",

@@ -4,12 +4,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from models.jobs import ToolRun
 from models.store.throttles import Throttle
+from producer.cli.views.run import _remarks
 from producer.simulator.provider import Fault
-from tests.engine.rig import TERMS, TIGHT, echo
+from tests.engine.rig import TERMS, TIGHT, Chains, echo
 from tests.support.needs import wait_for
 from tests.support.served import Turnstile
 from worker.engine.retries import MAX_FAILURES
+from worker.planning.contract import Closed
+from worker.tools import Tool
 
 
 def failing(kind, times, retry_after=None):
@@ -113,3 +117,31 @@ def test_a_burst_of_refusals_is_one_strike():
     for in_flight in range(100, 0, -1):
         throttle = throttle.struck(10, 9, in_flight, 1, None)
     assert (throttle.strikes, throttle.allowed, throttle.closed_until) == (1, 50, 11)
+
+
+def test_a_lost_call_is_not_taken_for_a_program_in_flight(rig, monkeypatch):
+    program, chain = Turnstile(lambda arguments: {}), Chains.advance
+
+    def call_then_program(self, lane, done):
+        if "run" in done:
+            return Closed({})
+        run = ToolRun(key="run", role="check", tool="python", arguments={})
+        return [run] if done else chain(self, lane, done)
+
+    tool = Tool(lambda: None, lambda arguments, stop: program(arguments))
+    for module in ("work", "plans", "abilities"):
+        monkeypatch.setattr(f"worker.engine.{module}.tool", lambda name: tool)
+    monkeypatch.setattr(Chains, "advance", call_then_program)
+    rig.node()
+    calls = Turnstile(failing("500", 1))
+    run_id = rig.submit(rig.model(rig.serve(calls)), lanes=1, tools=["python"])
+    wait_for(lambda: calls.held)
+    during_call = rig.status(run_id)
+    calls.open()
+    wait_for(lambda: program.held)
+    during_program = rig.status(run_id)
+    program.open()
+    assert _remarks(during_call)[0].plain.startswith("Reserved for the calls in flight: $1.")
+    assert _remarks(during_program)[0].plain.startswith("Not yet settled: 1 call, at most $1.")
+    (job,) = during_program.fields()["in_flight"]
+    assert list(job) == ["job", "role", "route", "arm", "worker", "seconds", "tokens_about"]

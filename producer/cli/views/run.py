@@ -84,8 +84,8 @@ def _activity(status: RunStatus, seconds_left: float | None) -> list[RenderableT
 
 def _remarks(status: RunStatus) -> list[Text]:
     totals = status.totals
-    remarks = list(map(Text, at_providers.lines(status.submitted, followed=bool(status.in_flight))))
-    if 0 < totals.unsettled <= len(status.in_flight) + status.deferred:  # Nothing has gone wrong.
+    remarks = list(map(Text, at_providers.lines(status.submitted, followed=status.calls_in_flight > 0)))
+    if 0 < totals.unsettled <= status.calls_in_flight + status.deferred:  # Nothing has gone wrong.
         calls = "under way" if status.deferred else "in flight"
         remarks.append(Text(f"Reserved for the calls {calls}: {dollars(totals.usd_at_most)}.", "dim"))
         totals = replace(totals, unsettled=0)
