@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from producer.inputs.tex.labels import LABEL
+
 STEM = 6  # Letters by which a word is known, so that its plural and its adverb count as the same.
 
 _FORMULA = (
@@ -11,7 +13,7 @@ _FORMULA = (
 )
 _MATH = re.compile(_FORMULA, re.DOTALL)
 _SYMBOL = re.compile(
-    r"(?P<ignored>\\(?:begin|end|label|tag|text|\w*ref)\*?\{[^{}]*\})"
+    rf"(?P<ignored>{LABEL.pattern}|\\(?:begin|end|tag|text|\w*ref)\*?\{{[^{{}}]*\}})"
     r"|(?P<base>\\(?:math[a-z]{2,4}|operatorname|(?:wide)?(?:hat|tilde)|bar|overline)(?:\s*\{[^{}]*\}|\s+\w)"
     r"|\\[a-zA-Z]+|[^\W\d_])(?:_\{?(?P<index>\d+))?"
 )

@@ -3,11 +3,13 @@
 import re
 import unicodedata
 
+from producer.inputs.tex.labels import LABEL
+
 SLASH = "\N{COMBINING LONG SOLIDUS OVERLAY}"
 MAX_FORMULA = 5000  # Characters; a page-long display is shorter.
 
 _UNPRINTED = re.compile(
-    r"\\label\{[^{}]*\}|\\(?:qedhere|nonumber|notag)\b|\\(?:begin|end)\{(?:equation|displaymath)\*?\}"
+    LABEL.pattern + r"|\\(?:qedhere|nonumber|notag)\b|\\(?:begin|end)\{(?:equation|displaymath)\*?\}"
 )
 _TAG = re.compile(r"\\tag\*?\{([^{}]*)\}")
 _TEXT = re.compile(r"\\text\{(?:[^{}]|\{[^{}]*\})*\}")

@@ -6,11 +6,13 @@ from hypothesis import strategies as st
 
 from models.errors import UserError
 from producer.inputs.documents import read_document
+from producer.inputs.notation import symbols_of
 from producer.inputs.paper.earlier import earlier_results
 from producer.inputs.paper.excerpts import Excerpts
 from producer.inputs.paper.results import AUDITED
 from producer.inputs.paper.structure import ParsedPaper
 from producer.inputs.paper.warnings import warnings
+from producer.kinds.search.earlier import assumptions_of
 from tests.papers.writing import claim, latex, proof
 
 A = claim("a", "Alpha.") + proof("Easy.")
@@ -285,3 +287,17 @@ def test_no_two_results_share_a_label(read):
         claim(label, f"Case {at}.") + proof("Easy.") for at, label in enumerate(["a", "a (2)", "a"])
     )
     assert [each.label for each in read(latex(body)).results] == ["a", "a (2)", "a (3)"]
+
+
+@pytest.mark.parametrize("label", [r"\label", r"\label[lemma]"])
+def test_a_label_is_no_part_of_an_assumption(tmp_path, label):
+    (path := tmp_path / "p.tex").write_text(latex(A + B).replace(r"\label", label))
+    assert [each.statement for each in assumptions_of(path, "b")] == ["Alpha."]
+
+
+@pytest.mark.parametrize("label", [r"\label", r"\label[lemma]"])
+def test_a_label_is_passed_over_in_prose_and_in_formulas(read, label):
+    cited = read(latex(claim("a", r"\cite{x} Alpha.") + B).replace(r"\label", label))
+    assert cited.find("a").support == "cited"
+    assert read(f"**Lemma 1.** {label}{{a}} Alpha.\n\n**Proof.** Easy.\n", "p.md").find("a").label == "a"
+    assert symbols_of(f"$x {label}{{a}}$") == symbols_of("$x$")

@@ -41,6 +41,7 @@ READINGS = {
     r"\begin{alignat}{2} a &= b &\quad c &= d \end{alignat}": "a=bc=d",
     r"\begin{eqnarray} a &=& b \\[2pt] &<& c \end{eqnarray}": "a=b<c",
     r"\begin{equation}\label{eq:a_1} x \end{equation}": "x(eq:a_1)",
+    r"\begin{equation}\label[inequality]{a} x \end{equation}": "x(a)",
     r"\begin{align} a &= b \tag{3} \\ c &= d \end{align}": "a=b(3)c=d",
     r"$$\tag{$*$} x \overset{\eqref{a}}{=} y$$": "x=(a)y(∗)",
     r"$$\begin{array}{@{}c|c} 1 & 2 \\ \hline 3 & 4 \end{array}$$": "1234",

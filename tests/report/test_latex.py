@@ -31,6 +31,10 @@ def test_ordinary_formulas_stay_formulas():
     assert r"It costs \$5 or \$6, 50\% more." in source
 
 
+def test_a_label_of_cleverefs_is_dropped_from_a_formula():
+    assert exported(r"$$x = 1 \label[equation]{one}$$") == exported("$$x = 1$$")
+
+
 @pytest.mark.parametrize("text", HOSTILE)
 def test_no_command_of_the_models_survives(text):
     body = exported(text).split(r"\section*{Proof}")[1].removesuffix("\\end{document}\n")

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from models.errors import UserError
 from producer.inputs.origins import Place
 from producer.inputs.paper.blocks import PROOFS, Block, BlockKind, Span, kind_of, word_in
+from producer.inputs.tex.labels import LABEL
 from producer.inputs.tex.macros import Macro
-from producer.inputs.tex.theorems import LABEL
 
 MAX_ARGUMENT = 2_000  # Characters. A bracket that stays open for longer starts no argument.
 MAX_NESTED = 20

@@ -8,6 +8,7 @@ from itertools import zip_longest
 
 from producer.inputs.documents import Format
 from producer.inputs.paper.blocks import NUMBER, WORD, Block, BlockKind, Span, innermost, kind_of, word_in
+from producer.inputs.tex.labels import LABEL
 
 LOOK_AHEAD = 50  # Later blocks among which the end of one is sought.
 
@@ -33,7 +34,7 @@ _RUN_IN = re.compile(
         (?P<stop> [.:：。]{_SHUT}? | {_SHUT}[.:：]? )?""",
     re.IGNORECASE | re.VERBOSE | re.MULTILINE,
 )
-_EXPLICIT_LABEL = re.compile(r"\{#([^\s{}]+)[^{}]*\}|\\label\{([^{}]*)\}|<a (?:id|name)=\"([^\"]*)\"")
+_EXPLICIT_LABEL = re.compile(r"\{#([^\s{}]+)[^{}]*\}|" + LABEL.pattern + r"|<a (?:id|name)=\"([^\"]*)\"")
 _QED = re.compile(
     r"(?:[∎□■◻▢]|\\(?:qed|endproof|blacksquare|square|Box)\b|\bQ\.?E\.?D\b\.?|证毕)[ $*)\\}]*$", re.MULTILINE
 )

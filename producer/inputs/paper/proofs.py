@@ -10,7 +10,7 @@ from producer.inputs.paper.names import Names
 from producer.inputs.paper.prose import LEAD_IN, is_cited, proofs_in_prose
 from producer.inputs.paper.results import PaperResult
 from producer.inputs.paper.source import PaperSource
-from producer.inputs.tex.theorems import LABEL
+from producer.inputs.tex.labels import LABEL
 from worker.kinds.audit.standings import Support
 
 _PROOF_OF = re.compile(

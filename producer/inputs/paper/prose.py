@@ -8,6 +8,7 @@ from producer.inputs.paper.blocks import Block, BlockKind, Span
 from producer.inputs.paper.names import Names
 from producer.inputs.paper.results import PaperResult
 from producer.inputs.paper.source import PaperSource
+from producer.inputs.tex.labels import LABEL
 
 LEAD_IN = 300  # Characters before a statement or a proof in which the paper may introduce it.
 
@@ -16,7 +17,7 @@ _SOURCED = re.compile(
     r"|\w['’]s (?i:theorem|lemma|inequality)|\w(?:--|–)[A-Z]"
 )
 _LEADS_WITH_SOURCE = re.compile(
-    r"\s*(?:\\label\{[^{}]*\}\s*)?(?:\\(?:rm|upshape|textup|emph)\b|[({\s]|see|cf\.)*\\cite"
+    rf"\s*(?:{LABEL.pattern}\s*)?(?:\\(?:rm|upshape|textup|emph)\b|[({{\s]|see|cf\.)*\\cite"
 )
 _SENTENCE_END = re.compile(r"(?<=[a-z]{3}|..[$})])\.\s+(?=[A-Z])|\n\s*\n(?=\s*\S)|\\end\{\w+\*?\}")
 _CREDITS = re.compile(

@@ -15,6 +15,7 @@ from producer.inputs import notation
 from producer.inputs.paper.blocks import PROOFS, STATEMENTS, Block, BlockKind, Span, innermost
 from producer.inputs.paper.results import PaperResult
 from producer.inputs.paper.source import PaperSource
+from producer.inputs.tex.labels import LABEL_COMMAND
 
 MAX_BYTES = 30_000  # Of one result's setting: about ten pages.
 NEARBY = 8  # Paragraphs that lead up to a statement or a proof, or that open its section.
@@ -31,7 +32,8 @@ _STANDS = re.compile(
 _SETS_UP = re.compile(r"notation|convention|set-?up|setting|assumption", re.IGNORECASE)
 _LOCAL = re.compile(r"th(?:is|e) (?:sub)?section", re.IGNORECASE)
 _NO_WORDS = re.compile(
-    r"(?:\\(?:title|author|date|address|email|label|bibliography\w*|end)\{[^\n]*\}|\\[a-zA-Z]+|\W)*+"
+    rf"(?:(?:{LABEL_COMMAND}|\\(?:title|author|date|address|email|bibliography\w*|end))"
+    r"\{[^\n]*\}|\\[a-zA-Z]+|\W)*+"
 )
 _NAMING_SENTENCE = re.compile(r"(?:[^.]|\.(?!\s))++\.?")
 _NAMES = re.compile(r"\bdefine|\bdenot|:=|\\coloneq|\bput\b", re.IGNORECASE)

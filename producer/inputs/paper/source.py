@@ -10,8 +10,8 @@ from producer.inputs.paper.blocks import Block, BlockKind, Span
 from producer.inputs.paper.citations import Citations
 from producer.inputs.paper.environments import arguments, environments
 from producer.inputs.paper.headings import markdown_headings, with_headings
+from producer.inputs.tex.labels import LABEL
 from producer.inputs.tex.macros import split_macros
-from producer.inputs.tex.theorems import LABEL
 
 MAX_BLOCKS = 3_000  # Statements, proofs and headings. A long book has fewer.
 

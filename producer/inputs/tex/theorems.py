@@ -8,9 +8,8 @@ from itertools import takewhile
 from models.errors import UserError
 from producer.inputs.naming import listed
 from producer.inputs.notation import defines
+from producer.inputs.tex.labels import LABEL
 from producer.inputs.tex.macros import definitions_for, reachable, split_macros
-
-LABEL = re.compile(r"\\label\s*(?:\[\w*\])?\{([^{}]*)\}")  # cleveref adds the optional argument.
 
 _EDGE = re.compile(r"\\(begin|end)\s*\{([^{}]*)\}")
 _REFERENCE = re.compile(r"\\(?:eq|auto|[cC])?ref\*?\s*\{([^{}]*)\}")

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from models.errors import UserError
 from producer.inputs.paper.earlier import earlier_results
+from producer.inputs.tex.labels import LABEL
 from producer.inputs.tex.macros import expand, split_macros
 from worker.kinds.search.assumptions import Assumption
 
-_FRAME = re.compile(r"\A\s*\\begin\{[^{}]*\}(?:\s*\\label\{[^{}]*\})?|\\end\{[^{}]*\}\s*\Z")
+_FRAME = re.compile(rf"\A\s*\\begin\{{[^{{}}]*\}}(?:\s*{LABEL.pattern})?|\\end\{{[^{{}}]*\}}\s*\Z")
 
 
 def _bare(statement: str) -> str:

@@ -3,7 +3,7 @@
 const SLASH = "\u0338";
 const GROUP = String.raw`\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}`;
 const TAG = new RegExp(String.raw`\\tag(\*?)\s*(${GROUP})`, "g");
-const LABEL = /\\label\s*\{([^{}]*)\}/g;
+const LABEL = /\\label\s*(?:\[\w*\])?\{([^{}]*)\}/g;
 const TAGGED_BY_ROW = /\\begin\{(?:align|alignat|gather)\*\}/;
 // Definitions could run away, and what overlaps or is raised could strike or cover the wrong thing.
 const REFUSED = /\\(?:(?:re)?newcommand|providecommand|[gex]?def|let|futurelet|(?:math)?[lrc]lap|raise(?:box)?|lower)(?![a-z])/i;
