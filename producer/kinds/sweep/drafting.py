@@ -18,7 +18,6 @@ from producer.kinds.sweep.choices import COUNTDOWN_SIZES, MAX_ITEMS, MAX_SWEEPS,
 from producer.kinds.sweep.estimate import estimate
 from producer.kinds.sweep.labels import run_title
 from producer.run_options import Endpoint
-from producer.text.terminal import console
 from worker.kinds.sweep import judging
 from worker.kinds.sweep.design import Answers, Arm, Batch, Grader, Guard, Item, Select, StopRule, Sweep
 
@@ -85,9 +84,13 @@ def item_count(wanted: int | None, suite: str, available: int) -> int:
         raise UserError(
             f"The {suite} suite has {available:,} items; the limit is {MAX_ITEMS:,}. Choose some with --n."
         )
-    if wanted and wanted > available:
-        console(stderr=True).print(f"The {suite} suite has only {available:,} items; using all of them.")
     return min(wanted or available, available)
+
+
+def too_few_items(wanted: int | None, sweep: Sweep) -> Iterator[str]:
+    """A warning, if the sweep has fewer items than --n asked for."""
+    if wanted and wanted > sweep.items:
+        yield f"The {sweep.suite} suite has only {sweep.items:,} items; using all of them."
 
 
 def _sweep(flags: SweepFlags, model: ModelSpec, arms: list[Arm], suite: suites.Suite) -> Sweep:
@@ -144,6 +147,7 @@ def _suites(chosen: Sequence[SweepFlags], judges: Mapping[str | None, ModelSpec]
 
 def _warnings(flags: SweepFlags, model: ModelSpec, sweep: Sweep, suite: suites.Suite) -> Iterator[str]:
     yield from suite.warnings
+    yield from too_few_items(flags.n, sweep)
     yield from requests.unsent(sweep, model, typed="temperature" in flags.model_fields_set)
     yield from requests.turn_warnings(sweep, model, suite.items[: sweep.items])
 

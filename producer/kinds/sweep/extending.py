@@ -14,7 +14,7 @@ from producer.context import Context
 from producer.kinds.contract import Revision
 from producer.kinds.sweep import puzzles, requests
 from producer.kinds.sweep.choices import COUNTDOWN_SIZES, SweepFlags, listed
-from producer.kinds.sweep.drafting import check_arm, checked_batch, item_count, parse_arms
+from producer.kinds.sweep.drafting import check_arm, checked_batch, item_count, parse_arms, too_few_items
 from producer.kinds.sweep.figures import names
 from producer.kinds.sweep.labels import run_title
 from producer.run_options import Endpoint
@@ -154,6 +154,7 @@ def revise(context: Context, run: StoredRun, given: Json) -> Revision:
         raise UserError("--base-url and its kin describe a model to add. Name it with --model.")
     more = SweepFlags.from_user({"suite": batch.sweeps[0].suite} | given, "resume")
     sweeps = [_grown(sweep, more, run, added) for sweep in batch.sweeps]
+    added.notices += (warning for sweep in sweeps for warning in too_few_items(more.n, sweep))
     if not aliases:
         sweeps = [_with_arms(sweep, more, added) for sweep in sweeps]
     for alias in aliases:
