@@ -7,11 +7,12 @@ from flower.app import Flower
 from flower.options import options
 from flower.urls import settings as web_settings
 
-from models.config.settings import Settings, environment
+from models.config.settings import Settings
 from models.errors import UserError
+from producer.cli.listening import listening, origin, password_for
 from producer.fleet.broker import connect
 from producer.stack.home import Home
-from producer.viewer.access import USER, is_local
+from producer.viewer.access import USER
 from worker.transport.app import make_app
 
 PASSWORD_VARIABLE = "PROOFMILL_FLOWER_PASSWORD"
@@ -30,9 +31,7 @@ def _broker_url(settings: Settings) -> str:
 
 
 def serve_flower(address: str, port: int) -> None:
-    password = environment().get(PASSWORD_VARIABLE)
-    if not password and not is_local(address):
-        raise UserError(f"--address {address} is open to other machines. Set {PASSWORD_VARIABLE} first.")
+    password = password_for(address, PASSWORD_VARIABLE)
     url = _broker_url(settings := Settings.load())
     connect(url).close()
     options.address, options.port, options.tasks_columns = address, port, TASK_COLUMNS
@@ -40,15 +39,10 @@ def serve_flower(address: str, port: int) -> None:
     options.read_only = True  # Its controls would bypass the ledger; `producer cancel` does not.
     logging.getLogger("tornado.access").disabled = True
     flower = Flower(capp=make_app(url), options=options, **web_settings)
-    try:
+    with listening(address, port):
         flower.start_http_server()
-    except OSError as error:
-        raise UserError(
-            f"Cannot listen on {address}:{port}: {error.strerror}. Choose another --port."
-        ) from None
     login = f", for the user {USER}" if password else ""
-    host = f"[{address}]" if ":" in address else address
-    click.echo(f"Flower is at http://{host}:{port}/tasks{login}. Ctrl-C stops.")
+    click.echo(f"Flower is at {origin(address, port)}/tasks{login}. Ctrl-C stops.")
     if not settings.broker_url:
         click.echo("Once this embedded stack ends, start Flower again to see a later run.")
         logging.getLogger("flower.events").disabled = True  # It would report that end over and over.

@@ -1,17 +1,13 @@
 """`arXiv:ID` names a paper's source, which is downloaded once and kept in the cache."""
 
 import re
-from importlib.metadata import version
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
 from models.config.settings import Settings, cache_folder
 from models.errors import UserError
 from producer.inputs.archives import is_archive
+from producer.inputs.downloads import download, write_whole
 from producer.inputs.pdf import is_pdf
-
-TIMEOUT_SECONDS = 60
-CHUNK_BYTES = 1 << 20
 
 _PREFIX = "arxiv:"
 _ID = re.compile(r"(?:\d{4}\.\d{4,5}|[a-z-]{2,20}(?:\.[A-Z]{2})?/\d{7})(?:v\d{1,3})?", re.ASCII)
@@ -22,22 +18,8 @@ def names_arxiv(path: Path) -> bool:
 
 
 def _download(url: str, name: str, max_bytes: int) -> bytes:
-    import requests
-
     advice = "Check the id, or download the source yourself and give that file."
-    headers = {"User-Agent": f"proofmill/{version('proofmill')}"}
-    data = bytearray()
-    try:
-        with requests.get(url, headers=headers, timeout=TIMEOUT_SECONDS, stream=True) as response:
-            response.raise_for_status()
-            for chunk in response.iter_content(CHUNK_BYTES):
-                data += chunk
-                if len(data) > max_bytes:
-                    raise UserError(f"The source of {name} is over the limit of {max_bytes:,} bytes.")
-    except requests.RequestException as error:
-        cause = f"HTTP {error.response.status_code}" if error.response is not None else type(error).__name__
-        raise UserError(f"Cannot download {name} from {url} ({cause}). {advice}") from None
-    source = bytes(data)
+    source = download(url, name, max_bytes, advice)
     # A page that asks robots to wait comes with status 200, and must not be kept as the paper.
     if not (is_archive(source) or is_pdf(source) or re.search(rb"\\document[cs]", source)):
         raise UserError(f"{url} answered with something other than a paper's source. {advice}")
@@ -53,7 +35,4 @@ def arxiv_source(name: str, max_bytes: int) -> Path:
     if path.is_file():
         return path
     source = _download(f"{Settings.load().arxiv_url.rstrip('/')}/e-print/{paper}", name, max_bytes)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with NamedTemporaryFile(dir=path.parent, delete=False) as partial:
-        partial.write(source)
-    return Path(partial.name).replace(path)
+    return write_whole(path, source)

@@ -13,6 +13,7 @@ from markupsafe import Markup, escape
 
 from models.billing.money import dollars
 from producer.report.svg import Drawing
+from producer.text.shares import percent
 from producer.text.terminal import SIMULATED, plain
 
 PNG_SCALE = 1.25  # For a screen; the SVG is for print. Drawing pixels is most of a small run's ending.
@@ -43,7 +44,7 @@ TEMPLATES.filters |= {
     "code": _with_code,
     "dollars": dollars,
     "count": "{:,}".format,
-    "percent": lambda share: f"{round(100 * share, 7):.1f}%",
+    "percent": percent,
 }
 TEMPLATES.globals["SIMULATED"] = SIMULATED
 

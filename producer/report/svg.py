@@ -16,7 +16,8 @@ LETTER_WIDTH = 6.8  # Of an average letter, to lay out labels without measuring 
 INK = "currentColor"
 # Told apart with the common kinds of colour blindness, and legible on white and on near black.
 SERIES = ("#3b7dd8", "#e08a1e", "#1a9e77", "#c65fa3", "#7f6fd9", "#d1553f", "#4bb0d6", "#8c8c8c")
-GOOD, WARN, BAD, QUIET = "#1a9e77", "#d08a12", "#d1553f", "#8c8c8c"
+WARN = "#d08a12"
+COLOURS = {"good": "#1a9e77", "warn": WARN, "bad": "#d1553f", "quiet": "#8c8c8c"}  # By tone.
 
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 

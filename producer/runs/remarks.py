@@ -6,6 +6,7 @@ from models.store.accounts import Totals
 from models.store.runs import RunState
 from producer.runs.status import RunStatus
 from producer.text.terminal import one_line
+from worker.planning.contract import SHORT_OF_MONEY
 
 ENDINGS = {
     "length": "cut off at the token cap",
@@ -50,7 +51,7 @@ def next_command(status: RunStatus) -> str | None:
     """What takes a stopped run further."""
     run = status.run
     if run.state is RunState.PAUSED:
-        short = " --budget USD" if (run.reason or "").startswith("The budget") else ""
+        short = " --budget USD" if (run.reason or "").startswith(SHORT_OF_MONEY) else ""
         return f"producer resume {run.id}{short}"
     if run.state is RunState.FAILED or (status.failures and run.state is RunState.DONE):
         return f"producer retry {run.id}"

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 from tornado.httpserver import HTTPServer
-from tornado.netutil import bind_sockets
 from tornado.web import Application, Finish, HTTPError, RequestHandler
 
 from models.errors import UserError
@@ -125,15 +124,6 @@ class AssetHandler(GuardedHandler):
 class MissingHandler(GuardedHandler):
     def get(self) -> None:
         self.send_error(404)
-
-
-def listen(address: str, port: int) -> list[socket.socket]:
-    try:
-        return bind_sockets(port, address)
-    except OSError as error:
-        raise UserError(
-            f"Cannot listen on {address}:{port}: {error.strerror}. Choose another --address or --port."
-        ) from None
 
 
 async def serve(pages: Pages, sockets: list[socket.socket], password: str | None) -> None:

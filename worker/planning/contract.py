@@ -18,6 +18,8 @@ from models.jobs import Call, Finished, ToolRun
 
 # The failure of a job that the cap could not pay for, in a run that winds down instead of pausing.
 UNAFFORDABLE = "the budget could not pay for it"
+# How the reason of a run begins that is paused for want of money. Such reasons are stored.
+SHORT_OF_MONEY = "The budget"
 
 
 @dataclass(frozen=True)

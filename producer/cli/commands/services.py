@@ -94,15 +94,13 @@ def simulator(port: int, host: str, as_json: bool, **behaviour: Any) -> None:
       producer simulator --port 8000 --latency 2 --fault 429=0.1 --fault cut=0.05
       PROOFMILL_SIMULATOR_URL=http://127.0.0.1:8000 producer submit problem.md --model simulator
     """
-    from models.errors import UserError
+    from producer.cli.listening import listening
     from producer.simulator.provider import Behaviour
     from producer.simulator.server import Simulator
     from producer.text.terminal import SIMULATED
 
-    try:
+    with listening(host, port, "--host"):
         server = Simulator(Behaviour(**behaviour), host=host, port=port)
-    except OSError as error:
-        raise UserError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port.") from None
     text = f"{SIMULATED}\nServing {server.url}/chat/completions. Ctrl-C stops."
     click.echo(json.dumps({"url": server.url, "simulated": True}) if as_json else text)
     server.serve_forever()

@@ -6,10 +6,9 @@ from typing import Any
 
 import click
 
-from producer.cli.options import RunFlags, as_json, endpoint_options, run_argument, run_options
+from producer.cli.options import FILE, RunFlags, as_json, endpoint_options, run_argument, run_options
 from producer.run_options import Endpoint
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
 _COUNT = click.IntRange(min=1)
 
 
@@ -94,14 +93,14 @@ def _self_check(as_json: bool) -> int:
 @click.option("--top-p", type=float, help="Where the model takes it.")
 @click.option("--top-k", type=_COUNT, help="Where the model takes it.")
 @click.option("--system", metavar="TEXT", help="A system prompt, or a file that holds one.")
-@click.option("--few-shot", type=_FILE, help="Worked examples, sent as turns before each question.")
+@click.option("--few-shot", type=FILE, help="Worked examples, sent as turns before each question.")
 @click.option("--shots", type=_COUNT, help="How many of those examples.  [default: all]")
 @click.option(
     "--tier", metavar="NAME", help="The output cap: edge, open, routine, extraction.  [default: edge]"
 )
 @click.option("--max-tokens", type=_COUNT, help="An output cap in place of the tier's.")
 @click.option("--adaptive-cap", is_flag=True, default=None, help="Let the cap move between blocks of items.")
-@click.option("--data", type=_FILE, help="The problems, as JSONL, JSON, CSV or Parquet; or hf:OWNER/NAME.")
+@click.option("--data", type=FILE, help="The problems, as JSONL, JSON, CSV or Parquet; or hf:OWNER/NAME.")
 @click.option("--hf-config", metavar="NAME", help="The configuration of an hf: data set.")
 @click.option("--hf-split", metavar="NAME", help="Its split.  [default: test, or the only one]")
 @click.option(
@@ -116,12 +115,12 @@ def _self_check(as_json: bool) -> int:
 @click.option(
     "--columns", multiple=True, metavar="LIST", help="Such as question=Task,answer=meta.key,group=Topic."
 )
-@click.option("--prompt", type=_FILE, help="A Jinja template that uses {{ question }} or other columns.")
+@click.option("--prompt", type=FILE, help="A Jinja template that uses {{ question }} or other columns.")
 @answers_option
 @grader_option
 @click.option("--judge", metavar="MODEL", help="A model that grades free-form answers against the key.")
 @scorer_option
-@click.option("--batch", type=_FILE, help="A TOML file of these options, for one sweep or many.")
+@click.option("--batch", type=FILE, help="A TOML file of these options, for one sweep or many.")
 @click.option("--self-check", is_flag=True, help="Test the budget guard and the graders offline, and exit.")
 @endpoint_options
 @run_options

@@ -32,23 +32,24 @@ def view(run: str | None, address: str, port: int, show: bool, as_json: bool) ->
     import webbrowser
     from contextlib import suppress
 
-    from models.config.settings import Settings, environment
-    from models.errors import UserError
-    from models.store.schema import NoDatabase
-    from producer.viewer.access import PASSWORD_VARIABLE, USER, is_local
-    from producer.viewer.pages import Pages
-    from producer.viewer.server import listen, serve
+    from tornado.netutil import bind_sockets
 
-    password = environment().get(PASSWORD_VARIABLE)
-    if not password and not is_local(address):
-        raise UserError(f"--address {address} is open to other machines. Set {PASSWORD_VARIABLE} first.")
+    from models.config.settings import Settings
+    from models.store.schema import NoDatabase
+    from producer.cli.listening import listening, origin, password_for
+    from producer.viewer.access import PASSWORD_VARIABLE, USER
+    from producer.viewer.pages import Pages
+    from producer.viewer.server import serve
+
+    password = password_for(address, PASSWORD_VARIABLE)
     pages = Pages(Settings.load())
     with suppress(NoDatabase):
         pages.database()
     path = f"/runs/{pages.find(run).id}" if run else "/"
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A script's `&` starts it with that ignored.
-    sockets = listen(address, port)
-    url = f"http://{f'[{address}]' if ':' in address else address}:{sockets[0].getsockname()[1]}{path}"
+    with listening(address, port):
+        sockets = bind_sockets(port, address)
+    url = origin(address, sockets[0].getsockname()[1]) + path
     login = f", for the user {USER}" if password else ""
     click.echo(json.dumps({"url": url}) if as_json else f"The viewer is at {url}{login} (Ctrl-C stops it).")
     if show:  # A browser in the terminal would hold this thread, and wait for a page that never comes.

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
+from models.reachable import reachable
 from producer.inputs.documents import Format
 from producer.inputs.paper.blocks import BlockKind, Span, innermost
 from producer.inputs.paper.citations import Citation
@@ -17,7 +18,6 @@ from producer.inputs.paper.names import Names
 from producer.inputs.paper.results import AUDITED, PaperResult
 from producer.inputs.paper.setting import SettingIndex
 from producer.inputs.paper.source import PaperSource
-from producer.inputs.tex.macros import reachable
 from worker.kinds.audit.standings import Support
 
 MAX_RECALLED = 12  # Results that "the lemmas above" can mean.

@@ -1,11 +1,10 @@
 """The macro definitions in a LaTeX text."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TypeVar
 
-T = TypeVar("T")
+from models.reachable import reachable
 
 MAX_EXPANSIONS = 200  # In one formula. Only a macro that calls itself needs more.
 MAX_EXPANDED = 20_000  # Characters.
@@ -86,17 +85,6 @@ def split_macros(text: str) -> tuple[dict[str, Macro], str]:
         kept_from = position
     macros = {name: Macro("\n".join(sources[name]), *meanings[name]) for name in sources}
     return macros, "".join(rest) + text[kept_from:]
-
-
-def reachable(start: Iterable[T], following: Callable[[T], Iterable[T]]) -> set[T]:
-    """All in `start`, and all that they lead to."""
-    found: set[T] = set()
-    waiting = list(start)
-    while waiting:
-        if (each := waiting.pop()) not in found:
-            found.add(each)
-            waiting += following(each)
-    return found
 
 
 def definitions_for(text: str, macros: Mapping[str, Macro]) -> list[str]:

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from models.errors import UserError
+from models.reachable import reachable
 from producer.inputs.naming import listed
 from producer.inputs.notation import defines
 from producer.inputs.tex.labels import LABEL
-from producer.inputs.tex.macros import definitions_for, reachable, split_macros
+from producer.inputs.tex.macros import definitions_for, split_macros
 
 _EDGE = re.compile(r"\\(begin|end)\s*\{([^{}]*)\}")
 _REFERENCE = re.compile(r"\\(?:eq|auto|[cC])?ref\*?\s*\{([^{}]*)\}")

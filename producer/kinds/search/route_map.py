@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from models.plural import counted
-from producer.report.svg import BAD, GOOD, QUIET, SERIES, WARN, WIDTH, Drawing
+from producer.report.svg import COLOURS, SERIES, WIDTH, Drawing
 from producer.text.terminal import one_line
 from worker.kinds.search.accounts import objections_to, round_name, verdict_of
 from worker.kinds.search.records import RouteRound
@@ -13,7 +13,6 @@ LEFT, TOP = 270, 68  # Of the first box.
 BOX_WIDTH, BOX_HEIGHT = 150, 40
 COLUMN, ROW = 200, 52
 FAMILY_LETTERS = 34  # What fits left of the first box.
-COLOURS = {"good": GOOD, "warn": WARN, "bad": BAD, "quiet": QUIET}
 
 
 def tone_of(state: SearchState, played: RouteRound) -> str:

@@ -20,7 +20,7 @@ from worker.kinds.fill.state import (
     gate_key,
     survey_fault,
 )
-from worker.planning.contract import UNAFFORDABLE, Closed, Conclusion, Lane, Progress
+from worker.planning.contract import SHORT_OF_MONEY, UNAFFORDABLE, Closed, Conclusion, Lane, Progress
 from worker.planning.steps import Steps, replay
 from worker.planning.templates import Templates
 from worker.proof.lean import automation
@@ -99,7 +99,7 @@ class FillPlanner:
 
     def _conclude(self, state: FillState, gated: Gated) -> Conclusion:
         if unpaid := sum(result.failure == UNAFFORDABLE for result in state.results.values()):
-            reason = f"The budget cannot pay for the next call on {counted(unpaid, 'hole')}."
+            reason = f"{SHORT_OF_MONEY} cannot pay for the next call on {counted(unpaid, 'hole')}."
             return Conclusion("paused", reason=reason)
         return Conclusion(outcome=state.outcome(gated))
 

@@ -9,7 +9,7 @@ from models.frozen import Frozen, Json
 from models.jobs import Call, Finished
 from models.plural import counted
 from models.spec import RunSpec
-from worker.planning.contract import Closed, Conclusion, Lane, Progress
+from worker.planning.contract import SHORT_OF_MONEY, Closed, Conclusion, Lane, Progress
 
 
 class ListParams(Frozen):
@@ -33,7 +33,7 @@ class ListPlanner:
     def review(self, progress: Progress) -> Conclusion:
         members = cast(ListProgress, progress).members()
         paused = [member for member in members if member.state == "paused"]
-        short = [member for member in paused if (member.reason or "").startswith("The budget")]
+        short = [member for member in paused if (member.reason or "").startswith(SHORT_OF_MONEY)]
         others = [member for member in paused if member not in short]
         if others or (short and self._params.budget_each is None):
             return Conclusion("paused", reason=_reason((others or short)[0], len(paused)))

@@ -4,18 +4,14 @@ from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 
+from models.reachable import reachable
+
 Uses = Mapping[str, Collection[str]]  # By name, the names of the results that each uses directly.
 
 
 def reached(links: Uses, start: Iterable[str]) -> set[str]:
     """These names, and all that the links lead to from them."""
-    found = set(start)
-    waiting = list(found)
-    while waiting:
-        fresh = set(links.get(waiting.pop(), ())) - found
-        found |= fresh
-        waiting += fresh
-    return found
+    return reachable(start, lambda name: links.get(name, ()))
 
 
 def users_of(uses: Uses) -> dict[str, list[str]]:

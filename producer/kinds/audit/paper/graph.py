@@ -4,14 +4,13 @@ from collections.abc import Sequence
 
 from producer.kinds.audit.paper.placing import BOX_WIDTH, Slot, laid_out
 from producer.kinds.audit.paper.verdicts import ResultVerdict
-from producer.report.svg import BAD, GOOD, INK, QUIET, WARN, WIDTH, Drawing
+from producer.report.svg import COLOURS, INK, WIDTH, Drawing
 from producer.text.terminal import one_line
 
 PHONE_WIDTH = 470
 MARGIN, TOP = 16, 44
 BOX_HEIGHT, ROW = 54, 86
 LETTERS = 22  # What fits a box.
-COLOURS = {"good": GOOD, "warn": WARN, "bad": BAD, "quiet": QUIET}
 
 
 def _arrow(drawing: Drawing, source: Slot, target: Slot, tones: set[str]) -> None:
