@@ -13,7 +13,7 @@ from worker.proof.state.formalizer_records import LeanParams
 from worker.stop import Stop
 from worker.tools.lean.gate import check
 from worker.tools.lean.toolchain import is_project, own_project
-from worker.tools.lean.verdict import TRIVIAL_CHALLENGE, Submission
+from worker.tools.lean.verdict import TRIVIAL_CHALLENGE, GateRequest
 
 MAX_SOURCE_BYTES = 5_000_000  # Several times the longest file in Mathlib.
 NO_GOAL = "has no `def Goal"  # In the checker's reason.
@@ -45,7 +45,7 @@ def defines_goal(challenge: str, project: str | None) -> bool:
         return False
     if "namespace" not in code:
         return True
-    return NO_GOAL not in (check(Submission(challenge=challenge, project=project), Stop()).reason or "")
+    return NO_GOAL not in (check(GateRequest(challenge=challenge, project=project), Stop()).reason or "")
 
 
 def _has_own_proof_prompt(prompts: Path | None) -> bool:
@@ -64,7 +64,7 @@ def lean_params(
         prover=None if _has_own_proof_prompt(prompts) else ProverParams(),
     )
     if local:
-        trial = Submission(challenge=params.statement or TRIVIAL_CHALLENGE, project=params.project)
+        trial = GateRequest(challenge=params.statement or TRIVIAL_CHALLENGE, project=params.project)
         if not (verdict := check(trial, Stop())).accepted:
             cure = f"Mend the Lean statement {statement}" if statement else "Reinstall Lean"
             raise UserError(f"{cure}: {verdict.complaint}")

@@ -129,7 +129,7 @@ def call(attempt: Attempt) -> Reply:
         return transcript.stream(http.versioned(attempt, "/messages"), _headers(attempt), body)
 
 
-class Batches(AnthropicBatches):
+class MessageBatches(AnthropicBatches):
     TRANSCRIPT = _Messages
 
     def headers(self) -> dict[str, str]:
@@ -137,3 +137,6 @@ class Batches(AnthropicBatches):
 
     def body(self, attempt: Attempt) -> Json:
         return _body(attempt)
+
+
+BATCHES = MessageBatches

@@ -20,10 +20,13 @@ def call(attempt: Attempt) -> Reply:
     return chat.Chat(attempt).ask(_fields(attempt.request))
 
 
-class Batches(OpenAIBatches):
+class SimulatorBatches(OpenAIBatches):
     """The simulator's batches. DeepSeek itself has none."""
 
     TRANSCRIPT = chat.Chat
 
     def body(self, attempt: Attempt) -> Json:
         return chat.body(attempt, _fields(attempt.request))
+
+
+BATCHES = SimulatorBatches

@@ -47,9 +47,12 @@ def call(attempt: Attempt) -> Reply:
     return chat.OpenChat(attempt).ask(_fields(attempt))
 
 
-class Batches(OpenAIBatches):
+class ChatBatches(OpenAIBatches):
     TRANSCRIPT = chat.OpenChat
     learn = staticmethod(_learn)
 
     def body(self, attempt: Attempt) -> Json:
         return chat.body(attempt, _fields(attempt))
+
+
+BATCHES = ChatBatches

@@ -169,7 +169,7 @@ def call(attempt: Attempt) -> Reply:
     return response.conclude()
 
 
-class Batches(OpenAIBatches):
+class ResponseBatches(OpenAIBatches):
     ENDPOINT = "/v1/responses"
     TRANSCRIPT = _Response
 
@@ -178,3 +178,6 @@ class Batches(OpenAIBatches):
 
     def learn(self, attempt: Attempt, failure: CallFailed) -> bool:
         return bool(_learn(attempt, failure))
+
+
+BATCHES = ResponseBatches

@@ -51,11 +51,11 @@ def fill(endpoint: Endpoint, options: RunFlags, **given: Any) -> int:
 
     context = Context.for_run(options)
     from producer.cli.running import launch
-    from producer.kinds.fill.drafting import FillFlags, draft
+    from producer.kinds.fill.drafting import FillOptions, draft
     from producer.kinds.roles.casting import choose, take_cast_flags
     from producer.text.terminal import console
 
     choices = choose(context, **take_cast_flags(given))
     with console(stderr=True).status("Lean is reading the file. Its first use also builds our tools."):
-        drafted = draft(context, FillFlags(**given), choices, endpoint)
+        drafted = draft(context, FillOptions(**given), choices, endpoint)
     return launch(context, drafted, options)

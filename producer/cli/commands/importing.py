@@ -50,13 +50,13 @@ def import_(file: Path, name: str | None, as_json: bool, **flags: Any) -> None:
     from producer.cli.views.run import print_status
     from producer.context import Context
     from producer.kinds.sweep.importing.importer import read_import
-    from producer.kinds.sweep.importing.settings import ImportFlags
+    from producer.kinds.sweep.importing.settings import ImportOptions
     from producer.runs.importing import store_import
     from producer.runs.results import write_results
 
     context = Context.load()
     with TemporaryFile() as scratch:
-        imported = read_import(file, ImportFlags.from_user(sweep.given(flags), "Import options"), scratch)
+        imported = read_import(file, ImportOptions.from_user(sweep.given(flags), "Import options"), scratch)
         warn(imported.warnings)
         run = store_import(context, imported, name)
     del imported  # Scoring needs the room.

@@ -43,7 +43,7 @@ def lean_check(
     from worker.stop import Stop
     from worker.tools.lean.file_gate import check_file
     from worker.tools.lean.gate import check
-    from worker.tools.lean.verdict import FilledFile, LeanFault, Submission
+    from worker.tools.lean.verdict import FilledFile, GateRequest, LeanFault
 
     trusted = read_text(challenge, "challenge", MAX_SOURCE_BYTES)
     offered = read_text(solution, "solution", MAX_SOURCE_BYTES, allow_empty=True)
@@ -51,7 +51,7 @@ def lean_check(
     with console(stderr=True).status("Checking. The first check with a toolchain also builds the checker."):
         if defines_goal(trusted, project):
             verdict = check(
-                Submission(challenge=trusted, solution=offered, disproof=disproof, project=project), Stop()
+                GateRequest(challenge=trusted, solution=offered, disproof=disproof, project=project), Stop()
             )
             checked = f"`solution : {'¬ Goal' if disproof else 'Goal'}`"
         elif disproof:

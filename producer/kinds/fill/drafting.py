@@ -29,7 +29,7 @@ from worker.tools.lean.workbench import survey
 
 
 @dataclass(frozen=True)
-class FillFlags:
+class FillOptions:
     file: Path
     lean_project: Path | None = None
     no_model: bool = False
@@ -55,7 +55,7 @@ def _holes_for_model(source: str, surveyed: Survey | None) -> int:
     return sum(hole.kind is HoleKind.PROOF for hole in holes_of(source, surveyed.commands))
 
 
-def draft(context: Context, flags: FillFlags, choices: Choices, endpoint: Endpoint) -> Draft:
+def draft(context: Context, flags: FillOptions, choices: Choices, endpoint: Endpoint) -> Draft:
     """The draft of a fill. On a fleet this machine may have no Lean, so a worker surveys the file first."""
     raw, project = _read(flags.file), project_of(flags.file, flags.lean_project)
     source, prompts = for_lean(raw), checked_prompts(flags.prompts)

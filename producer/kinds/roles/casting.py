@@ -12,7 +12,7 @@ from models.textfile import read_toml
 from producer.context import Context
 from producer.run_options import Endpoint
 from worker.proof.roles.cast import CONTEXT_SHARE, Cast, Role, RoleSettings, largest_cap
-from worker.proof.roles.choices import Choice, Choices
+from worker.proof.roles.choices import Choices, ModelChoice
 
 # Output caps, reasoning included. They are ceilings fit for research, far above the usual reply.
 CAPS = dict.fromkeys(Role, 65_536) | {
@@ -70,7 +70,7 @@ def choose(
     return base.amended(Choices.from_user(flags, "Model options"))
 
 
-def _part(role: Role, choice: Choice, model: ModelSpec) -> RoleSettings:
+def _part(role: Role, choice: ModelChoice, model: ModelSpec) -> RoleSettings:
     if role is Role.DEEP_EXPLORER and not model.program:
         raise UserError(f"{model.alias} cannot be the {role}, which needs tools. Name an agent CLI.")
     most = largest_cap(model)
@@ -104,8 +104,8 @@ def build_cast(
         models[one_off.alias] = one_off
     parts = {}
     for role in roles:
-        followed = choices.roles.get(FOLLOWS.get(role, role), Choice())
-        choice = choices.roles.get(role, Choice()).over(followed).over(choices)
+        followed = choices.roles.get(FOLLOWS.get(role, role), ModelChoice())
+        choice = choices.roles.get(role, ModelChoice()).over(followed).over(choices)
         aliases = choice.model or (context.config.defaults.model,)
         models |= {alias: context.model(alias) for alias in aliases if alias not in models}
         parts[role] = tuple(_part(role, choice, models[alias]) for alias in aliases)

@@ -30,7 +30,7 @@ from worker.kinds.search.params import REPAIRS, Action, Inheritance, SearchParam
 from worker.kinds.search.records import Aim, Family
 from worker.proof.roles.asking import READS_REFERENCES
 from worker.proof.roles.cast import Cast, Role
-from worker.proof.roles.choices import Choice, Choices
+from worker.proof.roles.choices import Choices, ModelChoice
 from worker.proof.state.formalizer_records import LeanParams
 
 Rounds = int | Literal["auto"]
@@ -190,7 +190,7 @@ def drafts(
     roles = roles_for(choices, baseline=flags.baseline, direct=direct, lean=lean is not None)
     cast, models = build_cast(context, choices, roles, endpoint)
     if flags.baseline and not choices.effort and STRONGEST in models[cast.part(Role.EXPLORER).model].efforts:
-        choices = Choices(roles={Role.EXPLORER: Choice(effort=STRONGEST)}).amended(choices)
+        choices = Choices(roles={Role.EXPLORER: ModelChoice(effort=STRONGEST)}).amended(choices)
         cast, models = build_cast(context, choices, roles, known=models)
 
     references = given.arranged(room_for_references(cast))

@@ -43,7 +43,7 @@ def listed(value: Any) -> list[str]:
 Listed = BeforeValidator(listed)
 
 
-class SweepFlags(Frozen):
+class SweepOptions(Frozen):
     """The options of one sweep. Each field is the flag of that name."""
 
     name: str | None = None  # Only in a batch file: the flag of that name is the run's.
@@ -92,7 +92,7 @@ def command_words(command: str, folder: Path) -> list[str]:
     return [str((folder / word).absolute()) if os.path.isfile(folder / word) else word for word in words]  # noqa: PTH113
 
 
-def _expand(options: Json, source: str) -> list[SweepFlags]:
+def _expand(options: Json, source: str) -> list[SweepOptions]:
     """A sweep for each model, suite and seed. An option that only some of the suites take goes to those."""
     suites = [suite.lower() for suite in listed(options.get("suite", "custom" if "data" in options else ""))]
     if not suites or not {*suites} <= {*SUITES}:
@@ -114,7 +114,7 @@ def _expand(options: Json, source: str) -> list[SweepFlags]:
     if not 1 <= len(models) * len(suites) * len(seeds) <= MAX_SWEEPS:
         raise UserError(f"A batch holds 1 to {MAX_SWEEPS} sweeps. Check the models, suites and seeds.")
     return [
-        SweepFlags.from_user(options | {"model": model, "suite": suite, "seed": seed}, source)
+        SweepOptions.from_user(options | {"model": model, "suite": suite, "seed": seed}, source)
         for suite, seed, model in product(suites, seeds, models)
     ]
 
@@ -136,7 +136,7 @@ def _from_file(table: Any, path: Path) -> Json:
     return options
 
 
-def gather(flags: Json, batch: Path | None) -> list[SweepFlags]:
+def gather(flags: Json, batch: Path | None) -> list[SweepOptions]:
     """The sweeps asked for. Flags win over a file's `[[sweep]]` tables, and those over its top level."""
     if batch is None:
         return _expand(flags, "Sweep options")

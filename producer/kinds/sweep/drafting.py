@@ -14,7 +14,7 @@ from models.spec import Kind, ModelSpec, RunSpec
 from producer.context import Context
 from producer.kinds.contract import Draft
 from producer.kinds.sweep import graders, requests, suites
-from producer.kinds.sweep.choices import COUNTDOWN_SIZES, MAX_ITEMS, MAX_SWEEPS, SweepFlags, shipped
+from producer.kinds.sweep.choices import COUNTDOWN_SIZES, MAX_ITEMS, MAX_SWEEPS, SweepOptions, shipped
 from producer.kinds.sweep.estimate import estimate
 from producer.kinds.sweep.labels import run_title
 from producer.run_options import Endpoint
@@ -49,7 +49,7 @@ def parse_arms(names: Sequence[str], ladder: Sequence[int], model: ModelSpec) ->
     return [check_arm(Arm.parse(name, model.default_effort), model) for name in expanded]
 
 
-def _guard(flags: SweepFlags, model: ModelSpec) -> Guard:
+def _guard(flags: SweepOptions, model: ModelSpec) -> Guard:
     tiers = shipped()["tiers"]
     if flags.tier not in tiers:
         raise UserError(f"Unknown tier {flags.tier!r}. Use one of: {', '.join(tiers)}.")
@@ -93,7 +93,7 @@ def too_few_items(wanted: int | None, sweep: Sweep) -> Iterator[str]:
         yield f"The {sweep.suite} suite has only {sweep.items:,} items; using all of them."
 
 
-def _sweep(flags: SweepFlags, model: ModelSpec, arms: list[Arm], suite: suites.Suite) -> Sweep:
+def _sweep(flags: SweepOptions, model: ModelSpec, arms: list[Arm], suite: suites.Suite) -> Sweep:
     check_stop(flags.stop, suite.grader)
     if flags.select is Select.SCORE and not flags.scorer:
         raise UserError("--select score needs a score for each reply. Give a command with --scorer.")
@@ -134,25 +134,25 @@ def _judge(context: Context, name: str, swept: Sequence[ModelSpec], endpoint: En
     return context.model(name, None if name in Catalog(context.config).aliases() else endpoint)
 
 
-def _suites(chosen: Sequence[SweepFlags], judges: Mapping[str | None, ModelSpec]) -> list[suites.Suite]:
+def _suites(chosen: Sequence[SweepOptions], judges: Mapping[str | None, ModelSpec]) -> list[suites.Suite]:
     """Each sweep's suite. Sweeps that differ only in their model share one."""
 
     @cache
-    def load(flags: SweepFlags) -> suites.Suite:
+    def load(flags: SweepOptions) -> suites.Suite:
         judge = judges.get(flags.judge)
         return suites.load(flags, graders.judged_by(judge) if judge else None)
 
     return [load(flags.model_copy(update={"model": None})) for flags in chosen]
 
 
-def _warnings(flags: SweepFlags, model: ModelSpec, sweep: Sweep, suite: suites.Suite) -> Iterator[str]:
+def _warnings(flags: SweepOptions, model: ModelSpec, sweep: Sweep, suite: suites.Suite) -> Iterator[str]:
     yield from suite.warnings
     yield from too_few_items(flags.n, sweep)
     yield from requests.unsent(sweep, model, typed="temperature" in flags.model_fields_set)
     yield from requests.turn_warnings(sweep, model, suite.items[: sweep.items])
 
 
-def draft(context: Context, chosen: Sequence[SweepFlags], endpoint: Endpoint) -> Draft:
+def draft(context: Context, chosen: Sequence[SweepOptions], endpoint: Endpoint) -> Draft:
     models = [context.model(flags.model, endpoint) for flags in chosen]
     # Arms are checked before any suite is downloaded.
     arms = [

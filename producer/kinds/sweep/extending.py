@@ -13,7 +13,7 @@ from models.store.stored_run import StoredRun
 from producer.context import Context
 from producer.kinds.contract import Revision
 from producer.kinds.sweep import puzzles, requests
-from producer.kinds.sweep.choices import COUNTDOWN_SIZES, SweepFlags, listed
+from producer.kinds.sweep.choices import COUNTDOWN_SIZES, SweepOptions, listed
 from producer.kinds.sweep.drafting import check_arm, checked_batch, item_count, parse_arms, too_few_items
 from producer.kinds.sweep.figures import names
 from producer.kinds.sweep.labels import run_title
@@ -33,7 +33,7 @@ class _Additions:
     notices: list[str] = field(default_factory=list)
 
 
-def _grown(sweep: Sweep, more: SweepFlags, run: StoredRun, added: _Additions) -> Sweep:
+def _grown(sweep: Sweep, more: SweepOptions, run: StoredRun, added: _Additions) -> Sweep:
     items = more.n or sweep.items
     repeats = more.repeats if "repeats" in more.model_fields_set else sweep.repeats
     for flag, wanted, held in (("n", items, sweep.items), ("repeats", repeats, sweep.repeats)):
@@ -49,7 +49,7 @@ def _grown(sweep: Sweep, more: SweepFlags, run: StoredRun, added: _Additions) ->
     return sweep.model_copy(update={"source": source, "items": items, "repeats": repeats, "stop": stop})
 
 
-def _with_arms(sweep: Sweep, more: SweepFlags, added: _Additions) -> Sweep:
+def _with_arms(sweep: Sweep, more: SweepOptions, added: _Additions) -> Sweep:
     model = added.models[sweep.model]
     arms = (*sweep.arms, *parse_arms(more.arms, more.ladder, model))
     extended = sweep.model_copy(update={"arms": tuple(dict.fromkeys(arms))})
@@ -65,7 +65,7 @@ def _possible(arms: Sequence[Arm], model: ModelSpec) -> Iterator[Arm]:
             )
 
 
-def _on_model(sweep: Sweep, model: ModelSpec, more: SweepFlags, added: _Additions) -> Sweep:
+def _on_model(sweep: Sweep, model: ModelSpec, more: SweepOptions, added: _Additions) -> Sweep:
     """The sweep on another model: the same items, prompt, rules and caps, as far as that allows."""
     arms = parse_arms(more.arms, more.ladder, model)
     if not arms and not (arms := list(_possible(sweep.arms, model))):
@@ -93,7 +93,9 @@ def _on_model(sweep: Sweep, model: ModelSpec, more: SweepFlags, added: _Addition
     return new
 
 
-def _for_model(sweeps: Sequence[Sweep], model: ModelSpec, more: SweepFlags, added: _Additions) -> list[Sweep]:
+def _for_model(
+    sweeps: Sequence[Sweep], model: ModelSpec, more: SweepOptions, added: _Additions
+) -> list[Sweep]:
     """A new sweep for each suite, seed and setting that the model lacks. Giving it twice adds nothing."""
     designs: dict[str, list[Sweep]] = {}
     for sweep in sweeps:
@@ -152,7 +154,7 @@ def revise(context: Context, run: StoredRun, given: Json) -> Revision:
     aliases, caps = listed(given.pop("model", "")), given.pop("caps", ())
     if endpoint != Endpoint() and not aliases:
         raise UserError("--base-url and its kin describe a model to add. Name it with --model.")
-    more = SweepFlags.from_user({"suite": batch.sweeps[0].suite} | given, "resume")
+    more = SweepOptions.from_user({"suite": batch.sweeps[0].suite} | given, "resume")
     sweeps = [_grown(sweep, more, run, added) for sweep in batch.sweeps]
     added.notices += (warning for sweep in sweeps for warning in too_few_items(more.n, sweep))
     if not aliases:

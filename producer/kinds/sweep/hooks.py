@@ -13,7 +13,7 @@ from producer.kinds.sweep import views
 from producer.kinds.sweep.cut_replies import early_warnings
 from producer.kinds.sweep.summary import Summary, summarise
 from worker.kinds.sweep.design import Batch, Item
-from worker.kinds.sweep.samples import Trial
+from worker.kinds.sweep.samples import TrialResult
 
 
 def _board(run: StoredRun) -> RenderableType:
@@ -31,7 +31,7 @@ def _write(run: StoredRun, folder: Path) -> None:
 
 def _preload() -> None:
     import_module("producer.kinds.sweep.exports")
-    for model in (Summary, Item, Trial):
+    for model in (Summary, Item, TrialResult):
         model.model_rebuild()  # Its schema would be built on first use.
 
 

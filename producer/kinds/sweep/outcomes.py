@@ -9,7 +9,7 @@ from models.frozen import Json
 from models.store.stored_run import StoredRun
 from producer.kinds.sweep.findings import Grade, ItemRow, TrialOutcome
 from worker.kinds.sweep.design import Arm, Item, Select, Sweep, lane_key
-from worker.kinds.sweep.samples import Sample, Trial
+from worker.kinds.sweep.samples import Sample, TrialResult
 from worker.kinds.sweep.trial import largest_arms, rule_for
 from worker.kinds.sweep.voting import Rule
 
@@ -48,7 +48,7 @@ class ItemRows(Sequence[ItemRow]):
 
     sweep: Sweep
     items: list[Item]
-    trials: list[Json]  # Stored `Trial`s: all repeats of the first item, then of the second, and so on.
+    trials: list[Json]  # Stored `TrialResult`s: all repeats of the first item, then of the second, and so on.
 
     @classmethod
     def finished(cls, run: StoredRun, sweep: Sweep, number: int, results: Mapping[str, Json]) -> Self:
@@ -72,7 +72,7 @@ class ItemRows(Sequence[ItemRow]):
 
     def _row(self, at: int) -> ItemRow:
         places = range(at * self.sweep.repeats, (at + 1) * self.sweep.repeats)
-        trials = {place: Trial.model_validate(self.trials[place]) for place in places}
+        trials = {place: TrialResult.model_validate(self.trials[place]) for place in places}
         outcomes = {
             arm.name: [
                 self._outcome(place, arm, trial.pools.get(self.sweep.pool(arm), ()))

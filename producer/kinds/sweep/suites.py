@@ -15,7 +15,7 @@ from models.frozen import Json
 from producer.inputs import hub, records
 from producer.inputs.records import FileRow
 from producer.kinds.sweep import graders, puzzles
-from producer.kinds.sweep.choices import COUNTDOWN_SIZES, MAX_SHOTS, SweepFlags, shipped
+from producer.kinds.sweep.choices import COUNTDOWN_SIZES, MAX_SHOTS, SweepOptions, shipped
 from producer.kinds.sweep.data_sets import choice_keys, shots
 from producer.kinds.sweep.data_sets.columns import layout_of, mapped_columns, required
 from producer.kinds.sweep.data_sets.download import cached_download
@@ -58,7 +58,7 @@ def _item(problem: DataProblem, prompt: ItemPrompt) -> Json:
     return item
 
 
-def _rows(flags: SweepFlags) -> tuple[list[FileRow], str]:
+def _rows(flags: SweepOptions) -> tuple[list[FileRow], str]:
     """The data set's rows, and the SHA-256 of its file, or of the rows where there is none."""
     path = flags.data
     if str(path).startswith(hub.PREFIX):
@@ -73,7 +73,7 @@ def _rows(flags: SweepFlags) -> tuple[list[FileRow], str]:
     return records.hashed_records(path, "data file", required(mapped_columns(flags.columns)), MAX_BYTES)
 
 
-def _at_levels(problems: list[DataProblem], flags: SweepFlags) -> list[DataProblem]:
+def _at_levels(problems: list[DataProblem], flags: SweepOptions) -> list[DataProblem]:
     if flags.suite != "math500" or not flags.levels:
         return problems
     levels = {f"{prefix}{level}" for level in flags.levels for prefix in ("", "Level ")}
@@ -82,7 +82,7 @@ def _at_levels(problems: list[DataProblem], flags: SweepFlags) -> list[DataProbl
     return kept
 
 
-def _grader(flags: SweepFlags, problems: list[DataProblem], judged: Grader | None) -> Grader:
+def _grader(flags: SweepOptions, problems: list[DataProblem], judged: Grader | None) -> Grader:
     graders.check_only_one(flags.grader, flags.answers, flags.judge)
     if flags.grader:
         return graders.own_command(flags.grader)
@@ -91,7 +91,7 @@ def _grader(flags: SweepFlags, problems: list[DataProblem], judged: Grader | Non
 
 
 def _letter(
-    problems: Sequence[DataProblem], flags: SweepFlags, prompt: ItemPrompt, warnings: list[str]
+    problems: Sequence[DataProblem], flags: SweepOptions, prompt: ItemPrompt, warnings: list[str]
 ) -> None:
     """Shuffles the choices if need be, and makes each key the letter under which its choice is shown."""
     if not (problems := [problem for problem in problems if problem.choices]):
@@ -125,7 +125,7 @@ def _key_warnings(problems: Sequence[DataProblem], answers: Answers) -> Iterator
 
 
 def _shots(
-    flags: SweepFlags, prompt: ItemPrompt, lettered: bool, asked: Sequence[DataProblem]
+    flags: SweepOptions, prompt: ItemPrompt, lettered: bool, asked: Sequence[DataProblem]
 ) -> tuple[Message, ...]:
     if not flags.few_shot:
         if flags.shots:
@@ -158,7 +158,7 @@ def _shots(
     return tuple(turns)
 
 
-def _from_file(flags: SweepFlags, judged: Grader | None) -> Suite:
+def _from_file(flags: SweepOptions, judged: Grader | None) -> Suite:
     rows, data_sha256 = _rows(flags)
     layout = layout_of(rows, mapped_columns(flags.columns))
     problems = _at_levels(problems_in(rows, layout), flags)
@@ -185,7 +185,7 @@ def _from_file(flags: SweepFlags, judged: Grader | None) -> Suite:
     return Suite(items, prompt.source, source, grader, _shots(flags, prompt, lettered, problems), warnings)
 
 
-def _generated(flags: SweepFlags) -> Suite:
+def _generated(flags: SweepOptions) -> Suite:
     prompt = ItemPrompt(flags.prompt, Answers.COUNTDOWN, set())
     items = puzzles.items(flags.suite, flags.seed, flags.n or COUNTDOWN_ITEMS, prompt.source)
     key = puzzles.sha256(items)
@@ -198,7 +198,7 @@ def _generated(flags: SweepFlags) -> Suite:
     )
 
 
-def load(flags: SweepFlags, judged: Grader | None = None) -> Suite:
+def load(flags: SweepOptions, judged: Grader | None = None) -> Suite:
     """The suite that the flags ask for. `judged` is the grader that --judge asks for."""
     gc.disable()  # Rows hold no cycles, and looking for some takes a third of the time.
     try:

@@ -34,7 +34,7 @@ UNDECIDED = "Its id was lost. A running batch of its size may be the one, which 
 class BatchErrand(Errand):
     @cached_property
     def _api(self) -> BatchApi:
-        api: BatchApi = providers.backend(self.access).Batches(self.access)
+        api: BatchApi = providers.backend(self.access).BATCHES(self.access)
         return api
 
     @contextmanager

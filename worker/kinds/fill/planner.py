@@ -25,8 +25,8 @@ from worker.planning.steps import Steps, replay
 from worker.planning.templates import Templates
 from worker.proof.lean import automation
 from worker.proof.lean.attempts import Setting
-from worker.proof.lean.bench import Bench, JobFailed
-from worker.proof.lean.candidates import Batch
+from worker.proof.lean.bench import Bench, LeanJobFailed
+from worker.proof.lean.candidates import CandidateBatch
 from worker.proof.lean.holes import Hole, HoleKind
 from worker.proof.lean.prover import prove
 from worker.proof.lean.records import Proof, Result
@@ -118,14 +118,14 @@ class FillPlanner:
                     return self._prove(steps, brief).stored()
                 case FillLane.GATE:
                     return gate(bench, self._source, brief.holes, brief.proofs).stored()
-        except JobFailed as failure:
+        except LeanJobFailed as failure:
             return {"failure": str(failure)}
 
     def _automate(self, bench: Bench, brief: _LaneBrief) -> Automated:
         batches, position = [], 0
         for hole in brief.holes:
             candidates = automation.candidates(hole.site, brief.setup.libraries)
-            batches.append(Batch(self._source[position : hole.place], candidates))
+            batches.append(CandidateBatch(self._source[position : hole.place], candidates))
             position = hole.place
         tactics = zip(brief.holes, automation.automate(bench, batches), strict=True)
         return Automated(tactics={hole.number: tactic for hole, tactic in tactics if tactic})

@@ -14,7 +14,7 @@ from worker.kinds.sweep.anatomy import Cues
 from worker.kinds.sweep.design import Batch, Item, Sweep, lane_key
 from worker.kinds.sweep.grading import grade
 from worker.kinds.sweep.guard import next_cap
-from worker.kinds.sweep.samples import GradedReply, Sample, Trial
+from worker.kinds.sweep.samples import GradedReply, Sample, TrialResult
 from worker.planning.contract import Closed, Conclusion, Lane, Progress
 from worker.planning.templates import Templates
 
@@ -31,7 +31,7 @@ def _plan(sweep: Sweep) -> str:
 
 def _samples(results: Iterable[Json]) -> Iterator[Sample]:
     for result in results:
-        yield from chain.from_iterable(Trial.model_validate(result).pools.values())
+        yield from chain.from_iterable(TrialResult.model_validate(result).pools.values())
 
 
 def _keys(number: int, sweep: Sweep, places: range) -> Iterator[tuple[int, str]]:
@@ -148,7 +148,9 @@ class SweepPlanner:
         sweep = self._sweeps[brief.sweep]
         step = trial.advance(sweep, self._models[sweep.model], brief, done)
         return (
-            Closed(step.model_dump(mode="json", exclude_defaults=True)) if isinstance(step, Trial) else step
+            Closed(step.model_dump(mode="json", exclude_defaults=True))
+            if isinstance(step, TrialResult)
+            else step
         )
 
     def unfinished_checks(self, lane: Lane, done: Mapping[str, Finished]) -> Collection[str]:

@@ -44,7 +44,7 @@ class Sample(GradedReply):
         return self.usage.output if self.usage else self.characters / CHARACTERS_PER_TOKEN
 
 
-class Trial(Frozen):
+class TrialResult(Frozen):
     """A lane's result: the samples bought for one repeat of one item, by pool and in index order."""
 
     cap: int

@@ -10,7 +10,7 @@ from models.jobs import Call, Finished
 from models.spec import ModelSpec
 from worker.kinds.sweep.asking import request_for
 from worker.kinds.sweep.design import Arm, Item, StopRule, Sweep
-from worker.kinds.sweep.samples import Sample, Trial
+from worker.kinds.sweep.samples import Sample, TrialResult
 from worker.kinds.sweep.voting import Rule
 
 ROLE = "sample"
@@ -106,7 +106,7 @@ def _respelled(done: Mapping[str, Finished]) -> dict[str, Finished]:
 
 def advance(
     sweep: Sweep, model: ModelSpec, brief: TrialBrief, done: Mapping[str, Finished]
-) -> list[Call] | Trial:
+) -> list[Call] | TrialResult:
     rule = rule_for(sweep, brief.item)
     if sweep.grader.is_outdated:
         done = _respelled(done)
@@ -121,4 +121,6 @@ def advance(
         votes = [steps[-1].value.get("vote") for steps in known]
         if wanted := range(len(pools[name]), max(rule.needs(votes, arm.samples) for arm in arms)):
             calls += _calls(sweep, model, brief, arms[0], wanted, done)
-    return calls or Trial(cap=brief.cap, pools={name: list(map(_sample, pools[name])) for name in pools})
+    return calls or TrialResult(
+        cap=brief.cap, pools={name: list(map(_sample, pools[name])) for name in pools}
+    )

@@ -6,8 +6,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from worker.proof.lean import automation
-from worker.proof.lean.bench import Bench, JobFailed
-from worker.proof.lean.candidates import SECONDS, Batch, ProofCandidate, Tried, quoted_notes, try_batches
+from worker.proof.lean.bench import Bench, LeanJobFailed
+from worker.proof.lean.candidates import (
+    SECONDS,
+    CandidateBatch,
+    ProofCandidate,
+    Tried,
+    quoted_notes,
+    try_batches,
+)
 from worker.proof.lean.records import ProverParams
 from worker.proof.lean.replies import DIRECT, SKETCH, Proposal
 from worker.proof.lean.tree import GoalNode, Tree, Try
@@ -95,7 +102,7 @@ class Attempts:
             **values,
         )
         if failure := asker.steps.failure(key):
-            raise JobFailed(failure)
+            raise LeanJobFailed(failure)
         self.ending.replies += 1
         if answer.value is None:
             self.ending.history.append(Try("", "", f"The reply could not be used, because {answer.fault}."))
@@ -108,7 +115,9 @@ class Attempts:
         """Whether one of its proofs will do. All of them, and its scratch work, share one start of Lean."""
         candidates = [ProofCandidate(self.site, proof, proposal.lemmas) for proof in proposal.proofs]
         extra = [Trial(text=proposal.scratch, seconds=SECONDS)] if proposal.scratch else []
-        ((tried, scratch),) = try_batches(self.setting.bench, [Batch(self.before, candidates, extra)])
+        ((tried, scratch),) = try_batches(
+            self.setting.bench, [CandidateBatch(self.before, candidates, extra)]
+        )
         failed = [Try("", "", _scratch_output(proposal.scratch, each), proposal.scratch) for each in scratch]
         for each in tried:
             complaint = each.complaint(open_lemmas=open_lemmas) or self._bad_split(each)
@@ -153,7 +162,9 @@ class Attempts:
         twin = self.tree.twin(self.site)
         twins = [twin.name] if twin and twin is not self.node and twin.name in in_scope else []
         candidates = automation.candidates(self.site, self.setting.survey.libraries, twins, in_scope)
-        (self.ending.tactic,) = automation.automate(self.setting.bench, [Batch(self.before, candidates)])
+        (self.ending.tactic,) = automation.automate(
+            self.setting.bench, [CandidateBatch(self.before, candidates)]
+        )
         return self.ending.tactic is not None
 
     def prove(self) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from worker.proof.lean.bench import Bench
-from worker.proof.lean.candidates import Batch, ProofCandidate, try_batches
+from worker.proof.lean.candidates import CandidateBatch, ProofCandidate, try_batches
 from worker.proof.lean.holes import Site
 from worker.tools.lean.reports import Goal
 
@@ -58,7 +58,7 @@ def candidates(
     ]
 
 
-def automate(bench: Bench, batches: Sequence[Batch]) -> list[str | None]:
+def automate(bench: Bench, batches: Sequence[CandidateBatch]) -> list[str | None]:
     """For each batch, the first of its tactics that fills the hole."""
     if not any(batch.candidates for batch in batches):
         return [None] * len(batches)

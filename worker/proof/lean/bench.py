@@ -12,7 +12,7 @@ from worker.tools.lean.reports import LeanOutcome, Outcomes, Part, Survey, Surve
 from worker.tools.lean.verdict import FilledFile, LeanVerdict
 
 
-class JobFailed(Exception):
+class LeanJobFailed(Exception):
     """A job that the work cannot go on without. The message is the job's failure."""
 
 
@@ -33,7 +33,7 @@ class Bench:
             ),
         )
         if ended.failure:
-            raise JobFailed(ended.failure)
+            raise LeanJobFailed(ended.failure)
         return ended.value
 
     def survey(self, source: str) -> Survey:

@@ -110,7 +110,7 @@ class Tried:
 
 
 @dataclass(frozen=True)
-class Batch:
+class CandidateBatch:
     """The candidates for one hole, and the text that lies between the last batch's place and theirs."""
 
     before: str
@@ -123,7 +123,7 @@ class Batch:
         return Part(text=self.before, trials=trials, axioms=axioms)
 
 
-def _once(bench: Bench, batches: Sequence[Batch]) -> list[tuple[list[Tried], Sequence[LeanOutcome]]]:
+def _once(bench: Bench, batches: Sequence[CandidateBatch]) -> list[tuple[list[Tried], Sequence[LeanOutcome]]]:
     outcomes = bench.trials([batch.part() for batch in batches])
     return [
         (list(map(Tried, batch.candidates, ends[len(batch.extra) :])), ends[: len(batch.extra)])
@@ -131,14 +131,16 @@ def _once(bench: Bench, batches: Sequence[Batch]) -> list[tuple[list[Tried], Seq
     ]
 
 
-def try_batches(bench: Bench, batches: Sequence[Batch]) -> list[tuple[list[Tried], Sequence[LeanOutcome]]]:
+def try_batches(
+    bench: Bench, batches: Sequence[CandidateBatch]
+) -> list[tuple[list[Tried], Sequence[LeanOutcome]]]:
     """For each batch its candidates as tried, and the outcomes of its `extra`.
 
     Takes one start of Lean, and a second if a search succeeded, to try what that found.
     """
     results = _once(bench, batches)
     again = [
-        Batch(batch.before, [found for each in tried if (found := each.with_suggestions())])
+        CandidateBatch(batch.before, [found for each in tried if (found := each.with_suggestions())])
         for batch, (tried, _) in zip(batches, results, strict=True)
     ]
     if any(batch.candidates for batch in again):

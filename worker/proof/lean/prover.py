@@ -9,7 +9,7 @@ from functools import partial
 
 from worker.planning.steps import together
 from worker.proof.lean.attempts import Attempts, RoundEnding, Setting
-from worker.proof.lean.bench import JobFailed
+from worker.proof.lean.bench import LeanJobFailed
 from worker.proof.lean.candidates import Tried
 from worker.proof.lean.holes import Hole
 from worker.proof.lean.records import Proof, Result
@@ -33,7 +33,7 @@ class _Prover:
                 attempts.sketch()
             elif node is self.tree.root or not attempts.automate():
                 attempts.prove()
-        except JobFailed as failure:
+        except LeanJobFailed as failure:
             attempts.ending.failure = str(failure)
         return attempts.ending
 

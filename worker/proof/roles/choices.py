@@ -14,26 +14,26 @@ def _listed(models: object) -> object:
     return [model.strip() for model in models.split(",")] if isinstance(models, str) else models
 
 
-class Choice(Frozen):
+class ModelChoice(Frozen):
     """A model, an effort and an output cap. One left out comes from a wider choice, or from the model."""
 
     model: Annotated[tuple[Alias, ...], BeforeValidator(_listed)] = ()
     effort: str | None = None
     max_tokens: PositiveInt | None = None
 
-    def over(self, other: "Choice") -> "Choice":
-        return Choice(
+    def over(self, other: "ModelChoice") -> "ModelChoice":
+        return ModelChoice(
             model=self.model or other.model,
             effort=self.effort or other.effort,
             max_tokens=self.max_tokens or other.max_tokens,
         )
 
 
-class Choices(Choice):
+class Choices(ModelChoice):
     """A profile, or the command line: a choice for all roles, and one for any single role."""
 
-    roles: dict[Role, Choice] = {}
+    roles: dict[Role, ModelChoice] = {}
 
     def amended(self, top: "Choices") -> "Choices":
-        roles = {role: choice.over(self.roles.get(role, Choice())) for role, choice in top.roles.items()}
+        roles = {role: choice.over(self.roles.get(role, ModelChoice())) for role, choice in top.roles.items()}
         return Choices(**dict(top.over(self)), roles=self.roles | roles)

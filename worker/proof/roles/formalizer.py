@@ -10,8 +10,8 @@ from typing import TypeVar
 from models.jobs import ToolRun
 from worker.proof.lean import automation, prover
 from worker.proof.lean.attempts import Setting
-from worker.proof.lean.bench import Bench, JobFailed
-from worker.proof.lean.candidates import Batch
+from worker.proof.lean.bench import Bench, LeanJobFailed
+from worker.proof.lean.candidates import CandidateBatch
 from worker.proof.lean.holes import edited, edits, holes_of
 from worker.proof.lean.records import Proof, ProverParams, Result
 from worker.proof.replies.asides import finds_fault, never
@@ -20,7 +20,7 @@ from worker.proof.roles.asking import Answer, Asker, ReplyFormat
 from worker.proof.roles.cast import Role
 from worker.proof.state.formalizer_records import Formalization, LeanParams, LeanStatus
 from worker.tools.lean.reports import Survey
-from worker.tools.lean.verdict import TRIVIAL_CHALLENGE, LeanFault, LeanVerdict, Submission
+from worker.tools.lean.verdict import TRIVIAL_CHALLENGE, GateRequest, LeanFault, LeanVerdict
 
 T = TypeVar("T")
 
@@ -97,7 +97,7 @@ class _Formalizer:
         self.record = self.record.model_copy(update=facts)
 
     def gate(self, challenge: str, solution: str | None = None) -> LeanVerdict:
-        submission = Submission(
+        submission = GateRequest(
             challenge=challenge, solution=solution, disproof=self.record.disproof, project=self.lean.project
         )
         # Not `fingerprint`, which ignores spacing: in Lean, indentation can make a proof right.
@@ -170,7 +170,7 @@ class _Formalizer:
         # All of Mathlib may not be built, or may clash with a name of the challenge.
         for library in ("import Mathlib\n", "") if "Mathlib" in setup.libraries else ("",):
             source = _SOLUTION.format(library=library, sign="¬ " * self.record.disproof)
-            with suppress(JobFailed):
+            with suppress(LeanJobFailed):
                 if (survey := bench.survey(source)).commands:
                     return source, survey
         return None
@@ -180,7 +180,7 @@ class _Formalizer:
         statement, holes = bench.challenge or "", holes_of(source, survey.commands)
         hole = holes[0]
         before = source[: hole.place]
-        batch = Batch(before, automation.candidates(hole.site, survey.libraries))
+        batch = CandidateBatch(before, automation.candidates(hole.site, survey.libraries))
         (tactic,) = automation.automate(bench, [batch])
         if tactic:
             result = Result(proof=Proof(tactic=tactic))
@@ -231,7 +231,7 @@ class _Formalizer:
             return self.prove_whole(setup, statement)
         try:
             self.prove(bench, *outline, self.lean.prover)
-        except JobFailed as failure:
+        except LeanJobFailed as failure:
             raise _GaveUp(LeanStatus.UNAVAILABLE, f"Lean could not be run: {failure}") from None
 
 

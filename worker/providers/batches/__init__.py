@@ -1,4 +1,4 @@
-"""The interface to a vendor's batches. A backend that has them names its subclass `Batches`."""
+"""The interface to a vendor's batches. A backend that has them gives its subclass as `BATCHES`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator

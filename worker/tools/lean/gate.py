@@ -7,10 +7,10 @@ from pydantic import ValidationError
 
 from worker.stop import Stop
 from worker.tools.lean.starting import Lean, Rejected
-from worker.tools.lean.verdict import LeanFault, LeanVerdict, Submission
+from worker.tools.lean.verdict import GateRequest, LeanFault, LeanVerdict
 
 
-def _judge(lean: Lean, submission: Submission) -> LeanVerdict:
+def _judge(lean: Lean, submission: GateRequest) -> LeanVerdict:
     task, fault = "statement", LeanFault.CHALLENGE
     built = lean.compile("Challenge", submission.challenge, {}, fault)
     if submission.solution is not None:
@@ -23,7 +23,7 @@ def _judge(lean: Lean, submission: Submission) -> LeanVerdict:
         raise Rejected(fault, "The checker reached no verdict", ended) from None
 
 
-def check(submission: Submission, stop: Stop) -> LeanVerdict:
+def check(submission: GateRequest, stop: Stop) -> LeanVerdict:
     """The gate's verdict on a submission. Raises `UserError` if this machine cannot run the gate."""
     lean = Lean.of(submission.project, stop)
     try:

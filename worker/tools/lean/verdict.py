@@ -9,7 +9,7 @@ from models.frozen import Frozen
 TRIVIAL_CHALLENGE = "def Goal : Prop := True\n"
 
 
-class Submission(Frozen):
+class GateRequest(Frozen):
     """A request to the gate of `def Goal`. Stored job keys hold a hash of it, so it can gain no field."""
 
     challenge: str

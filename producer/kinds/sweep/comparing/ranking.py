@@ -6,7 +6,7 @@ from math import comb
 import numpy as np
 
 from models.exchange import SERVER_DEFAULT
-from producer.kinds.sweep.choices import SweepFlags, shipped
+from producer.kinds.sweep.choices import SweepOptions, shipped
 from producer.kinds.sweep.comparing.recommendation import recommend
 from producer.kinds.sweep.comparing.shared_items import Places, groups
 from producer.kinds.sweep.cut_replies import TOO_MANY
@@ -77,7 +77,7 @@ def _cap_note(members: Sequence[SweepResult]) -> Iterator[str]:
     """What the default cap would cut off of imported samples, for someone who would go on to a sweep."""
     found = [member.estimator.columns for member in members if member.sweep.imported and member.estimator]
     if lengths := [columns.output[columns.counted] for columns in found if columns.counted.any()]:
-        cap = shipped()["tiers"][SweepFlags.model_fields["tier"].default]["cap"]
+        cap = shipped()["tiers"][SweepOptions.model_fields["tier"].default]["cap"]
         if (longer := float((np.concatenate(lengths) > cap).mean())) >= TOO_MANY:
             yield f"A sweep's default cap of {cap:,} tokens would cut off {percent(longer)} of these samples."
 

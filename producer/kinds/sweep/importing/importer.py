@@ -20,7 +20,7 @@ from producer.kinds.sweep import graders
 from producer.kinds.sweep.drafting import check_stop, checked_batch, selection
 from producer.kinds.sweep.importing import own_rows, sample_rows, settings
 from producer.kinds.sweep.importing.collection import Collection, Samples
-from producer.kinds.sweep.importing.settings import ImportFlags
+from producer.kinds.sweep.importing.settings import ImportOptions
 from producer.kinds.sweep.labels import run_title
 from producer.kinds.sweep.problems import infer_kind
 from worker.kinds.sweep import scorer
@@ -46,7 +46,7 @@ class _Part:
     graded: bool  # The file's own verdicts stand.
 
 
-def _read(path: Path, flags: ImportFlags, collection: Collection) -> Reader:
+def _read(path: Path, flags: ImportOptions, collection: Collection) -> Reader:
     mapped = sample_rows.mapped_columns(flags.columns)
     rows = stream_records(path, "file of samples", sample_rows.needed_columns(mapped), MAX_BYTES)
     first = next(rows)
@@ -68,7 +68,7 @@ def _file_hash(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _grader(flags: ImportFlags, items: Sequence[Item]) -> Grader:
+def _grader(flags: ImportOptions, items: Sequence[Item]) -> Grader:
     graders.check_only_one(flags.grader, flags.answers)
     if flags.grader:
         graders.grade_key(items[0], grader := graders.own_command(flags.grader))
@@ -91,7 +91,7 @@ def _source(items: Sequence[Item], file_hash: str) -> DataSource:
     return DataSource(key=key[:16], data_sha256=file_hash or key, prompt_sha256="")
 
 
-def _parts(path: Path, flags: ImportFlags, collection: Collection, reader: Reader) -> Iterator[_Part]:
+def _parts(path: Path, flags: ImportOptions, collection: Collection, reader: Reader) -> Iterator[_Part]:
     own, prices = isinstance(reader, own_rows.OwnRows), settings.parse_prices(flags.price)
     items = {key: collection.items(samples) for key, samples in collection.sweeps.items()}
     graded = own and not flags.answers and not flags.grader
@@ -136,7 +136,7 @@ def _parts(path: Path, flags: ImportFlags, collection: Collection, reader: Reade
         yield _Part(sweep, samples, items[key], {name: pools[name] for name in map(sweep.pool, arms)}, graded)
 
 
-def _check_used(flags: ImportFlags, sweeps: Sequence[Sweep], collection: Collection) -> None:
+def _check_used(flags: ImportOptions, sweeps: Sequence[Sweep], collection: Collection) -> None:
     """Refuses a flag that would do nothing, since that is a slip."""
     models, arms = {sweep.model for sweep in sweeps}, {arm.name for sweep in sweeps for arm in sweep.arms}
     if unknown := settings.parse_prices(flags.price).keys() - {"", *models}:
@@ -190,7 +190,7 @@ def _lanes(number: int, part: _Part, collection: Collection) -> Iterator[Importe
             yield ImportedLane(lane_key(number, at, repeat), {"cap": NO_CAP.cap, "pools": pools}, replies)
 
 
-def read_import(path: Path, flags: ImportFlags, scratch: IO[bytes]) -> Imported:
+def read_import(path: Path, flags: ImportOptions, scratch: IO[bytes]) -> Imported:
     """Reads and checks the whole file. Its samples are graded as the lanes are read, from `scratch`."""
     settings.parse_arms(flags.arms), settings.parse_prices(flags.price)  # A slip shows before a long read.
     collection = Collection(scratch)

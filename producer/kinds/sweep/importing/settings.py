@@ -17,7 +17,7 @@ FREE = Rates(miss=Decimal(0), output=Decimal(0))
 _ARM = re.compile(r"(?:(.*?)\s*[x×*]\s*)?(\d{1,6})", re.ASCII)
 
 
-class ImportFlags(Frozen):
+class ImportOptions(Frozen):
     """The options of `import`. Each field is the flag of that name."""
 
     columns: Annotated[tuple[str, ...], Listed] = ()
