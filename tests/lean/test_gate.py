@@ -16,7 +16,7 @@ from worker.tools.lean.reports import SurveyRequest
 from worker.tools.lean.starting import Lean
 from worker.tools.lean.tool import TOOL
 from worker.tools.lean.toolchain import find_toolchain
-from worker.tools.lean.verdict import Submission
+from worker.tools.lean.verdict import GateRequest
 from worker.tools.lean.workbench import survey
 
 pytestmark = pytest.mark.usefixtures("_lean")
@@ -67,7 +67,7 @@ def _lean(compiled, monkeypatch):
 
 
 def gate(challenge, solution=None, **more):
-    return check(Submission(challenge=challenge, solution=solution, **more), Stop())
+    return check(GateRequest(challenge=challenge, solution=solution, **more), Stop())
 
 
 @pytest.mark.parametrize(("case", "reason"), PUBLIC_CASES.items(), ids=list(PUBLIC_CASES))

@@ -68,7 +68,7 @@ def asking(server, name, task, delivery):
 def our_reading(server, name):
     """Sends a batch, and returns its id and what we make of each result: a reply, or None."""
     attempts = {f"pm-{task}": asking(server, name, task, Delivery.BATCH) for task in FATES}
-    api = providers.backend(attempts["pm-a"]).Batches(attempts["pm-a"])
+    api = providers.backend(attempts["pm-a"]).BATCHES(attempts["pm-a"])
     handle, read = api.send(api.prepare("pm", iter(attempts.items()))), {}
     for key, result in api.results(api.status(handle)):
         try:

@@ -5,14 +5,15 @@ import threading
 from contextlib import suppress
 
 import requests
+from tornado.netutil import bind_sockets
 
 from producer.viewer.pages import Pages
-from producer.viewer.server import listen, serve
+from producer.viewer.server import serve
 
 
 class Viewer:
     def __init__(self, settings, password):
-        sockets = listen("127.0.0.1", 0)
+        sockets = bind_sockets(0, "127.0.0.1")
         self.url = f"http://127.0.0.1:{sockets[0].getsockname()[1]}"
         self._loop = asyncio.new_event_loop()
         self._serving = self._loop.create_task(serve(Pages(settings), sockets, password))

@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 
 from models.errors import UserError
+from producer.kinds.sweep.extending import revise
 from producer.kinds.sweep.labels import titles
 from producer.simulator.script import ScriptedReply
-from tests.sweep.support import Swept, arithmetic, drafted, solved
+from tests.sweep.support import CONTEXT, Swept, arithmetic, drafted, solved
 from worker.kinds.sweep.design import Batch
 
 
@@ -84,3 +85,11 @@ def test_a_cap_that_cuts_is_raised_for_whole_pools_and_the_export_imports_again(
     assert [copy["sweeps"][0][name] for name in ("at_k", "rules")] == [
         run["sweeps"][0][n] for n in ("at_k", "rules")
     ]
+
+
+def test_asking_for_more_items_than_there_are_is_a_warning(tmp_path, capsys):
+    data, warning = arithmetic(tmp_path, 3), "The custom suite has only 3 items; using all of them."
+    assert drafted(suite="custom", data=data, n=5, arms="offx1", seed="0,1").warnings == [warning]
+    assert drafted(suite="custom", data=data, n=3, arms="offx1").warnings == []
+    assert revise(CONTEXT, Swept(solved, data=data, n=2, arms="offx1"), {"n": 5}).warnings == [warning]
+    assert capsys.readouterr().err == ""

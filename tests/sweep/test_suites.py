@@ -224,4 +224,8 @@ def test_a_download_is_checked_and_made_once(saved, tmp_path, monkeypatch):
         copy.write_text("damaged")
         with pytest.raises(UserError, match=r"HTTP 404.*--data FILE"):
             cached_download("suite.jsonl", url, checksum)
+        saved("the data", "test.jsonl")
+        monkeypatch.setattr("producer.kinds.sweep.data_sets.download.MAX_BYTES", 7)
+        with pytest.raises(UserError, match=r"over the limit of 7 bytes.*--data FILE"):
+            cached_download("suite.jsonl", url, checksum)
         server.shutdown()
