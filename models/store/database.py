@@ -12,24 +12,19 @@ import re
 import sqlite3
 import threading
 import time
+from collections import namedtuple
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar, cast
 from weakref import WeakSet
 
-from sqlalchemy import (
-    URL,
-    Connection,
-    CursorResult,
-    Engine,
-    create_engine,
-    event,
-    make_url,
-)
-from sqlalchemy.exc import ArgumentError, DatabaseError, DBAPIError, InterfaceError, OperationalError
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.engine.interfaces import DBAPICursor
+from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from models.config.settings import Settings
 from models.errors import UserError
@@ -51,7 +46,6 @@ BUSY_TRIES = 15
 STREAM_ROWS = 200
 _IN_LIST = re.compile(r" IN :(\w+)")
 _PARAMETER = re.compile(r":(\w+)")
-_OUTAGES = (OperationalError, InterfaceError, DatabaseError)  # The last is a damaged SQLite file.
 _READ_ONLY, _NOT_PERMITTED = "25006", "42501"
 _POSTGRES = {
     "connect_timeout": CONNECT_SECONDS,
@@ -79,7 +73,7 @@ class DatabaseGone(UserError):
 
 
 @cache
-def _for_driver(sql: str, dialect: str) -> tuple[str, Callable[[Json], object]]:
+def _for_driver(sql: str, dialect: str) -> tuple[str, Callable[[Json], Any]]:
     """The query as the driver takes it, and what turns named values into its parameters.
 
     Queries are written with `:name`, and `IN :name` takes a list. They bypass SQLAlchemy's compiler, which
@@ -92,8 +86,16 @@ def _for_driver(sql: str, dialect: str) -> tuple[str, Callable[[Json], object]]:
     return text, lambda values: tuple(map(values.__getitem__, names))
 
 
+@cache
+def _row_type(columns: tuple[str, ...]) -> Any:
+    return namedtuple("Row", columns, rename=True)
+
+
 class Tx:
-    """A connection in use, and the database's time when it was taken."""
+    """A transaction, and the database's time when it began.
+
+    Queries go to the driver's own cursor: SQLAlchemy takes longer to describe a result than most take to run.
+    """
 
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
@@ -101,36 +103,43 @@ class Tx:
         self.before_commit: set[Callable[[Tx], None]] = set()
         self.after_commit: list[Callable[[], None]] = []
 
-    def _execute(self, sql: str, values: Json | list[Json], **options: Any) -> CursorResult[Any]:
+    def _execute(self, sql: str, values: Json) -> DBAPICursor:
         text, bind = _for_driver(sql, self.connection.dialect.name)
-        parameters: Any = list(map(bind, values)) if isinstance(values, list) else bind(values)
-        return self.connection.exec_driver_sql(text, parameters, options)
+        cursor = self.connection.connection.cursor()
+        cursor.execute(text, bind(values))
+        return cursor
 
     def run(self, sql: str, /, **values: object) -> int:
-        """The number of rows changed."""
+        """Runs a statement, and returns the number of rows that it changed."""
         return self._execute(sql, values).rowcount
 
     def each(self, sql: str, values: list[Json]) -> None:
+        """Runs a statement once for each set of values."""
         if values:
-            self._execute(sql, values)
+            text, bind = _for_driver(sql, self.connection.dialect.name)
+            self.connection.connection.cursor().executemany(text, list(map(bind, values)))
 
     def rows(self, _row: type[Row], sql: str, /, **values: object) -> Sequence[Row]:
         """The query's rows, which are read by the attributes of `_row`: see `models.store.rows`."""
-        return cast("Sequence[Row]", self._execute(sql, values).all())
+        cursor = self._execute(sql, values)
+        row_type = _row_type(tuple(map(itemgetter(0), cursor.description)))
+        return list(map(row_type._make, cursor.fetchall()))
 
     def first(self, _row: type[Row], sql: str, /, **values: object) -> Row | None:
-        return cast("Row | None", self._execute(sql, values).first())
+        return next(iter(self.rows(_row, sql, **values)), None)
 
     def stream(self, _row: type[Row], sql: str, /, **values: object) -> Iterator[Row]:
-        with self._execute(sql, values, yield_per=STREAM_ROWS) as result:
+        """As `rows`, but only a few are held at a time."""
+        text, bind = _for_driver(sql, self.connection.dialect.name)
+        with self.connection.exec_driver_sql(text, bind(values), {"yield_per": STREAM_ROWS}) as result:
             yield from cast("Iterator[Row]", chain.from_iterable(result.partitions()))
 
     def value(self, sql: str, /, **values: object) -> Any:
         """The first column of the first row, or None."""
-        return self._execute(sql, values).scalar()
+        return next(iter(self.column(sql, **values)), None)
 
     def column(self, sql: str, /, **values: object) -> Sequence[Any]:
-        return self._execute(sql, values).scalars().all()
+        return [row[0] for row in self._execute(sql, values).fetchall()]
 
 
 def _url(raw: str) -> URL:
@@ -193,12 +202,16 @@ class Database:
         return str(self.file or self.url.set(drivername="postgresql", query={}))  # Masks the password.
 
     @contextmanager
-    def _connection(self) -> Iterator[Connection]:
+    def _transaction(self) -> Iterator[Tx]:
+        """A transaction that is rolled back unless it is committed. An outage becomes `DatabaseDown`."""
+        driver = self.engine.dialect.loaded_dbapi
         try:
             with self.engine.connect() as connection:
-                yield connection
-        except DBAPIError as error:
-            code, cause = getattr(error.orig, "sqlstate", None), str(error.orig).partition("\n")[0]
+                connection.begin()
+                yield Tx(connection)
+        except (DBAPIError, driver.Error) as error:
+            fault = getattr(error, "orig", error)
+            code, cause = getattr(fault, "sqlstate", None), str(fault).partition("\n")[0]
             cure = (
                 sqlite_file.cure(self.file) if self.file else "Check PROOFMILL_DATABASE_URL and the server."
             )
@@ -207,42 +220,44 @@ class Database:
                 raise UserError(message) from None
             if code == _READ_ONLY:  # As in a failover. A new connection may reach the new primary.
                 self.engine.dispose()
-            elif not (error.connection_invalidated or type(error) in _OUTAGES):
+            elif not (
+                getattr(error, "connection_invalidated", False)
+                or isinstance(fault, driver.OperationalError | driver.InterfaceError)
+                or type(fault) is driver.DatabaseError  # A damaged SQLite file.
+            ):
                 raise
             raise DatabaseDown(message) from None
 
     @contextmanager
     def read(self) -> Iterator[Tx]:
-        with self._connection() as connection:
-            tx = Tx(connection)
+        with self._transaction() as tx:
             if not self.file:
                 tx.now = tx.value(_CLOCK)
             yield tx
 
-    def _begin_sqlite(self, connection: Connection, file: Path, tries: int) -> None:
+    def _begin_sqlite(self, tx: Tx, file: Path, tries: int) -> None:
         for tried in range(1, tries + 1):
             try:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                tx.run("BEGIN IMMEDIATE")
                 return
-            except OperationalError as error:
-                if tried == tries or getattr(error.orig, "sqlite_errorcode", None) != sqlite3.SQLITE_BUSY:
+            except sqlite3.OperationalError as error:
+                if tried == tries or error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
                     raise
                 if tried == 1:
                     log.warning("Waiting, since the database %s is locked. %s", self, sqlite_file.cure(file))
 
     @contextmanager
     def write(self, *, patient: bool = True) -> Iterator[Tx]:
-        with self._turn, self._connection() as connection:
-            tx = Tx(connection)
+        with self._turn, self._transaction() as tx:
             if self.file:
-                self._begin_sqlite(connection, self.file, BUSY_TRIES if patient else 1)
+                self._begin_sqlite(tx, self.file, BUSY_TRIES if patient else 1)
                 tx.now = time.time()
             else:
                 tx.now = tx.rows(tuple[Any, ...], _TAKE_TURN, patience=self._patience)[0][-1]
             yield tx
             for step in tx.before_commit:
                 step(tx)
-            connection.commit()
+            tx.connection.commit()
         for action in tx.after_commit:
             action()
 
