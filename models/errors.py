@@ -2,4 +2,4 @@
 
 
 class UserError(Exception):
-    """Shown as one line with no traceback, so the message names both the cause and the cure."""
+    """A fault that the user can mend. It is shown as one line, which names both the cause and the cure."""

@@ -42,7 +42,7 @@ class Request(Frozen):
 
 
 class Usage(Frozen):
-    """Disjoint counts, except that `reasoning` is part of `output`, and long writes of `cache_write`."""
+    """A call's tokens: disjoint, but `reasoning` is in `output`, and long writes in `cache_write`."""
 
     hit: NonNegativeInt = 0
     miss: NonNegativeInt = 0

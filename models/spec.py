@@ -52,7 +52,7 @@ class ModelSpec(Frozen):
 
     @property
     def throttle_key(self) -> str:
-        """Limits hold per endpoint and wire name, whatever alias each run knows the model by."""
+        """The name that limits are kept under: endpoint and wire name, whatever alias a run uses."""
         return f"{self.base_url or self.base_url_env or self.program} {self.name}"
 
     @property
@@ -86,7 +86,7 @@ class Kind(StrEnum):
 
 
 class RunSpec(Frozen):
-    """Every worker holds this in memory while the run is active; bulk belongs in `models.store.documents`."""
+    """What a run is to do. Every worker holds it in memory, so bulk belongs in `models.store.documents`."""
 
     kind: Kind
     models: dict[str, ModelSpec]  # By alias.

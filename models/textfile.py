@@ -11,7 +11,7 @@ MAX_TOML_BYTES = 1_000_000  # Far above any hand-written config.
 
 
 def read_bytes(path: Path, what: str, max_bytes: int) -> bytes:
-    """Never reads past the limit, so a huge file or an endless pipe is refused at once."""
+    """A file's bytes. It never reads past the limit, so a huge file or an endless pipe is refused at once."""
     try:
         with path.open("rb") as file:
             data = file.read(max_bytes + 1)
@@ -23,7 +23,7 @@ def read_bytes(path: Path, what: str, max_bytes: int) -> bytes:
 
 
 def decode(data: bytes, name: str) -> str:
-    """UTF-8 with or without a BOM, any line ends. `name` starts the error message."""
+    """The text of UTF-8 with or without a BOM, and any line ends. `name` starts the error message."""
     not_text = UserError(f"{name} is not UTF-8 text. Save it as plain text with the UTF-8 encoding.")
     try:
         text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
@@ -46,7 +46,7 @@ class TomlFloat(str):
 
 
 def read_toml(path: Path, what: str) -> dict[str, Any]:
-    """Floats stay text, so that a price written as 0.1 is exactly 0.1."""
+    """A TOML file's values. Floats stay text, so that a price written as 0.1 is exactly 0.1."""
     try:
         return tomllib.loads(read_text(path, what, MAX_TOML_BYTES, allow_empty=True), parse_float=TomlFloat)
     except tomllib.TOMLDecodeError as error:

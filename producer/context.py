@@ -29,6 +29,8 @@ def _entry(endpoint: Endpoint) -> ModelEntry:
 
 @dataclass(frozen=True)
 class Context:
+    """The settings, config and stack that a command works with."""
+
     settings: Settings
     config: Config
     stack: Attachment | None = None  # For a command that runs jobs, unless a fleet does.

@@ -9,6 +9,8 @@ INTERRUPTED = "its worker was interrupted"
 
 
 class Stop:
+    """A signal that cuts a job short, and the reason for it."""
+
     def __init__(self) -> None:
         self.event = threading.Event()
         self.reason = ""

@@ -83,6 +83,8 @@ class LongContext(Frozen):
 
 
 class Period(Frozen):
+    """A model's prices from one date on."""
+
     since: AwareDatetime = EPOCH
     rates: Rates
     peak_rates: Rates | None = None
@@ -121,6 +123,8 @@ class AppliedPrice(Frozen):
 
 
 class Tariff(Frozen):
+    """A model's prices over time."""
+
     periods: tuple[Period, ...] = Field(min_length=1)
 
     @classmethod

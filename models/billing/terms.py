@@ -12,6 +12,8 @@ RESERVE_DIVISOR = 5  # However dear the write-up may be, four fifths of the cap 
 
 @dataclass(frozen=True)
 class Terms:
+    """The caps and limits under which a run spends."""
+
     budget: Decimal
     reserve: Decimal
     daily_budget: Decimal | None

@@ -37,7 +37,7 @@ _SOURCES = [_RENAMED.get(name, name) for name in COLUMNS]
 
 @dataclass(frozen=True)
 class Totals:
-    """The provider's bill lies between `usd` and `usd + usd_at_most`."""
+    """The sums of some ledger rows. The provider's bill lies between `usd` and `usd + usd_at_most`."""
 
     calls: int  # Every attempt but those refused.
     unsettled: int  # Calls without usage, those in flight included.
@@ -90,7 +90,7 @@ def _totals(sums: Sequence[Any]) -> Totals:
 
 
 def _calls(run_id: str | None) -> str:
-    """Of one run, or with None of all."""
+    """The SQL that follows FROM, for the calls of one run, or with None of all."""
     return "calls" if run_id is None else f"calls WHERE {lists.covering(run_id)}"
 
 
@@ -131,7 +131,7 @@ def _usd(pico: int | None) -> str:
 
 
 def _public(values: Iterable[Any], *, parsed: bool) -> Json:
-    """From the values of `_SOURCES`."""
+    """An exported row, from the values of `_SOURCES`."""
     row = dict(zip(COLUMNS, values, strict=True))
     for name in ("usd", "usd_at_most", "usd_released"):
         row[name] = _usd(row[name])

@@ -148,6 +148,8 @@ def _url(raw: str) -> URL:
 
 
 class Database:
+    """One SQLite file or PostgreSQL database. `read` and `write` each give a transaction."""
+
     def __init__(self, settings: Settings) -> None:
         self.url = _url(settings.database)
         self.file = Path(self.url.database or "").resolve() if self.url.drivername == "sqlite" else None
@@ -252,6 +254,6 @@ _opened: WeakSet[Database] = WeakSet()
 
 @atexit.register
 def _close_all() -> None:
-    """SQLite's last connection folds the write-ahead log back in, and leaves one file that is whole."""
+    """Closes every connection. SQLite's last folds the write-ahead log back in, and leaves one whole file."""
     for database in list(_opened):
         database.engine.dispose()

@@ -151,7 +151,7 @@ def live(tx: Tx) -> Sequence[WorkerRow]:
 
 
 def responsive(tx: Tx, lease: float) -> list[WorkerRow]:
-    """A worker that has missed several heartbeats keeps its jobs for now, but is not counted on."""
+    """The workers to count on. One that has missed several heartbeats only keeps its jobs for now."""
     return [worker for worker in live(tx) if tx.now - worker.seen_at < lease / 3]
 
 
@@ -166,7 +166,7 @@ def missed(tx: Tx, workers: Collection[str]) -> None:
 
 
 def leave(tx: Tx, worker: str) -> None:
-    """For a worker known to be gone, so that nobody waits for its leases to run out."""
+    """Removes a worker known to be gone, so that nobody waits for its leases to run out."""
     tx.run(
         "UPDATE jobs SET lease_until = 0 WHERE state IN ('queued', 'running') AND worker = :worker",
         worker=worker,

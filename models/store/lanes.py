@@ -23,7 +23,7 @@ class NewJob:
 
 
 def open_lanes(tx: Tx, run_id: str, wanted: Sequence[tuple[str, str, Json]]) -> list[int]:
-    """Takes (key, stamp, brief), and returns the ids of those that were new or had another stamp."""
+    """Opens lanes, each (key, stamp, brief). Returns the ids of those that were new or had another stamp."""
     known = "SELECT id, key, stamp FROM lanes WHERE run_id = :run AND key IN :keys"
     stamps = {
         lane.key: lane.stamp
@@ -59,7 +59,7 @@ def load(tx: Tx, lane_ids: Collection[int]) -> list[tuple[LaneRow, list[JobRow]]
 
 
 def open_ids(tx: Tx, run_id: str, *, idle_only: bool) -> list[int]:
-    """An idle lane has no unfinished job, as when its planner raised an error."""
+    """The ids of a run's open lanes. An idle one has no unfinished job, as when its planner raised."""
     rows = tx.column(
         """SELECT id FROM lanes WHERE run_id = :run AND is_open = TRUE AND NOT (:idle_only AND EXISTS (
                SELECT 1 FROM jobs WHERE lane_id = lanes.id AND ending IS NULL AND state <> 'cancelled'))
@@ -71,7 +71,7 @@ def open_ids(tx: Tx, run_id: str, *, idle_only: bool) -> list[int]:
 
 
 def add_jobs(tx: Tx, new: Sequence[NewJob]) -> None:
-    """A job that exists takes the new request only if nothing has been paid for the old one."""
+    """Adds jobs. One that exists takes the new request only if nothing has been paid for the old one."""
     tx.each(
         """INSERT INTO jobs (run_id, lane_id, key, state, role, route, arm, round, channel, gate, worst,
                              from_reserve, attempt, failures, refusals, crashes, not_before, payload)
@@ -89,7 +89,7 @@ def add_jobs(tx: Tx, new: Sequence[NewJob]) -> None:
 
 
 def withdraw_jobs(tx: Tx, job_ids: Sequence[int]) -> None:
-    """For jobs that have not started and that their planner no longer wants."""
+    """Takes away jobs that have not started and that their planner no longer wants."""
     tx.each(
         "UPDATE jobs SET state = 'cancelled', worker = NULL WHERE id = :id AND paid_attempt IS NULL",
         [{"id": job_id} for job_id in job_ids],
@@ -107,7 +107,7 @@ def close(tx: Tx, results: Mapping[int, Json | None]) -> None:
 
 
 def any_open(tx: Tx, run_id: str) -> bool:
-    """The lane of reviews aside."""
+    """Whether the run has an open lane, that of reviews aside."""
     sql = "SELECT 1 FROM lanes WHERE run_id = :run AND is_open = TRUE AND key <> :manager LIMIT 1"
     return tx.value(sql, run=run_id, manager=REVIEW_LANE) is not None
 

@@ -49,6 +49,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Settlement:
+    """How a call ended, for booking in its ledger row."""
+
     entry: Entry
     reply: Reply | None  # With an `error`, what had arrived.
     error: str | None = None

@@ -13,6 +13,8 @@ from models.store.rows import JobRow
 
 @dataclass(frozen=True)
 class Ending:
+    """How one attempt ended its job."""
+
     job_id: int
     attempt: int
     finished: Finished
@@ -43,7 +45,7 @@ def load(tx: Tx) -> Sequence[Load]:
 
 
 def ready(tx: Tx, run_id: str, channel: str, limit: int) -> Sequence[JobRow]:
-    """Oldest lane first, so that a sweep finishes its items in order. One that is paid for has no `worst`."""
+    """The jobs that could start, oldest lane first. One that is paid for has no `worst`."""
     return tx.rows(
         JobRow,
         """SELECT id, run_id, lane_id, attempt, role, route, arm, from_reserve,
@@ -116,7 +118,7 @@ def holds(tx: Tx, job: JobRow) -> bool:
 
 
 def renew(tx: Tx, worker: str, job_ids: Collection[int], seconds: float) -> None:
-    """Only leases a tenth used are written, which spares the many short calls any write at all."""
+    """Renews the leases that are a tenth used, which spares the many short calls any write at all."""
     tx.run(
         """UPDATE jobs SET lease_until = :until
            WHERE state = 'running' AND worker = :worker AND lease_until < :worn AND id IN :ids""",
@@ -217,7 +219,7 @@ def any_untried(tx: Tx, run_id: str, channel: str) -> bool:
 
 
 def cancelled_with_handle(tx: Tx, run_id: str) -> Sequence[JobRow]:
-    """Those whose background response has no submission, as in a database of schema 0004 or earlier."""
+    """Cancelled jobs whose background response has no submission, as in schema 0004 or earlier."""
     sql = """SELECT jobs.* FROM jobs JOIN calls ON calls.job_id = jobs.id AND calls.attempt = paid_attempt
              WHERE jobs.state = 'cancelled' AND jobs.run_id = :run
                  AND handle IS NOT NULL AND finish IS NULL"""

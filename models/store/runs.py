@@ -51,7 +51,7 @@ def create(tx: Tx, run_id: str, title: str, spec: RunSpec, terms: Terms, *, simu
 
 
 def insert(tx: Tx, run_id: str, title: str, spec: RunSpec, terms: Terms, simulated: bool) -> None:
-    """A run with no job."""
+    """Stores a run with no job."""
     tx.run(
         """INSERT INTO runs (id, kind, title, state, simulated, detached, revision, budget, reserve,
                              daily_budget, spent, held, concurrency, off_peak, winds_down, stack, created_at)
@@ -85,7 +85,7 @@ def by_id(tx: Tx, run_ids: Collection[str]) -> dict[str, RunRow]:
 
 
 def running(tx: Tx) -> list[RunRow]:
-    """A list stands for its members."""
+    """The runs that are running. A list stands for its members."""
     found = tx.rows(
         RunRow, f"SELECT * FROM runs WHERE state = 'running' AND {_NO_MEMBER} ORDER BY created_at"
     )
@@ -93,7 +93,7 @@ def running(tx: Tx) -> list[RunRow]:
 
 
 def newest_first(tx: Tx) -> list[RunRow]:
-    """Those that are not deleted. A list stands for its members."""
+    """The runs that are not deleted. A list stands for its members."""
     sql = f"SELECT * FROM runs WHERE deleted_at IS NULL AND {_NO_MEMBER} ORDER BY created_at DESC"
     return list(tx.rows(RunRow, sql))
 
@@ -125,7 +125,7 @@ def of_job(tx: Tx, job_id: int) -> RunRow:
 
 
 def stop(tx: Tx, run_id: str, state: RunState, reason: str | None, outcome: str | None = None) -> bool:
-    """Calls in flight go on and are booked, but none starts. False if the run was not running.
+    """Stops a run: calls in flight go on and are booked, but none starts. False if it was not running.
 
     The members of a list pause with it.
     """
@@ -161,7 +161,7 @@ def _stop(tx: Tx, run_id: str, state: RunState, reason: str | None, outcome: str
 
 
 def cancel(tx: Tx, run_id: str) -> None:
-    """Workers learn of it at their next heartbeat, and stop and book their calls."""
+    """Cancels a run. Workers learn of it at their next heartbeat, and stop and book their calls."""
     submissions.hurry(tx, run_id)
     tx.run(
         f"""UPDATE jobs SET state = 'cancelled', worker = NULL
@@ -177,7 +177,7 @@ def cancel(tx: Tx, run_id: str) -> None:
 
 
 def hold(tx: Tx, run_id: str) -> None:
-    """Paused, whatever its state was, while a resume rewrites its jobs."""
+    """Pauses a run, whatever its state was, while a resume rewrites its jobs."""
     _stop(tx, run_id, RunState.PAUSED, HELD)
     tx.run(
         "UPDATE runs SET state = 'paused', reason = :held, outcome = NULL WHERE id = :run",
@@ -187,7 +187,7 @@ def hold(tx: Tx, run_id: str) -> None:
 
 
 def restart(tx: Tx, run_id: str, terms: Terms) -> None:
-    """Running again, with its waiting jobs free to start at once."""
+    """Sets a run running again, with its waiting jobs free to start at once."""
     tx.run(
         """UPDATE runs SET state = 'running', reason = NULL, outcome = NULL, stopped_at = NULL,
                budget = :budget, reserve = :reserve, daily_budget = :daily_budget, concurrency = :concurrency,

@@ -26,7 +26,7 @@ def stamped(tx: Tx) -> str | None:
 
 
 def version(tx: Tx) -> str | None:
-    """None for an empty database."""
+    """The database's schema version, or None if it is empty."""
     return stamped(tx) if inspect(tx.connection).has_table("alembic_version") else None
 
 
@@ -40,17 +40,17 @@ def mismatch(found: str | None) -> str | None:
 
 
 def upgrades_unasked(found: str, settings: Settings) -> bool:
-    """Only without a fleet, since no other machine then depends on the schema."""
+    """Whether to migrate on opening: only without a fleet, when no other machine depends on it."""
     return found < HEAD and not settings.broker_url
 
 
 def _alone(database: Database) -> AbstractContextManager[None]:
-    """Two processes that turn a new SQLite file to WAL at once get an error instead of a wait."""
+    """A lock for opening: two processes that turn a new SQLite file to WAL at once get an error."""
     return locked(database.file.parent) if database.file else nullcontext()
 
 
 def migrate(database: Database) -> None:
-    """One transaction: two processes may try at once, and a crash leaves the old schema whole."""
+    """Upgrades the schema in one transaction: two may try at once, and a crash leaves the old one whole."""
     from alembic import command
     from alembic.config import Config
 

@@ -45,7 +45,7 @@ def _summary(row: Sequence[Any]) -> JobSummary:
 
 
 class StoredRun:
-    """The attributes are as they were when it was loaded; each method asks the database afresh."""
+    """A run in the database. Its attributes are as they were when loaded; each method asks afresh."""
 
     def __init__(self, database: Database, row: RunRow) -> None:
         self.database = database

@@ -19,6 +19,8 @@ from models.store.rows import JobRow
 
 
 class Stage(StrEnum):
+    """How far a batch or a background response has come."""
+
     UNSENT = "unsent"  # Certainly not at the provider yet.
     SENDING = "sending"  # Perhaps at the provider, under an id that we do not have.
     SENT = "sent"

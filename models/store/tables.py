@@ -24,6 +24,8 @@ class FleetRow(SQLModel, table=True):
 
 
 class WorkerRow(SQLModel, table=True):
+    """A worker, as its last heartbeat described it."""
+
     __tablename__ = "workers"
 
     id: str = Field(primary_key=True)
@@ -40,6 +42,8 @@ class WorkerRow(SQLModel, table=True):
 
 
 class RunRow(SQLModel, table=True):
+    """A run: its state, its terms and its money."""
+
     __tablename__ = "runs"
 
     id: str = Field(primary_key=True)
@@ -86,6 +90,8 @@ class TextRow(SQLModel, table=True):
 
 
 class LaneRow(SQLModel, table=True):
+    """A strand of a run that is planned apart from the others, such as one item of a sweep."""
+
     __tablename__ = "lanes"
     __table_args__ = (UniqueConstraint("run_id", "key"), Index("lanes_by_state", "run_id", "is_open", "id"))
 
@@ -99,6 +105,8 @@ class LaneRow(SQLModel, table=True):
 
 
 class JobRow(SQLModel, table=True):
+    """One call, tool run or review in a lane."""
+
     __tablename__ = "jobs"
     __table_args__ = (
         UniqueConstraint("lane_id", "key"),

@@ -13,6 +13,8 @@ OUTAGE_FAILURES = 2  # One broken call is bad luck; this many in a row are an ou
 
 @dataclass(frozen=True)
 class Throttle:
+    """The fleet's pace towards one model: a `tables.ThrottleRow` with its rules."""
+
     name: str
     next_at: float = 0
     strikes: int = 0

@@ -35,7 +35,7 @@ class _Write:
 
 
 class Writer:
-    """Waits out an outage for as long as it takes, so a paid reply is written late rather than lost.
+    """The thread that writes. It waits out any outage, so a paid reply is written late rather than lost.
 
     A commit whose answer was lost is tried again, so every verb must be safe to repeat.
     """
@@ -55,7 +55,7 @@ class Writer:
         return result
 
     def commit_soon(self, verb: Verb[Item, Result], item: Item) -> None:
-        """Does not wait, so only for a write that is made good if it is lost."""
+        """Hands in a write without waiting, so only one that is made good if it is lost."""
         self._writes.put(_Write(verb, item, awaited=False))
 
     def flush(self, seconds: float) -> None:
@@ -93,7 +93,7 @@ class Writer:
                 time.sleep(OUTAGE_POLL_SECONDS)
 
     def _transact(self, batch: list[_Write], limit: int) -> None:
-        """The batch grows to `limit` only once it has the turn, since more arrive during the wait."""
+        """Writes a batch. It grows to `limit` only once it has the turn, since more arrive meanwhile."""
         with self._database.write() as tx:
             while len(batch) < limit and not self._writes.empty():
                 batch.append(self._writes.get())

@@ -51,6 +51,8 @@ COMMANDS = {
 
 
 class Commands(click.Group):
+    """The group of all commands, each of which is imported only when it is used."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

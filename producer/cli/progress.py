@@ -44,13 +44,13 @@ class ProgressDisplay:
         self._live = Live(console=self._console, auto_refresh=False, transient=True, redirect_stdout=False)
 
     def say(self, line: str) -> None:
-        """Each line is printed once, above the live view."""
+        """Prints a line above the live view, unless it has been said."""
         if line not in self._said:
             self._said.add(line)
             self._console.print(one_line(line, 2000), soft_wrap=not self._console.is_terminal)
 
     def until_stopped(self, each_poll: Callable[[StoredRun], bool]) -> None:
-        """Also returns as soon as `each_poll` answers False."""
+        """Draws until the run stops, or `each_poll` answers False."""
         next_draw = 0.0
         took = deque([0.0], maxlen=2)  # One slow drawing, such as the first, does not slow the next.
         with self._live if self._console.is_terminal else nullcontext():

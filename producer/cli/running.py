@@ -67,7 +67,7 @@ def warn(warnings: Sequence[str]) -> None:
 
 
 def _check_progress_file(options: RunFlags) -> None:
-    """A bad path is an error before any spend."""
+    """Makes a bad path an error before any spend."""
     if options.progress_file:
         Path(options.progress_file).touch()
 
@@ -91,7 +91,7 @@ def _see_through(context: Context, run: StoredRun, options: RunFlags) -> int:
 
 
 def _follow(context: Context, run: StoredRun, options: RunFlags) -> int:
-    """Returns how often the user pressed Ctrl-C. The first pauses the run, and the second leaves it."""
+    """Shows progress, and returns the number of Ctrl-Cs. The first pauses the run; the second leaves it."""
     display = ProgressDisplay(run, context.settings, options.progress_file)
     display.say(f"Run {run.id}")
     interrupts = answered = 0

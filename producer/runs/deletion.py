@@ -38,7 +38,7 @@ def choose(database: Database, names: Sequence[str], older_than_days: float | No
 
 
 def delete(context: Context, run: StoredRun) -> None:
-    """A run that could go on is cancelled first, which settles whatever still waits at a provider."""
+    """Deletes a run. One that could go on is cancelled first, which settles what waits at a provider."""
     if _at_work(run := run.afresh()):
         raise UserError(f"Run {run.id} has been resumed meanwhile, so it is not deleted.")
     if run.state is not runs.RunState.DONE and not run.row.deleted_at:

@@ -12,7 +12,7 @@ HELD_SECONDS = 60  # Another producer's resume holds a run for a moment; that is
 
 
 def _list_is_closing(tx: Tx, run_id: str) -> bool:
-    """Whoever follows the last member of a list also sees the list to its end, which is a moment later."""
+    """Whether the run was its list's last member to stop. The list itself ends a moment later."""
     root = lists.root(run_id)
     return root != run_id and runs.get(tx, root).state == "running" and lists.share(tx, root) is None
 

@@ -86,7 +86,7 @@ def terms_for(context: Context, draft: Draft, options: RunOptions) -> Terms:
 
 
 def _member_cap(spec: RunSpec, terms: Terms) -> Decimal:
-    """For a list with this spec and these terms."""
+    """The cap of each member of a list with this spec and these terms."""
     each = ListParams.model_validate(spec.params).budget_each
     return terms.budget if each is None else each
 
@@ -137,7 +137,7 @@ def _revised(
 def _restart_members(
     context: Context, run: StoredRun, revision: Revision, options: RunOptions, *, retry_failed: bool
 ) -> None:
-    """The list is held meanwhile, so that none of them starts before all have their share."""
+    """Restarts a list's members. It is held meanwhile, so that none starts before all have their share."""
     _, terms = _revised(context, run, revision, options)
     before, cap = _member_cap(run.spec, run.terms), _member_cap(revision.spec, terms)
     shared = replace(
@@ -167,7 +167,7 @@ def _restart_members(
 
 
 def _restart_list_of(context: Context, member: StoredRun, options: RunOptions) -> None:
-    """Its other members stay as they are."""
+    """Restarts a member's list. The other members stay as they are."""
     run = StoredRun.load(member.database, lists.root(member.id))
     detach = options.detach or (run.state is runs.RunState.RUNNING and run.terms.detached)
     restart(run.database, run.id, _amended(context, run.terms, RunOptions(detach=detach)), run.spec)

@@ -10,7 +10,7 @@ from worker.engine.reaper import recover_stack
 
 
 def open_run(context: Context, name: str | None) -> StoredRun:
-    """By id or unique prefix, else the latest."""
+    """The run with that id or unique prefix, else the latest."""
     run = StoredRun.find(open_runs(context), name)
     run.check_not_deleted()
     return run

@@ -19,7 +19,7 @@ def _summary(run: StoredRun) -> str:
 
 
 def _up_to_date(folder: Path, run: StoredRun) -> bool:
-    """The report is written last, so an older one is that of an interrupted writer."""
+    """Whether a folder is whole and current. The report is written last, so an older one was cut short."""
     summary, report = folder / "run.json", folder / "report.html"
     whole = summary.exists() and report.exists() and report.stat().st_mtime >= summary.stat().st_mtime
     return whole and summary.read_bytes() == _summary(run).encode()
@@ -32,7 +32,7 @@ def preload(kind: Kind) -> None:
 
 
 def write_results(context: Context, run: StoredRun) -> Path:
-    """A list's overview is written with any of its members, and all of them with it."""
+    """Writes a run's folder. A list's overview goes with any of its members, and all of them with it."""
     for member in run.members():
         if not _up_to_date(context.folder(member.id), member):
             _write_folder(context, member)

@@ -17,7 +17,7 @@ TRIAL_SECONDS = 15
 
 @lru_cache(maxsize=1)
 def _write_fault(database: Database, period: int) -> str | None:
-    """Tried once in each period, however often a run is drawn."""
+    """Why workers cannot write. It is tried once in each period, however often a run is drawn."""
     return fleet.write_fault(database)
 
 

@@ -38,7 +38,7 @@ class _Child:
 
 
 class Attachment:
-    """Starts loading a stack at once if none is running, so that it is ready when the caller is."""
+    """A hold on the stack. If none runs, one starts loading at once, to be ready when the caller is."""
 
     def __init__(self, home: Home) -> None:
         self.home = home
@@ -62,7 +62,7 @@ class Attachment:
                     socket.send_fds(self._starting.leash, [b"\0"], [lock.fileno(), log.fileno()])
 
     def attach(self, run_id: str | None, variables: Mapping[str, str]) -> None:
-        """The keys in `variables` travel over a socket that only this user can open, and stay in memory."""
+        """Attaches. The keys in `variables` go over a socket of this user's alone, and stay in memory."""
         greeting = json.dumps({"run": run_id, "variables": dict(variables)}).encode() + b"\n"
         deadline = time.monotonic() + START_SECONDS
         while not self._greet(greeting):
@@ -105,7 +105,7 @@ class Attachment:
         return self._socket is not None and bool(select.select([self._socket], [], [], 0)[0])
 
     def close(self) -> None:
-        """If nothing else keeps the stack, wait until it is gone."""
+        """Lets go. If nothing else keeps the stack, waits until it is gone."""
         if self._socket is None:
             return
         with self._socket as connection, suppress(OSError):

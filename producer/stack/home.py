@@ -35,7 +35,7 @@ class Home:
         return self.folder / "log"
 
     def open_log(self) -> BinaryIO:
-        """For a stack that is starting. What earlier ones wrote is kept, since it may say why they ended."""
+        """The log for a new stack. What earlier ones wrote is kept, since it may say why they ended."""
         if self.log.exists() and self.log.stat().st_size > MAX_LOG_BYTES:
             self.log.replace(self.folder / "log.1")
         log = self.log.open("ab", buffering=0)
@@ -60,7 +60,7 @@ class Home:
         return f"redis+socket://{self.sockets.resolve() / 'broker'}"
 
     def lock(self) -> BinaryIO | None:
-        """None while a stack is alive. The lock lasts until every copy of the file is closed."""
+        """The lock, or None while a stack is alive. It lasts until every copy of the file is closed."""
         self.folder.mkdir(parents=True, exist_ok=True)
         file = (self.folder / "lock").open("ab")
         try:

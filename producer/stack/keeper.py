@@ -32,6 +32,8 @@ CHECK_SECONDS = 0.5
 
 
 class Keeper:
+    """The owner of the stack's worker and broker, which it keeps for as long as anything needs them."""
+
     def __init__(self, settings: Settings, home: Home, broker: Broker) -> None:
         self._home = home
         self._broker = broker
@@ -112,7 +114,7 @@ class Keeper:
         return CHECK_SECONDS
 
     def _end(self, leaving: socket.socket | None) -> None:
-        """Everything is in SQL by now, so Celery's slow shutdown has nothing to save."""
+        """Ends the process. Everything is in SQL by now, so Celery's slow shutdown has nothing to save."""
         if leaving:
             with suppress(OSError):
                 leaving.sendall(ENDING)

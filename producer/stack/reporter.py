@@ -13,11 +13,11 @@ class Reporter:
         self._writers: list[subprocess.Popen[bytes]] = []
 
     def adopt(self, run_id: str) -> None:
-        """For a run whose producer has gone."""
+        """Takes on a run whose producer has gone."""
         self._left.add(run_id)
 
     def catch_up(self, tx: Tx) -> None:
-        """Each report has a process of its own, so that a large one never slows the calls of other runs."""
+        """Reports the runs that have stopped, each in a process of its own, so that none slows a call."""
         unfinished = set()
         for run in runs.by_id(tx, self._left).values():
             if run.detached and (run.state == runs.RunState.RUNNING or queue.in_flight(tx, run.id)):

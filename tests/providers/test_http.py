@@ -30,7 +30,7 @@ def server(wire):
 @pytest.fixture(autouse=True)
 def fresh_environment():
     yield
-    dialing.route_to.cache_clear()
+    dialing.dialer_for.cache_clear()
 
 
 def answering(server, status, body, headers=None):
@@ -261,7 +261,7 @@ def test_tls_is_verified_against_the_users_certificates(server, certificate, mon
     assert (failed.remedy, failed.unbilled, server.requests) == (Remedy.SET_ASIDE, True, [])
 
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", certificate)
-    dialing.route_to.cache_clear()
+    dialing.dialer_for.cache_clear()
     assert call(attempt("deepseek", url)).text == ANSWER.text
     server.next.append(hang)
     assert not stopped(attempt("deepseek", url), lambda: server.requests[1:]).unbilled

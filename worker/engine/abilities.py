@@ -12,6 +12,8 @@ log = logging.getLogger(__name__)
 
 
 class Abilities:
+    """The keys, addresses, programs and tools that this worker has for each run."""
+
     def __init__(self, environment: Mapping[str, str], on_demand: Mapping[str, Callable[[], str]]) -> None:
         """`on_demand` supplies a variable the first time that a run needs it, say by starting a server."""
         self._environment = dict(environment)
@@ -30,7 +32,7 @@ class Abilities:
         return ChainMap(self._lent.get(lists.root(run_id), {}), self._environment)
 
     def meets(self, run_id: str, need: str) -> bool:
-        """A need that cannot even be looked into is unmet, so that it holds up no other run."""
+        """Whether it has what a run needs. One that cannot be looked into is unmet, and stalls no other."""
         try:
             return self._look_into(run_id, need)
         except Exception as error:

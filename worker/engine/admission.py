@@ -147,7 +147,7 @@ class Admission:
                 yield job, cost
 
     def _in_batches(self, channel: Channel) -> bool:
-        """In an outage, its jobs take their turns one by one, as probes."""
+        """Whether the channel's jobs go in batches. In an outage they go one by one, as probes."""
         model = channel.model
         if not (model and model.patience) or self._in_outage(channel):
             return False
@@ -169,7 +169,7 @@ class Admission:
         return sorted(found, key=lambda pair: (pair[0].lane_id, pair[0].id), reverse=True)
 
     def _share(self, lines: dict[str, list[tuple[JobRow, Channel]]]) -> None:
-        """Each free slot goes to the run that has fewest, so a large run cannot starve a small one."""
+        """Gives each free slot to the run that has fewest, so a large run cannot starve a small one."""
         turns = [self._turn(run_id, line[-1][0]) for run_id, line in lines.items() if line]
         heapq.heapify(turns)
         while turns:
@@ -187,7 +187,7 @@ class Admission:
                 heapq.heappush(turns, self._turn(run_id, lines[run_id][-1][0]))
 
     def _turn(self, run_id: str, job: JobRow) -> tuple[int, int, str]:
-        """Among equal members of a list, money goes to the poorest, and free work to the furthest along."""
+        """A sort key. In a list, money goes to the poorest member, and free work to the furthest along."""
         spent = self._runs[run_id].spent * lists.is_member(run_id)
         return self._run_load[run_id], spent if job.worst else -spent, run_id
 

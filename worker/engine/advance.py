@@ -22,7 +22,7 @@ _UNDER_WAY = (JobState.RUNNING, JobState.SUBMITTED)
 
 
 def explain(error: Exception) -> str:
-    """For an error from a planner or tool. Anything but a `UserError` is our bug, and is logged whole."""
+    """The message for a planner's or tool's error. All but a `UserError` is our bug, and is logged whole."""
     if isinstance(error, UserError):
         return str(error)
     log.error("Unexpected error", exc_info=error)
@@ -45,7 +45,7 @@ def _new_job(tx: Tx, plan: Plan, lane: LaneRow, job: Call | ToolRun) -> NewJob:
 
 
 def advance_lanes(tx: Tx, plans: Plans, lane_ids: Collection[int], *, replan: bool = False) -> None:
-    """Ask each lane's planner what is next. With `replan`, waiting jobs take the requests it now gives."""
+    """Asks each lane's planner what is next. With `replan`, waiting jobs take the requests it now gives."""
     loaded = lanes.load(tx, lane_ids)
     run_of = runs.by_id(tx, {lane.run_id for lane, _ in loaded})
     plan_of, faults = plans.readable(tx, run_of.values())
@@ -96,7 +96,7 @@ def finish_jobs(tx: Tx, plans: Plans, endings: Sequence[queue.Ending]) -> None:
 
 
 def wait_again(tx: Tx, plans: Plans, job: JobRow, error: str | None, delay: float = 0, **counts: int) -> None:
-    """The job is planned anew, since a resume may have changed its model or prices while it ran."""
+    """Puts a job back and plans it anew, since a resume may have changed its model or prices while it ran."""
     queue.put_back(tx, job, error, delay, **counts)
     advance_lanes(tx, plans, [job.lane_id], replan=True)
 

@@ -18,7 +18,7 @@ def declined(reply: Reply) -> bool:
 
 
 def as_failure(refusal: Reply) -> CallFailed:
-    """For a prompt that was declined by a model which has never answered: the set-up may be at fault."""
+    """The failure for a prompt declined by a model that has never answered: the set-up may be at fault."""
     return CallFailed(f"It says: {refusal.finish_raw}.", Remedy.GIVE_UP, unbilled=bool(refusal.usage))
 
 

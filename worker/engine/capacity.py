@@ -22,6 +22,8 @@ class _Limit:
 
 
 class Capacity:
+    """How many jobs this worker can take at once: the lowest of its limits."""
+
     def __init__(self, slots: int) -> None:
         self.wanted = slots
         self._limits = {"wanted": _Limit(slots, None)}

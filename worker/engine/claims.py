@@ -21,6 +21,8 @@ FLEX_TRIES = 15  # With doubling waits of up to a minute, they take about ten mi
 
 @dataclass(frozen=True)
 class ClaimedJob:
+    """A job that this worker has won, with all that it needs to do it."""
+
     job: JobRow
     plan: Plan
     entry: Entry | None = None  # The ledger row of a call: new, or one that an earlier attempt paid for.
@@ -35,7 +37,7 @@ def _call(tx: Tx, job: JobRow, plan: Plan) -> tuple[Call, ModelSpec]:
 
 
 def _delivery(job: JobRow, model: ModelSpec, now: float) -> Delivery:
-    """Flex may have no capacity for hours, so a job that it keeps turning away pays the standard price."""
+    """The delivery to ask for. A job that flex keeps turning away pays the standard price."""
     if not model.patience:
         return Delivery.STANDARD
     delivery = model.delivery(ledger.utc(now))
@@ -70,7 +72,7 @@ def _prepare(tx: Tx, job: JobRow, plan: Plan) -> tuple[ClaimedJob, Entry | None]
 def claim_jobs(
     tx: Tx, plans: Plans, worker: str, job_ids: Sequence[int], lease: float
 ) -> list[ClaimedJob | None]:
-    """None for each delivery that found its job taken, withdrawn, unreadable or no longer affordable."""
+    """A claim for each job, or None if it is taken, withdrawn, unreadable or no longer affordable."""
     jobs = queue.claim(tx, worker, job_ids, lease)
     run_of = runs.by_id(tx, {payer for job in jobs for payer in lists.payers(job.run_id)})
     readable, _ = plans.readable(tx, run_of.values())

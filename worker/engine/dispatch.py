@@ -32,11 +32,13 @@ class Transport(Protocol):
     error: str | None  # Why the last one did not go out.
 
     def publish(self, worker: str, jobs: Sequence[JobRow]) -> None:
-        """Must not block, and may lose them."""
+        """Sends jobs to a worker. It must not block, and may lose them."""
 
 
 @dataclass(eq=False)
 class Dispatcher:
+    """This worker's part in handing out jobs. Every worker has one, and one of them leads."""
+
     worker: str
     database: Database
     plans: Plans

@@ -13,6 +13,8 @@ LOST_DIVISOR = 4  # With a quarter of its cap unsettled, a run is short because 
 
 @dataclass(frozen=True)
 class Shortfall:
+    """A job that a cap cannot pay for."""
+
     job: JobRow
     reason: str
     missing: int | None = None  # Picodollars, if it is the run's own cap that is short.

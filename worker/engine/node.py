@@ -32,6 +32,8 @@ FLUSH_SECONDS = 5  # For the last jobs' endings. After that, their leases run ou
 
 
 class Node:
+    """The engine of one worker process. Celery calls `do` for each job."""
+
     def __init__(
         self,
         settings: Settings,
@@ -78,7 +80,7 @@ class Node:
         self._writer.commit_soon(lambda tx, _: self._top_up(tx), None)
 
     def _collect(self) -> float:
-        """A worker that takes no jobs could not store replies either, or is about to end."""
+        """One step of sending and collecting, unless the worker cannot store replies or is ending."""
         self._heartbeat.check_storage()
         if not self.capacity.slots:
             return BEAT_SECONDS
@@ -87,24 +89,24 @@ class Node:
 
     @property
     def idle(self) -> bool:
-        """No job is in flight, as the database sees it: one is queued there before its id arrives."""
+        """Whether no job is in flight, as the database sees it: one is queued there before its id arrives."""
         with self.database.read() as tx:
             busy = any(load.worker == self.id for load in queue.load(tx))
             return not (busy or (self.capacity.slots and submissions.any_pressing(tx, worker=self.id)))
 
     def drain(self) -> None:
-        """Take no new job. Those in flight go on, with their leases renewed."""
+        """Stops taking jobs. Those in flight go on, with their leases renewed."""
         self.capacity.restrict("stopping", 0, None)
         self._beating.hurry()
 
     def out_of_threads(self, threads: int) -> None:
-        """Keep to the threads that there are, and try for more after a lease."""
+        """Keeps to the threads that there are, and tries for more after a lease."""
         reason = "It cannot start another thread. Raise `ulimit -u` or `ulimit -v`."
         self.capacity.restrict("threads", threads, reason, self._lease)
         self._beating.hurry()
 
     def stop(self) -> None:
-        """Call once the last job has ended."""
+        """Ends the duties and leaves the fleet. Call it once the last job has ended."""
         for duty in self._duties:
             duty.end()
         self._collector.end()

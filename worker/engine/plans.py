@@ -37,6 +37,8 @@ def model_channel(model: ModelSpec) -> Channel:
 
 
 class Plan:
+    """A run's spec, with the planner and the channels that follow from it."""
+
     def __init__(self, spec: RunSpec) -> None:
         self.spec = spec
         if lacking := sorted({*spec.tools} - {*MODULES}):
@@ -73,6 +75,8 @@ class Plan:
 
 
 class Plans:
+    """The plans of active runs, each kept until its run is revised."""
+
     def __init__(self) -> None:
         self._kept: dict[str, tuple[int, Plan]] = {}
         self._lock = threading.Lock()

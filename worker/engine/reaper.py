@@ -32,7 +32,7 @@ def reap(tx: Tx, plans: Plans, jobs: Iterable[JobRow], lease: float) -> None:
 
 
 def recover_stack(tx: Tx, stack: str) -> None:
-    """For whoever holds an embedded stack's lock, which proves its earlier worker dead.
+    """Takes back the jobs of an embedded stack's earlier worker. Holding its lock proves that one dead.
 
     Its runs are paused, so that starting a stack for one run never spends money on another.
     """

@@ -32,7 +32,7 @@ def restart(
     give_up_lost: bool = False,
     unsettled_usd: Decimal | None = None,
 ) -> None:
-    """The run is held until its waiting jobs are replanned, so that none is sent to a replaced model."""
+    """Sets a run going again. It is held until its jobs are replanned, so none goes to a replaced model."""
     plans = Plans()
     with database.write() as tx:
         run = runs.get(tx, run_id)

@@ -23,6 +23,8 @@ MAX_OUTAGES = 3  # In a row, with only probes answered between them.
 
 @dataclass(frozen=True)
 class Setback:
+    """A call that failed, and its job."""
+
     job: JobRow
     entry: Entry
     error: CallFailed
@@ -92,7 +94,7 @@ class Retry:
         )
 
     def _set_worker_aside(self, until: float | None = None) -> fleet.SetAside:
-        """Another worker may have a better key or connection. Admission pauses the run if none is left."""
+        """Leaves the model to workers with a better key or connection. With none left, the run pauses."""
         tx, job = self._tx, self._job
         revision, reason = runs.get(tx, job.run_id).revision, str(self._error)
         queue.unassign(tx, self._throttle.name, job.worker)
@@ -109,7 +111,7 @@ class Retry:
         return self._entry.started_at <= aside.since
 
     def _probed(self) -> None:
-        """A server that objects to the probe itself is at least there again."""
+        """Records how a probe ended. A server that objects to the probe itself is at least there again."""
         error = None if self._error.remedy is Remedy.GIVE_UP else str(self._error)
         self._throttle = self._throttle.probed(self._tx.now, self._first_wait, error, self._error.retry_after)
         throttles.save(self._tx, [self._throttle])
@@ -119,7 +121,7 @@ class Retry:
             wait_again(self._tx, self._plans, self._job, None)
 
     def _rejected(self) -> None:
-        """The request cannot work. Until the model has answered once, that may be true of them all."""
+        """Deals with a request that cannot work. Until the model has answered, that may be all of them."""
         tx, job = self._tx, self._job
         if not self._declined and ledger.ever_answered(tx, self._entry):
             return fail_job(tx, self._plans, job, self._message)
@@ -135,7 +137,7 @@ class Retry:
         self._pause(set_up_fault(self._entry, self._error))
 
     def _refused(self) -> None:
-        """Turned away for free: a rate limit, an overload, or no connection."""
+        """Deals with a call turned away for free: a rate limit, an overload, or no connection."""
         tx, refusals, error = self._tx, self._job.refusals + 1, self._error
         started_at = self._entry.started_at
         throttles.save(
@@ -152,7 +154,7 @@ class Retry:
             self._pause(f"{self._message} It was tried {refusals} times.")
 
     def _broken(self) -> None:
-        """It failed after it was sent, and may be billed."""
+        """Deals with a call that failed after it was sent, and may be billed."""
         tx, job, before = self._tx, self._job, self._throttle
         facts = tx.now, self._entry.started_at, self._in_flight(), self._first_wait
         self._throttle = before.broken(*facts, str(self._error))

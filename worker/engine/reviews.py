@@ -21,7 +21,7 @@ REST_FACTOR, MAX_REST_SECONDS = 3, 1
 
 @dataclass(frozen=True)
 class RunReview:
-    """If the database goes down meanwhile, the job's lease runs out and the review starts again."""
+    """A planner's look at its whole run. One that an outage cuts short starts again when its lease ends."""
 
     run: StoredRun
     job: JobRow

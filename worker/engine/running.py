@@ -28,7 +28,7 @@ class RunningJobs:
 
     @contextmanager
     def track(self, job_id: int) -> Iterator[RunningJob]:
-        """The job's lease is renewed for as long as the block runs, and no longer."""
+        """Lists a job as running, and so has its lease renewed, for as long as the block runs."""
         running = RunningJob(job_id)
         with self._lock:
             self._running_jobs.add(running)
@@ -43,7 +43,7 @@ class RunningJobs:
             return list(self._running_jobs)
 
     def enforce_deadlines(self) -> float:
-        """Keep-alive bytes defeat a read time-out, so calls are ended by the wall clock."""
+        """Stops the calls that are past their deadline. Keep-alive bytes would defeat a read time-out."""
         now = time.monotonic()
         for running in self.now():
             if (attempt := running.attempt) and now - running.since > attempt.model.deadline_seconds:

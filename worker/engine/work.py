@@ -40,6 +40,8 @@ def _cost(entry: Entry, reply: Reply) -> str:
 
 
 class JobRunner:
+    """Does claimed jobs: a call to a model, a tool's run or a review."""
+
     def __init__(
         self, writer: Writer, dispatcher: Dispatcher, abilities: Abilities, submitted: Callable[[], None]
     ) -> None:
@@ -63,7 +65,7 @@ class JobRunner:
         return "done"
 
     def _end(self, ending: queue.Ending) -> None:
-        """Not awaited, which saves a short call a thread switch. Any reply is stored already."""
+        """Hands in an ending without waiting, which saves a thread switch. Any reply is stored already."""
         self._writer.commit_soon(self._finish, ending)
         if ending.finished.failure:
             raise JobFailed(ending.finished.failure)
@@ -141,7 +143,7 @@ class JobRunner:
         raise JobFailed(f"{entry.model.alias}: {setback.error}")
 
     def _ever_answered(self, entry: Entry) -> bool:
-        """Asked of the writer, which waits out an outage of the database."""
+        """Whether the model has answered this run. The writer is asked, since it waits out an outage."""
         return bool(self._writer.commit(_answered, entry))
 
     # The writer's verbs. Each takes every item that is waiting for it.

@@ -22,7 +22,7 @@ class Remedy(StrEnum):
 
 
 class CallFailed(Exception):
-    """The message is stored and shown, so it must not hold a key."""
+    """A call that brought no reply. The message is stored and shown, so it must not hold a key."""
 
     def __init__(
         self,

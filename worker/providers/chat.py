@@ -21,7 +21,7 @@ def messages(request: Request) -> list[Json]:
 
 
 def effort(request: Request) -> str | None:
-    """In OpenAI's words, which most servers have adopted."""
+    """The effort level in OpenAI's words, which most servers have adopted."""
     return {OFF: "none", SERVER_DEFAULT: None}.get(request.effort, request.effort)
 
 
@@ -116,7 +116,7 @@ class Chat(Transcript):
 
 
 class OpenChat(Chat):
-    """For servers of open models, which may leave the thinking inside the answer."""
+    """A reply from a server of open models, which may leave the thinking inside the answer."""
 
     def reply(self) -> Reply:
         reply = super().reply()

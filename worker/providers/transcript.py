@@ -24,7 +24,7 @@ LINGER_SECONDS, USAGE_WAIT_SECONDS = 0.5, 30
 
 
 class Transcript(ABC):
-    """A wire format says how to read one event, and how to count its usage."""
+    """A reply as it arrives. Each wire format's subclass says how to read an event and count its usage."""
 
     FINISHES: ClassVar[Mapping[str, Finish]] = {}
 
@@ -52,11 +52,11 @@ class Transcript(ABC):
 
     @abstractmethod
     def take(self, event: Json) -> bool:
-        """Returns whether this was the last event."""
+        """Reads one event, and returns whether it was the last."""
 
     @abstractmethod
     def count(self, raw: Json) -> Usage:
-        """May raise any of `http.MALFORMED`, which leaves the usage unknown."""
+        """The tokens in a raw usage. It may raise any of `http.MALFORMED`, which leaves them unknown."""
 
     def cost(self, raw: Json) -> Decimal | None:
         """The provider's own figure for the call, if it gives one. May raise as `count` does."""
@@ -74,7 +74,7 @@ class Transcript(ABC):
         self.ended, self.finish_raw = True, str(reason)
 
     def fail(self, error: Any) -> None:
-        """An error that blames the prompt is an ending, since asking again would buy the same."""
+        """Records a provider's error. One that blames the prompt is an ending: asking again buys the same."""
         if finish := failures.verdict_on_prompt(str(error)):
             self.finish = finish
             self.end(failures.message_of(error))
@@ -82,7 +82,7 @@ class Transcript(ABC):
             self.failure = failures.from_event(self.attempt.model, error, generated=self.generated)
 
     def _final(self, read: Callable[[Json], T]) -> T | None:
-        """Counts from before the end are running totals, which would understate the bill."""
+        """What `read` makes of the usage. None before the end, when running totals understate the bill."""
         try:
             return read(self.raw_usage) if self.ended else None
         except http.MALFORMED:
@@ -109,7 +109,7 @@ class Transcript(ABC):
         return CallFailed("The reply broke off before its end.", Remedy.RETRY)
 
     def conclude(self, trouble: CallFailed | None = None) -> Reply:
-        """Trouble after the provider's last word does not spoil a reply that has been paid for."""
+        """The reply, or raises why there is none. Trouble after the provider's last word spoils nothing."""
         if self.ended and not self.failure:
             return self.reply()
         failure = self.failure or trouble or self._broken_off()

@@ -88,7 +88,7 @@ class Publisher:
                     self._outbox.get()
 
     def _send(self, worker: str, jobs: Sequence[JobRow]) -> None:
-        """Monitors show a task under its `shadow` name, with `argsrepr` for its arguments."""
+        """Sends a task for each job. Monitors show its `shadow` as its name, and `argsrepr` as arguments."""
         with self._app.producer_or_acquire() as producer, producer.batch():
             for job in jobs:
                 self._app.send_task(

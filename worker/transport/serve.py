@@ -55,7 +55,7 @@ def _pool(node: Node) -> type[TaskPool]:
 
 
 def _tune_interpreter() -> None:
-    """For hundreds of threads that mostly wait, and that all block of their own accord."""
+    """Suits Python to hundreds of threads that mostly wait, and that all block of their own accord."""
     sys.setswitchinterval(SWITCH_SECONDS)
     gc.freeze()
     gc.set_threshold(YOUNG_OBJECTS)
@@ -64,7 +64,7 @@ def _tune_interpreter() -> None:
 
 
 def _consume(app: Celery, node: Node) -> threading.Thread:
-    """Returns once jobs can arrive."""
+    """Starts Celery's thread, and returns it once jobs can arrive."""
 
     @app.task(name=TASK, throws=(JobFailed,))
     def job(job_id: int) -> str:
@@ -103,7 +103,7 @@ def _catch_stop_signals() -> list[int]:
 
 
 def serve(app: Celery, node: Node, on_ready: Callable[[], None]) -> None:
-    """Returns after SIGTERM or Ctrl-C, once every call in flight has been booked."""
+    """Works until SIGTERM or Ctrl-C, and then until every call in flight has been booked."""
     node.capacity.fit_process_limits()
     celery = _consume(app, node)
     _tune_interpreter()

@@ -21,6 +21,8 @@ MAX_NOT_RUN = 3  # Each is free, but may have taken a day.
 
 @dataclass(frozen=True)
 class Leftover:
+    """A request for which its batch brought no reply."""
+
     entry: Entry
     outcome: Reply | CallFailed  # A reply here only says that the prompt was declined.
 

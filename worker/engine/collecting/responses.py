@@ -23,6 +23,8 @@ CANCELLING_SECONDS = 2
 
 @dataclass(frozen=True)
 class Created:
+    """A background response that the provider has just accepted."""
+
     job: JobRow
     entry: Entry
     handle: str

@@ -27,7 +27,7 @@ DONE: Json = {}  # Stands for the `[DONE]` that ends a chat stream.
 
 
 def parse(data: bytes | bytearray) -> Any:
-    """The quick parser refuses what streams do hold: half of a character, or a bare control character."""
+    """The value of some JSON. The quick parser refuses half of a character, or a bare control character."""
     try:
         return from_json(data, cache_strings="keys")
     except ValueError:
@@ -39,12 +39,12 @@ def bearer(access: Access) -> dict[str, str]:
 
 
 def versioned(access: Access, path: str) -> str:
-    """For servers whose address people write both with and without `/v1`."""
+    """The path under `/v1`, for servers whose address people write both with and without that."""
     return path if access.base_url.endswith("/v1") else f"/v1{path}"
 
 
 def _root(error: BaseException) -> BaseException:
-    """requests and urllib3 wrap a plain cause in two or three layers of their own."""
+    """The plain cause, which requests and urllib3 wrap in two or three layers of their own."""
     while cause := error.__cause__ or error.__context__:
         error = cause
     return error
@@ -101,7 +101,7 @@ def exchange(
 
 @contextmanager
 def well_formed(access: Access) -> Iterator[None]:
-    """An unreadable event fails the call: skipping it would leave a hole in a proof."""
+    """Fails the call at an unreadable event: skipping it would leave a hole in a proof."""
     try:
         yield
     except MALFORMED as error:

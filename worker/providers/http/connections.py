@@ -11,7 +11,7 @@ from ssl import SSLSocket
 from urllib3.util import wait_for_read
 from urllib3.util.ssltransport import SSLTransport
 
-from worker.providers.http.dialing import route_to
+from worker.providers.http.dialing import dialer_for
 from worker.providers.http.response import Response
 from worker.stop import Stop
 
@@ -23,16 +23,16 @@ RECORD_BYTES = 16_384  # The most that one TLS record holds.
 
 # Reading a record lets go of the interpreter, so two readers at once would swap it back and forth for each.
 _decrypting = threading.Lock()
-_routing = threading.Lock()  # Or each call of the first wave would load the certificates.
+_preparing = threading.Lock()  # Or each call of the first wave would load the certificates.
 
 
 class Connection:
     """One connection, used by one call at a time."""
 
     def __init__(self, base_url: str, stop: Stop) -> None:
-        with _routing:
-            self._route = route_to(base_url)
-        self._socket = self._route.dial(stop)
+        with _preparing:
+            self._dialer = dialer_for(base_url)
+        self._socket = self._dialer.dial(stop)
         self._response: Response | None = None
         self.idle_since = 0.0
 
@@ -53,7 +53,7 @@ class Connection:
     def ask(self, method: str, path: str, headers: dict[str, str], body: bytes | None) -> Response:
         """Sends a request and waits for the headers of its response. No redirect is followed."""
         with suppress(BrokenPipeError, ConnectionResetError):  # A server may refuse before it has read all.
-            self._socket.sendall(self._route.encode(method, path, headers, body))
+            self._socket.sendall(self._dialer.encode(method, path, headers, body))
         self._response = Response(self._receive, self._socket.settimeout)
         return self._response
 
@@ -95,7 +95,7 @@ def _take_idle(base_url: str) -> Connection | None:
 
 @contextmanager
 def borrow(base_url: str, stop: Stop) -> Iterator[Connection]:
-    """A connection goes back only once `stop` has let go of it, so a late stop cannot cut another call."""
+    """Lends a connection. It goes back only once `stop` has let go, so a late stop cuts no other call."""
     while (connection := _take_idle(base_url)) and connection.dropped:
         connection.close()
     connection, fit = connection or Connection(base_url, stop), False

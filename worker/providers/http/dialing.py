@@ -60,8 +60,8 @@ class _Encoder(HTTPConnection):
         self.formatted += data
 
 
-class Route:
-    """How one address is reached: directly, through a tunnel, or by a proxy that forwards each request."""
+class Dialer:
+    """Reaches one address: directly, through a tunnel, or by a proxy that forwards each request."""
 
     def __init__(self, base_url: str) -> None:
         request, adapter, proxies = PreparedRequest(), _Adapter(), get_environ_proxies(base_url)
@@ -89,7 +89,7 @@ class Route:
         return cast(socket.socket, connection.sock)
 
     def dial(self, stop: Stop) -> socket.socket:
-        """On a thread of its own, because a name lookup cannot be interrupted, only abandoned."""
+        """Connects, on a thread of its own, because a name lookup cannot be interrupted, only abandoned."""
         outcome: SimpleQueue[socket.socket | Exception] = SimpleQueue()
 
         def connect() -> None:
@@ -105,4 +105,4 @@ class Route:
         return connected
 
 
-route_to = cache(Route)
+dialer_for = cache(Dialer)

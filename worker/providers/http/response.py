@@ -13,7 +13,7 @@ MAX_FRAMING_BYTES = 1_000_000  # Of headers and the like, with no byte of the bo
 
 
 class Response:
-    """Waits for the headers. Every fault of the wire is an `OSError`. The parser calls the `on_` methods."""
+    """A response whose headers are here. Any fault is an `OSError`. The parser calls the `on_` methods."""
 
     def __init__(self, receive: Callable[[int], bytes], set_timeout: Callable[[float], None]) -> None:
         self.set_timeout = set_timeout
@@ -49,7 +49,7 @@ class Response:
             self.complete, self.keeps_alive = True, self._parser.should_keep_alive()
 
     def _advance(self) -> None:
-        """A fault is raised only once the body before it has been read."""
+        """Reads and parses what comes next. A fault is raised only once the body before it has been read."""
         if self._fault:
             raise ConnectionError(self._fault)
         data = self._receive(READ_BYTES)
