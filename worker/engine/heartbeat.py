@@ -63,7 +63,7 @@ class Heartbeat:
                 running.stop.fire(CANCELLED)
         return min(BEAT_SECONDS, self.lease / 10)
 
-    def survey(self, plans: Plans, abilities: Abilities) -> float:
+    def survey(self, plans: Plans, abilities: Abilities, on_change: Callable[[], None]) -> float:
         """Finds which needs of the active runs this worker meets. That can be slow, so no beat waits."""
         with self.database.read() as tx:
             running, _ = lists.with_members(tx, runs.running(tx) if self.capacity.slots else [])
@@ -84,4 +84,5 @@ class Heartbeat:
         if met != self.needs_met:
             self.needs_met = met
             self.beat()
+            on_change()
         return SURVEY_SECONDS

@@ -61,7 +61,9 @@ class Node:
         self._gatherer, self._collector = Gatherer(post), Collector(post, self._collecting.hurry)
         self._work = JobRunner(self._writer, dispatcher, abilities, self._collecting.hurry)
         self._beating = Duty("heartbeat", self._heartbeat.beat)
-        self._surveying = Duty("survey", lambda: self._heartbeat.survey(self._plans, abilities))
+        self._surveying = Duty(
+            "survey", lambda: self._heartbeat.survey(self._plans, abilities, self.look_for_work)
+        )
         self._duties = [
             self._collecting,
             Duty("dispatcher", dispatcher.tick),
