@@ -1,5 +1,6 @@
 """What a command does once it has drafted or revised a run: progress, Ctrl-C, results and the exit code."""
 
+import gc
 import signal
 from collections.abc import Sequence
 from dataclasses import replace
@@ -117,6 +118,7 @@ def _follow(context: Context, run: StoredRun, options: RunFlags) -> int:
         from producer.runs.results import preload  # Only now, when it delays no call.
 
         preload(run.kind)
+        gc.freeze()  # Or all that has been loaded is searched for garbage while the results are written.
         display.until_stopped(each_poll)
     finally:
         signal.signal(signal.SIGINT, previous)

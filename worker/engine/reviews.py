@@ -14,7 +14,7 @@ from worker.engine.advance import advance_lanes, explain, finish_jobs
 from worker.engine.plans import Plans
 from worker.planning.contract import Conclusion, Lane
 
-LANES_PER_TRANSACTION = 500  # A large sweep starts calling at once, and never keeps heartbeats waiting.
+LANES_PER_TRANSACTION = 256  # A large sweep starts calling at once, and never keeps heartbeats waiting.
 # After a batch, the calls that it made possible get this many times as long to themselves.
 REST_FACTOR, MAX_REST_SECONDS = 3, 1
 
