@@ -121,10 +121,8 @@ class Keeper:
         try:
             self.node.stop()
             self._database.engine.dispose()
-            if (
-                self._home.sockets.resolve() == self._broker.folder.resolve()
-            ):  # Else they are a later stack's.
-                self._home.sockets.unlink()
+            if self._home.sockets.resolve() == self._broker.folder.resolve():
+                self._home.sockets.unlink()  # Otherwise they are a later stack's.
             logging.disable()  # Celery is about to miss its broker.
             self._broker.stop()
         finally:

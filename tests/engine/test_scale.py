@@ -10,6 +10,8 @@ from models.store import documents, runs
 from tests.engine.rig import Chains
 from tests.support.needs import wait_for
 from worker.engine import intake, reviews
+from worker.engine.abilities import Abilities
+from worker.engine.dispatch import Dispatcher
 from worker.planning.contract import Lane
 
 
@@ -44,6 +46,18 @@ def test_calls_start_while_lanes_still_open_and_a_pause_leaves_the_rest_for_late
     paused.set()
     assert rig.stopped(run_id).lane_counts() == (2, 4)
     assert len(rig.resume(run_id).result) == server.bill()["calls"] == 9
+
+
+def test_jobs_start_with_no_tick_once_a_worker_finds_that_it_can_do_them(rig, monkeypatch):
+    able = threading.Event()
+    monkeypatch.setattr(Dispatcher, "tick", lambda _: 3600)
+    monkeypatch.setattr(Abilities, "meets", lambda *_: able.is_set())
+    node = rig.node(MY_KEY="a key")
+    run_id = rig.submit(rig.model(rig.serve(), key_env="MY_KEY"), lanes=3)
+    node.look_for_work()
+    wait_for(lambda: rig.status(run_id).jobs == {"waiting": 3} and not node.running_jobs.now())
+    able.set()
+    assert rig.stopped(run_id).state == "done"
 
 
 def test_a_reply_waits_for_a_place_but_never_for_ever(monkeypatch):

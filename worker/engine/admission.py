@@ -267,12 +267,8 @@ class Admission:
         now, throttle, load = self._tx.now, self._throttle(model), self._throttle_load[model.throttle_key]
         if throttle.outage:
             due = throttle.closed_until <= now and throttle.name not in self._probing
-            return [
-                (
-                    int(due),
-                    f"{model.alias} has an outage, so one small probe goes at a time: {throttle.outage}",
-                )
-            ]
+            reason = f"{model.alias} has an outage, so one small probe goes at a time: {throttle.outage}"
+            return [(int(due), reason)]
         if model.requests_per_minute and throttle.next_at > now:
             return [(0, f"{model.alias} allows {model.requests_per_minute:g} requests a minute")]
         limits = []
@@ -314,10 +310,8 @@ class Admission:
         if run is not root and not job.from_reserve:
             if not self._within_share(run):
                 return "a problem has had its share of the budget, and gets more as others end"
-            if run.spent > self._passed_over.get(
-                root.id, run.spent
-            ):  # Or cheap calls would starve a dear one.
-                return HELD
+            if run.spent > self._passed_over.get(root.id, run.spent):
+                return HELD  # Or cheap calls would starve a dear one.
         if run.daily_budget is None or (channel.model and channel.model.simulated):
             return None
         daily = dollars(from_pico(run.daily_budget))
@@ -332,13 +326,7 @@ class Admission:
 
     def _admit(self, run: RunRow, channel: Channel, job: JobRow) -> None:
         free = (one for one in self._able(run, channel) if one.taken < one.slots)
-        one = min(
-            free,
-            key=lambda one: (
-                one.worker in self.doubtful,
-                one.taken / one.slots,
-            ),
-        )
+        one = min(free, key=lambda one: (one.worker in self.doubtful, one.taken / one.slots))
         one.taken += 1
         if channel.name == REVIEW_CHANNEL:
             self._count_reviews(run.id, 1)

@@ -60,9 +60,8 @@ def advance_lanes(tx: Tx, plans: Plans, lane_ids: Collection[int], *, replan: bo
         if run_of[lane.run_id].state == runs.RunState.CANCELLED:
             continue
         if not (plan := plan_of.get(lane.run_id)):
-            if all(
-                job.ending or job.state == JobState.CANCELLED for job in jobs
-            ):  # Nothing else would wake it.
+            # With no job left, nothing else would wake it.
+            if all(job.ending or job.state == JobState.CANCELLED for job in jobs):
                 runs.stop(tx, lane.run_id, runs.RunState.PAUSED, faults[lane.run_id])
             continue
         known = {job.key for job in jobs if job.state != JobState.CANCELLED}
