@@ -14,13 +14,14 @@ CALL_SECONDS = 600  # No call ends by itself while the clock runs.
 def _trial(cluster):
     """Kills the dispatcher, the worst choice: another has to take over before anything is reaped."""
     cluster.model.asked.clear()
-    cluster.sweep(SLOTS, SLOTS, "--detach").wait()
-    wait_for(lambda: cluster.model.asked.total() == SLOTS)
+    calls = SLOTS * len(cluster.workers)  # Of fewer, the dispatcher might get none.
+    cluster.sweep(calls, calls, "--detach").wait()
+    wait_for(lambda: cluster.model.asked.total() == calls)
     leader = cluster.sql("SELECT dispatcher FROM fleet")[0].dispatcher
     lost = len(cluster.sql("SELECT id FROM jobs WHERE state = 'running' AND worker = %s", leader))
     killed = time.monotonic()
     kill_worker(cluster, next(host for host in cluster.workers if leader.startswith(host.name)))
-    wait_for(lambda: cluster.model.asked.total() == SLOTS + lost, 3 * PROMISED_SECONDS)
+    wait_for(lambda: cluster.model.asked.total() == calls + lost, 3 * PROMISED_SECONDS)
     seconds = time.monotonic() - killed
     cluster.producer("cancel").wait()
     return {"jobs": lost, "seconds": round(seconds, 1)}
