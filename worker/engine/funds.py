@@ -7,6 +7,7 @@ from models.billing.terms import kept_back
 from models.store import ledger
 from models.store.database import Tx
 from models.store.rows import JobRow, RunRow
+from worker.planning.contract import SHORT_OF_MONEY
 
 LOST_DIVISOR = 4  # With a quarter of its cap unsettled, a run is short because calls failed.
 
@@ -35,7 +36,7 @@ def over_budget(run: RunRow, job: JobRow, cost: int, left: int) -> Shortfall:
         ", ".join(f"{dollars(from_pico(pico))} {use}" for use, pico in uses.items() if pico) or "none spent"
     )
     need = f"the next {job.role} call may cost {price}"
-    reason = f"The budget is {short} short: {need}, and the cap is {cap} ({used})."
+    reason = f"{SHORT_OF_MONEY} is {short} short: {need}, and the cap is {cap} ({used})."
     return Shortfall(job, f"{reason} {_release(run)}" if cost - left <= run.held else reason, cost - left)
 
 
