@@ -10,7 +10,7 @@ Json = dict[str, Any]
 
 
 class Frozen(BaseModel):
-    """An immutable record with strict names. Stored ones outlive releases: give new fields a default."""
+    """An immutable record that refuses unknown fields. It outlives releases: give new fields a default."""
 
     # Schemas are built on first use, so a command pays only for the classes it touches.
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)

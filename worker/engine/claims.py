@@ -37,7 +37,7 @@ def _call(tx: Tx, job: JobRow, plan: Plan) -> tuple[Call, ModelSpec]:
 
 
 def _delivery(job: JobRow, model: ModelSpec, now: float) -> Delivery:
-    """The delivery to ask for. A job that flex keeps turning away pays the standard price."""
+    """The delivery to ask for. Flex may be full for hours, so a job that it keeps refusing pays in full."""
     if not model.patience:
         return Delivery.STANDARD
     delivery = model.delivery(ledger.utc(now))

@@ -12,7 +12,10 @@ AFTER_ERROR_SECONDS = 0.5
 
 
 class Duty:
-    """A thread that repeats `step`, which returns the seconds until it is due again. No error ends it."""
+    """A thread that repeats `step`, which returns the seconds until it is due again.
+
+    An error is logged once, and never ends the duty.
+    """
 
     def __init__(self, name: str, step: Callable[[], float]) -> None:
         self._step = step

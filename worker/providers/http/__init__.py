@@ -27,7 +27,10 @@ DONE: Json = {}  # Stands for the `[DONE]` that ends a chat stream.
 
 
 def parse(data: bytes | bytearray) -> Any:
-    """The value of some JSON. The quick parser refuses half of a character, or a bare control character."""
+    """The value of some JSON.
+
+    The quick parser refuses what streams do hold: half of a character, or a bare control character.
+    """
     try:
         return from_json(data, cache_strings="keys")
     except ValueError:
