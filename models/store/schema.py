@@ -12,7 +12,7 @@ from models.store import runs
 from models.store.database import Database, Tx
 
 # The newest migration. Naming it here keeps Alembic out of every start-up; a test holds the two equal.
-HEAD = "0005"
+HEAD = "0008"
 MIGRATIONS = Path(__file__).parent / "migrations"
 
 

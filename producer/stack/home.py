@@ -14,7 +14,7 @@ from models.config.settings import Settings
 MAX_LOG_BYTES = 5_000_000  # Beyond this, the next start sets the log aside.
 SQLITE = "sqlite:///"
 # Numbered as the schema is, so that no producer attaches to a stack that an earlier release left running.
-CONTROL = "control-0005"
+CONTROL = "control-0008"
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,8 @@
+"""A run's soft cap."""
+
+revision = "0008"
+down_revision = "0007"
+
+
+def upgrade() -> None:
+    pass
