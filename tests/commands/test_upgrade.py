@@ -3,20 +3,27 @@
 Each file in stored/ has the rows that the release of that schema wrote for some simulated runs, and what its
 `status --json` said of them. 0001: a search and an audit that are done, and a calibration and a sweep of 503
 items that are paused at their caps. 0002: a search and a sweep that are paused, and how that release itself
-finished them.
+finished them. 0005: one of each kind that needs no Lean, and how that release finished the paused ones: a
+list, a sweep, a search, a paper whose replies are stored but unread, and a sweep whose batch is waiting.
 """
 
 import gzip
 import json
 import math
+import threading
 from pathlib import Path
 
+import pytest
+import requests
 from alembic import command
 from alembic.config import Config
 from sqlalchemy import MetaData
 
 from models.store import schema
 from models.store.database import Database
+from producer.simulator import paper
+from tests.support.batches import Batches
+from tests.support.wire import wire  # noqa: F401 - a fixture
 
 STORED = Path(__file__).parent / "stored"
 
@@ -90,3 +97,30 @@ def test_doctor_sees_no_fault_and_the_upgrade_pauses_an_older_stacks_run(cli, da
     assert cli("doctor").code == 0
     status = cli("status", earlier["sweep"]["run"], "--json").json
     assert (status["state"], status["reason"]) == ("paused", "proofmill was upgraded while it ran.")
+
+
+def test_every_run_of_0005_reads_as_before(cli, database_url):
+    earlier = restore("0005", cli, database_url)
+    check_statuses(cli, earlier)
+
+
+@pytest.fixture
+def batches():
+    server = Batches("anthropic")
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+def test_the_paused_runs_of_0005_finish_and_buy_nothing_twice(cli, batches, wire):  # noqa: F811
+    earlier = restore("0005", cli, cli.settings.database)
+    requests.post(f"{batches.url}/v1/messages/batches", json=earlier["batch"], timeout=60).raise_for_status()
+    responses = wire("openai-responses", paper.script)
+    cli.env |= {"BATCHED_URL": batches.url, "BACKGROUND_URL": responses.url}
+    cli.env |= {"ANTHROPIC_API_KEY": "key", "OPENAI_API_KEY": "key"}
+    for finished in earlier["finished"].values():
+        resumed = cli("resume", finished["run"], "--budget", 20, "--json").json
+        assert part_of(resumed, finished) == finished
+    assert batches.sizes() == [3]
+    assert ["task: check an objection" in prompt for prompt in responses.tries] == [True]
