@@ -74,9 +74,11 @@ def _options(program: Program) -> Iterator[str]:
 
 
 def _spawn(bwrap: str, program: Program, line: socket.socket) -> "subprocess.Popen[bytes]":
-    with os.fdopen(os.memfd_create("seccomp"), "w+b") as rules:
-        rules.write(seccomp_filter(platform.machine()))
-        rules.seek(0)
+    # A pipe needs no writable folder, and the few hundred bytes of the filter fit its buffer.
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb") as rules:
+        with os.fdopen(writing, "wb") as pipe:
+            pipe.write(seccomp_filter(platform.machine()))
         options = ["--seccomp", str(rules.fileno()), *_options(program)]
         return subprocess.Popen(
             [bwrap, *options, "/bin/sh", "-c", _HOLD, "sh", *program.command],
