@@ -8,8 +8,9 @@ from producer.inputs.tex.labels import LABEL
 STEM = 6  # Letters by which a word is known, so that its plural and its adverb count as the same.
 
 _FORMULA = (
-    r"\$\$[^$]++\$\$|\$[^$]++\$|\\\((?:[^\\]|\\[^()])++\\\)|\\\[(?:[^\\]|\\[^][])++\\\]"
-    r"|\\begin\{(?:equation|align|gather|multline|eqnarray)\*?\}(?:(?!\\(?:begin|end)\{(?:eq|al|ga|mu)).)++"
+    r"\$\$[^$]++\$\$|\$[^$]++\$|\\\((?>(?:[^\\]++|\\[^()])+)\\\)|\\\[(?>(?:[^\\]++|\\[^][])+)\\\]"
+    r"|\\begin\{(?:equation|align|gather|multline|eqnarray)\*?\}"
+    r"(?>(?:[^\\]++|\\(?!(?:begin|end)\{(?:eq|al|ga|mu)))+)"
 )
 _MATH = re.compile(_FORMULA, re.DOTALL)
 _SYMBOL = re.compile(

@@ -15,7 +15,7 @@ from models.frozen import Json
 MAX_LITERAL = 100_000  # Characters of a cell that is read as Python, whose parser is costly.
 JSON = json.JSONDecoder(parse_float=str, parse_constant=lambda name: None)  # Fractions stay exact, as text.
 
-_QUOTED = r"'(?:[^'\\]|\\.)*+'" r'|"(?:[^"\\]|\\.)*+"'
+_QUOTED = r"'(?>(?:[^'\\]++|\\.)*)'" r'|"(?>(?:[^"\\]++|\\.)*)"'
 _ARRAY = re.compile(rf"(?P<text>{_QUOTED})(?P<gap>\s+(?=['\"]))?|array\(|,\s*dtype=[\w'<]+\)")
 
 

@@ -17,22 +17,23 @@ FORMULA_MARK = "data-tex"  # The attribute that holds a formula on the page.
 _CODE = r"^[ ]*(?P<fence>```|~~~) .*? (?:^[ ]*(?P=fence)|\Z) | `[^`\n]+`"
 _DISPLAY = r"\{(?:equation|align|alignat|flalign|gather|multline|eqnarray|displaymath)\*?\}"
 _INNER = r"\{(?:aligned|cases|array|[pbv]?matrix)\}"  # These belong in a formula, but models write them bare.
-_TEXT = r"\\(?:text[a-z]*|[hm]box)\{(?=[^{}\n]*\$)(?:[^{}\n]|\{[^{}\n]*\})*+\}"  # With formulas of its own.
-_GROUP = r"\{(?:[^{}$]|" * 5 + r"\{[^{}$]*+\}" + r")*+\}" * 5  # Nested up to six deep.
+# Text with formulas of its own.
+_TEXT = r"\\(?:text[a-z]*|[hm]box)\{(?=[^{}\n]*\$)(?>(?:[^{}\n]++|\{[^{}\n]*\})*)\}"
+_GROUP = r"\{(?>(?:[^{}$]++|" * 5 + r"\{[^{}$]*+\}" + r")*)\}" * 5  # Nested up to six deep.
 _OPEN_QUOTE = r"(?<!`)``(?=[^`]{1,400}?'')"
-_UNTIL_TEXT = rf"(?:[^$\\\n]|(?!{_TEXT})\\.|\n(?!\n))*+"
-_IN_DOLLARS = rf"(?!\$){_UNTIL_TEXT}(?:{_TEXT}{_UNTIL_TEXT}){{0,12}}+"
+_UNTIL_TEXT = rf"(?>(?:[^$\\\n]++|(?!{_TEXT})\\.|\n(?!\n))*)"
+_IN_DOLLARS = rf"(?!\$){_UNTIL_TEXT}(?>(?:{_TEXT}{_UNTIL_TEXT}){{0,12}})"
 # Each branch stops at the next opener of its kind, so unclosed ones cost linear time.
 _SPAN = re.compile(
     rf"""
       {_OPEN_QUOTE} | {_CODE}
-    | \$\$ (?P<dollars> (?:[^$\\]|\\.|\$(?!\$))++ ) \$\$
-    | \\\[ (?P<brackets> (?:[^\\]|\\[^][])++ ) \\\]
-    | \\\\\[ (?P<escaped_brackets> (?:[^\\]|\\(?!\\[][]))++ ) \\\\\]
-    | (?P<environment> \\begin{_DISPLAY} (?:(?!\\(?:begin|end){_DISPLAY}).)*+ \\end{_DISPLAY} )
-    | (?P<inner> \\begin{_INNER} (?:(?!\\(?:begin|end){_INNER})[^$])*+ \\end{_INNER} )
-    | \\\( (?P<parentheses> (?:[^\\]|\\[^()])++ ) \\\)
-    | \\\\\( (?P<escaped_parentheses> (?:[^\\]|\\(?!\\[()]))++ ) \\\\\)
+    | \$\$ (?P<dollars> (?>(?:[^$\\]++|\\.|\$(?!\$))+) ) \$\$
+    | \\\[ (?P<brackets> (?>(?:[^\\]++|\\[^][])+) ) \\\]
+    | \\\\\[ (?P<escaped_brackets> (?>(?:[^\\]++|\\(?!\\[][]))+) ) \\\\\]
+    | (?P<environment> \\begin{_DISPLAY} (?>(?:[^\\]++|\\(?!(?:begin|end){_DISPLAY}))*) \\end{_DISPLAY} )
+    | (?P<inner> \\begin{_INNER} (?>(?:[^$\\]++|\\(?!(?:begin|end){_INNER}))*) \\end{_INNER} )
+    | \\\( (?P<parentheses> (?>(?:[^\\]++|\\[^()])+) ) \\\)
+    | \\\\\( (?P<escaped_parentheses> (?>(?:[^\\]++|\\(?!\\[()]))+) ) \\\\\)
     | \$ (?P<dollar> (?!\s){_IN_DOLLARS}(?<!\s) | [ ][^$\n]++(?<=[ ])
                   | (?=(?!\d)[^$\n]*?[\\^_=]){_IN_DOLLARS} ) \$ (?!\d)
     | (?P<boxed> \\boxed{_GROUP} )
@@ -47,7 +48,7 @@ _TEX_PROSE = re.compile(
     r"""
     | \\(?P<command>emph|text(?:it|bf|tt|sc|rm|)|(?:sub)*section|paragraph|label|cite[pt]?|bibitem|[vh]space
                    |(?:eq|auto|[cC])?ref)\*?
-      (?:\[(?P<option>[^][\n]*)\])? \{(?P<argument>(?:[^{}]|\{[^{}]*+\})*+)\}
+      (?:\[(?P<option>[^][\n]*)\])? \{(?P<argument>(?>(?:[^{}]++|\{[^{}]*+\})*))\}
     | \{\\(?P<switch>em|it|bf)[ ]+(?P<switched>[^{}]*+)\}
     | \\begin\{(?P<begin>[a-zA-Z]+)\*?\} (?:\[(?P<title>[^][\n]*)\])?
     | \\end\{[a-zA-Z]+\*?\} | \\(?:maketitle|noindent|qed|(?:small|med|big)skip|newblock|nobreakdash)\b

@@ -17,7 +17,7 @@ MAX_SECONDS = 10  # Of processor time for one report. What comes later on the pa
 MAX_TEXT = 200_000  # Characters. Parsing cannot be interrupted, so a longer text is shown as source.
 HEADING_SHIFT = 3  # Keeps a model's headings below the page's own.
 # A name such as A1.2 in HTML. The first branches pass over code and tags.
-_NAME = re.compile(r"<code>[^<]*+|<[^>]*+|(?<![\w.])(\w++(?:\.\d++)++)(?!\w)")
+_NAME = re.compile(r"<code>[^<]*+|<[^>]*+|(?<![\w.])(\w++(?>(?:\.\d++)+))(?!\w)")
 
 
 @dataclass(frozen=True)

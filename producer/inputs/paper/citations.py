@@ -16,7 +16,7 @@ _STANDARD = re.compile(
     r"\\(?:eq|auto|name|page|sub|th|full|labelc|namec|[cvfz]|cpage)?ref(?:range)?", re.IGNORECASE
 )
 _IN_MACRO = re.compile(r"ref\*?(?:\{|\[)([^{}#\]]*)#1")
-_BARE_LABEL = re.compile(r"(?:[\w:.-]|\\_|\\text\{-\})++")
+_BARE_LABEL = re.compile(r"(?>(?:[\w:.-]++|\\_|\\text\{-\})+)")
 _LOOKS_LIKE_LABEL = re.compile(r"(?:lem|thm|prop|cor|lemma|theorem|claim):\w")
 _JOIN = r"(?:\([a-z]{1,4}\))?(?:,?[ ~\n](?:and|&)[ ~\n]|,[ ~\n]?|[ ]?(?:-{1,3}|–|to|through)[ ]?)"
 _NUMBERED = re.compile(

@@ -32,10 +32,10 @@ _STANDS = re.compile(
 _SETS_UP = re.compile(r"notation|convention|set-?up|setting|assumption", re.IGNORECASE)
 _LOCAL = re.compile(r"th(?:is|e) (?:sub)?section", re.IGNORECASE)
 _NO_WORDS = re.compile(
-    rf"(?:(?:{LABEL_COMMAND}|\\(?:title|author|date|address|email|bibliography\w*|end))"
-    r"\{[^\n]*\}|\\[a-zA-Z]+|\W)*+"
+    rf"(?>(?:(?:{LABEL_COMMAND}|\\(?:title|author|date|address|email|bibliography\w*|end))"
+    r"\{[^\n]*\}|\\[a-zA-Z]+|\W)*)"
 )
-_NAMING_SENTENCE = re.compile(r"(?:[^.]|\.(?!\s))++\.?")
+_NAMING_SENTENCE = re.compile(r"(?>(?:[^.]++|\.(?!\s))+)\.?")
 _NAMES = re.compile(r"\bdefine|\bdenot|:=|\\coloneq|\bput\b", re.IGNORECASE)
 _START = attrgetter("span.start")
 

@@ -43,7 +43,7 @@ _HEDGE = r"(?:or|maybe|perhaps|possibly|alternatively|(?:might|could|may)(?: als
 _MATH_MARKS = re.compile(r"\\(?:q?quad|text|[()\[\],; ])|[$*{}]")
 _LABEL = r"(?:\\?[A-Za-z]+(?:_\w+)?(?:\(\w\))? *=)"
 _JOINS = re.compile(
-    rf"(?:\n *\d+[.)]|[\s,;、./(-]|\b(?:and|also|but|it|though|{_HEDGE})\b|和|或)*+{_LABEL}?\s*", re.I
+    rf"(?>(?:\n *\d+[.)]|[\s,;、./(-]|\b(?:and|also|but|it|though|{_HEDGE})\b|和|或)*){_LABEL}?\s*", re.I
 )
 _SAME_SENTENCE = re.compile(rf"[^.\n]{{0,40}}\b(?:and|{_HEDGE})\b[^.\n]{{0,40}}", re.I)
 _OTHER_CASE = re.compile(r"\b(?:otherwise|else|if not|unless|depending)\b|^[^.\n]*\bif\b[^.\n]*$", re.I)

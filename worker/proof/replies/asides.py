@@ -13,7 +13,7 @@ Objects = Callable[[str], bool]  # Whether an aside takes back the value before 
 
 DRESS = " \t\r\n*_`'\"“”‘’#.。"  # What models put around a single word.
 
-_OPENING = r"(?:[\s*_`'\"“‘#>(\[（$✅✔✓❌✗\ufe0f]|[-•]\s|\\(?:boxed|text|textbf|mathrm)\{){0,40}+"
+_OPENING = r"(?>(?:[\s*_`'\"“‘#>(\[（$✅✔✓❌✗\ufe0f]|[-•]\s|\\(?:boxed|text|textbf|mathrm)\{){0,40})"
 _CLOSING = re.compile(r"[ \t*_`'\"”’$}✅✔✓❌✗\ufe0f]*")
 # What may set an aside off from its value. A hyphen that joins two words does not.
 _BREAK = re.compile(
@@ -212,9 +212,9 @@ _NOTHING = (
     r"(?:n/a|n\.a|not applicable|not needed|nil|empty|∅|无|没有|なし|없음|keine|aucune?|ningun[oa]|нет"
     r"|(?:(?:there (?:is|are)|i (?:found|see|have)) )?"
     rf"(?:none|nothing|no(?: (?:serious|open|outside|new|remaining|such|real)){{0,2}} (?:{_THINGS})s?)"
-    r"(?: (?:is|are|was|were|found|identified|used|needed|required|remains?|remaining|left|open|doubted"
+    r"(?>(?: (?:is|are|was|were|found|identified|used|needed|required|remains?|remaining|left|open|doubted"
     r"|that (?:i (?:could|can) (?:find|see)|affects? the (?:proof|result|conclusion))|for any (?:lemma|claim)"
-    r"|serious|to report|to doubt|here|at all|whatsoever|in (?:the|this) (?:proof|text|argument))\b){0,4}+)"
+    r"|serious|to report|to doubt|here|at all|whatsoever|in (?:the|this) (?:proof|text|argument))\b){0,4}))"
 )
 
 

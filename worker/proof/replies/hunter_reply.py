@@ -24,7 +24,7 @@ UNNAMED = "an unnamed claim"  # The target of a counterexample that names none.
 _THE_PROBLEM = re.compile(r"(?:\W*(?:the|problem|statement|itself|of)\b)+\W*")
 _LEADS_WITH_PROBLEM = (
     r"(?:(?:the|main|original|whole) ){0,3}(?:problem(?:['’]s)?|statement)"
-    r"(?: (?:of the problem|statement|itself|as stated|as posed)){0,3}+"
+    r"(?>(?: (?:of the problem|statement|itself|as stated|as posed)){0,3})"
 )
 
 

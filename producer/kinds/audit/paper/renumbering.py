@@ -12,7 +12,7 @@ from worker.proof.state.scrutiny import Scrutiny
 
 _SPAN = r"(\d{1,6})(?:[ ]?(?:-{1,2}|–|to)[ ]?(\d{1,6}))?"
 _LINES = re.compile(
-    rf"\blines {_SPAN}(?:(?:, |,? and ){_SPAN})*+(?!\w|\.\d)|\bline {_SPAN}(?!\w|\.\d)", re.IGNORECASE
+    rf"\blines {_SPAN}(?>(?:(?:, |,? and ){_SPAN})*)(?!\w|\.\d)|\bline {_SPAN}(?!\w|\.\d)", re.IGNORECASE
 )
 
 
