@@ -3,18 +3,27 @@
 import io
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from models.errors import UserError
 
 MAX_TOML_BYTES = 1_000_000  # Far above any hand-written config.
+CHUNK_BYTES = 1 << 20
+
+
+def read_past(file: IO[bytes], max_bytes: int) -> bytes:
+    """A file's bytes, up to one past the limit. A single `read` would take that much memory for any file."""
+    data = io.BytesIO()
+    while chunk := file.read(min(CHUNK_BYTES, max_bytes + 1 - data.tell())):
+        data.write(chunk)
+    return data.getvalue()
 
 
 def read_bytes(path: Path, what: str, max_bytes: int) -> bytes:
     """A file's bytes. It never reads past the limit, so a huge file or an endless pipe is refused at once."""
     try:
         with path.open("rb") as file:
-            data = file.read(max_bytes + 1)
+            data = read_past(file, max_bytes)
     except OSError as error:
         raise UserError(f"Cannot read the {what} {path}: {error.strerror}. Check the path.") from None
     if len(data) > max_bytes:

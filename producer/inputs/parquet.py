@@ -1,34 +1,50 @@
 """Rows of a Parquet file."""
 
+import pickle
 from collections.abc import Iterator
-from typing import BinaryIO
+from pathlib import Path
+from typing import Any
 
 from models.errors import UserError
-from models.frozen import Json
 from producer.inputs.streams import MAX_LINES, too_large
+from producer.inputs.subprocess_reader import ReaderDied, in_subprocess
 
 MAGIC = b"PAR1"
 BATCH_ROWS = 64  # Few, since a value that is stored once may be unpacked for every row.
 
+Row = dict[str, Any]
 
-def parquet_rows(file: BinaryIO, source: str, max_bytes: int) -> Iterator[Json]:
-    import pyarrow
-    from pyarrow.parquet import ParquetFile
 
-    try:
-        table = ParquetFile(file)
-        groups = map(table.metadata.row_group, range(table.num_row_groups))
-        if table.metadata.num_rows > MAX_LINES or sum(group.total_byte_size for group in groups) > max_bytes:
+def _batches(file: Path | bytes) -> Iterator[list[Row]]:
+    from arro3.io import read_parquet
+
+    for batch in read_parquet(file, batch_size=BATCH_ROWS):
+        yield batch.to_struct_array().to_pylist()
+
+
+def _batches_within(file: Path | bytes, source: str, max_bytes: int) -> Iterator[list[Row]]:
+    """Measures the whole file before it gives a row, so that one that is too large fills nobody's memory."""
+    size, rows = 0, 0
+    for batch in _batches(file):
+        # Arrow's own count is far off where rows share a value.
+        size, rows = size + len(pickle.dumps(batch)), rows + len(batch)
+        if size > max_bytes or rows > MAX_LINES:
             raise too_large(source, max_bytes)
-        room = max_bytes
-        for batch in table.iter_batches(BATCH_ROWS, use_threads=False):
-            if (room := room - batch.nbytes) < 0:
-                raise too_large(source, max_bytes)
-            yield from batch.to_pylist()
-    except (pyarrow.ArrowException, OSError, ValueError, OverflowError):
-        raise UserError(f"{source} is a damaged or unusual Parquet file. Download it again.") from None
+        yield []  # Shows that the reader has not hung.
+    yield from _batches(file)
 
 
-def without_nan(row: Json) -> Json:
+def parquet_rows(file: Path | bytes, source: str, max_bytes: int) -> Iterator[Row]:
+    try:
+        for batch in in_subprocess(_batches_within, file, source, max_bytes):
+            yield from batch
+    except ReaderDied as limits:
+        raise UserError(
+            f"{source} is a damaged or unusual Parquet file, or its rows cannot be unpacked within {limits}. "
+            "Download it again, or save it as JSONL."
+        ) from None
+
+
+def without_nan(row: Row) -> Row:
     """The row with None for each NaN, which is how pandas writes an empty cell."""
     return {name: None if value != value else value for name, value in row.items()}

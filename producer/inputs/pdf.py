@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 
 from models.errors import UserError
+from producer.inputs.subprocess_reader import ReaderDied, in_subprocess
 
 MAX_PAGES = 1_000
 MIN_LETTERS = 10  # A page with fewer holds a number or a stamp at most.
@@ -32,25 +34,37 @@ def _cleaned(page: str) -> str:
     return _UNPRINTABLE.sub("\ufffd", page)
 
 
-def pdf_pages(data: bytes, name: str, max_bytes: int) -> list[str]:
-    """The text of each page, with U+FFFD for a glyph that has no character. `name` starts an error."""
+def _pages(data: bytes, name: str, max_bytes: int) -> Iterator[str]:
     import pypdfium2
 
-    pages, size = [], 0
+    size = 0
     try:
         with pypdfium2.PdfDocument(data) as pdf:
             for page in pdf:
-                pages.append(_cleaned(page.get_textpage().get_text_range()))
+                text = _cleaned(page.get_textpage().get_text_range())
                 page.close()
-                size += len(pages[-1].encode())
+                size += len(text.encode())
                 if len(pdf) > MAX_PAGES or size > max_bytes:
                     raise UserError(
                         f"{name} is over the limit of {MAX_PAGES:,} pages or {max_bytes:,} bytes of text. "
                         "Give only the pages that matter."
                     )
+                yield text
     except pypdfium2.PdfiumError as error:
         cause = "is locked by a password" if "password" in str(error).lower() else "is damaged"
         raise UserError(f"{name} is a PDF that {cause}. Give its .tex source, or another copy.") from None
+
+
+def pdf_pages(data: bytes, name: str, max_bytes: int) -> list[str]:
+    """The text of each page, with U+FFFD for a glyph that has no character. `name` starts an error."""
+    pages: list[str] = []
+    try:
+        pages.extend(in_subprocess(_pages, data, name, max_bytes))
+    except ReaderDied as limits:
+        raise UserError(
+            f"{name} is a PDF whose page {len(pages) + 1} cannot be read within {limits}. A very detailed "
+            "drawing or damage can cause that. Give its .tex source, or a copy without that drawing."
+        ) from None
     if not any(map(has_text, pages)):
         raise UserError(
             f"{name} is a PDF with no text, probably a scan. Give its .tex source, or add text with an OCR "

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from models.errors import UserError
+from models.textfile import read_past
 from producer.inputs import parquet
 from producer.inputs.rows import JSON, FileRow, column_key, row_of
 from producer.inputs.streams import MAX_LINE, text_lines, too_large, unzipped
@@ -157,14 +158,17 @@ def parse_records(text: str, source: str, columns: Sequence[Column]) -> list[Fil
 
 
 def records_in(
-    file: io.BufferedReader, source: str, columns: Sequence[Column], max_bytes: int
+    file: io.BufferedReader, source: str, columns: Sequence[Column], max_bytes: int, path: Path | None = None
 ) -> Iterator[FileRow]:
-    """The rows of an open file, one at a time. Its first bytes tell its format."""
+    """The rows of an open file, one at a time. Its first bytes tell its format.
+
+    Given its `path`, a Parquet file is read from there, and not held in memory.
+    """
     try:
-        in_place = file.seekable() and file.peek(4).startswith(parquet.MAGIC)
+        in_place = path if path and path.is_file() and file.peek(4).startswith(parquet.MAGIC) else None
         content = file if in_place else unzipped(file, source, max_bytes)
         if content.peek(4).startswith(parquet.MAGIC):
-            table = parquet.parquet_rows(file if in_place else io.BytesIO(content.read()), source, max_bytes)
+            table = parquet.parquet_rows(in_place or content.read(), source, max_bytes)
             rows = _objects(enumerate(map(parquet.without_nan, table), 1), source, "row")
         else:
             rows = _from_lines(text_lines(content, source), source, columns)
@@ -188,7 +192,7 @@ def stream_records(
     path: Path, what: str, columns: Sequence[Column], max_bytes: int = MAX_BYTES
 ) -> Iterator[FileRow]:
     with _opened(path, what, max_bytes) as file:
-        yield from records_in(file, str(path), columns, max_bytes)
+        yield from records_in(file, str(path), columns, max_bytes, path.resolve())
 
 
 def hashed_records(
@@ -196,7 +200,7 @@ def hashed_records(
 ) -> tuple[list[FileRow], str]:
     """A file's rows and its SHA-256. It is read only once, so that it may be a pipe."""
     with _opened(path, what, max_bytes) as file:
-        if len(data := file.read(max_bytes + 1)) > max_bytes:
+        if len(data := read_past(file, max_bytes)) > max_bytes:
             raise too_large(str(path), max_bytes)
     rows = records_in(io.BufferedReader(io.BytesIO(data)), str(path), columns, max_bytes)
     return list(rows), hashlib.sha256(data).hexdigest()

@@ -58,6 +58,9 @@ def make_app(broker_url: str) -> Celery:
         worker_hijack_root_logger=False,
         worker_redirect_stdouts=False,
     )
+    if broker_url.startswith("redis+socket:"):
+        # The embedded broker ends with its stack. Queues that expire need Lua, which fakeredis lacks.
+        app.conf.update(control_queue_expires=None, event_queue_expires=None)
     return app
 
 
