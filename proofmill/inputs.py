@@ -3,17 +3,12 @@
 import json
 import math
 import os
-import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
-from proofmill.command import UsageError
-
-# A mistyped file name must be an error, and not a problem that somebody pays to have proved.
-_FILE_NAME = re.compile(
-    r"[\w./~:-]+|.*\.(md|markdown|txt|tex|pdf|lean|csv|tsv|jsonl?|parquet|zip|t?gz)", re.I
-)
+from proofmill.command import Error, UsageError
+from proofmill.paths import is_text
 
 
 @runtime_checkable
@@ -44,8 +39,19 @@ def _line(row: object) -> str:
 
 def text_file(given: File, spare: Path) -> File:
     """`given` if it names a file. If it is the text itself, that is written to `spare`."""
-    if not isinstance(given, str) or _FILE_NAME.fullmatch(given) or os.path.exists(given):  # noqa: PTH110 - any length
+    if isinstance(given, os.PathLike):
         return given
+    if not isinstance(given, str):
+        raise UsageError(f"Give a file or a text, not {given!r:.60}.")
+    if given.lower().startswith("arxiv:") or os.path.exists(given):  # noqa: PTH110 - any length
+        return given
+    if given.startswith("~/") and os.path.exists(in_home := Path.home() / given[2:]):  # noqa: PTH110
+        return in_home
+    if not is_text(given):
+        raise Error(
+            f"There is no file or folder {given!r:.200}, so nothing was started. Check the path. If this is "
+            "the text itself, write it as a full sentence, or save it in a file."
+        )
     spare.write_text(given, encoding="utf-8", errors="replace")
     return spare
 

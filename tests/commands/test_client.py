@@ -22,7 +22,7 @@ from producer.cli.main import COMMANDS, producer
 from producer.simulator.script import ScriptedReply
 from producer.text.terminal import SIMULATED
 from proofmill import flags, summary
-from proofmill.inputs import table_file, text_file
+from proofmill.inputs import table_file
 from tests.support.cli import Running
 from tests.support.needs import wait_for
 
@@ -41,13 +41,6 @@ KEYWORDS = {
 
 def command(name):
     return producer.get_command(click.Context(producer), name)
-
-
-@pytest.fixture
-def here(cli, monkeypatch):
-    """This process works where `cli` does."""
-    monkeypatch.chdir(cli.folder)
-    monkeypatch.setattr(os, "environ", dict(cli.env))
 
 
 @pytest.mark.parametrize("name", KEYWORDS)
@@ -69,18 +62,6 @@ def test_keywords_reach_the_command_as_they_were_meant():
     assert (read["off_peak"], read["lean"], read["label"], read["earlier"]) == (False, False, None, "1f")
     assert (read["price"], read["budget"], read["paths"]) == ("0.1,1,2", Decimal("2.5"), (Path("-odd.md"),))
     assert read["detach"] and read["as_json"]
-
-
-@pytest.mark.parametrize(
-    "given", ["problme.md", "my paper.TEX", "papers/draft", "arXiv:2607.20525", Path("a b")]
-)
-def test_a_mistyped_file_name_is_not_taken_for_a_problem(given, tmp_path):
-    assert text_file(given, tmp_path / "spare") == given
-
-
-@pytest.mark.parametrize("given", ["Prove that 2 is prime.", "a^2+b^2>=2ab", "One.\nSee a.tex", "x " * 9000])
-def test_text_becomes_a_file(given, tmp_path):
-    assert text_file(given, tmp_path / "spare").read_text() == given
 
 
 def test_rows_may_hold_what_a_data_frame_does(tmp_path):
@@ -110,12 +91,12 @@ def test_a_summary_keeps_text_as_text_and_hides_no_dollar():
 
 def test_errors_are_exceptions_with_the_commands_message(here, cli):
     with pytest.raises(proofmill.UsageError, match=r"no keyword budgte for submit\. Did you mean budget"):
-        proofmill.submit("x.md", budgte=1)
+        proofmill.submit(Path("x.md"), budgte=1)
     with pytest.raises(proofmill.Error) as raised:
-        proofmill.submit("absent.md", model="simulator", dry_run=True)
+        proofmill.submit(cli.folder / "absent.md", model="simulator", dry_run=True)
     assert (
         str(raised.value)
-        == cli("submit", "absent.md", "--model=simulator", "--dry-run", "--json").json["error"]
+        == cli("submit", cli.folder / "absent.md", "--model=simulator", "--dry-run", "--json").json["error"]
     )
 
 
