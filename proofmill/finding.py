@@ -1,13 +1,21 @@
 """Finds the runs that are stored, whoever started them."""
 
-from proofmill.command import Json, Workspace, ask
+from proofmill.command import Error, Json, Workspace, ask
 from proofmill.run import Run
 
 
 def open(run: str | None = None) -> Run:
-    """A run by its id, a unique prefix or its name; by default the latest."""
+    """A run by its id, a unique prefix or its name; by default the latest that you started in this folder.
+
+    If you started none here, it is anyone's latest, which can be read but not changed.
+    """
     workspace = Workspace()
-    return Run(workspace, ask(workspace, "status", run)[0])
+    try:
+        return Run(workspace, ask(workspace, "status", run, mine=True)[0])
+    except Error:
+        if run:
+            raise
+    return Run(workspace, ask(workspace, "status")[0], read_only=True)
 
 
 def runs(limit: int = 20) -> list[Json]:

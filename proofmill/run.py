@@ -45,8 +45,9 @@ class Run:
     Its attributes are as of the last `status`, `wait`, `pause`, `resume`, `retry` or `cancel`.
     """
 
-    def __init__(self, workspace: Workspace, fields: Json) -> None:
+    def __init__(self, workspace: Workspace, fields: Json, *, read_only: bool = False) -> None:
         self._workspace = workspace
+        self._read_only = read_only
         self.fields = fields
         """The object of `producer status --json`, which also has the results of the run's kind."""
 
@@ -91,6 +92,14 @@ class Run:
     def _ask(self, name: str, **keywords: object) -> list[Json]:
         return ask(self._workspace, name, self.id, **keywords)
 
+    def _id_to_change(self) -> str:
+        if self._read_only:
+            raise Error(
+                f"Run {self.id} is not on record as started by you in this folder, so it was not changed. "
+                f"If you mean it, open it by its id: proofmill.open({self.id!r})"
+            )
+        return self.id
+
     def status(self) -> Json:
         """Reads `fields` afresh, and returns them."""
         [self.fields] = self._ask("status")
@@ -118,22 +127,22 @@ class Run:
 
     def pause(self) -> Self:
         """Starts no more calls. Those in flight finish and are stored."""
-        [self.fields] = self._ask("pause")
+        [self.fields] = ask(self._workspace, "pause", self._id_to_change())
         return self
 
     def cancel(self) -> Self:
         """Ends it for good. Calls in flight are stopped, and booked as unsettled."""
-        [self.fields] = self._ask("cancel")
+        [self.fields] = ask(self._workspace, "cancel", self._id_to_change())
         return self
 
     def resume(self, **flags: Unpack[ResumeFlags]) -> Self:
         """Goes on, or extends a run that is done. No stored reply is bought again."""
-        self.fields = set_going(self._workspace, "resume", [self.id], flags)
+        self.fields = set_going(self._workspace, "resume", [self._id_to_change()], flags)
         return self
 
     def retry(self, **flags: Unpack[RetryFlags]) -> Self:
         """Resumes, and tries the failed jobs again."""
-        self.fields = set_going(self._workspace, "retry", [self.id], flags)
+        self.fields = set_going(self._workspace, "retry", [self._id_to_change()], flags)
         return self
 
     def report(self) -> Path:

@@ -1,4 +1,8 @@
-"""A function for each kind of run. Each returns at once, and the run goes on in the background."""
+"""A function for each kind of run. Each returns at once, and the run goes on in the background.
+
+A call that is made again, as by a notebook's cell, returns its earlier run if that is unfinished or has a
+`name`. With `fresh=True` it starts another.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -19,13 +23,13 @@ def _scratch() -> Iterator[Path]:
         yield Path(folder)
 
 
-def _start(command: str, arguments: Sequence[object], keywords: Mapping[str, object]) -> Run:
+def _start(command: str, arguments: Sequence[object], keywords: Mapping[str, object], fresh: bool) -> Run:
     workspace = Workspace()
-    fields = set_going(workspace, command, arguments, keywords)
+    fields = set_going(workspace, command, arguments, {**keywords, "fresh": bool(fresh)})
     return (Run if "run" in fields else DryRun)(workspace, fields)
 
 
-def submit(problem: File | Sequence[File], /, **flags: Unpack[SubmitFlags]) -> Run:
+def submit(problem: File | Sequence[File], /, *, fresh: bool = False, **flags: Unpack[SubmitFlags]) -> Run:
     """Searches for a proof or a disproof, as `producer submit` does.
 
     `problem` and `draft` are each a file or the text itself. A list of problems gets a search for each.
@@ -35,12 +39,12 @@ def submit(problem: File | Sequence[File], /, **flags: Unpack[SubmitFlags]) -> R
             files = [text_file(each, folder / f"problem-{n}.md") for n, each in enumerate(problem, 1)]
         else:
             files = [text_file(problem, folder / "problem.md")]
-        if draft := flags.get("draft"):
+        if (draft := flags.get("draft")) is not None:
             flags["draft"] = text_file(draft, folder / "draft.md")
-        return _start("submit", files, flags)
+        return _start("submit", files, flags, fresh)
 
 
-def sweep(**flags: Unpack[SweepFlags]) -> Run:
+def sweep(*, fresh: bool = False, **flags: Unpack[SweepFlags]) -> Run:
     """Compares models, efforts and numbers of samples at equal spend, as `producer sweep` does.
 
     `data` and `few_shot` are each a file, a list of rows or a pandas data frame.
@@ -50,30 +54,32 @@ def sweep(**flags: Unpack[SweepFlags]) -> Run:
             flags["data"] = table_file(data, folder / "data.jsonl")
         if (examples := flags.get("few_shot")) is not None:
             flags["few_shot"] = table_file(examples, folder / "examples.jsonl")
-        return _start("sweep", [], flags)
+        return _start("sweep", [], flags, fresh)
 
 
-def audit(source: File, proof: File | None = None, /, **flags: Unpack[AuditFlags]) -> Run:
+def audit(
+    source: File, proof: File | None = None, /, *, fresh: bool = False, **flags: Unpack[AuditFlags]
+) -> Run:
     """Referees a paper, or a proof of a statement, as `producer audit` does. Each is a file or the text."""
     with _scratch() as folder:
         files = [text_file(source, folder / ("paper.md" if proof is None else "problem.md"))]
         files += [] if proof is None else [text_file(proof, folder / "proof.md")]
-        return _start("audit", files, flags)
+        return _start("audit", files, flags, fresh)
 
 
-def calibrate(proofs: Table, /, *more: File, **flags: Unpack[CalibrateFlags]) -> Run:
+def calibrate(proofs: Table, /, *more: File, fresh: bool = False, **flags: Unpack[CalibrateFlags]) -> Run:
     """Measures an auditor on graded proofs, in files or as rows, as `producer calibrate` does."""
     with _scratch() as folder:
-        return _start("calibrate", [table_file(proofs, folder / "proofs.jsonl"), *more], flags)
+        return _start("calibrate", [table_file(proofs, folder / "proofs.jsonl"), *more], flags, fresh)
 
 
-def fill(source: File, /, **flags: Unpack[FillFlags]) -> Run:
+def fill(source: File, /, *, fresh: bool = False, **flags: Unpack[FillFlags]) -> Run:
     """Fills the `sorry`s of a Lean file, or of Lean text, as `producer fill` does."""
     with _scratch() as folder:
-        return _start("fill", [text_file(source, folder / "Filled.lean")], flags)
+        return _start("fill", [text_file(source, folder / "Filled.lean")], flags, fresh)
 
 
 def import_samples(samples: Table, /, **flags: Unpack[ImportFlags]) -> Run:
     """Makes a finished sweep from samples that were generated elsewhere, as `producer import` does."""
     with _scratch() as folder:
-        return _start("import", [table_file(samples, folder / "samples.jsonl")], flags)
+        return _start("import", [table_file(samples, folder / "samples.jsonl")], flags, fresh=True)

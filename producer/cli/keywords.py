@@ -10,7 +10,7 @@ from difflib import get_close_matches
 
 import click
 
-from producer.cli.main import main, producer
+from producer.cli.main import START_ONCE, main, producer
 
 UNOFFERED = {"json", "detach", "progress_file", "self_check", "problem"}  # The client sets or replaces these.
 
@@ -54,9 +54,10 @@ def command_line(name: str, arguments: list[object], keywords: Mapping[str, obje
 
 if __name__ == "__main__":
     request = json.load(sys.stdin)
+    fresh = request["keywords"].pop("fresh", None)
     try:
         sys.argv[1:] = command_line(request["command"], request["arguments"], request["keywords"])
     except click.UsageError as error:
         click.echo(json.dumps({"error": error.message}))
         sys.exit(error.exit_code)
-    main()
+    main(START_ONCE if fresh is False else None)

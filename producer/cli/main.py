@@ -14,6 +14,8 @@ from producer.exit_codes import Exit
 
 YOUNG_OBJECTS = 200_000  # Between two garbage collections; at the default, they slow imports and big reports.
 
+START_ONCE = "start once"  # As click's `obj`: an earlier run with the same options and input is not repeated.
+
 # Each command is the attribute of that name, with `_` for `-`, in this module of `producer.cli.commands`.
 # One that is a keyword of Python ends in `_`.
 COMMANDS = {
@@ -88,9 +90,9 @@ def _fail(message: str, code: int = Exit.ERROR) -> int:
     return code
 
 
-def _run() -> int:
+def _run(obj: str | None) -> int:
     try:
-        return producer.main(prog_name="producer", standalone_mode=False) or 0
+        return producer.main(prog_name="producer", standalone_mode=False, obj=obj) or 0
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return error.exit_code
@@ -109,11 +111,11 @@ def _run() -> int:
         return _fail(f"A system call failed: {error}")
 
 
-def main() -> None:
+def main(obj: str | None = None) -> None:
     """A command returns its exit code, or None for 0."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For a terminal that is not UTF-8.
     gc.set_threshold(YOUNG_OBJECTS)
-    code = _run()
+    code = _run(obj)
     gc.freeze()  # Spares the exit a last search for garbage, which takes a tenth of a second and up.
     sys.exit(code)

@@ -4,6 +4,7 @@ import gc
 import signal
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -13,6 +14,7 @@ from models.plural import counted
 from models.store import queue, submissions
 from models.store.runs import RunState
 from models.store.stored_run import StoredRun
+from producer.cli.main import START_ONCE
 from producer.cli.options import RunFlags
 from producer.cli.progress import ProgressDisplay
 from producer.cli.views import patience
@@ -24,6 +26,7 @@ from producer.kinds.contract import Draft, Revision
 from producer.runs import control
 from producer.runs import launch as runs
 from producer.runs.patience import Outlook, worth_mentioning
+from producer.runs.repeats import AlreadyStarted
 from producer.runs.status import exit_code
 from producer.text.terminal import one_line
 
@@ -39,12 +42,23 @@ def launch(context: Context, draft: Draft, options: RunFlags) -> int:
         return 0
     _check_progress_file(options)
     warn(draft.warnings)
-    run = runs.start(context, draft, options)
+    command = click.get_current_context()
+    try:
+        run = runs.start(context, draft, options, _paths(command), once=command.obj == START_ONCE)
+    except AlreadyStarted as repeat:
+        warn([str(repeat)])
+        return _see_through(context, repeat.run, options)
     if options.patience:
         click.echo(one_line(patience.choices(Outlook.of(draft, options.patience)), 600), err=True)
     elif options.patience is None and (cheaper := worth_mentioning(draft, terms.budget)):
         click.echo(one_line(patience.offer(cheaper), 600), err=True)
     return _see_through(context, run, options)
+
+
+def _paths(command: click.Context) -> list[Path]:
+    """The files and folders that the command was given."""
+    values = (value if isinstance(value, tuple) else (value,) for value in command.params.values())
+    return [each for each in chain.from_iterable(values) if isinstance(each, Path)]
 
 
 def resume_run(
@@ -128,7 +142,7 @@ def _follow(context: Context, run: StoredRun, options: RunFlags) -> int:
 def _pause(run: StoredRun, *, leaving: bool) -> str:
     control.pause(run, "Interrupted by Ctrl-C.")
     with run.database.read() as tx:
-        flying = counted(len(queue.in_flight(tx, run.id)), "call")
+        flying = counted(sum(job.started_at is not None for job in queue.in_flight(tx, run.id)), "call")
         waiting = sum(
             each.calls for each in submissions.waiting(tx, run.id) if Delivery(each.delivery).deferred
         )
@@ -138,7 +152,9 @@ def _pause(run: StoredRun, *, leaving: bool) -> str:
             f"To collect them and go on: producer resume {run.id}"
         )
     if leaving:
-        return f"Leaving. The worker still stores the {flying} in flight; `producer cancel` stops them."
+        return (
+            f"Leaving. The worker still stores the {flying} in flight; `producer cancel {run.id}` stops them."
+        )
     return (
         f"Pausing, with {flying} in flight. They are paid for, so they may finish; "
         f"Ctrl-C again to leave now. To go on later: producer resume {run.id}"

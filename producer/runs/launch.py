@@ -1,8 +1,10 @@
 """Starts and resumes runs, on a fleet or on the embedded stack."""
 
 import shutil
+from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
 
 from models.billing.money import dollars, from_pico
@@ -11,14 +13,14 @@ from models.config.catalog import Catalog, check_key
 from models.config.settings import environment
 from models.errors import UserError
 from models.spec import ModelSpec, RunSpec
-from models.store import documents, fleet, ledger, lists, runs
+from models.store import documents, fleet, ledger, lists, runs, starters
 from models.store.database import Database, Tx
 from models.store.schema import open_database
 from models.store.stored_run import StoredRun
 from producer.context import Context
 from producer.kinds.contract import Draft, Revision, hooks_of
 from producer.run_options import RunOptions
-from producer.runs import patience
+from producer.runs import patience, repeats
 from producer.text.terminal import plain
 from worker.engine.restart import check_resumable, restart
 from worker.kinds.list.planner import ListParams
@@ -101,12 +103,22 @@ def _store(tx: Tx, run_id: str, draft: Draft, terms: Terms) -> None:
         _store(tx, lists.member_id(run_id, number, len(draft.members)), member, theirs)
 
 
-def start(context: Context, draft: Draft, options: RunOptions) -> StoredRun:
-    """Stores the run, which workers then take up. Unless detached, it pauses when `context.stack` closes."""
+def start(
+    context: Context, draft: Draft, options: RunOptions, paths: Sequence[Path] = (), *, once: bool = False
+) -> StoredRun:
+    """Stores the run, which workers then take up. Unless detached, it pauses when `context.stack` closes.
+
+    `paths` are where its input was read. With `once`, a repeat of an earlier run raises `AlreadyStarted`.
+    """
     run_id, terms = runs.new_id(lists.MARK if draft.members else ""), terms_for(context, draft, options)
     database = _connect(context, run_id, draft.spec)
-    with database.write() as tx:
-        _store(tx, run_id, patience.draft_with(draft, options.patience), terms)
+    draft = patience.draft_with(draft, options.patience)
+    fingerprint = repeats.fingerprint(draft, terms, options.name, paths)
+    with database.write() as tx:  # Writers take turns, so of two that race, the second finds the first's run.
+        if once:
+            repeats.check_new(tx, database, context.settings, fingerprint, named=bool(options.name))
+        _store(tx, run_id, draft, terms)
+        starters.record(tx, database, run_id, fingerprint)
     if context.stack:
         context.stack.announce_work()
     return StoredRun.load(database, run_id)

@@ -1,6 +1,7 @@
 """Finds stored runs. Those of an embedded stack that was killed are paused first, so none seems to run."""
 
-from models.store import fleet, runs
+from models.errors import UserError
+from models.store import fleet, runs, starters
 from models.store.database import Database
 from models.store.schema import open_database
 from models.store.stored_run import StoredRun
@@ -14,6 +15,21 @@ def open_run(context: Context, name: str | None) -> StoredRun:
     run = StoredRun.find(open_runs(context), name)
     run.check_not_deleted()
     return run
+
+
+def open_own_run(context: Context, name: str | None) -> StoredRun:
+    """The run that a command is to change: the named one, else the latest that this user started here."""
+    if name:
+        return open_run(context, name)
+    database = open_runs(context)
+    with database.read() as tx:
+        if own := starters.own_runs(tx, database, context.settings):
+            return StoredRun(database, own[0])
+        latest = runs.find(tx, None)
+    raise UserError(
+        "No run is on record as started by you in this folder, so none was changed. Name the one that you "
+        f"mean: `producer runs` lists them, and the latest is {latest.id}."
+    )
 
 
 def open_runs(context: Context) -> Database:

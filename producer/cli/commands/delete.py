@@ -18,6 +18,8 @@ from producer.cli.options import as_json
 def delete(names: tuple[str, ...], older_than: float | None, yes: bool, as_json: bool) -> None:
     """Remove stopped runs' prompts, replies and folders, for good. Their ledger rows stay.
 
+    With no RUN, --older-than chooses among the runs that you started in this folder.
+
     \b
     Examples:
       producer delete 20261225-114057
@@ -27,6 +29,7 @@ def delete(names: tuple[str, ...], older_than: float | None, yes: bool, as_json:
         raise click.UsageError("Name the runs to delete, or give --older-than")
     from models.errors import UserError
     from models.plural import counted
+    from models.store import starters
     from models.store.deletion import compact
     from producer.context import Context
     from producer.runs import deletion
@@ -36,6 +39,10 @@ def delete(names: tuple[str, ...], older_than: float | None, yes: bool, as_json:
     context = Context.load()
     database = open_runs(context)
     chosen = deletion.choose(database, names, older_than)
+    if not names:
+        with database.read() as tx:
+            own = {run.id for run in starters.own_runs(tx, database, context.settings)}
+        chosen = [run for run in chosen if run.id in own]
     runs = counted(len(chosen), "run")
     if chosen and not yes:
         for run in chosen:
@@ -50,7 +57,7 @@ def delete(names: tuple[str, ...], older_than: float | None, yes: bool, as_json:
     if as_json:
         click.echo(json.dumps({"deleted": [run.id for run in chosen], "compacted": compacted}))
     elif not chosen:
-        click.echo("No stopped run is that old.")
+        click.echo(f"No stopped run{'' if names else ' that you started in this folder'} is that old.")
     else:
         click.echo(f"Deleted {runs}. The ledger is unchanged.")
         if not compacted:

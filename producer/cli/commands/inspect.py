@@ -22,18 +22,19 @@ def runs(limit: int, as_json: bool) -> None:
 
 @click.command()
 @run_argument
+@click.option("--mine", is_flag=True, help="With no RUN: the latest that you started in this folder.")
 @as_json
-def status(run: str | None, as_json: bool) -> None:
+def status(run: str | None, mine: bool, as_json: bool) -> None:
     """Show how a run stands, and why anything waits.
 
     RUN is an id or a unique prefix, by default the latest run.
     """
     from producer.cli.views.run import print_status
     from producer.context import Context
-    from producer.runs.opening import open_run
+    from producer.runs.opening import open_own_run, open_run
 
     context = Context.load()
-    print_status(context, open_run(context, run), as_json=as_json)
+    print_status(context, (open_own_run if mine else open_run)(context, run), as_json=as_json)
 
 
 @click.command()

@@ -18,8 +18,9 @@ OPTIONS = {"search": submit.RESUME_OPTIONS, "sweep": sweep.RESUME_OPTIONS, "list
 def resume(ctx: click.Context, /, run: str | None, options: RunFlags, **changes: Any) -> int:
     """Go on with a run, or extend one that is done. No stored reply is bought again.
 
-    RUN is an id or a unique prefix, by default the latest run. --budget is the cap for the whole run.
-    For a sweep, --model adds a model, and --max-tokens draws the arms with cut replies again.
+    RUN is an id or a unique prefix, by default the latest run that you started in this folder. --budget is
+    the cap for the whole run. For a sweep, --model adds a model, and --max-tokens draws the arms with cut
+    replies again.
 
     \b
     Examples:
@@ -32,9 +33,9 @@ def resume(ctx: click.Context, /, run: str | None, options: RunFlags, **changes:
     context = Context.for_run(options)
     from producer.cli.running import resume_run
     from producer.kinds.contract import hooks_of
-    from producer.runs.opening import open_run
+    from producer.runs.opening import open_own_run
 
-    record = open_run(context, run)
+    record = open_own_run(context, run)
     given = {k: v for k, v in changes.items() if ctx.get_parameter_source(k) is ParameterSource.COMMANDLINE}
     shared = sweep.SHARED_RESUME_OPTIONS if record.kind == "sweep" else ()
     for kind, theirs in OPTIONS.items():
@@ -56,11 +57,14 @@ resume.params += [option for theirs in OPTIONS.values() for option in theirs]
 @run_argument
 @resume_options
 def retry(run: str | None, options: RunFlags) -> int:
-    """Try a run's failed jobs again, finish its unfinished checks, and go on with the run."""
+    """Try a run's failed jobs again, finish its unfinished checks, and go on with the run.
+
+    RUN is by default the latest run that you started in this folder.
+    """
     from producer.context import Context
 
     context = Context.for_run(options)
     from producer.cli.running import resume_run
-    from producer.runs.opening import open_run
+    from producer.runs.opening import open_own_run
 
-    return resume_run(context, open_run(context, run), None, options, retry_failed=True)
+    return resume_run(context, open_own_run(context, run), None, options, retry_failed=True)
