@@ -109,6 +109,9 @@ def _run(obj: str | None) -> int:
         if error.filename:
             return _fail(f"Cannot use {error.filename}: {error.strerror}. Check the path and its disk.")
         return _fail(f"A system call failed: {error}")
+    except MemoryError as error:
+        error.__traceback__ = error.__context__ = None  # Their frames hold what filled the memory.
+        return _fail("proofmill ran out of memory. Give it more (see `ulimit -v`), or use smaller files.")
 
 
 def main(obj: str | None = None) -> None:
