@@ -62,6 +62,10 @@ def answering(server, status, body, headers=None):
         (429, {"code": "insufficient_quota"}, Remedy.SET_ASIDE),
         (429, {"code": "project_spend_limit_exceeded"}, Remedy.SET_ASIDE),
         (429, {"details": {"error_code": "enforced_spend_limit_reached"}}, Remedy.SET_ASIDE),
+        (429, "Your prepayment credits are depleted. Please go to AI Studio.", Remedy.SET_ASIDE),
+        (429, "Quota exceeded for metric: free_tier_requests, limit: 0, model: m", Remedy.SET_ASIDE),
+        (429, "Check your billing details. Quota exceeded for metric: m, limit: 10", Remedy.SLOW_DOWN),
+        (429, "Over the rate limit: 0.5 requests a second", Remedy.SLOW_DOWN),
         (429, "Too many tokens for this context window a minute", Remedy.SLOW_DOWN),
         (429, "Request too large for gpt-6.1-sol on tokens per min (TPM): Limit 30000", Remedy.PAUSE),
         (500, "Unexpected reasoning effort high. Supported types are xhigh, medium, and low.", Remedy.PAUSE),
@@ -108,6 +112,7 @@ def test_the_cause_is_quoted_wherever_the_vendor_puts_it(server, body):
     [
         ("This model's maximum context length is 4096 tokens", Finish.CONTEXT_OVERFLOW),
         ("request (8922 tokens) exceeds the available context size", Finish.CONTEXT_OVERFLOW),
+        ("The token count exceeds the maximum number of tokens allowed (8)", Finish.CONTEXT_OVERFLOW),
         ("Content Exists Risk", Finish.CONTENT_FILTER),
     ],
 )

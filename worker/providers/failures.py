@@ -30,13 +30,18 @@ BAD_KEY = _any_of(
 NO_FUNDS = _any_of(
     "insufficient.(quota|balance|credits|funds)", "credit.balance", "billing_", "spend(ing)?.limit",
     "usage.limit", "quota exceeded. check", r"hit your (?!rate)\w* ?limit", "arrearage", "out of credits",
+    "credits (are|is) depleted",
 )  # fmt: skip
 NO_MODEL = _any_of(
     "model.not.(exist|found)", "not a valid model", "invalid model", "supported (api )?model names"
 )
 NO_EFFORT = _any_of("reasoning.effort", "not support thinking")
 TEMPLATE_LACKS_EFFORT = _any_of("unexpected reasoning.effort", "reasoning.effort must be")  # Often a 500.
-OVERFLOW = _any_of("context.(length|size|window)", "(prompt|input) is too long", "maximum model length")
+NO_QUOTA = _any_of(r"\blimit: 0(?![.,]?\d)")  # Gemini's 429 for a model that the key's plan leaves out.
+OVERFLOW = _any_of(
+    "context.(length|size|window)", "(prompt|input) is too long", "maximum model length",
+    "exceeds the maximum number of tokens allowed",
+)  # fmt: skip
 FILTERED = _any_of(
     "content.(filter|policy|exists risk)",
     "invalid_prompt",
@@ -65,7 +70,7 @@ STATUS_OF_KIND = {
     "rate_limit_exceeded": 429,
     "slow_down": 429,
 }
-STATUS_OF_WORDS = ((_any_of("overloaded"), 529), (NO_FUNDS, 402), (BAD_KEY, 401))
+STATUS_OF_WORDS = ((_any_of("overloaded"), 529), (NO_FUNDS, 402), (NO_QUOTA, 429), (BAD_KEY, 401))
 
 
 def retry_after(headers: Mapping[str, str], words: str = "") -> float | None:
@@ -93,6 +98,8 @@ def diagnose(model: ModelSpec, status: int, words: str) -> tuple[Remedy, str]:
         return Remedy.SLOW_DOWN, ""
     if status == 402 or NO_FUNDS.search(words):
         return Remedy.SET_ASIDE, "Add funds, or wait for the quota to renew."
+    if status == 429 and NO_QUOTA.search(words):
+        return Remedy.SET_ASIDE, "The key has no quota for this model. Turn on billing, or choose another."
     if status in (413, 429) and OVER_RATE_LIMIT.search(words):
         return Remedy.PAUSE, "Waiting cannot help: lower --max-tokens, or have the account's limit raised."
     if status in (429, 529) or (status == 503 and not LOST_UPSTREAM.search(words)):
