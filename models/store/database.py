@@ -54,6 +54,8 @@ _POSTGRES = {
     "keepalives_interval": 2,
     "keepalives_count": 3,
     "tcp_user_timeout": 10_000,
+    # Behind a pooler such as PgBouncer, a statement prepared in one transaction is missing in the next.
+    "prepare_threshold": None,
 }
 # The time-out takes the turn back from a worker that freezes while it holds it. Table scans are ruled out
 # because a queue's tables grow faster than their statistics, which would have the planner choose them.

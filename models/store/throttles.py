@@ -7,6 +7,7 @@ from typing import Any
 from models.store.database import Tx
 
 MAX_WAIT_FACTOR = 60  # The longest back-off, in first waits: a minute by default.
+GIVE_UP_FACTOR = 600  # How long to try to save a paid reply, in first waits: ten minutes by default.
 RECOVERY = 0.5  # Each good reply allows this many more calls at once.
 OUTAGE_FAILURES = 2  # One broken call is bad luck; this many in a row are an outage.
 
@@ -84,6 +85,10 @@ _SAVE = f"INSERT INTO gates ({_COLUMNS}) VALUES ({_VALUES}) ON CONFLICT (name) D
 
 def backoff(first_wait: float, earlier_waits: int) -> float:
     return float(first_wait * min(2 ** max(0, earlier_waits), MAX_WAIT_FACTOR))
+
+
+def give_up_seconds(first_wait: float) -> float:
+    return first_wait * GIVE_UP_FACTOR
 
 
 def load(tx: Tx) -> dict[str, Throttle]:

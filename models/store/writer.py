@@ -11,7 +11,8 @@ from itertools import count
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
-from models.store.database import Database, DatabaseDown, Tx
+from models.errors import UserError
+from models.store.database import Database, DatabaseDown, DatabaseGone, Tx
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +23,10 @@ Verb = Callable[[Tx, Sequence[Item]], Sequence[Result] | None]
 
 MAX_BATCH = 500  # Bounds how long one process keeps the turn.
 OUTAGE_POLL_SECONDS = 0.5
+
+
+class WriteRefused(UserError):
+    """The database can be reached, but refused a write for as long as it was tried."""
 
 
 @dataclass(slots=True)
@@ -40,17 +45,30 @@ class Writer:
     A commit whose answer was lost is tried again, so every verb must be safe to repeat.
     """
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(
+        self, database: Database, retry_for: float = 0, on_refusal: Callable[[str], None] = lambda _: None
+    ) -> None:
+        """A write that fails in any other way is repeated for `retry_for` seconds, telling `on_refusal`."""
+        self._database, self._retry_for, self._on_refusal = database, retry_for, on_refusal
         self._writes: SimpleQueue[_Write] = SimpleQueue()
         threading.Thread(target=self._serve, name="writer", daemon=True).start()
 
     def commit(self, verb: Verb[Item, Result], item: Item) -> Result | None:
         """Returns the verb's result for this item, once that is committed."""
-        write = _Write(verb, item)
+        write, deadline = _Write(verb, item), None
         self._writes.put(write)
-        if error := write.outcome.get():
-            raise error
+        while error := write.outcome.get():
+            if isinstance(error, DatabaseGone) or not self._retry_for:
+                raise error
+            cause = str(error).partition("\n")[0]  # The other lines may quote the row.
+            if deadline is None:
+                deadline = time.monotonic() + self._retry_for
+                log.error("A write failed, and is tried again: %s", cause)
+            elif time.monotonic() > deadline:
+                raise WriteRefused(cause) from error
+            self._on_refusal(cause)
+            time.sleep(OUTAGE_POLL_SECONDS)
+            self._writes.put(write)
         result: Result | None = write.result
         return result
 

@@ -169,3 +169,40 @@ class PostgresServer(Service):
         with self.connect() as connection:
             connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url(name)
+
+
+class PgBouncer(Service):
+    """A pooler in transaction mode. It has fewer connections than its clients, so they have to share them."""
+
+    crash_signal = signal.SIGKILL
+    user = PostgresServer.user
+
+    def __init__(self, postgres):
+        self._program = shutil.which("pgbouncer", path="/usr/sbin") or program("pgbouncer")
+        self._postgres = postgres
+        super().__init__()
+
+    def prepare(self):
+        if self.user:
+            shutil.chown(self.folder, self.user)
+        (self.folder / "users").write_text(f'"proofmill" "{self._postgres.password}"\n')
+        (self.folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host={self._postgres.host} port={self._postgres.port}\n"
+            f"[pgbouncer]\nlisten_addr = {self.host}\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            "auth_type = scram-sha-256\nauth_file = users\n"
+            "pool_mode = transaction\ndefault_pool_size = 3\nserver_round_robin = 1\n"
+        )
+
+    def command(self):
+        return [self._program, "pgbouncer.ini"]
+
+    def before(self, url):
+        """The URL that reaches the same database through the pooler."""
+        return url.replace(f":{self._postgres.port}/", f":{self.port}/")
+
+    def answers(self):
+        try:
+            psycopg.connect(self.before(self._postgres.url())).close()
+        except psycopg.OperationalError:
+            return False
+        return True

@@ -10,10 +10,12 @@ from contextlib import suppress
 from models.config.settings import Settings
 from models.errors import UserError
 from models.jobs import REVIEW_CHANNEL
-from models.store import fleet, queue, submissions
+from models.store import fleet, ledger, queue, runs, submissions, throttles
 from models.store.database import Database, Tx
-from models.store.writer import Writer
+from models.store.rows import JobRow
+from models.store.writer import Writer, WriteRefused
 from worker.engine.abilities import Abilities
+from worker.engine.advance import fail_job
 from worker.engine.capacity import Capacity
 from worker.engine.claims import ClaimedJob, claim_jobs
 from worker.engine.collecting.collector import Collector
@@ -23,7 +25,7 @@ from worker.engine.dispatch import Dispatcher, Transport
 from worker.engine.duties import Duty
 from worker.engine.heartbeat import BEAT_SECONDS, Heartbeat
 from worker.engine.plans import Plans
-from worker.engine.running import RunningJobs
+from worker.engine.running import RunningJob, RunningJobs
 from worker.engine.work import JobFailed, JobRunner
 
 log = logging.getLogger(__name__)
@@ -50,7 +52,9 @@ class Node:
         self.running_jobs = RunningJobs()
         self._lease = settings.lease_seconds
         self._plans = Plans()
-        self._writer = Writer(database)
+        self._writer = Writer(
+            database, throttles.give_up_seconds(settings.retry_seconds), self._write_refused
+        )
         self._heartbeat = Heartbeat(
             self.id, stack, self.capacity, self._lease, database, self.running_jobs, lambda: transport.error
         )
@@ -107,6 +111,10 @@ class Node:
         self.capacity.restrict("threads", threads, reason, self._lease)
         self._beating.hurry()
 
+    def _write_refused(self, cause: str) -> None:
+        reason = f"The database refuses a write, so replies are kept in memory: {cause}"
+        self.capacity.restrict("writes", 0, reason, BEAT_SECONDS)
+
     def stop(self) -> None:
         """Ends the duties and leaves the fleet. Call it once the last job has ended."""
         for duty in self._duties:
@@ -128,7 +136,7 @@ class Node:
                 running.run_id, running.since = claim.job.run_id, time.monotonic()
                 if claim.job.channel == REVIEW_CHANNEL:
                     self._surveying.hurry()  # The run may be new, with needs not yet looked at.
-                return self._work.do(claim, running)
+                return self._do_claimed(claim, running)
             except JobFailed as failure:
                 log.warning("Job %d of run %s: %r", job_id, running.run_id, str(failure))
                 raise
@@ -136,6 +144,27 @@ class Node:
                 details = None if isinstance(error, UserError) else error
                 log.error("Job %d starts again when its lease ends: %s", job_id, error, exc_info=details)
                 raise JobFailed(str(error)) from None
+
+    def _do_claimed(self, claim: ClaimedJob, running: RunningJob) -> str:
+        try:
+            return self._work.do(claim, running)
+        except WriteRefused as refusal:
+            if not claim.entry:
+                raise
+            failure = f"A call to {claim.entry.model.alias} could not be stored: {refusal}."
+        # The job is failed, since one whose lease merely ran out would be bought again.
+        while not running.stop.event.is_set():
+            with suppress(WriteRefused):
+                self._writer.commit(self._fail_unstored, (claim.job, failure))
+                break
+        raise JobFailed(failure)
+
+    def _fail_unstored(self, tx: Tx, failures: Sequence[tuple[JobRow, str]]) -> None:
+        cure = "It is booked as unsettled. Once the database takes writes, `producer retry` buys it again."
+        for job, failure in failures:
+            ledger.abandon(tx, job.id, failure)
+            runs.stop(tx, job.run_id, runs.RunState.PAUSED, f"{failure} {cure}")
+            fail_job(tx, self._plans, job, failure)
 
     def _claim(self, tx: Tx, job_ids: Sequence[int]) -> Sequence[ClaimedJob | None]:
         self._heartbeat.check_storage()
