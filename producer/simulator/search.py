@@ -47,7 +47,7 @@ def _judged_scene(story: Json, task: str, label: str = "TEXT") -> Json:
     if text.startswith("**Computation (certificate).**"):  # A hunter's disproof, after its program.
         text = text.partition(MAIN_ARGUMENT)[2]
     scene = _scenes_by_gist().get(gist(text))
-    known = scene is not None and any(_lines()["scenes"][name] is scene for name in story["scenes"])
+    known = scene is not None and any(_lines()["scenes"][name] == scene for name in story["scenes"])
     return scene if scene and known else {}
 
 
