@@ -5,6 +5,7 @@ Each file in stored/ has the rows that the release of that schema wrote for some
 items that are paused at their caps. 0002: a search and a sweep that are paused, and how that release itself
 finished them. 0005: one of each kind that needs no Lean, and how that release finished the paused ones: a
 list, a sweep, a search, a paper whose replies are stored but unread, and a sweep whose batch is waiting.
+0002-unverified: verdicts that rest on a result which nobody confirmed, and some that do not.
 """
 
 import gzip
@@ -22,14 +23,16 @@ from sqlalchemy import MetaData
 from models.store import schema
 from models.store.database import Database
 from producer.simulator import paper
+from producer.simulator.script import ScriptedReply
 from tests.support.batches import Batches
 from tests.support.wire import wire  # noqa: F401 - a fixture
+from tests.verify.scripts import PASS
 
 STORED = Path(__file__).parent / "stored"
 
 
-def restore(name, cli, database_url):
-    """Fills the database as that release left it."""
+def restore(name, cli, database_url, opened_at=None):
+    """Fills the database as that release left it, or as a later one did that has `opened_at` its schema."""
     stored = json.loads(gzip.decompress((STORED / f"{name}.json.gz").read_bytes()))
     cli.env["PROOFMILL_DATABASE_URL"] = database_url
     (cli.folder / "results").mkdir()
@@ -44,6 +47,7 @@ def restore(name, cli, database_url):
                 tx.connection.execute(metadata.tables[name].insert(), rows)
         for name in () if database.file else ("lanes", "jobs"):
             tx.run(f"SELECT setval('{name}_id_seq', max(id)) FROM {name}")
+        command.upgrade(config, opened_at or stored["schema"])
     database.engine.dispose()
     return stored | {status["kind"]: status for status in stored["statuses"]}
 
@@ -124,3 +128,32 @@ def test_the_paused_runs_of_0005_finish_and_buy_nothing_twice(cli, batches, wire
         assert part_of(resumed, finished) == finished
     assert batches.sizes() == [3]
     assert ["task: check an objection" in prompt for prompt in responses.tries] == [True]
+
+
+@pytest.mark.parametrize(
+    ("database_url", "opened_at"), [("sqlite", None), ("postgresql", "0005")], indirect=["database_url"]
+)
+def test_a_verdict_on_an_unverified_result_becomes_conditional(cli, database_url, opened_at):
+    runs = restore("0002-unverified", cli, database_url, opened_at)["names"]
+    outcomes = dict.fromkeys(("unverified", "doubted", "disproof"), "unresolved")
+    outcomes |= {"doubted audit": "inconclusive", "standard": "proved", "audit": "passed", "paused": None}
+    expected = {runs[name]: outcome for name, outcome in outcomes.items()}
+    assert {each["run"]: each["outcome"] for each in cli("runs", "--json").json["runs"]} == expected
+    assert dict(cli.sql("SELECT run, outcome FROM run_costs")) == expected
+    for name in ("unverified", "disproof", "doubted audit"):
+        watched = cli("watch", runs[name], "--json")
+        assert (watched.code, watched.json["outcome"]) == (3, outcomes[name])
+        assert [each["name"] for each in watched.json["conditional"]] == ["Zed's theorem"]
+        page = (cli.folder / "results" / runs[name] / "report.html").read_text()
+        assert 'class="card warn"' in page and 'class="card good"' not in page
+
+
+def test_a_search_of_0002_is_proved_only_once_its_result_has_a_source(cli, serve):
+    runs = restore("0002-unverified", cli, cli.settings.database)["names"]
+    server = serve(lambda asked: ScriptedReply(PASS))
+    cli.env["DEEPSEEK_API_KEY"] = "key"
+    resumed = cli("resume", runs["paused"], "--json").json
+    assert (resumed["outcome"], len(resumed["conditional"]), len(server.requests)) == ("unresolved", 1, 1)
+    (cli.folder / "zed.md").write_text("Every thin set of widgets is small.")
+    sourced = cli("resume", runs["unverified"], "--reference", "zed.md", "--json").json
+    assert (sourced["outcome"], len(server.requests)) == ("proved", 2)

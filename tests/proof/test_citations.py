@@ -122,10 +122,10 @@ def test_a_reference_that_comes_later_brings_one_fresh_panel(reference, audit, o
     assert len(done.calls("attempt", "construct", "auditor", "hunter")) == others
 
 
-def test_a_stored_panel_from_before_conditions_keeps_its_verdict():
+def test_a_stored_panel_from_before_conditions_is_conditional_too():
     done = direct(citing("UNVERIFIED"))
     [key] = (key for key in done.inline.lanes if key.startswith("panel"))
     del done.inline.lanes[key].brief["settles_citations"]
     done.inline.play([done.inline.lanes[key]])
-    assert done.run().outcome == "proved"
+    assert done.run().outcome == "unresolved"
     assert "It relies on unverified outside results: Zed's theorem." in done.result["evidence_statement"]

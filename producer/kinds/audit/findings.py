@@ -115,5 +115,5 @@ class AuditFindings:
             "gaps": [each.fields() for each in self.gaps],
             "counterexamples": [each.stored() for each in hunt.certificates] if hunt else [],
             "in_the_way": [each.stored() for each in self.scrutiny.obstacles],
-            "doubted": list(dict.fromkeys(name for audit in self.audits for name in audit.doubted)),
+            "doubted": self.scrutiny.doubted,
         }

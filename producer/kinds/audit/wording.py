@@ -21,7 +21,9 @@ QUOTED_LINES = 8  # Of a gap's span: enough to find the place.
 _STYLES = {AuditOutcome.PASSED: "bold green", AuditOutcome.REJECTED: "bold red"}
 
 
-def headline(outcome: AuditOutcome | None) -> str:
+def headline(outcome: AuditOutcome | None, *, conditional: bool) -> str:
+    if conditional:
+        return "Sound only if some outside results hold, which is not a pass."
     return {
         None: "Not finished.",
         AuditOutcome.PASSED: "Passed. This is the judgement of models, not a formal check.",

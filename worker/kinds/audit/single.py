@@ -13,7 +13,7 @@ from worker.proof.roles import asking
 from worker.proof.roles.auditor import final_panel
 from worker.proof.roles.hunter import hunt
 from worker.proof.state.records import Candidate
-from worker.proof.state.scrutiny import Scrutiny
+from worker.proof.state.scrutiny import AuditOutcome, Scrutiny
 
 HUNT, PANEL = "hunt", "panel"  # The keys of the two lanes, and the fields of `Scrutiny` that they fill.
 
@@ -27,6 +27,11 @@ def scrutiny_of(progress: Progress) -> Scrutiny:
     return Scrutiny.model_validate(progress.results((HUNT, PANEL)))
 
 
+def outcome_of(scrutiny: Scrutiny) -> AuditOutcome | None:
+    """The run's outcome. As for a paper, a pass on results that nobody confirmed is no pass."""
+    return AuditOutcome.INCONCLUSIVE if scrutiny.conditional else scrutiny.outcome
+
+
 class AuditPlanner:
     digest = staticmethod(asking.digest)
 
@@ -35,7 +40,7 @@ class AuditPlanner:
         self._referees = Referees(spec, self._params)
 
     def review(self, progress: Progress) -> Iterable[Lane] | Conclusion:
-        if outcome := scrutiny_of(progress).outcome:
+        if outcome := outcome_of(scrutiny_of(progress)):
             return Conclusion(outcome=outcome)
         return [Lane(HUNT, {}), Lane(PANEL, {})]
 

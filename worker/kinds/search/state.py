@@ -1,16 +1,18 @@
 """Folds the lanes of a search, finished or not, into its state. The planner and every view read this."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 from typing import TypeVar
 
-from models.frozen import Frozen
+from models.frozen import Frozen, Json
 from worker.kinds.search.params import Action, SearchParams
 from worker.kinds.search.records import Direction, Family, ManagerReview, RouteRound, StatementCheck, WriteUp
 from worker.planning.contract import Progress
 from worker.proof.roles.computations import cut_short
 from worker.proof.state.bank import Banked, LemmaStanding, bank
+from worker.proof.state.citations import outside_results
 from worker.proof.state.formalizer_records import Formalization
 from worker.proof.state.obstacles import Docket
 from worker.proof.state.records import (
@@ -162,7 +164,7 @@ class SearchState:
 
     @cached_property
     def lean(self) -> Formalization | None:
-        return self.formalizations.get(lean_key(self.winner.candidate)) if self.winner else None
+        return self.formalizations.get(lean_key(self.accepted.candidate)) if self.accepted else None
 
     @cached_property
     def rejected(self) -> set[str]:
@@ -256,6 +258,11 @@ def _doubts(panel: Panel) -> int:
     return sum(each.source is Source.UNVERIFIED for each in panel.conditions)
 
 
+def _with_outside(panel: Panel) -> Panel:
+    """The panel with its word on each outside result, which the first release did not store."""
+    return panel.model_copy(update={"outside": outside_results(panel)})
+
+
 def route_key(number: int, route: str, turn: int = 0) -> str:
     return f"{LaneKind.ROUTE}/{number}/{route}" + (f"/repair-{turn}" if turn else "")
 
@@ -265,7 +272,11 @@ def lean_key(text: Candidate) -> str:
 
 
 def fold(params: SearchParams, progress: Progress) -> SearchState:
-    results, stamps = progress.results(), progress.stamps()
+    return fold_results(params, progress.results(), progress.stamps())
+
+
+def fold_results(params: SearchParams, results: Mapping[str, Json], stamps: dict[str, str]) -> SearchState:
+    """The state of a search with these results of its closed lanes, and these stamps of all its lanes."""
     open_kinds = {key.split("/")[0] for key in stamps.keys() - results.keys()}
 
     def by_lane(kind: LaneKind, shape: type[F]) -> dict[str, F]:
@@ -285,7 +296,7 @@ def fold(params: SearchParams, progress: Progress) -> SearchState:
         drafts=every(LaneKind.ROUTE, RouteRound),
         rechecks=every(LaneKind.RECHECK, Recheck) if params.lab else None,
         reviews=every(LaneKind.MANAGER, ManagerReview),
-        panels=every(LaneKind.PANEL, Panel),
+        panels=tuple(map(_with_outside, every(LaneKind.PANEL, Panel))),
         write_up=latest(LaneKind.WRITE_UP, WriteUp),
         formalizations=by_lane(LaneKind.LEAN, Formalization),
         checking=bool(open_kinds & {LaneKind.CARRIED, LaneKind.ROUTE, LaneKind.RECHECK, LaneKind.PANEL}),

@@ -28,6 +28,11 @@ class Scrutiny(Frozen):
         return self.hunt.certificates if self.hunt else ()
 
     @property
+    def doubted(self) -> list[str]:
+        """The outside results that an auditor could not confirm."""
+        return list(dict.fromkeys(name for audit in self.audits for name in audit.doubted))
+
+    @property
     def obstacles(self) -> list[Obstacle]:
         """What stands against the text. A counterexample to the statement is what a disproof claims."""
         if self.panel is None:
@@ -45,3 +50,8 @@ class Scrutiny(Frozen):
         if self.panel.passed and not obstacles and not self.hunt.fault:
             return AuditOutcome.PASSED
         return AuditOutcome.INCONCLUSIVE
+
+    @property
+    def conditional(self) -> bool:
+        """Whether it passed only given those outside results."""
+        return self.outcome is AuditOutcome.PASSED and bool(self.doubted)

@@ -19,7 +19,6 @@ from worker.proof.state.scrutiny import AuditOutcome, Scrutiny
 
 MAX_NAMED = 12  # Results in one sentence.
 UNFINISHED = "unfinished"
-CONDITIONAL = "Sound only if some outside results hold, which is not a pass."
 TONES = dict.fromkeys(FAULTS, "bad") | {
     Standing.PASSED: "good",
     Standing.CONDITIONAL: "warn",
@@ -119,7 +118,7 @@ class Verdicts:
             self.results.append(ResultVerdict(number, node, entry, found, standings))
         finished = all(node.lane in closed for node in nodes if node.lane)
         self.outcome: AuditOutcome | None = standings.outcome if finished else None
-        self.headline = CONDITIONAL if standings.only_conditional else headline(self.outcome)
+        self.headline = headline(self.outcome, conditional=standings.only_conditional)
         self.conditions = list(dict.fromkeys(name for each in self.results for name in each.conditions))
 
     @property

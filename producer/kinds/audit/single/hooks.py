@@ -22,7 +22,7 @@ def _board(run: StoredRun) -> RenderableType:
 def _closing(run: StoredRun) -> RenderableType:
     found = findings_of(run)
     return Group(
-        wording.styled(wording.headline(found.scrutiny.outcome), found.scrutiny.outcome),
+        wording.styled(found.headline, found.outcome),
         *map(wording.shown, found.summary()),
         *(Group("", *wording.printed_gap(placed)) for placed in found.gaps),
     )
@@ -34,7 +34,7 @@ def _write(run: StoredRun, folder: Path) -> None:
     # The gaps have their own section, where they carry the line numbers of the user's files.
     readings = (audit.model_copy(update={"gaps": (), "replaces": None}) for audit in found.audits)
     markdown = paragraphs(
-        f"**{wording.headline(found.scrutiny.outcome)}**",
+        f"**{found.headline}**",
         bullets(found.summary()),
         titled("## Gaps", paragraphs(*(wording.written_gap(each, text) for each in found.gaps))),
         titled("## Hunt", paragraphs(hunt.report, *map(certificate_account, hunt.certificates))),

@@ -5,7 +5,6 @@ from markupsafe import Markup
 from models.store.stored_run import StoredRun
 from producer.inputs.tex.macros import split_macros
 from producer.kinds.audit.single.stored import findings_of, params_of
-from producer.kinds.audit.wording import headline
 from producer.report.margins import text_tools
 from producer.report.markdown import without_preamble
 from producer.report.rendering import render
@@ -21,7 +20,6 @@ def findings(run: StoredRun) -> Markup:
     return render(
         "audit",
         found=found,
-        headline=headline(found.scrutiny.outcome),
         given=params.problem,
         problem=problem,
         text="\n" * preamble.count("\n") + body,  # Gaps count their lines in the whole text.
