@@ -5,9 +5,12 @@ from difflib import unified_diff
 from models.errors import UserError
 from models.spec import Kind
 from models.store.stored_run import StoredRun
+from producer.kinds.roles.earlier import check_stopped, endings, result_so_far
 from worker.kinds.search.params import Inheritance, SearchParams
+from worker.kinds.search.planner import SearchPlanner
 from worker.kinds.search.records import DeadRoute
-from worker.kinds.search.state import RouteStatus, SearchState, fold
+from worker.kinds.search.state import LaneKind, RouteStatus, SearchState, fold, fold_results
+from worker.planning.contract import Lane
 
 
 def state_of(run: StoredRun) -> SearchState:
@@ -22,13 +25,26 @@ def draft_changes(state: SearchState) -> str | None:
     return "\n".join(unified_diff(before, after, "your draft", "the text that passed", lineterm=""))
 
 
+def _with_every_reply(run: StoredRun) -> SearchState:
+    """The state of a stopped search, with what the replies of its unfinished lanes say."""
+    planner, briefs, stamps, results = SearchPlanner(run.spec), run.open_lanes(), run.stamps(), run.results()
+    ended = endings(run, planner)
+    for key, brief in briefs.items():
+        if not key.startswith(LaneKind.LEAN):
+            results[key] = result_so_far(planner, Lane(key, brief), ended[key])
+    oldest_first = {key: results[key] for key in stamps if key in results}
+    return fold_results(SearchParams.model_validate(run.spec.params), oldest_first, stamps)
+
+
 def inherit(run: StoredRun) -> Inheritance:
     if run.spec.kind is not Kind.SEARCH:
         raise UserError(
             f"--from needs a proof search, and {run.id} is a run of {run.spec.kind}. Name another."
         )
-    state = state_of(run)
+    check_stopped(run)
+    state = _with_every_reply(run)
     older = state.params.inheritance
+    doubts = (name for _, audit in state.docket.audits for name in audit.doubted)
     dead = [
         DeadRoute(route=route.name, family=route.family, obstacle=route.gap)
         for route in state.routes.values()
@@ -39,4 +55,5 @@ def inherit(run: StoredRun) -> Inheritance:
         lemmas=tuple(state.audited.values()),
         dead_routes=(*(older.dead_routes if older else ()), *dead),
         routes=len(state.routes) + (older.routes if older else 0),
+        doubted=tuple(dict.fromkeys((*state.params.inherited_doubts, *doubts))),
     )

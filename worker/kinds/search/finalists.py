@@ -67,7 +67,8 @@ def _panel(state: SearchState, text: Candidate, *, from_reserve: bool) -> tuple[
     size, added, held = state.params.final_auditors, len(state.params.added_references), tuple[Audit, ...]()
     if not sat:
         text, number = _with_certificates(state, text), 1
-        text = with_doubts(text, state.docket.audits) if state.params.lab else text
+        if state.params.lab:
+            text = with_doubts(text, state.docket.audits, state.params.inherited_doubts)
     elif sat[-1].conditions and sat[-1].added_references < added:
         # What one panel doubted stays unconfirmed until the next confirms it.
         text, number = sat[-1].candidate.model_copy(update={"outside": sat[-1].outside}), len(sat) + 1

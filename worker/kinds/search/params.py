@@ -39,6 +39,7 @@ class Inheritance(Frozen):
     lemmas: tuple[Lemma, ...] = ()
     dead_routes: tuple[DeadRoute, ...] = ()
     routes: int = 0  # How many route names are taken, so that no lemma's id is used twice.
+    doubted: tuple[str, ...] = ()  # The outside results that an auditor could not confirm.
 
 
 class SearchParams(Frozen):
@@ -82,6 +83,10 @@ class SearchParams(Frozen):
     @property
     def inherited_lemmas(self) -> tuple[Lemma, ...]:
         return self.inheritance.lemmas if self.inheritance else ()
+
+    @property
+    def inherited_doubts(self) -> tuple[str, ...]:
+        return self.inheritance.doubted if self.inheritance else ()
 
     @property
     def hints(self) -> tuple[str, ...]:

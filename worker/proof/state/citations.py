@@ -35,17 +35,17 @@ def outside_results(panel: Panel) -> tuple[OutsideResult, ...]:
     return _in_doubt(panel.candidate.outside, (name for audit in panel.audits for name in audit.doubted))
 
 
-def with_doubts(text: Candidate, audits: Iterable[tuple[Candidate, Audit]]) -> Candidate:
+def with_doubts(
+    text: Candidate, audits: Iterable[tuple[Candidate, Audit]], inherited: Iterable[str] = ()
+) -> Candidate:
     """The text with all that was ever doubted as unverified, so that a panel's silence cannot confirm it.
 
-    `audits` are those of any text. A doubt from another counts only for a result that this one lists.
+    `audits` are those of any text, and the `inherited` doubts those of earlier runs. A doubt from another
+    text counts only for a result that this one lists.
     """
-    names = (
-        name
-        for audited, audit in audits
-        for name in audit.doubted
-        if audited.id == text.id or any(_same(name, result) for result in text.outside)
-    )
+    doubts = [(name, audited.id == text.id) for audited, audit in audits for name in audit.doubted]
+    doubts += ((name, False) for name in inherited)
+    names = (name for name, own in doubts if own or any(_same(name, result) for result in text.outside))
     return text.model_copy(update={"outside": _in_doubt(text.outside, names)})
 
 

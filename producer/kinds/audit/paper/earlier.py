@@ -1,22 +1,26 @@
-"""What `--from` takes over: every finished job of an audit whose auditors would see just the same again."""
+"""What `--from` takes over: every stored reply of an audit whose auditors would see just the same again."""
 
-import json
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from models.errors import UserError
 from models.frozen import Json
-from models.jobs import Finished
 from models.spec import Kind, RunSpec
-from models.store.runs import RunState
 from models.store.stored_run import StoredRun
 from producer.kinds.audit.paper.layout import PaperLayout
+from producer.kinds.roles.earlier import Endings, check_stopped, endings, result_so_far
 from worker.kinds.audit.paper import TASKS, PaperParams, PaperPlanner, Task, is_paper
 from worker.kinds.audit.standings import lane_of
+from worker.planning.contract import Lane
+from worker.proof.state.scrutiny import Scrutiny
 
 Seen = tuple[str, str]  # The problem and the proof, as auditors get them.
+
+# How the keys of all jobs of one hunt, or of one seat of a panel, begin.
+_SEAT = re.compile(r"hunt-\w+|audit-\w+/[\w-]+")
 
 
 def seen_in(task: Task) -> Seen:
@@ -35,8 +39,6 @@ def _check(run: StoredRun, spec: RunSpec) -> None:
         raise UserError(
             f"--from needs a run of `producer audit PAPER`, and {run.id} is not one. Name another."
         )
-    if run.state is RunState.RUNNING:
-        raise UserError(f"{run.id} is still running, so its calls would be bought twice. Wait, or pause it.")
     same = {model.throttle_key for model in run.spec.models.values()}
     real = (model for model in spec.models.values() if not model.simulated)
     if run.simulated and any(model.throttle_key not in same for model in real):
@@ -53,13 +55,39 @@ def _lineage(run: StoredRun) -> Iterator[StoredRun]:
             run = StoredRun.find(run.database, earlier)
 
 
-def _endings(run: StoredRun) -> Mapping[str, dict[str, Finished]]:
-    """How each finished job of a run ended, by lane and then by key."""
-    ended: dict[str, dict[str, Finished]] = defaultdict(dict)
-    for job, row in run.jobs():
-        if row.ending:
-            ended[job.lane][job.key] = Finished.model_validate(json.loads(row.ending))
-    return ended
+def _within(ended: Endings, other: Endings) -> bool:
+    """Whether the other has the same reply for each of these jobs."""
+    return all(
+        key in other and other[key].value.get("text") == job.value.get("text") for key, job in ended.items()
+    )
+
+
+def _merged(planner: PaperPlanner, task: Task, versions: Sequence[Endings]) -> Endings:
+    """One task's jobs from the runs that have some, the newest first.
+
+    A run that is resumed after another took over from it gets replies of its own. Two such never mix within a
+    seat or a hunt, where a ruling would answer the wrong objection. The one that objects is kept.
+    """
+    groups: dict[str, dict[int, Endings]] = defaultdict(lambda: defaultdict(dict))
+    for number, ended in enumerate(versions):
+        for key, job in ended.items():
+            if not job.failure:
+                groups[seat[0] if (seat := _SEAT.match(key)) else key][number][key] = job
+
+    looked_up = {key: job for ended in versions for key, job in ended.items() if not _SEAT.match(key)}
+
+    def objects(ended: Endings) -> bool:
+        result = result_so_far(planner, Lane("", task.stored()), looked_up | ended)
+        return bool(Scrutiny.model_validate(result).obstacles)
+
+    merged: Endings = {}
+    for found in groups.values():
+        rivals: list[Endings] = []
+        for ended in sorted(found.values(), key=len, reverse=True):
+            if not any(_within(ended, fuller) for fuller in rivals):
+                rivals.append(ended)
+        merged |= max(rivals, key=objects) if len(rivals) > 1 else rivals[0]
+    return merged
 
 
 @dataclass
@@ -74,19 +102,25 @@ def take_over(earlier: StoredRun, spec: RunSpec, tasks: list[Task]) -> TakeOver:
     _check(earlier, spec)
     planner, taken, shared = PaperPlanner(spec), TakeOver(list(tasks)), _seen_by_all(spec)
     wanted = {seen_in(task): place for place, task in enumerate(tasks)}
+    seats = [task.seats for task in tasks]
+    versions: dict[int, list[Endings]] = defaultdict(list)
     for run in _lineage(earlier):
         if changed := [name for name, value in _seen_by_all(run.spec).items() if shared[name] != value]:
             if run is earlier:
                 what = " and the ".join(changed)
                 taken.warnings.append(f"Nothing of {run.id} is reused: the {what} changed.")
             continue
-        ended = _endings(run)
-        for number, old in enumerate(map(Task.model_validate, run.items(TASKS))):
-            if (place := wanted.pop(seen_in(old), None)) is not None:
-                task = tasks[place].model_copy(update={"seats": max(old.seats, tasks[place].seats)})
-                taken.tasks[place] = planner.taking_over(task, old.carried | ended[lane_of(number)])
-        if not wanted:
-            break
+        theirs = enumerate(map(Task.model_validate, run.items(TASKS)))
+        unchanged = {lane_of(number): old for number, old in theirs if seen_in(old) in wanted}
+        check_stopped(run, unchanged)
+        ended = endings(run, planner)
+        for lane, old in unchanged.items():
+            place = wanted[seen_in(old)]
+            seats[place] = max(seats[place], old.seats)
+            versions[place].append(old.carried | ended[lane])
+    for place, found in versions.items():
+        task = tasks[place].model_copy(update={"seats": seats[place]})
+        taken.tasks[place] = planner.taking_over(task, _merged(planner, task, found))
     taken.settled = {place for place, task in enumerate(taken.tasks) if planner.is_settled(task)}
     authors = {job.model for task in taken.tasks for job in task.carried.values() if job.model}
     if others := ", ".join(sorted(authors - spec.models.keys())):
