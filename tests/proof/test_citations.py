@@ -128,4 +128,4 @@ def test_a_stored_panel_from_before_conditions_is_conditional_too():
     del done.inline.lanes[key].brief["settles_citations"]
     done.inline.play([done.inline.lanes[key]])
     assert done.run().outcome == "unresolved"
-    assert "It relies on unverified outside results: Zed's theorem." in done.result["evidence_statement"]
+    assert "Proved, given these results: Zed's theorem." in done.result["evidence_statement"]

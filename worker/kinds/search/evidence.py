@@ -22,7 +22,6 @@ from worker.proof.state.records import (
     Gap,
     OutsideResult,
     Panel,
-    Source,
 )
 
 MAX_LISTED = 6  # Obstacles, or checks left out, that the evidence spells out. The JSON holds all.
@@ -133,9 +132,6 @@ def _on_panel(state: SearchState, panel: Panel, result: SearchResult) -> list[st
         lines.append("The author and an auditor share a model, so they may share a blind spot.")
     elif result.authors:
         lines.append(f"No auditor shares a model with the author ({', '.join(result.authors)}).")
-    unverified = [each.name for each in result.outside_results if each.source is Source.UNVERIFIED]
-    if unverified and not result.conditional:
-        lines.append(f"It relies on unverified outside results: {'; '.join(unverified)}.")
     if result.computations:
         lines.append(
             f"Computer-assisted: {counted(len(result.computations), 'program')} ran in the sandbox, and the "
