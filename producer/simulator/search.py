@@ -10,7 +10,8 @@ from producer.simulator.script import Asked, ScriptedReply, passage, quoted
 from worker.kinds.search.contract import SECTIONS, Contract
 from worker.proof.replies.sections import fingerprint, parse
 from worker.proof.state.bank import MAIN_ARGUMENT
-from worker.proof.state.records import Lemma, gist
+from worker.proof.state.gists import rough_gist
+from worker.proof.state.records import Lemma
 
 REASONING = "These words stand in for a model's reasoning, so that the ledger has some to count. " * 30
 # The tasks that look into a library, once.
@@ -30,7 +31,7 @@ def _scenes_by_gist() -> dict[str, Json]:
     for scene in _lines()["scenes"].values():
         contract = Contract(scene["prefix"], dict(lemmas))
         work = contract.read(parse(scene["work"], SECTIONS))
-        scenes[contract.text(work).gist] = scene
+        scenes[rough_gist(contract.text(work).text)] = scene
         lemmas |= {lemma.id: lemma for lemma in work.lemmas}
     return scenes
 
@@ -46,7 +47,7 @@ def _judged_scene(story: Json, task: str, label: str = "TEXT") -> Json:
     text = re.sub(r"^\d+\| ?", "", passage(label, task), flags=re.M)
     if text.startswith("**Computation (certificate).**"):  # A hunter's disproof, after its program.
         text = text.partition(MAIN_ARGUMENT)[2]
-    scene = _scenes_by_gist().get(gist(text))
+    scene = _scenes_by_gist().get(rough_gist(text))
     known = scene is not None and any(_lines()["scenes"][name] == scene for name in story["scenes"])
     return scene if scene and known else {}
 

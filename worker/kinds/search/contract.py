@@ -11,7 +11,8 @@ from worker.proof.replies.sections import Sections, word
 from worker.proof.roles.computations import failure
 from worker.proof.roles.library import Library
 from worker.proof.state.bank import assemble, with_dependencies
-from worker.proof.state.records import LEMMA_ID, Candidate, Claim, Lemma, OutsideResult
+from worker.proof.state.gists import LEMMA_ID, rough_gist
+from worker.proof.state.records import Candidate, Claim, Lemma, OutsideResult
 
 SECTIONS = ("outside", "lemma", "argument", "open", "answers", "claim")
 LAB_SECTIONS = ("notation", "computation")  # In a search that has no lab, these tags are mere text.
@@ -82,6 +83,8 @@ class Contract:
 
     def disqualifying(self, work: Work) -> list[str]:
         """Breaches for which the work is not audited at all. No disproof goes unheard for its form."""
+        text = self.text(work)
+        repeats = text.gist in self.rejected or rough_gist(text.text) in self.rejected
         rules = {
             "It proves no lemma and claims no solution: a status report is not a result.": (
                 work.claim is Claim.PARTIAL and not work.lemmas
@@ -89,7 +92,7 @@ class Contract:
             "It does not answer the earlier objections.": (
                 self.owes_answers and not work.answers and work.claim is not Claim.DISPROOF
             ),
-            "It repeats a text that was already rejected.": self.text(work).gist in self.rejected,
+            "It repeats a text that was already rejected.": repeats,
         }
         return [breach for breach, broken in rules.items() if broken] + failed_computations(work)
 

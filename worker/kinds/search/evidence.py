@@ -104,7 +104,7 @@ def _tried(state: SearchState) -> str:
 
 def _drafts_tried(state: SearchState) -> int:
     texts = (*(each.written for each in state.examinations), *(panel.candidate for panel in state.panels))
-    return len({text.id for text in texts if text.claim is not Claim.PARTIAL})
+    return len({text.version for text in texts if text.claim is not Claim.PARTIAL})
 
 
 def _on_draft(draft: str, text: Candidate) -> str:
@@ -124,7 +124,7 @@ def _on_panel(state: SearchState, panel: Panel, result: SearchResult) -> list[st
     ]
     if replaced := sum(audit.replaces is not None for audit in panel.audits):
         lines.append(f"{counted(replaced, 'seat')} went to a fresh auditor after an undecided audit.")
-    examined = (each for each in state.examinations if each.written.id == panel.candidate.id)
+    examined = (each for each in state.examinations if each.written.version == panel.candidate.version)
     if cleared := max((len(each.cleared) for each in examined), default=0):
         lemmas = counted(len(panel.candidate.lemmas), "lemma")
         lines.append(f"Before that, {cleared} of its {lemmas} passed a screening apart from the rest.")
@@ -173,18 +173,18 @@ def _in_the_way(state: SearchState) -> tuple[Obstacle, ...]:
 
 def _not_checked(state: SearchState) -> Iterator[str]:
     """The checks that were left out. Any hunt could have refuted the statement, so each is named."""
-    winner = state.winner and state.winner.candidate.id
+    winner = state.winner and state.winner.candidate.version
     if state.statement and state.statement.fault:
         yield f"The statement was not checked for degenerate readings: {state.statement.fault}."
-    for examined in sorted(state.examinations, key=lambda each: each.written.id != winner):
+    for examined in sorted(state.examinations, key=lambda each: each.written.version != winner):
         text = named(examined.written)
         if state.params.baseline:
             yield f"No hunt for counterexamples was made on {text}: a baseline has none."
         elif examined.hunt and examined.hunt.fault:
             yield f"No hunt for counterexamples was finished on {text}: {examined.hunt.fault}."
-        if examined.written.id == winner:
+        if examined.written.version == winner:
             yield from (f"A lemma's screening did not finish. {each}." for each in examined.unscreened)
-        if examined.audit and examined.audit.fault and examined.written.id == winner:
+        if examined.audit and examined.audit.fault and examined.written.version == winner:
             yield f"The route's own audit of {text} did not finish: {examined.audit.fault}."
     for panel in (panel for panel in state.panels if not panel.rejected):
         if fault := next((audit.fault for audit in panel.audits if audit.fault), None):
@@ -232,7 +232,9 @@ def _accepted(state: SearchState, panel: Panel, not_checked: tuple[str, ...]) ->
     text, auditors = panel.candidate, tuple(audit.model or "unknown" for audit in panel.audits)
     minor = {gap.text: gap for audit in panel.audits for gap in audit.gaps if not gap.serious}
     works = (
-        each.work for each in state.drafts if each.examination and each.examination.written.id == text.id
+        each.work
+        for each in state.drafts
+        if each.examination and each.examination.written.version == text.version
     )
     return SearchResult(
         outcome=Outcome.DISPROVED if text.claim is Claim.DISPROOF else Outcome.PROVED,

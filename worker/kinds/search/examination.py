@@ -9,6 +9,7 @@ from worker.proof.roles.asking import Asker
 from worker.proof.roles.auditor import audit
 from worker.proof.roles.hunter import hunt
 from worker.proof.state.bank import assemble
+from worker.proof.state.gists import gist
 from worker.proof.state.records import (
     STATEMENT,
     Candidate,
@@ -18,7 +19,6 @@ from worker.proof.state.records import (
     Examination,
     Finding,
     Hunt,
-    gist,
 )
 
 

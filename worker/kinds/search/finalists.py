@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 
 from models.frozen import Frozen
 from worker.kinds.search.examination import as_computations
@@ -66,14 +67,16 @@ def _panel(state: SearchState, text: Candidate, *, from_reserve: bool) -> tuple[
     sat = [panel for panel in state.panels if panel.candidate.gist == text.gist]
     size, added, held = state.params.final_auditors, len(state.params.added_references), tuple[Audit, ...]()
     if not sat:
-        text, number = _with_certificates(state, text), 1
+        text = _with_certificates(state, text)
         if state.params.lab:
             text = with_doubts(text, state.docket.audits, state.params.inherited_doubts)
     elif sat[-1].conditions and sat[-1].added_references < added:
         # What one panel doubted stays unconfirmed until the next confirms it.
-        text, number = sat[-1].candidate.model_copy(update={"outside": sat[-1].outside}), len(sat) + 1
+        text = sat[-1].candidate.model_copy(update={"outside": sat[-1].outside})
     else:
-        text, number, held, added = sat[-1].candidate, len(sat), sat[-1].audits, sat[-1].added_references
+        text, held, added = sat[-1].candidate, sat[-1].audits, sat[-1].added_references
+    before = takewhile(lambda panel: not held or panel is not sat[-1], state.panels)
+    number = 1 + sum(panel.candidate.id == text.id for panel in before)
     brief = PanelBrief(
         candidate=text,
         size=len(held) or size,

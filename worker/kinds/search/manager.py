@@ -16,7 +16,7 @@ from worker.proof.roles.asking import Asker, ReplyFormat, prose
 from worker.proof.roles.cast import Role
 from worker.proof.roles.prompting import Passage
 from worker.proof.state.bank import stated
-from worker.proof.state.records import LEMMA_ID
+from worker.proof.state.gists import LEMMA_ID
 
 _WRITE_UP = prose("write_up")
 # Why a lemma is shared. The gap that it helps with is no fault of the lemma.

@@ -15,6 +15,7 @@ from worker.proof.roles.auditor import final_panel
 from worker.proof.roles.cast import Role
 from worker.proof.roles.one_result import Brief, audit_result
 from worker.proof.state.bank import announced, proved, stated
+from worker.proof.state.gists import Names, gist, rough_gist
 from worker.proof.state.records import (
     STATEMENT,
     Audit,
@@ -25,7 +26,6 @@ from worker.proof.state.records import (
     Hunt,
     Lemma,
     Verdict,
-    gist,
 )
 from worker.proof.state.scrutiny import Scrutiny
 
@@ -39,16 +39,24 @@ class _Piece:
     brief: Brief
     text: Candidate
     start: int  # Its first line in the whole text.
+    names: Names  # Of all lemmas of the whole text.
 
     @property
     def name(self) -> str:
         return ", ".join(lemma.id for lemma in self.text.lemmas)
 
     @property
-    def mark(self) -> str:
-        """A fingerprint of all that its auditor sees."""
+    def _seen(self) -> str:
         programs = (each.program.encode(errors="replace").hex() for each in self.text.computations)
-        return gist(paragraphs(*self.brief.passages, self.text.text, *programs))
+        return paragraphs(*self.brief.passages, self.text.text, *programs)
+
+    @property
+    def mark(self) -> str:
+        """The gist of all that its auditor sees."""
+        return gist(self._seen, self.names)
+
+    def is_among(self, marks: Collection[str]) -> bool:
+        return self.mark in marks or rough_gist(self._seen) in marks
 
     def gap(self, gap: Gap) -> Gap:
         spans = gap.spans or ((1, self.text.text.count("\n") + 1),)
@@ -77,7 +85,7 @@ def _piece(problem: str, whole: Candidate, lemmas: Sequence[Lemma]) -> _Piece:
     places = [(whole.text.find(proof), len(proof)) for proof in map(proved, lemmas)]
     start, end = min(at for at, _ in places), max(map(sum, places))
     text = Candidate(text=whole.text[start:end], lemmas=tuple(lemmas), computations=programs)
-    return _Piece(brief, text, whole.text.count("\n", 0, start) + 1)
+    return _Piece(brief, text, whole.text.count("\n", 0, start) + 1, whole.names)
 
 
 def _pieces(problem: str, whole: Candidate) -> list[_Piece]:
@@ -94,7 +102,7 @@ def _due(problem: str, whole: Candidate, cleared: Collection[str]) -> list[_Piec
     """The pieces to screen. A first attempt's lemmas share a few auditors, so that success stays cheap."""
     pieces = _pieces(problem, whole)
     if not (pieces and _is_first_attempt(whole)):
-        return [piece for piece in pieces if piece.mark not in cleared]
+        return [piece for piece in pieces if not piece.is_among(cleared)]
     cuts = sorted({len(pieces) * share // SHARES for share in range(SHARES + 1)})
     return [_piece(problem, whole, whole.lemmas[low:high]) for low, high in pairwise(cuts)]
 

@@ -191,13 +191,14 @@ class SearchState:
 
     def panels_of(self, played: RouteRound) -> list[Panel]:
         finalists = played.examination.finalists if played.examination else ()
-        return [panel for panel in self.panels if panel.candidate.id in {text.id for text in finalists}]
+        versions = {text.version for text in finalists}
+        return [panel for panel in self.panels if panel.candidate.version in versions]
 
     def audits_of(self, played: RouteRound) -> list[Audit]:
         """The audits of the round's own text: its auditor's, and those of its panels."""
         if (examined := played.examination) is None:
             return []
-        panels = [panel for panel in self.panels if panel.candidate.id == examined.written.id]
+        panels = [panel for panel in self.panels if panel.candidate.version == examined.written.version]
         return [*filter(None, [examined.audit]), *(audit for panel in panels for audit in panel.audits)]
 
     def objections(self, played: RouteRound) -> list[Gap]:

@@ -27,7 +27,8 @@ from worker.proof.replies.sections import (
     word,
 )
 from worker.proof.state.bank import with_dependencies
-from worker.proof.state.records import LEMMA_ID, Claim, Computation, Lemma, OutsideResult, Source
+from worker.proof.state.gists import LEMMA_ID
+from worker.proof.state.records import Claim, Computation, Lemma, OutsideResult, Source
 
 MIN_QUOTATION = 20  # Characters. Anything shorter could be found in any paper.
 MAX_COMPUTATIONS = 8  # In one reply. Each may take the whole time limit.

@@ -16,7 +16,8 @@ from worker.proof.replies.sections import (
     with_aside,
     word,
 )
-from worker.proof.state.records import LEMMA_ID, STATEMENT, Candidate
+from worker.proof.state.gists import LEMMA_ID
+from worker.proof.state.records import STATEMENT, Candidate
 
 UNNAMED = "an unnamed claim"  # The target of a counterexample that names none.
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from worker.proof.replies.asides import EXCEPTION, conditional, finds_fault
-from worker.proof.state.records import LEMMA_ID, Lemma
+from worker.proof.state.gists import LEMMA_ID
+from worker.proof.state.records import Lemma
 
 MAX_LEMMAS = 100  # In one reply, and so in one range. More is a model caught in a loop.
 

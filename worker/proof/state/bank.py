@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from worker.proof.markdown import fenced
+from worker.proof.markdown import fenced, paragraphs
+from worker.proof.state.gists import LEMMA_ID, gist
 from worker.proof.state.records import (
     STATEMENT,
     Asks,
@@ -22,7 +23,6 @@ from worker.proof.state.records import (
     Panel,
     Source,
     Verdict,
-    gist,
 )
 from worker.proof.state.soundness import Uses, reached, sound, users_of
 
@@ -150,17 +150,26 @@ def faulted(text: Candidate, gap: Gap) -> list[str]:
     return [lemma.id for span in gap.spans for lemma in _on_lines(text, *span)]
 
 
+def _meaning(text: Candidate, words: str) -> str:
+    """The gist of some words of a text, together with the statements of the lemmas that they cite."""
+    names = dict.fromkeys(re.findall(LEMMA_ID, words))
+    cited = [lemma for name in names for lemma in text.lemmas if name in (lemma.id, lemma.alias)]
+    known = tuple(dict.fromkeys((lemma.id, lemma.alias) for lemma in cited))
+    return gist(paragraphs(words, *dict.fromkeys(lemma.statement for lemma in cited)), known)
+
+
 def aimed_at(hunted: Candidate, attack: Certificate) -> set[str]:
     """The gists of what an attack hits: its claim, and any lemma in whose proof that is a step."""
     lines = [int(number) for number in re.findall(r"(?i)\blines? (\d{1,7})", attack.target)]
     holders = [lemma for line in lines for lemma in _on_lines(hunted, line, line)]
     holders += [lemma for lemma in hunted.lemmas if attack.quotes(lemma.proof)]
-    return {gist(attack.claim), *(gist(lemma.statement + lemma.proof) for lemma in holders)}
+    hit = (attack.claim, *(lemma.statement + lemma.proof for lemma in holders))
+    return {_meaning(hunted, each) for each in hit}
 
 
-def gists(lemma: Lemma) -> set[str]:
-    """What `aimed_at` knows a lemma by, under whichever name it comes back."""
-    return {gist(lemma.statement), gist(lemma.statement + lemma.proof)}
+def gists(text: Candidate, lemma: Lemma) -> set[str]:
+    """What `aimed_at` knows a lemma of the text by, under whichever name it comes back."""
+    return {_meaning(text, lemma.statement), _meaning(text, lemma.statement + lemma.proof)}
 
 
 def founded(names: Collection[str], lemmas: Mapping[str, Lemma]) -> set[str]:
@@ -188,9 +197,10 @@ def bank(examinations: Sequence[Examination], panels: Sequence[Panel]) -> dict[s
     attacks = [(each.written, one) for each in examinations for one in each.standing]
     attacks = [(text, attack) for text, attack in attacks if attack.target != STATEMENT]
     hit = {each for text, attack in attacks for each in aimed_at(text, attack)}
-    vouched = {name for name, lemma in lemmas.items() if name in vouched and hit.isdisjoint(gists(lemma))}
-    claims = {gist(attack.claim) for _, attack in attacks if attack.finding is Finding.REFUTED}
-    refuted = {name for name, lemma in lemmas.items() if gist(lemma.statement) in claims}
+    held = [(each.written, lemma) for each in examinations for lemma in each.written.lemmas]
+    vouched -= {lemma.id for text, lemma in held if not hit.isdisjoint(gists(text, lemma))}
+    claims = {_meaning(text, attack.claim) for text, attack in attacks if attack.finding is Finding.REFUTED}
+    refuted = {lemma.id for text, lemma in held if _meaning(text, lemma.statement) in claims}
     audited, revoked = founded(vouched, lemmas), reached(users_of(_uses(lemmas)), refuted)
 
     def standing(name: str) -> LemmaStanding:

@@ -43,7 +43,7 @@ def with_doubts(
     `audits` are those of any text, and the `inherited` doubts those of earlier runs. A doubt from another
     text counts only for a result that this one lists.
     """
-    doubts = [(name, audited.id == text.id) for audited, audit in audits for name in audit.doubted]
+    doubts = [(name, audited.version == text.version) for audited, audit in audits for name in audit.doubted]
     doubts += ((name, False) for name in inherited)
     names = (name for name, own in doubts if own or any(_same(name, result) for result in text.outside))
     return text.model_copy(update={"outside": _in_doubt(text.outside, names)})

@@ -13,10 +13,10 @@ from enum import StrEnum
 from functools import cached_property
 
 from models.frozen import Frozen
-from worker.proof.state.bank import aimed_at, faulted, founded, gists
+from worker.proof.state.bank import aimed_at, argument_of, faulted, founded, gists
+from worker.proof.state.gists import LEMMA_ID, gist, rough_gist
 from worker.proof.state.records import (
     ANSWER,
-    LEMMA_ID,
     STATEMENT,
     Audit,
     Candidate,
@@ -28,7 +28,6 @@ from worker.proof.state.records import (
     Panel,
     Recheck,
     Ruling,
-    gist,
 )
 
 QUOTED = 200  # Characters of a model's words that an obstacle repeats.
@@ -92,13 +91,14 @@ def _line_mark(text: Candidate, line: str) -> str:
 
 def _marks(text: Candidate) -> set[str]:
     """All by which something that was raised earlier finds this text: itself, its lemmas and its lines."""
-    lemmas = (mark for lemma in text.lemmas for mark in (lemma.id, *gists(lemma)))
+    lemmas = (mark for lemma in text.lemmas for mark in (lemma.id, *gists(text, lemma)))
     return {text.gist, *lemmas, *(_line_mark(text, line) for line in text.text.split("\n"))}
 
 
 def _offered(panel: Panel) -> str:
     """The gist of the counterexample that a panel judged, if its text is one."""
-    return panel.candidate.counterexample or panel.candidate.gist
+    text = panel.candidate
+    return gist((argument_of(text) or "") if text.counterexample else text.text)
 
 
 def _undecided(panel: Panel) -> bool:
@@ -125,7 +125,7 @@ class Docket:
         texts, and those to any other text's answer."""
         if self.rechecks is None or text.gist not in self._written:
             return []
-        asked = {each.certificate for each in self.rechecks if each.text == text.gist}
+        asked = {each.certificate for checked, each in self._rechecked if checked.gist == text.gist}
         written_at = (text.round or 0, text.turn)
         earlier = (
             attack
@@ -166,10 +166,12 @@ class Docket:
     @cached_property
     def against_the_statement(self) -> list[Obstacle]:
         """The hunters' counterexamples to it, and the explorers' disproofs that no check has found wrong."""
-        owed = {_offered(panel) for panel in self.panels if _undecided(panel)}
+        undecided = [panel for panel in self.panels if _undecided(panel)]
+        offered = set(map(_offered, undecided))
         obstacles = [
-            _of_certificate(each, panel_owed=gist(each.argument) in owed) for each in self.counterexamples
+            _of_certificate(each, panel_owed=gist(each.argument) in offered) for each in self.counterexamples
         ]
+        owed = {panel.candidate.gist for panel in undecided}
         owed |= {each.written.gist for each in self.examinations if each.held_back}
         for text in (each.written for each in self.examinations):
             if text.claim is Claim.DISPROOF and not self._found_wrong(text):
@@ -207,11 +209,18 @@ class Docket:
                 lines = (_line_mark(text, line) for line in text.text.split("\n") if attack.quotes(line))
                 raised.append(({text.gist, *lines, *aimed_at(text, attack)}, _of_certificate(attack)))
         standing = {attack.id for _, attack in self._standing}
-        texts = {each.written.gist: each.written for each in self.examinations}
-        for each in self.rechecks or ():
-            if each.gap.stands and each.certificate in standing and each.text in texts:
-                raised.append(({each.text}, _of_gap(each.gap, texts[each.text])))
+        for text, each in self._rechecked:
+            if each.gap.stands and each.certificate in standing:
+                raised.append(({text.gist}, _of_gap(each.gap, text)))
         return raised
+
+    @cached_property
+    def _rechecked(self) -> list[tuple[Candidate, Recheck]]:
+        """Each recheck, with the text that it is of."""
+        written = [each.written for each in self.examinations]
+        texts = {rough_gist(text.text): text for text in reversed(written)}
+        texts |= {text.gist: text for text in written}
+        return [(texts[each.text], each) for each in self.rechecks or () if each.text in texts]
 
     @cached_property
     def _written(self) -> set[str]:

@@ -1,14 +1,13 @@
 """Texts and the judgements on them, as stored. A verdict is kept with its text, so it cannot stray."""
 
-import re
 from enum import StrEnum
-from functools import lru_cache
 from operator import not_
 
 from pydantic import Field, model_validator
 
 from models.frozen import Frozen, Json
 from worker.proof.replies.sections import fingerprint
+from worker.proof.state.gists import Names, gist
 
 
 class Claim(StrEnum):
@@ -209,15 +208,6 @@ class Hunt(Frozen):
         return [each for each in self.certificates if each.stands]
 
 
-LEMMA_ID = r"\b[A-Z]{1,3}\d{1,3}\.\d{1,3}\b"  # A1.2 is the second lemma of route A's first round.
-
-
-@lru_cache(maxsize=4096)  # Each text is compared with every other that was attacked.
-def gist(text: str) -> str:
-    """A fingerprint that is the same for a text whose lemmas were merely renumbered."""
-    return fingerprint(re.sub(rf"\(?{LEMMA_ID}\)?", "", text))
-
-
 class Lemma(Frozen):
     id: str
     alias: str = ""  # The name that its author used instead of the id.
@@ -251,11 +241,22 @@ class Candidate(Frozen):
 
     @property
     def id(self) -> str:
+        """What the keys of its jobs are made of. It ignores all spacing, so two texts can share one."""
         return fingerprint(self.text)
 
     @property
+    def names(self) -> Names:
+        return tuple((lemma.id, lemma.alias) for lemma in self.lemmas)
+
+    @property
     def gist(self) -> str:
-        return gist(self.text)
+        """The same for a text that is only rewrapped or renumbered, and argues for the same side."""
+        return gist(self.text, self.names) + ("-disproof" if self.claim is Claim.DISPROOF else "")
+
+    @property
+    def version(self) -> tuple[str, str]:
+        """The same only for the very text that an audit judged."""
+        return self.id, self.gist
 
     @property
     def finds_answer(self) -> bool:
