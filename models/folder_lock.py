@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from models.private import make_folder
+
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Holds a folder's lock for the block, and makes the folder if need be."""
-    folder.mkdir(parents=True, exist_ok=True)
+    """Holds a folder's lock for the block, and makes it, as a private one, if need be."""
+    make_folder(folder)
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)

@@ -1,14 +1,12 @@
-"""The database for a reader who must change nothing, and a run's calls a page at a time."""
+"""A run's calls, a page at a time."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, cast
 
-from models.errors import UserError
-from models.store import lists, schema
-from models.store.database import Database, Tx
+from models.store import lists
+from models.store.database import Tx
 from models.store.rows import CallRow
 
 _PLACED = "calls JOIN jobs ON jobs.id = calls.job_id JOIN lanes ON lanes.id = jobs.lane_id"
@@ -20,24 +18,6 @@ _TROUBLE = """CASE WHEN calls.state = 'open' THEN 'in flight ' WHEN calls.state 
               || CASE WHEN thought_unasked THEN ' thought unasked' ELSE '' END"""
 _SEARCHED = f"""lower(CAST(job_id AS text) || ' ' || calls.role || ' ' || {_PLACE} || ' ' || model || ' '
                       || effort || ' ' || {_TROUBLE})"""
-
-
-class ReadOnlyDatabase(Database):
-    """A database that refuses writes, as it would for a read-only role. Code that caches does without."""
-
-    def write(self, *, patient: bool = True) -> AbstractContextManager[Tx]:  # type: ignore[override]
-        raise UserError(f"The database {self} is open for reading only.")
-
-    def check_schema(self) -> None:
-        """Checks that the schema is this release's, and upgrades none. Raises `NoDatabase` if it is empty."""
-        found = None
-        if not self.file or self.file.exists():
-            with self.read() as tx:
-                found = schema.version(tx)
-        if found is None:
-            raise schema.NoDatabase(f"There are no runs in {self} yet.")
-        if problem := schema.mismatch(found):
-            raise UserError(problem)
 
 
 class CallOrder(StrEnum):

@@ -1,15 +1,20 @@
 """Opens a database whose schema this release understands."""
 
+import atexit
+import shutil
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from tempfile import mkdtemp
 
 from sqlalchemy import inspect
 
 from models.config.settings import Settings
 from models.errors import UserError
 from models.folder_lock import locked
-from models.store import runs
+from models.private import make_file
+from models.store import runs, sqlite_file
 from models.store.database import Database, Tx
+from models.store.read_only import ProtectedFile, ReadOnlyDatabase, write_refusal
 
 # The newest migration. Naming it here keeps Alembic out of every start-up; a test holds the two equal.
 HEAD = "0008"
@@ -49,11 +54,21 @@ def _alone(database: Database) -> AbstractContextManager[None]:
     return locked(database.file.parent) if database.file else nullcontext()
 
 
+def check_writable(database: Database) -> None:
+    if database.file and sqlite_file.is_protected(database.file):
+        sqlite_file.check_readable(database.file)
+        raise write_refusal(database.file)
+
+
 def migrate(database: Database) -> None:
     """Upgrades the schema in one transaction: two may try at once, and a crash leaves the old one whole."""
     from alembic import command
     from alembic.config import Config
 
+    check_writable(database)
+    if database.file:
+        with _alone(database):
+            make_file(database.file)  # SQLite gives its mode to the -wal and -shm files.
     config = Config()
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     with _alone(database), database.write() as tx:
@@ -69,8 +84,45 @@ def migrate(database: Database) -> None:
                     runs.stop(tx, run.id, runs.RunState.PAUSED, "proofmill was upgraded while it ran.")
 
 
+def check_schema(database: ReadOnlyDatabase) -> None:
+    """Checks that the schema is this release's, and upgrades none. Raises `NoDatabase` if it is empty."""
+    found = None
+    if not database.file or database.file.exists():
+        with database.read() as tx:
+            found = version(tx)
+    if found is None:
+        raise NoDatabase(f"There are no runs in {database} yet.")
+    if problem := mismatch(found):
+        raise UserError(problem)
+
+
+def open_for_reading(settings: Settings) -> ReadOnlyDatabase:
+    """The database, unchanged. Of an older one that this user may not upgrade, an upgraded copy is read."""
+    database = ReadOnlyDatabase(settings)
+    if not database.file or not sqlite_file.is_protected(database.file):
+        return database
+    protected = ProtectedFile(settings, database.file)
+    with protected.read() as tx:
+        found = version(tx)
+    if found is None or not upgrades_unasked(found, settings):
+        return protected
+    folder = Path(mkdtemp(prefix="proofmill-copy-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    copy = Database(Settings(results_dir=folder))
+    assert copy.file
+    protected.copy_to(copy.file)
+    migrate(copy)
+    copy.engine.dispose()
+    return ProtectedFile(settings, database.file, copy.file)
+
+
 def open_database(settings: Settings, *, create: bool = True) -> Database:
     database = Database(settings)
+    if create:
+        check_writable(database)
+    elif database.file and sqlite_file.is_protected(database.file):
+        check_schema(protected := open_for_reading(settings))
+        return protected
     found = None
     if not database.file or database.file.exists():
         with _alone(database), database.read() as tx:

@@ -15,7 +15,7 @@ from models.errors import UserError
 from models.spec import ModelSpec, RunSpec
 from models.store import documents, fleet, ledger, lists, runs, starters
 from models.store.database import Database, Tx
-from models.store.schema import open_database
+from models.store.schema import check_writable, open_database
 from models.store.stored_run import StoredRun
 from producer.context import Context
 from producer.kinds.contract import Draft, Revision, hooks_of
@@ -60,6 +60,7 @@ def _connect(context: Context, run_id: str, spec: RunSpec) -> Database:
     if problems := lacks(context, spec):
         raise UserError(problems[0])
     if context.stack:
+        check_writable(Database(context.settings))
         context.stack.start_if_none()
     database = open_database(context.settings)
     if url := context.settings.broker_url:

@@ -1,8 +1,11 @@
 """Finds stored runs. Those of an embedded stack that was killed are paused first, so none seems to run."""
 
+from contextlib import suppress
+
 from models.errors import UserError
 from models.store import fleet, runs, starters
 from models.store.database import Database
+from models.store.read_only import ReadOnlyDatabase
 from models.store.schema import open_database
 from models.store.stored_run import StoredRun
 from producer.context import Context
@@ -39,9 +42,12 @@ def open_runs(context: Context) -> Database:
 
 
 def mend_dead_stack(context: Context, database: Database) -> None:
+    if isinstance(database, ReadOnlyDatabase):
+        return
     home = Home.of(context.settings)
     with database.read() as tx:
         in_use = fleet.members(tx, home.name) or any(run.stack == home.name for run in runs.running(tx))
-    if in_use and (lock := home.lock()):
-        with lock, database.write() as tx:
-            recover_stack(tx, home.name)
+    with suppress(OSError):  # The stack's folder may be another user's, or on a read-only disk.
+        if in_use and (lock := home.lock()):
+            with lock, database.write() as tx:
+                recover_stack(tx, home.name)

@@ -10,6 +10,7 @@ from typing import BinaryIO
 from urllib.parse import unquote
 
 from models.config.settings import Settings
+from models.private import make_file, make_folder
 
 MAX_LOG_BYTES = 5_000_000  # Beyond this, the next start sets the log aside.
 SQLITE = "sqlite:///"
@@ -38,6 +39,7 @@ class Home:
         """The log for a new stack. What earlier ones wrote is kept, since it may say why they ended."""
         if self.log.exists() and self.log.stat().st_size > MAX_LOG_BYTES:
             self.log.replace(self.folder / "log.1")
+        make_file(self.log)
         log = self.log.open("ab", buffering=0)
         log.write(time.strftime("%Y-%m-%d %H:%M:%S INFO A worker is starting.\n").encode())
         return log
@@ -61,7 +63,7 @@ class Home:
 
     def lock(self) -> BinaryIO | None:
         """The lock, or None while a stack is alive. It lasts until every copy of the file is closed."""
-        self.folder.mkdir(parents=True, exist_ok=True)
+        make_folder(self.folder)
         file = (self.folder / "lock").open("ab")
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

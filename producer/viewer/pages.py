@@ -12,11 +12,12 @@ from models.config.settings import Settings
 from models.errors import UserError
 from models.frozen import Json
 from models.store import accounts, browsing, lists, runs
-from models.store.browsing import CallQuery, ReadOnlyDatabase
+from models.store.browsing import CallQuery
 from models.store.database import DatabaseGone
 from models.store.ledger import utc
+from models.store.read_only import ReadOnlyDatabase
 from models.store.runs import RunState
-from models.store.schema import NoDatabase
+from models.store.schema import NoDatabase, check_schema, open_for_reading
 from models.store.stored_run import StoredRun
 from producer.kinds.contract import hooks_of
 from producer.report.bundle import Bundle, bundle
@@ -76,15 +77,15 @@ def _commands(status: RunStatus) -> dict[str, str]:
 class Pages:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._database = ReadOnlyDatabase(settings)
+        self._database = open_for_reading(settings)
 
     def database(self) -> ReadOnlyDatabase:
         """The database, checked each time: it may be made, upgraded or replaced while the viewer is open."""
         try:
             self._database.check_in_place()
         except DatabaseGone:
-            self._database = ReadOnlyDatabase(self._settings)
-        self._database.check_schema()
+            self._database = open_for_reading(self._settings)
+        check_schema(self._database)
         return self._database
 
     def find(self, name: str) -> StoredRun:
