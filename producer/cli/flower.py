@@ -12,7 +12,7 @@ from models.errors import UserError
 from producer.cli.listening import listening, origin, password_for
 from producer.fleet.broker import connect
 from producer.stack.home import Home
-from producer.viewer.access import USER
+from producer.viewer.access import USER, Token
 from worker.transport.app import make_app
 
 PASSWORD_VARIABLE = "PROOFMILL_FLOWER_PASSWORD"
@@ -35,14 +35,16 @@ def serve_flower(address: str, port: int) -> None:
     url = _broker_url(settings := Settings.load())
     connect(url).close()
     options.address, options.port, options.tasks_columns = address, port, TASK_COLUMNS
-    options.basic_auth = [f"{USER}:{password}"] if password else []
+    credentials = f"{USER}:{password or Token().secret}"
+    options.basic_auth = [credentials]
     options.read_only = True  # Its controls would bypass the ledger; `producer cancel` does not.
     logging.getLogger("tornado.access").disabled = True
     flower = Flower(capp=make_app(url), options=options, **web_settings)
     with listening(address, port):
         flower.start_http_server()
-    login = f", for the user {USER}" if password else ""
-    click.echo(f"Flower is at {origin(address, port)}/tasks{login}. Ctrl-C stops.")
+    page = f"{origin(address, port)}/tasks"
+    where = f"{page}, for the user {USER}" if password else page.replace("//", f"//{credentials}@")
+    click.echo(f"Flower is at {where} (Ctrl-C stops it).")
     if not settings.broker_url:
         click.echo("Once this embedded stack ends, start Flower again to see a later run.")
         logging.getLogger("flower.events").disabled = True  # It would report that end over and over.

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tornado.httpserver import HTTPServer
+from tornado.httputil import split_host_and_port
 from tornado.web import Application, Finish, HTTPError, RequestHandler
 
 from models.errors import UserError
@@ -14,7 +15,7 @@ from models.frozen import Json
 from models.store.browsing import CallOrder, CallQuery
 from models.store.schema import NoDatabase
 from producer.text.terminal import plain
-from producer.viewer.access import has_password, is_local
+from producer.viewer.access import Token, has_password, is_local
 from producer.viewer.pages import NotFound, Pages, assets, error_page
 
 MAX_NUMBER = 2**31 - 1
@@ -35,14 +36,30 @@ class GuardedHandler(RequestHandler):
         for name, value in HEADERS.items():
             self.set_header(name, value)
 
+    def initialize(self) -> None:
+        # Tornado logs the address with any error, and its query may hold the token.
+        self.request.uri = self.request.path
+
     def prepare(self) -> None:
         self.pages: Pages = self.settings["pages"]
-        if password := self.settings["password"]:
-            if not has_password(self.request.headers.get("Authorization", ""), password):
+        access: str | Token = self.settings["access"]
+        if isinstance(access, str):
+            if not has_password(self.request.headers.get("Authorization", ""), access):
                 self.set_header("WWW-Authenticate", 'Basic realm="proofmill", charset="UTF-8"')
                 self._refuse(401, "This viewer needs its password.")
         elif not is_local(self.request.host_name):  # Any site can point a name of its own at 127.0.0.1.
             self._refuse(403, "Without a password, this viewer answers only as localhost.")
+        else:
+            self._check_token(access)
+
+    def _check_token(self, token: Token) -> None:
+        """Admits the printed address, and by a cookie whatever that browser asks next."""
+        # Cookies ignore ports, so each viewer needs a name of its own. Behind a tunnel, Host has its port.
+        cookie = f"proofmill-view-{split_host_and_port(self.request.host)[1]}"
+        if any(map(token.matches, self.request.query_arguments.get("token", ()))):
+            self.set_cookie(cookie, token.secret, httponly=True, samesite="Lax")
+        elif not token.matches((self.get_cookie(cookie) or "").encode()):
+            self._refuse(403, "Open the whole address that `producer view` printed when it started.")
 
     def _refuse(self, status: int, message: str) -> None:
         self.set_status(status)
@@ -126,8 +143,8 @@ class MissingHandler(GuardedHandler):
         self.send_error(404)
 
 
-async def serve(pages: Pages, sockets: list[socket.socket], password: str | None) -> None:
-    """Serves the viewer on these sockets until it is cancelled."""
+async def serve(pages: Pages, sockets: list[socket.socket], access: str | Token) -> None:
+    """Serves the viewer on these sockets until it is cancelled. `access` is a password or a token."""
     logging.getLogger("tornado.access").disabled = True
     run = r"/runs/([\w.-]+)"
     application = Application(
@@ -141,7 +158,7 @@ async def serve(pages: Pages, sockets: list[socket.socket], password: str | None
         ],
         default_handler_class=MissingHandler,
         pages=pages,
-        password=password,
+        access=access,
     )
     server = HTTPServer(application, max_body_size=MAX_BODY_BYTES)
     server.add_sockets(sockets)

@@ -31,12 +31,15 @@ def test_tasks_show_their_role_run_arm_tokens_and_dollars(request, cli, serve, p
     run = cli(*SWEEP, "--n", 400, "--concurrency", 1, "--detach").json["run"]
     url, auth = f"http://127.0.0.1:{(port := free_port())}", password and ("proofmill", password)
     flower = cli.start("flower", "--port", port, env=password and {"PROOFMILL_FLOWER_PASSWORD": password})
-    task = wait_for(lambda: finished_samples(url, auth))[0]
+    printed = wait_for(lambda: re.search(r"http://\S+(?=/tasks)", flower.out))[0]
+    task = wait_for(lambda: finished_samples(printed, auth))[0]
     assert task["args"] == f"{run} off"
     assert re.fullmatch(r"'SIMULATED \$0\.000\d, \d+ in, 84 out'", task["result"])
     assert not (cli.folder / "loaded").exists()
+    for path in ("/", "/tasks", "/tasks/datatable", f"/task/{task['uuid']}", "/api/tasks", "/api/workers"):
+        assert requests.get(url + path).status_code == 401
     if password:
-        assert requests.get(f"{url}/tasks").status_code == 401
+        assert password not in flower.out
         assert password not in Path(f"/proc/{flower.process.pid}/cmdline").read_text()
         worker = requests.get(f"{url}/api/workers?refresh=1", auth=auth).text
         assert "broker_url" in worker and broker.password not in worker
@@ -57,7 +60,7 @@ def test_an_ipv6_address_is_printed_as_a_url(fleet, cli):
     wait_for(lambda: "Flower is at" in flower.out or flower.process.poll() is not None)
     if "Cannot listen" in flower.err:
         pytest.skip("This machine has no IPv6.")
-    assert f"http://[::1]:{port}/tasks" in flower.out
+    assert f"@[::1]:{port}/tasks" in flower.out
 
 
 def test_celery_and_flower_see_the_calls_in_flight(fleet, cli, serve, broker):

@@ -1,5 +1,9 @@
 """The viewer in Chromium."""
 
+import json
+import signal
+from pathlib import Path
+
 from playwright.sync_api import expect
 
 from producer.simulator.search import script
@@ -61,6 +65,26 @@ def test_a_running_search_stays_current_and_keeps_the_readers_place(cli, serve, 
     expect(page.locator("#offline")).to_contain_text("The viewer does not answer")
     page.goto("about:blank")
     page.troubles[:] = [each for each in page.troubles if "ERR_CONNECTION" not in str(each)]
+
+
+def test_open_signs_the_browser_in_with_no_token_on_its_command_line(cli, one_tab):
+    (browser := cli.folder / "browser").write_text('#!/bin/sh\necho "$@"\n')
+    browser.chmod(0o700)
+    running = cli.start("view", "--port", 0, "--open", "--json", env={"BROWSER": str(browser)})
+    printed, opened = wait_for(lambda: running.out.count("\n") == 2 and running.out.splitlines())
+    address, token = json.loads(printed)["url"].split("?token=")
+    file = Path(opened.removeprefix("file://"))
+    assert token not in opened and file.stat().st_mode & 0o077 == 0
+    one_tab.goto(opened, wait_until="commit")
+    expect(one_tab).to_have_url(address)
+    one_tab.reload()
+    expect(one_tab.locator("main")).to_contain_text("No runs yet")
+    one_tab.context.clear_cookies()  # As when the viewer is started again.
+    one_tab.evaluate("tryRefresh()")
+    expect(one_tab.locator("#offline")).to_contain_text("Open the whole address")
+    one_tab.goto("about:blank")
+    running.send(signal.SIGINT)
+    assert running.wait().code == 130 and not file.exists()
 
 
 def test_the_list_has_each_run_and_the_spend_and_fits_a_phone(stored, view, visit):

@@ -8,7 +8,8 @@ import pytest
 import requests
 
 from models.errors import UserError
-from models.store.browsing import CallOrder, ReadOnlyDatabase
+from models.store.browsing import CallOrder
+from models.store.read_only import ReadOnlyDatabase
 from producer.simulator.provider import Fault
 from producer.viewer.findings import latest_findings
 from tests.engine.rig import echo
@@ -32,23 +33,48 @@ def test_another_address_needs_a_password(cli):
 def test_it_answers_only_as_localhost_or_to_the_password(cli, view):
     viewer, guarded = view(cli.settings), view(cli.settings, "sésame")
     for host in ("localhost", "LOCALHOST:1", "127.0.0.1:8765", "[::1]:8765"):
-        assert viewer.get("/", headers={"Host": host}).status_code == 200
+        assert requests.get(viewer.url, headers={"Host": host}, timeout=60).status_code == 200
     for path in ("/", "/runs/1", "/runs/1/calls", "/runs/1/call", "/1/report.html", "/viewer.js", "/nothing"):
         for host in ("lab.example", "localhost.lab.example", "127.0.0.1.lab.example"):
-            assert viewer.get(path, headers={"Host": host}).status_code == 403
+            assert (
+                viewer.get(f"{path}?token={viewer.token.secret}", headers={"Host": host}).status_code == 403
+            )
         for auth in (None, ("proofmill", "sesame"), (b"other", "sésame".encode())):
             assert guarded.get(path, auth=auth).status_code == 401
     assert guarded.get("/", auth=(b"proofmill", "sésame".encode()), headers={"Host": "lab.example"}).ok
 
 
+def test_every_route_needs_the_token_and_two_viewers_keep_their_own(stored, view):
+    one, other = view(stored.cli.settings), view(stored.cli.settings)
+    run, browser = stored.json["sweep"]["run"], requests.Session()
+    paths = ["/", f"/runs/{run}", f"/runs/{run}?have=", f"/runs/{run}/calls", f"/{run}/report.html"]
+    paths += ["/viewer.js", "/viewer.css"]
+    browser.get(other.url)
+    for path in (*paths, f"/runs/{run}/call?job=2", "/nothing"):
+        for token in (None, "", "é", other.token.secret):
+            assert browser.get(one.origin + path, params={"token": token}).status_code == 403
+    first = browser.get(one.url)
+    assert "HttpOnly" in first.headers["Set-Cookie"] and first.headers["Referrer-Policy"] == "no-referrer"
+    assert one.token.secret not in first.text
+    assert all(browser.get(viewer.origin + path).ok for viewer in (one, other) for path in paths)
+
+
+def test_the_token_is_in_no_log(cli, view, caplog, monkeypatch):
+    monkeypatch.setattr("producer.viewer.pages.Pages.runs", lambda self: 1 / 0)
+    viewer = view(cli.settings)
+    for path, status in {"/": 500, "/runs/1/calls?words=%ff": 400}.items():
+        assert viewer.get(path, params={"token": viewer.token.secret}).status_code == status
+    assert "ZeroDivisionError" in caplog.text and viewer.token.secret not in caplog.text
+
+
 def test_it_changes_nothing_and_sends_no_text_unasked(stored, view):
     viewer, run = view(stored.cli.settings), stored.json["hostile"]["run"]
-    assert requests.post(f"{viewer.url}/runs/{run}", timeout=60).status_code == 405
+    assert requests.post(viewer.url, timeout=60).status_code == 405
     with pytest.raises(UserError, match="reading only"):
         ReadOnlyDatabase(stored.cli.settings).write()
     assert "data-pack" not in viewer.get(f"/runs/{run}").text
     assert all("texts" not in row for row in viewer.get(f"/runs/{run}/calls").json()["rows"])
-    assert viewer.get(f"/{run}/report.html").url == f"{viewer.url}/runs/{run}"
+    assert viewer.get(f"/{run}/report.html").url == f"{viewer.origin}/runs/{run}"
     for path, status in {
         "/runs/none": 404,
         f"/runs/{run}/call?job=999999": 404,
@@ -73,6 +99,8 @@ def test_a_large_run_opens_before_its_findings(stored, view, monkeypatch):
 def test_calls_are_paged_sorted_and_found_on_either_database(rig, view):
     def refusing(asked):
         if asked.prompt.startswith("lane7 "):
+            # As the model's first answer, it would be put down to the set-up and asked again.
+            wait_for(lambda: rig.sql("SELECT 1 FROM calls WHERE state = 'settled'"))
             raise Fault("400")
         return echo(asked)
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 import requests
 from tornado.netutil import bind_sockets
 
+from producer.viewer.access import Token
 from producer.viewer.pages import Pages
 from producer.viewer.server import serve
 
@@ -14,12 +15,15 @@ from producer.viewer.server import serve
 class Viewer:
     def __init__(self, settings, password):
         sockets = bind_sockets(0, "127.0.0.1")
-        self.url = f"http://127.0.0.1:{sockets[0].getsockname()[1]}"
+        self.token = Token()
+        self.origin = f"http://127.0.0.1:{sockets[0].getsockname()[1]}"
+        self.url = f"{self.origin}/?token={self.token.secret}"
+        self._session = requests.Session()
         self._loop = asyncio.new_event_loop()
-        self._serving = self._loop.create_task(serve(Pages(settings), sockets, password))
+        self._serving = self._loop.create_task(serve(Pages(settings), sockets, password or self.token))
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
-        self.get("/nothing")
+        self.get(f"/nothing?token={self.token.secret}")
 
     def _run(self):
         with suppress(asyncio.CancelledError):
@@ -27,7 +31,7 @@ class Viewer:
         self._loop.close()
 
     def get(self, path, **options):
-        return requests.get(self.url + path, timeout=60, **options)
+        return self._session.get(self.origin + path, timeout=60, **options)
 
     def stop(self):
         if self._thread.is_alive():

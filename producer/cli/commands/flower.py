@@ -9,7 +9,8 @@ import click
 def flower(address: str, port: int) -> None:
     """Serve Flower, Celery's web monitor, for the fleet or the running embedded stack.
 
-    With PROOFMILL_FLOWER_PASSWORD set, it asks for the user `proofmill` and that password.
+    It asks for the user `proofmill` and PROOFMILL_FLOWER_PASSWORD. If that is not set, it makes up a
+    password, which is in the address that it prints.
 
     \b
     Examples:

@@ -18,8 +18,8 @@ from producer.cli.options import as_json, run_argument
 def view(run: str | None, address: str, port: int, show: bool, as_json: bool) -> None:
     """Serve the runs to a browser, live and read-only.
 
-    It prints the address of the list of runs, or of RUN. With PROOFMILL_VIEW_PASSWORD set, it asks for
-    the user `proofmill` and that password.
+    It prints the address of the list of runs, or of RUN, with a token that keeps this machine's other users
+    out. With PROOFMILL_VIEW_PASSWORD set, it asks for the user `proofmill` and that password instead.
 
     \b
     Examples:
@@ -28,16 +28,14 @@ def view(run: str | None, address: str, port: int, show: bool, as_json: bool) ->
     """
     import asyncio
     import signal
-    import threading
-    import webbrowser
-    from contextlib import suppress
+    from contextlib import nullcontext, suppress
 
     from tornado.netutil import bind_sockets
 
     from models.config.settings import Settings
     from models.store.schema import NoDatabase
-    from producer.cli.listening import listening, origin, password_for
-    from producer.viewer.access import PASSWORD_VARIABLE, USER
+    from producer.cli.listening import listening, opened_in_browser, origin, password_for
+    from producer.viewer.access import PASSWORD_VARIABLE, USER, Token
     from producer.viewer.pages import Pages
     from producer.viewer.server import serve
 
@@ -49,9 +47,10 @@ def view(run: str | None, address: str, port: int, show: bool, as_json: bool) ->
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A script's `&` starts it with that ignored.
     with listening(address, port):
         sockets = bind_sockets(port, address)
+    access = password or Token()
     url = origin(address, sockets[0].getsockname()[1]) + path
+    url += f"?token={access.secret}" if isinstance(access, Token) else ""
     login = f", for the user {USER}" if password else ""
     click.echo(json.dumps({"url": url}) if as_json else f"The viewer is at {url}{login} (Ctrl-C stops it).")
-    if show:  # A browser in the terminal would hold this thread, and wait for a page that never comes.
-        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-    asyncio.run(serve(pages, sockets, password))
+    with opened_in_browser(url) if show else nullcontext():
+        asyncio.run(serve(pages, sockets, access))

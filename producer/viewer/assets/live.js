@@ -73,6 +73,7 @@ async function refresh() {
   const answer = await fetch(`${location.origin}${location.pathname}?have=${version ?? ""}`);
   const page = new DOMParser().parseFromString(await answer.text(), "text/html");
   if (document.querySelector("#error")) return answer.ok && location.reload();
+  if (answer.status === 403) throw new Error(page.body.textContent);
   if (!answer.ok) throw new Error(page.querySelector("#error")?.textContent ?? `The viewer answered ${answer.status}.`);
   const sent = REGIONS.map((name) => page.querySelector(name));
   keepingPlace(() => {
@@ -124,4 +125,6 @@ callSource = () => {
     one: (name, attempt = 0) => ask("call", { [/^\d+$/.test(name) ? "job" : "place"]: name, attempt }),
   });
 };
+// A cookie has taken over from the token, which is not to be copied along with a link.
+if (new URLSearchParams(location.search).has("token")) history.replaceState(history.state, "", location.pathname + location.hash);
 keepCurrent();
