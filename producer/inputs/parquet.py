@@ -19,7 +19,7 @@ def _batches(file: Path | bytes) -> Iterator[list[Row]]:
     from arro3.io import read_parquet
 
     for batch in read_parquet(file, batch_size=BATCH_ROWS):
-        yield batch.to_struct_array().to_pylist()
+        yield list(batch.to_struct_array().to_pylist())
 
 
 def _batches_within(file: Path | bytes, source: str, max_bytes: int) -> Iterator[list[Row]]:

@@ -68,12 +68,15 @@ def _send(item: object) -> None:
     sys.stdout.buffer.flush()
 
 
-def _serve(memory: int, seconds: int) -> None:
+def _serve(memory: int, seconds: float) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(ValueError):  # macOS may refuse this limit.
         resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
-    while sys.stdin.buffer.peek():  # type: ignore[attr-defined]
-        reader, arguments = pickle.load(sys.stdin.buffer)
+    while True:
+        try:
+            reader, arguments = pickle.load(sys.stdin.buffer)
+        except EOFError:
+            return
         try:
             signal.setitimer(signal.ITIMER_PROF, seconds)  # Its signal ends the process.
             for item in reader(*arguments):
@@ -88,4 +91,4 @@ def _serve(memory: int, seconds: int) -> None:
 
 
 if __name__ == "__main__":
-    _serve(*map(int, sys.argv[1:]))
+    _serve(int(sys.argv[1]), float(sys.argv[2]))

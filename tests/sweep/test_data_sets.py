@@ -168,10 +168,45 @@ def test_the_hub_needs_its_extra(monkeypatch):
         items("hf:owner/name")
 
 
-def test_a_configuration_and_split_of_a_local_hub_folder(saved, tmp_path, monkeypatch):
+@pytest.fixture
+def hub(tmp_path, tmp_path_factory, monkeypatch):
+    """The test's folder, as a data set."""
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    monkeypatch.setenv("HF_HOME", str(tmp_path / "cache"))
-    pytest.importorskip("datasets", reason="the hf extra is not installed")
+    monkeypatch.setenv("HF_HOME", str(tmp_path_factory.mktemp("cache")))
+    return f"hf:{tmp_path}"
+
+
+KEYS = ["007", "NA", "0.10", "2024-01-01"]
+KEYED = [{"question": f"Q{at}?", "answer": key} for at, key in enumerate(KEYS)]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("test.csv", "question,answer\n" + "".join(f"Q{at}?,{key}\n" for at, key in enumerate(KEYS[:3]))),
+        ("test.tsv", "\ufeffQuestion\tAnswer\r\nQ?\t5\r\nR?\t2.50\r\n"),
+        ("test.json", json.dumps(KEYED, indent=1)),
+        ("test.jsonl", json.dumps(KEYED[3])),
+        ("test.jsonl", '{"question": "Q?", "answer": 5}\n{"question": "R?", "answer": "x"}'),
+    ],
+    ids=["csv", "tsv", "json", "dates", "mixed"],
+)
+def test_a_hub_data_set_reads_as_its_file_does(saved, hub, name, text):
+    assert items(saved(text, name=name), answers="exact") == items(hub, answers="exact")
+
+
+def test_a_hub_data_set_in_parquet_or_with_a_layout_of_its_own(saved, tmp_path, hub):
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(KEYED), tmp_path / "a.parquet")
+    saved("Q?,neon\n", name="b.csv")
+    bare = "- config_name: bare\n  data_files: b.csv\n  column_names: [question, answer]\n"
+    saved(f"---\nconfigs:\n{bare}---\n", name="README.md")
+    assert [item["reference"] for item in items(hub)] == ["neon"]
+    for name in ("README.md", "b.csv"):
+        (tmp_path / name).unlink()
+    assert {item["reference"] for item in items(hub, answers="exact")} == set(KEYS)
+
+
+def test_a_configuration_and_split_of_a_local_hub_folder(saved, hub):
     card = "---\nconfigs:\n"
     for config in ("easy", "hard"):
         card += f"- config_name: {config}\n  data_files:\n"
@@ -182,12 +217,11 @@ def test_a_configuration_and_split_of_a_local_hub_folder(saved, tmp_path, monkey
             )
             card += f"  - split: {split}\n    path: {config}-{split}.jsonl\n"
     saved(card + "---\n", name="README.md")
-    source = f"hf:{tmp_path}"
-    assert items(source, hf_config="hard")[0]["prompt"].startswith("hard test\nA. argon")
-    assert items(source, hf_config="easy", hf_split="train")[0]["prompt"].startswith("easy train")
+    assert items(hub, hf_config="hard")[0]["prompt"].startswith("hard test\nA. argon")
+    assert items(hub, hf_config="easy", hf_split="train")[0]["prompt"].startswith("easy train")
     for flags, words in (
         ({}, "easy.*hard.*--hf-config"),
         ({"hf_config": "easy", "hf_split": "dev"}, "train, test"),
     ):
         with pytest.raises(UserError, match=words):
-            items(source, **flags)
+            items(hub, **flags)
