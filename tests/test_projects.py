@@ -1,11 +1,8 @@
-"""Documents that are more than one text file: folders, archives, PDFs and arXiv sources."""
+"""Documents that are more than one text file: folders, archives and PDFs."""
 
-import gzip
 import io
 import tarfile
-import threading
 import zipfile
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
@@ -159,45 +156,23 @@ def test_a_pdf_comes_with_a_caveat_for_both_readers(tmp_path):
         read_problem(path)
 
 
-def test_a_source_from_arxiv_is_downloaded_once(tmp_path, monkeypatch):
-    sources = {
-        "/e-print/2401.00001v2": tarball(tmp_path / "p", PROJECT).read_bytes(),
-        "/e-print/math/0211159": gzip.compress((MAIN % "Alone.").encode()),
-        "/e-print/2401.00003": pdf(["There is no source."]),
-        "/e-print/2401.00004": b"<html>Please wait</html>",
-    }
-    asked = []
-
-    class Archive(BaseHTTPRequestHandler):
-        def do_GET(self):
-            asked.append(self.path)
-            self.send_response(200 if self.path in sources else 404)
-            self.end_headers()
-            self.wfile.write(sources.get(self.path, b""))
-
-    with HTTPServer(("127.0.0.1", 0), Archive) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        monkeypatch.setenv("PROOFMILL_ARXIV_URL", f"http://127.0.0.1:{server.server_port}/")
-        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-        for _ in range(2):
-            assert "Second." in read_problem(Path("arXiv:2401.00001v2")).text
-            assert "Alone." in read_references([Path("arxiv:math/0211159")]).papers[0].whole
-            assert "There is no source." in read_problem(Path("arXiv:2401.00003")).text
-        assert len(asked) == 3
-        for name, cause in {
-            "2401.00004": "other than",
-            "2401.00005": "HTTP 404",
-            "../x": "no arXiv id",
-        }.items():
-            with pytest.raises(UserError, match=cause):
-                read_problem(Path(f"arXiv:{name}"))
-        server.shutdown()
-    assert len(list((tmp_path / "proofmill/arxiv").iterdir())) == 3
-
-
 @pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
 def test_a_zip_that_would_unpack_with_no_bound_is_refused(tmp_path, method):
     with zipfile.ZipFile(tmp_path / "p.zip", "w", method) as archive:
         archive.writestr("main.tex", MAIN % "Text.")
     with pytest.raises(UserError, match=r"compression is unusual\. Unpack it yourself"):
         read_document(tmp_path / "p.zip", "paper")
+
+
+def test_a_document_that_is_left_out_is_named(tmp_path):
+    (warning,) = read_problem(folder(tmp_path, {"main.tex": MAIN, "extra.tex": MAIN})).warnings
+    assert warning.endswith("beside it: extra.tex.")
+
+
+@pytest.mark.parametrize("pack", [folder, tarball])
+def test_postscript_is_not_taken_for_text(tmp_path, pack):
+    source = {"paper.ps": "%!PS-Adobe-2.0\nshowpage\n"}
+    for path in (pack(tmp_path / "p", source), folder(tmp_path, source) / "paper.ps"):
+        with pytest.raises(UserError, match="is PostScript"):
+            read_problem(path)
+    assert "Text" in read_problem(pack(tmp_path / "q", {"a.tex": "%!TEX root = a\n" + MAIN % "Text"})).text

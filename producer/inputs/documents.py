@@ -1,23 +1,28 @@
 """Problems, proofs, papers and references: a file, a LaTeX project in a folder or an archive, or arXiv:ID."""
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 
 from models.errors import UserError
 from models.textfile import decode, read_bytes
 from producer.inputs import pdf
-from producer.inputs.archives import ARCHIVE_SUFFIXES, LONE_FILE, is_archive, unpack
-from producer.inputs.arxiv import arxiv_source, names_arxiv
+from producer.inputs.archives import ARCHIVE_SUFFIXES, is_archive, members
+from producer.inputs.arxiv import arxiv_pdf, arxiv_source, names_arxiv
 from producer.inputs.origins import Origins
-from producer.inputs.projects import TEX_SUFFIXES, Project, main_file, suffix
+from producer.inputs.projects import TEX_SUFFIXES, Project, suffix
 from producer.inputs.tex.bibliography import cited_entries, filed_entries, own_entries
 from producer.inputs.tex.inputs import Expansion
+from producer.inputs.tex.joining import Traced, joined
 from producer.inputs.tex.theorems import pick_theorem
+from producer.inputs.top_level import top_level_files
 
 MAX_BYTES = 1_000_000  # Of text: a long paper with all its inputs. More would fill any model's context.
 MAX_FILE_BYTES = 100_000_000  # Of a PDF or an archive, with its pictures.
+
+_INCLUDES_PDF = re.compile(r"\\includepdf(?:merge)?\s*[{[]")
 
 
 class Format(StrEnum):
@@ -73,45 +78,100 @@ def _pdf(name: str, file: str, data: bytes, what: str) -> Document:
     return Document(name, Format.PDF, "\n".join(pages), Origins(file=file, lines=lines), {}, tuple(warnings))
 
 
-def _tex(name: str, project: Project, main: str, packages: bool) -> Document:
-    expansion = Expansion(project, main, MAX_BYTES, packages)
-    text = expansion.text()
-    origins = Origins(file=project.shown(main), lines=tuple(expansion.origins))
-    bibliography = filed_entries(project, main, text)
-    return Document(name, Format.TEX, text, origins, bibliography, tuple(expansion.warnings))
+def _tex(name: str, project: Project, mains: list[str], packages: bool) -> Document:
+    parts: dict[str, Traced] = {}
+    bibliography, warnings, size = dict[str, str](), [], 0
+    for main in mains:
+        expansion = Expansion(project, main, MAX_BYTES, packages)
+        text = expansion.text()
+        if (size := size + len(text)) > MAX_BYTES:
+            raise UserError(f"{name} is over the limit of {MAX_BYTES:,} bytes. Give one of its files.")
+        parts[project.shown(main)] = text, expansion.origins
+        bibliography |= filed_entries(project, main, text)
+        warnings += expansion.warnings
+    inputs = {file for main, (_, lines) in parts.items() for file, _ in lines if file != main}
+    files = [file for file in parts if file not in inputs]
+    text, lines = joined([parts[file] for file in files]) if len(files) > 1 else parts[files[0]]
+    if _INCLUDES_PDF.search(text):
+        warnings.append(f"{name} takes in pages with \\includepdf, and no model sees those.")
+    origins = Origins(file=files[0], lines=tuple(lines))
+    return Document(name, Format.TEX, text, origins, bibliography, tuple(warnings))
 
 
-def _of_project(name: str, project: Project, packages: bool) -> Document:
-    main = main_file(project, MAX_FILE_BYTES)
-    data = project.read(main, MAX_FILE_BYTES)
+def _refuse_postscript(file: str, data: bytes, what: str) -> None:
+    if pdf.is_postscript(data):
+        raise UserError(f"The {what} {file} is PostScript. Give its source, or make a PDF of it with ps2pdf.")
+
+
+def _of_files(name: str, project: Project, mains: list[str], packages: bool) -> Document:
+    for main in mains:
+        file, data = project.shown(main), project.read(main, MAX_FILE_BYTES)
+        _refuse_postscript(name if len(project.members or ()) == 1 else file, data, project.what)
+        if pdf.is_pdf(data) or suffix(main) not in TEX_SUFFIXES:
+            if len(mains) > 1:
+                raise UserError(
+                    f"{name} is several files joined, and {main} is not TeX. Give the PDF of the whole, "
+                    "or name one file."
+                )
+            return (_pdf if pdf.is_pdf(data) else _text)(name, file, data, project.what)
+    return _tex(name, project, mains, packages)
+
+
+def _of_project(name: str, project: Project, packages: bool, *, from_arxiv: bool = False) -> Document:
+    mains, warnings = top_level_files(project, MAX_FILE_BYTES, from_arxiv=from_arxiv)
+    document = _of_files(name, project, mains, packages)
+    return replace(document, warnings=(*document.warnings, *warnings))
+
+
+def _of_arxiv(path: Path, what: str, packages: bool) -> Document:
+    """The paper from its source. If that cannot give the whole paper, its PDF."""
+    name = str(path)
+    data = read_bytes(arxiv_source(name, MAX_FILE_BYTES), what, MAX_FILE_BYTES)
     if pdf.is_pdf(data):
-        return _pdf(name, project.shown(main), data, project.what)
-    if suffix(main) in TEX_SUFFIXES:
-        return _tex(name, project, main, packages)
-    return _text(name, project.shown(main), data, project.what)
+        return _pdf(name, name, data, what)
+    try:
+        with members(data, name) as files:
+            document = _of_project(name, Project(path, what, files), packages, from_arxiv=True)
+        if document.format is not Format.TEXT and not _INCLUDES_PDF.search(document.text):
+            return document
+        fault = f"The source of {name} is not all TeX."
+    except UserError as error:
+        fault = str(error)
+    try:
+        document = _pdf(name, name, read_bytes(arxiv_pdf(name, MAX_FILE_BYTES), what, MAX_FILE_BYTES), what)
+    except UserError as error:
+        raise UserError(f"{fault} Its PDF does not serve either. {error}") from None
+    return replace(document, warnings=(*document.warnings, f"arXiv's PDF stands in for the source. {fault}"))
 
 
 def _open(path: Path, what: str, packages: bool) -> Document:
-    name, remote = str(path), names_arxiv(path)
+    name = str(path)
     if path.is_dir():
         return _of_project(name, Project(path, what), packages)
-    file = arxiv_source(name, MAX_FILE_BYTES) if remote else path
+    if names_arxiv(path):
+        return _of_arxiv(path, what, packages)
     # A source that was downloaded from arXiv by hand has its id for a name.
-    packed = remote or suffix(name) in (".pdf", *ARCHIVE_SUFFIXES) or not suffix(name)[1:].isalpha()
-    data = read_bytes(file, what, MAX_FILE_BYTES if packed else MAX_BYTES)
+    packed = suffix(name) in (".pdf", ".ps", *ARCHIVE_SUFFIXES) or not suffix(name)[1:].isalpha()
+    data = read_bytes(path, what, MAX_FILE_BYTES if packed else MAX_BYTES)
+    _refuse_postscript(name, data, what)
     if pdf.is_pdf(data):
         return _pdf(name, name, data, what)
-    if remote or is_archive(data):
-        files = unpack(data, name) if is_archive(data) else {LONE_FILE: data}
-        return _of_project(name, Project(path, what, files), packages)
+    if is_archive(data):
+        with members(data, name) as files:
+            return _of_project(name, Project(path, what, files), packages)
     if suffix(name) in TEX_SUFFIXES:
-        return _tex(name, Project(path.parent, what), path.name, packages)
+        return _tex(name, Project(path.parent, what), [path.name], packages)
     return _text(name, name, data, what)
 
 
 def read_document(path: Path, what: str, *, packages: bool = False) -> Document:
     """Reads a document. With `packages`, its text also holds the `.sty` files beside the main one."""
-    document = _open(path, what, packages)
+    try:
+        document = _open(path, what, packages)
+    except MemoryError:
+        raise UserError(
+            f"There is too little memory to read the {what} {path}. Allow more, or give only its text."
+        ) from None
     if not document.text.strip():
         raise UserError(f"The {what} {path} is empty. Fill it in, or name another file.")
     return document

@@ -4,9 +4,17 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from models.errors import UserError
+from models.textfile import CHUNK_BYTES
 
 TIMEOUT_SECONDS = 60
-CHUNK_BYTES = 1 << 20
+
+
+class Refused(UserError):
+    """The server answered a download with an error status."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
 
 
 def download(url: str, name: str, max_bytes: int, advice: str) -> bytes:
@@ -19,14 +27,15 @@ def download(url: str, name: str, max_bytes: int, advice: str) -> bytes:
     data = bytearray()
     try:
         with requests.get(url, headers=headers, timeout=TIMEOUT_SECONDS, stream=True) as response:
-            response.raise_for_status()
+            if not response.ok:
+                status = response.status_code
+                raise Refused(f"Cannot download {name} from {url} (HTTP {status}). {advice}", status)
             for chunk in response.iter_content(CHUNK_BYTES):
                 data += chunk
                 if len(data) > max_bytes:
                     raise UserError(f"{name} at {url} is over the limit of {max_bytes:,} bytes. {advice}")
     except requests.RequestException as error:
-        cause = f"HTTP {error.response.status_code}" if error.response is not None else type(error).__name__
-        raise UserError(f"Cannot download {name} from {url} ({cause}). {advice}") from None
+        raise UserError(f"Cannot download {name} from {url} ({type(error).__name__}). {advice}") from None
     return bytes(data)
 
 

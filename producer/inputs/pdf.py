@@ -15,12 +15,17 @@ FOR_MODELS = (
     "bars and negations may be lost or misplaced. Where a formula is ambiguous, say so, and do not guess.]"
 )
 
+_POSTSCRIPT = re.compile(rb"\x04?%!(?:PS|\s*[\r\n]%%)")  # Not the "%!TEX" of editors.
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\uffff]")
 
 
 def is_pdf(data: bytes) -> bool:
     return data.startswith(b"%PDF-")
+
+
+def is_postscript(data: bytes) -> bool:
+    return _POSTSCRIPT.match(data) is not None
 
 
 def has_text(page: str) -> bool:

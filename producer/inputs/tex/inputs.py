@@ -43,6 +43,16 @@ _DISTRIBUTED = re.compile(
 _DRAWINGS = (".pdf_tex", ".pdf_t", ".pdftex_t", ".pstex_t", ".eps_tex", ".pspdftex", ".pgf")
 
 
+def _edges(tokens: list[re.Match[str]]) -> tuple[re.Match[str] | None, re.Match[str] | None]:
+    edges = {each["edge"]: each for each in reversed(tokens)}
+    return edges.get("begin"), edges.get("end")
+
+
+def document_edges(text: str) -> tuple[re.Match[str] | None, re.Match[str] | None]:
+    r"""The first `\begin{document}` and `\end{document}` that TeX would obey."""
+    return _edges(list(_TOKEN.finditer(text)))
+
+
 @dataclass
 class Expansion:
     """A paper's text without its comments, built up file by file."""
@@ -125,8 +135,7 @@ class Expansion:
             )
         text = self._read(name)
         tokens = list(_TOKEN.finditer(text))
-        edges = {each["edge"]: each for each in reversed(tokens)}  # The first of each.
-        begin, end = edges.get("begin"), edges.get("end")
+        begin, end = _edges(tokens)
         start, stop = 0, len(text.removesuffix("\n") if parents else text)
         if not parents:
             self._in_preamble = begin is not None
