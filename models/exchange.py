@@ -13,6 +13,7 @@ OFF = "off"  # The effort that means no thinking at all.
 SERVER_DEFAULT = "default"  # The effort that sends no setting, for servers that accept none.
 CHARACTERS_PER_TOKEN = 4  # A rough guess, for text that no provider has counted.
 FRAMING_TOKENS = 256  # Ample room for what a chat template wraps around each message.
+IGNORES_MAX_TOKENS = "The server ignores max_tokens"  # How the stored error of a stream cut for that begins.
 
 
 class Message(Frozen):
@@ -77,6 +78,8 @@ class Reply(Frozen):
     usage: Usage | None = None  # None means unknown, never free.
     # With no `usage`: a true bound on the tokens, given when they may be more than were reserved.
     usage_at_most: Usage | None = None
+    undercounted: bool = False  # An agent CLI repeated a request that may be billed, and left it out.
+    past_allowance: bool = False  # An agent CLI stopped because it had spent what was reserved.
     raw_usage: Json | None = None
     reported_usd: Decimal | None = None  # The provider's own figure, which replaces our price table.
     delivery: Delivery | None = None  # The tier that it names, unless that is the standard one.

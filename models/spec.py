@@ -3,16 +3,23 @@
 import re
 from datetime import datetime
 from enum import StrEnum
+from typing import Literal
+from urllib.parse import urlsplit
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from models.billing.pricing import Tariff
 from models.delivery import Delivery
 from models.errors import UserError
+from models.exchange import OFF
 from models.frozen import Frozen, Json
 
 # Only a server of one's own lets a request continue the model's turn, as `Request.forced_thinking` needs.
 FORCING_APIS = ("llama.cpp", "vllm")
+XAI_HOST = "api.x.ai"
+
+# What of a reply its `max_tokens` limits: all of it, all but the thinking, or nothing.
+Limited = Literal["all", "answer", "nothing"]
 
 
 def is_claude(api: str, name: str) -> bool:
@@ -41,12 +48,15 @@ class ModelSpec(Frozen):
     context: PositiveInt
     max_output: PositiveInt
     tariff: Tariff
+    max_tokens_limits: Limited | None = None  # None: as `limited_by_max_tokens` knows it from the name.
     concurrency: PositiveInt | None = None
     requests_per_minute: PositiveFloat | None = None
     deadline_seconds: PositiveFloat = 7200
     idle_seconds: PositiveFloat = 3600  # The longest that a stream may send nothing but keep-alives.
     extra_body: Json = {}  # More fields for each request.
     patience: float = 0  # How many seconds a reply may take, if that makes it cheaper.
+    soft_cap: bool = False  # The user lets its calls start although their worst case is not reserved.
+    subscription: bool = False  # It is free since an agent CLI's login said so, which each worker checks.
     simulated: bool = False
     one_off: bool = False  # Described on the command line, so a resume does not look it up again.
 
@@ -63,6 +73,30 @@ class ModelSpec(Frozen):
     @property
     def can_force_thinking(self) -> bool:
         return self.api in FORCING_APIS
+
+    @property
+    def limited_by_max_tokens(self) -> Limited:
+        """xAI bills Grok's thinking apart from the cap, whoever passes the call on."""
+        if self.max_tokens_limits:
+            return self.max_tokens_limits
+        grok = "grok-" in self.name.lower() or urlsplit(self.base_url or "").hostname == XAI_HOST
+        return "answer" if grok else "all"
+
+    def keeps_to_max_tokens(self, effort: str, *, tools: bool) -> bool:
+        """Whether such a call is sure to be one request, with no more output than its `max_tokens`."""
+        if self.program:
+            return self.api == "claude-code" and not tools
+        limited = self.limited_by_max_tokens
+        return limited == "all" or (limited == "answer" and effort == OFF)
+
+    @property
+    def open_ended(self) -> bool:
+        """Whether it is billed, and some of its calls can cost more than their `max_tokens`."""
+        return (bool(self.program) or self.limited_by_max_tokens != "all") and not self.tariff.free
+
+    @property
+    def under_soft_cap(self) -> bool:
+        return self.soft_cap and self.open_ended
 
     def delivery(self, moment: datetime) -> Delivery:
         """What a call that starts at this moment asks for."""
@@ -93,3 +127,7 @@ class RunSpec(Frozen):
     prompts: dict[str, str] = {}  # Template sources by name.
     tools: tuple[str, ...] = ()  # Those that the run's jobs may ask for.
     params: Json  # The planner's own settings.
+
+    @property
+    def soft_cap(self) -> bool:
+        return any(model.soft_cap for model in self.models.values())

@@ -1,11 +1,12 @@
 """The settings, config and models that a command works with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from models.billing.pricing import FREE
 from models.config.catalog import Catalog
 from models.config.file import Config, ModelEntry
-from models.config.settings import Settings
+from models.config.settings import Settings, environment
 from models.errors import UserError
 from models.spec import ModelSpec
 from producer.run_options import Endpoint, RunOptions
@@ -34,6 +35,8 @@ class Context:
     settings: Settings
     config: Config
     stack: Attachment | None = None  # For a command that runs jobs, unless a fleet does.
+    soft_cap: bool = False  # For the models of a run that this command starts.
+    _subscriptions: dict[str, bool] = field(default_factory=dict)  # By model, since asking takes a second.
 
     @classmethod
     def load(cls) -> "Context":
@@ -45,10 +48,17 @@ class Context:
         """Call this before any heavy import, so that the embedded stack loads beside the command."""
         settings = Settings.load()
         stack = None if settings.broker_url or options.dry_run else Attachment(Home.of(settings))
-        return cls(settings, Config.load(settings), stack)
+        return cls(settings, Config.load(settings), stack, bool(options.soft_cap))
 
     def folder(self, run_id: str) -> Path:
         return self.settings.results / run_id
+
+    def _on_subscription(self, model: ModelSpec) -> bool:
+        from worker import providers  # It loads HTTP, which would slow every start.
+
+        if (described := model.model_dump_json()) not in self._subscriptions:
+            self._subscriptions[described] = providers.on_subscription(model, environment())
+        return self._subscriptions[described]
 
     def model(self, alias: str | None, endpoint: Endpoint | None = None) -> ModelSpec:
         """With no alias, the configured default."""
@@ -56,4 +66,6 @@ class Context:
             raise UserError("--base-url needs --model, the name that the server knows the model by.")
         one_off = _entry(endpoint) if endpoint and endpoint != Endpoint() else None
         model = Catalog(self.config).resolve(alias or self.config.defaults.model, one_off)
-        return model.model_copy(update={"one_off": one_off is not None})
+        if model.program and not model.tariff.free and self._on_subscription(model):
+            model = model.model_copy(update={"tariff": FREE, "subscription": True})
+        return model.model_copy(update={"one_off": one_off is not None, "soft_cap": self.soft_cap})

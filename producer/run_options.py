@@ -28,6 +28,7 @@ class RunOptions:
 
     budget: Decimal | None = None
     daily_budget: Decimal | None = None
+    soft_cap: bool | None = None  # Whether calls may start whose worst case the cap does not cover.
     concurrency: int | None = None
     off_peak: bool | None = None
     patience: float | None = None  # Seconds that each reply may take, if that makes it cheaper.

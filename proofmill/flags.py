@@ -19,6 +19,7 @@ Numbers = int | str | Sequence[int]
 class _Paying(TypedDict, total=False):
     budget: Dollars
     daily_budget: Dollars
+    soft_cap: bool
     concurrency: int
     off_peak: bool
     patience: str

@@ -27,7 +27,9 @@ def _dollars(amount: str) -> str:
 def _money(fields: Json) -> str:
     said = f"{fields['calls']:,} calls, {_dollars(fields['usd'])} of {_dollars(fields['budget'])}"
     if calls := fields["unsettled"]["calls"]:
-        said += f", and at most {_dollars(fields['unsettled']['usd_at_most'])} for {calls:,} not settled"
+        bound = fields["unsettled"]["usd_at_most"]
+        most = f"at most {_dollars(bound)}" if Decimal(bound).is_finite() else "an unbounded sum"
+        said += f", and {most} for {calls:,} not settled"
     return said
 
 

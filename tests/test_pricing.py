@@ -1,4 +1,5 @@
-from datetime import UTC, datetime, timedelta, timezone
+import runpy
+from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 
 import pytest
@@ -6,10 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from models.billing.money import from_pico, to_pico
-from models.billing.pricing import FREE, Rates
-from models.config.catalog import Catalog, dated_prices
+from models.billing.pricing import FREE, Rates, Tariff
+from models.config.catalog import Catalog, dated_prices, prices_checked
 from models.config.file import Config
 from models.exchange import Usage
+from tests.support.needs import ROOT
 
 PRO = dated_prices("deepseek-v4-pro")
 SHIPPED = [Catalog(Config()).resolve(alias).tariff for alias in Catalog(Config()).aliases()]
@@ -134,3 +136,15 @@ def test_a_cost_is_whole_picodollars_and_within_its_reservation(tariff, moment, 
     cost = tariff.price(moment, usage.input).rates.cost(usage)
     assert from_pico(to_pico(cost)) == cost
     assert cost <= tariff.worst_case(moment, usage.input + slack, usage.output)
+
+
+def test_the_table_agrees_with_genai_prices_and_a_missed_change_would_show(capsys):
+    script = runpy.run_path(str(ROOT / "scripts" / "compare_prices.py"))
+    assert script["main"](prices_checked()) == 0
+    assert "does not know" not in capsys.readouterr().out
+    flash = Catalog(Config()).resolve("gemini-3.8-flash")
+    stale = flash.model_copy(update={"tariff": Tariff(periods=flash.tariff.periods[:1])})
+    assert not [*script["differences"](stale, date(2026, 12, 31))]
+    assert "miss at 1,000 tokens in: $0.00075 here, $0.0015 there" in next(
+        script["differences"](stale, date(2027, 1, 1))
+    )

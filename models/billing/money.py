@@ -3,6 +3,7 @@
 from decimal import ROUND_CEILING, Decimal
 
 MAX_BUDGET = Decimal(1_000_000)  # A BIGINT of picodollars ends near nine million dollars.
+UNBOUNDED = Decimal("Infinity")  # The bound of a call that has none. It is never stored.
 
 
 def to_pico(usd: Decimal) -> int:
@@ -21,6 +22,13 @@ def exact(usd: Decimal) -> str:
 
 def dollars(usd: Decimal) -> str:
     """Dollars for a person to read. A sum that is not zero never looks like zero."""
+    if usd == UNBOUNDED:
+        return "unbounded"
     if 0 < abs(usd) < Decimal("0.0001"):
         return f"${exact(usd)}"
     return f"${usd:,.2f}" if usd == round(usd, 2) or abs(usd) >= 100 else f"${usd:,.4f}"
+
+
+def at_most(usd: Decimal) -> str:
+    """A bound for a person to read."""
+    return "an unbounded sum" if usd == UNBOUNDED else f"at most {dollars(usd)}"

@@ -144,6 +144,15 @@ class Tariff(Frozen):
         rates = period.rates_for(input_tokens, peak=peak).times(period.share(delivery))
         return AppliedPrice(since=period.since, peak=peak, rates=rates)
 
+    def price_changes(self, start: datetime, end: datetime) -> list[datetime]:
+        """The moments after `start`, up to `end`, at which another price may have come into force."""
+        changes = [period.since for period in self.periods if start < period.since <= end]
+        if any(period.peak for period in self.periods):
+            hour = start.astimezone(UTC).replace(minute=0, second=0, microsecond=0)
+            hours = min((end - hour) // timedelta(hours=1), HOURS_IN_WEEK)
+            changes += [hour + timedelta(hours=step + 1) for step in range(hours)]
+        return changes
+
     def worst_case(
         self, moment: datetime, input_tokens: int, output_tokens: int, delivery: Delivery = Delivery.STANDARD
     ) -> Decimal:

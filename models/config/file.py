@@ -14,6 +14,7 @@ from models.config import extra_body
 from models.config.settings import Settings
 from models.delivery import Delivery
 from models.frozen import Frozen, Json
+from models.spec import Limited
 from models.textfile import read_toml
 
 Usd = Annotated[Decimal, Field(ge=0, le=MAX_BUDGET)]
@@ -60,6 +61,7 @@ class ModelEntry(Frozen):
     default_effort: str | None = None
     context: PositiveInt | None = None
     max_output: PositiveInt | None = None
+    max_tokens_limits: Limited | None = None
     price: Rates | None = None
     prices: str | None = None  # A dated table in prices.toml.
     free: bool | None = None

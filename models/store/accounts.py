@@ -8,12 +8,12 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from models.billing.money import exact, from_pico
+from models.billing.money import UNBOUNDED, exact, from_pico
 from models.frozen import Json
 from models.store import lists
 from models.store.database import Tx
 from models.store.ledger import utc
-from models.store.rows import CallRow
+from models.store.rows import CallRow, RunRow
 
 # Each group's name, and its column.
 GROUPS = {"run": "run_id"} | {name: name for name in ("role", "route", "arm", "model", "day", "worker")}
@@ -32,7 +32,7 @@ _RENAMED = {
     "usd_at_most": "at_most",
     "usd_released": "released",
 }
-_SOURCES = [_RENAMED.get(name, name) for name in COLUMNS]
+_SOURCES = [*(_RENAMED.get(name, name) for name in COLUMNS), "unreserved"]
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Totals:
     """The sums of some ledger rows. The provider's bill lies between `usd` and `usd + usd_at_most`."""
 
     calls: int  # Every attempt but those refused.
-    unsettled: int  # Calls without usage, those in flight included.
+    unsettled: int  # Calls whose cost is not known, those in flight included.
     refused: int
     estimated: int  # Calls whose dollars are a program's estimate.
     simulated: int
@@ -51,7 +51,7 @@ class Totals:
     output: int
     reasoning: int
     usd: Decimal
-    usd_at_most: Decimal
+    usd_at_most: Decimal  # May be `UNBOUNDED`.
     usd_released: Decimal = Decimal(0)  # Taken off `usd_at_most` by the user, who saw the bill.
 
     @property
@@ -74,19 +74,25 @@ class Totals:
         }
 
 
-# The fields of `Totals`, in order.
+# The fields of `Totals`, in order, and then the calls that have no bound.
 _SUMS = """count(CASE WHEN state <> 'refused' THEN 1 END),
            count(CASE WHEN state IN ('open', 'unsettled') THEN 1 END),
            count(CASE WHEN state = 'refused' THEN 1 END), count(CASE WHEN estimated THEN 1 END),
            count(CASE WHEN simulated THEN 1 END), count(CASE WHEN thought_unasked THEN 1 END),
-           sum(hit), sum(miss), sum(cache_write), sum(output), sum(reasoning), sum(cost), sum(at_most),
-           sum(released)"""
+           sum(hit), sum(miss), sum(cache_write), sum(output), sum(reasoning), sum(cost),
+           sum(at_most + unreserved), sum(released), count(*) - count(unreserved)"""
 
 
 def _totals(sums: Sequence[Any]) -> Totals:
-    whole = [int(value or 0) for value in sums]
-    numbers: list[Any] = [*whole[:-3], *map(from_pico, whole[-3:])]
+    *counts, cost, at_most, released, unbounded = (int(value or 0) for value in sums)
+    bound = UNBOUNDED if unbounded else from_pico(at_most)
+    numbers: list[Any] = [*counts, from_pico(cost), bound, from_pico(released)]
     return Totals(*numbers)
+
+
+def usd_at_most(at_most: int, unreserved: int | None) -> Decimal:
+    """What a call may cost beyond its `cost`, from those columns of its row."""
+    return UNBOUNDED if unreserved is None else from_pico(at_most + unreserved)
 
 
 def _calls(run_id: str | None) -> str:
@@ -96,6 +102,11 @@ def _calls(run_id: str | None) -> str:
 
 def totals(tx: Tx, run_id: str | None) -> Totals:
     return _totals(tx.rows(tuple[Any, ...], f"SELECT {_SUMS} FROM {_calls(run_id)}", run=run_id)[0])
+
+
+def unsettled_bound(tx: Tx, run: RunRow) -> Decimal:
+    """The most that a run's open and unsettled calls can add. Under a soft cap it holds less than that."""
+    return totals(tx, run.id).usd_at_most if run.held else Decimal(0)
 
 
 def totals_by(tx: Tx, run_id: str | None, groups: Sequence[str]) -> dict[tuple[str | None, ...], Totals]:
@@ -132,9 +143,13 @@ def _usd(pico: int | None) -> str:
 
 def _public(values: Iterable[Any], *, parsed: bool) -> Json:
     """An exported row, from the values of `_SOURCES`."""
-    row = dict(zip(COLUMNS, values, strict=True))
+    *columns, unreserved = values
+    row = dict(zip(COLUMNS, columns, strict=True))
+    held = row["usd_at_most"]
     for name in ("usd", "usd_at_most", "usd_released"):
         row[name] = _usd(row[name])
+    if unreserved != 0:
+        row["usd_at_most"] = exact(usd_at_most(held, unreserved))
     for name in ("estimated", "simulated", "thought_unasked"):
         row[name] = bool(row[name])
     for name in ("started_at", "ended_at"):

@@ -38,7 +38,7 @@ _SORT_KEYS = {
     CallOrder.MODEL: "model",
     CallOrder.INPUT: "hit + miss + cache_write",
     CallOrder.OUTPUT: "output",
-    CallOrder.USD: "cost + at_most",
+    CallOrder.USD: "cost + at_most + coalesce(unreserved, 0)",
     CallOrder.TROUBLE: f"{_TROUBLE} = '', {_TROUBLE}",
 }
 

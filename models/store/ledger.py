@@ -1,7 +1,7 @@
 """Writes the ledger. A row and its reservation exist before the request is sent, and neither is ever removed.
 
 A run's `held` is the sum of its rows' `at_most`, and its `spent` the sum of their `cost`. A list's rows are
-those of its members.
+those of its members. Only under a soft cap can a call cost more than it holds, by its `unreserved`.
 """
 
 import json
@@ -12,15 +12,16 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from typing import NamedTuple
 
-from models.billing.money import dollars, from_pico, to_pico
+from models import bounds
+from models.billing.money import UNBOUNDED, dollars, from_pico, to_pico
 from models.billing.pricing import AppliedPrice
 from models.delivery import Delivery
 from models.errors import UserError
-from models.exchange import OFF, Reply, Usage
+from models.exchange import FRAMING_TOKENS, IGNORES_MAX_TOKENS, OFF, Reply, Usage
 from models.frozen import Json
 from models.jobs import PROBE, Call
 from models.spec import ModelSpec
-from models.store import lists
+from models.store import lists, soft_cap
 from models.store.database import Tx
 from models.store.rows import CallRow, JobRow
 
@@ -99,14 +100,23 @@ def committed_today(tx: Tx) -> int:
     return int(tx.value("SELECT committed FROM days WHERE day = :day", day=day_of(tx.now)) or 0)
 
 
+def _unreserved(entry: Entry) -> int | None:
+    if not entry.model.under_soft_cap:
+        return 0
+    size = bounds.CallSize.of(entry.call.request)
+    worst = bounds.worst_case(entry.model, utc(entry.started_at), size, entry.delivery)
+    return None if worst == UNBOUNDED else max(0, to_pico(worst) - entry.at_most)
+
+
 def reserve(tx: Tx, worker: str, entries: Sequence[Entry]) -> None:
     tx.each(
         """INSERT INTO calls (job_id, attempt, run_id, state, role, route, arm, model, model_asked, effort,
                               max_tokens, hit, miss, cache_write, output, reasoning, cost, at_most, estimated,
-                              simulated, thought_unasked, answered, worker, day, started_at, delivery)
+                              simulated, thought_unasked, answered, worker, day, started_at, delivery,
+                              unreserved)
            VALUES (:job_id, :attempt, :run_id, 'open', :role, :route, :arm, :model, :model_asked, :effort,
                    :max_tokens, 0, 0, 0, 0, 0, 0, :at_most, FALSE, :simulated, FALSE, FALSE, :worker,
-                   :day, :started_at, :delivery)""",
+                   :day, :started_at, :delivery, :unreserved)""",
         [
             vars(entry)
             | vars(entry.call)
@@ -117,6 +127,7 @@ def reserve(tx: Tx, worker: str, entries: Sequence[Entry]) -> None:
                 "simulated": entry.model.simulated,
                 "worker": worker,
                 "day": day_of(entry.started_at),
+                "unreserved": _unreserved(entry),
             }
             for entry in entries
         ],
@@ -131,9 +142,9 @@ def _billed_as(entry: Entry, reply: Reply) -> Delivery:
     return reply.delivery or (entry.delivery if entry.delivery.deferred else Delivery.STANDARD)
 
 
-def _price(entry: Entry, reply: Reply) -> AppliedPrice:
+def _price(entry: Entry, reply: Reply, moment: datetime | None = None) -> AppliedPrice:
     tokens = reply.usage.input if reply.usage else 0
-    return entry.model.tariff.price(utc(entry.started_at), tokens, _billed_as(entry, reply))
+    return entry.model.tariff.price(moment or utc(entry.started_at), tokens, _billed_as(entry, reply))
 
 
 def charge(entry: Entry, reply: Reply) -> Decimal | None:
@@ -154,30 +165,50 @@ def _bound(entry: Entry, reply: Reply) -> int:
 def overrun(settlement: Settlement) -> Decimal | None:
     """What the call cost, or may have, if that is more than was reserved for it."""
     entry, reply = settlement.entry, settlement.reply
-    if reply is None or entry.model.program:  # An agent CLI takes no output cap, as its users are told.
+    if reply is None:
         return None
     usd = charge(entry, reply)
     most = from_pico(_bound(entry, reply)) if usd is None else usd
-    return most if most > from_pico(entry.at_most) else None
+    return most if most > from_pico(entry.at_most) or reply.past_allowance else None
+
+
+def _costs(entry: Entry, reply: Reply, now: float) -> tuple[AppliedPrice, Decimal | None, int]:
+    """The price to book, the cost if it is known, and the picodollars that the call may cost beyond that.
+
+    No vendor says whether a call's start or its end sets the price, so both ends must lie within the bounds.
+    """
+    price, usd = _price(entry, reply), charge(entry, reply)
+    if usd is None or reply.undercounted:
+        return price, usd, _bound(entry, reply)
+    changes = entry.model.tariff.price_changes(utc(entry.started_at), utc(now))
+    if not changes or reply.reported_usd is not None or not (usage := reply.usage):
+        return price, usd, 0
+    prices = [price, *(_price(entry, reply, moment) for moment in changes)]
+    cheapest, *_, dearest = sorted(prices, key=lambda each: each.rates.cost(usage))
+    least = cheapest.rates.cost(usage)
+    return cheapest, least, to_pico(dearest.rates.cost(usage)) - to_pico(least)
 
 
 def _columns(settlement: Settlement, now: float) -> Json:
     entry, reply = settlement.entry, settlement.reply or Reply()
     usage = reply.usage or Usage()
-    price = _price(entry, reply)
-    usd = charge(entry, reply)
-    state = "settled" if usd is not None else "refused" if settlement.unbilled else "unsettled"
+    price, usd, more = _costs(entry, reply, now)
+    if usd is None:
+        state = "refused" if settlement.unbilled else "unsettled"
+    else:
+        state = "unsettled" if more or reply.undercounted else "settled"
     return vars(usage) | {
         "job_id": entry.job_id,
         "attempt": entry.attempt,
         "state": state,
         "cost": to_pico(usd) if usd else 0,
-        "at_most": _bound(entry, reply) if state == "unsettled" else 0,
+        "at_most": more if state == "unsettled" else 0,
+        "uncounted": state == "unsettled" and (usd is None or reply.undercounted),
         "price": price.model_dump_json(exclude_none=True)
         if reply.reported_usd is None
         else '{"reported": true}',
         "raw_usage": None if reply.raw_usage is None else json.dumps(reply.raw_usage, default=str),
-        "delivery": _billed_as(entry, reply) if state == "settled" else entry.delivery,
+        "delivery": _billed_as(entry, reply) if usd is not None else entry.delivery,
         "model_returned": reply.model,
         "finish": reply.finish.value if settlement.complete else None,
         "finish_raw": reply.finish_raw,
@@ -194,36 +225,46 @@ def settle(tx: Tx, settlements: Sequence[Settlement]) -> None:
     """Books usage and reply together. Never fenced, and a call already booked in full is left as it is."""
     found = tx.rows(
         CallRow,
-        "SELECT job_id, attempt, state, finish, at_most FROM calls WHERE job_id IN :jobs",
+        "SELECT job_id, attempt, state, finish, cost, at_most FROM calls WHERE job_id IN :jobs",
         jobs=[settlement.entry.job_id for settlement in settlements],
     )
-    held = {
-        (row.job_id, row.attempt): row.at_most
+    before = {
+        (row.job_id, row.attempt): row
         for row in found
         if row.state in ("open", "unsettled") and not row.finish
     }
     # Two workers can collect one response. The complete reply sorts last, and so is the one kept.
     ordered = sorted(settlements, key=lambda settlement: settlement.error is None)
     by_call = {(s.entry.job_id, s.entry.attempt): s for s in ordered}
-    booked = [(s, _columns(s, tx.now)) for call, s in by_call.items() if call in held]
+    booked = [(s, _columns(s, tx.now), before[call]) for call, s in by_call.items() if call in before]
     tx.each(
         """UPDATE calls SET state = :state, hit = :hit, miss = :miss, cache_write = :cache_write,
                output = :output, reasoning = :reasoning, cost = :cost, at_most = :at_most, price = :price,
                raw_usage = :raw_usage, model_returned = :model_returned, finish = :finish,
                finish_raw = :finish_raw, error = :error, estimated = :estimated, simulated = :simulated,
                thought_unasked = :thought_unasked, answered = :answered, ended_at = :now, released = NULL,
-               delivery = :delivery
+               delivery = :delivery, unreserved = CASE WHEN :uncounted THEN unreserved ELSE 0 END
            WHERE job_id = :job_id AND attempt = :attempt""",
-        [row for _, row in booked],
+        [row for _, row, _ in booked],
     )
     _move(
-        tx,
-        [
-            _change(s.entry, row["cost"], row["at_most"] - held[s.entry.job_id, s.entry.attempt])
-            for s, row in booked
-        ],
+        tx, [_change(s.entry, row["cost"] - was.cost, row["at_most"] - was.at_most) for s, row, was in booked]
     )
-    _keep_replies(tx, [settlement for settlement, _ in booked])
+    _keep_replies(tx, [settlement for settlement, _, _ in booked])
+    soft_cap.record(
+        tx,
+        (
+            soft_cap.Settled(s.entry.run_id, s.entry.model.alias, s.entry.call.role, cost)
+            for s, row, _ in booked
+            if s.entry.model.under_soft_cap and (cost := _known_cost(s, row["cost"]))
+        ),
+    )
+
+
+def _known_cost(settlement: Settlement, booked: int) -> int:
+    """The least that a call has cost. Codex gives no usage when it stops at its allowance."""
+    stopped = settlement.reply and settlement.reply.past_allowance
+    return max(booked, settlement.entry.at_most) if stopped else booked
 
 
 def _keep_replies(tx: Tx, booked: Sequence[Settlement]) -> None:
@@ -282,11 +323,18 @@ def ever_called(tx: Tx, run_id: str, model: ModelSpec) -> bool:
     return tx.value(sql, run=run_id, model=model.alias) is not None
 
 
+def past_max_tokens(tx: Tx, run_id: str) -> set[str]:
+    """The models that have written far more in one of the run's calls than they were allowed."""
+    sql = f"""SELECT DISTINCT model FROM calls WHERE {lists.covering(run_id)}
+              AND (output > max_tokens + :slack OR error LIKE :cut)"""
+    return set(tx.column(sql, run=run_id, slack=FRAMING_TOKENS, cut=f"{IGNORES_MAX_TOKENS}%"))
+
+
 def unsettled_cause(tx: Tx, run_id: str) -> str:
     """The error that holds the most of a run's money."""
     sql = f"""SELECT error FROM calls WHERE {lists.covering(run_id)} AND state = 'unsettled'
               GROUP BY error ORDER BY sum(at_most) DESC LIMIT 1"""
-    return tx.value(sql, run=run_id) or "the provider reported no usage that fits its replies"
+    return tx.value(sql, run=run_id) or "usage was missing or did not fit, or the price changed in mid-call"
 
 
 def release(tx: Tx, run_id: str, billed: Decimal, play_models: Collection[str]) -> None:
@@ -300,24 +348,29 @@ def release(tx: Tx, run_id: str, billed: Decimal, play_models: Collection[str]) 
             ORDER BY job_id, attempt""",
         run=run_id,
     )
-    first_bounds = [call.at_most + (call.released or 0) for call in calls]
-    left, bounds = to_pico(billed), sum(first_bounds)
     if not calls:
         raise UserError(f"Run {run_id} has no unsettled call. Leave out --release-unsettled.")
-    if left > bounds:
+    left = to_pico(billed)
+    first_bounds = [call.at_most + (call.unreserved or 0) + (call.released or 0) for call in calls]
+    if unbounded := [place for place, call in enumerate(calls) if call.unreserved is None]:
+        first_bounds[unbounded[0]] += max(0, left - sum(first_bounds))
+    total = sum(first_bounds)
+    if left > total:
         raise UserError(
-            f"The unsettled calls of this run can have cost {dollars(from_pico(bounds))} at most. "
+            f"The unsettled calls of this run can have cost {dollars(from_pico(total))} at most. "
             "Give --release-unsettled what they alone were billed, without the settled calls."
         )
     rows, changes = [], []
     for call, bound in zip(calls, first_bounds, strict=True):
-        share = left * bound // (bounds or 1)
-        left, bounds = left - share, bounds - bound
+        share = left * bound // (total or 1)
+        left, total = left - share, total - bound
         rows.append({"job": call.job_id, "attempt": call.attempt, "share": share, "rest": bound - share})
         changes.append(
             _Change(call.run_id, None if call.model in play_models else call.day, 0, share - call.at_most)
         )
     tx.each(
-        "UPDATE calls SET at_most = :share, released = :rest WHERE job_id = :job AND attempt = :attempt", rows
+        """UPDATE calls SET at_most = :share, unreserved = 0, released = :rest
+           WHERE job_id = :job AND attempt = :attempt""",
+        rows,
     )
     _move(tx, changes)

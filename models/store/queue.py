@@ -1,7 +1,7 @@
 """A job's life in SQL: waiting, queued for one worker, running under a lease or submitted, then ended."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -69,6 +69,11 @@ def assign(tx: Tx, worker: str, job_ids: Sequence[int], probes: Sequence[int], s
         probes=probes,
         ids=job_ids,
     )
+
+
+def raise_reservations(tx: Tx, by_job: Mapping[int, int]) -> None:
+    rows = [{"id": job_id, "worst": worst} for job_id, worst in by_job.items()]
+    tx.each("UPDATE jobs SET worst = :worst WHERE id = :id", rows)
 
 
 def unassign(tx: Tx, gate: str, worker: str | None = None) -> None:

@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Collection, Iterator
+from decimal import Decimal
 from typing import NamedTuple
 
+from models.billing.money import UNBOUNDED, from_pico
 from models.store.database import Tx
 
 
@@ -16,12 +18,12 @@ class CutCount(NamedTuple):
 
 
 class Bought(NamedTuple):
-    """One job's reply and cost. Money is in picodollars, over all its attempts."""
+    """One job's reply and cost. Its `cost` is in picodollars, and both sums are over all its attempts."""
 
     job: int
     reply: str | None
     cost: int
-    at_most: int
+    at_most: Decimal
 
 
 def cut_counts(tx: Tx, run_id: str, latest: int) -> list[CutCount]:
@@ -37,7 +39,8 @@ def bought(tx: Tx, run_id: str, lanes: Collection[str]) -> Iterator[tuple[str, s
     """The jobs of these lanes, each after its lane's key and its own."""
     sql = """SELECT lanes.key, jobs.key, jobs.id, replies.body,
                     (SELECT sum(cost) FROM calls WHERE job_id = jobs.id),
-                    (SELECT sum(at_most) FROM calls WHERE job_id = jobs.id)
+                    (SELECT CASE WHEN count(unreserved) = count(*) THEN coalesce(sum(at_most + unreserved), 0)
+                            END FROM calls WHERE job_id = jobs.id)
              FROM lanes JOIN jobs ON jobs.lane_id = lanes.id
              LEFT JOIN replies ON replies.job_id = jobs.id AND replies.attempt = jobs.paid_attempt
              WHERE lanes.run_id = :run AND lanes.key IN :lanes"""
@@ -46,7 +49,11 @@ def bought(tx: Tx, run_id: str, lanes: Collection[str]) -> Iterator[tuple[str, s
     )
     for lane, key, job, body, cost, at_most in rows:
         reply = body and json.loads(body).get("text", "")
-        yield lane, key, Bought(job, reply, int(cost or 0), int(at_most or 0))
+        yield (
+            lane,
+            key,
+            Bought(job, reply, int(cost or 0), UNBOUNDED if at_most is None else from_pico(at_most)),
+        )
 
 
 def endings(tx: Tx, run_id: str, role: str) -> Iterator[tuple[str, str, int]]:

@@ -78,9 +78,10 @@ def migrate(database: Database) -> None:
             tx.run("SET LOCAL idle_in_transaction_session_timeout = 0")
         config.attributes["connection"] = tx.connection
         command.upgrade(config, "head")
-        if found and found < HEAD:  # So that a stack of the earlier release, which takes no more jobs, ends.
+        if found and found < HEAD:
             for run in runs.running(tx):
-                if run.stack:
+                # An earlier release's stack takes no more jobs, and its reservations may be too small.
+                if run.stack or any(model.open_ended for model in runs.spec(tx, run.id).models.values()):
                     runs.stop(tx, run.id, runs.RunState.PAUSED, "proofmill was upgraded while it ran.")
 
 

@@ -231,7 +231,8 @@ class StoredRun:
     def calls_after(self, skipped: int) -> Iterator[tuple[CallRow, str]]:
         """What a list shows of the transcript's other calls, each with its place: LANE/KEY."""
         sql = f"""SELECT job_id, calls.attempt, calls.state, calls.role, calls.error, model, effort, finish,
-                         hit, miss, cache_write, output, cost, at_most, estimated, thought_unasked,
+                         hit, miss, cache_write, output, cost, at_most, unreserved, estimated,
+                         thought_unasked,
                          lanes.key || '/' || jobs.key AS place
                   FROM {_JOBS} JOIN calls ON calls.job_id = jobs.id WHERE calls.run_id = :run
                   ORDER BY calls.job_id, calls.attempt LIMIT :all OFFSET :skipped"""

@@ -171,6 +171,8 @@ class CallRow(SQLModel, table=True):
     reasoning: int = Field(sa_type=BigInteger)
     cost: int = Field(sa_type=BigInteger)
     at_most: int = Field(sa_type=BigInteger)  # What it may cost beyond `cost`; zero once that is known.
+    # Under a soft cap, what it may cost even beyond `at_most`; None if nothing bounds it.
+    unreserved: int | None = Field(sa_type=BigInteger)
     released: int | None = Field(sa_type=BigInteger)  # What the user has taken off `at_most`.
     estimated: bool
     simulated: bool

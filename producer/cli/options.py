@@ -95,6 +95,12 @@ def _running(budget: str, concurrency: str) -> Decorator:
             help="Hold calls once all runs together spend this in a UTC day.",
         ),
         click.option(
+            "--soft-cap/--hard-cap",
+            default=None,
+            help="Let calls start whose worst case the cap cannot cover (Grok, billed agent CLIs). "
+            "They may pass it.",
+        ),
+        click.option(
             "--concurrency",
             type=click.IntRange(1, MAX_CONCURRENCY),
             help=f"Calls at once.  [default: {concurrency}]",

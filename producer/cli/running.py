@@ -36,9 +36,8 @@ def launch(context: Context, draft: Draft, options: RunFlags) -> int:
     draft = replace(draft, title=options.name or draft.title)
     terms = runs.terms_for(context, draft, options)
     if options.dry_run:
-        print_dry_run(
-            draft, terms, runs.lacks(context, draft.spec), options.patience, as_json=options.as_json
-        )
+        problems = [*runs.lacks(context, draft.spec), *filter(None, [runs.unaffordable(draft, terms)])]
+        print_dry_run(draft, terms, problems, options.patience, as_json=options.as_json)
         return 0
     _check_progress_file(options)
     warn(draft.warnings)

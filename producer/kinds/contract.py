@@ -24,10 +24,18 @@ class Estimate:
 
     calls: dict[str, tuple[int, int]]  # By role or arm.
     usd: tuple[Decimal, Decimal]
-    dearest_call: Decimal  # The largest reservation that one call needs.
+    reservations: Mapping[str, Decimal]  # By model, the most that one call reserves. It may be unbounded.
     notes: Sequence[str] = ()
     extra: Json = field(default_factory=dict)  # More fields for `--json`.
     waves: tuple[int, int] | None = None  # How many calls follow one another. None if all of them may.
+
+    @property
+    def dearest_call(self) -> Decimal:
+        return max(self.reservations.values(), default=Decimal(0))
+
+
+def dearest_by_model(reservations: Iterable[tuple[str, Decimal]]) -> dict[str, Decimal]:
+    return dict(sorted(reservations, key=lambda pair: pair[1]))
 
 
 @dataclass(frozen=True)

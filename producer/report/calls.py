@@ -5,9 +5,10 @@ from itertools import islice, starmap
 
 from markupsafe import Markup
 
-from models.billing.money import dollars, from_pico
+from models.billing.money import MAX_BUDGET, at_most, dollars, from_pico
 from models.exchange import Finish, Reply
 from models.frozen import Json
+from models.store.accounts import usd_at_most
 from models.store.rows import CallRow
 from models.store.stored_run import Exchange, StoredRun
 from producer.report.packs import pack
@@ -30,8 +31,8 @@ def _trouble(call: CallRow) -> str:
 
 def call_row(call: CallRow, place: str) -> Json:
     """A line of the list of calls. `place` is the key of its lane, a slash and the key of its job."""
-    usd = from_pico(call.cost + call.at_most)
-    cost = f"{'at most ' if call.at_most else ''}{dollars(usd)}"
+    usd = from_pico(call.cost) + usd_at_most(call.at_most, call.unreserved)
+    cost = at_most(usd) if call.at_most else dollars(usd)
     return {
         "attempt": call.attempt,
         "role": call.role,
@@ -42,7 +43,7 @@ def call_row(call: CallRow, place: str) -> Json:
         "place": place,
         "input": call.hit + call.miss + call.cache_write,
         "cost": f"about {cost}" if call.estimated else cost,
-        "usd": float(usd),  # Only to sort by.
+        "usd": float(min(usd, MAX_BUDGET)),  # Only to sort by.
         "trouble": _trouble(call),
     }
 

@@ -11,7 +11,7 @@ import resvg_py
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from models.billing.money import dollars
+from models.billing.money import at_most, dollars
 from producer.report.svg import Drawing
 from producer.text.shares import percent
 from producer.text.terminal import SIMULATED, plain
@@ -43,6 +43,7 @@ TEMPLATES = Environment(
 TEMPLATES.filters |= {
     "code": _with_code,
     "dollars": dollars,
+    "at_most": at_most,
     "count": "{:,}".format,
     "percent": percent,
 }

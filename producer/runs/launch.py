@@ -9,7 +9,7 @@ from typing import Any
 
 from models.billing.money import dollars, from_pico
 from models.billing.terms import Terms
-from models.config.catalog import Catalog, check_key
+from models.config.catalog import check_key
 from models.config.settings import environment
 from models.errors import UserError
 from models.spec import ModelSpec, RunSpec
@@ -20,7 +20,7 @@ from models.store.stored_run import StoredRun
 from producer.context import Context
 from producer.kinds.contract import Draft, Revision, hooks_of
 from producer.run_options import RunOptions
-from producer.runs import patience, repeats
+from producer.runs import affording, patience, repeats
 from producer.text.terminal import plain
 from worker.engine.restart import check_resumable, restart
 from worker.kinds.list.planner import ListParams
@@ -94,6 +94,12 @@ def _member_cap(spec: RunSpec, terms: Terms) -> Decimal:
     return terms.budget if each is None else each
 
 
+def unaffordable(draft: Draft, terms: Terms) -> str | None:
+    """Why the run may not start under its caps."""
+    each = ListParams.model_validate(draft.spec.params).budget_each if draft.members else None
+    return affording.refusal(draft, terms, each)
+
+
 def _store(tx: Tx, run_id: str, draft: Draft, terms: Terms) -> None:
     runs.create(tx, run_id, plain(draft.title), draft.spec, terms, simulated=draft.simulated)
     documents.store(tx, run_id, "material", draft.material)
@@ -112,6 +118,8 @@ def start(
     `paths` are where its input was read. With `once`, a repeat of an earlier run raises `AlreadyStarted`.
     """
     run_id, terms = runs.new_id(lists.MARK if draft.members else ""), terms_for(context, draft, options)
+    if why := unaffordable(draft, terms):
+        raise UserError(f"Nothing was started. {why}")
     database = _connect(context, run_id, draft.spec)
     draft = patience.draft_with(draft, options.patience)
     fingerprint = repeats.fingerprint(draft, terms, options.name, paths)
@@ -130,18 +138,31 @@ def _refreshed(context: Context, model: ModelSpec) -> ModelSpec:
 
     A model that was given on the command line, or that the config now means otherwise, stays as it was.
     """
-    catalog = Catalog(context.config)
     try:
-        now = catalog.resolve(model.alias)
+        now = context.model(model.alias)
     except UserError:
         return model
     return model if model.one_off or now.name != model.name else now
 
 
+def _models(context: Context, run: StoredRun, spec: RunSpec, options: RunOptions) -> dict[str, ModelSpec]:
+    """The models to go on with. One whose server has not kept to `max_tokens` is not trusted to again."""
+    with run.database.read() as tx:
+        overran = ledger.past_max_tokens(tx, run.id)
+    soft_cap = run.spec.soft_cap if options.soft_cap is None else options.soft_cap
+    models = {}
+    for alias, stored in spec.models.items():
+        model = _refreshed(context, stored).model_copy(update={"soft_cap": soft_cap})
+        if alias in overran and not (model.open_ended or model.max_tokens_limits):
+            model = model.model_copy(update={"max_tokens_limits": "nothing"})
+        models[alias] = model
+    return models
+
+
 def _revised(
     context: Context, run: StoredRun, revision: Revision, options: RunOptions
 ) -> tuple[RunSpec, Terms]:
-    models = {alias: _refreshed(context, model) for alias, model in revision.spec.models.items()}
+    models = _models(context, run, revision.spec, options)
     terms = _amended(context, run.terms, options, reserve=revision.reserve, winds_down=revision.winds_down)
     seconds = patience.of(run.spec) if options.patience is None else options.patience
     return patience.applied(revision.spec.model_copy(update={"models": models}), seconds), terms
@@ -157,6 +178,7 @@ def _restart_members(
         options, daily_budget=terms.daily_budget, concurrency=terms.concurrency, off_peak=terms.off_peak
     )
     richer = cap > before or terms.budget > run.terms.budget or options.release_unsettled is not None
+    richer |= bool(options.soft_cap) and not run.spec.soft_cap
     with run.database.write() as tx:
         runs.hold(tx, run.id)
         if options.release_unsettled is not None:  # A wrong amount is refused before any member is touched.

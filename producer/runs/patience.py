@@ -76,9 +76,9 @@ class Outlook:
         low, high = self.standard.usd
         least = min((WHOLE if each.off_peak else each.share for each in self.choices), default=WHOLE)
         most = max((each.share for each in self.choices), default=WHOLE)
-        reserved = (each.share if each.delivery is Delivery.BATCH else WHOLE for each in self.choices)
-        dearest = self.standard.dearest_call * max(reserved, default=WHOLE)
-        return replace(self.standard, usd=(low * least, max(low * least, high * most)), dearest_call=dearest)
+        certain = {each.model: each.share for each in self.choices if each.delivery is Delivery.BATCH}
+        held = {alias: usd * certain.get(alias, WHOLE) for alias, usd in self.standard.reservations.items()}
+        return replace(self.standard, usd=(low * least, max(low * least, high * most)), reservations=held)
 
     def waits(self, at_once: int | None) -> tuple[int, int]:
         """How many may follow one another. `at_once` is the number of calls that the cap can reserve for."""

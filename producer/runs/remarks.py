@@ -1,6 +1,6 @@
 """A run's status in sentences, for the terminal and the viewer alike."""
 
-from models.billing.money import dollars
+from models.billing.money import at_most, dollars
 from models.plural import counted
 from models.store.accounts import Totals
 from models.store.runs import RunState
@@ -28,8 +28,8 @@ def cautions(totals: Totals) -> list[str]:
     """What the dollar figure alone would hide."""
     lines = []
     if totals.unsettled:
-        at_most = dollars(totals.usd_at_most)
-        lines.append(f"Not yet settled: {counted(totals.unsettled, 'call')}, at most {at_most} more.")
+        calls = counted(totals.unsettled, "call")
+        lines.append(f"Not yet settled: {calls}, {at_most(totals.usd_at_most)} more.")
     if totals.usd_released:
         lines.append(f"You released a further {dollars(totals.usd_released)} that unsettled calls had held.")
     if totals.estimated:

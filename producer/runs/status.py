@@ -68,6 +68,7 @@ class RunStatus:
                     for each in self.submitted
                 ],
                 "workers": self.workers,
+                "soft_cap": run.spec.soft_cap,
             }
             | {"waiting": self.waiting, "failures": self.failures, "endings": self.endings}
             | {

@@ -97,9 +97,10 @@ class Pages:
                 raise NotFound(str(error)) from None
 
     def runs(self) -> str:
-        listed, spend = [], {}
+        listed, spend, bounds = [], {}, {}
         with suppress(NoDatabase), self.database().read() as tx:
             listed, spend = runs.newest_first(tx), accounts.totals_by(tx, None, ("day", "model"))
+            bounds = {run.id: accounts.unsettled_bound(tx, run) for run in listed[:MAX_RUNS]}
         return _page(
             "runs",
             title="Runs",
@@ -108,6 +109,7 @@ class Pages:
             runs=listed[:MAX_RUNS],
             older=len(listed[MAX_RUNS:]),
             spend=sorted(spend.items(), key=lambda row: row[0][0] or "", reverse=True),
+            bounds=bounds,
             pico=from_pico,
         )
 

@@ -12,8 +12,8 @@ from models.exchange import Finish
 from tests.support import wire_formats
 from tests.support.backends import AGENTS, KEY, PROMPT, attempt, failure, install, real_agents, stopped
 from tests.support.needs import ROOT, wait_for
-from tests.support.wire import ANSWER
-from worker.providers import call
+from tests.support.wire import ANSWER, drop
+from worker.providers import call, on_subscription
 from worker.providers.base import Remedy
 
 each_agent = pytest.mark.parametrize("api", AGENTS)
@@ -102,6 +102,15 @@ def test_a_program_that_lingers_after_its_result_is_not_waited_for(tmp_path, mon
     assert call(attempt("claude-code", None, variables)).text == "done"
 
 
+@each_agent
+def test_a_worker_whose_login_is_billed_makes_no_call_that_counts_on_a_subscription(api, tmp_path):
+    script = 'test "$2" = status || touch "$HOME/called"'
+    trying = attempt(api, None, install(tmp_path, AGENTS[api], script), {"key_env": None})
+    trying.model = trying.model.model_copy(update={"subscription": True})
+    failed = failure(trying)
+    assert (failed.remedy, failed.unbilled, (tmp_path / "called").exists()) == (Remedy.SET_ASIDE, True, False)
+
+
 @pytest.fixture
 def real(wire, tmp_path):
     def prepare(api, **request):
@@ -178,9 +187,62 @@ def test_an_answer_that_the_real_claude_code_continued_is_whole(real):
     assert (reply.text, reply.finish) == (ANSWER.text * 2, Finish.STOP)
 
 
-def test_the_real_claude_code_stops_at_the_reservation(real):
-    server, trying = real("claude-code")
+def test_with_tools_the_real_claude_code_stops_at_the_reservation(real):
+    server, trying = real("claude-code", tools=True)
+    use_shell(server, "true")
     trying.at_most = Decimal("0.0001")
     reply = call(trying)
     assert (reply.finish, reply.usage) == (Finish.LENGTH, server.turns[0].usage)
     assert reply.reported_usd > trying.at_most
+
+
+@pytest.mark.parametrize("finish", [Finish.STOP, Finish.LENGTH, Finish.REFUSAL])
+def test_without_tools_the_real_billed_claude_code_makes_one_request(real, finish):
+    server, trying = real("claude-code")
+    server.finish, trying.at_most = finish, Decimal(1)
+    reply = call(trying)
+    assert (reply.finish, reply.usage, len(server.requests)) == (finish, server.turns[0].usage, 1)
+
+
+def test_the_real_claude_code_does_not_buy_a_broken_stream_again(real):
+    server, trying = real("claude-code")
+    server.next.append(lambda handler: handler.stream(server.events(handler.seen)[:4], drop))
+    assert not failure(trying).unbilled
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize(("allowance", "finish"), [("0.00001", Finish.LENGTH), ("1", Finish.STOP)])
+def test_the_real_codex_stops_at_its_allowance(real, allowance, finish):
+    server, trying = real("codex")
+    trying.at_most = Decimal(allowance)
+    reply = call(trying)
+    assert (reply.finish, reply.text, reply.past_allowance) == (finish, ANSWER.text, finish is Finish.LENGTH)
+    assert len(server.requests) == 1
+
+
+@each_agent
+def test_a_request_that_the_real_program_repeats_is_not_hidden(real, api):
+    server, trying = real(api, tools=True)
+    server.next.append(lambda handler: handler.stream(server.events(handler.seen)[:2], drop))
+    reply = call(trying)
+    assert (len(server.requests), reply.finish, reply.undercounted) == (2, Finish.STOP, True)
+
+
+@each_agent
+def test_the_real_program_says_whether_its_login_is_a_subscription(api, tmp_path):
+    trying = attempt(api, None, real_agents(tmp_path), {"key_env": None})
+    assert not on_subscription(trying.model, trying.environment)
+    token = "e30.e30.x"
+    name, login = {
+        "codex": (
+            ".codex/auth.json",
+            {"tokens": dict.fromkeys(("id_token", "access_token", "refresh_token"), token)},
+        ),
+        "claude-code": (
+            ".claude/.credentials.json",
+            {"claudeAiOauth": {"accessToken": token, "scopes": ["user:inference"]}},
+        ),
+    }[api]
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text(json.dumps(login))
+    assert on_subscription(trying.model, trying.environment)

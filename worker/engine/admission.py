@@ -20,6 +20,7 @@ from models.store.throttles import Throttle
 from worker.engine import probes
 from worker.engine.funds import Shortfall, over_budget
 from worker.engine.plans import Channel, Plans
+from worker.engine.slow_start import SlowStart
 
 RATE_SLACK_SECONDS = 0.3  # A little over one dispatcher tick, so that ticking loses no allowed call.
 PEAK_MARGIN = timedelta(seconds=30)  # A call admitted off-peak must also start off-peak.
@@ -50,6 +51,7 @@ class Admission:
         self._lease = settings.lease_seconds
         self.assigned: dict[str, list[JobRow]] = defaultdict(list)  # Jobs by worker.
         self.probes: list[int] = []  # Those of them that are to send a probe.
+        self.raised: dict[int, int] = {}  # By job, the reservations that a soft cap has made larger.
         self.unserved: dict[str, str] = {}  # Why no worker is left for one of its models, by run.
         self.doubtful: set[str] = set()  # Workers that a job lately failed to reach, offered work last.
         self.paced: dict[str, Throttle] = {}  # Throttles whose rate allowance was used.
@@ -61,6 +63,7 @@ class Admission:
         self._members_jobs = lists.ready_jobs(tx, [*filter(lists.is_member, self._runs)])
         # By list, the least that any member has spent whose call waits for reserved money to come free.
         self._passed_over: dict[str, int] = {}
+        self._slow_start = SlowStart(tx)
         self._run_load: Counter[str] = Counter()
         self._throttle_load: Counter[str] = Counter()
         self._probing: set[str] = set()  # Throttles with a probe under way.
@@ -143,6 +146,7 @@ class Admission:
         for job in queue.ready(self._tx, run_id, alias, limit):
             if not self._money_hold(run, channel, job):
                 cost = self._cost(channel, job)
+                self._slow_start.count(channel.model, job)
                 self._count(run_id, 0, cost)
                 yield job, cost
 
@@ -289,8 +293,9 @@ class Admission:
             return probes.cost(model, self._tx.now)
         if channel.model and self._in_batches(channel):
             period = channel.model.tariff.period(ledger.utc(self._tx.now))
-            return math.ceil(job.worst * period.share(Delivery.BATCH))
-        return job.worst
+            share = period.share(Delivery.BATCH)
+            return self._slow_start.reservation(channel.model, job, math.ceil(job.worst * share))
+        return self._slow_start.reservation(channel.model, job, job.worst)
 
     def _within_share(self, member: RunRow) -> bool:
         return member.spent + member.held + self._promised[member.id] < self._shares[lists.root(member.id)]
@@ -298,12 +303,14 @@ class Admission:
     def _money_hold(self, run: RunRow, channel: Channel, job: JobRow) -> str | None:
         if not job.worst:
             return None
+        if hold := self._slow_start.hold(channel.model, job):
+            return hold
         cost = self._cost(channel, job)
         root = self._runs[lists.root(run.id)]
         for payer in (run, root):
             left = runs.headroom(payer, from_reserve=job.from_reserve) - self._promised[payer.id]
             if cost > left:
-                self._shortfalls[payer.id].append(over_budget(payer, job, cost, left))
+                self._shortfalls[payer.id].append(over_budget(payer, job, channel.model, cost, left))
                 if payer is not run and cost <= root.budget - root.spent and self._within_share(run):
                     self._passed_over[root.id] = min(run.spent, self._passed_over.get(root.id, run.spent))
                 return HELD
@@ -334,7 +341,11 @@ class Admission:
         if model := self._in_outage(channel):
             self.probes.append(job.id)
             self._probing.add(model.throttle_key)
-        self._count(run.id, 1, job.worst)
+        reserved = self._slow_start.reservation(channel.model, job, job.worst)
+        if reserved > job.worst:
+            self.raised[job.id] = reserved
+        self._slow_start.count(channel.model, job)
+        self._count(run.id, 1, reserved)
         if model := channel.model:
             self._throttle_load[model.throttle_key] += 1
             if model.requests_per_minute:

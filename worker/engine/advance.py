@@ -4,7 +4,7 @@ import json
 import logging
 from collections.abc import Collection, Sequence
 
-from models.billing.money import to_pico
+from models import bounds
 from models.errors import UserError
 from models.frozen import Json
 from models.jobs import REVIEW_LANE, TOOL_CHANNEL, Call, Finished, JobState, ToolRun
@@ -13,6 +13,7 @@ from models.store.database import Tx
 from models.store.lanes import NewJob
 from models.store.ledger import utc
 from models.store.rows import JobRow, LaneRow
+from worker.engine.funds import to_reserve
 from worker.engine.plans import Plan, Plans
 from worker.planning.contract import Closed, Lane
 
@@ -37,11 +38,9 @@ def _new_job(tx: Tx, plan: Plan, lane: LaneRow, job: Call | ToolRun) -> NewJob:
     # The job may wait until a price change that is already announced.
     now = utc(tx.now)
     moments = [now, *(period.since for period in model.tariff.periods if period.since > now)]
-    tokens = job.request.max_input_tokens(), job.request.max_tokens
-    worst = max(model.tariff.worst_case(moment, *tokens) for moment in moments)
-    return NewJob(
-        lane.run_id, lane.id, job, model.alias, model.throttle_key, to_pico(worst), job.from_reserve
-    )
+    size = bounds.CallSize.of(job.request)
+    worst = to_reserve(max(bounds.reservation(model, moment, size) for moment in moments))
+    return NewJob(lane.run_id, lane.id, job, model.alias, model.throttle_key, worst, job.from_reserve)
 
 
 def advance_lanes(tx: Tx, plans: Plans, lane_ids: Collection[int], *, replan: bool = False) -> None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from decimal import Decimal
 
 from models.billing.money import dollars, from_pico
 from models.exchange import Finish, Reply, Usage
@@ -25,16 +26,25 @@ def as_failure(refusal: Reply) -> CallFailed:
 def book_replies(tx: Tx, settlements: Sequence[Settlement]) -> None:
     ledger.settle(tx, settlements)
     throttles.answered(tx, Counter(settlement.entry.model.throttle_key for settlement in settlements))
+    pause_for_overruns(tx, settlements)
+
+
+def pause_for_overruns(tx: Tx, settlements: Sequence[Settlement]) -> None:
+    """Pauses the run of each call that has cost more than was reserved for it."""
     for settlement in settlements:
         if usd := ledger.overrun(settlement):
             entry = settlement.entry
-            runs.stop(tx, lists.root(entry.run_id), runs.RunState.PAUSED, _overran(entry, dollars(usd)))
+            runs.stop(tx, lists.root(entry.run_id), runs.RunState.PAUSED, _overran(entry, usd))
 
 
-def _overran(entry: Entry, cost: str) -> str:
-    reserved = dollars(from_pico(entry.at_most))
+def _overran(entry: Entry, usd: Decimal) -> str:
+    reserved = from_pico(entry.at_most)
+    cost = dollars(usd) if usd > reserved else "more than its allowance"
+    facts = f"A call to {entry.model.alias} came to {cost}, where {dollars(reserved)} was reserved"
+    if entry.model.under_soft_cap:
+        return f"{facts} under the soft cap. After a resume, each call reserves at least twice as much."
     return (
-        f"A call to {entry.model.alias} came to {cost}, where {reserved} was reserved, so the cap cannot be "
-        f"kept. Either the server does not hold its output and thinking to max_tokens "
-        f"({entry.call.request.max_tokens:,}), or the model's price is set too low."
+        f"{facts}, so the cap cannot be kept. Either the model's price is set too low, or the server does "
+        f"not hold its output and thinking to max_tokens ({entry.call.request.max_tokens:,}). In that case, "
+        "after a resume each call reserves the model's whole context."
     )

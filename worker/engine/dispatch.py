@@ -60,12 +60,15 @@ class Dispatcher:
             patience = self._patience * (PATIENCE_AFTER_MISS if worker in admission.doubtful else 1)
             queue.assign(tx, worker, [job.id for job in jobs], admission.probes, patience)
             tx.after_commit.append(partial(self.transport.publish, worker, jobs))
+        queue.raise_reservations(tx, admission.raised)
         throttles.save(tx, admission.paced.values())
         for run_id, reason in admission.unserved.items():
             runs.stop(tx, run_id, runs.RunState.PAUSED, reason)
         for run, shortfalls in admission.broke():
             if outage := lost_to_failures(tx, run, shortfalls[0]):
                 runs.stop(tx, run.id, runs.RunState.PAUSED, outage)
+            elif unbounded := next((each for each in shortfalls if each.unbounded), None):
+                runs.stop(tx, run.id, runs.RunState.PAUSED, unbounded.reason)
             elif run.winds_down:
                 for shortfall in shortfalls:
                     fail_job(tx, self.plans, shortfall.job, UNAFFORDABLE)

@@ -1,15 +1,19 @@
 """Why a run cannot pay for its next job, in words."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 
-from models.billing.money import dollars, from_pico
+from models.billing.money import MAX_BUDGET, UNBOUNDED, dollars, from_pico, to_pico
 from models.billing.terms import kept_back
+from models.bounds import why_open_ended
+from models.spec import ModelSpec
 from models.store import ledger
 from models.store.database import Tx
 from models.store.rows import JobRow, RunRow
 from worker.planning.contract import SHORT_OF_MONEY
 
 LOST_DIVISOR = 4  # With a quarter of its cap unsettled, a run is short because calls failed.
+BEYOND_ANY_CAP = to_pico(MAX_BUDGET) + 1  # Stands in SQL for the reservation of a call that has no bound.
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,11 @@ class Shortfall:
     job: JobRow
     reason: str
     missing: int | None = None  # Picodollars, if it is the run's own cap that is short.
+    unbounded: bool = False  # Only a soft cap can start it, so even a run that would wind down pauses.
+
+
+def to_reserve(usd: Decimal) -> int:
+    return BEYOND_ANY_CAP if usd == UNBOUNDED else to_pico(usd)
 
 
 def _release(run: RunRow) -> str:
@@ -28,7 +37,11 @@ def _release(run: RunRow) -> str:
     )
 
 
-def over_budget(run: RunRow, job: JobRow, cost: int, left: int) -> Shortfall:
+def over_budget(run: RunRow, job: JobRow, model: ModelSpec | None, cost: int, left: int) -> Shortfall:
+    why = why_open_ended(model) if model and model.open_ended and not model.soft_cap else ""
+    soft = f"`producer resume {run.id} --soft-cap` starts such calls, which may then pass the cap."
+    if cost >= BEYOND_ANY_CAP:
+        return Shortfall(job, f"Nothing bounds the cost of a {job.role} call. {why} {soft}", unbounded=True)
     price, cap, short = (dollars(from_pico(pico)) for pico in (cost, run.budget, cost - left))
     kept = 0 if job.from_reserve else kept_back(run.budget, run.reserve)
     uses = {"spent": run.spent, "unsettled": run.held, "kept for the write-up": kept}
@@ -37,7 +50,11 @@ def over_budget(run: RunRow, job: JobRow, cost: int, left: int) -> Shortfall:
     )
     need = f"the next {job.role} call may cost {price}"
     reason = f"{SHORT_OF_MONEY} is {short} short: {need}, and the cap is {cap} ({used})."
-    return Shortfall(job, f"{reason} {_release(run)}" if cost - left <= run.held else reason, cost - left)
+    if cost - left <= run.held:
+        reason += f" {_release(run)}"
+    if why:
+        reason += f" {why} Resume with a larger --budget; or {soft}"
+    return Shortfall(job, reason, cost - left)
 
 
 def lost_to_failures(tx: Tx, run: RunRow, shortfall: Shortfall) -> str | None:

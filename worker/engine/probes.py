@@ -3,12 +3,13 @@
 It takes the turn of a waiting job, so it has a ledger row like any call, and leaves that job as it was.
 """
 
-from models.billing.money import to_pico
+from models import bounds
 from models.jobs import PROBE, Call, probe_request
 from models.spec import ModelSpec
 from models.store import ledger
 from models.store.ledger import Entry
 from models.store.rows import JobRow
+from worker.engine.funds import to_reserve
 
 MAX_TOKENS = 16  # The least that OpenAI's Responses API takes.
 DEADLINE_SECONDS = 660  # DeepSeek may keep a call waiting for ten minutes.
@@ -21,8 +22,7 @@ def _call(model: ModelSpec) -> Call:
 
 def cost(model: ModelSpec, now: float) -> int:
     """What a probe reserves."""
-    request = _call(model).request
-    return to_pico(model.tariff.worst_case(ledger.utc(now), request.max_input_tokens(), request.max_tokens))
+    return to_reserve(bounds.reservation(model, ledger.utc(now), bounds.CallSize.of(_call(model).request)))
 
 
 def entry(job: JobRow, model: ModelSpec, now: float) -> Entry:

@@ -5,7 +5,7 @@ from decimal import Decimal
 from models.billing.terms import Terms
 from models.errors import UserError
 from models.spec import RunSpec
-from models.store import documents, lanes, ledger, queue, runs, submissions
+from models.store import documents, lanes, ledger, queue, runs, soft_cap, submissions
 from models.store.database import Database
 from models.store.documents import Items
 from models.store.rows import RunRow
@@ -48,16 +48,21 @@ def restart(
         busy = queue.busy_channels(tx, run_id)
         still_needed = {alias: model for alias, model in before.models.items() if alias in busy}
         runs.revise(tx, run_id, spec.model_copy(update={"models": still_needed | spec.models}))
+        open_ended = [model for model in spec.models.values() if model.open_ended]
+        for model in open_ended:
+            soft_cap.start_slowly(tx, run_id, model.alias)
         documents.store_items(tx, run_id, items or {})
         if retry_failed:
             reopen_unfinished_checks(tx, plans.of(tx, runs.get(tx, run_id)).planner, run_id)
         was = Terms.of(run)
-        richer = terms.budget > was.budget or unsettled_usd is not None
+        softened = spec.soft_cap and not before.soft_cap
+        richer = terms.budget > was.budget or unsettled_usd is not None or softened
         if retry_failed or richer or terms.daily_budget != was.daily_budget:
             lanes.revive_failed(tx, run_id, None if retry_failed else UNAFFORDABLE)
         # A hold left by a resume that died half-way means that some jobs may still follow an older spec.
         unchanged = spec == before and run.reason != runs.HELD and not retry_failed
-        stale = lanes.open_ids(tx, run_id, idle_only=unchanged)
+        # What an open-ended call reserves depends on the cap's kind, and on the release that planned it.
+        stale = lanes.open_ids(tx, run_id, idle_only=unchanged and not open_ended)
     for start in range(0, len(stale), LANES_PER_TRANSACTION):
         with database.write() as tx:
             advance_lanes(tx, plans, stale[start : start + LANES_PER_TRANSACTION], replan=True)

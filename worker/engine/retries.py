@@ -10,6 +10,7 @@ from models.store.ledger import Entry, Settlement
 from models.store.rows import JobRow
 from models.store.throttles import Throttle, backoff
 from worker.engine.advance import fail_job, wait_again
+from worker.engine.booking import pause_for_overruns
 from worker.engine.plans import Plans
 from worker.providers.base import CallFailed, Remedy
 
@@ -72,6 +73,7 @@ class Retry:
             self._refused()
         else:
             self._broken()
+        pause_for_overruns(tx, [settlement])
 
     def _wait(self, delay: float = 0, **counts: int) -> None:
         wait_again(self._tx, self._plans, self._job, self._message, delay, **counts)

@@ -1,6 +1,6 @@
 """The one way to call a model. Backends load on first use, so planners can import this package."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
@@ -9,6 +9,7 @@ from typing import TypeVar
 from models.config.catalog import check_key
 from models.errors import UserError
 from models.exchange import Reply
+from models.spec import ModelSpec
 from worker.providers.base import Access, Attempt, CallFailed, Declined, Remedy
 from worker.providers.failures import from_shortage
 from worker.providers.scrub import scrub_message, scrub_reply
@@ -27,6 +28,14 @@ def backend(access: Access) -> ModuleType:
         return import_module(f"{__name__}.{model.api.replace('-', '_').replace('.', '_')}")
     except (UserError, OSError, ImportError) as error:
         raise from_shortage(error) or CallFailed(str(error), Remedy.SET_ASIDE, unbilled=True) from None
+
+
+def on_subscription(model: ModelSpec, environment: Mapping[str, str]) -> bool:
+    """Whether an agent CLI says that its login on this machine is a subscription's, which bills no call."""
+    if model.has_address or model.key_env:
+        return False
+    access = Access(model, environment)
+    return bool(backend(access).on_subscription(access))
 
 
 @contextmanager
@@ -61,6 +70,13 @@ def _able_backend(attempt: Attempt) -> ModuleType:
     if attempt.request.forced_thinking is not None and not attempt.model.can_force_thinking:
         raise CallFailed(
             f"{attempt.model.api} cannot force a thinking budget.", Remedy.GIVE_UP, unbilled=True
+        )
+    if attempt.model.subscription and not on_subscription(attempt.model, attempt.environment):
+        raise CallFailed(
+            f"The run counts on a subscription, and {attempt.model.program} is not logged in to one here, so "
+            "its calls could be billed. Log in with the subscription.",
+            Remedy.SET_ASIDE,
+            unbilled=True,
         )
     return backend(attempt)
 

@@ -13,7 +13,7 @@ from typing import IO
 from models.config.settings import PREFIX
 from models.exchange import Reply
 from worker.providers import failures, http
-from worker.providers.base import Attempt, CallFailed, Remedy
+from worker.providers.base import Access, Attempt, CallFailed, Remedy
 from worker.providers.http import MALFORMED
 from worker.providers.http.response import READ_BYTES
 from worker.providers.transcript import Transcript
@@ -32,10 +32,36 @@ WARDEN = "trap '' TERM; read _; kill -TERM 0; sleep 1; kill -KILL 0"
 STDERR_BYTES = 4000
 POLL_SECONDS = 0.5  # Between two looks at what a running program has printed.
 EXIT_SECONDS = 2  # For a program to end by itself, after its last event.
+OVERLOADED = (503, 529)
+LOGIN_SECONDS = 30  # For a program to say how it is logged in.
 
 
-def inherit(attempt: Attempt, *names: str) -> dict[str, str]:
-    return {name: attempt.environment[name] for name in names if name in attempt.environment}
+def inherit(access: Access, *names: str) -> dict[str, str]:
+    return {name: access.environment[name] for name in names if name in access.environment}
+
+
+def _program(access: Access) -> str | None:
+    found = shutil.which(access.model.program or "", path=access.environment.get("PATH"))
+    return found and str(Path(found).absolute())
+
+
+def login_status(access: Access, arguments: list[str], variables: Mapping[str, str]) -> str:
+    """What the program prints when it is asked for its login. Empty if it has none, or cannot say."""
+    if not (program := _program(access)):
+        return ""
+    try:
+        with tempfile.TemporaryDirectory() as folder:  # So that, as in a call, no project's settings count.
+            return subprocess.check_output(
+                [program, *arguments],
+                stdin=subprocess.DEVNULL,
+                stderr=subprocess.STDOUT,
+                cwd=folder,
+                env=inherit(access, *INHERITED) | dict(variables),
+                timeout=LOGIN_SECONDS,
+                errors="replace",
+            )
+    except (OSError, subprocess.SubprocessError):
+        return ""
 
 
 def key_files(attempt: Attempt) -> list[str]:
@@ -72,16 +98,25 @@ def _output(process: subprocess.Popen[bytes], file: IO[bytes]) -> Iterator[bytes
 
 
 class Agent(Transcript):
-    """The transcript of an agent CLI. Its dollars are an estimate: a subscription bills no single call."""
+    """The transcript of an agent CLI. Its dollars are an estimate, since it sees no bill."""
 
     may_have_spent = False  # Until then, a refusal of the turn was the refusal of its only request.
+    undercounted = False
+    past_allowance = False
 
     @property
     def generated(self) -> bool:
         return self.may_have_spent
 
     def reply(self) -> Reply:
-        return super().reply().model_copy(update={"estimated": True})
+        flags = {"undercounted": self.undercounted, "past_allowance": self.past_allowance}
+        billed = not self.attempt.model.tariff.free
+        return super().reply().model_copy(update={"estimated": True} | (flags if billed else {}))
+
+    def retried(self, status: int) -> None:
+        """Notes that the program has sent a request again, after a failure with that status, or 0."""
+        if not (400 <= status < 500 or status in OVERLOADED):
+            self.may_have_spent = self.undercounted = True
 
     def _start(
         self, held: ExitStack, command: list[str], variables: Mapping[str, str]
@@ -112,14 +147,13 @@ class Agent(Transcript):
 
     def run(self, arguments: list[str], variables: Mapping[str, str]) -> Reply:
         attempt, name = self.attempt, self.attempt.model.program or ""
-        program = shutil.which(name, path=attempt.environment.get("PATH"))
-        if not program:
+        if not (program := _program(attempt)):
             message = f"{name} is not on this worker's path. Install it."
             raise CallFailed(message, Remedy.SET_ASIDE, unbilled=True)
         if attempt.stop.event.is_set():
             raise failures.stopped(attempt.stop, unbilled=True)
         with ExitStack() as held:
-            process, out, err = self._start(held, [str(Path(program).absolute()), *arguments], variables)
+            process, out, err = self._start(held, [program, *arguments], variables)
             spoke = last = False
             for line in http.lines(_output(process, out)):
                 with suppress(*MALFORMED):  # Notices share this stream, and each event stands alone.

@@ -76,3 +76,8 @@ class Attempt(Access):
     at_most: Decimal | None = None  # What is reserved, for backends that can cap their own spend.
     arrived: Callable[[], object] = lambda: None  # To call before reading a stream's last block. It may wait.
     received: int = 0  # Characters so far, which the backend counts up for the live view.
+
+    @property
+    def held_to_max_tokens(self) -> bool:
+        """Whether the call's bound in the ledger counts on the server keeping to `max_tokens`."""
+        return self.model.keeps_to_max_tokens(self.request.effort, tools=self.request.tools)

@@ -7,8 +7,8 @@ from models.billing.money import exact
 from models.exchange import Finish, Reply, Usage
 from models.frozen import Json
 from worker.providers import anthropic, counts
-from worker.providers.agent import Agent, inherit, key_files
-from worker.providers.base import Attempt
+from worker.providers.agent import Agent, inherit, key_files, login_status
+from worker.providers.base import Access, Attempt
 
 # Streamed output, because the closing `result` holds only the last part of an answer that took several turns.
 FLAGS = [
@@ -19,10 +19,17 @@ KEY, LOGIN = "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"
 WITH_TOOLS = ["--restricted", "--tools", "Bash,Read,Write,Edit", "--permission-mode", "acceptEdits"]
 WITHOUT_TOOLS = ["--tools", "", "--system-prompt", "Follow the instructions in the user's message."]
 OWN_NOTICE = "<synthetic>"  # The model named on messages that the program itself wrote.
+PAST_ALLOWANCE = "error_max_budget_usd"
+# The allowance is checked after each request, so with this one the program cannot go on past `max_tokens`.
+ONE_REQUEST = Decimal("0.000001")
+SETTINGS = {
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK": "1",  # Or a broken stream is bought again, and not counted.
+}
 
 
 class _ClaudeCode(Agent):
-    FINISHES = anthropic.FINISHES | dict.fromkeys(("error_max_turns", "error_max_budget_usd"), Finish.LENGTH)
+    FINISHES = anthropic.FINISHES | dict.fromkeys(("error_max_turns", PAST_ALLOWANCE), Finish.LENGTH)
 
     def take(self, event: Json) -> bool:
         if event["type"] == "assistant" and event["message"]["model"] != OWN_NOTICE:
@@ -32,6 +39,8 @@ class _ClaudeCode(Agent):
                 self.add(self.text, block.get("text", ""))
                 if block["type"] == "tool_use":
                     self.text.clear()  # That was a remark on work in progress.
+        elif event.get("subtype") == "api_retry":
+            self.retried(event.get("error_status") or 0)
         elif event["type"] == "result":
             self._result(event)
         return bool(event["type"] == "result")
@@ -45,6 +54,8 @@ class _ClaudeCode(Agent):
             self.end(event.get("stop_reason") or "end_turn")
             if not "".join(self.text).strip().endswith(result.strip()):
                 self.text = [result]
+        elif event.get("subtype") == PAST_ALLOWANCE and event.get("stop_reason") in anthropic.FINISHES:
+            self.end(event["stop_reason"])  # It says so also when its last request was the last it needed.
         elif event.get("subtype") in self.FINISHES:
             self.end(event["subtype"])
         elif event.get("stop_reason") == "refusal":
@@ -91,16 +102,25 @@ def _sandbox(attempt: Attempt) -> list[str]:
     return ["--settings", json.dumps({"sandbox": sandbox})]
 
 
+def on_subscription(access: Access) -> bool:
+    variables = inherit(access, "CLAUDE_CONFIG_DIR", LOGIN) | SETTINGS
+    try:
+        status = json.loads(login_status(access, ["auth", "status"], variables))
+    except ValueError:
+        return False
+    # A gateway's token in the user's settings shows as `oauth_token` too, and a Console login has a key.
+    methods = ("claude.ai", "oauth_token") if LOGIN in variables else ("claude.ai",)
+    return isinstance(status, dict) and status.get("authMethod") in methods and not status.get("apiKeySource")
+
+
 def call(attempt: Attempt) -> Reply:
     model, request = attempt.model, attempt.request
     arguments = [*FLAGS, f"--model={model.name}", f"--effort={request.effort}"]
     arguments += WITH_TOOLS + _sandbox(attempt) if request.tools else WITHOUT_TOOLS
     if attempt.at_most:
-        arguments += ["--max-budget-usd", exact(attempt.at_most)]
-    variables = inherit(attempt, "CLAUDE_CONFIG_DIR") | {
-        "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.max_tokens),
-        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-    }
+        arguments += ["--max-budget-usd", exact(attempt.at_most if request.tools else ONE_REQUEST)]
+    variables = inherit(attempt, "CLAUDE_CONFIG_DIR") | SETTINGS
+    variables["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(request.max_tokens)
     if not request.tools:  # Our own retries are booked. A long session is worth the program's own.
         variables["CLAUDE_CODE_MAX_RETRIES"] = "0"
     if model.has_address:  # With a key, even a dummy, the address never sees the user's login.

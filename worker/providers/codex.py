@@ -2,12 +2,13 @@
 
 import json
 import re
+from datetime import UTC, datetime
 
 from models.exchange import Finish, Reply, Usage
 from models.frozen import Json
 from worker.providers import counts
-from worker.providers.agent import Agent, inherit, key_files
-from worker.providers.base import Attempt
+from worker.providers.agent import Agent, inherit, key_files, login_status
+from worker.providers.base import Access, Attempt
 
 KEY = "CODEX_API_KEY"
 FLAGS = ["exec", "--json", "--skip-git-repo-check", "--ephemeral", "--ignore-user-config", "--ignore-rules"]
@@ -15,6 +16,8 @@ FLAGS = ["exec", "--json", "--skip-git-repo-check", "--ephemeral", "--ignore-use
 NEVER = ("apps", "plugins", "multi_agent", "image_generation", "goals", "unbounded_connection_retries")
 TOOLS = ("shell_tool", "unified_exec", "view_image", "sleep_tool")
 STATUS = re.compile(r"status:? (\d{3})")
+PAST_ALLOWANCE = "budget reached"
+SUBSCRIPTION = "Logged in using ChatGPT"
 
 
 def _status(message: str) -> int:
@@ -25,7 +28,7 @@ def _status(message: str) -> int:
 
 
 class _Codex(Agent):
-    FINISHES = {"turn.completed": Finish.STOP}
+    FINISHES = {"turn.completed": Finish.STOP, PAST_ALLOWANCE: Finish.LENGTH}
 
     def take(self, event: Json) -> bool:
         match event:
@@ -37,10 +40,13 @@ class _Codex(Agent):
             case {"type": "turn.completed"}:
                 self.raw_usage = event.get("usage")
                 self.end(event["type"])
+            case {"type": "turn.failed", "error": {"message": message}} if message == PAST_ALLOWANCE:
+                self.past_allowance = True
+                self.end(message)
             case {"type": "turn.failed", "error": {"message": message}}:
                 self.fail({"code": _status(message), "message": message})
             case {"type": "error", "message": message} if message.startswith("Reconnecting"):
-                self.may_have_spent |= not 400 <= _status(message) < 500
+                self.retried(_status(message))
         if event.get("item", {}).get("type") not in (None, "error"):
             self.may_have_spent = True
         return self.ended or bool(self.failure)
@@ -53,6 +59,21 @@ class _Codex(Agent):
             counts.tokens(raw["output_tokens"]),
             counts.optional(raw, "reasoning_output_tokens"),
         )
+
+
+def _allowance(attempt: Attempt) -> Json:
+    """The settings by which Codex stops after the response that uses up the call's reservation."""
+    rates = attempt.model.tariff.period(datetime.now(UTC)).rates
+    if not (attempt.at_most and rates.output):
+        return {}
+    budget = {
+        "enabled": True,
+        "limit_tokens": max(1, int(attempt.at_most.scaleb(6) / rates.output)),
+        "reminder_at_remaining_tokens": [],
+        "sampling_token_weight": 1.0,
+        "prefill_token_weight": float(rates.miss / rates.output),
+    }
+    return {f"features.rollout_budget.{name}": value for name, value in budget.items()}
 
 
 def _settings(attempt: Attempt) -> Json:
@@ -70,7 +91,7 @@ def _settings(attempt: Attempt) -> Json:
         provider = {"name": "proofmill", "base_url": attempt.base_url} | key
         settings["model_provider"] = "proofmill"
         settings |= {f"model_providers.proofmill.{name}": value for name, value in provider.items()}
-    return settings
+    return settings | _allowance(attempt)
 
 
 def _sandbox(attempt: Attempt) -> list[str]:
@@ -83,6 +104,12 @@ def _sandbox(attempt: Attempt) -> list[str]:
     access |= dict.fromkeys(hidden, "none")
     table = json.dumps(access, separators=(",", "="), ensure_ascii=False)
     return ["-c", 'default_permissions="proofmill"', "-c", f"permissions.proofmill.filesystem={table}"]
+
+
+def on_subscription(access: Access) -> bool:
+    if access.environment.get(KEY):  # It goes over the login, which `login status` does not say.
+        return False
+    return SUBSCRIPTION in login_status(access, ["login", "status"], inherit(access, "CODEX_HOME"))
 
 
 def call(attempt: Attempt) -> Reply:

@@ -41,8 +41,8 @@ def _think(attempt: Attempt) -> bool | str | None:
 
 def call(attempt: Attempt) -> Reply:
     model, request = attempt.model, attempt.request
-    if attempt.base_url.endswith("/v1"):  # The address of its OpenAI-compatible API.
-        return chat.OpenChat(attempt).ask({"reasoning_effort": chat.effort(request)})
+    if attempt.base_url.endswith("/v1"):  # The address that most guides give, of its OpenAI-compatible API.
+        attempt.model = model.model_copy(update={"base_url": attempt.base_url.removesuffix("/v1")})
     options = {"num_ctx": model.context, "num_predict": request.max_tokens, **sampling(model, request)}
     body = {
         "model": model.name,

@@ -44,11 +44,11 @@ def _least_usage(attempt: Attempt, reply: Reply, *, failed: bool) -> Usage:
 
 
 def _upper_bound(attempt: Attempt, reply: Reply, least: Usage, *, ended: bool) -> Usage | None:
-    """A true bound on a call of unknown usage, or None while the reservation is one."""
+    """A true bound on a call of unknown usage, or None while the one in its ledger row holds."""
     cap, size = attempt.request.max_tokens, len((reply.text + reply.reasoning).encode(errors="replace"))
     claimed = reply.usage.output if reply.usage else 0
     long = ended and reply.finish is not Finish.LENGTH and size > cap * CHARACTERS_PER_TOKEN
-    if not long and max(least.output, claimed) <= cap:
+    if not attempt.held_to_max_tokens or (not long and max(least.output, claimed) <= cap):
         return None
     # No token is shorter than a byte. A server may write on after we hang up, until its context is full.
     output = max(claimed, size + cap, 0 if ended else attempt.model.context)

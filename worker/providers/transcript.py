@@ -9,7 +9,7 @@ from typing import Any, ClassVar, TypeVar
 
 from models.config.extra_body import merged
 from models.delivery import Delivery
-from models.exchange import Finish, Reply, Usage
+from models.exchange import IGNORES_MAX_TOKENS, Finish, Reply, Usage
 from models.frozen import Json
 from worker.providers import failures, http, plausibility
 from worker.providers.base import Attempt, CallFailed, Remedy
@@ -128,11 +128,11 @@ class Transcript(ABC):
         tokens = plausibility.fewest_tokens("".join(self.text), "".join(self.reasoning))
         # The bound grows by at most a token for three characters, so most blocks need no check.
         self._check_cap_at = attempt.received + max(3 * (cap - tokens), attempt.received // 20)
-        if tokens > cap and not attempt.model.tariff.free:
+        if tokens > cap and attempt.held_to_max_tokens and not attempt.model.tariff.free:
             raise CallFailed(
-                f"The server ignores max_tokens: it wrote at least {tokens:,} tokens, thinking included, "
-                f"under a cap of {cap:,}, so the stream was cut. No budget can hold this way. Use a server "
-                "that obeys the cap, or raise --max-tokens to the most that the model writes.",
+                f"{IGNORES_MAX_TOKENS}: it wrote at least {tokens:,} tokens, thinking included, "
+                f"under a cap of {cap:,}, so the stream was cut. After a resume, each call reserves "
+                "the model's whole context.",
                 Remedy.PAUSE,
             )
 

@@ -5,8 +5,10 @@ import json
 import click
 from rich.table import Table
 
-from models.billing.money import dollars, exact, from_pico, to_pico
+from models.billing.money import UNBOUNDED, dollars, exact, from_pico, to_pico
 from models.billing.terms import Terms, kept_back
+from models.bounds import why_open_ended
+from models.store.soft_cap import MOST_AT_ONCE
 from producer.cli.views import patience
 from producer.kinds.contract import Draft, Estimate
 from producer.runs.patience import Outlook, worth_mentioning
@@ -33,6 +35,12 @@ def print_dry_run(
     at_once = affordable_at_once(estimate, terms)
     simulated = any(model.simulated for model in draft.spec.models.values())
     notes = [*estimate.notes, *(f"Warning: {each}" for each in draft.warnings), *problems]
+    notes += [
+        f"{why_open_ended(model)} Under the soft cap, its calls start one at a time for each role and grow "
+        f"to {MOST_AT_ONCE}, and they may cost more than is estimated or reserved."
+        for model in draft.spec.models.values()
+        if model.under_soft_cap
+    ]
     if outlook:
         notes += patience.lines(outlook, at_once)
     elif seconds is None and (cheaper := worth_mentioning(draft, terms.budget)):
@@ -67,7 +75,7 @@ def print_dry_run(
     prices = " at standard prices" if outlook else ""
     cost = patience.about(*draft.estimate.usd)
     out.print(f"Cost{prices}: about {cost}, under a cap of {dollars(terms.budget)}.")
-    if at_once is not None:
+    if at_once is not None and estimate.dearest_call != UNBOUNDED:
         dearest = patience.about(estimate.dearest_call)
         out.print(f"A call reserves up to {dearest} while in flight, so the cap affords {at_once:,} at once.")
     for note in notes:

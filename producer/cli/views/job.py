@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from rich.table import Table
 
-from models.billing.money import dollars
+from models.billing.money import at_most, dollars
 from models.errors import UserError
 from models.frozen import Json
 from models.store import accounts, runs
@@ -52,7 +52,8 @@ def details(database: Database, job_id: int) -> Json:
 def _cost(attempt: Json) -> str:
     cost = dollars(Decimal(attempt["usd"])) + (" (an estimate)" if attempt["estimated"] else "")
     if attempt["state"] in ("open", "unsettled"):
-        cost = f"not settled, at most {dollars(Decimal(attempt['usd_at_most']))}"
+        most = at_most(Decimal(attempt["usd_at_most"]))
+        cost = f"{cost}, and not settled: {most} more" if Decimal(attempt["usd"]) else f"not settled, {most}"
     counts = ", ".join(
         f"{attempt[name]:,} {name}" for name in ("hit", "miss", "cache_write", "output", "reasoning")
     )

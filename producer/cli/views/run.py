@@ -11,7 +11,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from models.billing.money import dollars
+from models.billing.money import at_most, dollars
 from models.plural import counted
 from models.store.accounts import Totals
 from models.store.runs import RunState
@@ -87,7 +87,10 @@ def _remarks(status: RunStatus) -> list[Text]:
     remarks = list(map(Text, at_providers.lines(status.submitted, followed=status.calls_in_flight > 0)))
     if 0 < totals.unsettled <= status.calls_in_flight + status.deferred:  # Nothing has gone wrong.
         calls = "under way" if status.deferred else "in flight"
-        remarks.append(Text(f"Reserved for the calls {calls}: {dollars(totals.usd_at_most)}.", "dim"))
+        held = f"Reserved for the calls {calls}: {dollars(totals.usd_at_most)}."
+        if status.run.spec.soft_cap:
+            held = f"The cost of the calls {calls}, under the soft cap: {at_most(totals.usd_at_most)}."
+        remarks.append(Text(held, "dim"))
         totals = replace(totals, unsettled=0)
     lines = [f"Waiting: {one_line(reason, 400)}" for reason in status.waiting]
     if status.workers > 1:  # With one, the run's own reason says it all.

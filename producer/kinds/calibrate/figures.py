@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from models.billing.money import dollars, exact
+from models.billing.money import at_most, dollars, exact
 from models.frozen import Json
 from models.store.accounts import Totals
 from producer.kinds.intervals import wilson
@@ -42,7 +42,7 @@ class Figures:
 
     @property
     def cost(self) -> str:
-        return dollars(self.usd) + (f" + at most {dollars(self.usd_at_most)}" if self.usd_at_most else "")
+        return dollars(self.usd) + (f" + {at_most(self.usd_at_most)}" if self.usd_at_most else "")
 
     def fields(self) -> Json:
         return vars(self) | {

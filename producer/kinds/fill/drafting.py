@@ -73,7 +73,7 @@ def draft(context: Context, flags: FillOptions, choices: Choices, endpoint: Endp
     holes = _holes_for_model(source, surveyed)
     to_prove = counted(holes, "hole")
     notes = [f"{flags.file.name} has {to_prove} to prove. Automation tries each first, for nothing."]
-    cost = Estimate({}, (Decimal(0), Decimal(0)), Decimal(0), notes)
+    cost = Estimate({}, (Decimal(0), Decimal(0)), {}, notes)
     if cast:
         calls = {Role.FORMALIZER: (0, holes * prover.max_calls)}
         cost = estimate(cast, models, calls, min(len(source.encode()), CONTEXT_BYTES), notes, lanes=holes)

@@ -8,7 +8,7 @@ from pathlib import Path
 from models.billing.money import dollars
 from models.plural import counted
 from models.spec import Kind, RunSpec
-from producer.kinds.contract import Draft, Estimate
+from producer.kinds.contract import Draft, Estimate, dearest_by_model
 from producer.text.terminal import one_line
 from worker.kinds.list.planner import ListParams
 
@@ -40,7 +40,7 @@ def _estimate(members: Sequence[Draft], budget_each: Decimal | None) -> Estimate
     return Estimate(
         calls=calls,
         usd=(low, high),
-        dearest_call=max(part.dearest_call for part in parts),
+        reservations=dearest_by_model(pair for part in parts for pair in part.reservations.items()),
         notes=("For the longest problem alone:", *longest.notes),
         extra={"problems": problems},
         waves=max((part.waves for part in parts if part.waves), default=None),

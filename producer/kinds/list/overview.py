@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 from decimal import Decimal
 
-from models.billing.money import exact, from_pico
+from models.billing.money import exact
 from models.frozen import Json
-from models.store import runs
+from models.store import accounts, runs
 from models.store.stored_run import StoredRun
 
 STANDINGS = ("proved", "disproved", "unresolved", "running", "waiting", "paused", "failed", "cancelled")
@@ -45,7 +45,10 @@ class ListEntry:
 
     @property
     def unsettled(self) -> Decimal:
-        return from_pico(self.member.row.held)
+        if not self.member.row.held:
+            return Decimal(0)
+        with self.member.database.read() as tx:
+            return accounts.unsettled_bound(tx, self.member.row)
 
     @property
     def report(self) -> str:

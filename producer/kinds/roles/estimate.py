@@ -5,10 +5,11 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from statistics import mean
 
+from models import bounds
 from models.errors import UserError
 from models.exchange import FRAMING_TOKENS, Usage
 from models.spec import ModelSpec
-from producer.kinds.contract import Estimate
+from producer.kinds.contract import Estimate, dearest_by_model
 from worker.proof.roles.auditor import numbered
 from worker.proof.roles.cast import BYTES_PER_TOKEN, Cast, Role, RoleSettings
 
@@ -36,14 +37,19 @@ def fitting_bytes(cast: Cast, problem: str, proof: str, name: str) -> int:
     return size
 
 
+def _largest(part: RoleSettings, prompt_bytes: int, *, tools: bool = False) -> bounds.CallSize:
+    read = min(prompt_bytes + WORKING_BYTES, part.room) + FRAMING_TOKENS
+    return bounds.CallSize(read, part.max_tokens, part.effort, tools)
+
+
 def reservation(parts: Sequence[RoleSettings], models: Mapping[str, ModelSpec], prompt_bytes: int) -> Decimal:
-    """The worst case of the dearest of these calls."""
-    return max(
-        models[part.model].tariff.worst_case(
-            datetime.now(UTC), min(prompt_bytes + WORKING_BYTES, part.room) + FRAMING_TOKENS, part.max_tokens
-        )
-        for part in parts
-    )
+    """What to keep back for the dearest of these calls. One without a bound starts only under a soft cap."""
+
+    def kept(part: RoleSettings) -> Decimal:
+        call = models[part.model], datetime.now(UTC), _largest(part, prompt_bytes)
+        return usd if (usd := bounds.reservation(*call)).is_finite() else bounds.within_max_tokens(*call)
+
+    return max(map(kept, parts))
 
 
 def estimate(
@@ -72,10 +78,14 @@ def estimate(
         )
         return round(sum(costs, Decimal(0)), 4)
 
+    def reserved(role: Role, part: RoleSettings) -> tuple[str, Decimal]:
+        size = _largest(part, prompt_bytes, tools=role is Role.DEEP_EXPLORER)
+        return part.model, bounds.reservation(models[part.model], datetime.now(UTC), size)
+
     return Estimate(
         calls={role.value: number for role, number in calls.items()},
         usd=(total(0, LOW_USE), total(1, HIGH_USE)),
-        dearest_call=reservation([part for role in calls for part in cast.parts[role]], models, prompt_bytes),
+        reservations=dearest_by_model(reserved(role, part) for role in calls for part in cast.parts[role]),
         notes=(ASSUMED, *notes),
         waves=(
             sum(low > 0 for low, _ in calls.values()),

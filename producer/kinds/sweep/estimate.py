@@ -6,10 +6,11 @@ from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
 
+from models.bounds import CallSize, reservation
 from models.exchange import CHARACTERS_PER_TOKEN, FRAMING_TOKENS, Usage
 from models.frozen import Json
 from models.spec import ModelSpec
-from producer.kinds.contract import Estimate
+from producer.kinds.contract import Estimate, dearest_by_model
 from producer.kinds.sweep import power
 from worker.kinds.sweep import judging
 from worker.kinds.sweep.design import Arm, Batch, Sweep
@@ -42,7 +43,8 @@ def _waves(sweep: Sweep, pools: Iterable[tuple[Arm, int]]) -> tuple[int, int]:
 def estimate(batch: Batch, models: Mapping[str, ModelSpec], items: Mapping[str, list[Json]]) -> Estimate:
     now = datetime.now(UTC)
     fewest, most = Counter[str](), Counter[str]()
-    low = high = dearest = Decimal(0)
+    low = high = Decimal(0)
+    sizes: list[tuple[str, CallSize]] = []  # The largest calls, each with its model.
     waves = [(0, 0)]
     for sweep in batch.sweeps:
         chosen, tariff = items[sweep.source.key][: sweep.items], models[sweep.model].tariff
@@ -58,7 +60,7 @@ def estimate(batch: Batch, models: Mapping[str, ModelSpec], items: Mapping[str, 
             read = steps * (mean + framing) + thinking
             high += trials * arm.samples * tariff.worst_case(now, read, thinking + cap)
             first_cap = max(thinking, sweep.guard.cap)
-            dearest = max(dearest, tariff.worst_case(now, longest + framing + thinking, first_cap))
+            sizes.append((sweep.model, CallSize(longest + framing + thinking, first_cap, arm.effort)))
         waves.append(_waves(sweep, pools.values()))
         if judge := sweep.grader.judge:
             prices = models[judge.model].tariff
@@ -68,13 +70,13 @@ def estimate(batch: Batch, models: Mapping[str, ModelSpec], items: Mapping[str, 
             most[judging.ROLE] += answers
             low += sweep.items * prices.period(now).rates.cost(asked)
             high += answers * prices.worst_case(now, mean + JUDGING_BYTES, judge.max_tokens)
-            dearest = max(dearest, prices.worst_case(now, longest + JUDGING_BYTES, judge.max_tokens))
+            sizes.append((judge.model, CallSize(longest + JUDGING_BYTES, judge.max_tokens, judge.effort)))
     weakest = max(batch.sweeps, key=lambda sweep: (-sweep.items, len(sweep.arms)))
     smallest, arms = weakest.items, len(weakest.arms)
     return Estimate(
         calls={name: (fewest[name], most[name]) for name in most},
         usd=(low, high),
-        dearest_call=dearest,
+        reservations=dearest_by_model((name, reservation(models[name], now, size)) for name, size in sizes),
         waves=(max(least for least, _ in waves), max(most for _, most in waves)),
         notes=(
             f"Low end: samples agree, replies take {SHORT_REPLY} tokens, off-peak. "

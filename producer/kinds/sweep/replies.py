@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import NamedTuple
 
 from models.store import imports, sample_calls
@@ -19,7 +20,7 @@ class SampleReply(NamedTuple):
     reply: str | None = None
     job: int | None = None
     cost: int = 0
-    at_most: int = 0
+    at_most: Decimal = Decimal(0)  # In dollars, since it may be unbounded.
 
 
 def _read(run: StoredRun, keys: list[str], imported: bool) -> list[dict[str, SampleReply]]:

@@ -91,7 +91,7 @@ def _estimate(referees: Engaged, taken: TakeOver) -> Estimate:
         estimate(cast, referees.models, calls, int(size(sizes or [0])), lanes=len(sizes))
         for size in (mean, max)
     )
-    return replace(usual, dearest_call=largest.dearest_call, notes=(*usual.notes, *referees.library.notes))
+    return replace(usual, reservations=largest.reservations, notes=(*usual.notes, *referees.library.notes))
 
 
 def draft_paper(referees: Engaged, path: Path, label: str | None, earlier: StoredRun | None) -> Draft:
