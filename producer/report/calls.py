@@ -1,7 +1,7 @@
 """Every call of a run, packed for the page's call browser."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice, starmap
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 
 from markupsafe import Markup
 
@@ -12,6 +12,8 @@ from models.store.accounts import usd_at_most
 from models.store.rows import CallRow
 from models.store.stored_run import Exchange, StoredRun
 from producer.report.packs import pack
+from producer.report.references import WithoutReferences
+from producer.report.whereabouts import WithoutWhereabouts
 
 TEXTS_PER_PACK = 500_000  # Characters. Opening a call unpacks this many, in a few milliseconds.
 ROWS_PER_PACK = 5000
@@ -62,20 +64,23 @@ def call_texts(exchange: Exchange) -> list[tuple[str, str]]:
 
 
 def packed_calls(
-    transcript: Iterable[Exchange], later: Iterable[tuple[CallRow, str]] = ()
+    transcript: Iterable[Exchange],
+    later: Iterable[tuple[CallRow, str]] = (),
+    shown: Callable[[str], str] = str,
 ) -> Iterator[Markup]:
     """The calls as packs, made one at a time. A row's `at` is its pack of texts and its place in that.
 
-    The `later` calls, each with its place, are listed without their texts.
+    The `later` calls, each with its place, are listed without their texts. `shown` edits each text.
     """
     rows: list[Json] = []
     texts: list[list[tuple[str, str]]] = []
     packs = characters = written = 0
     for exchange in transcript:
         rows.append(call_row(exchange.call, f"{exchange.job.lane}/{exchange.job.key}"))
+        rows[-1]["model"] = shown(exchange.call.model)
         if written < MAX_TEXT_BYTES:
             rows[-1]["at"] = (packs, len(texts))
-            texts.append(call_texts(exchange))
+            texts.append([(heading, shown(text)) for heading, text in call_texts(exchange)])
             characters += sum(len(text) for _, text in texts[-1])
         if characters >= TEXTS_PER_PACK:
             yield (full := pack("texts", texts))
@@ -85,10 +90,16 @@ def packed_calls(
             rows = []
     yield pack("texts", texts)
     yield pack("calls", rows)
-    listed = starmap(call_row, later)
+    listed = (call_row(call, place) | {"model": shown(call.model)} for call, place in later)
     while rows := list(islice(listed, ROWS_PER_PACK)):
         yield pack("calls", rows)
 
 
 def packs_of(run: StoredRun) -> Iterator[Markup]:
-    return packed_calls(islice(run.transcript(), MAX_CALLS_WITH_TEXTS), run.calls_after(MAX_CALLS_WITH_TEXTS))
+    """The run's calls for a report, which its user may mail."""
+    without_references, without_whereabouts = WithoutReferences(run.spec), WithoutWhereabouts(run)
+    return packed_calls(
+        islice(run.transcript(), MAX_CALLS_WITH_TEXTS),
+        run.calls_after(MAX_CALLS_WITH_TEXTS),
+        lambda text: without_whereabouts(without_references(text)),
+    )

@@ -18,6 +18,7 @@ from producer.report.bundle import bundle
 from producer.report.calls import packs_of
 from producer.report.markdown import FORMULA_MARK
 from producer.report.rendering import TEMPLATES
+from producer.report.whereabouts import WithoutWhereabouts
 from producer.text.terminal import one_line
 
 _SECTION = re.compile(r'<section id="([\w-]+)" aria-label="([^"]+)"')
@@ -50,6 +51,7 @@ def page_values(run: StoredRun, findings: Markup, totals: Totals) -> dict[str, A
     return {
         "run": run,
         "title": run.title,
+        "reason": run.reason,
         "subtitle": f"proofmill {run.kind} · {run.id} · {utc(run.row.created_at):%Y-%m-%d %H:%M} UTC",
         "simulated": run.simulated,
         "findings": findings,
@@ -79,9 +81,12 @@ def standalone_page(title: str, subtitle: str, findings: Markup, *, simulated: b
 def write_report(run: StoredRun, folder: Path, packs: Iterable[Markup] | None = None) -> Path:
     """Writes report.html, and beside it the plots and any proof as LaTeX. Raises only if the disk refuses."""
     folder.mkdir(parents=True, exist_ok=True)
-    findings = findings_of(run, folder)
+    shown = WithoutWhereabouts(run)
+    findings = shown.html(findings_of(run, folder))
     page = TEMPLATES.get_template("page.html.j2").generate(
         page_values(run, findings, run.totals()),
+        title=shown(run.title),
+        reason=shown(run.reason or ""),
         bundle=bundle(math=FORMULA_MARK in findings),
         packs=packs or packs_of(run),
     )
