@@ -134,6 +134,11 @@ def test_only_what_auditors_would_see_differently_is_bought_again(desk, tmp_path
     (tmp_path / "cited.md").write_text("A theorem.")
     everything = {"main", "base", "step", "apart"}
     assert owed(PAPER, references=[tmp_path / "cited.md"]) == owed(PAPER, subject="analysis") == everything
+    (prompts := tmp_path / "prompts").mkdir()
+    (prompts / "lean_proof.j2").write_text("No auditor sees this.")
+    assert owed(PAPER, prompts=prompts) == set()
+    (prompts / "sandbox.j2").write_text("The hunter's prompt includes this.")
+    assert owed(PAPER, prompts=prompts) == everything
 
     moved = desk.audit("% Two more\n% lines.\n" + PAPER, earlier=first)
     assert (moved.outcome, moved.simulated, desk.server.requests) == ("rejected", True, [])
@@ -256,3 +261,11 @@ def test_no_prompt_grows_with_the_paper(desk):
         return max(len(each["problem"] + each["proof"]) for each in planned)
 
     assert longest(120) < 1.1 * longest(30)
+
+
+def test_one_proof_does_not_pass_on_a_result_that_nobody_confirmed(desk):
+    Path("problem.md").write_text("P")
+    Path("proof.md").write_text("By SMITH.")
+    run = desk.run(draft_single(desk.referees(), Path("problem.md"), Path("proof.md"), None, disproof=False))
+    assert (run.outcome, HOOKS.exit_code(run)) == ("inconclusive", 3)
+    assert HOOKS.fields(run)["conditional"] == [{"name": "Smith's bound"}]

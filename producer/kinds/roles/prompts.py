@@ -1,11 +1,12 @@
 """Checks a user's own prompts before any spend, since a faulty one would otherwise stop a run halfway."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from jinja2 import Environment, meta
 
 from models.errors import UserError
+from models.reachable import reachable
 from worker.planning.templates import SUFFIX, load_prompts
 
 EVERYWHERE = {"problem", "quote", "mark"}
@@ -20,6 +21,16 @@ def _variables(name: str, sources: Mapping[str, str], within: tuple[str, ...] = 
         _variables(other, sources, (*within, name)) for other in meta.find_referenced_templates(tree) if other
     )
     return meta.find_undeclared_variables(tree).union(*included)
+
+
+def with_included(names: Iterable[str], sources: Mapping[str, str]) -> dict[str, str | None]:
+    """The sources of these prompts, and of all that they may include."""
+
+    def included(name: str) -> Iterable[str]:
+        others = list(meta.find_referenced_templates(Environment().parse(sources.get(name, ""))))
+        return filter(None, others) if all(others) else sources  # One is named by a variable.
+
+    return {name: sources.get(name) for name in reachable(names, included)}
 
 
 def checked_prompts(overrides: Path | None) -> dict[str, str]:

@@ -9,6 +9,8 @@ from worker.proof.roles.cast import Cast, Role
 from worker.tools.library.passages import Shelf
 
 ROLES = (Role.HUNTER, Role.FINAL_AUDITOR, Role.CHECKER)
+# The prompts that an audit renders. A change to any other leaves its verdicts good for `--from`.
+PROMPTS = ("base", "hunter", "auditor", "objection", "certificate", "follow_up", "library", "lookup")
 
 
 class RefereeParams(Frozen):

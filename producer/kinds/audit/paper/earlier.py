@@ -12,7 +12,9 @@ from models.spec import Kind, RunSpec
 from models.store.stored_run import StoredRun
 from producer.kinds.audit.paper.layout import PaperLayout
 from producer.kinds.roles.earlier import Endings, check_stopped, endings, result_so_far
+from producer.kinds.roles.prompts import with_included
 from worker.kinds.audit.paper import TASKS, PaperParams, PaperPlanner, Task, is_paper
+from worker.kinds.audit.referees import PROMPTS
 from worker.kinds.audit.standings import lane_of
 from worker.planning.contract import Lane
 from worker.proof.state.scrutiny import Scrutiny
@@ -30,7 +32,8 @@ def seen_in(task: Task) -> Seen:
 def _seen_by_all(spec: RunSpec) -> Json:
     """All else that reaches a prompt, by the words for it."""
     params = PaperParams.model_validate(spec.params)
-    return params.model_dump(exclude={"cast", "final_auditors", "results"}) | {"prompts": spec.prompts}
+    prompts = with_included(PROMPTS, spec.prompts)
+    return params.model_dump(exclude={"cast", "final_auditors", "results"}) | {"prompts": prompts}
 
 
 def _check(run: StoredRun, spec: RunSpec) -> None:
