@@ -14,6 +14,7 @@ from benchmarks.harness.bench import ITEMS, Bench, Figure, Words, require_equal
 from benchmarks.harness.processes import Meter, kill_descendants
 from benchmarks.harness.proofmill import WORKER, producer
 from models.config.catalog import dated_prices
+from producer.exit_codes import Exit
 from producer.simulator.script import ScriptedReply
 from tests.support.batches import Batches
 
@@ -21,6 +22,7 @@ MODELS = {"openai-responses": "gpt-6.2-sol", "openai-chat": "gpt-6.2-sol", "anth
 # As the server sees them. At `create` the batch is on its way but never arrives; Anthropic has no upload.
 STAGES = ("upload", "upload done", "create", "create done", "poll", "results done")
 IDLE_SECONDS = 30
+QUICK_PAUSE = {"PROOFMILL_RETRY_SECONDS": "0.02"}
 
 
 @contextmanager
@@ -81,8 +83,13 @@ def _killed_sweep(bench: Bench, api: str) -> Iterator[Figure]:
     folder, resume = bench.folder(calls), ("resume", "--json")
     with serving(_vendor(api)) as server:
         stages = [stage for stage in STAGES if api != "anthropic" or "upload" not in stage]
-        for number, stage in enumerate(stages):
-            _kill_at(bench, folder, resume if number else _sweep(server, "24h"), server, stage)
+        words = _sweep(server, "24h")
+        for stage in stages:
+            _kill_at(bench, folder, words, server, stage)
+            words = resume
+            if stage == "create":  # The batch is looked for in vain, until the run pauses.
+                producer(bench, folder, *resume, env=QUICK_PAUSE).finish(codes=[Exit.PAUSED])
+                words = ("retry", "--json")
         done = _count(folder, "jobs WHERE state = 'done'")
         producer(bench, folder, *resume).run_until(
             lambda: _count(folder, "jobs WHERE state = 'done'") > done + 9

@@ -5,7 +5,7 @@ import json
 from sqlmodel import Session, col, delete, select, update
 
 from models.errors import UserError
-from models.store import invoices, queue, runs, submissions
+from models.store import invoices, queue, remote_files, runs, submissions
 from models.store.database import Database
 from models.store.tables import CallRow, JobRow, LaneRow, ReplyRow, RunDocumentRow, RunRow, TextRow
 
@@ -17,10 +17,7 @@ def delete_texts(database: Database, run_id: str) -> None:
     with database.write() as tx, Session(tx.connection) as session:
         if runs.get(tx, run_id).state == runs.RunState.RUNNING or queue.in_flight(tx, run_id):
             raise UserError(f"Run {run_id} is still at work. Stop it with `producer cancel {run_id}`.")
-        if any(
-            each.stage != submissions.Stage.SENT and not each.error
-            for each in submissions.waiting(tx, run_id)
-        ):
+        if not all(each.error for each in submissions.waiting(tx, run_id)):
             raise UserError(
                 f"Run {run_id} has calls that are not booked yet, since their provider is still at work. "
                 f"Try `producer cancel {run_id}` again in a few minutes."
@@ -36,9 +33,12 @@ def delete_texts(database: Database, run_id: str) -> None:
             for job in session.exec(select(JobRow).where(col(JobRow.id).in_(unsettled)))
         ]
         models = runs.spec(tx, run_id).model_copy(update={"prompts": {}, "params": {}})  # For `reconcile`.
+        addresses = [account.model for account in remote_files.accounts(tx, run_id)]  # To delete those by.
         for statement in (
             delete(ReplyRow).where(col(ReplyRow.job_id).in_(select(JobRow.id).where(of_run))),
-            delete(RunDocumentRow).where(col(RunDocumentRow.run_id) == run_id),
+            delete(RunDocumentRow).where(
+                col(RunDocumentRow.run_id) == run_id, col(RunDocumentRow.name).not_in(addresses)
+            ),
             delete(TextRow).where(col(TextRow.run_id) == run_id),
             update(JobRow).where(of_run).values(payload="{}", ending="{}", error=None),
             update(LaneRow)

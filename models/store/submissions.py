@@ -6,16 +6,17 @@ is booked, and its job is `submitted` meanwhile.
 
 import hashlib
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 from models.delivery import Delivery
-from models.jobs import READ_CHANNEL
+from models.jobs import PROBE, READ_CHANNEL
 from models.spec import ModelSpec
 from models.store import documents, lists
 from models.store.database import Tx
-from models.store.rows import JobRow
+from models.store.ledger import Entry
+from models.store.rows import CallRow, JobRow
 
 
 class Stage(StrEnum):
@@ -47,6 +48,8 @@ class Submission:
     failures: int = 0
     error: str | None = None
     last_try: bool = False
+    failing_since: float | None = None
+    upload: str | None = None
 
 
 _COLUMNS = ", ".join(field.name for field in fields(Submission))
@@ -67,6 +70,37 @@ def keep_model(tx: Tx, run_id: str, model: ModelSpec) -> str:
 
 def model_of(tx: Tx, run_id: str, name: str) -> ModelSpec:
     return ModelSpec.model_validate(documents.load(tx, run_id, name))
+
+
+def of_response(tx: Tx, call: CallRow | Entry, model: ModelSpec, worker: str | None) -> Submission:
+    """The submission for a call's background response, whose id is not known yet."""
+    return Submission(
+        id=f"{call.job_id}-{call.attempt}",
+        run_id=call.run_id,
+        channel=model.alias,
+        gate=model.throttle_key,
+        model=keep_model(tx, call.run_id, model),
+        delivery=Delivery(call.delivery),
+        stage=Stage.SENDING,
+        size=1,
+        worker=worker,
+        since=call.started_at,
+        due_at=tx.now,
+    )
+
+
+def hold_without_id(tx: Tx, job: JobRow, submission: Submission, error: str) -> None:
+    """Keeps a job from being asked again, since the provider may have started its response."""
+    add(tx, replace(submission, error=error))
+    enclose(tx, submission, [(job.id, job.attempt, job.attempt)])
+
+
+def open_call(tx: Tx, job: JobRow) -> CallRow | None:
+    """The call that the job's latest claim made, if that is its own request and nothing is known of it."""
+    sql = (
+        "SELECT * FROM calls WHERE job_id = :job AND attempt = :attempt AND state = 'open' AND role <> :probe"
+    )
+    return tx.first(CallRow, sql, job=job.id, attempt=job.attempt, probe=PROBE)
 
 
 def add(tx: Tx, submission: Submission) -> None:
@@ -118,6 +152,17 @@ def batches(tx: Tx, gate: str) -> list[Submission]:
     return _select(tx, "WHERE delivery = 'batch' AND gate = :gate", gate=gate)
 
 
+def any_queued(tx: Tx, gate: str, before: float) -> bool:
+    """Whether a batch or a completion window of ours, sent before that time, takes up the model's queue."""
+    sql = """SELECT 1 FROM submissions WHERE delivery = :delivery AND gate = :gate AND stage = 'sent'
+             AND error IS NULL AND since > :expired AND since <= :before LIMIT 1"""
+    return any(
+        tx.value(sql, delivery=each.value, gate=gate, expired=tx.now - each.wait, before=before)
+        for each in Delivery
+        if each.deferred
+    )
+
+
 def batch_handles(tx: Tx) -> set[str]:
     return set(tx.column("SELECT handle FROM submissions WHERE delivery = 'batch' AND handle IS NOT NULL"))
 
@@ -126,17 +171,19 @@ def save(tx: Tx, submissions: Sequence[Submission]) -> None:
     """Writes how far each has come. Fenced by its worker."""
     tx.each(
         """UPDATE submissions SET stage = :stage, size = :size, since = :since, due_at = :due_at,
-               failures = :failures, error = :error, last_try = :last_try
+               failures = :failures, failing_since = :failing_since, error = :error, last_try = :last_try,
+               upload = :upload
            WHERE id = :id AND worker = :worker AND coalesce(handle, '') = coalesce(:handle, '')""",
         [vars(submission) for submission in submissions],
     )
 
 
 def save_handles(tx: Tx, sent: Sequence[Submission]) -> None:
-    """Stores the provider's ids. Never fenced: a batch that was given up for lost is taken up again."""
+    """Stores the provider's ids. Never fenced: what was given up for lost is taken up again."""
     tx.each(
         f"""INSERT INTO submissions ({_COLUMNS}) VALUES ({_VALUES}) ON CONFLICT (id) DO UPDATE
-            SET stage = :stage, handle = :handle, due_at = 0, failures = 0, error = NULL
+            SET stage = :stage, handle = :handle, worker = coalesce(submissions.worker, :worker),
+                due_at = 0, failures = 0, failing_since = NULL, error = NULL, last_try = FALSE
             WHERE submissions.handle IS NULL""",
         [vars(submission) for submission in sent],
     )
@@ -170,10 +217,20 @@ def hand_over(tx: Tx, holding: Holding, worker: str | None) -> None:
     )
 
 
-def hurry(tx: Tx, run_id: str, *, last_try: bool = False) -> None:
-    """Makes a run's submissions due. With `last_try`, those in trouble are given up if still not found."""
+def mark_failing(tx: Tx, holding: Holding, error: str) -> None:
+    """Gives the error to all in a holding that have none, since what stops one of them stops the rest."""
     tx.run(
-        f"""UPDATE submissions SET due_at = 0, failures = 0, error = NULL,
+        """UPDATE submissions SET error = :error
+           WHERE run_id = :run_id AND model = :model AND worker = :worker AND error IS NULL""",
+        error=error,
+        **holding._asdict(),
+    )
+
+
+def hurry(tx: Tx, run_id: str, *, last_try: bool = False) -> None:
+    """Makes a run's submissions due. With `last_try`, those in trouble are given up if they still fail."""
+    tx.run(
+        f"""UPDATE submissions SET due_at = 0, failures = 0, failing_since = NULL, error = NULL,
                 last_try = (:last_try AND (last_try OR error IS NOT NULL))
             WHERE {lists.covering(run_id)}""",
         run=run_id,
@@ -277,11 +334,17 @@ def any_pressing(tx: Tx, *, worker: str | None = None, run_id: str | None = None
     return tx.value(sql, worker=worker, run=run_id) is not None
 
 
-def any_uncancelled(tx: Tx, worker: str) -> bool:
-    """Whether the worker has a submission to cancel or to read, those that it has just failed with aside."""
+def any_uncancelled(tx: Tx, worker: str, tries: int) -> bool:
+    """Whether the worker has a submission to cancel or to read, with fewer than `tries` failures."""
     sql = """SELECT 1 FROM submissions
-             WHERE worker = :worker AND stage <> 'cancelling' AND failures = 0 LIMIT 1"""
-    return tx.value(sql, worker=worker) is not None
+             WHERE worker = :worker AND stage <> 'cancelling' AND failures < :tries LIMIT 1"""
+    return tx.value(sql, worker=worker, tries=tries) is not None
+
+
+def uncancelled(tx: Tx, run_id: str) -> list[Submission]:
+    """The run's submissions that their provider has not been told to cancel, or that cannot be read."""
+    clause = f"WHERE {lists.covering(run_id)} AND (stage <> 'cancelling' OR error IS NOT NULL)"
+    return _select(tx, f"{clause} ORDER BY since DESC", run=run_id)
 
 
 class Waiting(NamedTuple):

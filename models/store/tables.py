@@ -216,6 +216,21 @@ class SubmissionRow(SQLModel, table=True):
     failures: int  # Steps in a row that went wrong.
     error: str | None
     last_try: bool  # `producer retry` has allowed it to be given up.
+    failing_since: float | None  # When the first of `failures` was.
+    upload: str | None  # The path of a batch's file of requests.
+
+
+class RemoteFileRow(SQLModel, table=True):
+    """A stored response, batch or file that has served its purpose, until it is deleted at the provider."""
+
+    __tablename__ = "remote_files"
+
+    run_id: str = Field(primary_key=True, foreign_key="runs.id")
+    model: str = Field(primary_key=True)  # As in `SubmissionRow`.
+    path: str = Field(primary_key=True)
+    since: float
+    due_at: float
+    failures: int
 
 
 class ReplyRow(SQLModel, table=True):

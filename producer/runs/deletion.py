@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 
 from models.errors import UserError
-from models.store import deletion, lists, queue, runs
+from models.store import deletion, lists, queue, remote_files, runs, submissions
 from models.store.database import Database
 from models.store.stored_run import StoredRun
 from producer.context import Context
@@ -41,8 +41,10 @@ def delete(context: Context, run: StoredRun) -> None:
     """Deletes a run. One that could go on is cancelled first, which settles what waits at a provider."""
     if _at_work(run := run.afresh()):
         raise UserError(f"Run {run.id} has been resumed meanwhile, so it is not deleted.")
-    if run.state is not runs.RunState.DONE and not run.row.deleted_at:
-        control.cancel(run)
+    with run.database.read() as tx:
+        at_provider = submissions.any_of(tx, run.id) or remote_files.accounts(tx, run.id)
+    if at_provider or (run.state is not runs.RunState.DONE and not run.row.deleted_at):
+        control.wind_up(run, deleting=True)
     for each in (*run.members(), run):
         if not each.row.deleted_at:
             deletion.delete_texts(run.database, each.id)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 
-from models.store import lists, queue, runs
+from models.store import lists, queue, remote_files, runs
 from models.store.database import DatabaseDown, Tx
 from models.store.stored_run import StoredRun
 
@@ -18,7 +18,10 @@ def _list_is_closing(tx: Tx, run_id: str) -> bool:
 
 
 def follow(run: StoredRun) -> Iterator[StoredRun | DatabaseDown]:
-    """The run at each poll, or the outage that hides it, until it has stopped with no call in flight."""
+    """The run at each poll, or the outage that hides it, until it has stopped with no call in flight.
+
+    Its last files at a provider get a moment to be deleted, since the command's end may be its worker's too.
+    """
     database = run.database
     while True:
         try:
@@ -27,7 +30,7 @@ def follow(run: StoredRun) -> Iterator[StoredRun | DatabaseDown]:
                 run = StoredRun(database, runs.get(tx, run.id))
                 held = run.reason == runs.HELD and tx.now - (run.row.stopped_at or 0) < HELD_SECONDS
                 going = run.state is runs.RunState.RUNNING or held or _list_is_closing(tx, run.id)
-                if not going and not queue.in_flight(tx, run.id):
+                if not (going or queue.in_flight(tx, run.id) or remote_files.any_fresh(tx, run.id)):
                     return
         except DatabaseDown as outage:
             yield outage

@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 from models.errors import UserError
-from models.store import deletion
+from models.store import deletion, throttles
 from producer.runs import control
 from producer.runs.patience import DAY, applied
 from tests.support.needs import wait_for
@@ -23,6 +23,11 @@ def brisk(monkeypatch, rig):
     monkeypatch.setattr(gathering, "LOOK_SECONDS", 0.02)
 
 
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(throttles, "GIVE_UP_FACTOR", 5)
+
+
 def submit(rig, server, terms=None, **params):
     model = rig.model(server, api=server.api, deliveries={"batch": "0.5"})
     return rig.submit(model.model_copy(update={"patience": DAY}), terms, **{"lanes": 4} | params)
@@ -34,14 +39,24 @@ def once(server, stage, answer):
     server.at = lambda now, handler: now == stage and bool(left) and (left.pop()(handler), True)[1]
 
 
-def check(rig, server, run_id, unsettled=0):
-    """The run is done, at half price, and has bought nothing twice."""
+def check(rig, server, run_id, unsettled=0, strangers=0):
+    """The run is done, at half price, has bought nothing twice, and leaves nothing at the provider."""
     run = rig.stopped(run_id)
     assert (run.state, run.reason, run.totals().unsettled) == ("done", None, unsettled)
     assert set(server.bought.values()) == {1}
     assert run.spent == rig.standard_price(server) / 2
     assert not rig.sql("SELECT id FROM submissions")
+    wait_for(lambda: len(server.stored) == strangers)
     return run
+
+
+def held_until_a_retry(rig, server, run_id, words):
+    """The run pauses, and so does a resume, with nothing bought again or deleted. Then it is retried."""
+    run, sizes = rig.stopped(run_id), server.sizes()
+    assert run.state == "paused" and words in run.reason and "producer retry" in run.reason
+    assert len(sizes) <= 1
+    assert (rig.resume(run_id).state, server.sizes(), server.deleted) == ("paused", sizes, set())
+    return rig.resume(run_id, retry_failed=True)
 
 
 def sent(rig, run_id):
@@ -125,34 +140,96 @@ def test_a_batch_of_the_same_size_is_not_taken_for_ours(rig):
     run_id = submit(rig, server)
     wait_for(lambda: rig.sql("SELECT 1 FROM submissions WHERE error LIKE '%may be the one%'"))
     server.hold = False
+    check(rig, server, run_id, strangers=3)
+
+
+@one_database
+@pytest.mark.parametrize("api", VENDORS)
+def test_a_batch_that_is_not_listed_is_given_up_only_on_a_retry(rig, impatient, api):
+    server = rig.vendor(api)
+    once(server, "create", drop)
+    rig.node()
+    run = held_until_a_retry(rig, server, submit(rig, server), "its id was lost")
+    check(rig, server, run.id, unsettled=4)
+
+
+@one_database
+def test_after_a_batch_that_mostly_broke_a_probe_goes_first_and_a_second_one_pauses(rig):
+    server = rig.vendor("openai-chat")
+    server.fate = lambda prompt, tries: "broken"
+    rig.node()
+    run = rig.stopped(submit(rig, server))
+    assert (run.totals_by("role")["probe"].calls, run.totals().unsettled) == (1, 8)
+    assert "has an outage" in run.reason
+
+
+def hide(server, **fields):
+    """An ended batch is described with these fields."""
+    server.at = lambda stage, handler: stage == "poll done" and handler.answer.update(fields)
+
+
+def spoil(server, change):
+    server.mangle = lambda lines: [change(lines[0]), *lines[1:]]
+
+
+def answer(server, at, status):
+    server.at = lambda stage, handler: stage == at and not handler.whole(status, {})
+
+
+TROUBLES = {
+    "no file yet": ("openai-chat", lambda s: hide(s, output_file_id=None)),
+    "no file and no counts yet": (
+        "openai-chat",
+        lambda s: hide(s, output_file_id=None, request_counts={"total": 4, "completed": 0, "failed": 0}),
+    ),
+    "a short download": ("anthropic", lambda s: spoil(s, lambda line: b"")),
+    "a cut line": ("openai-responses", lambda s: spoil(s, lambda line: line[:-30] + b"\n")),
+    "a garbled reply": ("anthropic", lambda s: spoil(s, lambda line: line.replace(b'"message":', b'"m":'))),
+    "an unfinished reply": (
+        "openai-responses",
+        lambda s: spoil(s, lambda line: line.replace(b"completed", b"in_progress")),
+    ),
+    "404 for the file": ("openai-chat", lambda s: answer(s, "results", 404)),
+    "404": ("anthropic", lambda s: answer(s, "poll", 404)),
+    "403": ("anthropic", lambda s: answer(s, "poll", 403)),
+    "500": ("anthropic", lambda s: answer(s, "poll", 500)),
+}
+
+
+def mend(server):
+    server.at, server.mangle = lambda stage, handler: False, lambda lines: lines
+
+
+@one_database
+@pytest.mark.parametrize("trouble", TROUBLES)
+def test_a_batch_that_cannot_be_read_pauses_and_is_collected_by_a_later_resume(rig, impatient, trouble):
+    api, begin = TROUBLES[trouble]
+    begin(server := rig.vendor(api))
+    rig.node()
+    run = rig.stopped(submit(rig, server))
+    assert "cannot be collected" in run.reason and not server.deleted
+    mend(server)
+    check(rig, server, rig.resume(run.id).id)
+
+
+@one_database
+def test_late_results_are_waited_for_however_many_polls_failed_before(rig):
+    answer(server := rig.vendor("openai-chat"), "poll", 500)
+    rig.node()
+    run_id = submit(rig, server)
+    wait_for(lambda: rig.sql("SELECT 1 FROM submissions WHERE failures >= 5"))
+    hide(server, output_file_id=None)
+    wait_for(lambda: rig.sql("SELECT 1 FROM submissions WHERE stage = 'reading' AND failures >= 6"))
+    mend(server)
     check(rig, server, run_id)
 
 
-@one_database
-@pytest.mark.parametrize("every_time", [False, True])
-def test_a_batch_that_is_not_found_is_unsettled_and_a_probe_goes_before_the_next(rig, every_time):
-    server = rig.vendor("anthropic")
-    once(server, "create", drop)
-    if every_time:
-        server.at = lambda stage, handler: stage == "create" and not handler.whole(502, {})
-    rig.node()
-    run_id = submit(rig, server)
-    while rig.run(run_id).state == "running":
-        rig.sql("UPDATE submissions SET since = since - 60 RETURNING id")
-        wait_for(lambda: rig.run(run_id).state != "running" or rig.sql("SELECT 1 FROM submissions"))
-    run = rig.stopped(run_id)
-    assert run.totals_by("role")["probe"].calls == 1
-    assert (run.state, run.totals().unsettled) == (("paused", 8) if every_time else ("done", 4))
-
-
-@one_database
-def test_results_that_stop_short_are_fetched_again_and_then_unsettled(rig):
+def test_a_retry_gives_up_only_the_results_that_are_missing(rig, impatient):
     server = rig.vendor("anthropic")
     server.mangle = lambda lines: lines[: max(1, len(lines) - 1)]
     rig.node()
-    run = rig.stopped(submit(rig, server))
+    run = held_until_a_retry(rig, server, submit(rig, server), "1 of its 4 results")
     assert (run.state, run.totals().unsettled, server.sizes()) == ("done", 1, [4, 1])
-    assert sum("batch_0/results" in seen.path for seen in server.requests) > 1
 
 
 @one_database
@@ -203,7 +280,7 @@ def test_a_batch_that_turns_up_after_it_was_given_up_is_still_booked(rig):
     run_id = submit(rig, server)
     wait_for(lambda: stuck)
     other = rig.node()
-    rig.sql("UPDATE submissions SET worker = :other, since = since - 60 RETURNING id", other=other.id)
+    rig.sql("UPDATE submissions SET worker = :other, last_try = TRUE RETURNING id", other=other.id)
     assert rig.stopped(run_id).totals().unsettled == 4
     woken.set()
     wait_for(lambda: not rig.run(run_id).totals().unsettled)
@@ -224,14 +301,11 @@ def test_a_resume_on_another_worker_and_model_collects_what_was_sent(rig):
 
 
 @one_database
-def test_a_batch_that_the_provider_does_not_know_is_given_up_only_on_a_retry(rig):
+def test_a_batch_that_the_provider_does_not_know_is_given_up_only_on_a_retry(rig, impatient):
     server = rig.vendor("anthropic")
     server.at = lambda stage, handler: "batch_0" in handler.path and not handler.whole(404, {})
     rig.node()
-    run = rig.stopped(submit(rig, server))
-    assert "does not know the batch batch_0" in run.reason
-    assert (rig.resume(run.id).state, server.sizes()) == ("paused", [4])
-    run = rig.resume(run.id, retry_failed=True)
+    run = held_until_a_retry(rig, server, submit(rig, server), "does not know batch_0")
     assert (run.state, run.totals().unsettled) == ("done", 4)
 
 
@@ -263,3 +337,20 @@ def test_a_run_is_not_deleted_while_its_cancel_is_under_way(rig, monkeypatch):
     monkeypatch.setattr(control, "CANCEL_SECONDS", 10)
     assert control.cancel(rig.run(run_id)).spent == rig.standard_price(server) / 2
     deletion.delete_texts(rig.database, run_id)
+
+
+@one_database
+def test_a_cancel_that_the_provider_does_not_take_is_an_error(rig, monkeypatch):
+    server, node = rig.vendor("anthropic"), rig.node()
+    server.hold = True
+    run_id = sent(rig, submit(rig, server))
+    node.stop()
+    monkeypatch.setenv("PROOFMILL_RETRY_SECONDS", "0.01")
+    answer(server, "poll", 404)
+    for deleting in (False, True):
+        with pytest.raises(UserError, match=r"4 calls could not be cancelled.*404"):
+            control.wind_up(rig.run(run_id), deleting=deleting)
+    rig.sql("UPDATE submissions SET since = since - 2 * :day RETURNING id", day=DAY)
+    control.wind_up(rig.run(run_id), deleting=True)
+    deletion.delete_texts(rig.database, run_id)
+    assert rig.run(run_id).totals().unsettled == 4

@@ -4,11 +4,14 @@ from decimal import Decimal
 
 import pytest
 
-from models.store import runs
+from models.errors import UserError
+from models.store import runs, throttles
 from producer.runs import control
 from tests.support import wire_formats
 from tests.support.needs import wait_for
 from tests.support.wire import drop
+from worker.engine import reaper, retries
+from worker.engine.plans import Plans
 
 pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 DELIVERIES = {"flex": "0.5", "2h": "0.4"}
@@ -29,6 +32,7 @@ def finished(rig, server, run_id):
     run = rig.stopped(run_id)
     assert (run.state, run.totals().unsettled) == ("done", 0)
     assert run.totals().calls == len(server.background) == len(run.result)
+    wait_for(lambda: not server.stored)
     return run
 
 
@@ -74,7 +78,7 @@ def test_another_worker_collects_through_failing_looks(rig):
     first = rig.node()
     server, run_id = held(rig)
     first.stop()
-    server.next = [drop, *(lambda h, s=s: h.whole(s, b"<html>") for s in (200, 500, 429))]
+    server.next = [drop, *(lambda h, s=s: h.whole(s, b"<html>") for s in (200, 404, 500, 429, 400))]
     rig.node()
     finished(rig, server, run_id)
 
@@ -107,14 +111,111 @@ def test_a_refused_key_pauses_the_run_and_keeps_the_response(rig):
     finished(rig, server, run_id)
 
 
-def test_one_that_the_provider_has_lost_is_unsettled_and_asked_again(rig):
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(throttles, "GIVE_UP_FACTOR", 5)
+
+
+def refuse_looks(server, status):
+    """Those at the responses that it has now."""
+    known, respond = set(server.background), server.respond
+    server.respond = lambda h: h.whole(status, {}) if known & set(h.path.split("/")) else respond(h)
+
+
+def bought_again_only_on_a_retry(rig, server, run_id, words, calls=1):
+    run = rig.stopped(run_id)
+    assert run.state == "paused" and words in run.reason and "producer retry" in run.reason
+    assert (rig.resume(run_id).state, len(server.background), server.deleted) == ("paused", calls, set())
+    server.hold = False
+    run = rig.resume(run_id, retry_failed=True)
+    assert (run.state, run.totals().unsettled, len(server.background)) == ("done", calls, 2 * calls)
+
+
+@pytest.mark.parametrize(("status", "calls"), [(404, 3), (502, 1), (401, 20)])
+def test_those_that_cannot_be_looked_at_are_given_up_only_on_a_retry(rig, impatient, status, calls):
     rig.node()
+    server, run_id = held(rig, lanes=calls, terms={"budget": Decimal(100)})
+    refuse_looks(server, status)
+    bought_again_only_on_a_retry(rig, server, run_id, f"HTTP {status}", calls)
+
+
+def test_one_that_is_overdue_is_cancelled_only_on_a_retry(rig, impatient):
+    node = rig.node()
     server, run_id = held(rig)
-    server.next = [lambda handler: handler.whole(404, {})]
-    wait_for(lambda: len(server.background) == 2)
+    node.stop()
+    rig.sql("UPDATE submissions SET since = since - 1000000 RETURNING id")
+    rig.node()
+    assert "overdue" in rig.stopped(run_id).reason and not server.cancelled
+    bought_again_only_on_a_retry(rig, server, run_id, "overdue")
+    assert len(server.cancelled) == 1
+
+
+@pytest.mark.parametrize("lose", [drop, lambda handler: handler.whole(504, {})], ids=["dropped", "504"])
+def test_one_whose_id_never_arrived_is_given_up_only_on_a_retry(rig, impatient, lose):
+    server = rig.vendor("openai-responses")
+    server.next = [lambda handler: server._background(handler.seen) and lose(handler)]
+    rig.node()
+    run_id = rig.submit(rig.model(server, api=server.api), lanes=1)
+    bought_again_only_on_a_retry(rig, server, run_id, "id never arrived")
+
+
+def test_one_whose_worker_lost_its_lease_while_creating_it_waits_for_that_worker(rig):
+    server = rig.vendor("openai-responses")
+
+    def reaped_meanwhile(handler):
+        with rig.database.write() as tx:
+            jobs = tx.rows(tuple, "SELECT * FROM jobs WHERE state = 'running' AND channel = 'mine'")
+            reaper.reap(tx, Plans(), jobs, lease=0)
+        wait_for(lambda: rig.sql("SELECT 1 FROM submissions WHERE failures > 0"))
+        server.respond(handler)
+
+    server.next = [reaped_meanwhile]
+    rig.node()
+    finished(rig, server, rig.submit(rig.model(server, api=server.api), lanes=1))
+
+
+def test_a_cancel_that_the_provider_refuses_is_an_error(rig, monkeypatch):
+    node = rig.node()
+    server, run_id = held(rig)
+    node.stop()
+    monkeypatch.setenv("PROOFMILL_RETRY_SECONDS", "0.01")
+    respond = server.respond
+    server.respond = lambda handler: handler.whole(500, {}) if "cancel" in handler.path else respond(handler)
+    with pytest.raises(UserError, match=r"1 call could not be cancelled.*HTTP 500"):
+        control.cancel(rig.run(run_id))
+    server.respond = respond
+    control.cancel(rig.run(run_id))
+    assert server.cancelled == server.deleted == set(server.background)
+
+
+def failed_with(code):
+    return 200, wire_formats.response("resp_full", "failed") | {"error": {"code": code, "message": "Full."}}
+
+
+@pytest.mark.parametrize(
+    "refusal", [(429, {}), (400, {"error": "Full."}), failed_with("token_limit_exceeded")]
+)
+def test_a_window_that_our_own_calls_fill_is_waited_for(rig, monkeypatch, refusal):
+    monkeypatch.setattr(retries, "MAX_REFUSALS", 2)
+    monkeypatch.setattr(throttles, "MAX_WAIT_FACTOR", 1)
+    rig.node()
+    server, first = held(rig, patience=7200)
+    respond = server.respond
+    server.respond = lambda h: h.whole(*refusal) if server.hold and h.path == "/responses" else respond(h)
+    run_id = rig.submit(rig.run(first).spec.models["mine"], lanes=1)
+    wait_for(lambda: rig.run(run_id).totals().refused > 3 or rig.run(run_id).state != "running")
     server.hold = False
     run = rig.stopped(run_id)
-    assert (run.state, run.totals().calls, run.totals().unsettled) == ("done", 2, 1)
+    assert (run.result, run.totals().unsettled) == ({"lane0": {"replies": ["echo lane0 step0"]}}, 0)
+
+
+def test_a_window_that_is_refused_with_none_of_ours_in_it_pauses(rig, monkeypatch):
+    monkeypatch.setattr(retries, "MAX_REFUSALS", 2)
+    server = rig.vendor("openai-responses")
+    server.respond = lambda handler: handler.whole(429, {})
+    rig.node()
+    model = rig.model(server, api=server.api, deliveries=DELIVERIES).model_copy(update={"patience": 7200})
+    assert "tried 2 times" in rig.stopped(rig.submit(model, lanes=1)).reason
 
 
 def as_an_earlier_release_left_it(rig):

@@ -70,6 +70,18 @@ def test_the_batches_of_all_members_keep_to_one_cap(rig, context):
     assert (states(run), run.spent) == (["done"] * 2, rig.standard_price(server) / 2)
 
 
+@one_database
+def test_a_retry_of_one_member_gives_up_its_lost_batch(rig, context):
+    server = rig.vendor("anthropic")
+    server.at = lambda stage, handler: "batch_0" in handler.path and not handler.whole(403, {})
+    model = rig.model(server, api="anthropic", deliveries={"batch": "0.5"})
+    rig.node()
+    [member] = rig.stopped(start(context, model, [1], patience=86_400)).members()
+    assert "cannot be collected" in member.reason
+    launch.resume(context, member, None, RunOptions(detach=True), retry_failed=True)
+    assert (states(rig.stopped(lists.root(member.id))), server.sizes()) == (["done"], [1, 1])
+
+
 def test_a_hard_problem_gets_only_what_the_others_leave_and_a_raised_cap_goes_on(rig, context, monkeypatch):
     monkeypatch.setattr(lists, "WINDOW", 2)
     server = rig.serve(dear)

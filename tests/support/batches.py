@@ -52,6 +52,16 @@ class Batches(Wire):
             if not isinstance(result, str)
         )
 
+    @property
+    def stored(self):
+        """The ids of all that the provider still keeps of our prompts and replies."""
+        kept = {*self.files, *self.background}
+        for batch in list(self.batches.values()):
+            ended = self._openai(batch, ended=True)
+            outputs = ended.get("output_file_id"), ended.get("error_file_id")
+            kept.update([batch.id] if self.api == "anthropic" else filter(None, outputs))
+        return kept - self.deleted
+
     def sizes(self):
         return [len(batch.requests) for batch in list(self.batches.values())]
 
@@ -59,6 +69,8 @@ class Batches(Wire):
         url = urlsplit(handler.seen.path)
         parts = [part for part in url.path.split("/")[1:] if part not in ("v1", "messages")]
         match handler.seen.method, parts:
+            case _ if self.deleted.intersection(parts):
+                return super().respond(handler)
             case "POST", ["files"]:
                 stage, answer = "upload", lambda: self._upload(handler.seen)
             case "POST", ["batches"]:
@@ -112,7 +124,7 @@ class Batches(Wire):
         return self._describe(batch, fresh=True)
 
     def _list(self, query):
-        names = list(reversed(self.batches))
+        names = [name for name in reversed(self.batches) if name not in self.deleted]
         if after := query.get("after") or query.get("after_id"):
             names = names[names.index(after[0]) + 1 :]
         page = [self._describe(self.batches[name]) for name in names[:PAGE]]

@@ -49,11 +49,13 @@ class Handler(BaseHTTPRequestHandler):
         data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         body = data if self.headers.get_content_maintype() == "multipart" else json.loads(data or "{}")
         self.seen = Seen(self.command, self.path, self.headers, body, self.client_address[1])
+        if self.command == "DELETE":  # They come at any time, so they keep out of `requests` and `next`.
+            return self.server.delete(self)
         self.server.requests.append(self.seen)
         with suppress(OSError):
             (self.server.next.pop(0) if self.server.next else self.server.respond)(self)
 
-    do_GET = do_CONNECT = do_POST
+    do_GET = do_DELETE = do_CONNECT = do_POST
 
     def begin(self, status, headers):
         self.send_response(status)
@@ -115,6 +117,7 @@ class Wire(ThreadingHTTPServer):
         self.usage = None  # When set, it is reported in place of the true counts.
         self.hold = False  # Background responses stay in progress while this is set.
         self.background, self.cancelled = {}, set()
+        self.deleted = set()  # The ids of responses, files and batches, which are unknown from then on.
 
     def handle_error(self, request, client_address):
         """Clients that are cut or killed reset their connections."""
@@ -152,9 +155,15 @@ class Wire(ThreadingHTTPServer):
                 return formats.response_stream(formats.response("resp_1", "completed", turn))
         return formats.chat(turn, self.api)
 
+    def delete(self, handler):
+        self.deleted.add(name := handler.path.rpartition("/")[2])
+        handler.whole(200, {"id": name, "deleted": True})
+
     def respond(self, handler):
         seen = handler.seen
         path = seen.path.partition("?")[0]
+        if self.deleted.intersection(path.split("/")):
+            return handler.whole(404, {"error": {"message": "It has been deleted."}})
         if self.api == "openai-responses" and path.startswith("/responses"):
             return handler.whole(200, self._background(seen))
         anthropic = "/v1/messages"

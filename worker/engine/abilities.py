@@ -25,6 +25,11 @@ class Abilities:
         """On the embedded stack, each run spends the keys of the producer that started it."""
         self._lent[run_id] = dict(variables)
 
+    @property
+    def lenders(self) -> list[str]:
+        """The runs whose producers have lent their keys. An attachment with no run lends none."""
+        return list(filter(None, [*self._lent]))
+
     def has_borrowed(self, run_id: str) -> bool:
         return lists.root(run_id) in self._lent
 

@@ -18,6 +18,7 @@ from worker.engine.abilities import Abilities
 from worker.engine.advance import fail_job
 from worker.engine.capacity import Capacity
 from worker.engine.claims import ClaimedJob, claim_jobs
+from worker.engine.collecting.cleaner import Cleaner
 from worker.engine.collecting.collector import Collector
 from worker.engine.collecting.errand import Post
 from worker.engine.collecting.gathering import Gatherer
@@ -63,6 +64,7 @@ class Node:
         post = Post(self.id, database, self._writer, self._plans, settings, abilities)
         self._collecting = Duty("collector", self._collect)
         self._gatherer, self._collector = Gatherer(post), Collector(post, self._collecting.hurry)
+        self._cleaner = Cleaner(post)
         self._work = JobRunner(self._writer, dispatcher, abilities, self._collecting.hurry)
         self._beating = Duty("heartbeat", self._heartbeat.beat)
         self._surveying = Duty(
@@ -70,6 +72,7 @@ class Node:
         )
         self._duties = [
             self._collecting,
+            Duty("cleaner", self._cleaner.step),
             Duty("dispatcher", dispatcher.tick),
             Duty("deadlines", self.running_jobs.enforce_deadlines),
             self._surveying,
@@ -98,7 +101,8 @@ class Node:
         """Whether no job is in flight, as the database sees it: one is queued there before its id arrives."""
         with self.database.read() as tx:
             busy = any(load.worker == self.id for load in queue.load(tx))
-            return not (busy or (self.capacity.slots and submissions.any_pressing(tx, worker=self.id)))
+            busy = busy or bool(self.capacity.slots and submissions.any_pressing(tx, worker=self.id))
+        return not (busy or (self.capacity.slots and self._cleaner.busy))
 
     def drain(self) -> None:
         """Stops taking jobs. Those in flight go on, with their leases renewed."""
@@ -117,6 +121,7 @@ class Node:
 
     def stop(self) -> None:
         """Ends the duties and leaves the fleet. Call it once the last job has ended."""
+        self._cleaner.interrupt()
         for duty in self._duties:
             duty.end()
         self._collector.end()

@@ -3,6 +3,7 @@
 import random
 from dataclasses import dataclass
 
+from models.delivery import WINDOWS
 from models.jobs import PROBE
 from models.store import fleet, ledger, lists, queue, runs, submissions, throttles
 from models.store.database import Tx
@@ -12,7 +13,7 @@ from models.store.throttles import Throttle, backoff
 from worker.engine.advance import fail_job, wait_again
 from worker.engine.booking import pause_for_overruns
 from worker.engine.plans import Plans
-from worker.providers.base import CallFailed, Remedy
+from worker.providers.base import CallFailed, IdLost, Remedy
 
 MAX_FAILURES = 6  # Each of these attempts may have been billed.
 MAX_REFUSALS = 60  # These are free, and at a minute apart they ride out an overload of an hour.
@@ -29,7 +30,7 @@ class Setback:
     job: JobRow
     entry: Entry
     error: CallFailed
-    interrupted: bool = False  # Its own worker stopped it, which says nothing of the model or the job.
+    interrupted: bool = False  # Its worker or the user stopped it, which is no fault of the model or job.
     declined: bool = False  # Its planner can read the refusal as a reply, once the set-up has proved good.
 
 
@@ -56,6 +57,9 @@ class Retry:
         ledger.settle(tx, [settlement])
         if runs.get(tx, self._job.run_id).state == runs.RunState.CANCELLED:
             queue.put_back(tx, self._job)
+        elif isinstance(error, IdLost) and self._entry.call.role != PROBE:
+            held = submissions.of_response(tx, self._entry, self._model, self._job.worker)
+            submissions.hold_without_id(tx, self._job, held, str(error))
         elif self._interrupted:
             self._wait()
         elif error.remedy is Remedy.PAUSE:
@@ -67,6 +71,11 @@ class Retry:
             wait_again(tx, self._plans, self._job, None)
         elif self._entry.call.role == PROBE:
             self._probed()
+        elif self._window_may_be_full() and submissions.any_queued(
+            tx, self._throttle.name, self._entry.started_at
+        ):
+            self._slow_down()
+            self._wait()
         elif error.remedy is Remedy.GIVE_UP:
             self._rejected()
         elif error.remedy is Remedy.SLOW_DOWN or error.unbilled:
@@ -77,6 +86,11 @@ class Retry:
 
     def _wait(self, delay: float = 0, **counts: int) -> None:
         wait_again(self._tx, self._plans, self._job, self._message, delay, **counts)
+
+    def _window_may_be_full(self) -> bool:
+        """No vendor documents how a full queue is refused, so any free refusal may mean that."""
+        refused = self._error.unbilled and self._error.status is not None
+        return refused and self._entry.delivery in WINDOWS and not self._declined
 
     def _pause(self, reason: str) -> None:
         wait_again(self._tx, self._plans, self._job, None)
@@ -125,7 +139,9 @@ class Retry:
     def _rejected(self) -> None:
         """Deals with a request that cannot work. Until the model has answered, that may be all of them."""
         tx, job = self._tx, self._job
-        if not self._declined and ledger.ever_answered(tx, self._entry):
+        # The calls that filled the queue may have been accepted too lately to be on record.
+        doubtful = self._declined or (self._window_may_be_full() and not job.refusals)
+        if not doubtful and ledger.ever_answered(tx, self._entry):
             return fail_job(tx, self._plans, job, self._message)
         self._wait(backoff(self._first_wait, job.refusals), refusals=1)
         in_flight = self._in_flight(job.run_id)
@@ -138,18 +154,14 @@ class Retry:
     def _pause_for_set_up(self) -> None:
         self._pause(set_up_fault(self._entry, self._error))
 
+    def _slow_down(self) -> None:
+        facts = self._tx.now, self._entry.started_at, self._in_flight(), self._first_wait
+        throttles.save(self._tx, [self._throttle.struck(*facts, self._error.retry_after)])
+
     def _refused(self) -> None:
         """Deals with a call turned away for free: a rate limit, an overload, or no connection."""
         tx, refusals, error = self._tx, self._job.refusals + 1, self._error
-        started_at = self._entry.started_at
-        throttles.save(
-            tx,
-            [
-                self._throttle.struck(
-                    tx.now, started_at, self._in_flight(), self._first_wait, error.retry_after
-                )
-            ],
-        )
+        self._slow_down()
         self._wait(refusals=1)
         unreachable = error.remedy is Remedy.RETRY and refusals >= MAX_REFUSALS_UNPROVEN
         if refusals >= MAX_REFUSALS or (unreachable and not ledger.ever_answered(tx, self._entry)):

@@ -17,7 +17,7 @@ from worker.engine.abilities import Abilities
 from worker.engine.advance import explain, finish_jobs, wait_again
 from worker.engine.booking import as_failure, book_replies, declined
 from worker.engine.claims import ClaimedJob
-from worker.engine.collecting.responses import Created, leave_with_provider
+from worker.engine.collecting.responses import Created, discard_responses, leave_with_provider
 from worker.engine.dispatch import Dispatcher
 from worker.engine.intake import Intake
 from worker.engine.retries import Retry, Setback
@@ -91,7 +91,8 @@ class JobRunner:
         reply, seconds = claim.reply, claim.seconds
         if reply is None:
             with self._intake.visit() as enter:
-                bought = claim.handle or self._buy(claim, entry, running, enter)
+                attempt = self._attempt(entry, running, enter)
+                bought = claim.handle or self._buy(claim, entry, running, attempt)
                 if isinstance(bought, str):
                     created = Created(claim.job, entry, bought, self._dispatcher.worker)
                     self._writer.commit(self._submit, created)
@@ -99,8 +100,10 @@ class JobRunner:
                 reply, seconds = bought, time.monotonic() - running.since
                 if entry.call.role == PROBE:
                     self._writer.commit(self._end_outage, (claim.job, Settlement(entry, reply)))
+                    self._discard(entry, attempt)
                     return f"probe answered: {_cost(entry, reply)}"
                 self._writer.commit(book_replies, Settlement(entry, reply))
+                self._discard(entry, attempt)
         try:
             finished = Finished(
                 value=claim.plan.planner.digest(entry.call, reply),
@@ -116,11 +119,8 @@ class JobRunner:
         self._end(queue.Ending(entry.job_id, claim.job.attempt, finished, entry.attempt))
         return _cost(entry, reply)
 
-    def _buy(
-        self, claim: ClaimedJob, entry: Entry, running: RunningJob, arrived: Callable[[], object]
-    ) -> Reply | str:
-        """The reply, or the id to collect it by. A failure is booked, and raises `JobFailed`."""
-        running.attempt = attempt = Attempt(
+    def _attempt(self, entry: Entry, running: RunningJob, arrived: Callable[[], object]) -> Attempt:
+        return Attempt(
             entry.model,
             self._abilities.environment(entry.run_id),
             entry.call.request,
@@ -129,6 +129,10 @@ class JobRunner:
             at_most=from_pico(entry.at_most),
             arrived=arrived,
         )
+
+    def _buy(self, claim: ClaimedJob, entry: Entry, running: RunningJob, attempt: Attempt) -> Reply | str:
+        """The reply, or the id to collect it by. A failure is booked, and raises `JobFailed`."""
+        running.attempt = attempt
         try:  # A probe's reply is not the job's to collect.
             reply = providers.call(attempt) if entry.call.role == PROBE else providers.start(attempt)
         except CallFailed as error:
@@ -140,7 +144,13 @@ class JobRunner:
         finally:
             running.attempt = None
         self._writer.commit(self._set_back, setback)
+        self._discard(entry, attempt)
         raise JobFailed(f"{entry.model.alias}: {setback.error}")
+
+    def _discard(self, entry: Entry, attempt: Attempt) -> None:
+        """Has the provider's copy of a booked response deleted."""
+        if attempt.stored_at:
+            self._writer.commit(discard_responses, (entry, attempt.stored_at))
 
     def _ever_answered(self, entry: Entry) -> bool:
         """Whether the model has answered this run. The writer is asked, since it waits out an outage."""

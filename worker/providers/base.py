@@ -42,6 +42,10 @@ class CallFailed(Exception):
         self.status = status  # Of the HTTP reply, or the one that an error in a stream stands for.
 
 
+class IdLost(CallFailed):
+    """No answer came to a request that creates a background response, so the provider may hold one."""
+
+
 class Declined(CallFailed):
     """The provider turned the prompt itself away, free of charge. Callers get this as a `Reply`."""
 
@@ -76,6 +80,7 @@ class Attempt(Access):
     at_most: Decimal | None = None  # What is reserved, for backends that can cap their own spend.
     arrived: Callable[[], object] = lambda: None  # To call before reading a stream's last block. It may wait.
     received: int = 0  # Characters so far, which the backend counts up for the live view.
+    stored_at: str | None = None  # The path of a response that has ended, and that the provider still keeps.
 
     @property
     def held_to_max_tokens(self) -> bool:

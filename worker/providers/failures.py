@@ -49,6 +49,7 @@ FILTERED = _any_of(
     "misalignment_policy",
     "was flagged",
 )
+QUEUE_FULL = _any_of("enqueued (token|request)")  # The account's queue for batches and completion windows.
 OVER_RATE_LIMIT = _any_of("request too large for")  # By itself, so no wait is long enough.
 # A gateway's 503, for a request that it had already passed on to the model.
 LOST_UPSTREAM = _any_of("connection.(termination|reset)", "timed?.?out")
@@ -69,8 +70,16 @@ STATUS_OF_KIND = {
     "rate_limit_error": 429,
     "rate_limit_exceeded": 429,
     "slow_down": 429,
+    "token_limit_exceeded": 429,
+    "request_limit_exceeded": 429,
 }
-STATUS_OF_WORDS = ((_any_of("overloaded"), 529), (NO_FUNDS, 402), (NO_QUOTA, 429), (BAD_KEY, 401))
+STATUS_OF_WORDS = (
+    (_any_of("overloaded"), 529),
+    (QUEUE_FULL, 429),
+    (NO_FUNDS, 402),
+    (NO_QUOTA, 429),
+    (BAD_KEY, 401),
+)
 
 
 def retry_after(headers: Mapping[str, str], words: str = "") -> float | None:
@@ -95,6 +104,8 @@ def _how_to_get_in(model: ModelSpec) -> str:
 def diagnose(model: ModelSpec, status: int, words: str) -> tuple[Remedy, str]:
     """The remedy for an error, and the cure to tell the user."""
     if status == 402 and "openrouter_in_flight_budget" in words:  # The balance is only held by other calls.
+        return Remedy.SLOW_DOWN, ""
+    if QUEUE_FULL.search(words):
         return Remedy.SLOW_DOWN, ""
     if status == 402 or NO_FUNDS.search(words):
         return Remedy.SET_ASIDE, "Add funds, or wait for the quota to renew."

@@ -3,7 +3,7 @@
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from decimal import Decimal
 from http import HTTPStatus
@@ -16,7 +16,7 @@ from models.frozen import Json
 from models.sampling import sampling
 from models.spec import has_cache_breakpoints
 from worker.providers import caching, chat, counts, failures, http
-from worker.providers.base import Attempt, CallFailed, Remedy
+from worker.providers.base import Attempt, CallFailed, IdLost, Remedy
 from worker.providers.batches.openai import OpenAIBatches
 from worker.providers.transcript import Transcript
 from worker.stop import Stop
@@ -27,6 +27,8 @@ GRACE_SECONDS = 3  # After a stop, for learning the id of a response.
 # Settings that a call can do without, by the word in the error that refuses them. An organisation that
 # OpenAI has not verified gets no summary of the thinking, and a gateway may not know the cache's fields.
 SUMMARY, BREAKPOINTS = "summar", "prompt_cache"
+# A gateway's answers, which leave open whether the provider behind it took the request.
+GATEWAY_FAULTS = (HTTPStatus.BAD_GATEWAY, HTTPStatus.SERVICE_UNAVAILABLE, HTTPStatus.GATEWAY_TIMEOUT)
 
 _refused: defaultdict[str, set[str]] = defaultdict(set)  # The settings, by the model's address and name.
 
@@ -88,8 +90,16 @@ def _ask(attempt: Attempt, method: str, path: str, body: Json | None = None) -> 
     response = _Response(attempt)
     with http.well_formed(attempt):
         document = http.fetch(attempt, method, path, http.bearer(attempt), body)
-        response.take(document)
-        return quote(document["id"], safe=""), response
+        handle = quote(document["id"], safe="")
+        try:
+            response.take(document)
+        except http.MALFORMED:
+            if body is None:
+                raise
+            return handle, _Response(attempt)  # It has been created, and a later look may be readable.
+    if response.ended and document.get("store") is not False:
+        attempt.stored_at = f"/responses/{handle}"
+    return handle, response
 
 
 def _optional_settings(attempt: Attempt) -> set[str]:
@@ -136,8 +146,12 @@ def _create(attempt: Attempt) -> tuple[str, _Response]:
         body["background_options"] = {"completion_window": attempt.delivery}
     try:
         with _with_grace(attempt) as patient:
-            return _ask(patient, "POST", "/responses", merged(body, attempt.model.extra_body))
+            created = _ask(patient, "POST", "/responses", merged(body, attempt.model.extra_body))
+            attempt.stored_at = patient.stored_at
+            return created
     except CallFailed as failure:
+        if not failure.unbilled and failure.status in (None, *GATEWAY_FAULTS):
+            raise IdLost(str(failure), failure.remedy, status=failure.status) from None
         if not _learn(attempt, failure) - without:
             raise
     return _create(attempt)
@@ -151,10 +165,16 @@ def submit(attempt: Attempt) -> Reply | str:
 
 def look(attempt: Attempt, handle: str, *, cancel: bool = False) -> Transcript:
     """The response as it now stands. A failure raised here says nothing of the response itself."""
+    refusal = None
     if cancel:
-        with suppress(CallFailed):  # One that has just ended refuses, and is fetched for its usage instead.
+        try:
             return _ask(attempt, "POST", f"/responses/{handle}/cancel")[1]
-    return _ask(attempt, "GET", f"/responses/{handle}")[1]
+        except CallFailed as failure:  # One that has just ended refuses, and is fetched for its usage.
+            refusal = failure
+    _, response = _ask(attempt, "GET", f"/responses/{handle}")
+    if refusal and not response.ended:
+        raise refusal
+    return response
 
 
 def call(attempt: Attempt) -> Reply:

@@ -15,23 +15,27 @@ from models.store.ledger import Entry, Settlement
 from models.store.submissions import Stage
 from worker import providers
 from worker.engine.booking import declined
-from worker.engine.collecting.errand import STEP_SECONDS, Errand
+from worker.engine.collecting.errand import MIN_LOOKS, STEP_SECONDS, Errand
 from worker.engine.collecting.gathering import lower_limit
 from worker.engine.collecting.leftovers import Leftover, Leftovers
 from worker.engine.retries import MAX_REFUSALS, MAX_REFUSALS_UNPROVEN
 from worker.providers import http
 from worker.providers.base import CallFailed, Declined, Remedy
-from worker.providers.batches import BatchApi, BatchStatus, Lookup, TooLarge, not_run
+from worker.providers.batches import BatchApi, BatchStatus, Lookup, TooLarge, Unreadable, not_run
 
 UPLOAD_SECONDS = 900
 SHARE_OF_AGE, MAX_LOOK_SECONDS = 0.1, 60  # Between two looks.
 JOBS_PER_TRANSACTION = 200
-TRIES = 4  # A batch that was on its way may take a moment to be listed, and so may its results to be whole.
-SEARCHING = "Its id was lost, and it is being searched for."
+UNLISTED = "A batch may have been sent, but its id was lost, and it is not found in the account's list."
 UNDECIDED = "Its id was lost. A running batch of its size may be the one, which its end will show."
 
 
 class BatchErrand(Errand):
+    @cached_property
+    def _left(self) -> dict[int, Reply | CallFailed]:
+        """The vendor's word on the requests that brought no reply, by job."""
+        return {}
+
     @cached_property
     def _api(self) -> BatchApi:
         api: BatchApi = providers.backend(self.access).BATCHES(self.access)
@@ -58,7 +62,7 @@ class BatchErrand(Errand):
         with self.post.database.read() as tx:
             wanted = self._wanted(tx)
         if not wanted or not (entries := self.entries()):
-            return self.give_up(not_run("its run was stopped before its batch was sent"), counted=False)
+            return self.give_up(not_run("its run was stopped before its batch was sent"))
         name, size = self.submission.id, len(entries)
         try:
             with self._asking(UPLOAD_SECONDS) as api:
@@ -68,10 +72,11 @@ class BatchErrand(Errand):
         del entries
         with self.post.database.write() as tx:
             if not (self._wanted(tx) and self._mine(tx)):
-                return None
-            self.submission = replace(
-                self.submission, stage=Stage.SENDING, since=tx.now, size=size, error=None
+                return self.discard(tx, [api.upload])
+            sending = replace(
+                self.submission, stage=Stage.SENDING, since=tx.now, size=size, upload=api.upload
             )
+            self.submission = replace(sending, failing_since=None, error=None, last_try=False)
             submissions.save(tx, [self.submission])
         try:
             with self._asking(UPLOAD_SECONDS) as api:
@@ -95,18 +100,21 @@ class BatchErrand(Errand):
 
     def _turned_away(self, error: CallFailed) -> None:
         """Deals with a batch that certainly did not start. While waiting may help, it is sent again."""
-        self.save(stage=Stage.UNSENT)
+        with self.post.database.write() as tx:
+            self.discard(tx, [self.submission.upload])
+            self.submission = replace(self.submission, stage=Stage.UNSENT, upload=None)
+            submissions.save(tx, [self.submission])
         tries = self.submission.failures + 1
         if isinstance(error, Declined) or error.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
             return self._too_large(TooLarge(f"The batch was turned away: {error}."))
         if error.remedy is Remedy.SET_ASIDE:
             with self.post.database.write() as tx:
                 self.set_aside(tx, str(error))
-            return self.give_up(not_run(str(error)), counted=False)
+            return self.give_up(not_run(str(error)))
         if error.remedy in (Remedy.RETRY, Remedy.SLOW_DOWN) and not self._hopeless(error, tries):
             return self.back_off(str(error), error.retry_after)
         cure = "If the server takes no batches, resume with --patience 0."
-        return self.give_up(CallFailed(f"A batch was not taken. {error} {cure}", Remedy.PAUSE, unbilled=True))
+        return self._end(CallFailed(f"A batch was not taken. {error} {cure}", Remedy.PAUSE, unbilled=True))
 
     def _hopeless(self, error: CallFailed, tries: int) -> bool:
         """Whether to stop trying. Not while others of ours are there, since its queue may just be full."""
@@ -116,10 +124,10 @@ class BatchErrand(Errand):
             unproven = error.remedy is Remedy.RETRY and not ledger.ever_called(tx, self.run.id, self.model)
         return tries >= (MAX_REFUSALS_UNPROVEN if unproven else MAX_REFUSALS)
 
-    def _too_large(self, error: TooLarge) -> None:
+    def _too_large(self, error: TooLarge, stored: Sequence[str] = ()) -> None:
         with self.post.database.write() as tx:
             lowered = lower_limit(tx, self.submission)
-        self.give_up(error, counted=not lowered)
+        self._end(error, stored, counted=not lowered)
 
     def _search(self) -> None:
         submission = self.submission
@@ -135,35 +143,41 @@ class BatchErrand(Errand):
         if found.handle:
             self._sent(found.handle)
         elif found.undecided:
-            self.back_off(UNDECIDED)
-        elif submission.failures < TRIES or self.now - submission.since < self.post.settings.lease_seconds:
-            self.back_off(submission.error or SEARCHING)
+            self.come_back(self._wait(), submission.stage, UNDECIDED)
+        elif self.model.simulated:
+            self._forgotten()
         else:
-            faulty = submission.error not in (None, SEARCHING, UNDECIDED)  # Else it was we who crashed.
-            words = f"Its batch may have been sent, but was not found. {submission.error if faulty else ''}"
-            self.give_up(CallFailed(words.strip(), Remedy.RETRY), counted=faulty)
+            raise CallFailed(UNLISTED, Remedy.RETRY)
+
+    def _forgotten(self) -> None:
+        self.give_up(not_run("the simulator forgot its batch when its worker ended"))
 
     # Collecting.
 
+    def _wait(self) -> float:
+        first = self.post.settings.retry_seconds
+        wait = first if self.cancelled else (self.now - self.submission.since) * SHARE_OF_AGE
+        return min(max(first, wait), MAX_LOOK_SECONDS)
+
     def _look(self, handle: str) -> None:
-        with self._asking() as api:
-            status = api.status(handle)
+        try:
+            with self._asking() as api:
+                status = api.status(handle)
+        except CallFailed as error:
+            if self.model.simulated and error.status == HTTPStatus.NOT_FOUND:
+                return self._forgotten()
+            raise
         if isinstance(status.failure, TooLarge):
-            return self._too_large(status.failure)
+            return self._too_large(status.failure, status.stored)
         if status.failure:
-            return self.give_up(status.failure)
+            return self._end(status.failure, status.stored)
         if status.ended:
             return self._read(status)
-        first = self.post.settings.retry_seconds
         if self.cancelled and self.submission.stage is Stage.SENT:
-            try:
-                with self._asking() as api:
-                    api.cancel(handle)
-            except CallFailed as error:  # One that is just ending refuses.
-                return self.back_off(str(error))
+            with self._asking() as api:
+                api.cancel(handle)  # One that is just ending refuses, and the next look reads it.
             return self.come_back(0, Stage.CANCELLING)
-        wait = first if self.cancelled else (self.now - self.submission.since) * SHARE_OF_AGE
-        return self.come_back(min(max(first, wait), MAX_LOOK_SECONDS), self.submission.stage)
+        return self.come_back(self._wait(), self.submission.stage)
 
     def _results(self, status: BatchStatus) -> Iterator[tuple[int, Json, bool]]:
         """Each of our results: its job, itself, and whether the vendor counts it as succeeded."""
@@ -183,9 +197,9 @@ class BatchErrand(Errand):
 
     def _read(self, status: BatchStatus) -> None:
         """Books an ended batch: its replies as they come, and the rest once it is clear what they mean."""
-        self.save(stage=Stage.READING, error=None)
+        if self.submission.stage is not Stage.READING:
+            self.progress(stage=Stage.READING)
         succeeded: set[int] = set()
-        left: dict[int, Reply | CallFailed] = {}
         results = self._results(status)
         while page := list(islice(results, JOBS_PER_TRANSACTION)):
             succeeded.update(job for job, _, good in page if good)
@@ -195,32 +209,35 @@ class BatchErrand(Errand):
                 outcome = self._outcome(entry, by_job[entry.job_id])
                 if isinstance(outcome, Reply) and not declined(outcome):
                     replies.append(Settlement(entry, outcome))
+                elif isinstance(outcome, Unreadable):
+                    self._left.pop(entry.job_id, None)
                 else:
-                    left[entry.job_id] = outcome
+                    self._left[entry.job_id] = outcome
             with self.post.database.write() as tx:
                 self.book(tx, replies)
-        entries, whole = self.entries(), len(succeeded) == status.succeeded
-        unexplained = CallFailed("The results of its batch leave it out.", Remedy.RETRY)
-        if not whole and self.submission.failures < TRIES and any(e.job_id not in left for e in entries):
-            return self.back_off("Some of its results are missing, so they are fetched again.")
-        missing = not_run("its batch ended first") if whole else unexplained
-        return self._end([Leftover(entry, left.get(entry.job_id, missing)) for entry in entries])
+        if missing := {entry.job_id for entry in self.entries()} - self._left.keys():
+            self._check_none_has_a_reply(missing, succeeded, status)
+        self._end(not_run("its batch ended first"), status.stored)
 
-    def not_found(self) -> None:
-        if self.model.simulated:
-            self.give_up(not_run("the simulator forgot its batch when its worker ended"), counted=False)
-        elif self.submission.last_try:
-            self.give_up(CallFailed("The provider no longer has its batch.", Remedy.RETRY))
-        else:
-            self.step_aside(
-                f"The provider does not know the batch {self.submission.handle}. Resume with a key of the "
-                "account that sent it. If it is gone, `producer retry` books it as unsettled and asks again."
+    def _check_none_has_a_reply(self, missing: set[int], succeeded: set[int], status: BatchStatus) -> None:
+        """Raises unless the vendor's counts show that the requests with no readable result have no reply."""
+        counted = status.cut_short or len(succeeded) + status.failed >= self.submission.size
+        certain = counted and len(succeeded) == status.succeeded and not missing & succeeded
+        # An error that is only late may still show that its request was billed.
+        late = status.failed > len(self._left) and self.submission.failures + 1 < MIN_LOOKS
+        if late or not certain:
+            raise CallFailed(
+                f"The batch {self.submission.handle} has ended, but {len(missing):,} of its "
+                f"{self.submission.size:,} results are missing or unreadable.",
+                Remedy.RETRY,
             )
 
-    def give_up(self, error: CallFailed, *, counted: bool = True) -> None:
-        self._end([Leftover(entry, error) for entry in self.entries()], counted=counted)
+    def give_up(self, error: CallFailed) -> None:
+        self._end(error, counted=False)
 
-    def _end(self, left: Sequence[Leftover], *, counted: bool = True) -> None:
+    def _end(self, error: CallFailed, stored: Sequence[str] = (), *, counted: bool = True) -> None:
+        """Ends the batch. Each request that is still open fails with its own result, or else with `error`."""
+        left = [Leftover(entry, self._left.get(entry.job_id, error)) for entry in self.entries()]
         if left and self.submission.stage is not Stage.UNSENT:  # So that the next batch waits for them all.
             self.save(stage=Stage.READING)
         leftovers = Leftovers(self, left, counted=counted)
@@ -231,3 +248,4 @@ class BatchErrand(Errand):
                 leftovers.book(tx, left[start : start + JOBS_PER_TRANSACTION])
                 if start + JOBS_PER_TRANSACTION > len(left):
                     submissions.remove(tx, self.submission.id)
+                    self.discard(tx, [self.submission.upload, *stored])

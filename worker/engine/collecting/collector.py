@@ -63,7 +63,9 @@ class Collector:
         if (run.stack and not post.abilities.has_borrowed(run.id)) or not post.plans.readable(tx, [run])[0]:
             return False
         model = submissions.model_of(tx, run.id, holding.model)
-        able = all(post.abilities.meets(run.id, need) for need in model_channel(model).needs)
+        # A stack has no other worker to wait for, so it takes what it lacks the key for, and pauses the run.
+        alone = bool(run.stack) and run.state == runs.RunState.RUNNING
+        able = alone or all(post.abilities.meets(run.id, need) for need in model_channel(model).needs)
         return able and post.worker not in fleet.set_aside_for(tx, run, model.alias)
 
     def start_errands(self) -> bool:

@@ -1,14 +1,14 @@
 """Background responses: each is left with the provider once it has an id, and looked at until it ends."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from models.exchange import Reply
-from models.store import ledger, submissions
+from models.store import ledger, remote_files, submissions
 from models.store.database import Tx
 from models.store.ledger import Entry, Settlement
 from models.store.rows import JobRow
-from models.store.submissions import Stage, Submission
+from models.store.submissions import Stage
 from worker import providers
 from worker.engine.booking import as_failure, declined
 from worker.engine.collecting.errand import Errand
@@ -19,6 +19,7 @@ from worker.providers.base import CallFailed, Remedy
 FIRST_LOOK_SECONDS, SHARE_OF_AGE, MAX_LOOK_SECONDS = 0.1, 0.3, 10
 MAX_WINDOW_LOOK_SECONDS = 300
 CANCELLING_SECONDS = 2
+NO_ID = "A response may have been created, but its id never arrived, so it cannot be looked for."
 
 
 @dataclass(frozen=True)
@@ -33,23 +34,18 @@ class Created:
 
 def leave_with_provider(tx: Tx, responses: Sequence[Created]) -> None:
     for each in responses:
-        entry, model = each.entry, each.entry.model
-        submission = Submission(
-            id=f"{entry.job_id}-{entry.attempt}",
-            run_id=entry.run_id,
-            channel=model.alias,
-            gate=model.throttle_key,
-            model=submissions.keep_model(tx, entry.run_id, model),
-            delivery=entry.delivery,
-            stage=Stage.SENT,
-            size=1,
-            worker=each.worker,
-            since=entry.started_at,
-            due_at=tx.now,
-            handle=each.handle,
-        )
-        submissions.add(tx, submission)
+        entry = each.entry
+        unnamed = submissions.of_response(tx, entry, entry.model, each.worker)
+        submission = replace(unnamed, stage=Stage.SENT, handle=each.handle)
+        submissions.save_handles(tx, [submission])
         submissions.enclose(tx, submission, [(entry.job_id, each.job.attempt, entry.attempt)])
+
+
+def discard_responses(tx: Tx, responses: Sequence[tuple[Entry, str]]) -> None:
+    """Lists for deletion, by their paths, those that ended before they could be left with the provider."""
+    for entry, path in responses:
+        model = submissions.keep_model(tx, entry.run_id, entry.model)
+        remote_files.add(tx, remote_files.Account(entry.run_id, model), [path])
 
 
 class ResponseErrand(Errand):
@@ -57,27 +53,33 @@ class ResponseErrand(Errand):
         submission, age = self.submission, self.now - self.submission.since
         if not (entries := self.entries()):  # Another worker has booked it.
             return self._end(None)
+        if submission.handle is None:  # A worker that was only frozen may yet bring it.
+            if self.cancelled:
+                return self.give_up(CallFailed(NO_ID, Remedy.RETRY))
+            raise CallFailed(NO_ID, Remedy.RETRY)
         # It is paid for, so it gets as long as all the attempts at an ordinary call would.
         overdue = age > submission.delivery.wait + MAX_FAILURES * self.model.deadline_seconds
-        cancel = self.cancelled or overdue
-        outcome = providers.collect(self.attempt(entries[0]), submission.handle or "", cancel=cancel)
-        if outcome is not None:
-            return self._end((entries[0], outcome))
+        cancel, attempt = self.cancelled or (overdue and submission.last_try), self.attempt(entries[0])
+        if (outcome := providers.collect(attempt, submission.handle, cancel=cancel)) is not None:
+            return self._end((entries[0], outcome), attempt.stored_at)
+        if overdue and not self.cancelled:
+            raise CallFailed(f"The response {submission.handle} is long overdue.", Remedy.RETRY)
         longest = MAX_WINDOW_LOOK_SECONDS if submission.delivery.deferred else MAX_LOOK_SECONDS
         wait = min(max(FIRST_LOOK_SECONDS, age * SHARE_OF_AGE), CANCELLING_SECONDS if cancel else longest)
-        self.come_back(wait, Stage.CANCELLING if cancel else submission.stage)
-
-    def not_found(self) -> None:
-        self.give_up(CallFailed("The provider no longer has the response.", Remedy.RETRY))
+        return self.come_back(wait, Stage.CANCELLING if cancel else submission.stage)
 
     def give_up(self, error: CallFailed) -> None:
         self._end(next(((entry, error) for entry in self.entries()), None))
 
-    def _end(self, result: tuple[Entry, Reply | CallFailed] | None) -> None:
+    def _end(self, result: tuple[Entry, Reply | CallFailed] | None, stored_at: str | None = None) -> None:
         with self.post.database.write() as tx:
+            stored = submissions.get(tx, self.submission.id)
+            if stored and stored.handle != self.submission.handle:  # Its id has just arrived after all.
+                return
             if result:
                 self._book(tx, *result)
             submissions.remove(tx, self.submission.id)
+            self.discard(tx, [stored_at])
 
     def _book(self, tx: Tx, entry: Entry, outcome: Reply | CallFailed) -> None:
         if isinstance(outcome, Reply) and (not declined(outcome) or ledger.ever_answered(tx, entry)):
@@ -87,7 +89,9 @@ class ResponseErrand(Errand):
         submissions.take_out(tx, self.submission, [entry.job_id])
         submissions.remove(tx, self.submission.id)  # It is no longer among the calls in flight.
         if job:
-            setback = Setback(job, entry, error, declined=isinstance(outcome, Reply))
+            setback = Setback(
+                job, entry, error, self.submission.last_try, declined=isinstance(outcome, Reply)
+            )
             Retry(tx, self.post.plans, setback, self.post.settings.retry_seconds).decide()
         else:
             ledger.settle(tx, [Settlement(entry, error.partial, str(error), error.unbilled)])

@@ -22,6 +22,9 @@ class BatchStatus:
     succeeded: int | None = None  # How many requests the vendor bills, if it says.
     results: tuple[str, ...] = ()  # The paths of its files of results.
     failure: CallFailed | None = None  # Why none of it ran.
+    failed: int = 0  # How many requests the vendor says brought no reply.
+    cut_short: bool = False  # It expired or was cancelled, so its counts may leave out what never ran.
+    stored: tuple[str, ...] = ()  # The paths to delete once its replies are booked.
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,10 @@ class TooLarge(CallFailed):
 
     def __init__(self, why: str) -> None:
         super().__init__(why, Remedy.SLOW_DOWN, unbilled=True)
+
+
+class Unreadable(CallFailed):
+    """A result that is neither a reply nor the vendor's word that there is none."""
 
 
 def not_run(why: str, remedy: Remedy = Remedy.RETRY) -> CallFailed:
@@ -59,6 +66,7 @@ class BatchApi(ABC):
 
     def __init__(self, access: Access) -> None:
         self.access = access
+        self.upload: str | None = None  # The path of the file that `prepare` has left at the vendor.
 
     def headers(self) -> dict[str, str]:
         return http.bearer(self.access)
@@ -94,8 +102,16 @@ class BatchApi(ABC):
 
     def reply_in(self, result: Json, attempt: Attempt) -> Reply:
         """The reply in one result. Raises `CallFailed` if there is none."""
-        with http.well_formed(attempt):
+        try:
             return self._read(attempt, result)
+        except http.MALFORMED as error:
+            message = f"A result is not in the {attempt.model.api} format: {error}."
+            raise Unreadable(message, Remedy.RETRY) from None
+
+    def delete(self, path: str) -> None:
+        """Deletes a batch, a file or a stored response."""
+        with http.exchange(self.access, "DELETE", path, self.headers()):
+            pass
 
     def results(self, status: BatchStatus) -> Iterator[tuple[str, Json]]:
         """Each result by its `custom_id`, as it arrives. A line that cannot be read counts as missing."""
@@ -115,4 +131,6 @@ class BatchApi(ABC):
     def _reply(self, attempt: Attempt, document: Json) -> Reply:
         transcript = self.TRANSCRIPT(attempt)
         transcript.take(document)
+        if not (transcript.ended or transcript.failure):
+            raise ValueError("it holds no finished reply")
         return transcript.conclude()

@@ -60,9 +60,13 @@ class AnthropicBatches(BatchApi):
     def _status(self, batch: Json) -> BatchStatus:
         # The key goes to the model's own address only, wherever `results_url` points.
         url, own = batch.get("results_url") or "", f"{self.access.base_url}/"
-        path = url[len(own) - 1 :] if url.startswith(own) else f"{self._path}/{_handle(batch)}/results"
+        path, counts = f"{self._path}/{_handle(batch)}", batch["request_counts"]
         return BatchStatus(
-            batch["processing_status"] == "ended", batch["request_counts"]["succeeded"], (path,)
+            ended=batch["processing_status"] == "ended",
+            succeeded=counts["succeeded"],
+            results=(url[len(own) - 1 :] if url.startswith(own) else f"{path}/results",),
+            failed=sum(counts.get(fate) or 0 for fate in ("errored", "canceled", "expired")),
+            stored=(path,),
         )
 
     def status(self, handle: str) -> BatchStatus:

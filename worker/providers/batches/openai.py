@@ -32,6 +32,10 @@ def _escaped(name: str) -> str:
     return quote(name, safe="")
 
 
+def _files(batch: Json, *fields: str) -> tuple[str, ...]:
+    return tuple(f"/files/{_escaped(batch[field])}" for field in fields if batch.get(field))
+
+
 class OpenAIBatches(BatchApi):
     ENDPOINT = "/v1/chat/completions"
 
@@ -51,6 +55,7 @@ class OpenAIBatches(BatchApi):
         del lines
         file = http.fetch(self.access, "POST", "/files", self.headers() | {"Content-Type": kind}, form)
         batch = {"input_file_id": file["id"], "endpoint": self.ENDPOINT, "completion_window": "24h"}
+        self.upload = f"/files/{_escaped(file['id'])}"
         return json.dumps(batch | {"metadata": {NAME_FIELD: name}}).encode()
 
     def send(self, prepared: bytes) -> str:
@@ -69,12 +74,18 @@ class OpenAIBatches(BatchApi):
 
     def status(self, handle: str) -> BatchStatus:
         batch = self._fetch("GET", f"/batches/{handle}")
-        files = filter(None, (batch.get("output_file_id"), batch.get("error_file_id")))
-        results = tuple(f"/files/{_escaped(file)}/content" for file in files)
-        succeeded = (batch.get("request_counts") or {}).get("completed")
-        if batch["status"] == "failed" and not (results or succeeded):
-            return BatchStatus(ended=True, succeeded=0, failure=self._refusal(batch))
-        return BatchStatus(batch["status"] in ENDED, succeeded, results)
+        outputs = _files(batch, "output_file_id", "error_file_id")
+        stored, counts = (*_files(batch, "input_file_id"), *outputs), batch.get("request_counts") or {}
+        if batch["status"] == "failed" and not (outputs or counts.get("completed")):
+            return BatchStatus(ended=True, succeeded=0, failure=self._refusal(batch), stored=stored)
+        return BatchStatus(
+            ended=batch["status"] in ENDED,
+            succeeded=counts.get("completed"),
+            results=tuple(f"{path}/content" for path in outputs),
+            failed=counts.get("failed") or 0,
+            cut_short=batch["status"] != "completed",
+            stored=stored,
+        )
 
     def _refusal(self, batch: Json) -> CallFailed:
         errors = (batch.get("errors") or {}).get("data") or "no reason given"
