@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
 from models.billing.terms import Terms
-from models.store import documents, imports, runs
+from models.store import documents, imports, runs, starters
 from models.store.imports import ImportedLane
 from models.store.schema import open_database
 from models.store.stored_run import StoredRun
@@ -35,6 +35,7 @@ def store_import(context: Context, imported: Imported, name: str | None) -> Stor
     terms = Terms(**defaults, reserve=Decimal(0), winds_down=False, detached=False, stack=None)
     with database.write() as tx:
         runs.insert(tx, run_id, plain(name or imported.title), imported.spec, terms, imported.simulated)
+        starters.record(tx, database, run_id)
         runs.stop(tx, run_id, runs.RunState.CANCELLED, UNFINISHED)
         documents.store_items(tx, run_id, imported.items)
     for lanes in _in_writes(imported.lanes):

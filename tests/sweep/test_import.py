@@ -8,36 +8,16 @@ from pathlib import Path
 from statistics import fmean
 
 import pytest
-from click.testing import CliRunner
 
 from models.errors import UserError
 from models.exchange import Finish, Usage
 from models.jobs import Finished
-from producer.cli.main import producer
 from producer.kinds.sweep import exports
-from producer.report import rendering
 from tests.support.needs import public_data
 from tests.sweep.support import Swept, item_of, reply, solved
 from worker.kinds.sweep.design import StopRule, Ties
 from worker.kinds.sweep.samples import Sample
 from worker.kinds.sweep.voting import Rule
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch):
-    """Gives a command's JSON. A list among its words becomes a JSONL file of those rows."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PROOFMILL_RESULTS_DIR", str(tmp_path / "results"))
-    monkeypatch.setattr(rendering, "write_plot", lambda *_: None)
-
-    def command(*words, as_json=True):
-        for rows in (word for word in words if isinstance(word, list)):
-            (tmp_path / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-        words = ["rows.jsonl" if isinstance(word, list) else str(word) for word in words]
-        out = CliRunner().invoke(producer, words + ["--json"] * as_json, catch_exceptions=False).stdout
-        return json.loads(out) if as_json else out
-
-    return command
 
 
 def row(item, reply, **more):

@@ -192,7 +192,7 @@ def caps(swept):
         ({"tier": "routine"}, 2000, [600] * 4),
         ({"tier": "routine", "adaptive_cap": True}, 2000, [600, 1200, 2400, 2400]),
         ({"tier": "open", "adaptive_cap": True}, 150, [1024, 512, 256, 256]),
-        ({"adaptive_cap": True}, 150, [16384] * 4),
+        ({"adaptive_cap": True}, 150, [100_000] * 4),
     ],
 )
 def test_the_cap_adapts_only_on_request_and_between_blocks(tmp_path, flags, length, expected):

@@ -33,7 +33,7 @@ def test_sweeps_of_a_batch_are_told_apart_by_what_differs(tmp_path):
     (tmp_path / "batch.toml").write_text(text)
     found = titles(Batch.of(drafted(tmp_path / "batch.toml").spec).sweeps)
     tails = [title.removeprefix("countdown5 on simulator, seed 0, ") for title in found]
-    assert tails == ["temperature 0.2, cap 16,384", "temperature 1.0, cap 16,384", "short"]
+    assert tails == ["temperature 0.2, cap 100,000", "temperature 1.0, cap 100,000", "short"]
 
 
 def test_best_of_n_goes_by_the_scorer_and_reads_every_sample(tmp_path):

@@ -66,6 +66,47 @@ def test_the_mistakes_that_are_listed_are_those_that_are_counted(lab):
     assert [found.figures[0].false_accepts.count, found.figures[0].false_rejects.count] == [*map(len, wanted)]
 
 
+def test_unreadable_audits_are_in_no_rate():
+    params = CalibrationParams(cast=CAST, passes=2, pass_mark=6, proofs=4)
+    unread = Audit(verdict="unreadable", fault="it was cut")
+    proofs = [(0, Audit(verdict="pass")), (0, Audit(verdict="fail")), (0, unread), (7, unread)]
+    audited = [AuditedProof(name="p", rating=rating, audits=(first, unread)) for rating, first in proofs]
+    found = Calibration(params, audited, figures(params, audited, {}))
+    assert [row[1:4] for row in found.rows()] == [
+        ("1/2 = 50.0% (9.5-90.5%)", "not measured", "2"),
+        ("not measured", "not measured", "4"),
+    ]
+    assert found.mistakes(accepted=False) == []
+
+
+def test_a_calibration_with_no_readable_audit_says_so_everywhere(cli, serve):
+    serve(lambda asked: ScriptedReply("No idea."), alias="mute")
+    rows = [{"id": rating, "question": "P", "proof": "Q", "rating": rating} for rating in (0, 7, 7)]
+    (cli.folder / "g.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    found = cli("calibrate", "g.jsonl", "--model", "mute", "--passes", 1, "--json").json
+    (row,) = found["passes"]
+    assert (row["false_accepts"]["rate"], row["false_rejects"]["rate"]) == (None, None)
+    assert found["proofs"] == row["unread"] == 2, "the repeated row is bought once"
+    folder = cli.folder / "results" / found["run"]
+    for text in (
+        cli("status").out,
+        *((folder / name).read_text() for name in ("calibration.md", "report.html")),
+    ):
+        assert "not measured" in text and "0/1" not in text
+
+
+@pytest.mark.parametrize(
+    "more", [{"human_rating": 0}, {"problem": "Show R."}, {"model_prediction": {"proof": "By S."}}]
+)
+def test_two_columns_of_one_field_must_agree(tmp_path, more):
+    row = {"id": "a", "question": "Show P.", "proof": "By Q.", "rating": 6.5}
+    (path := tmp_path / "g.jsonl").write_text(json.dumps(row | {"human_rating": "6.50"}))
+    assert read_graded(path) == [GRADED]
+    path.write_text(json.dumps(row | more))
+    with pytest.raises(UserError, match=r"line 1: .* could both be"):
+        read_graded(path)
+
+
 def calibration(answer):
     params = CalibrationParams(cast=CAST, passes=3, pass_mark=6, proofs=1)
     return InlineRun(CalibrationPlanner(spec("calibrate", params)), answer, {"proofs": [GRADED.stored()]})
@@ -121,7 +162,7 @@ def test_errors_and_cost_by_number_of_passes(cli, serve):
             row["unread"],
         )
         for row in (one, two)
-    ] == [("2/3", "0/4", 0), ("1/3", "2/4", 1)]
+    ] == [("2/3", "0/4", 0), ("1/3", "1/3", 1)]
     assert 0 < Decimal(one["usd"]) < Decimal(two["usd"]) == Decimal(result.json["usd"])
     document = (cli.folder / "results" / result.json["run"] / "calibration.md").read_text()
     assert "every pass accepted\n\n- Devious, rated 5." in document

@@ -12,7 +12,12 @@ from producer.cli.options import FILE, as_json, run_name
 
 @click.command("import")
 @click.argument("file", type=FILE)
-@click.option("--columns", multiple=True, metavar="LIST", help="Such as id=item,answer=gold,reply=outputs.")
+@click.option(
+    "--columns",
+    multiple=True,
+    metavar="LIST",
+    help="Such as answer=gold,reply=outputs. setting=NAME compares a column's values; ignore=NAME skips it.",
+)
 @click.option(
     "--arms",
     multiple=True,
@@ -39,7 +44,8 @@ def import_(file: Path, name: str | None, as_json: bool, **flags: Any) -> None:
 
     FILE is JSONL, JSON, CSV or Parquet, gzipped or not. A row is a sample, in the order drawn: id,
     question, answer (the key) and reply, and optionally model, effort, input_tokens, output_tokens and
-    score. A row may hold lists of replies. A sweep's own samples.csv needs no option.
+    score. A row may hold lists of replies. A sweep's own samples.csv needs no option. It prints how it
+    read each column, and refuses a file in which two columns could hold one field and disagree.
 
     \b
     Examples:
@@ -51,12 +57,16 @@ def import_(file: Path, name: str | None, as_json: bool, **flags: Any) -> None:
     from producer.context import Context
     from producer.kinds.sweep.importing.importer import read_import
     from producer.kinds.sweep.importing.settings import ImportOptions
+    from producer.kinds.sweep.views import reading_lines
     from producer.runs.importing import store_import
     from producer.runs.results import write_results
+    from worker.kinds.sweep.design import Batch
 
     context = Context.load()
     with TemporaryFile() as scratch:
         imported = read_import(file, ImportOptions.from_user(sweep.given(flags), "Import options"), scratch)
+        if reading := Batch.of(imported.spec).reading:
+            click.echo("\n".join(reading_lines(reading)), err=True)
         warn(imported.warnings)
         run = store_import(context, imported, name)
     del imported  # Scoring needs the room.

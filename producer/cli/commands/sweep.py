@@ -96,7 +96,7 @@ def _self_check(as_json: bool) -> int:
 @click.option("--few-shot", type=FILE, help="Worked examples, sent as turns before each question.")
 @click.option("--shots", type=_COUNT, help="How many of those examples.  [default: all]")
 @click.option(
-    "--tier", metavar="NAME", help="The output cap: edge, open, routine, extraction.  [default: edge]"
+    "--tier", metavar="NAME", help="The output cap: long, edge, open, routine, extraction.  [default: long]"
 )
 @click.option("--max-tokens", type=_COUNT, help="An output cap in place of the tier's.")
 @click.option("--adaptive-cap", is_flag=True, default=None, help="Let the cap move between blocks of items.")
@@ -146,7 +146,7 @@ def sweep(batch: Path | None, self_check: bool, endpoint: Endpoint, options: Run
     from producer.kinds.sweep.choices import gather
     from producer.kinds.sweep.drafting import draft
 
-    return launch(context, draft(context, gather(given(flags), batch), endpoint), options)
+    return launch(context, draft(context, gather(given(flags), batch), endpoint, options.budget), options)
 
 
 @click.command()
@@ -162,24 +162,26 @@ def rescore(run: str | None, as_json: bool, **flags: Any) -> None:
     """Score a sweep again from its stored replies, with no call.
 
     Options that are left out stay as the sweep had them. The run is not changed; the new tables go to
-    a folder inside its own.
+    a folder inside its own. RUN is by default the latest run that you started in this folder.
 
     \b
     Examples:
       producer rescore --stop decided --ties first
       producer rescore 20261225-1140 --grader 'python grade.py'
     """
+    from models.folder_lock import locked
     from producer.context import Context
     from producer.kinds.sweep import fields, views
     from producer.kinds.sweep.rescoring import rescored, write_rescored
     from producer.kinds.sweep.summary import Summary
-    from producer.runs.opening import open_run
+    from producer.runs.opening import open_own_run
     from producer.text.terminal import SIMULATED, console, plain
 
     context = Context.load()
-    stored = open_run(context, run)
+    stored = open_own_run(context, run)
     analysis = rescored(stored, given(flags))
-    folder = write_rescored(stored, analysis, context.folder(stored.id))
+    with locked(context.folder(stored.id)):
+        folder = write_rescored(stored, analysis, context.folder(stored.id))
     if as_json:
         click.echo(json.dumps(fields.json_object(analysis) | {"folder": str(folder)}))
         return

@@ -1,10 +1,9 @@
 """A calibration as rows of text, and as Markdown."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from models.store.stored_run import StoredRun
-from producer.kinds.calibrate.figures import Figures, accepts, figures
+from producer.kinds.calibrate.figures import Figures, accepts, figures, is_read
 from producer.text.terminal import SIMULATED, one_line, plain
 from worker.kinds.calibrate.planner import AuditedProof, CalibrationParams, audited_proofs
 from worker.proof.markdown import bullets, paragraphs, titled
@@ -33,14 +32,16 @@ class Calibration:
     @property
     def progress(self) -> str:
         auditors = " and ".join(dict.fromkeys(self.auditors))
-        return f"{len(self.audited)} of {self.params.proofs} proofs audited by {auditors}."
+        unread = self.figures[-1].unread
+        left_out = f" For {unread} of them, an audit could not be read." if unread else ""
+        return f"{len(self.audited)} of {self.params.proofs} proofs audited by {auditors}.{left_out}"
 
     @property
     def legend(self) -> str:
         return (
             f"A proof rated {self.params.pass_mark} or more counts as correct, and is accepted only if "
-            "every pass accepts it. Brackets hold 95% Wilson intervals. Unread proofs were held back only "
-            "by an unreadable audit, and count as rejected. Cost is for all the proofs."
+            "every pass accepts it. Brackets hold 95% Wilson intervals. Unread proofs had an audit that "
+            "could not be read, and are in neither rate. Cost is for all the proofs."
         )
 
     def rows(self) -> list[tuple[str, ...]]:
@@ -49,23 +50,30 @@ class Calibration:
             for row in self.figures
         ]
 
+    def no_mistakes(self, *, accepted: bool) -> str:
+        """What stands in place of an empty list of mistakes."""
+        share = self.figures[-1].false_accepts if accepted else self.figures[-1].false_rejects
+        kind = "flawed" if accepted else "correct"
+        return "None." if share.of else f"Not measured: no {kind} proof has a readable audit from every pass."
+
     def mistakes(self, *, accepted: bool) -> list[AuditedProof]:
         """The proofs that the full panel wrongly accepted, or wrongly rejected."""
         params = self.params
         return [
             each
             for each in self.audited
-            if accepts(params, each, params.passes) == accepted != (each.rating >= params.pass_mark)
+            if is_read(each, params.passes)
+            and accepts(params, each, params.passes) == accepted != (each.rating >= params.pass_mark)
         ]
 
 
-def _listed(mistakes: Iterable[AuditedProof]) -> str:
+def _listed(found: Calibration, *, accepted: bool) -> str:
     def line(proof: AuditedProof) -> str:
-        said = [audit.objections[0].text if audit.objections else audit.fault for audit in proof.audits]
+        said = [audit.objections[0].text for audit in proof.audits if audit.objections]
         said += (f"Doubted: {name}" for audit in proof.audits for name in audit.doubted)
         return one_line(f"{proof.name}, rated {proof.rating:g}. {next(filter(None, said), '')}", 600)
 
-    return bullets(map(line, mistakes))
+    return bullets(map(line, found.mistakes(accepted=accepted))) or found.no_mistakes(accepted=accepted)
 
 
 def markdown(run: StoredRun) -> str:
@@ -78,7 +86,7 @@ def markdown(run: StoredRun) -> str:
         # Unescaped, two dollar signs would enclose a formula.
         "\n".join(f"| {' | '.join(row)} |" for row in table).replace("$", "\\$"),
         found.legend,
-        titled("## Flawed proofs that every pass accepted", _listed(found.mistakes(accepted=True))),
-        titled("## Correct proofs that some pass did not accept", _listed(found.mistakes(accepted=False))),
+        titled("## Flawed proofs that every pass accepted", _listed(found, accepted=True)),
+        titled("## Correct proofs that some pass did not accept", _listed(found, accepted=False)),
     )
     return plain(text) + "\n"

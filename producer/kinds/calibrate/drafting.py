@@ -33,9 +33,12 @@ class CalibrationFlags:
 
 
 def draft(context: Context, flags: CalibrationFlags, choices: Choices, endpoint: Endpoint) -> Draft:
-    # A file that is named twice would narrow the intervals without adding any evidence.
+    # A file or a row that is given twice would be paid for twice, and narrow the intervals for nothing.
     files = {path.resolve(): path for path in flags.files}.values()
-    proofs = [proof for path in files for proof in read_graded(path)][: flags.n]
+    rows = [proof for path in files for proof in read_graded(path)]
+    proofs = list(dict.fromkeys(rows))
+    repeated = len(rows) - len(proofs)
+    proofs = proofs[: flags.n]
     cast, models = build_cast(context, choices, [Role.FINAL_AUDITOR, Role.CHECKER], endpoint)
     sizes = [fitting_bytes(cast, each.problem, each.proof, f"The proof {each.name}") for each in proofs]
     lab = lab_for(flags.experiments, flags.program_seconds)
@@ -59,4 +62,5 @@ def draft(context: Context, flags: CalibrationFlags, choices: Choices, endpoint:
         ),
         estimate=estimate(cast, models, calls, sum(sizes) // len(sizes), notes, lanes=seats),
         items={PROOFS: [proof.stored() for proof in proofs]},
+        warnings=[f"Rows that repeat another, and are left out: {repeated:,}."] if repeated else [],
     )

@@ -34,9 +34,9 @@ class Share:
 @dataclass(frozen=True)
 class Figures:
     passes: int
-    false_accepts: Share  # Of the flawed proofs.
-    false_rejects: Share  # Of the correct proofs.
-    unread: int  # Proofs that were held back only by an audit that could not be read.
+    false_accepts: Share  # Of the flawed proofs whose audits could all be read.
+    false_rejects: Share  # Of the correct ones.
+    unread: int  # Proofs with an audit that could not be read. They are in neither rate.
     usd: Decimal
     usd_at_most: Decimal  # What unsettled calls may add.
 
@@ -58,6 +58,11 @@ def _panel(proof: AuditedProof, passes: int) -> Panel:
     return Panel(candidate=Candidate(text=""), audits=proof.audits[:passes])
 
 
+def is_read(proof: AuditedProof, passes: int) -> bool:
+    """Whether each of so many passes judged it. Counting those that one of them rejected would flatter."""
+    return not any(audit.fault for audit in proof.audits[:passes])
+
+
 def accepts(params: CalibrationParams, proof: AuditedProof, passes: int) -> bool:
     """Whether so many passes accept it. One that rests on a doubted result would not end a search."""
     panel = _panel(proof, passes)
@@ -69,16 +74,16 @@ def figures(
 ) -> list[Figures]:
     rows = []
     for passes in range(1, params.passes + 1):
-        panels = [_panel(each, passes) for each in audited]
-        accepted = [accepts(params, each, passes) for each in audited if each.rating < params.pass_mark]
-        refused = [not accepts(params, each, passes) for each in audited if each.rating >= params.pass_mark]
+        read = [each for each in audited if is_read(each, passes)]
+        accepted = [accepts(params, each, passes) for each in read if each.rating < params.pass_mark]
+        refused = [not accepts(params, each, passes) for each in read if each.rating >= params.pass_mark]
         booked = [by_route[route] for route in map(pass_route, range(passes)) if route in by_route]
         rows.append(
             Figures(
                 passes=passes,
                 false_accepts=Share(sum(accepted), len(accepted)),
                 false_rejects=Share(sum(refused), len(refused)),
-                unread=sum(not (panel.passed or panel.rejected) for panel in panels),
+                unread=len(audited) - len(read),
                 usd=sum((totals.usd for totals in booked), Decimal(0)),
                 usd_at_most=sum((totals.usd_at_most for totals in booked), Decimal(0)),
             )

@@ -68,7 +68,7 @@ def warnings(estimator: Estimator, arms: Sequence[ArmResult], read: Ints) -> Ite
         yield f"Replies that ended badly count as invalid: {', '.join(odd)}."
     unknown = int((~columns.counted[read] & ~columns.failed[read]).sum())
     if unknown and (columns.counted.any() or not imported):
-        yield f"Replies that came without token counts: {unknown:,}. The arms' costs leave them out."
+        yield f"Replies that came without token counts: {unknown:,}. Tokens and dollars leave them out."
     if len(served := columns.tally("served_model", read)) > 1:
         yield f"The served model changed on the way: {', '.join(served)}. The arms mix their replies."
     if columns.score_is_verdict:
@@ -81,10 +81,9 @@ def notes(rows: ItemRows, unit: Unit) -> Iterator[str]:
     price = {
         Unit.USD: f"at one tariff, with no cache hits or peak hours: ${exact(sweep.rates.miss)} in and "
         f"${exact(sweep.rates.output)} out per million tokens",
-        Unit.TOKENS: "in tokens, since no price was given"
-        if sweep.imported
-        else "in tokens and time, since the model is free",
-        Unit.CALLS: "in calls, since no token counts were given",
+        Unit.TOKENS: "in tokens of output and of uncached input, since "
+        + ("no price was given" if sweep.imported else "the model is free"),
+        Unit.CALLS: "in calls, since token counts are lacking",
     }[unit]
     shared = "" if sweep.independent else " Arms share samples, so their sum may exceed what was bought."
     yield f"Each arm is charged for the samples it read, {price}.{'' if sweep.imported else shared}"

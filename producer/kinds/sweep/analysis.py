@@ -18,7 +18,7 @@ from producer.kinds.sweep.labels import titles, unit_of
 from producer.kinds.sweep.outcomes import ItemRows
 from producer.kinds.sweep.scoring.as_run import scores
 from producer.kinds.sweep.scoring.by_item import ByItem
-from producer.kinds.sweep.scoring.columns import Flags, Ints
+from producer.kinds.sweep.scoring.columns import Columns, Flags, Ints
 from producer.kinds.sweep.scoring.estimator import Estimator
 from producer.kinds.sweep.scoring.other_rules import other_rules
 from producer.kinds.sweep.verdicts import with_verdicts
@@ -26,6 +26,7 @@ from worker.kinds.sweep.asking import settings_sent
 from worker.kinds.sweep.design import Batch
 
 NO_GROUP = "(none)"
+MAX_UNCOUNTED = 0.05  # If more of a pool's replies lack token counts, its arms would look too cheap.
 
 
 def _groups(rows: ItemRows, as_run: dict[str, ByItem]) -> dict[str, tuple[int, dict[str, float | None]]]:
@@ -61,13 +62,18 @@ def _anatomy(samples: Sequence[Json], kinds: Sequence[str]) -> dict[str, float]:
     return {kind: 1000 * events[kind] / tokens for kind in kinds if tokens}
 
 
+def _lacks_counts(columns: Columns, places: Ints) -> bool:
+    replies = places[~columns.failed[places]]
+    return bool((~columns.counted[replies]).sum() > MAX_UNCOUNTED * len(replies))
+
+
 def sweep_result(rows: ItemRows, number: int, title: str, kinds: Sequence[str]) -> SweepResult:
     sweep, unit, partial = rows.sweep, unit_of(rows.sweep), list(advice.partial(rows))
     if not rows:
         return SweepResult(sweep, number, title, unit, rows, partial, list(advice.notes(rows, unit)))
     estimator = Estimator(rows)
     columns = estimator.columns
-    if sweep.imported and not columns.counted.any():
+    if any(_lacks_counts(columns, pools.places) for pools in columns.pools.values()):
         unit = Unit.CALLS
     as_run = {arm.name: estimator.as_run(arm, estimator.rules) for arm in sweep.arms}
     pooled = {arm.name: estimator.pooled(arm, estimator.rules) for arm in sweep.arms}

@@ -29,7 +29,7 @@ def _glance(title: str, rows: ItemRows) -> Table:
         [
             arm.arm + " (thought anyway)" * bool(arm.thought_anyway),
             *(percent(arm.accuracy), f"{arm.missing:,}", f"{arm.calls:,}"),
-            dollars(arm.usd) if unit is Unit.USD else f"{arm.tokens.input + arm.tokens.output:,}",
+            dollars(arm.usd) if unit is Unit.USD else f"{arm.work:,}",
         ]
         for arm in arms
     ]

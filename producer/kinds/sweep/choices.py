@@ -21,6 +21,7 @@ SUITES = (*COUNTDOWN_SIZES, "gsm8k", "math500", "custom")
 MAX_ITEMS = 100_000  # The producer holds them all while it drafts the run, and again for the analysis.
 MAX_SWEEPS = 200  # Each loads its suite before the run starts.
 MAX_SHOTS = 100
+DEFAULT_TIER = "long"
 USUAL_TEMPERATURE = 0.7
 _FILE_OPTIONS = (
     *("data", "hf_config", "hf_split", "columns", "key_is", "shuffle"),
@@ -64,7 +65,7 @@ class SweepOptions(Frozen):
     system: str | None = None
     few_shot: Path | None = None
     shots: int | None = Field(default=None, ge=1, le=MAX_SHOTS)
-    tier: str = "edge"
+    tier: str | None = None
     max_tokens: PositiveInt | None = None
     adaptive_cap: bool = False
     data: Path | None = None

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from decimal import Decimal
 from functools import cache
-from itertools import chain
+from itertools import chain, repeat
 
+from models.billing.money import dollars
 from models.config.catalog import Catalog
 from models.errors import UserError
 from models.exchange import OFF
@@ -14,14 +16,24 @@ from models.spec import Kind, ModelSpec, RunSpec
 from producer.context import Context
 from producer.kinds.contract import Draft
 from producer.kinds.sweep import graders, requests, suites
-from producer.kinds.sweep.choices import COUNTDOWN_SIZES, MAX_ITEMS, MAX_SWEEPS, SweepOptions, shipped
+from producer.kinds.sweep.choices import (
+    COUNTDOWN_SIZES,
+    DEFAULT_TIER,
+    MAX_ITEMS,
+    MAX_SWEEPS,
+    SweepOptions,
+    shipped,
+)
 from producer.kinds.sweep.estimate import estimate
 from producer.kinds.sweep.labels import run_title
 from producer.run_options import Endpoint
 from worker.kinds.sweep import judging
 from worker.kinds.sweep.design import Answers, Arm, Batch, Grader, Guard, Item, Select, StopRule, Sweep
+from worker.proof.roles.cast import largest_cap
 
 BLOCK_ITEMS = 10  # An adaptive cap moves after each block of this many items.
+LEAST_AT_ONCE = 2  # Calls whose worst case must fit the budget, or a sweep would pause after its first.
+CAP_STEP = 1000  # A cap that the budget sets is a multiple of this, which leaves a little for the prompt.
 MAX_TRIALS = 1_000_000  # Items times repeats, over the whole batch.
 MAX_ARMS = 64  # The bootstrap compares every pair of arms in every resample.
 
@@ -49,14 +61,33 @@ def parse_arms(names: Sequence[str], ladder: Sequence[int], model: ModelSpec) ->
     return [check_arm(Arm.parse(name, model.default_effort), model) for name in expanded]
 
 
-def _guard(flags: SweepOptions, model: ModelSpec) -> Guard:
+def _default_cap(model: ModelSpec, budget: Decimal) -> tuple[int, int]:
+    """The default cap within the model's limits, and the one that the budget leaves of it."""
     tiers = shipped()["tiers"]
-    if flags.tier not in tiers:
+    wanted = min(tiers[DEFAULT_TIER]["cap"], largest_cap(model))
+    reserved = LEAST_AT_ONCE * model.tariff.worst_case(datetime.now(UTC), 0, wanted)
+    afforded = int(wanted * budget / reserved) // CAP_STEP * CAP_STEP if reserved > budget else wanted
+    return wanted, min(wanted, max(afforded, tiers["edge"]["cap"]))
+
+
+def _lowered_cap(flags: SweepOptions, model: ModelSpec, budget: Decimal) -> Iterator[str]:
+    wanted, cap = _default_cap(model, budget)
+    if cap < wanted and not (flags.tier or flags.max_tokens):
+        yield (
+            f"The output cap of {model.alias} is {cap:,} tokens, not {wanted:,}, since one such call could "
+            f"take over half of the {dollars(budget)} budget. For problems that need long thought, raise "
+            f"--budget or pass --tier {DEFAULT_TIER}."
+        )
+
+
+def _guard(flags: SweepOptions, model: ModelSpec, budget: Decimal) -> Guard:
+    tiers = shipped()["tiers"]
+    if (tier := tiers.get(flags.tier or DEFAULT_TIER)) is None:
         raise UserError(f"Unknown tier {flags.tier!r}. Use one of: {', '.join(tiers)}.")
     if (flags.max_tokens or 0) > model.max_output:
         raise UserError(f"{model.alias} writes at most {model.max_output:,} tokens. Lower --max-tokens.")
-    tier = tiers[flags.tier]
-    cap = flags.max_tokens or min(tier["cap"], model.max_output)
+    usual = min(tier["cap"], model.max_output) if flags.tier else _default_cap(model, budget)[1]
+    cap = flags.max_tokens or usual
     floor = cap if tier["floor"] == tier["cap"] else min(cap, tier["floor"])
     return Guard(
         cap=cap, floor=floor, ceiling=model.max_output, block=BLOCK_ITEMS if flags.adaptive_cap else None
@@ -93,7 +124,9 @@ def too_few_items(wanted: int | None, sweep: Sweep) -> Iterator[str]:
         yield f"The {sweep.suite} suite has only {sweep.items:,} items; using all of them."
 
 
-def _sweep(flags: SweepOptions, model: ModelSpec, arms: list[Arm], suite: suites.Suite) -> Sweep:
+def _sweep(
+    flags: SweepOptions, model: ModelSpec, arms: list[Arm], suite: suites.Suite, budget: Decimal
+) -> Sweep:
     check_stop(flags.stop, suite.grader)
     if flags.select is Select.SCORE and not flags.scorer:
         raise UserError("--select score needs a score for each reply. Give a command with --scorer.")
@@ -110,7 +143,7 @@ def _sweep(flags: SweepOptions, model: ModelSpec, arms: list[Arm], suite: suites
         source=suite.source,
         items=item_count(flags.n, flags.suite, len(suite.items)),
         arms=tuple(dict.fromkeys(arms)),
-        guard=_guard(flags, model),
+        guard=_guard(flags, model, budget),
         grader=suite.grader,
         rates=model.tariff.period(datetime.now(UTC)).rates,
     )
@@ -145,14 +178,20 @@ def _suites(chosen: Sequence[SweepOptions], judges: Mapping[str | None, ModelSpe
     return [load(flags.model_copy(update={"model": None})) for flags in chosen]
 
 
-def _warnings(flags: SweepOptions, model: ModelSpec, sweep: Sweep, suite: suites.Suite) -> Iterator[str]:
+def _warnings(
+    flags: SweepOptions, model: ModelSpec, sweep: Sweep, suite: suites.Suite, budget: Decimal
+) -> Iterator[str]:
     yield from suite.warnings
+    yield from _lowered_cap(flags, model, budget)
     yield from too_few_items(flags.n, sweep)
     yield from requests.unsent(sweep, model, typed="temperature" in flags.model_fields_set)
     yield from requests.turn_warnings(sweep, model, suite.items[: sweep.items])
 
 
-def draft(context: Context, chosen: Sequence[SweepOptions], endpoint: Endpoint) -> Draft:
+def draft(
+    context: Context, chosen: Sequence[SweepOptions], endpoint: Endpoint, budget: Decimal | None = None
+) -> Draft:
+    budget = context.config.defaults.budget if budget is None else budget
     models = [context.model(flags.model, endpoint) for flags in chosen]
     # Arms are checked before any suite is downloaded.
     arms = [
@@ -165,7 +204,7 @@ def draft(context: Context, chosen: Sequence[SweepOptions], endpoint: Endpoint) 
         if flags.judge and flags.suite not in COUNTDOWN_SIZES
     }
     loaded = _suites(chosen, judges)
-    batch = checked_batch(list(map(_sweep, chosen, models, arms, loaded)), shipped()["cues"])
+    batch = checked_batch(list(map(_sweep, chosen, models, arms, loaded, repeat(budget))), shipped()["cues"])
     items = {suite.source.key: suite.items for suite in loaded}
     spec = RunSpec(
         kind=Kind.SWEEP,
@@ -174,10 +213,11 @@ def draft(context: Context, chosen: Sequence[SweepOptions], endpoint: Endpoint) 
         | ({judging.TEMPLATE: shipped()["prompts"]["judging"]} if judges else {}),
         params=batch.stored(),
     )
+    warnings = map(_warnings, chosen, models, batch.sweeps, loaded, repeat(budget))
     return Draft(
         title=run_title(batch.sweeps),
         spec=spec,
         estimate=estimate(batch, spec.models, items),
         items=items,
-        warnings=[*dict.fromkeys(chain.from_iterable(map(_warnings, chosen, models, batch.sweeps, loaded)))],
+        warnings=[*dict.fromkeys(chain.from_iterable(warnings))],
     )

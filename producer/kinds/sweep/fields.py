@@ -119,7 +119,11 @@ def ranking_fields(ranking: Ranking, results: Sequence[SweepResult]) -> Json:
         "arms": [
             _named(standing, results)
             | asdict(standing.estimate)
-            | {"pareto": standing.pareto, "behind_best": _difference(standing.behind_best)}
+            | {
+                "pareto": standing.pareto,
+                "capped": standing.capped,
+                "behind_best": _difference(standing.behind_best),
+            }
             for standing in ranking.standings
         ],
         "pick": advice.pick and _named(advice.pick, results),

@@ -32,7 +32,7 @@ class Grade(StrEnum):
 class Unit(StrEnum):
     USD = "usd"
     TOKENS = "tokens"
-    CALLS = "calls"  # For imported samples that came without token counts.
+    CALLS = "calls"  # For samples, too many of which came without token counts.
 
 
 class Confidence(StrEnum):
@@ -87,6 +87,7 @@ class ArmEstimate:
     cost_interval: Interval
     calls: float
     tokens: float
+    lost_to_cap: float  # Of trials: not right, with a sample cut off.
 
 
 @dataclass(frozen=True)
@@ -99,12 +100,13 @@ class ArmResult:
     accuracy: float | None  # Over the trials that are not missing; None if all are.
     bounds: Interval  # Accuracy if every missing trial were wrong, and if every one were right.
     interval: Interval  # Wilson's, over items, around `bounds`.
-    coverage: float  # Some sample that it read was right.
+    # A rate is None if there is no trial, or no sample, to take it from.
+    coverage: float | None  # Some sample that it read was right.
     missing: int  # Trials.
-    tie_rate: float  # Of trials.
-    truncation_rate: float  # Of samples.
-    invalid_rate: float  # Of samples, the truncated ones among them.
-    lost_to_cap: float  # Of trials: not right, with a sample cut off.
+    tie_rate: float | None  # Of trials.
+    truncation_rate: float | None  # Of samples.
+    invalid_rate: float | None  # Of samples, the truncated ones among them.
+    lost_to_cap: float | None  # Of trials: not right, with a sample cut off.
     thought_anyway: int  # Samples that thought at effort off.
     calls: int
     tokens: Usage
@@ -116,6 +118,11 @@ class ArmResult:
     pareto: bool
     pareto_share: float  # Of the resamples, those in which it is on the front.
     behind_best: Difference | None  # None for the best arm itself.
+
+    @property
+    def work(self) -> int:
+        """The tokens that the server read or wrote for it. Those that its cache held took no work."""
+        return self.tokens.input - self.tokens.hit + self.tokens.output
 
 
 @dataclass(frozen=True)
@@ -210,12 +217,13 @@ class ArmStanding:
     estimate: ArmEstimate
     pareto: bool
     behind_best: Difference | None  # None for the most accurate arm.
+    capped: bool  # It lost so many trials to the output cap that it is no ground for advice.
 
 
 @dataclass(frozen=True)
 class Recommendation:
     sentences: list[str]
-    pick: ArmStanding | None = None  # None only if no item was scored.
+    pick: ArmStanding | None = None  # None if no item was scored, or if the output cap may have decided.
     confidence: Confidence | None = None
     chance: float | None = None  # That no other arm is more than a negligible gap ahead.
     voter: ArmStanding | None = None  # The pick if rules matter to it, or else the best arm to which they do.

@@ -6,6 +6,7 @@ from typing import Any
 
 from rich.console import RenderableType
 
+from models.frozen import Json
 from models.store.stored_run import StoredRun
 from producer.context import Context
 from producer.kinds.contract import Hooks, Revision
@@ -14,6 +15,11 @@ from producer.kinds.sweep.cut_replies import early_warnings
 from producer.kinds.sweep.summary import Summary, summarise
 from worker.kinds.sweep.design import Batch, Item
 from worker.kinds.sweep.samples import TrialResult
+
+
+def _fields(run: StoredRun) -> Json:
+    reading = Batch.of(run.spec).reading
+    return summarise(run).fields | ({"reading": reading.model_dump()} if reading else {})
 
 
 def _board(run: StoredRun) -> RenderableType:
@@ -42,7 +48,7 @@ def _revise(context: Context, run: StoredRun, given: dict[str, Any]) -> Revision
 
 
 HOOKS = Hooks(
-    fields=lambda run: summarise(run).fields,
+    fields=_fields,
     board=_board,
     closing=lambda run: views.findings(summarise(run)),
     write=_write,

@@ -58,8 +58,9 @@ def pareto(ranking: Ranking, sheet: Sheet) -> Drawing | None:
     for s in sorted(standings, key=lambda s: s.pareto):
         tip = f"{s.label}: {accuracy(s.estimate.bounds)} for {spend_text(s.estimate.cost, unit, costs)}"
         chart.dot(place(s), s.series, tip, solid=s.pareto, size=3 if crowded and not s.pareto else 4.5)
-    across, up = place(focus[0])
-    chart.drawing.add("circle", "Recommended", cx=across, cy=up, r=8.5, fill="none", stroke=INK)
+    if pick := ranking.recommendation.pick:
+        across, up = place(pick)
+        chart.drawing.add("circle", "Recommended", cx=across, cy=up, r=8.5, fill="none", stroke=INK)
     chart.label({standing.label: place(standing) for standing in focus}, map(place, standings), y)
     return chart.finished()
 
@@ -90,7 +91,9 @@ def sampling(result: SweepResult, sheet: Sheet) -> Drawing | None:
     points = [(at.level, at.k, at.majority, at.passed) for at in result.at_k]
     if max((at.k for at in result.at_k), default=0) < max(arm.samples for arm in result.arms):
         points = [
-            (arm.level, arm.samples, result.estimates[arm.arm].bounds[0], arm.coverage) for arm in result.arms
+            (arm.level, arm.samples, result.estimates[arm.arm].bounds[0], arm.coverage)
+            for arm in result.arms
+            if arm.coverage is not None
         ]
     sizes = sorted({size for _, size, _, _ in points})
     if len(sizes) < 2:

@@ -3,14 +3,23 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from string import ascii_lowercase
 
 from models.exchange import Message
 from producer.inputs.records import FileRow
 from producer.kinds.sweep.data_sets import cells
+from producer.kinds.sweep.data_sets.agreement import (
+    disagreement,
+    is_filled,
+    keys_of,
+    same_key,
+    same_question,
+    texts_in,
+)
 from producer.kinds.sweep.data_sets.columns import DataLayout, Named, layout_of
 from worker.kinds.sweep.design import Answers
 from worker.kinds.sweep.markers import MAX_ANSWER
-from worker.kinds.sweep.multiple_choice import choice
+from worker.kinds.sweep.multiple_choice import choice, words
 from worker.kinds.sweep.numerals import plain_number
 
 _EITHER_DECIMAL_MARK = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
@@ -55,6 +64,36 @@ def _add_choices(problem: DataProblem, layout: DataLayout) -> None:
         problem.choices = tuple(texts) if len(texts) > 1 else ()
 
 
+def _places(problem: DataProblem, cell: object) -> set[int]:
+    """Every choice that a cell may name: by its text, its letter or label, or its index from 0 or 1."""
+    keys = {words(key).strip("()") for key in keys_of(cell)}
+    marks = texts_in(cell)
+    return {
+        at
+        for at, text in enumerate(problem.choices)
+        if keys
+        & {words(text), ascii_lowercase[at], str(at), str(at + 1), *map(words, problem.labels[at : at + 1])}
+        or (len(marks) == len(problem.choices) and marks[at] == "1")
+    }
+
+
+def _check_rivals(problem: DataProblem, layout: DataLayout) -> None:
+    """Refuses a row in which two columns that could hold one field disagree."""
+    record = problem.record
+    for field, others in layout.rivals.items():
+        ours = record.value(column := getattr(layout, field))
+        for other in (name for name in others if is_filled(ours) and is_filled(record.value(name))):
+            theirs = record.value(other)
+            if field == "question":
+                agree = same_question(problem.question, theirs)
+            elif field == "answer":
+                agree = bool(_places(problem, ours) & _places(problem, theirs)) or same_key(ours, theirs)
+            else:
+                agree = all(text in " ".join(texts_in(theirs)) for text in problem.choices)
+            if not agree:
+                raise disagreement(record, field, (column, other))
+
+
 def _check_ids(problems: Sequence[DataProblem], layout: DataLayout) -> None:
     """Refuses an id that repeats. A column such as `problem_id` may by design; rows are then numbered."""
     by_id = {problem.id: problem for problem in reversed(problems)}
@@ -81,6 +120,8 @@ def problems_in(records: Sequence[FileRow], layout: DataLayout) -> list[DataProb
         )
         if with_choices:
             _add_choices(problem, layout)
+        if layout.rivals:
+            _check_rivals(problem, layout)
         problems.append(problem)
     _check_ids(problems, layout)
     return problems

@@ -1,7 +1,6 @@
 """What a sweep asks for in its requests, and what of that its model will not get."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -11,16 +10,15 @@ from models.sampling import SETTINGS, accepted
 from models.spec import ModelSpec
 from models.textfile import read_text
 from producer.kinds.sweep.choices import USUAL_TEMPERATURE
+from proofmill.paths import has_path_form
 from worker.kinds.sweep.asking import settings_sent
 from worker.kinds.sweep.design import Sweep
 from worker.planning.templates import MAX_PROMPT_BYTES
 
-_FILE_NAME = re.compile(r"\S+\.(?:txt|md|j2)")
-
 
 def system_prompt(given: str | None) -> str:
     """The text itself, or that of the file it names."""
-    if given and (os.path.isfile(given) or _FILE_NAME.fullmatch(given)):  # noqa: PTH113
+    if given and (os.path.isfile(given) or has_path_form(given)):  # noqa: PTH113
         return read_text(Path(given), "system prompt", MAX_PROMPT_BYTES).strip()
     if len(text := (given or "").strip()) > MAX_PROMPT_BYTES:
         raise UserError(f"--system takes at most {MAX_PROMPT_BYTES:,} characters. Shorten it.")

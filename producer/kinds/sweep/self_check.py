@@ -10,7 +10,7 @@ from worker.kinds.sweep.design import Answers, Guard, Item
 from worker.kinds.sweep.guard import next_cap
 from worker.kinds.sweep.samples import Sample
 
-CEILING = 65_536
+CEILING = 1_000_000  # Leaves every tier room to double.
 
 
 def _block(cut: int, used: int) -> list[Sample]:
@@ -24,7 +24,7 @@ def _block(cut: int, used: int) -> list[Sample]:
 def checks() -> Iterator[tuple[str, bool]]:
     for name, tier in shipped()["tiers"].items():
         guard, cap = Guard(**tier, ceiling=CEILING), tier["cap"]
-        lowest = cap if name == "edge" else cap // 2
+        lowest = cap if name in ("long", "edge") else cap // 2
         for case, samples, wanted in (
             ("30% cut off", _block(3, cap), 2 * cap),
             ("20% cut off", _block(2, cap), cap),

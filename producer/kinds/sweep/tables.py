@@ -44,7 +44,7 @@ def _totals(result: SweepResult) -> tuple[dict[str, list[str]], str]:
         columns["usd/point"] = money([arm.usd_per_point for arm in arms])
         return columns, " usd/point is the dollars divided by the percent right."
     if result.unit is Unit.TOKENS:
-        columns["tokens"] = [f"{arm.tokens.input + arm.tokens.output:,}" for arm in arms]
+        columns["tokens"] = [f"{arm.work:,}" for arm in arms]
     if not result.sweep.imported:
         columns["seconds"] = [f"{arm.seconds:,.1f}" for arm in arms]
     return columns, ""

@@ -13,6 +13,7 @@ from producer.kinds.sweep.comparing.overview import Overview
 from producer.kinds.sweep.summary import Summary
 from producer.kinds.sweep.tables import Table
 from producer.text.terminal import one_line
+from worker.kinds.sweep.design import Reading
 
 WIDTH = 80
 GAP = 2  # Spaces between columns.
@@ -62,6 +63,18 @@ def page_lines(page: Overview) -> Iterator[RenderableType]:
     yield from (_whole(f"Warning: {text}", "yellow") for text in page.warnings)
     yield Text("\nRecommendation", "bold")
     yield from map(_whole, page.recommendation)
+
+
+def reading_lines(reading: Reading) -> Iterator[str]:
+    """How an import read its file, in the words of --columns."""
+    width = max(map(len, reading.columns))
+    yield "Columns were read as:"
+    for field, names in reading.columns.items():
+        yield f"  {field:{width}} = {one_line(', '.join(names))}" + " (the key)" * (field == "answer")
+    if reading.unread:
+        yield f"Not read: {one_line(', '.join(reading.unread), 600)}."
+    if reading.repeated_rows:
+        yield f"Rows that repeat another row's generation, and are left out: {reading.repeated_rows:,}."
 
 
 def findings(summary: Summary) -> RenderableType:

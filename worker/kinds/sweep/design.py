@@ -2,9 +2,10 @@
 
 import re
 from enum import StrEnum
+from operator import not_
 from typing import Self
 
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
 from models.billing.pricing import Rates
 from models.errors import UserError
@@ -178,11 +179,20 @@ class Sweep(Frozen):
         return self.raised_caps.get(self.readers(arm), usual)
 
 
+class Reading(Frozen):
+    """How an import read its file."""
+
+    columns: dict[str, list[str]]  # By field. Several columns of one field said the same.
+    unread: list[str] = []
+    repeated_rows: int = 0  # Those that were left out, since another row holds the same generation.
+
+
 class Batch(Frozen):
     """The sweeps of one run, as its `params` hold them."""
 
     sweeps: tuple[Sweep, ...]
     cues: dict[str, tuple[str, ...]] = {}  # The phrases that mark each kind of reasoning event.
+    reading: Reading | None = Field(default=None, exclude_if=not_)
 
     @classmethod
     def of(cls, spec: RunSpec) -> Self:

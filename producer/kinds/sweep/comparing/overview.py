@@ -34,7 +34,10 @@ def _standings(title: str, ranking: Ranking, shown: Sequence[ArmStanding], *, de
     costs = [standing.estimate.cost for standing in ranking.standings]
     rows = [
         [
-            standing.label + "*" * standing.pareto + "!" * bool(standing.arm.thought_anyway),
+            standing.label
+            + "*" * standing.pareto
+            + "!" * bool(standing.arm.thought_anyway)
+            + "‡" * standing.capped,
             accuracy(standing.estimate.bounds),
             span(standing.estimate.interval),
             *(
@@ -53,6 +56,7 @@ def _standings(title: str, ranking: Ranking, shown: Sequence[ArmStanding], *, de
         "Cost is for one item. * is on the Pareto front: no other arm is both cheaper and more accurate.",
         "Behind is the gap to the best in points, and p its paired test, corrected for every pair of arms.",
         "! thought although thinking was off." if any(s.arm.thought_anyway for s in shown) else "",
+        "‡ lost too many trials to the output cap to be judged." if any(s.capped for s in shown) else "",
     ]
     header = ["arm", "accuracy", "95% CI", "behind", "p", ranking.unit]
     return Table(title, header, rows, " ".join(filter(None, legend)), detail)
@@ -143,5 +147,8 @@ def batch_table(rankings: Sequence[Ranking]) -> Table:
         ]
         for ranking, pick in picks
     ]
+    rows += (
+        [ranking.title, "none", *[NOTHING] * 3] for ranking in rankings if not ranking.recommendation.pick
+    )
     header = ["sweeps", "arm", "accuracy", "95% CI", "an item"]
     return Table("The recommended arm for each set of items", header, rows)

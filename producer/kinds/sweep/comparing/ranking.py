@@ -6,7 +6,7 @@ from math import comb
 import numpy as np
 
 from models.exchange import SERVER_DEFAULT
-from producer.kinds.sweep.choices import SweepOptions, shipped
+from producer.kinds.sweep.choices import DEFAULT_TIER, shipped
 from producer.kinds.sweep.comparing.recommendation import recommend
 from producer.kinds.sweep.comparing.shared_items import Places, groups
 from producer.kinds.sweep.cut_replies import TOO_MANY
@@ -14,7 +14,7 @@ from producer.kinds.sweep.figures import names
 from producer.kinds.sweep.findings import ArmResult, ArmStanding, Ranking, SweepResult, Unit
 from producer.kinds.sweep.labels import WIDTH, differences
 from producer.kinds.sweep.scoring.bootstrap import on_front
-from producer.kinds.sweep.scoring.by_item import ByItem
+from producer.kinds.sweep.scoring.by_item import NOISE, ByItem
 from producer.text.shares import percent
 from producer.text.terminal import one_line
 
@@ -59,6 +59,11 @@ def _standings(
     right = np.array([estimate.bounds[0] for estimate in estimates]).round(9)
     costs = np.array([estimate.cost for estimate in estimates])
     best, front = int(np.lexsort((costs, -right))[0]), on_front(right, costs)
+    capped = [
+        max(estimate.lost_to_cap, arm.lost_to_cap or 0) > TOO_MANY + NOISE
+        for estimate, (_, arm, _) in zip(estimates, entries, strict=True)
+    ]
+    by_item = [found.uncapped() if capped[at] else found for at, (_, _, found) in enumerate(entries)]
     standings = [
         ArmStanding(
             *_named(labels[number], results[number], arm),
@@ -66,18 +71,19 @@ def _standings(
             arm=arm,
             estimate=estimates[at],
             pareto=bool(front[at]),
-            behind_best=None if at == best else entries[best][2].lead_over(found, comb(len(entries), 2)),
+            behind_best=None if at == best else by_item[best].lead_over(by_item[at], comb(len(entries), 2)),
+            capped=capped[at],
         )
-        for at, (number, arm, found) in enumerate(entries)
+        for at, (number, arm, _) in enumerate(entries)
     ]
-    return standings, [found for _, _, found in entries]
+    return standings, by_item
 
 
 def _cap_note(members: Sequence[SweepResult]) -> Iterator[str]:
     """What the default cap would cut off of imported samples, for someone who would go on to a sweep."""
     found = [member.estimator.columns for member in members if member.sweep.imported and member.estimator]
     if lengths := [columns.output[columns.counted] for columns in found if columns.counted.any()]:
-        cap = shipped()["tiers"][SweepOptions.model_fields["tier"].default]["cap"]
+        cap = shipped()["tiers"][DEFAULT_TIER]["cap"]
         if (longer := float((np.concatenate(lengths) > cap).mean())) >= TOO_MANY:
             yield f"A sweep's default cap of {cap:,} tokens would cut off {percent(longer)} of these samples."
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.random import default_rng
 
 from producer.kinds.sweep import power
+from producer.kinds.sweep.cut_replies import TOO_MANY
 from producer.kinds.sweep.figures import accuracy, names, signed_span, spend_text
 from producer.kinds.sweep.findings import (
     ArmStanding,
@@ -107,7 +108,11 @@ def _rule(
     """Advises the first arm for which the rule matters: the pick, or else the most accurate one."""
     advised = []
     for voter in (pick, *sorted(standings, key=lambda standing: (-_right(standing), standing.estimate.cost))):
-        rules = [rule for rule in results[voter.sweep].rules if rule.arm == voter.arm.arm]
+        rules = [
+            rule
+            for rule in results[voter.sweep].rules
+            if rule.arm == voter.arm.arm and rule.estimate.lost_to_cap <= TOO_MANY + NOISE
+        ]
         if len(rules) > 1 and any(rule.own for rule in rules):
             advised.append((voter, rules, _best_rule(rules)))
     if not advised:
@@ -116,16 +121,21 @@ def _rule(
     return voter, rule, [_rule_advice(voter, voter is pick, rules, rule)]
 
 
-def _cap_effect(standings: Sequence[ArmStanding], best: ArmStanding) -> Iterator[str]:
-    """Names the arms whose cut replies could explain at least half of their gap to the best."""
-    capped = [
-        s for s in standings if s.arm.lost_to_cap and s.arm.lost_to_cap >= (_right(best) - _right(s)) / 2
-    ]
-    if capped:
+def _lost(standing: ArmStanding) -> float:
+    return max(standing.estimate.lost_to_cap, standing.arm.lost_to_cap or 0)
+
+
+def _cap_effect(results: Sequence[SweepResult], standings: Sequence[ArmStanding]) -> Iterator[str]:
+    """Names the arms that are no ground for advice, and says how to make them one."""
+    if capped := [standing for standing in standings if standing.capped]:
+        imported = any(results[standing.sweep].sweep.imported for standing in capped)
+        cure = (
+            "Sample them under a higher cap" if imported else "Raise it with `producer resume --max-tokens N`"
+        )
         yield (
             f"The token cap, rather than the model, may have held back {names([s.label for s in capped])}: "
-            f"up to {percent(max(s.arm.lost_to_cap for s in capped))} of trials failed with a reply cut off. "
-            "Raise --max-tokens before you judge them."
+            f"up to {percent(max(map(_lost, capped)))} of trials failed with a reply cut off. An arm that "
+            f"lost over {TOO_MANY:.0%} that way is no ground for advice. {cure}."
         )
 
 
@@ -146,19 +156,36 @@ def _open_rivals(
 def recommend(
     results: Sequence[SweepResult], standings: Sequence[ArmStanding], by_item: Sequence[ByItem], unit: Unit
 ) -> Recommendation:
-    """Picks the cheapest arm within a negligible gap of the best, which is always on the front."""
+    """Picks the cheapest arm within a negligible gap of the best, unless the output cap may have decided."""
     if not standings:
         return Recommendation(["No item has been scored, so there is nothing to recommend."])
-    best = next(standing for standing in standings if standing.behind_best is None)
-    close = [at for at, other in enumerate(standings) if _right(best) - _right(other) <= NEGLIGIBLE + NOISE]
-    picked = min(close, key=lambda at: (not standings[at].pareto, standings[at].estimate.cost))
-    pick, items, capped = standings[picked], len(by_item[0].right), list(_cap_effect(standings, best))
+    capped, sound = list(_cap_effect(results, standings)), [s for s in standings if not s.capped]
+    if not sound:
+        return Recommendation(["No arm is recommended.", *capped])
+    best = max(sound, key=lambda s: (round(_right(s), 9), -s.estimate.cost))
+    close = [
+        at
+        for at, s in enumerate(standings)
+        if not s.capped and _right(best) - _right(s) <= NEGLIGIBLE + NOISE
+    ]
+
+    def expense(at: int) -> tuple[float, float, float]:
+        """Beside a priced model, all the arms of a free one cost $0. The server's work tells them apart."""
+        cost = standings[at].estimate.cost
+        return cost, 0 if cost else float(by_item[at].work.mean()), -_right(standings[at])
+
+    picked = min(close, key=expense)
+    pick, items = standings[picked], len(by_item[0].right)
+    if any(s.capped and _right(s) + _lost(s) > _right(pick) + NEGLIGIBLE + NOISE for s in standings):
+        return Recommendation(
+            [f"No arm is recommended, since one that was cut off may beat {pick.label}.", *capped]
+        )
     if not _right(best):
         nothing = "No arm got an item right. Read some replies, and check the prompt and the grader."
         guess = f"Until then the best guess is the cheapest arm, {pick.label}, with low confidence."
         return Recommendation([nothing, guess, *capped], pick, Confidence.LOW)
     costs = [standing.estimate.cost for standing in standings]
-    voter, rule, rule_advice = _rule(results, standings, pick)
+    voter, rule, rule_advice = _rule(results, sound, pick)
     if len(standings) == 1:
         return Recommendation(
             [_choice(pick, best, "", unit, costs), *rule_advice, *capped], pick, voter=voter, rule=rule
@@ -170,11 +197,13 @@ def recommend(
     if not rivals and all(high <= NEGLIGIBLE for _, high in leads.values()):
         confidence = Confidence.HIGH
     opening = "Use" if confidence is Confidence.HIGH else "Best guess:"
+    if capped:
+        opening = f"Leaving aside the arms that were cut off, {opening.lower()}"
     sentences = [_choice(pick, best, opening, unit, costs), _sureness(confidence, chance), *rule_advice]
     worse = [
         s.label
-        for s in sorted(standings, key=_right, reverse=True)
-        if s is not pick and s.behind_best and s.behind_best.clear
+        for s in sorted(sound, key=_right, reverse=True)
+        if s is not pick and s.behind_best and s.behind_best.clear and not best.behind_best
     ]
     if worse:
         sentences.append(f"Clearly less accurate than {best.label}: {names(worse)}.")
@@ -184,8 +213,7 @@ def recommend(
         key=lambda at: _disagreement(by_item[picked], by_item[at])[1].square,
     )
     observed, seen = _disagreement(by_item[picked], by_item[closest])
-    if rivals:
-        others = names([standings[at].label for at in rivals])
+    if others := names([standings[at].label for at in rivals if not standings[at].capped]):
         sentences.append(f"The items are too few to tell {pick.label} apart from {others}.")
     if confidence is not Confidence.HIGH:
         differ = f"on {percent(observed)} of items"

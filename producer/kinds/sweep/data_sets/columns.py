@@ -9,13 +9,17 @@ from string import ascii_lowercase
 from models.errors import UserError
 from producer.inputs.records import FileRow, column_key
 
+# The names that only an answer key goes by, in data sets and in files of samples.
+KEY_NAMES = (
+    *("answerkey", "answer_key", "correct_answer", "expected_answer", "ground_truth", "gold", "gold_answer"),
+    *("golden_answer", "reference_answer", "true_answer", "target_answer", "gt", "gt_answer", "expected"),
+)
 # Each field, and the names that its column may go by unless --columns gives another.
 COLUMNS: dict[str, tuple[str, ...]] = {
     "question": ("question.stem", "question", "problem", "prompt", "input", "messages", "query"),
     "answer": (
-        *("answer", "final_answer", "target", "reference", "answerkey", "answer_key", "correct_answer"),
-        *("short_answer", "expected_answer", "ground_truth", "reward_model.ground_truth", "ideal", "gold"),
-        *("answer_index", "answers.text", "answers", "label"),
+        *("answer", "final_answer", "target", "reference", *KEY_NAMES, "short_answer"),
+        *("reward_model.ground_truth", "ideal", "answer_index", "answers.text", "answers", "label"),
     ),
     "id": ("id", "unique_id", "question_id", "problem_id", "record_id"),
     "group": ("group", "category", "topic", "subject", "subdomain", "subfield"),
@@ -40,12 +44,14 @@ class DataLayout:
     choices: str | None
     one_each: tuple[str, ...]  # Columns that hold one choice each.
     wrong: tuple[str, ...]  # Columns of wrong choices, to which the answer is the right one.
+    rivals: dict[str, list[str]]  # By field, the other columns that could hold it, and so must agree.
 
     @property
     def secret(self) -> set[str]:
         """The columns that would give the answer away."""
         usual = {"answer", "final_answer", "target", "reference", "answer_index"}
-        return {*usual, *self.wrong, self.answer, self.answer.partition(".")[0]}
+        keys = (self.answer, *self.rivals.get("answer", ()))
+        return {*usual, *KEY_NAMES, *self.wrong, *keys, *(name.partition(".")[0] for name in keys)}
 
 
 def mapped_columns(pairs: Sequence[str], fields: Collection[str] = COLUMNS) -> Named:
@@ -81,9 +87,11 @@ def layout_of(records: Sequence[FileRow], mapped: Named) -> DataLayout:
         inside = (record.value(name) is not None for record in records[:ROWS_SEARCHED])
         return name in present or ("." in name and any(inside))
 
-    found = {
-        field: next(filter(has, map(column_key, names)), None) for field, names in (COLUMNS | mapped).items()
+    given = {column_key(name) for (name,) in mapped.values()}
+    candidates = {
+        field: list(filter(has, map(column_key, names))) for field, names in (COLUMNS | mapped).items()
     }
+    found = {field: next(iter(names), None) for field, names in candidates.items()}
     for field, (name,) in mapped.items():
         if not found[field]:
             raise records[0].fault(f"no column is named {name}. Check --columns.")
@@ -102,4 +110,9 @@ def layout_of(records: Sequence[FileRow], mapped: Named) -> DataLayout:
         choices=found["choices"],
         one_each=_one_each(present - {str(name).partition(".")[0] for name in found.values()}),
         wrong=tuple(sorted(filter(_WRONG.fullmatch, present))),
+        rivals={
+            field: others
+            for field in ("question", "answer", "choices")
+            if (others := [name for name in candidates[field][1:] if name not in given])
+        },
     )

@@ -8,13 +8,14 @@ from typing import IO
 from models.frozen import Json
 from producer.inputs.records import FileRow
 from producer.kinds.sweep.choices import MAX_ITEMS, MAX_SWEEPS
+from producer.kinds.sweep.data_sets.agreement import same_question
 from producer.kinds.sweep.importing.drawn import AskedItem, Drawn
 from worker.kinds.sweep.design import Item
 
 MAX_SAMPLES = 1_000_000  # Scoring holds them all, without their replies.
 MAX_POOLS = 64  # Of one sweep.
 
-ItemKey = tuple[str, str]  # The group, and the id or else the question.
+ItemKey = tuple[str, str]  # An `AskedItem.key`.
 
 
 @dataclass
@@ -57,13 +58,18 @@ class Collection:
         asked = drawn.asked
         if (samples := self.sweeps.get(drawn.sweep)) is None:
             samples = self.sweeps[drawn.sweep] = Samples()
-        if (first := samples.asked.get(key := (asked.group, asked.id or asked.question))) is None:
+        if (first := samples.asked.get(key := asked.key)) is None:
             first = samples.asked[key] = self._known.setdefault(asked, asked)
             self._numbers.setdefault(key, len(self._numbers) + 1)
         if first.keys != asked.keys:
             raise row.fault(
                 f"{key[1][:60]!r} has the answer key {asked.keys[0][:60]!r} here, and {first.keys[0][:60]!r} "
                 "earlier. `answer` is the key, and `id` and `group` tell items apart: check --columns."
+            )
+        if first.question != asked.question and not same_question(first.question, asked.question):
+            raise row.fault(
+                f"{key[1][:60]!r} has another question here than earlier. Tell items apart with --columns "
+                "group=NAME, or prompts with setting=NAME; or leave the questions out with ignore=NAME."
             )
         if (places := samples.places.get(place := (key, drawn.repeat, drawn.pool))) is None:
             places = samples.places[place] = []
@@ -74,6 +80,12 @@ class Collection:
         self.count, self.scored = self.count + 1, self.scored + ("score" in drawn.sample)
         self.blank += not drawn.reply
         self._size += self._scratch.write(json.dumps([drawn.reply, drawn.sample]).encode() + b"\n")
+
+    def drop(self, orders: set[int]) -> None:
+        """Leaves out the samples of each `order`."""
+        for samples in self.sweeps.values() if orders else ():
+            for places in samples.places.values():
+                places[:] = (place for place in places if place[0] not in orders)
 
     def items(self, samples: Samples) -> list[Item]:
         """A sweep's items. An id that several groups use is led by its group."""

@@ -20,6 +20,11 @@ class AskedItem(NamedTuple):
     question: str
     keys: tuple[str, ...]
 
+    @property
+    def key(self) -> tuple[str, str]:
+        """What tells it from the other items: its group, and its id or else its question."""
+        return self.group, self.id or self.question
+
 
 class Drawn(NamedTuple):
     sweep: str  # The same for all the samples of one sweep.

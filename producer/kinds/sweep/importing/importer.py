@@ -20,11 +20,22 @@ from producer.kinds.sweep import graders
 from producer.kinds.sweep.drafting import check_stop, checked_batch, selection
 from producer.kinds.sweep.importing import own_rows, sample_rows, settings
 from producer.kinds.sweep.importing.collection import Collection, Samples
+from producer.kinds.sweep.importing.layout import NamedColumns
 from producer.kinds.sweep.importing.settings import ImportOptions
 from producer.kinds.sweep.labels import run_title
 from producer.kinds.sweep.problems import infer_kind
 from worker.kinds.sweep import scorer
-from worker.kinds.sweep.design import VOTE_FORMAT, DataSource, Grader, Guard, Item, Select, Sweep, lane_key
+from worker.kinds.sweep.design import (
+    VOTE_FORMAT,
+    DataSource,
+    Grader,
+    Guard,
+    Item,
+    Reading,
+    Select,
+    Sweep,
+    lane_key,
+)
 from worker.kinds.sweep.grading import grade
 from worker.kinds.sweep.samples import Ballot
 
@@ -46,18 +57,37 @@ class _Part:
     graded: bool  # The file's own verdicts stand.
 
 
-def _read(path: Path, flags: ImportOptions, collection: Collection) -> Reader:
-    mapped = sample_rows.mapped_columns(flags.columns)
-    rows = stream_records(path, "file of samples", sample_rows.needed_columns(mapped), MAX_BYTES)
+def _read(path: Path, named: NamedColumns, collection: Collection) -> tuple[Reader, Reading]:
+    rows = stream_records(path, "file of samples", named.header, MAX_BYTES)
     first = next(rows)
-    reader = own_rows.OwnRows() if first.fields.keys() >= own_rows.COLUMNS else sample_rows.SampleRows(mapped)
+    reader = own_rows.OwnRows() if first.fields.keys() >= own_rows.COLUMNS else sample_rows.SampleRows(named)
     for row in chain([first], rows):
         for drawn in reader.read(row):
             collection.add(row, drawn)
-    reader.check_whole(str(path))
+    if isinstance(reader, own_rows.OwnRows):
+        columns = {field: [name] for field, name in own_rows.READ_AS.items() if name in first.fields}
+        return reader, Reading(columns=columns, repeated_rows=reader.repeated)
+    collection.drop(copies := reader.copies(str(path)))
     if not collection.count:
         raise UserError(f"Every list of replies in {path} is empty. Check --columns.")
-    return reader
+    if "id" not in named.fields:
+        _check_ids(path, collection, reader.columns)
+    return reader, Reading(columns=reader.columns, unread=reader.unread, repeated_rows=len(copies))
+
+
+def _check_ids(path: Path, collection: Collection, columns: dict[str, list[str]]) -> None:
+    """Refuses ids that seem to number the samples, since each would then count as an item."""
+    for samples in collection.sweeps.values():
+        asked = Counter(
+            (each.group, each.question, each.keys) for each in samples.asked.values() if each.question
+        )
+        if 2 * len(asked) <= asked.total() > 0:
+            own, question = columns["id"][0], columns["question"][0]
+            raise UserError(
+                f"{path}: {own} and {question} could both tell the items apart, and they disagree: "
+                f"{asked.total():,} ids share {len(asked):,} questions. Say which does, with --columns "
+                f"id={question} or id={own}."
+            )
 
 
 def _file_hash(path: Path) -> str:
@@ -151,14 +181,6 @@ def _check_used(flags: ImportOptions, sweeps: Sequence[Sweep], collection: Colle
 def _warnings(parts: Sequence[_Part], collection: Collection) -> Iterator[str]:
     if collection.blank > MANY_BLANK * collection.count and not parts[0].graded:
         yield f"{collection.blank:,} of {collection.count:,} replies are empty, and count as wrong."
-    for part in parts:
-        asked = Counter((item.prompt, item.reference) for item in part.items if item.prompt)
-        if 2 * len(asked) <= asked.total() > 0:
-            yield (
-                f"{asked.total():,} ids share {len(asked):,} questions, and each id is taken as an item. If "
-                "the ids number samples, import again with --columns id=question."
-            )
-            return
 
 
 def _regraded(sample: Json, ballot: Ballot) -> Json:
@@ -194,9 +216,9 @@ def read_import(path: Path, flags: ImportOptions, scratch: IO[bytes]) -> Importe
     """Reads and checks the whole file. Its samples are graded as the lanes are read, from `scratch`."""
     settings.parse_arms(flags.arms), settings.parse_prices(flags.price)  # A slip shows before a long read.
     collection = Collection(scratch)
-    reader = _read(path, flags, collection)
+    reader, reading = _read(path, NamedColumns.parse(flags.columns), collection)
     parts = list(_parts(path, flags, collection, reader))
-    batch = checked_batch([part.sweep for part in parts], {})
+    batch = checked_batch([part.sweep for part in parts], {}).model_copy(update={"reading": reading})
     _check_used(flags, batch.sweeps, collection)
     return Imported(
         title=run_title(batch.sweeps),

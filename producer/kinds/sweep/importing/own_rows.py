@@ -12,6 +12,10 @@ from producer.kinds.sweep.tables import TOKEN_KINDS
 from producer.text.spreadsheet import unguarded
 
 COLUMNS = {"sweep", "item", "repeat", "pool", "index", "vote", "verdict", "reference", "reply", "arms"}
+# The fields that other tools' rows have too, and their columns here.
+READ_AS = {"id": "item", "question": "prompt", "answer": "reference", "reply": "reply", "extracted": "answer"}
+READ_AS |= {"model": "model", "effort": "pool", "group": "group", "cached_tokens": "hit"}
+READ_AS |= {"uncached_tokens": "miss", "output_tokens": "output", "score": "score", "finish": "finish"}
 _SETTINGS = (*IDENTITY, "name", "credit", "stop", "ties", "select", "arms", "graded_as", "price")
 
 
@@ -57,6 +61,8 @@ class OwnRows:
     def __init__(self) -> None:
         self.settings: dict[str, Json] = {}  # By sweep: what the file says of it.
         self.simulated = False
+        self.repeated = 0  # Rows that were passed over, since an earlier one holds their sample.
+        self._seen: dict[int, int] = {}  # A hash of each sample, by a hash of its place.
 
     def read(self, row: FileRow) -> Iterator[Drawn]:
         sweep, pool = f"{row.need('sweep')} {row.get('model')}", _text(row, "pool")
@@ -71,7 +77,15 @@ class OwnRows:
         )
         reply = str(row.value("reply") or "")
         place = _count(row, "repeat") or 0, _count(row, "index") or 0
-        yield Drawn(sweep, asked, pool, unguarded(reply) if row.separator else reply, _sample(row), *place)
-
-    def check_whole(self, source: str) -> None:
-        """Checks nothing, since every row stands by itself."""
+        drawn = Drawn(sweep, asked, pool, unguarded(reply) if row.separator else reply, _sample(row), *place)
+        content = hash((reply, str(drawn.sample)))
+        if (key := hash((sweep, asked.key, pool, *place))) not in self._seen:
+            self._seen[key] = content
+            yield drawn
+        elif self._seen[key] == content:
+            self.repeated += 1
+        else:
+            raise row.fault(
+                "an earlier row has another sample in the same place, as when the exports of two runs are "
+                "joined. Import each by itself, and use `producer compare`."
+            )

@@ -1,70 +1,43 @@
 """Reads the rows that other tools write: each holds one sample, or lists of them."""
 
 import re
-import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from models.errors import UserError
-from models.exchange import SERVER_DEFAULT, Finish
+from models.exchange import SERVER_DEFAULT
 from models.frozen import Json
-from producer.inputs.records import FileRow, column_key
+from producer.inputs.records import FileRow
 from producer.inputs.rows import unpacked
-from producer.kinds.sweep.data_sets import cells, columns
+from producer.kinds.sweep.data_sets import cells
+from producer.kinds.sweep.data_sets.agreement import same_key, texts_in
 from producer.kinds.sweep.importing.drawn import AskedItem, Drawn, score_of, whole_number
+from producer.kinds.sweep.importing.layout import (
+    COLUMNS,
+    MAYBE_THE_MODELS,
+    TOKEN_FIELDS,
+    FieldColumns,
+    Layouts,
+    NamedColumns,
+    ending,
+    label,
+)
+from producer.kinds.sweep.importing.pooling import Pooling
 from producer.kinds.sweep.problems import DataProblem, check_reference
 from worker.kinds.sweep.design import Answers
+from worker.kinds.sweep.extraction import extract
 from worker.kinds.sweep.numerals import plain_number
 
-# Each field, and the names that its column may go by unless --columns gives another.
-COLUMNS: dict[str, tuple[str, ...]] = {
-    "id": ("id", "unique_id", "question_id", "problem_id", "item"),
-    "question": ("question", "problem", "prompt"),
-    "answer": ("answer", "final_answer", "target", "reference", "gold", "ground_truth", "expected_answer"),
-    "reply": (
-        *("reply", "replies", "response", "responses"),
-        *("completion", "completions", "generation", "generations"),
-    ),
-    "extracted": ("extracted", "answers", "prediction", "predictions"),  # A reply's answer alone.
-    "model": ("model",),
-    "effort": ("effort", "reasoning_effort"),
-    "group": ("group", "suite", "category", "topic", "subject"),
-    "input_tokens": ("input_tokens", "prompt_tokens"),
-    "output_tokens": ("output_tokens", "completion_tokens", "tokens"),
-    "score": ("score", "scores", "reward", "rewards"),
-    "finish": ("finish", "finish_reason", "finish_reasons"),
-}
 UNNAMED_MODEL = "imported"
-MAX_SHAPES = 100  # Sets of column names whose layout is remembered.
-_ENDINGS = {"max_tokens": Finish.LENGTH, "max_output_tokens": Finish.LENGTH} | {
-    end.value: end for end in Finish if end is not Finish.STOP
-}
+VERDICTS = ("correct", "is_correct")  # The columns in which other tools keep their own grades.
+MOST_MISGRADED = 0.9  # If more of the replies that a file calls wrong give its key, that is no key.
 _SPELLED_TEXTS = re.compile(r"""\s*\[\s*['"].*['"]\s*\]\s*""", re.S)
-
-FieldColumns = dict[str, str]  # The column of each field that a row has.
-
-
-def mapped_columns(pairs: Sequence[str]) -> FieldColumns:
-    """The columns that the user named, as FIELD=COLUMN."""
-    return {field: column_key(name) for field, (name,) in columns.mapped_columns(pairs, COLUMNS).items()}
-
-
-def _layout(row: FileRow, mapped: FieldColumns) -> FieldColumns:
-    """The column of each field in a row. One that the user gave to a field is not taken for another."""
-    free = row.fields.keys() - mapped.values()
-    found = {field: next(filter(free.__contains__, names), None) for field, names in COLUMNS.items()}
-    usual = {field: name for field, name in found.items() if name}
-    if "extracted" in mapped:
-        usual.pop("reply", None)
-    layout = usual | mapped
-    for fields in (("answer",), ("reply", "extracted"), ("id", "question")):
-        if not any(field in layout for field in fields):
-            raise row.fault(
-                f"no column holds the {' or '.join(fields[: 1 + (fields[0] == 'id')])}; the row has: "
-                f"{', '.join(row.fields)[:200]}. Name it with --columns {fields[0]}=NAME."
-            )
-    return layout
+_SHARED = (
+    "input_tokens",
+    "cached_tokens",
+    "uncached_tokens",
+    "finish",
+)  # Replies to one prompt may share these.
 
 
 def _replies(row: FileRow, column: str) -> list[str]:
@@ -82,31 +55,49 @@ def _replies(row: FileRow, column: str) -> list[str]:
 
 
 def _each(row: FileRow, layout: FieldColumns, field: str, count: int) -> Sequence[Any]:
-    """A value for each reply. Replies to one prompt may share their count of input tokens."""
+    """A value for each reply."""
     cell = unpacked(row.value(layout[field])) if field in layout else None
     if isinstance(cell, list) and len(cell) == count:
         return cell
-    if not isinstance(cell, list) and (
-        count == 1 or cell in (None, "") or field in ("input_tokens", "finish")
-    ):
+    if not isinstance(cell, list) and (count == 1 or cell in (None, "") or field in _SHARED):
         return [cell] * count
     raise row.fault(f"{layout[field]} needs one value for each of the row's {count} replies. Mend the row.")
 
 
+def _input(row: FileRow, layout: FieldColumns, total: int | None, hit: int | None, miss: int | None) -> Json:
+    """The input that the server's cache did and did not hold, from any two of the three counts."""
+    # Anthropic's count of input leaves out what was read from the cache.
+    names = [layout.get(field, "").rpartition(".")[2] for field in TOKEN_FIELDS[:2]]
+    if total is None or names == ["input_tokens", "cache_read_input_tokens"]:
+        total = (hit or 0) + (total or miss or 0)
+    hit = hit if hit is not None else 0 if miss is None else total - miss
+    if not 0 <= hit <= total or miss not in (None, total - hit):
+        given = [layout[field] for field in TOKEN_FIELDS[:3] if field in layout]
+        raise row.fault(
+            f"{', '.join(given)} disagree, since cached and uncached tokens must add up to the input. "
+            f"Name the right columns with --columns, such as uncached_tokens=NAME or ignore={given[-1]}."
+        )
+    return {kind: count for kind, count in (("hit", hit), ("miss", total - hit)) if count}
+
+
 def _samples(row: FileRow, layout: FieldColumns, count: int) -> Iterator[Json]:
-    fields = ("input_tokens", "output_tokens", "score", "finish")
-    values = (_each(row, layout, name, count) for name in fields)
-    for read, written, rating, ending in zip(*values, strict=True):
+    values = (_each(row, layout, name, count) for name in (*TOKEN_FIELDS, "score", "finish"))
+    for *read, written, rating, end in zip(*values, strict=True):
         sample: Json = {}
         if (
             written is not None
             and (output := whole_number(row, layout["output_tokens"], written)) is not None
         ):
-            miss = read is not None and whole_number(row, layout["input_tokens"], read)
-            sample["usage"] = {"miss": miss, "output": output} if miss else {"output": output}
+            sample["usage"] = {"output": output}
+            if any(read):
+                counts = (
+                    None if cell is None else whole_number(row, layout[field], cell)
+                    for field, cell in zip(TOKEN_FIELDS, read, strict=False)
+                )
+                sample["usage"] |= _input(row, layout, *counts)
         if rating is not None and (score := score_of(row, layout["score"], rating)) is not None:
             sample["score"] = score
-        if ending and (finish := _ENDINGS.get(str(ending).strip().lower())):
+        if end and (finish := ending(end)):
             sample["finish"] = finish
         yield sample
 
@@ -124,47 +115,76 @@ def _asked(row: FileRow, layout: FieldColumns) -> AskedItem:
     return AskedItem(own_id, group, question, keys)
 
 
-@lru_cache(maxsize=1024)
-def _label(name: str) -> str:
-    """A name as it is compared: `Small` and `small.` are one model, or one effort."""
-    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
-
-
 class SampleRows:
-    def __init__(self, mapped: FieldColumns) -> None:
-        self._mapped = mapped
-        self._layouts: dict[tuple[str, ...], FieldColumns] = {}
-        self._unseen = set(mapped.values())
+    def __init__(self, named: NamedColumns) -> None:
+        self._named, self._layouts, self._pooling = named, Layouts(named), Pooling()
+        self._unseen = set(named.every)
+        self._names_model: set[bool] = set()
+        self._present: dict[str, None] = {}
+        self._called_wrong: list[bool] = []  # For each such reply, whether it gives the key.
         self.settings: dict[str, Json] = {}  # By sweep: what the file says of it.
         self.simulated = False
 
+    @property
+    def columns(self) -> dict[str, list[str]]:
+        """By field, the columns that were read as it."""
+        used = self._layouts.used | {"setting": dict.fromkeys(self._named.settings)}
+        return {field: list(used[field]) for field in (*COLUMNS, "setting") if used.get(field)}
+
+    @property
+    def unread(self) -> list[str]:
+        read = [name for names in self.columns.values() for name in names]
+        taken = {*read, *(name.partition(".")[0] for name in read)}
+        return [name for name in self._present if name and name not in taken]
+
+    def _sweep(self, row: FileRow, layout: FieldColumns) -> str:
+        model = row.get(layout["model"]) if "model" in layout else ""
+        settings = [f"{name} {'/'.join(texts_in(row.value(name)))}" for name in self._named.settings]
+        if (sweep := label("\n".join([model, *settings]) if settings else model)) not in self.settings:
+            self._names_model.add(bool(model))
+            if len(self._names_model) > 1:
+                raise row.fault("some rows name a model and some do not. Fill it in, or remove the row.")
+            self.settings[sweep] = {"model": model or UNNAMED_MODEL}
+            if settings:
+                self.settings[sweep]["name"] = ", ".join(filter(None, (model, *settings)))
+        return sweep
+
+    def _note_verdicts(self, row: FileRow, keys: tuple[str, ...], replies: list[str]) -> None:
+        for name in row.fields.keys() & VERDICTS:
+            for verdict, reply in zip(texts_in(row.fields[name]), replies, strict=False):
+                if verdict.lower() in ("false", "0", "0.0") and (answer := extract(reply)[0]):
+                    self._called_wrong.append(same_key(answer, [*keys]))
+
     def read(self, row: FileRow) -> Iterator[Drawn]:
-        if (layout := self._layouts.get(names := tuple(row.fields))) is None:
-            if len(self._layouts) == MAX_SHAPES:
-                self._layouts.clear()
-            layout = self._layouts[names] = _layout(row, self._mapped)
+        layout = self._layouts.of(row)
         if self._unseen:
             self._unseen = {
                 name for name in self._unseen if name not in row.fields and row.value(name) is None
             }
-        model, effort = (row.get(layout[field]) if field in layout else "" for field in ("model", "effort"))
-        if (sweep := _label(model)) not in self.settings:
-            if self.settings and "" in (sweep, *self.settings):
-                raise row.fault("some rows name a model and some do not. Fill it in, or remove the row.")
-            self.settings[sweep] = {"model": model or UNNAMED_MODEL}
-        asked, pool = _asked(row, layout), _label(effort) or SERVER_DEFAULT
+        self._present |= dict.fromkeys(row.fields)
+        sweep, asked = self._sweep(row, layout), _asked(row, layout)
+        pool = label(row.get(layout["effort"]) if "effort" in layout else "") or SERVER_DEFAULT
         replies = _replies(row, layout.get("reply") or layout["extracted"])
-        for reply, sample in zip(replies, _samples(row, layout, len(replies)), strict=True):
-            whole = "reply" in layout or not reply.strip()
-            yield Drawn(sweep, asked, pool, reply if whole else rf"\boxed{{{reply}}}", sample)
+        if "reply" not in layout:
+            replies = [rf"\boxed{{{reply}}}" if reply.strip() else reply for reply in replies]
+        if layout["answer"] in MAYBE_THE_MODELS and "answer" not in self._named.fields:
+            self._note_verdicts(row, asked.keys, replies)
+        samples, order = list(_samples(row, layout, len(replies))), len(self._pooling)
+        read = self._named.every.union(layout.values())
+        usage = (str(sample.get("usage")) for sample in samples)
+        self._pooling.add(row, read, (sweep, pool, asked.key), (*replies, *usage))
+        for reply, sample in zip(replies, samples, strict=True):
+            yield Drawn(sweep, asked, pool, reply, sample, order=order)
 
-    def check_whole(self, source: str) -> None:
+    def copies(self, source: str) -> set[int]:
+        """Checks the file as a whole. Returns the `order` of the rows that repeat another's samples."""
         if self._unseen:
             raise UserError(f"No row of {source} has a column {min(self._unseen)!r}. Mend --columns.")
-
-
-def needed_columns(mapped: Mapping[str, str]) -> list[tuple[str, ...]]:
-    """The columns by which a CSV's header is told from a title above it."""
-    reply = mapped.get("reply") or mapped.get("extracted")
-    answer = (mapped["answer"],) if "answer" in mapped else COLUMNS["answer"]
-    return [answer, (reply,) if reply else (*COLUMNS["reply"], *COLUMNS["extracted"])]
+        if (agreeing := sum(self._called_wrong)) > MOST_MISGRADED * len(self._called_wrong):
+            column = self.columns["answer"][0]
+            raise UserError(
+                f"{source}: {agreeing:,} of the replies that it marks as wrong give just what the column "
+                f"{column} holds, so that may be the model's answer. Name the answer key with --columns "
+                f"answer=NAME, or confirm it with answer={column}."
+            )
+        return self._pooling.copies(source)

@@ -17,8 +17,8 @@ from worker.kinds.sweep.design import Arm
 PICODOLLAR = Decimal("1e-12")
 
 
-def _share(flags: Flags) -> float:
-    return float(flags.mean()) if len(flags) else 0.0
+def _share(flags: Flags) -> float | None:
+    return float(flags.mean()) if len(flags) else None
 
 
 def _arm(
@@ -95,6 +95,15 @@ def scores(
         )
         for at, arm in enumerate(sweep.arms)
     ]
-    units = [] if unit is Unit.CALLS else dict.fromkeys((unit, Unit.TOKENS))
+    units = [] if unit is Unit.CALLS else [*dict.fromkeys((unit, Unit.TOKENS))]
     trials = len(estimator.rows.trials)
-    return arms, [row for unit in units for row in equal_spend(arms, trials, bootstrap, unit)]
+    spends: dict[Unit, list[float]] = {
+        Unit.USD: [float(arm.usd) for arm in arms],
+        # A priced model's tokens are counted as its dollars are, with no cache hits.
+        Unit.TOKENS: [arm.work + (arm.tokens.hit if unit is Unit.USD else 0) for arm in arms],
+    }
+    return arms, [
+        row
+        for unit in units
+        for row in equal_spend(arms, [total / trials for total in spends[unit]], bootstrap, unit)
+    ]

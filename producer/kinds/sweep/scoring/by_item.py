@@ -1,6 +1,6 @@
 """An arm's result on each item, and the estimates and paired tests that follow from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import erfc, exp, lgamma, log, sqrt
 
 import numpy as np
@@ -49,18 +49,29 @@ class ByItem:
 
     right: Floats
     missing: Floats
+    lost: Floats  # Not right, with a reply that the output cap cut off.
     input: Floats
+    cached: Floats  # Part of the input.
     output: Floats
     calls: Floats
 
     def only(self, items: Ints) -> "ByItem":
         return ByItem(*(values[items] for values in vars(self).values()))
 
+    def uncapped(self) -> "ByItem":
+        """The arm as it may be under a higher cap: the trials that it lost to the cap are missing."""
+        return replace(self, missing=self.missing + self.lost, lost=np.zeros_like(self.lost))
+
+    @property
+    def work(self) -> Floats:
+        """The tokens that the server read or wrote. Those that its cache held took no work."""
+        return self.input - self.cached + self.output
+
     def costs(self, unit: Unit, rates: Rates) -> Floats:
         """Each item's cost. Dollars are with no cache hits, since those depend on the order of sending."""
         if unit is Unit.USD:
             return (self.input * float(rates.miss) + self.output * float(rates.output)) / 1e6
-        return self.input + self.output if unit is Unit.TOKENS else self.calls
+        return self.work if unit is Unit.TOKENS else self.calls
 
     @property
     def accuracy(self) -> float | None:
@@ -77,6 +88,7 @@ class ByItem:
             cost_interval=mean_interval(float(costs.mean()), float(costs.var()), len(costs)),
             calls=float(self.calls.mean()),
             tokens=float((self.input + self.output).mean()),
+            lost_to_cap=float(self.lost.mean()),
         )
 
     def lead_interval(self, other: "ByItem") -> Interval:

@@ -102,6 +102,7 @@ class Columns:
         }
         self.input = self.tokens["hit"] + self.tokens["miss"] + self.tokens["cache_write"]
         self.output = self.tokens["output"]
+        self.used = self.input, self.tokens["hit"], self.output, self.calls  # In the order of `ByItem`.
 
     def flags(self, field: str) -> Flags:
         return np.array([sample.get(field) for sample in self.stored], bool)

@@ -20,7 +20,7 @@ def _mix(costs: dict[int, float], spend: float) -> dict[int, float]:
 
 
 def equal_spend(
-    arms: Sequence[ArmResult], trials: int, bootstrap: Bootstrap, unit: Unit
+    arms: Sequence[ArmResult], spends: Sequence[float], bootstrap: Bootstrap, unit: Unit
 ) -> Iterator[EqualSpend]:
     """The levels side by side, at the cost of each one's cheapest arm and of the dearest arm of all."""
     levels: dict[str, dict[int, float]] = {}
@@ -28,8 +28,7 @@ def equal_spend(
         smaller = (arms[other].accuracy or 0 for other in levels.get(arm.level, ()))
         # Nobody would pay for an arm that scores below a smaller one, as two samples do when ties are wrong.
         if arm.accuracy is not None and arm.accuracy >= max(smaller, default=0):
-            total = float(arm.usd) if unit is Unit.USD else arm.tokens.input + arm.tokens.output
-            levels.setdefault(arm.level, {})[at] = total / trials
+            levels.setdefault(arm.level, {})[at] = spends[at]
     if len(levels) < 2:
         return
     dearest = max(max(costs.values()) for costs in levels.values())

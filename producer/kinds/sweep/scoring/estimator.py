@@ -49,7 +49,7 @@ class WholePools:
     @cached_property
     def _means(self) -> list[Floats]:
         columns = self._columns
-        wanted = columns.right, columns.input, columns.output, columns.calls
+        wanted = columns.right, columns.cut, *columns.used
         return [self.pools.totals(column) / self.pools.sizes for column in wanted]
 
     def _exact(self, k: int, rules: Rules) -> Floats | None:
@@ -66,13 +66,15 @@ class WholePools:
         """What k samples give, as the fields of `ByItem`. They mean nothing for a pool of fewer than k."""
         reads_all = Rule(rules.stop, rules.ties).needs([], k) == k
         right = self._exact(k, rules) if reads_all or rules.stop is StopRule.DECIDED else None
-        missing, used = np.zeros(len(self.pools.sizes)), [k * mean for mean in self._means[1:]]
-        if right is None or not reads_all:
-            played = self._replay.play(k, rules)
-            found = self._columns.right[played.chosen], played.missing, *self._replay.used(played)
-            replayed, missing, *read = (values.reshape(self._orders, -1).mean(axis=0) for values in found)
+        missing, lost = np.zeros(len(self.pools.sizes)), self._means[1]
+        used = [k * mean for mean in self._means[2:]]
+        if right is None or not reads_all or (k > 1 and lost.any()):
+            found = self._replay.outcomes(self._replay.play(k, rules))
+            replayed, missing, lost, *read = (
+                values.reshape(self._orders, -1).mean(axis=0) for values in found
+            )
             right, used = replayed if right is None else right, used if reads_all else read
-        return [right, missing, *used]
+        return [right, missing, np.minimum(lost, 1 - right), *used]
 
     def at_k(self, level: str, ties: Ties, also: set[int]) -> Iterator[AtK]:
         for k in _sizes(min(int(self.pools.sizes.min()), MAX_SAMPLES), also):
@@ -117,7 +119,7 @@ class Estimator:
     def as_run(self, arm: Arm, rules: Rules) -> ByItem:
         replay = self.replays[self.sweep.pool(arm)]
         played = self.played[arm.name] if rules == self.rules else replay.play(arm.samples, rules)
-        found = self.columns.right[played.chosen], played.missing, *replay.used(played)
+        found = replay.outcomes(played)
         return ByItem(*(values.reshape(-1, self.sweep.repeats).mean(axis=1) for values in found))
 
     def kind_of(self, arm: Arm) -> str:

@@ -163,12 +163,15 @@ class Replay:
 
     @cached_property
     def _running_totals(self) -> list[Ints]:
-        columns = self._columns
-        return [
-            column[self.order].cumsum(axis=1) for column in (columns.input, columns.output, columns.calls)
-        ]
+        return [column[self.order].cumsum(axis=1) for column in self._columns.used]
 
-    def used(self, played: Played) -> list[Ints]:
-        """For each row: input tokens, output tokens and calls."""
-        last = np.minimum(played.read, len(self._steps)) - 1
-        return [totals[self._rows, last] for totals in self._running_totals]
+    @cached_property
+    def _cut_so_far(self) -> Flags:
+        return np.logical_or.accumulate(self._columns.cut[self.order], axis=1)
+
+    def outcomes(self, played: Played) -> list[Ints | Flags]:
+        """For each row, the fields of `ByItem`."""
+        last = self._rows, np.minimum(played.read, len(self._steps)) - 1
+        right = self._columns.right[played.chosen]
+        lost = self._cut_so_far[last] & ~right & ~played.missing
+        return [right, played.missing, lost, *(totals[last] for totals in self._running_totals)]
