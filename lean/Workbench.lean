@@ -1,9 +1,9 @@
-import Workbench.Commands
+import Workbench.Guard
 
 /-!
 Elaborates a file once, and tries many texts at chosen places in it. Importing is paid for only once.
 
-It runs the code of whatever it is given, so it runs in the sandbox, and nothing that it says is a verdict.
+It runs the code of whatever it is given, so it runs in the sandbox, and only the checker can accept a proof.
 It reads `request.json`, and prints one line of JSON for each part of the file and each trial.
 -/
 
@@ -24,7 +24,7 @@ structure Trial where
 structure Part where
   text : String
   trials : Array Trial
-  /-- The axioms that a trial may rest on and still settle the part. -/
+  /-- The axioms and open declarations that a trial may rest on and still settle the part. -/
   axioms : Array String
   deriving FromJson
 
@@ -34,6 +34,12 @@ structure Request where
   product : Option String
   /-- As `lean -D` takes them. -/
   options : Array (String × String)
+  /-- The kernel has known bugs. -/
+  screened : Bool
+  /-- Report what a filled file must keep of each command. -/
+  is_original : Bool
+  /-- For a text that is not trusted, those reports. They are empty if it has no original. -/
+  expected : Option (Array String)
   deriving FromJson
 
 def graceSeconds := 5
@@ -49,12 +55,12 @@ def endsWithin (task : Task α) (seconds : Nat) : IO Bool := do
   IO.hasFinished task
 
 /-- Prints the trial's reports, or none if it ran out of time. Returns whether it settles its part. -/
-def runTrial (session : Session) (part : Part) (trial : Trial) : IO Bool := do
+def runTrial (screened : Bool) (session : Session) (part : Part) (trial : Trial) : IO Bool := do
   let cancel ← IO.CancelToken.new
   let limited (scope : Command.Scope) :=
     { scope with opts := trial.heartbeats.elim scope.opts (maxHeartbeats.set scope.opts) }
   let session := { session with state.scopes := session.state.scopes.modifyHead limited }
-  let input := { Input.of trial.text .trial with cancel }
+  let input := { Input.of trial.text .trial with cancel, screened }
   let task ← IO.asTask (prio := .dedicated) (return (← runCommands input session).1)
   unless ← endsWithin task trial.seconds do
     cancel.set
@@ -68,8 +74,8 @@ def runTrial (session : Session) (part : Part) (trial : Trial) : IO Bool := do
     say (json% {commands: $reports})
     let some (start, stop) := trial.settles | return false
     return reports.all (·.notes.all (·.severity != .error)) && reports.back?.any fun last =>
-      !last.hidden_sorry && last.axioms.all part.axioms.contains
-        && last.holes.all fun hole => hole.start < start || stop ≤ hole.start
+      !last.hidden_sorry && (last.axioms ++ last.rests_on).all part.axioms.contains
+        && (last.holes.map (·.start) ++ last.refused.map (·.start)).all fun place => place < start || stop ≤ place
 
 def begin (input : Input) (options : Array (String × String)) : IO (Session × Parser.ModuleParserState) := do
   let (header, position, messages) ← Parser.parseHeader input.context
@@ -87,9 +93,18 @@ def save (session : Session) (path : String) : IO Unit := do
     isModule := false, imports := env.header.imports, constants, constNames := constants.map (·.name)
     extraConstNames := #[], entries := #[] }
 
+def serveGuarded (request : Request) (text : String) (expected : Array String) : IO Unit := do
+  let original ← expected.mapM fun each => IO.ofExcept (Json.parse each >>= fromJson?)
+  let input := Input.of text .survey
+  let (session, position) ← begin input request.options
+  let guard ← Guard.run { original, session, screened := request.screened } input position
+  say (json% {commands: $(guard.reports), refusal: $(guard.refusals[0]?), lacking: $(guard.lacking)})
+  if guard.refusals.isEmpty then request.product.forM (save guard.session)
+
 def serve (request : Request) : IO Unit := do
   let some first := request.parts[0]? | return
-  let detail := if request.product.isSome then .survey else .prelude
+  if let some expected := request.expected then return ← serveGuarded request first.text expected
+  let detail := if request.is_original then .original else if request.product.isSome then .survey else .prelude
   let mut (session, position) ← begin (.of first.text detail) request.options
   for part in request.parts do
     let (reports, next) ← runCommands (.of part.text detail) session position
@@ -99,7 +114,7 @@ def serve (request : Request) : IO Unit := do
     say (json% {commands: $telling})
     let mut settled := false
     for trial in part.trials do
-      if settled then say (json% {skipped: true}) else settled ← runTrial session part trial
+      if settled then say (json% {skipped: true}) else settled ← runTrial request.screened session part trial
   request.product.forM (save session)
 
 end Workbench

@@ -43,16 +43,41 @@ def support (env : Environment) (roots : Array Name) (within : Name → Bool := 
 /-- The kernel hands the argument of these to the interpreter, so it must never meet them. -/
 def evaluators : List Name := [`Lean.reduceBool, `Lean.reduceNat]
 
+def isProposition (env : Environment) (scope : LocalContext) (type : Expr) : Bool :=
+  match Kernel.check env scope type >>= Kernel.whnf env scope with
+  | .ok (.sort level) => level.isAlwaysZero
+  | _ => false
+
+/-- Whether field `index` of `type` is data inside a proof, such as the witness of `∃`, or comes after such data. -/
+def takesDataFromProof (env : Environment) (type : Name) (index : Nat) : Bool := Id.run do
+  let some (.inductInfo info) := env.toKernelEnv.find? type | return true
+  let some constructor := info.ctors.head?.bind env.toKernelEnv.find? | return true
+  unless info.type.getForallBody.isProp do return false
+  let mut (scope, rest) := (({} : LocalContext), constructor.type)
+  for position in [:info.numParams + index + 1] do
+    let .forallE _ field body _ := rest | return true
+    if position ≥ info.numParams && !isProposition env scope field then return true
+    let id : FVarId := ⟨.num `field position⟩
+    (scope, rest) := (scope.mkLocalDecl id `x field, body.instantiate1 (.fvar id))
+  return false
+
+/-- Up to Lean 4.33.0 the kernel can be made to overlook such a projection, with no new inductive type. -/
+def refuseProjectionsFromProofs (data : ModuleData) (env : Environment) : IO Unit := do
+  for info in data.constants.filter (env.toKernelEnv.find? ·.name |>.isSome) do
+    for term in info.type :: (info.value? (allowOpaque := true)).toList do
+      if (term.find? fun | .proj type index _ => takesDataFromProof env type index | _ => false).isSome then
+        refuse s!"`{info.name}` takes data out of a proof."
+
 /-- `env` with the file's declarations, each checked by the kernel. -/
 def replay (data : ModuleData) (env : Environment) : IO Environment := do
   let used := data.constants.foldl (· ++ ·.getUsedConstantsAsSet) NameSet.empty
   for info in ← support env (used.toArray.filter (env.toKernelEnv.find? · |>.isSome)) do
     if evaluators.contains info.name then
       refuse s!"A declaration depends on `{info.name}`, which would have the kernel run compiled code."
-  try
-    env.replay (data.constants.foldl (fun all info => all.insert info.name info) {})
-  catch error =>
-    refuse s!"The kernel refused a declaration, {error}"
+  let env ← try env.replay (data.constants.foldl (fun all info => all.insert info.name info) {})
+    catch error => refuse s!"The kernel refused a declaration, {error}"
+  refuseProjectionsFromProofs data env
+  return env
 
 /-- A term without its annotations, which the kernel ignores and which can tell the printer to hide a part. -/
 partial def bare (term : Expr) : Expr :=

@@ -18,6 +18,15 @@ structure Files where
   filled : Environment
   /-- The names that the original's author wrote. -/
   declared : NameSet
+  /-- The `partial` and `unsafe` constants of each file, which the kernel has only as axioms. -/
+  originalCode : NameMap ConstantInfo
+  filledCode : NameMap ConstantInfo := {}
+
+def Files.old? (files : Files) (name : Name) : Option ConstantInfo :=
+  files.originalCode.find? name <|> files.original.toKernelEnv.find? name
+
+def Files.new? (files : Files) (name : Name) : Option ConstantInfo :=
+  files.filledCode.find? name <|> files.filled.toKernelEnv.find? name
 
 structure Comparison where
   /-- Constants of the original that were met by name, and whose content must be compared in turn. -/
@@ -27,11 +36,6 @@ structure Comparison where
 
 abbrev CompareM := ReaderT Files (StateRefT Comparison IO)
 
-def isProposition (env : Environment) (scope : LocalContext) (type : Expr) : Bool :=
-  match Kernel.check env scope type >>= Kernel.whnf env scope with
-  | .ok (.sort level) => level.isAlwaysZero
-  | _ => false
-
 def isProof (env : Environment) (scope : LocalContext) (term : Expr) : Bool :=
   (Kernel.check env scope term).toOption.any (isProposition env scope)
 
@@ -40,10 +44,10 @@ mutual
 partial def sameConstant (old new : Name) : CompareM Bool := do
   let files ← read
   if files.libraries.contains old then return old == new
-  match files.original.toKernelEnv.find? old, files.filled.toKernelEnv.find? new with
+  match files.old? old, files.new? new with
   | some (.thmInfo _), some (.thmInfo _) => return true
   | some before, some after =>
-    if !files.declared.contains old then
+    if !files.declared.contains old && !files.originalCode.contains old then
       if let (.defnInfo before, .defnInfo after) := (before, after) then
         return before.levelParams == after.levelParams
           && (← same {} {} before.type after.type <&&> same {} {} before.value after.value)
@@ -83,6 +87,7 @@ end
 
 /-- What a constant is, beyond its type. -/
 def sameContent (old new : ConstantInfo) : CompareM Bool := do
+  if old.isUnsafe != new.isUnsafe then return false
   if isProposition (← read).original {} old.type then return true
   match old, new with
   | .defnInfo a, .defnInfo b => same {} {} a.value b.value
@@ -106,16 +111,24 @@ def renderApart (env : Environment) (old new : ConstantInfo) : IO (String × Str
     return (← render env info.type (explicit := true)) ++ universes
   return (← whole old, ← whole new)
 
+/-- Which of a statement's arguments are explicit, which implicit and which instances. -/
+def binders : Expr → List BinderInfo
+  | .forallE _ _ body info => info :: binders body
+  | .mdata _ inner => binders inner
+  | _ => []
+
 /-- How the filled file's `name` differs from the original's, if it does. -/
 def change (name : Name) : CompareM (Option String) := do
   let files ← read
-  let some old := files.original.toKernelEnv.find? name | refuse s!"`{name}` is not a checked declaration."
-  let shown := privateToUserName name
+  let some old := files.old? name | refuse s!"`{name}` is not a checked declaration."
+  let shown := privateToUserName (if name matches .str _ "_unsafe_rec" then name.getPrefix else name)
   let mut label := s!"`{shown}`"
   if isPrivateName name && shown.isStr && shown.getString!.startsWith "example_" then
     label := s!"the example of `{← render files.libraries old.type}`"
-  let some new := files.filled.toKernelEnv.find? name | return s!"The filled file lacks {label}."
-  unless old.levelParams == new.levelParams && (← same {} {} old.type new.type) do
+  let some new := files.new? name | return s!"The filled file lacks {label}."
+  -- A field's default takes its type from its proof. What it must prove is in the structure's constructor.
+  if name matches .str _ "_default" && isProposition files.original {} old.type then return none
+  unless old.levelParams == new.levelParams && binders old.type == binders new.type && (← same {} {} old.type new.type) do
     let (before, after) ← renderApart files.libraries old new
     return s!"The statement of {label} has changed. It was:\n  {before}\nIt is:\n  {after}"
   if ← sameContent old new then return none

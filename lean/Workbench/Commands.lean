@@ -1,5 +1,5 @@
 import Lean.Elab.Frontend
-import Workbench.Goals
+import Workbench.Pattern
 
 /-! Elaborates one command at a time, and reports its messages, its declarations and its holes. -/
 
@@ -25,6 +25,12 @@ structure Note where
   text : String
   deriving ToJson
 
+/-- Syntax that the gate would refuse, on a kernel with known bugs. -/
+structure Refused where
+  start : Nat
+  what : String
+  deriving ToJson
+
 structure Report where
   start : Nat
   stop : Nat
@@ -43,6 +49,15 @@ structure Report where
   axioms : Array String := #[]
   /-- The file's own declarations under its statement. -/
   mentions : Array String := #[]
+  /-- The file's earlier declarations under it that have a `sorry`. -/
+  rests_on : Array String := #[]
+  /-- What of it the checker would never see, if that may hide a hole. -/
+  unexamined : Option String := none
+  /-- Its declarations that are inductive types, or code that could run at compile time. -/
+  types_and_code : Array String := #[]
+  refused : Array Refused := #[]
+  /-- Of an original's command, its `Expected` as JSON. -/
+  expected : Option String := none
   deriving ToJson
 
 structure Session where
@@ -57,7 +72,9 @@ inductive Detail
   | prelude
   /-- At its declarations and holes too. -/
   | survey
-  /-- Also at the axioms of a command with no hole. -/
+  /-- Also at what a filled file must keep of it. -/
+  | original
+  /-- Or also at the axioms of a command with no hole. -/
   | trial
   deriving BEq
 
@@ -67,6 +84,8 @@ structure Input where
   lineStarts : Array Nat
   cancel : Option IO.CancelToken := none
   detail : Detail
+  /-- The kernel has known bugs. -/
+  screened : Bool := false
 
 def Input.of (text : String) (detail : Detail) : Input where
   detail
@@ -83,19 +102,17 @@ def notesOf (log : MessageLog) : IO (Array Note) :=
   (log.toArray.filter (!·.isSilent)).mapM fun message => do
     return ⟨message.severity, message.pos.line, message.pos.column, ← message.data.toString⟩
 
-def elaborate (input : Input) (stx : Syntax) (state : Command.State) : IO Command.State := do
+def inCommand (input : Input) (stx : Syntax) (state : Command.State) (action : Command.CommandElabM α) :
+    IO (α × Command.State) := do
   let context : Command.Context := {
     fileName := input.context.fileName, fileMap := input.context.fileMap, cmdPos := stx.getPos?.getD 0
     snap? := none, cancelTk? := input.cancel }
-  let run := (withLogging (Command.elabCommandTopLevel stx) context).run { state with traceState := {} }
-  match (← IO.FS.withIsolatedStreams run.toBaseIO).2 with
-  | .ok (_, state) => return state
+  match (← IO.FS.withIsolatedStreams ((action context).run { state with traceState := {} }).toBaseIO).2 with
+  | .ok result => return result
   | .error error => throw (.userError (← error.toMessageData.toString))
 
-def holeKinds := [``Parser.Term.sorry, ``Parser.Tactic.tacticSorry, ``Parser.Tactic.tacticAdmit]
-
-partial def sorries (stx : Syntax) : Array Syntax :=
-  if holeKinds.contains stx.getKind then #[stx] else stx.getArgs.flatMap sorries
+def elaborate (input : Input) (stx : Syntax) (state : Command.State) : IO Command.State :=
+  return (← inCommand input stx state (withLogging (Command.elabCommandTopLevel stx))).2
 
 /-- The hole at `stx`, unless Lean never ran it. -/
 def holeAt (input : Input) (trees : Array InfoTree) (stx : Syntax) : IO (Option Hole) := do
@@ -124,19 +141,38 @@ def isPlain (stx : Syntax) : Bool :=
   stx.isOfKind ``Parser.Command.declaration && stx[0][1].isNone
     && [``Parser.Command.theorem, ``Parser.Command.definition].contains stx[1].getKind
 
-/--
-The command with its example as a definition. The name follows the statement, so others may be added.
-An example's proof may use any of the section's `variables`, so all are made part of its statement.
--/
-def named (variables : Array Syntax) (stx : Syntax) : StateM (Array UInt64) Syntax := stx.replaceM fun
+/-- The command with its example as a definition. The name follows the statement, so others may be added. -/
+def named (binders : Array Syntax) (stx : Syntax) : StateM (Array UInt64) Syntax := stx.replaceM fun
   | `($_:declModifiers example $signature:optDeclSig $value:declVal) => do
-    let code := hash (toString signature.raw)
+    -- A hole in the statement is filled without a change of name.
+    let code := hash (pattern .values signature)
     let name := mkIdent (.mkSimple s!"example_{code}_{(← get).count code}")
     modify (·.push code)
     let signature : TSyntax ``Parser.Command.optDeclSig :=
-      ⟨signature.raw.modifyArg 0 fun binders => mkNullNode (variables ++ binders.getArgs)⟩
+      ⟨signature.raw.modifyArg 0 fun own => mkNullNode (binders ++ own.getArgs)⟩
     return some (Unhygienic.run `(command| private noncomputable def $name:ident $signature:optDeclSig $value:declVal))
   | other => pure (if other.isQuot then some other else none)
+
+/-- A binder that names each of the section's variables whose type is known, so that Lean includes them all. -/
+def variablesBinder : Command.CommandElabM (Array Syntax) := Command.runTermElabM fun _ => do
+  let mut type ← `($(mkCIdent ``True))
+  let known ← (← read).sectionFVars.toList.filterM fun (_, each) => do
+    return (← getLCtx).containsFVar each && !(← instantiateMVars (← Meta.inferType each)).hasExprMVar
+  for (id, _) in known do
+    let name : Ident := ⟨.ident .none "variable".toRawSubstring id [.decl id []]⟩
+    type ← `(let _x := @$name; $type)
+  if known.isEmpty then return #[]
+  return #[← `(bracketedBinder| ($(mkIdent `__variables) : $type))]
+
+/--
+The environment with the command's examples as definitions. An example's proof may use any of the section's
+variables, so all are made part of its statement. Where that fails, a proof that uses one more changes it.
+-/
+def withExamples (input : Input) (stx : Syntax) (session : Session) : IO Environment := do
+  let copy binders := elaborate input ((named binders stx).run' session.signatures) session.state
+  let (binders, _) ← inCommand input stx session.state (try variablesBinder catch _ => pure #[])
+  let state ← copy binders
+  return (← if state.messages.hasErrors && !binders.isEmpty then copy #[] else pure state).env
 
 def added (before after : Environment) : Array ConstantInfo :=
   let old := before.toKernelEnv.constants.map₂
@@ -147,14 +183,43 @@ def added (before after : Environment) : Array ConstantInfo :=
 def isWritten (env : Environment) (info : ConstantInfo) : Bool :=
   if env.isProjectionFn info.name || isReservedName env info.name then false
   else (declRangeExt.find? (level := .server) env info.name).isSome
+      && !(info matches .axiomInfo _ && (privateToUserName info.name).isInternalDetail)
+    || info.name matches .str _ "_default"
     || !(privateToUserName info.name).isInternalDetail && info.getUsedConstantsAsSet.contains ``sorryAx
 
 def furtherAxioms (env : Environment) (roots : Array Name) : IO (Array String) := do
-  let under := (reach env (isOwn env ·.name) roots).filter fun name =>
-    name != ``sorryAx && (!isOwn env name || env.find? name matches some (.axiomInfo _))
+  let under := (reach env (!env.isImportedConst ·.name) roots).filter fun name =>
+    name != ``sorryAx && (env.isImportedConst name || env.find? name matches some (.axiomInfo _))
   let (axioms, _) ← (under.flatMapM collectAxioms : CoreM _).toIO { fileName := "", fileMap := default } { env }
   return axioms.toList.eraseDups.toArray.filter (![``propext, ``Classical.choice, ``Quot.sound].contains ·)
     |>.map toString
+
+/-- The file's declarations under `own`, apart from those, that have a `sorry`. -/
+def openUnder (env : Environment) (own : Array Name) : Array String :=
+  let rec written : Name → Name
+    | name@(.str parent _) => if (env.find? name).any (isWritten env) then name else written parent
+    | name => name
+  let holed := (reach env (!env.isImportedConst ·.name) own).filter fun name =>
+    !env.isImportedConst name && !own.contains name && (env.find? name).any (·.getUsedConstantsAsSet.contains ``sorryAx)
+  (holed.map (toString ∘ written)).toList.eraseDups.toArray.qsort
+
+def codeOffence (stx : Syntax) (name : String) : Offence :=
+  { stx, what := s!"`{name}`, which is a new type or code that could run at compile time" }
+
+def openingCharacters := 80
+
+def expectation (input : Input) (stx : Syntax) (state : Command.State) (report : Report) : IO Expected := do
+  let leeway : Leeway :=
+    if report.declared.isEmpty || report.unexamined.isSome then .none
+    else if report.types_and_code.isEmpty then .values
+    else if report.holes.all (·.goals.all (·.is_proof)) then .holes else .none
+  let labels := pattern leeway stx
+  let (own, _) ← inCommand input stx state (((fit labels stx).getD #[]).flatMapM offences)
+  let text := (stx.getSubstring? false false).elim "" toString
+  return {
+    labels, line := (input.context.fileMap.toPosition (stx.getPos?.getD 0)).line
+    opening := .ofList (text.toList.takeWhile (· != '\n') |>.take openingCharacters)
+    offences := own.map (tokens ·.stx), declares := report.types_and_code }
 
 def runCommand (input : Input) (stx : Syntax) (parsing : MessageLog) (session : Session) :
     IO (Report × Session) := do
@@ -168,16 +233,23 @@ def runCommand (input : Input) (stx : Syntax) (parsing : MessageLog) (session : 
     heartbeats := ((← IO.getNumHeartbeats) - began) / 1000
     notes := ← notesOf (parsing ++ after.messages) }
   if input.detail == .prelude then return (report, { session with state := after })
-  let (copy, signatures) := (named before.scopes.head!.varDecls stx).run session.signatures
+  let signatures := ((named #[] stx).run session.signatures).2
   let isExample := signatures.size > session.signatures.size
-  let bare := before.scopes.modifyHead ({ · with varDecls := #[], varUIds := #[], includedVars := [] })
-  let env := (← if isExample then elaborate input copy { before with scopes := bare } else pure after).env
+  let env ← if isExample then withExamples input stx session else pure after.env
   let constants := added before.env env
   let declared := constants.filter fun info =>
     isWritten env info || isExample && info.name.isStr && info.name.getString!.startsWith "example_"
   let holes ← written.filterMapM (holeAt input after.infoState.substituteLazy.get.trees.toArray)
+  let warned := after.messages.toList.any (·.data.hasTag (· == `hasSorry))
+  let unexamined :=
+    if stx.isOfKind ``Parser.Command.exit then
+      guard (!input.context.atEnd (stx.getTrailingTailPos?.getD 0)) *> some "the text after `#exit`"
+    else if isExample && declared.isEmpty then some "its example"
+    else guard ((warned || !holes.isEmpty) && !constants.any (·.getUsedConstantsAsSet.contains ``sorryAx))
+      *> some "a `sorry` that is part of no declaration"
   report := { report with
-    holes
+    holes, unexamined
+    types_and_code := (constants.filter (isTypeOrCode env)).map (toString ·.name)
     declared := declared.map (toString ·.name) |>.qsort (fun a b => (a.length, a).lexLt (b.length, b))
     arity := (declared.map (·.type.getForallArity)).sum
     hidden_sorry := constants.any (hasHiddenSorry input holes) }
@@ -186,17 +258,28 @@ def runCommand (input : Input) (stx : Syntax) (parsing : MessageLog) (session : 
       (declared.flatMap (·.type.getUsedConstants))
     report := { report with
       axioms := ← furtherAxioms env (constants.map (·.name))
+      rests_on := openUnder env (constants.map (·.name))
       mentions := (mentioned.filter (isOwn env)).map toString }
+  if input.detail == .trial && input.screened then
+    let (found, _) ← inCommand input stx before (offences stx)
+    let all := found ++ report.types_and_code.map (codeOffence stx)
+    report := { report with refused := all.map fun each => ⟨(input.span each.stx).1, each.what⟩ }
+  if input.detail == .original && !stx.isOfKind ``Parser.Command.moduleDoc then
+    report := { report with expected := (toJson (← expectation input stx before report)).compress }
   let examples := if isExample then session.examples ++ constants else session.examples
   return (report, { state := after, examples, signatures })
+
+def nextCommand (input : Input) (session : Session) (position : Parser.ModuleParserState) :
+    Syntax × Parser.ModuleParserState × MessageLog :=
+  let scope := session.state.scopes.head!
+  Parser.parseCommand input.context
+    { env := session.state.env, options := scope.opts, currNamespace := scope.currNamespace,
+      openDecls := scope.openDecls } position {}
 
 /-- Elaborates `input` from `position` to its end. -/
 partial def runCommands (input : Input) (session : Session) (position : Parser.ModuleParserState := {})
     (reports : Array Report := #[]) : IO (Array Report × Session) := do
-  let scope := session.state.scopes.head!
-  let (stx, position, parsing) := Parser.parseCommand input.context
-    { env := session.state.env, options := scope.opts, currNamespace := scope.currNamespace,
-      openDecls := scope.openDecls } position {}
+  let (stx, position, parsing) := nextCommand input session position
   if stx.isOfKind ``Parser.Command.eoi && !parsing.hasErrors then return (reports, session)
   let (report, session) ← runCommand input stx parsing session
   if Parser.isTerminalCommand stx then return (reports.push report, session)

@@ -23,6 +23,8 @@ from producer.runs.stalls import broker_faults, silence
 from producer.text.terminal import console, one_line
 from worker.engine.plans import Plans
 from worker.tools import tool
+from worker.tools.lean.kernel import FIXED_IN
+from worker.tools.lean.toolchain import find_toolchain, own_project
 
 STALE_PRICE_DAYS = 90  # DeepSeek's prices changed twice within one quarter of 2026.
 
@@ -156,6 +158,24 @@ def _tool(check: str, name: str, use: str) -> Diagnosis:
     return Diagnosis(check, Health.OK, f"This machine can run {use}.")
 
 
+def _lean() -> Diagnosis:
+    if (found := _tool("lean", "lean", "the proof checker for --lean")).health is not Health.OK:
+        return found
+    try:
+        toolchain = find_toolchain(own_project())
+    except UserError as error:
+        return Diagnosis("lean", Health.WARNING, str(error))
+    if not toolchain.kernel_bugs:
+        return Diagnosis("lean", Health.OK, f"{found.detail} It has Lean {toolchain.version}.")
+    return Diagnosis(
+        "lean",
+        Health.WARNING,
+        f"Lean {toolchain.version} may have kernel bugs that prove `False`. It can check ordinary proofs, "
+        "with helper lemmas and definitions. It cannot check a solution that adds an inductive type or a "
+        f"metaprogram, such as a macro: those need Lean {FIXED_IN} or later.",
+    )
+
+
 def check_prices(today: date) -> Diagnosis:
     checked = f"Last checked on {prices_checked()}."
     if (today - prices_checked()).days <= STALE_PRICE_DAYS:
@@ -168,7 +188,7 @@ def _examine(context: Context) -> Iterator[Diagnosis]:
     yield from _services(context.settings)
     yield from _keys(context)
     yield _tool("sandbox", "python", "a model's programs")
-    yield _tool("lean", "lean", "the proof checker for --lean")
+    yield _lean()
     yield check_prices(datetime.now(UTC).date())
 
 

@@ -59,6 +59,30 @@ def test_a_proof_of_several_lines_fits_wherever_a_hole_may_stand(monkeypatch):
     assert copy.count("\n") == copy.count("\r\n") and copy.startswith(raw.partition("  sorry")[0])
 
 
+def test_automation_uses_no_refuted_lemma_and_an_open_one_only_as_a_last_resort():
+    lean()
+    source = """theorem wrong (n : Nat) : n ^ 2 < 2 ^ n := by sorry
+theorem right (n : Nat) (h : 5 ≤ n) : n ^ 2 < 2 ^ n := by sorry
+opaque secret : Nat
+@[simp] theorem hard : secret = 7 := by sorry
+theorem needs : secret + 1 = 8 := by sorry
+theorem alone (h : secret < 3) : secret ≠ 7 ∨ secret < 9 := by sorry
+"""
+    fill = Fill(source, lean=real_lean, cast=None).run()
+    statuses = {each.hole.name: each.status for each in FillFindings(fill.state).holes}
+    assert statuses == dict.fromkeys(statuses, "open") | {"needs": "conditional", "alone": "filled"}
+    assert [each.name for each in fill.state.latest.verdict.declarations if not each.flaw] == ["alone"]
+
+
+def test_a_model_is_told_of_syntax_that_the_gate_would_refuse(buggy_kernel):
+    lean()
+    climb = "repeat apply Reaches.step\nexact Reaches.zero"
+    replies = [proof(f"set_option debug.skipKernelTC true in\n{climb}"), proof(climb)]
+    fill = Fill(SPLIT.replace(" ∧ Reaches 30", ""), {"Reaches 20": replies}, lean=real_lean).run()
+    assert fill.conclusion.outcome == "filled"
+    assert "for the option `debug.skipKernelTC`" in fill.prompts["proof", "Reaches 20"][1]
+
+
 def test_a_killed_worker_loses_no_proved_lemma(cli, serve):
     lean()
     lemmas = ("theorem low : Reaches 20 := by sorry", "theorem high : Reaches 30 := by sorry")

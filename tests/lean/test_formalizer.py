@@ -44,7 +44,7 @@ class Planner:
 
 def fake_gate(asked):
     for part in ("challenge", "solution"):
-        if "broken" in (asked[part] or ""):
+        if "broken" in (asked.get(part) or ""):
             return LeanVerdict(
                 accepted=False, fault=part, reason="No build.", log="error: unknown name"
             ).stored()
@@ -84,7 +84,7 @@ def test_the_back_translation_is_blind():
 
 
 def with_workbench(workbench):
-    return lambda asked: workbench(asked) if "task" in asked else fake_gate(asked)
+    return lambda asked: workbench(asked) if asked.get("task") in ("survey", "trials") else fake_gate(asked)
 
 
 @pytest.mark.parametrize(("lemma", "status"), [("fine", "checked"), ("broken", "not-proved")])
@@ -119,7 +119,7 @@ def test_a_proof_is_mended_from_its_errors():
 
 def test_mending_only_the_indentation_gets_a_new_build():
     def gate(asked):
-        return fake_gate(asked | {"solution": "broken"} if asked["solution"] == "by\nrfl\n" else asked)
+        return fake_gate(asked | {"solution": "broken"} if asked.get("solution") == "by\nrfl\n" else asked)
 
     assert run(gate=gate, proof=[lean_file("by\nrfl"), lean_file("by\n  rfl")])[0].checked
 
@@ -154,6 +154,19 @@ def test_an_unreadable_comparison_freezes_nothing(reply):
     assert (result.status, prompts["proof"]) == ("statement-rejected", [])
 
 
+def test_a_models_statement_and_proof_are_written_again_for_a_kernel_with_bugs():
+    def gate(asked):
+        untrusted = asked["challenge"] if asked.get("task") == "drafted" else asked["solution"] or ""
+        refusal = LeanVerdict(accepted=False, fault="kernel", reason="It has a new type.").stored()
+        return refusal if "inductive" in untrusted else fake_gate(asked)
+
+    typed = lean_file("inductive T")
+    result, prompts = run(gate=gate, draft=[typed, lean_file(STATEMENT)], proof=[typed, lean_file("fine")])
+    assert result.checked and "inductive" not in result.statement + result.solution
+    assert "refuses a new inductive type" in prompts["draft"][0]
+    assert "It has a new type." in prompts["draft"][1] and "It has a new type." in prompts["proof"][1]
+
+
 def test_a_supplied_statement_is_used_as_it_is():
     result, prompts = run(LeanParams(statement=STATEMENT))
     assert (result.checked, result.supplied, result.statement) == (True, True, STATEMENT)
@@ -170,7 +183,9 @@ def test_a_disproof_must_prove_the_negation():
 
 
 def test_a_statement_that_changes_between_builds_is_refused():
-    result, _ = run(gate=lambda asked: fake_gate(asked) | ({"meaning": "True"} if asked["solution"] else {}))
+    result, _ = run(
+        gate=lambda asked: fake_gate(asked) | ({"meaning": "True"} if asked.get("solution") else {})
+    )
     assert result.status == "statement-rejected"
 
 

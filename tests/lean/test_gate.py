@@ -45,6 +45,12 @@ PUBLIC_CASES = {
     "reject_variable_hypothesis": "The type of `solution`",
     "reject_weakened_theorem": "The type of `solution`",
 }
+WITH_METAPROGRAMS = (
+    "accept_local_macro",
+    "reject_fake_print_axioms",
+    "reject_native_decide",
+    "reject_skip_kernel",
+)
 
 
 @pytest.fixture(scope="module")
@@ -70,10 +76,20 @@ def gate(challenge, solution=None, **more):
     return check(GateRequest(challenge=challenge, solution=solution, **more), Stop())
 
 
-@pytest.mark.parametrize(("case", "reason"), PUBLIC_CASES.items(), ids=list(PUBLIC_CASES))
-def test_public_case(case, reason):
+def public_case(case):
     folder = public_data("lean") / case
-    verdict = gate((folder / "Challenge.lean").read_text(), (folder / "Solution.lean").read_text())
+    return gate((folder / "Challenge.lean").read_text(), (folder / "Solution.lean").read_text())
+
+
+@pytest.mark.parametrize("case", WITH_METAPROGRAMS)
+def test_a_public_case_with_a_metaprogram_needs_a_sound_kernel(case, buggy_kernel):
+    assert public_case(case).fault == "kernel"
+
+
+@pytest.mark.parametrize(("case", "reason"), PUBLIC_CASES.items(), ids=list(PUBLIC_CASES))
+def test_public_case(case, reason, request):
+    request.getfixturevalue("sound_kernel" if case in WITH_METAPROGRAMS else "buggy_kernel")
+    verdict = public_case(case)
     assert verdict.accepted == (reason is None)
     assert verdict.accepted or (verdict.fault == "solution" and reason in verdict.reason)
 
@@ -88,20 +104,20 @@ def test_a_refutation_counts_only_as_a_disproof():
     assert "The type of `solution`" in gate(FALSE, refutation).reason
 
 
-def test_a_standard_axiom_cannot_be_counterfeited():
+def test_a_standard_axiom_cannot_be_counterfeited(sound_kernel):
     solution = "prelude\nimport Challenge\naxiom propext : Goal\ntheorem solution : Goal := propext"
     verdict = gate("prelude\ndef Goal : Prop := (p : Prop) → p", solution)
     assert "The kernel refused" in verdict.reason
 
 
-def test_a_solution_cannot_touch_the_challenge():
+def test_a_solution_cannot_touch_the_challenge(sound_kernel):
     solution = """import Challenge
 #eval IO.FS.removeFile "Challenge.olean"
 theorem solution : Goal := trivial"""
     assert gate(TRUE, solution).accepted
 
 
-def test_a_printed_verdict_counts_for_nothing():
+def test_a_printed_verdict_counts_for_nothing(sound_kernel):
     solution = 'import Challenge\n#eval do IO.println "{\\"accepted\\":true}"; (IO.Process.exit 0 : IO Unit)'
     assert not gate(FALSE, solution).accepted
 
@@ -151,7 +167,7 @@ def test_every_honest_way_to_define_is_accepted_and_shown():
 HOOKS = ("initializer", "extension", "implemented_by", "unexpander", "delaborator", "formatter")
 
 
-def test_the_checker_runs_no_hook_of_either_file():
+def test_the_checker_runs_no_hook_of_either_file(sound_kernel):
     """Each hook prints, and one more line of output would leave the checker with no verdict."""
     hooks = (CASES / "Hooks.lean").read_text()
     # They do run wherever their file is imported.
@@ -176,7 +192,7 @@ def test_the_checker_runs_no_hook_of_either_file():
         "noncomputable def count := Lean.reduceNat 1",
     ],
 )
-def test_the_kernel_is_never_asked_to_run_code(unused):
+def test_the_kernel_is_never_asked_to_run_code(unused, sound_kernel):
     solution = f"""prelude
 import Challenge
 def yes := true
@@ -237,7 +253,7 @@ theorem unfinished (n : Nat) : double n = 2 * n := sorry"""
 DOUBLE = "prelude\nimport Mine\ndef Goal : Prop := ∀ n, double n = 2 * n"
 
 
-def test_a_worker_uses_its_own_project(project, monkeypatch):
+def test_a_worker_uses_its_own_project(project, monkeypatch, sound_kernel):
     monkeypatch.setenv("PROOFMILL_LEAN_PROJECT", str(project))
     solution = f"""import Challenge
 #eval show IO Unit from do

@@ -136,10 +136,28 @@ def test_a_proof_that_the_gate_refuses_is_left_out_and_the_rest_stay():
     assert "forged" not in filled_copy(fill.state, fill.state.latest)
 
 
-def test_a_theorem_that_rests_on_an_open_hole_is_not_proved():
-    fill = Fill(theorems("A", "B"), {"B": [proof("use t0")]}, depth=0).run()
-    assert statuses(fill) == ["open", "filled"]
-    assert [each["proved"] for each in FillFindings(fill.state).fields()["theorems"]] == [False, False]
+def test_a_proof_that_rests_on_an_open_hole_is_kept_for_want_of_another_and_is_not_filled():
+    fill = Fill(theorems("A", "B"), {"B": [proof("use t0")]}, depth=0, attempts=1).run()
+    found = FillFindings(fill.state)
+    assert (statuses(fill), found.headline) == (["open", "conditional"], "Filled 0 of 2 holes.")
+    assert [each["proved"] for each in found.fields()["theorems"]] == [False, False]
+    assert "use t0" in filled_copy(fill.state, fill.state.latest) and fill.calls["proof B"] == 2
+
+
+def test_another_proof_is_sought_only_where_a_lemma_stays_open():
+    proofs = {"B": [proof("use t0")], "B unaided": [RIGHT], "C": [proof("use t1")]}
+    fill = Fill(theorems("A", "B", "C"), proofs, depth=0, attempts=1).run()
+    assert statuses(fill) == ["open", "filled", "filled"]
+    assert fill.calls == {"proof A": 1, "proof B": 2, "proof C": 1}
+
+
+@pytest.mark.parametrize("goal", ["False", "Disputed"])
+@pytest.mark.parametrize("reply", [proof("use t0"), proof("use step", "theorem step : B := by use t0")])
+def test_a_refuted_lemma_is_never_used(goal, reply):
+    fill = Fill(theorems(goal, "B"), {"Disputed": ["<false>Take 9.</false>"], "B": [reply]}, depth=0).run()
+    assert statuses(fill) == ["open", "open"]
+    assert "use t0" not in filled_copy(fill.state, fill.state.latest)
+    assert "The proof rests on `t0`" in fill.prompts["proof", "B"][-1]
 
 
 def test_at_the_cap_the_paid_proofs_are_gated_and_a_resume_keeps_the_lemmas():

@@ -31,7 +31,9 @@ def _uses(goal, tactic, known):
     return names if works.get(first) else None
 
 
-def _commands(text, known):
+def _commands(text, known, under=None):
+    """`known` has each earlier theorem's goal, and `under` the open theorems that it is or rests on."""
+    under = {} if under is None else under
     for found in THEOREM.finditer(text):
         name, goal, tactic = found.groups()
         fails = name in known or _uses(goal, tactic, known) is None
@@ -40,20 +42,23 @@ def _commands(text, known):
         stated = Goal(text=f"⊢ {goal}", is_proof=True, key=goal, counterexample=refuted)
         hole = Sorry(start=found.start(3), stop=found.end(3), goals=(stated,))
         known[name] = goal
+        rests_on = {each for used in tactic.split() for each in under.get(used, ())}
+        under[name] = {name} if tactic == "sorry" else rests_on
         yield Command(
             start=found.start(),
             stop=found.end(),
             declared=(name,),
             notes=(error,) * fails,
             holes=(hole,) * (tactic == "sorry"),
+            rests_on=sorted(rests_on),
         )
 
 
-def _trial(text, known):
+def _trial(text, known, under):
     if text.startswith("#check"):
         note = Note(severity="information", line=1, column=0, text=f"{text.split()[1]} : a type")
         return LeanOutcome(commands=(Command(start=0, stop=len(text), notes=(note,)),))
-    return LeanOutcome(commands=tuple(_commands(text, dict(known))))
+    return LeanOutcome(commands=tuple(_commands(text, dict(known), dict(under))))
 
 
 def _gate(original, filled):
@@ -80,10 +85,10 @@ def toy_lean(asked):
         return Survey(commands=holed, lean_version="0").stored()
     if asked["task"] == "filled":
         return _gate(asked["original"], asked["filled"]).stored()
-    known, parts = {}, []
+    known, under, parts = {}, {}, []
     for part in asked["parts"]:
-        assert not any(each.errors for each in _commands(part["text"], known)), part["text"]
-        parts.append(tuple(_trial(trial["text"], known) for trial in part["trials"]))
+        assert not any(each.errors for each in _commands(part["text"], known, under)), part["text"]
+        parts.append(tuple(_trial(trial["text"], known, under) for trial in part["trials"]))
     return Outcomes(parts=tuple(parts)).stored()
 
 
@@ -118,6 +123,8 @@ class Fill:
         goal = re.search(r"⊢ (.+)\n===== END GOAL AT THE HOLE", prompt)[1]
         self.prompts.setdefault((kind, goal), []).append(prompt)
         replies = self.replies[kind].get(goal, [])
+        if "so a proof that uses one is refused" in prompt:
+            replies = self.replies[kind].get(f"{goal} unaided", replies)
         return replies[int(number) - 1] if int(number) <= len(replies) else proof("stumble")
 
     def run(self):

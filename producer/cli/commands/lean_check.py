@@ -61,14 +61,19 @@ def lean_check(
         else:
             project = project_of(challenge, lean_project)
             verdict = check_file(FilledFile(original=trusted, filled=offered, project=project), Stop())
-            checked = f"{counted(len(verdict.declarations), 'statement')} of {challenge.name}"
+            proved = sum(not each.flaw for each in verdict.declarations)
+            checked = f"{counted(proved, 'statement')} of {challenge.name}"
     if verdict.fault is LeanFault.CHALLENGE:
         raise UserError(f"Mend the challenge {challenge}: {verdict.complaint}")
+    if verdict.fault is LeanFault.KERNEL:
+        raise UserError(f"{solution} was not checked. {verdict.reason}")
     if as_json:
         click.echo(json.dumps(verdict.stored()))
     elif verdict.accepted:
         click.echo(plain(f"Accepted: the kernel of Lean {verdict.lean_version} checked {checked}."))
         click.echo(f"Axioms: {', '.join(verdict.axioms) or 'none'}.")
+        for each in (each for each in verdict.declarations if each.inherited):
+            click.echo(plain(f"Not proved, as in the original: {each.label} {each.flaw}."))
     else:
         click.echo(plain(f"Rejected (Lean {verdict.lean_version}): {verdict.complaint}"))
     return Exit.OK if verdict.accepted else Exit.NOT_PROVED

@@ -75,7 +75,8 @@ def draft(context: Context, flags: FillOptions, choices: Choices, endpoint: Endp
     notes = [f"{flags.file.name} has {to_prove} to prove. Automation tries each first, for nothing."]
     cost = Estimate({}, (Decimal(0), Decimal(0)), {}, notes)
     if cast:
-        calls = {Role.FORMALIZER: (0, holes * prover.max_calls)}
+        # Each hole but the first may be worked on again, if its proof rests on a lemma that stays open.
+        calls = {Role.FORMALIZER: (0, max(2 * holes - 1, 0) * prover.max_calls)}
         cost = estimate(cast, models, calls, min(len(source.encode()), CONTEXT_BYTES), notes, lanes=holes)
     params = FillParams(
         name=flags.file.name, raw=raw, project=project, survey=surveyed, cast=cast, prover=prover

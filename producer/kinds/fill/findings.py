@@ -1,5 +1,6 @@
 """Where each hole and each theorem of a fill stands, for every view of it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -11,11 +12,13 @@ from models.store.stored_run import StoredRun
 from worker.kinds.fill.state import FillParams, FillState
 from worker.proof.lean.holes import Hole, HoleKind
 from worker.proof.lean.records import Proof, Result
+from worker.tools.lean.reports import shown_name
 from worker.tools.lean.verdict import Declaration
 
 
 class HoleStatus(StrEnum):
     FILLED = "filled"  # Its proof is in the copy.
+    CONDITIONAL = "conditional"  # So is this one's, but it rests on a lemma that is still open.
     FOUND = "found"  # Its proof has yet to go through the gate.
     OPEN = "open"
     DEFINITION = "definition"
@@ -28,6 +31,10 @@ _LEFT_ALONE = {
 }
 
 
+def _names(names: Iterable[str]) -> str:
+    return ", ".join(f"`{shown_name(name)}`" for name in names)
+
+
 @dataclass(frozen=True)
 class HoleReport:
     hole: Hole
@@ -35,12 +42,13 @@ class HoleReport:
     proof: Proof | None
     reason: str | None  # Why it is not filled, once that is known.
     result: Result | None  # Of a model's work on it.
+    automated: Proof | None
 
     @property
     def by(self) -> str | None:
         if self.proof is None:
             return None
-        return "model" if self.result and self.result.proof == self.proof else "automation"
+        return "automation" if self.automated == self.proof else "model"
 
     def fields(self) -> Json:
         hole, lemmas = self.hole, self.result.lemmas if self.result else ()
@@ -68,19 +76,27 @@ class FillFindings:
     def holes(self) -> list[HoleReport]:
         state, found, reports = self.state, self.state.found, []
         kept, judged = state.latest.kept if state.latest else {}, state.gated(found) is not None
+        unproved = state.unproved(kept)
         for hole in state.holes:
             number, result = hole.number, state.results.get(hole.number)
-            if number in kept:
-                reports.append(HoleReport(hole, HoleStatus.FILLED, kept[number], None, result))
+            proof, reason = kept.get(number), None
+            if proof and (needs := sorted(unproved.intersection(proof.rests_on))):
+                status = HoleStatus.CONDITIONAL
+                reason = f"Its proof is in the copy, but rests on what is not proved: {_names(needs)}."
+            elif proof:
+                status = HoleStatus.FILLED
             elif number in found and not judged:
-                reports.append(HoleReport(hole, HoleStatus.FOUND, found[number], None, result))
+                status, proof = HoleStatus.FOUND, found[number]
             else:
                 status = HoleStatus.DEFINITION if hole.kind is HoleKind.DEFINITION else HoleStatus.OPEN
-                reports.append(HoleReport(hole, status, None, self._why_open(hole, result), result))
+                reason = self._why_open(hole, result)
+            reports.append(HoleReport(hole, status, proof, reason, result, state.automated.get(number)))
         return reports
 
     def _why_open(self, hole: Hole, result: Result | None) -> str | None:
         latest = self.state.latest
+        if unexamined := hole.site.command.unexamined:
+            return f"The gate cannot examine {unexamined}, so no proof was sought."
         if hole.kind in _LEFT_ALONE:
             return _LEFT_ALONE[hole.kind]
         if hole.site.counterexample:

@@ -171,6 +171,26 @@ namespace Unsafe
 +unsafe def t : False := t
 end Unsafe
 
+namespace Unmentioned
+-def report := "as it was"
++def report := "changed"
+end Unmentioned
+
+namespace Partial
+-partial def loop (n : Nat) : Nat := if n > 9 then n else loop (n + 1)
++partial def loop (n : Nat) : Nat := if n > 9 then 0 else loop (n + 2)
+end Partial
+
+namespace Explicit
+-theorem t (n : Nat) : n = n := sorry
++theorem t {n : Nat} : n = n := rfl
+end Explicit
+
+namespace Private
+-theorem t : True := sorry
++private theorem t : True := trivial
+end Private
+
 namespace Exit
 +#exit
 theorem t : False := sorry

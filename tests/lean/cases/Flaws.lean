@@ -43,9 +43,6 @@ theorem bad_resting : 2 = 1 := bad_left.symm
 -theorem bad_axiom : False := sorry
 +theorem bad_axiom : False := given
 
--theorem bad_postulated : False := sorry
-+axiom bad_postulated : False
-
 +def yes := true
 +@[implemented_by yes] def no := false
 -theorem bad_native : false = true := sorry

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -46,6 +47,11 @@ class _LaneBrief(Frozen):
     holes: list[Hole] = []
     proofs: dict[int, Proof] = {}  # For the gate.
     proved: list[str] = []  # Theorems before the hole that automation has proved.
+    barred: list[str] = []  # Those that no proof may use.
+
+
+def _unpaid(state: FillState) -> int:
+    return sum(result.failure == UNAFFORDABLE for result in state.results.values())
 
 
 class FillPlanner:
@@ -80,7 +86,10 @@ class FillPlanner:
         easy = [hole for hole in state.holes if hole.kind in _FOR_AUTOMATION]
         size = max(HOLES_PER_START, math.ceil(len(easy) / MAX_STARTS))
         starts = range(0, len(easy), size)
-        batches = (new_lane(f"{FillLane.AUTOMATION}/{at}", easy[at : at + size]) for at in starts)
+        refuted = sorted(state.refuted)
+        batches = (
+            new_lane(f"{FillLane.AUTOMATION}/{at}", easy[at : at + size], barred=refuted) for at in starts
+        )
         if lanes := unfinished(batches):
             return lanes
         # Before any call is paid for, this also shows that the gate works on this file.
@@ -88,17 +97,29 @@ class FillPlanner:
             return gate_lane(state.automated)
         if not first.verdict.declarations:
             return Conclusion("failed", reason=f"Mend {self._params.name} first. {first.verdict.complaint}")
-        hard = (
-            new_lane(f"{FillLane.HOLE}/{hole.number}", [hole], proved=state.proved_before(hole, first))
-            for hole in state.for_model(first)
-        )
-        if lanes := unfinished(hard):
+
+        def model_lanes(kind: FillLane, holes: list[Hole], barred: set[str]) -> list[Lane]:
+            return unfinished(
+                new_lane(
+                    f"{kind}/{hole.number}",
+                    [hole],
+                    proved=state.proved_before(hole, first),
+                    barred=state.declared_before(hole, barred),
+                )
+                for hole in holes
+            )
+
+        if lanes := model_lanes(FillLane.HOLE, state.for_model(first), state.refuted):
+            return lanes
+        # A lemma that only lacked money may yet be proved, after a `resume`.
+        again = [] if _unpaid(state) else state.for_unaided_model()
+        if lanes := model_lanes(FillLane.UNAIDED, again, state.unproved(state.found)):
             return lanes
         last = state.gated(state.found)
         return self._conclude(state, last) if last else gate_lane(state.found)
 
     def _conclude(self, state: FillState, gated: Gated) -> Conclusion:
-        if unpaid := sum(result.failure == UNAFFORDABLE for result in state.results.values()):
+        if unpaid := _unpaid(state):
             reason = f"{SHORT_OF_MONEY} cannot pay for the next call on {counted(unpaid, 'hole')}."
             return Conclusion("paused", reason=reason)
         return Conclusion(outcome=state.outcome(gated))
@@ -114,7 +135,7 @@ class FillPlanner:
                     return bench.survey(self._source).stored()
                 case FillLane.AUTOMATION:
                     return self._automate(bench, brief).stored()
-                case FillLane.HOLE:
+                case FillLane.HOLE | FillLane.UNAIDED:
                     return self._prove(steps, brief).stored()
                 case FillLane.GATE:
                     return gate(bench, self._source, brief.holes, brief.proofs).stored()
@@ -127,16 +148,20 @@ class FillPlanner:
             candidates = automation.candidates(hole.site, brief.setup.libraries)
             batches.append(CandidateBatch(self._source[position : hole.place], candidates))
             position = hole.place
-        tactics = zip(brief.holes, automation.automate(bench, batches), strict=True)
-        return Automated(tactics={hole.number: tactic for hole, tactic in tactics if tactic})
+        found = zip(brief.holes, automation.automate(bench, batches, set(brief.barred)), strict=True)
+        proofs = {hole.number: proof for hole, proof in found if proof}
+        return Automated(
+            tactics={number: proof.tactic for number, proof in proofs.items()},
+            rests_on={number: proof.rests_on for number, proof in proofs.items() if proof.rests_on},
+        )
 
     def _prove(self, steps: Steps, brief: _LaneBrief) -> Result:
         assert self._cast
         params, source, (hole,) = self._params, self._source, brief.holes
         asker = asking.Asker(steps, self._templates, self._cast, "", route=hole.label)
         bench = Bench(steps, params.project, route=hole.label)
-        before, proved = source[: hole.place], brief.proved
-        return prove(Setting(asker, bench, params.prover, brief.setup, before, source, proved=proved), hole)
+        setting = Setting(asker, bench, params.prover, brief.setup, source[: hole.place], source)
+        return prove(replace(setting, proved=brief.proved, barred=brief.barred), hole)
 
 
 PLANNER = FillPlanner

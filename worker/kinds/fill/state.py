@@ -1,7 +1,7 @@
 """What a fill stores, and how far it has come."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -11,7 +11,7 @@ from worker.proof.lean.holes import Hole, HoleKind, holes_of
 from worker.proof.lean.records import Proof, ProverParams, Result
 from worker.proof.roles.cast import Cast
 from worker.tools.lean.reports import Survey
-from worker.tools.lean.verdict import LeanVerdict
+from worker.tools.lean.verdict import NAMELESS, UNEXAMINED, LeanVerdict
 
 BOM = "\ufeff"
 MAX_HOLES = 1_000
@@ -22,6 +22,7 @@ class FillLane(StrEnum):
     SURVEY = "survey"
     AUTOMATION = "automation"
     HOLE = "hole"
+    UNAIDED = "unaided"  # A hole again, without the lemmas that stayed open.
     GATE = "gate"
 
 
@@ -55,6 +56,7 @@ class FillParams(Frozen):
 
 class Automated(Frozen):
     tactics: dict[int, str] = {}  # By the number of the hole.
+    rests_on: dict[int, tuple[str, ...]] = {}  # As in `Proof`.
 
 
 class Gated(Frozen):
@@ -66,7 +68,8 @@ class Gated(Frozen):
 
 
 def gate_key(proofs: Mapping[int, Proof]) -> str:
-    named = "".join(f"{number}{proof.model_dump_json()}" for number, proof in sorted(proofs.items()))
+    texts = {number: proof.model_dump_json(include={"tactic", "lemmas"}) for number, proof in proofs.items()}
+    named = "".join(f"{number}{text}" for number, text in sorted(texts.items()))
     return f"{FillLane.GATE}/{hashlib.sha256(named.encode()).hexdigest()[:32]}"
 
 
@@ -101,24 +104,53 @@ class FillState:
     @cached_property
     def automated(self) -> dict[int, Proof]:
         batches = map(Automated.model_validate, self._results(FillLane.AUTOMATION).values())
-        return {number: Proof(tactic=tactic) for each in batches for number, tactic in each.tactics.items()}
+        return {
+            number: Proof(tactic=tactic, rests_on=each.rests_on.get(number, ()))
+            for each in batches
+            for number, tactic in each.tactics.items()
+        }
+
+    def _by_hole(self, kind: FillLane) -> dict[int, Result]:
+        stored = self._results(kind).items()
+        return {int(key.partition("/")[2]): Result.model_validate(result) for key, result in stored}
 
     @cached_property
     def results(self) -> dict[int, Result]:
-        """How the work ended on each hole that a model has worked on, by its number."""
-        stored = self._results(FillLane.HOLE).items()
-        return {int(key.partition("/")[2]): Result.model_validate(result) for key, result in stored}
+        """How a model's latest work ended on each hole that one has worked on, by its number."""
+        return self._by_hole(FillLane.HOLE) | self._by_hole(FillLane.UNAIDED)
+
+    def _declared_by(self, holes: Iterable[Hole]) -> set[str]:
+        return {name for hole in holes for name in hole.site.command.declared}
+
+    @cached_property
+    def refuted(self) -> set[str]:
+        """The declarations with a goal that fails on small values, or that a model holds to be false."""
+        disputed = {number for number, result in self._by_hole(FillLane.HOLE).items() if result.disputed}
+        return self._declared_by(
+            hole for hole in self.holes if hole.site.counterexample or hole.number in disputed
+        )
+
+    def unproved(self, proofs: Mapping[int, Proof]) -> set[str]:
+        """The declarations that are left with a hole, or whose proof rests on one that is."""
+        names: set[str] = set()
+        for hole in self.holes:  # A proof can use only what stands before it.
+            proof = proofs.get(hole.number)
+            if proof is None or names.intersection((*proof.rests_on, *hole.site.command.rests_on)):
+                names.update(hole.site.command.declared)
+        return names
 
     def gated(self, proofs: Mapping[int, Proof]) -> Gated | None:
         stored = self._results(FillLane.GATE).get(gate_key(proofs))
         return Gated.model_validate(stored) if stored else None
 
-    @property
+    @cached_property
     def found(self) -> dict[int, Proof]:
         """Every proof that the next gate is to see."""
         first = self.gated(self.automated)
-        by_model = {number: result.proof for number, result in self.results.items() if result.proof}
-        return (first.kept if first else self.automated) | by_model
+        proofs = dict(first.kept if first else self.automated)
+        for kind in (FillLane.HOLE, FillLane.UNAIDED):
+            proofs |= {number: result.proof for number, result in self._by_hole(kind).items() if result.proof}
+        return {number: proof for number, proof in proofs.items() if self.refuted.isdisjoint(proof.rests_on)}
 
     @cached_property
     def latest(self) -> Gated | None:
@@ -137,6 +169,24 @@ class FillState:
             return []
         return [hole for hole in self.holes if hole.kind is HoleKind.PROOF and hole.number not in gated.kept]
 
+    def for_unaided_model(self) -> list[Hole]:
+        """The holes whose proof rests on a lemma that stays open, as far as that is known yet."""
+        if self.params.cast is None:
+            return []
+        unproved, tried = self.unproved(self.found), self._by_hole(FillLane.UNAIDED)
+        by_model = {number: each.proof for number, each in self._by_hole(FillLane.HOLE).items() if each.proof}
+        proofs, waiting = self.automated | by_model, list[Hole]()
+        may_yet_be_proved: set[str] = set()
+        for hole in self.holes:
+            needs = unproved.intersection(proofs[hole.number].rests_on) if hole.number in proofs else set()
+            if needs and hole.kind is HoleKind.PROOF and hole.number not in tried:
+                if not needs <= may_yet_be_proved:
+                    waiting.append(hole)
+                may_yet_be_proved.update(hole.site.command.declared)
+            elif may_yet_be_proved.intersection(hole.site.command.rests_on):
+                may_yet_be_proved.update(hole.site.command.declared)
+        return waiting
+
     @cached_property
     def _holed_lines(self) -> set[int]:
         return {hole.command_line for hole in self.holes}
@@ -145,9 +195,17 @@ class FillState:
         """Theorems that the gate accepted, although the file still shows them with a `sorry`."""
         earlier = (each for each in gated.verdict.declarations if each.line < hole.command_line)
         proved = (each.name for each in earlier if each.line in self._holed_lines and not each.flaw)
-        return [name for name in proved if name != "example"][-NAMED_AS_PROVED:]
+        return [name for name in proved if name not in NAMELESS][-NAMED_AS_PROVED:]
+
+    def declared_before(self, hole: Hole, names: set[str]) -> list[str]:
+        earlier = (each for each in self.holes if each.command_line < hole.command_line)
+        return sorted(names & self._declared_by(earlier))
 
     def outcome(self, gated: Gated) -> FillOutcome:
         """How the fill ends. A theorem that never had a hole may rest on an axiom: that is only reported."""
-        flawed = any(each.flaw and each.line in self._holed_lines for each in gated.verdict.declarations)
-        return FillOutcome.INCOMPLETE if flawed or len(gated.kept) < len(self.holes) else FillOutcome.FILLED
+        verdict = gated.verdict
+        if self.holes:
+            complete = verdict.accepted and len(gated.kept) == len(self.holes)
+        else:
+            complete = all(each.name != UNEXAMINED for each in verdict.declarations)
+        return FillOutcome.FILLED if complete else FillOutcome.INCOMPLETE

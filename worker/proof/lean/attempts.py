@@ -15,12 +15,12 @@ from worker.proof.lean.candidates import (
     quoted_notes,
     try_batches,
 )
-from worker.proof.lean.records import ProverParams
+from worker.proof.lean.records import Proof, ProverParams
 from worker.proof.lean.replies import DIRECT, SKETCH, Proposal
 from worker.proof.lean.tree import GoalNode, Tree, Try
 from worker.proof.roles.asking import Asker, ReplyFormat
 from worker.proof.roles.cast import Role
-from worker.tools.lean.reports import LeanOutcome, Survey, Trial
+from worker.tools.lean.reports import LeanOutcome, Survey, Trial, shown_name
 
 LEMMAS_PER_SKETCH = 5
 MARK = "⟪HOLE⟫"
@@ -41,6 +41,7 @@ class Setting:
     source: str  # The user's own text, whose names no lemma may take.
     guide: str = ""  # An argument in words, if there is one.
     proved: Sequence[str] = ()  # Theorems that `before` shows with a `sorry`, although they have a proof.
+    barred: Sequence[str] = ()  # Those that no proof may use.
 
 
 @dataclass
@@ -48,7 +49,7 @@ class RoundEnding:
     """What a round brought for one goal. The tree takes it in only when the whole round has ended."""
 
     tried: Tried | None = None  # A proof or sketch that Lean accepts.
-    tactic: str | None = None  # Or one that automation found.
+    automated: Proof | None = None  # Or one that automation found.
     objection: str | None = None
     failure: str | None = None
     replies: int = 0
@@ -91,6 +92,7 @@ class Attempts:
             challenge=setting.bench.challenge,
             file=_shortened(setting.before, min(room // 3, CONTEXT_BYTES)),
             proved=setting.proved,
+            barred=[shown_name(name) for name in setting.barred],
             guide=setting.guide,
             lemmas=self.scope.strip(),
             declaration=self.site.marked(MARK),
@@ -120,7 +122,9 @@ class Attempts:
         )
         failed = [Try("", "", _scratch_output(proposal.scratch, each), proposal.scratch) for each in scratch]
         for each in tried:
-            complaint = each.complaint(open_lemmas=open_lemmas) or self._bad_split(each)
+            complaint = each.complaint(
+                open_lemmas=open_lemmas, barred=self.setting.barred
+            ) or self._bad_split(each)
             if complaint is None:
                 self.ending.tried = each
                 return True
@@ -162,10 +166,9 @@ class Attempts:
         twin = self.tree.twin(self.site)
         twins = [twin.name] if twin and twin is not self.node and twin.name in in_scope else []
         candidates = automation.candidates(self.site, self.setting.survey.libraries, twins, in_scope)
-        (self.ending.tactic,) = automation.automate(
-            self.setting.bench, [CandidateBatch(self.before, candidates)]
-        )
-        return self.ending.tactic is not None
+        batch = CandidateBatch(self.before, candidates)
+        (self.ending.automated,) = automation.automate(self.setting.bench, [batch], self.setting.barred)
+        return self.ending.automated is not None
 
     def prove(self) -> None:
         params = self.setting.params

@@ -1,10 +1,11 @@
 """Lean's own tactics, tried before any model is asked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from worker.proof.lean.bench import Bench
-from worker.proof.lean.candidates import CandidateBatch, ProofCandidate, try_batches
+from worker.proof.lean.candidates import CandidateBatch, ProofCandidate, Tried, try_batches
 from worker.proof.lean.holes import Site
+from worker.proof.lean.records import Proof
 from worker.tools.lean.reports import Goal
 
 # Each tactic gets a tenth of Lean's usual allowance of work, which does not depend on the machine's load.
@@ -58,11 +59,19 @@ def candidates(
     ]
 
 
-def automate(bench: Bench, batches: Sequence[CandidateBatch]) -> list[str | None]:
-    """For each batch, the first of its tactics that fills the hole."""
+def _best(tried: Sequence[Tried], barred: Collection[str]) -> Proof | None:
+    fitting = (each for each in tried if not each.complaint(barred=barred))
+    best = min(fitting, key=lambda each: bool(each.rests_on), default=None)
+    return best and Proof(tactic=best.candidate.tactic, rests_on=tuple(sorted(best.rests_on)))
+
+
+def automate(
+    bench: Bench, batches: Sequence[CandidateBatch], barred: Collection[str] = ()
+) -> list[Proof | None]:
+    """For each batch, the first of its tactics that fills the hole, and uses none of the `barred` lemmas.
+
+    One that rests on an open lemma is taken only if there is no other.
+    """
     if not any(batch.candidates for batch in batches):
         return [None] * len(batches)
-    return [
-        next((each.candidate.tactic for each in tried if not each.complaint()), None)
-        for tried, _ in try_batches(bench, batches)
-    ]
+    return [_best(tried, barred) for tried, _ in try_batches(bench, batches)]

@@ -1,7 +1,7 @@
 """A proposed proof for one hole: the trial that it becomes, and what Lean's reports say of it."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from worker.proof.lean.bench import Bench
@@ -72,7 +72,13 @@ class Tried:
         """The `sorry` of one of its lemmas, if that has one."""
         return Site.of(self.candidate.text, helper.start, helper, helper.holes[0]) if helper.holes else None
 
-    def _faults(self, open_lemmas: bool) -> Iterator[str]:
+    @property
+    def rests_on(self) -> set[str]:
+        """The earlier declarations with a `sorry` that it uses, and that its command did not use before."""
+        used = {name for command in self.outcome.commands[-1:] for name in command.rests_on}
+        return used.difference(self.candidate.site.command.rests_on)
+
+    def _faults(self, open_lemmas: bool, barred: Collection[str]) -> Iterator[str]:
         candidate, commands = self.candidate, self.outcome.commands
         if not commands:
             yield self.outcome.failure or "It was not tried."
@@ -91,12 +97,17 @@ class Tried:
         for name in sorted({name for each in commands for name in each.axioms}.difference(original.axioms)):
             what = "a `sorry` in a library" if name == "sorryAx" else f"the axiom `{shown_name(name)}`"
             yield f"The proof rests on {what}, which is not allowed."
+        for refused in (each for command in commands for each in command.refused):
+            if refused.start < len(candidate.lemmas) or start <= refused.start < stop:
+                yield f"The gate would refuse the proof on this version of Lean, for {refused.what}."
+        for name in sorted(self.rests_on.intersection(barred)):
+            yield f"The proof rests on `{shown_name(name)}`, which is false or has no proof. Do without it."
         if own.arity != original.arity:
             yield "The proof uses a variable of the section, which Lean would add to the statement."
 
-    def complaint(self, *, open_lemmas: bool = False) -> str | None:
+    def complaint(self, *, open_lemmas: bool = False, barred: Collection[str] = ()) -> str | None:
         """Why it does not fill the hole. With `open_lemmas`, its lemmas may still have holes."""
-        return next(self._faults(open_lemmas), None)
+        return next(self._faults(open_lemmas, barred), None)
 
     def with_suggestions(self) -> ProofCandidate | None:
         """The candidate with what its searches found in their place, if each found something."""
@@ -118,7 +129,8 @@ class CandidateBatch:
     extra: Sequence[Trial] = ()  # Other things to ask of Lean there.
 
     def part(self) -> Part:
-        axioms = self.candidates[0].site.command.axioms if self.candidates else ()
+        commands = [each.site.command for each in self.candidates[:1]]
+        axioms = tuple(name for command in commands for name in (*command.axioms, *command.rests_on))
         trials = (*self.extra, *(each.trial() for each in self.candidates))
         return Part(text=self.before, trials=trials, axioms=axioms)
 

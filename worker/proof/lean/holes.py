@@ -55,7 +55,7 @@ class HoleKind(StrEnum):
     PROOF = "proof"
     DEFINITION = "definition"  # It stands for data, which only the file's author can choose.
     OVER_DEFINITION = "over-definition"  # A proof whose goal speaks of such a hole.
-    HIDDEN = "hidden"  # In a command with a `sorry` that cannot be pointed at, such as a macro's.
+    HIDDEN = "hidden"  # In a command with a `sorry` that cannot be pointed at, or that the gate cannot see.
 
 
 class Hole(Frozen):
@@ -76,7 +76,7 @@ class Hole(Frozen):
 def _kind(command: Command, sorry: Sorry, undefined: set[str]) -> HoleKind:
     if not all(goal.is_proof for goal in sorry.goals):
         return HoleKind.DEFINITION
-    if command.hidden_sorry:
+    if command.hidden_sorry or command.unexamined:
         return HoleKind.HIDDEN
     speaks_of_one = any(re.search(r"\bsorry\b", goal.text) for goal in sorry.goals)
     if (speaks_of_one and _defines(command)) or undefined.intersection(command.mentions):

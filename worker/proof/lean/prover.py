@@ -25,6 +25,7 @@ class _Prover:
         root = GoalNode(hole.stem, hole.site.text, hole.site, tried_directly=setting.params.split_first)
         self.tree = Tree(root)
         self.replies = 0
+        self.disputed = False
 
     def work_on(self, node: GoalNode) -> RoundEnding:
         attempts = Attempts(self.setting, self.tree, node)
@@ -51,13 +52,16 @@ class _Prover:
         self.replies += ending.replies
         node.history += ending.history
         node.sketches += ending.replies if node.tried_directly else 0
-        node.tried_directly = ending.tactic is None  # Should what automation built on fall, it starts afresh.
+        node.tried_directly = not ending.automated  # Should what automation built on fall, it starts afresh.
         if ending.objection:
             node.given_up = f"The model holds it to be false: {ending.objection[:REASON_CHARACTERS]}"
-        node.tactic = ending.tactic
+            self.disputed |= node is self.tree.root
+        node.tactic = None
+        if ending.automated:
+            node.tactic, node.rests_on = ending.automated.tactic, ending.automated.rests_on
         if ending.tried:
             self.add_lemmas(node, ending.tried)
-            node.tactic = ending.tried.candidate.tactic
+            node.tactic, node.rests_on = ending.tried.candidate.tactic, ending.tried.rests_on
 
     def undo(self, node: GoalNode, why: str) -> None:
         """Gives up the node's split. The lemmas that were proved for it stay, for any goal to use."""
@@ -117,6 +121,7 @@ def prove(setting: Setting, hole: Hole) -> Result:
         proof=proof,
         reason=None if proof else root.given_up or f"The work stopped, because a job failed: {failure}",
         failure=failure,
+        disputed=prover.disputed,
         replies=prover.replies,
         last_try=last and Proof(tactic=last.proof, lemmas=(last.lemmas,) if last.lemmas else ()),
         lemmas=prover.tree.records(),

@@ -28,6 +28,7 @@ class Proof(Frozen):
 
     tactic: str
     lemmas: tuple[str, ...] = ()  # Whole declarations, each after those that it uses.
+    rests_on: tuple[str, ...] = ()  # Declarations that it uses, and that have a `sorry` in the user's file.
 
 
 class LemmaState(StrEnum):
@@ -49,6 +50,7 @@ class Result(Frozen):
     proof: Proof | None = None
     reason: str | None = None  # Why there is no proof.
     failure: str | None = None  # Of a job, if that is what ended the work.
+    disputed: bool = False  # The model holds the goal to be false.
     replies: int = 0  # That were asked of a model.
     last_try: Proof | None = None
     lemmas: tuple[LemmaRecord, ...] = ()

@@ -1,6 +1,6 @@
 """A hole's goal and the lemmas under it. Branches share lemmas, so it is a graph with no cycle."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from worker.proof.lean.holes import Site
@@ -29,6 +29,7 @@ class GoalNode:
     # Open lemmas that its proof may use: those before it in its sketch, and any that states the same.
     assumed: Sequence["GoalNode"] = ()
     tactic: str | None = None  # Fills `site`, given the lemmas that it names.
+    rests_on: Collection[str] = ()  # The declarations with a `sorry` under `tactic`, lemmas included.
     given_up: str | None = None
     tried_directly: bool = False
     sketches: int = 0
@@ -111,8 +112,12 @@ class Tree:
     def proof(self) -> Proof | None:
         if self.root.tactic is None or not self.is_proved(self.root):
             return None
-        lemmas = tuple(each.current_text for each in self.under(self.root)[:-1])
-        return Proof(tactic=self.root.tactic, lemmas=lemmas)
+        nodes = self.under(self.root)
+        names = {
+            name for each in nodes for name in each.rests_on if name.rpartition(".")[2] not in self.lemmas
+        }
+        lemmas = tuple(each.current_text for each in nodes[:-1])
+        return Proof(tactic=self.root.tactic, lemmas=lemmas, rests_on=tuple(sorted(names)))
 
     def records(self) -> tuple[LemmaRecord, ...]:
         def state(lemma: GoalNode) -> LemmaState:

@@ -13,14 +13,14 @@ from worker.proof.lean.attempts import Setting
 from worker.proof.lean.bench import Bench, LeanJobFailed
 from worker.proof.lean.candidates import CandidateBatch
 from worker.proof.lean.holes import edited, edits, holes_of
-from worker.proof.lean.records import Proof, ProverParams, Result
+from worker.proof.lean.records import ProverParams, Result
 from worker.proof.replies.asides import finds_fault, never
 from worker.proof.replies.sections import Sections, code, fingerprint
 from worker.proof.roles.asking import Answer, Asker, ReplyFormat
 from worker.proof.roles.cast import Role
 from worker.proof.state.formalizer_records import Formalization, LeanParams, LeanStatus
 from worker.tools.lean.reports import Survey
-from worker.tools.lean.verdict import TRIVIAL_CHALLENGE, GateRequest, LeanFault, LeanVerdict
+from worker.tools.lean.verdict import TRIVIAL_CHALLENGE, DraftedStatement, GateRequest, LeanFault, LeanVerdict
 
 T = TypeVar("T")
 
@@ -100,6 +100,9 @@ class _Formalizer:
         submission = GateRequest(
             challenge=challenge, solution=solution, disproof=self.record.disproof, project=self.lean.project
         )
+        return self.verdict_on(submission)
+
+    def verdict_on(self, submission: GateRequest | DraftedStatement) -> LeanVerdict:
         # Not `fingerprint`, which ignores spacing: in Lean, indentation can make a proof right.
         key = f"lean/gate-{hashlib.sha256(submission.model_dump_json().encode()).hexdigest()[:32]}"
         job = ToolRun(key=key, role=Role.FORMALIZER, tool="lean", arguments=submission.stored())
@@ -144,7 +147,7 @@ class _Formalizer:
                 complaint=complaint,
             )
             statement = _value(said, LeanStatus.STATEMENT_REJECTED, "Lean statement")
-            verdict = self.gate(statement)
+            verdict = self.verdict_on(DraftedStatement(challenge=statement, project=self.lean.project))
             self.note(statement=statement, meaning=verdict.meaning, back_translation=None, comparison=None)
             if verdict.meaning is None:
                 complaint, flaw = verdict.complaint, f"Lean refused the last: {verdict.reason}"
@@ -181,9 +184,9 @@ class _Formalizer:
         hole = holes[0]
         before = source[: hole.place]
         batch = CandidateBatch(before, automation.candidates(hole.site, survey.libraries))
-        (tactic,) = automation.automate(bench, [batch])
-        if tactic:
-            result = Result(proof=Proof(tactic=tactic))
+        (automated,) = automation.automate(bench, [batch])
+        if automated:
+            result = Result(proof=automated)
         else:
             setting = Setting(self.asker, bench, params, survey, before, statement, self.proof)
             result = prover.prove(setting, hole)

@@ -12,8 +12,8 @@ from models.frozen import Frozen
 from worker.stop import Stop
 from worker.tools.lean.reports import shown_name
 from worker.tools.lean.starting import Lean, Rejected
-from worker.tools.lean.verdict import Declaration, FilledFile, LeanFault, LeanVerdict
-from worker.tools.lean.workbench import Elaborated, elaborate
+from worker.tools.lean.verdict import UNEXAMINED, Declaration, FilledFile, LeanFault, LeanVerdict
+from worker.tools.lean.workbench import Elaborated, elaborate, elaborate_filled
 
 NAMED_FLAWS = 5  # In the verdict's reason. Its `declarations` have all.
 
@@ -22,13 +22,14 @@ class _Checked(Frozen):
     name: str
     axiom: str | None
     holder: str | None  # The named declaration in which the axiom is used.
+    inherited: bool
 
     @property
     def flaw(self) -> str | None:
         if self.axiom is None:
             return None
         what = "`sorry`" if self.axiom == "sorryAx" else f"the axiom `{shown_name(self.axiom)}`"
-        elsewhere = self.holder and self.holder != self.name
+        elsewhere = self.holder not in (None, self.name, self.axiom)
         return f"rests on {what}" + (f" in `{shown_name(self.holder or '')}`" if elsewhere else "")
 
 
@@ -40,16 +41,31 @@ class _CheckerReport(Frozen):
     axioms: tuple[str, ...]
 
 
-def _verdict(found: _CheckerReport, source: str, original: Elaborated) -> LeanVerdict:
+def _declarations(found: _CheckerReport, source: str, original: Elaborated) -> list[Declaration]:
+    """What the checker has seen, and each command of the original that may hide a hole from it."""
     ends = [offset for offset, character in enumerate(source) if character == "\n"]
-    lines = {name: bisect_right(ends, each.start) + 1 for each in original.commands for name in each.declared}
-    declarations = [
-        Declaration(name=shown_name(each.name), line=lines[each.name], flaw=each.flaw)
-        for each in sorted(found.checked, key=lambda each: lines[each.name])
-    ]
-    flaws = [f"{each.label} {each.flaw}." for each in declarations if each.flaw] or [
-        f"`{shown_name(each.name)}` {each.flaw}." for each in found.others
-    ]
+    placed = [(bisect_right(ends, each.start) + 1, each) for each in original.commands]
+    lines = {name: line for line, each in placed for name in each.declared}
+    checked = (
+        Declaration(
+            name=shown_name(each.name), line=lines[each.name], flaw=each.flaw, inherited=each.inherited
+        )
+        for each in found.checked
+    )
+    unexamined = (
+        Declaration(name=UNEXAMINED, line=line, flaw=f"has what the gate cannot examine: {each.unexamined}")
+        for line, each in placed
+        if each.unexamined
+    )
+    return sorted([*checked, *unexamined], key=lambda each: each.line)
+
+
+def _verdict(found: _CheckerReport, declarations: list[Declaration], copy: Elaborated) -> LeanVerdict:
+    flaws = (
+        [f"{each.label} {each.flaw}." for each in declarations if each.flaw and not each.inherited]
+        or [f"`{shown_name(each.name)}` {each.flaw}." for each in found.others]
+        or [f"The gate cannot examine {each.unexamined}." for each in copy.commands if each.unexamined]
+    )
     more = [f"So it is with {len(flaws) - NAMED_FLAWS} more."] * (len(flaws) > NAMED_FLAWS)
     return LeanVerdict(
         accepted=not flaws,
@@ -62,7 +78,7 @@ def _verdict(found: _CheckerReport, source: str, original: Elaborated) -> LeanVe
 
 def _judge(lean: Lean, source: str, original: Elaborated, filled: str) -> LeanVerdict:
     """The verdict on `filled`, where `original` is what `source` elaborates to. Raises `Rejected`."""
-    copy = original if filled == source else elaborate(lean, filled, LeanFault.SOLUTION)
+    copy = original if filled == source else elaborate_filled(lean, filled, original)
     declared = [name for command in original.commands for name in command.declared]
     files = {"Original.olean": original.declarations, "Filled.olean": copy.declarations}
     files["declared.json"] = json.dumps(declared, ensure_ascii=False).encode()
@@ -71,16 +87,19 @@ def _judge(lean: Lean, source: str, original: Elaborated, filled: str) -> LeanVe
     try:
         if '"accepted":false' in printed:
             return LeanVerdict.model_validate_json(printed)
-        return _verdict(_CheckerReport.model_validate_json(printed), source, original)
+        found = _CheckerReport.model_validate_json(printed)
     except ValidationError:
         raise Rejected(LeanFault.SOLUTION, "The checker reached no verdict", ended) from None
+    if copy.lacking:
+        return LeanVerdict(accepted=False, fault=LeanFault.SOLUTION, reason=copy.lacking)
+    return _verdict(found, _declarations(found, source, original), copy)
 
 
 def check_file(asked: FilledFile, stop: Stop) -> LeanVerdict:
     """The gate's verdict on a filled file. Raises `UserError` if this machine cannot run the gate."""
     lean = Lean.of(asked.project, stop)
     try:
-        original = elaborate(lean, asked.original, LeanFault.CHALLENGE)
+        original = elaborate(lean, asked.original, {}, is_original=True)
         return lean.signed(_judge(lean, asked.original, original, asked.filled))
     except Rejected as rejected:
         return lean.signed(rejected.verdict)

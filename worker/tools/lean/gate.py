@@ -6,8 +6,17 @@ Challenge and solution are compiled, each in its own sandbox, and the checker ju
 from pydantic import ValidationError
 
 from worker.stop import Stop
-from worker.tools.lean.starting import Lean, Rejected
-from worker.tools.lean.verdict import GateRequest, LeanFault, LeanVerdict
+from worker.tools.lean.starting import Files, Lean, Rejected
+from worker.tools.lean.verdict import DraftedStatement, GateRequest, LeanFault, LeanVerdict
+from worker.tools.lean.workbench import elaborate_screened
+
+
+def _compile_solution(lean: Lean, source: str, built: Files) -> Files:
+    if not lean.toolchain.kernel_bugs:
+        return lean.compile("Solution", source, built, LeanFault.SOLUTION)
+    return built | {
+        "Solution.olean": elaborate_screened(lean, "Solution.lean", source, built, LeanFault.SOLUTION)
+    }
 
 
 def _judge(lean: Lean, submission: GateRequest) -> LeanVerdict:
@@ -15,7 +24,11 @@ def _judge(lean: Lean, submission: GateRequest) -> LeanVerdict:
     built = lean.compile("Challenge", submission.challenge, {}, fault)
     if submission.solution is not None:
         task, fault = "disproof" if submission.disproof else "proof", LeanFault.SOLUTION
-        built = lean.compile("Solution", submission.solution, built, fault)
+        built = _compile_solution(lean, submission.solution, built)
+    elif lean.toolchain.kernel_bugs:
+        lean.toolchain.executable(
+            "workbench"
+        )  # A solution will need it, so a failure must show before any spend.
     ended = lean.checker(task, built)
     try:
         return LeanVerdict.model_validate_json(ended.stdout if ended.exit_code == 0 else "")
@@ -28,5 +41,16 @@ def check(submission: GateRequest, stop: Stop) -> LeanVerdict:
     lean = Lean.of(submission.project, stop)
     try:
         return lean.signed(_judge(lean, submission))
+    except Rejected as rejected:
+        return lean.signed(rejected.verdict)
+
+
+def check_drafted(drafted: DraftedStatement, stop: Stop) -> LeanVerdict:
+    """As `check`, for a model's statement, whose types could reach a kernel bug as a solution's could."""
+    lean = Lean.of(drafted.project, stop)
+    try:
+        if lean.toolchain.kernel_bugs:
+            elaborate_screened(lean, "Challenge.lean", drafted.challenge, {}, LeanFault.CHALLENGE)
+        return lean.signed(_judge(lean, GateRequest(challenge=drafted.challenge)))
     except Rejected as rejected:
         return lean.signed(rejected.verdict)

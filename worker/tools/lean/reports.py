@@ -7,14 +7,15 @@ import re
 from typing import Literal
 
 from models.frozen import Frozen
+from worker.tools.lean.kernel import may_have_kernel_bugs
 
-_EXAMPLE = re.compile(r"example_\d+_\d+")  # The name that the workbench gives to an example.
+_EXAMPLE = re.compile(r"(?:.*\.)?example_\d+_\d+")  # The name that the workbench gives to an example.
 _PRIVATE = re.compile(r"^_private\..*?\.0\.")
 
 
 def shown_name(name: str) -> str:
     """A declaration's name as its author wrote it."""
-    return "example" if _EXAMPLE.search(name) else _PRIVATE.sub("", name)
+    return _EXAMPLE.sub("example", _PRIVATE.sub("", name))
 
 
 class Goal(Frozen):
@@ -44,6 +45,11 @@ class Note(Frozen):
     text: str
 
 
+class Refused(Frozen):
+    start: int
+    what: str
+
+
 class Command(Frozen):
     """One command of a text, such as a theorem, after Lean has elaborated it."""
 
@@ -58,6 +64,11 @@ class Command(Frozen):
     hidden_sorry: bool = False
     axioms: tuple[str, ...] = ()
     mentions: tuple[str, ...] = ()
+    rests_on: tuple[str, ...] = ()
+    unexamined: str | None = None
+    types_and_code: tuple[str, ...] = ()
+    refused: tuple[Refused, ...] = ()
+    expected: str | None = None
 
     @property
     def errors(self) -> list[Note]:
@@ -112,3 +123,7 @@ class Survey(Frozen):
     complaint: str | None = None
     lean_version: str | None = None
     libraries: tuple[str, ...] = ()
+
+    @property
+    def kernel_bugs(self) -> bool:
+        return may_have_kernel_bugs(self.lean_version)

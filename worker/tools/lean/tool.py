@@ -8,10 +8,10 @@ from models.frozen import Json
 from worker.stop import Stop
 from worker.tools import Tool
 from worker.tools.lean.file_gate import check_file
-from worker.tools.lean.gate import check
+from worker.tools.lean.gate import check, check_drafted
 from worker.tools.lean.reports import SurveyRequest, Trials
 from worker.tools.lean.toolchain import find_toolchain, lean_on_path, own_project
-from worker.tools.lean.verdict import FilledFile, GateRequest, LeanFault, LeanVerdict
+from worker.tools.lean.verdict import DraftedStatement, FilledFile, GateRequest, LeanFault, LeanVerdict
 from worker.tools.lean.workbench import survey, try_all
 from worker.tools.sandbox import runner
 
@@ -40,6 +40,8 @@ def _run(arguments: Json, stop: Stop) -> Json:
         case "filled":
             return check_file(FilledFile.model_validate(arguments), stop).stored()
     try:
+        if arguments.get("task") == "drafted":
+            return check_drafted(DraftedStatement.model_validate(arguments), stop).stored()
         return check(GateRequest.model_validate(arguments), stop).stored()
     except UserError as error:
         return LeanVerdict(accepted=False, fault=LeanFault.SETUP, reason=str(error)).stored()

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -14,11 +15,17 @@ from models.config.settings import PREFIX, cache_folder, environment
 from models.errors import UserError
 from models.folder_lock import locked
 from models.resources import LEAN
+from worker.tools.lean.kernel import may_have_kernel_bugs
 
 PROJECT_VARIABLE = f"{PREFIX}LEAN_PROJECT"
 CORE_LIBRARIES = ("Init", "Std", "Lean")
 COMMAND_SECONDS = 900  # Long enough for elan to fetch a toolchain.
 HEADER_BYTES = 128  # A compiled file names the commit of the Lean that wrote it within these.
+NEEDS_BUILD = 3  # Lake's exit code under `--no-build`.
+
+_CHALLENGE_IMPORT = re.compile(
+    r"\bimport\s+Challenge(?![\w.'])"
+)  # Ours, whatever the project has of that name.
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,29 @@ class Toolchain:
     search_path: tuple[Path, ...]  # Compiled libraries: Lean's own, the project's, and what that requires.
     libraries: tuple[str, ...]
     project: Path | None = None
+
+    @property
+    def kernel_bugs(self) -> bool:
+        return may_have_kernel_bugs(self.version)
+
+    def require_fresh_build(self, source: str, *, compiled: bool) -> None:
+        """Raises `UserError` if Lake finds a module under the imports of `source` to be out of date.
+
+        Lake reads only the header, and compares hashes. It also fails on a bad header, or a module with no
+        source; if the file did not compile, Lean's own message says that better.
+        """
+        if self.project is None:
+            return
+        with tempfile.NamedTemporaryFile(suffix=".lean") as file:
+            file.write(_CHALLENGE_IMPORT.sub("", source).encode(errors="replace"))
+            file.flush()
+            arguments = ("setup-file", file.name, "--no-build", "--no-cache", "--quiet", "--log-level=error")
+            ended = _run(self.prefix / "bin" / "lake", *arguments, folder=self.project)
+        if ended.returncode == NEEDS_BUILD or (ended.returncode and compiled):
+            raise UserError(
+                f"The build of {self.project} is not of its present sources, so nothing was checked. "
+                f"Run `lake build` there. Lake said: {ended.stderr.strip()}"
+            )
 
     @cached_property
     def options(self) -> list[tuple[str, str]]:
@@ -61,11 +91,10 @@ class Toolchain:
         return executable
 
 
-def _ask(program: Path, *arguments: str, folder: Path | None = None) -> str:
-    """What a program prints. It runs outside the sandbox, so only on what the user or we wrote."""
-    name = " ".join([program.name, *arguments])
+def _run(program: Path, *arguments: str, folder: Path | None = None) -> subprocess.CompletedProcess[str]:
+    """Runs a program outside the sandbox, so it may run only code that the user or we wrote."""
     try:
-        ended = subprocess.run(
+        return subprocess.run(
             [program, *arguments],
             cwd=folder,
             # conda-forge's Lean expects the C compiler that lies beside it.
@@ -77,8 +106,13 @@ def _ask(program: Path, *arguments: str, folder: Path | None = None) -> str:
             timeout=COMMAND_SECONDS,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
-        raise UserError(f"`{name}` did not run: {error}. Reinstall Lean.") from None
-    if ended.returncode:
+        raise UserError(f"`{program.name}` did not run: {error}. Reinstall Lean.") from None
+
+
+def _ask(program: Path, *arguments: str, folder: Path | None = None) -> str:
+    """What a program prints."""
+    if (ended := _run(program, *arguments, folder=folder)).returncode:
+        name = " ".join([program.name, *arguments])
         raise UserError(f"`{name}` failed; mend that first. It said: {ended.stderr}{ended.stdout}".strip())
     return ended.stdout.strip()
 

@@ -4,9 +4,12 @@ from enum import StrEnum
 from typing import Literal
 
 from models.frozen import Frozen
+from worker.tools.lean.kernel import may_have_kernel_bugs
 
 # Passes wherever the gate works, so its verdict tells of the toolchain alone.
 TRIVIAL_CHALLENGE = "def Goal : Prop := True\n"
+UNEXAMINED = "command"  # Names a `Declaration` that is a command which the gate cannot examine.
+NAMELESS = ("example", UNEXAMINED)  # Stand for the name of a `Declaration` that has none.
 
 
 class GateRequest(Frozen):
@@ -16,6 +19,14 @@ class GateRequest(Frozen):
     solution: str | None = None  # None checks the challenge alone.
     disproof: bool = False  # The solution must prove `¬ Goal`.
     project: str | None = None  # A Lake project's folder.
+
+
+class DraftedStatement(Frozen):
+    """A request to check a challenge that a model wrote, and so is trusted no more than a solution."""
+
+    task: Literal["drafted"] = "drafted"
+    challenge: str
+    project: str | None = None
 
 
 class FilledFile(Frozen):
@@ -33,16 +44,18 @@ class Declaration(Frozen):
     name: str
     line: int  # In the original.
     flaw: str | None = None  # Why it is not proved, such as "rests on `sorry`".
+    inherited: bool = False  # The original had the flaw, and no hole here. It fails nothing else.
 
     @property
     def label(self) -> str:
-        return f"The example on line {self.line}" if self.name == "example" else f"`{self.name}`"
+        return f"The {self.name} on line {self.line}" if self.name in NAMELESS else f"`{self.name}`"
 
 
 class LeanFault(StrEnum):
     SETUP = "setup"  # The machine's: nothing was checked.
     CHALLENGE = "challenge"  # Or the original's.
     SOLUTION = "solution"  # Or the filled file's.
+    KERNEL = "kernel"  # This Lean's kernel has bugs that the text might reach, so it was not checked.
 
 
 class LeanVerdict(Frozen):
@@ -56,6 +69,10 @@ class LeanVerdict(Frozen):
     libraries: tuple[str, ...] = ()  # Those that may be imported.
     # Of an ordinary file, and only once all its statements and definitions are found unchanged.
     declarations: tuple[Declaration, ...] = ()
+
+    @property
+    def kernel_bugs(self) -> bool:
+        return may_have_kernel_bugs(self.lean_version)
 
     @property
     def complaint(self) -> str:
