@@ -85,6 +85,12 @@ def test_a_key_that_fits_two_readings_is_refused_until_a_flag_decides(saved):
         items(saved({"question": "Blood type?", "choices": ["O", "A", "B"], "answer": "A"}))
 
 
+def test_many_keys_of_which_none_is_0_are_not_taken_to_count_from_0(saved):
+    rows = [{"question": f"Q{at}?", "choices": [*GASES, "none"], "answer": 1 + at % 3} for at in range(30)]
+    with pytest.raises(UserError, match="may count from 0 or 1"):
+        items(saved(*rows))
+
+
 @pytest.mark.parametrize(("other_key", "right"), [(0, "0"), (3, "2"), ("argon", "2")])
 def test_the_other_rows_settle_a_doubtful_key(saved, other_key, right):
     digits = {"id": "digits", "question": "Q?", "choices": ["3", "2", "0"], "answer": 2}

@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Callable, Sequence
+from math import prod
 from string import ascii_uppercase
 
 from producer.kinds.sweep.problems import DataProblem
@@ -67,7 +68,9 @@ def _inferred(problems: Sequence[DataProblem], warnings: list[str]) -> list[list
     fitting = {name: places for name, places in tried.items() if len(places) == len(problems)}
     if "letter" in fitting and problems[0].labels:  # The file has said what its keys mean.
         return fitting["letter"]
-    if fitting.keys() == {"index0", "index1"} and problems[0].listed:
+    # A list's indexes count from 0, unless there are so many rows that some key would have been 0.
+    few = ODDS * prod(1 - 1 / len(problem.choices) for problem in problems) >= 1
+    if fitting.keys() == {"index0", "index1"} and problems[0].listed and few:
         warnings.append("The keys are read as indexes from 0. If they count from 1, pass --key-is index1.")
         return fitting["index0"]
     if not fitting:
