@@ -27,6 +27,18 @@ def sent(wire):
     return body
 
 
+def test_openrouter_may_use_no_host_that_is_dearer_than_the_reservation(wire):
+    server = wire("openrouter")
+    entry = {"price": {"miss": "0.30", "output": "2.4"}, "extra_body": {"provider": {"sort": "latency"}}}
+    call(attempt("openrouter", server.url, entry=entry))
+    ceiling = {"prompt": "0.3", "completion": "2.4"}
+    assert server.requests[0].body["provider"] == {"max_price": ceiling, "sort": "latency"}
+    refusal = {"error": {"message": "No endpoints found that satisfy the max price for this request."}}
+    server.next = [lambda handler: handler.whole(404, refusal)]
+    error = failure(attempt("openrouter", server.url))
+    assert (error.remedy, "--price" in str(error)) == (Remedy.PAUSE, True)
+
+
 def thinking(body):
     return {name: value for name, value in body.items() if name in THINKING}
 

@@ -128,6 +128,8 @@ def diagnose(model: ModelSpec, status: int, words: str) -> tuple[Remedy, str]:
         return Remedy.SET_ASIDE, _how_to_get_in(model)
     if status < 400:
         return Remedy.PAUSE, "Redirects are not followed; give the final address."
+    if status == 404 and "max price" in words:  # OpenRouter's.
+        return Remedy.PAUSE, "No host is as cheap as the model's price. Give a higher one with --price."
     if status in (404, 405, 410) or NO_MODEL.search(words):
         return Remedy.PAUSE, "Check the model's name and its address."
     return Remedy.GIVE_UP, ""
