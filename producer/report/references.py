@@ -61,7 +61,7 @@ class WithoutReferences:
         return None
 
     def __call__(self, text: str) -> str:
-        parts, copied, at = [], 0, 0
+        parts, copied, at = list[str](), 0, 0
         while quoted := _next_quoted(text, at):
             at = quoted.start
             if (names := self._names(text, quoted)) is not None:

@@ -122,9 +122,8 @@ class Attempts:
         )
         failed = [Try("", "", _scratch_output(proposal.scratch, each), proposal.scratch) for each in scratch]
         for each in tried:
-            complaint = each.complaint(
-                open_lemmas=open_lemmas, barred=self.setting.barred
-            ) or self._bad_split(each)
+            fault = each.complaint(open_lemmas=open_lemmas, barred=self.setting.barred)
+            complaint = fault or self._bad_split(each)
             if complaint is None:
                 self.ending.tried = each
                 return True

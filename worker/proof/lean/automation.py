@@ -62,7 +62,7 @@ def candidates(
 def _best(tried: Sequence[Tried], barred: Collection[str]) -> Proof | None:
     fitting = (each for each in tried if not each.complaint(barred=barred))
     best = min(fitting, key=lambda each: bool(each.rests_on), default=None)
-    return best and Proof(tactic=best.candidate.tactic, rests_on=tuple(sorted(best.rests_on)))
+    return Proof(tactic=best.candidate.tactic, rests_on=tuple(sorted(best.rests_on))) if best else None
 
 
 def automate(

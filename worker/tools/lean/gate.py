@@ -26,9 +26,8 @@ def _judge(lean: Lean, submission: GateRequest) -> LeanVerdict:
         task, fault = "disproof" if submission.disproof else "proof", LeanFault.SOLUTION
         built = _compile_solution(lean, submission.solution, built)
     elif lean.toolchain.kernel_bugs:
-        lean.toolchain.executable(
-            "workbench"
-        )  # A solution will need it, so a failure must show before any spend.
+        # A solution will need it, so a failure must show before any spend.
+        lean.toolchain.executable("workbench")
     ended = lean.checker(task, built)
     try:
         return LeanVerdict.model_validate_json(ended.stdout if ended.exit_code == 0 else "")

@@ -23,9 +23,8 @@ COMMAND_SECONDS = 900  # Long enough for elan to fetch a toolchain.
 HEADER_BYTES = 128  # A compiled file names the commit of the Lean that wrote it within these.
 NEEDS_BUILD = 3  # Lake's exit code under `--no-build`.
 
-_CHALLENGE_IMPORT = re.compile(
-    r"\bimport\s+Challenge(?![\w.'])"
-)  # Ours, whatever the project has of that name.
+# That module is ours, whatever the project has of that name.
+_CHALLENGE_IMPORT = re.compile(r"\bimport\s+Challenge(?![\w.'])")
 
 
 @dataclass(frozen=True)

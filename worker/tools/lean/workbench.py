@@ -94,17 +94,16 @@ def elaborate_filled(lean: Lean, source: str, original: Elaborated) -> Elaborate
     """As `elaborate`, for a file that must keep the commands of `original`, and may add only what is safe."""
     expected = [command.expected for command in original.commands if command.expected]
     said, ended = _start(lean, [Part(text=source)], {}, _PRODUCT, expected=expected)
-    last = said[-1] if said else _Said()
-    lacking = last.lacking and (
-        f"The filled file lacks, moves or changes the command on line {last.lacking.line} of the original, "
-        f"`{last.lacking.what}`. Only proofs may differ"
-    )
-    if last.refusal and not _errors(last.commands):
-        raise (
-            Rejected(LeanFault.SOLUTION, lacking)
-            if lacking
-            else _refused(lean, "the filled file", last.refusal)
+    last, lacking = said[-1] if said else _Said(), None
+    if last.lacking:
+        lacking = (
+            f"The filled file lacks, moves or changes the command on line {last.lacking.line} of the "
+            f"original, `{last.lacking.what}`. Only proofs may differ"
         )
+    if last.refusal and not _errors(last.commands):
+        if lacking:
+            raise Rejected(LeanFault.SOLUTION, lacking)
+        raise _refused(lean, "the filled file", last.refusal)
     return replace(_elaborated(said, ended, LeanFault.SOLUTION, "It"), lacking=lacking and f"{lacking}.")
 
 

@@ -35,19 +35,8 @@ COUNTERS = {
 # Columns that may differ between any two samples, by the last word of their name or by all of it.
 _OF_A_SAMPLE = {
     *(name for each in COLUMNS.keys() - {"model", "effort", "group"} for name in COLUMNS[each]),
-    *(
-        "seed",
-        "correct",
-        "match",
-        "passed",
-        "verdict",
-        "cost",
-        "usd",
-        "seconds",
-        "latency",
-        "time",
-        "timestamp",
-    ),
+    *("seed", "correct", "match", "passed", "verdict"),
+    *("cost", "usd", "seconds", "latency", "time", "timestamp"),
 }
 
 

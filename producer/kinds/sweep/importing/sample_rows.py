@@ -32,12 +32,8 @@ UNNAMED_MODEL = "imported"
 VERDICTS = ("correct", "is_correct")  # The columns in which other tools keep their own grades.
 MOST_MISGRADED = 0.9  # If more of the replies that a file calls wrong give its key, that is no key.
 _SPELLED_TEXTS = re.compile(r"""\s*\[\s*['"].*['"]\s*\]\s*""", re.S)
-_SHARED = (
-    "input_tokens",
-    "cached_tokens",
-    "uncached_tokens",
-    "finish",
-)  # Replies to one prompt may share these.
+# Replies to one prompt may share these.
+_SHARED = ("input_tokens", "cached_tokens", "uncached_tokens", "finish")
 
 
 def _replies(row: FileRow, column: str) -> list[str]:
