@@ -156,7 +156,7 @@ def test_a_printed_sweep_has_every_item(stored, visit):
     with pypdfium2.PdfDocument(page.pdf()) as document:
         printed = " ".join(sheet.get_textpage().get_text_range() for sheet in document)
     assert [name for name in names if name not in printed] == []
-    assert "The list of calls is not printed" in printed
+    assert printed.count("Item offx1") > 1 and "The list of calls is not printed" in printed
     expect(page.locator("#items tbody tr")).to_have_count(25)
 
 
@@ -213,7 +213,7 @@ def test_a_calibration_without_a_flawed_proof_measures_no_false_accepts(stored, 
 
 
 def test_hostile_text_runs_and_loads_nothing(stored, visit, view):
-    served = f"{view(stored.cli.settings).url}/runs/{stored.json['hostile']['run']}"
+    served = view(stored.cli.settings).url.replace("/?", f"/runs/{stored.json['hostile']['run']}?")
     for where in (stored.report("hostile"), served):
         page = visit(where)
         expect(page.locator("#verdict h2")).to_contain_text("Rejected")
