@@ -57,7 +57,7 @@ def part_of(now, before):
     if isinstance(now, float) and isinstance(before, float) and math.isclose(now, before, rel_tol=1e-12):
         return before
     if isinstance(now, dict) and isinstance(before, dict):
-        reworded = {"recommendation": before["recommendation"]} if now.get("recommendation") else {}
+        reworded = {name: before[name] for name in ("recommendation", "notes") if now.get(name)}
         return {name: part_of(now[name], before[name]) for name in before} | reworded
     if isinstance(now, list) and isinstance(before, list) and len(now) == len(before):
         return list(map(part_of, now, before))

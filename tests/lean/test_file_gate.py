@@ -135,7 +135,7 @@ def test_an_honest_copy_may_add_helpers_comments_and_local_settings():
 def f (n : Nat) := n
 +theorem helper (n : Nat) : f n = n := rfl
 +attribute [simp] helper
-+attribute [local reducible] f
++attribute [local simp] f
 -@[simp] theorem t : f 1 = 1 := sorry
 +set_option maxRecDepth 999 in
 + /-- Documented. -/ @[simp]

@@ -10,7 +10,7 @@ from models.spec import Kind, RunSpec
 from models.store import lists, runs
 from models.store.stored_run import StoredRun
 from producer.context import Context
-from producer.kinds.contract import Draft, Revision
+from producer.kinds.contract import Draft, Estimate, Revision
 from producer.kinds.list.drafting import list_spec
 from producer.run_options import RunOptions
 from producer.runs import control, launch
@@ -41,8 +41,9 @@ def start(context, model, steps, *, lanes=1, each=None, **options):
         RunSpec(kind=Kind.SWEEP, models={model.alias: model}, params={"lanes": lanes, "steps": n, "name": at})
         for at, n in enumerate(steps)
     ]
-    members = [Draft(f"p{at}", spec, None) for at, spec in enumerate(specs)]
-    draft = Draft("toys", list_spec(specs, each), None, members=members)
+    estimate = Estimate({}, (Decimal(0), Decimal(0)), {})
+    members = [Draft(f"p{at}", spec, estimate) for at, spec in enumerate(specs)]
+    draft = Draft("toys", list_spec(specs, each), estimate, members=members)
     return launch.start(context, draft, RunOptions(detach=True, **options)).id
 
 

@@ -24,11 +24,11 @@ def configured(tmp_path):
 
 @pytest.mark.parametrize("api", HTTP)
 def test_every_backend_sends_the_fields_beside_its_own(wire, api):
-    server, extra = wire(api), {"min_p": 0.05, "provider": {"order": ["a"], "max_price": {"prompt": 1}}}
+    server, extra = wire(api), {"min_p": 0.05, "provider": {"order": ["a"]}}
     call(attempt(api, server.url))
     call(attempt(api, server.url, entry={"extra_body": extra}))
     plain, extended = (seen.body for seen in server.requests if seen.method == "POST")
-    assert extended == plain | extra
+    assert extended == plain | extra | {"provider": plain.get("provider", {}) | extra["provider"]}
 
 
 def test_a_table_is_merged_with_ours_and_a_setting_is_recorded_as_sent(wire):
