@@ -35,6 +35,8 @@ class Request(Frozen):
     forced_thinking: str | None = None
     # Agent CLIs only: let the program use its tools, under its own sandbox.
     tools: bool = False
+    # A later call will probably add turns to this one, so all of it is worth writing to a provider's cache.
+    continues: bool = False
 
     def max_input_tokens(self) -> int:
         """A true upper bound: no tokenizer makes more than one token of a byte."""
