@@ -117,6 +117,8 @@ class AuditFlags(_Starting, _Casting, total=False):
     reference: Files
     disproof: bool
     final_auditors: int
+    experiments: int
+    program_seconds: int
     subject: File
     prompts: File
 

@@ -6,7 +6,7 @@ import click
 
 from producer.cli.options import PATH, together
 
-MAX_EXPERIMENTS = 50
+MAX_EXPERIMENTS = 1_000
 MAX_PROGRAM_SECONDS = 3_600
 MAX_FINAL_AUDITORS = 25
 

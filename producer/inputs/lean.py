@@ -6,8 +6,6 @@ from pathlib import Path
 
 from models.errors import UserError
 from models.textfile import read_text
-from worker.planning.templates import load_prompts
-from worker.proof.lean.records import ProverParams
 from worker.proof.roles.formalizer import without_comments
 from worker.proof.state.formalizer_records import LeanParams
 from worker.stop import Stop
@@ -48,24 +46,15 @@ def defines_goal(challenge: str, project: str | None) -> bool:
     return NO_GOAL not in (check(GateRequest(challenge=challenge, project=project), Stop()).reason or "")
 
 
-def _has_own_proof_prompt(prompts: Path | None) -> bool:
-    """Whether the user changed a prompt that the prover does not read, and so would pass over."""
-    own, shipped = load_prompts(prompts), load_prompts()
-    return any(own[name] != shipped[name] for name in ("lean_proof", "lean_setup"))
-
-
-def lean_params(
-    statement: Path | None, project: Path | None, *, local: bool, prompts: Path | None = None
-) -> LeanParams:
+def lean_params(statement: Path | None, project: Path | None, *, local: bool) -> LeanParams:
     """A search's Lean settings. With `local`, this machine will run the gate, so it is tried here first."""
     params = LeanParams(
         statement=read_text(statement, "Lean statement", MAX_SOURCE_BYTES) if statement else None,
         project=project_folder(project),
-        prover=None if _has_own_proof_prompt(prompts) else ProverParams(),
     )
     if local:
         trial = GateRequest(challenge=params.statement or TRIVIAL_CHALLENGE, project=params.project)
         if not (verdict := check(trial, Stop())).accepted:
-            cure = f"Mend the Lean statement {statement}" if statement else "Reinstall Lean"
+            cure = f"Fix the Lean statement {statement}" if statement else "Reinstall Lean"
             raise UserError(f"{cure}: {verdict.complaint}")
     return params

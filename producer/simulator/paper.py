@@ -26,7 +26,7 @@ objection: A divisor of a prime need not be $1$: nothing here rules out $d = 2$.
 <verdict>FAIL</verdict>"""
 _OTHERS = {
     "hunt for counterexamples": "<report>The statement holds for every $n$ up to $10$.</report>",
-    "check an objection": "<reason>Indeed $2$ divides $2$.</reason><ruling>UPHELD</ruling>",
+    "check an objection": "<reason>Indeed $2$ divides $2$.</reason><ruling>FATAL</ruling>",
 }
 
 

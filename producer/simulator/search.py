@@ -10,7 +10,7 @@ from producer.simulator.script import Asked, ScriptedReply, passage, quoted
 from worker.kinds.search.contract import SECTIONS, Contract
 from worker.proof.replies.sections import fingerprint, parse
 from worker.proof.state.bank import MAIN_ARGUMENT
-from worker.proof.state.gists import rough_gist
+from worker.proof.state.gists import LEMMA_ID
 from worker.proof.state.records import Lemma
 
 REASONING = "These words stand in for a model's reasoning, so that the ledger has some to count. " * 30
@@ -23,15 +23,20 @@ def _lines() -> Json:
     return read_toml(Path(__file__).with_suffix(".toml"), "script")
 
 
+def _name_of(text: str) -> str:
+    """What a scene is known by: its text, whichever route wrote it."""
+    return fingerprint(re.sub(rf"\(?{LEMMA_ID}\)?", "", text))
+
+
 @cache
-def _scenes_by_gist() -> dict[str, Json]:
+def _scenes_by_text() -> dict[str, Json]:
     """Each scene under the text that auditors get to see of it."""
     scenes: dict[str, Json] = {}
     lemmas: dict[str, Lemma] = {}
     for scene in _lines()["scenes"].values():
         contract = Contract(scene["prefix"], dict(lemmas))
         work = contract.read(parse(scene["work"], SECTIONS))
-        scenes[rough_gist(contract.text(work).text)] = scene
+        scenes[_name_of(contract.text(work).text)] = scene
         lemmas |= {lemma.id: lemma for lemma in work.lemmas}
     return scenes
 
@@ -47,7 +52,7 @@ def _judged_scene(story: Json, task: str, label: str = "TEXT") -> Json:
     text = re.sub(r"^\d+\| ?", "", passage(label, task), flags=re.M)
     if text.startswith("**Computation (certificate).**"):  # A hunter's disproof, after its program.
         text = text.partition(MAIN_ARGUMENT)[2]
-    scene = _scenes_by_gist().get(rough_gist(text))
+    scene = _scenes_by_text().get(_name_of(text))
     known = scene is not None and any(_lines()["scenes"][name] == scene for name in story["scenes"])
     return scene if scene and known else {}
 
@@ -88,11 +93,17 @@ def _reply(story: Json, heading: str, task: str) -> str | None:
             return str(lines["scenes"][story["direct"]]["work"])
         case "repair a text":
             return _repair(story, task)
-        case "check an earlier counterexample" | "check an objection":
+        case "check an earlier counterexample":
             return str(lines["upheld"])
+        case "check an objection":
+            return str(lines["upheld"]).replace("UPHELD", "FATAL")
         case "hunt for counterexamples":
             scene = _judged_scene(story, task)
-            curious = "experiment" in scene and "<experiment" in task and not quoted("YOUR REPLY", task)
+            curious = (
+                "experiment" in scene
+                and "<experiment" in task
+                and "\n# Result of your experiment" not in task
+            )
             return str(scene["experiment"] if curious else scene.get("hunt", lines["no_hunt"]))
         case "audit a written argument":
             return _audit(story, task)
@@ -124,7 +135,7 @@ def script(asked: Asked) -> ScriptedReply | None:
     heading = re.search(r"^# Your task: (.+)", task, re.M)
     if heading is None or (text := _reply(story, heading[1], task)) is None:
         return None
-    if heading[1] in READERS and "\n<lookup" in task and "\nYou asked for a look-up." not in task:
+    if heading[1] in READERS and "\n<lookup" in task and "\n# Result of your look-up" not in task:
         text = f"<lookup>{' '.join(re.findall('[A-Za-z]{4,}', problem[2])[:12]) or 'theorem'}</lookup>"
     mark = next(reversed(re.findall(r"</\w+(-[0-9a-f]{6})>", task)), "")
     return ScriptedReply(re.sub(r"<(/?[a-z]+)>", rf"<\1{mark}>", text), REASONING)

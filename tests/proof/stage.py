@@ -2,6 +2,8 @@
 
 import re
 
+from worker.proof.roles.lab import Lab
+
 from models.exchange import Finish, Reply
 from models.jobs import Call
 from models.spec import Kind, RunSpec
@@ -12,7 +14,6 @@ from worker.kinds.search.records import Family
 from worker.kinds.search.state import fold
 from worker.planning.templates import Templates, load_prompts
 from worker.proof.roles.cast import Cast, Role, RoleSettings
-from worker.proof.roles.lab import Lab
 
 PROMPTS = load_prompts()
 TEMPLATES = Templates(PROMPTS)

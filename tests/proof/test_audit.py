@@ -3,6 +3,7 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from worker.proof.roles.asking import MEND_SLACK
 
 from models.config.catalog import Catalog
 from models.config.file import Config
@@ -23,7 +24,6 @@ from tests.proof.stage import (
     when,
 )
 from worker.kinds.search.params import Action, Aim, Steer
-from worker.proof.roles.asking import MEND_SLACK
 from worker.proof.state.records import Ruling, Verdict
 
 quick = settings(derandomize=True, max_examples=25, deadline=None)

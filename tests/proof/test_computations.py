@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from worker.proof.roles.lab import MAX_RECALLED, Lab
 
 from tests.proof.stage import (
     NO_SANDBOX,
@@ -20,7 +21,6 @@ from tests.proof.stage import (
     work,
 )
 from worker.proof.roles.computations import decides_something
-from worker.proof.roles.lab import MAX_RECALLED, Lab
 
 CHECK = "assert all(n * n % 4 < 2 for n in range(5000))\nprint('done')"
 COMPUTED = work("By the table.", computation(CHECK))

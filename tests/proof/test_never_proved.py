@@ -11,6 +11,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 import pytest
+from worker.proof.roles.lab import Lab
 
 from models.spec import Kind, RunSpec
 from models.store import runs
@@ -22,7 +23,6 @@ from tests.proof import stage
 from tests.proof.stage import NO_SANDBOX, PASS, PROMPTS, RAN, USUAL, attack, crash, fail
 from worker.kinds.search.evidence import result_of
 from worker.kinds.search.params import SearchParams
-from worker.proof.roles.lab import Lab
 from worker.tools import Tool
 from worker.tools.sandbox import python
 

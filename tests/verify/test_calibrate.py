@@ -2,6 +2,7 @@ import json
 from decimal import Decimal
 
 import pytest
+from worker.proof.roles.lab import Lab
 
 from models.errors import UserError
 from producer.kinds.calibrate.document import Calibration
@@ -13,7 +14,6 @@ from tests.support.needs import public_data
 from tests.verify.scripts import CAST, PASS, UPHELD, fail, spec
 from worker.kinds.audit.single import AuditParams, AuditPlanner
 from worker.kinds.calibrate.planner import AuditedProof, CalibrationParams, CalibrationPlanner, GradedProof
-from worker.proof.roles.lab import Lab
 from worker.proof.state.records import Audit, Candidate
 
 GRADED = GradedProof(name="a", problem="Show P.", proof="By Q.", rating=6.5)

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from models.frozen import Json
 from models.jobs import Call, Finished, ToolRun
 from worker.planning.contract import Closed
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 
 class _JobsNeeded(Exception):
@@ -35,6 +36,9 @@ class Steps:
     def failure(self, key: str) -> str | None:
         """Why this job failed, if it did."""
         return self._done[key].failure if key in self._done else None
+
+    def finished(self, key: str) -> bool:
+        return key in self._done
 
     def begun(self, key: str) -> bool:
         """Whether this job, or one whose key goes on from it, has finished."""
@@ -73,6 +77,11 @@ def together(*branches: Callable[[], T]) -> list[T]:
     if wanted:
         raise _JobsNeeded(wanted)
     return results
+
+
+def both(one: Callable[[], T], other: Callable[[], U]) -> tuple[T, U]:
+    """As `together`, for two branches with results of different types."""
+    return cast(tuple[T, U], tuple(together(one, other)))
 
 
 def replay(

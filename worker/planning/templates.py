@@ -4,7 +4,14 @@ from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 
-from jinja2 import DictLoader, StrictUndefined, TemplateError, TemplateSyntaxError
+from jinja2 import (
+    ChoiceLoader,
+    DictLoader,
+    FunctionLoader,
+    StrictUndefined,
+    TemplateError,
+    TemplateSyntaxError,
+)
 from jinja2.sandbox import SandboxedEnvironment
 
 from models.errors import UserError
@@ -13,6 +20,10 @@ from models.textfile import read_text
 
 SUFFIX = ".j2"
 MAX_PROMPT_BYTES = 200_000
+RENEW = (
+    "To renew your prompts, run `producer init` in an empty folder, make your edits in its copies, and give "
+    "that prompts folder."
+)
 
 
 def shipped_prompts() -> dict[str, Path]:
@@ -27,9 +38,7 @@ def load_prompts(overrides: Path | None = None) -> dict[str, str]:
         if not own:
             raise UserError(f"{overrides} holds no {SUFFIX} file. `producer init` writes copies to edit.")
         if unknown := sorted(own.keys() - paths.keys()):
-            raise UserError(
-                f"{own[unknown[0]]} replaces no prompt. Name it after one of: {', '.join(paths)}."
-            )
+            raise UserError(f"{own[unknown[0]]} replaces no prompt of this release. {RENEW}")
         paths |= own
     sources = {name: read_text(path, "prompt", MAX_PROMPT_BYTES) for name, path in paths.items()}
     for name, path in paths.items():
@@ -41,16 +50,27 @@ def load_prompts(overrides: Path | None = None) -> dict[str, str]:
     return sources
 
 
+def _shipped(name: str) -> str | None:
+    path = shipped_prompts().get(name)
+    return read_text(path, "prompt", MAX_PROMPT_BYTES) if path else None
+
+
 @lru_cache(maxsize=16)
 def _environment(sources: tuple[tuple[str, str], ...]) -> SandboxedEnvironment:
     """The Jinja environment. Runs with the same prompts, as in a list, share it, since compiling is slow."""
     return SandboxedEnvironment(
-        loader=DictLoader(dict(sources)), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=ChoiceLoader([DictLoader(dict(sources)), FunctionLoader(_shipped)]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
 
 
 class Templates:
-    """A run's prompts. Values are inserted and never rendered again, so `{{ }}` in a problem stays text."""
+    """A run's prompts, and the shipped ones that it does not store.
+
+    Values are inserted and never rendered again, so `{{ }}` in a problem stays text.
+    """
 
     def __init__(self, sources: Mapping[str, str]) -> None:
         self._jinja = _environment(tuple(sources.items()))
@@ -59,4 +79,4 @@ class Templates:
         try:
             return self._jinja.get_template(template).render(values)
         except TemplateError as error:
-            raise UserError(f"The prompt {template}{SUFFIX} cannot be rendered: {error}. Mend it.") from None
+            raise UserError(f"The prompt {template}{SUFFIX} cannot be rendered: {error}. Fix it.") from None

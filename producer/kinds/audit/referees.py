@@ -10,12 +10,13 @@ from producer.inputs.references import Arranged, read_references
 from producer.inputs.subjects import load_subject
 from producer.kinds.roles.casting import build_cast
 from producer.kinds.roles.estimate import Calls, fitting_bytes
+from producer.kinds.roles.lab import lab_for
 from producer.kinds.roles.prompts import checked_prompts
 from producer.run_options import Endpoint
 from worker.kinds.audit.referees import ROLES, RefereeParams
-from worker.proof.roles.auditor import MAX_CHECKS, PANEL_SIZE
 from worker.proof.roles.choices import Choices
-from worker.proof.roles.hunter import EXPERIMENTS, MAX_CERTIFICATES
+from worker.proof.roles.hunter import MAX_CERTIFICATES
+from worker.proof.roles.judge import MAX_CHECKS, PANEL_SIZE
 from worker.proof.roles.library import LOOKUPS
 
 
@@ -23,6 +24,8 @@ from worker.proof.roles.library import LOOKUPS
 class RefereeFlags:
     references: Sequence[Path] = ()
     final_auditors: int | None = None
+    experiments: int | None = None
+    program_seconds: int | None = None
     subject: str | None = None
     prompts: Path | None = None
     judged: Path | None = None
@@ -43,9 +46,9 @@ class Engaged:
 
     def calls(self, texts: int = 1) -> Calls:
         """The fewest and most calls by role. A seat whose objections are all dismissed takes one more."""
-        seats, experiments = self.params.final_auditors, self.params.experiments
-        each = ((1, 1 + experiments), (seats, 2 * seats), (0, MAX_CERTIFICATES + seats * MAX_CHECKS))
-        asked = texts * (1 + LOOKUPS * bool(self.params.library))
+        seats = self.params.final_auditors
+        each = ((1, 1), (seats, 2 * seats), (0, MAX_CERTIFICATES + seats * MAX_CHECKS))
+        asked = texts * (1 + self.params.lab.experiments + (LOOKUPS if self.params.shelves else 0))
         return {role: (texts * low, asked * high) for role, (low, high) in zip(ROLES, each, strict=True)}
 
     def prompt_bytes(self, problem: str, proof: str, name: str) -> int:
@@ -60,8 +63,8 @@ def engage(context: Context, flags: RefereeFlags, choices: Choices, endpoint: En
         cast=cast,
         checklist=load_subject(flags.subject).checklist,
         references=references.text,
-        library=references.shelves,
+        shelves=references.shelves,
         final_auditors=flags.final_auditors or PANEL_SIZE,
-        experiments=EXPERIMENTS,
+        lab=lab_for(flags.experiments, flags.program_seconds),
     )
     return Engaged(params, models, checked_prompts(flags.prompts), given.warnings, references)

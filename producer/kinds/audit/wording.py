@@ -16,6 +16,7 @@ from worker.proof.markdown import fenced, paragraphs
 from worker.proof.state.scrutiny import AuditOutcome
 
 SHOWN_CHARACTERS = 600  # Of one objection in a terminal; audit.md has the whole.
+REPAIR = "A repair, which nobody has audited:"
 QUOTED_LINES = 8  # Of a gap's span: enough to find the place.
 
 _STYLES = {AuditOutcome.PASSED: "bold green", AuditOutcome.REJECTED: "bold red"}
@@ -48,17 +49,20 @@ def at_work(run: StoredRun) -> list[str]:
 
 def printed_gap(placed: PlacedGap) -> list[RenderableType]:
     heading = Text(plain(placed.heading), "bold" if placed.gap.stands else "")
-    return [heading, Padding.indent(shown(placed.gap.text), 2)]
+    texts = placed.gap.text, placed.gap.repair and f"{REPAIR} {placed.gap.repair}"
+    return [heading, *(Padding.indent(shown(text), 2) for text in texts if text)]
 
 
 def written_gap(placed: PlacedGap, text: str) -> str:
     gap, lines = placed.gap, text.split("\n")
     quoted = [line for first, last in gap.spans for line in lines[first - 1 : last][:QUOTED_LINES]]
+    by = f" by {gap.ruled_by}" if gap.ruled_by else ""
     return paragraphs(
         f"### {placed.heading}",
         fenced("\n".join(quoted)) if quoted else None,
         gap.text,
-        gap.ruling_reason and f"On checking: {gap.ruling_reason}",
+        gap.ruling_reason and f"On checking{by}: {gap.ruling_reason}",
+        gap.repair and f"{REPAIR} {gap.repair}",
     )
 
 

@@ -63,7 +63,7 @@ class Calibration:
             each
             for each in self.audited
             if is_read(each, params.passes)
-            and accepts(params, each, params.passes) == accepted != (each.rating >= params.pass_mark)
+            and accepts(each, params.passes) == accepted != (each.rating >= params.pass_mark)
         ]
 
 

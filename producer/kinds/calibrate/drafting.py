@@ -15,9 +15,9 @@ from producer.kinds.roles.lab import lab_for
 from producer.kinds.roles.prompts import checked_prompts
 from producer.run_options import Endpoint
 from worker.kinds.calibrate.planner import PROOFS, CalibrationParams
-from worker.proof.roles.auditor import PANEL_SIZE
 from worker.proof.roles.cast import Role
 from worker.proof.roles.choices import Choices
+from worker.proof.roles.judge import PANEL_SIZE
 
 
 @dataclass(frozen=True)

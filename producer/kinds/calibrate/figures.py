@@ -63,10 +63,10 @@ def is_read(proof: AuditedProof, passes: int) -> bool:
     return not any(audit.fault for audit in proof.audits[:passes])
 
 
-def accepts(params: CalibrationParams, proof: AuditedProof, passes: int) -> bool:
+def accepts(proof: AuditedProof, passes: int) -> bool:
     """Whether so many passes accept it. One that rests on a doubted result would not end a search."""
     panel = _panel(proof, passes)
-    return panel.passed and not (params.lab and settled(panel, "").conditions)
+    return panel.passed and not settled(panel, "").conditions
 
 
 def figures(
@@ -75,8 +75,8 @@ def figures(
     rows = []
     for passes in range(1, params.passes + 1):
         read = [each for each in audited if is_read(each, passes)]
-        accepted = [accepts(params, each, passes) for each in read if each.rating < params.pass_mark]
-        refused = [not accepts(params, each, passes) for each in read if each.rating >= params.pass_mark]
+        accepted = [accepts(each, passes) for each in read if each.rating < params.pass_mark]
+        refused = [not accepts(each, passes) for each in read if each.rating >= params.pass_mark]
         booked = [by_route[route] for route in map(pass_route, range(passes)) if route in by_route]
         rows.append(
             Figures(

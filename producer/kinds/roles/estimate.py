@@ -10,8 +10,8 @@ from models.errors import UserError
 from models.exchange import FRAMING_TOKENS, Usage
 from models.spec import ModelSpec
 from producer.kinds.contract import Estimate, dearest_by_model
-from worker.proof.roles.auditor import numbered
 from worker.proof.roles.cast import BYTES_PER_TOKEN, Cast, Role, RoleSettings
+from worker.proof.roles.judge import numbered
 
 Calls = Mapping[Role, tuple[int, int]]
 

@@ -1,6 +1,6 @@
 """The options that say how much the roles may compute."""
 
-from worker.proof.roles.lab import EXPERIMENTS, Lab
+from worker.proof.roles.setup import EXPERIMENTS, Lab
 from worker.tools.sandbox.libraries import SECONDS
 
 

@@ -7,7 +7,7 @@ from jinja2 import Environment, meta
 
 from models.errors import UserError
 from models.reachable import reachable
-from worker.planning.templates import SUFFIX, load_prompts
+from worker.planning.templates import RENEW, SUFFIX, load_prompts
 
 EVERYWHERE = {"problem", "quote", "mark"}
 
@@ -15,7 +15,7 @@ EVERYWHERE = {"problem", "quote", "mark"}
 def _variables(name: str, sources: Mapping[str, str], within: tuple[str, ...] = ()) -> set[str]:
     """The variables of a prompt, and of the templates that it includes."""
     if name in within or name not in sources:
-        raise UserError(f"The prompt {within[-1]}{SUFFIX} cannot include {name!r}. Name another prompt.")
+        raise UserError(f"The prompt {within[-1]}{SUFFIX} cannot include {name!r}. {RENEW}")
     tree = Environment().parse(sources[name])
     included = (
         _variables(other, sources, (*within, name)) for other in meta.find_referenced_templates(tree) if other
@@ -41,6 +41,6 @@ def checked_prompts(overrides: Path | None) -> dict[str, str]:
         if unknown := sorted(_variables(name, sources) - known):
             raise UserError(
                 f"The prompt {name}{SUFFIX} uses the unknown variable {unknown[0]}. "
-                f"Use one of: {', '.join(sorted(known))}."
+                f"Use one of: {', '.join(sorted(known))}. {RENEW}"
             )
     return sources

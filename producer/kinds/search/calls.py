@@ -12,9 +12,9 @@ from producer.kinds.roles.estimate import Calls, estimate
 from worker.kinds.search.params import SearchParams
 from worker.kinds.search.route import REVIEWS
 from worker.kinds.search.screening import SHARES
-from worker.proof.roles.auditor import MAX_CHECKS
 from worker.proof.roles.cast import Role
 from worker.proof.roles.formalizer import max_calls
+from worker.proof.roles.judge import MAX_CHECKS
 from worker.proof.roles.library import LOOKUPS
 
 AUTO_ROUNDS = 5  # What `--rounds auto` is priced at.
@@ -76,7 +76,8 @@ def _no_panel(params: SearchParams) -> dict[Role, int]:
 def _left_out(params: SearchParams) -> list[str]:
     """Every kind of call that the worst case does not count. How many there are is up to the models."""
     kinds = [
-        "one call to mend or wrap up each broken reply",
+        "a follow-up for each reply that is truncated, malformed or unclear",
+        "a summary whenever a conversation nears the end of its context",
         "a fresh auditor for each undecided seat",
         f"the checks of an auditor's objections after its first, up to {MAX_CHECKS} in all",
     ]
@@ -88,7 +89,7 @@ def _left_out(params: SearchParams) -> list[str]:
         "rechecks of earlier counterexamples beyond one for each repair",
         "a panel for each counterexample to the problem itself",
         "the screening of long proofs, at a hunter and an auditor for each lemma",
-        *[f"rounds after the first {AUTO_ROUNDS}"] * (params.rounds is None),
+        *([f"rounds after the first {AUTO_ROUNDS}"] if params.rounds is None else []),
     ]
 
 
@@ -109,7 +110,7 @@ def search_estimate(
 ) -> Estimate:
     """The estimate, from the first attempt's success to the worst case, with a note that prices each."""
     fewest = _fewest(params)
-    most = _most(params, params.repairs, params.experiments, LOOKUPS * bool(params.shelves))
+    most = _most(params, params.repairs, params.lab.experiments, LOOKUPS if params.shelves else 0)
     if params.lean:
         most[Role.FORMALIZER] = max_calls(params.lean)
     first = "your draft passes" if params.draft else "the first attempt succeeds"

@@ -28,9 +28,9 @@ from producer.kinds.search.earlier import assumptions_of
 from producer.run_options import Endpoint
 from worker.kinds.search.params import REPAIRS, Action, Inheritance, SearchParams, Steer
 from worker.kinds.search.records import Aim, Family
-from worker.proof.roles.asking import READS_REFERENCES
 from worker.proof.roles.cast import Cast, Role
 from worker.proof.roles.choices import Choices, ModelChoice
+from worker.proof.roles.tools import LOOKUP, TOOLS
 from worker.proof.state.formalizer_records import LeanParams
 
 Rounds = int | Literal["auto"]
@@ -82,10 +82,15 @@ def roles_for(choices: Choices, *, baseline: bool, direct: bool, lean: bool) -> 
     return [*roles, Role.FORMALIZER] if lean else roles
 
 
+def _reads_references(role: Role) -> bool:
+    return LOOKUP in TOOLS.get(role, ())
+
+
 def room_for_references(cast: Cast) -> int:
     """Half the room of the smallest model that may be shown them whole."""
-    readers = (*READS_REFERENCES, Role.FINAL_AUDITOR)
-    return min(part.room for role in readers for part in cast.parts.get(role, ())) // 2
+    return (
+        min(part.room for role, parts in cast.parts.items() if _reads_references(role) for part in parts) // 2
+    )
 
 
 def _own_bytes(params: SearchParams) -> int:
@@ -99,9 +104,9 @@ def funded(
     """The params with what `auto` needs to know of prices, and the reserve for the closing calls."""
     for role, parts in params.cast.parts.items():
         for part in parts:
-            references = len(params.all_references.encode()) if role in READS_REFERENCES else 0
+            references = len(params.all_references.encode()) if _reads_references(role) else 0
             fixed = len("".join((params.problem, *params.hints)).encode()) + INSTRUCTION_BYTES
-            if fixed + min(references, part.room // 2) > part.room:
+            if fixed + references > part.room:
                 raise UserError(
                     f"{name and f'{name}: '}The problem does not fit {part.model} as {role} "
                     f"({part.context:,} tokens). "
@@ -123,7 +128,7 @@ def _lean(context: Context, flags: SearchFlags) -> LeanParams | None:
     if not (flags.lean or flags.lean_statement or flags.lean_project):
         return None
     local = context.settings.broker_url is None
-    return lean_params(flags.lean_statement, flags.lean_project, local=local, prompts=flags.prompts)
+    return lean_params(flags.lean_statement, flags.lean_project, local=local)
 
 
 def _notes(params: SearchParams) -> list[str]:
@@ -215,7 +220,6 @@ def drafts(
         inheritance=inheritance,
         lean=lean,
         lab=lab,
-        experiments=lab.experiments,
         direct=direct,
         draft=own.text,
         assumptions=assumptions,

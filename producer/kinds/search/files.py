@@ -21,7 +21,7 @@ from worker.kinds.search.evidence import result_of, statement_certificate
 from worker.kinds.search.records import RouteRound
 from worker.kinds.search.state import Route, SearchState
 from worker.proof.markdown import bullets, fenced, paragraphs, titled
-from worker.proof.roles.auditor import numbered
+from worker.proof.roles.judge import numbered
 from worker.proof.state.bank import proved, stated
 from worker.proof.state.records import Candidate, Computation, Examination
 

@@ -14,7 +14,6 @@ from producer.kinds.search.drafting import Rounds, funded, hints_for, roles_for,
 from producer.kinds.search.stored import state_of
 from worker.kinds.search.params import Action, SearchParams, Steer
 from worker.kinds.search.state import RouteStatus, SearchState
-from worker.planning.templates import load_prompts
 from worker.proof.roles.cast import Cast
 
 _ROUND_OPTIONS = {"rounds", "hints", "close", "reopen"}
@@ -98,7 +97,5 @@ def revise(context: Context, run: StoredRun, given: dict[str, Any]) -> Revision:
     }
     params, reserve = funded(params.model_copy(update=changes), models)
     spec = run.spec.model_copy(update={"models": models, "params": params.stored()})
-    if new.shelves:  # A run that is older than libraries lacks their prompts.
-        tools = tuple(dict.fromkeys((*spec.tools, *new.tools)))
-        spec = spec.model_copy(update={"tools": tools, "prompts": load_prompts() | spec.prompts})
+    spec = spec.model_copy(update={"tools": tuple(dict.fromkeys((*spec.tools, *new.tools)))})
     return Revision(spec, new.items, reserve, winds_down=params.rounds is None, warnings=references.warnings)

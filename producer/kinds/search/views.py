@@ -134,7 +134,7 @@ def _round_events(state: SearchState, played: RouteRound) -> Iterator[str]:
         yield f"{who}: was given {', '.join(given.shared)}."
     # Without the panels and the rounds that may end later, so that the line never changes.
     known = tuple(each for each in state.drafts if each.assignment.round < given.round or each is played)
-    verdict = verdict_of(replace(state, drafts=known, panels=(), rechecks=None), played)
+    verdict = verdict_of(replace(state, drafts=known, panels=(), rechecks=()), played)
     examined = played.examination
     fault = played.fault or (examined and examined.audit and examined.audit.fault)
     fault = None if verdict == "gave up" else fault

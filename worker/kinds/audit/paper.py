@@ -1,17 +1,17 @@
 """The audit of a paper: one lane for each result, all at once."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 
 from models.frozen import Frozen, Json
 from models.jobs import Call, Finished, ToolRun
 from models.spec import RunSpec
-from worker.kinds.audit.referees import RefereeParams, Referees
+from worker.kinds.audit.referees import RefereeParams
 from worker.kinds.audit.standings import ResultNode, Standings, lane_of
 from worker.planning.contract import Closed, Conclusion, Lane, Progress
 from worker.planning.steps import Steps, replay, unfinished_checks
-from worker.proof.roles import asking
+from worker.proof.roles import turns
+from worker.proof.roles.asker import Askers
 from worker.proof.roles.one_result import Brief, audit_result
 from worker.proof.state.records import Candidate
 from worker.proof.state.scrutiny import Scrutiny
@@ -43,11 +43,11 @@ def scrutinies_of(progress: Progress) -> dict[str, Scrutiny]:
 
 
 class PaperPlanner:
-    digest = staticmethod(asking.digest)
+    digest = staticmethod(turns.digest)
 
     def __init__(self, spec: RunSpec) -> None:
         self._params = PaperParams.model_validate(spec.params)
-        self._referees = Referees(spec, self._params)
+        self._askers = Askers(spec, self._params)
 
     def review(self, progress: Progress) -> Iterable[Lane] | Conclusion:
         closed, nodes = scrutinies_of(progress), self._params.results
@@ -75,6 +75,5 @@ class PaperPlanner:
         return bool(task.carried) and isinstance(replay(partial(self._script, task), task.carried), Closed)
 
     def _script(self, task: Task, steps: Steps) -> Json:
-        asker = replace(self._referees.asker(steps), route=task.label, allows_conditions=True)
-        proof, experiments = Candidate(text=task.proof), self._params.experiments
-        return audit_result(asker, task.brief, proof, seats=task.seats, experiments=experiments).stored()
+        asker = self._askers(steps, route=task.label)
+        return audit_result(asker, task.brief, Candidate(text=task.proof), task.seats).stored()

@@ -6,12 +6,13 @@ from functools import partial
 from models.frozen import Json
 from models.jobs import Call, Finished, ToolRun
 from models.spec import RunSpec
-from worker.kinds.audit.referees import RefereeParams, Referees
+from worker.kinds.audit.referees import RefereeParams
 from worker.planning.contract import Closed, Conclusion, Lane, Progress
 from worker.planning.steps import Steps, replay, unfinished_checks
-from worker.proof.roles import asking
-from worker.proof.roles.auditor import final_panel
+from worker.proof.roles import turns
+from worker.proof.roles.asker import Askers
 from worker.proof.roles.hunter import hunt
+from worker.proof.roles.judge import judge, seats_for
 from worker.proof.state.records import Candidate
 from worker.proof.state.scrutiny import AuditOutcome, Scrutiny
 
@@ -33,11 +34,11 @@ def outcome_of(scrutiny: Scrutiny) -> AuditOutcome | None:
 
 
 class AuditPlanner:
-    digest = staticmethod(asking.digest)
+    digest = staticmethod(turns.digest)
 
     def __init__(self, spec: RunSpec) -> None:
         self._params = AuditParams.model_validate(spec.params)
-        self._referees = Referees(spec, self._params)
+        self._askers = Askers(spec, self._params)
 
     def review(self, progress: Progress) -> Iterable[Lane] | Conclusion:
         if outcome := outcome_of(scrutiny_of(progress)):
@@ -52,7 +53,7 @@ class AuditPlanner:
 
     def _script(self, lane: Lane, steps: Steps) -> Json:
         params = self._params
-        asker = self._referees.asker(steps, params.problem)
+        asker = self._askers(steps, params.problem)
         if lane.key == HUNT:
-            return hunt(asker, params.candidate, experiments=params.experiments).stored()
-        return final_panel(asker, params.candidate, params.final_auditors).stored()
+            return hunt(asker, params.candidate).stored()
+        return judge(seats_for(asker, params.candidate, params.final_auditors)).stored()

@@ -1,31 +1,25 @@
 """The planner of `producer calibrate`: the final audit of a search, on proofs whose grades are known."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from functools import partial
 
 from models.frozen import Frozen, Json
 from models.jobs import Call, Finished, ToolRun
 from models.spec import RunSpec
 from worker.planning.contract import Closed, Conclusion, Lane, Progress
-from worker.planning.steps import Steps, replay, together
-from worker.planning.templates import Templates
-from worker.proof.roles import asking
-from worker.proof.roles.auditor import fill_seat
-from worker.proof.roles.cast import Cast
-from worker.proof.roles.lab import Lab
+from worker.planning.steps import Steps, replay
+from worker.proof.roles import turns
+from worker.proof.roles.asker import Askers
+from worker.proof.roles.judge import Seat, judge
+from worker.proof.roles.setup import RoleSetup
 from worker.proof.state.records import Audit, Candidate
 
 PROOFS = "proofs"  # The source under which a run stores its graded proofs.
 
 
-class CalibrationParams(Frozen):
-    cast: Cast
-    checklist: tuple[str, ...] = ()
+class CalibrationParams(RoleSetup):
     passes: int
     pass_mark: int  # The least rating of a correct proof.
     proofs: int
-    lab: Lab | None = None  # None in a run from before results could be conditional.
 
 
 class GradedProof(Frozen):
@@ -53,12 +47,11 @@ def audited_proofs(progress: Progress) -> list[AuditedProof]:
 
 
 class CalibrationPlanner:
-    digest = staticmethod(asking.digest)
+    digest = staticmethod(turns.digest)
 
     def __init__(self, spec: RunSpec) -> None:
         self._params = CalibrationParams.model_validate(spec.params)
-        self._cast = self._params.cast.within(spec.models)
-        self._templates = Templates(spec.prompts)
+        self._askers = Askers(spec, self._params)
 
     def review(self, progress: Progress) -> Iterable[Lane] | Conclusion:
         audited = audited_proofs(progress)
@@ -70,25 +63,14 @@ class CalibrationPlanner:
         return Conclusion()
 
     def advance(self, lane: Lane, done: Mapping[str, Finished]) -> Sequence[Call | ToolRun] | Closed:
-        params, graded = self._params, GradedProof.model_validate(lane.brief)
+        graded = GradedProof.model_validate(lane.brief)
 
         def script(steps: Steps) -> Json:
-            asker = asking.Asker(
-                steps,
-                self._templates,
-                self._cast,
-                graded.problem,
-                params.checklist,
-                lab=params.lab,
-                allows_conditions=params.lab is not None,
+            text, passes = Candidate(text=graded.proof), range(self._params.passes)
+            panel = judge(
+                [Seat(self._askers(steps, graded.problem, pass_route(at)), text, at) for at in passes]
             )
-            seats = (
-                partial(fill_seat, replace(asker, route=pass_route(seat)), Candidate(text=graded.proof), seat)
-                for seat in range(params.passes)
-            )
-            return AuditedProof(
-                name=graded.name, rating=graded.rating, audits=tuple(together(*seats))
-            ).stored()
+            return AuditedProof(name=graded.name, rating=graded.rating, audits=panel.audits).stored()
 
         return replay(script, done)
 

@@ -23,7 +23,6 @@ from worker.kinds.fill.state import (
 )
 from worker.planning.contract import SHORT_OF_MONEY, UNAFFORDABLE, Closed, Conclusion, Lane, Progress
 from worker.planning.steps import Steps, replay
-from worker.planning.templates import Templates
 from worker.proof.lean import automation
 from worker.proof.lean.attempts import Setting
 from worker.proof.lean.bench import Bench, LeanJobFailed
@@ -31,7 +30,9 @@ from worker.proof.lean.candidates import CandidateBatch
 from worker.proof.lean.holes import Hole, HoleKind
 from worker.proof.lean.prover import prove
 from worker.proof.lean.records import Proof, Result
-from worker.proof.roles import asking
+from worker.proof.roles import turns
+from worker.proof.roles.asker import Askers
+from worker.proof.roles.setup import RoleSetup
 from worker.tools.lean.reports import Survey
 
 # Holes that share one start of Lean. More would save imports, and fewer would spread over more cores.
@@ -55,12 +56,11 @@ def _unpaid(state: FillState) -> int:
 
 
 class FillPlanner:
-    digest = staticmethod(asking.digest)
+    digest = staticmethod(turns.digest)
 
     def __init__(self, spec: RunSpec) -> None:
         self._params = FillParams.model_validate(spec.params)
-        self._cast = self._params.cast and self._params.cast.within(spec.models)
-        self._templates = Templates(spec.prompts)
+        self._askers = Askers(spec, RoleSetup(cast=self._params.cast)) if self._params.cast else None
         self._source = for_lean(self._params.raw)
 
     def review(self, progress: Progress) -> Iterable[Lane] | Conclusion:
@@ -156,9 +156,9 @@ class FillPlanner:
         )
 
     def _prove(self, steps: Steps, brief: _LaneBrief) -> Result:
-        assert self._cast
+        assert self._askers
         params, source, (hole,) = self._params, self._source, brief.holes
-        asker = asking.Asker(steps, self._templates, self._cast, "", route=hole.label)
+        asker = self._askers(steps, route=hole.label)
         bench = Bench(steps, params.project, route=hole.label)
         setting = Setting(asker, bench, params.prover, brief.setup, source[: hole.place], source)
         return prove(replace(setting, proved=brief.proved, barred=brief.barred), hole)

@@ -31,7 +31,8 @@ def gap_account(gap: Gap) -> str:
     line = f"{gap.place.capitalize()} ({gap.kind}, {'serious' if gap.serious else 'minor'}): {gap.text}"
     if gap.ruling is Ruling.UNCHECKED:
         return line
-    return f"{line}\n{gap.ruling.capitalize()} on checking: {gap.ruling_reason}"
+    repair = f"\nThe checker's repair, which nobody has audited: {gap.repair}" if gap.repair else ""
+    return f"{line}\n{gap.ruling.capitalize()} on checking: {gap.ruling_reason}{repair}"
 
 
 def audit_account(audit: Audit) -> str:
@@ -86,7 +87,10 @@ def verdict_of(state: SearchState, played: RouteRound) -> str:
             return "challenged"
         return "panel failed" if any(panel.rejected for panel in panels) else "unreadable"
     if examined.finalists:
-        return "candidate" if any(map(state.stands, examined.finalists)) else "challenged"
+        # A recheck that is still owed challenges nothing yet.
+        unrejected = (text for text in examined.finalists if text.gist not in state.rejected)
+        clear = any(not (state.docket.flaws(text) or state.docket.opposition(text)) for text in unrejected)
+        return "candidate" if clear else "challenged"
     if attacks := examined.standing:
         return "refuted" if any(each.finding is Finding.REFUTED for each in attacks) else "challenged"
     verdict = examined.audit.verdict if examined.audit else None

@@ -21,7 +21,7 @@ NO_FAMILY = Family(name="Any method", idea="This route is bound to no family. Us
 
 def refuters(params: SearchParams) -> int:
     """How many explorers look for a counterexample while the others try to prove, if they take sides."""
-    sides = params.lab and params.aim is Aim.EITHER and params.explorers > 1
+    sides = params.aim is Aim.EITHER and params.explorers > 1
     return ceil(params.explorers / SHARE) if sides else 0
 
 

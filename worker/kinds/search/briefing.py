@@ -10,11 +10,12 @@ from worker.kinds.search.contract import failed_computations
 from worker.kinds.search.records import Assignment, Move, RouteRound
 from worker.kinds.search.state import SearchState
 from worker.proof.markdown import paragraphs
-from worker.proof.roles.auditor import numbered
-from worker.proof.roles.lab import recalled
+from worker.proof.roles.judge import numbered
 from worker.proof.roles.prompting import Passage
 from worker.proof.state.bank import assemble, stated, with_dependencies
 from worker.proof.state.records import Asks, Execution, Lemma
+
+MAX_RECALLED = 16_000  # Characters of an earlier conversation's experiments that the next one is shown.
 
 
 class RouteBrief(Frozen):
@@ -30,6 +31,7 @@ class RouteBrief(Frozen):
     cleared: tuple[str, ...] = ()  # The marks of lemmas that need no screening again. Never shown.
     first_lemma: int = 1
     added_references: int = 0
+    examined_as: str = ""  # As in `Candidate`.
 
 
 def first_lemma(state: SearchState, assignment: Assignment) -> int:
@@ -40,9 +42,13 @@ def first_lemma(state: SearchState, assignment: Assignment) -> int:
 
 def findings(label: str, runs: Iterable[Execution]) -> list[Passage]:
     """The latest of these programs with their output, as one passage or none."""
-    accounts = (execution_account(run) for run in runs if run.ran)
-    text = paragraphs(*recalled((each, len(each)) for each in accounts))
-    return [Passage(label, text)] if text else []
+    kept: list[str] = []
+    room = MAX_RECALLED
+    for account in reversed([execution_account(run) for run in runs if run.ran]):
+        if (room := room - len(account)) < 0 and kept:
+            break
+        kept.append(account)
+    return [Passage(label, paragraphs(*reversed(kept)))] if kept else []
 
 
 def _last_text(drafts: Sequence[RouteRound]) -> str:

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from worker.kinds.search.assumptions import Assumption, with_assumptions
 from worker.kinds.search.records import Work
 from worker.kinds.search.work_reply import quotations, read_review, read_work
-from worker.proof.replies.sections import Sections, word
+from worker.proof.replies.sections import Sections
+from worker.proof.replies.words import word
 from worker.proof.roles.computations import failure
 from worker.proof.roles.library import Library
 from worker.proof.state.bank import assemble, with_dependencies
-from worker.proof.state.gists import LEMMA_ID, rough_gist
+from worker.proof.state.gists import LEMMA_ID
 from worker.proof.state.records import Candidate, Claim, Lemma, OutsideResult
 
-SECTIONS = ("outside", "lemma", "argument", "open", "answers", "claim")
-LAB_SECTIONS = ("notation", "computation")  # In a search that has no lab, these tags are mere text.
+SECTIONS = ("outside", "lemma", "argument", "open", "answers", "claim", "notation", "computation")
 
 
 def failed_computations(work: Work) -> list[str]:
@@ -23,10 +23,11 @@ def failed_computations(work: Work) -> list[str]:
 
 
 def _with_computations(lemma: Lemma, work: Work) -> Lemma:
-    """The lemma with the computations that it names, or with all if it speaks of one without a name."""
+    """The lemma with the computations that it names, or else with those that nothing in the work names."""
     proof = lemma.proof.casefold()
+    whole = " ".join((work.argument, *(each.proof for each in work.lemmas))).casefold()
     named = tuple(each for each in work.computations if word(each.name) in proof)
-    unnamed = work.computations if re.search("comput|program", proof) else ()
+    unnamed = tuple(each for each in work.computations if word(each.name) not in whole)
     return lemma.model_copy(update={"computations": named or unnamed})
 
 
@@ -83,8 +84,6 @@ class Contract:
 
     def disqualifying(self, work: Work) -> list[str]:
         """Breaches for which the work is not audited at all. No disproof goes unheard for its form."""
-        text = self.text(work)
-        repeats = text.gist in self.rejected or rough_gist(text.text) in self.rejected
         rules = {
             "It proves no lemma and claims no solution: a status report is not a result.": (
                 work.claim is Claim.PARTIAL and not work.lemmas
@@ -92,7 +91,7 @@ class Contract:
             "It does not answer the earlier objections.": (
                 self.owes_answers and not work.answers and work.claim is not Claim.DISPROOF
             ),
-            "It repeats a text that was already rejected.": repeats,
+            "It repeats a text that was already rejected.": self.text(work).gist in self.rejected,
         }
         return [breach for breach, broken in rules.items() if broken] + failed_computations(work)
 
@@ -103,4 +102,4 @@ class Contract:
             found.append("It is partial, yet does not state the gap that is left.")
         if work.claim is not Claim.PARTIAL and work.open_gaps:
             found.append("It claims to be complete, yet lists an open gap.")
-        return found + [f'It says "{phrase}" where an argument is needed.' for phrase in work.evasions]
+        return found

@@ -98,8 +98,7 @@ def _on_lean(lean: Formalization | None) -> str:
 
 def _tried(state: SearchState) -> str:
     panels = counted(len(state.panels), "panel")
-    drafts = f"{counted(_drafts_tried(state), 'draft')} and " if state.params.lab else ""
-    return f"{drafts}{panels} tried"
+    return f"{counted(_drafts_tried(state), 'draft')} and {panels} tried"
 
 
 def _drafts_tried(state: SearchState) -> int:
@@ -139,10 +138,8 @@ def _on_panel(state: SearchState, panel: Panel, result: SearchResult) -> list[st
         )
     if state.params.draft:
         lines.append(_on_draft(state.params.draft, panel.candidate))
-    if state.params.lab:
-        minor = [f"Minor gap ({gap.place}): {gap.text}" for gap in result.minor_gaps]
-        lines += _listed(minor, "minor_gaps")
-        lines += _listed([f"Its author's remark, not audited: {each}" for each in result.remarks], "remarks")
+    lines += _listed([f"Minor gap ({gap.place}): {gap.text}" for gap in result.minor_gaps], "minor_gaps")
+    lines += _listed([f"Its author's remark, not audited: {each}" for each in result.remarks], "remarks")
     return lines
 
 

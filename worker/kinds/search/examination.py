@@ -4,10 +4,11 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
 from worker.kinds.search.screening import screened, screening_begun
-from worker.planning.steps import together
-from worker.proof.roles.asking import Asker
-from worker.proof.roles.auditor import audit
+from worker.planning.steps import both
+from worker.proof.roles.asker import Asker
+from worker.proof.roles.cast import Role
 from worker.proof.roles.hunter import hunt
+from worker.proof.roles.judge import Seat, decide_frugally
 from worker.proof.state.bank import assemble
 from worker.proof.state.gists import gist
 from worker.proof.state.records import (
@@ -33,7 +34,7 @@ def as_computations(certificate: Certificate) -> tuple[Computation, ...]:
 def _disproofs(asker: Asker, text: Candidate, hunted: Hunt) -> Iterator[Candidate]:
     """The hunter's counterexamples to the problem itself, each as a text."""
     for each in (each for each in hunted.standing if each.target == STATEMENT):
-        programs = as_computations(each) if asker.lab else ()
+        programs = as_computations(each)
         yield assemble(Claim.DISPROOF, (), each.argument, (), programs).model_copy(
             update={
                 "route": asker.route,
@@ -63,7 +64,6 @@ def _fit(examined: Examination, earlier: Sequence[str]) -> bool:
 def examine(
     asker: Asker,
     text: Candidate,
-    experiments: int,
     seat: int = 0,
     earlier: Sequence[str] = (),
     cleared: Collection[str] = (),
@@ -72,16 +72,17 @@ def examine(
 
     A step that has begun is kept whatever a retry brings before it, so that no finding is lost.
     """
-    hunting = partial(hunt, asker, text, experiments=experiments, seat=seat)
+    hunting, complete = partial(hunt, asker, text, seat=seat), text.claim is not Claim.PARTIAL
     # With several models, the auditor is not the author.
-    auditing = partial(audit, asker, text, seat=seat + 1, earlier=earlier)
-    hunted, audited = (None, auditing()) if text.turn else together(hunting, auditing)
+    auditor = Seat(asker, text, seat + 1, Role.AUDITOR, earlier=earlier, screens=True)
+    hunted, reading = both(lambda: None if text.turn else hunting(), auditor.read)
+    attacked = any(each.target != STATEMENT for each in (hunted.standing if hunted else ()))
+    [audited] = decide_frugally([auditor], [reading], lost=attacked or not complete)
     examined = Examination(written=text, hunt=hunted, audit=audited)
     if hunted is None and (_fit(examined, earlier) or asker.steps.begun(f"hunt-{text.id}")):
         examined = examined.model_copy(update={"hunt": hunting()})
-    complete = text.claim is not Claim.PARTIAL
-    if asker.lab and complete and (_fit(examined, earlier) or screening_begun(asker, text)):
-        examined = screened(asker, examined, experiments, cleared)
+    if complete and (_fit(examined, earlier) or screening_begun(asker, text)):
+        examined = screened(asker, examined, cleared)
     own = (text,) if complete and _fit(examined, earlier) else ()
     disproofs = _disproofs(asker, text, examined.hunt or Hunt())
     return examined.model_copy(update={"finalists": (*own, *disproofs)})

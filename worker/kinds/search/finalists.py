@@ -1,5 +1,6 @@
 """Which text faces the final audit next, and how that audit is held."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
@@ -9,10 +10,10 @@ from worker.kinds.search.examination import as_computations
 from worker.kinds.search.state import LaneKind, RouteStatus, SearchState
 from worker.planning.contract import Lane
 from worker.proof.replies.sections import fingerprint
-from worker.proof.roles.asking import Asker
-from worker.proof.roles.auditor import final_panel
+from worker.proof.roles.asker import Asker
 from worker.proof.roles.cast import Role
-from worker.proof.state.citations import settled, with_doubts
+from worker.proof.roles.judge import judge, seats_for
+from worker.proof.state.citations import with_doubts
 from worker.proof.state.records import STATEMENT, Audit, Candidate, Certificate, Claim, Panel
 
 
@@ -23,7 +24,6 @@ class PanelBrief(Frozen):
     held: tuple[Audit, ...] = ()
     from_reserve: bool = False
     added_references: int = 0
-    settles_citations: bool = False  # Not in a stored panel from before results could be conditional.
 
 
 class RecheckBrief(Frozen):
@@ -55,7 +55,7 @@ def _finalists(state: SearchState) -> Iterator[Candidate]:
 
 def _with_certificates(state: SearchState, text: Candidate) -> Candidate:
     """An author's disproof, with the programs by which its hunter confirmed it."""
-    if text.claim is not Claim.DISPROOF or not state.params.lab:
+    if text.claim is not Claim.DISPROOF:
         return text
     found = (one for each in state.examinations if each.written == text for one in each.certificates)
     programs = (program for each in found if each.target == STATEMENT for program in as_computations(each))
@@ -67,9 +67,9 @@ def _panel(state: SearchState, text: Candidate, *, from_reserve: bool) -> tuple[
     sat = [panel for panel in state.panels if panel.candidate.gist == text.gist]
     size, added, held = state.params.final_auditors, len(state.params.added_references), tuple[Audit, ...]()
     if not sat:
-        text = _with_certificates(state, text)
-        if state.params.lab:
-            text = with_doubts(text, state.docket.audits, state.params.inherited_doubts)
+        text = with_doubts(
+            _with_certificates(state, text), state.docket.audits, state.params.inherited_doubts
+        )
     elif sat[-1].conditions and sat[-1].added_references < added:
         # What one panel doubted stays unconfirmed until the next confirms it.
         text = sat[-1].candidate.model_copy(update={"outside": sat[-1].outside})
@@ -83,7 +83,6 @@ def _panel(state: SearchState, text: Candidate, *, from_reserve: bool) -> tuple[
         held=held,
         from_reserve=from_reserve,
         added_references=added,
-        settles_citations=True,
     )
     return f"{LaneKind.PANEL}/{text.id}" + (f"/{number}" if number > 1 else ""), brief
 
@@ -96,7 +95,9 @@ def final_checks(state: SearchState, *, from_reserve: bool) -> list[Lane]:
     the auditors, and then only its unreadable seats are filled anew.
     """
     parts = state.params.cast.parts[Role.FINAL_AUDITOR]
-    auditors = fingerprint(repr([(part.model, part.effort, part.max_tokens, part.context) for part in parts]))
+    auditors = fingerprint(
+        json.dumps([(one.model, one.effort, one.max_tokens, one.context) for one in parts])
+    )
     for text in sorted(_finalists(state), key=lambda text: text.claim is not Claim.DISPROOF):
         if owed := state.docket.to_recheck(text):
             briefs = {each.id: RecheckBrief(candidate=text, certificate=each) for each in owed}
@@ -110,14 +111,7 @@ def final_checks(state: SearchState, *, from_reserve: bool) -> list[Lane]:
 
 
 def hold_panel(asker: Asker, brief: PanelBrief) -> Panel:
-    """Holds the final audit. Its auditors read the references whole only if a result is unconfirmed."""
     text = brief.candidate
     asker = replace(asker, route=text.route, round=text.round, from_reserve=brief.from_reserve)
-    if not brief.settles_citations:
-        return final_panel(asker, text, brief.size, brief.held)
-    if not all(each.source.confirmed for each in text.outside):
-        asker = replace(asker, reference_readers=(Role.FINAL_AUDITOR,))
-    panel = final_panel(asker, text, brief.size, brief.held)
-    read = asker.references if Role.FINAL_AUDITOR in asker.reference_readers else ""
-    panel = settled(panel, read, library=bool(asker.shelves), exhibited=asker.lab is not None)
+    panel = judge(seats_for(asker, text, brief.size, brief.held), frugal=True)
     return panel.model_copy(update={"added_references": brief.added_references})

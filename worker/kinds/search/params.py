@@ -6,14 +6,11 @@ from enum import StrEnum
 from models.frozen import Frozen
 from worker.kinds.search.assumptions import Assumption
 from worker.kinds.search.records import Aim, DeadRoute, Family
-from worker.proof.roles.auditor import PANEL_SIZE
-from worker.proof.roles.cast import Cast
 from worker.proof.roles.choices import Choices
-from worker.proof.roles.hunter import EXPERIMENTS
-from worker.proof.roles.lab import Lab
+from worker.proof.roles.judge import PANEL_SIZE
+from worker.proof.roles.setup import RoleSetup
 from worker.proof.state.formalizer_records import LeanParams
 from worker.proof.state.records import Lemma
-from worker.tools.library.passages import Shelf
 
 REPAIRS = 3  # Turns for each route in each round, unless the user says otherwise.
 
@@ -42,38 +39,30 @@ class Inheritance(Frozen):
     doubted: tuple[str, ...] = ()  # The outside results that an auditor could not confirm.
 
 
-class SearchParams(Frozen):
+class SearchParams(RoleSetup):
     problem: str
-    cast: Cast
     choices: Choices = Choices()
-    references: str = ""
     subject: str = "general"
     families: tuple[Family, ...] = ()
-    checklist: tuple[str, ...] = ()
     aim: Aim = Aim.EITHER
     explorers: int = 4
     rounds: int | None = 2  # None is `auto`.
     least_funds: Decimal = Decimal(0)  # With `auto`, no round starts on less.
     final_auditors: int = PANEL_SIZE
-    experiments: int = EXPERIMENTS
     baseline: bool = False
     awaits_approval: bool = False
     steering: tuple[Steer, ...] = ()
     inheritance: Inheritance | None = None
     lean: LeanParams | None = None
-    # The defaults from here on are those of a search that was stored before these fields existed.
-    # One with no `lab` also has no computations, sides or rechecks.
-    lab: Lab | None = None
-    direct: bool = False
+    direct: bool = True
     draft: str = ""  # The user's own text, which takes the place of the direct attempt.
-    repairs: int = 0
+    repairs: int = REPAIRS
     assumptions: tuple[Assumption, ...] = ()
     added_references: tuple[str, ...] = ()  # One for each `resume --reference`.
-    shelves: tuple[Shelf, ...] = ()  # The references that are looked up, and not shown whole.
 
     def references_after(self, added: int) -> str:
-        """The references after `added` additions, newest first, since the end may be cut. A lane keeps those
-        that it began with: whether a quotation is found changes a text, and so its jobs' keys."""
+        """The references after `added` additions, newest first. A lane keeps those that it
+        began with: whether a quotation is found changes a text, and so its jobs' keys."""
         return "\n\n".join(filter(None, (*reversed(self.added_references[:added]), self.references)))
 
     @property

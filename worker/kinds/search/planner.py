@@ -22,16 +22,16 @@ from worker.kinds.search.state import LaneKind, SearchState, fold, lean_key, rou
 from worker.kinds.search.statement import check_statement
 from worker.planning.contract import Closed, Conclusion, Lane, Progress
 from worker.planning.steps import Steps, replay, unfinished_checks
-from worker.planning.templates import Templates
 from worker.proof.replies.sections import fingerprint
-from worker.proof.roles import asking
-from worker.proof.roles.auditor import recheck
+from worker.proof.roles import turns
+from worker.proof.roles.asker import Askers
 from worker.proof.roles.formalizer import formalize
+from worker.proof.roles.judge import recheck
 from worker.proof.state.bank import assemble
 from worker.proof.state.records import Candidate, Claim
 
 MAX_AUTO_ROUNDS = 50  # Ends `auto` on a free model that keeps proving small lemmas.
-PATIENCE = 2  # With `auto`, this many rounds in a row without a new audited lemma are a stall.
+STALLED_ROUNDS = 2  # With `auto`, this many rounds in a row without a new audited lemma are a stall.
 CONTRADICTION = "a proof and a disproof both passed the final audit"
 AWAITS_APPROVAL = "the restated problem awaits your approval; go on with `producer resume --approve`"
 
@@ -47,9 +47,9 @@ def _why_stop(state: SearchState, funds: Decimal, spent: Decimal) -> str | None:
         return None
     if funds < max(params.least_funds, spent / done):
         return "what is left of the budget would not pay for another round"
-    recent = [played for played in state.rounds if played.assignment.round > done - PATIENCE]
-    if done >= PATIENCE and not any(map(state.gains, recent)):
-        return f"{PATIENCE} rounds in a row added no audited lemma"
+    recent = [played for played in state.rounds if played.assignment.round > done - STALLED_ROUNDS]
+    if done >= STALLED_ROUNDS and not any(map(state.gains, recent)):
+        return f"{STALLED_ROUNDS} rounds in a row added no audited lemma"
     return None
 
 
@@ -66,12 +66,12 @@ def _drafts(state: SearchState, assignments: Iterable[Assignment]) -> list[Lane]
 
 
 class SearchPlanner:
-    digest = staticmethod(asking.digest)
+    digest = staticmethod(turns.digest)
 
     def __init__(self, spec: RunSpec) -> None:
         params = SearchParams.model_validate(spec.params)
-        self._params = params.model_copy(update={"cast": params.cast.within(spec.models)})
-        self._templates = Templates(spec.prompts)
+        self._askers = Askers(spec, params)
+        self._params = params.model_copy(update={"cast": self._askers.setup.cast})
 
     def review(self, progress: Progress) -> Iterable[Lane] | Conclusion:
         params = self._params
@@ -123,7 +123,7 @@ class SearchPlanner:
 
         # Unresolved: say what stands and what is missing.
         seen = dossier(state)
-        account = f"{LaneKind.WRITE_UP}/{fingerprint(repr(seen))}"
+        account = f"{LaneKind.WRITE_UP}/{fingerprint(seen.model_dump_json())}"
         if state.examinations and account not in state.stamps and not params.baseline:
             return [Lane(account, seen.stored())]
         return _conclusion(state, reason)
@@ -135,24 +135,16 @@ class SearchPlanner:
         return unfinished_checks(lambda steps: self._script(lane, steps), done)
 
     def _script(self, lane: Lane, steps: Steps) -> Frozen:
-        params = self._params
-        added = lane.brief.get("added_references", 0)
-        asker = asking.Asker(
-            steps,
-            self._templates,
-            params.cast,
-            params.problem,
-            params.checklist,
-            params.references_after(added),
-            lab=params.lab,
-            allows_conditions=True,
-            shelves=tuple(shelf for shelf in params.shelves if shelf.added <= added),
-        )
+        params, added = self._params, lane.brief.get("added_references", 0)
+        shelves = tuple(shelf for shelf in params.shelves if shelf.added <= added)
+        asker = self._askers(steps, params.problem)
+        known = {"references": params.references_after(added), "shelves": shelves}
+        asker = replace(asker, setup=asker.setup.model_copy(update=known))
         match LaneKind(lane.key.split("/")[0]):
             case LaneKind.STATEMENT:
                 return check_statement(asker, params)
             case LaneKind.CARRIED:
-                return examine(asker, Candidate.model_validate(lane.brief), params.experiments)
+                return examine(asker, Candidate.model_validate(lane.brief))
             case LaneKind.ROUTE:
                 brief = RouteBrief.model_validate(lane.brief)
                 asker = replace(asker, route=brief.assignment.route, round=brief.assignment.round)

@@ -34,7 +34,6 @@ class Work(Frozen):
     answers: str = ""  # To earlier objections.
     cites: tuple[str, ...] = ()  # The lemmas that its argument names, singly or in a range.
     remarks: tuple[str, ...] = ()  # What the reply says beside the work. No auditor sees them.
-    evasions: tuple[str, ...] = ()  # Phrases for which a reply of the first edition is sent back.
     computations: tuple[Computation, ...] = ()
 
 

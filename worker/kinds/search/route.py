@@ -5,14 +5,16 @@ from functools import cached_property, partial
 from typing import TypeVar
 
 from worker.kinds.search.briefing import RouteBrief, findings
-from worker.kinds.search.contract import LAB_SECTIONS, SECTIONS, Contract, failed_computations
+from worker.kinds.search.contract import SECTIONS, Contract, failed_computations
 from worker.kinds.search.examination import examine, under_way
 from worker.kinds.search.params import SearchParams
 from worker.kinds.search.records import Aim, Assignment, Move, RouteRound, Work
 from worker.proof.markdown import bullets, paragraphs, titled
-from worker.proof.roles.asking import Answer, Asker, ReplyFormat, prose
+from worker.proof.roles.asker import Asker
 from worker.proof.roles.cast import Role
 from worker.proof.roles.computations import run_all
+from worker.proof.roles.conversation import Answer, ReplyFormat, ask, prose
+from worker.proof.roles.tools import LOOKUP
 from worker.proof.state.records import Candidate, Claim, Examination, Execution
 
 T = TypeVar("T")
@@ -33,7 +35,7 @@ class _Author:
         return Contract(
             prefix=self.brief.assignment.prefix,
             lemmas={lemma.id: lemma for lemma in self.brief.lemmas},
-            references=self.asker.references,
+            references=self.asker.setup.references,
             owes_answers=bool(self.brief.objections),
             rejected=self.brief.rejected,
             first=self.brief.first_lemma,
@@ -46,7 +48,7 @@ class _Author:
         given = self.brief.assignment
         if given.round == 0:
             return Role.DIRECT
-        deep = given.seat == 0 and Role.DEEP_EXPLORER in self.asker.cast.parts
+        deep = given.seat == 0 and Role.DEEP_EXPLORER in self.asker.setup.cast.parts
         return Role.DEEP_EXPLORER if deep else Role.EXPLORER
 
     @property
@@ -54,28 +56,25 @@ class _Author:
         """Whether it has tools of its own, and goes through the three stages in one call."""
         return self.role is Role.DEEP_EXPLORER
 
-    @property
-    def sections(self) -> tuple[str, ...]:
-        return SECTIONS + LAB_SECTIONS if self.params.lab else SECTIONS
-
     def ask(
         self,
         key: str,
         form: ReplyFormat[T],
         runs: tuple[Execution, ...] = (),
         *,
-        experiments: int = 0,
+        experiments: bool = True,
         **values: object,
     ) -> Answer[T]:
         """Asks the author one stage. `runs` are the programs of its earlier stages."""
         given = self.brief.assignment
-        return self.asker.ask(
+        return ask(
+            self.asker,
             key,
             self.role,
             form,
             seat=given.seat,
             background=(*self.brief.background, *findings("WHAT YOUR PROGRAMS FOUND", runs)),
-            experiments=0 if self.deep else experiments,
+            tools=None if experiments else [LOOKUP],
             judged=None,
             brief=self.brief,
             aim=given.aim or self.params.aim,
@@ -92,9 +91,8 @@ class _Author:
     def write(
         self, key: str, template: str, runs: tuple[Execution, ...] = (), **values: object
     ) -> Answer[Work]:
-        form = ReplyFormat(template, self.sections, self.contract.read)
-        experiments = 0 if self.params.baseline else self.params.experiments
-        made = self.ask(key, form, runs, experiments=experiments, **values)
+        form = ReplyFormat(template, SECTIONS, self.contract.read)
+        made = self.ask(key, form, runs, experiments=not self.params.baseline, **values)
         work = made.value and self.computed(made.value)
         return replace(made, value=work, experiments=runs + made.experiments)
 
@@ -110,6 +108,7 @@ class _Author:
                 "turn": given.turn,
                 "authors": tuple(authors),
                 "asks": self.brief.asks,
+                "examined_as": self.brief.examined_as,
             }
         )
 
@@ -133,13 +132,16 @@ def _reviewed(author: _Author, draft: Work, runs: tuple[Execution, ...]) -> Work
         # A whole draft that keeps the contract is worth more than the wrap-up of half a review.
         form = ReplyFormat(
             "explorer_review",
-            ("critique", "unchanged", *author.sections),
+            ("critique", "unchanged", *SECTIONS),
             partial(contract.read_review, draft),
             wrap_up=bool(breaches) or asker.steps.begun(f"{key}/wrap-up"),
         )
         succeeded = tuple(each.run for each in draft.computations if each.run and each.run.exit_code == 0)
         text, final = _as_handed_in(contract, draft), number == REVIEWS
-        work = author.ask(key, form, runs + succeeded, draft=text, breaches=breaches, final=final).value
+        review = author.ask(
+            key, form, runs + succeeded, experiments=False, draft=text, breaches=breaches, final=final
+        )
+        work = review.value
         if work is None:
             break  # The construction was paid for, and the auditor can still judge it.
         if under_way(asker, contract.text(draft)) and not under_way(asker, contract.text(work)):
@@ -153,7 +155,7 @@ def _explore(author: _Author) -> tuple[str, Answer[Work]]:
     brief, runs = author.brief, tuple[Execution, ...]()
     plan = brief.plan if brief.assignment.move is Move.MEND_PROOF else ""
     if not (plan or author.deep):
-        planned = author.ask("plan", _PLAN, experiments=author.asker.allowance)
+        planned = author.ask("plan", _PLAN)
         if planned.value is None:
             return "", Answer(fault=planned.fault, experiments=planned.experiments)
         plan, runs = planned.value, planned.experiments
@@ -179,7 +181,7 @@ def _why_unaudited(given: Assignment, work: Work) -> str:
         return "a computation failed"
     if given.turn and work.claim is Claim.PARTIAL:
         return "its author gave up"
-    return "the work broke the output contract" + " twice" * bool(given.round and not given.turn)
+    return "the work broke the output contract" + (" twice" if given.round and not given.turn else "")
 
 
 def play_round(asker: Asker, params: SearchParams, brief: RouteBrief) -> RouteRound:
@@ -192,7 +194,7 @@ def play_round(asker: Asker, params: SearchParams, brief: RouteBrief) -> RouteRo
     if author.contract.disqualifying(work):
         return played(work=work, breaches=breaches, fault=_why_unaudited(given, work))
     text = author.signed(work, made.model)
-    examined = examine(asker, text, params.experiments, given.seat, brief.objections, brief.cleared)
+    examined = examine(asker, text, given.seat, brief.objections, brief.cleared)
     return played(work=work, breaches=breaches, examination=examined)
 
 

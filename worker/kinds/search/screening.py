@@ -8,14 +8,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 
-from worker.planning.steps import together
+from worker.planning.steps import both, together
 from worker.proof.markdown import bullets, paragraphs, titled
-from worker.proof.roles.asking import Asker
-from worker.proof.roles.auditor import final_panel
+from worker.proof.roles.asker import Asker
 from worker.proof.roles.cast import Role
-from worker.proof.roles.one_result import Brief, audit_result
+from worker.proof.roles.hunter import hunt
+from worker.proof.roles.judge import Seat, decide_frugally
+from worker.proof.roles.one_result import Brief
 from worker.proof.state.bank import announced, proved, stated
-from worker.proof.state.gists import Names, gist, rough_gist
+from worker.proof.state.gists import Names, gist
 from worker.proof.state.records import (
     STATEMENT,
     Audit,
@@ -25,6 +26,7 @@ from worker.proof.state.records import (
     Gap,
     Hunt,
     Lemma,
+    Panel,
     Verdict,
 )
 from worker.proof.state.scrutiny import Scrutiny
@@ -54,9 +56,6 @@ class _Piece:
     def mark(self) -> str:
         """The gist of all that its auditor sees."""
         return gist(self._seen, self.names)
-
-    def is_among(self, marks: Collection[str]) -> bool:
-        return self.mark in marks or rough_gist(self._seen) in marks
 
     def gap(self, gap: Gap) -> Gap:
         spans = gap.spans or ((1, self.text.text.count("\n") + 1),)
@@ -102,16 +101,27 @@ def _due(problem: str, whole: Candidate, cleared: Collection[str]) -> list[_Piec
     """The pieces to screen. A first attempt's lemmas share a few auditors, so that success stays cheap."""
     pieces = _pieces(problem, whole)
     if not (pieces and _is_first_attempt(whole)):
-        return [piece for piece in pieces if not piece.is_among(cleared)]
+        return [piece for piece in pieces if piece.mark not in cleared]
     cuts = sorted({len(pieces) * share // SHARES for share in range(SHARES + 1)})
     return [_piece(problem, whole, whole.lemmas[low:high]) for low, high in pairwise(cuts)]
 
 
-def _judge(asker: Asker, whole: Candidate, piece: _Piece, experiments: int) -> Scrutiny:
-    if _is_first_attempt(whole):  # The hunter of the whole text has attacked each lemma.
-        alone = replace(asker, problem=piece.brief.problem)
-        return Scrutiny(panel=final_panel(alone, piece.text, 1, role=Role.AUDITOR))
-    return audit_result(asker, piece.brief, piece.text, seats=1, experiments=experiments, role=Role.AUDITOR)
+def _judged(asker: Asker, whole: Candidate, pieces: Sequence[_Piece]) -> list[Scrutiny]:
+    """Each piece's audit and hunt. The hunter of a whole first attempt has attacked each lemma already."""
+    seats = [
+        Seat(replace(asker, problem=each.brief.problem), each.text, role=Role.AUDITOR) for each in pieces
+    ]
+
+    def first_look(seat: Seat) -> tuple[Hunt | None, Audit]:
+        return both(lambda: None if _is_first_attempt(whole) else hunt(seat.asker, seat.text), seat.read)
+
+    looks = together(*(partial(first_look, seat) for seat in seats))
+    attacked = any(hunted and hunted.standing for hunted, _ in looks)
+    audits = decide_frugally(seats, [reading for _, reading in looks], lost=attacked)
+    return [
+        Scrutiny(hunt=hunted, panel=Panel(candidate=piece.text, audits=(audit,)))
+        for piece, (hunted, _), audit in zip(pieces, looks, audits, strict=True)
+    ]
 
 
 def screening_begun(asker: Asker, whole: Candidate) -> bool:
@@ -139,14 +149,13 @@ def _joined_audit(whole: Candidate, own: Audit, found: Sequence[tuple[_Piece, Sc
     return own.model_copy(update=change)
 
 
-def screened(asker: Asker, examined: Examination, experiments: int, cleared: Collection[str]) -> Examination:
+def screened(asker: Asker, examined: Examination, cleared: Collection[str]) -> Examination:
     """The examination with its lemmas screened, except those whose marks an earlier screening `cleared`."""
     whole, hunted, audited = examined.written, examined.hunt or Hunt(), examined.audit
     if not (audited and (pieces := _pieces(asker.problem, whole))):
         return examined
     due = _due(asker.problem, whole, cleared)
-    judged = together(*(partial(_judge, asker, whole, piece, experiments) for piece in due))
-    found = list(zip(due, judged, strict=True))
+    found = list(zip(due, _judged(asker, whole, due), strict=True))
     certificates = (piece.certificate(one) for piece, each in found for one in each.certificates)
     doubtful = {
         lemma.id

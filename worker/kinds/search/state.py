@@ -81,7 +81,7 @@ class SearchState:
     statement: StatementCheck | None
     carried: Examination | None  # The lemmas of `submit --from`, checked again.
     drafts: tuple[RouteRound, ...]
-    rechecks: tuple[Recheck, ...] | None
+    rechecks: tuple[Recheck, ...]
     reviews: tuple[ManagerReview, ...]
     panels: tuple[Panel, ...]
     write_up: WriteUp | None
@@ -295,7 +295,7 @@ def fold_results(params: SearchParams, results: Mapping[str, Json], stamps: dict
         statement=latest(LaneKind.STATEMENT, StatementCheck),
         carried=latest(LaneKind.CARRIED, Examination),
         drafts=every(LaneKind.ROUTE, RouteRound),
-        rechecks=every(LaneKind.RECHECK, Recheck) if params.lab else None,
+        rechecks=every(LaneKind.RECHECK, Recheck),
         reviews=every(LaneKind.MANAGER, ManagerReview),
         panels=tuple(map(_with_outside, every(LaneKind.PANEL, Panel))),
         write_up=latest(LaneKind.WRITE_UP, WriteUp),

@@ -3,33 +3,30 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from enum import StrEnum
 from functools import partial
 
 from worker.kinds.search.assignments import refuters
 from worker.kinds.search.params import SearchParams
 from worker.kinds.search.records import DeadRoute, Family, Soundness, StatementCheck
-from worker.proof.replies.asides import hedges_or_says, leading, never
-from worker.proof.replies.sections import Sections, fields, filled, member, with_aside
-from worker.proof.roles.asking import Asker, ReplyFormat
+from worker.proof.replies.sections import Sections, fields
+from worker.proof.replies.words import filled, word
+from worker.proof.roles.asker import Asker
 from worker.proof.roles.cast import Role
+from worker.proof.roles.conversation import ReplyFormat, ask
 from worker.proof.roles.prompting import Passage
 from worker.proof.state.records import Asks
 
-
-class _Holds(StrEnum):
-    YES = "yes"
-    NO = "no"
+_YES, _NO = "yes", "no"
 
 
-def route_named(text: str) -> tuple[str, str]:
-    """The route's letter in "Route A (Pigeonhole)", and the aside."""
-    said = leading(r"(?:(?:dead )?route[ *_`]{1,4})?[a-z]{1,3}", text)
-    return (re.split("[ *_`]", said.value)[-1].upper(), said.aside) if said else ("", "")
+def route_named(text: str) -> str:
+    """The route's letter in "Route A (Pigeonhole)"."""
+    said = re.match(r"(?:(?:dead )?route\W{1,4})?([a-z]{1,3})\b", word(text))
+    return said[1].upper() if said else ""
 
 
 def family_named(text: str) -> tuple[str, str]:
-    """The name in "Induction (on the degree)", and the aside. Families are told apart by name."""
+    """The name in "Induction (on the degree)", and what follows it. Families are told apart by name."""
     name, *aside = re.split(r" (?=[(（]|[—–] |--? )|\n", text, maxsplit=1)
     return name.strip('*_`"“” .\r'), "".join(aside).strip()
 
@@ -40,10 +37,10 @@ def _family(said: dict[str, str]) -> Family:
 
 
 def read_families(reply: Sections) -> tuple[Family, ...]:
-    said = (fields(body, "name", "idea") for body in reply.every("family"))
+    said = (fields(body, "name", "idea") for body in reply.bodies("family"))
     families = [(each, _family(each)) for each in said if filled(each["name"])]
     keys = Counter(family.key for _, family in families)
-    # Where only the asides tell two families apart, they are part of the names.
+    # Where only their remarks tell two families apart, they are part of the names.
     return tuple(
         family if keys[family.key] == 1 else Family(name=each["name"].strip("*_ ."), idea=each["idea"])
         for each, family in families
@@ -55,18 +52,20 @@ def families_on_offer(families: Sequence[Family]) -> Passage:
 
 
 def _read(dead_routes: Sequence[DeadRoute], reply: Sections) -> StatementCheck:
-    said = (fields(body, "route", "holds", "reason") for body in reply.every("obstacle"))
-    answers = {route_named(each["route"] or each[""])[0]: member(_Holds, each["holds"]) for each in said}
-    holds = {route: answer[0] is _Holds.YES for route, answer in answers.items() if answer}
-    unclear = hedges_or_says("ambiguous|suspect|vacuous")
-    objects = dict.fromkeys(Soundness, never) | {Soundness.CLEAR: unclear}
-    soundness, aside = reply.chosen("soundness", Soundness, objects)
-    asks, _ = member(Asks, reply.joined("asks"), dict.fromkeys(Asks, never)) or (Asks.STATEMENT, "")
+    restatement, soundness = reply.required("restatement"), reply.choice("soundness", Soundness)
+    said = (fields(body, "route", "holds", "reason") for body in reply.bodies("obstacle"))
+    answers = {
+        route_named(each["route"] or each[""]): reply.word_in("obstacle", each["holds"], (_YES, _NO), "holds")
+        for each in said
+        if each["holds"]
+    }
+    holds = {route: answer == _YES for route, answer in answers.items() if answer}
+    asks = reply.word_in("asks", reply.joined("asks"), Asks) if reply.joined("asks") else None
     return StatementCheck(
         soundness=soundness,
-        asks=asks,
-        restatement=reply.required("restatement"),
-        readings=with_aside(reply.joined("readings"), soundness.capitalize(), aside),
+        asks=asks or Asks.STATEMENT,
+        restatement=restatement,
+        readings=reply.joined("readings"),
         families=read_families(reply),
         dead_routes=tuple(
             dead.model_copy(update={"still_dead": holds.get(dead.route)}) for dead in dead_routes
@@ -78,7 +77,8 @@ def check_statement(asker: Asker, params: SearchParams) -> StatementCheck:
     """Checks the statement, picks the opening families, and asks whether earlier obstacles still hold."""
     dead_routes = params.inheritance.dead_routes if params.inheritance else ()
     sections = ("restatement", "readings", "obstacle", "family", "asks", "soundness")
-    answer = asker.ask(
+    answer = ask(
+        asker,
         "check",
         Role.STATEMENT,
         ReplyFormat("statement", sections, partial(_read, dead_routes)),

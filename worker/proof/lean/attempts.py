@@ -18,8 +18,9 @@ from worker.proof.lean.candidates import (
 from worker.proof.lean.records import Proof, ProverParams
 from worker.proof.lean.replies import DIRECT, SKETCH, Proposal
 from worker.proof.lean.tree import GoalNode, Tree, Try
-from worker.proof.roles.asking import Asker, ReplyFormat
+from worker.proof.roles.asker import Asker
 from worker.proof.roles.cast import Role
+from worker.proof.roles.conversation import ReplyFormat, ask
 from worker.tools.lean.reports import LeanOutcome, Survey, Trial, shown_name
 
 LEMMAS_PER_SKETCH = 5
@@ -80,11 +81,12 @@ class Attempts:
     def _ask(self, step: str, form: ReplyFormat[Proposal], **values: Any) -> Proposal | None:
         """Asks the model, and notes any objection. None for a useless reply, as the history then says."""
         setting, asker, history = self.setting, self.setting.asker, self.node.history + self.ending.history
-        room = asker.cast.part(Role.FORMALIZER).room
+        room = asker.setup.cast.part(Role.FORMALIZER).room
         name = self.node.name
         key = f"lean/goal-{name[-KEY_CHARACTERS:]}-{hashlib.sha256(name.encode()).hexdigest()[:8]}/{step}"
         old = [Try(*(_shortened(part, OLD_TRY_CHARACTERS) for part in vars(it).values())) for it in history]
-        answer = asker.ask(
+        answer = ask(
+            asker,
             key,
             Role.FORMALIZER,
             form,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from worker.proof.replies.sections import Malformed, Sections, code
-from worker.proof.roles.asking import ReplyFormat
+from worker.proof.roles.conversation import ReplyFormat
 
 MAX_PROOFS = 4  # Alternatives in one reply.
 
@@ -74,7 +74,7 @@ def _read(reply: Sections) -> Proposal:
         lemmas=_DECLARATION.sub(lambda it: f"{it[1]}{it[2].replace('lemma', 'theorem')} {it[3]}", lemmas),
         proofs=tuple(filter(None, map(_tactic, _lean(reply, "proof"))))[:MAX_PROOFS],
         scratch="\n\n".join(_lean(reply, "scratch")),
-        objection="\n\n".join(reply.every("false")),
+        objection="\n\n".join(body for body in reply.bodies("false") if reply.reports("false", body)),
     )
     if not (proposal.proofs or proposal.scratch or proposal.objection):
         raise Malformed("it has no proof section")

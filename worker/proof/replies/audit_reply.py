@@ -1,120 +1,121 @@
 """Reads the replies of an auditor and of the checker of its objections."""
 
-import re
-from collections.abc import Iterator
-from enum import StrEnum
-from functools import partial
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from worker.proof.markdown import paragraphs
-from worker.proof.replies.asides import (
-    Objects,
-    condemns,
-    finds_fault,
-    hedges,
-    hedges_or_says,
-    leading,
-    never,
-    stated,
-)
-from worker.proof.replies.lists import lemmas_affirmed, lemmas_mentioned, line_spans
-from worker.proof.replies.sections import Sections, filled, member, with_aside, word
-from worker.proof.state.records import Audit, Candidate, Claim, Gap, GapKind, Ruling, Verdict
+from worker.proof.replies.lists import lemmas_listed, lemmas_mentioned, line_spans
+from worker.proof.replies.sections import Sections, fields, fingerprint
+from worker.proof.replies.words import NONE, filled, one_of, opens_with, word
+from worker.proof.state.records import ID_LENGTH, Audit, Candidate, Gap, GapKind, Ruling, Verdict
+
+SECTIONS = ("reading", "gap", "sound", "doubted", "confirmed", "verdict")
+UNEXPLAINED = "The auditor failed the text without naming a serious gap."
+EXCERPT = 4_000  # Characters kept of a reply that fails a text and cannot be read.
 
 _GAP_FIELDS = ("lines", "line", "kind", "severity", "repeats", "objection")
-_MINOR = "minor|no[tn][ -]serious"
-# What a text itself claims, and so is no fault in it.
-_CLAIMED = {
-    Claim.PROOF: "",
-    Claim.PARTIAL: r"(?:only )?partial(?: results?)?(?: only)?",
-    Claim.DISPROOF: r"(?:statement|conjecture) (?:is (?:indeed )?false|fails)|the counterexample",
-}
+_VERDICTS = (Verdict.PASS, Verdict.FAIL)
+_SERIOUS, _MINOR, _YES, _NO = "serious", "minor", "yes", "no"
 
 
-class _Judgement(StrEnum):
-    PASS = "pass"
-    FAIL = "fail"
+def gap_on(candidate: Candidate, text: str) -> Gap:
+    """A serious gap. Its id stays the same for as long as the proof and the objection do."""
+    return Gap(text=text, id=fingerprint(candidate.id + text)[:ID_LENGTH])
 
 
-class _Ruled(StrEnum):
-    UPHELD = "upheld"
-    DISMISSED = "dismissed"
-
-
-_RULINGS: dict[_Ruled, Objects] = {
-    _Ruled.UPHELD: never,
-    _Ruled.DISMISSED: hedges_or_says(
-        r"(?:objection|referee) (?:is )?(?:right|correct|valid|stands|holds|upheld)"
-        r"|real gap|gap (?:is real|remains)"
-    ),
-}
-
-
-def _faults(claim: Claim, aside: str) -> bool:
-    return finds_fault(re.sub(_CLAIMED[claim], "", aside, flags=re.IGNORECASE))
-
-
-def _gap(said: dict[str, str], body: str, last_line: int) -> Gap:
-    """The gap that a section states. It is serious unless it is plainly called minor."""
-    spans = line_spans(said["lines"] or said["line"], last_line)
-    kind, on_kind = member(GapKind, said["kind"], dict.fromkeys(GapKind, never)) or (GapKind.OTHER, "")
-    text = body
-    if said["objection"]:
-        severity = leading(f"serious|{_MINOR}", said["severity"])
-        text = with_aside(paragraphs(said[""], said["objection"]), "Kind", on_kind and said["kind"])
-        text = with_aside(
-            text, "Severity", "" if severity and not severity.aside else filled(said["severity"])
-        )
-    minor = stated(
-        rf"(?:very )?(?:{_MINOR})(?: (?:gap|slip|typo|issue|error|only))?", said["severity"], condemns
+def _gap(candidate: Candidate, reply: Sections, body: str, *, failed: bool) -> Gap | None:
+    """The gap that a section states, if any. It is serious unless its severity is the word "minor"."""
+    said = fields(body, *_GAP_FIELDS)
+    if not any(map(filled, said.values())):
+        return None
+    severities = (_SERIOUS, _MINOR, NONE)
+    severity = one_of(severities, said["severity"])
+    # With no severity, only a section that lacks its objection too may say that there is no gap.
+    if severity is None and (said["severity"] or not (filled(said["objection"]) or failed)):
+        severity = reply.word_in("gap", body, severities, "severity")
+    if severity == NONE and not filled(said["objection"]):
+        return None
+    kind = one_of(GapKind, said["kind"].partition("(")[0])
+    wordy = (
+        f"{name.capitalize()}: {said[name]}"
+        for name, choices in (("kind", tuple(GapKind)), ("severity", severities))
+        if filled(said[name]) and not one_of(choices, said[name])
     )
-    return Gap(
-        text=text,
-        lines=next(iter(spans), None),
-        more_lines=tuple(spans[1:]),
-        kind=kind,
-        serious=not minor,
-        repeated=bool(leading("yes", said["repeats"])),
+    spans = line_spans(said["lines"] or said["line"], candidate.text.count("\n") + 1)
+    text = paragraphs(said[""], said["objection"], *wordy) if said["objection"] else body
+    return gap_on(candidate, text).model_copy(
+        update={
+            "lines": next(iter(spans), None),
+            "more_lines": tuple(spans[1:]),
+            "kind": kind or GapKind.OTHER,
+            "serious": severity not in (_MINOR, NONE),
+            "repeated": word(said["repeats"]) == _YES,
+        }
     )
 
 
 def _confirmed(candidate: Candidate, reply: Sections) -> Iterator[str]:
-    """The text's outside results that the auditor names without reserve."""
-    for line in re.split("[\n;]", reply.joined("confirmed")):
-        for result in (each for each in candidate.outside if word(each.name)):
-            before, named, aside = line.casefold().partition(word(result.name))
-            longer = re.match(r"\.?\d", aside)  # "Theorem 2.1" is not "Theorem 2".
-            if named and not (longer or finds_fault(before + aside) or hedges(before + aside)):
-                yield result.name
+    """The text's outside results that the auditor confirms. It is asked if it wrote more than a name."""
+    for body in reply.bodies("confirmed"):
+        lines = {word(line) for line in body.replace(";", "\n").split("\n")} - {""}
+        named = [each.name for each in candidate.outside if word(each.name) in (*lines, word(body))]
+        if named and (len(named) >= len(lines) or word(body) == word(named[0])):
+            yield from named
+        elif held := [each for each in candidate.outside if word(each.name) in body.casefold()]:
+            longest = max(held, key=lambda each: len(each.name))
+            if longest.source.confirmed or reply.word_in("confirmed", body, (_YES, _NO)) == _YES:
+                yield longest.name
+
+
+def _doubted(candidate: Candidate, reply: Sections) -> Iterator[str]:
+    text = candidate.text.casefold()
+    for body in reply.bodies("doubted"):
+        named = word(body) in text or any(word(each.name) in body.casefold() for each in candidate.outside)
+        if reply.reports("doubted", body, in_form=named):
+            yield body
 
 
 def read_audit(candidate: Candidate, reply: Sections) -> Audit:
-    objects = partial(_faults, candidate.claim)
-    reading, last_line = reply.joined("reading"), candidate.text.count("\n") + 1
-    gaps, faulted = [], set[str]()
-    for body in reply.bodies("gap"):
-        said = reply.fields(body, *_GAP_FIELDS)
-        if all(reply.empty(each, objects) for each in said.values()):
-            reading = with_aside(reading, "Gaps", paragraphs(*map(filled, said.values())))
-            continue
-        gaps.append(gap := _gap(said, body, last_line))
-        faulted.update(lemmas_mentioned(said["lines"] or said["line"]) if gap.serious else ())
-    verdict, aside = reply.verdict("verdict", _Judgement, {_Judgement.PASS: objects, _Judgement.FAIL: never})
-    listed = reply.joined("sound")
-    sound = tuple(name for name in lemmas_affirmed(listed, candidate.lemmas) if name not in faulted)
-    plain_list = set(re.findall(r"[\w.]*\w", listed)) <= {*sound, "Lemma", "Lemmas", "and"}
-    reading = with_aside(reading, "Sound", "" if plain_list else listed)
-    reading = with_aside(reading, "Doubted", reply.asides("doubted"))
-    passed = verdict is _Judgement.PASS and not any(gap.serious for gap in gaps)
+    failed = reply.choice("verdict", _VERDICTS, last=True) is Verdict.FAIL
+    read = {body: _gap(candidate, reply, body, failed=failed) for body in reply.bodies("gap")}
+    gaps, beside = [gap for gap in read.values() if gap], reply.beside("verdict", _VERDICTS)
+    if failed and not any(gap.serious for gap in gaps):
+        gaps.append(gap_on(candidate, beside or UNEXPLAINED))
+    places = (fields(body, *_GAP_FIELDS) for body, gap in read.items() if gap and gap.serious)
+    faulted = {name for said in places for name in lemmas_mentioned(said["lines"] or said["line"])}
+    sound = lemmas_listed(reply.joined("sound"), candidate.lemmas)
     return Audit(
-        verdict=Verdict.PASS if passed else Verdict.FAIL,
-        reading=with_aside(reading, verdict.capitalize(), aside),
+        verdict=Verdict.FAIL if any(gap.serious for gap in gaps) else Verdict.PASS,
+        reading=paragraphs(reply.joined("reading"), "" if sound else reply.joined("sound"), beside),
         gaps=tuple(gaps),
-        sound=sound,
-        doubted=tuple(reply.every("doubted")),
+        sound=tuple(name for name in sound if name not in faulted),
+        doubted=tuple(_doubted(candidate, reply)),
         confirmed=tuple(_confirmed(candidate, reply)),
     )
 
 
-def read_ruling(reply: Sections) -> tuple[Ruling, str]:
-    ruled, reason = reply.ruling("ruling", _Ruled, _RULINGS)
-    return Ruling(ruled.value), reason
+def gaps_in(candidate: Candidate, replies: Sequence[Sections]) -> Iterator[Gap]:
+    """The serious gaps in the turns before an answer, and in replies that could not be read as a whole."""
+    for reply in replies:
+        found = (_gap(candidate, reply, body, failed=True) for body in reply.bodies("gap"))
+        if serious := [gap for gap in found if gap and gap.serious]:
+            yield from serious
+        elif any(opens_with(Verdict.FAIL, body) for body in reply.bodies("verdict")):
+            yield gap_on(candidate, reply.text[-EXCERPT:])
+
+
+@dataclass(frozen=True)
+class Ruled:
+    ruling: Ruling
+    reason: str
+    repair: str = ""
+
+
+def read_ruling(offered: tuple[Ruling, ...], reply: Sections) -> Ruled:
+    reason = reply.required("reason")
+    # UPHELD says that it stands, and leaves open whether it can be repaired.
+    upheld = all(one_of([Ruling.UPHELD], body) for body in reply.bodies("ruling") or [""])
+    ruling = Ruling.UPHELD if upheld and not reply.after("ruling") else None
+    ruling = ruling or reply.choice("ruling", offered, last=True)
+    repair = (reply.joined("repair") or reason) if ruling is Ruling.REPAIRABLE else ""
+    return Ruled(ruling, paragraphs(reason, reply.beside("ruling", Ruling)), repair)

@@ -1,32 +1,22 @@
 """Reads the replies of a hunter and of the checker of its certificates."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 from worker.proof.markdown import paragraphs
-from worker.proof.replies.asides import Objects, hedges_or_says, leading, never, nothing
-from worker.proof.replies.sections import (
-    Malformed,
-    Sections,
-    around_code,
-    code,
-    filled,
-    lemma_name,
-    with_aside,
-    word,
-)
-from worker.proof.state.gists import LEMMA_ID
+from worker.proof.replies.lists import lemmas_mentioned
+from worker.proof.replies.sections import Malformed, Sections, around_code, code, fields, lemma_name
+from worker.proof.replies.words import filled, opens_with
 from worker.proof.state.records import STATEMENT, Candidate
 
+SECTION = "counterexample"
 UNNAMED = "an unnamed claim"  # The target of a counterexample that names none.
 
-# The ways to name the problem itself as a target.
-_THE_PROBLEM = re.compile(r"(?:\W*(?:the|problem|statement|itself|of)\b)+\W*")
-_LEADS_WITH_PROBLEM = (
-    r"(?:(?:the|main|original|whole) ){0,3}(?:problem(?:['’]s)?|statement)"
-    r"(?>(?: (?:of the problem|statement|itself|as stated|as posed)){0,3})"
-)
+_FIELDS = ("target", "claim", "argument", "program")
+_STEP = "step"  # The answer that a target is a claim of the text, and not the problem.
+_LINE = re.compile(r"\W*(?:lines?\W*)?\d", re.IGNORECASE)
 
 
 class Judged(StrEnum):
@@ -34,21 +24,9 @@ class Judged(StrEnum):
     INVALID = "invalid"
 
 
-# Both rulings vouch: one for the counterexample, the other for the text.
-_RULINGS: dict[Judged, Objects] = {
-    Judged.VALID: hedges_or_says(
-        r"(?:program|certificate) (?:is invalid|is wrong|tests nothing|does not test)"
-    ),
-    Judged.INVALID: hedges_or_says(
-        r"(?:counterexample|object) (?:itself )?(?:is (?:right|correct|valid|genuine)|stands|works)"
-        r"|(?:claim|lemma|statement) is (?:indeed |still |really )?false"
-    ),
-}
-
-
 @dataclass(frozen=True)
 class Attack:
-    """A counterexample, not yet checked. Job keys hash its repr, so no name in it may change."""
+    """A counterexample, not yet checked."""
 
     target: str
     claim: str
@@ -56,71 +34,57 @@ class Attack:
     program: str
 
 
-def _aim(candidate: Candidate, reply: Sections, target: str) -> tuple[str, str] | None:
-    """The id of the lemma that `target` names, or STATEMENT, and its aside."""
-    named = {each.alias: each.id for each in candidate.lemmas if each.alias}
-    named |= {each.id: each.id for each in candidate.lemmas}
-    if reply.edition == 1:
-        found = named.get(lemma_name(target), STATEMENT if _THE_PROBLEM.fullmatch(word(target)) else None)
-        return (found, "") if found else None
-    name = re.sub(r"(?i)^\W*(?:the )?(?:(?:statement|claim)\W{1,4}(?:of|in) (?:the )?)?", "", target)
-    if (alias := lemma_name(name)) in named:
-        said = leading(rf"(?:lemma\W{{1,4}})?{re.escape(alias)}", name)
-        return named[alias], said.aside if said else ""
-    said = leading(_LEADS_WITH_PROBLEM, target)
-    # "Statement in line 5" and "statement (of Lemma 2)" are steps of the text.
-    if said and not re.match(rf"(?i)(?:of|in|on|at) (?!the problem)|that |line|\(?\d|{LEMMA_ID}", said.aside):
-        return STATEMENT, said.aside
-    return (STATEMENT, "") if _THE_PROBLEM.fullmatch(word(target)) else None
+def _target(candidate: Candidate, reply: Sections, said: str) -> str:
+    """A lemma's id, STATEMENT, or the hunter's words for a step. UNNAMED if it may be the problem or not."""
+    if not filled(said):
+        return UNNAMED
+    ids = {each.alias: each.id for each in candidate.lemmas if each.alias}
+    ids |= {each.id: each.id for each in candidate.lemmas}
+    lemma = next((ids[name] for name in (lemma_name(said), *lemmas_mentioned(said)) if name in ids), None)
+    if (lemma or _LINE.match(said)) and not opens_with(STATEMENT, said):
+        return lemma or said
+    answer = reply.word_in(SECTION, said, (STATEMENT, _STEP), "target")
+    return {STATEMENT: STATEMENT, _STEP: lemma or said, None: UNNAMED}[answer]
 
 
-def _program(reply: Sections, text: str) -> tuple[str, str]:
-    """The program, and the prose around it or in its place."""
-    if reply.edition == 1:
-        return filled(code(text)), ""
-    excused = nothing(text, never) or leading("omitted|left out|no finite|not possible", text)
-    if excused and "```" not in text:
-        return "", filled(text)
-    return filled(code(text)), around_code(text)
+def _attack(candidate: Candidate, problem: str, reply: Sections, body: str) -> Attack:
+    """The claim is taken from our own records where possible, so that a hunter cannot refute a paraphrase."""
+    said = fields(body, *_FIELDS)
+    target = _target(candidate, reply, said["target"])
+    claims = {each.id: each.statement for each in candidate.lemmas} | {STATEMENT: problem}
+    claim = claims.get(target) or said["claim"] or said["target"] or UNNAMED
+    argument = paragraphs(said[""], said["argument"] or said["claim"], around_code(said["program"]))
+    return Attack(target, claim, argument or body, filled(code(said["program"])))
 
 
-def _attack(candidate: Candidate, problem: str, reply: Sections, said: dict[str, str]) -> tuple[Attack, str]:
-    """The attack that a section states, and the aside on its target.
-
-    The claim is taken from our own records where possible, so that a hunter cannot refute a paraphrase.
-    """
-    target, claim, aside = said["target"] or UNNAMED, said["claim"] or said["target"] or UNNAMED, ""
-    if aimed := _aim(candidate, reply, said["target"]):
-        target, aside = aimed
-        claim = next((each.statement for each in candidate.lemmas if each.id == target), problem)
-    program, prose = _program(reply, said["program"])
-    argument = said["argument"] or said["claim"]
-    argument = paragraphs(said[""] if reply.edition > 1 else "", argument, prose)
-    return Attack(target, claim, argument, program), aside
+def _offered(reply: Sections) -> Iterator[tuple[str, bool]]:
+    """Each section that offers a counterexample, and whether it has both a target and an argument."""
+    for body in reply.bodies(SECTION):
+        said = fields(body, *_FIELDS)
+        whole = bool(filled(said["target"]) and filled(said["argument"]))
+        if any(map(filled, said.values())) and reply.reports(SECTION, body, in_form=bool(said["target"])):
+            yield body, whole
 
 
 def read_hunt(candidate: Candidate, problem: str, reply: Sections) -> tuple[str, list[Attack]]:
-    """The report and its attacks. A partial one beside a whole one is kept, as a mend might lose both."""
+    """The report and its attacks: those on the problem first, and of the others the whole ones."""
     if not reply.found:
         raise Malformed("it has no report section")
-    report, offered = reply.joined("report"), []
-    for body in reply.bodies("counterexample"):
-        said = reply.fields(body, "target", "claim", "argument", "program")
-        if reply.edition > 1 and all(map(reply.empty, said.values())):
-            report = with_aside(report, "Counterexamples", paragraphs(*map(filled, said.values())))
-        else:
-            offered.append(said)
-    whole = [bool(said["target"] and said["argument"]) for said in offered]
-    if not all(whole) and (reply.edition == 1 or not any(whole)):
+    offered = list(_offered(reply))
+    if offered and not any(whole for _, whole in offered):
         raise Malformed("a counterexample lacks its target or its argument")
-    ranked = []
-    for said, is_whole in zip(offered, whole, strict=True):
-        attack, aside = _attack(candidate, problem, reply, said)
-        report = with_aside(report, f"Aimed at {attack.target}", aside)
-        ranked.append(((attack.target != STATEMENT, not is_whole), attack))
-    ranked.sort(key=lambda each: each[0])
-    return report, [attack for _, attack in ranked]
+    attacks = {_attack(candidate, problem, reply, body): whole for body, whole in offered}
+    return reply.joined("report"), sorted(
+        attacks, key=lambda one: (one.target != STATEMENT, not attacks[one])
+    )
+
+
+def attacks_in(candidate: Candidate, problem: str, replies: Sequence[Sections]) -> list[Attack]:
+    """The attacks in the turns before an answer, and in replies that could not be read as a whole."""
+    found = (_attack(candidate, problem, reply, body) for reply in replies for body, _ in _offered(reply))
+    return list(dict.fromkeys(found))
 
 
 def read_check(reply: Sections) -> tuple[Judged, str]:
-    return reply.ruling("ruling", Judged, _RULINGS)
+    reason = reply.required("reason")
+    return reply.choice("ruling", Judged, last=True), paragraphs(reason, reply.beside("ruling", Judged))

@@ -1,45 +1,34 @@
 """Replies are tagged sections of plain text, because LaTeX backslashes corrupt JSON.
 
-Reading is lenient about dress (letter case, bold, code fences, prose between sections) and strict about
-meaning: whatever could be read in two ways is `Malformed`. `asides` says how a single field is read.
+Reading is lenient about markup (letter case, bold, code fences, prose between sections), and guesses no
+meaning: where a field should hold one word and holds more, the model is asked for the word.
 """
 
 import hashlib
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
-from itertools import dropwhile, zip_longest
-from typing import TypeVar
+from itertools import zip_longest
 
 from worker.proof.markdown import paragraphs
-from worker.proof.replies.asides import Objects, finds_fault, hedges, leading, never, nothing, retracts
+from worker.proof.replies.words import MARKUP, NONE, Question, W, filled, one_of, opens_with, word
 
-E = TypeVar("E", bound=StrEnum)
+KEEP = "keep"  # The answer that a section does report something.
 
-# Later jobs are named after what was read in earlier replies. So a stored reply is always read by the
-# edition of the rules under which it arrived, or a resumed run would buy those jobs again.
-# The first edition allows no asides, and keeps no text between sections.
-# The second does not read what follows a verdict.
-EDITION = 3
-
-_DRESS = " \t\r\n*_`'\"#.。"
-# How models fill a section that they should have left out.
-_NOTHING = re.compile(
-    r"[-–—]?|n/a|not applicable|无|没有"
-    r"|(?:none|nothing|no (?:serious |open )?(?:gap|counterexample|outside result)s?)"
-    r"(?: (?:was |were )?(?:found|identified|used|needed|remains?))?"
-)
 _FENCE = re.compile(r"^[ \t]{0,8}```[\w+-]{0,20}[ \t\r]{0,8}$", re.MULTILINE)
 _LABEL_END = (
     r"[*_`]{0,3} ?(?P<aside>[(（][^\n]{1,120}?[)）]|(?<= )(?:of|by) (?:[^\n:.*]|\.\d){1,80})?"
     r"[*_`]{0,3} ?(?:[:：]|\.(?=[\s*_])|[—–] |(?<=[*_)] )|(?=\r?$))[*_]{0,3}(?![^\W_]{0,40}[*_])"
 )
-_PROSE = ("statement", "proof", "argument", "objection")  # Fields that have no leading value.
+_PROSE = ("statement", "proof", "argument", "objection")  # Fields in which a label's remark goes first.
 
 
 class Malformed(Exception):
-    """A reply that cannot be read. The user sees the message, and so does the model that is to mend it."""
+    """A reply that cannot be read. The user sees the message, and so does the model, which may try again."""
+
+
+class NoVerdict(Malformed):
+    """A verdict that was not one word, also when the model was asked for just that."""
 
 
 def fingerprint(text: str) -> str:
@@ -60,15 +49,6 @@ def _tags(names: Sequence[str], mark: str) -> re.Pattern[str]:
 def mark_for(names: Sequence[str], quoted: str) -> str:
     """A suffix for the reply's tags if the quoted text holds such tags, so that an echo is no section."""
     return f"-{fingerprint(quoted)[:6]}" if _tags(names, "").search(quoted) else ""
-
-
-def word(text: str) -> str:
-    return text.strip(_DRESS).casefold()
-
-
-def filled(text: str) -> str:
-    """The text, or nothing if it is a bare "none"."""
-    return "" if _NOTHING.fullmatch(word(text).strip("().")) else text
 
 
 def names_in(text: str) -> list[str]:
@@ -101,18 +81,17 @@ def _labels(text: str, label: str) -> dict[str, re.Match[str]]:
     return found
 
 
-def fields(text: str, *names: str, edition: int = EDITION) -> dict[str, str]:
+def fields(text: str, *names: str) -> dict[str, str]:
     """Splits at the first line that starts with each `name:`. What stands before any is under "".
 
-    Failing that, a name may be a heading or have an aside, as in "**Proof** (by induction).".
+    Failing that, a name may be a heading or have a remark, as in "**Proof** (by induction).".
     """
     name = f"({'|'.join(names)})"
     labels = _labels(text, rf"^[ \t*_#-]{{0,8}}{name}[*_]{{0,2}} ?(?:[:：]|\.(?=[\s*]))(?:\*\*|__)?")
-    if edition > 1:
-        loose = _labels(text, rf"^[ \t*_#>`•-]{{0,24}}(?:\d[.)] [*_]{{0,2}})?{name}{_LABEL_END}")
-        labels = loose | labels
-        if "proof" in loose:  # A proof may hold the proofs of its own claims.
-            labels["proof"] = min(labels["proof"], loose["proof"], key=re.Match.start)
+    loose = _labels(text, rf"^[ \t*_#>`•-]{{0,24}}(?:\d[.)] [*_]{{0,2}})?{name}{_LABEL_END}")
+    labels = loose | labels
+    if "proof" in loose:  # A proof may hold the proofs of its own claims.
+        labels["proof"] = min(labels["proof"], loose["proof"], key=re.Match.start)
     found = dict.fromkeys(("", *names), "")
     starts = sorted(labels.values(), key=re.Match.start)
     found[""] = text[: starts[0].start() if starts else None].strip()
@@ -124,35 +103,13 @@ def fields(text: str, *names: str, edition: int = EDITION) -> dict[str, str]:
     return found
 
 
-def spelling(choices: Iterable[str]) -> str:
-    """A pattern for any of `choices`, with a space or the like for a hyphen."""
-    return "|".join(choice.replace("-", "[-‐‑–_ ]") for choice in sorted(choices, key=len, reverse=True))
-
-
-def member(choices: type[E], text: str, objects: Mapping[E, Objects] | None = None) -> tuple[E, str] | None:
-    """The choice that `text` leads with, and its aside. `objects` says what takes each back; else a hedge."""
-    if (said := leading(spelling(choices), text)) is None:
-        return None
-    chosen = next(each for each in choices if re.fullmatch(spelling([each]), said.value, re.IGNORECASE))
-    test, others = (objects or {}).get(chosen, hedges), spelling(set(choices) - {chosen})
-    if re.match(rf"(?:or |/ ?)\W{{0,4}}(?:{others})|(?:{others})\W*$", said.aside, re.IGNORECASE):
-        return None
-    rival = re.search(rf"(?<!no )(?<!not )(?<!not a )\b(?:{others.upper()})\b", said.aside)
-    if test is not never and (rival or not said.set_off or test(said.aside)):
-        return None
-    return chosen, said.aside
-
-
-def with_aside(text: str, label: str, aside: str) -> str:
-    """The prose with a labelled aside at its end, if there is one."""
-    return paragraphs(text, aside and f"{label}: {aside}")
-
-
 @dataclass(frozen=True)
 class Sections:
+    """A parsed reply."""
+
     text: str  # The whole reply.
     pieces: tuple[tuple[str, str], ...]  # Each section's name and body. Text between them has the name "".
-    edition: int = EDITION
+    ask: Callable[[Question], str | None] = lambda _: None  # Gets one of its choices from the model.
 
     @property
     def found(self) -> list[tuple[str, str]]:
@@ -161,20 +118,8 @@ class Sections:
     def bodies(self, name: str) -> list[str]:
         return [body for tag, body in self.pieces if tag == name and filled(body)]
 
-    def empty(self, text: str, objects: Objects = finds_fault) -> bool:
-        """Whether the text says "none", and adds nothing that `objects` to that."""
-        return not filled(text) or (self.edition > 1 and nothing(text, objects) is not None)
-
-    def every(self, name: str) -> list[str]:
-        """The sections that each hold an item, such as a gap."""
-        return [body for body in self.bodies(name) if not self.empty(body)]
-
-    def asides(self, name: str) -> str:
-        """The sections that `every` leaves out although they say more than "none"."""
-        return paragraphs(*filter(self.empty, self.bodies(name)))
-
     def joined(self, name: str) -> str:
-        """The sections of this name as prose, in which a leading "None" is just the first word."""
+        """The sections of this name as prose."""
         return paragraphs(*self.bodies(name))
 
     def required(self, name: str) -> str:
@@ -182,37 +127,48 @@ class Sections:
             return text
         raise Malformed(f"it has no {name} section")
 
-    def fields(self, body: str, *names: str) -> dict[str, str]:
-        return fields(body, *names, edition=self.edition)
+    def word_in(self, tag: str, said: str, choices: Iterable[W], field: str = "") -> W | None:
+        """The choice that `said` is, or else the one that the model then gives alone."""
+        choices = tuple(choices)
+        answer = one_of(choices, said, tag, field) or self.ask(Question(tag, choices, said, field))
+        return one_of(choices, answer or "")
 
-    def chosen(self, name: str, choices: type[E], objects: Mapping[E, Objects]) -> tuple[E, str]:
-        """The one of `choices` that a section must hold, and its aside. `objects` is as for `member`."""
-        label = re.compile(rf"^[\s*_#]*(?:one word|(?:final )?{name})[*_]*[:：]", re.IGNORECASE)
-        bodies = (label.sub("", _FENCE.sub("", body)) for tag, body in self.pieces if tag == name)
-        said = [member(choices, body, objects) for body in bodies]
-        if not said:
+    def reports(self, tag: str, body: str, *, in_form: bool = True, field: str = "") -> bool:
+        """Whether a section reports something. The model is asked if it may only say that there is none."""
+        if not filled(body):
+            return False
+        if in_form and not opens_with(NONE, body):
+            return True
+        return self.ask(Question(tag, (NONE, KEEP), body, field)) != NONE
+
+    def after(self, name: str) -> str:
+        """All that follows the first section of this name, but for markup and its repetitions."""
+        first = next((at for at, (tag, _) in enumerate(self.pieces) if tag == name), len(self.pieces))
+        return paragraphs(*(body for tag, body in self.pieces[first:] if tag != name and filled(body)))
+
+    def choice(self, name: str, choices: Iterable[W], *, last: bool = False) -> W:
+        """The one word of a section. With `last` it is a verdict, which nothing may follow."""
+        if not (said := [body for tag, body in self.pieces if tag == name]):
             raise Malformed(f"it has no {name} section")
-        read = [each for each in said if each and not (self.edition == 1 and each[1])]
-        if len(read) < len(said):
-            raise Malformed(f"its {name} is not plainly one of {', '.join(choices).upper()}")
-        if len({choice for choice, _ in read}) > 1:
-            raise Malformed(f"its {name} sections disagree")
-        return read[0][0], paragraphs(*(aside for _, aside in read))
+        choices, after = tuple(choices), self.after(name) if last else ""
+        words = {one_of(choices, body, name) for body in said}
+        if len(words) == 1 and not after and (chosen := words.pop()):
+            return chosen
+        if chosen := one_of(choices, self.ask(Question(name, choices, paragraphs(*said, after))) or ""):
+            return chosen
+        fault = f"its {name} is not just one of {', '.join(choices).upper()}"
+        raise NoVerdict(f"{fault}, even when it was asked for that alone") if last else Malformed(fault)
 
-    def verdict(self, name: str, choices: type[E], objects: Mapping[E, Objects]) -> tuple[E, str]:
-        """As `chosen`, for a judgement: it is no judgement if the prose after its section takes it back."""
-        choice, aside = self.chosen(name, choices, objects)
-        after = (body for tag, body in dropwhile(lambda piece: piece[0] != name, self.pieces) if not tag)
-        if self.edition > 2 and retracts(paragraphs(*after), objects[choice]):
-            raise Malformed(f"what follows its {name} section takes that back")
-        return choice, aside
+    def beside(self, name: str, choices: Iterable[str]) -> str:
+        """What a verdict's section holds that is not just the word, and all that follows it."""
+        wordy = (body for body in self.bodies(name) if not one_of(tuple(choices), body, name))
+        return paragraphs(*wordy, self.after(name))
 
-    def ruling(
-        self, name: str, choices: type[E], objects: Mapping[E, Objects], reason: str = "reason"
-    ) -> tuple[E, str]:
-        """A choice, and the section that gives the reason for it, with the choice's aside."""
-        choice, aside = self.verdict(name, choices, objects)
-        return choice, with_aside(self.required(reason), choice.capitalize(), aside)
+    def answer_to(self, question: Question) -> str | None:
+        """The word of a reply that holds nothing else."""
+        labels = question.tag, question.field
+        words = {one_of(question.choices, body, *labels) for _, body in self.pieces if word(body)}
+        return words.pop() if len(words) == 1 else None
 
 
 @dataclass(frozen=True)
@@ -240,7 +196,7 @@ def _tags_in(text: str, names: Sequence[str], mark: str) -> list[_Tag]:
     return tags[::-1]
 
 
-def parse(text: str, names: Sequence[str], mark: str = "", edition: int = EDITION) -> Sections:
+def parse(text: str, names: Sequence[str], mark: str = "") -> Sections:
     """A reply's sections. One that lacks its closing tag ends where the next begins, and one that starts a
     line may stand inside another. A closing tag with no opening is passed over, unless text would be lost."""
     found: list[tuple[str, list[str]]] = []
@@ -254,16 +210,24 @@ def parse(text: str, names: Sequence[str], mark: str = "", edition: int = EDITIO
             if not stack[-1][0].is_closed:
                 stack.pop()
         if not tag.closes:
-            if stack and tag.before.rpartition("\n")[2].strip(_DRESS):
+            if stack and tag.before.rpartition("\n")[2].strip(MARKUP):
                 raise Malformed(f"it has a {tag.name} tag in the middle of its {stack[-1][0].name} section")
             stack.append((tag, []))
             found.append((tag.name, stack[-1][1]))
         elif stack and stack[-1][0].name == tag.name:
             stack.pop()
-        elif tag.before.strip(_DRESS):
+        elif tag.before.strip(MARKUP):
             raise Malformed(f"it closes a {tag.name} section that is not open")
     if stack:
         raise Malformed(f"its {stack[-1][0].name} section is never closed")
     found.append(("", [text[tags[-1].end if tags else 0 :]]))
     pieces = ((name, "".join(parts).strip()) for name, parts in found)
-    return Sections(text, tuple((name, body) for name, body in pieces if name or body), edition)
+    return Sections(text, tuple((name, body) for name, body in pieces if name or body))
+
+
+def parse_loosely(text: str, names: Sequence[str], mark: str = "") -> Sections:
+    """The sections of a reply that may be cut off or out of form. Each ends at the next tag."""
+    tags = _tags_in(text, names, mark)
+    bodies = [*(tag.before for tag in tags[1:]), text[tags[-1].end :]] if tags else []
+    opened = zip(tags, bodies, strict=True)
+    return Sections(text, tuple((tag.name, body.strip()) for tag, body in opened if not tag.closes))

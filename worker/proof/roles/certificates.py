@@ -9,11 +9,11 @@ from dataclasses import replace
 
 from worker.proof.markdown import paragraphs
 from worker.proof.replies.hunter_reply import Attack, Judged, read_check
-from worker.proof.replies.sections import fingerprint
-from worker.proof.roles.asking import Asker, ReplyFormat
+from worker.proof.roles.asker import Asker
 from worker.proof.roles.cast import Role
+from worker.proof.roles.conversation import ReplyFormat, check
 from worker.proof.state.bank import answer_of
-from worker.proof.state.records import ANSWER, STATEMENT, Candidate, Certificate, Execution, Finding
+from worker.proof.state.records import ANSWER, PROGRAM, STATEMENT, Candidate, Certificate, Execution, Finding
 
 SUCCESS = "REFUTED"  # A certificate's last line of output.
 FIRST_SIGNAL = 128  # From this exit code up, the program was killed.
@@ -25,7 +25,7 @@ _ITS_CONCLUSION = (
 _ITS_ANSWER = (
     "The text's answer to the problem is right and complete, and all that the problem asserts holds."
 )
-_CHECK = ReplyFormat("certificate", ("reason", "ruling"), read_check, mend=False, wrap_up=False)
+_CHECK = ReplyFormat("certificate", ("reason", "ruling"), read_check, reformat=False, wrap_up=False)
 # How Python reports a limit that the kernel enforces: on memory, files, disk, processes or threads.
 _EXHAUSTED = re.compile(r"MemoryError|(?i:memory allocation)|\[Errno (?:1|11|12|24|27|28)\]|start new thread")
 
@@ -94,7 +94,7 @@ def certify(asker: Asker, key: str, candidate: Candidate, attack: Attack) -> Cer
     if usable:
         run = run_to_end(asker, f"{key}/run", Role.HUNTER, attack.program)
 
-    def found(finding: Finding, reason: str, *, argued: bool = False) -> Certificate:
+    def found(finding: Finding, reason: str, by: str | None = None, *, argued: bool = False) -> Certificate:
         return Certificate(
             target=attack.target,
             claim=attack.claim,
@@ -103,38 +103,32 @@ def certify(asker: Asker, key: str, candidate: Candidate, attack: Attack) -> Cer
             finding=finding,
             reason=reason,
             argued=argued,
+            ruled_by=by,
         )
 
     if interruption := _interruption(run):
         return found(Finding.NOT_CHECKED, interruption)
     if run.ran and (run.exit_code != 0 or _last_line(run.stdout) != SUCCESS):
         if failed_test := _failed_test(run):
-            return found(Finding.REJECTED, failed_test)
+            return found(Finding.REJECTED, failed_test, PROGRAM)
         usable, flaw = False, f"Its program broke off, or did not end by printing {SUCCESS}."
 
-    check = f"{key}/check-{fingerprint(repr(run))}" if usable else f"{key}/check"
-    if usable and not run.ran and not asker.steps.begun(check):
-        check = f"{key}/check-by-hand"  # The question is the same, whatever kept the program from running.
+    name = ("check-run" if run.ran else "check-by-hand") if usable else "check"
     shown = run if usable else Execution(code="", reason=flaw)
     context = "" if attack.target == STATEMENT and not candidate.own_conclusion else candidate.text
     aimed = replace(attack, claim=_ITS_CONCLUSION) if attack.target == STATEMENT and context else attack
-    answer = asker.check(
-        check,
-        Role.CHECKER,
-        _CHECK,
-        experiments=asker.allowance,
-        attack=aimed,
-        run=shown,
-        text=context,
-        on_problem=on_problem,
+    answer = check(
+        asker, f"{key}/{name}", _CHECK, attack=aimed, run=shown, text=context, on_problem=on_problem
     )
     if answer.value is None:
         return found(Finding.NOT_CHECKED, f"The certificate could not be checked: {answer.fault}.")
     judged, reason = answer.value
     if judged is Judged.INVALID:
-        return found(Finding.REJECTED, reason)
+        return found(Finding.REJECTED, reason, answer.model)
     if not usable:
-        return found(Finding.NOT_CHECKED, f"{flaw} A checker accepts its argument.", argued=True)
+        return found(
+            Finding.NOT_CHECKED, f"{flaw} A checker accepts its argument.", answer.model, argued=True
+        )
     if not run.ran:
-        return found(Finding.NOT_CHECKED, f"The program was not run: {run.reason}")
-    return found(Finding.REFUTED, reason)
+        return found(Finding.NOT_CHECKED, f"The program was not run: {run.reason}", answer.model)
+    return found(Finding.REFUTED, reason, answer.model)

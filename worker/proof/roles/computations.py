@@ -7,7 +7,7 @@ from functools import partial
 from worker.planning.steps import together
 from worker.proof.markdown import fenced, paragraphs
 from worker.proof.replies.sections import fingerprint
-from worker.proof.roles.asking import Asker
+from worker.proof.roles.asker import Asker
 from worker.proof.roles.cast import Role
 from worker.proof.roles.certificates import run_to_end, unfinished
 from worker.proof.state.records import Computation, Execution

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import TypeVar
@@ -14,10 +13,11 @@ from worker.proof.lean.bench import Bench, LeanJobFailed
 from worker.proof.lean.candidates import CandidateBatch
 from worker.proof.lean.holes import edited, edits, holes_of
 from worker.proof.lean.records import ProverParams, Result
-from worker.proof.replies.asides import finds_fault, never
+from worker.proof.markdown import paragraphs
 from worker.proof.replies.sections import Sections, code, fingerprint
-from worker.proof.roles.asking import Answer, Asker, ReplyFormat
+from worker.proof.roles.asker import Asker
 from worker.proof.roles.cast import Role
+from worker.proof.roles.conversation import Answer, ReplyFormat, ask
 from worker.proof.state.formalizer_records import Formalization, LeanParams, LeanStatus
 from worker.tools.lean.reports import Survey
 from worker.tools.lean.verdict import TRIVIAL_CHALLENGE, DraftedStatement, GateRequest, LeanFault, LeanVerdict
@@ -39,23 +39,17 @@ def _read_lean(reply: Sections) -> str:
     return code(reply.required("lean")) + "\n"
 
 
-def _differs(aside: str) -> bool:
-    """Whether the aside on SAME names a difference. Names may differ, and nothing else."""
-    aside = re.sub(r"no differences?|different (?:variable )?(?:names|notation)", "", aside.lower())
-    return finds_fault(aside) or bool(re.search(r"differ|\b(?:extra|adds?|added|drops?|dropped)\b", aside))
-
-
 def _read_comparison(reply: Sections) -> tuple[_Match, str]:
-    return reply.ruling("match", _Match, {_Match.SAME: _differs, _Match.DIFFERENT: never}, "comparison")
+    comparison = reply.required("comparison")
+    return reply.choice("match", _Match, last=True), paragraphs(comparison, reply.beside("match", _Match))
 
 
 _STATEMENT = ReplyFormat("lean_statement", ("lean",), _read_lean)
 _TRANSLATION = ReplyFormat("lean_translation", ("translation",), lambda reply: reply.required("translation"))
-# Not repaired, since a repaired verdict is never a pass.
+# It gets no second try, since the verdict of one is never a pass.
 _COMPARISON = ReplyFormat(
-    "lean_comparison", ("comparison", "match"), _read_comparison, mend=False, wrap_up=False
+    "lean_comparison", ("comparison", "match"), _read_comparison, reformat=False, wrap_up=False
 )
-_PROOF = ReplyFormat("lean_proof", ("lean",), _read_lean)
 
 
 def without_comments(source: str) -> str:
@@ -120,14 +114,18 @@ class _Formalizer:
         key = f"lean/statement-{fingerprint(meaning)}"
         source, rejected = without_comments(statement), LeanStatus.STATEMENT_REJECTED
         blind = replace(self.asker, problem="")
-        said = blind.ask(f"{key}/translation", Role.AUDITOR, _TRANSLATION, source=source, meaning=meaning)
+        said = ask(
+            blind, f"{key}/translation", Role.AUDITOR, _TRANSLATION, tools=(), source=source, meaning=meaning
+        )
         translation = _value(said, rejected, "back-translation of the Lean statement")
         self.note(back_translation=translation)
-        compared = self.asker.ask(
+        compared = ask(
+            self.asker,
             f"{key}/comparison",
             Role.AUDITOR,
             _COMPARISON,
             seat=1,
+            tools=(),
             source=source,
             translation=translation,
             earlier=earlier,
@@ -137,7 +135,8 @@ class _Formalizer:
     def draft_statement(self, setup: LeanVerdict) -> str:
         complaint, differences = "", list[str]()
         for draft in range(1, DRAFTS + 1):
-            said = self.asker.ask(
+            said = ask(
+                self.asker,
                 f"lean/draft-{draft}",
                 Role.FORMALIZER,
                 _STATEMENT,
@@ -168,15 +167,14 @@ class _Formalizer:
             self.note(status=LeanStatus.CHECKED, axioms=verdict.axioms)
         return verdict
 
-    def outline(self, bench: Bench, setup: LeanVerdict) -> tuple[str, Survey] | None:
-        """Solution.lean with one hole, and its survey. None if the workbench cannot take this statement."""
+    def outline(self, bench: Bench, setup: LeanVerdict) -> tuple[str, Survey]:
+        """Solution.lean with one hole, and its survey."""
         # All of Mathlib may not be built, or may clash with a name of the challenge.
         for library in ("import Mathlib\n", "") if "Mathlib" in setup.libraries else ("",):
             source = _SOLUTION.format(library=library, sign="¬ " * self.record.disproof)
-            with suppress(LeanJobFailed):
-                if (survey := bench.survey(source)).commands:
-                    return source, survey
-        return None
+            if (survey := bench.survey(source)).commands:
+                return source, survey
+        raise _GaveUp(LeanStatus.UNAVAILABLE, f"Lean cannot state the goal. {survey.complaint}")
 
     def prove(self, bench: Bench, source: str, survey: Survey, params: ProverParams) -> None:
         """Has the prover fill the hole of `source`."""
@@ -198,28 +196,6 @@ class _Formalizer:
         if not (verdict := self.submit(statement, solution)).accepted:
             raise _GaveUp(LeanStatus.NOT_PROVED, f"The gate refused the Lean proof: {verdict.reason}")
 
-    def prove_whole(self, setup: LeanVerdict, statement: str) -> None:
-        """Asks for whole solutions: with the user's prompts, no `prover`, or where the workbench fails."""
-        complaint = ""
-        for attempt in range(1, self.lean.attempts + 1):
-            said = self.asker.ask(
-                f"lean/proof-{fingerprint(statement)}-{attempt}",
-                Role.FORMALIZER,
-                _PROOF,
-                setup=setup,
-                proof=self.proof,
-                statement=statement,
-                disproof=self.record.disproof,
-                previous=self.record.solution,
-                complaint=complaint,
-            )
-            solution = _value(said, LeanStatus.NOT_PROVED, "Lean proof")
-            self.note(solution=solution, attempts=attempt)
-            if (verdict := self.submit(statement, solution)).accepted:
-                return
-            complaint = verdict.complaint
-        raise _GaveUp(LeanStatus.NOT_PROVED, f"The gate refused every Lean proof. The last: {verdict.reason}")
-
     def run(self) -> None:
         # Before any call is paid for, this shows that the gate works and what may be imported.
         setup = self.gate(self.lean.statement or TRIVIAL_CHALLENGE)
@@ -230,10 +206,8 @@ class _Formalizer:
             self.note(meaning=setup.meaning)
         statement = self.lean.statement or self.draft_statement(setup)
         bench = Bench(self.asker.steps, self.lean.project, statement)
-        if self.lean.prover is None or (outline := self.outline(bench, setup)) is None:
-            return self.prove_whole(setup, statement)
         try:
-            self.prove(bench, *outline, self.lean.prover)
+            self.prove(bench, *self.outline(bench, setup), self.lean.prover)
         except LeanJobFailed as failure:
             raise _GaveUp(LeanStatus.UNAVAILABLE, f"Lean could not be run: {failure}") from None
 
@@ -255,6 +229,5 @@ def formalize(asker: Asker, lean: LeanParams, proof: str, *, disproof: bool) -> 
 
 
 def max_calls(lean: LeanParams) -> int:
-    """The most calls that formalising takes. Each but a comparison may need one repair."""
-    proofs = lean.prover.max_calls if lean.prover else lean.attempts
-    return 2 * proofs + (0 if lean.statement else 5 * DRAFTS)
+    """The most calls that formalising takes. Each but a comparison may need a second try."""
+    return 2 * lean.prover.max_calls + (0 if lean.statement else 5 * DRAFTS)

@@ -5,16 +5,14 @@ from dataclasses import replace
 from functools import partial
 
 from worker.planning.steps import together
-from worker.proof.replies.hunter_reply import UNNAMED, Attack, read_hunt
-from worker.proof.replies.salvage import Salvaged, salvage
-from worker.proof.replies.sections import fingerprint
-from worker.proof.roles.asking import Asker, ReplyFormat
-from worker.proof.roles.auditor import numbered
+from worker.proof.replies.hunter_reply import SECTION, UNNAMED, Attack, attacks_in, read_hunt
+from worker.proof.roles.asker import Asker
 from worker.proof.roles.cast import Role
 from worker.proof.roles.certificates import SUCCESS, certify
+from worker.proof.roles.conversation import ReplyFormat, ask
+from worker.proof.roles.judge import numbered
 from worker.proof.state.records import STATEMENT, Candidate, Hunt
 
-EXPERIMENTS = 2  # For a hunter whose run names no allowance.
 MAX_CERTIFICATES = 3  # What a hunter is asked for at most: each costs a call, and one stops a text.
 
 
@@ -24,46 +22,43 @@ def _same(one: Attack, other: Attack) -> bool:
 
 
 def _by_key(
-    asker: Asker, key: str, read: Sequence[Attack] | None, salvaged: Sequence[Salvaged]
+    key: str, problem: str, earlier: Sequence[Attack], answered: Sequence[Attack]
 ) -> dict[str, Attack]:
-    """What was `read`, if anything was, and whatever its repair lost.
-
-    A salvaged one whose check has begun stays, so that a retried repair neither drops it nor buys it twice.
-    """
-    given = list(read or ())
-    attacks = {f"{key}/certificate-{given.index(attack) + 1}": attack for attack in given}  # Each once.
-    targets = {attack.target for attack in attacks.values()}
-    fewer = len(attacks) < len(salvaged)
-    for each in salvaged:
-        attack, own = each.attack, f"{key}/salvaged-{fingerprint(repr(each.attack))}"
-        twins = [name for name, other in attacks.items() if _same(attack, other)]
-        lost = read is None or (each.tagged and (fewer or attack.target not in (*targets, UNNAMED)))
-        if asker.steps.begun(own) or (lost and not twins):
-            attacks = {name: other for name, other in attacks.items() if name not in twins} | {own: attack}
+    """The attacks of the earlier turns, and those that the answer adds to them."""
+    attacks = {f"{key}/earlier-{number}": attack for number, attack in enumerate(earlier, 1)}
+    for number, attack in enumerate(answered, 1):
+        if not any(_same(attack, other) for other in earlier):
+            attacks[f"{key}/certificate-{number}"] = attack
     # One that names no target may be meant for the problem itself.
     return attacks | {
-        f"{name}/on-statement": replace(attack, target=STATEMENT, claim=asker.problem)
+        f"{name}/on-statement": replace(attack, target=STATEMENT, claim=problem)
         for name, attack in attacks.items()
         if attack.target == UNNAMED
     }
 
 
-def hunt(asker: Asker, candidate: Candidate, *, experiments: int, seat: int = 0) -> Hunt:
+def hunt(asker: Asker, candidate: Candidate, *, seat: int = 0) -> Hunt:
     key = f"hunt-{candidate.id}"
-    answer = asker.ask(
+    answer = ask(
+        asker,
         key,
         Role.HUNTER,
-        ReplyFormat("hunter", ("report", "counterexample"), partial(read_hunt, candidate, asker.problem)),
+        ReplyFormat("hunter", ("report", SECTION), partial(read_hunt, candidate, asker.problem)),
         seat=seat,
-        experiments=experiments,
         judged=candidate,
         text=numbered(candidate.text),
         asks=candidate.asks,
         success=SUCCESS,
         most=MAX_CERTIFICATES,
     )
-    report, read = answer.value or ("", None)
-    attacks = _by_key(asker, key, read, salvage(candidate, asker.problem, answer.unread))
+    report, answered = answer.value or ("", [])
+    earlier = attacks_in(candidate, asker.problem, answer.other_replies)
+    # Prose that was never put into form may hold a counterexample, which only a checker can tell.
+    if prose := [reply.text for reply in answer.other_replies if not reply.found]:
+        unread = Attack(UNNAMED, UNNAMED, prose[0], "")
+        if answer.fault or asker.steps.begun(f"{key}/earlier-{len(earlier) + 1}"):
+            earlier.append(unread)
+    attacks = _by_key(key, asker.problem, earlier, answered)
     checks = (partial(certify, asker, own, candidate, attack) for own, attack in attacks.items())
     return Hunt(
         model=answer.model,

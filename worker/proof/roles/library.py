@@ -10,8 +10,7 @@ from worker.proof.replies.sections import fingerprint
 from worker.proof.state.records import OutsideResult, Source
 from worker.tools.library.passages import PASSAGE, Found, Paper, Shelf
 
-LOOKUP = "lookup"  # The section that holds queries, one a line.
-LOOKUPS = 4  # For each task of each role.
+LOOKUPS = 4  # For each conversation.
 MAX_QUERIES = 3  # In one look-up.
 MAX_QUERY = 500  # Characters.
 MAX_PASSAGES = 6  # That one look-up shows, if the model has room for eight times as much.
@@ -26,7 +25,6 @@ class Catalogue:
 
     papers: int
     nearest: Sequence[Paper]
-    lookups: int = LOOKUPS
     queries: int = MAX_QUERIES
 
     @property

@@ -3,13 +3,12 @@
 from dataclasses import replace
 
 from models.frozen import Frozen
-from worker.planning.steps import together
+from worker.planning.steps import both
 from worker.proof.markdown import paragraphs
 from worker.proof.replies.sections import quote
-from worker.proof.roles.asking import Asker
-from worker.proof.roles.auditor import final_panel
-from worker.proof.roles.cast import Role
+from worker.proof.roles.asker import Asker
 from worker.proof.roles.hunter import hunt
+from worker.proof.roles.judge import judge, seats_for
 from worker.proof.state.records import Candidate
 from worker.proof.state.scrutiny import Scrutiny
 
@@ -92,23 +91,12 @@ class Brief(Frozen):
         )
 
 
-def audit_result(
-    asker: Asker,
-    brief: Brief,
-    proof: Candidate,
-    *,
-    seats: int,
-    experiments: int,
-    role: Role = Role.FINAL_AUDITOR,
-) -> Scrutiny:
+def audit_result(asker: Asker, brief: Brief, proof: Candidate, seats: int) -> Scrutiny:
     """Has a hunter and a panel examine it side by side, and checks each serious objection and attack.
 
     Jobs are keyed by the proof's text, so two results in one lane must differ in it.
     """
     asker = replace(asker, problem=brief.problem)
     proof = proof.model_copy(update={"own_conclusion": brief.open_ended})
-    attacked, judged = together(
-        lambda: Scrutiny(hunt=hunt(asker, proof, experiments=experiments)),
-        lambda: Scrutiny(panel=final_panel(asker, proof, seats, role=role)),
-    )
-    return Scrutiny(hunt=attacked.hunt, panel=judged.panel)
+    hunted, panel = both(lambda: hunt(asker, proof), lambda: judge(seats_for(asker, proof, seats)))
+    return Scrutiny(hunt=hunted, panel=panel)

@@ -1,22 +1,29 @@
-"""Lays out a prompt: what calls share comes first, and what does not fit is trimmed by one rule.
+"""Lays out the first turn of a conversation: what conversations share, the task, and the tools on offer.
 
-The rule: references get at most half of the room; background passages are then taken in order of need, each
-whole or not at all. The problem and the text under judgement are never cut. References that would not fit
-go into a library when the run is drafted, so only a run of an earlier release has them cut at their end.
+Background passages are taken in order of need, each whole or not at all. Nothing else is ever cut.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from pydantic_core import to_json
+
 from models.exchange import Message
-from worker.planning.templates import Templates
+from models.frozen import Json
 from worker.proof.replies.sections import mark_for, quote
-from worker.proof.roles.library import LOOKUP, Catalogue
-from worker.proof.state.records import Computation
+from worker.proof.roles.asker import Asker
+from worker.proof.roles.cast import Role
+from worker.proof.roles.tools import LOOKUP, Tool
+from worker.proof.state.bank import lines_of
+from worker.proof.state.citations import passage
+from worker.proof.state.records import Candidate, Computation, Source
+
+BACKGROUND_SHARE = 0.75  # Background fills the room this far at most, and leaves the rest to later turns.
+USE_SANDBOX = ("computation", "counterexample")  # The sections of an answer that may hold a program.
 
 
 class TooLong(Exception):
-    """The parts of a prompt that may not be cut leave no room for the reply."""
+    """A conversation leaves no room for the reply."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +34,7 @@ class Passage:
 
 @dataclass(frozen=True)
 class Exhibits:
-    """What we attach to a text, and its author cannot forge. It is never cut."""
+    """What we attach to a text, and its author cannot forge."""
 
     computations: Sequence[Computation] = ()
     sources: Sequence[Passage] = ()  # The references around each outside result, under that result's name.
@@ -35,48 +42,67 @@ class Exhibits:
     lines: Sequence[tuple[int, int] | None] = ()  # Where the text holds each program, if it does.
 
 
+def _exhibits(asker: Asker, role: Role, text: Candidate) -> Exhibits | None:
+    """The real output of a text's programs, and what the references say around its citations."""
+    references = asker.setup.references
+    found = [Passage(each.name, passage(each, references)) for each in text.outside if not each.found_in]
+    if library := asker.library(role):
+        shelved = (each for each in text.outside if each.found_in or not each.quotation)
+        found += (Passage(each.name, library.exhibit(each)) for each in shelved)
+    sources = tuple(each for each in found if each.text)
+    assumed = tuple(each.name for each in text.outside if each.source is Source.ASSUMED)
+    if not (text.computations or sources or assumed):
+        return None
+    lines = tuple(lines_of(text, each) for each in text.computations)
+    return Exhibits(text.computations, sources, assumed, lines)
+
+
+def render(asker: Asker, template: str, mark: str, values: Mapping[str, object]) -> str:
+    text = asker.templates.render(template, problem=asker.problem, quote=quote, mark=mark, **values).strip()
+    return text and text + "\n\n"
+
+
 @dataclass(frozen=True)
-class Prompt:
+class Task:
+    """What a role is asked to do."""
+
     template: str
-    sections: Sequence[str]
-    problem: str
-    references: str
-    background: Sequence[Passage]  # The most needed first.
+    sections: Sequence[str]  # Of its answer.
+    tools: Sequence[Tool]
     values: Mapping[str, object]
-    exhibits: Exhibits | None = None
-    library: Catalogue | None = None
+    background: Sequence[Passage] = ()  # The most needed first.
+    judged: Candidate | None = None  # The text under judgement, whose exhibits are attached.
 
-    def mark(self) -> str:
-        quoted = (self.problem, self.references, self.background, self.values, self.exhibits, self.library)
-        return mark_for(self.sections, repr(quoted))
+    @property
+    def tags(self) -> tuple[str, ...]:
+        return (*self.sections, *(tool.tag for tool in self.tools))
 
-    def message(self, templates: Templates, room: int, follow_ups: Sequence[Mapping[str, object]]) -> Message:
-        """The prompt as sent. Follow-ups are appended, so that caches can hit the prefix before them."""
-        mark = self.mark()
-
-        def render(template: str, **values: object) -> str:
-            text = templates.render(template, problem=self.problem, quote=quote, mark=mark, **values).strip()
-            return text and text + "\n\n"
-
-        references = self.references.encode()[: room // 2].decode(errors="ignore")
-        shared = render("base", references=references, cut=references != self.references)
-        # Templates of their own, so that a user's older prompt for the task cannot leave them out.
-        ending = render("library", library=self.library) if self.library else ""
-        ending += render("exhibits", exhibits=self.exhibits) if self.exhibits else ""
-        ending += "".join(
-            render(LOOKUP if each["step"] == LOOKUP else "follow_up", **each) for each in follow_ups
-        )
+    def first_turn(self, asker: Asker, role: Role, room: int, mark: str | None) -> tuple[Message, str]:
+        """The message, and the suffix of its tags. Once a reply has come, `mark` is the one that it had."""
+        references = asker.setup.references if LOOKUP in self.tools else ""
+        computes = any(section in USE_SANDBOX for section in self.sections)
+        values = {**self.values, **asker.sandbox(role, survey=computes), "checklist": asker.setup.checklist}
+        values["has_references"] = bool(references or asker.setup.shelves)
+        exhibits = _exhibits(asker, role, self.judged) if self.judged else None
+        attached: dict[str, Json] = {"exhibits": {"exhibits": exhibits}} if exhibits else {}
+        for tool in self.tools:
+            if allowance := tool.allowance(asker):
+                attached[f"{tool.tag}_offer"] = tool.describe(asker, role) | {"allowance": allowance}
+        if mark is None:
+            quoted = to_json((asker.problem, references, self.background, values, attached), fallback=str)
+            mark = mark_for(self.tags, quoted.decode())
+        shared = render(asker, "base", mark, {"references": references})
+        ending = "".join(render(asker, template, mark, given) for template, given in attached.items())
 
         def whole(kept: Sequence[Passage]) -> str:
-            omitted = len(self.background) - len(kept)
-            return shared + render(self.template, background=kept, omitted=omitted, **self.values) + ending
+            background = {"background": kept, "omitted": len(self.background) - len(kept)}
+            return shared + render(asker, self.template, mark, values | background) + ending
 
-        spare = room - len(whole(()).encode())
-        if spare < 0:
+        if (needed := len((text := whole(())).encode())) > room:
             raise TooLong
-        kept = []
-        for passage in self.background:
-            if (size := len(f"\n{quote(passage.label, passage.text)}\n".encode())) <= spare:
-                kept.append(passage)
+        kept, spare = [], int(room * BACKGROUND_SHARE) - needed
+        for each in self.background:
+            if (size := len(f"\n{quote(each.label, each.text)}\n".encode())) <= spare:
+                kept.append(each)
                 spare -= size
-        return Message(role="user", content=whole(kept), shared=len(shared))
+        return Message(role="user", content=whole(kept) if kept else text, shared=len(shared)), mark

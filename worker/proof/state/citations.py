@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from worker.proof.replies.sections import word
+from worker.proof.replies.words import word
 from worker.proof.state.records import Audit, Candidate, OutsideResult, Panel, Source
 
 AROUND = 1_500  # Characters shown on each side of a quotation: room for its theorem and standing hypotheses.
@@ -61,17 +61,17 @@ def _in_doubt(listed: Sequence[OutsideResult], names: Iterable[str]) -> tuple[Ou
     return (*results, *(OutsideResult(name=name) for name in unlisted))
 
 
-def settled(panel: Panel, references: str, *, library: bool = False, exhibited: bool = True) -> Panel:
+def settled(panel: Panel, references: str, *, library: bool = False) -> Panel:
     """The panel with its word on each outside result. `references` are those that its auditors read.
 
     An unverified result that nobody doubts is confirmed if it stands there word for word, or if all vouch
     for it. That its name stands there confirms nothing. A quotation may say less than is claimed for it, so
-    a doubt counts against that too, if the auditors were `exhibited` its passage.
+    a doubt counts against that too.
     """
 
     def source(result: OutsideResult) -> Source:
         doubted = any(_same(name, result) for audit in panel.audits for name in audit.doubted)
-        if doubted and exhibited and result.source is Source.REFERENCE:
+        if doubted and result.source is Source.REFERENCE:
             return Source.UNVERIFIED
         if result.source.confirmed or doubted:
             return result.source

@@ -2,8 +2,6 @@
 
 from enum import StrEnum
 
-from pydantic import PositiveInt
-
 from models.frozen import Frozen
 from worker.proof.lean.records import ProverParams
 
@@ -11,9 +9,7 @@ from worker.proof.lean.records import ProverParams
 class LeanParams(Frozen):
     statement: str | None = None  # The user's own Challenge.lean.
     project: str | None = None  # A Lake project's folder on the producer's machine.
-    # Without it, a model writes the whole of Solution.lean, and has `attempts` tries at the gate.
-    prover: ProverParams | None = None
-    attempts: PositiveInt = 6
+    prover: ProverParams = ProverParams()
 
 
 class LeanStatus(StrEnum):

@@ -5,8 +5,6 @@ import re
 from collections import Counter
 from functools import lru_cache
 
-from worker.proof.replies.sections import fingerprint
-
 LEMMA_ID = r"\b[A-Z]{1,3}\d{1,3}\.\d{1,3}\b"  # A1.2 is the second lemma of route A's first round.
 CACHED = 4096  # Gists. Each text is compared with every other that was attacked.
 
@@ -38,9 +36,3 @@ def gist(text: str, names: Names = ()) -> str:
     programs = [each[0] for each in _FENCED.finditer(text)]
     words = _IDLE_SPACE.sub("", " ".join(text.split()))
     return hashlib.blake2b(ascii((words, programs)).encode(), digest_size=10).hexdigest()
-
-
-@lru_cache(maxsize=CACHED)
-def rough_gist(text: str) -> str:
-    """A hash without any spacing or lemma's id. Runs of earlier releases store these as gists."""
-    return fingerprint(re.sub(rf"\(?{LEMMA_ID}\)?", "", text))

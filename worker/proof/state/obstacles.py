@@ -11,10 +11,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from operator import not_
+
+from pydantic import Field
 
 from models.frozen import Frozen
 from worker.proof.state.bank import aimed_at, argument_of, faulted, founded, gists
-from worker.proof.state.gists import LEMMA_ID, gist, rough_gist
+from worker.proof.state.gists import LEMMA_ID, gist
 from worker.proof.state.records import (
     ANSWER,
     STATEMENT,
@@ -45,6 +48,8 @@ class Obstacle(Frozen):
     text: str  # In sentences.
     confirmed: bool = False  # A finished check found it right.
     unfinished: bool = False  # A check of it is owed, which `producer retry` makes.
+    id: str = Field(default="", exclude_if=not_)  # Of the objection or the counterexample.
+    repairable: bool = Field(default=False, exclude_if=not_)  # A checker found how to close the gap.
 
 
 def named(text: Candidate) -> str:
@@ -66,6 +71,7 @@ def _of_certificate(certificate: Certificate, *, panel_owed: bool = False) -> Ob
         kind=ObstacleKind.COUNTEREXAMPLE,
         text=f"A counterexample to {target} stands ({certificate.finding}). {why}{owed}",
         confirmed=confirmed,
+        id=certificate.id,
         unfinished=panel_owed or not (confirmed or certificate.argued),
     )
 
@@ -75,7 +81,9 @@ def _of_gap(gap: Gap, text: Candidate) -> Obstacle:
     return Obstacle(
         kind=ObstacleKind.OBJECTION,
         text=f"An objection to {named(text)} ({gap.place}) stands{owed}: {_quoted(gap.text)}",
-        confirmed=gap.ruling is Ruling.UPHELD,
+        confirmed=gap.ruling is not Ruling.UNCHECKED,
+        id=gap.id,
+        repairable=gap.ruling is Ruling.REPAIRABLE,
         unfinished=gap.check_failed,
     )
 
@@ -112,7 +120,7 @@ class Docket:
 
     examinations: Sequence[Examination]
     panels: Sequence[Panel]
-    rechecks: Sequence[Recheck] | None = None  # None in a run that makes none.
+    rechecks: Sequence[Recheck] = ()
     unheard: Sequence[str] = ()  # The routes whose last word is a disproof with a program that could not end.
 
     def against(self, text: Candidate) -> list[Obstacle]:
@@ -123,7 +131,7 @@ class Docket:
     def to_recheck(self, text: Candidate) -> list[Certificate]:
         """Counterexamples that nobody has yet been asked to hold against it: those to its route's earlier
         texts, and those to any other text's answer."""
-        if self.rechecks is None or text.gist not in self._written:
+        if text.gist not in self._written:
             return []
         asked = {each.certificate for checked, each in self._rechecked if checked.gist == text.gist}
         written_at = (text.round or 0, text.turn)
@@ -218,9 +226,7 @@ class Docket:
     def _rechecked(self) -> list[tuple[Candidate, Recheck]]:
         """Each recheck, with the text that it is of."""
         written = [each.written for each in self.examinations]
-        texts = {rough_gist(text.text): text for text in reversed(written)}
-        texts |= {text.gist: text for text in written}
-        return [(texts[each.text], each) for each in self.rechecks or () if each.text in texts]
+        return [(text, each) for each in self.rechecks for text in written if text.id == each.text]
 
     @cached_property
     def _written(self) -> set[str]:
@@ -231,7 +237,11 @@ class Docket:
     def _found_wrong(self, text: Candidate) -> bool:
         """Whether a confirmed flaw, flaws that are owed no check, or a finished panel found it wrong."""
         flaws = self.flaws(text)
-        if any(each.confirmed for each in flaws) or (flaws and not any(each.unfinished for each in flaws)):
+        if any(each.confirmed and not each.repairable for each in flaws):
+            return True
+        if any(each.repairable for each in flaws):  # Then it is probably right, whatever it lacks.
+            return False
+        if flaws and not any(each.unfinished for each in flaws):
             return True
         panels = (panel for panel in self.panels if panel.candidate.gist == text.gist)
         return any(panel.rejected and not _undecided(panel) for panel in panels)

@@ -3,11 +3,13 @@
 from enum import StrEnum
 from operator import not_
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from models.frozen import Frozen, Json
+from models.frozen import Frozen
 from worker.proof.replies.sections import fingerprint
 from worker.proof.state.gists import Names, gist
+
+ID_LENGTH = 8  # Of a finding's id.
 
 
 class Claim(StrEnum):
@@ -31,22 +33,28 @@ class GapKind(StrEnum):
     CONDITIONAL = "conditional"
     CIRCULAR = "circular"  # Assumes something as strong as the theorem.
     CITATION = "citation"
+    FALSE_CITATION = "false-citation"  # The cited result is itself false.
     OTHER = "other"
 
 
 class Ruling(StrEnum):
     UNCHECKED = "unchecked"
-    UPHELD = "upheld"
-    DISMISSED = "dismissed"
+    DISMISSED = "dismissed"  # There is no gap. Only this clears an objection.
+    REPAIRABLE = "repairable"
+    FATAL = "fatal"
+    UPHELD = "upheld"  # It stands, and the checker has not said whether it can be repaired.
 
 
 class Gap(Frozen):
     text: str
+    id: str = Field(default_factory=lambda gap: fingerprint(gap.get("text", ""))[:ID_LENGTH])
     lines: tuple[int, int] | None = None  # First and last, from 1, in the audited text split at "\n".
     kind: GapKind = GapKind.OTHER
     serious: bool = True
     ruling: Ruling = Ruling.UNCHECKED
     ruling_reason: str = ""
+    ruled_by: str | None = None  # The checker's model.
+    repair: str = ""  # The checker's, which nobody has audited.
     more_lines: tuple[tuple[int, int], ...] = Field(default=(), exclude_if=not_)  # Its other places.
     repeated: bool = Field(default=False, exclude_if=not_)  # An earlier version drew it too.
 
@@ -66,11 +74,11 @@ class Gap(Frozen):
     @property
     def alleges_error(self) -> bool:
         """Whether it says that something is wrong, and not merely that something is missing."""
-        return self.kind in (GapKind.ERROR, GapKind.WRONG_STATEMENT)
+        return self.kind in (GapKind.ERROR, GapKind.WRONG_STATEMENT, GapKind.FALSE_CITATION)
 
     @property
     def finds_wrong(self) -> bool:
-        return self.alleges_error and self.ruling is Ruling.UPHELD
+        return self.alleges_error and self.ruling in (Ruling.FATAL, Ruling.UPHELD)
 
     @property
     def place(self) -> str:
@@ -81,7 +89,7 @@ class Gap(Frozen):
 
 
 class Execution(Frozen):
-    """A program, and what the `python` tool said of it. Job keys hash its repr, so no name may change."""
+    """A program, and what the `python` tool said of it."""
 
     code: str
     ran: bool = False
@@ -163,6 +171,7 @@ class Finding(StrEnum):
 
 STATEMENT = "statement"  # The target of a counterexample to the problem itself.
 ANSWER = "the answer"  # That of one to a text's answer, where the problem asks to find something.
+PROGRAM = "its own program"  # What rules on a certificate whose assertion fails.
 MIN_CLAIM = 16  # Characters. A shorter claim may recur with another meaning.
 
 
@@ -174,13 +183,7 @@ class Certificate(Frozen):
     finding: Finding
     reason: str
     argued: bool = False  # It has no working program, and a checker accepted its argument alone.
-
-    @model_validator(mode="before")
-    @classmethod
-    def _a_limit_rejects_nothing(cls, data: Json) -> Json:
-        """Reads a program that met a limit as not checked. Earlier releases stored it as rejected."""
-        run = data.get("execution")
-        return data | {"finding": Finding.NOT_CHECKED} if isinstance(run, dict) and run.get("limit") else data
+    ruled_by: str | None = None  # The checker's model, or PROGRAM.
 
     @property
     def id(self) -> str:
@@ -238,11 +241,12 @@ class Candidate(Frozen):
     # Its problem may leave open what is to be proved. Then the statement under attack is its own conclusion.
     own_conclusion: bool = Field(default=False, exclude_if=not_)
     asks: Asks | None = Field(default=None, exclude_if=not_)  # With none, a proved no is a proof too.
+    examined_as: str = Field(default="", exclude_if=not_)  # The id under which its jobs are already stored.
 
     @property
     def id(self) -> str:
         """What the keys of its jobs are made of. It ignores all spacing, so two texts can share one."""
-        return fingerprint(self.text)
+        return self.examined_as or fingerprint(self.text)
 
     @property
     def names(self) -> Names:
@@ -267,7 +271,7 @@ class Candidate(Frozen):
 class Panel(Frozen):
     candidate: Candidate
     audits: tuple[Audit, ...]  # One a seat.
-    # The text's outside results as this panel left them. None where a run does not ask for confirmation.
+    # The text's outside results as this panel left them. None until they are settled.
     outside: tuple[OutsideResult, ...] | None = Field(default=None, exclude_if=lambda value: value is None)
     added_references: int = Field(default=0, exclude_if=not_)  # How many its run had been given by then.
 
@@ -297,7 +301,7 @@ class Panel(Frozen):
 class Recheck(Frozen):
     """A counterexample to an earlier text of a route, checked against a later one."""
 
-    text: str  # The later text's gist.
+    text: str  # The later text's id.
     certificate: str  # Its id.
     gap: Gap  # Dismissed if the counterexample no longer applies.
 

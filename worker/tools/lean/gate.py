@@ -25,8 +25,8 @@ def _judge(lean: Lean, submission: GateRequest) -> LeanVerdict:
     if submission.solution is not None:
         task, fault = "disproof" if submission.disproof else "proof", LeanFault.SOLUTION
         built = _compile_solution(lean, submission.solution, built)
-    elif lean.toolchain.kernel_bugs:
-        # A solution will need it, so a failure must show before any spend.
+    else:
+        # The prover will need it, so a failure must show before any spend.
         lean.toolchain.executable("workbench")
     ended = lean.checker(task, built)
     try:

@@ -31,7 +31,9 @@ def renumbered(scrutiny: Scrutiny, origins: Origins) -> Scrutiny:
     words = partial(_words, origins)
 
     def gap(each: Gap) -> Gap:
-        return each.model_copy(update={"text": words(each.text), "ruling_reason": words(each.ruling_reason)})
+        return each.model_copy(
+            update={name: words(getattr(each, name)) for name in ("text", "ruling_reason", "repair")}
+        )
 
     def audit(each: Audit) -> Audit:
         update = {"reading": words(each.reading), "gaps": tuple(map(gap, each.gaps))}

@@ -1,8 +1,0 @@
-"""Findings and replies as conversations store them."""
-
-revision = "0009"
-down_revision = "0008"
-
-
-def upgrade() -> None:
-    pass
