@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from models.frozen import Json
 from producer.simulator import lean, paper, search, sweep
-from producer.simulator.cache import BYTES_PER_TOKEN, PrefixCache, tokens
+from producer.simulator.cache import BYTES_PER_TOKEN, PrefixCache, output_prefix, tokens
 from producer.simulator.script import Asked, Script, ScriptedReply
 
 MAX_TOKENS = 393_216
@@ -96,6 +96,7 @@ class Provider:
     def complete(self, body: Body) -> Completion:
         """Answers and bills a request. Raises `Fault` for one that is turned away unbilled."""
         prompt = "\n\n".join(message.content for message in body.messages)
+        turns = [(message.role, message.content) for message in body.messages]
         question = hash((prompt, body.effort))
         with self._lock:
             fault = next(
@@ -105,13 +106,14 @@ class Provider:
                 raise Fault(fault)
             asked = Asked(prompt, body.effort, body.max_tokens, self._asked[question])
             self._asked[question] += 1
-            hit, prefixes = self._cache.look_up(body.model, prompt)
+            hit, prefixes = self._cache.look_up(body.model, turns)
         whole = next((said for script in self._scripts if (said := script(asked))), UNSCRIPTED)
         thinking = whole.reasoning if body.effort != "off" else ""
         if self.behaviour.always_think:
             thinking = whole.reasoning or "Thinking, although asked not to."
         reasoning = _head(thinking, body.max_tokens)
         text = _head(whole.text, body.max_tokens - tokens(reasoning))
+        prefixes += output_prefix(body.model, turns, reasoning, text)
         miss, output = tokens(prompt) - hit, tokens(reasoning) + tokens(text)
         with self._lock:
             self._bill.update(calls=1, hit=hit, miss=miss, output=output, reasoning=tokens(reasoning))

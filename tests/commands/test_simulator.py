@@ -1,18 +1,21 @@
 import json
 
+import pytest
 import requests
 
 from producer.simulator.cache import BLOCK_TOKENS, BYTES_PER_TOKEN, PrefixCache
+from producer.simulator.provider import Behaviour, Body, Provider
+from producer.simulator.script import ScriptedReply
 from tests.support.needs import wait_for
+
+BLOCK = BLOCK_TOKENS * BYTES_PER_TOKEN
 
 
 def hits(*prompts):
     """Each letter stands for one block of text."""
     cache, found = PrefixCache(), []
     for prompt in prompts:
-        hit, prefixes = cache.look_up(
-            "m", "".join(letter * BLOCK_TOKENS * BYTES_PER_TOKEN for letter in prompt)
-        )
+        hit, prefixes = cache.look_up("m", [("user", "".join(letter * BLOCK for letter in prompt))])
         cache.store(prefixes)
         found.append(hit // BLOCK_TOKENS)
     return found
@@ -25,7 +28,22 @@ def test_a_prefix_hits_only_once_it_was_stored_whole():
 
 def test_requests_under_way_together_do_not_hit():
     cache = PrefixCache()
-    assert [cache.look_up("m", "x" * 5000)[0] for _ in range(3)] == [0, 0, 0]
+    assert [cache.look_up("m", [("user", "x" * 5000)])[0] for _ in range(3)] == [0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("reasoning", "role", "blocks"), [("", "assistant", 5), ("Hm.", "assistant", 2), ("", "user", 2)]
+)
+def test_a_later_turn_hits_the_reply_only_as_it_was_written(reasoning, role, blocks):
+    said = ScriptedReply("B" * 3 * BLOCK, reasoning)
+    provider, turns = (
+        Provider(Behaviour(), [lambda asked: said]),
+        [{"role": "user", "content": "A" * 2 * BLOCK}],
+    )
+    provider.ended(provider.complete(Body(model="m", messages=turns)))
+    turns += [{"role": role, "content": said.text}, {"role": "user", "content": "C" * BLOCK}]
+    usage = provider.complete(Body(model="m", messages=turns)).usage
+    assert usage["prompt_cache_hit_tokens"] == blocks * BLOCK_TOKENS
 
 
 def test_the_command_serves_deepseeks_format_and_keeps_a_bill(cli):

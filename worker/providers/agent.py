@@ -16,6 +16,7 @@ from worker.providers import failures, http
 from worker.providers.base import Access, Attempt, CallFailed, Remedy
 from worker.providers.http import MALFORMED
 from worker.providers.http.response import READ_BYTES
+from worker.providers.one_text import as_one_text
 from worker.providers.transcript import Transcript
 from worker.stop import Stop
 
@@ -127,7 +128,7 @@ class Agent(Transcript):
             folder = tempfile.TemporaryDirectory(prefix="proofmill-agent-", ignore_cleanup_errors=True)
             held.enter_context(folder)
             prompt, out, err = (held.enter_context(tempfile.TemporaryFile()) for _ in range(3))  # noqa: SIM115
-            prompt.write("\n\n".join(message.content for message in attempt.request.messages).encode())
+            prompt.write(as_one_text(attempt.request.messages).encode())
             prompt.seek(0)
             process = subprocess.Popen(
                 command,

@@ -32,8 +32,8 @@ def usage(raw: Json) -> Usage:
 
 
 def _asks_for_an_hour(attempt: Attempt) -> bool:
-    lasts = "ttl" in caching.claude_mark(attempt.model)["cache_control"]
-    return lasts and caching.shared_length(attempt.request) > 0
+    lasts = "ttl" in caching.claude_marks(attempt.model).lasting["cache_control"]
+    return lasts and caching.reused_length(attempt.request) > 0
 
 
 class _Messages(Transcript):
@@ -115,7 +115,7 @@ def _thinking(name: str, effort: str) -> Json:
 
 def _body(attempt: Attempt) -> Json:
     name, request = attempt.model.name, attempt.request
-    prompt = _prompt(caching.marked_messages(request, caching.claude_mark(attempt.model)))
+    prompt = _prompt(caching.marked_messages(request, caching.claude_marks(attempt.model)))
     return {"model": name, "max_tokens": request.max_tokens} | prompt | _thinking(name, request.effort)
 
 

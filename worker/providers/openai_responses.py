@@ -121,7 +121,7 @@ def _body(attempt: Attempt, without: set[str]) -> Json:
         **sampling(attempt.model, request),
     }
     if BREAKPOINTS in settings:
-        body["input"] = caching.marked_messages(request, caching.OPENAI_MARK, "input_text")
+        body["input"] = caching.marked_messages(request, caching.OPENAI_MARKS, "input_text")
         body |= caching.openai_options(request, long=caching.needs_twelve_hours(attempt))
     return chat.given(body)
 
@@ -145,9 +145,9 @@ def _create(attempt: Attempt) -> tuple[str, _Response]:
     if attempt.delivery in WINDOWS:
         body["background_options"] = {"completion_window": attempt.delivery}
     try:
-        with _with_grace(attempt) as patient:
-            created = _ask(patient, "POST", "/responses", merged(body, attempt.model.extra_body))
-            attempt.stored_at = patient.stored_at
+        with _with_grace(attempt) as with_grace:
+            created = _ask(with_grace, "POST", "/responses", merged(body, attempt.model.extra_body))
+            attempt.stored_at = with_grace.stored_at
             return created
     except CallFailed as failure:
         if not failure.unbilled and failure.status in (None, *GATEWAY_FAULTS):

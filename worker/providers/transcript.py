@@ -89,7 +89,7 @@ class Transcript(ABC):
             return None
 
     def reply(self) -> Reply:
-        reply = Reply.model_construct(  # Validation would refuse the lone surrogates that `scrub` mends.
+        reply = Reply.model_construct(  # Validation would refuse the lone surrogates that `scrub` fixes.
             text="".join(self.text),
             reasoning="".join(self.reasoning),
             finish=self.finish or self.FINISHES.get(self.finish_raw or "", Finish.OTHER),
@@ -148,8 +148,8 @@ class Transcript(ABC):
     def _time_left(self) -> float:
         """The seconds for which a finished reply's stream is still worth reading."""
         self._ended_at = min(self._ended_at, time.monotonic())
-        patience = LINGER_SECONDS if self.reply().usage else USAGE_WAIT_SECONDS
-        return self._ended_at + patience - time.monotonic()
+        timeout = LINGER_SECONDS if self.reply().usage else USAGE_WAIT_SECONDS
+        return self._ended_at + timeout - time.monotonic()
 
     def _follow(self, response: http.Response) -> None:
         """Takes events up to the last. Limits apply between blocks, so a reply that is all here is kept."""
