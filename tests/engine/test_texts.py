@@ -41,6 +41,46 @@ def test_a_text_is_stored_once_wherever_it_stands(rig, name):
     assert stored < 2.5 * len(json.dumps(shared))
 
 
+def conversation(turns, size):
+    """The call of that turn. Each reply and each output has `size` characters."""
+    said = [random.Random(number).randbytes(size // 2).hex() for number in range(2 * turns - 2)]
+    messages = [
+        {"role": "assistant" if place % 2 else "user", "content": text, "shared": 0}
+        for place, text in enumerate([REFERENCES["prose"][:30_000], *said])
+    ]
+    return {"key": f"turn/{turns}", "request": {"messages": messages, "effort": "high"}, "note": {"n": turns}}
+
+
+def test_a_conversation_comes_back_as_it_was(rig):
+    run = rig.submit(rig.model(rig.serve()), lanes=0)
+    calls = [conversation(turns, 10) for turns in (1, 2, 4, 5, 32, 33, 37, 257)]
+    calls += [conversation(3, 40_000) | {"note": {"long": REFERENCES["prose"]}}]
+    calls += [{"request": {"messages": [{"role": "user", "content": "é\0\n" * 100}] * 64}}]
+    with rig.database.write() as tx:
+        stored = [texts.pack(tx, run, call) for call in calls]
+        assert json.dumps([texts.unpack(tx, run, each) for each in stored]) == json.dumps(calls)
+
+
+@pytest.mark.parametrize("size", [100, 1000])
+def test_a_late_turn_adds_about_as_much_as_an_early_one(rig, size):
+    run, whole = rig.submit(rig.model(rig.serve()), lanes=0), conversation(1000, size)
+
+    def added(last, turns=16):
+        """The bytes for each of the turns before `last`."""
+        sql = "SELECT sum(length(run_id) + length(hash) + length(body)) FROM texts"
+        requests = [
+            {"messages": whole["request"]["messages"][: 2 * n - 1]} for n in range(last - turns, last + 1)
+        ]
+        with rig.database.write() as tx:
+            texts.pack(tx, run, {"request": requests[0]})
+            before = tx.value(sql)
+            payloads = [texts.pack(tx, run, whole | {"request": request}) for request in requests[1:]]
+            return (tx.value(sql) - before + sum(map(len, payloads))) / turns
+
+    early, late = added(100), added(1000)
+    assert late < 1.5 * early and late < 2 * size + 1200
+
+
 def test_deleting_leaves_the_ledger_and_the_other_runs(rig):
     model, secret = rig.model(server := rig.serve()), REFERENCES["prose"]
     gone = rig.submit(model, {"budget": TIGHT + 1}, lanes=3, name=secret)
