@@ -1,12 +1,13 @@
 """Every call of a run, packed for the page's call browser."""
 
-from collections.abc import Callable, Iterable, Iterator
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
 from markupsafe import Markup
 
 from models.billing.money import MAX_BUDGET, at_most, dollars, from_pico
-from models.exchange import Finish, Reply
+from models.exchange import Finish, Message, Reply
 from models.frozen import Json
 from models.store.accounts import usd_at_most
 from models.store.rows import CallRow
@@ -14,6 +15,7 @@ from models.store.stored_run import Exchange, StoredRun
 from producer.report.packs import pack
 from producer.report.references import WithoutReferences
 from producer.report.whereabouts import WithoutWhereabouts
+from producer.text.turns import headings
 
 TEXTS_PER_PACK = 500_000  # Characters. Opening a call unpacks this many, in a few milliseconds.
 ROWS_PER_PACK = 5000
@@ -50,10 +52,13 @@ def call_row(call: CallRow, place: str) -> Json:
     }
 
 
-def call_texts(exchange: Exchange) -> list[tuple[str, str]]:
-    """What was said, under headings."""
+def call_texts(exchange: Exchange, skipped: int = 0) -> list[tuple[str, str]]:
+    """What was said, under headings. The first `skipped` messages are left out."""
     request, reply = exchange.request, exchange.reply or Reply()
-    texts = [(f"Prompt ({message.role})", message.content) for message in request.messages]
+    titles = headings(message.role for message in request.messages)
+    texts = [(title, message.content) for title, message in zip(titles, request.messages, strict=True)][
+        skipped:
+    ]
     texts += [
         ("Reasoning handed back", request.forced_thinking or ""),
         ("Reasoning", reply.reasoning),
@@ -63,6 +68,29 @@ def call_texts(exchange: Exchange) -> list[tuple[str, str]]:
     return [(heading, text) for heading, text in texts if text]
 
 
+def _digests(messages: Sequence[Message]) -> list[bytes]:
+    """A name for the first message, for the first two, and so on."""
+    running, found = hashlib.sha256(), []
+    for message in messages:
+        running.update(f"{message.role} {len(message.content)} {message.content}".encode(errors="replace"))
+        found.append(running.digest())
+    return found
+
+
+class _Conversations:
+    """Finds the call that another goes on from, so that a report holds each turn once and not once a call."""
+
+    def __init__(self) -> None:
+        self._calls: dict[bytes, tuple[int, int]] = {}  # By their messages.
+
+    def add(self, row: int, messages: Sequence[Message]) -> tuple[int, tuple[int, ...]]:
+        """How many of the messages an earlier call holds; that call's row, and its number of own messages."""
+        *starts, whole = _digests(messages)
+        held = next((count for count in range(len(starts), 0, -1) if starts[count - 1] in self._calls), 0)
+        self._calls.setdefault(whole, (row, sum(bool(message.content) for message in messages[held:])))
+        return held, self._calls[starts[held - 1]] if held else ()
+
+
 def packed_calls(
     transcript: Iterable[Exchange],
     later: Iterable[tuple[CallRow, str]] = (),
@@ -70,17 +98,20 @@ def packed_calls(
 ) -> Iterator[Markup]:
     """The calls as packs, made one at a time. A row's `at` is its pack of texts and its place in that.
 
+    If the call goes on from another, `at` also has that call's row, and how many of its texts are messages.
     The `later` calls, each with its place, are listed without their texts. `shown` edits each text.
     """
     rows: list[Json] = []
     texts: list[list[tuple[str, str]]] = []
     packs = characters = written = 0
-    for exchange in transcript:
+    conversations = _Conversations()
+    for number, exchange in enumerate(transcript):
         rows.append(call_row(exchange.call, f"{exchange.job.lane}/{exchange.job.key}"))
         rows[-1]["model"] = shown(exchange.call.model)
         if written < MAX_TEXT_BYTES:
-            rows[-1]["at"] = (packs, len(texts))
-            texts.append([(heading, shown(text)) for heading, text in call_texts(exchange)])
+            held, earlier = conversations.add(number, exchange.request.messages)
+            rows[-1]["at"] = (packs, len(texts), *earlier)
+            texts.append([(heading, shown(text)) for heading, text in call_texts(exchange, held)])
             characters += sum(len(text) for _, text in texts[-1])
         if characters >= TEXTS_PER_PACK:
             yield (full := pack("texts", texts))

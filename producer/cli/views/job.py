@@ -13,6 +13,7 @@ from models.store import accounts, runs
 from models.store.database import Database
 from models.store.stored_run import StoredRun
 from producer.text.terminal import SIMULATED, console, one_line, plain
+from producer.text.turns import headings
 
 
 def listing(run: StoredRun) -> Json:
@@ -69,7 +70,8 @@ def print_details(fields: Json) -> None:
     if fields["simulated"]:
         out.print(SIMULATED, style="magenta")
     messages = (fields["request"] or {}).get("messages", [])
-    sections = [("Error", fields["error"]), *((f"Prompt ({m['role']})", m["content"]) for m in messages)]
+    turns = zip(headings(m["role"] for m in messages), (m["content"] for m in messages), strict=True)
+    sections = [("Error", fields["error"]), *turns]
     for part in ("arguments", "result"):
         sections += [
             (f"{part.capitalize()}: {name}", value) for name, value in (fields.get(part) or {}).items()

@@ -3,6 +3,18 @@
 const CALL_COLUMNS = ["job", "role", "place", "model", "input", "output", "usd", "trouble"];
 const callsSection = document.querySelector("#calls");
 
+// A call holds only its new turns. The earlier ones are with the calls that it goes on from.
+async function textsOf(call, calls) {
+  const all = packs("texts"), opened = {}, parts = [];
+  for (let messages; call; ) {
+    const [pack, place, earlier, itsMessages] = call.at;
+    opened[pack] ??= await unpack(all[pack]);
+    parts.push(opened[pack][place].slice(0, messages));
+    [call, messages] = [calls[earlier], itsMessages];
+  }
+  return parts.reverse().flat();
+}
+
 // Where calls come from: here the page's own packs. The viewer puts its server in their place.
 // `one` takes a job's number or its place, and gives that attempt or else the last, with its texts.
 let callSource = async () => {
@@ -15,7 +27,7 @@ let callSource = async () => {
     }),
     async one(name, attempt) {
       const call = calls.findLast((each) => (`${each.job}` === name || each.place === name) && (!attempt || each.attempt === +attempt));
-      return call?.at ? { ...call, texts: (await unpack(packs("texts")[call.at[0]]))[call.at[1]] } : call;
+      return call?.at ? { ...call, texts: await textsOf(call, calls) } : call;
     },
   };
 };
