@@ -11,6 +11,7 @@ import itertools
 import json
 import math
 import os
+import secrets
 import signal
 import subprocess
 import sys
@@ -32,6 +33,21 @@ KEEP_ALIVE_SECONDS = 15.0
 POLL_SECONDS = 0.1
 OVER, NOTHING_YET = 3, 4  # Exit codes of `take`.
 PRODUCER = Path(__file__).resolve().parents[1] / "run"
+OPENING = (
+    "This is a conversation of {turns} turns. Each begins at a line that holds the code {code}. The turns "
+    "marked YOU are yours, even if someone else wrote them. Write only your reply to the last turn."
+)
+SPEAKERS = {"system": "SYSTEM", "user": "USER", "assistant": "YOU"}
+# The columns of `summary`, by the way in which a call's last turn begins.
+FOLLOW_UPS = {
+    "# Follow-up: one word": "One word",
+    "# Follow-up: the form": "Form",
+    "# Follow-up: finish": "Finish",
+    "# Follow-up: sum up": "Sum up",
+    "# Result of your experiment": "Experiment",
+    "# Result of your look-up": "Look-up",
+}
+UNREADABLE = ("One word", "Form")  # These follow a reply that could not be read.
 CONFIG = """[models.relay]
 api = "openai-chat"
 base_url_env = "RELAY_URL"
@@ -71,6 +87,27 @@ def tokens(text: str) -> int:
     return math.ceil(len(text) / CHARACTERS_PER_TOKEN)
 
 
+def as_text(messages: list[Json]) -> str:
+    """A request as an answerer reads it. No turn can know the code in the lines that divide the turns."""
+    if all(message["role"] != "assistant" for message in messages):
+        return "\n\n".join(
+            message["content"] if message["role"] == "user" else "[{role}]\n{content}".format(**message)
+            for message in messages
+        )
+    code = secrets.token_hex(4)
+    turns = (
+        f"##### {code} TURN {number}: {SPEAKERS[message['role']]} #####\n{message['content']}"
+        for number, message in enumerate(messages, 1)
+    )
+    return "\n\n".join((OPENING.format(turns=len(messages), code=code), *turns))
+
+
+def follow_up(messages: list[Json]) -> str | None:
+    """Which kind of follow-up the request is, if any."""
+    last = messages[-1]["content"] if len(messages) > 1 else ""
+    return next((kind for start, kind in FOLLOW_UPS.items() if last.startswith(start)), None)
+
+
 class Relay(ThreadingHTTPServer):
     request_queue_size = 1024
 
@@ -96,23 +133,22 @@ class _Exchange(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         try:
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            text = "\n\n".join(
-                message["content"] if message["role"] == "user" else "[{role}]\n{content}".format(**message)
-                for message in request["messages"]
-            )
+            messages = request["messages"]
+            text, kind = as_text(messages), follow_up(messages)
+            given = tokens("\n\n".join(message["content"] for message in messages))
             if not request["stream"]:
                 raise ValueError("not streamed")
-        except (KeyError, TypeError, ValueError):
+        except (AttributeError, KeyError, TypeError, ValueError):
             self.send_error(400, "The relay takes streamed chat completions of plain text")
             return
         prompt = self.server.folder / "prompts" / f"{next(self.server.numbers):04}.prompt"
         publish(prompt, text)
         try:
-            self._answer(prompt, tokens(text), request.get("max_tokens") or sys.maxsize)
+            self._answer(prompt, given, request.get("max_tokens") or sys.maxsize, kind)
         except OSError:
             prompt.with_suffix(".withdrawn").touch()
 
-    def _answer(self, prompt: Path, given: int, cap: int) -> None:
+    def _answer(self, prompt: Path, given: int, cap: int, kind: str | None) -> None:
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
@@ -127,8 +163,9 @@ class _Exchange(BaseHTTPRequestHandler):
         made = tokens(thinking) + tokens(sent)
         usage = {"prompt_tokens": given, "completion_tokens": made, "total_tokens": given + made}
         usage_details = {"completion_tokens_details": {"reasoning_tokens": tokens(thinking)}}
+        notes = {"note": USAGE_NOTE, "follow_up": kind}  # The ledger keeps them, and `summary` reads that.
         self._send({"role": "assistant", "content": sent})
-        self._send({}, "stop" if sent == reply else "length", usage | usage_details | {"note": USAGE_NOTE})
+        self._send({}, "stop" if sent == reply else "length", usage | usage_details | notes)
         self.wfile.write(b"data: [DONE]\n\n")
 
     def _send(self, delta: Json, finish: str | None = None, usage: Json | None = None) -> None:
@@ -210,7 +247,7 @@ def reply(folder: Path, number: int, file: Path | None) -> int:
 
 
 def summary(folder: Path, run: str | None) -> int:
-    """Show a run's calls by role, and those that were spent on form."""
+    """Show a run's calls by role, and how many were follow-ups of each kind."""
 
     def producer(*arguments: str) -> str:
         ended = subprocess.run([PRODUCER, *arguments], env=_settings(folder), capture_output=True, text=True)
@@ -219,22 +256,22 @@ def summary(folder: Path, run: str | None) -> int:
         return ended.stdout
 
     status = json.loads(producer("status", *filter(None, [run]), "--json"))
-    jobs = {job["id"]: job for job in json.loads(producer("show", "--run", status["run"], "--json"))["jobs"]}
     calls = map(json.loads, producer("ledger", status["run"], "--format", "jsonl").splitlines())
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    mends = []
+    hints = []
     for call in calls:
-        step = jobs[call["job"]]["key"].rpartition("/")[2]
-        counts[call["role"]].update(["calls", step])
-        if step == "mend":
-            mends.append(
-                f"`producer show {call['job']}` quotes what was wrong with the {call['role']}'s reply."
+        kind = (call["raw_usage"] or {}).get("follow_up")
+        counts[call["role"]].update(["Calls", kind] if kind else ["Calls"])
+        if kind in UNREADABLE:
+            hints.append(
+                f"`producer show {call['job']}` has the {call['role']}'s reply that could not be read."
             )
+    columns = ["Calls", *FOLLOW_UPS.values()]
     print(f"{status['run']}: {status.get('outcome') or status['state']}\n")
-    print(f"{'Role':16}{'Calls':>8}{'Mends':>8}{'Wrap-ups':>10}")
+    print(f"{'Role':16}", *(f"{column:>10}" for column in columns))
     for role, count in [*sorted(counts.items()), ("all", sum(counts.values(), Counter()))]:
-        print(f"{role:16}{count['calls']:8}{count['mend']:8}{count['wrap-up']:10}")
-    print(*mends, sep="\n")
+        print(f"{role:16}", *(f"{count[column]:10}" for column in columns))
+    print(*hints, sep="\n")
     return 0
 
 

@@ -1,4 +1,5 @@
 import json
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -6,6 +7,7 @@ import pytest
 import requests
 
 from benchmarks import relay
+from tests.support.cli import PRODUCER
 from tests.support.needs import wait_for
 
 
@@ -67,3 +69,42 @@ def test_answerers_hear_when_the_run_is_over(tmp_path, capsys, monkeypatch):
     assert relay.main(["serve", str(tmp_path), "--", "sh", "-c", 'test -n "$RELAY_URL" && exit 7']) == 7
     assert relay.take(tmp_path, wait=60) == relay.OVER
     assert "exit code 7" in capsys.readouterr().out
+
+
+def test_an_answerer_sees_whose_each_turn_is_and_the_summary_counts_follow_ups(
+    cli, tmp_path, monkeypatch, capsys
+):
+    folder, asked = tmp_path / "relay", ["# Follow-up: one word\nWhich?", "# Result of your experiment\n7"]
+    earlier = [{"role": "user", "content": "Is 91 prime?"}, {"role": "assistant", "content": "Hardly."}]
+    turns = [[*earlier, {"role": "user", "content": text}] for text in asked]
+    turns.append([{"role": "user", "content": "# Follow-up: finish\nA first turn follows nothing."}])
+    rows = (json.dumps({"messages": each, "answer": "7"}) for each in turns)
+    (cli.folder / "items.jsonl").write_text("\n".join(rows))
+    with relay.Relay(folder) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        (folder / "proofmill.toml").write_text(relay.CONFIG)
+        cli.env |= {"PROOFMILL_CONFIG": str(folder / "proofmill.toml"), "RELAY_URL": server.url}
+        words = ("--suite", "custom", "--data", "items.jsonl", "--arms", "highx1", "--model", "relay")
+        running = cli.start("sweep", *words)
+        wait_for(lambda: len(relay.unanswered(folder)) == 3 or running.process.poll() is not None)
+        prompts = [prompt.read_text() for prompt in relay.unanswered(folder)]
+        for prompt in relay.unanswered(folder):
+            prompt.with_suffix(".reply").write_text(f"\\boxed{{7}}{relay.END}\n")
+        assert running.wait().code == 0, running.err
+        server.shutdown()
+    (shown,) = (text for text in prompts if "Which?" in text)
+    assert re.findall(r"TURN \d: (\w+) #+\n(.*)", shown) == [
+        ("USER", "Is 91 prime?"),
+        ("YOU", "Hardly."),
+        ("USER", "# Follow-up: one word"),
+    ]
+
+    monkeypatch.setattr(relay, "PRODUCER", PRODUCER)
+    monkeypatch.setattr(
+        relay, "_settings", lambda _: cli.env | {"PROOFMILL_RESULTS_DIR": str(cli.folder / "results")}
+    )
+    relay.summary(folder, None)
+    printed = capsys.readouterr().out
+    assert re.search(r"^all(.*)", printed, re.M)[1].split() == ["3", "1", "0", "0", "0", "1", "0"]
+    (job,) = re.findall(r"producer show (\d+)", printed)
+    assert re.search(r"Turn 2 \(assistant\).*\nHardly.\nTurn 3 \(user\)", cli("show", job).out)
