@@ -15,7 +15,17 @@ from typing import TextIO
 
 import click
 
-from benchmarks.harness import bulk, latency, load, paper, patience, side_by_side, standalone, vendor_caches
+from benchmarks.harness import (
+    bulk,
+    conversations,
+    latency,
+    load,
+    paper,
+    patience,
+    side_by_side,
+    standalone,
+    vendor_caches,
+)
 from benchmarks.harness.bench import ROOT, Bench, Figure, Unsound
 from benchmarks.harness.processes import adopt_orphans, kill_descendants
 from models.errors import UserError
@@ -43,6 +53,8 @@ ROWS: dict[str, Callable[[Bench], Iterable[Figure] | str]] = {
     "batch-kills": patience.batch_kills,
     "waiting": patience.waiting,
     "references": vendor_caches.vendor_caches,
+    "conversation": conversations.cache_hits,
+    "turns": conversations.growth,
     "stop-rules": standalone.stop_rules,
     "report": standalone.report,
     "lean": standalone.lean,
@@ -129,7 +141,7 @@ def _run_row(bench: Bench, name: str) -> Json:
     }
 
 
-@click.command(epilog="\b\nRows:\n" + "\n".join(f"  {name:12}{row.__doc__}" for name, row in ROWS.items()))
+@click.command(epilog="\b\nRows:\n" + "\n".join(f"  {name:14}{row.__doc__}" for name, row in ROWS.items()))
 @click.argument("rows", metavar="[ROW]...", nargs=-1, type=click.Choice(list(ROWS)))
 @click.option(
     "--data",
