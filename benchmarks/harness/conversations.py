@@ -91,6 +91,7 @@ class _Timed(Wire):
     def __init__(self, auditor: _Auditor) -> None:
         super().__init__("deepseek", auditor)
         self.gaps: list[float] = []
+        self.turns_held = 0  # The user turns of full length in the auditor's latest request.
         self._ended: float | None = None
 
     def respond(self, handler: Any) -> None:
@@ -100,6 +101,8 @@ class _Timed(Wire):
         super().respond(handler)
         if from_auditor:
             self._ended = time.monotonic()
+            messages = handler.seen.body["messages"]
+            self.turns_held = sum(len(each["content"]) >= TURN_BYTES for each in messages[::2])
         self.requests.clear()  # A thousand turns' prompts would take gigabytes.
         self.tries.clear()
 
@@ -110,6 +113,7 @@ def _long_audit(bench: Bench, turns: int) -> tuple[int, list[float]]:
     with serving(_Timed(auditor)) as server:
         (folder / "proofmill.toml").write_text(ROOMY_MODEL.format(url=server.url))
         _audit(bench, folder, auditor, turns, "--model", "roomy")
+    require_equal("The task and the outputs in the last request", server.turns_held, turns)
     with closing(sqlite3.connect(folder / "results" / "proofmill.db")) as database:
         pages, free, size = (
             database.execute(f"PRAGMA {name}").fetchone()[0]
