@@ -60,7 +60,7 @@ _POSTGRES = {
 # The time-out takes the turn back from a worker that freezes while it holds it. Table scans are ruled out
 # because a queue's tables grow faster than their statistics, which would have the planner choose them.
 _TAKE_TURN = """
-SELECT set_config('idle_in_transaction_session_timeout', :patience, true),
+SELECT set_config('idle_in_transaction_session_timeout', :timeout, true),
        set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true),
        pg_advisory_xact_lock(7370726), CAST(extract(epoch FROM clock_timestamp()) AS float) AS now"""
 _CLOCK = "SELECT CAST(extract(epoch FROM clock_timestamp()) AS float) AS now"
@@ -164,7 +164,7 @@ class Database:
     def __init__(self, settings: Settings) -> None:
         self.url = _url(settings.database)
         self.file = Path(self.url.database or "").resolve() if self.url.drivername == "sqlite" else None
-        self._patience = f"{max(2000, int(settings.lease_seconds * 1000 / 3))}ms"
+        self._idle_timeout = f"{max(2000, int(settings.lease_seconds * 1000 / 3))}ms"
         # SQLite's own waiting is a poll, which a busy thread of the same process would always win.
         self._turn: AbstractContextManager[object] = threading.Lock() if self.file else nullcontext()
         self._opened: tuple[int, int] | None = None  # Which file it was.
@@ -251,13 +251,13 @@ class Database:
                     log.warning("Waiting, since the database %s is locked. %s", self, sqlite_file.cure(file))
 
     @contextmanager
-    def write(self, *, patient: bool = True) -> Iterator[Tx]:
+    def write(self, *, wait_for_lock: bool = True) -> Iterator[Tx]:
         with self._turn, self._transaction() as tx:
             if self.file:
-                self._begin_sqlite(tx, self.file, BUSY_TRIES if patient else 1)
+                self._begin_sqlite(tx, self.file, BUSY_TRIES if wait_for_lock else 1)
                 tx.now = time.time()
             else:
-                tx.now = tx.rows(tuple[Any, ...], _TAKE_TURN, patience=self._patience)[0][-1]
+                tx.now = tx.rows(tuple[Any, ...], _TAKE_TURN, timeout=self._idle_timeout)[0][-1]
             yield tx
             for step in tx.before_commit:
                 step(tx)

@@ -49,7 +49,7 @@ def write_fault(database: Database) -> str | None:
     if full := database.file and sqlite_file.lack_of_room(database.file):
         return full
     try:
-        with database.write(patient=False) as tx:
+        with database.write(wait_for_lock=False) as tx:
             tx.run("UPDATE fleet SET dispatcher = :trial", trial=secrets.token_hex(TRIAL_BYTES))
             tx.connection.rollback()
     except DatabaseDown as fault:

@@ -17,7 +17,7 @@ class NewJob:
     lane_id: int
     job: Job
     channel: str
-    gate: str | None = None
+    throttle_key: str | None = None
     worst: int = 0
     from_reserve: bool = False
 
@@ -75,8 +75,8 @@ def add_jobs(tx: Tx, new: Sequence[NewJob]) -> None:
     tx.each(
         """INSERT INTO jobs (run_id, lane_id, key, state, role, route, arm, round, channel, gate, worst,
                              from_reserve, attempt, failures, refusals, crashes, not_before, payload)
-           VALUES (:run_id, :lane_id, :key, 'waiting', :role, :route, :arm, :round, :channel, :gate, :worst,
-                   :from_reserve, 0, 0, 0, 0, 0, :payload)
+           VALUES (:run_id, :lane_id, :key, 'waiting', :role, :route, :arm, :round, :channel, :throttle_key,
+                   :worst, :from_reserve, 0, 0, 0, 0, 0, :payload)
            ON CONFLICT (lane_id, key) DO UPDATE
            SET state = 'waiting', worker = NULL, channel = excluded.channel, gate = excluded.gate,
                worst = excluded.worst, payload = excluded.payload

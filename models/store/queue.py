@@ -26,7 +26,7 @@ class Load(NamedTuple):
 
     run_id: str
     channel: str
-    gate: str
+    throttle_key: str
     worker: str
     jobs: int
     probes: int
@@ -37,7 +37,7 @@ def load(tx: Tx) -> Sequence[Load]:
     """Jobs that occupy a slot, by run, channel and worker. Its cost follows the slots, not the runs."""
     return tx.rows(
         Load,
-        """SELECT run_id, channel, gate, worker, count(*) AS jobs,
+        """SELECT run_id, channel, gate AS throttle_key, worker, count(*) AS jobs,
                   count(CASE WHEN probe THEN 1 END) AS probes,
                   sum(CASE WHEN state = 'queued' AND paid_attempt IS NULL THEN worst ELSE 0 END) AS promised
            FROM jobs WHERE state IN ('queued', 'running') GROUP BY run_id, channel, gate, worker""",
@@ -76,12 +76,12 @@ def raise_reservations(tx: Tx, by_job: Mapping[int, int]) -> None:
     tx.each("UPDATE jobs SET worst = :worst WHERE id = :id", rows)
 
 
-def unassign(tx: Tx, gate: str, worker: str | None = None) -> None:
+def unassign(tx: Tx, throttle_key: str, worker: str | None = None) -> None:
     """The calls to a model that are queued, for one worker or for any, wait again."""
     tx.run(
         """UPDATE jobs SET state = 'waiting', worker = NULL
-           WHERE state = 'queued' AND gate = :gate AND worker = coalesce(:worker, worker)""",
-        gate=gate,
+           WHERE state = 'queued' AND gate = :key AND worker = coalesce(:worker, worker)""",
+        key=throttle_key,
         worker=worker,
     )
 
@@ -107,7 +107,7 @@ def count_attempt(tx: Tx, job_ids: Sequence[int]) -> None:
     tx.run("UPDATE jobs SET attempt = attempt + 1, probe = FALSE WHERE id IN :ids", ids=job_ids)
 
 
-def astir(tx: Tx, run_id: str) -> bool:
+def may_add_jobs(tx: Tx, run_id: str) -> bool:
     """Whether something is going on in the run that may soon add jobs."""
     sql = """SELECT 1 FROM jobs WHERE state IN ('queued', 'running') AND run_id = :run
              UNION ALL

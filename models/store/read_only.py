@@ -16,7 +16,7 @@ from models.store.database import BUSY_SECONDS, Database, DatabaseDown, Tx
 class ReadOnlyDatabase(Database):
     """A database that refuses writes, as it would for a read-only role. Code that caches does without."""
 
-    def write(self, *, patient: bool = True) -> AbstractContextManager[Tx]:  # type: ignore[override]
+    def write(self, *, wait_for_lock: bool = True) -> AbstractContextManager[Tx]:  # type: ignore[override]
         raise UserError(f"The database {self} is open for reading only.")
 
 
@@ -70,7 +70,7 @@ class ProtectedFile(ReadOnlyDatabase):
         if not has_locks and self._source.stat().st_mtime_ns != before:
             raise DatabaseDown(f"The database {self} was written while it was being read. Try again.")
 
-    def write(self, *, patient: bool = True) -> AbstractContextManager[Tx]:  # type: ignore[override]
+    def write(self, *, wait_for_lock: bool = True) -> AbstractContextManager[Tx]:  # type: ignore[override]
         raise write_refusal(self._file)
 
     def copy_to(self, file: Path) -> None:

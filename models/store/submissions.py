@@ -36,7 +36,7 @@ class Submission:
     id: str
     run_id: str
     channel: str
-    gate: str
+    throttle_key: str
     model: str
     delivery: Delivery
     stage: Stage
@@ -52,7 +52,7 @@ class Submission:
     upload: str | None = None
 
 
-_COLUMNS = ", ".join(field.name for field in fields(Submission))
+_COLUMNS = ", ".join("gate" if field.name == "throttle_key" else field.name for field in fields(Submission))
 _VALUES = ", ".join(f":{field.name}" for field in fields(Submission))
 
 
@@ -78,7 +78,7 @@ def of_response(tx: Tx, call: CallRow | Entry, model: ModelSpec, worker: str | N
         id=f"{call.job_id}-{call.attempt}",
         run_id=call.run_id,
         channel=model.alias,
-        gate=model.throttle_key,
+        throttle_key=model.throttle_key,
         model=keep_model(tx, call.run_id, model),
         delivery=Delivery(call.delivery),
         stage=Stage.SENDING,
@@ -147,17 +147,17 @@ def any_due_soon(tx: Tx, worker: str, seconds: float) -> bool:
     return tx.value(sql, worker=worker, soon=tx.now + seconds) is not None
 
 
-def batches(tx: Tx, gate: str) -> list[Submission]:
+def batches(tx: Tx, throttle_key: str) -> list[Submission]:
     """The batches of all runs for one model."""
-    return _select(tx, "WHERE delivery = 'batch' AND gate = :gate", gate=gate)
+    return _select(tx, "WHERE delivery = 'batch' AND gate = :key", key=throttle_key)
 
 
-def any_queued(tx: Tx, gate: str, before: float) -> bool:
+def any_queued(tx: Tx, throttle_key: str, before: float) -> bool:
     """Whether a batch or a completion window of ours, sent before that time, takes up the model's queue."""
-    sql = """SELECT 1 FROM submissions WHERE delivery = :delivery AND gate = :gate AND stage = 'sent'
+    sql = """SELECT 1 FROM submissions WHERE delivery = :delivery AND gate = :key AND stage = 'sent'
              AND error IS NULL AND since > :expired AND since <= :before LIMIT 1"""
     return any(
-        tx.value(sql, delivery=each.value, gate=gate, expired=tx.now - each.wait, before=before)
+        tx.value(sql, delivery=each.value, key=throttle_key, expired=tx.now - each.wait, before=before)
         for each in Delivery
         if each.deferred
     )
@@ -307,7 +307,7 @@ def empty_read_channel(tx: Tx, run_id: str) -> None:
 
 class Underway(NamedTuple):
     run_id: str
-    gate: str
+    throttle_key: str
     calls: int
 
 
@@ -315,8 +315,8 @@ def underway(tx: Tx) -> Sequence[Underway]:
     """Background responses that are being worked on now, and so count as calls at once."""
     return tx.rows(
         Underway,
-        """SELECT run_id, gate, count(*) AS calls FROM submissions WHERE delivery IN ('standard', 'flex')
-           GROUP BY run_id, gate""",
+        """SELECT run_id, gate AS throttle_key, count(*) AS calls FROM submissions
+           WHERE delivery IN ('standard', 'flex') GROUP BY run_id, gate""",
     )
 
 

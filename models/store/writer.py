@@ -18,8 +18,8 @@ log = logging.getLogger(__name__)
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-# Takes every item waiting for it at once, and returns a result for each, or None if it has no results.
-Verb = Callable[[Tx, Sequence[Item]], Sequence[Result] | None]
+# A transaction callback. It takes all items that wait for it, and returns a result for each, or else None.
+Callback = Callable[[Tx, Sequence[Item]], Sequence[Result] | None]
 
 MAX_BATCH = 500  # Bounds how long one process keeps the turn.
 OUTAGE_POLL_SECONDS = 0.5
@@ -31,7 +31,7 @@ class WriteRefused(UserError):
 
 @dataclass(slots=True)
 class _Write:
-    verb: Verb[Any, Any]
+    callback: Callback[Any, Any]
     item: object
     result: Any = None
     # Gets the write's error, or None. A `Future` costs far more to wait on.
@@ -42,7 +42,7 @@ class _Write:
 class Writer:
     """The thread that writes. It waits out any outage, so a paid reply is written late rather than lost.
 
-    A commit whose answer was lost is tried again, so every verb must be safe to repeat.
+    A commit whose answer was lost is tried again, so every callback must be safe to repeat.
     """
 
     def __init__(
@@ -53,9 +53,9 @@ class Writer:
         self._writes: SimpleQueue[_Write] = SimpleQueue()
         threading.Thread(target=self._serve, name="writer", daemon=True).start()
 
-    def commit(self, verb: Verb[Item, Result], item: Item) -> Result | None:
-        """Returns the verb's result for this item, once that is committed."""
-        write, deadline = _Write(verb, item), None
+    def commit(self, callback: Callback[Item, Result], item: Item) -> Result | None:
+        """Returns the callback's result for this item, once that is committed."""
+        write, deadline = _Write(callback, item), None
         self._writes.put(write)
         while error := write.outcome.get():
             if isinstance(error, DatabaseGone) or not self._retry_for:
@@ -72,9 +72,9 @@ class Writer:
         result: Result | None = write.result
         return result
 
-    def commit_soon(self, verb: Verb[Item, Result], item: Item) -> None:
+    def commit_soon(self, callback: Callback[Item, Result], item: Item) -> None:
         """Hands in a write without waiting, so only one that is made good if it is lost."""
-        self._writes.put(_Write(verb, item, awaited=False))
+        self._writes.put(_Write(callback, item, awaited=False))
 
     def flush(self, seconds: float) -> None:
         """Waits, for at most so long, until all that was handed in has been written."""
@@ -88,7 +88,7 @@ class Writer:
 
     def _resolve(self, batch: list[_Write], limit: int) -> None:
         try:
-            self._outlast_outage(batch, limit)
+            self._retry_until_reachable(batch, limit)
         except Exception as error:
             if len(batch) == 1:
                 batch[0].outcome.put(error)
@@ -101,7 +101,7 @@ class Writer:
             for write in batch:
                 write.outcome.put(None)
 
-    def _outlast_outage(self, batch: list[_Write], limit: int) -> None:
+    def _retry_until_reachable(self, batch: list[_Write], limit: int) -> None:
         for tries in count():
             try:
                 return self._transact(batch, limit)
@@ -115,9 +115,9 @@ class Writer:
         with self._database.write() as tx:
             while len(batch) < limit and not self._writes.empty():
                 batch.append(self._writes.get())
-            groups: dict[Verb[Any, Any], list[_Write]] = defaultdict(list)
+            groups: dict[Callback[Any, Any], list[_Write]] = defaultdict(list)
             for write in batch:
-                groups[write.verb].append(write)
-            for verb, writes in groups.items():
-                for write, result in zip(writes, verb(tx, [w.item for w in writes]) or (), strict=False):
+                groups[write.callback].append(write)
+            for callback, writes in groups.items():
+                for write, result in zip(writes, callback(tx, [w.item for w in writes]) or (), strict=False):
                     write.result = result

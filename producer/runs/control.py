@@ -33,7 +33,8 @@ def cancel(run: StoredRun) -> StoredRun:
 
 def wind_up(run: StoredRun, *, deleting: bool = False) -> None:
     """Cancels the run unless it is done, and leaves nothing of it at a provider."""
-    from worker.engine.collecting.recall import heard_from, recall  # HTTP would slow every start.
+    # Imported here, since HTTP would slow every start.
+    from worker.engine.collecting.recall import active_workers, cancel_submissions
 
     with run.database.write() as tx:
         runs.cancel(tx, run.id)
@@ -41,9 +42,9 @@ def wind_up(run: StoredRun, *, deleting: bool = False) -> None:
     for _ in follow(run):
         if time.monotonic() > deadline:
             break
-    recall(run.database, Settings.load(), run.id, environment(), CANCEL_SECONDS)
+    cancel_submissions(run.database, Settings.load(), run.id, environment(), CANCEL_SECONDS)
     with run.database.read() as tx:
-        working = heard_from(tx)
+        working = active_workers(tx)
         left = [
             each for each in submissions.uncancelled(tx, run.id) if each.error or each.worker not in working
         ]

@@ -37,11 +37,11 @@ def open_own_run(context: Context, name: str | None) -> StoredRun:
 
 def open_runs(context: Context) -> Database:
     database = open_database(context.settings, create=False)
-    mend_dead_stack(context, database)
+    recover_dead_stack(context, database)
     return database
 
 
-def mend_dead_stack(context: Context, database: Database) -> None:
+def recover_dead_stack(context: Context, database: Database) -> None:
     if isinstance(database, ReadOnlyDatabase):
         return
     home = Home.of(context.settings)

@@ -11,7 +11,7 @@ from producer.runs import control
 from producer.runs.patience import DAY, applied
 from tests.support.needs import wait_for
 from tests.support.wire import drop
-from worker.engine.collecting import collector, gathering
+from worker.engine.collecting import batch_builder, collector
 
 VENDORS = ["anthropic", "openai-responses"]
 one_database = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
@@ -20,11 +20,11 @@ one_database = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True
 @pytest.fixture(autouse=True)
 def brisk(monkeypatch, rig):
     monkeypatch.setattr(collector, "IDLE_SECONDS", 0.05)
-    monkeypatch.setattr(gathering, "LOOK_SECONDS", 0.02)
+    monkeypatch.setattr(batch_builder, "CHECK_SECONDS", 0.02)
 
 
 @pytest.fixture
-def impatient(monkeypatch):
+def short_timeout(monkeypatch):
     monkeypatch.setattr(throttles, "GIVE_UP_FACTOR", 5)
 
 
@@ -78,7 +78,7 @@ def test_a_wave_goes_out_together_with_its_rows_and_half_reservations_first(rig)
 
 @one_database
 def test_the_cap_and_the_size_limit_split_a_wave(rig, monkeypatch):
-    monkeypatch.setattr(gathering, "MAX_REQUESTS", 2)
+    monkeypatch.setattr(batch_builder, "MAX_REQUESTS", 2)
     server = rig.vendor("anthropic")
     server.hold = True
     rig.node()
@@ -145,7 +145,7 @@ def test_a_batch_of_the_same_size_is_not_taken_for_ours(rig):
 
 @one_database
 @pytest.mark.parametrize("api", VENDORS)
-def test_a_batch_that_is_not_listed_is_given_up_only_on_a_retry(rig, impatient, api):
+def test_a_batch_that_is_not_listed_is_given_up_only_on_a_retry(rig, short_timeout, api):
     server = rig.vendor(api)
     once(server, "create", drop)
     rig.node()
@@ -196,19 +196,19 @@ TROUBLES = {
 }
 
 
-def mend(server):
+def recover(server):
     server.at, server.mangle = lambda stage, handler: False, lambda lines: lines
 
 
 @one_database
 @pytest.mark.parametrize("trouble", TROUBLES)
-def test_a_batch_that_cannot_be_read_pauses_and_is_collected_by_a_later_resume(rig, impatient, trouble):
+def test_a_batch_that_cannot_be_read_pauses_and_is_collected_by_a_later_resume(rig, short_timeout, trouble):
     api, begin = TROUBLES[trouble]
     begin(server := rig.vendor(api))
     rig.node()
     run = rig.stopped(submit(rig, server))
     assert "cannot be collected" in run.reason and not server.deleted
-    mend(server)
+    recover(server)
     check(rig, server, rig.resume(run.id).id)
 
 
@@ -220,11 +220,11 @@ def test_late_results_are_waited_for_however_many_polls_failed_before(rig):
     wait_for(lambda: rig.sql("SELECT 1 FROM submissions WHERE failures >= 5"))
     hide(server, output_file_id=None)
     wait_for(lambda: rig.sql("SELECT 1 FROM submissions WHERE stage = 'reading' AND failures >= 6"))
-    mend(server)
+    recover(server)
     check(rig, server, run_id)
 
 
-def test_a_retry_gives_up_only_the_results_that_are_missing(rig, impatient):
+def test_a_retry_gives_up_only_the_results_that_are_missing(rig, short_timeout):
     server = rig.vendor("anthropic")
     server.mangle = lambda lines: lines[: max(1, len(lines) - 1)]
     rig.node()
@@ -301,7 +301,7 @@ def test_a_resume_on_another_worker_and_model_collects_what_was_sent(rig):
 
 
 @one_database
-def test_a_batch_that_the_provider_does_not_know_is_given_up_only_on_a_retry(rig, impatient):
+def test_a_batch_that_the_provider_does_not_know_is_given_up_only_on_a_retry(rig, short_timeout):
     server = rig.vendor("anthropic")
     server.at = lambda stage, handler: "batch_0" in handler.path and not handler.whole(404, {})
     rig.node()

@@ -52,12 +52,12 @@ def test_the_views_agree_with_the_ledger(rig):
 def test_the_writer_keeps_a_write_through_an_outage(rig):
     outages = [DatabaseDown("gone")]
 
-    def verb(tx, days):
+    def callback(tx, days):
         tx.each("INSERT INTO days (day, committed) VALUES (:day, 1)", [{"day": day} for day in days])
         if outages:
             raise outages.pop()
 
-    Writer(rig.database).commit(verb, "today")
+    Writer(rig.database).commit(callback, "today")
     assert [tuple(row) for row in rig.sql("SELECT * FROM days")] == [("today", 1)]
 
 

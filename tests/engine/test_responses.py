@@ -112,7 +112,7 @@ def test_a_refused_key_pauses_the_run_and_keeps_the_response(rig):
 
 
 @pytest.fixture
-def impatient(monkeypatch):
+def short_timeout(monkeypatch):
     monkeypatch.setattr(throttles, "GIVE_UP_FACTOR", 5)
 
 
@@ -132,14 +132,14 @@ def bought_again_only_on_a_retry(rig, server, run_id, words, calls=1):
 
 
 @pytest.mark.parametrize(("status", "calls"), [(404, 3), (502, 1), (401, 20)])
-def test_those_that_cannot_be_looked_at_are_given_up_only_on_a_retry(rig, impatient, status, calls):
+def test_those_that_cannot_be_looked_at_are_given_up_only_on_a_retry(rig, short_timeout, status, calls):
     rig.node()
     server, run_id = held(rig, lanes=calls, terms={"budget": Decimal(100)})
     refuse_looks(server, status)
     bought_again_only_on_a_retry(rig, server, run_id, f"HTTP {status}", calls)
 
 
-def test_one_that_is_overdue_is_cancelled_only_on_a_retry(rig, impatient):
+def test_one_that_is_overdue_is_cancelled_only_on_a_retry(rig, short_timeout):
     node = rig.node()
     server, run_id = held(rig)
     node.stop()
@@ -151,7 +151,7 @@ def test_one_that_is_overdue_is_cancelled_only_on_a_retry(rig, impatient):
 
 
 @pytest.mark.parametrize("lose", [drop, lambda handler: handler.whole(504, {})], ids=["dropped", "504"])
-def test_one_whose_id_never_arrived_is_given_up_only_on_a_retry(rig, impatient, lose):
+def test_one_whose_id_never_arrived_is_given_up_only_on_a_retry(rig, short_timeout, lose):
     server = rig.vendor("openai-responses")
     server.next = [lambda handler: server._background(handler.seen) and lose(handler)]
     rig.node()

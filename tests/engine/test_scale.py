@@ -62,7 +62,7 @@ def test_jobs_start_with_no_tick_once_a_worker_finds_that_it_can_do_them(rig, mo
 
 def test_a_reply_waits_for_a_place_but_never_for_ever(monkeypatch):
     monkeypatch.setattr(intake, "AT_ONCE", 1)
-    monkeypatch.setattr(intake, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(intake, "TIMEOUT_SECONDS", 0)
     door = intake.Intake()
     with ExitStack() as visits:
         first, second = (visits.enter_context(door.visit()) for _ in range(2))

@@ -77,7 +77,7 @@ class Admission:
             if self._shares or any(plan.in_background for plan in readable.values()):
                 for load in submissions.underway(tx):
                     self._count(load.run_id, load.calls, 0)
-                    self._throttle_load[load.gate] += load.calls
+                    self._throttle_load[load.throttle_key] += load.calls
             # The simulator's play money counts towards no daily cap.
             self._paying = {lists.root(run) for run, plan in readable.items() if not plan.simulated}
             # A list's only job is its review, which is due once no member is running.
@@ -106,9 +106,9 @@ class Admission:
                 continue
             taken[load.worker] += load.jobs
             self._count(load.run_id, load.jobs, int(load.promised))
-            self._throttle_load[load.gate] += load.jobs
+            self._throttle_load[load.throttle_key] += load.jobs
             if load.probes:
-                self._probing.add(load.gate)
+                self._probing.add(load.throttle_key)
         workers = fleet.responsive(tx, lease)
         self._free_workers = [
             FreeWorker(w.id, w.slots, taken[w.id], frozenset(json.loads(w.abilities)), w.slots_reason)
@@ -124,7 +124,7 @@ class Admission:
         has_daily_cap = any(run.daily_budget is not None for run in self._runs.values())
         self._today = ledger.committed_today(tx) if has_daily_cap else 0
 
-    def broke(self) -> list[tuple[RunRow, list[Shortfall]]]:
+    def out_of_budget(self) -> list[tuple[RunRow, list[Shortfall]]]:
         """Runs that cannot pay for a job and have nothing in flight that might free some money."""
         busy = set(self._reviews).union(*(lists.payers(run) for run, _ in self._batching))
         idle = (run for run in self._shortfalls if not self._run_load[run] and run not in busy)

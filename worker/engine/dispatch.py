@@ -23,7 +23,7 @@ from worker.planning.contract import UNAFFORDABLE
 
 TICK_SECONDS = 0.1
 STANDBY_SECONDS = 1.0
-PATIENCE_AFTER_MISS = 3
+TIMEOUTS_AFTER_MISS = 3  # How much longer a worker gets to claim, once a job has failed to reach it.
 
 
 class Transport(Protocol):
@@ -48,7 +48,7 @@ class Dispatcher:
     _topped_up_at: float = 0
 
     @property
-    def _patience(self) -> float:
+    def _timeout(self) -> float:
         """How long a queued job may take to be claimed, and a dispatcher may stay silent."""
         return self.settings.lease_seconds / 6
 
@@ -57,14 +57,14 @@ class Dispatcher:
         admission = Admission(tx, self.plans, self.settings)
         for worker, jobs in admission.assigned.items():
             # A worker that is merely behind must not be buried under second copies.
-            patience = self._patience * (PATIENCE_AFTER_MISS if worker in admission.doubtful else 1)
-            queue.assign(tx, worker, [job.id for job in jobs], admission.probes, patience)
+            timeout = self._timeout * (TIMEOUTS_AFTER_MISS if worker in admission.doubtful else 1)
+            queue.assign(tx, worker, [job.id for job in jobs], admission.probes, timeout)
             tx.after_commit.append(partial(self.transport.publish, worker, jobs))
         queue.raise_reservations(tx, admission.raised)
         throttles.save(tx, admission.paced.values())
         for run_id, reason in admission.unserved.items():
             runs.stop(tx, run_id, runs.RunState.PAUSED, reason)
-        for run, shortfalls in admission.broke():
+        for run, shortfalls in admission.out_of_budget():
             if outage := lost_to_failures(tx, run, shortfalls[0]):
                 runs.stop(tx, run.id, runs.RunState.PAUSED, outage)
             elif unbounded := next((each for each in shortfalls if each.unbounded), None):
@@ -82,7 +82,7 @@ class Dispatcher:
             if not self._may_lead(tx, leader):
                 # A leader admits no job of a run that it cannot read, so the others must.
                 if not fleet.any_unreadable(tx):
-                    return min(STANDBY_SECONDS, self._patience)
+                    return min(STANDBY_SECONDS, self._timeout)
             elif self._just_topped_up(tx) and self._just_kept_house(tx, leader):
                 return TICK_SECONDS
         with self.database.write() as tx:
@@ -97,10 +97,10 @@ class Dispatcher:
         return 0 <= tx.now - self._topped_up_at < TICK_SECONDS
 
     def _just_kept_house(self, tx: Tx, leader: FleetRow) -> bool:
-        return leader.dispatcher == self.worker and tx.now - leader.dispatched_at < self._patience / 5
+        return leader.dispatcher == self.worker and tx.now - leader.dispatched_at < self._timeout / 5
 
     def _may_lead(self, tx: Tx, leader: FleetRow) -> bool:
-        return leader.dispatcher in (None, self.worker) or tx.now - leader.dispatched_at > self._patience
+        return leader.dispatcher in (None, self.worker) or tx.now - leader.dispatched_at > self._timeout
 
     def _keep_house(self, tx: Tx, leader: FleetRow) -> None:
         """Takes back the jobs that never reached their worker, and those whose worker has died."""

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 AT_ONCE = 24  # Fewer would share a transaction too poorly, and more would leave slots empty for longer.
-PATIENCE_SECONDS = 3  # Behind a slow database, the rest then go on and are booked together.
+TIMEOUT_SECONDS = 3  # Behind a slow database, the rest then go on and are booked together.
 
 
 class Intake:
@@ -21,7 +21,7 @@ class Intake:
         """Yields a function that waits for a place, and says if it got one. It is held to the block's end."""
 
         def enter() -> bool:
-            if placed := self._places.acquire(timeout=PATIENCE_SECONDS):
+            if placed := self._places.acquire(timeout=TIMEOUT_SECONDS):
                 held.callback(self._places.release)
             return placed
 

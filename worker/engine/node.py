@@ -18,10 +18,10 @@ from worker.engine.abilities import Abilities
 from worker.engine.advance import fail_job
 from worker.engine.capacity import Capacity
 from worker.engine.claims import ClaimedJob, claim_jobs
+from worker.engine.collecting.batch_builder import BatchBuilder
 from worker.engine.collecting.cleaner import Cleaner
 from worker.engine.collecting.collector import Collector
-from worker.engine.collecting.errand import Post
-from worker.engine.collecting.gathering import Gatherer
+from worker.engine.collecting.context import WorkerContext
 from worker.engine.dispatch import Dispatcher, Transport
 from worker.engine.duties import Duty
 from worker.engine.heartbeat import BEAT_SECONDS, Heartbeat
@@ -61,10 +61,13 @@ class Node:
         )
         dispatcher = Dispatcher(self.id, database, self._plans, settings, transport, self._heartbeat.renew)
         self._top_up = dispatcher.top_up
-        post = Post(self.id, database, self._writer, self._plans, settings, abilities)
+        context = WorkerContext(self.id, database, self._writer, self._plans, settings, abilities)
         self._collecting = Duty("collector", self._collect)
-        self._gatherer, self._collector = Gatherer(post), Collector(post, self._collecting.hurry)
-        self._cleaner = Cleaner(post)
+        self._batch_builder, self._collector = (
+            BatchBuilder(context),
+            Collector(context, self._collecting.hurry),
+        )
+        self._cleaner = Cleaner(context)
         self._work = JobRunner(self._writer, dispatcher, abilities, self._collecting.hurry)
         self._beating = Duty("heartbeat", self._heartbeat.beat)
         self._surveying = Duty(
@@ -93,7 +96,7 @@ class Node:
         self._heartbeat.check_storage()
         if not self.capacity.slots:
             return BEAT_SECONDS
-        self._gatherer.gather()
+        self._batch_builder.build()
         return self._collector.step()
 
     @property

@@ -103,11 +103,9 @@ class Retry:
         runs.stop(self._tx, lists.root(self._job.run_id), runs.RunState.PAUSED, reason)
 
     def _in_flight(self, run_id: str | None = None) -> int:
-        loads = [(load.gate, load.run_id, load.jobs) for load in queue.load(self._tx)]
-        loads += [(load.gate, load.run_id, load.calls) for load in submissions.underway(self._tx)]
-        return sum(
-            calls for gate, run, calls in loads if gate == self._throttle.name and run_id in (None, run)
-        )
+        loads = [(load.throttle_key, load.run_id, load.jobs) for load in queue.load(self._tx)]
+        loads += [(load.throttle_key, load.run_id, load.calls) for load in submissions.underway(self._tx)]
+        return sum(calls for key, run, calls in loads if key == self._throttle.name and run_id in (None, run))
 
     def _set_worker_aside(self, until: float | None = None) -> fleet.SetAside:
         """Leaves the model to workers with a better key or connection. With none left, the run pauses."""

@@ -92,12 +92,12 @@ class JobRunner:
         if reply is None:
             with self._intake.visit() as enter:
                 attempt = self._attempt(entry, running, enter)
-                bought = claim.handle or self._buy(claim, entry, running, attempt)
-                if isinstance(bought, str):
-                    created = Created(claim.job, entry, bought, self._dispatcher.worker)
+                sent = claim.handle or self._send_request(claim, entry, running, attempt)
+                if isinstance(sent, str):
+                    created = Created(claim.job, entry, sent, self._dispatcher.worker)
                     self._writer.commit(self._submit, created)
                     return "left with the provider"
-                reply, seconds = bought, time.monotonic() - running.since
+                reply, seconds = sent, time.monotonic() - running.since
                 if entry.call.role == PROBE:
                     self._writer.commit(self._end_outage, (claim.job, Settlement(entry, reply)))
                     self._discard(entry, attempt)
@@ -130,7 +130,9 @@ class JobRunner:
             arrived=arrived,
         )
 
-    def _buy(self, claim: ClaimedJob, entry: Entry, running: RunningJob, attempt: Attempt) -> Reply | str:
+    def _send_request(
+        self, claim: ClaimedJob, entry: Entry, running: RunningJob, attempt: Attempt
+    ) -> Reply | str:
         """The reply, or the id to collect it by. A failure is booked, and raises `JobFailed`."""
         running.attempt = attempt
         try:  # A probe's reply is not the job's to collect.
@@ -156,7 +158,7 @@ class JobRunner:
         """Whether the model has answered this run. The writer is asked, since it waits out an outage."""
         return bool(self._writer.commit(_answered, entry))
 
-    # The writer's verbs. Each takes every item that is waiting for it.
+    # Transaction callbacks. Each takes every item that is waiting for it.
 
     def _submit(self, tx: Tx, responses: Sequence[Created]) -> None:
         leave_with_provider(tx, responses)

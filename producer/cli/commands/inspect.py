@@ -50,7 +50,7 @@ def watch(run: str | None, as_json: bool, progress_file: str | None) -> int:
     from producer.cli.progress import ProgressDisplay
     from producer.cli.views.run import print_status
     from producer.context import Context
-    from producer.runs.opening import mend_dead_stack, open_run
+    from producer.runs.opening import open_run, recover_dead_stack
     from producer.runs.results import write_results
     from producer.runs.status import exit_code
 
@@ -58,7 +58,7 @@ def watch(run: str | None, as_json: bool, progress_file: str | None) -> int:
     record = open_run(context, run)
 
     def each_poll(current: StoredRun) -> bool:
-        mend_dead_stack(context, current.database)
+        recover_dead_stack(context, current.database)
         return True
 
     ProgressDisplay(record, context.settings, progress_file).until_stopped(each_poll)

@@ -15,22 +15,22 @@ from models.store.ledger import Entry, Settlement
 from models.store.submissions import Stage
 from worker import providers
 from worker.engine.booking import declined
-from worker.engine.collecting.errand import MIN_LOOKS, STEP_SECONDS, Errand
-from worker.engine.collecting.gathering import lower_limit
+from worker.engine.collecting.batch_builder import lower_limit
 from worker.engine.collecting.leftovers import Leftover, Leftovers
+from worker.engine.collecting.step import MIN_FAILED_POLLS, STEP_SECONDS, SubmissionStep
 from worker.engine.retries import MAX_REFUSALS, MAX_REFUSALS_UNPROVEN
 from worker.providers import http
 from worker.providers.base import CallFailed, Declined, Remedy
 from worker.providers.batches import BatchApi, BatchStatus, Lookup, TooLarge, Unreadable, not_run
 
 UPLOAD_SECONDS = 900
-SHARE_OF_AGE, MAX_LOOK_SECONDS = 0.1, 60  # Between two looks.
+SHARE_OF_AGE, MAX_POLL_SECONDS = 0.1, 60  # Between two looks.
 JOBS_PER_TRANSACTION = 200
 UNLISTED = "A batch may have been sent, but its id was lost, and it is not found in the account's list."
 UNDECIDED = "Its id was lost. A running batch of its size may be the one, which its end will show."
 
 
-class BatchErrand(Errand):
+class BatchStep(SubmissionStep):
     @cached_property
     def _left(self) -> dict[int, Reply | CallFailed]:
         """The vendor's word on the requests that brought no reply, by job."""
@@ -42,36 +42,36 @@ class BatchErrand(Errand):
         return api
 
     @contextmanager
-    def _asking(self, seconds: float = STEP_SECONDS) -> Iterator[BatchApi]:
+    def _requesting(self, seconds: float = STEP_SECONDS) -> Iterator[BatchApi]:
         access = self.access
-        self.allow(seconds)
+        self.set_deadline(seconds)
         with providers.storable_failures(access), http.well_formed(access):
             yield self._api
 
-    def step(self) -> None:
+    def advance(self) -> None:
         if self.submission.stage is Stage.UNSENT:
             self._send()
         elif self.submission.handle is None:
-            self._search()
+            self._find_lost_id()
         else:
-            self._look(self.submission.handle)
+            self._poll(self.submission.handle)
 
     # Sending.
 
     def _send(self) -> None:
-        with self.post.database.read() as tx:
+        with self.context.database.read() as tx:
             wanted = self._wanted(tx)
         if not wanted or not (entries := self.entries()):
             return self.give_up(not_run("its run was stopped before its batch was sent"))
         name, size = self.submission.id, len(entries)
         try:
-            with self._asking(UPLOAD_SECONDS) as api:
+            with self._requesting(UPLOAD_SECONDS) as api:
                 prepared = api.prepare(name, ((f"{name}-{e.job_id}", self.attempt(e)) for e in entries))
         except CallFailed as error:
-            return self._turned_away(error)
+            return self._refused(error)
         del entries
-        with self.post.database.write() as tx:
-            if not (self._wanted(tx) and self._mine(tx)):
+        with self.context.database.write() as tx:
+            if not (self._wanted(tx) and self._still_owned(tx)):
                 return self.discard(tx, [api.upload])
             sending = replace(
                 self.submission, stage=Stage.SENDING, since=tx.now, size=size, upload=api.upload
@@ -79,28 +79,28 @@ class BatchErrand(Errand):
             self.submission = replace(sending, failing_since=None, error=None, last_try=False)
             submissions.save(tx, [self.submission])
         try:
-            with self._asking(UPLOAD_SECONDS) as api:
+            with self._requesting(UPLOAD_SECONDS) as api:
                 handle = api.send(prepared)
         except CallFailed as error:
-            return self._turned_away(error) if error.unbilled else self.back_off(str(error))
+            return self._refused(error) if error.unbilled else self.back_off(str(error))
         return self._sent(handle)
 
     def _wanted(self, tx: Tx) -> bool:
         run = runs.get(tx, self.run.id)
         running = run.state == runs.RunState.RUNNING
-        return running and self.post.plans.of(tx, run).spec.models.get(self.model.alias) == self.model
+        return running and self.context.plans.of(tx, run).spec.models.get(self.model.alias) == self.model
 
-    def _mine(self, tx: Tx) -> bool:
+    def _still_owned(self, tx: Tx) -> bool:
         stored = submissions.get(tx, self.submission.id)
-        return stored is not None and stored.worker == self.post.worker
+        return stored is not None and stored.worker == self.context.worker
 
     def _sent(self, handle: str) -> None:
         found = replace(self.submission, stage=Stage.SENT, handle=handle, due_at=0, failures=0, error=None)
-        self.post.writer.commit(submissions.save_handles, found)
+        self.context.writer.commit(submissions.save_handles, found)
 
-    def _turned_away(self, error: CallFailed) -> None:
+    def _refused(self, error: CallFailed) -> None:
         """Deals with a batch that certainly did not start. While waiting may help, it is sent again."""
-        with self.post.database.write() as tx:
+        with self.context.database.write() as tx:
             self.discard(tx, [self.submission.upload])
             self.submission = replace(self.submission, stage=Stage.UNSENT, upload=None)
             submissions.save(tx, [self.submission])
@@ -108,7 +108,7 @@ class BatchErrand(Errand):
         if isinstance(error, Declined) or error.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
             return self._too_large(TooLarge(f"The batch was turned away: {error}."))
         if error.remedy is Remedy.SET_ASIDE:
-            with self.post.database.write() as tx:
+            with self.context.database.write() as tx:
                 self.set_aside(tx, str(error))
             return self.give_up(not_run(str(error)))
         if error.remedy in (Remedy.RETRY, Remedy.SLOW_DOWN) and not self._hopeless(error, tries):
@@ -118,23 +118,23 @@ class BatchErrand(Errand):
 
     def _hopeless(self, error: CallFailed, tries: int) -> bool:
         """Whether to stop trying. Not while others of ours are there, since its queue may just be full."""
-        with self.post.database.read() as tx:
-            if any(one.handle for one in submissions.batches(tx, self.submission.gate)):
+        with self.context.database.read() as tx:
+            if any(one.handle for one in submissions.batches(tx, self.submission.throttle_key)):
                 return False
             unproven = error.remedy is Remedy.RETRY and not ledger.ever_called(tx, self.run.id, self.model)
         return tries >= (MAX_REFUSALS_UNPROVEN if unproven else MAX_REFUSALS)
 
     def _too_large(self, error: TooLarge, stored: Sequence[str] = ()) -> None:
-        with self.post.database.write() as tx:
+        with self.context.database.write() as tx:
             lowered = lower_limit(tx, self.submission)
         self._end(error, stored, counted=not lowered)
 
-    def _search(self) -> None:
+    def _find_lost_id(self) -> None:
         submission = self.submission
-        with self.post.database.read() as tx:
+        with self.context.database.read() as tx:
             known = submissions.batch_handles(tx)
         try:
-            with self._asking() as api:
+            with self._requesting() as api:
                 found = api.find(submission.id, submission.size, submission.since, known)
         except CallFailed as error:
             if error.status not in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED):
@@ -143,7 +143,7 @@ class BatchErrand(Errand):
         if found.handle:
             self._sent(found.handle)
         elif found.undecided:
-            self.come_back(self._wait(), submission.stage, UNDECIDED)
+            self.poll_again(self._poll_interval(), submission.stage, UNDECIDED)
         elif self.model.simulated:
             self._forgotten()
         else:
@@ -154,14 +154,14 @@ class BatchErrand(Errand):
 
     # Collecting.
 
-    def _wait(self) -> float:
-        first = self.post.settings.retry_seconds
+    def _poll_interval(self) -> float:
+        first = self.context.settings.retry_seconds
         wait = first if self.cancelled else (self.now - self.submission.since) * SHARE_OF_AGE
-        return min(max(first, wait), MAX_LOOK_SECONDS)
+        return min(max(first, wait), MAX_POLL_SECONDS)
 
-    def _look(self, handle: str) -> None:
+    def _poll(self, handle: str) -> None:
         try:
-            with self._asking() as api:
+            with self._requesting() as api:
                 status = api.status(handle)
         except CallFailed as error:
             if self.model.simulated and error.status == HTTPStatus.NOT_FOUND:
@@ -174,16 +174,16 @@ class BatchErrand(Errand):
         if status.ended:
             return self._read(status)
         if self.cancelled and self.submission.stage is Stage.SENT:
-            with self._asking() as api:
+            with self._requesting() as api:
                 api.cancel(handle)  # One that is just ending refuses, and the next look reads it.
-            return self.come_back(0, Stage.CANCELLING)
-        return self.come_back(self._wait(), self.submission.stage)
+            return self.poll_again(0, Stage.CANCELLING)
+        return self.poll_again(self._poll_interval(), self.submission.stage)
 
     def _results(self, status: BatchStatus) -> Iterator[tuple[int, Json, bool]]:
         """Each of our results: its job, itself, and whether the vendor counts it as succeeded."""
-        with self._asking() as api:
+        with self._requesting() as api:
             for key, result in api.results(status):
-                self.allow(STEP_SECONDS)
+                self.set_deadline(STEP_SECONDS)
                 name, _, job = key.rpartition("-")
                 with suppress(*http.MALFORMED):
                     if name == self.submission.id:
@@ -213,7 +213,7 @@ class BatchErrand(Errand):
                     self._left.pop(entry.job_id, None)
                 else:
                     self._left[entry.job_id] = outcome
-            with self.post.database.write() as tx:
+            with self.context.database.write() as tx:
                 self.book(tx, replies)
         if missing := {entry.job_id for entry in self.entries()} - self._left.keys():
             self._check_none_has_a_reply(missing, succeeded, status)
@@ -224,7 +224,7 @@ class BatchErrand(Errand):
         counted = status.cut_short or len(succeeded) + status.failed >= self.submission.size
         certain = counted and len(succeeded) == status.succeeded and not missing & succeeded
         # An error that is only late may still show that its request was billed.
-        late = status.failed > len(self._left) and self.submission.failures + 1 < MIN_LOOKS
+        late = status.failed > len(self._left) and self.submission.failures + 1 < MIN_FAILED_POLLS
         if late or not certain:
             raise CallFailed(
                 f"The batch {self.submission.handle} has ended, but {len(missing):,} of its "
@@ -242,8 +242,8 @@ class BatchErrand(Errand):
             self.save(stage=Stage.READING)
         leftovers = Leftovers(self, left, counted=counted)
         for start in range(0, len(left) + 1, JOBS_PER_TRANSACTION):
-            with self.post.database.write() as tx:
-                if not self._mine(tx):
+            with self.context.database.write() as tx:
+                if not self._still_owned(tx):
                     return
                 leftovers.book(tx, left[start : start + JOBS_PER_TRANSACTION])
                 if start + JOBS_PER_TRANSACTION > len(left):

@@ -13,7 +13,7 @@ from models.store.database import Tx
 from models.store.remote_files import QUICK_TRIES, Account, RemoteFile
 from models.store.throttles import give_up_seconds
 from worker import providers
-from worker.engine.collecting.errand import Post
+from worker.engine.collecting.context import WorkerContext
 from worker.engine.plans import model_channel
 from worker.providers.base import Access, CallFailed
 from worker.stop import INTERRUPTED, Stop
@@ -31,14 +31,14 @@ CANNOT_DELETE = (HTTPStatus.METHOD_NOT_ALLOWED, HTTPStatus.GONE, HTTPStatus.NOT_
 class Cleaner:
     """Deletes the remote files that this worker has the key for: of all runs, or of one. It fails nothing."""
 
-    def __init__(self, post: Post, run_id: str | None = None) -> None:
-        self._post, self._run_id = post, run_id
+    def __init__(self, context: WorkerContext, run_id: str | None = None) -> None:
+        self._context, self._run_id = context, run_id
         self._known: set[Account] = set()  # Those whose earlier failures this process has tried again.
         self._stops: list[Stop] = []
 
     def step(self) -> float:
         """Deletes some files that are due. Returns the seconds until the next step."""
-        with self._post.database.read() as tx:
+        with self._context.database.read() as tx:
             accesses = self._reachable(tx)
             due = [one for one in accesses if one not in self._known or remote_files.due(tx, one, 1)]
             pressing = any(remote_files.any_pressing(tx, one) for one in accesses)
@@ -48,7 +48,7 @@ class Cleaner:
     @property
     def busy(self) -> bool:
         """Whether there is a file that it can delete, and that has not had its quick tries."""
-        with self._post.database.read() as tx:
+        with self._context.database.read() as tx:
             return any(
                 account not in self._known or remote_files.any_pressing(tx, account)
                 for account in self._reachable(tx)
@@ -62,17 +62,19 @@ class Cleaner:
         found = {}
         for account in remote_files.accounts(tx, self._run_id):
             model = submissions.model_of(tx, *account)
-            lender, abilities = self._lender(tx, account.run_id, model), self._post.abilities
+            lender, abilities = self._lender(tx, account.run_id, model), self._context.abilities
             if lender and all(abilities.meets(lender, need) for need in model_channel(model).needs):
                 found[account] = Access(model, abilities.environment(lender))
         return found
 
     def _lender(self, tx: Tx, run_id: str, model: ModelSpec) -> str | None:
         """The run whose key to use. On a stack, another's goes only to the address that it was lent for."""
-        abilities = self._post.abilities
+        abilities = self._context.abilities
         if abilities.has_borrowed(run_id) or not (runs.get(tx, run_id).stack and model.key_env):
             return run_id
-        plans, _ = self._post.plans.readable(tx, runs.by_id(tx, abilities.lenders).values(), planning=False)
+        plans, _ = self._context.plans.readable(
+            tx, runs.by_id(tx, abilities.lenders).values(), planning=False
+        )
         for lender, plan in plans.items():
             if any(_address_and_key(other) == _address_and_key(model) for other in plan.spec.models.values()):
                 return lender
@@ -80,14 +82,14 @@ class Cleaner:
 
     def _delete_some(self, account: Account, access: Access) -> bool:
         """Returns whether any file is gone."""
-        with self._post.database.write() as tx:
+        with self._context.database.write() as tx:
             if account not in self._known:
                 remote_files.hurry(tx, account)
             files = remote_files.due(tx, account, AT_ONCE)
             remote_files.postpone(tx, [file._replace(due_at=tx.now + DELETE_SECONDS) for file in files])
         self._known.add(account)
         errors = self._delete(access, files)
-        with self._post.database.write() as tx:
+        with self._context.database.write() as tx:
             failed = [
                 file for file, error in errors.items() if error and self._worth_retrying(tx, file, error)
             ]
@@ -95,8 +97,8 @@ class Cleaner:
             remote_files.postpone(tx, later := [self._later(tx, file) for file in failed])
             if len(failed) == AT_ONCE:  # The provider or the key is at fault, so the rest would fail too.
                 remote_files.postpone_rest(tx, account, later[0].due_at)
-        if tired := next((file for file in failed if file.failures + 1 == QUICK_TRIES), None):
-            log.warning("%s is not deleted at its provider yet: %s", tired.path, errors[tired])
+        if stuck := next((file for file in failed if file.failures + 1 == QUICK_TRIES), None):
+            log.warning("%s is not deleted at its provider yet: %s", stuck.path, errors[stuck])
         return len(failed) < len(files)
 
     def _delete(self, access: Access, files: Sequence[RemoteFile]) -> Mapping[RemoteFile, CallFailed | None]:
@@ -120,13 +122,13 @@ class Cleaner:
             timer.cancel()
 
     def _worth_retrying(self, tx: Tx, file: RemoteFile, error: CallFailed) -> bool:
-        age, patience = tx.now - file.since, give_up_seconds(self._post.settings.retry_seconds)
+        age, timeout = tx.now - file.since, give_up_seconds(self._context.settings.retry_seconds)
         if error.status == HTTPStatus.NOT_FOUND:  # It is probably gone, but a 404 can be a passing one.
-            return age < patience or file.failures + 1 < QUICK_TRIES
+            return age < timeout or file.failures + 1 < QUICK_TRIES
         return error.status not in CANNOT_DELETE and age < KEPT_SECONDS
 
     def _later(self, tx: Tx, file: RemoteFile) -> RemoteFile:
-        wait = self._post.settings.retry_seconds * 2 ** min(file.failures, MAX_DOUBLINGS)
+        wait = self._context.settings.retry_seconds * 2 ** min(file.failures, MAX_DOUBLINGS)
         return file._replace(due_at=tx.now + wait, failures=file.failures + 1)
 
 

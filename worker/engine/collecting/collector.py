@@ -9,113 +9,116 @@ from models.store import fleet, runs, submissions
 from models.store.database import Tx
 from models.store.rows import RunRow
 from models.store.submissions import Holding, Stage, Submission
-from worker.engine.collecting.batches import BatchErrand
-from worker.engine.collecting.errand import Errand, Post
-from worker.engine.collecting.responses import ResponseErrand
+from worker.engine.collecting.batches import BatchStep
+from worker.engine.collecting.context import WorkerContext
+from worker.engine.collecting.responses import ResponseStep
+from worker.engine.collecting.step import SubmissionStep
 from worker.engine.plans import model_channel
 from worker.stop import INTERRUPTED
 
 IDLE_SECONDS, BUSY_SECONDS = 0.5, 0.1
-AT_ONCE = {Delivery.BATCH: 3}  # Errands, by delivery. A batch that is being sent is held in memory.
+AT_ONCE = {Delivery.BATCH: 3}  # Steps, by delivery. A batch that is being sent is held in memory.
 RESPONSES_AT_ONCE = 16
 # After each look that finds a completion window still open. It keeps a worker idle however many there are.
 REST_SECONDS = 0.25
-FAREWELL_SECONDS = 10
+SHUTDOWN_SECONDS = 10
 
 
 class Collector:
-    """Runs a worker's errands. `wake` is called when one ends, and so makes room for the next."""
+    """Runs a worker's steps. `wake` is called when one ends, and so makes room for the next."""
 
-    def __init__(self, post: Post, wake: Callable[[], None]) -> None:
-        self._post, self._wake = post, wake
-        self._errands: dict[str, tuple[Errand, threading.Thread]] = {}  # By submission.
+    def __init__(self, context: WorkerContext, wake: Callable[[], None]) -> None:
+        self._context, self._wake = context, wake
+        self._steps: dict[str, tuple[SubmissionStep, threading.Thread]] = {}  # By submission.
         self._rest_until = 0.0
         self._surveyed: tuple[float, object] = (0, None)  # When, and which revisions of runs were running.
 
     def step(self) -> float:
         """Takes over orphans and starts what is due. Returns the seconds until the next step."""
-        with self._post.database.read() as tx:
-            if not (self._errands or submissions.exist(tx)):
+        with self._context.database.read() as tx:
+            if not (self._steps or submissions.exist(tx)):
                 return IDLE_SECONDS
         self._take_over_orphans()
-        return BUSY_SECONDS if self.start_errands() else IDLE_SECONDS
+        return BUSY_SECONDS if self.start_steps() else IDLE_SECONDS
 
     def _take_over_orphans(self) -> None:
-        post, (last, before) = self._post, self._surveyed
-        with post.database.read() as tx:
+        context, (last, before) = self._context, self._surveyed
+        with context.database.read() as tx:
             active = {(run.id, run.revision) for run in runs.running(tx)}
-            if active == before and time.monotonic() - last < post.settings.lease_seconds / 6:
+            if active == before and time.monotonic() - last < context.settings.lease_seconds / 6:
                 return
             self._surveyed = time.monotonic(), active
             orphans = [each for each in self._orphans(tx) if self.can_serve(tx, each)]
         if orphans:
-            with post.database.write() as tx:
+            with context.database.write() as tx:
                 for holding in set(orphans) & set(self._orphans(tx)):
-                    submissions.hand_over(tx, holding, post.worker)
+                    submissions.hand_over(tx, holding, context.worker)
 
     def _orphans(self, tx: Tx) -> list[Holding]:
-        alive = {worker.id for worker in fleet.live(tx)} | {self._post.worker}
+        alive = {worker.id for worker in fleet.live(tx)} | {self._context.worker}
         return [holding for holding in submissions.holdings(tx) if holding.worker not in alive]
 
     def can_serve(self, tx: Tx, holding: Holding) -> bool:
         """Whether this worker can collect a holding. A stack's run needs keys that its own producer lent."""
-        post, run = self._post, runs.get(tx, holding.run_id)
-        if (run.stack and not post.abilities.has_borrowed(run.id)) or not post.plans.readable(tx, [run])[0]:
+        context, run = self._context, runs.get(tx, holding.run_id)
+        if (run.stack and not context.abilities.has_borrowed(run.id)) or not context.plans.readable(
+            tx, [run]
+        )[0]:
             return False
         model = submissions.model_of(tx, run.id, holding.model)
         # A stack has no other worker to wait for, so it takes what it lacks the key for, and pauses the run.
         alone = bool(run.stack) and run.state == runs.RunState.RUNNING
-        able = alone or all(post.abilities.meets(run.id, need) for need in model_channel(model).needs)
-        return able and post.worker not in fleet.set_aside_for(tx, run, model.alias)
+        able = alone or all(context.abilities.meets(run.id, need) for need in model_channel(model).needs)
+        return able and context.worker not in fleet.set_aside_for(tx, run, model.alias)
 
-    def start_errands(self) -> bool:
-        """Starts the errands that are due, and returns whether more are likely to be in a moment."""
-        self._tidy()
-        with self._post.database.read() as tx:
+    def start_steps(self) -> bool:
+        """Starts the steps that are due, and returns whether more are likely to be in a moment."""
+        self._check_steps()
+        with self._context.database.read() as tx:
             due = [submission for delivery in Delivery for submission in self._due(tx, delivery)]
             run_of = runs.by_id(tx, {submission.run_id for submission in due}) if due else {}
-            soon = submissions.any_due_soon(tx, self._post.worker, IDLE_SECONDS)
+            soon = submissions.any_due_soon(tx, self._context.worker, IDLE_SECONDS)
         for submission in due:
             self._start(submission, run_of[submission.run_id], tx.now)
         return soon
 
-    def _tidy(self) -> None:
+    def _check_steps(self) -> None:
         now = time.monotonic()
-        for name, (errand, _) in list(self._errands.items()):
-            if errand.over:
-                del self._errands[name]
-                if errand.fruitless and errand.submission.delivery in WINDOWS:
+        for name, (step, _) in list(self._steps.items()):
+            if step.finished:
+                del self._steps[name]
+                if step.no_progress and step.submission.delivery in WINDOWS:
                     self._rest_until = max(self._rest_until, now) + REST_SECONDS
-            elif now > errand.deadline:
-                errand.stop.fire("the provider did not answer in time")
+            elif now > step.deadline:
+                step.stop.fire("the provider did not answer in time")
 
     def _due(self, tx: Tx, delivery: Delivery) -> list[Submission]:
-        busy = sum(errand.submission.delivery is delivery for errand, _ in self._errands.values())
+        busy = sum(step.submission.delivery is delivery for step, _ in self._steps.values())
         most = AT_ONCE.get(delivery, RESPONSES_AT_ONCE)
         if busy >= most or (delivery in WINDOWS and time.monotonic() < self._rest_until):
             return []
-        due = submissions.due(tx, self._post.worker, delivery, most)
-        return [submission for submission in due if submission.id not in self._errands][: most - busy]
+        due = submissions.due(tx, self._context.worker, delivery, most)
+        return [submission for submission in due if submission.id not in self._steps][: most - busy]
 
     def _start(self, submission: Submission, run: RunRow, now: float) -> None:
-        kind = BatchErrand if submission.delivery is Delivery.BATCH else ResponseErrand
-        errand = kind(self._post, submission, run, now)
-        thread = threading.Thread(target=self._do, args=(errand,), name="errand", daemon=True)
+        kind = BatchStep if submission.delivery is Delivery.BATCH else ResponseStep
+        step = kind(self._context, submission, run, now)
+        thread = threading.Thread(target=self._execute, args=(step,), name="step", daemon=True)
         thread.start()
-        self._errands[submission.id] = errand, thread
+        self._steps[submission.id] = step, thread
 
-    def _do(self, errand: Errand) -> None:
+    def _execute(self, step: SubmissionStep) -> None:
         try:
-            errand.do()
+            step.execute()
         finally:
-            errand.over = True
+            step.finished = True
             self._wake()
 
     def end(self) -> None:
-        """Stops all errands. A batch on its way gets a moment to come back with its id."""
-        deadline = time.monotonic() + FAREWELL_SECONDS
-        for errand, _ in self._errands.values():
-            if errand.submission.stage is not Stage.SENDING:
-                errand.stop.fire(INTERRUPTED)
-        for _, thread in self._errands.values():
+        """Stops all steps. A batch on its way gets a moment to come back with its id."""
+        deadline = time.monotonic() + SHUTDOWN_SECONDS
+        for step, _ in self._steps.values():
+            if step.submission.stage is not Stage.SENDING:
+                step.stop.fire(INTERRUPTED)
+        for _, thread in self._steps.values():
             thread.join(max(0, deadline - time.monotonic()))

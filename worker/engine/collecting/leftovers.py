@@ -12,7 +12,7 @@ from models.store.rows import JobRow
 from models.store.throttles import OUTAGE_FAILURES, Throttle
 from worker.engine.advance import advance_lanes, finish_jobs
 from worker.engine.booking import as_failure
-from worker.engine.collecting.errand import Errand
+from worker.engine.collecting.step import SubmissionStep
 from worker.engine.retries import MAX_FAILURES, set_up_fault
 from worker.providers.base import CallFailed, Remedy
 
@@ -45,10 +45,10 @@ class Leftover:
 class Leftovers:
     """The leftovers of one batch. They are not `counted` against their jobs when the cause lay with us."""
 
-    def __init__(self, errand: Errand, left: Sequence[Leftover], *, counted: bool) -> None:
-        self._errand, self._counted = errand, counted
+    def __init__(self, step: SubmissionStep, left: Sequence[Leftover], *, counted: bool) -> None:
+        self._step, self._counted = step, counted
         broken = sum(each.broke for each in left)
-        self._outage = counted and broken >= OUTAGE_FAILURES and 2 * broken > errand.submission.size
+        self._outage = counted and broken >= OUTAGE_FAILURES and 2 * broken > step.submission.size
         self._answered: dict[str | None, bool] = {}  # By arm.
 
     def _ever_answered(self, tx: Tx, entry: Entry) -> bool:
@@ -57,14 +57,14 @@ class Leftovers:
         return self._answered[entry.call.arm]
 
     def book(self, tx: Tx, left: Sequence[Leftover]) -> None:
-        errand, submission, plans = self._errand, self._errand.submission, self._errand.post.plans
+        step, submission, plans = self._step, self._step.submission, self._step.context.plans
         replies, failed = [], {}
         for each in left:
             if isinstance(each.outcome, Reply) and self._ever_answered(tx, each.entry):
                 replies.append(Settlement(each.entry, each.outcome))
             else:
                 failed[each.entry.job_id] = each
-        errand.book(tx, replies)
+        step.book(tx, replies)
         jobs = submissions.jobs_waiting_for(tx, submission.id, failed)
         # A batch that was not found keeps its rows, since the worker that sent it may yet bring its id.
         known = [job for job, each in failed.items() if submission.handle or each.error.unbilled]
@@ -94,8 +94,13 @@ class Leftovers:
 
     def _begin_outage(self, tx: Tx, each: Leftover) -> None:
         """Marks the model's throttle, so that no other batch goes out until a small probe is answered."""
-        gate, first_wait = self._errand.submission.gate, self._errand.post.settings.retry_seconds
-        throttle = replace(throttles.load(tx).get(gate, Throttle(gate)), failures=OUTAGE_FAILURES)
+        throttle_key, first_wait = (
+            self._step.submission.throttle_key,
+            self._step.context.settings.retry_seconds,
+        )
+        throttle = replace(
+            throttles.load(tx).get(throttle_key, Throttle(throttle_key)), failures=OUTAGE_FAILURES
+        )
         throttles.save(tx, [throttle.broken(tx.now, each.entry.started_at, 1, first_wait, str(each.error))])
 
     def _failure(self, tx: Tx, job: JobRow, each: Leftover) -> str | None:

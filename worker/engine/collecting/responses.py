@@ -11,13 +11,13 @@ from models.store.rows import JobRow
 from models.store.submissions import Stage
 from worker import providers
 from worker.engine.booking import as_failure, declined
-from worker.engine.collecting.errand import Errand
+from worker.engine.collecting.step import SubmissionStep
 from worker.engine.retries import MAX_FAILURES, Retry, Setback
 from worker.providers.base import CallFailed, Remedy
 
 # A short call is collected soon after it ends, and an hour-long one costs a few hundred looks.
-FIRST_LOOK_SECONDS, SHARE_OF_AGE, MAX_LOOK_SECONDS = 0.1, 0.3, 10
-MAX_WINDOW_LOOK_SECONDS = 300
+FIRST_POLL_SECONDS, SHARE_OF_AGE, MAX_POLL_SECONDS = 0.1, 0.3, 10
+MAX_WINDOW_POLL_SECONDS = 300
 CANCELLING_SECONDS = 2
 NO_ID = "A response may have been created, but its id never arrived, so it cannot be looked for."
 
@@ -48,8 +48,8 @@ def discard_responses(tx: Tx, responses: Sequence[tuple[Entry, str]]) -> None:
         remote_files.add(tx, remote_files.Account(entry.run_id, model), [path])
 
 
-class ResponseErrand(Errand):
-    def step(self) -> None:
+class ResponseStep(SubmissionStep):
+    def advance(self) -> None:
         submission, age = self.submission, self.now - self.submission.since
         if not (entries := self.entries()):  # Another worker has booked it.
             return self._end(None)
@@ -64,15 +64,15 @@ class ResponseErrand(Errand):
             return self._end((entries[0], outcome), attempt.stored_at)
         if overdue and not self.cancelled:
             raise CallFailed(f"The response {submission.handle} is long overdue.", Remedy.RETRY)
-        longest = MAX_WINDOW_LOOK_SECONDS if submission.delivery.deferred else MAX_LOOK_SECONDS
-        wait = min(max(FIRST_LOOK_SECONDS, age * SHARE_OF_AGE), CANCELLING_SECONDS if cancel else longest)
-        return self.come_back(wait, Stage.CANCELLING if cancel else submission.stage)
+        longest = MAX_WINDOW_POLL_SECONDS if submission.delivery.deferred else MAX_POLL_SECONDS
+        wait = min(max(FIRST_POLL_SECONDS, age * SHARE_OF_AGE), CANCELLING_SECONDS if cancel else longest)
+        return self.poll_again(wait, Stage.CANCELLING if cancel else submission.stage)
 
     def give_up(self, error: CallFailed) -> None:
         self._end(next(((entry, error) for entry in self.entries()), None))
 
     def _end(self, result: tuple[Entry, Reply | CallFailed] | None, stored_at: str | None = None) -> None:
-        with self.post.database.write() as tx:
+        with self.context.database.write() as tx:
             stored = submissions.get(tx, self.submission.id)
             if stored and stored.handle != self.submission.handle:  # Its id has just arrived after all.
                 return
@@ -92,6 +92,6 @@ class ResponseErrand(Errand):
             setback = Setback(
                 job, entry, error, self.submission.last_try, declined=isinstance(outcome, Reply)
             )
-            Retry(tx, self.post.plans, setback, self.post.settings.retry_seconds).decide()
+            Retry(tx, self.context.plans, setback, self.context.settings.retry_seconds).decide()
         else:
             ledger.settle(tx, [Settlement(entry, error.partial, str(error), error.unbilled)])

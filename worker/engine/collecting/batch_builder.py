@@ -13,26 +13,27 @@ from models.store.submissions import Stage, Submission
 from models.store.throttles import Throttle
 from worker.engine.admission import Admission
 from worker.engine.advance import explain, fail_job
-from worker.engine.collecting.errand import Post
+from worker.engine.collecting.context import WorkerContext
 
 # Both vendors take 50,000 requests and 200 MB. These keep the transaction short and the body in memory,
 # even where JSON writes six bytes for one.
 MAX_REQUESTS, MAX_PROMPT_BYTES = 5_000, 20_000_000
-LOOK_SECONDS = 0.2
+CHECK_SECONDS = 0.2
 MAX_WAIT_LEASES = 2  # How long ready jobs wait for those that a busy run may still add.
 LIMIT_SECONDS = 86_400  # How long a limit that a vendor has shown us is kept to.
 
 
-def _limit_name(gate: str) -> str:
-    return f"{gate} in batches"
+def _limit_name(throttle_key: str) -> str:
+    return f"{throttle_key} in batches"
 
 
 def lower_limit(tx: Tx, refused: Submission) -> bool:
     """Halves the requests that may be in batches, after one was too many. False if no limit is lower."""
-    accepted = sum(one.size for one in submissions.batches(tx, refused.gate) if one.id != refused.id)
+    accepted = sum(one.size for one in submissions.batches(tx, refused.throttle_key) if one.id != refused.id)
     allowed = max(1, (accepted + refused.size) // 2)
     throttles.save(
-        tx, [Throttle(_limit_name(refused.gate), closed_until=tx.now + LIMIT_SECONDS, allowed=allowed)]
+        tx,
+        [Throttle(_limit_name(refused.throttle_key), closed_until=tx.now + LIMIT_SECONDS, allowed=allowed)],
     )
     return accepted + refused.size > 1
 
@@ -49,37 +50,37 @@ def _room(tx: Tx, model: ModelSpec) -> int:
     return MAX_REQUESTS
 
 
-class Gatherer:
-    def __init__(self, post: Post) -> None:
-        self._post = post
-        self._next_look = 0.0
+class BatchBuilder:
+    def __init__(self, context: WorkerContext) -> None:
+        self._context = context
+        self._next_check = 0.0
         self._ready_since: dict[tuple[str, str], float] = {}  # By run and model.
 
-    def gather(self) -> None:
+    def build(self) -> None:
         """Makes one batch, if it is time for one."""
-        post = self._post
-        if time.monotonic() < self._next_look:
+        context = self._context
+        if time.monotonic() < self._next_check:
             return
-        self._next_look = time.monotonic() + LOOK_SECONDS
-        with post.database.read() as tx:
-            plans, _ = post.plans.readable(tx, runs.running(tx), planning=False)
+        self._next_check = time.monotonic() + CHECK_SECONDS
+        with context.database.read() as tx:
+            plans, _ = context.plans.readable(tx, runs.running(tx), planning=False)
             patient = any(plan.patient or lists.is_list(run_id) for run_id, plan in plans.items())
-            if not patient or not self._ripe(tx)[1]:
+            if not patient or not self._complete_waves(tx)[1]:
                 return
-        with post.database.write() as tx:
-            admission, ripe = self._ripe(tx)
-            for run_id, model in ripe:
+        with context.database.write() as tx:
+            admission, waves = self._complete_waves(tx)
+            for run_id, model in waves:
                 if self._open(tx, admission, run_id, model):
                     return
 
-    def _ripe(self, tx: Tx) -> tuple[Admission, list[tuple[str, ModelSpec]]]:
+    def _complete_waves(self, tx: Tx) -> tuple[Admission, list[tuple[str, ModelSpec]]]:
         """The runs and models whose wave is complete, or has waited long enough."""
-        post, now = self._post, time.monotonic()
-        admission = Admission(tx, post.plans, post.settings)
-        ready = admission.ready_for_batches(post.worker)
+        context, now = self._context, time.monotonic()
+        admission = Admission(tx, context.plans, context.settings)
+        ready = admission.ready_for_batches(context.worker)
         keys = [(run_id, model.alias) for run_id, model in ready]
         self._ready_since = {key: self._ready_since.get(key, now) for key in keys}
-        longest = MAX_WAIT_LEASES * post.settings.lease_seconds
+        longest = MAX_WAIT_LEASES * context.settings.lease_seconds
         starting = {job.run_id for jobs in admission.assigned.values() for job in jobs}
         return admission, [
             (run_id, model)
@@ -87,7 +88,7 @@ class Gatherer:
             if _room(tx, model) > 0
             and (
                 now - self._ready_since[run_id, model.alias] > longest
-                or not (run_id in starting or queue.astir(tx, run_id))
+                or not (run_id in starting or queue.may_add_jobs(tx, run_id))
             )
         ]
 
@@ -101,7 +102,7 @@ class Gatherer:
             try:
                 call = Call.model_validate(texts.unpack(tx, run_id, whole.payload))
             except (ValueError, LookupError) as error:
-                fail_job(tx, self._post.plans, whole, explain(error))
+                fail_job(tx, self._context.plans, whole, explain(error))
                 continue
             entries.append(
                 Entry(job.id, job.attempt + 1, run_id, call, model, reserved, tx.now, Delivery.BATCH)
@@ -120,16 +121,16 @@ class Gatherer:
             id=f"pm{secrets.token_hex(8)}",
             run_id=run_id,
             channel=model.alias,
-            gate=model.throttle_key,
+            throttle_key=model.throttle_key,
             model=submissions.keep_model(tx, run_id, model),
             delivery=Delivery.BATCH,
             stage=Stage.UNSENT,
             size=len(entries),
-            worker=self._post.worker,
+            worker=self._context.worker,
             since=tx.now,
             due_at=0,
         )
         queue.count_attempt(tx, [entry.job_id for entry in entries])
-        ledger.reserve(tx, self._post.worker, entries)
+        ledger.reserve(tx, self._context.worker, entries)
         submissions.add(tx, submission)
         submissions.enclose(tx, submission, [(each.job_id, each.attempt, each.attempt) for each in entries])
