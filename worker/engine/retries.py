@@ -1,16 +1,25 @@
-"""What becomes of a job whose call failed. The failed call is booked in the same transaction."""
+"""The retry policy: what follows a failed call, be it plain, a background response or part of a batch.
+
+`_RetryPolicy._decide` has the rules in order. A reply that a provider may still hold is no failed call:
+`collecting.step` goes on polling for it until the user gives it up.
+"""
 
 import random
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from models.delivery import WINDOWS
-from models.jobs import PROBE
+from models.delivery import WINDOWS, Delivery
+from models.jobs import PROBE, Finished
+from models.spec import ModelSpec
 from models.store import fleet, ledger, lists, queue, runs, submissions, throttles
 from models.store.database import Tx
 from models.store.ledger import Entry, Settlement
 from models.store.rows import JobRow
+from models.store.submissions import Submission
 from models.store.throttles import Throttle, backoff
-from worker.engine.advance import fail_job, wait_again
+from worker.engine.advance import advance_lanes
 from worker.engine.booking import pause_for_overruns
 from worker.engine.plans import Plans
 from worker.providers.base import CallFailed, IdLost, Remedy
@@ -18,173 +27,270 @@ from worker.providers.base import CallFailed, IdLost, Remedy
 MAX_FAILURES = 6  # Each of these attempts may have been billed.
 MAX_REFUSALS = 60  # These are free, and at a minute apart they ride out an overload of an hour.
 MAX_REFUSALS_UNPROVEN = 4  # A server that has never answered this run is more likely a wrong address.
-MAX_REJECTED_JOBS = 8  # With so many turned away and none answered, the set-up is at fault and not they.
+MAX_REFUSALS_IN_BATCHES = 3  # These are free too, but each may have taken a day.
+MAX_REJECTED_JOBS = 8  # With so many rejected and none answered, the set-up is at fault and not they.
 MAX_PROBES = 15  # With doubling waits, they ride out an outage of ten minutes.
 MAX_OUTAGES = 3  # In a row, with only probes answered between them.
 
 
 @dataclass(frozen=True)
-class Setback:
-    """A call that failed, and its job."""
+class FailedCall:
+    """A call that brought no reply."""
 
-    job: JobRow
+    job: JobRow | None  # None if its job no longer waits for it. Then it is only booked.
     entry: Entry
     error: CallFailed
-    interrupted: bool = False  # Its worker or the user stopped it, which is no fault of the model or job.
+    excused: bool = False  # We or the user stopped it, so it counts against neither the job nor the model.
     declined: bool = False  # Its planner can read the refusal as a reply, once the set-up has proved good.
+    in_broken_batch: bool = False  # See `is_broken_batch`.
+
+    @property
+    def batched(self) -> bool:
+        return self.entry.delivery is Delivery.BATCH
+
+    @property
+    def message(self) -> str:
+        return f"{self.entry.model.alias}: {self.error}"
+
+    @property
+    def settlement(self) -> Settlement:
+        return Settlement(self.entry, self.error.partial, str(self.error), self.error.unbilled)
 
 
-def set_up_fault(entry: Entry, error: CallFailed) -> str:
-    effort = f" at effort {entry.call.request.effort}" if entry.call.arm else ""
-    cure = "Check its settings, the output cap and the length of the input."
-    return f"{entry.model.alias} has answered no call of this run{effort}. {error} {cure}"
+def handle_failures(tx: Tx, plans: Plans, failed: Sequence[FailedCall], first_wait: float) -> None:
+    """Books failed calls, and retries their jobs, fails them or pauses their runs."""
+    settlements = [call.settlement for call in failed]
+    ledger.settle(tx, settlements)
+    _RetryPolicy(tx, failed, first_wait).apply(plans)
+    pause_for_overruns(tx, settlements)
 
 
-class Retry:
-    """One setback being dealt with, within a transaction."""
+def is_broken_batch(errors: Collection[CallFailed], size: int) -> bool:
+    """Whether most of a batch failed in the server. Its results have no order, so none are "in a row"."""
+    broken = sum(not error.unbilled and error.remedy is not Remedy.GIVE_UP for error in errors)
+    return broken >= throttles.OUTAGE_FAILURES and 2 * broken > size
 
-    def __init__(self, tx: Tx, plans: Plans, setback: Setback, first_wait: float) -> None:
-        self._tx, self._plans, self._first_wait = tx, plans, first_wait
-        self._job, self._entry, self._error = setback.job, setback.entry, setback.error
-        self._interrupted, self._declined = setback.interrupted, setback.declined
-        self._model = setback.entry.model
-        self._message = f"{self._model.alias}: {self._error}"
-        self._throttle = throttles.load(tx).get(self._model.throttle_key, Throttle(self._model.throttle_key))
 
-    def decide(self) -> None:
-        tx, error = self._tx, self._error
-        settlement = Settlement(self._entry, error.partial, str(error), error.unbilled)
-        ledger.settle(tx, [settlement])
-        if runs.get(tx, self._job.run_id).state == runs.RunState.CANCELLED:
-            queue.put_back(tx, self._job)
-        elif isinstance(error, IdLost) and self._entry.call.role != PROBE:
-            held = submissions.of_response(tx, self._entry, self._model, self._job.worker)
-            submissions.hold_without_id(tx, self._job, held, str(error))
-        elif self._interrupted:
-            self._wait()
-        elif error.remedy is Remedy.PAUSE:
-            self._pause(self._message)
+def should_resend_batch(tx: Tx, batch: Submission, model: ModelSpec, error: CallFailed) -> bool:
+    """Whether to send a batch again that was refused as a whole, as often as a plain call would be."""
+    if error.remedy not in (Remedy.RETRY, Remedy.SLOW_DOWN):
+        return False
+    if any(other.handle for other in submissions.batches(tx, batch.throttle_key)):
+        return True  # Our own batches may be what fills the provider's queue.
+    return batch.failures + 1 < _max_refusals(error, proven=ledger.ever_called(tx, batch.run_id, model))
+
+
+def _max_refusals(error: CallFailed, *, proven: bool) -> int:
+    return MAX_REFUSALS_UNPROVEN if error.remedy is Remedy.RETRY and not proven else MAX_REFUSALS
+
+
+class _RetryPolicy:
+    """The rules, for one transaction. What calls share is read and written once, as a batch has thousands."""
+
+    def __init__(self, tx: Tx, failed: Sequence[FailedCall], first_wait: float) -> None:
+        self._tx, self._first_wait = tx, first_wait
+        self._failed = [(call.job, call) for call in failed if call.job]
+        self._runs = runs.by_id(tx, {job.run_id for job, _ in self._failed})
+        self._throttles: dict[str, Throttle] = {}  # Those that were looked at, as they are to be saved.
+        self._answered: dict[tuple[str, str, str | None], bool] = {}  # By run, model and arm.
+        self._pauses: dict[str, str] = {}  # The first reason, by run.
+
+    def apply(self, plans: Plans) -> None:
+        tx = self._tx
+        for job, call in self._failed:
+            self._decide(job, call)
+        throttles.save(tx, self._throttles.values())
+        # Planned anew, since a resume may have changed a job's model or prices while its call was out.
+        advance_lanes(tx, plans, {job.lane_id for job, _ in self._failed}, replan=True)
+        for run_id, reason in self._pauses.items():
+            runs.stop(tx, run_id, runs.RunState.PAUSED, reason)
+
+    def _decide(self, job: JobRow, call: FailedCall) -> None:
+        tx, entry, error = self._tx, call.entry, call.error
+        if self._runs[job.run_id].state == runs.RunState.CANCELLED:
+            queue.put_back(tx, job)
+        elif isinstance(error, IdLost) and entry.call.role != PROBE:
+            held = submissions.of_response(tx, entry, entry.model, job.worker)
+            submissions.hold_without_id(tx, job, held, str(error))
+        elif call.excused:
+            self._retry(job, call)
+        # The provider took the batch, so a fault of key or funds in its results is not one worker's.
+        elif error.remedy is Remedy.PAUSE or (error.remedy is Remedy.SET_ASIDE and call.batched):
+            self._pause(job, call.message)
         elif error.remedy is Remedy.SET_ASIDE:
-            self._set_worker_aside()
-            wait_again(tx, self._plans, self._job, None)
-        elif error.remedy is Remedy.RETRY and error.unbilled and self._another_worker_may_connect():
-            wait_again(tx, self._plans, self._job, None)
-        elif self._entry.call.role == PROBE:
-            self._probed()
-        elif self._window_may_be_full() and submissions.any_queued(
-            tx, self._throttle.name, self._entry.started_at
+            self._set_worker_aside(job, call)
+            queue.put_back(tx, job)
+        elif self._another_worker_may_connect(job, call):
+            queue.put_back(tx, job)
+        elif entry.call.role == PROBE:
+            self._probe_failed(job, call)
+        elif _window_may_be_full(call) and submissions.any_queued(
+            tx, entry.model.throttle_key, entry.started_at
         ):
-            self._slow_down()
-            self._wait()
+            self._slow_down(call)
+            self._retry(job, call)
         elif error.remedy is Remedy.GIVE_UP:
-            self._rejected()
+            self._rejected(job, call)
         elif error.remedy is Remedy.SLOW_DOWN or error.unbilled:
-            self._refused()
+            self._refused(job, call)
         else:
-            self._broken()
-        pause_for_overruns(tx, [settlement])
+            self._broken(job, call)
 
-    def _wait(self, delay: float = 0, **counts: int) -> None:
-        wait_again(self._tx, self._plans, self._job, self._message, delay, **counts)
+    # The kinds of failure.
 
-    def _window_may_be_full(self) -> bool:
-        """No vendor documents how a full queue is refused, so any free refusal may mean that."""
-        refused = self._error.unbilled and self._error.status is not None
-        return refused and self._entry.delivery in WINDOWS and not self._declined
+    def _rejected(self, job: JobRow, call: FailedCall) -> None:
+        """A request that cannot work fails its job. Until the model has answered, that may be all of them."""
+        # The calls that filled the window's queue may have been accepted too lately to be on record.
+        doubtful = call.declined or (_window_may_be_full(call) and not job.refusals)
+        if self._ever_answered(call) and not doubtful:
+            return self._fail(job, call.message)
+        self._retry(job, call, backoff(self._first_wait, job.refusals), refusals=1)
+        costly = call.batched or not call.error.unbilled  # Another try may take a day, or be billed.
+        if not self._ever_answered(call) and (costly or self._all_are_rejected(job, call)):
+            self._pause_for_set_up(job, call)
 
-    def _pause(self, reason: str) -> None:
-        wait_again(self._tx, self._plans, self._job, None)
-        runs.stop(self._tx, self._job.run_id, runs.RunState.PAUSED, reason)
+    def _refused(self, job: JobRow, call: FailedCall) -> None:
+        """A free failure is tried again: a rate limit, an overload, no connection, or an expired batch."""
+        refusals = job.refusals + 1
+        if call.batched:  # It says nothing about the pace that the model can take now.
+            limit, tries = MAX_REFUSALS_IN_BATCHES, f"It was in {refusals} batches."
+        else:
+            self._slow_down(call)
+            proven = refusals < MAX_REFUSALS_UNPROVEN or self._ever_answered(call)
+            limit, tries = _max_refusals(call.error, proven=proven), f"It was tried {refusals} times."
+        self._retry(job, call, refusals=1)
+        if refusals >= limit:
+            self._pause(job, f"{call.message} {tries}")
 
-    def _pause_for_outage(self, evidence: str) -> None:
-        throttles.save(self._tx, [self._throttle.given_up(self._tx.now)])
-        reason = f"{self._model.alias} has an outage: {str(self._error).strip()} {evidence}"
-        self._pause(reason)
-        runs.stop(self._tx, lists.root(self._job.run_id), runs.RunState.PAUSED, reason)
+    def _broken(self, job: JobRow, call: FailedCall) -> None:
+        """A call that failed after it was sent may be billed, so it gets few tries."""
+        began = (call.in_broken_batch or not call.batched) and self._count_towards_outage(call)
+        if job.failures + 1 >= MAX_FAILURES:
+            if self._ever_answered(call):
+                return self._fail(job, f"{call.message} It was tried {MAX_FAILURES} times.")
+            return self._pause_for_set_up(job, call)
+        self._retry(job, call, backoff(self._first_wait, job.failures) * random.uniform(1, 1.5), failures=1)
+        if call.in_broken_batch and job.failures:
+            self._pause_for_outage(job, call, "Most of a second batch has failed.")
+        elif (
+            began
+            and self._throttle(call).outages > MAX_OUTAGES
+            and queue.troubled(self._tx, job.run_id, job.channel)[1] > 1  # Else this one job is at fault.
+        ):
+            self._pause_for_outage(
+                job, call, "It answers a small probe, but one real call after another fails."
+            )
 
-    def _in_flight(self, run_id: str | None = None) -> int:
-        loads = [(load.throttle_key, load.run_id, load.jobs) for load in queue.load(self._tx)]
-        loads += [(load.throttle_key, load.run_id, load.calls) for load in submissions.underway(self._tx)]
-        return sum(calls for key, run, calls in loads if key == self._throttle.name and run_id in (None, run))
-
-    def _set_worker_aside(self, until: float | None = None) -> fleet.SetAside:
-        """Leaves the model to workers with a better key or connection. With none left, the run pauses."""
-        tx, job = self._tx, self._job
-        revision, reason = runs.get(tx, job.run_id).revision, str(self._error)
-        queue.unassign(tx, self._throttle.name, job.worker)
-        return fleet.set_aside(
-            tx,
-            fleet.SetAside(job.worker or "", job.run_id, revision, self._model.alias, reason, tx.now, until),
+    def _probe_failed(self, job: JobRow, call: FailedCall) -> None:
+        """The outage goes on, unless the server objects to the probe itself, and so is there again."""
+        error = None if call.error.remedy is Remedy.GIVE_UP else str(call.error)
+        self._update(
+            self._throttle(call).probed(self._tx.now, self._first_wait, error, call.error.retry_after)
         )
+        queue.put_back(self._tx, job)
+        if self._throttle(call).strikes >= MAX_PROBES:
+            self._pause_for_outage(job, call, f"None of {MAX_PROBES} small probes was answered.")
 
-    def _another_worker_may_connect(self) -> bool:
-        """False once this one has been given a call although it was set aside: then none does better."""
-        if len(fleet.live(self._tx)) < 2:
+    # What becomes of the job and its run.
+
+    def _retry(self, job: JobRow, call: FailedCall, delay: float = 0, **counts: int) -> None:
+        # A delay would scatter a batch's requests over several batches.
+        queue.put_back(self._tx, job, call.message, 0 if call.batched else delay, **counts)
+
+    def _fail(self, job: JobRow, failure: str) -> None:
+        queue.finish(self._tx, [queue.Ending(job.id, job.attempt, Finished(failure=failure))])
+
+    def _pause(self, job: JobRow, reason: str) -> None:
+        queue.put_back(self._tx, job)  # One that waits again already stays as it is.
+        self._pauses.setdefault(job.run_id, reason)
+
+    def _pause_for_set_up(self, job: JobRow, call: FailedCall) -> None:
+        entry = call.entry
+        effort = f" at effort {entry.call.request.effort}" if entry.call.arm else ""
+        cure = "Check its settings, the output cap and the length of the input."
+        self._pause(job, f"{entry.model.alias} has answered no call of this run{effort}. {call.error} {cure}")
+
+    def _pause_for_outage(self, job: JobRow, call: FailedCall, evidence: str) -> None:
+        self._update(self._throttle(call).given_up(self._tx.now))
+        reason = f"{call.entry.model.alias} has an outage: {str(call.error).strip()} {evidence}"
+        self._pause(job, reason)
+        self._pauses.setdefault(lists.root(job.run_id), reason)
+
+    # What becomes of the worker.
+
+    def _set_worker_aside(self, job: JobRow, call: FailedCall, until: float | None = None) -> fleet.SetAside:
+        """Leaves the model to workers with a better key or connection. With none left, the run pauses."""
+        tx, run, model = self._tx, self._runs[job.run_id], call.entry.model
+        queue.unassign(tx, model.throttle_key, job.worker)
+        aside = job.worker or "", run.id, run.revision, model.alias, str(call.error), tx.now, until
+        return fleet.set_aside(tx, fleet.SetAside(*aside))
+
+    def _another_worker_may_connect(self, job: JobRow, call: FailedCall) -> bool:
+        """Sets aside a worker that cannot connect. False if it still got this call, as none is better."""
+        unreachable = call.error.remedy is Remedy.RETRY and call.error.unbilled and not call.batched
+        if not unreachable or len(fleet.live(self._tx)) < 2:
             return False
-        aside = self._set_worker_aside(self._tx.now + throttles.MAX_WAIT_FACTOR * self._first_wait)
-        return self._entry.started_at <= aside.since
+        until = self._tx.now + throttles.MAX_WAIT_FACTOR * self._first_wait
+        return call.entry.started_at <= self._set_worker_aside(job, call, until).since
 
-    def _probed(self) -> None:
-        """Records how a probe ended. A server that objects to the probe itself is at least there again."""
-        error = None if self._error.remedy is Remedy.GIVE_UP else str(self._error)
-        self._throttle = self._throttle.probed(self._tx.now, self._first_wait, error, self._error.retry_after)
-        throttles.save(self._tx, [self._throttle])
-        if self._throttle.strikes >= MAX_PROBES:
-            self._pause_for_outage(f"None of {MAX_PROBES} small probes was answered.")
-        else:
-            wait_again(self._tx, self._plans, self._job, None)
+    # What becomes of the model's throttle.
 
-    def _rejected(self) -> None:
-        """Deals with a request that cannot work. Until the model has answered, that may be all of them."""
-        tx, job = self._tx, self._job
-        # The calls that filled the queue may have been accepted too lately to be on record.
-        doubtful = self._declined or (self._window_may_be_full() and not job.refusals)
-        if not doubtful and ledger.ever_answered(tx, self._entry):
-            return fail_job(tx, self._plans, job, self._message)
-        self._wait(backoff(self._first_wait, job.refusals), refusals=1)
-        in_flight = self._in_flight(job.run_id)
+    def _throttle(self, call: FailedCall) -> Throttle:
+        if (key := call.entry.model.throttle_key) not in self._throttles:
+            self._update(throttles.load(self._tx).get(key, Throttle(key)))
+        return self._throttles[key]
+
+    def _update(self, throttle: Throttle) -> None:
+        self._throttles[throttle.name] = throttle
+
+    def _slow_down(self, call: FailedCall) -> None:
+        throttle = self._throttle(call)
+        facts = self._tx.now, call.entry.started_at, self._load[throttle.name], self._first_wait
+        self._update(throttle.struck(*facts, call.error.retry_after))
+
+    def _count_towards_outage(self, call: FailedCall) -> bool:
+        """Returns whether this failure begins an outage, in which only probes start."""
+        before = self._throttle(call)
+        facts = self._tx.now, call.entry.started_at, self._load[before.name], self._first_wait
+        self._update(after := before.broken(*facts, str(call.error)))
+        if call.error.retry_after is not None:
+            self._slow_down(call)
+        if began := bool(after.outage and not before.outage):
+            queue.unassign(self._tx, before.name)
+        return began
+
+    # The evidence.
+
+    @cached_property
+    def _load(self) -> Counter[str]:
+        return _in_flight(self._tx)
+
+    def _ever_answered(self, call: FailedCall) -> bool:
+        entry = call.entry
+        if (key := (entry.run_id, entry.model.alias, entry.call.arm)) not in self._answered:
+            self._answered[key] = ledger.ever_answered(self._tx, entry)
+        return self._answered[key]
+
+    def _all_are_rejected(self, job: JobRow, call: FailedCall) -> bool:
+        tx = self._tx
+        in_flight = _in_flight(tx, job.run_id)[call.entry.model.throttle_key]
         # Calls that were accepted stay in flight, so a few bad prompts among many stay below this mark.
         many = queue.troubled(tx, job.run_id, job.channel)[0] >= MAX_REJECTED_JOBS + 2 * in_flight
-        hopeless = many or not (in_flight or queue.any_untried(tx, job.run_id, job.channel))
-        if (hopeless or not self._error.unbilled) and not ledger.ever_answered(tx, self._entry):
-            self._pause_for_set_up()
+        return many or not (in_flight or queue.any_untried(tx, job.run_id, job.channel))
 
-    def _pause_for_set_up(self) -> None:
-        self._pause(set_up_fault(self._entry, self._error))
 
-    def _slow_down(self) -> None:
-        facts = self._tx.now, self._entry.started_at, self._in_flight(), self._first_wait
-        throttles.save(self._tx, [self._throttle.struck(*facts, self._error.retry_after)])
+def _window_may_be_full(call: FailedCall) -> bool:
+    """No vendor documents how a full queue is refused, so any free refusal may mean that."""
+    refused = call.error.unbilled and call.error.status is not None
+    return refused and call.entry.delivery in WINDOWS and not call.declined
 
-    def _refused(self) -> None:
-        """Deals with a call turned away for free: a rate limit, an overload, or no connection."""
-        tx, refusals, error = self._tx, self._job.refusals + 1, self._error
-        self._slow_down()
-        self._wait(refusals=1)
-        unreachable = error.remedy is Remedy.RETRY and refusals >= MAX_REFUSALS_UNPROVEN
-        if refusals >= MAX_REFUSALS or (unreachable and not ledger.ever_answered(tx, self._entry)):
-            self._pause(f"{self._message} It was tried {refusals} times.")
 
-    def _broken(self) -> None:
-        """Deals with a call that failed after it was sent, and may be billed."""
-        tx, job, before = self._tx, self._job, self._throttle
-        facts = tx.now, self._entry.started_at, self._in_flight(), self._first_wait
-        self._throttle = before.broken(*facts, str(self._error))
-        if self._error.retry_after is not None:
-            self._throttle = self._throttle.struck(*facts, self._error.retry_after)
-        throttles.save(tx, [self._throttle])
-        if began := self._throttle.outage and not before.outage:
-            queue.unassign(tx, before.name)
-        if job.failures + 1 < MAX_FAILURES:
-            self._wait(backoff(self._first_wait, job.failures) * random.uniform(1, 1.5), failures=1)
-            # When one job alone keeps failing, it is the one at fault.
-            if (
-                began
-                and self._throttle.outages > MAX_OUTAGES
-                and queue.troubled(tx, job.run_id, job.channel)[1] > 1
-            ):
-                self._pause_for_outage("It answers a small probe, but one real call after another fails.")
-        elif ledger.ever_answered(tx, self._entry):
-            fail_job(tx, self._plans, job, f"{self._message} It was tried {MAX_FAILURES} times.")
-        else:
-            self._pause_for_set_up()
+def _in_flight(tx: Tx, run_id: str | None = None) -> Counter[str]:
+    """The calls under way, of one run or of all, by throttle."""
+    loads = [(load.throttle_key, load.run_id, load.jobs) for load in queue.load(tx)]
+    loads += [(load.throttle_key, load.run_id, load.calls) for load in submissions.underway(tx)]
+    counts: Counter[str] = Counter()
+    for key, run, calls in loads:
+        if run_id in (None, run):
+            counts[key] += calls
+    return counts

@@ -20,7 +20,7 @@ from worker.engine.claims import ClaimedJob
 from worker.engine.collecting.responses import Created, discard_responses, leave_with_provider
 from worker.engine.dispatch import Dispatcher
 from worker.engine.intake import Intake
-from worker.engine.retries import Retry, Setback
+from worker.engine.retries import FailedCall, handle_failures
 from worker.engine.reviews import RunReview
 from worker.engine.running import RunningJob
 from worker.providers.base import Attempt, CallFailed
@@ -138,16 +138,16 @@ class JobRunner:
         try:  # A probe's reply is not the job's to collect.
             reply = providers.call(attempt) if entry.call.role == PROBE else providers.start(attempt)
         except CallFailed as error:
-            setback = Setback(claim.job, entry, error, interrupted=running.stop.reason == INTERRUPTED)
+            failed = FailedCall(claim.job, entry, error, excused=running.stop.reason == INTERRUPTED)
         else:
             if isinstance(reply, str) or not declined(reply) or self._ever_answered(entry):
                 return reply
-            setback = Setback(claim.job, entry, as_failure(reply), declined=True)
+            failed = FailedCall(claim.job, entry, as_failure(reply), declined=True)
         finally:
             running.attempt = None
-        self._writer.commit(self._set_back, setback)
+        self._writer.commit(self._handle_failures, failed)
         self._discard(entry, attempt)
-        raise JobFailed(f"{entry.model.alias}: {setback.error}")
+        raise JobFailed(failed.message)
 
     def _discard(self, entry: Entry, attempt: Attempt) -> None:
         """Has the provider's copy of a booked response deleted."""
@@ -169,9 +169,8 @@ class JobRunner:
         finish_jobs(tx, self._plans, endings)
         tx.before_commit.add(self._dispatcher.top_up)
 
-    def _set_back(self, tx: Tx, setbacks: Sequence[Setback]) -> None:
-        for setback in setbacks:
-            Retry(tx, self._plans, setback, self._first_wait).decide()
+    def _handle_failures(self, tx: Tx, failed: Sequence[FailedCall]) -> None:
+        handle_failures(tx, self._plans, failed, self._first_wait)
         tx.before_commit.add(self._dispatcher.top_up)
 
     def _run_again(self, tx: Tx, jobs: Sequence[JobRow]) -> None:

@@ -51,6 +51,8 @@ def _room(tx: Tx, model: ModelSpec) -> int:
 
 
 class BatchBuilder:
+    """The part of a worker that turns waves of ready jobs into unsent batches."""
+
     def __init__(self, context: WorkerContext) -> None:
         self._context = context
         self._next_check = 0.0

@@ -1,4 +1,4 @@
-"""A batch's way: sent, searched for if its id was lost, looked at until it ends, then booked."""
+"""Sends a batch, finds it if its id was lost, polls it until it ends, and books its results."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -9,30 +9,31 @@ from itertools import islice
 
 from models.exchange import Reply
 from models.frozen import Json
-from models.store import ledger, runs, submissions
+from models.store import runs, submissions
 from models.store.database import Tx
-from models.store.ledger import Entry, Settlement
+from models.store.ledger import Entry
 from models.store.submissions import Stage
 from worker import providers
 from worker.engine.booking import declined
 from worker.engine.collecting.batch_builder import lower_limit
-from worker.engine.collecting.leftovers import Leftover, Leftovers
 from worker.engine.collecting.step import MIN_FAILED_POLLS, STEP_SECONDS, SubmissionStep
-from worker.engine.retries import MAX_REFUSALS, MAX_REFUSALS_UNPROVEN
+from worker.engine.retries import is_broken_batch, should_resend_batch
 from worker.providers import http
 from worker.providers.base import CallFailed, Declined, Remedy
 from worker.providers.batches import BatchApi, BatchStatus, Lookup, TooLarge, Unreadable, not_run
 
 UPLOAD_SECONDS = 900
-SHARE_OF_AGE, MAX_POLL_SECONDS = 0.1, 60  # Between two looks.
+SHARE_OF_AGE, MAX_POLL_SECONDS = 0.1, 60  # Between two polls.
 JOBS_PER_TRANSACTION = 200
 UNLISTED = "A batch may have been sent, but its id was lost, and it is not found in the account's list."
 UNDECIDED = "Its id was lost. A running batch of its size may be the one, which its end will show."
 
 
 class BatchStep(SubmissionStep):
+    """The step for a batch."""
+
     @cached_property
-    def _left(self) -> dict[int, Reply | CallFailed]:
+    def _unanswered(self) -> dict[int, Reply | CallFailed]:
         """The vendor's word on the requests that brought no reply, by job."""
         return {}
 
@@ -104,30 +105,23 @@ class BatchStep(SubmissionStep):
             self.discard(tx, [self.submission.upload])
             self.submission = replace(self.submission, stage=Stage.UNSENT, upload=None)
             submissions.save(tx, [self.submission])
-        tries = self.submission.failures + 1
         if isinstance(error, Declined) or error.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
             return self._too_large(TooLarge(f"The batch was turned away: {error}."))
         if error.remedy is Remedy.SET_ASIDE:
             with self.context.database.write() as tx:
                 self.set_aside(tx, str(error))
             return self.give_up(not_run(str(error)))
-        if error.remedy in (Remedy.RETRY, Remedy.SLOW_DOWN) and not self._hopeless(error, tries):
+        with self.context.database.read() as tx:
+            resend = should_resend_batch(tx, self.submission, self.model, error)
+        if resend:
             return self.back_off(str(error), error.retry_after)
         cure = "If the server takes no batches, resume with --patience 0."
         return self._end(CallFailed(f"A batch was not taken. {error} {cure}", Remedy.PAUSE, unbilled=True))
 
-    def _hopeless(self, error: CallFailed, tries: int) -> bool:
-        """Whether to stop trying. Not while others of ours are there, since its queue may just be full."""
-        with self.context.database.read() as tx:
-            if any(one.handle for one in submissions.batches(tx, self.submission.throttle_key)):
-                return False
-            unproven = error.remedy is Remedy.RETRY and not ledger.ever_called(tx, self.run.id, self.model)
-        return tries >= (MAX_REFUSALS_UNPROVEN if unproven else MAX_REFUSALS)
-
     def _too_large(self, error: TooLarge, stored: Sequence[str] = ()) -> None:
         with self.context.database.write() as tx:
             lowered = lower_limit(tx, self.submission)
-        self._end(error, stored, counted=not lowered)
+        self._end(error, stored, excused=lowered)
 
     def _find_lost_id(self) -> None:
         submission = self.submission
@@ -175,7 +169,7 @@ class BatchStep(SubmissionStep):
             return self._read(status)
         if self.cancelled and self.submission.stage is Stage.SENT:
             with self._requesting() as api:
-                api.cancel(handle)  # One that is just ending refuses, and the next look reads it.
+                api.cancel(handle)  # One that is just ending refuses, and the next poll reads it.
             return self.poll_again(0, Stage.CANCELLING)
         return self.poll_again(self._poll_interval(), self.submission.stage)
 
@@ -208,14 +202,14 @@ class BatchStep(SubmissionStep):
             for entry in self.entries(by_job):
                 outcome = self._outcome(entry, by_job[entry.job_id])
                 if isinstance(outcome, Reply) and not declined(outcome):
-                    replies.append(Settlement(entry, outcome))
+                    replies.append((entry, outcome))
                 elif isinstance(outcome, Unreadable):
-                    self._left.pop(entry.job_id, None)
+                    self._unanswered.pop(entry.job_id, None)
                 else:
-                    self._left[entry.job_id] = outcome
+                    self._unanswered[entry.job_id] = outcome
             with self.context.database.write() as tx:
                 self.book(tx, replies)
-        if missing := {entry.job_id for entry in self.entries()} - self._left.keys():
+        if missing := {entry.job_id for entry in self.entries()} - self._unanswered.keys():
             self._check_none_has_a_reply(missing, succeeded, status)
         self._end(not_run("its batch ended first"), status.stored)
 
@@ -224,7 +218,7 @@ class BatchStep(SubmissionStep):
         counted = status.cut_short or len(succeeded) + status.failed >= self.submission.size
         certain = counted and len(succeeded) == status.succeeded and not missing & succeeded
         # An error that is only late may still show that its request was billed.
-        late = status.failed > len(self._left) and self.submission.failures + 1 < MIN_FAILED_POLLS
+        late = status.failed > len(self._unanswered) and self.submission.failures + 1 < MIN_FAILED_POLLS
         if late or not certain:
             raise CallFailed(
                 f"The batch {self.submission.handle} has ended, but {len(missing):,} of its "
@@ -233,19 +227,23 @@ class BatchStep(SubmissionStep):
             )
 
     def give_up(self, error: CallFailed) -> None:
-        self._end(error, counted=False)
+        self._end(error, excused=True)
 
-    def _end(self, error: CallFailed, stored: Sequence[str] = (), *, counted: bool = True) -> None:
+    def _end(self, error: CallFailed, stored: Sequence[str] = (), *, excused: bool = False) -> None:
         """Ends the batch. Each request that is still open fails with its own result, or else with `error`."""
-        left = [Leftover(entry, self._left.get(entry.job_id, error)) for entry in self.entries()]
+        left = [(entry, self._unanswered.get(entry.job_id, error)) for entry in self.entries()]
         if left and self.submission.stage is not Stage.UNSENT:  # So that the next batch waits for them all.
             self.save(stage=Stage.READING)
-        leftovers = Leftovers(self, left, counted=counted)
+        broken = is_broken_batch(
+            [each for _, each in left if isinstance(each, CallFailed)], self.submission.size
+        )
         for start in range(0, len(left) + 1, JOBS_PER_TRANSACTION):
             with self.context.database.write() as tx:
                 if not self._still_owned(tx):
                     return
-                leftovers.book(tx, left[start : start + JOBS_PER_TRANSACTION])
+                self.book(
+                    tx, left[start : start + JOBS_PER_TRANSACTION], excused=excused, in_broken_batch=broken
+                )
                 if start + JOBS_PER_TRANSACTION > len(left):
                     submissions.remove(tx, self.submission.id)
                     self.discard(tx, [self.submission.upload, *stored])

@@ -19,13 +19,13 @@ from worker.stop import INTERRUPTED
 IDLE_SECONDS, BUSY_SECONDS = 0.5, 0.1
 AT_ONCE = {Delivery.BATCH: 3}  # Steps, by delivery. A batch that is being sent is held in memory.
 RESPONSES_AT_ONCE = 16
-# After each look that finds a completion window still open. It keeps a worker idle however many there are.
+# After each poll that finds a completion window still open. It keeps a worker idle however many there are.
 REST_SECONDS = 0.25
 SHUTDOWN_SECONDS = 10
 
 
 class Collector:
-    """Runs a worker's steps. `wake` is called when one ends, and so makes room for the next."""
+    """Runs the steps of a worker's submissions. It calls `wake` when one ends and makes room for another."""
 
     def __init__(self, context: WorkerContext, wake: Callable[[], None]) -> None:
         self._context, self._wake = context, wake

@@ -1,21 +1,19 @@
-"""Background responses: each is left with the provider once it has an id, and looked at until it ends."""
+"""Background responses: each is left with the provider once it has an id, and polled until it ends."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from models.exchange import Reply
-from models.store import ledger, remote_files, submissions
+from models.store import remote_files, submissions
 from models.store.database import Tx
-from models.store.ledger import Entry, Settlement
+from models.store.ledger import Entry
 from models.store.rows import JobRow
 from models.store.submissions import Stage
 from worker import providers
-from worker.engine.booking import as_failure, declined
-from worker.engine.collecting.step import SubmissionStep
-from worker.engine.retries import MAX_FAILURES, Retry, Setback
+from worker.engine.collecting.step import Outcome, SubmissionStep
+from worker.engine.retries import MAX_FAILURES
 from worker.providers.base import CallFailed, Remedy
 
-# A short call is collected soon after it ends, and an hour-long one costs a few hundred looks.
+# A short call is collected soon after it ends, and an hour-long one costs a few hundred polls.
 FIRST_POLL_SECONDS, SHARE_OF_AGE, MAX_POLL_SECONDS = 0.1, 0.3, 10
 MAX_WINDOW_POLL_SECONDS = 300
 CANCELLING_SECONDS = 2
@@ -49,10 +47,12 @@ def discard_responses(tx: Tx, responses: Sequence[tuple[Entry, str]]) -> None:
 
 
 class ResponseStep(SubmissionStep):
+    """The step for a background response."""
+
     def advance(self) -> None:
         submission, age = self.submission, self.now - self.submission.since
         if not (entries := self.entries()):  # Another worker has booked it.
-            return self._end(None)
+            return self._end([])
         if submission.handle is None:  # A worker that was only frozen may yet bring it.
             if self.cancelled:
                 return self.give_up(CallFailed(NO_ID, Remedy.RETRY))
@@ -61,7 +61,7 @@ class ResponseStep(SubmissionStep):
         overdue = age > submission.delivery.wait + MAX_FAILURES * self.model.deadline_seconds
         cancel, attempt = self.cancelled or (overdue and submission.last_try), self.attempt(entries[0])
         if (outcome := providers.collect(attempt, submission.handle, cancel=cancel)) is not None:
-            return self._end((entries[0], outcome), attempt.stored_at)
+            return self._end([(entries[0], outcome)], attempt.stored_at)
         if overdue and not self.cancelled:
             raise CallFailed(f"The response {submission.handle} is long overdue.", Remedy.RETRY)
         longest = MAX_WINDOW_POLL_SECONDS if submission.delivery.deferred else MAX_POLL_SECONDS
@@ -69,29 +69,13 @@ class ResponseStep(SubmissionStep):
         return self.poll_again(wait, Stage.CANCELLING if cancel else submission.stage)
 
     def give_up(self, error: CallFailed) -> None:
-        self._end(next(((entry, error) for entry in self.entries()), None))
+        self._end([(entry, error) for entry in self.entries()])
 
-    def _end(self, result: tuple[Entry, Reply | CallFailed] | None, stored_at: str | None = None) -> None:
+    def _end(self, outcomes: Sequence[Outcome], stored_at: str | None = None) -> None:
         with self.context.database.write() as tx:
             stored = submissions.get(tx, self.submission.id)
             if stored and stored.handle != self.submission.handle:  # Its id has just arrived after all.
                 return
-            if result:
-                self._book(tx, *result)
-            submissions.remove(tx, self.submission.id)
+            submissions.remove(tx, self.submission.id)  # First, so that it does not count as in flight.
+            self.book(tx, outcomes, excused=self.submission.last_try)
             self.discard(tx, [stored_at])
-
-    def _book(self, tx: Tx, entry: Entry, outcome: Reply | CallFailed) -> None:
-        if isinstance(outcome, Reply) and (not declined(outcome) or ledger.ever_answered(tx, entry)):
-            return self.book(tx, [Settlement(entry, outcome)])
-        error = as_failure(outcome) if isinstance(outcome, Reply) else outcome
-        job = submissions.jobs_waiting_for(tx, self.submission.id, [entry.job_id]).get(entry.job_id)
-        submissions.take_out(tx, self.submission, [entry.job_id])
-        submissions.remove(tx, self.submission.id)  # It is no longer among the calls in flight.
-        if job:
-            setback = Setback(
-                job, entry, error, self.submission.last_try, declined=isinstance(outcome, Reply)
-            )
-            Retry(tx, self.context.plans, setback, self.context.settings.retry_seconds).decide()
-        else:
-            ledger.settle(tx, [Settlement(entry, error.partial, str(error), error.unbilled)])

@@ -1,4 +1,4 @@
-"""An step: one step with one submission, on a thread of its own."""
+"""What batches and background responses share: polling, backing off, and booking their calls."""
 
 import json
 import time
@@ -9,32 +9,36 @@ from functools import cached_property
 from http import HTTPStatus
 from typing import Any
 
+from models.exchange import Reply
 from models.jobs import READ_CHANNEL, Call
 from models.spec import ModelSpec
-from models.store import fleet, remote_files, runs, submissions, texts
+from models.store import fleet, ledger, remote_files, runs, submissions, texts
 from models.store.database import Tx
 from models.store.ledger import Entry, Settlement
 from models.store.rows import RunRow
 from models.store.submissions import Holding, Stage, Submission
 from models.store.throttles import backoff, give_up_seconds
 from worker.engine.advance import explain
-from worker.engine.booking import book_replies
+from worker.engine.booking import as_failure, book_replies, declined
 from worker.engine.collecting.context import WorkerContext
 from worker.engine.plans import model_channel
+from worker.engine.retries import FailedCall, handle_failures
 from worker.providers.base import Access, Attempt, CallFailed, Remedy
 from worker.stop import INTERRUPTED, Stop
 
 STEP_SECONDS = 120  # For a provider to answer, or to send the next part of a file.
-MIN_FAILED_POLLS = 3  # Failing ones, before a pause. One alone may be the first after a laptop's sleep.
+MIN_FAILED_POLLS = 3  # Before a pause. One alone may be the first after a laptop's sleep.
 OTHER_KEY = "The key may not be of the account or project that sent it."
 WHAT_NEXT = (
-    "The provider may still hold them, so nothing is bought again. `producer resume` looks again, for free. "
+    "The provider may still hold them, so nothing is bought again. `producer resume` polls again, for free. "
     "`producer retry` gives them up, books them as unsettled and asks again."
 )
 
+Outcome = tuple[Entry, Reply | CallFailed]  # A call, and how it ended.
+
 
 class SubmissionStep(ABC):
-    """One step with one submission. All that it writes is safe to repeat, so a crash only delays it."""
+    """One try at sending or polling a submission, on its own thread. All that it writes is repeatable."""
 
     def __init__(self, context: WorkerContext, submission: Submission, run: RunRow, now: float) -> None:
         self.context, self.submission, self.run = context, submission, run
@@ -63,7 +67,7 @@ class SubmissionStep(ABC):
             self._poll_failed(CallFailed(explain(error), Remedy.RETRY))
 
     def _poll_failed(self, error: CallFailed) -> None:
-        """Looks again, then pauses. No failed look proves that a reply is gone, so only the user gives up."""
+        """Polls again, then pauses. No failed poll proves that a reply is gone, so only the user gives up."""
         submission, refused = self.submission, error.remedy is Remedy.SET_ASIDE
         repeated = submission.failures + 1 >= MIN_FAILED_POLLS
         failing_for = self.now - (submission.failing_since or self.now)
@@ -124,7 +128,7 @@ class SubmissionStep(ABC):
         self.save(**{"failures": 0, "failing_since": None, "error": None, "last_try": False} | changes)
 
     def poll_again(self, seconds: float, stage: Stage, error: str | None = None) -> None:
-        """Sets the next look, when the provider has answered but is not done."""
+        """Sets the next poll, when the provider has answered but is not done."""
         self.no_progress = stage is self.submission.stage
         self.progress(due_at=self.now + seconds, stage=stage, error=error)
 
@@ -163,11 +167,31 @@ class SubmissionStep(ABC):
             account = remote_files.Account(self.run.id, self.submission.model)
             remote_files.add(tx, account, set(filter(None, paths)))
 
-    def book(self, tx: Tx, replies: Sequence[Settlement]) -> None:
-        """Books replies. Their jobs then wait for any worker to read them."""
-        job_ids = [reply.entry.job_id for reply in replies]
-        jobs = submissions.jobs_waiting_for(tx, self.submission.id, job_ids)
-        submissions.take_out(tx, self.submission, job_ids)
-        book_replies(tx, replies)
-        patient = self.context.plans.of(tx, runs.get(tx, self.run.id)).patient
-        submissions.hand_back(tx, jobs, READ_CHANNEL if patient else None)
+    def book(
+        self, tx: Tx, outcomes: Sequence[Outcome], *, excused: bool = False, in_broken_batch: bool = False
+    ) -> None:
+        """Books calls that have ended. The retry policy gets those that failed, with the two flags."""
+        submission, plans = self.submission, self.context.plans
+        jobs = submissions.jobs_waiting_for(tx, submission.id, [entry.job_id for entry, _ in outcomes])
+        refusals = {
+            e.call.arm: e for e, outcome in outcomes if isinstance(outcome, Reply) and declined(outcome)
+        }
+        unproven = {arm for arm, entry in refusals.items() if not ledger.ever_answered(tx, entry)}
+        replies, failed = [], []
+        for entry, outcome in outcomes:
+            if isinstance(outcome, Reply) and not (declined(outcome) and entry.call.arm in unproven):
+                replies.append(Settlement(entry, outcome))
+            else:
+                error = as_failure(outcome) if isinstance(outcome, Reply) else outcome
+                flags = excused, isinstance(outcome, Reply), in_broken_batch
+                failed.append(FailedCall(jobs.get(entry.job_id), entry, error, *flags))
+        answered = [reply.entry.job_id for reply in replies]
+        # Calls whose id was lost stay in the submission, since the worker that sent them may yet bring it.
+        over = [call.entry.job_id for call in failed if submission.handle or call.error.unbilled]
+        submissions.take_out(tx, submission, answered + over)
+        if replies:
+            book_replies(tx, replies)
+            patient = plans.of(tx, runs.get(tx, self.run.id)).patient
+            submissions.hand_back(tx, jobs.keys() & answered, READ_CHANNEL if patient else None)
+        if failed:
+            handle_failures(tx, plans, failed, self.context.settings.retry_seconds)
