@@ -127,11 +127,17 @@ def request_review(tx: Tx, run_id: str) -> None:
 
 
 def revive_failed(tx: Tx, run_id: str, only: str | None = None) -> int:
-    """Failed jobs wait again and their lanes reopen. `only` restricts it to one error. Returns how many."""
+    """Failed jobs wait again and their lanes reopen. `only` restricts it to one error. Returns how many.
+
+    A job whose reply is still at the provider waits for that, and is not sent again.
+    """
     revived = tx.rows(
         JobRow,
-        """UPDATE jobs SET state = 'waiting', ending = NULL, error = NULL, failures = 0, refusals = 0,
-                           crashes = 0, not_before = 0
+        """UPDATE jobs SET ending = NULL, error = NULL, failures = 0, refusals = 0, crashes = 0,
+               not_before = 0,
+               state = CASE WHEN EXISTS (SELECT 1 FROM calls JOIN submissions ON submissions.id = submission
+                                         WHERE job_id = jobs.id AND calls.attempt = jobs.paid_attempt)
+                       THEN 'submitted' ELSE 'waiting' END
            WHERE state = 'failed' AND run_id = :run AND channel <> :manager AND error = coalesce(:only, error)
            RETURNING lane_id""",
         run=run_id,

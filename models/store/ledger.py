@@ -291,14 +291,16 @@ def _keep_replies(tx: Tx, booked: Sequence[Settlement]) -> None:
     )
 
 
-def paid_call(tx: Tx, job: JobRow) -> tuple[CallRow, Reply | None]:
-    """The call that the job has already paid for, and its reply if that is complete."""
+def paid_call(tx: Tx, job: JobRow) -> tuple[CallRow, Reply]:
+    """The call that the job has already paid for, and its stored reply."""
     which = {"job": job.id, "attempt": job.paid_attempt}
     [call] = tx.rows(CallRow, "SELECT * FROM calls WHERE job_id = :job AND attempt = :attempt", **which)
     body = tx.value(
         "SELECT body FROM replies WHERE job_id = :job AND attempt = :attempt AND complete", **which
     )
-    return call, Reply.model_validate(json.loads(body)) if body else None
+    if body is None:
+        raise LookupError(f"the reply to call {job.paid_attempt} of job {job.id} is not stored")
+    return call, Reply.model_validate(json.loads(body))
 
 
 def abandon(tx: Tx, job_id: int, error: str) -> None:

@@ -150,7 +150,8 @@ def put_back(
                failures = failures + :failures, refusals = refusals + :refusals, crashes = crashes + :crashes,
                state = (SELECT CASE state WHEN 'cancelled' THEN 'cancelled' ELSE 'waiting' END
                         FROM runs WHERE id = jobs.run_id)
-           WHERE id = :id AND attempt = :attempt AND ending IS NULL AND worker IS NOT NULL""",
+           WHERE id = :id AND attempt = :attempt AND ending IS NULL
+               AND (worker IS NOT NULL OR state = 'submitted')""",
         id=job.id,
         attempt=job.attempt,
         error=error,
@@ -221,14 +222,6 @@ def any_untried(tx: Tx, run_id: str, channel: str) -> bool:
     sql = """SELECT 1 FROM jobs WHERE state = 'waiting' AND run_id = :run AND channel = :channel
              AND refusals = 0 LIMIT 1"""
     return tx.value(sql, run=run_id, channel=channel) is not None
-
-
-def cancelled_with_handle(tx: Tx, run_id: str) -> Sequence[JobRow]:
-    """Cancelled jobs whose background response has no submission, as in schema 0004 or earlier."""
-    sql = """SELECT jobs.* FROM jobs JOIN calls ON calls.job_id = jobs.id AND calls.attempt = paid_attempt
-             WHERE jobs.state = 'cancelled' AND jobs.run_id = :run
-                 AND handle IS NOT NULL AND finish IS NULL"""
-    return tx.rows(JobRow, sql, run=run_id)
 
 
 def busy_channels(tx: Tx, run_id: str) -> set[str]:

@@ -116,7 +116,7 @@ def enclose(tx: Tx, submission: Submission, calls: Sequence[tuple[int, int, int]
     )
     tx.each(
         """UPDATE jobs SET state = 'submitted', worker = :worker, paid_attempt = :call, error = NULL
-           WHERE id = :job AND attempt = :claim AND state IN ('waiting', 'queued', 'running', 'cancelled')""",
+           WHERE id = :job AND attempt = :claim AND state NOT IN ('done', 'failed')""",
         rows,
     )
 

@@ -30,9 +30,7 @@ class Outstanding(NamedTuple):
 def outstanding(tx: Tx, run_id: str) -> Sequence[Outstanding]:
     """How many calls of each lane are in flight or wait at a provider, with no reply stored yet."""
     sql = f"""SELECT lanes.key AS lane, count(*) AS calls FROM {_JOBS}
-              WHERE lanes.run_id = :run AND jobs.gate IS NOT NULL
-                  AND (jobs.state IN ('running', 'submitted')
-                       OR (jobs.state IN ('waiting', 'queued') AND jobs.paid_attempt IS NOT NULL))
+              WHERE lanes.run_id = :run AND jobs.gate IS NOT NULL AND jobs.state IN ('running', 'submitted')
                   AND NOT EXISTS (SELECT 1 FROM replies WHERE {_REPLY})
               GROUP BY lanes.key"""
     return tx.rows(Outstanding, sql, run=run_id)

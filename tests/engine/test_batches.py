@@ -6,12 +6,13 @@ from decimal import Decimal
 import pytest
 
 from models.errors import UserError
-from models.store import deletion, throttles
+from models.store import deletion, ledger, throttles
 from producer.runs import control
 from producer.runs.patience import DAY, applied
 from tests.support.needs import wait_for
 from tests.support.wire import drop
-from worker.engine.collecting import batch_builder, collector
+from worker.engine import retries
+from worker.engine.collecting import batch_builder, batches, collector
 
 VENDORS = ["anthropic", "openai-responses"]
 one_database = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
@@ -163,6 +164,39 @@ def test_after_a_batch_that_mostly_broke_a_probe_goes_first_and_a_second_one_pau
     assert "has an outage" in run.reason
 
 
+@one_database
+def test_a_few_failed_requests_are_held_against_neither_the_model_nor_a_worker(rig):
+    server, fates = rig.vendor("openai-chat"), {"lane0": "expired", "lane1": "broken", "lane2": "broken"}
+    server.fate = lambda prompt, tries: "ok" if tries else fates.get(prompt.split()[0], "ok")
+    rig.node(), rig.node()
+    run = check(rig, server, submit(rig, server), unsettled=2)
+    assert (server.sizes(), list(run.totals_by("role"))) == ([4, 3], ["link"])
+    assert not rig.sql("SELECT * FROM gates") and not rig.sql("SELECT * FROM workers WHERE set_aside <> '[]'")
+
+
+@one_database
+def test_a_request_that_keeps_breaking_gets_the_tries_of_a_plain_call(rig):
+    server = rig.vendor("openai-chat")
+    server.fate = lambda prompt, tries: "broken" if "lane0" in prompt else "ok"
+    rig.node()
+    run = check(rig, server, submit(rig, server), unsettled=retries.MAX_FAILURES)
+    assert f"tried {retries.MAX_FAILURES} times" in run.result["lane0"]["replies"][0]
+
+
+@one_database
+def test_failed_requests_share_the_queries_that_read_a_whole_run(rig, monkeypatch):
+    scans, ever_answered = [], ledger.ever_answered
+    monkeypatch.setattr(ledger, "ever_answered", lambda *args: scans.append(1) or ever_answered(*args))
+    monkeypatch.setattr(retries.queue, "troubled", lambda *args: scans.append(1) or (0, 0))
+    monkeypatch.setattr(batches, "JOBS_PER_TRANSACTION", 20)
+    server = rig.vendor("openai-chat")
+    server.fate = lambda prompt, tries: "invalid"
+    rig.node()
+    run = rig.stopped(submit(rig, server, {"budget": Decimal(100)}, lanes=50))
+    wait_for(lambda: not rig.sql("SELECT id FROM submissions"))
+    assert "answered no call" in run.reason and (run.totals().refused, len(scans)) == (50, 3)
+
+
 def hide(server, **fields):
     """An ended batch is described with these fields."""
     server.at = lambda stage, handler: stage == "poll done" and handler.answer.update(fields)
@@ -255,14 +289,14 @@ def test_a_server_that_takes_no_batch_pauses_for_free_and_a_resume_can_do_withou
 
 @one_database
 @pytest.mark.parametrize(
-    ("fate", "words", "batches"), [("invalid", "answered no call", 1), ("expired", "in 3 batches", 3)]
+    ("fate", "words", "tries"), [("invalid", "answered no call", 1), ("expired", "in 3 batches", 3)]
 )
-def test_batches_that_bring_nothing_pause_the_run(rig, fate, words, batches):
+def test_batches_that_bring_nothing_pause_the_run(rig, fate, words, tries):
     server = rig.vendor("anthropic")
     server.fate = lambda prompt, tries: fate
     rig.node()
     assert words in rig.stopped(submit(rig, server)).reason
-    assert len(server.batches) == batches
+    assert len(server.batches) == tries
 
 
 @one_database

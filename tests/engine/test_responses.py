@@ -1,11 +1,12 @@
 """A background response holds no slot, and is created once whatever happens to its worker."""
 
+import threading
 from decimal import Decimal
 
 import pytest
 
 from models.errors import UserError
-from models.store import runs, throttles
+from models.store import throttles
 from producer.runs import control
 from tests.support import wire_formats
 from tests.support.needs import wait_for
@@ -159,13 +160,38 @@ def test_one_whose_id_never_arrived_is_given_up_only_on_a_retry(rig, short_timeo
     bought_again_only_on_a_retry(rig, server, run_id, "id never arrived")
 
 
+def reap_running_calls(rig):
+    with rig.database.write() as tx:
+        jobs = tx.rows(tuple, "SELECT * FROM jobs WHERE state = 'running' AND channel = 'mine'")
+        reaper.reap(tx, Plans(), jobs, lease=0)
+
+
+@pytest.mark.parametrize("worker_returns", [False, True])
+def test_one_whose_worker_died_while_creating_it_is_asked_again_on_a_retry(
+    rig, short_timeout, worker_returns
+):
+    server, over = rig.vendor("openai-responses"), threading.Event()
+
+    def reaped_meanwhile(handler):
+        reap_running_calls(rig)
+        over.wait(0 if worker_returns else 60)
+        drop(handler)
+
+    server.next = [reaped_meanwhile]
+    node = rig.node()
+    run_id = rig.submit(rig.model(server, api=server.api), lanes=1)
+    assert "id never arrived" in rig.stopped(run_id).reason
+    wait_for(lambda: not (worker_returns and node.running_jobs.now()))
+    run = rig.resume(run_id, retry_failed=True)
+    over.set()
+    assert (run.state, run.totals().unsettled, len(server.background)) == ("done", 1, 1)
+
+
 def test_one_whose_worker_lost_its_lease_while_creating_it_waits_for_that_worker(rig):
     server = rig.vendor("openai-responses")
 
     def reaped_meanwhile(handler):
-        with rig.database.write() as tx:
-            jobs = tx.rows(tuple, "SELECT * FROM jobs WHERE state = 'running' AND channel = 'mine'")
-            reaper.reap(tx, Plans(), jobs, lease=0)
+        reap_running_calls(rig)
         wait_for(lambda: rig.sql("SELECT 1 FROM submissions WHERE failures > 0"))
         server.respond(handler)
 
@@ -216,30 +242,3 @@ def test_a_window_that_is_refused_with_none_of_ours_in_it_pauses(rig, monkeypatc
     rig.node()
     model = rig.model(server, api=server.api, deliveries=DELIVERIES).model_copy(update={"patience": 7200})
     assert "tried 2 times" in rig.stopped(rig.submit(model, lanes=1)).reason
-
-
-def as_an_earlier_release_left_it(rig):
-    node = rig.node()
-    server, run_id = held(rig)
-    node.stop()
-    with rig.database.write() as tx:
-        runs.stop(tx, run_id, runs.RunState.PAUSED, "Its worker stopped.")
-        tx.run("DELETE FROM submissions")
-        tx.run("UPDATE calls SET submission = NULL, state = 'unsettled'")
-        tx.run("UPDATE jobs SET state = 'waiting', worker = NULL WHERE state = 'submitted'")
-    return server, run_id
-
-
-def test_one_from_before_submissions_is_collected(rig):
-    server, run_id = as_an_earlier_release_left_it(rig)
-    rig.node()
-    server.hold = False
-    rig.resume(run_id)
-    finished(rig, server, run_id)
-
-
-def test_one_from_before_submissions_is_cancelled_without_a_worker(rig):
-    server, run_id = as_an_earlier_release_left_it(rig)
-    assert control.cancel(rig.run(run_id)).totals().unsettled == 1
-    assert server.cancelled == set(server.background)
-    assert rig.status(run_id).jobs == {"cancelled": 1}

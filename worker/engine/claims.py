@@ -28,7 +28,6 @@ class ClaimedJob:
     entry: Entry | None = None  # The ledger row of a call: new, or one that an earlier attempt paid for.
     reply: Reply | None = None  # Already stored, so nothing is to be bought.
     seconds: float = 0  # How long that reply took.
-    handle: str | None = None  # Already bought, by a release that kept no submissions.
 
 
 def _call(tx: Tx, job: JobRow, plan: Plan) -> tuple[Call, ModelSpec]:
@@ -44,12 +43,10 @@ def _delivery(job: JobRow, model: ModelSpec, now: float) -> Delivery:
     return Delivery.STANDARD if delivery is Delivery.FLEX and job.refusals >= FLEX_TRIES else delivery
 
 
-def adopt(tx: Tx, job: JobRow, plan: Plan) -> ClaimedJob:
+def _with_stored_reply(tx: Tx, job: JobRow, plan: Plan) -> ClaimedJob:
     paid, reply = ledger.paid_call(tx, job)
     (call, model), delivery = _call(tx, job, plan), Delivery(paid.delivery)
     entry = Entry(job.id, paid.attempt, job.run_id, call, model, paid.at_most, paid.started_at, delivery)
-    if reply is None:
-        return ClaimedJob(job, plan, entry, handle=paid.handle)
     return ClaimedJob(job, plan, entry, reply, (paid.ended_at or paid.started_at) - paid.started_at)
 
 
@@ -58,7 +55,7 @@ def _prepare(tx: Tx, job: JobRow, plan: Plan) -> tuple[ClaimedJob, Entry | None]
     if job.gate is None:
         return ClaimedJob(job, plan), None
     if job.paid_attempt is not None:
-        return adopt(tx, job, plan), None
+        return _with_stored_reply(tx, job, plan), None
     if job.probe:
         entry = probes.entry(job, plan.spec.models[job.channel], tx.now)
     else:

@@ -92,7 +92,7 @@ class JobRunner:
         if reply is None:
             with self._intake.visit() as enter:
                 attempt = self._attempt(entry, running, enter)
-                sent = claim.handle or self._send_request(claim, entry, running, attempt)
+                sent = self._send_request(claim, entry, running, attempt)
                 if isinstance(sent, str):
                     created = Created(claim.job, entry, sent, self._dispatcher.worker)
                     self._writer.commit(self._submit, created)

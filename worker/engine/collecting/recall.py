@@ -6,15 +6,13 @@ import time
 from collections.abc import Mapping
 
 from models.config.settings import Settings
-from models.store import fleet, lists, queue, runs, submissions
+from models.store import fleet, lists, runs, submissions
 from models.store.database import Database, Tx
 from models.store.writer import Writer
 from worker.engine.abilities import Abilities
-from worker.engine.claims import adopt
 from worker.engine.collecting.cleaner import Cleaner
 from worker.engine.collecting.collector import BUSY_SECONDS, Collector
 from worker.engine.collecting.context import WorkerContext
-from worker.engine.collecting.responses import Created, leave_with_provider
 from worker.engine.collecting.step import MIN_FAILED_POLLS
 from worker.engine.heartbeat import BEAT_SECONDS
 from worker.engine.plans import Plans
@@ -25,16 +23,15 @@ SILENT_SECONDS = 3 * BEAT_SECONDS
 def cancel_submissions(
     database: Database, settings: Settings, run_id: str, environment: Mapping[str, str], seconds: float
 ) -> None:
-    """Recalls a run's submissions and deletes its remote files, waiting `seconds` for each of the two.
+    """Cancels a run's submissions and deletes its remote files, waiting `seconds` for each of the two.
 
-    The rest can be recalled again.
+    Calling it again takes up what is left.
     """
     abilities = Abilities(environment, {})
     abilities.lend(lists.root(run_id), {})
     context = WorkerContext(
         f"producer-{secrets.token_hex(3)}", database, Writer(database), Plans(), settings, abilities
     )
-    _enclose_older(context, run_id)
     _collect(context, run_id, time.monotonic() + seconds)
     cleaner, deadline = Cleaner(context, run_id), time.monotonic() + seconds
     while cleaner.busy and time.monotonic() < deadline:
@@ -62,15 +59,6 @@ def _collect(context: WorkerContext, run_id: str, deadline: float) -> None:
 def active_workers(tx: Tx) -> set[str]:
     """The workers that are at work now."""
     return {one.id for one in fleet.live(tx) if one.slots and tx.now - one.seen_at < SILENT_SECONDS}
-
-
-def _enclose_older(context: WorkerContext, run_id: str) -> None:
-    with context.database.write() as tx:
-        plan = context.plans.of(tx, runs.get(tx, run_id))
-        claims = [adopt(tx, job, plan) for job in queue.cancelled_with_handle(tx, run_id)]
-        leave_with_provider(
-            tx, [Created(c.job, c.entry, c.handle, context.worker) for c in claims if c.entry and c.handle]
-        )
 
 
 def _take_over(context: WorkerContext, collector: Collector, run_id: str) -> None:
