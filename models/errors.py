@@ -1,5 +1,5 @@
-"""The one exception that is the user's to mend."""
+"""The one exception that is the user's to fix."""
 
 
 class UserError(Exception):
-    """A fault that the user can mend. It is shown as one line, which names both the cause and the cure."""
+    """A fault that the user can fix. It is shown as one line, which names both the cause and what to do."""

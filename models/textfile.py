@@ -59,6 +59,8 @@ def read_toml(path: Path, what: str) -> dict[str, Any]:
     try:
         return tomllib.loads(read_text(path, what, MAX_TOML_BYTES, allow_empty=True), parse_float=TomlFloat)
     except tomllib.TOMLDecodeError as error:
-        raise UserError(f"The {what} {path} is not valid TOML: {error}. Mend that line.") from None
+        raise UserError(
+            f"The {what} {path} is not valid TOML: {error}. Fix the syntax on that line."
+        ) from None
     except RecursionError:
         raise UserError(f"The {what} {path} is nested too deeply. Flatten it.") from None

@@ -126,7 +126,7 @@ def get(tx: Tx, submission_id: str) -> Submission | None:
 
 
 def due(tx: Tx, worker: str, delivery: Delivery, limit: int) -> list[Submission]:
-    """The worker's submissions that are to be looked at, the longest due first."""
+    """The worker's submissions that are to be polled, the longest due first."""
     return _select(
         tx,
         "WHERE delivery = :delivery AND worker = :worker AND due_at <= :now ORDER BY due_at LIMIT :limit",
@@ -206,7 +206,7 @@ def holdings(tx: Tx) -> Sequence[Holding]:
 
 
 def hand_over(tx: Tx, holding: Holding, worker: str | None) -> None:
-    """Gives a holding to a worker, which looks at it at once. With None, any other may take it."""
+    """Gives a holding to a worker, which polls it at once. With None, any other may take it."""
     tx.run(
         """UPDATE submissions SET worker = :worker, due_at = 0
            WHERE run_id = :run AND model = :model AND coalesce(worker, '') = :before""",

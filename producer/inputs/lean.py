@@ -66,6 +66,6 @@ def lean_params(
     if local:
         trial = GateRequest(challenge=params.statement or TRIVIAL_CHALLENGE, project=params.project)
         if not (verdict := check(trial, Stop())).accepted:
-            cure = f"Mend the Lean statement {statement}" if statement else "Reinstall Lean"
+            cure = f"Fix the Lean statement {statement}" if statement else "Reinstall Lean"
             raise UserError(f"{cure}: {verdict.complaint}")
     return params

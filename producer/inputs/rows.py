@@ -100,7 +100,9 @@ class FileRow:
 
     def lacks(self, name: str) -> UserError:
         found = ", ".join(name for name, value in self.fields.items() if value not in (None, ""))
-        return self.fault(f"{name!r} is missing or empty; the row has: {found}. Mend or remove the row.")
+        return self.fault(
+            f"{name!r} is missing or empty; the row has: {found}. Fill it in, or remove the row."
+        )
 
 
 def row_of(source: str, line: int, fields: Json, unit: str = "line") -> FileRow:

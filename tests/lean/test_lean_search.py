@@ -79,4 +79,4 @@ def test_lean_check_tells_a_false_proof_from_a_broken_challenge(cli):
     assert (rejected.code, rejected.json["accepted"], rejected.json["fault"]) == (3, False, "solution")
     swapped = cli("lean-check", "s.lean", "c.lean")
     assert swapped.code == 1
-    assert "Mend the challenge s.lean" in swapped.err
+    assert "Fix the challenge file s.lean" in swapped.err

@@ -56,7 +56,7 @@ def lean_check(
             checked = f"`solution : {'¬ Goal' if disproof else 'Goal'}`"
         elif disproof:
             raise UserError(
-                f"Mend the challenge {challenge}: --disproof needs a `def Goal`, and it has none."
+                f"Fix the challenge file {challenge}: --disproof needs a `def Goal`, and it has none."
             )
         else:
             project = project_of(challenge, lean_project)
@@ -64,7 +64,7 @@ def lean_check(
             proved = sum(not each.flaw for each in verdict.declarations)
             checked = f"{counted(proved, 'statement')} of {challenge.name}"
     if verdict.fault is LeanFault.CHALLENGE:
-        raise UserError(f"Mend the challenge {challenge}: {verdict.complaint}")
+        raise UserError(f"Fix the challenge file {challenge}: {verdict.complaint}")
     if verdict.fault is LeanFault.KERNEL:
         raise UserError(f"{solution} was not checked. {verdict.reason}")
     if as_json:

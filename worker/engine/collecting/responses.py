@@ -17,7 +17,7 @@ from worker.providers.base import CallFailed, Remedy
 FIRST_POLL_SECONDS, SHARE_OF_AGE, MAX_POLL_SECONDS = 0.1, 0.3, 10
 MAX_WINDOW_POLL_SECONDS = 300
 CANCELLING_SECONDS = 2
-NO_ID = "A response may have been created, but its id never arrived, so it cannot be looked for."
+NO_ID = "A response may have been created, but its id never arrived, so it cannot be polled."
 
 
 @dataclass(frozen=True)
