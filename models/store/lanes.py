@@ -17,7 +17,7 @@ class NewJob:
     lane_id: int
     job: Job
     channel: str
-    gate: str | None = None
+    throttle_key: str | None = None
     worst: int = 0
     from_reserve: bool = False
 
@@ -75,8 +75,8 @@ def add_jobs(tx: Tx, new: Sequence[NewJob]) -> None:
     tx.each(
         """INSERT INTO jobs (run_id, lane_id, key, state, role, route, arm, round, channel, gate, worst,
                              from_reserve, attempt, failures, refusals, crashes, not_before, payload)
-           VALUES (:run_id, :lane_id, :key, 'waiting', :role, :route, :arm, :round, :channel, :gate, :worst,
-                   :from_reserve, 0, 0, 0, 0, 0, :payload)
+           VALUES (:run_id, :lane_id, :key, 'waiting', :role, :route, :arm, :round, :channel, :throttle_key,
+                   :worst, :from_reserve, 0, 0, 0, 0, 0, :payload)
            ON CONFLICT (lane_id, key) DO UPDATE
            SET state = 'waiting', worker = NULL, channel = excluded.channel, gate = excluded.gate,
                worst = excluded.worst, payload = excluded.payload
@@ -127,11 +127,17 @@ def request_review(tx: Tx, run_id: str) -> None:
 
 
 def revive_failed(tx: Tx, run_id: str, only: str | None = None) -> int:
-    """Failed jobs wait again and their lanes reopen. `only` restricts it to one error. Returns how many."""
+    """Failed jobs wait again and their lanes reopen. `only` restricts it to one error. Returns how many.
+
+    A job whose reply is still at the provider waits for that, and is not sent again.
+    """
     revived = tx.rows(
         JobRow,
-        """UPDATE jobs SET state = 'waiting', ending = NULL, error = NULL, failures = 0, refusals = 0,
-                           crashes = 0, not_before = 0
+        """UPDATE jobs SET ending = NULL, error = NULL, failures = 0, refusals = 0, crashes = 0,
+               not_before = 0,
+               state = CASE WHEN EXISTS (SELECT 1 FROM calls JOIN submissions ON submissions.id = submission
+                                         WHERE job_id = jobs.id AND calls.attempt = jobs.paid_attempt)
+                       THEN 'submitted' ELSE 'waiting' END
            WHERE state = 'failed' AND run_id = :run AND channel <> :manager AND error = coalesce(:only, error)
            RETURNING lane_id""",
         run=run_id,

@@ -6,12 +6,13 @@ from decimal import Decimal
 import pytest
 
 from models.errors import UserError
-from models.store import deletion, throttles
+from models.store import deletion, ledger, throttles
 from producer.runs import control
 from producer.runs.patience import DAY, applied
 from tests.support.needs import wait_for
 from tests.support.wire import drop
-from worker.engine.collecting import collector, gathering
+from worker.engine import retries
+from worker.engine.collecting import batch_builder, batches, collector
 
 VENDORS = ["anthropic", "openai-responses"]
 one_database = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
@@ -20,11 +21,11 @@ one_database = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True
 @pytest.fixture(autouse=True)
 def brisk(monkeypatch, rig):
     monkeypatch.setattr(collector, "IDLE_SECONDS", 0.05)
-    monkeypatch.setattr(gathering, "LOOK_SECONDS", 0.02)
+    monkeypatch.setattr(batch_builder, "CHECK_SECONDS", 0.02)
 
 
 @pytest.fixture
-def impatient(monkeypatch):
+def short_timeout(monkeypatch):
     monkeypatch.setattr(throttles, "GIVE_UP_FACTOR", 5)
 
 
@@ -78,7 +79,7 @@ def test_a_wave_goes_out_together_with_its_rows_and_half_reservations_first(rig)
 
 @one_database
 def test_the_cap_and_the_size_limit_split_a_wave(rig, monkeypatch):
-    monkeypatch.setattr(gathering, "MAX_REQUESTS", 2)
+    monkeypatch.setattr(batch_builder, "MAX_REQUESTS", 2)
     server = rig.vendor("anthropic")
     server.hold = True
     rig.node()
@@ -145,7 +146,7 @@ def test_a_batch_of_the_same_size_is_not_taken_for_ours(rig):
 
 @one_database
 @pytest.mark.parametrize("api", VENDORS)
-def test_a_batch_that_is_not_listed_is_given_up_only_on_a_retry(rig, impatient, api):
+def test_a_batch_that_is_not_listed_is_given_up_only_on_a_retry(rig, short_timeout, api):
     server = rig.vendor(api)
     once(server, "create", drop)
     rig.node()
@@ -161,6 +162,39 @@ def test_after_a_batch_that_mostly_broke_a_probe_goes_first_and_a_second_one_pau
     run = rig.stopped(submit(rig, server))
     assert (run.totals_by("role")["probe"].calls, run.totals().unsettled) == (1, 8)
     assert "has an outage" in run.reason
+
+
+@one_database
+def test_a_few_failed_requests_are_held_against_neither_the_model_nor_a_worker(rig):
+    server, fates = rig.vendor("openai-chat"), {"lane0": "expired", "lane1": "broken", "lane2": "broken"}
+    server.fate = lambda prompt, tries: "ok" if tries else fates.get(prompt.split()[0], "ok")
+    rig.node(), rig.node()
+    run = check(rig, server, submit(rig, server), unsettled=2)
+    assert (server.sizes(), list(run.totals_by("role"))) == ([4, 3], ["link"])
+    assert not rig.sql("SELECT * FROM gates") and not rig.sql("SELECT * FROM workers WHERE set_aside <> '[]'")
+
+
+@one_database
+def test_a_request_that_keeps_breaking_gets_the_tries_of_a_plain_call(rig):
+    server = rig.vendor("openai-chat")
+    server.fate = lambda prompt, tries: "broken" if "lane0" in prompt else "ok"
+    rig.node()
+    run = check(rig, server, submit(rig, server), unsettled=retries.MAX_FAILURES)
+    assert f"tried {retries.MAX_FAILURES} times" in run.result["lane0"]["replies"][0]
+
+
+@one_database
+def test_failed_requests_share_the_queries_that_read_a_whole_run(rig, monkeypatch):
+    scans, ever_answered = [], ledger.ever_answered
+    monkeypatch.setattr(ledger, "ever_answered", lambda *args: scans.append(1) or ever_answered(*args))
+    monkeypatch.setattr(retries.queue, "troubled", lambda *args: scans.append(1) or (0, 0))
+    monkeypatch.setattr(batches, "JOBS_PER_TRANSACTION", 20)
+    server = rig.vendor("openai-chat")
+    server.fate = lambda prompt, tries: "invalid"
+    rig.node()
+    run = rig.stopped(submit(rig, server, {"budget": Decimal(100)}, lanes=50))
+    wait_for(lambda: not rig.sql("SELECT id FROM submissions"))
+    assert "answered no call" in run.reason and (run.totals().refused, len(scans)) == (50, 3)
 
 
 def hide(server, **fields):
@@ -196,19 +230,19 @@ TROUBLES = {
 }
 
 
-def mend(server):
+def recover(server):
     server.at, server.mangle = lambda stage, handler: False, lambda lines: lines
 
 
 @one_database
 @pytest.mark.parametrize("trouble", TROUBLES)
-def test_a_batch_that_cannot_be_read_pauses_and_is_collected_by_a_later_resume(rig, impatient, trouble):
+def test_a_batch_that_cannot_be_read_pauses_and_is_collected_by_a_later_resume(rig, short_timeout, trouble):
     api, begin = TROUBLES[trouble]
     begin(server := rig.vendor(api))
     rig.node()
     run = rig.stopped(submit(rig, server))
     assert "cannot be collected" in run.reason and not server.deleted
-    mend(server)
+    recover(server)
     check(rig, server, rig.resume(run.id).id)
 
 
@@ -220,11 +254,11 @@ def test_late_results_are_waited_for_however_many_polls_failed_before(rig):
     wait_for(lambda: rig.sql("SELECT 1 FROM submissions WHERE failures >= 5"))
     hide(server, output_file_id=None)
     wait_for(lambda: rig.sql("SELECT 1 FROM submissions WHERE stage = 'reading' AND failures >= 6"))
-    mend(server)
+    recover(server)
     check(rig, server, run_id)
 
 
-def test_a_retry_gives_up_only_the_results_that_are_missing(rig, impatient):
+def test_a_retry_gives_up_only_the_results_that_are_missing(rig, short_timeout):
     server = rig.vendor("anthropic")
     server.mangle = lambda lines: lines[: max(1, len(lines) - 1)]
     rig.node()
@@ -255,14 +289,14 @@ def test_a_server_that_takes_no_batch_pauses_for_free_and_a_resume_can_do_withou
 
 @one_database
 @pytest.mark.parametrize(
-    ("fate", "words", "batches"), [("invalid", "answered no call", 1), ("expired", "in 3 batches", 3)]
+    ("fate", "words", "tries"), [("invalid", "answered no call", 1), ("expired", "in 3 batches", 3)]
 )
-def test_batches_that_bring_nothing_pause_the_run(rig, fate, words, batches):
+def test_batches_that_bring_nothing_pause_the_run(rig, fate, words, tries):
     server = rig.vendor("anthropic")
     server.fate = lambda prompt, tries: fate
     rig.node()
     assert words in rig.stopped(submit(rig, server)).reason
-    assert len(server.batches) == batches
+    assert len(server.batches) == tries
 
 
 @one_database
@@ -301,7 +335,7 @@ def test_a_resume_on_another_worker_and_model_collects_what_was_sent(rig):
 
 
 @one_database
-def test_a_batch_that_the_provider_does_not_know_is_given_up_only_on_a_retry(rig, impatient):
+def test_a_batch_that_the_provider_does_not_know_is_given_up_only_on_a_retry(rig, short_timeout):
     server = rig.vendor("anthropic")
     server.at = lambda stage, handler: "batch_0" in handler.path and not handler.whole(404, {})
     rig.node()
