@@ -11,6 +11,7 @@ list, a sweep, a search, a paper whose replies are stored but unread, and a swee
 import gzip
 import json
 import math
+import re
 import threading
 from pathlib import Path
 
@@ -68,7 +69,13 @@ def check_statuses(cli, earlier):
     for before in earlier["statuses"]:
         now = cli("status", before["run"], "--json").json
         if sentences := before.get("evidence_statement"):  # It may say more than it did.
-            now["evidence_statement"] = [each for each in now["evidence_statement"] if each in sentences]
+            said = now["evidence_statement"]
+            said = (
+                said
+                if earlier["schema"] >= "0005"
+                else [re.sub(r"\d+ drafts? and ", "", one) for one in said]
+            )
+            now["evidence_statement"] = [each for each in said if each in sentences]
         assert part_of(now, before) == before
 
 

@@ -24,7 +24,7 @@ from producer.text.terminal import console
 from tests.papers.writing import claim, latex, proof
 from tests.support.needs import ROOT
 from tests.support.served import Turnstile
-from tests.verify.scripts import NOTHING_FOUND, PASS, UPHELD, counterexample, fail
+from tests.verify.scripts import FATAL, NOTHING_FOUND, PASS, counterexample, fail
 from worker.kinds import planner_for
 
 pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
@@ -50,7 +50,7 @@ def referee(asked):
     if "task: hunt" in asked.prompt:
         return ScriptedReply(NOTHING_FOUND)
     if "task: check an objection" in asked.prompt:
-        return ScriptedReply(UPHELD)
+        return ScriptedReply(FATAL)
     if wrong := re.search(r"^(\d+)\| WRONG", text, re.M):
         return ScriptedReply(fail(wrong[1], f"See line {wrong[1]}. <script>"))
     if "MUMBLE" in text and asked.repeat == 0 and "Keep to this form" not in asked.prompt:
@@ -135,7 +135,7 @@ def test_only_what_auditors_would_see_differently_is_bought_again(desk, tmp_path
     everything = {"main", "base", "step", "apart"}
     assert owed(PAPER, references=[tmp_path / "cited.md"]) == owed(PAPER, subject="analysis") == everything
     (prompts := tmp_path / "prompts").mkdir()
-    (prompts / "lean_proof.j2").write_text("No auditor sees this.")
+    (prompts / "lean_goal.j2").write_text("No auditor sees this.")
     assert owed(PAPER, prompts=prompts) == set()
     (prompts / "sandbox.j2").write_text("The hunter's prompt includes this.")
     assert owed(PAPER, prompts=prompts) == everything

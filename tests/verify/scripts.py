@@ -8,7 +8,8 @@ PART = RoleSettings(model="m", effort="high", light_effort="off", max_tokens=100
 CAST = Cast(parts=dict.fromkeys(Role, (PART,)))
 
 PASS = "<reading>Each line follows.</reading><verdict>PASS</verdict>"
-UPHELD = "<reason>The step is wrong.</reason><ruling>UPHELD</ruling>"
+FATAL = "<reason>The step is wrong.</reason><ruling>FATAL</ruling>"
+SURVEY = {"ran": True, "exit_code": 0, "stdout": "sympy", "stderr": ""}  # Of a sandbox's libraries.
 NOTHING_FOUND = "<report>Small cases hold.</report>"
 TRANSLATION = "<translation>The sum of the first n odd numbers is n squared.</translation>"
 SAME = "<comparison>They agree.</comparison><match>SAME</match>"

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -11,7 +12,7 @@ from producer.kinds.audit.single.manuscript import manuscript
 from producer.simulator.script import ScriptedReply
 from tests.support.inline import InlineRun
 from tests.verify.needs import sandbox
-from tests.verify.scripts import CAST, NOTHING_FOUND, PASS, UPHELD, counterexample, fail, spec
+from tests.verify.scripts import CAST, FATAL, NOTHING_FOUND, PASS, SURVEY, counterexample, fail, spec
 from worker.kinds.audit.single import AuditParams, AuditPlanner
 from worker.proof.state.records import Candidate
 
@@ -40,10 +41,14 @@ NOT_RUN = {"ran": False, "reason": "No sandbox.", "stdout": "", "stderr": ""}
     ],
 )
 def test_only_clean_answers_make_a_pass(claim, replies, outcome):
-    replies = {"/objection": UPHELD, "/run": RAN, "/check": VALID, "hunt": NOTHING_FOUND} | replies
-    params = AuditParams(
-        problem="P", candidate=Candidate(text="T", claim=claim), cast=CAST, final_auditors=3, experiments=0
-    )
+    replies = {
+        "libraries": SURVEY,
+        "/objection": FATAL,
+        "/run": RAN,
+        "/check": VALID,
+        "hunt": NOTHING_FOUND,
+    } | replies
+    params = AuditParams(problem="P", candidate=Candidate(text="T", claim=claim), cast=CAST, final_auditors=3)
 
     def answer(job):
         return next((reply for part, reply in replies.items() if part in job.key), PASS)
@@ -99,7 +104,7 @@ def test_a_manuscript_of_comments_is_empty(tmp_path):
 def referee(asked):
     """Objects to the line that divides, wherever it stands."""
     if "check an objection" in asked.prompt:
-        return ScriptedReply(UPHELD)
+        return ScriptedReply(FATAL)
     if "check a certificate" in asked.prompt:
         return ScriptedReply(VALID)
     flawed = [line.partition("|")[0] for line in asked.prompt.split("\n") if "| Divide by" in line]
@@ -116,7 +121,9 @@ def test_gaps_carry_the_lines_of_the_users_files(cli, serve):
     (cli.folder / "step.tex").write_bytes(b"\xef\xbb\xbf% check\r\n\r\nDivide by n - n.\r\n")
     result = cli("audit", "problem.md", "proof.tex", "--model", "mine", "--final-auditors", 2)
     assert result.code == 3
-    assert "step.tex:3: error (serious, upheld on checking; auditor 1)" in result.out
+    (gap_id,) = set(
+        re.findall(r"step.tex:3: error \(serious, fatal on checking; auditor \d; id (\w+)", result.out)
+    )
     assert "\x1b[31m" not in result.out + result.err
     (folder,) = (cli.folder / "results").glob("2*")
     found = json.loads((folder / "audit.json").read_text())
@@ -124,7 +131,8 @@ def test_gaps_carry_the_lines_of_the_users_files(cli, serve):
         "rejected",
         ["audited-by-models", "certificate-executed"],
     )
-    assert [(gap["file"], gap["lines"]) for gap in found["gaps"]] == [("step.tex", [3, 3])] * 2
+    gaps = [(gap["file"], gap["lines"], gap["id"], gap["ruled_by"]) for gap in found["gaps"]]
+    assert gaps == [("step.tex", [3, 3], gap_id, "mine")] * 2
     assert found["counterexamples"][0]["execution"]["stdout"] == "REFUTED\n"
     assert "Divide by n - n." in (folder / "audit.md").read_text()
 

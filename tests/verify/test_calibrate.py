@@ -2,16 +2,16 @@ import json
 from decimal import Decimal
 
 import pytest
-from worker.proof.roles.lab import Lab
 
 from models.errors import UserError
+from models.jobs import Call
 from producer.kinds.calibrate.document import Calibration
 from producer.kinds.calibrate.figures import Share, figures
 from producer.kinds.calibrate.graded import read_graded
 from producer.simulator.script import ScriptedReply
 from tests.support.inline import InlineRun
 from tests.support.needs import public_data
-from tests.verify.scripts import CAST, PASS, UPHELD, fail, spec
+from tests.verify.scripts import CAST, FATAL, PASS, SURVEY, fail, spec
 from worker.kinds.audit.single import AuditParams, AuditPlanner
 from worker.kinds.calibrate.planner import AuditedProof, CalibrationParams, CalibrationPlanner, GradedProof
 from worker.proof.state.records import Audit, Candidate
@@ -55,13 +55,12 @@ def test_a_share_of_nothing_is_not_zero():
     assert str(Share(1, 4000)) == "1/4000 = <0.1% (0.0-0.1%)"
 
 
-@pytest.mark.parametrize("lab", [Lab(), None])
-def test_the_mistakes_that_are_listed_are_those_that_are_counted(lab):
-    params = CalibrationParams(cast=CAST, passes=1, pass_mark=6, proofs=2, lab=lab)
+def test_the_mistakes_that_are_listed_are_those_that_are_counted():
+    params = CalibrationParams(cast=CAST, passes=1, pass_mark=6, proofs=2)
     doubting = (Audit(verdict="pass", doubted=("Smith's lemma",)),)
     audited = [AuditedProof(name=f"rated {rating}", rating=rating, audits=doubting) for rating in (0, 7)]
     found = Calibration(params, audited, figures(params, audited, {}))
-    wanted = ([], audited[1:]) if lab else (audited[:1], [])
+    wanted = ([], audited[1:])
     assert (found.mistakes(accepted=True), found.mistakes(accepted=False)) == wanted
     assert [found.figures[0].false_accepts.count, found.figures[0].false_rejects.count] == [*map(len, wanted)]
 
@@ -107,9 +106,14 @@ def test_two_columns_of_one_field_must_agree(tmp_path, more):
         read_graded(path)
 
 
+def surveyed(answer):
+    return lambda job: answer(job) if isinstance(job, Call) else SURVEY
+
+
 def calibration(answer):
     params = CalibrationParams(cast=CAST, passes=3, pass_mark=6, proofs=1)
-    return InlineRun(CalibrationPlanner(spec("calibrate", params)), answer, {"proofs": [GRADED.stored()]})
+    planner = CalibrationPlanner(spec("calibrate", params))
+    return InlineRun(planner, surveyed(answer), {"proofs": [GRADED.stored()]})
 
 
 def test_it_sends_the_very_requests_of_the_final_audit():
@@ -118,19 +122,20 @@ def test_it_sends_the_very_requests_of_the_final_audit():
         candidate=Candidate(text=GRADED.proof),
         cast=CAST,
         final_auditors=3,
-        experiments=0,
     )
 
     def requests(run):
         run.run()
-        return {job.key: job.request for _, job in run.asked if job.role != "hunter"}
+        return {
+            job.key: job.request for _, job in run.asked if isinstance(job, Call) and job.role != "hunter"
+        }
 
     def answer(job):
-        return UPHELD if "objection" in job.key else fail("1")
+        return FATAL if "objection" in job.key else fail("1")
 
     calibrated = requests(calibration(answer))
     assert len(calibrated) == 6
-    assert calibrated == requests(InlineRun(AuditPlanner(spec("audit", params)), answer))
+    assert calibrated == requests(InlineRun(AuditPlanner(spec("audit", params)), surveyed(answer)))
 
 
 def test_an_auditor_that_cannot_be_read_is_not_measured():
@@ -141,7 +146,7 @@ def test_errors_and_cost_by_number_of_passes(cli, serve):
     def auditor(objects_to, garbles=None):
         def script(asked):
             if "check an objection" in asked.prompt:
-                return ScriptedReply(UPHELD)
+                return ScriptedReply(FATAL)
             if garbles and garbles in asked.prompt:
                 return ScriptedReply("No idea.")
             return ScriptedReply(fail("1") if any(word in asked.prompt for word in objects_to) else PASS)
