@@ -95,13 +95,13 @@ def usd_at_most(at_most: int, unreserved: int | None) -> Decimal:
     return UNBOUNDED if unreserved is None else from_pico(at_most + unreserved)
 
 
-def _calls(run_id: str | None) -> str:
+def _calls(tx: Tx, run_id: str | None) -> str:
     """The SQL that follows FROM, for the calls of one run, or with None of all."""
-    return "calls" if run_id is None else f"calls WHERE {lists.covering(run_id)}"
+    return "calls" if run_id is None else f"calls WHERE {lists.scope(tx, run_id)}"
 
 
 def totals(tx: Tx, run_id: str | None) -> Totals:
-    return _totals(tx.rows(tuple[Any, ...], f"SELECT {_SUMS} FROM {_calls(run_id)}", run=run_id)[0])
+    return _totals(tx.rows(tuple[Any, ...], f"SELECT {_SUMS} FROM {_calls(tx, run_id)}", run=run_id)[0])
 
 
 def unsettled_bound(tx: Tx, run: RunRow) -> Decimal:
@@ -113,7 +113,7 @@ def totals_by(tx: Tx, run_id: str | None, groups: Sequence[str]) -> dict[tuple[s
     keys = ", ".join(GROUPS[group] for group in groups)
     found = tx.rows(
         tuple[Any, ...],
-        f"SELECT {keys}, {_SUMS} FROM {_calls(run_id)} GROUP BY {keys} ORDER BY {keys}",
+        f"SELECT {keys}, {_SUMS} FROM {_calls(tx, run_id)} GROUP BY {keys} ORDER BY {keys}",
         run=run_id,
     )
     return {tuple(row[: len(groups)]): _totals(row[len(groups) :]) for row in found}
@@ -125,7 +125,7 @@ def odd_endings(tx: Tx, run_id: str) -> dict[str, int]:
         tuple[str, int],
         f"""SELECT CASE WHEN finish = 'stop' OR (finish = 'length' AND NOT answered) THEN 'no_answer'
                         ELSE finish END AS how, count(*) AS calls
-            FROM {_calls(run_id)} AND (finish <> 'stop' OR (finish = 'stop' AND NOT answered))
+            FROM {_calls(tx, run_id)} AND (finish <> 'stop' OR (finish = 'stop' AND NOT answered))
             GROUP BY how""",  # The condition is that of the index calls_ended_oddly, to the letter.
         run=run_id,
     )
@@ -166,5 +166,5 @@ def exported(call: CallRow) -> Json:
 
 def rows(tx: Tx, run_id: str | None, *, parsed: bool = True) -> Iterator[Json]:
     """As `exported`. Unless `parsed`, the price and the raw usage stay JSON text, as a CSV wants them."""
-    sql = f"SELECT {', '.join(_SOURCES)} FROM {_calls(run_id)} ORDER BY job_id, attempt"
+    sql = f"SELECT {', '.join(_SOURCES)} FROM {_calls(tx, run_id)} ORDER BY job_id, attempt"
     return (_public(values, parsed=parsed) for values in tx.stream(tuple[Any, ...], sql, run=run_id))

@@ -92,7 +92,7 @@ def attempt_of(tx: Tx, run_id: str, job_id: int, attempt: int) -> tuple[CallRow,
     row = tx.first(
         tuple[Any, ...],
         f"""SELECT calls.*, {_PLACE} AS place FROM {_PLACED}
-            WHERE {lists.covering(run_id, "calls.run_id")} AND job_id = :job
+            WHERE {lists.scope(tx, run_id, "calls.run_id")} AND job_id = :job
                 AND :attempt IN (0, calls.attempt)
             ORDER BY calls.attempt DESC""",
         run=run_id,

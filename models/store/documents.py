@@ -12,21 +12,30 @@ Items = Mapping[str, Sequence[Json]]  # By source.
 
 
 def store(tx: Tx, run_id: str, name: str, body: Json) -> None:
+    store_text(tx, run_id, name, json.dumps(body))
+
+
+def store_text(tx: Tx, run_id: str, name: str, body: str) -> None:
     tx.run(
         """INSERT INTO run_documents (run_id, name, body) VALUES (:run, :name, :body)
            ON CONFLICT (run_id, name) DO UPDATE SET body = excluded.body""",
         run=run_id,
         name=name,
-        body=json.dumps(body),
+        body=body,
     )
 
 
 def load(tx: Tx, run_id: str, name: str) -> Json:
     """A run's document of that name, or an empty one if there is none."""
+    body: Json = json.loads(load_text(tx, run_id, name))
+    return body
+
+
+def load_text(tx: Tx, run_id: str, name: str) -> str:
     body = tx.value(
         "SELECT body FROM run_documents WHERE run_id = :run AND name = :name", run=run_id, name=name
     )
-    return json.loads(body) if body else {}
+    return body or "{}"
 
 
 def store_items(tx: Tx, run_id: str, items: Items) -> None:

@@ -75,18 +75,18 @@ def _change(entry: Entry, spent: int, held: int) -> _Change:
 
 
 def _move(tx: Tx, changes: Sequence[_Change]) -> None:
-    """Applies changes to the counters that caps are checked against."""
+    """Applies changes to the counters that caps are checked against: each run's, and its list's."""
     spent: Counter[str] = Counter()
     held: Counter[str] = Counter()
     days: Counter[str] = Counter()
     for change in changes:
-        for payer in lists.payers(change.run_id):
-            spent[payer] += change.spent
-            held[payer] += change.held
+        spent[change.run_id] += change.spent
+        held[change.run_id] += change.held
         if change.day:
             days[change.day] += change.spent + change.held
     tx.each(
-        "UPDATE runs SET spent = spent + :spent, held = held + :held WHERE id = :run",
+        """UPDATE runs SET spent = spent + :spent, held = held + :held
+           WHERE id IN (:run, (SELECT parent FROM runs WHERE id = :run))""",
         [{"run": run, "spent": spent[run], "held": held[run]} for run in held],
     )
     tx.each(
@@ -325,14 +325,14 @@ def ever_called(tx: Tx, run_id: str, model: ModelSpec) -> bool:
 
 def past_max_tokens(tx: Tx, run_id: str) -> set[str]:
     """The models that have written far more in one of the run's calls than they were allowed."""
-    sql = f"""SELECT DISTINCT model FROM calls WHERE {lists.covering(run_id)}
+    sql = f"""SELECT DISTINCT model FROM calls WHERE {lists.scope(tx, run_id)}
               AND (output > max_tokens + :slack OR error LIKE :cut)"""
     return set(tx.column(sql, run=run_id, slack=FRAMING_TOKENS, cut=f"{IGNORES_MAX_TOKENS}%"))
 
 
 def unsettled_cause(tx: Tx, run_id: str) -> str:
     """The error that holds the most of a run's money."""
-    sql = f"""SELECT error FROM calls WHERE {lists.covering(run_id)} AND state = 'unsettled'
+    sql = f"""SELECT error FROM calls WHERE {lists.scope(tx, run_id)} AND state = 'unsettled'
               GROUP BY error ORDER BY sum(at_most) DESC LIMIT 1"""
     return tx.value(sql, run=run_id) or "usage was missing or did not fit, or the price changed in mid-call"
 
@@ -344,7 +344,7 @@ def release(tx: Tx, run_id: str, billed: Decimal, play_models: Collection[str]) 
     """
     calls = tx.rows(
         CallRow,
-        f"""SELECT * FROM calls WHERE {lists.covering(run_id)} AND state = 'unsettled'
+        f"""SELECT * FROM calls WHERE {lists.scope(tx, run_id)} AND state = 'unsettled'
             ORDER BY job_id, attempt""",
         run=run_id,
     )

@@ -1,53 +1,53 @@
-"""A list: a run that makes no calls itself, and pays for those of its members.
+"""Lists of problems. A list is a run that makes no calls itself, and pays for those of its members.
 
-A member is an ordinary run whose id is its list's id, a dot and a number. The list's `spent` and `held` are
-the sums of its members', so its cap is checked like any other.
+A member is an ordinary run whose `parent` is its list. The list's `spent` and `held` are the sums of its
+members', so its cap is checked like any other.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from typing import NewType
 
+from models.spec import Kind
 from models.store.database import Tx
 from models.store.rows import JobRow, RunRow
 
-MARK = "list-"  # In the id of a list, before its random part.
-WINDOW = 16  # The members that one look at the fleet considers, so that its cost does not follow the list.
-JOBS_EACH = 8  # Of a member's ready jobs in one channel, those that such a look considers.
+WINDOW = 16  # The members that one admission pass considers, so that its cost does not follow the list.
+JOBS_EACH = 8  # Of a member's ready jobs in one channel, those that such a pass considers.
 REVIEWS = 4  # Of its members at once. They take no slot, so a long list would start a thread for each.
-STEPS = 20  # Members go in their order up to half of their share, and then abreast in such parts of it.
+STEPS = 20  # Members go in order up to half of their share, and then take turns in so many steps of it.
 
-_MEMBERS = "BETWEEN :run || '.0' AND :run || '.9999'"
+RootId = NewType("RootId", str)  # The id of a run that has no parent.
+ROOT_OF_RUN = "(SELECT coalesce(parent, id) FROM runs WHERE id = :run)"  # `root`, as an SQL expression.
 
 
 def member_id(list_id: str, number: int, among: int) -> str:
+    """The id that users see and type. It is padded, so that members sort in the list's order."""
     return f"{list_id}.{number:0{len(str(among))}}"
 
 
-def root(run_id: str) -> str:
+def root(run: RunRow) -> RootId:
     """The list of a member. Any other run is its own root."""
-    return run_id.partition(".")[0]
+    return RootId(run.parent or run.id)
 
 
-def is_member(run_id: str) -> bool:
-    return "." in run_id
+def load_root(tx: Tx, run_id: str) -> RootId:
+    """As `root`, for a caller that has only the run's id."""
+    return RootId(tx.value(f"SELECT {ROOT_OF_RUN}", run=run_id))
 
 
-def is_list(run_id: str) -> bool:
-    return MARK in run_id and not is_member(run_id)
+def scope(tx: Tx, run_id: str, column: str = "run_id") -> str:
+    """An SQL condition for the rows of the run `:run`, and of its members if it is a list.
 
-
-def payers(run_id: str) -> set[str]:
-    """The runs whose caps a call of this one counts towards."""
-    return {run_id, root(run_id)}
-
-
-def covering(run_id: str, column: str = "run_id") -> str:
-    """An SQL condition for the rows of the run `:run`, and of its members if it is a list."""
-    return f"{column} BETWEEN :run AND :run || '.9999'" if is_list(run_id) else f"{column} = :run"
+    Any other run gets a plain equality, under which an index also gives the rows in order.
+    """
+    if tx.value("SELECT kind FROM runs WHERE id = :run", run=run_id) != Kind.LIST:
+        return f"{column} = :run"
+    return f"{column} IN (SELECT id FROM runs WHERE id = :run OR parent = :run)"
 
 
 def members(tx: Tx, list_id: str) -> Sequence[RunRow]:
-    return tx.rows(RunRow, f"SELECT * FROM runs WHERE id {_MEMBERS} ORDER BY id", run=list_id)
+    return tx.rows(RunRow, "SELECT * FROM runs WHERE parent = :run ORDER BY id", run=list_id)
 
 
 def share(tx: Tx, list_id: str) -> int | None:
@@ -57,22 +57,24 @@ def share(tx: Tx, list_id: str) -> int | None:
     """
     [(running, left)] = tx.rows(
         tuple[int, int],
-        f"""SELECT count(CASE WHEN state = 'running' THEN 1 END) AS running,
+        """SELECT count(CASE WHEN state = 'running' THEN 1 END) AS running,
                    (SELECT budget FROM runs WHERE id = :run)
                        - sum(CASE WHEN state = 'running' THEN 0 ELSE spent + held END) AS pico
-            FROM runs WHERE id {_MEMBERS}""",
+            FROM runs WHERE parent = :run""",
         run=list_id,
     )
     return int(left) // running + 1 if running else None
 
 
 def in_turn(tx: Tx, list_id: str, share: int) -> Sequence[RunRow]:
-    """The members whose ready jobs are next. A begun member's free job goes first, since it may end it."""
+    """The members whose ready jobs are next. A started member's free job is first, as it may end it."""
     return tx.rows(
         RunRow,
-        f"""SELECT runs.* FROM runs JOIN (
+        """SELECT runs.* FROM runs JOIN (
                 SELECT run_id, min(CASE WHEN paid_attempt IS NULL THEN worst ELSE 0 END) AS cheapest FROM jobs
-                WHERE state = 'waiting' AND run_id {_MEMBERS} AND not_before <= :now GROUP BY run_id
+                WHERE state = 'waiting' AND not_before <= :now
+                    AND run_id IN (SELECT id FROM runs WHERE parent = :run)
+                GROUP BY run_id
             ) AS ready ON ready.run_id = runs.id
             WHERE state = 'running'
             ORDER BY CASE WHEN cheapest = 0 AND spent > 0 THEN -1 WHEN spent + held < :half THEN 0
@@ -102,5 +104,6 @@ def ready_jobs(tx: Tx, member_ids: Collection[str]) -> dict[tuple[str, str], lis
 
 def with_members(tx: Tx, running: Sequence[RunRow]) -> tuple[list[RunRow], dict[str, int]]:
     """These runs and the members whose turn it is; and the share of each list that has one running."""
-    shares = {run.id: part for run in running if is_list(run.id) and (part := share(tx, run.id)) is not None}
+    list_ids = [run.id for run in running if run.kind == Kind.LIST]
+    shares = {list_id: part for list_id in list_ids if (part := share(tx, list_id)) is not None}
     return [*running, *(run for name, part in shares.items() for run in in_turn(tx, name, part))], shares

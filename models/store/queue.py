@@ -25,6 +25,7 @@ class Load(NamedTuple):
     """The jobs that occupy slots of one worker, for one channel of one run."""
 
     run_id: str
+    parent: str | None
     channel: str
     gate: str
     worker: str
@@ -37,7 +38,8 @@ def load(tx: Tx) -> Sequence[Load]:
     """Jobs that occupy a slot, by run, channel and worker. Its cost follows the slots, not the runs."""
     return tx.rows(
         Load,
-        """SELECT run_id, channel, gate, worker, count(*) AS jobs,
+        """SELECT run_id, (SELECT parent FROM runs WHERE id = run_id) AS parent,
+                  channel, gate, worker, count(*) AS jobs,
                   count(CASE WHEN probe THEN 1 END) AS probes,
                   sum(CASE WHEN state = 'queued' AND paid_attempt IS NULL THEN worst ELSE 0 END) AS promised
            FROM jobs WHERE state IN ('queued', 'running') GROUP BY run_id, channel, gate, worker""",
@@ -258,14 +260,14 @@ def in_flight(tx: Tx, run_id: str | None = None) -> Sequence[InFlight]:
         InFlight,
         f"""SELECT jobs.id, jobs.run_id, jobs.role, jobs.route, jobs.arm, jobs.worker, calls.started_at
             FROM jobs LEFT JOIN calls ON calls.job_id = jobs.id AND calls.attempt = jobs.attempt
-            WHERE jobs.state = 'running' AND {lists.covering(run_id, "jobs.run_id") if run_id else "TRUE"}
+            WHERE jobs.state = 'running' AND {lists.scope(tx, run_id, "jobs.run_id") if run_id else "TRUE"}
                 AND jobs.lease_until >= :now
             UNION ALL
             SELECT job_id, calls.run_id, role, route, arm, submissions.worker, started_at
             FROM submissions JOIN workers ON workers.id = submissions.worker
                 JOIN calls ON calls.submission = submissions.id
             WHERE submissions.delivery IN ('standard', 'flex') AND submissions.error IS NULL
-                AND {lists.covering(run_id, "submissions.run_id") if run_id else "TRUE"}
+                AND {lists.scope(tx, run_id, "submissions.run_id") if run_id else "TRUE"}
                 AND workers.lease_until >= :now
             ORDER BY 1""",
         run=run_id,
@@ -277,7 +279,7 @@ def counts(tx: Tx, run_id: str) -> dict[str, int]:
     """A run's jobs by state. Naming every state lets the index serve."""
     rows = tx.rows(
         tuple[str, int],
-        f"""SELECT state, count(*) AS jobs FROM jobs WHERE {lists.covering(run_id)} AND channel <> :manager
+        f"""SELECT state, count(*) AS jobs FROM jobs WHERE {lists.scope(tx, run_id)} AND channel <> :manager
             AND state IN ('waiting', 'queued', 'running', 'submitted', 'done', 'failed', 'cancelled')
             GROUP BY state""",
         run=run_id,
@@ -291,7 +293,7 @@ def errors(tx: Tx, run_id: str, state: JobState, limit: int) -> dict[str, int]:
     rows = tx.rows(
         tuple[str, int],
         f"""SELECT error, count(*) AS jobs FROM jobs
-            WHERE state = :state AND {lists.covering(run_id)} AND error IS NOT NULL
+            WHERE state = :state AND {lists.scope(tx, run_id)} AND error IS NOT NULL
             GROUP BY error ORDER BY count(*) DESC, error LIMIT :limit""",
         run=run_id,
         state=state.value,

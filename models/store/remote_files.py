@@ -41,7 +41,7 @@ def add(tx: Tx, account: Account, paths: Collection[str]) -> None:
 
 
 def accounts(tx: Tx, run_id: str | None = None) -> list[Account]:
-    which = lists.covering(run_id) if run_id else "TRUE"
+    which = lists.scope(tx, run_id) if run_id else "TRUE"
     sql = f"SELECT DISTINCT run_id, model FROM remote_files WHERE {which}"
     return [Account(*row) for row in tx.rows(Account, sql, run=run_id)]
 
@@ -83,5 +83,5 @@ def any_pressing(tx: Tx, account: Account) -> bool:
 def any_fresh(tx: Tx, run_id: str) -> bool:
     """Whether the run has a file that was listed a moment ago, and that a worker may be about to delete."""
     sql = f"""SELECT 1 FROM remote_files
-              WHERE {lists.covering(run_id)} AND failures < :tries AND since > :lately LIMIT 1"""
+              WHERE {lists.scope(tx, run_id)} AND failures < :tries AND since > :lately LIMIT 1"""
     return tx.value(sql, run=run_id, tries=QUICK_TRIES, lately=tx.now - FRESH_SECONDS) is not None

@@ -1,5 +1,6 @@
 """Creating runs and changing their state."""
 
+import json
 import secrets
 from collections.abc import Collection
 from datetime import UTC, datetime
@@ -10,15 +11,14 @@ from pydantic import ValidationError
 from models.billing.terms import Terms, kept_back
 from models.errors import UserError
 from models.jobs import REVIEW_CHANNEL
-from models.spec import RunSpec
-from models.store import documents, lanes, lists, submissions
+from models.spec import Kind, RunSpec
+from models.store import documents, lanes, lists, submissions, texts
 from models.store.database import Tx
 from models.store.rows import RunRow
 
 HELD = "A resume was begun and not completed."
 WITH_ITS_LIST = "The whole list was stopped. `producer resume {}` goes on with all its problems."
 UPGRADE = "Upgrade proofmill on every machine."
-_NO_MEMBER = "id = replace(id, '.', '')"
 
 
 class TooNew(UserError):
@@ -39,37 +39,54 @@ def headroom(run: RunRow, *, from_reserve: bool = False) -> int:
     return room if from_reserve else room - kept_back(run.budget, run.reserve)
 
 
-def new_id(mark: str = "") -> str:
-    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{mark}{secrets.token_hex(2)}"
+def new_id(label: str = "") -> str:
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{label}{secrets.token_hex(2)}"
 
 
-def create(tx: Tx, run_id: str, title: str, spec: RunSpec, terms: Terms, *, simulated: bool = False) -> None:
-    insert(
-        tx, run_id, title, spec, terms, simulated or any(model.simulated for model in spec.models.values())
-    )
+def create(
+    tx: Tx,
+    run_id: str,
+    title: str,
+    spec: RunSpec,
+    terms: Terms,
+    *,
+    simulated: bool = False,
+    parent: str | None = None,
+) -> None:
+    simulated = simulated or any(model.simulated for model in spec.models.values())
+    insert(tx, run_id, title, spec, terms, simulated, parent)
     lanes.request_review(tx, run_id)
 
 
-def insert(tx: Tx, run_id: str, title: str, spec: RunSpec, terms: Terms, simulated: bool) -> None:
+def insert(
+    tx: Tx, run_id: str, title: str, spec: RunSpec, terms: Terms, simulated: bool, parent: str | None = None
+) -> None:
     """Stores a run with no job."""
     tx.run(
-        """INSERT INTO runs (id, kind, title, state, simulated, detached, revision, budget, reserve,
+        """INSERT INTO runs (id, parent, kind, title, state, simulated, detached, revision, budget, reserve,
                              daily_budget, spent, held, concurrency, off_peak, winds_down, stack, created_at)
-           VALUES (:id, :kind, :title, 'running', :simulated, :detached, 0, :budget, :reserve,
+           VALUES (:id, :parent, :kind, :title, 'running', :simulated, :detached, 0, :budget, :reserve,
                    :daily_budget, 0, 0, :concurrency, :off_peak, :winds_down, :stack, :now)""",
         id=run_id,
+        parent=parent,
         kind=spec.kind.value,
         title=title,
         simulated=simulated,
         now=tx.now,
         **terms.columns(),
     )
-    documents.store(tx, run_id, "spec", spec.stored())
+    _store_spec(tx, run_id, spec, shared=parent is not None)
+
+
+def _store_spec(tx: Tx, run_id: str, spec: RunSpec, *, shared: bool) -> None:
+    """Stores a spec. A `shared` one goes into its list's texts, which keep common parts once."""
+    value = spec.stored()
+    documents.store_text(tx, run_id, "spec", texts.pack(tx, run_id, value) if shared else json.dumps(value))
 
 
 def spec(tx: Tx, run_id: str) -> RunSpec:
     try:
-        return RunSpec.model_validate(documents.load(tx, run_id, "spec"))
+        return RunSpec.model_validate(texts.unpack(tx, run_id, documents.load_text(tx, run_id, "spec")))
     except ValidationError:
         raise TooNew(f"Run {run_id} comes from a newer release. {UPGRADE}") from None
 
@@ -84,17 +101,22 @@ def by_id(tx: Tx, run_ids: Collection[str]) -> dict[str, RunRow]:
     }
 
 
+def with_parents(tx: Tx, run_ids: Collection[str]) -> dict[str, RunRow]:
+    """These runs and the lists that they belong to, by id."""
+    found = by_id(tx, run_ids)
+    parents = {run.parent for run in found.values() if run.parent}
+    return found | by_id(tx, parents) if parents else found
+
+
 def running(tx: Tx) -> list[RunRow]:
     """The runs that are running. A list stands for its members."""
-    found = tx.rows(
-        RunRow, f"SELECT * FROM runs WHERE state = 'running' AND {_NO_MEMBER} ORDER BY created_at"
-    )
-    return list(found)
+    sql = "SELECT * FROM runs WHERE state = 'running' AND parent IS NULL ORDER BY created_at"
+    return list(tx.rows(RunRow, sql))
 
 
 def newest_first(tx: Tx) -> list[RunRow]:
     """The runs that are not deleted. A list stands for its members."""
-    sql = f"SELECT * FROM runs WHERE deleted_at IS NULL AND {_NO_MEMBER} ORDER BY created_at DESC"
+    sql = "SELECT * FROM runs WHERE deleted_at IS NULL AND parent IS NULL ORDER BY created_at DESC"
     return list(tx.rows(RunRow, sql))
 
 
@@ -102,8 +124,9 @@ def find(tx: Tx, name: str | None) -> RunRow:
     """The latest run that is not deleted, or the one with that title, or whose id starts or ends so."""
     among = tx.rows(RunRow, "SELECT * FROM runs ORDER BY created_at DESC") if name else newest_first(tx)
     found = [run for run in among if run.id.startswith(name or "") or run.id.endswith(f"-{name}")]
-    found = [run for run in found if lists.is_member(run.id) == lists.is_member(name or "")]
-    if named := [r for r in among if r.title == name and not r.deleted_at and not lists.is_member(r.id)]:
+    matching = {run.id for run in found}
+    found = [run for run in found if run.parent not in matching]  # A list stands for its members.
+    if named := [r for r in among if r.title == name and not r.deleted_at and not r.parent]:
         found = named + [run for run in found if name in (run.id, run.id[-4:]) and run not in named]
     if not found:
         what = f"No run matches {name!r}" if name else "There are no runs yet"
@@ -130,10 +153,10 @@ def stop(tx: Tx, run_id: str, state: RunState, reason: str | None, outcome: str 
     The members of a list pause with it.
     """
     stopped = _stop(tx, run_id, state, reason, outcome)
-    if stopped and lists.is_list(run_id):
+    if stopped and get(tx, run_id).kind == Kind.LIST:
         tx.run(
-            f"""UPDATE runs SET state = 'paused', reason = :reason, stopped_at = :now
-                WHERE state = 'running' AND {lists.covering(run_id, "id")}""",
+            """UPDATE runs SET state = 'paused', reason = :reason, stopped_at = :now
+               WHERE state = 'running' AND parent = :run""",
             run=run_id,
             reason=WITH_ITS_LIST.format(run_id),
             now=tx.now,
@@ -144,7 +167,7 @@ def stop(tx: Tx, run_id: str, state: RunState, reason: str | None, outcome: str 
 def _stop(tx: Tx, run_id: str, state: RunState, reason: str | None, outcome: str | None = None) -> bool:
     tx.run(
         f"""UPDATE jobs SET state = 'waiting', worker = NULL
-            WHERE state = 'queued' AND {lists.covering(run_id)}""",
+            WHERE state = 'queued' AND {lists.scope(tx, run_id)}""",
         run=run_id,
     )
     return bool(
@@ -165,12 +188,12 @@ def cancel(tx: Tx, run_id: str) -> None:
     submissions.hurry(tx, run_id)
     tx.run(
         f"""UPDATE jobs SET state = 'cancelled', worker = NULL
-            WHERE state IN ('waiting', 'queued') AND {lists.covering(run_id)}""",
+            WHERE state IN ('waiting', 'queued') AND {lists.scope(tx, run_id)}""",
         run=run_id,
     )
     tx.run(
         f"""UPDATE runs SET state = 'cancelled', reason = 'Cancelled on request.', stopped_at = :now
-            WHERE state <> 'done' AND {lists.covering(run_id, "id")}""",
+            WHERE state <> 'done' AND {lists.scope(tx, run_id, "id")}""",
         run=run_id,
         now=tx.now,
     )
@@ -209,5 +232,7 @@ def rename(tx: Tx, run_id: str, title: str) -> None:
 
 
 def revise(tx: Tx, run_id: str, new_spec: RunSpec) -> None:
-    documents.store(tx, run_id, "spec", new_spec.stored())
+    run = get(tx, run_id)
+    # A deleted member's spec has to outlive its list's texts.
+    _store_spec(tx, run_id, new_spec, shared=run.parent is not None and not run.deleted_at)
     tx.run("UPDATE runs SET revision = revision + 1 WHERE id = :run", run=run_id)

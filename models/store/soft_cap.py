@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from models.store import documents, lists
 from models.store.database import Tx
+from models.store.lists import RootId
 
 MOST_AT_ONCE = 8  # For one model and role.
 MARGIN = 2  # A call reserves this many times the dearest so far.
@@ -37,32 +38,33 @@ class History:
         return MARGIN * self.dearest
 
 
-def load(tx: Tx, run_id: str, model: str) -> History:
-    return History(**documents.load(tx, lists.root(run_id), f"soft-cap/{model}"))
+def load(tx: Tx, root: RootId, model: str) -> History:
+    return History(**documents.load(tx, root, f"soft-cap/{model}"))
 
 
-def _store(tx: Tx, run_id: str, model: str, history: History) -> None:
-    documents.store(tx, lists.root(run_id), f"soft-cap/{model}", vars(history))
+def _store(tx: Tx, root: RootId, model: str, history: History) -> None:
+    documents.store(tx, root, f"soft-cap/{model}", vars(history))
 
 
 def record(tx: Tx, calls: Iterable[Settled]) -> None:
     for call in calls:
-        history = load(tx, call.run_id, call.model)
+        root = lists.load_root(tx, call.run_id)
+        history = load(tx, root, call.model)
         history.dearest = max(history.dearest, call.cost)
         history.settled[call.role] = history.settled.get(call.role, 0) + 1
-        _store(tx, call.run_id, call.model, history)
+        _store(tx, root, call.model, history)
 
 
 def start_slowly(tx: Tx, run_id: str, model: str) -> None:
     """Goes back to one call at a time, and takes in those that were made before the cap was soft."""
-    sql = f"SELECT max(cost) FROM calls WHERE {lists.covering(run_id)} AND model = :model"
+    sql = f"SELECT max(cost) FROM calls WHERE {lists.scope(tx, run_id)} AND model = :model"
     booked = int(tx.value(sql, run=run_id, model=model) or 0)
-    _store(tx, run_id, model, History(max(booked, load(tx, run_id, model).dearest)))
+    root = lists.load_root(tx, run_id)
+    _store(tx, root, model, History(max(booked, load(tx, root, model).dearest)))
 
 
-def under_way(tx: Tx, run_id: str, model: str) -> Counter[str]:
+def under_way(tx: Tx, root: RootId, model: str) -> Counter[str]:
     """How many of the model's calls are queued, in flight or at the provider, by role."""
-    root = lists.root(run_id)
     sql = f"""SELECT role, count(*) AS jobs FROM jobs WHERE state IN ('queued', 'running', 'submitted')
-              AND {lists.covering(root)} AND channel = :model GROUP BY role"""
+              AND {lists.scope(tx, root)} AND channel = :model GROUP BY role"""
     return Counter(dict(tx.rows(tuple[str, int], sql, run=root, model=model)))

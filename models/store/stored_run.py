@@ -96,9 +96,9 @@ class StoredRun:
         """What ordinary calls may still spend. A member of a list keeps to its share."""
         row = self.row
         room = runs.headroom(row)
-        if lists.is_member(self.id):
+        if row.parent:
             with self.database.read() as tx:
-                share = lists.share(tx, lists.root(self.id)) or 0
+                share = lists.share(tx, row.parent) or 0
             room = min(room, share - row.spent - row.held - kept_back(share, row.reserve))
         return from_pico(room)
 
@@ -128,7 +128,7 @@ class StoredRun:
 
     def items_in_reach(self, source: str) -> Iterator[Json]:
         """Its own, or else those that its list stores for all its members."""
-        holder = self if self._page(source, 0) else self.load(self.database, lists.root(self.id))
+        holder = self if self._page(source, 0) else self.load(self.database, lists.root(self.row))
         if not holder._page(source, 0):
             raise LookupError(f"run {self.id} stores no {source}")
         return holder.items(source)

@@ -232,7 +232,7 @@ def hurry(tx: Tx, run_id: str, *, last_try: bool = False) -> None:
     tx.run(
         f"""UPDATE submissions SET due_at = 0, failures = 0, failing_since = NULL, error = NULL,
                 last_try = (:last_try AND (last_try OR error IS NOT NULL))
-            WHERE {lists.covering(run_id)}""",
+            WHERE {lists.scope(tx, run_id)}""",
         run=run_id,
         last_try=last_try,
     )
@@ -307,6 +307,7 @@ def empty_read_channel(tx: Tx, run_id: str) -> None:
 
 class Underway(NamedTuple):
     run_id: str
+    parent: str | None
     gate: str
     calls: int
 
@@ -315,20 +316,20 @@ def underway(tx: Tx) -> Sequence[Underway]:
     """Background responses that are being worked on now, and so count as calls at once."""
     return tx.rows(
         Underway,
-        """SELECT run_id, gate, count(*) AS calls FROM submissions WHERE delivery IN ('standard', 'flex')
-           GROUP BY run_id, gate""",
+        """SELECT run_id, (SELECT parent FROM runs WHERE id = run_id) AS parent, gate, count(*) AS calls
+           FROM submissions WHERE delivery IN ('standard', 'flex') GROUP BY run_id, gate""",
     )
 
 
 def any_of(tx: Tx, run_id: str) -> bool:
-    sql = f"SELECT 1 FROM submissions WHERE {lists.covering(run_id)} LIMIT 1"
+    sql = f"SELECT 1 FROM submissions WHERE {lists.scope(tx, run_id)} LIMIT 1"
     return tx.value(sql, run=run_id) is not None
 
 
 def any_pressing(tx: Tx, *, worker: str | None = None, run_id: str | None = None) -> bool:
     """Whether the worker or the run has a submission that is soon over, and so worth waiting for."""
     sql = f"""SELECT 1 FROM submissions JOIN runs ON runs.id = submissions.run_id
-              WHERE {lists.covering(run_id) if run_id else "worker = :worker"} AND error IS NULL
+              WHERE {lists.scope(tx, run_id) if run_id else "worker = :worker"} AND error IS NULL
                   AND (delivery IN ('standard', 'flex') OR stage <> 'sent' OR runs.state = 'cancelled')
               LIMIT 1"""
     return tx.value(sql, worker=worker, run=run_id) is not None
@@ -343,7 +344,7 @@ def any_uncancelled(tx: Tx, worker: str, tries: int) -> bool:
 
 def uncancelled(tx: Tx, run_id: str) -> list[Submission]:
     """The run's submissions that their provider has not been told to cancel, or that cannot be read."""
-    clause = f"WHERE {lists.covering(run_id)} AND (stage <> 'cancelling' OR error IS NOT NULL)"
+    clause = f"WHERE {lists.scope(tx, run_id)} AND (stage <> 'cancelling' OR error IS NOT NULL)"
     return _select(tx, f"{clause} ORDER BY since DESC", run=run_id)
 
 
@@ -364,7 +365,7 @@ def waiting(tx: Tx, run_id: str) -> Sequence[Waiting]:
         Waiting,
         f"""SELECT channel, delivery, stage, CASE WHEN delivery = 'batch' THEN handle END AS batch,
                    max(error) AS error, sum(size) AS calls, min(since) AS since
-            FROM submissions WHERE {lists.covering(run_id)}
+            FROM submissions WHERE {lists.scope(tx, run_id)}
             GROUP BY channel, delivery, stage, batch, error IS NULL ORDER BY min(since)""",
         run=run_id,
     )

@@ -10,6 +10,7 @@ from models.jobs import JobState
 
 _ENDED_ODDLY = text("finish <> 'stop' OR (finish = 'stop' AND NOT answered)")
 _SUBMITTED = text("submission IS NOT NULL")
+_IN_A_LIST = text("parent IS NOT NULL")
 
 
 class FleetRow(SQLModel, table=True):
@@ -45,8 +46,12 @@ class RunRow(SQLModel, table=True):
     """A run: its state, its terms and its money."""
 
     __tablename__ = "runs"
+    __table_args__ = (
+        Index("runs_by_parent", "parent", "id", sqlite_where=_IN_A_LIST, postgresql_where=_IN_A_LIST),
+    )
 
     id: str = Field(primary_key=True)
+    parent: str | None = Field(foreign_key="runs.id")  # The list that it is a member of.
     kind: str
     title: str
     state: str = Field(index=True)  # running, paused, done, failed or cancelled.
@@ -80,7 +85,7 @@ class RunDocumentRow(SQLModel, table=True):
 
 
 class TextRow(SQLModel, table=True):
-    """A piece of text that several of a run's jobs may share."""
+    """A piece of text that several of a run's jobs may share. A list holds those of its members."""
 
     __tablename__ = "texts"
 

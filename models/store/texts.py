@@ -1,4 +1,4 @@
-"""Stores a run's long texts once, however many of its prompts hold them.
+"""Stores a run's long texts once, however many of its prompts hold them. A list holds its members' texts.
 
 A long JSON object is cut into pieces, and stored as the array of their hashes. The cuts depend only on the
 lines at them, so a reference or a proof gives the same pieces wherever it stands in a prompt.
@@ -11,6 +11,7 @@ from collections.abc import Iterator
 
 from models.frozen import Json
 from models.store.database import Tx
+from models.store.lists import ROOT_OF_RUN
 
 PIECE = 4096  # Characters in an average piece.
 LONG = 4 * PIECE  # Nothing shorter is cut, and a piece ends once it is this long.
@@ -37,10 +38,12 @@ def pack(tx: Tx, run_id: str, value: Json) -> str:
     pieces = [(hashlib.blake2b(piece.encode(), digest_size=16).hexdigest(), piece) for piece in _pieces(text)]
     hashes = [name for name, _ in pieces]
     known = set(
-        tx.column("SELECT hash FROM texts WHERE run_id = :run AND hash IN :all", run=run_id, all=hashes)
+        tx.column(
+            f"SELECT hash FROM texts WHERE run_id = {ROOT_OF_RUN} AND hash IN :all", run=run_id, all=hashes
+        )
     )
     tx.each(
-        "INSERT INTO texts (run_id, hash, body) VALUES (:run, :hash, :body)",
+        f"INSERT INTO texts (run_id, hash, body) VALUES ({ROOT_OF_RUN}, :hash, :body)",
         [
             {"run": run_id, "hash": name, "body": body}
             for name, body in dict(pieces).items()
@@ -54,7 +57,7 @@ def unpack(tx: Tx, run_id: str, stored: str) -> Json:
     value: Json | list[str] = json.loads(stored)
     if isinstance(value, dict):
         return value
-    sql = "SELECT hash, body FROM texts WHERE run_id = :run AND hash IN :all"
+    sql = f"SELECT hash, body FROM texts WHERE run_id = {ROOT_OF_RUN} AND hash IN :all"
     bodies = dict(tx.rows(tuple[str, str], sql, run=run_id, all=value))
     whole: Json = json.loads(_NEWLINE.join(bodies[name] for name in value))
     return whole

@@ -2,7 +2,8 @@
 
 import base64
 import hashlib
-from dataclasses import dataclass
+import secrets
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from markupsafe import Markup
 
 ASSETS = Path(__file__).parent / "assets"
 SCRIPTS = ("page", "places", "tables", "calls", "grid")
+SHARED_STYLE, SHARED_SCRIPT = "shared.css", "shared.js"
+_NOTHING_ELSE = "default-src 'none'; base-uri 'none'; form-action 'none'; font-src data:"
 
 
 @dataclass(frozen=True)
@@ -20,10 +23,28 @@ class Bundle:
     @property
     def policy(self) -> str:
         """A content security policy that admits these two and nothing else."""
-        return (
-            "default-src 'none'; base-uri 'none'; form-action 'none'; font-src data:; "
-            f"style-src {_hash(self.style)}; script-src {_hash(self.script)}"
-        )
+        return f"{_NOTHING_ELSE}; style-src {_hash(self.style)}; script-src {_hash(self.script)}"
+
+
+@dataclass(frozen=True)
+class LinkedBundle:
+    """A page's links to the style and script that `write_shared` has put into another folder."""
+
+    folder: str  # From the page's own.
+    # Browsers cannot check the hash of a local file, so the policy admits the two links by a nonce.
+    nonce: str = field(default_factory=secrets.token_urlsafe)
+
+    @property
+    def style_url(self) -> str:
+        return f"{self.folder}/{SHARED_STYLE}"
+
+    @property
+    def script_url(self) -> str:
+        return f"{self.folder}/{SHARED_SCRIPT}"
+
+    @property
+    def policy(self) -> str:
+        return f"{_NOTHING_ELSE}; style-src 'nonce-{self.nonce}'; script-src 'nonce-{self.nonce}'"
 
 
 def _hash(text: str) -> str:
@@ -56,3 +77,14 @@ def bundle(*, math: bool) -> Bundle:
         ]
         scripts += [_credit("temml"), _text("temml/temml.min.js"), _text("scripts/math.js")]
     return Bundle(Markup("\n".join(styles)), Markup("\n".join(scripts)))
+
+
+def write_shared(folder: Path) -> float:
+    """Puts the style and script into a folder, unless it has them. Returns when they last changed."""
+    whole = bundle(math=True)
+    # The rule hides the note that a page shows where these files are missing.
+    contents = {SHARED_STYLE: f"{whole.style}\n.unstyled {{ display: none; }}", SHARED_SCRIPT: whole.script}
+    for name, text in contents.items():
+        if not (path := folder / name).exists() or path.read_bytes() != text.encode():
+            path.write_bytes(text.encode())
+    return max((folder / name).stat().st_mtime for name in contents)

@@ -14,7 +14,7 @@ from models.spec import Kind
 from models.store.accounts import Totals
 from models.store.ledger import utc
 from models.store.stored_run import StoredRun
-from producer.report.bundle import bundle
+from producer.report.bundle import LinkedBundle, bundle
 from producer.report.calls import packs_of
 from producer.report.markdown import FORMULA_MARK
 from producer.report.rendering import TEMPLATES
@@ -78,8 +78,13 @@ def standalone_page(title: str, subtitle: str, findings: Markup, *, simulated: b
     )
 
 
-def write_report(run: StoredRun, folder: Path, packs: Iterable[Markup] | None = None) -> Path:
-    """Writes report.html, and beside it the plots and any proof as LaTeX. Raises only if the disk refuses."""
+def write_report(
+    run: StoredRun, folder: Path, packs: Iterable[Markup] | None = None, linked: LinkedBundle | None = None
+) -> Path:
+    """Writes report.html, and beside it the plots and any proof as LaTeX. Raises only if the disk refuses.
+
+    The page carries its own style and script, unless they are `linked`.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     shown = WithoutWhereabouts(run)
     findings = shown.html(findings_of(run, folder))
@@ -87,7 +92,7 @@ def write_report(run: StoredRun, folder: Path, packs: Iterable[Markup] | None = 
         page_values(run, findings, run.totals()),
         title=shown(run.title),
         reason=shown(run.reason or ""),
-        bundle=bundle(math=FORMULA_MARK in findings),
+        bundle=linked or bundle(math=FORMULA_MARK in findings),
         packs=packs or packs_of(run),
     )
     # Two producers may follow one run, and either may be interrupted: a reader sees only whole reports.

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 
 from models.errors import UserError
-from models.store import deletion, lists, queue, remote_files, runs, submissions
+from models.store import deletion, queue, remote_files, runs, submissions
 from models.store.database import Database
 from models.store.stored_run import StoredRun
 from producer.context import Context
@@ -23,8 +23,8 @@ def choose(database: Database, names: Sequence[str], older_than_days: float | No
     """The named runs, or with no names all that have stopped; of those, the ones that stopped so long ago."""
     if names:
         found = list({run.id: run for run in (StoredRun.find(database, name) for name in names)}.values())
-        if member := next((run.id for run in found if lists.is_member(run.id)), None):
-            raise UserError(f"Run {member} belongs to a list. Delete {lists.root(member)}, with all of it.")
+        if member := next((run for run in found if run.row.parent), None):
+            raise UserError(f"Run {member.id} belongs to a list. Delete {member.row.parent}, with all of it.")
         if busy := next(filter(_at_work, found), None):
             raise UserError(f"Run {busy.id} is still at work. Stop it with `producer cancel {busy.id}`.")
     else:
@@ -45,7 +45,7 @@ def delete(context: Context, run: StoredRun) -> None:
         at_provider = submissions.any_of(tx, run.id) or remote_files.accounts(tx, run.id)
     if at_provider or (run.state is not runs.RunState.DONE and not run.row.deleted_at):
         control.wind_up(run, deleting=True)
-    for each in (*run.members(), run):
+    for each in (*run.members(), run):  # The list is last, since it holds the texts of its members.
         if not each.row.deleted_at:
             deletion.delete_texts(run.database, each.id)
         if (folder := context.folder(each.id)).exists():

@@ -11,10 +11,9 @@ POLL_SECONDS = 0.05
 HELD_SECONDS = 60  # Another producer's resume holds a run for a moment; that is no stop.
 
 
-def _list_is_closing(tx: Tx, run_id: str) -> bool:
-    """Whether the run was its list's last member to stop. The list itself ends a moment later."""
-    root = lists.root(run_id)
-    return root != run_id and runs.get(tx, root).state == "running" and lists.share(tx, root) is None
+def _list_is_closing(tx: Tx, parent: str | None) -> bool:
+    """Whether a run was its list's last member to stop. The list itself ends a moment later."""
+    return parent is not None and runs.get(tx, parent).state == "running" and lists.share(tx, parent) is None
 
 
 def follow(run: StoredRun) -> Iterator[StoredRun | DatabaseDown]:
@@ -29,7 +28,7 @@ def follow(run: StoredRun) -> Iterator[StoredRun | DatabaseDown]:
             with database.read() as tx:
                 run = StoredRun(database, runs.get(tx, run.id))
                 held = run.reason == runs.HELD and tx.now - (run.row.stopped_at or 0) < HELD_SECONDS
-                going = run.state is runs.RunState.RUNNING or held or _list_is_closing(tx, run.id)
+                going = run.state is runs.RunState.RUNNING or held or _list_is_closing(tx, run.row.parent)
                 if not (going or queue.in_flight(tx, run.id) or remote_files.any_fresh(tx, run.id)):
                     return
         except DatabaseDown as outage:

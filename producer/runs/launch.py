@@ -12,9 +12,10 @@ from models.billing.terms import Terms
 from models.config.catalog import check_key
 from models.config.settings import environment
 from models.errors import UserError
-from models.spec import ModelSpec, RunSpec
+from models.spec import Kind, ModelSpec, RunSpec
 from models.store import documents, fleet, ledger, lists, runs, starters
 from models.store.database import Database, Tx
+from models.store.lists import RootId
 from models.store.schema import check_writable, open_database
 from models.store.stored_run import StoredRun
 from producer.context import Context
@@ -47,15 +48,15 @@ def lacks(context: Context, spec: RunSpec) -> list[str]:
     return found
 
 
-def _attach(context: Context, run_id: str, spec: RunSpec) -> None:
+def _attach(context: Context, root: RootId, spec: RunSpec) -> None:
     """Lends the embedded stack, if that does the work, the keys and addresses that the run needs."""
     if context.stack:
         names = {name for model in spec.models.values() for name in (model.key_env, model.base_url_env)}
         variables = {name: value for name, value in environment().items() if name in names}
-        context.stack.attach(lists.root(run_id), variables)
+        context.stack.attach(root, variables)
 
 
-def _connect(context: Context, run_id: str, spec: RunSpec) -> Database:
+def _connect(context: Context, root: RootId, spec: RunSpec) -> Database:
     """The database, once there is a stack or a broker to do the run's jobs."""
     if problems := lacks(context, spec):
         raise UserError(problems[0])
@@ -69,7 +70,7 @@ def _connect(context: Context, run_id: str, spec: RunSpec) -> Database:
         with database.read() as tx:
             database_id = fleet.database_id(tx)
         claim_broker(url, database_id)
-    _attach(context, run_id, spec)
+    _attach(context, root, spec)
     return database
 
 
@@ -100,14 +101,14 @@ def unaffordable(draft: Draft, terms: Terms) -> str | None:
     return affording.refusal(draft, terms, each)
 
 
-def _store(tx: Tx, run_id: str, draft: Draft, terms: Terms) -> None:
-    runs.create(tx, run_id, plain(draft.title), draft.spec, terms, simulated=draft.simulated)
+def _store(tx: Tx, run_id: str, draft: Draft, terms: Terms, parent: str | None = None) -> None:
+    runs.create(tx, run_id, plain(draft.title), draft.spec, terms, simulated=draft.simulated, parent=parent)
     documents.store(tx, run_id, "material", draft.material)
     documents.store_items(tx, run_id, draft.items)
     for number, member in enumerate(draft.members, 1):
         cap = _member_cap(draft.spec, terms)
         theirs = replace(terms, budget=cap, reserve=member.reserve, winds_down=member.winds_down)
-        _store(tx, lists.member_id(run_id, number, len(draft.members)), member, theirs)
+        _store(tx, lists.member_id(run_id, number, len(draft.members)), member, theirs, run_id)
 
 
 def start(
@@ -117,7 +118,8 @@ def start(
 
     `paths` are where its input was read. With `once`, a repeat of an earlier run raises `AlreadyStarted`.
     """
-    run_id, terms = runs.new_id(lists.MARK if draft.members else ""), terms_for(context, draft, options)
+    run_id = RootId(runs.new_id("list-" if draft.members else ""))
+    terms = terms_for(context, draft, options)
     if why := unaffordable(draft, terms):
         raise UserError(f"Nothing was started. {why}")
     database = _connect(context, run_id, draft.spec)
@@ -134,7 +136,7 @@ def start(
 
 
 def _refreshed(context: Context, model: ModelSpec) -> ModelSpec:
-    """The config's present word on a model, so that a resume takes up new prices or a mended address.
+    """A model as the config has it now, so that a resume takes up new prices or a corrected address.
 
     A model that was given on the command line, or that the config now means otherwise, stays as it was.
     """
@@ -177,18 +179,18 @@ def _restart_members(
     shared = replace(
         options, daily_budget=terms.daily_budget, concurrency=terms.concurrency, off_peak=terms.off_peak
     )
-    richer = cap > before or terms.budget > run.terms.budget or options.release_unsettled is not None
-    richer |= bool(options.soft_cap) and not run.spec.soft_cap
+    more_money = cap > before or terms.budget > run.terms.budget or options.release_unsettled is not None
+    more_money |= bool(options.soft_cap) and not run.spec.soft_cap
     with run.database.write() as tx:
         runs.hold(tx, run.id)
         if options.release_unsettled is not None:  # A wrong amount is refused before any member is touched.
-            play_models = [model.alias for model in run.spec.models.values() if model.simulated]
-            ledger.release(tx, run.id, options.release_unsettled, play_models)
+            simulated_models = [model.alias for model in run.spec.models.values() if model.simulated]
+            ledger.release(tx, run.id, options.release_unsettled, simulated_models)
     for member in run.members():
         if member.state is runs.RunState.CANCELLED:
             continue
         if member.state is runs.RunState.DONE and not (retry_failed or member.id in revision.members):
-            can_do_more = richer and member.terms.winds_down  # It spends all that it is given.
+            can_do_more = more_money and member.terms.winds_down  # It spends all that it is given.
             if not can_do_more or hooks_of(member.kind).settled(member):
                 continue
         own = revision.members.get(member.id) or Revision(member.spec)
@@ -203,7 +205,7 @@ def _restart_members(
 
 def _restart_list_of(context: Context, member: StoredRun, options: RunOptions) -> None:
     """Restarts a member's list. The other members stay as they are."""
-    run = StoredRun.load(member.database, lists.root(member.id))
+    run = StoredRun.load(member.database, lists.root(member.row))
     detach = options.detach or (run.state is runs.RunState.RUNNING and run.terms.detached)
     restart(run.database, run.id, _amended(context, run.terms, RunOptions(detach=detach)), run.spec)
 
@@ -226,9 +228,9 @@ def resume(
         raise UserError(
             f"--budget is the cap for the whole run, which has committed {dollars(committed)}. Give more."
         )
-    check_resumable(StoredRun.load(run.database, lists.root(run.id)).row)
-    database = _connect(context, run.id, spec)
-    if lists.is_list(run.id):
+    check_resumable(StoredRun.load(run.database, lists.root(run.row)).row)
+    database = _connect(context, lists.root(run.row), spec)
+    if run.kind is Kind.LIST:
         _restart_members(context, run, revision, options, retry_failed=retry_failed)
     restart(
         database,
@@ -243,18 +245,18 @@ def resume(
     if revision.title:
         with database.write() as tx:
             runs.rename(tx, run.id, plain(revision.title))
-    if lists.is_member(run.id):
+    if run.row.parent:
         _restart_list_of(context, run, options)
     return StoredRun.load(database, run.id)
 
 
 def replace_stack(context: Context, run: StoredRun) -> None:
     """Goes on with a run whose embedded stack has died."""
-    _attach(context, run.id, run.spec)
+    _attach(context, lists.root(run.row), run.spec)
     if run.state is not runs.RunState.RUNNING:
         return
     stopped = runs.WITH_ITS_LIST.format(run.id)
     for each in (*(member for member in run.members() if member.reason == stopped), run):
         restart(run.database, each.id, each.terms, each.spec)
-    if lists.is_member(run.id):
+    if run.row.parent:
         _restart_list_of(context, run, RunOptions())

@@ -11,7 +11,7 @@ from models.billing.money import from_pico
 from models.config.settings import Settings
 from models.errors import UserError
 from models.frozen import Json
-from models.store import accounts, browsing, lists, runs
+from models.store import accounts, browsing, runs
 from models.store.browsing import CallQuery
 from models.store.database import DatabaseGone
 from models.store.ledger import utc
@@ -132,7 +132,7 @@ class Pages:
             "run",
             **values,
             status=status,
-            within=lists.root(run.id) if lists.is_member(run.id) else None,
+            within=run.row.parent,
             in_flight=status.in_flight[:MAX_IN_FLIGHT],
             share_done=share_done,
             at_providers=at_providers.lines(status.submitted, followed=status.calls_in_flight > 0),

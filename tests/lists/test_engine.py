@@ -49,7 +49,7 @@ def start(context, model, steps, *, lanes=1, each=None, **options):
 
 def resume(context, rig, run_id, revision=None, **options):
     launch.resume(context, rig.run(run_id), revision, RunOptions(detach=True, **options))
-    return rig.stopped(lists.root(run_id))
+    return rig.stopped(lists.root(rig.run(run_id).row))
 
 
 def states(run):
@@ -80,7 +80,7 @@ def test_a_retry_of_one_member_gives_up_its_lost_batch(rig, context):
     [member] = rig.stopped(start(context, model, [1], patience=86_400)).members()
     assert "cannot be collected" in member.reason
     launch.resume(context, member, None, RunOptions(detach=True), retry_failed=True)
-    assert (states(rig.stopped(lists.root(member.id))), server.sizes()) == (["done"], [1, 1])
+    assert (states(rig.stopped(member.row.parent)), server.sizes()) == (["done"], [1, 1])
 
 
 def test_a_hard_problem_gets_only_what_the_others_leave_and_a_raised_cap_goes_on(rig, context, monkeypatch):

@@ -59,11 +59,13 @@ class Admission:
         self._shortfalls: dict[str, list[Shortfall]] = defaultdict(list)
         running, self._shares = lists.with_members(tx, runs.running(tx))
         self._runs = {run.id: run for run in running}
+        # The list of each run. Members that have jobs in flight are added, even if it is not their turn.
+        self._parents = {run.id: run.parent for run in running}
         self._reviews: Counter[str] = Counter()  # By list, those of its members that are under way.
-        self._members_jobs = lists.ready_jobs(tx, [*filter(lists.is_member, self._runs)])
+        self._members_jobs = lists.ready_jobs(tx, [run.id for run in running if run.parent])
         # By list, the least that any member has spent whose call waits for reserved money to come free.
         self._passed_over: dict[str, int] = {}
-        self._slow_start = SlowStart(tx)
+        self._slow_start = SlowStart(tx, self._runs)
         self._run_load: Counter[str] = Counter()
         self._throttle_load: Counter[str] = Counter()
         self._probing: set[str] = set()  # Throttles with a probe under way.
@@ -76,31 +78,38 @@ class Admission:
                 self._hold(run_id, fault)
             if self._shares or any(plan.in_background for plan in readable.values()):
                 for load in submissions.underway(tx):
+                    self._parents[load.run_id] = load.parent
                     self._count(load.run_id, load.calls, 0)
                     self._throttle_load[load.gate] += load.calls
             # The simulator's play money counts towards no daily cap.
-            self._paying = {lists.root(run) for run, plan in readable.items() if not plan.simulated}
+            self._paying = {plan.root for plan in readable.values() if not plan.simulated}
             # A list's only job is its review, which is due once no member is running.
             due = {run: plan for run, plan in readable.items() if run not in self._shares}
             self._share({run: self._candidates(self._runs[run], plan.channels) for run, plan in due.items()})
 
+    def _payers(self, run_id: str) -> tuple[str, ...]:
+        """The runs whose caps and limits a job of this one counts towards."""
+        parent = self._parents[run_id]
+        return (run_id, parent) if parent else (run_id,)
+
     def _hold(self, run_id: str, reason: str) -> None:
-        for payer in lists.payers(run_id):
+        for payer in self._payers(run_id):
             self.holds[payer][reason] = None
 
     def _count(self, run_id: str, jobs: int, promised: int) -> None:
-        for payer in lists.payers(run_id):
+        for payer in self._payers(run_id):
             self._run_load[payer] += jobs
             self._promised[payer] += promised
 
     def _count_reviews(self, run_id: str, jobs: int) -> None:
-        if lists.is_member(run_id):
-            self._reviews[lists.root(run_id)] += jobs
+        if parent := self._parents[run_id]:
+            self._reviews[parent] += jobs
 
     def _look_at_fleet(self) -> None:
         tx, lease = self._tx, self._lease
         taken: Counter[str] = Counter()
         for load in queue.load(tx):
+            self._parents[load.run_id] = load.parent
             if load.channel == REVIEW_CHANNEL:  # It may open lanes for minutes, and keeps no call waiting.
                 self._count_reviews(load.run_id, load.jobs)
                 continue
@@ -126,7 +135,7 @@ class Admission:
 
     def broke(self) -> list[tuple[RunRow, list[Shortfall]]]:
         """Runs that cannot pay for a job and have nothing in flight that might free some money."""
-        busy = set(self._reviews).union(*(lists.payers(run) for run, _ in self._batching))
+        busy = set(self._reviews).union(*(self._payers(run) for run, _ in self._batching))
         idle = (run for run in self._shortfalls if not self._run_load[run] and run not in busy)
         return [
             (self._runs[run], self._shortfalls[run]) for run in idle if not submissions.any_of(self._tx, run)
@@ -162,7 +171,7 @@ class Admission:
         found = []
         for channel in channels:
             known = self._members_jobs.get((run.id, channel.name))
-            if not known and lists.is_member(run.id):
+            if not known and run.parent:
                 continue
             room, _ = self._room(run, channel)
             if not room and (refusal := self._refused_by_all(run, channel)):
@@ -192,7 +201,7 @@ class Admission:
 
     def _turn(self, run_id: str, job: JobRow) -> tuple[int, int, str]:
         """A sort key. In a list, money goes to the poorest member, and free work to the furthest along."""
-        spent = self._runs[run_id].spent * lists.is_member(run_id)
+        spent = self._runs[run_id].spent if self._parents[run_id] else 0
         return self._run_load[run_id], spent if job.worst else -spent, run_id
 
     def _asides(self, run: RunRow, channel: Channel) -> dict[str, fleet.SetAside]:
@@ -237,10 +246,10 @@ class Admission:
             return 1, ""
         busy = "; ".join(str(one) for one in able if one.slots_reason) or "every worker slot is busy"
         limits = [(sum(max(0, one.slots - one.taken) for one in able), busy)]
-        if channel.name == REVIEW_CHANNEL and lists.is_member(run.id):
-            limits.append((lists.REVIEWS - self._reviews[lists.root(run.id)], "problems wait for their turn"))
+        if channel.name == REVIEW_CHANNEL and run.parent:
+            limits.append((lists.REVIEWS - self._reviews[run.parent], "problems wait for their turn"))
         if channel.name != REVIEW_CHANNEL:
-            for payer in map(self._runs.__getitem__, lists.payers(run.id)):
+            for payer in map(self._runs.__getitem__, self._payers(run.id)):
                 most = payer.concurrency
                 limits.append((most - self._run_load[payer.id], f"--concurrency is {most}"))
         if channel.model:
@@ -298,7 +307,7 @@ class Admission:
         return self._slow_start.reservation(channel.model, job, job.worst)
 
     def _within_share(self, member: RunRow) -> bool:
-        return member.spent + member.held + self._promised[member.id] < self._shares[lists.root(member.id)]
+        return member.spent + member.held + self._promised[member.id] < self._shares[lists.root(member)]
 
     def _money_hold(self, run: RunRow, channel: Channel, job: JobRow) -> str | None:
         if not job.worst:
@@ -306,7 +315,7 @@ class Admission:
         if hold := self._slow_start.hold(channel.model, job):
             return hold
         cost = self._cost(channel, job)
-        root = self._runs[lists.root(run.id)]
+        root = self._runs[lists.root(run)]
         for payer in (run, root):
             left = runs.headroom(payer, from_reserve=job.from_reserve) - self._promised[payer.id]
             if cost > left:

@@ -34,7 +34,7 @@ def pause_for_overruns(tx: Tx, settlements: Sequence[Settlement]) -> None:
     for settlement in settlements:
         if usd := ledger.overrun(settlement):
             entry = settlement.entry
-            runs.stop(tx, lists.root(entry.run_id), runs.RunState.PAUSED, _overran(entry, usd))
+            runs.stop(tx, lists.load_root(tx, entry.run_id), runs.RunState.PAUSED, _overran(entry, usd))
 
 
 def _overran(entry: Entry, usd: Decimal) -> str:

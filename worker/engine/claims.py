@@ -74,7 +74,7 @@ def claim_jobs(
 ) -> list[ClaimedJob | None]:
     """A claim for each job, or None if it is taken, withdrawn, unreadable or no longer affordable."""
     jobs = queue.claim(tx, worker, job_ids, lease)
-    run_of = runs.by_id(tx, {payer for job in jobs for payer in lists.payers(job.run_id)})
+    run_of = runs.with_parents(tx, {job.run_id for job in jobs})
     readable, _ = plans.readable(tx, run_of.values())
     claims: dict[int, ClaimedJob] = {}
     opened: list[Entry] = []
@@ -90,7 +90,7 @@ def claim_jobs(
             fail_job(tx, plans, job, explain(error))
             continue
         if entry:
-            payers = lists.payers(run.id)
+            payers = {run.id, lists.root(run)}
             room = min(
                 runs.headroom(run_of[payer], from_reserve=job.from_reserve) - reserved[payer]
                 for payer in payers

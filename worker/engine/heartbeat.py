@@ -75,12 +75,12 @@ class Heartbeat:
                     tx, fleet.SetAside(self.worker, run_id, active[run_id].revision, None, fault, tx.now)
                 )
         needs = {
-            (run, need)
-            for run, plan in readable.items()
+            (plan.root, need)
+            for plan in readable.values()
             for channel in plan.channels
             for need in channel.needs
         }
-        met = frozenset(need for run, need in needs if abilities.meets(run, need))
+        met = frozenset(need for root, need in needs if abilities.meets(root, need))
         if met != self.needs_met:
             self.needs_met = met
             self.beat()

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from models.jobs import READ_CHANNEL, REVIEW_CHANNEL, TOOL_CHANNEL
 from models.spec import ModelSpec, RunSpec
-from models.store import runs
+from models.store import lists, runs
 from models.store.database import Tx
 from models.store.rows import RunRow
 from worker.kinds import planner_for
@@ -39,8 +39,9 @@ def model_channel(model: ModelSpec) -> Channel:
 class Plan:
     """A run's spec, with the planner and the channels that follow from it."""
 
-    def __init__(self, spec: RunSpec) -> None:
+    def __init__(self, spec: RunSpec, root: lists.RootId) -> None:
         self.spec = spec
+        self.root = root  # The run whose keys its calls use.
         if lacking := sorted({*spec.tools} - {*MODULES}):
             raise runs.TooNew(f"It needs the tool {lacking[0]}, which this release lacks. {runs.UPGRADE}")
 
@@ -104,7 +105,7 @@ class Plans:
         with self._lock:
             revision, plan = self._kept.pop(run.id, (-1, None))
             if plan is None or revision < run.revision:
-                revision, plan = run.revision, Plan(runs.spec(tx, run.id))
+                revision, plan = run.revision, Plan(runs.spec(tx, run.id), lists.root(run))
             self._kept[run.id] = revision, plan
             if len(self._kept) > KEPT_PLANS:
                 del self._kept[next(iter(self._kept))]

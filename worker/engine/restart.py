@@ -4,8 +4,8 @@ from decimal import Decimal
 
 from models.billing.terms import Terms
 from models.errors import UserError
-from models.spec import RunSpec
-from models.store import documents, lanes, ledger, lists, queue, runs, soft_cap, submissions
+from models.spec import Kind, RunSpec
+from models.store import documents, lanes, ledger, queue, runs, soft_cap, submissions
 from models.store.database import Database
 from models.store.documents import Items
 from models.store.rows import RunRow
@@ -44,7 +44,7 @@ def restart(
                 tx, run_id, unsettled_usd, [m.alias for m in before.models.values() if m.simulated]
             )
         submissions.empty_read_channel(tx, run_id)
-        if not lists.is_list(run_id):  # It would undo what a retry of one member has just allowed.
+        if run.kind != Kind.LIST:  # It would undo what a retry of one member has just allowed.
             submissions.hurry(tx, run_id, last_try=give_up_lost)
         busy = queue.busy_channels(tx, run_id)
         still_needed = {alias: model for alias, model in before.models.items() if alias in busy}

@@ -100,7 +100,7 @@ class Retry:
         throttles.save(self._tx, [self._throttle.given_up(self._tx.now)])
         reason = f"{self._model.alias} has an outage: {str(self._error).strip()} {evidence}"
         self._pause(reason)
-        runs.stop(self._tx, lists.root(self._job.run_id), runs.RunState.PAUSED, reason)
+        runs.stop(self._tx, lists.load_root(self._tx, self._job.run_id), runs.RunState.PAUSED, reason)
 
     def _in_flight(self, run_id: str | None = None) -> int:
         loads = [(load.gate, load.run_id, load.jobs) for load in queue.load(self._tx)]

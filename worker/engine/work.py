@@ -91,7 +91,7 @@ class JobRunner:
         reply, seconds = claim.reply, claim.seconds
         if reply is None:
             with self._intake.visit() as enter:
-                attempt = self._attempt(entry, running, enter)
+                attempt = self._attempt(claim, entry, running, enter)
                 bought = claim.handle or self._buy(claim, entry, running, attempt)
                 if isinstance(bought, str):
                     created = Created(claim.job, entry, bought, self._dispatcher.worker)
@@ -119,10 +119,12 @@ class JobRunner:
         self._end(queue.Ending(entry.job_id, claim.job.attempt, finished, entry.attempt))
         return _cost(entry, reply)
 
-    def _attempt(self, entry: Entry, running: RunningJob, arrived: Callable[[], object]) -> Attempt:
+    def _attempt(
+        self, claim: ClaimedJob, entry: Entry, running: RunningJob, arrived: Callable[[], object]
+    ) -> Attempt:
         return Attempt(
             entry.model,
-            self._abilities.environment(entry.run_id),
+            self._abilities.environment(claim.plan.root),
             entry.call.request,
             entry.delivery,
             stop=running.stop,

@@ -17,6 +17,11 @@ class ListEntry:
     member: StoredRun
 
     @property
+    def number(self) -> str:
+        """What its id adds to that of its list."""
+        return self.member.id.removeprefix(f"{self.member.row.parent}.")
+
+    @property
     def standing(self) -> str:
         """Its outcome or else its state, as one of `STANDINGS`."""
         member = self.member
@@ -41,7 +46,7 @@ class ListEntry:
     def reason(self) -> str | None:
         """Why it stopped, unless that is only because the list did."""
         reason = self.member.reason
-        return None if reason == runs.WITH_ITS_LIST.format(self.member.id.partition(".")[0]) else reason
+        return None if reason == runs.WITH_ITS_LIST.format(self.member.row.parent) else reason
 
     @property
     def unsettled(self) -> Decimal:

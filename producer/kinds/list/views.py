@@ -39,19 +39,19 @@ def _table(shown: list[ListEntry], *, evidence: bool) -> Table:
     for entry in shown:
         member = entry.member
         cells: list[RenderableType] = [
-            member.id.partition(".")[2],
+            entry.number,
             one_line(member.title, 30),
             Text(entry.standing, _COLOURS.get(entry.standing, "")),
             dollars(member.spent) + ("+" if entry.unsettled and evidence else ""),
         ]
         if evidence:
-            cells.append(", ".join([*entry.evidence, *["conditional"] * bool(entry.conditional)]))
+            cells.append(", ".join([*entry.evidence, *(["conditional"] if entry.conditional else [])]))
         table.add_row(*cells)
     return table
 
 
 def board(run: StoredRun) -> RenderableType:
-    """The counts, and the dearest of the problems that are being worked on."""
+    """The counts, and the costliest of the problems that are being worked on."""
     found = entries(run)
     busy = sorted((each for each in found if each.standing == "running"), key=lambda each: -each.member.spent)
     shown = sorted(busy[:ON_THE_BOARD], key=lambda each: each.member.id)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from http import HTTPStatus
 
 from models.spec import ModelSpec
-from models.store import remote_files, runs, submissions
+from models.store import lists, remote_files, runs, submissions
 from models.store.database import Tx
 from models.store.remote_files import QUICK_TRIES, Account, RemoteFile
 from models.store.throttles import give_up_seconds
@@ -67,15 +67,15 @@ class Cleaner:
                 found[account] = Access(model, abilities.environment(lender))
         return found
 
-    def _lender(self, tx: Tx, run_id: str, model: ModelSpec) -> str | None:
+    def _lender(self, tx: Tx, run_id: str, model: ModelSpec) -> lists.RootId | None:
         """The run whose key to use. On a stack, another's goes only to the address that it was lent for."""
-        abilities = self._post.abilities
-        if abilities.has_borrowed(run_id) or not (runs.get(tx, run_id).stack and model.key_env):
-            return run_id
+        abilities, run = self._post.abilities, runs.get(tx, run_id)
+        if abilities.has_borrowed(lists.root(run)) or not (run.stack and model.key_env):
+            return lists.root(run)
         plans, _ = self._post.plans.readable(tx, runs.by_id(tx, abilities.lenders).values(), planning=False)
-        for lender, plan in plans.items():
+        for plan in plans.values():
             if any(_address_and_key(other) == _address_and_key(model) for other in plan.spec.models.values()):
-                return lender
+                return plan.root
         return None
 
     def _delete_some(self, account: Account, access: Access) -> bool:

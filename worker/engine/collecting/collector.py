@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 from models.delivery import WINDOWS, Delivery
-from models.store import fleet, runs, submissions
+from models.store import fleet, lists, runs, submissions
 from models.store.database import Tx
 from models.store.rows import RunRow
 from models.store.submissions import Holding, Stage, Submission
@@ -60,12 +60,13 @@ class Collector:
     def can_serve(self, tx: Tx, holding: Holding) -> bool:
         """Whether this worker can collect a holding. A stack's run needs keys that its own producer lent."""
         post, run = self._post, runs.get(tx, holding.run_id)
-        if (run.stack and not post.abilities.has_borrowed(run.id)) or not post.plans.readable(tx, [run])[0]:
+        root = lists.root(run)
+        if (run.stack and not post.abilities.has_borrowed(root)) or not post.plans.readable(tx, [run])[0]:
             return False
         model = submissions.model_of(tx, run.id, holding.model)
         # A stack has no other worker to wait for, so it takes what it lacks the key for, and pauses the run.
         alone = bool(run.stack) and run.state == runs.RunState.RUNNING
-        able = alone or all(post.abilities.meets(run.id, need) for need in model_channel(model).needs)
+        able = alone or all(post.abilities.meets(root, need) for need in model_channel(model).needs)
         return able and post.worker not in fleet.set_aside_for(tx, run, model.alias)
 
     def start_errands(self) -> bool:

@@ -12,7 +12,7 @@ from typing import Any
 from models.config.settings import Settings
 from models.jobs import READ_CHANNEL, Call
 from models.spec import ModelSpec
-from models.store import fleet, remote_files, runs, submissions, texts
+from models.store import fleet, lists, remote_files, runs, submissions, texts
 from models.store.database import Database, Tx
 from models.store.ledger import Entry, Settlement
 from models.store.rows import RunRow
@@ -111,7 +111,7 @@ class Errand(ABC):
 
     @cached_property
     def access(self) -> Access:
-        return Access(self.model, self.post.abilities.environment(self.run.id), stop=self.stop)
+        return Access(self.model, self.post.abilities.environment(lists.root(self.run)), stop=self.stop)
 
     def attempt(self, entry: Entry) -> Attempt:
         return Attempt(

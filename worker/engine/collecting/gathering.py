@@ -5,8 +5,8 @@ import time
 
 from models.delivery import Delivery
 from models.jobs import READ_CHANNEL, Call
-from models.spec import ModelSpec
-from models.store import ledger, lists, queue, runs, submissions, texts, throttles
+from models.spec import Kind, ModelSpec
+from models.store import ledger, queue, runs, submissions, texts, throttles
 from models.store.database import Tx
 from models.store.ledger import Entry
 from models.store.submissions import Stage, Submission
@@ -63,7 +63,7 @@ class Gatherer:
         self._next_look = time.monotonic() + LOOK_SECONDS
         with post.database.read() as tx:
             plans, _ = post.plans.readable(tx, runs.running(tx), planning=False)
-            patient = any(plan.patient or lists.is_list(run_id) for run_id, plan in plans.items())
+            patient = any(plan.patient or plan.spec.kind is Kind.LIST for plan in plans.values())
             if not patient or not self._ripe(tx)[1]:
                 return
         with post.database.write() as tx:

@@ -29,7 +29,8 @@ def recall(
     The rest can be recalled again.
     """
     abilities = Abilities(environment, {})
-    abilities.lend(lists.root(run_id), {})
+    with database.read() as tx:
+        abilities.lend(lists.load_root(tx, run_id), {})
     post = Post(f"producer-{secrets.token_hex(3)}", database, Writer(database), Plans(), settings, abilities)
     _enclose_older(post, run_id)
     _collect(post, run_id, time.monotonic() + seconds)
@@ -74,8 +75,9 @@ def _take_over(post: Post, collector: Collector, run_id: str) -> None:
     """Takes the run's submissions from silent workers. Any other can wait for longer than we do."""
     with post.database.write() as tx:
         heard = heard_from(tx)
+        ours = {run_id, *(member.id for member in lists.members(tx, run_id))}
         for holding in submissions.holdings(tx):
-            if run_id not in lists.payers(holding.run_id) or holding.worker in (*heard, post.worker):
+            if holding.run_id not in ours or holding.worker in (*heard, post.worker):
                 continue
             if collector.can_serve(tx, holding):
                 submissions.hand_over(tx, holding, post.worker)
