@@ -86,7 +86,7 @@ def _move(tx: Tx, changes: Sequence[_Change]) -> None:
             days[change.day] += change.spent + change.held
     tx.each(
         """UPDATE runs SET spent = spent + :spent, held = held + :held
-           WHERE id IN (:run, (SELECT parent FROM runs WHERE id = :run))""",
+           WHERE id IN (CAST(:run AS text), (SELECT parent FROM runs WHERE id = :run))""",
         [{"run": run, "spent": spent[run], "held": held[run]} for run in held],
     )
     tx.each(

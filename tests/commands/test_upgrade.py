@@ -22,6 +22,7 @@ from sqlalchemy import MetaData
 
 from models.store import schema
 from models.store.database import Database
+from models.store.stored_run import StoredRun
 from producer.simulator import paper
 from producer.simulator.script import ScriptedReply
 from tests.support.batches import Batches
@@ -106,6 +107,31 @@ def test_doctor_sees_no_fault_and_the_upgrade_pauses_an_older_stacks_run(cli, da
 def test_every_run_of_0005_reads_as_before(cli, database_url):
     earlier = restore("0005", cli, database_url)
     check_statuses(cli, earlier)
+
+
+def test_a_list_of_0005_gets_its_members_and_takes_over_their_texts(cli, database_url):
+    run = restore("0005", cli, database_url, opened_at="0011")["list"]["run"]
+    members = [f"{run}.1", f"{run}.2"]
+    database, payloads = Database(cli.settings), {}
+    with database.write() as tx:  # Each gets a prompt in two pieces, as that release stored a long one.
+        for member in members:
+            job = tx.value("SELECT min(job_id) FROM calls WHERE run_id = :run", run=member)
+            payload = tx.value("SELECT payload FROM jobs WHERE id = :job", job=job)
+            payloads[job] = json.loads(payload)
+            pieces = dict(zip(("shared", member), payload.split("\\n", 1), strict=True))
+            rows = [{"run": member, "hash": name, "body": body} for name, body in pieces.items()]
+            tx.each("INSERT INTO texts (run_id, hash, body) VALUES (:run, :hash, :body)", rows)
+            tx.run("UPDATE jobs SET payload = :all WHERE id = :job", all=json.dumps([*pieces]), job=job)
+    schema.migrate(database)
+    stored = StoredRun.load(database, run).members()
+    assert [member.id for member in stored] == members
+    for member, (job, payload) in zip(stored, payloads.items(), strict=True):
+        assert [member.payload(row) for _, row in member.jobs(job)] == [payload]
+    database.engine.dispose()
+    assert cli.sql("SELECT run_id FROM texts") == [(run,)] * 3
+    assert sorted(cli.sql("SELECT run, parent FROM run_costs WHERE parent <> ''")) == [
+        (m, run) for m in members
+    ]
 
 
 @pytest.fixture

@@ -53,7 +53,8 @@ def visit(one_tab):
         "pageerror": lambda error: page.troubles.append(error),
     }
 
-    def opened(where, width=1280, ready="#calls tbody tr"):
+    def opened(where, width=1280, ready="#calls tbody tr", beside=()):
+        allowed.extend(f"{folder.as_uri()}/" for folder in beside)
         url = where if isinstance(where, str) else where.as_uri()
         allowed.append("/".join(url.split("/")[:3]) + "/" if url.startswith("http") else url.split("#")[0])
         page.set_viewport_size({"width": width, "height": 800})

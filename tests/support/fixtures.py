@@ -58,7 +58,9 @@ def rig(database_url, monkeypatch):
     yield rig
     counters = rig.sql(
         """SELECT spent, held, coalesce(sum(cost), 0) AS cost, coalesce(sum(at_most), 0) AS at_most
-           FROM runs LEFT JOIN calls ON substr(run_id, 1, length(runs.id)) = runs.id GROUP BY runs.id"""
+           FROM runs LEFT JOIN calls
+               ON runs.id IN (run_id, (SELECT parent FROM runs AS maker WHERE maker.id = run_id))
+           GROUP BY runs.id"""
     )
     rig.close()
     for run in counters:
