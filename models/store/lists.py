@@ -71,15 +71,15 @@ def in_turn(tx: Tx, list_id: str, share: int) -> Sequence[RunRow]:
     return tx.rows(
         RunRow,
         """SELECT runs.* FROM runs JOIN (
-                SELECT run_id, min(CASE WHEN paid_attempt IS NULL THEN worst ELSE 0 END) AS cheapest FROM jobs
-                WHERE state = 'waiting' AND not_before <= :now
-                    AND run_id IN (SELECT id FROM runs WHERE parent = :run)
-                GROUP BY run_id
-            ) AS ready ON ready.run_id = runs.id
-            WHERE state = 'running'
-            ORDER BY CASE WHEN cheapest = 0 AND spent > 0 THEN -1 WHEN spent + held < :half THEN 0
-                          ELSE (spent + held) / :step END, held > 0, id
-            LIMIT :window""",
+               SELECT runs.id AS chosen, held > 0 AS busy,
+                      CASE WHEN min(CASE WHEN paid_attempt IS NULL THEN worst ELSE 0 END) = 0 AND spent > 0
+                               THEN -1
+                           WHEN spent + held < :half THEN 0 ELSE (spent + held) / :step END AS turn
+               FROM runs CROSS JOIN jobs  -- SQLite then starts from the members, in grouped order.
+               WHERE parent = :run AND runs.state = 'running'
+                   AND jobs.state = 'waiting' AND run_id = runs.id AND not_before <= :now
+               GROUP BY runs.id ORDER BY turn, busy, chosen LIMIT :window
+           ) AS next_up ON chosen = runs.id ORDER BY turn, busy, id""",
         run=list_id,
         now=tx.now,
         half=share // 2,

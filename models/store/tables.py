@@ -10,7 +10,6 @@ from models.jobs import JobState
 
 _ENDED_ODDLY = text("finish <> 'stop' OR (finish = 'stop' AND NOT answered)")
 _SUBMITTED = text("submission IS NOT NULL")
-_IN_A_LIST = text("parent IS NOT NULL")
 
 
 class FleetRow(SQLModel, table=True):
@@ -46,9 +45,7 @@ class RunRow(SQLModel, table=True):
     """A run: its state, its terms and its money."""
 
     __tablename__ = "runs"
-    __table_args__ = (
-        Index("runs_by_parent", "parent", "id", sqlite_where=_IN_A_LIST, postgresql_where=_IN_A_LIST),
-    )
+    __table_args__ = (Index("runs_by_parent", "parent", "state", "id"),)
 
     id: str = Field(primary_key=True)
     parent: str | None = Field(foreign_key="runs.id")  # The list that it is a member of.

@@ -28,10 +28,7 @@ FROM runs"""
 def upgrade() -> None:
     connection = op.get_bind()
     op.execute("ALTER TABLE runs ADD COLUMN parent VARCHAR REFERENCES runs (id)")
-    in_a_list = sa.text("parent IS NOT NULL")
-    op.create_index(
-        "runs_by_parent", "runs", ["parent", "id"], sqlite_where=in_a_list, postgresql_where=in_a_list
-    )
+    op.create_index("runs_by_parent", "runs", ["parent", "state", "id"])
     ids = connection.execute(sa.text("SELECT id FROM runs")).scalars()
     if members := [{"run": run, "parent": run.partition(".")[0]} for run in ids if "." in run]:
         connection.execute(sa.text(SET_PARENT), members)
