@@ -58,7 +58,7 @@ def page_values(run: StoredRun, findings: Markup, totals: Totals) -> dict[str, A
         "sections": [
             *_SECTION.findall(str(findings)),
             ("cost", "Cost"),
-            *[("calls", "Calls")] * (run.kind is not Kind.LIST),
+            *([] if run.kind is Kind.LIST else [("calls", "Calls")]),
         ],
         "totals": totals,
         "roles": run.totals_by("role"),

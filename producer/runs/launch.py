@@ -148,7 +148,7 @@ def _refreshed(context: Context, model: ModelSpec) -> ModelSpec:
 
 
 def _models(context: Context, run: StoredRun, spec: RunSpec, options: RunOptions) -> dict[str, ModelSpec]:
-    """The models to go on with. One whose server has not kept to `max_tokens` is not trusted to again."""
+    """The models to go on with. One whose server has exceeded `max_tokens` is not trusted to obey it."""
     with run.database.read() as tx:
         overran = ledger.past_max_tokens(tx, run.id)
     soft_cap = run.spec.soft_cap if options.soft_cap is None else options.soft_cap

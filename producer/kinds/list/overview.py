@@ -9,7 +9,7 @@ from models.frozen import Json
 from models.store import accounts, runs
 from models.store.stored_run import StoredRun
 
-STANDINGS = ("proved", "disproved", "unresolved", "running", "waiting", "paused", "failed", "cancelled")
+STATUSES = ("proved", "disproved", "unresolved", "running", "waiting", "paused", "failed", "cancelled")
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,8 @@ class ListEntry:
         return self.member.id.removeprefix(f"{self.member.row.parent}.")
 
     @property
-    def standing(self) -> str:
-        """Its outcome or else its state, as one of `STANDINGS`."""
+    def status(self) -> str:
+        """Its outcome or else its state, as one of `STATUSES`."""
         member = self.member
         if member.state is runs.RunState.RUNNING and not (member.row.spent or member.row.held):
             return "waiting"
@@ -87,5 +87,5 @@ def entries(run: StoredRun) -> list[ListEntry]:
 
 
 def tally(found: list[ListEntry]) -> dict[str, int]:
-    counts = Counter(entry.standing for entry in found)
-    return {name: counts[name] for name in STANDINGS if counts[name]}
+    counts = Counter(entry.status for entry in found)
+    return {name: counts[name] for name in STATUSES if counts[name]}

@@ -41,7 +41,7 @@ def _table(shown: list[ListEntry], *, evidence: bool) -> Table:
         cells: list[RenderableType] = [
             entry.number,
             one_line(member.title, 30),
-            Text(entry.standing, _COLOURS.get(entry.standing, "")),
+            Text(entry.status, _COLOURS.get(entry.status, "")),
             dollars(member.spent) + ("+" if entry.unsettled and evidence else ""),
         ]
         if evidence:
@@ -53,7 +53,7 @@ def _table(shown: list[ListEntry], *, evidence: bool) -> Table:
 def board(run: StoredRun) -> RenderableType:
     """The counts, and the costliest of the problems that are being worked on."""
     found = entries(run)
-    busy = sorted((each for each in found if each.standing == "running"), key=lambda each: -each.member.spent)
+    busy = sorted((each for each in found if each.status == "running"), key=lambda each: -each.member.spent)
     shown = sorted(busy[:ON_THE_BOARD], key=lambda each: each.member.id)
     return Group(_counts(found), _table(shown, evidence=False)) if shown else _counts(found)
 
