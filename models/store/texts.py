@@ -1,4 +1,4 @@
-"""Stores a run's long texts once, however many of its prompts hold them.
+"""Stores a run's long texts once, however many of its prompts hold them. A list holds its members' texts.
 
 A JSON object is stored in one of three forms:
 
@@ -17,6 +17,7 @@ from typing import Any
 
 from models.frozen import Json
 from models.store.database import Tx
+from models.store.lists import ROOT_OF_RUN
 
 PIECE = 4096  # Characters in an average piece. No shorter call is stored by its turns.
 LONG = 4 * PIECE  # Nothing shorter is cut, and a piece ends once it is this long.
@@ -77,10 +78,10 @@ def pack(tx: Tx, run_id: str, value: Json) -> str:
     rows: _Rows = {}
     stored = _packed(rows, value)
     if rows:
-        sql = "SELECT hash FROM texts WHERE run_id = :run AND hash IN :all"
+        sql = f"SELECT hash FROM texts WHERE run_id = {ROOT_OF_RUN} AND hash IN :all"
         known = set(tx.column(sql, run=run_id, all=list(rows)))
         tx.each(
-            "INSERT INTO texts (run_id, hash, body) VALUES (:run, :hash, :body)",
+            f"INSERT INTO texts (run_id, hash, body) VALUES ({ROOT_OF_RUN}, :hash, :body)",
             [{"run": run_id, "hash": name, "body": body} for name, body in rows.items() if name not in known],
         )
     return stored
@@ -89,7 +90,7 @@ def pack(tx: Tx, run_id: str, value: Json) -> str:
 def _bodies(tx: Tx, run_id: str, names: list[str]) -> list[str]:
     if not names:
         return []
-    sql = "SELECT hash, body FROM texts WHERE run_id = :run AND hash IN :all"
+    sql = f"SELECT hash, body FROM texts WHERE run_id = {ROOT_OF_RUN} AND hash IN :all"
     bodies = dict(tx.rows(tuple[str, str], sql, run=run_id, all=names))
     return [bodies[name] for name in names]
 

@@ -214,7 +214,7 @@ class _RetryPolicy:
         self._update(self._throttle(call).given_up(self._tx.now))
         reason = f"{call.entry.model.alias} has an outage: {str(call.error).strip()} {evidence}"
         self._pause(job, reason)
-        self._pauses.setdefault(lists.root(job.run_id), reason)
+        self._pauses.setdefault(lists.root(self._runs[job.run_id]), reason)
 
     # What becomes of the worker.
 

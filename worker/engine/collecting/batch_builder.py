@@ -5,8 +5,8 @@ import time
 
 from models.delivery import Delivery
 from models.jobs import READ_CHANNEL, Call
-from models.spec import ModelSpec
-from models.store import ledger, lists, queue, runs, submissions, texts, throttles
+from models.spec import Kind, ModelSpec
+from models.store import ledger, queue, runs, submissions, texts, throttles
 from models.store.database import Tx
 from models.store.ledger import Entry
 from models.store.submissions import Stage, Submission
@@ -66,7 +66,7 @@ class BatchBuilder:
         self._next_check = time.monotonic() + CHECK_SECONDS
         with context.database.read() as tx:
             plans, _ = context.plans.readable(tx, runs.running(tx), planning=False)
-            patient = any(plan.patient or lists.is_list(run_id) for run_id, plan in plans.items())
+            patient = any(plan.patient or plan.spec.kind is Kind.LIST for plan in plans.values())
             if not patient or not self._complete_waves(tx)[1]:
                 return
         with context.database.write() as tx:

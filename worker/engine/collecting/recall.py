@@ -28,7 +28,8 @@ def cancel_submissions(
     Calling it again takes up what is left.
     """
     abilities = Abilities(environment, {})
-    abilities.lend(lists.root(run_id), {})
+    with database.read() as tx:
+        abilities.lend(lists.load_root(tx, run_id), {})
     context = WorkerContext(
         f"producer-{secrets.token_hex(3)}", database, Writer(database), Plans(), settings, abilities
     )
@@ -65,8 +66,9 @@ def _take_over(context: WorkerContext, collector: Collector, run_id: str) -> Non
     """Takes the run's submissions from silent workers. Any other can wait for longer than we do."""
     with context.database.write() as tx:
         active = active_workers(tx)
+        ours = {run_id, *(member.id for member in lists.members(tx, run_id))}
         for holding in submissions.holdings(tx):
-            if run_id not in lists.payers(holding.run_id) or holding.worker in (*active, context.worker):
+            if holding.run_id not in ours or holding.worker in (*active, context.worker):
                 continue
             if collector.can_serve(tx, holding):
                 submissions.hand_over(tx, holding, context.worker)

@@ -12,7 +12,7 @@ from typing import Any
 from models.exchange import Reply
 from models.jobs import READ_CHANNEL, Call
 from models.spec import ModelSpec
-from models.store import fleet, ledger, remote_files, runs, submissions, texts
+from models.store import fleet, ledger, lists, remote_files, runs, submissions, texts
 from models.store.database import Tx
 from models.store.ledger import Entry, Settlement
 from models.store.rows import RunRow
@@ -101,7 +101,7 @@ class SubmissionStep(ABC):
 
     @cached_property
     def access(self) -> Access:
-        return Access(self.model, self.context.abilities.environment(self.run.id), stop=self.stop)
+        return Access(self.model, self.context.abilities.environment(lists.root(self.run)), stop=self.stop)
 
     def attempt(self, entry: Entry) -> Attempt:
         return Attempt(
