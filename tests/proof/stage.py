@@ -2,11 +2,11 @@
 
 import re
 
-from worker.proof.roles.lab import Lab
-
 from models.exchange import Finish, Reply
 from models.jobs import Call
 from models.spec import Kind, RunSpec
+from producer.inputs.subjects import load_subject
+from producer.kinds.search.drafting import roles_for
 from tests.support.inline import InlineRun
 from worker.kinds.search.params import SearchParams
 from worker.kinds.search.planner import SearchPlanner
@@ -14,13 +14,18 @@ from worker.kinds.search.records import Family
 from worker.kinds.search.state import fold
 from worker.planning.templates import Templates, load_prompts
 from worker.proof.roles.cast import Cast, Role, RoleSettings
+from worker.proof.roles.choices import Choices
 
 PROMPTS = load_prompts()
 TEMPLATES = Templates(PROMPTS)
-ANSWERS = "<answers>Mended.</answers>"
+SUBJECT = load_subject(None)
+FAMILIES = tuple(Family(name=each.name, idea=each.idea) for each in SUBJECT.families)
+ANSWERS = "<answers>Repaired.</answers>"
 GIVES_UP = f"<open>The step.</open>{ANSWERS}<claim>PARTIAL</claim>"
 PASS = "<reading>Checked.</reading><verdict>PASS</verdict>"
 UPHELD = "<reason>It is right.</reason><ruling>UPHELD</ruling>"
+FATAL = "<reason>The step is false.</reason><ruling>FATAL</ruling>"
+REPAIRABLE = "<reason>A case is missing.</reason><repair>Treat 0 apart.</repair><ruling>REPAIRABLE</ruling>"
 DISMISSED = "<reason>Line 1 settles it.</reason><ruling>DISMISSED</ruling>"
 VALID = "<reason>It tests the claim.</reason><ruling>VALID</ruling>"
 INVALID = "<reason>It tests another claim.</reason><ruling>INVALID</ruling>"
@@ -41,7 +46,13 @@ def cast(*, context=1_000_000, deep=False, **models):
 
 
 def prompt(job):
+    """The first turn of the job's conversation."""
     return job.request.messages[0].content
+
+
+def last_turn(job):
+    """The newest turn, which the job's reply answers."""
+    return job.request.messages[-1].content
 
 
 def cut(text, finish=Finish.LENGTH, reasoning=""):
@@ -88,8 +99,10 @@ def step(job):
     """The name by which a test replaces a job's reply."""
     if not isinstance(job, Call):
         return "survey" if job.arguments.get("survey") else "python"
-    if (last := job.key.split("/")[-1]) in ("mend", "wrap-up"):
+    if (last := job.key.split("/")[-1]) in ("reformat", "wrap-up"):
         return last.replace("-", "_")
+    if last.startswith(("word-", "summary-")):
+        return last.partition("-")[0]
     if job.key.startswith("recheck"):
         return "recheck"
     if job.role == Role.CHECKER:
@@ -112,14 +125,33 @@ USUAL = {
     "hunter": "<report>Nothing found.</report>",
     "auditor": PASS,
     "final_auditor": PASS,
-    "objection": UPHELD,
+    "objection": FATAL,
     "certificate": VALID,
     "python": RAN,
     "manager": directions(A=""),
     "writer": "Unresolved.",
-    "mend": "NOTHING",
+    "reformat": "NOTHING",
     "wrap_up": "NOTHING",
+    "word": "NOTHING",
+    "summary": "So far, nothing.",
 }
+# What `--baseline` sets, and lets no other flag change.
+BASELINE = {"baseline": True, "direct": False, "explorers": 1, "rounds": 1, "repairs": 0}
+
+
+def submitted(**settings):
+    """The params of `producer submit`, with the settings of its flags. It refuses what no flags yield."""
+    subject = {"subject": SUBJECT.name, "families": FAMILIES, "checklist": SUBJECT.checklist}
+    implied = BASELINE if settings.get("baseline") else {}
+    assert settings.keys() <= SearchParams.model_fields.keys(), "there is no such setting"
+    params = SearchParams(**{"problem": "Prove P.", "cast": cast()} | subject | implied | settings)
+    assert all(getattr(params, name) == value for name, value in implied.items())
+    assert params.direct or not params.draft
+    assert not (params.baseline and (params.awaits_approval or params.inheritance))
+    roles = roles_for(Choices(), baseline=params.baseline, direct=params.direct, lean=bool(params.lean))
+    roles += [] if params.baseline else [Role.DEEP_EXPLORER]
+    parts = {role: seats for role, seats in params.cast.parts.items() if role in roles}
+    return params.model_copy(update={"cast": Cast(parts=parts)})
 
 
 class Search:
@@ -127,8 +159,7 @@ class Search:
 
     def __init__(self, replies=None, *, seed=0, **settings):
         self.replies = replies or {}
-        families = tuple(Family(name=f"Family {number}", idea=f"Idea {number}.") for number in range(12))
-        self.params = SearchParams(**{"problem": "Prove P.", "cast": cast(), "families": families} | settings)
+        self.params = submitted(**settings)
         self.models = {}
         self.inline = InlineRun(None, self._answer, seed=seed)
 
@@ -139,7 +170,7 @@ class Search:
                 return reply
 
     def run(self, **changes):
-        self.params = self.params.model_copy(update=changes)
+        self.params = submitted(**dict(self.params) | changes)
         spec = RunSpec(kind=Kind.SEARCH, models=self.models, prompts=PROMPTS, params=self.params.stored())
         self.inline.planner = SearchPlanner(spec)
         self.inline.planner._templates = TEMPLATES  # Compiling them takes longer than a whole search.
@@ -181,19 +212,23 @@ class Search:
         return {name: each.standing for name, each in self.search_state.bank.items()}
 
 
+def exploring(replies=None, **settings):
+    """A search with `--no-direct`, not yet run."""
+    return Search(replies, **{"direct": False} | settings)
+
+
 def search(replies=None, **settings):
-    return Search(replies, **settings).run()
+    return exploring(replies, **settings).run()
 
 
 def solo(replies=None, **settings):
-    """One explorer, one round, and a proof on offer."""
+    """No first attempt, one explorer, one round, and a proof on offer."""
     return search({"construct": proof} | (replies or {}), **{"explorers": 1, "rounds": 1} | settings)
 
 
 def direct(replies=None, **settings):
-    """As `submit` sets a search up, but with one explorer and one round."""
-    usual = {"direct": True, "repairs": 3, "lab": Lab(), "experiments": 5, "explorers": 1, "rounds": 1}
-    return search(replies, **usual | settings)
+    """One explorer and one round, after a first attempt that offers a proof."""
+    return Search(replies, **{"explorers": 1, "rounds": 1} | settings).run()
 
 
 def in_turn(*replies):

@@ -18,7 +18,7 @@ from producer.kinds.search.drafting import SearchFlags, draft
 from producer.run_options import Endpoint
 from producer.simulator.script import Asked
 from producer.simulator.search import script
-from tests.proof.stage import NO_SANDBOX, RAN, USUAL, fail, prompt, search, work
+from tests.proof.stage import NO_SANDBOX, RAN, USUAL, fail, prompt, search, submitted, work
 from tests.support.inline import InlineRun
 from tests.support.needs import ROOT
 from worker.kinds.search.params import SearchParams
@@ -40,6 +40,17 @@ def drafted(flags=None, **casting):
 def parts(role, flags=None, **casting):
     cast = SearchParams.model_validate(drafted(flags, **casting).spec.params).cast
     return [(part.model, part.effort, part.max_tokens) for part in cast.parts[role]]
+
+
+@pytest.mark.parametrize(
+    ("flags", "settings"),
+    [({}, {}), ({"baseline": True}, {"baseline": True}), ({"no_direct": True}, {"direct": False})],
+)
+def test_the_stage_sets_a_search_up_as_submit_does(flags, settings):
+    real, staged = SearchParams.model_validate(drafted(flags).spec.params), submitted(**settings)
+    of_the_models = {"problem", "cast", "choices", "least_funds"}
+    assert staged.model_dump(exclude=of_the_models) == real.model_dump(exclude=of_the_models)
+    assert staged.cast.parts.keys() == real.cast.parts.keys()
 
 
 def test_the_default_run_has_research_caps_and_fits_its_budget():
