@@ -70,6 +70,9 @@ def resume_run(
 ) -> int:
     _check_progress_file(options)
     warn(revision.warnings if revision else ())
+    unfinished = [member for member in run.members() if member.state is not RunState.DONE]
+    if any(runs.lacks_prompts(each.spec) for each in (run, *unfinished[:1])):
+        warn(["The prompts that this run began with no longer fit, so it goes on with this release's."])
     return _see_through(
         context, runs.resume(context, run, revision, options, retry_failed=retry_failed), options
     )

@@ -161,13 +161,22 @@ def _models(context: Context, run: StoredRun, spec: RunSpec, options: RunOptions
     return models
 
 
+def lacks_prompts(spec: RunSpec) -> bool:
+    """Whether a migration has set the run's prompts aside. A resume gives it the shipped ones."""
+    return not spec.prompts and spec.kind not in (Kind.SWEEP, Kind.LIST)
+
+
 def _revised(
     context: Context, run: StoredRun, revision: Revision, options: RunOptions
 ) -> tuple[RunSpec, Terms]:
-    models = _models(context, run, revision.spec, options)
+    changes: dict[str, object] = {"models": _models(context, run, revision.spec, options)}
+    if lacks_prompts(revision.spec):
+        from worker.planning.templates import load_prompts  # Jinja would slow every start.
+
+        changes["prompts"] = load_prompts()
     terms = _amended(context, run.terms, options, reserve=revision.reserve, winds_down=revision.winds_down)
     seconds = patience.of(run.spec) if options.patience is None else options.patience
-    return patience.applied(revision.spec.model_copy(update={"models": models}), seconds), terms
+    return patience.applied(revision.spec.model_copy(update=changes), seconds), terms
 
 
 def _restart_members(

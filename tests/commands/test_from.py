@@ -11,7 +11,7 @@ from tests.proof.stage import USUAL
 from tests.support.needs import wait_for
 from tests.support.served import Turnstile
 from tests.support.wire import wire  # noqa: F401 - a fixture
-from tests.verify.scripts import NOTHING_FOUND, PASS, UPHELD, fail
+from tests.verify.scripts import FATAL, NOTHING_FOUND, PASS, fail
 
 PAPER = latex(claim("a", "Alpha.") + proof("WRONG") + claim("b", "Beta.") + proof("Easy."))
 AUDIT = ("audit", "paper.tex", "--model", "mine", "--final-auditors", 1, "--json")
@@ -28,7 +28,7 @@ def referee(asked, objects=None):
     wrong = re.search(r"^(\d+)\| .*WRONG$", asked.prompt, re.M)
     if task.startswith("audit") and wrong and (asked.repeat == 0 if objects is None else objects):
         return ScriptedReply(fail(wrong[1]))
-    replies = {"hunt": NOTHING_FOUND, "check an": UPHELD, "check the": USUAL["statement"], "solve": WORK}
+    replies = {"hunt": NOTHING_FOUND, "check an": FATAL, "check the": USUAL["statement"], "solve": WORK}
     return ScriptedReply(next((text for name, text in replies.items() if task.startswith(name)), PASS))
 
 

@@ -31,6 +31,7 @@ from tests.support.wire import wire  # noqa: F401 - a fixture
 from tests.verify.scripts import PASS
 
 STORED = Path(__file__).parent / "stored"
+DOCUMENT = "SELECT body FROM run_documents WHERE run_id = :run AND name = :name"
 
 
 def restore(name, cli, database_url, opened_at=None):
@@ -98,6 +99,28 @@ def test_every_run_of_0001_reads_as_before_and_the_paused_ones_finish(cli):
     assert sweep["arms"][0]["accuracy"] > 0.2, "the simulator found the answer keys"
     calibration = cli("resume", earlier["calibrate"]["run"], "--budget", 10, "--json").json
     assert (calibration["state"], calibration["audited"]) == ("done", 3)
+
+
+@pytest.mark.parametrize("name", ["0002", "0005"])
+def test_a_finished_search_takes_more_rounds_with_the_shipped_prompts(cli, name):
+    run = restore(name, cli, cli.settings.database)["search"]["run"]
+    database = Database(cli.settings)
+    with database.write() as tx:  # It becomes a search that ended unresolved after its first round.
+        spec = json.loads(tx.value(DOCUMENT, run=run, name="spec"))
+        stored = json.dumps(spec | {"params": spec["params"] | {"rounds": 1}})
+        tx.run(
+            "UPDATE run_documents SET body = :body WHERE run_id = :run AND name = 'spec'",
+            body=stored,
+            run=run,
+        )
+    database.engine.dispose()
+    first = cli("resume", run, "--budget", 10, "--json")
+    assert (first.json["outcome"], "no longer fit" in first.err) == ("unresolved", True)
+    [(kept,)] = cli.sql(DOCUMENT, run=run, name="earlier-prompts")
+    assert json.loads(kept) == spec["prompts"]
+    more = cli("resume", run, "--rounds", 3, "--json")
+    assert (more.json["outcome"], "no longer fit" in more.err) == ("proved", False)
+    assert not cli.sql("SELECT job_id FROM calls WHERE state = 'settled' GROUP BY job_id HAVING count(*) > 1")
 
 
 def test_doctor_sees_no_fault_and_the_upgrade_pauses_an_older_stacks_run(cli, database_url):

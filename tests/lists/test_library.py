@@ -8,8 +8,9 @@ from models.errors import UserError
 from models.jobs import Finished
 from producer.inputs import references
 from producer.inputs.references import read_references
-from tests.proof.stage import PASS, Search, direct, in_turn, prompt, work
+from tests.proof.stage import PASS, Search, direct, in_turn, last_turn, prompt, work
 from worker.proof.roles.library import LOOKUPS
+from worker.proof.roles.setup import Lab
 from worker.tools.library.index import Index
 from worker.tools.library.passages import PASSAGE, cut
 from worker.tools.library.tool import consult
@@ -119,7 +120,7 @@ def test_a_quotation_is_found_across_passages_but_not_across_papers(index):
 def test_an_author_looks_up_and_quotes_and_the_auditors_see_the_hypothesis(searching):
     replies = in_turn("<lookup>Noetherian widget</lookup>", "<experiment>1</experiment>", citing(QUOTATION))
     done = searching({"attempt": replies}, problem="Prove that gadget27 is a widget.")
-    first, second, third = map(prompt, done.calls("attempt"))
+    first, second, third = map(last_turn, done.calls("attempt"))
     assert "library of 31 papers" in first and "p27.md, On gadget27" in first and "p25.md" not in first
     assert THEOREM not in first and THEOREM in second and "REFUTED" in third
     [cited] = done.result["outside_results"]
@@ -143,9 +144,9 @@ def test_what_is_not_found_word_for_word_leaves_a_proof_conditional(searching, r
 
 
 def test_look_ups_end_and_need_no_experiments(searching):
-    done = searching({"final_auditor": "<lookup>widget</lookup>"}, experiments=0, final_auditors=1, lab=None)
+    done = searching({"final_auditor": "<lookup>widget</lookup>"}, final_auditors=1, lab=Lab(experiments=0))
     first_seat = done.calls("final_auditor")[: LOOKUPS + 1]
-    assert ["No look-up is left" in prompt(job) for job in first_seat] == [False] * LOOKUPS + [True]
+    assert ["No look-up is left" in last_turn(job) for job in first_seat] == [False] * LOOKUPS + [True]
     assert done.outcome == "unresolved"
 
 

@@ -15,7 +15,7 @@ from tests.commands.test_upgrade import restore
 from tests.papers.writing import claim, latex, proof
 from tests.proof.stage import USUAL
 from tests.support.wire import wire  # noqa: F401 - a fixture
-from tests.verify.scripts import NOTHING_FOUND, PASS, UPHELD, fail
+from tests.verify.scripts import FATAL, NOTHING_FOUND, PASS, fail
 from worker.proof.replies.sections import quote
 
 QUOTED = "Every thin widget is small."
@@ -36,7 +36,7 @@ def reader(asked):
         return ScriptedReply("<lookup>thin widget</lookup>")
     if "| WRONG" in asked.prompt and task.startswith("audit"):
         return ScriptedReply(fail(2))
-    replies = {"hunt": NOTHING_FOUND, "check an": UPHELD, "check the": USUAL["statement"], "solve": WORK}
+    replies = {"hunt": NOTHING_FOUND, "check an": FATAL, "check the": USUAL["statement"], "solve": WORK}
     return ScriptedReply(next((text for name, text in replies.items() if task.startswith(name)), PASS))
 
 

@@ -132,7 +132,7 @@ def test_gaps_carry_the_lines_of_the_users_files(cli, serve):
         ["audited-by-models", "certificate-executed"],
     )
     gaps = [(gap["file"], gap["lines"], gap["id"], gap["ruled_by"]) for gap in found["gaps"]]
-    assert gaps == [("step.tex", [3, 3], gap_id, "mine")] * 2
+    assert gaps == [("step.tex", [3, 3], gap_id, "deepseek-v4-pro")] * 2
     assert found["counterexamples"][0]["execution"]["stdout"] == "REFUTED\n"
     assert "Divide by n - n." in (folder / "audit.md").read_text()
 

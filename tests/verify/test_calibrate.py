@@ -11,7 +11,7 @@ from producer.kinds.calibrate.graded import read_graded
 from producer.simulator.script import ScriptedReply
 from tests.support.inline import InlineRun
 from tests.support.needs import public_data
-from tests.verify.scripts import CAST, FATAL, PASS, SURVEY, fail, spec
+from tests.verify.scripts import CAST, FATAL, NOTHING_FOUND, PASS, SURVEY, fail, spec
 from worker.kinds.audit.single import AuditParams, AuditPlanner
 from worker.kinds.calibrate.planner import AuditedProof, CalibrationParams, CalibrationPlanner, GradedProof
 from worker.proof.state.records import Audit, Candidate
@@ -131,7 +131,7 @@ def test_it_sends_the_very_requests_of_the_final_audit():
         }
 
     def answer(job):
-        return FATAL if "objection" in job.key else fail("1")
+        return FATAL if "objection" in job.key else NOTHING_FOUND if job.role == "hunter" else fail("1")
 
     calibrated = requests(calibration(answer))
     assert len(calibrated) == 6

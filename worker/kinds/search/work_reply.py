@@ -110,7 +110,7 @@ def _fold_in(said: dict[str, str], outside: Sequence[OutsideResult]) -> dict[str
     statement = paragraphs(said[""], after_name.strip(), "".join(after_uses).strip(), said["statement"])
     alias = lemma_name(name)
     numbered = re.search(r"\d", alias) or word(name) in (alias.casefold(), f"lemma {alias.casefold()}")
-    title = (name.partition(alias)[2] if numbered else name).strip(" *_`.:—–-")
+    title = (name.partition(alias)[2] if alias and numbered else name).strip(" *_`.:—–-")
     title = title[1:-1] if re.fullmatch(r"\([^()]*\)", title) else title
     known = {"lemma", "lemmas", "and"}
     known.update(token.casefold() for each in outside for token in names_in(each.name))
