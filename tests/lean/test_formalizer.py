@@ -8,16 +8,16 @@ from hypothesis import strategies as st
 
 from models.exchange import Finish, Reply
 from models.jobs import Call, Finished
-from producer.inputs.lean import lean_params
 from tests.lean.toy import proof, toy_lean
 from tests.support.inline import InlineRun
-from tests.verify.scripts import CAST, DIFFERENT, SAME, TRANSLATION, lean_file
+from tests.verify.scripts import CAST, DIFFERENT, SAME, TRANSLATION, lean_file, spec
 from worker.planning.contract import Conclusion, Lane
 from worker.planning.steps import replay
-from worker.planning.templates import Templates, load_prompts
 from worker.proof.lean.records import ProverParams
-from worker.proof.roles import asking, formalizer
+from worker.proof.roles import formalizer, turns
+from worker.proof.roles.asker import Askers
 from worker.proof.roles.formalizer import DRAFTS, formalize, max_calls, without_comments
+from worker.proof.roles.setup import RoleSetup
 from worker.proof.state.formalizer_records import Formalization, LeanParams
 from worker.tools.lean.verdict import LeanVerdict
 
@@ -26,20 +26,26 @@ STATEMENT = "/-- The frobnication identity. -/\ndef Goal : Prop := 1 = 1"
 
 
 class Planner:
-    digest = staticmethod(asking.digest)
+    digest = staticmethod(turns.digest)
 
     def __init__(self, lean, disproof):
-        self.lean, self.disproof, self.templates = lean, disproof, Templates(load_prompts())
+        self.lean, self.disproof = lean, disproof
+        self.askers = Askers(spec("search", setup := RoleSetup(cast=CAST)), setup)
 
     def review(self, progress):
         return Conclusion(result=closed["lean"]) if (closed := progress.results()) else [Lane("lean", {})]
 
     def advance(self, lane, done):
         def script(steps):
-            asker = asking.Asker(steps, self.templates, CAST, PROBLEM)
+            asker = self.askers(steps, PROBLEM)
             return formalize(asker, self.lean, "By frobnication.", disproof=self.disproof).stored()
 
         return replay(script, done)
+
+
+@pytest.fixture(autouse=True)
+def toy_solution(monkeypatch):
+    monkeypatch.setattr(formalizer, "_SOLUTION", "-- {sign}Goal\ntheorem solution : Goal := by\n  sorry\n")
 
 
 def fake_gate(asked):
@@ -52,15 +58,17 @@ def fake_gate(asked):
     return LeanVerdict(accepted=True, meaning=meaning, axioms=("propext",), lean_version="4.0").stored()
 
 
-def run(lean=None, disproof=False, gate=fake_gate, **replies):
+def run(lean=None, disproof=False, gate=fake_gate, workbench=toy_lean, **replies):
     """Each kind of call takes its replies in turn, and then the last again."""
     usual = {"draft": [lean_file(STATEMENT)], "translation": [TRANSLATION], "comparison": [SAME]}
-    replies = usual | {"proof": [lean_file("fine")]} | replies
+    replies = (
+        usual | {"proof": [proof("use fine", "theorem fine : Easy := by rfl")], "sketch": ["No."]} | replies
+    )
     prompts = {kind: [] for kind in replies}
 
     def answer(job):
         if not isinstance(job, Call):
-            return gate(job.arguments)
+            return (workbench if job.arguments.get("task") in ("survey", "trials") else gate)(job.arguments)
         kind = next(kind for kind in replies if f"/{kind}" in job.key)
         prompts[kind].append(job.request.messages[0].content)
         return replies[kind][min(len(prompts[kind]), len(replies[kind])) - 1]
@@ -83,50 +91,23 @@ def test_the_back_translation_is_blind():
     assert PROBLEM in prompts["comparison"][0]
 
 
-def with_workbench(workbench):
-    return lambda asked: workbench(asked) if asked.get("task") in ("survey", "trials") else fake_gate(asked)
-
-
 @pytest.mark.parametrize(("lemma", "status"), [("fine", "checked"), ("broken", "not-proved")])
-def test_the_provers_solution_counts_only_once_the_gate_accepts_it(lemma, status, monkeypatch):
-    monkeypatch.setattr(formalizer, "_SOLUTION", "theorem solution : Goal := by\n  sorry\n")
+def test_the_provers_solution_counts_only_once_the_gate_accepts_it(lemma, status):
     replies = [proof("guess"), proof(f"use {lemma}", f"theorem {lemma} : Easy := by rfl")]
-    result, prompts = run(LeanParams(prover=ProverParams()), gate=with_workbench(toy_lean), proof=replies)
+    result, prompts = run(proof=replies)
     assert (result.status, result.attempts) == (status, 2)
     assert result.solution.startswith(f"theorem solution_{lemma} : Easy")
     assert "By frobnication." in prompts["proof"][0] and "1 = 1" in prompts["proof"][0]
 
 
-def test_where_the_workbench_fails_the_whole_file_is_asked_for():
-    gate = with_workbench(lambda asked: Finished(failure="`lake build workbench` failed"))
-    result, prompts = run(LeanParams(prover=ProverParams()), gate=gate)
-    assert result.checked and "the whole of Solution.lean" in prompts["proof"][0]
-
-
-@pytest.mark.parametrize("name", ["lean_proof", "lean_setup"])
-def test_an_edited_prompt_for_the_whole_file_is_used(name, tmp_path):
-    (own := tmp_path / f"{name}.j2").write_text(load_prompts()[name])
-    assert lean_params(None, None, local=False, prompts=tmp_path).prover
-    own.write_text(load_prompts()[name] + "Use our library.")
-    assert lean_params(None, None, local=False, prompts=tmp_path).prover is None
-
-
-def test_a_proof_is_mended_from_its_errors():
-    result, prompts = run(proof=[lean_file("broken"), lean_file("fine")])
-    assert (result.status, result.attempts, result.solution) == ("checked", 2, "fine\n")
-    assert "error: unknown name" in prompts["proof"][1]
-
-
-def test_mending_only_the_indentation_gets_a_new_build():
-    def gate(asked):
-        return fake_gate(asked | {"solution": "broken"} if asked.get("solution") == "by\nrfl\n" else asked)
-
-    assert run(gate=gate, proof=[lean_file("by\nrfl"), lean_file("by\n  rfl")])[0].checked
+def test_where_the_workbench_fails_no_proof_is_bought():
+    result, prompts = run(workbench=lambda asked: Finished(failure="`lake build workbench` failed"))
+    assert (result.status, prompts["proof"]) == ("unavailable", []) and "lake build" in result.reason
 
 
 def test_the_loop_is_bounded():
-    result, prompts = run(LeanParams(attempts=4), proof=[lean_file("broken")])
-    assert (result.status, len(prompts["proof"])) == ("not-proved", 4)
+    result, prompts = run(proof=[proof("guess")])
+    assert result.status == "not-proved" and 1 < len(prompts["proof"]) <= ProverParams().max_calls
     assert result.statement.strip() == STATEMENT
 
 
@@ -137,7 +118,7 @@ def test_a_rejected_statement_gets_no_second_hearing():
     assert calls(prompts) == {"draft": DRAFTS, "translation": 1, "comparison": 1}
 
 
-def test_a_mended_statement_answers_the_earlier_difference():
+def test_a_corrected_statement_answers_the_earlier_difference():
     drafts = [lean_file("broken"), lean_file("def Goal := n < 0"), lean_file(STATEMENT)]
     result, prompts = run(draft=drafts, comparison=[DIFFERENT, SAME])
     assert result.checked
@@ -154,17 +135,16 @@ def test_an_unreadable_comparison_freezes_nothing(reply):
     assert (result.status, prompts["proof"]) == ("statement-rejected", [])
 
 
-def test_a_models_statement_and_proof_are_written_again_for_a_kernel_with_bugs():
+def test_a_models_statement_is_written_again_for_a_kernel_with_bugs():
     def gate(asked):
-        untrusted = asked["challenge"] if asked.get("task") == "drafted" else asked["solution"] or ""
         refusal = LeanVerdict(accepted=False, fault="kernel", reason="It has a new type.").stored()
-        return refusal if "inductive" in untrusted else fake_gate(asked)
+        drafted = asked.get("task") == "drafted"
+        return refusal if drafted and "inductive" in asked["challenge"] else fake_gate(asked)
 
-    typed = lean_file("inductive T")
-    result, prompts = run(gate=gate, draft=[typed, lean_file(STATEMENT)], proof=[typed, lean_file("fine")])
-    assert result.checked and "inductive" not in result.statement + result.solution
+    result, prompts = run(gate=gate, draft=[lean_file("inductive T"), lean_file(STATEMENT)])
+    assert result.checked and "inductive" not in result.statement
     assert "refuses a new inductive type" in prompts["draft"][0]
-    assert "It has a new type." in prompts["draft"][1] and "It has a new type." in prompts["proof"][1]
+    assert "It has a new type." in prompts["draft"][1]
 
 
 def test_a_supplied_statement_is_used_as_it_is():
@@ -179,7 +159,7 @@ def test_a_disproof_must_prove_the_negation():
         disproof=True, gate=lambda arguments: asked.append(arguments) or fake_gate(arguments)
     )
     assert result.disproof and asked[-1]["disproof"]
-    assert "theorem solution : ¬ Goal" in prompts["proof"][0]
+    assert "¬ Goal" in asked[-1]["solution"]
 
 
 def test_a_statement_that_changes_between_builds_is_refused():

@@ -32,7 +32,7 @@ def everything_in(report):
 
 def reader(asked):
     task = re.search("^# Your task: (.+)", asked.prompt, re.M)[1]
-    if "\n<lookup" in asked.prompt and "You asked for a look-up" not in asked.prompt:
+    if "\n<lookup" in asked.prompt and "# Result of your look-up" not in asked.prompt:
         return ScriptedReply("<lookup>thin widget</lookup>")
     if "| WRONG" in asked.prompt and task.startswith("audit"):
         return ScriptedReply(fail(2))

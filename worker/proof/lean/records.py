@@ -10,7 +10,7 @@ from models.frozen import Frozen
 class ProverParams(Frozen):
     attempts: PositiveInt = 4  # Replies with a proof, for each goal.
     scratch_checks: NonNegativeInt = 2  # Replies that only ask Lean something, on top of those.
-    sketches: NonNegativeInt = 4  # Replies with a sketch, for each goal: mended ones and new ones alike.
+    sketches: NonNegativeInt = 4  # Replies with a sketch, for each goal: corrected and new ones alike.
     depth: NonNegativeInt = 2  # How many splits may lie above a lemma.
     lemmas: NonNegativeInt = 12  # Open lemmas under one hole, in all.
     split_first: bool = False  # The hole's own goal gets no direct proof.
