@@ -65,7 +65,7 @@ def filled() -> str:
     left = [hole["name"].removeprefix("Thirty.") for hole in run["holes"] if hole["status"] != "filled"]
     return (
         f"With Lean {run['lean_version']}, automation fills {len(run['holes']) - len(left)} of "
-        f"{len(run['holes'])} holes in {time.perf_counter() - began:.0f} s, and the Lean checker accepts "
+        f"{len(run['holes'])} holes in {time.perf_counter() - began:.0f} s, and the gate accepts "
         f"{sum(each['proved'] for each in run['theorems'])} theorems. Left open: {', '.join(left) or 'none'}."
     )
 

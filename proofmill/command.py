@@ -47,7 +47,7 @@ class Workspace:
     settings: dict[str, str] = field(default_factory=_settings, repr=False)
 
     def environment(self) -> dict[str, str]:
-        """A command's variables. Keys are as they are now, so that one can be mended before a resume."""
+        """A command's variables. Keys are as they are now, so that one can be corrected before a resume."""
         others = {name: value for name, value in os.environ.items() if not name.startswith("PROOFMILL_")}
         return others | self.settings | {"PYTHONIOENCODING": "utf-8"}
 

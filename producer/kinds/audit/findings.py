@@ -33,8 +33,7 @@ class PlacedGap:
         weight = "serious" if self.gap.serious else "minor"
         ruling = "" if self.gap.ruling is Ruling.UNCHECKED else f", {self.gap.ruling} on checking"
         where = ", ".join(map(str, self.places)) or "whole text"
-        named = self.gap.id and f"; id {self.gap.id}"
-        return f"{where}: {self.gap.kind} ({weight}{ruling}; auditor {self.auditor}{named})"
+        return f"{where}: {self.gap.kind} ({weight}{ruling}; auditor {self.auditor}; id {self.gap.id})"
 
     def fields(self) -> Json:
         first = self.places[0] if self.places else None

@@ -40,7 +40,7 @@ def _graded(record: FileRow) -> GradedProof:
     proof = _agreed(record, "proof", _PROOF, lambda one, other: one.split() == other.split())
     written = _agreed(record, "rating", _RATING, lambda one, other: _number(one) == _number(other))
     if not 0 <= (rating := _number(written)) <= TOP_RATING:
-        raise record.fault(f"the rating {written[:40]!r} is not a number from 0 to {TOP_RATING}. Mend it.")
+        raise record.fault(f"the rating {written[:40]!r} is not a number from 0 to {TOP_RATING}. Correct it.")
     name = record.get(*_NAME) or f"{Path(record.source).name}:{record.line}"
     return GradedProof(name=name, problem=problem, proof=proof, rating=rating)
 

@@ -21,7 +21,7 @@ WORKING_BYTES = 40_000  # Instructions and a long proof, which a prompt holds be
 LOW_USE, HIGH_USE = 0.1, 0.5
 ASSUMED = (
     f"Low: the fewest calls, each using {LOW_USE:.0%} of its output cap, off-peak. "
-    f"High: the most calls, each using {HIGH_USE:.0%}, at peak price. Mending a reply comes on top."
+    f"High: the most calls, each using {HIGH_USE:.0%}, at peak price. Follow-ups come on top."
 )
 
 

@@ -96,7 +96,7 @@ class FillPlanner:
         if (first := state.gated(state.automated)) is None:
             return gate_lane(state.automated)
         if not first.verdict.declarations:
-            return Conclusion("failed", reason=f"Mend {self._params.name} first. {first.verdict.complaint}")
+            return Conclusion("failed", reason=f"Fix {self._params.name} first. {first.verdict.complaint}")
 
         def model_lanes(kind: FillLane, holes: list[Hole], barred: set[str]) -> list[Lane]:
             return unfinished(

@@ -39,7 +39,7 @@ def for_lean(raw: str) -> str:
 def survey_fault(name: str, survey: Survey) -> str | None:
     """Why no work on the file can begin."""
     if survey.complaint:
-        return f"Mend {name} first. {survey.complaint}"
+        return f"Fix {name} first. {survey.complaint}"
     if sum(len(command.holes) for command in survey.commands) > MAX_HOLES:
         return f"{name} has more than {MAX_HOLES:,} holes. Split it into smaller files."
     return None

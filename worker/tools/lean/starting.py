@@ -17,7 +17,7 @@ from worker.tools.sandbox.runner import Ended, missing, run
 LIMITS = Limits(seconds=600, memory=8 * GB, address_space=64 * GB, disk=512 * MB, output=4 * MB)
 REPORT_BYTES = 64 * MB  # The workbench writes a report for each command of a file.
 THREADS = 2  # Left alone, Lean starts one for each core.
-LOG_CHARACTERS = 12_000  # The first errors are the ones to mend, and the log goes into prompts.
+LOG_CHARACTERS = 12_000  # The first errors are the ones to fix, and the log goes into prompts.
 _IMPORT_FAILED = re.compile(r"unknown module prefix|object file .* does not exist")
 
 Files = dict[str, bytes]

@@ -112,7 +112,7 @@ def _ask(program: Path, *arguments: str, folder: Path | None = None) -> str:
     """What a program prints."""
     if (ended := _run(program, *arguments, folder=folder)).returncode:
         name = " ".join([program.name, *arguments])
-        raise UserError(f"`{name}` failed; mend that first. It said: {ended.stderr}{ended.stdout}".strip())
+        raise UserError(f"`{name}` failed; fix that first. It said: {ended.stderr}{ended.stdout}".strip())
     return ended.stdout.strip()
 
 

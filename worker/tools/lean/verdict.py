@@ -62,7 +62,7 @@ class LeanVerdict(Frozen):
     accepted: bool
     fault: LeanFault | None = None
     reason: str | None = None
-    log: str = ""  # The compiler's messages: help for mending, and evidence of nothing.
+    log: str = ""  # The compiler's messages: help for a correction, and evidence of nothing.
     meaning: str | None = None  # `Goal` and the definitions under it, as the kernel has them.
     axioms: tuple[str, ...] = ()
     lean_version: str | None = None

@@ -22,7 +22,7 @@ from producer.text.terminal import one_line
 from worker.kinds.audit.paper import TASKS, PaperParams, Task
 from worker.kinds.audit.standings import ResultNode
 
-# An auditor who knows a short result to be true is otherwise apt to mend its proof in passing.
+# An auditor who knows a short result to be true is otherwise apt to repair its proof in passing.
 REFEREEING = (
     "Each step follows for the reason that the text gives. An invalid reason is a serious gap, even where "
     "the step is true and you can see a valid one. Only a misprint is minor."
