@@ -12,8 +12,8 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from models.jobs import Call
 from producer.cli.options import Endpoint
 from producer.context import Context
-from producer.kinds.sweep.choices import gather
 from producer.kinds.sweep.drafting import draft
+from producer.kinds.sweep.options.choices import gather
 from producer.simulator.script import Asked
 from producer.simulator.sweep import script
 from producer.text.terminal import SIMULATED

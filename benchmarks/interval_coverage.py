@@ -17,11 +17,11 @@ import numpy as np
 
 from models.billing.pricing import Rates
 from models.frozen import Json
-from producer.kinds.sweep.analysis import sweep_result
-from producer.kinds.sweep.comparing.ranking import rankings
-from producer.kinds.sweep.comparing.recommendation import NEGLIGIBLE
-from producer.kinds.sweep.findings import Confidence
-from producer.kinds.sweep.outcomes import ItemRows
+from producer.kinds.sweep.analysis.pipeline import sweep_result
+from producer.kinds.sweep.analysis.ranking import rankings
+from producer.kinds.sweep.analysis.recommendation import NEGLIGIBLE
+from producer.kinds.sweep.results.findings import Confidence
+from producer.kinds.sweep.results.outcomes import ItemRows
 from worker.kinds.sweep.design import Answers, Arm, DataSource, Grader, Guard, Item, StopRule, Sweep, Ties
 from worker.kinds.sweep.voting import Rule, leaders
 

@@ -21,7 +21,7 @@ from benchmarks.harness.processes import adopt_orphans, kill_descendants
 from models.errors import UserError
 from models.frozen import Json
 from producer.inputs.records import read_records
-from producer.kinds.sweep.problems import read_problems
+from producer.kinds.sweep.data_sets.problems import read_problems
 from producer.text.terminal import SIMULATED
 
 ROWS: dict[str, Callable[[Bench], Iterable[Figure] | str]] = {

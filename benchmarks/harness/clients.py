@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.harness.bench import ITEMS, ROOT, Bench, Command, Unsound
 from benchmarks.harness.proofmill import MAX_TOKENS, producer, settled_tokens, sweep_words
 from models.frozen import Json
-from producer.kinds.sweep.choices import shipped
+from producer.kinds.sweep.options.choices import shipped
 
 SCRIPTS = ROOT / "benchmarks" / "clients"
 INSTALL_SECONDS = 900

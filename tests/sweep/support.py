@@ -8,10 +8,10 @@ from models.config.settings import Settings
 from models.exchange import Finish, Reply, Usage
 from models.store.schema import open_database
 from producer.context import Context
-from producer.kinds.sweep.analysis import analyse_results
-from producer.kinds.sweep.choices import gather
+from producer.kinds.sweep.analysis.pipeline import analyse_results
 from producer.kinds.sweep.drafting import draft
-from producer.kinds.sweep.extending import revise
+from producer.kinds.sweep.options.choices import gather
+from producer.kinds.sweep.revising.extending import revise
 from producer.run_options import Endpoint
 from tests.support.inline import InlineRun
 from worker.kinds.sweep import countdown

@@ -13,8 +13,8 @@ from models.config.settings import Settings
 from models.exchange import Finish, Reply, Usage
 from models.jobs import Finished
 from producer.context import Context
-from producer.kinds.sweep.choices import gather
 from producer.kinds.sweep.drafting import draft
+from producer.kinds.sweep.options.choices import gather
 from producer.run_options import Endpoint
 from tests.support.needs import public_data
 from tests.sweep.support import CONTEXT, Swept, arithmetic, drafted, reply, solved

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from models.exchange import Finish
-from producer.kinds.sweep import puzzles
+from producer.kinds.sweep.data_sets import puzzles
 from tests.support.needs import public_data
 from tests.sweep.support import reply
 from worker.kinds.sweep import countdown, programs

@@ -12,7 +12,7 @@ import pytest
 from models.errors import UserError
 from models.exchange import Finish, Usage
 from models.jobs import Finished
-from producer.kinds.sweep import exports
+from producer.kinds.sweep.output import exports
 from tests.support.needs import public_data
 from tests.sweep.support import Swept, item_of, reply, solved
 from worker.kinds.sweep.design import StopRule, Ties

@@ -10,7 +10,7 @@ import pytest
 from models.errors import UserError
 from models.exchange import Finish
 from models.jobs import Finished
-from producer.kinds.sweep.analysis import analyse_results
+from producer.kinds.sweep.analysis.pipeline import analyse_results
 from producer.simulator.script import ScriptedReply
 from tests.support.served import billed
 from tests.sweep.support import Swept, arithmetic, drafted, item_of, reply

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from models.errors import UserError
 from models.exchange import Finish
 from models.jobs import Finished
-from producer.kinds.sweep.findings import Grade
+from producer.kinds.sweep.results.findings import Grade
 from tests.sweep.support import Swept, arithmetic, drafted, item_of, reply, solved
 from worker.kinds.sweep import countdown
 from worker.planning.contract import Conclusion

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from models.errors import UserError
-from producer.kinds.sweep.fields import json_fields
-from producer.kinds.sweep.tables import settings_line
+from producer.kinds.sweep.output.fields import json_fields
+from producer.kinds.sweep.output.tables import settings_line
 from tests.sweep.support import Swept, arithmetic, drafted, solved
 
 ASK = "\n\nSolve the problem. End your reply with one line: #### followed by the number alone."

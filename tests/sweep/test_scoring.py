@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from benchmarks.interval_coverage import made_up
 from producer.kinds.intervals import clustered, wilson
-from producer.kinds.sweep.analysis import sweep_result
-from producer.kinds.sweep.comparing.overview import overview
-from producer.kinds.sweep.comparing.ranking import rankings
-from producer.kinds.sweep.findings import Grade, Unit
-from producer.kinds.sweep.outcomes import ItemRows
+from producer.kinds.sweep.analysis.pipeline import sweep_result
+from producer.kinds.sweep.analysis.ranking import rankings
+from producer.kinds.sweep.output.overview import overview
+from producer.kinds.sweep.results.findings import Grade, Unit
+from producer.kinds.sweep.results.outcomes import ItemRows
 from producer.kinds.sweep.scoring.estimator import Estimator
 from producer.text.shares import percent
 from tests.sweep.support import Swept, arithmetic, reply, solved

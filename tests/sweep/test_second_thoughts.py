@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from models.errors import UserError
-from producer.kinds.sweep.extending import revise
-from producer.kinds.sweep.labels import titles
+from producer.kinds.sweep.results.labels import titles
+from producer.kinds.sweep.revising.extending import revise
 from producer.simulator.script import ScriptedReply
 from tests.sweep.support import CONTEXT, Swept, arithmetic, drafted, solved
 from worker.kinds.sweep.design import Batch

@@ -10,10 +10,11 @@ from rich.console import Console
 from models.exchange import Finish, Reply, Usage
 from models.jobs import Finished
 from producer.kinds.intervals import wilson
-from producer.kinds.sweep import exports, power, views
+from producer.kinds.sweep.output import exports, views
+from producer.kinds.sweep.output.summary import Summary
+from producer.kinds.sweep.output.tables import tables
+from producer.kinds.sweep.results import power
 from producer.kinds.sweep.scoring.by_item import sign_test
-from producer.kinds.sweep.summary import Summary
-from producer.kinds.sweep.tables import tables
 from tests.sweep.support import Swept, arithmetic, drafted, item_of, reply, solved
 from worker.kinds.sweep.design import Batch
 

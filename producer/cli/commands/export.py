@@ -29,8 +29,8 @@ def export(run: str | None, table: str) -> None:
       producer export baseline --table arms
     """
     from producer.context import Context
-    from producer.kinds.sweep.analysis import analyse
-    from producer.kinds.sweep.rows import table_rows
+    from producer.kinds.sweep.analysis.pipeline import analyse
+    from producer.kinds.sweep.output.rows import table_rows
     from producer.runs.opening import open_run
 
     stored = open_run(Context.load(), run)

@@ -57,7 +57,7 @@ def import_(file: Path, name: str | None, as_json: bool, **flags: Any) -> None:
     from producer.context import Context
     from producer.kinds.sweep.importing.importer import read_import
     from producer.kinds.sweep.importing.settings import ImportOptions
-    from producer.kinds.sweep.views import reading_lines
+    from producer.kinds.sweep.output.views import reading_lines
     from producer.runs.importing import store_import
     from producer.runs.results import write_results
     from worker.kinds.sweep.design import Batch

@@ -143,8 +143,8 @@ def sweep(batch: Path | None, self_check: bool, endpoint: Endpoint, options: Run
 
     context = Context.for_run(options)
     from producer.cli.running import launch
-    from producer.kinds.sweep.choices import gather
     from producer.kinds.sweep.drafting import draft
+    from producer.kinds.sweep.options.choices import gather
 
     return launch(context, draft(context, gather(given(flags), batch), endpoint, options.budget), options)
 
@@ -171,9 +171,9 @@ def rescore(run: str | None, as_json: bool, **flags: Any) -> None:
     """
     from models.folder_lock import locked
     from producer.context import Context
-    from producer.kinds.sweep import fields, views
-    from producer.kinds.sweep.rescoring import rescored, write_rescored
-    from producer.kinds.sweep.summary import Summary
+    from producer.kinds.sweep.output import fields, views
+    from producer.kinds.sweep.output.summary import Summary
+    from producer.kinds.sweep.revising.rescoring import rescored, write_rescored
     from producer.runs.opening import open_own_run
     from producer.text.terminal import SIMULATED, console, plain
 

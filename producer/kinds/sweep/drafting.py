@@ -15,8 +15,9 @@ from models.sampling import SETTINGS
 from models.spec import Kind, ModelSpec, RunSpec
 from producer.context import Context
 from producer.kinds.contract import Draft
-from producer.kinds.sweep import graders, requests, suites
-from producer.kinds.sweep.choices import (
+from producer.kinds.sweep.data_sets import suites
+from producer.kinds.sweep.options import graders, requests
+from producer.kinds.sweep.options.choices import (
     COUNTDOWN_SIZES,
     DEFAULT_TIER,
     MAX_ITEMS,
@@ -24,8 +25,8 @@ from producer.kinds.sweep.choices import (
     SweepOptions,
     shipped,
 )
-from producer.kinds.sweep.estimate import estimate
-from producer.kinds.sweep.labels import run_title
+from producer.kinds.sweep.options.estimate import estimate
+from producer.kinds.sweep.results.labels import run_title
 from producer.run_options import Endpoint
 from worker.kinds.sweep import judging
 from worker.kinds.sweep.design import Answers, Arm, Batch, Grader, Guard, Item, Select, StopRule, Sweep

@@ -10,9 +10,9 @@ from models.frozen import Json
 from models.store.stored_run import StoredRun
 from producer.context import Context
 from producer.kinds.contract import Hooks, Revision
-from producer.kinds.sweep import views
-from producer.kinds.sweep.cut_replies import early_warnings
-from producer.kinds.sweep.summary import Summary, summarise
+from producer.kinds.sweep.output import views
+from producer.kinds.sweep.output.summary import Summary, summarise
+from producer.kinds.sweep.results.cut_replies import early_warnings
 from worker.kinds.sweep.design import Batch, Item
 from worker.kinds.sweep.samples import TrialResult
 
@@ -23,26 +23,26 @@ def _fields(run: StoredRun) -> Json:
 
 
 def _board(run: StoredRun) -> RenderableType:
-    from producer.kinds.sweep.board import board
+    from producer.kinds.sweep.output.board import board
 
     return board(run)
 
 
 def _write(run: StoredRun, folder: Path) -> None:
-    from producer.kinds.sweep import exports
-    from producer.kinds.sweep.analysis import analyse
+    from producer.kinds.sweep.analysis.pipeline import analyse
+    from producer.kinds.sweep.output import exports
 
     exports.write(run, analyse(run), folder)
 
 
 def _preload() -> None:
-    import_module("producer.kinds.sweep.exports")
+    import_module("producer.kinds.sweep.output.exports")
     for model in (Summary, Item, TrialResult):
         model.model_rebuild()  # Its schema would be built on first use.
 
 
 def _revise(context: Context, run: StoredRun, given: dict[str, Any]) -> Revision:
-    from producer.kinds.sweep.extending import revise
+    from producer.kinds.sweep.revising.extending import revise
 
     return revise(context, run, given)
 

@@ -8,13 +8,13 @@ from pathlib import Path
 from markupsafe import Markup
 
 from models.store.stored_run import StoredRun
-from producer.kinds.sweep import plots
-from producer.kinds.sweep.analysis import analyse
-from producer.kinds.sweep.chart import PHONE_WIDTH, Sheet
-from producer.kinds.sweep.comparing.overview import batch_table, overview, replay_mark
-from producer.kinds.sweep.findings import Ranking, SweepResult
-from producer.kinds.sweep.grid import grid
-from producer.kinds.sweep.tables import settings_line, tables
+from producer.kinds.sweep.analysis.pipeline import analyse
+from producer.kinds.sweep.output import plots
+from producer.kinds.sweep.output.chart import PHONE_WIDTH, Sheet
+from producer.kinds.sweep.output.grid import grid
+from producer.kinds.sweep.output.overview import batch_table, overview, replay_mark
+from producer.kinds.sweep.output.tables import settings_line, tables
+from producer.kinds.sweep.results.findings import Ranking, SweepResult
 from producer.report.rendering import figure, render
 from producer.report.svg import Drawing
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from models.exchange import Finish, Usage
-from producer.kinds.sweep import graders, puzzles
-from producer.kinds.sweep.choices import shipped
+from producer.kinds.sweep.data_sets import puzzles
+from producer.kinds.sweep.options import graders
+from producer.kinds.sweep.options.choices import shipped
 from worker.kinds.sweep import countdown
 from worker.kinds.sweep.design import Answers, Guard, Item
 from worker.kinds.sweep.guard import next_cap

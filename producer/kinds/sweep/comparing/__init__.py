@@ -1,1 +1,1 @@
-"""Sets the arms of all sweeps that share items side by side, and recommends one."""
+"""Compares the sweeps of several runs."""

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from models.errors import UserError
 from models.frozen import Json
 from models.store.stored_run import StoredRun
-from producer.kinds.sweep.analysis import analyse
+from producer.kinds.sweep.analysis.pipeline import analyse
+from producer.kinds.sweep.analysis.ranking import rankings
 from producer.kinds.sweep.comparing.changes import Changes, changes
-from producer.kinds.sweep.comparing.ranking import rankings
-from producer.kinds.sweep.fields import identity, ranking_fields
-from producer.kinds.sweep.figures import names
-from producer.kinds.sweep.findings import Ranking, SweepResult
-from producer.kinds.sweep.labels import run_title
+from producer.kinds.sweep.output.fields import identity, ranking_fields
+from producer.kinds.sweep.results.figures import names
+from producer.kinds.sweep.results.findings import Ranking, SweepResult
+from producer.kinds.sweep.results.labels import run_title
 
 CHANGE_COLUMNS = (
     *("item", "group", "reference", "change", "before", "after"),

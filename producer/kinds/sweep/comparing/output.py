@@ -13,11 +13,11 @@ from rich.text import Text
 
 from producer.kinds.sweep.comparing.across_runs import CHANGE_COLUMNS, RunComparison
 from producer.kinds.sweep.comparing.changes import Changes
-from producer.kinds.sweep.comparing.overview import overview
-from producer.kinds.sweep.figures import p_value
+from producer.kinds.sweep.output.overview import overview
+from producer.kinds.sweep.output.tables import Table
+from producer.kinds.sweep.output.views import page_lines
 from producer.kinds.sweep.page import ranking_section
-from producer.kinds.sweep.tables import Table
-from producer.kinds.sweep.views import page_lines
+from producer.kinds.sweep.results.figures import p_value
 from producer.report.page import standalone_page
 from producer.report.rendering import render
 from producer.text.shares import NOTHING, percent

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from math import prod
 from string import ascii_uppercase
 
-from producer.kinds.sweep.problems import DataProblem
+from producer.kinds.sweep.data_sets.problems import DataProblem
 from worker.kinds.sweep.multiple_choice import choice, words
 
 SAME_PLACE = 0.9  # With this share of the keys in one place, a model can score by the place alone,

@@ -7,8 +7,8 @@ from jinja2 import Environment, TemplateSyntaxError, meta
 
 from models.errors import UserError
 from models.textfile import read_text
-from producer.kinds.sweep.choices import shipped
-from producer.kinds.sweep.problems import DataProblem
+from producer.kinds.sweep.data_sets.problems import DataProblem
+from producer.kinds.sweep.options.choices import shipped
 from worker.kinds.sweep.design import Answers
 from worker.planning.templates import MAX_PROMPT_BYTES, Templates
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from models.errors import UserError
 from models.exchange import Message
 from producer.inputs.records import FileRow
-from producer.kinds.sweep.choices import MAX_SHOTS
 from producer.kinds.sweep.data_sets import cells
 from producer.kinds.sweep.data_sets.columns import DataLayout
+from producer.kinds.sweep.data_sets.problems import DataProblem
 from producer.kinds.sweep.data_sets.prompts import ItemPrompt
-from producer.kinds.sweep.problems import DataProblem
+from producer.kinds.sweep.options.choices import MAX_SHOTS
 from worker.kinds.sweep.markers import offered
 
 

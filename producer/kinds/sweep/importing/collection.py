@@ -7,9 +7,9 @@ from typing import IO
 
 from models.frozen import Json
 from producer.inputs.records import FileRow
-from producer.kinds.sweep.choices import MAX_ITEMS, MAX_SWEEPS
 from producer.kinds.sweep.data_sets.agreement import same_question
 from producer.kinds.sweep.importing.drawn import AskedItem, Drawn
+from producer.kinds.sweep.options.choices import MAX_ITEMS, MAX_SWEEPS
 from worker.kinds.sweep.design import Item
 
 MAX_SAMPLES = 1_000_000  # Scoring holds them all, without their replies.

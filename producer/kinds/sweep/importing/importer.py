@@ -16,14 +16,14 @@ from models.spec import Kind, RunSpec
 from models.store.imports import ImportedLane
 from producer.inputs.records import stream_records
 from producer.kinds.contract import Imported
-from producer.kinds.sweep import graders
+from producer.kinds.sweep.data_sets.problems import infer_kind
 from producer.kinds.sweep.drafting import check_stop, checked_batch, selection
 from producer.kinds.sweep.importing import own_rows, sample_rows, settings
 from producer.kinds.sweep.importing.collection import Collection, Samples
 from producer.kinds.sweep.importing.layout import NamedColumns
 from producer.kinds.sweep.importing.settings import ImportOptions
-from producer.kinds.sweep.labels import run_title
-from producer.kinds.sweep.problems import infer_kind
+from producer.kinds.sweep.options import graders
+from producer.kinds.sweep.results.labels import run_title
 from worker.kinds.sweep import scorer
 from worker.kinds.sweep.design import (
     VOTE_FORMAT,

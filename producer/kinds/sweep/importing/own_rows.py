@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from models.exchange import Finish
 from models.frozen import Json
 from producer.inputs.records import FileRow
-from producer.kinds.sweep.fields import IDENTITY
-from producer.kinds.sweep.findings import Grade
 from producer.kinds.sweep.importing.drawn import AskedItem, Drawn, score_of, whole_number
-from producer.kinds.sweep.tables import TOKEN_KINDS
+from producer.kinds.sweep.output.fields import IDENTITY
+from producer.kinds.sweep.output.tables import TOKEN_KINDS
+from producer.kinds.sweep.results.findings import Grade
 from producer.text.spreadsheet import unguarded
 
 COLUMNS = {"sweep", "item", "repeat", "pool", "index", "vote", "verdict", "reference", "reply", "arms"}

@@ -11,6 +11,7 @@ from producer.inputs.records import FileRow
 from producer.inputs.rows import unpacked
 from producer.kinds.sweep.data_sets import cells
 from producer.kinds.sweep.data_sets.agreement import same_key, texts_in
+from producer.kinds.sweep.data_sets.problems import DataProblem, check_reference
 from producer.kinds.sweep.importing.drawn import AskedItem, Drawn, score_of, whole_number
 from producer.kinds.sweep.importing.layout import (
     COLUMNS,
@@ -23,7 +24,6 @@ from producer.kinds.sweep.importing.layout import (
     label,
 )
 from producer.kinds.sweep.importing.pooling import Pooling
-from producer.kinds.sweep.problems import DataProblem, check_reference
 from worker.kinds.sweep.design import Answers
 from worker.kinds.sweep.extraction import extract
 from worker.kinds.sweep.numerals import plain_number

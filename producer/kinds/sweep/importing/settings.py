@@ -9,7 +9,7 @@ from models.billing.pricing import Rates
 from models.errors import UserError
 from models.exchange import SERVER_DEFAULT
 from models.frozen import Frozen
-from producer.kinds.sweep.choices import Listed, shipped
+from producer.kinds.sweep.options.choices import Listed, shipped
 from worker.kinds.sweep.design import MAX_SAMPLES, Answers, Arm, Select, StopRule, Ties
 
 USUAL_SIZES = (1, 2, 4, 8, 16, 32, 64)

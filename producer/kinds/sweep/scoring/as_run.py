@@ -6,7 +6,7 @@ import numpy as np
 
 from models.exchange import OFF, Usage
 from producer.kinds.intervals import wilson
-from producer.kinds.sweep.findings import ArmResult, Difference, EqualSpend, Interval, Unit
+from producer.kinds.sweep.results.findings import ArmResult, Difference, EqualSpend, Interval, Unit
 from producer.kinds.sweep.scoring.bootstrap import Bootstrap
 from producer.kinds.sweep.scoring.by_item import ByItem
 from producer.kinds.sweep.scoring.columns import SPOILED, Flags

@@ -6,7 +6,7 @@ from math import comb
 import numpy as np
 from numpy.random import default_rng
 
-from producer.kinds.sweep.findings import Difference, Interval
+from producer.kinds.sweep.results.findings import Difference, Interval
 from producer.kinds.sweep.scoring.by_item import NOISE, ByItem, sign_test
 from producer.kinds.sweep.scoring.columns import Flags, Floats
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from models.billing.pricing import Rates
 from producer.kinds.intervals import clustered, mean_interval
-from producer.kinds.sweep.findings import ArmEstimate, Difference, Interval, Unit
+from producer.kinds.sweep.results.findings import ArmEstimate, Difference, Interval, Unit
 from producer.kinds.sweep.scoring.columns import Floats, Ints
 
 NOISE = 1e-9  # A smaller difference is the error of floating point.

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from models.exchange import CHARACTERS_PER_TOKEN, Finish, Usage
 from models.frozen import Json
-from producer.kinds.sweep.outcomes import ItemRows
+from producer.kinds.sweep.results.outcomes import ItemRows
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]

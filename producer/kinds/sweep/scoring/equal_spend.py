@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from producer.kinds.sweep.findings import ArmResult, EqualSpend, Unit
+from producer.kinds.sweep.results.findings import ArmResult, EqualSpend, Unit
 from producer.kinds.sweep.scoring.bootstrap import Bootstrap
 
 

@@ -10,8 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from producer.kinds.sweep.findings import AtK, CurvePoint, Grade
-from producer.kinds.sweep.outcomes import ItemRows, unstopped
+from producer.kinds.sweep.results.findings import AtK, CurvePoint, Grade
+from producer.kinds.sweep.results.outcomes import ItemRows, unstopped
 from producer.kinds.sweep.scoring.by_item import ByItem, mean_of
 from producer.kinds.sweep.scoring.columns import ABSENT, Columns, Flags, Floats, Ints, Pools
 from producer.kinds.sweep.scoring.curves import majority, pass_at

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from producer.kinds.sweep.findings import RuleResult, Unit
+from producer.kinds.sweep.results.findings import RuleResult, Unit
 from producer.kinds.sweep.scoring.by_item import ByItem
 from producer.kinds.sweep.scoring.estimator import Estimator
 from producer.kinds.sweep.scoring.replay import Rules

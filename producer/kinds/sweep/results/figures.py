@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
-from producer.kinds.sweep.findings import Interval, Unit
+from producer.kinds.sweep.results.findings import Interval, Unit
 from producer.text.shares import percent, points
 
 MAX_NAMES = 4  # In one sentence; the tables have the rest.

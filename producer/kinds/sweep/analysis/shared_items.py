@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from math import prod
 
-from producer.kinds.sweep.outcomes import ItemRows
+from producer.kinds.sweep.results.outcomes import ItemRows
 from worker.kinds.sweep.design import Item
 from worker.kinds.sweep.multiple_choice import words
 from worker.kinds.sweep.numerals import plain_number

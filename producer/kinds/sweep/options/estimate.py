@@ -11,7 +11,7 @@ from models.exchange import CHARACTERS_PER_TOKEN, FRAMING_TOKENS, Usage
 from models.frozen import Json
 from models.spec import ModelSpec
 from producer.kinds.contract import Estimate, dearest_by_model
-from producer.kinds.sweep import power
+from producer.kinds.sweep.results import power
 from worker.kinds.sweep import judging
 from worker.kinds.sweep.design import Arm, Batch, Sweep
 from worker.kinds.sweep.trial import largest_arms

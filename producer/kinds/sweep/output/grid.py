@@ -4,8 +4,8 @@ from markupsafe import Markup
 
 from models.exchange import Finish
 from models.frozen import Json
-from producer.kinds.sweep.findings import Grade, SweepResult, TrialOutcome
-from producer.kinds.sweep.outcomes import verdict_of
+from producer.kinds.sweep.results.findings import Grade, SweepResult, TrialOutcome
+from producer.kinds.sweep.results.outcomes import verdict_of
 from producer.report.packs import pack
 from producer.report.rendering import render
 from producer.report.typeset import Typesetter

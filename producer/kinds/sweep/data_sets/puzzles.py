@@ -6,7 +6,7 @@ import random
 from collections.abc import Callable
 
 from models.frozen import Json
-from producer.kinds.sweep.choices import COUNTDOWN_SIZES, shipped
+from producer.kinds.sweep.options.choices import COUNTDOWN_SIZES, shipped
 from worker.planning.templates import Templates
 
 SMALL = tuple(range(1, 14))

@@ -9,9 +9,9 @@ from rich.console import Group, RenderableType
 from rich.rule import Rule
 from rich.text import Text
 
-from producer.kinds.sweep.comparing.overview import Overview
-from producer.kinds.sweep.summary import Summary
-from producer.kinds.sweep.tables import Table
+from producer.kinds.sweep.output.overview import Overview
+from producer.kinds.sweep.output.summary import Summary
+from producer.kinds.sweep.output.tables import Table
 from producer.text.terminal import one_line
 from worker.kinds.sweep.design import Reading
 

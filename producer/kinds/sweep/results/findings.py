@@ -10,12 +10,12 @@ from enum import StrEnum
 from typing import TYPE_CHECKING
 
 from models.exchange import Usage
-from producer.kinds.sweep.power import LEVEL
+from producer.kinds.sweep.results.power import LEVEL
 from worker.kinds.sweep.design import Item, Select, StopRule, Sweep, Ties
 from worker.kinds.sweep.samples import Sample
 
 if TYPE_CHECKING:  # They bring in numpy, which `status` does without.
-    from producer.kinds.sweep.outcomes import ItemRows
+    from producer.kinds.sweep.results.outcomes import ItemRows
     from producer.kinds.sweep.scoring.by_item import ByItem
     from producer.kinds.sweep.scoring.estimator import Estimator
 

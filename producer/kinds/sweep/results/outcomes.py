@@ -7,7 +7,7 @@ from typing import Self, overload
 
 from models.frozen import Json
 from models.store.stored_run import StoredRun
-from producer.kinds.sweep.findings import Grade, ItemRow, TrialOutcome
+from producer.kinds.sweep.results.findings import Grade, ItemRow, TrialOutcome
 from worker.kinds.sweep.design import Arm, Item, Select, Sweep, lane_key
 from worker.kinds.sweep.samples import Sample, TrialResult
 from worker.kinds.sweep.trial import largest_arms, rule_for

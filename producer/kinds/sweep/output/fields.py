@@ -6,7 +6,8 @@ from dataclasses import asdict
 from models.billing.money import exact
 from models.exchange import Usage
 from models.frozen import Json
-from producer.kinds.sweep.findings import (
+from producer.kinds.sweep.output.tables import TOKEN_KINDS
+from producer.kinds.sweep.results.findings import (
     Analysis,
     ArmResult,
     ArmStanding,
@@ -16,7 +17,6 @@ from producer.kinds.sweep.findings import (
     RuleResult,
     SweepResult,
 )
-from producer.kinds.sweep.tables import TOKEN_KINDS
 
 IDENTITY = ("model", "suite", "seed")
 _SETTINGS = {*IDENTITY, "items", "repeats", "stop", "ties", "independent", "temperature"}

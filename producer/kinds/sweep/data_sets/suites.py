@@ -14,13 +14,13 @@ from models.exchange import Message
 from models.frozen import Json
 from producer.inputs import hub, records
 from producer.inputs.records import FileRow
-from producer.kinds.sweep import graders, puzzles
-from producer.kinds.sweep.choices import COUNTDOWN_SIZES, MAX_SHOTS, SweepOptions, shipped
-from producer.kinds.sweep.data_sets import choice_keys, shots
+from producer.kinds.sweep.data_sets import choice_keys, puzzles, shots
 from producer.kinds.sweep.data_sets.columns import layout_of, mapped_columns, required
 from producer.kinds.sweep.data_sets.download import cached_download
+from producer.kinds.sweep.data_sets.problems import DataProblem, check_reference, infer_answers, problems_in
 from producer.kinds.sweep.data_sets.prompts import ItemPrompt
-from producer.kinds.sweep.problems import DataProblem, check_reference, infer_answers, problems_in
+from producer.kinds.sweep.options import graders
+from producer.kinds.sweep.options.choices import COUNTDOWN_SIZES, MAX_SHOTS, SweepOptions, shipped
 from producer.text.shares import percent
 from worker.kinds.sweep import latex
 from worker.kinds.sweep.design import Answers, DataSource, Grader, Item

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.random import default_rng
 
-from producer.kinds.sweep import power
-from producer.kinds.sweep.cut_replies import TOO_MANY
-from producer.kinds.sweep.figures import accuracy, names, signed_span, spend_text
-from producer.kinds.sweep.findings import (
+from producer.kinds.sweep.results import power
+from producer.kinds.sweep.results.cut_replies import TOO_MANY
+from producer.kinds.sweep.results.figures import accuracy, names, signed_span, spend_text
+from producer.kinds.sweep.results.findings import (
     ArmStanding,
     Confidence,
     Interval,

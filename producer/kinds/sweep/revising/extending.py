@@ -12,11 +12,12 @@ from models.store import sample_calls
 from models.store.stored_run import StoredRun
 from producer.context import Context
 from producer.kinds.contract import Revision
-from producer.kinds.sweep import puzzles, requests
-from producer.kinds.sweep.choices import COUNTDOWN_SIZES, SweepOptions, listed
+from producer.kinds.sweep.data_sets import puzzles
 from producer.kinds.sweep.drafting import check_arm, checked_batch, item_count, parse_arms, too_few_items
-from producer.kinds.sweep.figures import names
-from producer.kinds.sweep.labels import run_title
+from producer.kinds.sweep.options import requests
+from producer.kinds.sweep.options.choices import COUNTDOWN_SIZES, SweepOptions, listed
+from producer.kinds.sweep.results.figures import names
+from producer.kinds.sweep.results.labels import run_title
 from producer.run_options import Endpoint
 from worker.kinds.sweep.design import Arm, Batch, Guard, Sweep
 from worker.kinds.sweep.trial import ROLE, SECOND_STEP

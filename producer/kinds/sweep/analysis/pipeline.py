@@ -11,17 +11,17 @@ from models.errors import UserError
 from models.frozen import Json
 from models.spec import Kind
 from models.store.stored_run import StoredRun
-from producer.kinds.sweep import advice
-from producer.kinds.sweep.comparing.ranking import rankings
-from producer.kinds.sweep.findings import Analysis, SweepResult, Unit
-from producer.kinds.sweep.labels import titles, unit_of
-from producer.kinds.sweep.outcomes import ItemRows
+from producer.kinds.sweep.analysis import advice
+from producer.kinds.sweep.analysis.ranking import rankings
+from producer.kinds.sweep.results.findings import Analysis, SweepResult, Unit
+from producer.kinds.sweep.results.labels import titles, unit_of
+from producer.kinds.sweep.results.outcomes import ItemRows
+from producer.kinds.sweep.results.verdicts import with_verdicts
 from producer.kinds.sweep.scoring.as_run import scores
 from producer.kinds.sweep.scoring.by_item import ByItem
 from producer.kinds.sweep.scoring.columns import Columns, Flags, Ints
 from producer.kinds.sweep.scoring.estimator import Estimator
 from producer.kinds.sweep.scoring.other_rules import other_rules
-from producer.kinds.sweep.verdicts import with_verdicts
 from worker.kinds.sweep.asking import settings_sent
 from worker.kinds.sweep.design import Batch
 

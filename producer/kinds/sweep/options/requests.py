@@ -9,7 +9,7 @@ from models.frozen import Json
 from models.sampling import SETTINGS, accepted
 from models.spec import ModelSpec
 from models.textfile import read_text
-from producer.kinds.sweep.choices import USUAL_TEMPERATURE
+from producer.kinds.sweep.options.choices import USUAL_TEMPERATURE
 from proofmill.paths import has_path_form
 from worker.kinds.sweep.asking import settings_sent
 from worker.kinds.sweep.design import Sweep

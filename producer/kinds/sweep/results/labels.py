@@ -5,7 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 
-from producer.kinds.sweep.findings import Unit
+from producer.kinds.sweep.results.findings import Unit
 from producer.text.terminal import one_line
 from worker.kinds.sweep.design import Sweep
 

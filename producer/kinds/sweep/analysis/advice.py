@@ -5,10 +5,10 @@ from itertools import groupby
 
 from models.billing.money import exact
 from models.exchange import Finish
-from producer.kinds.sweep.cut_replies import TOO_MANY
-from producer.kinds.sweep.figures import names
-from producer.kinds.sweep.findings import ArmResult, Unit
-from producer.kinds.sweep.outcomes import ItemRows
+from producer.kinds.sweep.results.cut_replies import TOO_MANY
+from producer.kinds.sweep.results.figures import names
+from producer.kinds.sweep.results.findings import ArmResult, Unit
+from producer.kinds.sweep.results.outcomes import ItemRows
 from producer.kinds.sweep.scoring.columns import Ints
 from producer.kinds.sweep.scoring.estimator import Estimator
 from producer.text.shares import percent

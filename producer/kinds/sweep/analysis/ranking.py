@@ -6,13 +6,13 @@ from math import comb
 import numpy as np
 
 from models.exchange import SERVER_DEFAULT
-from producer.kinds.sweep.choices import DEFAULT_TIER, shipped
-from producer.kinds.sweep.comparing.recommendation import recommend
-from producer.kinds.sweep.comparing.shared_items import Places, groups
-from producer.kinds.sweep.cut_replies import TOO_MANY
-from producer.kinds.sweep.figures import names
-from producer.kinds.sweep.findings import ArmResult, ArmStanding, Ranking, SweepResult, Unit
-from producer.kinds.sweep.labels import WIDTH, differences
+from producer.kinds.sweep.analysis.recommendation import recommend
+from producer.kinds.sweep.analysis.shared_items import Places, groups
+from producer.kinds.sweep.options.choices import DEFAULT_TIER, shipped
+from producer.kinds.sweep.results.cut_replies import TOO_MANY
+from producer.kinds.sweep.results.figures import names
+from producer.kinds.sweep.results.findings import ArmResult, ArmStanding, Ranking, SweepResult, Unit
+from producer.kinds.sweep.results.labels import WIDTH, differences
 from producer.kinds.sweep.scoring.bootstrap import on_front
 from producer.kinds.sweep.scoring.by_item import NOISE, ByItem
 from producer.text.shares import percent

@@ -9,7 +9,7 @@ from models.errors import UserError
 from models.exchange import OFF, Finish, Reply
 from models.sampling import accepted
 from models.spec import ModelSpec
-from producer.kinds.sweep.choices import command_words, shipped
+from producer.kinds.sweep.options.choices import command_words, shipped
 from worker.kinds.sweep import grading, scorer
 from worker.kinds.sweep.design import VOTE_FORMAT, Answers, Grader, Item, Judge
 from worker.kinds.sweep.samples import Ballot

@@ -5,16 +5,16 @@ from rich.text import Text
 
 from models.billing.money import dollars
 from models.store.stored_run import StoredRun
-from producer.kinds.sweep.cut_replies import early_warnings
-from producer.kinds.sweep.findings import Unit
-from producer.kinds.sweep.labels import titles, unit_of
-from producer.kinds.sweep.outcomes import ItemRows
+from producer.kinds.sweep.output.summary import first_results
+from producer.kinds.sweep.output.tables import Table
+from producer.kinds.sweep.output.views import drawn
+from producer.kinds.sweep.results.cut_replies import early_warnings
+from producer.kinds.sweep.results.findings import Unit
+from producer.kinds.sweep.results.labels import titles, unit_of
+from producer.kinds.sweep.results.outcomes import ItemRows
+from producer.kinds.sweep.results.verdicts import with_verdicts
 from producer.kinds.sweep.scoring.as_run import scores
 from producer.kinds.sweep.scoring.estimator import Estimator
-from producer.kinds.sweep.summary import first_results
-from producer.kinds.sweep.tables import Table
-from producer.kinds.sweep.verdicts import with_verdicts
-from producer.kinds.sweep.views import drawn
 from producer.text.shares import percent
 from producer.text.terminal import plain
 from worker.kinds.sweep.design import Batch

@@ -1,8 +1,8 @@
 """A sweep's plots. Each gives None if it would show nothing."""
 
-from producer.kinds.sweep.chart import Chart, Sheet
-from producer.kinds.sweep.figures import accuracy, spend_text
-from producer.kinds.sweep.findings import ArmEstimate, ArmStanding, Ranking, SweepResult, Unit
+from producer.kinds.sweep.output.chart import Chart, Sheet
+from producer.kinds.sweep.results.figures import accuracy, spend_text
+from producer.kinds.sweep.results.findings import ArmEstimate, ArmStanding, Ranking, SweepResult, Unit
 from producer.report.svg import INK, Drawing, Scale
 from producer.text.shares import percent
 

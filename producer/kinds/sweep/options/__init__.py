@@ -1,0 +1,1 @@
+"""The options of a sweep: read, checked and priced before anything is spent."""

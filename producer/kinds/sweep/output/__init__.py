@@ -1,0 +1,1 @@
+"""A sweep's findings as terminal views, tables, JSON, files and plots."""

@@ -1,0 +1,1 @@
+"""The records that hold a sweep's results, and the small helpers that every later stage uses."""
