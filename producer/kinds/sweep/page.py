@@ -9,12 +9,13 @@ from markupsafe import Markup
 
 from models.store.stored_run import StoredRun
 from producer.kinds.sweep.analysis.pipeline import analyse
+from producer.kinds.sweep.analysis.sweep_result import SweepResult
 from producer.kinds.sweep.output import plots
 from producer.kinds.sweep.output.chart import PHONE_WIDTH, Sheet
 from producer.kinds.sweep.output.grid import grid
 from producer.kinds.sweep.output.overview import batch_table, overview, replay_mark
 from producer.kinds.sweep.output.tables import settings_line, tables
-from producer.kinds.sweep.results.findings import Ranking, SweepResult
+from producer.kinds.sweep.results.findings import Ranking
 from producer.report.rendering import figure, render
 from producer.report.svg import Drawing
 

@@ -13,7 +13,8 @@ from models.spec import Kind
 from models.store.stored_run import StoredRun
 from producer.kinds.sweep.analysis import advice
 from producer.kinds.sweep.analysis.ranking import rankings
-from producer.kinds.sweep.results.findings import Analysis, SweepResult, Unit
+from producer.kinds.sweep.analysis.sweep_result import Analysis, SweepResult
+from producer.kinds.sweep.results.findings import Unit
 from producer.kinds.sweep.results.labels import titles, unit_of
 from producer.kinds.sweep.results.outcomes import ItemRows
 from producer.kinds.sweep.results.verdicts import with_verdicts

@@ -8,10 +8,11 @@ import numpy as np
 from models.exchange import SERVER_DEFAULT
 from producer.kinds.sweep.analysis.recommendation import recommend
 from producer.kinds.sweep.analysis.shared_items import Places, groups
+from producer.kinds.sweep.analysis.sweep_result import SweepResult
 from producer.kinds.sweep.options.choices import DEFAULT_TIER, shipped
 from producer.kinds.sweep.results.cut_replies import TOO_MANY
 from producer.kinds.sweep.results.figures import names
-from producer.kinds.sweep.results.findings import ArmResult, ArmStanding, Ranking, SweepResult, Unit
+from producer.kinds.sweep.results.findings import ArmResult, ArmStanding, Ranking, Unit
 from producer.kinds.sweep.results.labels import WIDTH, differences
 from producer.kinds.sweep.scoring.bootstrap import on_front
 from producer.kinds.sweep.scoring.by_item import NOISE, ByItem

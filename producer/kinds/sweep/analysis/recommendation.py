@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.random import default_rng
 
+from producer.kinds.sweep.analysis.sweep_result import SweepResult
 from producer.kinds.sweep.results import power
 from producer.kinds.sweep.results.cut_replies import TOO_MANY
 from producer.kinds.sweep.results.figures import accuracy, names, signed_span, spend_text
@@ -14,7 +15,6 @@ from producer.kinds.sweep.results.findings import (
     Interval,
     Recommendation,
     RuleResult,
-    SweepResult,
     Unit,
 )
 from producer.kinds.sweep.scoring.bootstrap import RESAMPLES, resampled_means

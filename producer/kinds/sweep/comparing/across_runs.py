@@ -9,10 +9,11 @@ from models.frozen import Json
 from models.store.stored_run import StoredRun
 from producer.kinds.sweep.analysis.pipeline import analyse
 from producer.kinds.sweep.analysis.ranking import rankings
+from producer.kinds.sweep.analysis.sweep_result import SweepResult
 from producer.kinds.sweep.comparing.changes import Changes, changes
 from producer.kinds.sweep.output.fields import identity, ranking_fields
 from producer.kinds.sweep.results.figures import names
-from producer.kinds.sweep.results.findings import Ranking, SweepResult
+from producer.kinds.sweep.results.findings import Ranking
 from producer.kinds.sweep.results.labels import run_title
 
 CHANGE_COLUMNS = (

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from producer.kinds.sweep.results.findings import ArmStanding, Ranking, SweepResult
+from producer.kinds.sweep.analysis.sweep_result import SweepResult
+from producer.kinds.sweep.results.findings import ArmStanding, Ranking
 from producer.kinds.sweep.scoring.by_item import NOISE, sign_test
 from producer.kinds.sweep.scoring.columns import Floats
 from worker.kinds.sweep.design import Item

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from models.billing.money import dollars
 from models.store.stored_run import StoredRun
+from producer.kinds.sweep.analysis.sweep_result import Analysis, SweepResult
 from producer.kinds.sweep.output.fields import IDENTITY, hashes, json_object
 from producer.kinds.sweep.output.overview import batch_table, overview
 from producer.kinds.sweep.output.rows import TABLES, table_rows
 from producer.kinds.sweep.output.tables import Table, settings_line, tables
-from producer.kinds.sweep.results.findings import Analysis, SweepResult
 from producer.text.spreadsheet import write_csv
 from producer.text.terminal import SIMULATED, one_line
 

@@ -6,17 +6,9 @@ from dataclasses import asdict
 from models.billing.money import exact
 from models.exchange import Usage
 from models.frozen import Json
+from producer.kinds.sweep.analysis.sweep_result import Analysis, SweepResult
 from producer.kinds.sweep.output.tables import TOKEN_KINDS
-from producer.kinds.sweep.results.findings import (
-    Analysis,
-    ArmResult,
-    ArmStanding,
-    AtK,
-    Difference,
-    Ranking,
-    RuleResult,
-    SweepResult,
-)
+from producer.kinds.sweep.results.findings import ArmResult, ArmStanding, AtK, Difference, Ranking, RuleResult
 
 IDENTITY = ("model", "suite", "seed")
 _SETTINGS = {*IDENTITY, "items", "repeats", "stop", "ties", "independent", "temperature"}

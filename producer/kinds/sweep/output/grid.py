@@ -4,7 +4,8 @@ from markupsafe import Markup
 
 from models.exchange import Finish
 from models.frozen import Json
-from producer.kinds.sweep.results.findings import Grade, SweepResult, TrialOutcome
+from producer.kinds.sweep.analysis.sweep_result import SweepResult
+from producer.kinds.sweep.results.findings import Grade, TrialOutcome
 from producer.kinds.sweep.results.outcomes import verdict_of
 from producer.report.packs import pack
 from producer.report.rendering import render

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from producer.kinds.sweep.analysis.sweep_result import SweepResult
 from producer.kinds.sweep.output.tables import Table, rules_table, settings_line
 from producer.kinds.sweep.results.figures import accuracy, amount, names, p_value, span, spend_text
-from producer.kinds.sweep.results.findings import ArmEstimate, ArmStanding, Ranking, SweepResult, Unit
+from producer.kinds.sweep.results.findings import ArmEstimate, ArmStanding, Ranking, Unit
 from producer.text.shares import NOTHING, points
 from producer.text.terminal import one_line
 

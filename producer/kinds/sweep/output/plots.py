@@ -1,8 +1,9 @@
 """A sweep's plots. Each gives None if it would show nothing."""
 
+from producer.kinds.sweep.analysis.sweep_result import SweepResult
 from producer.kinds.sweep.output.chart import Chart, Sheet
 from producer.kinds.sweep.results.figures import accuracy, spend_text
-from producer.kinds.sweep.results.findings import ArmEstimate, ArmStanding, Ranking, SweepResult, Unit
+from producer.kinds.sweep.results.findings import ArmEstimate, ArmStanding, Ranking, Unit
 from producer.report.svg import INK, Drawing, Scale
 from producer.text.shares import percent
 

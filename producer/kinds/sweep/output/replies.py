@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from models.store import imports, sample_calls
 from models.store.stored_run import StoredRun
-from producer.kinds.sweep.results.findings import SweepResult
+from producer.kinds.sweep.analysis.sweep_result import SweepResult
 from worker.kinds.sweep.design import lane_key
 from worker.kinds.sweep.trial import SECOND_STEP
 

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 from models.billing.money import exact, from_pico
 from models.frozen import Json
 from models.store.stored_run import StoredRun
+from producer.kinds.sweep.analysis.sweep_result import Analysis, SweepResult
 from producer.kinds.sweep.output.fields import arm_fields, hashes, identity
 from producer.kinds.sweep.output.replies import SampleReply, replies_of
 from producer.kinds.sweep.output.tables import TOKEN_KINDS
-from producer.kinds.sweep.results.findings import Analysis, Grade, SweepResult
+from producer.kinds.sweep.results.findings import Grade
 from producer.kinds.sweep.results.outcomes import unstopped
 
 _UNCOUNTED = dict.fromkeys(TOKEN_KINDS)

@@ -5,10 +5,10 @@ from typing import Self
 
 from models.frozen import Frozen, Json
 from models.store.stored_run import StoredRun
+from producer.kinds.sweep.analysis.sweep_result import Analysis
 from producer.kinds.sweep.output.fields import json_fields
 from producer.kinds.sweep.output.overview import Overview, batch_table, overview
 from producer.kinds.sweep.output.tables import Table, tables
-from producer.kinds.sweep.results.findings import Analysis
 from worker.kinds.sweep.design import Batch, lane_key
 
 LIVE_OUTCOMES = 1100  # A running sweep is looked at often, so each look reads at most about this many.

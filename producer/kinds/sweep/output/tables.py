@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
+from producer.kinds.sweep.analysis.sweep_result import SweepResult
 from producer.kinds.sweep.results.figures import accuracy, amount, p_value, signed_span, span
-from producer.kinds.sweep.results.findings import ArmResult, Difference, RuleResult, SweepResult, Unit
+from producer.kinds.sweep.results.findings import ArmResult, Difference, RuleResult, Unit
 from producer.text.shares import NOTHING, percent, points
 from producer.text.terminal import one_line
 from worker.kinds.sweep.design import Select

@@ -11,10 +11,10 @@ from models.frozen import Json
 from models.store import imports
 from models.store.stored_run import StoredRun
 from producer.kinds.sweep.analysis.pipeline import analyse_results, batch_of
+from producer.kinds.sweep.analysis.sweep_result import Analysis
 from producer.kinds.sweep.drafting import check_stop, selection
 from producer.kinds.sweep.options import graders
 from producer.kinds.sweep.output import exports
-from producer.kinds.sweep.results.findings import Analysis
 from producer.kinds.sweep.results.outcomes import unstopped
 from worker.kinds.sweep import judging, scorer
 from worker.kinds.sweep.design import Answers, Batch, Grader, Item, Select, Sweep
