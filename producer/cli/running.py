@@ -13,6 +13,7 @@ from models.delivery import Delivery
 from models.plural import counted
 from models.store import queue, submissions
 from models.store.runs import RunState
+from models.store.schema import check_writable
 from models.store.stored_run import StoredRun
 from producer.cli.main import START_ONCE
 from producer.cli.options import RunFlags
@@ -22,7 +23,7 @@ from producer.cli.views.dry_run import print_dry_run
 from producer.cli.views.run import next_step, print_status
 from producer.context import Context
 from producer.exit_codes import Exit
-from producer.kinds.contract import Draft, Revision
+from producer.kinds.contract import Draft, Revision, hooks_of
 from producer.runs import control
 from producer.runs import launch as runs
 from producer.runs.patience import Outlook, worth_mentioning
@@ -58,6 +59,14 @@ def _paths(command: click.Context) -> list[Path]:
     """The files and folders that the command was given."""
     values = (value if isinstance(value, tuple) else (value,) for value in command.params.values())
     return [each for each in chain.from_iterable(values) if isinstance(each, Path)]
+
+
+def ready_to_resume(run: StoredRun) -> StoredRun:
+    """The run, once its kind has updated what it stores. A cancelled run is left for `resume` to refuse."""
+    if run.state != "cancelled":
+        check_writable(run.database)
+        warn(hooks_of(run.kind).before_resume(run))
+    return run.afresh()
 
 
 def resume_run(

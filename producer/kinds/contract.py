@@ -103,6 +103,8 @@ class Hooks:
     share_done: Callable[[StoredRun], float] = _share_of_lanes  # From 0 to 1, for the time left.
     settled: Callable[[StoredRun], bool] = lambda run: False  # Whether a list's resume has nothing to add.
     preload: Callable[[], object] = lambda: None  # Imports what `write` loads late.
+    # Updates what the run has stored, at no cost, and returns warnings. `resume` and `retry` start with it.
+    before_resume: Callable[[StoredRun], Sequence[str]] = lambda run: ()
     # Applies those of its command module's `RESUME_OPTIONS` that the user gave, by parameter name.
     revise: Callable[[Context, StoredRun, dict[str, Any]], Revision] | None = None
 

@@ -31,7 +31,7 @@ def resume(ctx: click.Context, /, run: str | None, options: RunFlags, **changes:
     from producer.context import Context
 
     context = Context.for_run(options)
-    from producer.cli.running import resume_run
+    from producer.cli.running import ready_to_resume, resume_run
     from producer.kinds.contract import hooks_of
     from producer.runs.opening import open_own_run
 
@@ -46,6 +46,7 @@ def resume(ctx: click.Context, /, run: str | None, options: RunFlags, **changes:
                 raise click.UsageError(
                     f"{option.opts[0]} is for a {kind}, and {record.id} is {article} {record.kind} run", ctx
                 )
+    record = ready_to_resume(record)
     revise = hooks_of(record.kind).revise
     return resume_run(context, record, revise(context, record, given) if revise and given else None, options)
 
@@ -64,7 +65,8 @@ def retry(run: str | None, options: RunFlags) -> int:
     from producer.context import Context
 
     context = Context.for_run(options)
-    from producer.cli.running import resume_run
+    from producer.cli.running import ready_to_resume, resume_run
     from producer.runs.opening import open_own_run
 
-    return resume_run(context, open_own_run(context, run), None, options, retry_failed=True)
+    record = ready_to_resume(open_own_run(context, run))
+    return resume_run(context, record, None, options, retry_failed=True)

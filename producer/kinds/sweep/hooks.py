@@ -47,6 +47,12 @@ def _revise(context: Context, run: StoredRun, given: dict[str, Any]) -> Revision
     return revise(context, run, given)
 
 
+def _regrade(run: StoredRun) -> list[str]:
+    from producer.kinds.sweep.revising.regrading import regrade
+
+    return regrade(run)
+
+
 HOOKS = Hooks(
     fields=_fields,
     board=_board,
@@ -56,5 +62,6 @@ HOOKS = Hooks(
     # Not the share of the lanes that exist: an adaptive cap opens them a block at a time.
     share_done=lambda run: run.lane_counts()[0] / Batch.of(run.spec).trials,
     preload=_preload,
+    before_resume=_regrade,
     revise=_revise,
 )

@@ -14,7 +14,6 @@ from models.frozen import Frozen
 from models.spec import RunSpec
 
 MAX_SAMPLES = 256  # A lane is replayed after each of its jobs, so an arm must stay small.
-VOTE_FORMAT = 2  # Raise it when a formula gets another vote than before.
 _ARM = re.compile(r"(?:think([1-9]\d{0,6})|([a-z]+?))\s*[x×*]\s*(\d{1,6})", re.ASCII)
 
 
@@ -106,12 +105,6 @@ class Grader(Frozen):
     command: tuple[str, ...] = ()
     sha256: str = ""  # Of the code that grades.
     judge: Judge | None = None
-    votes: int = 1  # The `VOTE_FORMAT` that the sweep began with.
-
-    @property
-    def is_outdated(self) -> bool:
-        """Whether the votes that it stored may be spelled otherwise than today's."""
-        return self.answers is Answers.LATEX and self.votes != VOTE_FORMAT
 
 
 class DataSource(Frozen):

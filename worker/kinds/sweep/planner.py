@@ -172,7 +172,6 @@ class SweepPlanner:
             reading = GradedReply(
                 **vars(ballot),
                 **(scorer.rate(sweep.scorer, brief.item, reply) if sweep.scorer and ballot.vote else {}),
-                newer_grader=sweep.grader.is_outdated,
                 characters=0 if reply.usage else len(reply.text),
                 cues=self._cues.count(reasoning),
                 cue_tokens=counted or len(reasoning) // CHARACTERS_PER_TOKEN,

@@ -9,7 +9,7 @@ from models.frozen import Frozen
 class Ballot(Frozen):
     """A reply, graded."""
 
-    vote: str | None = None  # Equal for equal answers, whatever the answer key. None is a spoiled ballot.
+    vote: str | None = None  # Equal for equal answers, whatever the answer key. None if it is invalid.
     answer: str | None = None  # As the model wrote it, if that is not the vote itself.
     right: bool = False
     ungraded: str | None = None  # Why the grader gave no verdict. The answer is then not wrong but unknown.
@@ -22,7 +22,6 @@ class GradedReply(Ballot):
     cue_tokens: int = 0  # The length of the reasoning that they were counted in.
     score: float | None = None  # What best of n goes by; higher is better.
     unscored: str | None = None  # Why the scorer gave none.
-    newer_grader: bool = False  # It was graded after an upgrade that changed how votes are spelled.
     characters: int = 0  # The reply's length, kept only if its tokens are unknown.
     cut_thinking: str | None = None  # Budget forcing: the reasoning that the second step hands back.
 

@@ -87,29 +87,10 @@ def _calls(
             yield Call(key=step, role=ROLE, arm=pool, model=sweep.model, request=request, note=note)
 
 
-def _respelled(done: Mapping[str, Finished]) -> dict[str, Finished]:
-    """The jobs, in which an answer that was also given before an upgrade keeps its vote from then."""
-
-    def written(job: Finished) -> str | None:
-        return job.value.get("vote") and job.value.get("answer", job.value["vote"])
-
-    earlier = {
-        written(job): job.value.get("vote") for job in done.values() if "newer_grader" not in job.value
-    }
-    return {
-        key: job.model_copy(update={"value": job.value | {"vote": vote, "answer": written(job)}})
-        if "newer_grader" in job.value and (vote := earlier.get(written(job)))
-        else job
-        for key, job in done.items()
-    }
-
-
 def advance(
     sweep: Sweep, model: ModelSpec, brief: TrialBrief, done: Mapping[str, Finished]
 ) -> list[Call] | TrialResult:
     rule = rule_for(sweep, brief.item)
-    if sweep.grader.is_outdated:
-        done = _respelled(done)
     readers: dict[str, list[Arm]] = {}
     for arm in sweep.arms:
         readers.setdefault(sweep.pool(arm), []).append(arm)

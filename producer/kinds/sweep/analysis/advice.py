@@ -28,8 +28,8 @@ def _cap(estimator: Estimator) -> Iterator[str]:
     for name, pools in columns.pools.items():
         cut, replies = int(columns.cut[pools.places].sum()), int((~columns.failed[pools.places]).sum())
         if cut and cut >= TOO_MANY * replies:
-            cure = "" if sweep.imported else " `producer resume --max-tokens N` draws them again."
-            yield f"The output cap cut off {percent(cut / replies)} of the {name} samples.{cure}"
+            hint = "" if sweep.imported else " `producer resume --max-tokens N` draws them again."
+            yield f"The output cap cut off {percent(cut / replies)} of the {name} samples.{hint}"
 
 
 def warnings(estimator: Estimator, arms: Sequence[ArmResult], read: Ints) -> Iterator[str]:
@@ -41,26 +41,24 @@ def warnings(estimator: Estimator, arms: Sequence[ArmResult], read: Ints) -> Ite
             "These are not no-thinking results."
         )
     if failures := columns.tally("failure", read[columns.failed[read]]):
-        cure = "" if imported else " `producer retry` asks again."
-        yield f"Calls failed for good: {failures.total():,} ({next(iter(failures))}).{cure}"
+        hint = "" if imported else " `producer retry` asks again."
+        yield f"Calls that failed after all retries: {failures.total():,} ({next(iter(failures))}).{hint}"
     if ungraded := columns.tally("ungraded", read[columns.ungraded[read]]):
         first = next(iter(ungraded))
-        cure = "retry" if estimator.sweep.grader.judge else "rescore"
-        yield f"Answers with no verdict: {ungraded.total():,} ({first}). `producer {cure}` grades again."
+        hint = "retry" if estimator.sweep.grader.judge else "rescore"
+        yield f"Answers with no verdict: {ungraded.total():,} ({first}). `producer {hint}` grades again."
     if unscored := columns.tally("unscored", read[columns.unscored[read]]):
         first = next(iter(unscored))
         yield f"Replies with no score: {unscored.total():,} ({first}). `producer rescore` rates them again."
-    if estimator.sweep.grader.is_outdated and columns.tally("newer_grader", read):
-        yield "The grader changed on the way. `producer rescore --answers latex` grades all replies alike."
     if gaps := [arm.arm for arm in arms if arm.missing]:
-        cure = " `producer resume --stop none` buys the samples that they lack."
+        hint = " `producer resume --stop none` buys the samples that they lack."
         if failures or ungraded:
-            cure = ""
+            hint = ""
         elif estimator.rules.select is Select.SCORE and columns.unscored[read].any():
-            cure = " Some samples have no score."
+            hint = " Some samples have no score."
         elif imported:
-            cure = " Some items have too few samples."
-        yield f"Trials are missing from {names(gaps)}: accuracy is a range, and cost may be too low.{cure}"
+            hint = " Some items have too few samples."
+        yield f"Trials are missing from {names(gaps)}: accuracy is a range, and cost may be too low.{hint}"
     endings = columns.tally("finish", read)
     if odd := [
         f"{end} {count:,}" for end, count in endings.items() if end not in (Finish.STOP, Finish.LENGTH)

@@ -26,7 +26,6 @@ from producer.kinds.sweep.options import graders
 from producer.kinds.sweep.results.labels import run_title
 from worker.kinds.sweep import scorer
 from worker.kinds.sweep.design import (
-    VOTE_FORMAT,
     DataSource,
     Grader,
     Guard,
@@ -108,7 +107,7 @@ def _grader(flags: ImportOptions, items: Sequence[Item]) -> Grader:
         if not graders.grade_key(item, grader).right:
             raise UserError(
                 f"Item {item.id[:60]}'s key {item.reference[:60]!r} is no {grader.answers} answer. "
-                "Mend it, or choose another kind with --answers."
+                "Correct the key, or choose another kind with --answers."
             )
     return grader
 
@@ -155,7 +154,7 @@ def _parts(path: Path, flags: ImportOptions, collection: Collection, reader: Rea
             "arms": arms,
             "independent": own and any(arm.level not in sizes for arm in arms),
             "guard": NO_CAP,
-            "grader": grader or {"answers": answers, "votes": VOTE_FORMAT},
+            "grader": grader or {"answers": answers},
             "scorer": graders.tried_scorer(flags.scorer, items[key][0]) if flags.scorer else (),
             "rates": rates or (settings.parse_price(price) if price else settings.FREE),
             "raised_caps": raised,
@@ -167,7 +166,7 @@ def _parts(path: Path, flags: ImportOptions, collection: Collection, reader: Rea
 
 
 def _check_used(flags: ImportOptions, sweeps: Sequence[Sweep], collection: Collection) -> None:
-    """Refuses a flag that would do nothing, since that is a slip."""
+    """Refuses a flag that would do nothing, since that is a mistake."""
     models, arms = {sweep.model for sweep in sweeps}, {arm.name for sweep in sweeps for arm in sweep.arms}
     if unknown := settings.parse_prices(flags.price).keys() - {"", *models}:
         raise UserError(f"--price names {min(unknown)!r}, but the models are: {', '.join(sorted(models))}.")
@@ -214,7 +213,7 @@ def _lanes(number: int, part: _Part, collection: Collection) -> Iterator[Importe
 
 def read_import(path: Path, flags: ImportOptions, scratch: IO[bytes]) -> Imported:
     """Reads and checks the whole file. Its samples are graded as the lanes are read, from `scratch`."""
-    settings.parse_arms(flags.arms), settings.parse_prices(flags.price)  # A slip shows before a long read.
+    settings.parse_arms(flags.arms), settings.parse_prices(flags.price)  # Fail before the long read.
     collection = Collection(scratch)
     reader, reading = _read(path, NamedColumns.parse(flags.columns), collection)
     parts = list(_parts(path, flags, collection, reader))

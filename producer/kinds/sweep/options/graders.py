@@ -11,7 +11,7 @@ from models.sampling import accepted
 from models.spec import ModelSpec
 from producer.kinds.sweep.options.choices import command_words, shipped
 from worker.kinds.sweep import grading, scorer
-from worker.kinds.sweep.design import VOTE_FORMAT, Answers, Grader, Item, Judge
+from worker.kinds.sweep.design import Answers, Grader, Item, Judge
 from worker.kinds.sweep.samples import Ballot
 
 JUDGE_EFFORT, JUDGE_TOKENS = "low", 8192
@@ -35,7 +35,7 @@ def _grading_files() -> list[Path]:
 
 def built_in(answers: Answers) -> Grader:
     sha256 = _hash([answers, version("latex2sympy2-extended")], _grading_files())
-    return Grader(answers=answers, sha256=sha256, votes=VOTE_FORMAT)
+    return Grader(answers=answers, sha256=sha256)
 
 
 def judged_by(model: ModelSpec) -> Grader:
