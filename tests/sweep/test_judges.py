@@ -1,4 +1,4 @@
-"""A model as the grader, a command that rates replies, and a grader that is upgraded on the way."""
+"""A model as the grader, and a command that rates replies."""
 
 import json
 import re
@@ -10,14 +10,10 @@ import pytest
 from models.errors import UserError
 from models.exchange import Finish
 from models.jobs import Finished
-from producer.kinds.sweep.analysis.pipeline import analyse_results
 from producer.simulator.script import ScriptedReply
 from tests.support.served import billed
-from tests.sweep.support import Swept, arithmetic, drafted, item_of, reply
+from tests.sweep.support import Swept, arithmetic, drafted, reply
 from worker.kinds.sweep import judging
-from worker.kinds.sweep.design import Batch
-from worker.kinds.sweep.planner import SweepPlanner
-from worker.planning.contract import Lane
 
 RIGHT, WRONG = "<verdict>right</verdict>", "<verdict>wrong</verdict>"
 
@@ -59,6 +55,10 @@ def test_a_verdict_never_selects(tmp_path):
         "It is right.",
         f"{WRONG} or {RIGHT}",
         f"<think>{RIGHT}",
+        f"{RIGHT} Wait, I take that back.",
+        "<verdict>correct</verdict>",
+        "<verdict>right?</verdict>",
+        f"<verdict>partly right</verdict> {RIGHT}",
         reply(RIGHT, finish=Finish.LENGTH),
         Finished(failure="refused"),
     ],
@@ -68,6 +68,16 @@ def test_no_clear_verdict_is_missing_not_right(tmp_path, said):
     swept = judged(tmp_path, in_turn("all primes", judge=lambda answer: said), arms="offx1")
     assert swept.arms["offx1"].missing == 2
     assert "`producer retry`" in swept.result.warnings[0]
+
+
+@pytest.mark.parametrize("word", ["**Right**.", "\n`right`\n", r"$\boxed{\text{right}}$", "<b>RIGHT</b>"])
+def test_a_verdict_is_its_word_in_any_markup(word):
+    assert judging.digest(reply(f"It agrees. **<verdict>{word}</verdict>**.")) == {"right": True}
+
+
+def test_the_judge_sees_both_of_two_guesses(tmp_path):
+    swept = judged(tmp_path, lambda call: r"\boxed{2}. Perhaps \boxed{9}.", 1, arms="offx1")
+    assert r"\boxed{2}. Perhaps \boxed{9}" in swept.calls[-1].request.messages[0].content
 
 
 def test_retry_asks_again_only_where_no_verdict_came(tmp_path):
@@ -127,16 +137,3 @@ def test_a_scorer_rates_each_reply_and_never_sees_the_key(tmp_path):
 def test_a_bad_judge_or_scorer_is_found_before_any_spend(tmp_path, flags, words):
     with pytest.raises(UserError, match=words):
         drafted(data=arithmetic(tmp_path, 1), **flags)
-
-
-def test_an_answer_keeps_its_vote_across_an_upgrade_of_the_grader(tmp_path):
-    swept = Swept(lambda call: "#### 1", data=arithmetic(tmp_path, 1), arms="offx8", answers="latex")
-    del swept.spec.params["sweeps"][0]["grader"]["votes"]
-    planner, call = SweepPlanner(swept.spec), swept.calls[0]
-    before = Finished(value={"vote": "as it was spelled then", "answer": "0.5"})
-    now = Finished(value=planner.digest(call, reply(r"\boxed{0.5}")))
-    assert now.value["vote"] == "1/2"
-    lane = Lane("0/000000/0", {"sweep": 0, "item": item_of(call), "cap": 99})
-    closed = planner.advance(lane, {"off/0": before, "off/1": before, "off/2": now})
-    (result,) = analyse_results(swept, Batch.of(swept.spec), {lane.key: closed.result}).sweeps
-    assert result.arms[0].calls == 3 and "rescore --answers latex" in " ".join(result.warnings)

@@ -2,14 +2,13 @@
 
 import re
 import unicodedata
+from typing import NamedTuple
 
 from worker.kinds.sweep.markers import MAX_ANSWER, offered
 from worker.kinds.sweep.thinking import final_text
 
 SEARCHED = 20_000  # Only so much of a reply's end is searched.
 
-_CONCLUSION = re.compile(r"(?:so|thus|hence|therefore)\b|(?-i:A): |所以|因此", re.I)
-_OPTION_DISCUSSED = re.compile(r"\W*[A-Z][.)] .*\b(?:is|are)\b")  # `C. Oslo is wrong` chooses nothing.
 _BOLD = re.compile(r"\*\*([^*]+)\*\*")
 _WRAPPERS = [(mark, mark) for mark in ("**", "*", "_", "`", "$")]
 _WRAPPERS += [(r"\(", r"\)"), (r"\[", r"\]"), ("<", ">")]
@@ -21,6 +20,14 @@ _SIGNS = (
     | str.maketrans(_FRACTIONS | {"²": "^2", "³": "^3"})
 )
 _TEXT = re.compile(r"\\(?:text|textbf|mathrm|mathbf|mbox)\s*\{([^{}]*)\}")
+
+
+class Extracted(NamedTuple):
+    """A reply's final answer."""
+
+    answer: str | None
+    is_marked: bool = False  # False if the reply merely ends with it.
+    rivals: tuple[str, ...] = ()  # As in `markers.Offer`.
 
 
 def plain_signs(text: str) -> str:
@@ -44,22 +51,29 @@ def tidy(text: str) -> str:
             return text
 
 
-def extract(reply: str, *, whole: bool = False) -> tuple[str | None, bool]:
+def _without_emphasis(answer: str) -> str:
+    """Emphasis may have opened before the marker, as in `**Answer: 61**`."""
+    return tidy(tidy(answer).strip("*"))
+
+
+def extract(reply: str, *, whole: bool = False) -> Extracted:
     """What the reply marks as its answer; else the last line, or its bold part.
 
-    The flag says whether the reply offers it as its answer, or merely ends with it. `whole` keeps the
-    reasons and second thoughts that follow an answer, for a judge to weigh.
+    `whole` keeps the reasons and the rivals of an answer in its text, for a judge to weigh.
     """
     text = plain_signs(final_text(reply)[-SEARCHED:])
-    answer, is_offered = offered(text, whole=whole), True
-    if answer is None:
-        line = text.rpartition("\n")[2][: MAX_ANSWER + 1]
-        if len(bold := _BOLD.findall(line)) == 1 and not whole:
-            answer = bold[0]
-        elif not _OPTION_DISCUSSED.match(line):
-            answer = line.removeprefix("A: " * ("\nB: " not in text))
-            is_offered = bool(_CONCLUSION.match(line))
-    if answer is None or len(answer) > MAX_ANSWER:
-        return None, is_offered
-    # Emphasis may have opened before the marker, as in `**Answer: 61**`.
-    return tidy(tidy(answer).strip("*")) or None, is_offered
+    line = text.rpartition("\n")[2][: MAX_ANSWER + 1]
+    rivals: tuple[str, ...] = ()
+    is_marked = True
+    if (offer := offered(text, whole=whole)) and whole and offer.rivals:
+        answer = text[offer.start :][:MAX_ANSWER]
+    elif offer:
+        answer, rivals = offer.answer, offer.rivals
+    elif len(bold := _BOLD.findall(line)) == 1 and not whole:
+        answer = bold[0]
+    else:
+        is_marked = line.startswith("A: ") and "\nB: " not in text
+        answer = line.removeprefix("A: ") if is_marked else line
+    if len(answer) > MAX_ANSWER:
+        return Extracted(None)
+    return Extracted(_without_emphasis(answer) or None, is_marked, tuple(map(_without_emphasis, rivals)))

@@ -10,7 +10,7 @@ from worker.kinds.sweep.design import Answers, Grader, Item
 from worker.kinds.sweep.extraction import extract, plain_signs, tidy
 from worker.kinds.sweep.forms import Form
 from worker.kinds.sweep.multiple_choice import choice, words
-from worker.kinds.sweep.numerals import number_in_words, plain_number
+from worker.kinds.sweep.numerals import bold_number, plain_number
 from worker.kinds.sweep.programs import GraderFailed, read_mathematics, run_command
 from worker.kinds.sweep.samples import Ballot
 from worker.kinds.sweep.thinking import final_text
@@ -21,9 +21,6 @@ NOT_JUDGED = "the judge has not been asked"
 
 _VARIABLE = re.compile(r"[\d}](?:\s|\\[,;: ]|~)+(?:[a-z]{1,3}|sqrt)\b", re.I)  # `2 xy` is not 2 of some unit.
 _FORMULA = re.compile(r"[\\\d]")
-_NO_ANSWER = re.compile(
-    r"\b(?:don't|do not|cannot|can't|unable to) (?:know|say|tell|solve)|^\W*$|\bnot sure", re.I
-)
 _SEVERAL_EQUATIONS = re.compile(r"=[^=]*(?:\b(?:or|and)\b|[,;] )[^=]*=")
 _TIMES = re.compile(r"(?<=\d) x (?=\$?\d)")
 _SUBSCRIPT_OR_ARGUMENT = re.compile(r"_\{[^{}]*\}|_\w+|(?<=[A-Za-z])\([^()]*\)|\\text\{[^{}]*\}")
@@ -31,7 +28,8 @@ _UNKNOWN = re.compile(r"(?<![\\A-Za-z'])(?<!\d )[A-Za-z](?![A-Za-z'])|\d[a-z]{2}
 _OPERATION = re.compile(r"[-+*/^|]|\d[A-Za-z]|\\(?:frac|sqrt|sin|cos|tan|log|ln|cdot|times)")
 _PRODUCT = re.compile(r" *(?:[a-z]{2}|xyz|abc) *")
 _ONLY_A_NUMBER = re.compile(r"(?:[-+\d.,/ {}]|\\[dt]?frac)+")
-_BOXED_TARGET = re.compile(r"\\boxed\{(\d+)\}")  # In Countdown, the answer is the expression before it.
+# In Countdown a marked number is the target, and the answer is the expression before it.
+_MARKED_TARGET = re.compile(r"\\boxed\{(\d+)\}|answer(?: is|:)[ *$]*(\d+)[*$.]*$", re.I | re.M)
 
 Judged = tuple[str | None, bool]  # The vote, and whether it is right.
 
@@ -49,9 +47,9 @@ def _vote(form: Form) -> str:
     return str(Context(VOTE_DIGITS).create_decimal(form.vote)) if irrational else form.vote
 
 
-def _mathematical(answer: str, keys: tuple[str, ...], offered: bool) -> Judged:
+def _mathematical(answer: str, keys: tuple[str, ...], is_marked: bool) -> Judged:
     given = form_of(answer)
-    if given.is_text and (not offered or _NO_ANSWER.search(answer)):
+    if given.is_text and (not is_marked or not re.search(r"\w", answer)):
         return None, False
     return _vote(given), any(given.equals(form_of(tidy(plain_signs(key)))) for key in keys)
 
@@ -64,14 +62,14 @@ def _is_unsolved(answer: str) -> bool:
     return bool(equals and (in_unknowns or left.endswith(("<", ">", "!", r"\not"))))
 
 
-def _numeric(answer: str, keys: tuple[str, ...], offered: bool) -> Judged:
-    """Judges a number. One inside a sentence counts only if the reply offers that as its answer."""
+def _numeric(answer: str, keys: tuple[str, ...], is_marked: bool) -> Judged:
+    """Grades a number. One inside a sentence counts only in bold, in a marked answer."""
     if _SEVERAL_EQUATIONS.search(answer) or _is_unsolved(answer) or re.search(r"\bor\b.*=", answer):
         return None, False
-    result = _TIMES.sub(" * ", tidy(answer.rpartition("=")[2]))
+    result = _TIMES.sub(" * ", tidy(answer.rpartition("=")[2].strip().removeprefix("≈")))
     number = plain_number(result)
-    if number is None and offered:
-        number = number_in_words(result)
+    if number is None and is_marked:
+        number = bold_number(result)
     if number is not None:
         return str(number), number in map(plain_number, keys)
     given = read_mathematics(result) if _FORMULA.search(result) and ":" not in result else None
@@ -80,18 +78,18 @@ def _numeric(answer: str, keys: tuple[str, ...], offered: bool) -> Judged:
     return _vote(given), given.value in [str(plain_number(key)) for key in keys]
 
 
-def _compare(answer: str, item: Item, answers: Answers, offered: bool) -> Judged:
+def _compare(answer: str, item: Item, answers: Answers, is_marked: bool) -> Judged:
     keys = item.references
     match answers:
         case Answers.COUNTDOWN:
             value = countdown.value(answer, item.numbers)
             return (None, False) if value is None else (str(value), str(value) == item.reference)
         case Answers.NUMERIC:
-            return _numeric(answer, keys, offered)
+            return _numeric(answer, keys, is_marked)
         case Answers.LATEX:
-            return _mathematical(answer, keys, offered)
+            return _mathematical(answer, keys, is_marked)
         case Answers.CHOICE:
-            letter = choice(answer, item.choices)
+            letter = choice(answer, item.choices, is_marked=is_marked)
             return letter, letter is not None and any(letter == choice(key, item.choices) for key in keys)
     return words(answer) or None, words(answer) in map(words, keys)
 
@@ -116,9 +114,9 @@ def _for_the_judge(answer: str) -> Ballot:
 
 
 def grade(reply: Reply, item: Item, grader: Grader) -> Ballot:
-    """A reply's ballot. One that did not end cleanly is spoiled: `#### 12` may be the start of `#### 125`."""
-    text = _BOXED_TARGET.sub(r"\1", reply.text) if item.numbers else reply.text
-    answer, offered = extract(text, whole=grader.answers is Answers.JUDGE)
+    """A reply's ballot. One that did not end cleanly is invalid: `#### 12` may be the start of `#### 125`."""
+    text = _MARKED_TARGET.sub(r"\1\2", reply.text) if item.numbers else reply.text
+    answer, is_marked, rivals = extract(text, whole=grader.answers is Answers.JUDGE)
     if answer is None or reply.finish is not Finish.STOP:
         return Ballot()
     if grader.answers is Answers.JUDGE:
@@ -127,12 +125,15 @@ def grade(reply: Reply, item: Item, grader: Grader) -> Ballot:
     ungraded = None
     try:
         if grader.answers is Answers.COMMAND:
+            answer = " or ".join({_literal_vote(each): each for each in (*rivals, answer)}.values())
             case = {"id": item.id, "prompt": item.prompt, "reference": item.reference, "answer": answer}
             also = {"references": item.references} if item.also else {}
             vote = _literal_vote(answer)
             right = run_command(grader.command, case | also | {"reply": final_text(reply.text)})
         else:
-            vote, right = _compare(answer, item, grader.answers, offered)
+            vote, right = _compare(answer, item, grader.answers, is_marked)
+            if vote and {_compare(rival, item, grader.answers, False)[0] for rival in rivals} - {vote, None}:
+                vote, right = None, False
     except GraderFailed as failure:
         vote, right, ungraded = _literal_vote(answer), False, str(failure)
     written = None if answer == vote else _short(answer)

@@ -19,8 +19,8 @@ LANES = "judge/"
 FIRST_BLOCK = 50  # Items. Each later block is as long as all before it.
 
 _OUR_TAGS = re.compile(r"<(?=\s*/?\s*(?:question|key|answer|verdict)\b)", re.I)
-_VERDICT = re.compile(r"<verdict>[\s*]*(\w+)[\s*.]*</verdict>", re.I)
-_WORDS = {"right": True, "correct": True, "wrong": False, "incorrect": False}
+_VERDICT = re.compile(r"<verdict>(.*?)</verdict>", re.I | re.S)
+_MARKUP = re.compile(r"\\[a-z]+(?=\{)|</?(?:b|i|em|strong|code)>|[\s*_`$\\{}()\[\]\"'“”‘’.!]", re.I)
 
 
 class Case(Frozen):
@@ -98,7 +98,8 @@ def without_verdict(done: Mapping[str, Finished]) -> list[str]:
 def digest(reply: Reply) -> Json:
     if reply.finish is not Finish.STOP:
         return {"ungraded": f"the judge's reply ended with {reply.finish}"}
-    said = {_WORDS.get(word.lower()) for word in _VERDICT.findall(final_text(reply.text))}
-    if said not in ({True}, {False}):
-        return {"ungraded": "the judge gave no single verdict"}
-    return {"right": said.pop()}
+    *parts, after = (_MARKUP.sub("", part).lower() for part in _VERDICT.split(final_text(reply.text)))
+    said = set(parts[1::2])
+    if after or said not in ({"right"}, {"wrong"}):  # Words after a verdict may take it back.
+        return {"ungraded": "the judge did not end with the one word right or wrong"}
+    return {"right": said == {"right"}}

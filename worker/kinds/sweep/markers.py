@@ -1,67 +1,55 @@
-"""The places where a reply offers an answer, and which of them is its last word."""
+"""Finds the answers that a reply marks, and which of them counts.
+
+Only markup and layout decide: boxes, `####`, labels such as "Answer:", sentences and paragraphs. Where
+those cannot tell a correction or a remark from a second guess, the other values become rivals of the answer.
+"""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 MAX_ANSWER = 1000  # Characters. Nothing longer is an answer, and the limit keeps every pattern here quick.
 MAX_MARKERS = 60  # Of each sort, counted from the end.
+MAX_GAP = 200  # Characters between two values that are read together.
 
 _BOX = re.compile(r"\\(?:boxed|fbox)(?!\s*\{\s*\})\s*")
-# Markdown uses four hashes too, in headings such as `#### Step 2` and `#### 2. Add them`.
-_HASHES = re.compile(r"(?<!#)####(?!#|\s*\Z)(?![ *]{0,4}(?:step\b|\d+[.)][ *]+[a-z].*\n))", re.I)
+# Markdown uses four hashes too, in headings such as `#### Check` and `#### 2. Add them`.
+_HASHES = re.compile(r"(?<!#)####(?!#|\s*\Z)(?![ *]{0,4}\d+[.)][ *]+[a-z].*\n)", re.I)
 _TITLE = re.compile(r"[^\w\n$\\]*(?:[^\W\d_]{3}|[\u4e00-\u9fff]{2})")
-_KNOWN_TITLE = re.compile(
-    r"[^\w\n]*(?:\w+[ -]){0,2}(?:verif|check|expla|note|conclu|summary|why|reason|justif|solution|proof"
-    r"|remark|breakdown|calculat|detail|analysis|work|验证|检验|解释|解析|说明|总结)",
-    re.I,
-)
-_PHRASE = re.compile(
-    r"(?<!this )(?<![^\W_])(?:answers?|correct option|correct choice)[*_]{0,3} ?(?:(?:is|are)\b:?|[:=]|$)"
-    r"(?:[*_]{2,3}(?=\s))?|<answer>|答案(?:[是为]:?|:)|答:|故选",
+_LABEL = re.compile(
+    r"(?P<the>\bthe (?:\w+ )??)?(?P<final>final )?(?<!this )(?<![^\W_])"
+    r"(?:answers?|correct option|correct choice)[*_]{0,3} ?"
+    r"(?:(?:is|are)\b:?|[:=]|(?P<alone>$))(?:[*_]{2,3}(?=\s))?|<answer>|答案(?:[是为]:?|:)|答:|故选",
     re.I | re.M,
 )
-# The end of a sentence, a reason that follows, or a closing tag.
-_ANSWER_END = re.compile(
-    r"(?<!\b[A-Z])(?<!\b(?:St|Mt|Mr|Dr))\.\**\s+(?=[A-Z])|[,;] +(?=(?:as|which|so)\b)|,? (?=because|since)"
-    r"|。|,因为|####|</answer>|<\|"
-)
 _CLOSING_TAG = re.compile(r"####|</answer>|<\|")
-_CORRECTION = re.compile(
-    r"\b(?:wait|actually|oops|correction|mistaken?|misread|wrong|incorrect|however|instead|reconsider\w*|no[,.!])"
-    r"|不对|错了|更正",
-    re.I,
-)
-# What follows "the answer is" in a remark about an answer that was already given.
-_REMARK = re.compile(
-    r"(?!(?:about|approximately|around|roughly|therefore|thus|then|actually|simply|just|option|choice|equal)\b)"
-    r"(?:[a-z]{2,}(?:,? \S+){2}|(?:a|an|the|in) \w|\w{4,}(?:ed|ble)\b"
-    r"|(?:consistent|correct|right|valid|unique|exact|final|positive|indeed|accurate)\b|正确|合理|对的)"
-)
-_WITHDRAWAL = re.compile(r"(?:not|no|none|un(?:known|clear|defined|determined)|impossible|either)\b")
-_HEDGE = r"(?:or|maybe|perhaps|possibly|alternatively|(?:might|could|may)(?: also)? be|或者?)"
+_ANSWER_END = re.compile(rf"(?<!\b[A-Z])(?<!\b(?:St|Mt|Mr|Dr))\.\**\s+(?=[A-Z])|。|{_CLOSING_TAG.pattern}")
 _MATH_MARKS = re.compile(r"\\(?:q?quad|text|[()\[\],; ])|[$*{}]")
-_LABEL = r"(?:\\?[A-Za-z]+(?:_\w+)?(?:\(\w\))? *=)"
-_JOINS = re.compile(
-    rf"(?>(?:\n *\d+[.)]|[\s,;、./(-]|\b(?:and|also|but|it|though|{_HEDGE})\b|和|或)*){_LABEL}?\s*", re.I
-)
-_SAME_SENTENCE = re.compile(rf"[^.\n]{{0,40}}\b(?:and|{_HEDGE})\b[^.\n]{{0,40}}", re.I)
-_OTHER_CASE = re.compile(r"\b(?:otherwise|else|if not|unless|depending)\b|^[^.\n]*\bif\b[^.\n]*$", re.I)
-_INFERENCE = re.compile(
-    r"\b(?:so|thus|hence|therefore|then|sum|total|product|answer|giv\w+|equivalently)\b", re.I
-)
-_SECOND_GUESS = re.compile(
-    rf"[\s,.(]*(?:(?:but|though|it) )*(?:{_HEDGE},? +)+(?:it is |it's )?(-?\d[\d./]*|\(?(?-i:[A-J])\)?)"
-    r" *(?:[.,;)?\n]|$|if\b|depending\b)",
+_NAME = r"(?:\\?[A-Za-z]+(?:_\w+)?(?:\(\w\))? *=)"  # The `x =` before a box.
+# "and" and "or" join the entries of a list, as they do inside a box.
+_OR = re.compile(r"\bor\b|或", re.I)
+_LIST_SEPARATOR = re.compile(
+    rf"(?>(?:\n *\d+[.)]|[\s,;、./(-]|\b(?:and|or)\b|[和或])*){_NAME}?\s*"
+    r"|[^.\n]{0,40}\b(?:and|or)\b[^.,\n]{0,40}",
     re.I,
 )
+_LETTER = r"(?<![\w'])\(?[A-J]\)?(?![\w'])"
+_FEW_WORDS = r"(?P<gap>[\s,.;(]*(?:[^\W\d_]++(?:'s)?,? *+){1,6}?)"
+_NEXT_NUMBER = re.compile(rf"{_FEW_WORDS}(?P<value>-?\d+(?:[./,]\d+)*)")
+_NEXT_LETTER = re.compile(rf"{_FEW_WORDS}(?P<value>{_LETTER})")
+_CLAUSE_END = re.compile(r" *(?:[.,;)?。\n]|$)")
 
 
 @dataclass(frozen=True)
 class Offer:
+    """A marked answer, and where it stands in the reply."""
+
     start: int
     end: int
     answer: str
+    rivals: tuple[str, ...] = ()  # Values beside it. If one of them differs, the reply gives no answer.
+    is_final: bool = False  # Its label is "final answer".
+    is_mention: bool = False  # Its label is inside a sentence and has no article, as in "check our answer:".
 
 
 def _box(text: str, marker: re.Match[str]) -> Offer:
@@ -93,72 +81,101 @@ def _last_markers(pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
     return list(pattern.finditer(text))[-MAX_MARKERS:]
 
 
-def _joined(gap: str) -> bool:
-    """Whether two boxes with this between them are parts of one answer, or two guesses at it."""
-    gap = _MATH_MARKS.sub(" ", gap)
-    if len(gap) > 200 or _CORRECTION.search(gap):
-        return False
-    linked = _SAME_SENTENCE.fullmatch(gap) or _OTHER_CASE.search(gap)
-    return bool(_JOINS.fullmatch(gap) or (linked and not _INFERENCE.search(gap)))
+def _labelled(text: str, whole: bool) -> Iterator[Offer]:
+    """The offers after a label. The word "answer" alone is a label only as a heading."""
+    for marker in _last_markers(_LABEL, text):
+        before = text[: marker.start()].rpartition("\n")[2]
+        is_label = marker["alone"] is None or len(re.findall(r"\w+", before)) < 2
+        if is_label and (offer := _line(text, marker, whole)).answer:
+            is_mention = not (marker["the"] or marker["final"]) and bool(re.search(r"[a-z] $", before[-2:]))
+            yield replace(offer, is_final=bool(marker["final"]), is_mention=is_mention)
+
+
+def _stands_apart(gap: str) -> bool:
+    """Whether a box after this gap is a new answer: it has a label, or follows a new paragraph of work."""
+    return len(gap) > MAX_GAP or bool(_LABEL.search(gap) or ("\n\n" in gap and re.search(r"\d", gap)))
 
 
 def _boxes(text: str) -> Offer | None:
-    """The last box, with those that stand in a list with it."""
+    """The last box, with those that stand in a list with it. Any other box close before it is a rival."""
     boxes = [_box(text, marker) for marker in _last_markers(_BOX, text)]
-    run = boxes[-1:]
+    listed, rivals = boxes[-1:], []
     for box in reversed(boxes[:-1]):
-        if box.end > run[0].start or not _joined(text[box.end : run[0].start]):
+        gap = _MATH_MARKS.sub(" ", text[box.end : listed[0].start])
+        if box.end > listed[0].start or len(gap) > MAX_GAP:
             break
-        run.insert(0, box)
-    if len({box.answer for box in run}) < 2:
-        return run[-1] if run else None
-    labels = [re.search(rf"{_LABEL}(?= *$)", text[max(box.start - 20, 0) : box.start]) for box in run]
-    answers = [(label[0] if label else "") + box.answer for label, box in zip(labels, run, strict=True)]
-    either = re.search(rf"\b{_HEDGE}\b", text[run[0].end : run[-1].start], re.I)
-    return Offer(run[0].start, run[-1].end, (" or " if either else ", ").join(answers))
+        if not _LIST_SEPARATOR.fullmatch(gap) or _LABEL.search(gap):
+            rivals = [] if _stands_apart(gap) else [box]
+            break
+        listed.insert(0, box)
+    if not listed:
+        return None
+    answer = listed[-1].answer
+    if len({box.answer for box in listed}) > 1:
+        names = [re.search(rf"{_NAME}(?= *$)", text[max(box.start - 20, 0) : box.start]) for box in listed]
+        entries = [(name[0] if name else "") + box.answer for name, box in zip(names, listed, strict=True)]
+        answer = (" or " if _OR.search(text, listed[0].end, listed[-1].start) else ", ").join(entries)
+    start = (rivals or listed)[0].start
+    return Offer(start, listed[-1].end, answer, tuple(box.answer for box in rivals))
 
 
-def _hashes(text: str, others: bool, whole: bool) -> Iterator[Offer]:
-    """The offers after `####`. Words above more text are a heading if the reply answers elsewhere."""
+def _hashes(text: str, whole: bool) -> tuple[list[Offer], list[Offer], list[Offer]]:
+    """The `####` lines: plain answers, words with a colon, and words above more text (often a heading)."""
+    plain, captioned, titles = [], [], []
     for marker in _last_markers(_HASHES, text):
         line, _, below = text[marker.end() :].partition("\n")
-        titled = below.strip() and _TITLE.match(line)
-        if phrase := _PHRASE.search(line):
-            if phrase.end() < len(line.rstrip(" *")) or not _BOX.search(below):
-                yield _line(text, _PHRASE.search(text, marker.end()) or marker, whole)
-        elif others and _KNOWN_TITLE.match(line) and ":" in line:  # As in `#### Check: 5 + 2 = 7`.
-            continue
-        elif not (titled and (others or _KNOWN_TITLE.match(line))):
-            others = others or not titled
-            yield _line(text, marker, whole)
+        if label := _LABEL.search(line):
+            if label.end() < len(line.rstrip(" *")) or not _BOX.search(below):
+                plain.append(_line(text, _LABEL.search(text, marker.end()) or marker, whole))
+        elif _TITLE.match(line) and below.strip():
+            titles.append(_line(text, marker, whole))
+        elif _TITLE.match(line) and ":" in line:  # As in `#### Check: 5 + 2 = 7`.
+            captioned.append(_line(text, marker, whole))
+        else:
+            plain.append(_line(text, marker, whole))
+    return plain, captioned, titles
 
 
-def _replaces(text: str, earlier: Offer, later: Offer, *, by_default: bool) -> bool:
-    """Whether "the answer is …" takes the place of what was offered before it."""
-    said = later.answer.strip(" *_:")
-    says_anew = not _REMARK.match(said) or bool(_WITHDRAWAL.match(said))
-    if _CORRECTION.search(text[earlier.end : later.start]):
-        return says_anew or bool(_CORRECTION.match(said))
-    is_final = text[max(later.start - 6, 0) : later.start].lower() == "final "
-    is_bare = len(said.split()) == 1 and any(map(str.isdigit, said))
-    return (by_default or (is_final and is_bare)) and says_anew
-
-
-def offered(text: str, *, whole: bool = False) -> str | None:
-    """The last box or `####`, or else the last "answer is". None if the text has no such marker."""
-    box, phrases = _boxes(text), [_line(text, marker, whole) for marker in _last_markers(_PHRASE, text)]
-    stated = [phrase for phrase in phrases if not _REMARK.match(phrase.answer.strip(" *_:"))]
-    hashes = [*_hashes(text, bool(box), whole)]
-    if hashes and _TITLE.match(hashes[-1].answer) and stated and stated[-1].start > hashes[-1].end:
-        hashes = [offer for offer in hashes if not _TITLE.match(offer.answer)]
-    marked = max([*hashes[-1:], *filter(None, [box])], key=lambda offer: offer.start, default=None)
-    best = marked
-    for phrase in phrases:
-        if not best or (
-            phrase.start >= best.end and _replaces(text, best, phrase, by_default=best is not marked)
-        ):
-            best = phrase
-    if best is None:
+def _title_as_answer(text: str, titles: list[Offer], label: Offer | None) -> Offer | None:
+    """The answer in `#### Paris`, if it is the only such line, has one line below, and no label beats it."""
+    if len(titles) != 1 or "\n" in text[titles[0].end :].partition("\n")[2].strip():
         return None
-    guess = _SECOND_GUESS.match(_MATH_MARKS.sub("", text[best.end : best.end + 100]))
-    return f"{best.answer} or {guess[1]}" if guess else best.answer
+    beaten = label and (label.start > titles[0].start or re.search(rf"\d|{_LETTER}", label.answer))
+    return None if beaten else titles[0]
+
+
+def _with_later_label(text: str, marked: Offer, label: Offer) -> Offer:
+    """The answer of a reply that has a label after its last box or `####`."""
+    if label.is_final and re.fullmatch(r"\S*\d\S*", label.answer.strip(" *_:")):
+        return label
+    if not label.is_mention and re.search(r"[^\W\d_]", _MATH_MARKS.sub("", text[marked.end : label.start])):
+        # The words between may take the marked answer back, so the label must give that answer again.
+        return replace(label, start=marked.start, rivals=(marked.answer, *marked.rivals))
+    return replace(marked, end=label.end, rivals=(label.answer, *marked.rivals))
+
+
+def _value_after(text: str, offer: Offer) -> tuple[str, ...]:
+    """A value within a few words of the answer that stands on its own, as in `61 (possibly 62)`."""
+    answer, rest = _MATH_MARKS.sub("", offer.answer), _MATH_MARKS.sub("", text[offer.end :][:MAX_GAP])
+    if re.match(rf"\W*{_LETTER}", answer):
+        found = _NEXT_LETTER.match(rest)
+    else:
+        found = None if _TITLE.match(answer) and not re.search(r"\d", answer) else _NEXT_NUMBER.match(rest)
+    if not found:
+        return ()
+    set_off = re.match(r"\s*[,.;(]| *\n", found["gap"]) and _CLAUSE_END.match(rest, found.end())
+    return (found["value"],) if set_off or _OR.search(found["gap"]) or "(" in found["gap"] else ()
+
+
+def offered(text: str, *, whole: bool = False) -> Offer | None:
+    """The last box or `####`, or else the last label. None if the text has no marker."""
+    plain, captioned, titles = _hashes(text, whole)
+    labels = sorted([*_labelled(text, whole), *captioned], key=lambda offer: offer.start)
+    box, marked = _boxes(text), plain[-1] if plain else None
+    if box and not (marked and marked.start >= box.end):
+        marked = box
+    best = marked = marked or _title_as_answer(text, titles, labels[-1] if labels else None)
+    for label in labels:
+        if not best or label.start >= best.end:
+            best = _with_later_label(text, best, label) if best and marked else label
+    return best and replace(best, rivals=(*best.rivals, *_value_after(text, best)))

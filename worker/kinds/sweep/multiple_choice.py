@@ -9,8 +9,6 @@ from worker.kinds.sweep.extraction import plain_signs, tidy, without_text_comman
 _LETTER = re.compile(r"(?:option |choice |选项?)?[(\[]?([a-z])(?:选项|(?:[)\].:,、]| -| \()(.*))?", re.I)
 _ONLY_LETTERS = re.compile(r"(?:\W*(?:or|and|[a-z])\b)+\W*", re.I)  # The rest of `(a) or (b)`.
 _OTHER_LETTER = re.compile(r"(?<![\w'])(?!I |A [a-z])([A-Z])(?![\w'])|\(([a-z])\)|\b([a-z])\)")
-_ALTERNATIVE = re.compile(r"\b(?:or|and|maybe|perhaps|possibly|also|either)\b|[/或和]", re.I)
-_RULED_OUT = re.compile(r"\b(?:not|rather than|unlike|than)\b.*", re.I)
 
 
 def _cased(text: str) -> str:
@@ -23,22 +21,30 @@ def words(text: str) -> str:
 
 
 def _names_another(rest: str, letter: str, choices: dict[str, str]) -> bool:
-    """Whether what follows a letter offers a second choice, by its letter or by its text."""
+    """Whether what follows a letter names a second choice, by its letter or by its text."""
     if _ONLY_LETTERS.fullmatch(rest) and words(rest.strip(" ()")) != choices[letter].casefold():
         return True
-    rest = _RULED_OUT.sub("", re.sub(re.escape(choices[letter]), "", rest, count=1, flags=re.I))
+    rest = re.sub(re.escape(choices[letter]), "", rest, count=1, flags=re.I)
     others = {other: text.casefold() for other, text in choices.items() if other != letter}
     if any("".join(found).upper() in others for found in _OTHER_LETTER.findall(rest)):
         return True
-    named = [
-        text
-        for text in others.values()
-        if text and re.search(rf"(?<!\w){re.escape(text)}(?!\w)", rest.casefold())
-    ]
-    return bool(named and (_ALTERNATIVE.search(rest) or words(rest.strip(" (),")) in named))
+    return any(
+        text and re.search(rf"(?<!\w){re.escape(text)}(?!\w)", rest.casefold()) for text in others.values()
+    )
 
 
-def choice(answer: str, choices: Sequence[str]) -> str | None:
+def _by_letter(said: str, choices: dict[str, str], is_marked: bool) -> list[str]:
+    """The letter that an answer starts with, unless what follows leaves that open."""
+    match = _LETTER.fullmatch(said)
+    if not match or (letter := match[1].upper()) not in choices:
+        return []
+    rest = match[2] or ""
+    # An unmarked last line may only discuss a choice, as `C. Oslo is wrong` does.
+    is_sentence = len(rest.split()) > 2 and words(rest.strip(" ()")) != choices[letter].casefold()
+    return [] if (is_sentence and not is_marked) or _names_another(rest, letter, choices) else [letter]
+
+
+def choice(answer: str, choices: Sequence[str], *, is_marked: bool = True) -> str | None:
     """The letter of the one choice that an answer names, by that letter or by its text."""
     said = _cased(answer.replace("**", "").replace("\\ ", " "))
     if len(said) == 1 and said.upper() in ascii_uppercase[: len(choices) or None]:
@@ -51,6 +57,6 @@ def choice(answer: str, choices: Sequence[str]) -> str | None:
     ]
     if len(named) > 1:  # Choices may differ in case alone, as Co and CO do.
         named = [letter for letter in named if texts[letter] in said]
-    elif not named and (match := _LETTER.fullmatch(said)) and (letter := match[1].upper()) in texts:
-        named = [] if _names_another(match[2] or "", letter, texts) else [letter]
+    elif not named:
+        named = _by_letter(said, texts, is_marked)
     return named[0] if len(named) == 1 else None

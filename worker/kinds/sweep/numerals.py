@@ -7,25 +7,25 @@ from functools import lru_cache
 from worker.kinds.sweep.extraction import plain_signs, without_text_commands
 from worker.kinds.sweep.markers import MAX_ANSWER
 
-_DECORATION = re.compile(r"\\?[$%]|[€£¥₹]|° ?[CF]?|\\[()!]|\^\{?\\circ\}?|\*\*")
+_DECORATION = re.compile(r"\\?[$%]|[€£¥₹]|^(?:USD|EUR|GBP|RMB|INR)\b|° ?[CF]?|\\[()!]|\^\{?\\circ\}?|\*\*")
 _DECIMAL = r"(?:(?:[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d{0,2}(?: \d{3})+|\d+)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d\d?)?"
 _NUMBER = re.compile(
     rf"(?:(?P<sign>[-+]) ?)?(?:(?P<whole>\d+) (?=\d+/\d))?"
     rf"(?:(?P<top>{_DECIMAL})(?: ?/ ?(?P<bottom>\d+))?|\\[dt]?frac\{{(?P<over>\d+)\}}\{{(?P<under>\d+)\}})"
 )
-_UNIT = re.compile(r"(?: (?:[^\W\d_α-ω]|[ /.'()-])+(?:\^\{?[23]\}?)?|[\u4e00-\u9fff]+)?")
-# Words beside a number that change its value, or withdraw it.
-_QUALIFIER = re.compile(
+# Up to three words, "per" aside. More are a sentence, which may say anything of the number.
+_UNIT = re.compile(
+    r"(?:[ckm]m|kg|(?:(?: per)? (?:[^\W\d_α-ω]|[/.-])++){1,3}(?:\^\{?[23]\}?)?|[\u4e00-\u9fff]{1,6})?"
+)
+# Mathematics that is spelled out: numerals, operations, relations and connectives. None of it is a unit.
+_NOTATION = re.compile(
     r"\b(?:hundred|thousand|[mbt]r?illion|dozen|half|halves|third|quarter|fifth|tenth|pi|squared|cubed|root"
-    r"|factorial|sqrt|log|ln|exp|sin|cos|tan|minus|negative|or|not|cannot|than|least|most"
-    r"|maybe|perhaps|possibly|either|unless)s?\b"
-    r"|n't|[百万亿半或不]|千(?![克米瓦])",
+    r"|factorial|sqrt|log|ln|exp|sin|cos|tan|minus|negative|or|(?:can)?not|than|least|most)s?\b"
+    r"|[百万亿半或不]|千(?![克米瓦])",
     re.I,
 )
 _FACTOR = re.compile(r"[ /]?(?:[a-fijknp-rt-z](?![^\W\d_]|[.-]\w)|-(?!\w))", re.I)  # As in 5k and 2x.
-_WORDS = re.compile(r"(?:[^\W\d_α-ω]|[ ,.:;'’\"()/≈-])*")
-_ASIDE = re.compile(r" \([^()]*\)$")
-_JOINED = re.compile(r"[A-Za-z/]$")  # As in x/2, COVID-19 and `Janet - 18`, where the sign is a dash.
+_IN_BOLD = re.compile(r"[^\d*']*\*\*(?P<bold>[^*]+)(?:\*\*[^\d*']*)?")
 
 
 def _bare(text: str) -> str:
@@ -50,16 +50,12 @@ def plain_number(text: str) -> Fraction | None:
     if not (number := _NUMBER.match(text)):
         return None
     unit = text[number.end() :]
-    if _QUALIFIER.search(unit) or _FACTOR.match(unit) or not _UNIT.fullmatch(unit):
+    if _NOTATION.search(unit) or _FACTOR.match(unit) or not _UNIT.fullmatch(unit):
         return None
     return _value(number)
 
 
-def number_in_words(text: str) -> Fraction | None:
-    """The value of the only number in a phrase such as `She makes $18 a day (9 eggs at $2)`."""
-    text = _bare(text)
-    if _QUALIFIER.search(text) or not (number := _NUMBER.search(text := _ASIDE.sub("", text))):
-        return None
-    before, after = text[: number.start()], text[number.end() :]
-    joined = _JOINED.search(before.rstrip() if number[0].startswith("- ") else before)
-    return None if joined or _FACTOR.match(after) or not _WORDS.fullmatch(before + after) else _value(number)
+def bold_number(text: str) -> Fraction | None:
+    """The value of a sentence's only number, if that is in bold: `She makes **$18** a day`."""
+    sentence = _IN_BOLD.fullmatch(text.replace("'s ", " "))
+    return plain_number(sentence["bold"]) if sentence and not _NOTATION.search(text) else None

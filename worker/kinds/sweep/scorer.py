@@ -17,7 +17,7 @@ def rate(command: Sequence[str], item: Item, reply: Reply) -> Json:
     case = {
         "id": item.id,
         "prompt": item.prompt,
-        "answer": extract(reply.text)[0],
+        "answer": extract(reply.text).answer,
         "reply": final_text(reply.text),
     }
     try:

@@ -34,9 +34,15 @@ def keys_of(cell: Any) -> list[str]:
     return [cell, *texts_in(cell)] if isinstance(cell, str) else texts_in(cell)
 
 
+def _final(key: str) -> str:
+    """The key itself, or the answer that it marks if it is a whole solution."""
+    offer = offered(key)
+    return tidy(plain_signs((offer and offer.answer) or key))
+
+
 @lru_cache(maxsize=4096)  # Every sample of an item repeats its keys.
 def _equal_keys(one: str, other: str) -> bool:
-    one, other = (tidy(plain_signs(offered(key) or key)) for key in (one, other))
+    one, other = _final(one), _final(other)
     if words(one) == words(other):
         return True
     if None not in (numbers := (plain_number(one), plain_number(other))):

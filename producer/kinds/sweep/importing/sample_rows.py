@@ -57,7 +57,9 @@ def _each(row: FileRow, layout: FieldColumns, field: str, count: int) -> Sequenc
         return cell
     if not isinstance(cell, list) and (count == 1 or cell in (None, "") or field in _SHARED):
         return [cell] * count
-    raise row.fault(f"{layout[field]} needs one value for each of the row's {count} replies. Mend the row.")
+    raise row.fault(
+        f"{layout[field]} needs one value for each of the row's {count} replies. Add or remove values."
+    )
 
 
 def _input(row: FileRow, layout: FieldColumns, total: int | None, hit: int | None, miss: int | None) -> Json:
@@ -148,7 +150,7 @@ class SampleRows:
     def _note_verdicts(self, row: FileRow, keys: tuple[str, ...], replies: list[str]) -> None:
         for name in row.fields.keys() & VERDICTS:
             for verdict, reply in zip(texts_in(row.fields[name]), replies, strict=False):
-                if verdict.lower() in ("false", "0", "0.0") and (answer := extract(reply)[0]):
+                if verdict.lower() in ("false", "0", "0.0") and (answer := extract(reply).answer):
                     self._called_wrong.append(same_key(answer, [*keys]))
 
     def read(self, row: FileRow) -> Iterator[Drawn]:
@@ -175,7 +177,9 @@ class SampleRows:
     def copies(self, source: str) -> set[int]:
         """Checks the file as a whole. Returns the `order` of the rows that repeat another's samples."""
         if self._unseen:
-            raise UserError(f"No row of {source} has a column {min(self._unseen)!r}. Mend --columns.")
+            raise UserError(
+                f"No row of {source} has a column {min(self._unseen)!r}. Correct its name in --columns."
+            )
         if (agreeing := sum(self._called_wrong)) > MOST_MISGRADED * len(self._called_wrong):
             column = self.columns["answer"][0]
             raise UserError(
