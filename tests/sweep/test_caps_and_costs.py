@@ -98,7 +98,7 @@ def test_an_arm_that_lost_over_5_percent_to_its_cap_is_no_ground_for_advice(run,
     assert ((found["pick"] or {}).get("arm"), found["rule"]) == (pick, None)
     capped = [arm["arm"] for arm in found["arms"] if arm["capped"]]
     assert capped == [arm["arm"] for arm in found["arms"] if arm["lost_to_cap"] > 0.0501]
-    assert ("no ground for advice" in found["recommendation"]) == bool(capped)
+    assert ("left out of the recommendation" in found["recommendation"]) == bool(capped)
     assert not capped or "Clearly less accurate" not in found["recommendation"]
 
 

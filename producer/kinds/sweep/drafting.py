@@ -162,7 +162,7 @@ def checked_batch(sweeps: Sequence[Sweep], cues: Json) -> Batch:
 
 
 def _judge(context: Context, name: str, swept: Sequence[ModelSpec], endpoint: Endpoint) -> ModelSpec:
-    """The judge's model. --base-url and its kin describe it only if it is no model of the catalogue."""
+    """The judge's model. The endpoint options describe it only if it is no model of the catalogue."""
     if same := next((model for model in swept if model.alias == name), None):
         return same
     return context.model(name, None if name in Catalog(context.config).aliases() else endpoint)

@@ -126,16 +126,16 @@ def _lost(standing: ArmStanding) -> float:
 
 
 def _cap_effect(results: Sequence[SweepResult], standings: Sequence[ArmStanding]) -> Iterator[str]:
-    """Names the arms that are no ground for advice, and says how to make them one."""
+    """Names the arms that the cap keeps out of the recommendation, and says how to bring them in."""
     if capped := [standing for standing in standings if standing.capped]:
         imported = any(results[standing.sweep].sweep.imported for standing in capped)
-        cure = (
+        hint = (
             "Sample them under a higher cap" if imported else "Raise it with `producer resume --max-tokens N`"
         )
         yield (
             f"The token cap, rather than the model, may have held back {names([s.label for s in capped])}: "
             f"up to {percent(max(map(_lost, capped)))} of trials failed with a reply cut off. An arm that "
-            f"lost over {TOO_MANY:.0%} that way is no ground for advice. {cure}."
+            f"lost over {TOO_MANY:.0%} that way is left out of the recommendation. {hint}."
         )
 
 

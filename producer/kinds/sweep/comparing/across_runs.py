@@ -88,13 +88,13 @@ def compare_runs(runs: Sequence[StoredRun]) -> RunComparison:
     every = rankings(results, [(run, label) for run, label, _ in members])
     shared = [ranking for ranking in every if len({run_ids[number] for number in ranking.sweeps}) > 1]
     if not shared:
-        cure = "Sweep them with the same suite, data and --seed."
+        hint = "Sweep them with the same suite, data and --seed."
         if any(not item.prompt for result in results for item in result.items.items):
-            cure = (
+            hint = (
                 "Items without a question match only if varied keys agree on every id. If these are one "
                 "suite, import them again with their questions."
             )
-        raise UserError(f"These runs have no finished item in common. {cure}")
+        raise UserError(f"These runs have no finished item in common. {hint}")
     compared = {number for ranking in shared for number in ranking.sweeps}
     left = [f"{result.title} in {run}" for at, (run, _, result) in enumerate(members) if at not in compared]
     warnings = [f"Left out, for want of items in common with another run: {names(left)}."] if left else []

@@ -74,7 +74,7 @@ def choices_in(record: FileRow, cell: Any) -> tuple[tuple[str, ...], tuple[str, 
     """The texts of the choices, and the labels that the file gives them, if any."""
     if isinstance(cell := unpacked(cell), str):
         if _SPELLED_TEXTS.match(cell):
-            raise record.fault("the list of choices is cut off or misquoted. Mend it.")
+            raise record.fault("the list of choices is cut off or misquoted. Close its quotes and brackets.")
         cell = cell.split("|")
     labels: Any = []
     if isinstance(cell, dict) and "text" in cell:

@@ -102,7 +102,9 @@ def read_keys(problems: Sequence[DataProblem], key_is: str | None, warnings: lis
             if key_is
             else "is neither the letter, the text nor the index of a choice"
         )
-        raise misfit.record.fault(f"the answer {misfit.reference!r} {fault}. Mend it, or check --key-is.")
+        raise misfit.record.fault(
+            f"the answer {misfit.reference!r} {fault}. Correct the answer, or check --key-is."
+        )
     for problem, right in zip(unread, places, strict=True):
         problem.right = tuple(right)
 

@@ -162,12 +162,14 @@ def check_reference(problem: DataProblem, answers: Answers) -> None:
             f"the answer has over {MAX_ANSWER:,} characters. Name a column of short ones, or a --judge."
         )
     if answers is Answers.CHOICE and not problem.choices and choice(key, ()) is None:
-        raise fault(f"the answer {key!r} is no letter, and the row has no choices. Mend or remove the row.")
+        raise fault(
+            f"the answer {key!r} is no letter, and the row has no choices. Add its choices, or remove it."
+        )
     if answers is Answers.LATEX and (bare := _ESCAPED.sub("", key)).count("{") != bare.count("}"):
-        raise fault(f"the answer {key!r} is not readable LaTeX. Mend it, or pass --answers exact.")
+        raise fault(f"the answer {key!r} is not readable LaTeX. Correct the answer, or pass --answers exact.")
     if answers is Answers.NUMERIC and plain_number(key) is None:
         raise fault(
-            f"the answer {key!r} is not a number like 1234.5. Mend it, or pass --answers latex or exact."
+            f"the answer {key!r} is not a number like 1234.5. Write it so, or pass --answers latex or exact."
         )
     if answers is Answers.NUMERIC and problem.record.separator == ";" and _EITHER_DECIMAL_MARK.fullmatch(key):
         raise fault(

@@ -66,4 +66,6 @@ class ItemPrompt:
             return self.render(**values)
         except UserError as error:
             cause = error.__context__
-            raise problem.record.fault(f"the prompt cannot be filled in: {cause}. Mend the prompt.") from None
+            raise problem.record.fault(
+                f"the prompt cannot be filled in: {cause}. Fix the template."
+            ) from None

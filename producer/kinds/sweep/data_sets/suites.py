@@ -103,10 +103,10 @@ def _letter(
         raise UserError(f"{flags.prompt} does not show the choices in their new order. Loop over `options`.")
     shuffled = tells and prompt.shows_options if flags.shuffle is None else flags.shuffle
     if tells and not (right_first and shuffled) and not flags.shuffle:
-        cure = (
+        hint = (
             "so the choices are shuffled; --no-shuffle keeps their order" if shuffled else "and stays there"
         )
-        warnings.append(f"The right choice nearly always stands in the same place, {cure}.")
+        warnings.append(f"The right choice nearly always stands in the same place, {hint}.")
     for problem in problems:
         if shuffled:
             choice_keys.shuffle(problem, flags.seed)

@@ -25,8 +25,8 @@ def early_warnings(run: StoredRun) -> Iterator[str]:
         and found.cut >= max(LEAST_CUT, TOO_MANY * found.replies)
     ):
         most = run.spec.models[model].max_output
-        cure = f"`producer resume --max-tokens {min(4 * cap, most)}` draws the affected arms again."
+        hint = f"`producer resume --max-tokens {min(4 * cap, most)}` draws the affected arms again."
         yield (
             f"Warning: the cap of {cap:,} tokens is cutting off replies of {model}, which count as wrong. "
-            + (cure if cap < most else "The model can write no more than that.")
+            + (hint if cap < most else "The model can write no more than that.")
         )

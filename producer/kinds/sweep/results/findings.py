@@ -19,7 +19,7 @@ Interval = tuple[float, float]
 class Grade(StrEnum):
     RIGHT = "right"
     WRONG = "wrong"
-    INVALID = "invalid"  # Every ballot was spoiled.
+    INVALID = "invalid"  # No sample gave a valid answer.
     MISSING = "missing"  # A call or the grader failed, or the sample was never bought.
 
 
@@ -185,7 +185,7 @@ class ArmStanding:
     estimate: ArmEstimate
     pareto: bool
     behind_best: Difference | None  # None for the most accurate arm.
-    capped: bool  # It lost so many trials to the output cap that it is no ground for advice.
+    capped: bool  # It lost so many trials to the output cap that it is not recommended.
 
 
 @dataclass(frozen=True)

@@ -154,7 +154,7 @@ def revise(context: Context, run: StoredRun, given: Json) -> Revision:
     )
     aliases, caps = listed(given.pop("model", "")), given.pop("caps", ())
     if endpoint != Endpoint() and not aliases:
-        raise UserError("--base-url and its kin describe a model to add. Name it with --model.")
+        raise UserError("Options such as --base-url describe a model to add. Name it with --model.")
     more = SweepOptions.from_user({"suite": batch.sweeps[0].suite} | given, "resume")
     sweeps = [_grown(sweep, more, run, added) for sweep in batch.sweeps]
     added.notices += (warning for sweep in sweeps for warning in too_few_items(more.n, sweep))

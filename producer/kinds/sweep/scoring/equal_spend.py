@@ -12,17 +12,17 @@ def _mix(costs: dict[int, float], spend: float) -> dict[int, float]:
     if not within:
         return {}
     cheaper = max(within, key=costs.__getitem__)
-    dearer = min(costs.keys() - within, key=lambda arm: (costs[arm], arm), default=None)
-    if dearer is None:
+    costlier = min(costs.keys() - within, key=lambda arm: (costs[arm], arm), default=None)
+    if costlier is None:
         return {cheaper: 1}
-    weight = (spend - costs[cheaper]) / (costs[dearer] - costs[cheaper])
-    return {cheaper: 1 - weight, dearer: weight}
+    weight = (spend - costs[cheaper]) / (costs[costlier] - costs[cheaper])
+    return {cheaper: 1 - weight, costlier: weight}
 
 
 def equal_spend(
     arms: Sequence[ArmResult], spends: Sequence[float], bootstrap: Bootstrap, unit: Unit
 ) -> Iterator[EqualSpend]:
-    """The levels side by side, at the cost of each one's cheapest arm and of the dearest arm of all."""
+    """The levels side by side, at the cost of each one's cheapest arm and of the costliest arm of all."""
     levels: dict[str, dict[int, float]] = {}
     for at, arm in sorted(enumerate(arms), key=lambda placed: placed[1].samples):
         smaller = (arms[other].accuracy or 0 for other in levels.get(arm.level, ()))
@@ -31,8 +31,8 @@ def equal_spend(
             levels.setdefault(arm.level, {})[at] = spends[at]
     if len(levels) < 2:
         return
-    dearest = max(max(costs.values()) for costs in levels.values())
-    for spend in sorted({dearest, *(min(costs.values()) for costs in levels.values())}):
+    highest = max(max(costs.values()) for costs in levels.values())
+    for spend in sorted({highest, *(min(costs.values()) for costs in levels.values())}):
         mixes = {level: mix for level, costs in levels.items() if (mix := _mix(costs, spend))}
         scores = {
             level: sum(weight * (arms[at].accuracy or 0) for at, weight in mix.items())
