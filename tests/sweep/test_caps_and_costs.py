@@ -13,8 +13,8 @@ from models.config.settings import Settings
 from models.exchange import Finish, Reply, Usage
 from models.jobs import Finished
 from producer.context import Context
-from producer.kinds.sweep.choices import gather
 from producer.kinds.sweep.drafting import draft
+from producer.kinds.sweep.options.choices import gather
 from producer.run_options import Endpoint
 from tests.support.needs import public_data
 from tests.sweep.support import CONTEXT, Swept, arithmetic, drafted, reply, solved
@@ -98,7 +98,7 @@ def test_an_arm_that_lost_over_5_percent_to_its_cap_is_no_ground_for_advice(run,
     assert ((found["pick"] or {}).get("arm"), found["rule"]) == (pick, None)
     capped = [arm["arm"] for arm in found["arms"] if arm["capped"]]
     assert capped == [arm["arm"] for arm in found["arms"] if arm["lost_to_cap"] > 0.0501]
-    assert ("no ground for advice" in found["recommendation"]) == bool(capped)
+    assert ("left out of the recommendation" in found["recommendation"]) == bool(capped)
     assert not capped or "Clearly less accurate" not in found["recommendation"]
 
 

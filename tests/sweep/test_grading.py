@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from models.exchange import Finish
-from producer.kinds.sweep import puzzles
+from producer.kinds.sweep.data_sets import puzzles
 from tests.support.needs import public_data
 from tests.sweep.support import reply
 from worker.kinds.sweep import countdown, programs
@@ -43,7 +43,8 @@ def test_spellings_of_a_number_are_one_vote(form, frame, answers):
         ("#### 9 * 2 = 18", "18"),
         ("#### 18\nI hope this answer is useful to all 3 of you.", "18"),
         ("#### 17\nNo, I slipped.\n#### 18", "18"),
-        ("#### Step 1\n16 - 7 = 9\n#### Step 2\nThe answer is 18, because 9 * 2 is.", "18"),
+        ("#### Step 1\n16 - 7 = 9\n#### Step 2\nThe answer is 18.", "18"),
+        ("The answer is 18, because 9 * 2 is.", None),
         ("#### Final Answer\n\n18", "18"),
         ("#### Conclusion\nShe sells 9.\nThe answer is 18.", "18"),
         ("\\boxed{18}\n#### Check\n18 / 2 is 9.", "18"),
@@ -56,13 +57,17 @@ def test_spellings_of_a_number_are_one_vote(form, frame, answers):
         ("#### 2½", "5/2"),
         ("#### 3²", "9"),
         ("＃＃＃＃ －１，０００．５", "-2001/2"),
-        ("答：小明一共有18个苹果。", "18"),
+        ("答：小明一共有18个苹果。", None),
         ("#### 5千克", "5"),
         ("**Answer:** Janet makes **$18** every day.", "18"),
-        ("Therefore, Janet makes $18 every day.", "18"),
-        ("The answer is 18 because she sells 9.", "18"),
+        ("Therefore, Janet makes $18 every day.", None),
+        ("Answer: maybe 18", None),
+        ("Answer: It is not **18**", None),
+        ("#### 18 (maybe)", None),
+        ("#### 18 is what I doubt", None),
+        ("The answer is 18 because she sells 9.", None),
         ("#### 18. She earns that daily.", "18"),
-        ("#### 120 minutes (2 hours)", "120"),
+        ("#### 120 minutes (2 hours)", None),
         ("#### USD 18 ✅", "18"),
         ("#### ≈ 60km", "60"),
         ("#### -20°C", "-20"),
@@ -214,7 +219,8 @@ def test_any_text_can_be_graded(text, answers):
         ("答案是B选项", "B"),
         ("故选B。", "B"),
         ("The correct option is B.", "B"),
-        ("The answer is B because Rome is not.", "B"),
+        ("The answer is B because Rome is not.", None),
+        ("C. Oslo is wrong", None),
         ("\\boxed{\\textbf{(B)}\\ \\text{Paris}}", "B"),
         ("#### (A) or (B)", None),
         ("#### A, B and C", None),
@@ -248,6 +254,7 @@ def test_exact_answers_ignore_only_case_and_spacing():
         ("Expression: **(25-5)*4/2** → 40 ✅", "40"),
         ("\\bigl(25-5\\bigr)*4/2", "40"),
         ("(25-5)*4/2\n\n$$\\boxed{40}$$", "40"),
+        ("(25-5)*4/2\nThat works, so the answer is 40.", "40"),
         ("(25 - 5) * 4 / 2)", None),
         ("(25 - 5 * 4 / 2", None),
         ("25 5 + 4 + 2", None),

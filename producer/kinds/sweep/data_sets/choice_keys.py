@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from math import prod
 from string import ascii_uppercase
 
-from producer.kinds.sweep.problems import DataProblem
+from producer.kinds.sweep.data_sets.problems import DataProblem
 from worker.kinds.sweep.multiple_choice import choice, words
 
 SAME_PLACE = 0.9  # With this share of the keys in one place, a model can score by the place alone,
@@ -102,7 +102,9 @@ def read_keys(problems: Sequence[DataProblem], key_is: str | None, warnings: lis
             if key_is
             else "is neither the letter, the text nor the index of a choice"
         )
-        raise misfit.record.fault(f"the answer {misfit.reference!r} {fault}. Mend it, or check --key-is.")
+        raise misfit.record.fault(
+            f"the answer {misfit.reference!r} {fault}. Correct the answer, or check --key-is."
+        )
     for problem, right in zip(unread, places, strict=True):
         problem.right = tuple(right)
 

@@ -7,8 +7,8 @@ from jinja2 import Environment, TemplateSyntaxError, meta
 
 from models.errors import UserError
 from models.textfile import read_text
-from producer.kinds.sweep.choices import shipped
-from producer.kinds.sweep.problems import DataProblem
+from producer.kinds.sweep.data_sets.problems import DataProblem
+from producer.kinds.sweep.options.choices import shipped
 from worker.kinds.sweep.design import Answers
 from worker.planning.templates import MAX_PROMPT_BYTES, Templates
 
@@ -66,4 +66,6 @@ class ItemPrompt:
             return self.render(**values)
         except UserError as error:
             cause = error.__context__
-            raise problem.record.fault(f"the prompt cannot be filled in: {cause}. Mend the prompt.") from None
+            raise problem.record.fault(
+                f"the prompt cannot be filled in: {cause}. Fix the template."
+            ) from None

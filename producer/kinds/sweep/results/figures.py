@@ -1,0 +1,45 @@
+"""How a sweep's intervals, costs and lists of names are written, in tables, plots and sentences alike."""
+
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+
+from producer.kinds.sweep.results.findings import Interval, Unit
+from producer.text.shares import percent, points
+
+MAX_NAMES = 4  # In one sentence; the tables have the rest.
+
+
+def span(interval: Interval) -> str:
+    return f"{points(interval[0])}-{points(interval[1])}"
+
+
+def signed_span(interval: Interval) -> str:
+    return f"{points(interval[0], '+')} to {points(interval[1], '+')}"
+
+
+def p_value(chance: float) -> str:
+    return "<0.001" if chance < 0.001 else f"{chance:.3f}"
+
+
+def accuracy(bounds: Interval) -> str:
+    """An accuracy in percent, which is a range if trials are missing."""
+    return percent(bounds[0]) if points(bounds[0]) == points(bounds[1]) else f"{span(bounds)}%"
+
+
+def amount(value: float | Decimal, unit: Unit, column: Iterable[float | Decimal] = ()) -> str:
+    """A cost, bare. Dollars show cents and two figures of their column's least, so that points line up."""
+    if unit is not Unit.USD:
+        return f"{value:,.{int(unit is Unit.CALLS)}f}"
+    least: float | Decimal = min(filter(None, (value, *column)), default=1)
+    places = max(2, 1 - Decimal(least).adjusted())
+    return f"${value:,.{places}f}"
+
+
+def spend_text(value: float | Decimal, unit: Unit, column: Iterable[float | Decimal] = ()) -> str:
+    return amount(value, unit, column) + ("" if unit is Unit.USD else f" {unit}")
+
+
+def names(labels: Sequence[str]) -> str:
+    if len(labels) <= MAX_NAMES:
+        return ", ".join(labels)
+    return f"{', '.join(labels[: MAX_NAMES - 1])} and {len(labels) - MAX_NAMES + 1} more"
