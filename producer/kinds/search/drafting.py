@@ -73,7 +73,8 @@ def hints_for(hints: Sequence[str], number: int) -> tuple[Steer, ...]:
 
 
 def roles_for(choices: Choices, *, baseline: bool, direct: bool, lean: bool) -> list[Role]:
-    roles = [Role.STATEMENT, *[Role.DIRECT] * direct, Role.EXPLORER, Role.HUNTER, Role.AUDITOR, Role.CHECKER]
+    roles = [Role.STATEMENT, Role.DIRECT] if direct else [Role.STATEMENT]
+    roles += [Role.EXPLORER, Role.HUNTER, Role.AUDITOR, Role.CHECKER]
     roles += [Role.FINAL_AUDITOR, Role.MANAGER, Role.WRITER]
     if baseline:
         roles = [Role.EXPLORER, Role.AUDITOR, Role.FINAL_AUDITOR, Role.CHECKER]
@@ -225,7 +226,7 @@ def drafts(
         assumptions=assumptions,
         **{"repairs": REPAIRS} | sizes,
     )
-    tools = ("python",) + ("lean",) * (lean is not None) + references.tools
+    tools = (("python", "lean") if lean else ("python",)) + references.tools
 
     def of(problem: Problem) -> Draft:
         text = problem.reading.text

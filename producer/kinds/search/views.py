@@ -63,7 +63,7 @@ def _coloured(word: str) -> Text:
 
 
 def stage(jobs: list[JobSummary]) -> str:
-    """The stages that these jobs are in. An explorer's jobs are named after them, as in `review-1/mend`."""
+    """The stages that these jobs are in. An explorer's jobs are named after them, as in `review-1`."""
     stages = (_STAGES.get(Role(job.role)) or job.key.split("/")[0].split("-")[0] for job in jobs)
     return "+".join(sorted(set(stages)))
 

@@ -104,9 +104,12 @@ def objections_to(state: SearchState, played: RouteRound) -> list[str]:
     attacks = examined.standing
     if examined.written.claim is Claim.DISPROOF:
         attacks = [each for each in attacks if each.target != STATEMENT]  # Those agree with it.
-    # Several auditors may raise one objection, and each check of it has its own words.
-    gaps = {gap.text: gap for gap in state.objections(played)}.values()
-    own = [*map(attack_account, attacks), *map(gap_account, gaps)]
+    # Several auditors may raise one objection. The author is shown one that was checked, for its repair.
+    gaps: dict[tuple[str, str], Gap] = {}
+    for gap in state.objections(played):
+        if (same := (gap.place, gap.text)) not in gaps or gaps[same].ruling is Ruling.UNCHECKED:
+            gaps[same] = gap
+    own = [*map(attack_account, attacks), *map(gap_account, gaps.values())]
     if own or examined.written not in examined.finalists:
         return own
     return [f"{each.text} {UNANSWERED}" for each in state.docket.flaws(examined.written)]

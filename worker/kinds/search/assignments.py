@@ -15,7 +15,7 @@ from worker.proof.state.records import Claim, Finding
 
 # No family holds more than one explorer in this many, and at least one in this many is kept uninformed.
 SHARE = 4
-LADDER = (Move.EXTEND, Move.MEND_PROOF, Move.MEND_PLAN, Move.START_ANEW)
+LADDER = (Move.EXTEND, Move.REVISE_PROOF, Move.REVISE_PLAN, Move.START_ANEW)
 NO_FAMILY = Family(name="Any method", idea="This route is bound to no family. Use whatever works.")
 
 
@@ -43,12 +43,12 @@ def next_move(state: SearchState, route: Route) -> Move:
     refuted = examined and any(each.finding is Finding.REFUTED for each in examined.certificates)
     if not any(played.examination for played in route.rounds):
         return Move.START if last.assignment.round == 0 else Move.START_ANEW
-    if refuted and advised is not Move.MEND_PROOF:
-        least = Move.START_ANEW if before is Move.MEND_PLAN else Move.MEND_PLAN
+    if refuted and advised is not Move.REVISE_PROOF:
+        least = Move.START_ANEW if before is Move.REVISE_PLAN else Move.REVISE_PLAN
     elif partial and state.gains(last):
         least = Move.EXTEND
     else:
-        least = LADDER[LADDER.index(before) + 1] if before in LADDER else Move.MEND_PROOF
+        least = LADDER[LADDER.index(before) + 1] if before in LADDER else Move.REVISE_PROOF
     return max(least, advised, key=LADDER.index) if advised in LADDER and advised else least
 
 
@@ -66,9 +66,9 @@ def _continued(state: SearchState, route: Route) -> Assignment | None:
     if route.status is RouteStatus.ACTIVE:
         change = {"move": next_move(state, route), "mechanism": "", "origin": ""}
     elif route.status is RouteStatus.REOPENED:
-        change = {"move": Move.MEND_PLAN, "mechanism": "", "origin": "reopened by hand"}
+        change = {"move": Move.REVISE_PLAN, "mechanism": "", "origin": "reopened by hand"}
     elif route.status is RouteStatus.BLOCKED and (mechanism := _new_mechanism(state, route)):
-        change = {"move": Move.MEND_PLAN, "mechanism": mechanism, "origin": "reopened for a new mechanism"}
+        change = {"move": Move.REVISE_PLAN, "mechanism": mechanism, "origin": "reopened for a new mechanism"}
     else:
         return None
     advice = route.direction

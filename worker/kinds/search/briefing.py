@@ -84,7 +84,7 @@ def brief_for(state: SearchState, assignment: Assignment) -> RouteBrief:
         for played in reversed(rounds)
         if played.assignment.round < assignment.round  # A repair has its text and objections instead.
     ]
-    keeps_plan = assignment.move is Move.MEND_PROOF and not assignment.turn  # Then it is shown as the plan.
+    keeps_plan = assignment.move is Move.REVISE_PROOF and not assignment.turn  # Then it is shown as the plan.
     passages = [
         Passage("AUDITED LEMMAS THAT YOU MAY CITE", paragraphs(*map(stated, lemmas))),
         Passage("YOUR LAST TEXT", "" if assignment.turn else text),

@@ -190,7 +190,8 @@ def _not_checked(state: SearchState) -> Iterator[str]:
 
 def _listed(lines: Sequence[str], more: str) -> list[str]:
     left = len(lines) - MAX_LISTED
-    return [*lines[:MAX_LISTED], *([f"And {left} more, which --json lists under {more}."] * (left > 0))]
+    rest = [f"And {left} more, which --json lists under {more}."] if left > 0 else []
+    return [*lines[:MAX_LISTED], *rest]
 
 
 def _unresolved(state: SearchState, not_checked: tuple[str, ...]) -> SearchResult:

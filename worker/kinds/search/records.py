@@ -42,8 +42,9 @@ class Move(StrEnum):
 
     START = "start"
     EXTEND = "extend"
-    MEND_PROOF = "mend-proof"
-    MEND_PLAN = "mend-plan"
+    # These two values are stored, and are the manager's words.
+    REVISE_PROOF = "mend-proof"
+    REVISE_PLAN = "mend-plan"
     START_ANEW = "start-anew"
 
 

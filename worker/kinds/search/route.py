@@ -153,7 +153,7 @@ def _reviewed(author: _Author, draft: Work, runs: tuple[Execution, ...]) -> Work
 def _explore(author: _Author) -> tuple[str, Answer[Work]]:
     """The plan, and the work after all three stages."""
     brief, runs = author.brief, tuple[Execution, ...]()
-    plan = brief.plan if brief.assignment.move is Move.MEND_PROOF else ""
+    plan = brief.plan if brief.assignment.move is Move.REVISE_PROOF else ""
     if not (plan or author.deep):
         planned = author.ask("plan", _PLAN)
         if planned.value is None:

@@ -23,7 +23,6 @@ from worker.proof.state.records import (
     Claim,
     Examination,
     Gap,
-    GapKind,
     Lemma,
     Panel,
     Recheck,
@@ -249,7 +248,7 @@ class SearchState:
             return RouteStatus.CLOSED
         if by_hand and by_hand[-1].round > last.assignment.round:
             return RouteStatus.REOPENED
-        circular = any(gap.kind is GapKind.CIRCULAR for gap in self.objections(last))
+        circular = any(gap.blocks_route for gap in self.objections(last))
         if circular or any(entry.blocked for entry in recent):
             return RouteStatus.BLOCKED
         return RouteStatus.ACTIVE if route_key(self.round, name) in self.stamps else RouteStatus.RETIRED

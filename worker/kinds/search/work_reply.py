@@ -16,6 +16,7 @@ MIN_QUOTATION = 20  # Characters. Anything shorter could be found in any paper.
 MAX_COMPUTATIONS = 8  # In one reply. Each may take the whole time limit.
 
 _LEMMA_FIELDS = ("name", "uses", "statement", "proof")
+_YES_NO = ("yes", "no")
 _SOURCES = (Source.STANDARD, Source.UNVERIFIED)
 # The field that shows a section to be what its tag says, and no way of saying that there is none.
 _TELLING_FIELD = {"lemma": "proof", "outside": "statement", "computation": "establishes"}
@@ -110,7 +111,7 @@ def _fold_in(said: dict[str, str], outside: Sequence[OutsideResult]) -> dict[str
     statement = paragraphs(said[""], after_name.strip(), "".join(after_uses).strip(), said["statement"])
     alias = lemma_name(name)
     numbered = re.search(r"\d", alias) or word(name) in (alias.casefold(), f"lemma {alias.casefold()}")
-    title = (name.partition(alias)[2] if numbered else name).strip(" *_`.:—–-")
+    title = (name.partition(alias)[2] if alias and numbered else name).strip(" *_`.:—–-")
     title = title[1:-1] if re.fullmatch(r"\([^()]*\)", title) else title
     known = {"lemma", "lemmas", "and"}
     known.update(token.casefold() for each in outside for token in names_in(each.name))
@@ -198,11 +199,13 @@ def _rewritten(draft: Work, work: Work) -> Work:
 def _unchanged(references: str, draft: Work, reply: Sections) -> Work:
     """The draft, with what the review adds to it."""
     tags = {tag for tag, _ in reply.found}
-    if "unchanged" in tags and reply.choice("unchanged", ("yes", "no")) == "no":
+    # A review that only admits to a gap need not write the work out, and must not be lost for that.
+    if "unchanged" in tags and not reply.bodies("open") and reply.choice("unchanged", _YES_NO) == "no":
         raise Malformed("it changes the draft, and does not write out the whole corrected work")
     claim = reply.choice("claim", Claim) if "claim" in tags else draft.claim
     pieces, references = list(_pieces(reply, claim)), " ".join(references.split())
     outside = (_outside(reply, body, references) for body in _of("outside", pieces))
+    wordy = (body for body in _of("unchanged", pieces) if not one_of(_YES_NO, body))
     computations = {each.name: each for each in (*draft.computations, *_computations(pieces))}
     return draft.model_copy(
         update={
@@ -211,7 +214,7 @@ def _unchanged(references: str, draft: Work, reply: Sections) -> Work:
             "argument": paragraphs(draft.argument, *(f"Added on review: {body}" for body in _of("", pieces))),
             "outside": (*draft.outside, *outside),
             "computations": tuple(computations.values()),
-            "remarks": (*draft.remarks, *_of("remark", pieces)),
+            "remarks": (*draft.remarks, *_of("remark", pieces), *wordy),
         }
     )
 

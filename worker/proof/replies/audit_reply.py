@@ -1,5 +1,6 @@
 """Reads the replies of an auditor and of the checker of its objections."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -16,11 +17,22 @@ EXCERPT = 4_000  # Characters kept of a reply that fails a text and cannot be re
 _GAP_FIELDS = ("lines", "line", "kind", "severity", "repeats", "objection")
 _VERDICTS = (Verdict.PASS, Verdict.FAIL)
 _SERIOUS, _MINOR, _YES, _NO = "serious", "minor", "yes", "no"
+# The verdict without its tags. It decides nothing: it only has a checker read the reply.
+_UNTAGGED_FAIL = re.compile(r"\bFAIL\b|(?i:\bverdict\W{1,20}fail\b)")
 
 
-def gap_on(candidate: Candidate, text: str) -> Gap:
+def gap_on(
+    candidate: Candidate, text: str, kind: GapKind = GapKind.OTHER, spans: Sequence[tuple[int, int]] = ()
+) -> Gap:
     """A serious gap. Its id stays the same for as long as the proof and the objection do."""
-    return Gap(text=text, id=fingerprint(candidate.id + text)[:ID_LENGTH])
+    place = "".join(f"{first}-{last}," for first, last in spans)
+    return Gap(
+        text=text,
+        id=fingerprint(candidate.id + kind + place + text)[:ID_LENGTH],
+        kind=kind,
+        lines=next(iter(spans), None),
+        more_lines=tuple(spans[1:]),
+    )
 
 
 def _gap(candidate: Candidate, reply: Sections, body: str, *, failed: bool) -> Gap | None:
@@ -31,10 +43,11 @@ def _gap(candidate: Candidate, reply: Sections, body: str, *, failed: bool) -> G
     severities = (_SERIOUS, _MINOR, NONE)
     severity = one_of(severities, said["severity"])
     # With no severity, only a section that lacks its objection too may say that there is no gap.
-    if severity is None and (said["severity"] or not (filled(said["objection"]) or failed)):
-        severity = reply.word_in("gap", body, severities, "severity")
     if severity == NONE and not filled(said["objection"]):
         return None
+    if severity is None and (said["severity"] or not (filled(said["objection"]) or failed)):
+        severity = reply.word_in("gap", body, severities, "severity")
+    withdrawn = severity == NONE and not filled(said["objection"])
     kind = one_of(GapKind, said["kind"].partition("(")[0])
     wordy = (
         f"{name.capitalize()}: {said[name]}"
@@ -43,15 +56,18 @@ def _gap(candidate: Candidate, reply: Sections, body: str, *, failed: bool) -> G
     )
     spans = line_spans(said["lines"] or said["line"], candidate.text.count("\n") + 1)
     text = paragraphs(said[""], said["objection"], *wordy) if said["objection"] else body
-    return gap_on(candidate, text).model_copy(
+    return gap_on(candidate, text, kind or GapKind.OTHER, spans).model_copy(
         update={
-            "lines": next(iter(spans), None),
-            "more_lines": tuple(spans[1:]),
-            "kind": kind or GapKind.OTHER,
+            "ruling": Ruling.DISMISSED if withdrawn else Ruling.UNCHECKED,
             "serious": severity not in (_MINOR, NONE),
             "repeated": word(said["repeats"]) == _YES,
         }
     )
+
+
+def _mentions(body: str, name: str) -> bool:
+    """Whether the whole name stands there: "Lemma 21" and "Lemma 2.1" do not mention "Lemma 2"."""
+    return bool(word(name) and re.search(rf"(?<!\w){re.escape(word(name))}(?!\.?\w)", body.casefold()))
 
 
 def _confirmed(candidate: Candidate, reply: Sections) -> Iterator[str]:
@@ -59,9 +75,9 @@ def _confirmed(candidate: Candidate, reply: Sections) -> Iterator[str]:
     for body in reply.bodies("confirmed"):
         lines = {word(line) for line in body.replace(";", "\n").split("\n")} - {""}
         named = [each.name for each in candidate.outside if word(each.name) in (*lines, word(body))]
-        if named and (len(named) >= len(lines) or word(body) == word(named[0])):
+        if named and (lines <= set(map(word, named)) or word(body) == word(named[0])):
             yield from named
-        elif held := [each for each in candidate.outside if word(each.name) in body.casefold()]:
+        elif held := [each for each in candidate.outside if _mentions(body, each.name)]:
             longest = max(held, key=lambda each: len(each.name))
             if longest.source.confirmed or reply.word_in("confirmed", body, (_YES, _NO)) == _YES:
                 yield longest.name
@@ -95,12 +111,15 @@ def read_audit(candidate: Candidate, reply: Sections) -> Audit:
 
 
 def gaps_in(candidate: Candidate, replies: Sequence[Sections]) -> Iterator[Gap]:
-    """The serious gaps in the turns before an answer, and in replies that could not be read as a whole."""
+    """The gaps in the turns before an answer, and in replies that could not be read as a whole."""
     for reply in replies:
-        found = (_gap(candidate, reply, body, failed=True) for body in reply.bodies("gap"))
-        if serious := [gap for gap in found if gap and gap.serious]:
-            yield from serious
-        elif any(opens_with(Verdict.FAIL, body) for body in reply.bodies("verdict")):
+        found = [gap for body in reply.bodies("gap") if (gap := _gap(candidate, reply, body, failed=True))]
+        yield from found
+        verdicts = reply.bodies("verdict")
+        failed = any(opens_with(Verdict.FAIL, body) for body in verdicts)
+        uses_tool = any(tag not in SECTIONS for tag, _ in reply.found)
+        untagged = not (verdicts or uses_tool) and _UNTAGGED_FAIL.search(reply.text)
+        if (failed or untagged) and not any(gap.serious for gap in found):
             yield gap_on(candidate, reply.text[-EXCERPT:])
 
 

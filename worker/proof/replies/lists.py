@@ -10,7 +10,7 @@ from worker.proof.state.records import Lemma
 MAX_LEMMAS = 100  # In one reply, and so in one range. More is a model caught in a loop.
 
 _TO = r" ?(?:[-‐‑‒–—−~～]{1,3}|\.{2,3}|…|, ?(?:\.{3}|…|\\l?dots) ?,|to|through) ?"
-_SPAN = rf"l?(\d{{1,7}})(?:{_TO}(?:lines? |l)?(\d{{1,7}}|end))?(?![a-z\d]|\.\d)"
+_SPAN = rf"l?(\d{{1,7}})(?:{_TO}(?:lines? |l|the )?(\d{{1,7}}|end))?(?![a-z\d]|\.\d)"
 # Numbers are lines at the start of the field, or after the word "line". Others may count anything.
 _LIST_OF_LINES = re.compile(
     rf"(?:^\W{{0,4}}|\blines?\W{{0,2}})(?>(?:{_SPAN}(?: ?\([^()]{{0,80}}\))?(?:[,;，、&\s]|and){{0,6}})+)"
@@ -28,7 +28,9 @@ def _plain(text: str) -> str:
 
 def line_spans(text: str, last_line: int) -> list[tuple[int, int]]:
     """The places in "5–9, 37", in order."""
-    lists = (_BRACKETS.sub(" ", each[0]) for each in _LIST_OF_LINES.finditer(_plain(text).lower()))
+    plain = _plain(text).lower()
+    parts = (plain, *(f"aside {aside}" for aside in _BRACKETS.findall(plain)))  # There only "line" counts.
+    lists = (_BRACKETS.sub(" ", each[0]) for part in parts for each in _LIST_OF_LINES.finditer(part))
     spans = []
     for first, last in re.findall(_SPAN, " ; ".join(lists)):
         end = int(last) if last.isdigit() else last_line if last else int(first)

@@ -83,6 +83,11 @@ def run_to_end(asker: Asker, key: str, role: Role, program: str) -> Execution:
     return asker.steps.check(key, attempt, finished=lambda run: not unfinished(run))
 
 
+def under_check(asker: Asker, key: str) -> bool:
+    """Whether the first job of `certify` has finished under this key."""
+    return asker.steps.finished(f"{key}/run") or asker.steps.finished(f"{key}/check")
+
+
 def certify(asker: Asker, key: str, candidate: Candidate, attack: Attack) -> Certificate:
     """The attack, checked. With no working program, its argument is judged alone and can refute nothing."""
     on_problem = attack.target == STATEMENT

@@ -1,19 +1,19 @@
 """The hunter attacks a text's claims. Every counterexample that it gives is kept, and then checked."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 from worker.planning.steps import together
-from worker.proof.replies.hunter_reply import SECTION, UNNAMED, Attack, attacks_in, read_hunt
+from worker.proof.replies.hunter_reply import SECTION, UNNAMED, Attack, Offer, attacks_in, read_hunt
 from worker.proof.roles.asker import Asker
 from worker.proof.roles.cast import Role
-from worker.proof.roles.certificates import SUCCESS, certify
+from worker.proof.roles.certificates import SUCCESS, certify, under_check
 from worker.proof.roles.conversation import ReplyFormat, ask
 from worker.proof.roles.judge import numbered
 from worker.proof.state.records import STATEMENT, Candidate, Hunt
 
 MAX_CERTIFICATES = 3  # What a hunter is asked for at most: each costs a call, and one stops a text.
+_ON_STATEMENT = "on-statement"
 
 
 def _same(one: Attack, other: Attack) -> bool:
@@ -21,20 +21,22 @@ def _same(one: Attack, other: Attack) -> bool:
     return alike and one.target == other.target
 
 
-def _by_key(
-    key: str, problem: str, earlier: Sequence[Attack], answered: Sequence[Attack]
-) -> dict[str, Attack]:
-    """The attacks of the earlier turns, and those that the answer adds to them."""
-    attacks = {f"{key}/earlier-{number}": attack for number, attack in enumerate(earlier, 1)}
-    for number, attack in enumerate(answered, 1):
-        if not any(_same(attack, other) for other in earlier):
-            attacks[f"{key}/certificate-{number}"] = attack
-    # One that names no target may be meant for the problem itself.
-    return attacks | {
-        f"{name}/on-statement": replace(attack, target=STATEMENT, claim=problem)
-        for name, attack in attacks.items()
-        if attack.target == UNNAMED
-    }
+def _readings(key: str, problem: str, attack: Attack) -> dict[str, Attack]:
+    """The attack by its key. One that names no target may be meant for the problem itself as well."""
+    if attack.target != UNNAMED:
+        return {key: attack}
+    return {key: attack, f"{key}/{_ON_STATEMENT}": replace(attack, target=STATEMENT, claim=problem)}
+
+
+def _as_meant(asker: Asker, key: str, offer: Offer) -> dict[str, Attack]:
+    """The readings that the hunter meant, and those that were checked before a retry brought its word."""
+    safest = _readings(key, asker.problem, offer.written)
+    if offer.meant == offer.written:
+        return safest
+    begun = {name: attack for name, attack in safest.items() if under_check(asker, name)}
+    if offer.meant is None:
+        return begun
+    return begun | {f"{key}/{_ON_STATEMENT}" if offer.meant.target == STATEMENT else key: offer.meant}
 
 
 def hunt(asker: Asker, candidate: Candidate, *, seat: int = 0) -> Hunt:
@@ -51,14 +53,16 @@ def hunt(asker: Asker, candidate: Candidate, *, seat: int = 0) -> Hunt:
         success=SUCCESS,
         most=MAX_CERTIFICATES,
     )
-    report, answered = answer.value or ("", [])
+    report, offers = answer.value or ("", [])
     earlier = attacks_in(candidate, asker.problem, answer.other_replies)
-    # Prose that was never put into form may hold a counterexample, which only a checker can tell.
-    if prose := [reply.text for reply in answer.other_replies if not reply.found]:
-        unread = Attack(UNNAMED, UNNAMED, prose[0], "")
-        if answer.fault or asker.steps.begun(f"{key}/earlier-{len(earlier) + 1}"):
-            earlier.append(unread)
-    attacks = _by_key(key, asker.problem, earlier, answered)
+    attacks: dict[str, Attack] = {}
+    for number, (attack, tagged) in enumerate(earlier.items(), 1):
+        # Prose is checked only if it was never put into form.
+        if tagged or answer.fault or asker.steps.begun(f"{key}/earlier-{number}"):
+            attacks |= _readings(f"{key}/earlier-{number}", asker.problem, attack)
+    for number, offer in enumerate(offers, 1):
+        if not any(_same(offer.written, attack) for attack, tagged in earlier.items() if tagged):
+            attacks |= _as_meant(asker, f"{key}/certificate-{number}", offer)
     checks = (partial(certify, asker, own, candidate, attack) for own, attack in attacks.items())
     return Hunt(
         model=answer.model,

@@ -104,12 +104,15 @@ class Seat:
             substitute=sitting > 1,
         )
         found = answer.value or Audit(verdict=Verdict.UNREADABLE)
-        # The earlier turns' gaps come first, so that a later turn only adds to the list.
-        gaps = {gap.id: gap for gap in gaps_in(text, answer.other_replies)}
-        gaps |= {gap.id: gap for gap in found.gaps if gap.id not in gaps}
+        # A check is found by its gap's place in this list, so a later turn must only add to it.
+        gaps: dict[str, Gap] = {}
+        for gap in (*gaps_in(text, answer.other_replies), *found.gaps):
+            if gap.id not in gaps or not gaps[gap.id].serious:
+                gaps[gap.id] = gap
         clean = answer.value is not None and not answer.second_try
         change = {
             "gaps": tuple(gaps.values()),
+            "doubted": tuple(dict.fromkeys((*(before.doubted if before else ()), *found.doubted))),
             "sound": found.sound if clean else (),
             "fault": None if clean else answer.fault or "its reply was unfinished or out of form",
             "model": answer.model,
@@ -120,21 +123,22 @@ class Seat:
 
     def _is_worth_checking(self, gap: Gap, checked: Sequence[Gap], *, lost: bool) -> bool:
         """Checks go on until one objection stands. With `lost`, the text fails whatever they find."""
-        if len(checked) >= MAX_CHECKS or gap.text == UNEXPLAINED or any(one.finds_wrong for one in checked):
+        if not gap.serious or len(checked) >= MAX_CHECKS or gap.text == UNEXPLAINED:
             return False
-        if self.text.claim is Claim.DISPROOF:  # Only an error sets a counterexample aside.
-            return gap.alleges_error or not any(one.stands for one in checked)
-        blocks_route = gap.kind is GapKind.CIRCULAR
-        return (blocks_route or not lost) and not any(one.stands for one in checked)
+        if self.asker.route and gap.blocks_route:
+            return not any(one.blocks_route for one in checked)
+        if self.text.claim is not Claim.DISPROOF:
+            return not (lost or any(one.stands for one in checked))
+        # Only an error sets a counterexample aside.
+        return not any(one.finds_wrong if gap.alleges_error else one.stands for one in checked)
 
     def _checked(self, found: Audit, *, lost: bool) -> Audit:
         """The audit with its objections checked, and the verdict that follows."""
         gaps, checked = list(found.gaps), list[Gap]()
         for index, gap in enumerate(gaps):
             key = f"{self._key(len(found.sittings))}/objection-{index + 1}"
-            if gap.serious and (
-                self.asker.steps.finished(key) or self._is_worth_checking(gap, checked, lost=lost)
-            ):
+            # A retry may bring the auditor's word that it is minor, which must not bury a checker's ruling.
+            if self.asker.steps.finished(key) or self._is_worth_checking(gap, checked, lost=lost):
                 answer = check(
                     self.asker,
                     key,
@@ -145,8 +149,9 @@ class Seat:
                     claim=self.text.claim,
                     gap=gap,
                 )
-                gaps[index] = _with_ruling(gap, answer)
+                gaps[index] = _with_ruling(gap.model_copy(update={"serious": True}), answer)
                 checked.append(gaps[index])
+        gaps = [gap for gap in gaps if not gap.withdrawn]
         if any(gap.stands for gap in gaps):
             return found.model_copy(update={"gaps": tuple(gaps), "verdict": Verdict.FAIL, "fault": None})
         undecided = found.verdict is not Verdict.UNREADABLE and bool(checked or found.fault)
@@ -163,13 +168,18 @@ class Seat:
         def checked(audit: Audit) -> Audit:
             return self._checked(audit, lost=lost or (frugal and _beyond_checks(audit)))
 
+        def wants_another(audit: Audit) -> bool:
+            return not lost or steps.finished(self._key(len(audit.sittings) + 1))
+
         found = checked(first)
-        wanted = not lost or steps.finished(self._key(len(found.sittings) + 1))
-        if found.verdict is Verdict.UNCONFIRMED and wanted and not self.screens:
+        if found.verdict is Verdict.UNCONFIRMED and wants_another(found) and not self.screens:
             found = checked(self._read(found))
         # Only a screening audit looks at the answers to earlier objections, so then it is needed too.
-        needed = not self.screens or self.earlier
-        while needed and found.fault and steps.try_again(self._key(len(found.sittings))):
+        while (
+            found.fault
+            and (self.earlier if self.screens else wants_another(found))
+            and steps.try_again(self._key(len(found.sittings)))
+        ):
             found = checked(self._read(found))
         return found
 
@@ -216,4 +226,4 @@ def recheck(asker: Asker, candidate: Candidate, earlier: Certificate) -> Recheck
     )
     words = f"The earlier counterexample to {earlier.target} is not answered: {earlier.argument}"
     gap = _with_ruling(Gap(text=words, kind=GapKind.ERROR), answer)
-    return Recheck(text=candidate.id, certificate=earlier.id, gap=gap)
+    return Recheck(text=candidate.id, gist=candidate.gist, certificate=earlier.id, gap=gap)

@@ -226,7 +226,7 @@ class Docket:
     def _rechecked(self) -> list[tuple[Candidate, Recheck]]:
         """Each recheck, with the text that it is of."""
         written = [each.written for each in self.examinations]
-        return [(text, each) for each in self.rechecks for text in written if text.id == each.text]
+        return [(text, each) for each in self.rechecks for text in written if each.is_of(text)]
 
     @cached_property
     def _written(self) -> set[str]:

@@ -67,6 +67,16 @@ class Gap(Frozen):
         return self.serious and self.ruling is not Ruling.DISMISSED
 
     @property
+    def withdrawn(self) -> bool:
+        """Whether its auditor, when asked, said that it is no gap."""
+        return not self.serious and self.ruling is Ruling.DISMISSED
+
+    @property
+    def blocks_route(self) -> bool:
+        """Whether it says that the text assumes the theorem, and no checker has found a way round that."""
+        return self.stands and self.kind is GapKind.CIRCULAR and self.ruling is not Ruling.REPAIRABLE
+
+    @property
     def check_failed(self) -> bool:
         """Whether a checker was asked, and gave no ruling."""
         return self.ruling is Ruling.UNCHECKED and bool(self.ruling_reason)
@@ -304,6 +314,10 @@ class Recheck(Frozen):
     text: str  # The later text's id.
     certificate: str  # Its id.
     gap: Gap  # Dismissed if the counterexample no longer applies.
+    gist: str = ""  # The later text's, which tells it from another with the same id. A migrated one has none.
+
+    def is_of(self, text: Candidate) -> bool:
+        return self.text == text.id and self.gist in ("", text.gist)
 
 
 class Examination(Frozen):
