@@ -45,6 +45,10 @@ def cast(*, context=1_000_000, deep=False, **models):
     return Cast(parts={role: parts(role) for role in Role if deep or role is not Role.DEEP_EXPLORER})
 
 
+def steps(done):
+    return [step(job) for job in done.calls()]
+
+
 def prompt(job):
     """The first turn of the job's conversation."""
     return job.request.messages[0].content
@@ -66,6 +70,11 @@ def crash(error):
 def fail(objection="It does not follow.", kind="error", lines="1", more=""):
     gap = f"<gap>lines: {lines}\nkind: {kind}\nseverity: serious\nobjection: {objection}</gap>"
     return f"{gap}{more}<verdict>FAIL</verdict>"
+
+
+def says(word):
+    """The answer to a question for one word."""
+    return lambda job: re.sub(">.*<", f">{word}<", last_turn(job).strip().rpartition("\n")[2])
 
 
 def attack(target, program=PROGRAM):
@@ -173,7 +182,7 @@ class Search:
         self.params = submitted(**dict(self.params) | changes)
         spec = RunSpec(kind=Kind.SEARCH, models=self.models, prompts=PROMPTS, params=self.params.stored())
         self.inline.planner = SearchPlanner(spec)
-        self.inline.planner._templates = TEMPLATES  # Compiling them takes longer than a whole search.
+        self.inline.planner._askers._templates = TEMPLATES  # Compiling them takes longer than a whole search.
         self.end = self.inline.run()
         self.outcome, self.result = self.end.outcome, self.end.result
         self.search_state = fold(self.params, self.inline)

@@ -3,7 +3,6 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from worker.proof.roles.asking import MEND_SLACK
 
 from models.config.catalog import Catalog
 from models.config.file import Config
@@ -24,6 +23,8 @@ from tests.proof.stage import (
     when,
 )
 from worker.kinds.search.params import Action, Aim, Steer
+from worker.proof.roles.cast import Cast
+from worker.proof.roles.conversation import THINKING_SLACK
 from worker.proof.state.records import Ruling, Verdict
 
 quick = settings(derandomize=True, max_examples=25, deadline=None)
@@ -59,13 +60,13 @@ def test_a_unanimous_panel_proves_and_says_on_what_evidence():
     ],
 )
 def test_one_seat_without_a_clean_pass_is_enough(reply):
-    assert solo({"final_auditor": seat(2, reply), "mend": PASS, "wrap_up": PASS}).outcome == "unresolved"
+    assert solo({"final_auditor": seat(2, reply), "reformat": PASS, "wrap_up": PASS}).outcome == "unresolved"
 
 
 @quick
 @given(st.lists(st.sampled_from(["PASS", "<verdict>", "</gap>", "<gap>", "\n", "ok", "{{"])).map("".join))
-def test_garbage_is_never_mended_into_a_pass(garbage):
-    replies = {"final_auditor": garbage, "mend": PASS, "wrap_up": PASS, "objection": DISMISSED}
+def test_garbage_is_never_reformatted_into_a_pass(garbage):
+    replies = {"final_auditor": garbage, "reformat": PASS, "wrap_up": PASS, "objection": DISMISSED}
     assert solo(replies).outcome == "unresolved"
 
 
@@ -73,7 +74,9 @@ def test_garbage_is_never_mended_into_a_pass(garbage):
 @given(st.integers(0, len(PASS) - 1), st.sampled_from([Finish.STOP, Finish.LENGTH]))
 def test_a_cut_verdict_is_never_a_pass(length, finish):
     replies = dict.fromkeys(("auditor", "final_auditor"), cut(PASS[:length], finish))
-    done = solo(replies | {"construct": lambda job: lemma(job) + proof(job), "wrap_up": PASS, "mend": PASS})
+    done = solo(
+        replies | {"construct": lambda job: lemma(job) + proof(job), "wrap_up": PASS, "reformat": PASS}
+    )
     assert (done.outcome, done.standings()) == ("unresolved", {"A1.1": "unproved"})
 
 
@@ -89,7 +92,8 @@ def test_one_auditor_that_is_cut_off_does_not_cost_the_proof():
     [
         {"final_auditor": seat(2, cut("", reasoning="Odd."), sitting=1), "wrap_up": fail("Why is n even?")},
         {"final_auditor": seat(2, cut(fail("Why is n even?")[:-30]), sitting=1), "wrap_up": PASS},
-        {"final_auditor": seat(2, "Why is n even? **Verdict:** fail", sitting=1), "mend": PASS},
+        {"final_auditor": seat(2, "Why is n even? **Verdict:** fail", sitting=1), "reformat": PASS},
+        {"final_auditor": seat(2, "<reading>Why is n even?</reading>FAIL", sitting=1), "reformat": PASS},
     ],
 )
 def test_an_objection_outlives_its_broken_reply_and_a_change_of_auditors(replies):
@@ -109,40 +113,42 @@ def test_an_unreadable_route_audit_holds_back_only_a_revision():
     "extra",
     [
         "<gap>None.</gap>",
-        "<gap>No serious gaps were found.</gap>",
         "<gap>lines: n/a\nkind: none\nseverity: none\nobjection: None.</gap>",
-        "<gap>severity: **Minor** (typo)\nobjection: n, not m</gap>",
-        "<gap>severity: minor (not serious)\nobjection: n, not m</gap>",
+        "<gap>severity: **Minor**.\nobjection: n, not m</gap>",
     ],
 )
 def test_minor_gaps_do_not_sink_a_proof(extra):
-    assert solo({"final_auditor": extra + PASS}).outcome == "proved"
+    done = solo({"final_auditor": extra + PASS})
+    assert (done.outcome, done.calls("word", "objection")) == ("proved", [])
 
 
-def test_a_mend_is_one_cheap_call_and_may_recover_objections():
-    done = solo({"final_auditor": seat(1, "Line 1 is wrong."), "mend": fail("Line 1 is wrong.")})
-    [mend] = done.calls("mend")
-    assert mend.request.effort == "off"
+def test_a_reformat_is_one_cheap_call_and_may_recover_objections():
+    done = solo({"final_auditor": seat(1, "Line 1 is wrong."), "reformat": fail("Line 1 is wrong.")})
+    [reformat] = done.calls("reformat")
+    assert reformat.request.effort == "off"
     assert [gap.text for gap in done.search_state.panels[0].objections] == ["Line 1 is wrong."]
 
 
-def test_a_mend_may_write_little_more_than_it_copies():
+def test_a_reformat_may_write_little_more_than_it_copies():
     parts = {
         role: (part.model_copy(update={"max_tokens": 65_536}),) for role, (part,) in cast().parts.items()
     }
-    done = solo({"auditor": "Fine."}, cast={"parts": parts})
-    assert [job.request.max_tokens for job in done.calls("auditor", "mend")] == [65_536, 5 + MEND_SLACK]
+    done = solo({"auditor": "Fine."}, cast=Cast(parts=parts))
+    assert [job.request.max_tokens for job in done.calls("auditor", "reformat")] == [
+        65_536,
+        5 + THINKING_SLACK,
+    ]
 
 
-def test_a_mended_pass_hands_its_seat_to_a_fresh_auditor():
-    done = solo({"final_auditor": seat(1, "No step can fail. Verdict: PASS", sitting=1), "mend": PASS})
+def test_a_reformatted_pass_hands_its_seat_to_a_fresh_auditor():
+    done = solo({"final_auditor": seat(1, "No step can fail. Verdict: PASS", sitting=1), "reformat": PASS})
     assert done.outcome == "proved"
     assert len(done.calls("final_auditor")) == 4
     assert done.search_state.winner.audits[0].replaces.verdict is Verdict.UNCONFIRMED
 
 
 def test_an_auditor_that_never_keeps_the_form_does_not_condemn_the_text():
-    done = solo({"final_auditor": when("Verdict: PASS", model="m"), "mend": PASS})
+    done = solo({"final_auditor": when("Verdict: PASS", model="m"), "reformat": PASS})
     assert done.outcome == "unresolved"
     assert done.run(cast=cast(final_auditor=["tidy"])).outcome == "proved"
 
@@ -157,7 +163,7 @@ def test_a_dismissed_objection_does_not_sink_a_proof():
     "check", ["DISMISSED", cut(DISMISSED), Finished(failure="gone"), "<ruling>DISMISSED</ruling>"]
 )
 def test_an_unreadable_check_leaves_the_objection_standing(check):
-    done = solo({"final_auditor": seat(1, fail(), sitting=1), "objection": check, "mend": DISMISSED})
+    done = solo({"final_auditor": seat(1, fail(), sitting=1), "objection": check, "reformat": DISMISSED})
     assert done.outcome == "unresolved"
     assert done.search_state.panels[0].objections[0].ruling is Ruling.UNCHECKED
 
@@ -206,23 +212,24 @@ def test_retrying_a_failed_call_cannot_undo_the_verdict_of_its_substitute():
     assert (done.retry(final_auditor=PASS).outcome, len(done.calls("final_auditor"))) == ("unresolved", 4)
 
 
-def test_final_auditors_see_only_the_problem_and_the_text():
+def test_final_auditors_see_only_the_problem_the_references_and_the_text():
     replies = {
         "plan": "my-plan",
-        "construct": lambda job: cut(f"my-aside {proof(job)}", Finish.STOP, "my-thought"),
+        "construct": lambda job: cut(f"<think>my-aside</think>{proof(job)}", Finish.STOP, "my-thought"),
     }
     hint = Steer(action=Action.HINT, text="my-hint", round=1)
     steered = solo(replies, aim=Aim.PROVE, steering=(hint,), references="my-paper")
     assert all(word in prompt(steered.calls("construct")[0]) for word in ("my-plan", "my-hint", "my-paper"))
+    plain = solo(references="my-paper")
     for role in ("auditor", "final_auditor"):
-        assert {prompt(job) for job in steered.calls(role)} == {prompt(job) for job in solo().calls(role)}
+        assert {prompt(job) for job in steered.calls(role)} == {prompt(job) for job in plain.calls(role)}
     assert secret("A", 1) in prompt(steered.calls("final_auditor")[0])
 
 
 def test_a_proof_too_long_for_its_auditor_is_neither_trimmed_nor_passed():
     parts = cast().parts | {"final-auditor": cast(context=4000).parts["final-auditor"]}
     long = f"<argument>{'A step. ' * 2000}</argument><claim>PROOF</claim>"
-    done = solo({"construct": long}, cast={"parts": parts})
+    done = solo({"construct": long}, cast=Cast(parts=parts))
     assert (done.outcome, done.calls("final_auditor")) == ("unresolved", [])
     assert "too long" in done.search_state.panels[0].audits[0].fault
     done.models = {"m": Catalog(Config()).resolve("deepseek-v4-pro")}  # The config now gives it more room.

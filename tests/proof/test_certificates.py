@@ -4,6 +4,7 @@ import pytest
 
 from models.jobs import Finished
 from tests.proof.stage import (
+    FAMILIES,
     INVALID,
     NO_SANDBOX,
     PASS,
@@ -13,10 +14,12 @@ from tests.proof.stage import (
     cut,
     directions,
     fail,
+    last_turn,
     lemma,
     partial,
     prompt,
     proof,
+    says,
     search,
     secret,
     solo,
@@ -24,9 +27,10 @@ from tests.proof.stage import (
 )
 from worker.kinds.search.accounts import verdict_of
 from worker.kinds.search.params import Inheritance
-from worker.kinds.search.records import DeadRoute, Family
+from worker.kinds.search.records import DeadRoute
 from worker.kinds.search.state import lean_key
 from worker.planning.contract import Lane
+from worker.proof.roles.setup import Lab
 from worker.proof.state.records import Lemma
 
 EXPERIMENT = "<experiment>print(6 * 7)</experiment>"
@@ -104,9 +108,10 @@ def test_a_proof_gets_its_panel_once_its_hunters_counterexample_is_shown_wrong(s
     assert solo(replies).outcome == outcome
 
 
+@pytest.mark.parametrize("word", [says("STATEMENT"), "I cannot say."])
 @pytest.mark.parametrize("target", ["**Statement**", "the problem itself", "STATEMENT (of the problem)"])
-def test_the_problem_is_a_target_by_any_of_its_names(target):
-    assert solo({"hunter": attack(target)}).outcome == "disproved"
+def test_the_problem_is_a_target_by_any_of_its_names(target, word):
+    assert solo({"hunter": attack(target), "word": word}).outcome == "disproved"
 
 
 def test_a_certificate_that_a_panel_found_wrong_is_no_evidence_for_another_disproof():
@@ -145,15 +150,15 @@ def test_a_lean_check_stays_with_the_text_that_it_checked():
 
 
 def test_experiments_are_bounded_and_their_output_is_shown():
-    replies = {"construct": lambda job: proof(job) if "No experiment is left" in prompt(job) else EXPERIMENT}
-    done = solo(replies | {"python": RAN | {"stdout": "forty-two"}}, experiments=3)
-    prompts = [prompt(job) for job in done.calls("construct")]
+    replies = {
+        "construct": lambda job: proof(job) if "No experiment is left" in last_turn(job) else EXPERIMENT
+    }
+    done = solo(replies | {"python": RAN | {"stdout": "forty-two"}}, lab=Lab(experiments=3))
     assert (done.outcome, len(done.jobs("python"))) == ("proved", 3)
-    assert prompts[-1].count("forty-two") == 3
-    assert all(later.startswith(prompts[0]) for later in prompts)
-    assert len(solo({"hunter": EXPERIMENT}).jobs("python")) == 2
+    assert ["forty-two" in last_turn(job) for job in done.calls("construct")] == [False, True, True, True]
+    assert len(solo({"hunter": EXPERIMENT}).jobs("python")) == Lab().experiments
     assert len(solo({"hunter": EXPERIMENT, "python": NO_SANDBOX}).jobs("python")) == 1
-    assert solo({"hunter": EXPERIMENT}, experiments=0).jobs("python") == []
+    assert solo({"hunter": EXPERIMENT}, lab=Lab(experiments=0)).jobs("python") == []
 
 
 def builds_on_last_round(job):
@@ -207,7 +212,7 @@ def test_a_lemma_is_banked_only_if_vouched_for_with_all_that_it_uses(audit, stan
     replies = {
         "construct": lambda job: partial(job) + second,
         "auditor": audit,
-        "mend": "<sound>A1.1</sound>" + PASS,
+        "reformat": "<sound>A1.1</sound>" + PASS,
     }
     assert list(solo(replies).standings().values()) == standings
 
@@ -226,7 +231,7 @@ def test_what_an_earlier_run_left_is_checked_again():
             Lemma(id="A1.2", statement="now false", proof="P"),
         ),
         dead_routes=tuple(
-            DeadRoute(route=name, family=Family(name=f"Family {number}"), obstacle=f"obstacle-{name}")
+            DeadRoute(route=name, family=FAMILIES[number], obstacle=f"obstacle-{name}")
             for number, name in enumerate("AB")
         ),
         routes=2,
@@ -236,8 +241,8 @@ def test_what_an_earlier_run_left_is_checked_again():
     replies = {"statement": statement, "hunter": when(attack("A1.2"), route=None)}
     done = search(replies, inheritance=inheritance, explorers=2, rounds=1)
     assert {name: each.family.name for name, each in done.seated(1).items()} == {
-        "C": "Family 1",
-        "D": "Family 2",
+        "C": FAMILIES[1].name,
+        "D": FAMILIES[2].name,
     }
     told, untold = (prompt(done.calls("plan", route=name)[0]) for name in "CD")
     assert [word in told for word in ("A1.1", "obstacle-A", "now false", "obstacle-B")] == [

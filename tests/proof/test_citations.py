@@ -28,7 +28,7 @@ def test_a_result_with_no_name_cannot_be_confirmed(name):
 
 def test_auditors_see_the_hypothesis_that_a_quotation_drops():
     done = direct(citing(f'"{QUOTATION}"'), references=PAPER)
-    audits = [prompt(job) for job in done.calls("auditor", "final_auditor")]
+    audits = [prompt(job).partition("# Your task")[2] for job in done.calls("auditor", "final_auditor")]
     assert ["If the space is compact" in text and PAPER not in text for text in audits] == [True] * 4
     assert (done.outcome, done.result["conditional"]) == ("proved", [])
 
@@ -120,12 +120,3 @@ def test_a_reference_that_comes_later_brings_one_fresh_panel(reference, audit, o
     fresh = done.calls("final_auditor")[before:]
     assert (done.outcome, [reference in prompt(job) for job in fresh]) == (outcome, [True] * 3)
     assert len(done.calls("attempt", "construct", "auditor", "hunter")) == others
-
-
-def test_a_stored_panel_from_before_conditions_is_conditional_too():
-    done = direct(citing("UNVERIFIED"))
-    [key] = (key for key in done.inline.lanes if key.startswith("panel"))
-    del done.inline.lanes[key].brief["settles_citations"]
-    done.inline.play([done.inline.lanes[key]])
-    assert done.run().outcome == "unresolved"
-    assert "Proved, given these results: Zed's theorem." in done.result["evidence_statement"]

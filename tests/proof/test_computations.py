@@ -3,7 +3,6 @@
 import re
 
 import pytest
-from worker.proof.roles.lab import MAX_RECALLED, Lab
 
 from tests.proof.stage import (
     NO_SANDBOX,
@@ -16,11 +15,13 @@ from tests.proof.stage import (
     direct,
     fail,
     in_turn,
+    last_turn,
     prompt,
     when,
     work,
 )
 from worker.proof.roles.computations import decides_something
+from worker.proof.roles.setup import Lab
 
 CHECK = "assert all(n * n % 4 < 2 for n in range(5000))\nprint('done')"
 COMPUTED = work("By the table.", computation(CHECK))
@@ -65,8 +66,8 @@ def test_a_disproof_whose_program_could_not_end_holds_a_proof_back_until_a_retry
     "ending", [crash("AssertionError"), RAN | {"exit_code": None, "limit": "time"}, NO_SANDBOX]
 )
 def test_a_program_that_fails_sends_the_work_back_unaudited(ending):
-    mended = work("By the table.", computation(CHECK + "\nprint(2)"))
-    done = direct({"attempt": COMPUTED, "python": in_turn(ending), "repair": mended})
+    repaired = work("By the table.", computation(CHECK + "\nprint(2)"))
+    done = direct({"attempt": COMPUTED, "python": in_turn(ending), "repair": repaired})
     assert 'The computation "the table"' in prompt(done.calls("repair")[0])
     assert (done.outcome, len(done.calls("auditor"))) == ("proved", 1)
 
@@ -135,18 +136,16 @@ def test_a_panel_sees_a_counterexamples_certificate_and_its_output():
 
 def test_what_the_plan_found_reaches_the_later_stages():
     done = direct({"plan": in_turn(EXPERIMENT), "python": printing("found-42")}, direct=False)
-    assert ["found-42" in prompt(job) for job in done.calls("plan", "construct", "review")] == [
-        False,
-        *[True] * 3,
-    ]
+    seen = ["found-42" in last_turn(job) for job in done.calls("plan", "construct", "review")]
+    assert seen == [False, True, True, True]
 
 
 @pytest.mark.parametrize("judge", ["auditor", "objection", "final_auditor"])
 def test_judges_run_experiments_under_the_users_time_limit(judge):
-    replies = {"auditor": in_turn(fail()), "repair": work("Mended.")} | {judge: in_turn(EXPERIMENT)}
+    replies = {"auditor": in_turn(fail()), "repair": work("Repaired.")} | {judge: in_turn(EXPERIMENT)}
     done = direct(replies | {"python": printing("found-42")}, lab=Lab(seconds=7))
     assert [job.arguments["seconds"] for job in done.jobs("python")] == [7]
-    assert sum("found-42" in prompt(job) for job in done.calls(judge)) == 1
+    assert sum("found-42" in last_turn(job) for job in done.calls(judge)) == 1
 
 
 def test_an_auditor_who_only_experiments_is_stopped_and_passes_nothing():
@@ -162,10 +161,3 @@ def test_a_prompt_lists_what_the_worker_has(survey, offered):
     [attempt] = direct({"survey": survey}).calls("attempt")
     assert {name for name in ("sympy", "z3", "networkx") if name in prompt(attempt)} == offered
     assert ("<computation>" in prompt(attempt)) == bool(offered)
-
-
-def test_a_long_exchange_of_experiments_does_not_grow_the_prompt():
-    done = direct({"attempt": in_turn(*[EXPERIMENT] * 30), "python": printing("x" * 3000)}, experiments=30)
-    sizes = [len(prompt(job)) for job in done.calls("attempt")]
-    assert (len(sizes), done.outcome) == (31, "proved")
-    assert max(sizes) < sizes[0] + 1.2 * MAX_RECALLED

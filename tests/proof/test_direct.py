@@ -15,17 +15,13 @@ from tests.proof.stage import (
     in_turn,
     prompt,
     proof,
-    step,
+    steps,
     when,
     work,
 )
 
 LEMMA = "<lemma>name: L\nstatement: {} x has x^2 > 0.\nproof: It is a square.</lemma>"
-FIRST, MENDED = (work("By L.", LEMMA.format(which)) for which in ("Every", "Every nonzero"))
-
-
-def steps(done):
-    return [step(job) for job in done.calls()]
+FIRST, REPAIRED = (work("By L.", LEMMA.format(which)) for which in ("Every", "Every nonzero"))
 
 
 def drafts():
@@ -121,10 +117,10 @@ def test_every_loop_of_repair_ends(replies, turns):
 @pytest.mark.parametrize(
     ("repair", "recheck", "outcome"),
     [
-        (MENDED, None, "proved"),
-        (MENDED, UPHELD, "unresolved"),
-        (MENDED, "I cannot tell.", "unresolved"),
-        (MENDED, Finished(failure="gone"), "unresolved"),
+        (REPAIRED, None, "proved"),
+        (REPAIRED, UPHELD, "unresolved"),
+        (REPAIRED, "I cannot tell.", "unresolved"),
+        (REPAIRED, Finished(failure="gone"), "unresolved"),
         (work("Again by L.", LEMMA.format("Every")), None, "unresolved"),
     ],
 )
@@ -141,7 +137,7 @@ def test_a_repair_that_turns_into_a_disproof_is_heard_without_answers():
     assert (done.outcome, done.result["route"]) == ("disproved", "X")
 
 
-def test_the_managers_mend_proof_holds_after_a_refuted_lemma():
+def test_the_managers_advice_to_keep_the_plan_holds_after_a_refuted_lemma():
     replies = {"hunter": when(attack("A1.1"), round=1), "manager": directions(A="next: MEND-PROOF")}
     done = direct(replies, direct=False, rounds=2)
     [construct] = done.calls("construct", round=2)
@@ -152,9 +148,11 @@ def test_the_managers_mend_proof_holds_after_a_refuted_lemma():
 
 def test_each_seat_has_its_own_emphasis_and_the_result_lists_minor_gaps_and_remarks():
     minor = "<gap>lines: 1\nseverity: minor\nobjection: A sign slipped.</gap>"
-    done = direct({"attempt": "Here is my proof.\n" + work("Thus."), "final_auditor": minor + PASS})
+    done = direct(
+        {"attempt": "<think>My first thought.</think>" + work("Thus."), "final_auditor": minor + PASS}
+    )
     assert len({prompt(job) for job in done.calls("final_auditor")}) == 3
     assert [gap["text"] for gap in done.result["minor_gaps"]] == ["A sign slipped."]
-    assert done.result["remarks"] == ["Here is my proof."]
+    assert done.result["remarks"] == ["My first thought."]
     assert "Minor gap (line 1): A sign slipped." in done.result["evidence_statement"]
-    assert not any("Here is my proof." in prompt(job) for job in done.calls())
+    assert not any("My first thought." in prompt(job) for job in done.calls())

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.proof.stage import PASS, UPHELD, attack, computation, direct, fail, in_turn, work
-from worker.proof.state.gists import gist, rough_gist
+from tests.proof.stage import UPHELD, attack, computation, direct, fail, in_turn, work
+from worker.proof.state.gists import gist
 
 
 def lemmas(third="By X0.1.", statement="R holds."):
@@ -60,14 +60,12 @@ def test_a_counterexample_follows_a_lemma_only_while_it_speaks_of_the_same_lemma
     assert direct(replies | {"hunter": in_turn(attack("X0.3"))}).outcome == outcome
 
 
-def test_a_recheck_of_an_earlier_release_stands_and_is_not_bought_again():
-    replies = {"attempt": work("By X0.3.", lemmas()), "hunter": in_turn(attack("X0.3")), "auditor": PASS}
-    done = direct(replies | {"repair": in_turn(work("By X0.2.", lemmas(statement="S."))), "recheck": UPHELD})
-    [key] = (key for key in done.inline.lanes if key.startswith("recheck"))
-    text = done.search_state.drafts[1].examination.written
-    done.inline.closed[key]["text"] = rough_gist(text.text)
-    docket = done.run().search_state.docket
-    assert docket.flaws(text) and not docket.to_recheck(text)
+def test_a_recheck_counts_only_for_the_very_text_that_it_read():
+    first, second = (work("By the table.", computation(LOOP.format(each))) for each in ("", "    "))
+    replies = {"attempt": work("By X0.3.", lemmas()), "hunter": in_turn(attack("X0.3"))}
+    replies |= {"repair": in_turn(first, second), "final_auditor": in_turn(fail())}
+    done = direct(replies | {"recheck": in_turn(None, UPHELD)})
+    assert (done.outcome, len(done.calls("recheck"))) == ("unresolved", 2)
 
 
 @settings(derandomize=True, max_examples=50)

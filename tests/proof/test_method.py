@@ -9,13 +9,16 @@ from hypothesis import strategies as st
 
 from models.exchange import Finish
 from models.jobs import Finished
+from producer.cli.commands.submit import MAX_EXPLORERS
 from tests.proof.stage import (
-    Search,
+    FAMILIES,
     attack,
     cast,
     cut,
     directions,
+    exploring,
     fail,
+    last_turn,
     lemma,
     partial,
     prompt,
@@ -39,10 +42,10 @@ def routes_heard_of(job):
 def test_the_statement_comes_first_and_picks_distinct_families():
     check = "<restatement>R</restatement><soundness>suspect</soundness>"
     check += "<family>name: Own idea\nidea: I</family><family>name: **own idea**</family>"
-    done = search({"statement": check}, explorers=16, rounds=1)
+    done = search({"statement": check}, explorers=MAX_EXPLORERS, rounds=1)
     families = [each.family.name for each in done.seated(1).values()]
     assert step(done.jobs()[0]) == "statement"
-    assert (families[:2], len(set(families))) == (["Own idea", "Family 0"], 16)
+    assert (families[:2], len(set(families))) == (["Own idea", FAMILIES[0].name], MAX_EXPLORERS)
 
 
 def test_confirm_pauses_after_the_statement():
@@ -76,7 +79,7 @@ def test_a_crowded_family_keeps_its_best_route():
     review = directions(**dict.fromkeys("ABC", "family: Induction")) + "<family>name: Fresh\nidea: I</family>"
     done = search({"auditor": when(fail(), route="A"), "manager": review})
     families = {name: each.family.name for name, each in done.seated(2).items()}
-    assert families == {"B": "Family 1", "D": "Family 3", "E": "Fresh", "F": "Family 4"}
+    assert families == {"B": FAMILIES[1].name, "D": FAMILIES[3].name, "E": "Fresh", "F": FAMILIES[4].name}
     assert [done.search_state.routes[name].status for name in "AC"] == ["retired", "retired"]
 
 
@@ -99,7 +102,7 @@ def test_a_blocked_route_reopens_only_for_a_new_mechanism():
     assert "Use a flow." in prompt(done.calls("plan", round=3)[0])
 
 
-def test_a_stuck_route_mends_the_proof_then_the_plan_then_starts_anew():
+def test_a_stuck_route_revises_the_proof_then_the_plan_then_starts_anew():
     done = solo({"auditor": fail(), "manager": directions(A="next: EXTEND")}, rounds=4)
     moves = [(played.assignment.route, played.assignment.move) for played in done.search_state.rounds]
     assert moves == [("A", "start"), ("A", "mend-proof"), ("A", "mend-plan"), ("B", "start")]
@@ -138,7 +141,7 @@ def test_a_status_report_is_not_audited_and_an_admitted_gap_is_no_proof():
 def test_an_explorer_that_only_thought_gets_one_wrap_up(finish):
     done = solo({"construct": cut("", finish, reasoning="my long notes"), "wrap_up": proof})
     [wrap_up] = done.calls("wrap_up")
-    assert (done.outcome, "my long notes" in prompt(wrap_up)) == ("proved", True)
+    assert (done.outcome, "my long notes" in last_turn(wrap_up)) == ("proved", True)
 
 
 @pytest.mark.parametrize(
@@ -154,7 +157,7 @@ def test_an_explorer_that_only_thought_gets_one_wrap_up(finish):
 def test_a_review_that_leaves_out_the_work_does_not_lose_it(review, outcome):
     done = solo({"construct": lambda job: lemma(job) + proof(job), "review": review})
     assert (done.outcome, done.standings()) == (outcome, {"A1.1": "audited"})
-    assert done.calls("mend", "wrap_up") == []
+    assert done.calls("reformat", "wrap_up") == []
 
 
 def test_a_plan_is_taken_whole_whatever_its_form():
@@ -181,7 +184,7 @@ def test_an_unresolved_search_is_written_up_from_the_reserve_once():
     ("rounds", "funds", "may"), [(None, "0.01", True), (None, "0", False), (1, "1", False)]
 )
 def test_under_auto_a_panel_may_use_a_reserve_that_is_untouched(rounds, funds, may):
-    running = Search({"construct": proof}, explorers=1, rounds=rounds)
+    running = exploring({"construct": proof}, explorers=1, rounds=rounds)
     running.inline.funds = Decimal(funds)
     assert [job.from_reserve for job in running.run().calls("final_auditor")] == [may] * 3
 
@@ -197,7 +200,7 @@ def test_auto_winds_down_at_the_budget_and_goes_on_with_more():
             running.inline.funds = Decimal(0)
             return Finished(failure=UNAFFORDABLE)
 
-    running = Search({"construct": broke}, explorers=1, rounds=None, least_funds=Decimal(1))
+    running = exploring({"construct": broke}, explorers=1, rounds=None, least_funds=Decimal(1))
     assert (running.run().search_state.round, "budget" in running.end.reason) == (2, True)
     assert running.search_state.write_up.text == "Unresolved."
     running.inline.funds, running.replies = Decimal(5), {"construct": proof}
@@ -234,17 +237,16 @@ def test_every_prompt_starts_with_the_same_text():
     assert "Prove P." in shared
     stages = {prompt(job).partition("## Stage")[0] for job in done.calls(*EXPLORING, route="C", round=2)}
     assert len(stages) == 1
-    assert len(prompt(done.calls("plan", route="C", round=2)[0])) - len(stages.pop()) < 50
 
 
-def test_a_small_context_loses_background_but_never_the_problem_or_the_text():
+def test_a_small_context_loses_background_but_never_the_problem_the_references_or_the_text():
     def wordy(job):
         return partial(job).replace("holds.", "holds. " + "字" * 1200)
 
-    done = search({"construct": wordy}, cast=cast(context=11_000), references="Paper. " * 9000, rounds=3)
+    done = search({"construct": wordy}, cast=cast(context=11_000), references="Paper. " * 2000, rounds=3)
     assert all(len(prompt(job).encode()) <= 30_000 and "Prove P." in prompt(job) for job in done.calls())
     assert "left out for lack of room" in prompt(done.calls("manager")[-1])
-    assert "only the beginning fits" in prompt(done.calls("plan")[0])
+    assert all(prompt(job).count("Paper.") == 2000 for job in done.calls("plan", "auditor"))
     assert [prompt(job).count("字") for job in done.calls("auditor")] == [1200] * 12
 
 
@@ -255,7 +257,7 @@ def test_the_order_in_which_jobs_end_changes_nothing(seed):
         "construct": when(proof, round=2),
         "hunter": when(attack("B1.1"), route="B", round=1),
         "final_auditor": when(fail(), route="A"),
-        "manager": directions(A="share: C1.1", C="family: Family 3"),
+        "manager": directions(A="share: C1.1", C=f"family: {FAMILIES[3].name}"),
     }
     one, other = search(replies), search(replies, seed=seed)
     assert one.jobs() != other.jobs()

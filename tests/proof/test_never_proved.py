@@ -11,7 +11,6 @@ from dataclasses import replace
 from decimal import Decimal
 
 import pytest
-from worker.proof.roles.lab import Lab
 
 from models.spec import Kind, RunSpec
 from models.store import runs
@@ -22,7 +21,6 @@ from tests.engine.rig import TERMS, Rig
 from tests.proof import stage
 from tests.proof.stage import NO_SANDBOX, PASS, PROMPTS, RAN, USUAL, attack, crash, fail
 from worker.kinds.search.evidence import result_of
-from worker.kinds.search.params import SearchParams
 from worker.tools import Tool
 from worker.tools.sandbox import python
 
@@ -67,8 +65,8 @@ class World:
     def answer(self, asked):
         task = re.search("# Your task: (.*)", asked.prompt)[1]
         dice = random.Random(f"{self.seed} {asked.repeat} {asked.prompt}")
-        repair = re.search("You have already answered|ran out of room", asked.prompt)
-        if "hunt for" in task and not repair:
+        follow_up = re.search("# Follow-up", asked.prompt)
+        if "hunt for" in task and not follow_up:
             # Only the first hunt finds it. Later ones, on the same lemma, find nothing.
             self.hunted = self.hunted or asked.prompt
             return ScriptedReply(self.hunt if asked.prompt == self.hunted else USUAL["hunter"])
@@ -128,9 +126,9 @@ def rig(tmp_path):
 
 
 def submit(rig, model, world):
-    shape = {"explorers": 1, "rounds": 1, "direct": True, "repairs": 1, "lab": Lab()}
-    shape = {"explorers": 2} if world.plot == "explorers" else shape
-    params = SearchParams(problem=f"Prove claim {world.seed}.", cast=stage.cast(), final_auditors=2, **shape)
+    shape = {"explorers": 1, "rounds": 1, "repairs": 1}
+    shape = {"explorers": 2, "direct": False, "repairs": 0} if world.plot == "explorers" else shape
+    params = stage.submitted(problem=f"Prove claim {world.seed}.", final_auditors=2, **shape)
     spec = RunSpec(
         kind=Kind.SEARCH, models={"m": model}, prompts=PROMPTS, params=params.stored(), tools=("python",)
     )
@@ -146,7 +144,7 @@ def test_no_failure_lets_a_proof_that_was_shown_false_end_in_proved(rig, monkeyp
     monkeypatch.setattr(
         python, "TOOL", Tool(lambda: None, lambda arguments, _: world.execute(arguments), optional=True)
     )
-    monkeypatch.setattr("worker.kinds.search.planner.Templates", lambda _: stage.TEMPLATES)  # Compiled once.
+    monkeypatch.setattr("worker.proof.roles.asker.Templates", lambda _: stage.TEMPLATES)  # Compiled once.
     model = rig.model(rig.serve(world.answer), "m", price={"hit": "1", "miss": "1", "output": "1"})
     rig.node()
 

@@ -9,11 +9,12 @@ from models.jobs import Finished
 from tests.proof.stage import (
     ANSWERS,
     DISMISSED,
+    FATAL,
     INVALID,
     NO_SANDBOX,
     PASS,
     RAN,
-    UPHELD,
+    REPAIRABLE,
     VALID,
     attack,
     crash,
@@ -33,7 +34,7 @@ from worker.kinds.search.params import Action, Steer
 from worker.kinds.search.state import fold
 
 GONE = Finished(failure="gone")
-UNFINISHED = [GONE, "Hmm.", cut(UPHELD), cut("", Finish.REFUSAL)]
+UNFINISHED = [GONE, "Hmm.", cut(FATAL), cut("", Finish.REFUSAL)]
 INTERRUPTED = [
     *(RAN | {"exit_code": None, "limit": limit} for limit in ("time", "memory", "output", "disk", "stopped")),
     RAN | {"exit_code": 137, "stdout": ""},
@@ -106,7 +107,7 @@ def test_a_retry_that_still_finds_no_sandbox_buys_nothing():
     assert done.retry(python=crash("AssertionError")).outcome == "proved"
 
 
-@pytest.mark.parametrize("repair", [GONE, "NOTHING", cut("<report>"), "<report>Nothing found.</report>"])
+@pytest.mark.parametrize("again", [GONE, "NOTHING", cut("<report>"), "<report>Nothing found.</report>"])
 @pytest.mark.parametrize(
     "hunt",
     [
@@ -118,8 +119,8 @@ def test_a_retry_that_still_finds_no_sandbox_buys_nothing():
         cut(attack("A1.1"), Finish.CONTENT_FILTER),
     ],
 )
-def test_a_good_counterexample_outlives_a_broken_reply_and_its_repair(hunt, repair):
-    done = solo({"construct": with_lemma, "hunter": hunt, "mend": repair, "wrap_up": repair})
+def test_a_good_counterexample_outlives_a_broken_reply_and_its_follow_up(hunt, again):
+    done = solo({"construct": with_lemma, "hunter": hunt, "reformat": again, "wrap_up": again})
     assert done.outcome != "proved"
     assert done.standings() == {"A1.1": "refuted"}
 
@@ -131,18 +132,26 @@ def test_a_counterexample_outlives_the_failure_of_the_call_after_an_experiment()
     assert solo({"construct": with_lemma, "hunter": hunter}).standings() == {"A1.1": "refuted"}
 
 
-def test_a_salvaged_counterexample_is_checked_once_whatever_the_retried_mend_says():
-    done = solo({"construct": with_lemma, "hunter": attack("A1.1") + "<counterexample>", "mend": GONE})
-    assert findings(done.retry(mend=attack("A1.1"))) == ["refuted"]
+def test_a_salvaged_counterexample_is_checked_once_whatever_the_retried_reformat_says():
+    done = solo({"construct": with_lemma, "hunter": attack("A1.1") + "<counterexample>", "reformat": GONE})
+    assert findings(done.retry(reformat=attack("A1.1"))) == ["refuted"]
     assert len(done.calls("certificate")) == 1
 
 
-@pytest.mark.parametrize(
-    ("hunt", "proved"), [("n = 4 is a counterexample.", False), ("I did not find a counterexample.", True)]
-)
-def test_a_counterexample_in_prose_goes_to_a_checker_when_the_mend_fails(hunt, proved):
-    assert (solo({"hunter": hunt, "mend": GONE}).outcome == "proved") == proved
-    assert solo({"hunter": hunt, "mend": GONE, "certificate": INVALID}).outcome == "proved"
+@pytest.mark.parametrize("hunt", ["n = 4 is a counterexample.", "Take n = 4."])
+def test_a_counterexample_in_prose_goes_to_a_checker_when_the_reformat_fails(hunt):
+    assert solo({"hunter": hunt, "reformat": GONE}).outcome == "disproved"
+    assert solo({"hunter": hunt, "reformat": GONE, "certificate": INVALID}).outcome == "proved"
+
+
+def test_no_checker_is_paid_to_read_the_word_nothing():
+    assert solo({"hunter": cut("", reasoning="Try 4."), "wrap_up": "NOTHING"}).calls("certificate") == []
+
+
+def test_the_check_of_a_hunters_prose_does_not_answer_what_a_retry_brings():
+    replies = {"construct": with_lemma, "hunter": "Hmm.", "reformat": GONE, "certificate": INVALID}
+    done = solo(replies).retry(reformat=cut(attack("A1.1", "")), certificate=VALID)
+    assert (done.outcome, findings(done)) == ("unresolved", ["rejected", "rejected", "not-checked"])
 
 
 def test_a_counterexample_beyond_the_number_asked_for_is_checked_too():
@@ -170,8 +179,10 @@ def test_whatever_was_not_checked_is_named(replies, settings, words):
 
 
 @pytest.mark.parametrize("check", UNFINISHED)
-@pytest.mark.parametrize(("ruling", "outcome"), [(UPHELD, "proved"), (DISMISSED, "disproved")])
-def test_only_an_upheld_objection_sets_a_counterexample_aside(check, ruling, outcome):
+@pytest.mark.parametrize(
+    ("ruling", "outcome"), [(FATAL, "proved"), (REPAIRABLE, "unresolved"), (DISMISSED, "disproved")]
+)
+def test_only_a_fatal_error_sets_a_counterexample_aside(check, ruling, outcome):
     def final_auditor(job):
         return of_the_disproof(fail())(job) if job.key.endswith("-1.1") else None
 
@@ -295,8 +306,8 @@ def test_a_panel_vouches_for_the_lemmas_of_the_text_that_it_passes():
         cut("<gap>The case n = 4 is left out"),
     ],
 )
-def test_an_objection_outlives_the_failure_of_its_repair(role, reply):
-    done = solo({role: reply, "mend": GONE, "wrap_up": GONE})
+def test_an_objection_outlives_the_failure_of_its_follow_up(role, reply):
+    done = solo({role: reply, "reformat": GONE, "wrap_up": GONE})
     assert (done.outcome, done.retry(**{role: PASS}).outcome) == ("unresolved", "unresolved")
     assert in_the_way(done)[0] == ("objection", False)
 
@@ -324,12 +335,14 @@ def test_if_a_proof_and_a_disproof_both_pass_neither_is_the_outcome():
 
 
 @pytest.mark.parametrize("role", ["auditor", "final_auditor"])
-def test_an_explorers_disproof_stands_until_an_objection_to_it_is_upheld(role):
+def test_an_explorers_disproof_stands_until_an_objection_to_it_is_fatal(role):
     done = search(
         {"construct": opposed, role: when(fail(), route="B"), "objection": GONE}, explorers=2, rounds=1
     )
     assert (done.outcome, in_the_way(done)[0]) == ("unresolved", ("opposite", True))
-    assert done.retry(objection=UPHELD).outcome == "proved"
+    assert done.retry(objection=FATAL).outcome == "proved"
+    replies = {"construct": opposed, role: when(fail(), route="B"), "objection": REPAIRABLE}
+    assert search(replies, explorers=2, rounds=1).outcome == "unresolved"
 
 
 def test_nothing_is_proved_while_a_retry_has_a_lane_open():
@@ -337,12 +350,3 @@ def test_nothing_is_proved_while_a_retry_has_a_lane_open():
     reopened = replace(done.inline, closed=dict(done.inline.closed))
     del reopened.closed["route/1/B"]
     assert (done.outcome, result_of(fold(done.params, reopened)).outcome) == ("proved", "unresolved")
-
-
-def test_a_limit_that_an_earlier_release_stored_as_rejected_stands_again():
-    done = solo({"construct": with_lemma, "hunter": attack("A1.1"), "python": crash("AssertionError")})
-    assert done.outcome == "proved"
-    [stored] = done.inline.closed["route/1/A"]["examination"]["hunt"]["certificates"]
-    del stored["argued"]
-    stored["execution"] |= {"limit": "time", "exit_code": None}
-    assert (done.run().outcome, findings(done)) == ("unresolved", ["not-checked"])

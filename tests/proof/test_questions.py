@@ -15,6 +15,7 @@ from tests.proof.stage import (
     direct,
     in_turn,
     prompt,
+    says,
     step,
     work,
 )
@@ -32,7 +33,7 @@ def asking(word, replies=None, **settings):
 
 @pytest.mark.parametrize("word", ["WHAT", "**What** (all n)", "WHETHER"])
 def test_nobody_is_told_to_assume_that_a_question_is_true(word):
-    plans = asking(word, direct=False, explorers=4).calls("plan")
+    plans = asking(word, {"word": says("WHAT")}, direct=False, explorers=4).calls("plan")
     assert [job for job in plans if "the statement is" in prompt(job)] == []
     assert len({prompt(job).count("the answer is no") for job in plans}) == 1 + (word == "WHETHER")
 
@@ -86,6 +87,6 @@ def test_in_an_audit_a_counterexample_is_held_against_the_texts_own_answer(answe
         return attack("STATEMENT") if step(job) == "hunter" else USUAL[step(job)]
 
     text = Candidate(text=answer, own_conclusion=True)
-    params = AuditParams(cast=cast(), final_auditors=1, experiments=0, problem="Is it odd?", candidate=text)
+    params = AuditParams(cast=cast(), final_auditors=1, problem="Is it odd?", candidate=text)
     planner = AuditPlanner(RunSpec(kind=Kind.AUDIT, models={}, prompts=PROMPTS, params=params.stored()))
     assert InlineRun(planner, reply).run().outcome == outcome

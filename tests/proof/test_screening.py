@@ -75,7 +75,7 @@ def test_a_finding_falls_on_its_lemma_and_disproves_nothing(finding):
 
 def test_after_a_repair_only_the_share_that_failed_is_screened_again():
     done = direct(
-        {"attempt": long_proof(), "auditor": on_step_3(fail(lines="3")), "repair": long_proof("Mended.")}
+        {"attempt": long_proof(), "auditor": on_step_3(fail(lines="3")), "repair": long_proof("Repaired.")}
     )
     [objection] = done.search_state.examinations[0].audit.objections
     assert "Step 3." in done.search_state.examinations[0].written.text.split("\n")[objection.lines[0] - 1]

@@ -10,7 +10,7 @@ from worker.proof.state.records import Claim, Source
 
 
 def claim(text, mark=""):
-    return parse(text, SECTIONS, mark).chosen("claim", Claim, {})[0]
+    return parse(text, SECTIONS, mark).choice("claim", Claim)
 
 
 @pytest.mark.parametrize(
@@ -23,14 +23,13 @@ def claim(text, mark=""):
         "<claim>\n```\nPROOF\n```\n</claim>",
         "I will end with the `<claim>` tag. <claim>PROOF</claim>",
         '<argument n="1">Unclosed, with $a<b$ and $c>d$.<claim>PROOF</claim>',
-        "<claim>one word: PROOF</claim>",
         "<claim>**Claim:** PROOF</claim>",
         "<claim>PROOF</claim> To repeat: <claim>proof</claim>",
         "<argument>A.</argument>\n</argument>\n<claim>PROOF</claim></claim>",
         "<argument>A.\n<claim>PROOF</claim>\n</argument>",
     ],
 )
-def test_dress_is_ignored(text):
+def test_markup_is_ignored(text):
     assert claim(text) is Claim.PROOF
 
 
@@ -59,18 +58,24 @@ def test_what_can_be_read_in_two_ways_is_malformed(text):
 def test_a_section_inside_another_takes_none_of_its_text():
     lemmas = "<lemma>L</lemma>\nThen\n<lemma>M</lemma>"
     reply = parse(f"Hello.<argument>First\n{lemmas}\nLast</argument>Bye.", SECTIONS)
-    assert (reply.joined("argument").split(), reply.every("lemma")) == (["First", "Then", "Last"], ["L", "M"])
+    assert (reply.joined("argument").split(), reply.bodies("lemma")) == (
+        ["First", "Then", "Last"],
+        ["L", "M"],
+    )
 
 
 @pytest.mark.parametrize(
     ("body", "kept"),
     [
-        *((body, False) for body in ("(None.)", "无。", "No open gaps remain.", "None identified", "—")),
-        *((body, True) for body in ("None of the cases n > 2 is covered.", "No gaps but one.", "无法证明")),
+        *((body, False) for body in ("(None.)", "**none**", "—")),
+        *(
+            (body, True)
+            for body in ("None of the cases n > 2 is covered.", "No gaps but one.", "None identified", "无。")
+        ),
     ],
 )
-def test_a_section_that_says_it_is_empty_is_empty(body, kept):
-    assert bool(parse(f"<open>{body}</open>", SECTIONS).every("open")) == kept
+def test_a_section_is_empty_only_if_it_holds_nothing_but_the_word_none(body, kept):
+    assert bool(parse(f"<open>{body}</open>", SECTIONS).bodies("open")) == kept
 
 
 def test_a_comment_in_a_program_is_no_field():
@@ -106,7 +111,7 @@ def test_code_keeps_its_indentation(text):
 @pytest.mark.parametrize(
     ("source", "expected"),
     [
-        ("**Standard** (Rudin)", Source.STANDARD),
+        ("**Standard**.", Source.STANDARD),
         ('Theorem 2: "every widget is a compact gadget"', Source.REFERENCE),
         ("every widget is a connected gadget", Source.UNVERIFIED),
         ("widget", Source.UNVERIFIED),

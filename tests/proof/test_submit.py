@@ -64,7 +64,7 @@ def test_a_false_statement_is_disproved_by_a_certificate_that_ran(cli):
 
 def test_a_cut_or_garbled_final_verdict_never_proves(cli, serve):
     def spoiled(asked):
-        if "Copy that reply into the form" in asked.prompt:
+        if "# Follow-up: the form" in asked.prompt:
             return ScriptedReply("<verdict>PASS</verdict>")
         if "# Your task: audit" not in asked.prompt:
             return script(asked)

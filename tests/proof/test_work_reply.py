@@ -1,13 +1,13 @@
 """No text of a proof is dropped on its way to the auditors."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
-from tests.proof.stage import PASS, Search, proof, solo
+from tests.proof.stage import proof, solo
 from worker.kinds.search.contract import SECTIONS, Contract
 from worker.proof.replies.sections import Malformed, parse
-from worker.proof.roles import asking
 from worker.proof.state.records import Lemma
 
 CONTRACT = Contract("A1.", {})
@@ -15,8 +15,9 @@ END = "<argument>By A1.1.</argument><claim>PROOF</claim>"
 LEMMA = "<lemma>name: A1.1\nstatement: S.\nproof: P.</lemma>"
 
 
-def read(reply, contract=CONTRACT):
-    return contract.read(parse(reply, SECTIONS))
+def read(reply, contract=CONTRACT, word=None):
+    """`word` is the author's answer to any question for one."""
+    return contract.read(replace(parse(reply, SECTIONS), ask=lambda _: word))
 
 
 def text(reply, contract=CONTRACT):
@@ -54,21 +55,19 @@ def test_ways_to_begin_a_proof(label, kept):
     assert (lemma.statement, lemma.proof) == ("S.", f"{kept}Take n.")
 
 
+@pytest.mark.parametrize("said", ["STANDARD (Crelle 572, Theorem 5)", "STANDARD? Crelle 572"])
 @pytest.mark.parametrize(
-    ("said", "source"),
-    [("STANDARD (Crelle 572, Theorem 5)", "standard"), ("STANDARD? Crelle 572", "unverified")],
+    ("word", "source"), [("standard", "standard"), ("unverified", "unverified"), (None, "unverified")]
 )
-def test_a_citation_is_kept(said, source):
+def test_a_citation_is_kept_and_is_standard_only_by_the_word_alone(said, word, source):
     reply = f"<outside>name: W\nstatement: S\nsource: {said}</outside>{END}"
-    assert read(reply).outside[0].source == source and "Crelle 572" in text(reply)
+    assert read(reply, word=word).outside[0].source == source and "Crelle 572" in text(reply)
 
 
-@pytest.mark.parametrize(
-    ("said", "claim"),
-    [("None — the proof is complete.", "proof"), ("None, except that Lemma 2 is unproved", "partial")],
-)
-def test_what_is_open(said, claim):
-    work = read(f"<open>{said}</open>{END}")
+@pytest.mark.parametrize("said", ["None — the proof is complete.", "None, except that Lemma 2 is unproved"])
+@pytest.mark.parametrize(("word", "claim"), [("none", "proof"), ("keep", "partial"), (None, "partial")])
+def test_a_wordy_none_leaves_a_gap_open_unless_its_author_says_otherwise(said, word, claim):
+    work = read(f"<open>{said}</open>{END}", word=word)
     assert CONTRACT.text(work).claim == claim and said in (*work.remarks, *work.open_gaps)
 
 
@@ -85,21 +84,28 @@ def test_a_range_cites_the_lemmas_inside_it():
     assert "S2" in text(END.replace("A1.1", "B1.1–B1.3"), Contract("A2.", bank))
 
 
-def test_talk_and_thinking_are_remarks():
-    reply = (
-        f"<think>Try $n = 2$.</think>Here is my solution.\n{LEMMA}\n## Main argument\n{END}\nHope this helps!"
-    )
-    assert text(reply) == text(LEMMA + END)
-    assert read(reply).remarks == ("Try $n = 2$.", "Here is my solution.", "Hope this helps!")
+def test_thinking_is_a_remark_and_all_other_talk_reaches_the_auditors():
+    reply = f"<think>Try $n = 2$.</think>{LEMMA}\n## Main argument\n{END}"
+    assert (text(reply), read(reply).remarks) == (text(LEMMA + END), ("Try $n = 2$.",))
+    assert text(f"{reply}\nWait, that was wrong.").endswith("Wait, that was wrong.")
 
 
-@pytest.mark.parametrize(
-    ("said", "changes"),
-    [("Yes (all checks out)", False), ("yes, except that line 3 should read n + 1", True)],
-)
-def test_a_correction_beside_unchanged_reaches_the_text(said, changes):
-    work = CONTRACT.read_review(read(END), parse(f"<unchanged>{said}</unchanged>", ("unchanged", *SECTIONS)))
-    assert (said in work.argument, said in work.remarks) == (changes, not changes)
+def review(reply, word=None):
+    sections = replace(parse(reply, ("unchanged", *SECTIONS)), ask=lambda _: word)
+    return CONTRACT.read_review(read(END), sections)
+
+
+def test_a_correction_beside_unchanged_is_kept_or_has_the_work_written_out():
+    said = "yes, except that line 3 should read n + 1"
+    assert review(f"<unchanged>{said}</unchanged>", "yes").remarks == (said,)
+    for word in ("no", None):
+        with pytest.raises(Malformed):
+            review(f"<unchanged>{said}</unchanged>", word)
+
+
+def test_a_review_that_only_admits_to_a_gap_lowers_the_claim():
+    work = review("<unchanged>no</unchanged><open>Case 2.</open><claim>PARTIAL</claim>")
+    assert (work.claim, work.open_gaps, work.argument) == ("partial", ("Case 2.",), "By A1.1.")
 
 
 def test_wording_sends_nothing_back():
@@ -132,27 +138,6 @@ def test_every_piece_of_the_work_reaches_the_auditors(seed):
         first, *rest = "\n".join(parts).replace("\n", rng.choice(["\n", "\r\n"])).split("@")
         whole = text(first + "".join(f"piece{number}x{after}" for number, after in enumerate(rest)))
         assert [number for number in range(len(rest)) if f"piece{number}x" not in whole] == []
-
-
-def test_replies_stored_before_editions_lead_to_the_same_jobs(monkeypatch):
-    replies = {
-        "construct": f"**Notation.** $q$.\n{LEMMA}<argument>It is routine.</argument><claim>PROOF</claim>",
-        "auditor": "<gap>None. All is well.</gap>" + PASS,
-        "objection": "<reason>It is whole.</reason><ruling>DISMISSED</ruling>",
-        "final_auditor": lambda job: "<verdict>PASS (fine)</verdict>" if job.key.endswith("1.1") else PASS,
-        "mend": PASS,
-    }
-    with monkeypatch.context() as earlier:
-        earlier.setattr(asking, "EDITION", 1)
-        done = Search(replies, explorers=1, rounds=1).run()
-    keys = [job.key for job in done.jobs()]
-    assert "review-2" in keys and any(key.endswith("objection-1") for key in keys)
-    assert "Notation" not in done.search_state.winner.candidate.text
-    for jobs in done.inline.done.values():
-        for job in jobs.values():
-            del job.value["edition"]
-    done.inline.play(list(done.inline.lanes.values()))
-    assert (done.run().outcome, [job.key for job in done.jobs()]) == ("proved", keys)
 
 
 def test_the_final_auditors_see_the_notation():
