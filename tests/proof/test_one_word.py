@@ -202,7 +202,7 @@ def test_markup_costs_no_call():
 
 
 def test_a_word_that_a_retry_brings_gives_no_objection_the_ruling_of_another():
-    reply = "<gap>None to speak of.</gap>" + fail("It divides by zero.")
+    reply = "<gap>severity: none to speak of</gap>" + fail("It divides by zero.")
     done = judged(reply, GONE, objection=in_turn(DISMISSED, FATAL)).retry(word=says("NONE"))
     assert (done.outcome, len(done.calls("objection"))) == ("unresolved", 2)
     assert [each.text for each in done.search_state.panels[0].objections] == ["It divides by zero."]
