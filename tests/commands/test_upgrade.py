@@ -24,6 +24,7 @@ from sqlalchemy import MetaData
 from models.store import schema
 from models.store.database import Database
 from models.store.stored_run import StoredRun
+from producer.kinds.search.stored import state_of
 from producer.simulator import paper
 from producer.simulator.script import ScriptedReply
 from tests.support.batches import Batches
@@ -121,6 +122,20 @@ def test_a_finished_search_takes_more_rounds_with_the_shipped_prompts(cli, name)
     more = cli("resume", run, "--rounds", 3, "--json")
     assert (more.json["outcome"], "no longer fit" in more.err) == ("proved", False)
     assert not cli.sql("SELECT job_id FROM calls WHERE state = 'settled' GROUP BY job_id HAVING count(*) > 1")
+
+
+def test_a_counterexample_that_0002_rejected_at_a_limit_stands_after_the_upgrade(cli):
+    run = restore("0002", cli, cli.settings.database)["search"]["run"]
+    lane, database = "WHERE run_id = :run AND key = 'route/1/B'", Database(cli.settings)
+    with database.write() as tx:
+        result = json.loads(tx.value(f"SELECT result FROM lanes {lane}", run=run))
+        [certificate] = result["examination"]["hunt"]["certificates"]
+        certificate |= {"finding": "rejected", "execution": certificate["execution"] | {"limit": "time"}}
+        tx.run(f"UPDATE lanes SET result = :result {lane}", result=json.dumps(result), run=run)
+    schema.migrate(database)
+    examined = state_of(StoredRun.load(database, run)).examinations
+    database.engine.dispose()
+    assert [each.finding for one in examined for each in one.standing] == ["not-checked"]
 
 
 def test_doctor_sees_no_fault_and_the_upgrade_pauses_an_older_stacks_run(cli, database_url):

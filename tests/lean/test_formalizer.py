@@ -155,9 +155,7 @@ def test_a_supplied_statement_is_used_as_it_is():
 
 def test_a_disproof_must_prove_the_negation():
     asked = []
-    result, prompts = run(
-        disproof=True, gate=lambda arguments: asked.append(arguments) or fake_gate(arguments)
-    )
+    result, _ = run(disproof=True, gate=lambda arguments: asked.append(arguments) or fake_gate(arguments))
     assert result.disproof and asked[-1]["disproof"]
     assert "¬ Goal" in asked[-1]["solution"]
 

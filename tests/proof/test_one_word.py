@@ -114,6 +114,12 @@ def test_a_wordy_fail_stands_when_the_question_goes_unanswered():
     assert (done.outcome, len(done.calls("final_auditor"))) == ("unresolved", 1)
 
 
+def test_so_does_one_that_comes_as_the_answer_to_that_question():
+    done = judged(RETRACTED, "<verdict>FAIL, since line 1 is wrong</verdict>").retry()
+    assert (done.outcome, len(done.calls("final_auditor"))) == ("unresolved", 1)
+    assert "line 1 is wrong" in done.search_state.panels[0].objections[0].text
+
+
 @pytest.mark.parametrize("remark", ["almost surely", "provided that n > 0", "fails for no n", "modulo 4"])
 def test_no_wording_of_a_remark_sinks_a_proof_or_costs_a_call(remark):
     done = judged(f"It holds {remark}.<reading>It holds {remark}.</reading><verdict>PASS</verdict>")

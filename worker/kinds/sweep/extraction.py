@@ -9,6 +9,8 @@ from worker.kinds.sweep.thinking import final_text
 
 SEARCHED = 20_000  # Only so much of a reply's end is searched.
 
+_NUMBER = re.compile(r"\d+(?:[.,/]\d+)*")
+_OPENING_WORD = re.compile(r"[^\W\d_]{2,12},")
 _BOLD = re.compile(r"\*\*([^*]+)\*\*")
 _WRAPPERS = [(mark, mark) for mark in ("**", "*", "_", "`", "$")]
 _WRAPPERS += [(r"\(", r"\)"), (r"\[", r"\]"), ("<", ">")]
@@ -56,6 +58,17 @@ def _without_emphasis(answer: str) -> str:
     return tidy(tidy(answer).strip("*"))
 
 
+def _concludes(text: str, line: str) -> bool:
+    """Whether a last line with one number is laid out as a conclusion.
+
+    Its first word is set off, as in `So, she has 18`, or its number is the result of the last equation.
+    """
+    if len(numbers := _NUMBER.findall(line)) != 1:
+        return False
+    result = _NUMBER.search(text.removesuffix(line).rpartition("=")[2]) if "=" in text else None
+    return bool(_OPENING_WORD.match(line) or (result and result[0] == numbers[0]))
+
+
 def extract(reply: str, *, whole: bool = False) -> Extracted:
     """What the reply marks as its answer; else the last line, or its bold part.
 
@@ -72,8 +85,8 @@ def extract(reply: str, *, whole: bool = False) -> Extracted:
     elif len(bold := _BOLD.findall(line)) == 1 and not whole:
         answer = bold[0]
     else:
-        is_marked = line.startswith("A: ") and "\nB: " not in text
-        answer = line.removeprefix("A: ") if is_marked else line
+        answer = line if "\nB: " in text else line.removeprefix("A: ")
+        is_marked = answer != line or _concludes(text, line)
     if len(answer) > MAX_ANSWER:
         return Extracted(None)
     return Extracted(_without_emphasis(answer) or None, is_marked, tuple(map(_without_emphasis, rivals)))

@@ -10,7 +10,7 @@ from worker.kinds.sweep.design import Answers, Grader, Item
 from worker.kinds.sweep.extraction import extract, plain_signs, tidy
 from worker.kinds.sweep.forms import Form
 from worker.kinds.sweep.multiple_choice import choice, words
-from worker.kinds.sweep.numerals import bold_number, plain_number
+from worker.kinds.sweep.numerals import only_number, plain_number, without_clause
 from worker.kinds.sweep.programs import GraderFailed, read_mathematics, run_command
 from worker.kinds.sweep.samples import Ballot
 from worker.kinds.sweep.thinking import final_text
@@ -63,13 +63,13 @@ def _is_unsolved(answer: str) -> bool:
 
 
 def _numeric(answer: str, keys: tuple[str, ...], is_marked: bool) -> Judged:
-    """Grades a number. One inside a sentence counts only in bold, in a marked answer."""
+    """Grades a number. One inside a sentence counts only if that sentence is marked as the answer."""
     if _SEVERAL_EQUATIONS.search(answer) or _is_unsolved(answer) or re.search(r"\bor\b.*=", answer):
         return None, False
     result = _TIMES.sub(" * ", tidy(answer.rpartition("=")[2].strip().removeprefix("≈")))
     number = plain_number(result)
     if number is None and is_marked:
-        number = bold_number(result)
+        number = only_number(result)
     if number is not None:
         return str(number), number in map(plain_number, keys)
     given = read_mathematics(result) if _FORMULA.search(result) and ":" not in result else None
@@ -85,7 +85,7 @@ def _compare(answer: str, item: Item, answers: Answers, is_marked: bool) -> Judg
             value = countdown.value(answer, item.numbers)
             return (None, False) if value is None else (str(value), str(value) == item.reference)
         case Answers.NUMERIC:
-            return _numeric(answer, keys, is_marked)
+            return _numeric(without_clause(answer) if is_marked else answer, keys, is_marked)
         case Answers.LATEX:
             return _mathematical(answer, keys, is_marked)
         case Answers.CHOICE:

@@ -34,6 +34,7 @@ _LIST_SEPARATOR = re.compile(
     re.I,
 )
 _LETTER = r"(?<![\w'])\(?[A-J]\)?(?![\w'])"
+_VALUE = re.compile(rf"[\d\\$]|{_LETTER}")
 _FEW_WORDS = r"(?P<gap>[\s,.;(]*(?:[^\W\d_]++(?:'s)?,? *+){1,6}?)"
 _NEXT_NUMBER = re.compile(rf"{_FEW_WORDS}(?P<value>-?\d+(?:[./,]\d+)*)")
 _NEXT_LETTER = re.compile(rf"{_FEW_WORDS}(?P<value>{_LETTER})")
@@ -49,6 +50,7 @@ class Offer:
     answer: str
     rivals: tuple[str, ...] = ()  # Values beside it. If one of them differs, the reply gives no answer.
     is_final: bool = False  # Its label is "final answer".
+    in_sentence: bool = False  # Its label ends in "is" or "are", with no colon.
     is_mention: bool = False  # Its label is inside a sentence and has no article, as in "check our answer:".
 
 
@@ -88,12 +90,15 @@ def _labelled(text: str, whole: bool) -> Iterator[Offer]:
         is_label = marker["alone"] is None or len(re.findall(r"\w+", before)) < 2
         if is_label and (offer := _line(text, marker, whole)).answer:
             is_mention = not (marker["the"] or marker["final"]) and bool(re.search(r"[a-z] $", before[-2:]))
-            yield replace(offer, is_final=bool(marker["final"]), is_mention=is_mention)
+            in_sentence = marker[0].lower().endswith(("is", "are"))
+            yield replace(
+                offer, is_final=bool(marker["final"]), in_sentence=in_sentence, is_mention=is_mention
+            )
 
 
 def _stands_apart(gap: str) -> bool:
-    """Whether a box after this gap is a new answer: it has a label, or follows a new paragraph of work."""
-    return len(gap) > MAX_GAP or bool(_LABEL.search(gap) or ("\n\n" in gap and re.search(r"\d", gap)))
+    """Whether a box after this gap is a new answer: it has a label, or follows a paragraph or more work."""
+    return bool(_LABEL.search(gap) or re.search(r"\n\s*\n|\d|(?:[:=]|\bis) *$", gap))
 
 
 def _boxes(text: str) -> Offer | None:
@@ -144,6 +149,12 @@ def _title_as_answer(text: str, titles: list[Offer], label: Offer | None) -> Off
     return None if beaten else titles[0]
 
 
+def _is_remark(label: Offer, earlier: Offer) -> bool:
+    """Whether a value is followed by a sentence that gives none, as "the answer is divisible by 3" is."""
+    is_value = _VALUE.search(earlier.answer)
+    return bool(label.in_sentence and is_value and not _VALUE.search(" ".join(label.answer.split()[:2])))
+
+
 def _with_later_label(text: str, marked: Offer, label: Offer) -> Offer:
     """The answer of a reply that has a label after its last box or `####`."""
     if label.is_final and re.fullmatch(r"\S*\d\S*", label.answer.strip(" *_:")):
@@ -170,12 +181,14 @@ def _value_after(text: str, offer: Offer) -> tuple[str, ...]:
 def offered(text: str, *, whole: bool = False) -> Offer | None:
     """The last box or `####`, or else the last label. None if the text has no marker."""
     plain, captioned, titles = _hashes(text, whole)
-    labels = sorted([*_labelled(text, whole), *captioned], key=lambda offer: offer.start)
     box, marked = _boxes(text), plain[-1] if plain else None
+    labels = sorted(
+        [*_labelled(text, whole), *([] if box or marked else captioned)], key=lambda one: one.start
+    )
     if box and not (marked and marked.start >= box.end):
         marked = box
     best = marked = marked or _title_as_answer(text, titles, labels[-1] if labels else None)
     for label in labels:
-        if not best or label.start >= best.end:
+        if not best or (label.start >= best.end and not _is_remark(label, best)):
             best = _with_later_label(text, best, label) if best and marked else label
     return best and replace(best, rivals=(*best.rivals, *_value_after(text, best)))

@@ -8,6 +8,10 @@ from worker.kinds.sweep.extraction import plain_signs, tidy, without_text_comman
 
 _LETTER = re.compile(r"(?:option |choice |选项?)?[(\[]?([a-z])(?:选项|(?:[)\].:,、]| -| \()(.*))?", re.I)
 _ONLY_LETTERS = re.compile(r"(?:\W*(?:or|and|[a-z])\b)+\W*", re.I)  # The rest of `(a) or (b)`.
+_NEGATED = re.compile(r"\bnot\b.*", re.I)
+_WITH_CLAUSE = re.compile(
+    r"\(?([A-Z])\)?((?: (?!or |and |not )[^\W\d_]{2,},?){3} .+)"
+)  # `B because it is so`.
 _OTHER_LETTER = re.compile(r"(?<![\w'])(?!I |A [a-z])([A-Z])(?![\w'])|\(([a-z])\)|\b([a-z])\)")
 
 
@@ -24,7 +28,7 @@ def _names_another(rest: str, letter: str, choices: dict[str, str]) -> bool:
     """Whether what follows a letter names a second choice, by its letter or by its text."""
     if _ONLY_LETTERS.fullmatch(rest) and words(rest.strip(" ()")) != choices[letter].casefold():
         return True
-    rest = re.sub(re.escape(choices[letter]), "", rest, count=1, flags=re.I)
+    rest = _NEGATED.sub("", re.sub(re.escape(choices[letter]), "", rest, count=1, flags=re.I))
     others = {other: text.casefold() for other, text in choices.items() if other != letter}
     if any("".join(found).upper() in others for found in _OTHER_LETTER.findall(rest)):
         return True
@@ -35,6 +39,8 @@ def _names_another(rest: str, letter: str, choices: dict[str, str]) -> bool:
 
 def _by_letter(said: str, choices: dict[str, str], is_marked: bool) -> list[str]:
     """The letter that an answer starts with, unless what follows leaves that open."""
+    if is_marked and (clause := _WITH_CLAUSE.fullmatch(said)) and not _OTHER_LETTER.search(clause[2]):
+        return [clause[1]] if clause[1] in choices else []
     match = _LETTER.fullmatch(said)
     if not match or (letter := match[1].upper()) not in choices:
         return []

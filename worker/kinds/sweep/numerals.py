@@ -21,11 +21,20 @@ _UNIT = re.compile(
 _NOTATION = re.compile(
     r"\b(?:hundred|thousand|[mbt]r?illion|dozen|half|halves|third|quarter|fifth|tenth|pi|squared|cubed|root"
     r"|factorial|sqrt|log|ln|exp|sin|cos|tan|minus|negative|or|(?:can)?not|than|least|most)s?\b"
-    r"|[百万亿半或不]|千(?![克米瓦])",
+    r"|n't|[百万亿半或不]|千(?![克米瓦])",
     re.I,
 )
-_FACTOR = re.compile(r"[ /]?(?:[a-fijknp-rt-z](?![^\W\d_]|[.-]\w)|-(?!\w))", re.I)  # As in 5k and 2x.
-_IN_BOLD = re.compile(r"[^\d*']*\*\*(?P<bold>[^*]+)(?:\*\*[^\d*']*)?")
+_FACTOR = re.compile(
+    r"(?! a [a-z]{2})[ /]?(?:[a-fijknp-rt-z](?![^\W\d_]|[.-]\w)|-(?!\w))", re.I
+)  # As in 5k and 2x.
+_WORDS = re.compile(r"(?:[^\W\d_α-ω]|[ ,.:;'’\"()/≈-])*")
+_CONVERSION = re.compile(r" \(\$?\d[^()]*\)$")  # As in `120 minutes (2 hours)`.
+_JOINED = re.compile(r"[A-Za-z/]$")  # As in x/2, COVID-19 and `Janet - 18`, where the sign is a dash.
+# A value, and then a clause of at least four words. Without a comma it opens with three that are not numbers.
+_WITH_CLAUSE = re.compile(r"(\S*\d[^\s,;]*)(?:[,;] [a-z]{2,}(?: \S+){3,}|(?: [a-z]{2,},?){3} [^=]+)")
+_SECOND_VALUE = re.compile(
+    r"\band \$?\d|[,;] .*\d[*$]*$"
+)  # The clause adds one, or ends in one after a comma.
 
 
 def _bare(text: str) -> str:
@@ -55,7 +64,17 @@ def plain_number(text: str) -> Fraction | None:
     return _value(number)
 
 
-def bold_number(text: str) -> Fraction | None:
-    """The value of a sentence's only number, if that is in bold: `She makes **$18** a day`."""
-    sentence = _IN_BOLD.fullmatch(text.replace("'s ", " "))
-    return plain_number(sentence["bold"]) if sentence and not _NOTATION.search(text) else None
+def only_number(text: str) -> Fraction | None:
+    """The value of the only number in a phrase such as `She makes $18 a day`."""
+    text = _bare(text)
+    if _NOTATION.search(text) or not (number := _NUMBER.search(text := _CONVERSION.sub("", text))):
+        return None
+    before, after = text[: number.start()], text[number.end() :]
+    joined = _JOINED.search(before.rstrip() if number[0].startswith("- ") else before)
+    return None if joined or _FACTOR.match(after) or not _WORDS.fullmatch(before + after) else _value(number)
+
+
+def without_clause(text: str) -> str:
+    """The value that opens a sentence such as `18 because she sells 9`. Any other text stays as it is."""
+    found = _WITH_CLAUSE.fullmatch(text)
+    return found[1] if found and not (_NOTATION.search(text) or _SECOND_VALUE.search(text)) else text

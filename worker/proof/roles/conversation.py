@@ -71,6 +71,7 @@ class _Conversation(Generic[T]):
         self._left = Counter({tool: tool.allowance(asker) for tool in task.tools})
         self._used: Counter[Tool] = Counter()
         self._replies: list[RawReply] = []
+        self._wordy: list[RawReply] = []  # Verdicts that were more than a word, even when asked for again.
         self._programs: list[Execution] = []
         self._words: dict[str, str | None] = {}  # The answer to each question, by its job's key.
 
@@ -85,7 +86,7 @@ class _Conversation(Generic[T]):
         if again := self._follow_up(reply, answer, malformed):
             second, _ = self._read(again)
             answer = answer if second.fault else replace(second, second_try=True)
-        others = self._replies if answer.fault else self._replies[:-1]
+        others = [*self._replies, *self._wordy] if answer.fault else self._replies[:-1]
         loosely = (parse_loosely(each.text, self._task.tags, self._mark) for each in others if each.text)
         return replace(answer, other_replies=tuple(loosely), experiments=tuple(self._programs))
 
@@ -137,6 +138,7 @@ class _Conversation(Generic[T]):
                 self._words[key] = (
                     None if said.fault else parse(said.text, tags, self._mark).answer_to(question)
                 )
+            self._wordy += [said] if question.tag == "verdict" and not self._words[key] else []
         return self._words.get(key)
 
     def _follow_up(self, reply: RawReply, answer: Answer[T], malformed: bool) -> RawReply | None:
