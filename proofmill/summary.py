@@ -69,7 +69,7 @@ def _table(fields: Json) -> str:
             columns = [column for column in wanted if column in rows[0]]
             cells = (_element("td", (_cell(c, row[c]) for c in columns)) for row in rows[:MAX_ROWS])
             body = "".join(f"<tr>{row}</tr>" for row in (_element("th", columns), *cells))
-            more = [f"The first {MAX_ROWS} of {len(rows):,} {name}."] * (len(rows) > MAX_ROWS)
+            more = [f"The first {MAX_ROWS} of {len(rows):,} {name}."] if len(rows) > MAX_ROWS else []
             return f"<table>{body}</table>{_element('p', more)}"
     return ""
 
@@ -87,7 +87,7 @@ def page(fields: Json) -> str:
     said += [comparison["recommendation"] for comparison in fields.get("comparisons", ())]
     credits = dict.fromkeys(sweep["credit"] for sweep in fields.get("sweeps", ()) if sweep["imported"])
     said += [f"A replay of imported samples. {credit}" for credit in credits]
-    said += [f"Results: {fields['folder']}"] * bool(fields["folder"])
+    said += [f"Results: {fields['folder']}"] if fields["folder"] else []
     return _frame(_element("b", [_headline(fields)]) + _element("div", filter(None, said)) + _table(fields))
 
 

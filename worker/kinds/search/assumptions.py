@@ -32,7 +32,7 @@ class Assumption(Frozen):
         name = r"[\s~]+".join(map(re.escape, self.name.split()))
         ambiguous = self.name.casefold().removeprefix("lemma ") in map(str.casefold, own)
         ways = [name + r"\s+of\s+the\s+paper" * ambiguous, rf"ref\{{{re.escape(self.label)}"]
-        ways += [re.escape(self.label)] * (":" in self.label)
+        ways += [re.escape(self.label)] if ":" in self.label else []
         return bool(re.search(rf"(?<!\w)(?:\\\w*)?(?:{'|'.join(ways)})(?![\w:-]|\.\w)", text, re.IGNORECASE))
 
 

@@ -66,7 +66,7 @@ def _verdict(found: _CheckerReport, declarations: list[Declaration], copy: Elabo
         or [f"`{shown_name(each.name)}` {each.flaw}." for each in found.others]
         or [f"The gate cannot examine {each.unexamined}." for each in copy.commands if each.unexamined]
     )
-    more = [f"So it is with {len(flaws) - NAMED_FLAWS} more."] * (len(flaws) > NAMED_FLAWS)
+    more = [f"So it is with {len(flaws) - NAMED_FLAWS} more."] if len(flaws) > NAMED_FLAWS else []
     return LeanVerdict(
         accepted=not flaws,
         fault=LeanFault.SOLUTION if flaws else None,
