@@ -168,11 +168,14 @@ def batch_handles(tx: Tx) -> set[str]:
 
 
 def save(tx: Tx, submissions: Sequence[Submission]) -> None:
-    """Writes how far each has come. Fenced by its worker."""
+    """Writes how far each has come. Fenced by its worker.
+
+    Only progress clears `last_try`, since a step that failed may have begun before the user's retry.
+    """
     tx.each(
         """UPDATE submissions SET stage = :stage, size = :size, since = :since, due_at = :due_at,
-               failures = :failures, failing_since = :failing_since, error = :error, last_try = :last_try,
-               upload = :upload
+               failures = :failures, failing_since = :failing_since, error = :error, upload = :upload,
+               last_try = (last_try AND (:last_try OR :failures > 0))
            WHERE id = :id AND worker = :worker AND coalesce(handle, '') = coalesce(:handle, '')""",
         [vars(submission) for submission in submissions],
     )

@@ -1,12 +1,13 @@
 """A background response holds no slot, and is created once whatever happens to its worker."""
 
 import threading
+from dataclasses import replace
 from decimal import Decimal
 
 import pytest
 
 from models.errors import UserError
-from models.store import throttles
+from models.store import submissions, throttles
 from producer.runs import control
 from tests.support import wire_formats
 from tests.support.needs import wait_for
@@ -138,6 +139,20 @@ def test_those_that_cannot_be_looked_at_are_given_up_only_on_a_retry(rig, short_
     server, run_id = held(rig, lanes=calls, terms={"budget": Decimal(100)})
     refuse_looks(server, status)
     bought_again_only_on_a_retry(rig, server, run_id, f"HTTP {status}", calls)
+
+
+def test_a_poll_that_began_before_a_retry_and_failed_does_not_undo_it(rig):
+    node = rig.node()
+    _, run_id = held(rig)
+    node.stop()
+    rig.sql("UPDATE submissions SET error = 'HTTP 401', worker = 'one' RETURNING id")
+    with rig.database.write() as tx:
+        before = submissions.get(tx, tx.value("SELECT id FROM submissions"))
+        submissions.hurry(tx, run_id, last_try=True)
+        submissions.save(tx, [replace(before, failures=1)])
+        assert submissions.get(tx, before.id).last_try
+        submissions.save(tx, [replace(before, failures=0, error=None)])
+        assert not submissions.get(tx, before.id).last_try
 
 
 def test_one_that_is_overdue_is_cancelled_only_on_a_retry(rig, short_timeout):

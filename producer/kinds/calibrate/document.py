@@ -8,8 +8,10 @@ from producer.text.terminal import SIMULATED, one_line, plain
 from worker.kinds.calibrate.planner import AuditedProof, CalibrationParams, audited_proofs
 from worker.proof.markdown import bullets, paragraphs, titled
 from worker.proof.roles.cast import Role
+from worker.proof.state.records import Verdict
 
 HEADER = ("Passes", "False accepts", "False rejects", "Unread", "Cost")
+UNCONFIRMED = "No objection stands, but no auditor passed it outright."
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,7 @@ def _listed(found: Calibration, *, accepted: bool) -> str:
     def line(proof: AuditedProof) -> str:
         said = [audit.objections[0].text for audit in proof.audits if audit.objections]
         said += (f"Doubted: {name}" for audit in proof.audits for name in audit.doubted)
+        said += (UNCONFIRMED for audit in proof.audits if audit.verdict is Verdict.UNCONFIRMED)
         return one_line(f"{proof.name}, rated {proof.rating:g}. {next(filter(None, said), '')}", 600)
 
     return bullets(map(line, found.mistakes(accepted=accepted))) or found.no_mistakes(accepted=accepted)

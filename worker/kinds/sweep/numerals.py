@@ -15,7 +15,7 @@ _NUMBER = re.compile(
 )
 # Up to three words, "per" aside. More are a sentence, which may say anything of the number.
 _UNIT = re.compile(
-    r"(?:[ckm]m|kg|(?:(?: per)? (?:[^\W\d_α-ω]|[/.-])++){1,3}(?:\^\{?[23]\}?)?|[\u4e00-\u9fff]{1,6})?"
+    r"(?:[ckm]m|kg|(?:(?: per)? (?>(?:[^\W\d_α-ω]|[/.-])+)){1,3}(?:\^\{?[23]\}?)?|[\u4e00-\u9fff]{1,6})?"
 )
 # Mathematics that is spelled out: numerals, operations, relations and connectives. None of it is a unit.
 _NOTATION = re.compile(
