@@ -9,7 +9,7 @@ from pathlib import Path
 from models.errors import UserError
 from producer.inputs.documents import MAX_BYTES, Reading, read_problem
 from producer.inputs.folders import documents_in
-from producer.inputs.naming import distinct
+from models.naming import distinct
 from producer.inputs.records import FileRow, column_key, stream_records
 
 MAX_PROBLEMS = 1_000

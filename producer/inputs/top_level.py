@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from models.errors import UserError
 from models.textfile import decode
-from producer.inputs.naming import listed
+from models.naming import listed
 from producer.inputs.projects import MAIN_NAMES, TEX_SUFFIXES, TEXT_SUFFIXES, Project, suffix, whole_documents
 
 MAX_LISTED = 8  # Files named in one line.

@@ -29,6 +29,7 @@ class Lane:
     key: str
     brief: Json
     stamp: str = ""
+    weight: int = 0  # About the bytes of its first jobs, where those are many. It keeps transactions short.
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,13 @@ class Conclusion:
     outcome: str | None = None
     reason: str | None = None
     result: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Amendment:
+    """New `params` for the run's spec, with what its lanes have found and all later ones need."""
+
+    params: Json
 
 
 class Progress(Protocol):
@@ -71,10 +79,10 @@ class Progress(Protocol):
 class Planner(Protocol):
     """The method of one kind of run. Built from a `RunSpec`, and again when a resume changes that."""
 
-    def review(self, progress: Progress) -> Iterable[Lane] | Conclusion:
-        """The lanes to open next, or the run's end.
+    def review(self, progress: Progress) -> Iterable[Lane] | Amendment | Conclusion:
+        """The lanes to open next, or the run's end. An amendment is followed by another review.
 
-        Lanes are written 500 to a transaction, and after a pause or a crash between two batches the next
+        Lanes are written in batches, and after a pause or a crash between two batches the next
         review must name the rest again. Only after such a crash is it called while a lane is open.
         """
 

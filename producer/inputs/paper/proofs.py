@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from producer.inputs.naming import distinct
+from models.naming import distinct
 from producer.inputs.paper.blocks import PROOFS, STATEMENTS, Block, BlockKind, Span, innermost, word_in
 from producer.inputs.paper.names import Names
 from producer.inputs.paper.prose import LEAD_IN, is_cited, proofs_in_prose

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from models.errors import UserError
 from producer.inputs.documents import Document
-from producer.inputs.naming import listed
+from models.naming import listed
 from producer.inputs.origins import Place
 from producer.inputs.paper.blocks import Span
 from producer.inputs.paper.proofs import find_results

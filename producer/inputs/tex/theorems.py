@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from models.errors import UserError
 from models.reachable import reachable
-from producer.inputs.naming import listed
+from models.naming import listed
 from producer.inputs.notation import defines
 from producer.inputs.tex.labels import LABEL
 from producer.inputs.tex.macros import definitions_for, split_macros

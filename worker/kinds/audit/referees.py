@@ -4,10 +4,12 @@ from worker.proof.roles.cast import Role
 from worker.proof.roles.setup import RoleSetup
 
 ROLES = (Role.HUNTER, Role.FINAL_AUDITOR, Role.CHECKER)
-# The prompts that an audit renders. A change to any other leaves its verdicts good for `--from`.
+PAPER_ROLES = (*ROLES, Role.MAPPER, Role.TRANSCRIBER, Role.REPAIRER, Role.REPORTER)
+# The prompts that judge a paper. A change to any other leaves its verdicts good for `--from`.
 PROMPTS = (
-    *("base", "hunter", "auditor", "objection", "certificate", "one_word", "reformat", "wrap_up", "sum_up"),
-    *("experiment_offer", "experiment_result", "lookup_offer", "lookup_result"),
+    *("paper", "paper_part", "hunter", "auditor", "objection", "certificate"),
+    *("one_word", "reformat", "wrap_up", "sum_up"),
+    *(f"{tool}_{turn}" for tool in ("experiment", "lookup", "passage") for turn in ("offer", "result")),
 )
 
 

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from worker.proof.markdown import paragraphs
-from worker.proof.replies.lists import lemmas_listed, lemmas_mentioned, line_spans
+from worker.proof.replies.lists import keys_in, lemmas_listed, lemmas_mentioned, line_spans
 from worker.proof.replies.sections import Sections, fields, fingerprint
 from worker.proof.replies.words import NONE, filled, one_of, opens_with, word
-from worker.proof.state.records import ID_LENGTH, Audit, Candidate, Gap, GapKind, Ruling, Verdict
+from worker.proof.state.records import ID_LENGTH, Audit, Candidate, Gap, GapKind, Ruling, Status, Verdict
 
 SECTIONS = ("reading", "gap", "sound", "doubted", "confirmed", "verdict")
+PART_SECTIONS = (*SECTIONS, "status", "relied", "borrowed")  # For a part of a paper.
 UNEXPLAINED = "The auditor failed the text without naming a serious gap."
 EXCERPT = 4_000  # Characters kept of a reply that fails a text and cannot be read.
 
@@ -91,6 +92,11 @@ def _doubted(candidate: Candidate, reply: Sections) -> Iterator[str]:
             yield body
 
 
+def _relied(reply: Sections) -> tuple[str, ...] | None:
+    said = [body for tag, body in reply.found if tag == "relied"]
+    return keys_in(" ".join(said)) or (() if said and not any(map(filled, said)) else None)
+
+
 def read_audit(candidate: Candidate, reply: Sections) -> Audit:
     failed = reply.choice("verdict", _VERDICTS, last=True) is Verdict.FAIL
     read = {body: _gap(candidate, reply, body, failed=failed) for body in reply.bodies("gap")}
@@ -107,6 +113,9 @@ def read_audit(candidate: Candidate, reply: Sections) -> Audit:
         sound=tuple(name for name in sound if name not in faulted),
         doubted=tuple(_doubted(candidate, reply)),
         confirmed=tuple(_confirmed(candidate, reply)),
+        status=reply.choice("status", Status) if reply.bodies("status") else None,
+        relied=_relied(reply),
+        borrowed=keys_in(reply.joined("borrowed")),
     )
 
 
@@ -117,7 +126,7 @@ def gaps_in(candidate: Candidate, replies: Sequence[Sections]) -> Iterator[Gap]:
         yield from found
         verdicts = reply.bodies("verdict")
         failed = any(opens_with(Verdict.FAIL, body) for body in verdicts)
-        uses_tool = any(tag not in SECTIONS for tag, _ in reply.found)
+        uses_tool = any(tag not in PART_SECTIONS for tag, _ in reply.found)
         untagged = not (verdicts or uses_tool) and _UNTAGGED_FAIL.search(reply.text)
         if (failed or untagged) and not any(gap.serious for gap in found):
             yield gap_on(candidate, reply.text[-EXCERPT:])

@@ -44,6 +44,13 @@ def line_spans(text: str, last_line: int) -> list[tuple[int, int]]:
     return merged
 
 
+def keys_in(text: str) -> tuple[str, ...]:
+    """The keys of a paper's parts that a text names, also in a range such as "K3–K5"."""
+    found = re.findall(rf"\b([KP])(\d{{1,5}})(?:{_TO}\1(\d{{1,5}}))?\b", _plain(text))
+    keys = (f"{letter}{at}" for letter, first, last in found for at in range(int(first), int(last or first) + 1))
+    return tuple(dict.fromkeys(keys))
+
+
 def _spelt_out(text: str) -> str:
     def every(found: re.Match[str]) -> str:
         first, last = int(found[4]), int(found[5])

@@ -8,6 +8,7 @@ import hashlib
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import zip_longest
 
 from worker.proof.markdown import paragraphs
@@ -36,6 +37,7 @@ def fingerprint(text: str) -> str:
     return hashlib.sha256("".join(text.split()).encode(errors="replace")).hexdigest()[:16]
 
 
+@lru_cache(maxsize=32)  # A paper is quoted in every call.
 def quote(label: str, text: str) -> str:
     """`text` unchanged, between two lines that it cannot contain, since they carry its fingerprint."""
     name = f"{label} {fingerprint(text)[:8]}"

@@ -1,11 +1,13 @@
 """What every conversation and tool run of one lane works with."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from pydantic import ValidationError
 
 from models.frozen import Json
 from models.jobs import Finished, ToolRun
+from models.pictures import Picture
 from models.spec import RunSpec
 from worker.planning.steps import Steps
 from worker.planning.templates import Templates
@@ -19,6 +21,15 @@ MAX_SHOWN = 4_000  # Characters of a program's output that a model is shown.
 
 
 @dataclass(frozen=True)
+class Opening:
+    """A paper, which takes the problem's place at the start of a prompt."""
+
+    paper: Json  # The values of the prompt that all its readers share.
+    part: Callable[[], Json] | None = None  # Those of the one that follows, on the part that is at issue.
+    passages: Callable[[str], Sequence[object]] | None = None  # Answers requests, if not all of it is shown.
+
+
+@dataclass(frozen=True)
 class Asker:
     steps: Steps
     templates: Templates
@@ -27,6 +38,8 @@ class Asker:
     route: str | None = None
     round: int | None = None
     from_reserve: bool = False
+    opening: Opening | None = None
+    pictures: tuple[Picture, ...] = ()
 
     def library(self, role: Role) -> Library | None:
         shelves = self.setup.shelves

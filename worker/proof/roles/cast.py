@@ -28,6 +28,10 @@ class Role(StrEnum):
     MANAGER = "manager"
     WRITER = "writer"
     FORMALIZER = "formalizer"
+    MAPPER = "mapper"  # Of a paper, and of what an edit touches.
+    TRANSCRIBER = "transcriber"
+    REPAIRER = "repairer"
+    REPORTER = "reporter"  # The writer of a referee's report.
 
 
 class RoleSettings(Frozen):

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import zip_longest
 
 from worker.planning.steps import together
-from worker.proof.replies.audit_reply import SECTIONS, UNEXPLAINED, Ruled, gaps_in, read_audit, read_ruling
+from worker.proof.replies.audit_reply import PART_SECTIONS, SECTIONS, UNEXPLAINED, Ruled, gaps_in, read_audit, read_ruling
 from worker.proof.roles.asker import Asker
 from worker.proof.roles.cast import Role
 from worker.proof.roles.conversation import Answer, ReplyFormat, ask, check
@@ -62,6 +62,12 @@ def _with_ruling(gap: Gap, answer: Answer[Ruled]) -> Gap:
     return gap.model_copy(update=said | {"ruled_by": answer.model if answer.value else None})
 
 
+def check_objection(asker: Asker, key: str, text: Candidate, gap: Gap, seat: int) -> Gap:
+    """The gap with a checker's ruling, who also reads any answer that it has."""
+    values = {"text": numbered(text.text), "claim": text.claim, "gap": gap}
+    return _with_ruling(gap, check(asker, key, _OBJECTION, seat=seat, judged=text, **values))
+
+
 def _beyond_checks(audit: Audit) -> bool:
     """Whether the text would fail this audit even if every check dismissed its objection."""
     return len(audit.objections) > MAX_CHECKS or any(gap.text == UNEXPLAINED for gap in audit.objections)
@@ -92,7 +98,7 @@ class Seat:
             self.asker,
             self._key(sitting),
             self.role,
-            ReplyFormat("auditor", SECTIONS, partial(read_audit, text)),
+            ReplyFormat("auditor", PART_SECTIONS if self.asker.opening else SECTIONS, partial(read_audit, text)),
             seat=self.number,
             judged=text,
             emphasis=list(Emphasis)[self.number % len(Emphasis)] if self.role is Role.FINAL_AUDITOR else None,
@@ -115,6 +121,7 @@ class Seat:
             "doubted": tuple(dict.fromkeys((*(before.doubted if before else ()), *found.doubted))),
             "sound": found.sound if clean else (),
             "fault": None if clean else answer.fault or "its reply was unfinished or out of form",
+            "incomplete": not clean,
             "model": answer.model,
             "replaces": before,
             "experiments": answer.experiments,
@@ -139,17 +146,9 @@ class Seat:
             key = f"{self._key(len(found.sittings))}/objection-{index + 1}"
             # A retry may bring the auditor's word that it is minor, which must not bury a checker's ruling.
             if self.asker.steps.finished(key) or self._is_worth_checking(gap, checked, lost=lost):
-                answer = check(
-                    self.asker,
-                    key,
-                    _OBJECTION,
-                    seat=self.number + 1,  # With several models, not the one that objected.
-                    judged=self.text,
-                    text=numbered(self.text.text),
-                    claim=self.text.claim,
-                    gap=gap,
-                )
-                gaps[index] = _with_ruling(gap.model_copy(update={"serious": True}), answer)
+                seat = self.number + 1  # With several models, not the one that objected.
+                ruled = check_objection(self.asker, key, self.text, gap, seat)
+                gaps[index] = ruled.model_copy(update={"serious": True})
                 checked.append(gaps[index])
         gaps = [gap for gap in gaps if not gap.withdrawn]
         if any(gap.stands for gap in gaps):

@@ -79,24 +79,28 @@ class Task:
 
     def first_turn(self, asker: Asker, role: Role, room: int, mark: str | None) -> tuple[Message, str]:
         """The message, and the suffix of its tags. Once a reply has come, `mark` is the one that it had."""
-        references = asker.setup.references if LOOKUP in self.tools else ""
+        references = asker.setup.references if LOOKUP in self.tools or asker.opening else ""
+        paper = asker.opening.paper if asker.opening else None
+        part = asker.opening.part() if asker.opening and asker.opening.part else None
         computes = any(section in USE_SANDBOX for section in self.sections)
         values = {**self.values, **asker.sandbox(role, survey=computes), "checklist": asker.setup.checklist}
         values["has_references"] = bool(references or asker.setup.shelves)
+        values["part"] = part and part["part"]
         exhibits = _exhibits(asker, role, self.judged) if self.judged else None
         attached: dict[str, Json] = {"exhibits": {"exhibits": exhibits}} if exhibits else {}
         for tool in self.tools:
             if allowance := tool.allowance(asker):
                 attached[f"{tool.tag}_offer"] = tool.describe(asker, role) | {"allowance": allowance}
         if mark is None:
-            quoted = to_json((asker.problem, references, self.background, values, attached), fallback=str)
+            quoted = to_json((asker.problem, paper, part, references, self.background, values, attached), fallback=str)
             mark = mark_for(self.tags, quoted.decode())
-        shared = render(asker, "base", mark, {"references": references})
+        shared = render(asker, "paper" if paper else "base", mark, {"references": references} | (paper or {}))
+        lead = shared + render(asker, "paper_part", mark, part) if part else shared
         ending = "".join(render(asker, template, mark, given) for template, given in attached.items())
 
         def whole(kept: Sequence[Passage]) -> str:
             background = {"background": kept, "omitted": len(self.background) - len(kept)}
-            return shared + render(asker, self.template, mark, values | background) + ending
+            return lead + render(asker, self.template, mark, values | background) + ending
 
         if (needed := len((text := whole(())).encode())) > room:
             raise TooLong
@@ -105,4 +109,5 @@ class Task:
             if (size := len(f"\n{quote(each.label, each.text)}\n".encode())) <= spare:
                 kept.append(each)
                 spare -= size
-        return Message(role="user", content=whole(kept) if kept else text, shared=len(shared)), mark
+        content = whole(kept) if kept else text
+        return Message(role="user", content=content, shared=len(shared), pictures=asker.pictures), mark

@@ -12,6 +12,8 @@ from worker.proof.roles.cast import Role
 from worker.proof.roles.library import LOOKUPS
 from worker.proof.state.records import Execution
 
+PASSAGES = 8  # Turns in which a reader of a book may ask for more of it.
+
 
 @dataclass(frozen=True)
 class ToolCall:
@@ -53,6 +55,11 @@ def _look_up(call: ToolCall) -> ToolResult:
     return ToolResult({"found": found}, found is not None)
 
 
+def _read_passages(call: ToolCall) -> ToolResult:
+    find = call.asker.opening and call.asker.opening.passages
+    return ToolResult({"found": find(call.request) if find else ()}, available=True)
+
+
 EXPERIMENT = Tool(
     "experiment",
     lambda asker: asker.setup.lab.experiments,
@@ -60,14 +67,21 @@ EXPERIMENT = Tool(
     _experiment,
 )
 LOOKUP = Tool("lookup", lambda asker: LOOKUPS if asker.setup.shelves else 0, _catalogue, _look_up)
+PASSAGE = Tool(
+    "passage",
+    lambda asker: PASSAGES if asker.opening and asker.opening.passages else 0,
+    lambda asker, role: {},
+    _read_passages,
+)
 
 # A role that may look references up also reads those that are shown whole.
 TOOLS: dict[Role, tuple[Tool, ...]] = {
     Role.DIRECT: (EXPERIMENT, LOOKUP),
     Role.EXPLORER: (EXPERIMENT, LOOKUP),
     Role.DEEP_EXPLORER: (LOOKUP,),  # It runs programs by itself.
-    Role.HUNTER: (EXPERIMENT, LOOKUP),
+    Role.HUNTER: (EXPERIMENT, LOOKUP, PASSAGE),
     Role.AUDITOR: (EXPERIMENT, LOOKUP),
-    Role.FINAL_AUDITOR: (EXPERIMENT, LOOKUP),
-    Role.CHECKER: (EXPERIMENT, LOOKUP),
+    Role.FINAL_AUDITOR: (EXPERIMENT, LOOKUP, PASSAGE),
+    Role.CHECKER: (EXPERIMENT, LOOKUP, PASSAGE),
+    Role.REPAIRER: (EXPERIMENT, LOOKUP, PASSAGE),
 }

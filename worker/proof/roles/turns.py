@@ -7,6 +7,7 @@ from functools import cached_property
 from models.exchange import Finish, Message, Reply, Request
 from models.frozen import Frozen, Json
 from models.jobs import Call
+from models.pictures import usual_tokens
 from worker.proof.roles.asker import Asker
 from worker.proof.roles.cast import BYTES_PER_TOKEN, Role
 from worker.proof.roles.prompting import Task, TooLong, render
@@ -107,7 +108,7 @@ class Turns:
 
     @staticmethod
     def _size(message: Message) -> int:
-        return len(message.content.encode())
+        return len(message.content.encode()) + BYTES_PER_TOKEN * sum(map(usual_tokens, message.pictures))
 
     @cached_property
     def _first_turn(self) -> tuple[Message, str]:

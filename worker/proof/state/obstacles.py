@@ -76,7 +76,7 @@ def _of_certificate(certificate: Certificate, *, panel_owed: bool = False) -> Ob
     )
 
 
-def _of_gap(gap: Gap, text: Candidate) -> Obstacle:
+def of_gap(gap: Gap, text: Candidate) -> Obstacle:
     owed = f", and its check did not finish ({_quoted(gap.ruling_reason)})" if gap.check_failed else ""
     return Obstacle(
         kind=ObstacleKind.OBJECTION,
@@ -208,7 +208,7 @@ class Docket:
     def _raised(self) -> list[tuple[set[str], Obstacle]]:
         """Each standing objection, and each standing attack on a lemma or a step, with the marks it hits."""
         raised = [
-            ({text.gist, *faulted(text, gap)}, _of_gap(gap, text))
+            ({text.gist, *faulted(text, gap)}, of_gap(gap, text))
             for text, audit in self.audits
             for gap in audit.objections
         ]
@@ -219,7 +219,7 @@ class Docket:
         standing = {attack.id for _, attack in self._standing}
         for text, each in self._rechecked:
             if each.gap.stands and each.certificate in standing:
-                raised.append(({text.gist}, _of_gap(each.gap, text)))
+                raised.append(({text.gist}, of_gap(each.gap, text)))
         return raised
 
     @cached_property

@@ -57,6 +57,8 @@ class Gap(Frozen):
     repair: str = ""  # The checker's, which nobody has audited.
     more_lines: tuple[tuple[int, int], ...] = Field(default=(), exclude_if=not_)  # Its other places.
     repeated: bool = Field(default=False, exclude_if=not_)  # An earlier version drew it too.
+    answer: str = Field(default="", exclude_if=not_)  # The author's, which its ruling has weighed.
+    set_aside: bool = Field(default=False, exclude_if=not_)  # It is dismissed on the user's authority alone.
 
     @property
     def spans(self) -> tuple[tuple[int, int], ...]:
@@ -121,6 +123,15 @@ class Verdict(StrEnum):
     UNREADABLE = "unreadable"
 
 
+class Status(StrEnum):
+    """What an auditor takes a claim of a paper for."""
+
+    OWN = "own"
+    CONFIRMED = "confirmed"  # Quoted, and known to the auditor.
+    UNCONFIRMED = "unconfirmed"
+    CONJECTURED = "conjectured"
+
+
 class Audit(Frozen):
     verdict: Verdict
     model: str | None = None
@@ -132,6 +143,11 @@ class Audit(Frozen):
     replaces: "Audit | None" = None  # The undecided audit that held this seat before.
     confirmed: tuple[str, ...] = Field(default=(), exclude_if=not_)  # Outside results that it vouches for.
     experiments: tuple[Execution, ...] = Field(default=(), exclude_if=not_)
+    incomplete: bool = Field(default=False, exclude_if=not_)  # Cut off or out of form, so never a pass.
+    # Of a part of a paper. The two lists hold keys, and `relied` is None if the auditor has not said.
+    status: Status | None = Field(default=None, exclude_if=not_)
+    relied: tuple[str, ...] | None = Field(default=None, exclude_if=lambda value: value is None)
+    borrowed: tuple[str, ...] = Field(default=(), exclude_if=not_)
 
     @property
     def sittings(self) -> "list[Audit]":

@@ -1,10 +1,13 @@
 """The hunt and the panel of one text, and what they come to."""
 
 from enum import StrEnum
+from operator import not_
+
+from pydantic import Field
 
 from models.frozen import Frozen
-from worker.proof.state.obstacles import Docket, Obstacle
-from worker.proof.state.records import Audit, Certificate, Examination, Hunt, Panel
+from worker.proof.state.obstacles import Docket, Obstacle, of_gap
+from worker.proof.state.records import Audit, Certificate, Examination, Gap, Hunt, Panel
 
 
 class AuditOutcome(StrEnum):
@@ -18,6 +21,7 @@ class Scrutiny(Frozen):
 
     panel: Panel | None = None
     hunt: Hunt | None = None
+    inherited: tuple[Gap, ...] = Field(default=(), exclude_if=not_)  # Raised by an audit before this one.
 
     @property
     def audits(self) -> tuple[Audit, ...]:
@@ -38,14 +42,16 @@ class Scrutiny(Frozen):
         if self.panel is None:
             return []
         text = self.panel.candidate
-        return Docket([Examination(written=text, hunt=self.hunt)], [self.panel]).against(text)
+        inherited = (of_gap(gap, text) for gap in self.inherited if gap.stands)
+        return [*Docket([Examination(written=text, hunt=self.hunt)], [self.panel]).against(text), *inherited]
 
     @property
     def outcome(self) -> AuditOutcome | None:
         if self.panel is None or self.hunt is None:
             return None
         obstacles = self.obstacles
-        if self.panel.objections or any(each.confirmed for each in obstacles):
+        objected = self.panel.objections or any(gap.stands for gap in self.inherited)
+        if objected or any(each.confirmed for each in obstacles):
             return AuditOutcome.REJECTED
         if self.panel.passed and not obstacles and not self.hunt.fault:
             return AuditOutcome.PASSED

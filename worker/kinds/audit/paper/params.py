@@ -1,0 +1,35 @@
+"""What a run stores of a paper. Its reviews add the transcript and the map, and the user adds responses."""
+
+from functools import cached_property
+
+from models.pictures import Picture
+from models.spec import RunSpec
+from worker.kinds.audit.paper.examining import Assignment
+from worker.kinds.audit.paper.parts import Part
+from worker.kinds.audit.paper.responses import Response
+from worker.kinds.audit.paper.text import Paper
+from worker.kinds.audit.referees import RefereeParams
+
+
+class PaperParams(RefereeParams):
+    paper: Paper
+    window: int  # The most bytes of it that a prompt shows.
+    pictures: tuple[Picture | None, ...] = ()  # Of a PDF's pages, where the models see. None for a blank one.
+    transcribed: bool = False  # `paper` is then the transcript of those.
+    label: str | None = None  # The one result to audit, with all that it rests on.
+    takes_over: bool = False  # The run stores an `Earlier`.
+    parts: tuple[Part, ...] = ()  # Empty until the paper is mapped.
+    assignments: dict[str, Assignment] = {}  # By key.
+    notes: tuple[str, ...] = ()  # For the user, on how the map was made.
+    last_key: int = 0  # No later statement gets a key that an earlier version has used.
+    responses: tuple[Response, ...] = ()
+    repairs: tuple[str, ...] = ()  # The id of the finding, for each repair that was asked for.
+
+    @cached_property
+    def repair_lanes(self) -> list[tuple[str, str]]:
+        """Each repair's finding and lane."""
+        return [(finding, f"repair-{number}") for number, finding in enumerate(self.repairs, 1)]
+
+
+def is_paper(spec: RunSpec) -> bool:
+    return "paper" in spec.params
