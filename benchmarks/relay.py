@@ -2,11 +2,14 @@
 """A local chat server whose replies are written by whoever has a shell: a person, or a model.
 
 Each request becomes NUMBER.prompt in a folder. NUMBER.taken says that someone is answering it, NUMBER.reply
-holds the answer, and NUMBER.withdrawn says that the caller has gone. See README.md beside this file.
+holds the answer, and NUMBER.withdrawn says that the caller has gone. Images become PNG files beside them.
+See README.md beside this file.
 """
 
 import argparse
+import base64
 import fcntl
+import hashlib
 import itertools
 import json
 import math
@@ -29,6 +32,9 @@ Json = dict[str, Any]
 END = "\n=== end of reply ==="  # A reply file without this last line is still being written.
 CHARACTERS_PER_TOKEN = 4
 USAGE_NOTE = f"relay: not counted by a tokenizer, but taken as {CHARACTERS_PER_TOKEN} characters a token"
+PNG_URL = "data:image/png;base64,"
+IMAGE_LINE = "\n[An image belongs here. Open this file to see it: {}]\n"
+PIXELS_PER_TOKEN = 28 * 28
 KEEP_ALIVE_SECONDS = 15.0
 POLL_SECONDS = 0.1
 OVER, NOTHING_YET = 3, 4  # Exit codes of `take`.
@@ -56,13 +62,14 @@ context = 400_000
 max_output = 64_000
 deadline_seconds = 86_400
 free = true
+vision = true
 """
 
 
-def publish(path: Path, text: str) -> None:
+def publish(path: Path, content: str | bytes) -> None:
     """Makes the file appear whole. Raises `FileExistsError` if another was there first."""
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, prefix=".") as draft:
-        draft.write(text)
+    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".") as draft:
+        draft.write(content.encode() if isinstance(content, str) else content)
         draft.flush()
         os.link(draft.name, path)
 
@@ -85,6 +92,29 @@ def unanswered(folder: Path) -> list[Path]:
 
 def tokens(text: str) -> int:
     return math.ceil(len(text) / CHARACTERS_PER_TOKEN)
+
+
+def images_to_files(messages: list[Json], folder: Path) -> int:
+    """Makes each message one text, which names a file for each of its images. Returns the images' tokens."""
+    pixels = 0
+    for message in messages:
+        if isinstance(message["content"], str):
+            continue
+        texts = []
+        for part in message["content"]:
+            if part["type"] == "text":
+                texts.append(part["text"])
+                continue
+            png = base64.b64decode(part["image_url"]["url"].removeprefix(PNG_URL), validate=True)
+            if not png.startswith(b"\x89PNG"):
+                raise ValueError("not a PNG")
+            file = folder.resolve() / f"{hashlib.sha256(png).hexdigest()[:16]}.png"
+            with suppress(FileExistsError):
+                publish(file, png)
+            texts.append(IMAGE_LINE.format(file))
+            pixels += int.from_bytes(png[16:20]) * int.from_bytes(png[20:24])  # Its width and height.
+        message["content"] = "".join(texts)
+    return math.ceil(pixels / PIXELS_PER_TOKEN)
 
 
 def as_text(messages: list[Json]) -> str:
@@ -134,12 +164,13 @@ class _Exchange(BaseHTTPRequestHandler):
         try:
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             messages = request["messages"]
+            given = images_to_files(messages, self.server.folder / "prompts")
             text, kind = as_text(messages), follow_up(messages)
-            given = tokens("\n\n".join(message["content"] for message in messages))
+            given += tokens("\n\n".join(message["content"] for message in messages))
             if not request["stream"]:
                 raise ValueError("not streamed")
         except (AttributeError, KeyError, TypeError, ValueError):
-            self.send_error(400, "The relay takes streamed chat completions of plain text")
+            self.send_error(400, "The relay takes streamed chat completions of text and PNG images")
             return
         prompt = self.server.folder / "prompts" / f"{next(self.server.numbers):04}.prompt"
         publish(prompt, text)

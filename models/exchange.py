@@ -2,12 +2,15 @@
 
 from decimal import Decimal
 from enum import StrEnum
+from operator import not_
 from typing import Literal
 
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt, ValidationInfo, field_validator
 
 from models.delivery import Delivery
 from models.frozen import Frozen, Json
+from models.pictures import Picture
+from models.pictures import max_tokens as max_picture_tokens
 
 OFF = "off"  # The effort that means no thinking at all.
 SERVER_DEFAULT = "default"  # The effort that sends no setting, for servers that accept none.
@@ -21,6 +24,14 @@ class Message(Frozen):
     content: str
     # How many leading characters of `content` other calls share, for providers that need a cache mark.
     shared: int = 0
+    pictures: tuple[Picture, ...] = Field(default=(), exclude_if=not_)  # They are sent after the text.
+
+    @field_validator("pictures")
+    @classmethod
+    def _from_the_user(cls, pictures: tuple[Picture, ...], info: ValidationInfo) -> tuple[Picture, ...]:
+        if pictures and info.data.get("role") != "user":
+            raise ValueError("vendors take images only in the user's messages")
+        return pictures
 
 
 class Request(Frozen):
@@ -38,10 +49,15 @@ class Request(Frozen):
     # A later call will probably add turns to this one, so all of it is worth writing to a provider's cache.
     continues: bool = False
 
+    @property
+    def pictures(self) -> list[Picture]:
+        return [picture for message in self.messages for picture in message.pictures]
+
     def max_input_tokens(self) -> int:
         """A true upper bound: no tokenizer makes more than one token of a byte."""
         texts = [message.content for message in self.messages] + [self.forced_thinking or ""]
-        return sum(len(text.encode()) + FRAMING_TOKENS for text in texts)
+        of_texts = sum(len(text.encode()) + FRAMING_TOKENS for text in texts)
+        return of_texts + sum(map(max_picture_tokens, self.pictures))
 
 
 class Usage(Frozen):

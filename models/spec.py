@@ -48,6 +48,7 @@ class ModelSpec(Frozen):
     context: PositiveInt
     max_output: PositiveInt
     tariff: Tariff
+    vision: bool = False  # It takes images.
     max_tokens_limits: Limited | None = None  # None: as `limited_by_max_tokens` knows it from the name.
     concurrency: PositiveInt | None = None
     requests_per_minute: PositiveFloat | None = None

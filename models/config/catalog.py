@@ -143,6 +143,12 @@ class Catalog:
             _check_not_withdrawn(fields["name"])
         if fields.get("extra_body") and fields.get("program"):
             raise UserError(f"{alias} is a program, which makes its own requests. Take out its extra_body.")
+        if (
+            fields.get("program")
+            and fields.pop("vision", False)
+            and any("vision" in own for own in layers[1:])
+        ):
+            raise UserError(f"{alias} is a program, which is given only text. Take out its `vision = true`.")
         fields["tariff"] = _with_deliveries(alias, fields)
         model = ModelSpec.from_user(fields, f"model {alias}")
         model.check_effort(model.default_effort)

@@ -61,6 +61,7 @@ class ModelEntry(Frozen):
     default_effort: str | None = None
     context: PositiveInt | None = None
     max_output: PositiveInt | None = None
+    vision: bool | None = None
     max_tokens_limits: Limited | None = None
     price: Rates | None = None
     prices: str | None = None  # A dated table in prices.toml.

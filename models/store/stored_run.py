@@ -2,6 +2,7 @@
 
 import json
 import sys
+from base64 import b64decode
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ from models.exchange import Reply, Request
 from models.frozen import Json
 from models.jobs import PROBE, REVIEW_LANE, Call, JobState, JobSummary, probe_request
 from models.spec import Kind, RunSpec
-from models.store import accounts, documents, lists, runs, texts
+from models.store import accounts, documents, lists, pictures, runs, texts
 from models.store.accounts import Totals
 from models.store.database import Database, Row
 from models.store.rows import CallRow, JobRow, RunRow
@@ -113,6 +114,11 @@ class StoredRun:
 
     def material(self) -> Json:
         return self._document("material")
+
+    def picture(self, picture_id: str) -> bytes:
+        """The PNG with that id. Raises `LookupError` if the run does not hold it."""
+        with self.database.read() as tx:
+            return b64decode(pictures.load_base64(tx, self.id, picture_id))
 
     def _page(self, source: str, page: int) -> list[Json]:
         if self._pages.get(source, (None,))[0] != page:

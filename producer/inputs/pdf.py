@@ -1,23 +1,42 @@
-"""The text of a PDF, page by page."""
+"""The pages of a PDF, as text and as images."""
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 from models.errors import UserError
+from models.pictures import Picture
+from producer.inputs.png import Pixels, as_png
 from producer.inputs.subprocess_reader import ReaderDied, in_subprocess
 
 MAX_PAGES = 1_000
 MIN_LETTERS = 10  # A page with fewer holds a number or a stamp at most.
+IMAGE_SIDE = 2000  # Pixels: the most that Claude takes in a request of many images, and 171 an inch on A4.
+GLANCE_SIDE = 500  # Pixels, for seeing whether a page has ink.
+MAX_IMAGE_BYTES = 250_000_000  # Of all pages together.
+
+T = TypeVar("T")
 
 FOR_MODELS = (
     "[This text was extracted from a PDF, so its formulas are unreliable: exponents, indices, fractions, "
     "bars and negations may be lost or misplaced. Where a formula is ambiguous, say so, and do not guess.]"
 )
 
+_FEWER_PAGES = "Give only the pages that matter."
 _POSTSCRIPT = re.compile(rb"\x04?%!(?:PS|\s*[\r\n]%%)")  # Not the "%!TEX" of editors.
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\uffff]")
+
+
+@dataclass(frozen=True)
+class PageImage:
+    """One page as a model is shown it."""
+
+    png: bytes
+    picture: Picture
+    blank: bool  # It has no ink at all.
 
 
 def is_pdf(data: bytes) -> bool:
@@ -39,40 +58,92 @@ def _cleaned(page: str) -> str:
     return _UNPRINTABLE.sub("\ufffd", page)
 
 
-def _pages(data: bytes, name: str, max_bytes: int) -> Iterator[str]:
+def _opened(data: bytes, name: str) -> Iterator[Any]:
+    """Each of PDFium's pages, which is closed when the next is asked for."""
     import pypdfium2
 
-    size = 0
+    with pypdfium2.PdfDocument(data) as pdf:
+        if len(pdf) > MAX_PAGES:
+            raise UserError(f"{name} is over the limit of {MAX_PAGES:,} pages. {_FEWER_PAGES}")
+        for page in pdf:
+            yield page
+            page.close()
+
+
+def _read(reader: Callable[..., Iterator[T]], data: bytes, name: str, *arguments: object) -> Iterator[T]:
+    import pypdfium2
+
     try:
-        with pypdfium2.PdfDocument(data) as pdf:
-            for page in pdf:
-                text = _cleaned(page.get_textpage().get_text_range())
-                page.close()
-                size += len(text.encode())
-                if len(pdf) > MAX_PAGES or size > max_bytes:
-                    raise UserError(
-                        f"{name} is over the limit of {MAX_PAGES:,} pages or {max_bytes:,} bytes of text. "
-                        "Give only the pages that matter."
-                    )
-                yield text
+        yield from reader(_opened(data, name), name, *arguments)
     except pypdfium2.PdfiumError as error:
         cause = "is locked by a password" if "password" in str(error).lower() else "is damaged"
         raise UserError(f"{name} is a PDF that {cause}. Give its .tex source, or another copy.") from None
 
 
-def pdf_pages(data: bytes, name: str, max_bytes: int) -> list[str]:
-    """The text of each page, with U+FFFD for a glyph that has no character. `name` starts an error."""
-    pages: list[str] = []
+def _each_page(reader: Callable[..., Iterator[T]], data: bytes, name: str, *arguments: object) -> Iterator[T]:
+    """What `reader` makes of each page, in the limited subprocess."""
+    done = 0
     try:
-        pages.extend(in_subprocess(_pages, data, name, max_bytes))
+        for item in in_subprocess(_read, reader, data, name, *arguments):
+            yield item
+            done += 1
     except ReaderDied as limits:
         raise UserError(
-            f"{name} is a PDF whose page {len(pages) + 1} cannot be read within {limits}. A very detailed "
+            f"{name} is a PDF whose page {done + 1} cannot be read within {limits}. A very detailed "
             "drawing or damage can cause that. Give its .tex source, or a copy without that drawing."
         ) from None
-    if not any(map(has_text, pages)):
+
+
+def _texts(pages: Iterator[Any], name: str, max_bytes: int) -> Iterator[str]:
+    size = 0
+    for page in pages:
+        text = _cleaned(page.get_textpage().get_text_range())
+        if (size := size + len(text.encode())) > max_bytes:
+            raise UserError(f"{name} is over the limit of {max_bytes:,} bytes of text. {_FEWER_PAGES}")
+        yield text
+
+
+def pdf_pages(data: bytes, name: str, max_bytes: int, *, scans: bool = False) -> list[str]:
+    """The text of each page, with U+FFFD for a glyph that has no character. `name` starts an error.
+
+    A PDF with no text at all is an error, unless `scans` are welcome.
+    """
+    pages = list(_each_page(_texts, data, name, max_bytes))
+    if not (scans or any(map(has_text, pages))):
         raise UserError(
             f"{name} is a PDF with no text, probably a scan. Give its .tex source, or add text with an OCR "
             "program such as ocrmypdf."
         )
     return pages
+
+
+def _drawn(page: Any, side: int) -> Pixels:
+    """The page on white, with its longer side of that many pixels."""
+    bitmap = page.render(scale=(side - 0.5) / max(page.get_size()), rev_byteorder=True)  # Sizes round up.
+    data, length = bytes(bitmap.buffer), bitmap.width * bitmap.n_channels
+    return Pixels([data[at : at + length] for at in range(0, len(data), bitmap.stride)], bitmap.n_channels)
+
+
+def _images(pages: Iterator[Any], name: str, max_bytes: int) -> Iterator[PageImage]:
+    size = 0
+    for number, page in enumerate(pages, 1):
+        png = as_png(drawn := _drawn(page, IMAGE_SIDE))
+        if (size := size + len(png)) > max_bytes:
+            raise UserError(f"{name} is over the limit of {max_bytes:,} bytes of page images. {_FEWER_PAGES}")
+        yield PageImage(png, Picture.of(png, f"Page {number}"), drawn.blank)
+
+
+def page_images(data: bytes, name: str) -> Iterator[PageImage]:
+    """An image of each page, whose bytes depend on that page alone. `name` starts an error."""
+    return _each_page(_images, data, name, MAX_IMAGE_BYTES)
+
+
+def _ink(pages: Iterator[Any], name: str, numbers: Collection[int]) -> Iterator[bool]:
+    for number, page in enumerate(pages, 1):
+        yield number in numbers and not _drawn(page, GLANCE_SIDE).blank
+
+
+def inked_pages(data: bytes, name: str, numbers: Collection[int]) -> list[int]:
+    """Which of those pages, counted from 1, have anything drawn on them, be it only their number."""
+    inked = _each_page(_ink, data, name, frozenset(numbers)) if numbers else ()
+    return [number for number, has_ink in enumerate(inked, 1) if has_ink]

@@ -48,6 +48,7 @@ class Draft:
     _: KW_ONLY
     items: Items = field(default_factory=dict)  # Long lists, which planners read one by one.
     material: Json = field(default_factory=dict)  # Bulk that only views need.
+    pictures: Mapping[str, bytes] = field(default_factory=dict)  # The PNGs that its calls may send, by id.
     # Kept back for `from_reserve` calls, up to a fifth of the cap.
     reserve: Decimal = Decimal(0)
     winds_down: bool = False  # At the cap, fail the waiting jobs as unaffordable instead of pausing.

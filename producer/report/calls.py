@@ -15,7 +15,7 @@ from models.store.stored_run import Exchange, StoredRun
 from producer.report.packs import pack
 from producer.report.references import WithoutReferences
 from producer.report.whereabouts import WithoutWhereabouts
-from producer.text.turns import headings
+from producer.text.turns import headings, with_pictures
 
 TEXTS_PER_PACK = 500_000  # Characters. Opening a call unpacks this many, in a few milliseconds.
 ROWS_PER_PACK = 5000
@@ -56,9 +56,7 @@ def call_texts(exchange: Exchange, skipped: int = 0) -> list[tuple[str, str]]:
     """What was said, under headings. The first `skipped` messages are left out."""
     request, reply = exchange.request, exchange.reply or Reply()
     titles = headings(message.role for message in request.messages)
-    texts = [(title, message.content) for title, message in zip(titles, request.messages, strict=True)][
-        skipped:
-    ]
+    texts = list(zip(titles, map(with_pictures, request.messages), strict=True))[skipped:]
     texts += [
         ("Reasoning handed back", request.forced_thinking or ""),
         ("Reasoning", reply.reasoning),
@@ -73,6 +71,8 @@ def _digests(messages: Sequence[Message]) -> list[bytes]:
     running, found = hashlib.sha256(), []
     for message in messages:
         running.update(f"{message.role} {len(message.content)} {message.content}".encode(errors="replace"))
+        for picture in message.pictures:
+            running.update(picture.model_dump_json().encode())
         found.append(running.digest())
     return found
 
@@ -87,7 +87,7 @@ class _Conversations:
         """How many of the messages an earlier call holds; that call's row, and its number of own messages."""
         *starts, whole = _digests(messages)
         held = next((count for count in range(len(starts), 0, -1) if starts[count - 1] in self._calls), 0)
-        self._calls.setdefault(whole, (row, sum(bool(message.content) for message in messages[held:])))
+        self._calls.setdefault(whole, (row, sum(bool(with_pictures(each)) for each in messages[held:])))
         return held, self._calls[starts[held - 1]] if held else ()
 
 

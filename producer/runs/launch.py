@@ -13,7 +13,7 @@ from models.config.catalog import check_key
 from models.config.settings import environment
 from models.errors import UserError
 from models.spec import Kind, ModelSpec, RunSpec
-from models.store import documents, fleet, ledger, lists, runs, starters
+from models.store import documents, fleet, ledger, lists, pictures, runs, starters
 from models.store.database import Database, Tx
 from models.store.lists import RootId
 from models.store.schema import check_writable, open_database
@@ -105,6 +105,7 @@ def _store(tx: Tx, run_id: str, draft: Draft, terms: Terms, parent: str | None =
     runs.create(tx, run_id, plain(draft.title), draft.spec, terms, simulated=draft.simulated, parent=parent)
     documents.store(tx, run_id, "material", draft.material)
     documents.store_items(tx, run_id, draft.items)
+    pictures.store(tx, run_id, draft.pictures)
     for number, member in enumerate(draft.members, 1):
         cap = _member_cap(draft.spec, terms)
         theirs = replace(terms, budget=cap, reserve=member.reserve, winds_down=member.winds_down)

@@ -42,6 +42,7 @@ def _contents(draft: Draft, paths: Sequence[Path]) -> Iterator[str]:
     """What a draft holds, as JSON. Its material says where each line was read, which is left out."""
     yield json.dumps(draft.spec.stored() | {"params": _without_derived(draft.spec.params)}, sort_keys=True)
     yield from (json.dumps(item) for source in sorted(draft.items) for item in draft.items[source])
+    yield from map(json.dumps, sorted(draft.pictures))
     material = json.dumps(draft.material)
     for path in paths if draft.material else ():
         for place in (path, path.parent):

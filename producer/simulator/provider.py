@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 from models.frozen import Json
 from producer.simulator import lean, paper, search, sweep
 from producer.simulator.cache import BYTES_PER_TOKEN, PrefixCache, output_prefix, tokens
+from producer.simulator.messages import ChatMessage
 from producer.simulator.script import Asked, Script, ScriptedReply
 
 MAX_TOKENS = 393_216
@@ -41,18 +42,13 @@ class Behaviour:
     always_think: bool = False  # Ignores a request not to.
 
 
-class _Message(BaseModel):
-    role: str
-    content: str
-
-
 class _Thinking(BaseModel):
     type: Literal["enabled", "disabled"] = "enabled"
 
 
 class Body(BaseModel):
     model: str
-    messages: list[_Message] = Field(min_length=1)
+    messages: list[ChatMessage] = Field(min_length=1)
     max_tokens: int = Field(default=65_536, ge=1, le=MAX_TOKENS)
     thinking: _Thinking = _Thinking()
     reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra"] = "high"
@@ -95,16 +91,18 @@ class Provider:
 
     def complete(self, body: Body) -> Completion:
         """Answers and bills a request. Raises `Fault` for one that is turned away unbilled."""
-        prompt = "\n\n".join(message.content for message in body.messages)
-        turns = [(message.role, message.content) for message in body.messages]
-        question = hash((prompt, body.effort))
+        prompt = "\n\n".join(message.text for message in body.messages)
+        turns = [(message.role, message.billed) for message in body.messages]
+        pngs = tuple(png for message in body.messages for png in message.pngs)
+        billed = "\n\n".join(text for _, text in turns) if pngs else prompt
+        question = hash((billed, body.effort))
         with self._lock:
             fault = next(
                 (k for k, chance in self.behaviour.faults.items() if self._random.random() < chance), None
             )
             if fault not in (None, *BROKEN_STREAMS, *ODD_USAGE):
                 raise Fault(fault)
-            asked = Asked(prompt, body.effort, body.max_tokens, self._asked[question])
+            asked = Asked(prompt, body.effort, body.max_tokens, self._asked[question], pngs)
             self._asked[question] += 1
             hit, prefixes = self._cache.look_up(body.model, turns)
         whole = next((said for script in self._scripts if (said := script(asked))), UNSCRIPTED)
@@ -114,7 +112,7 @@ class Provider:
         reasoning = _head(thinking, body.max_tokens)
         text = _head(whole.text, body.max_tokens - tokens(reasoning))
         prefixes += output_prefix(body.model, turns, reasoning, text)
-        miss, output = tokens(prompt) - hit, tokens(reasoning) + tokens(text)
+        miss, output = tokens(billed) - hit, tokens(reasoning) + tokens(text)
         with self._lock:
             self._bill.update(calls=1, hit=hit, miss=miss, output=output, reasoning=tokens(reasoning))
         usage: Json = {

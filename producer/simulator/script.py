@@ -11,6 +11,7 @@ class Asked:
     effort: str  # off, low, high or max.
     max_tokens: int
     repeat: int  # How many times this server has been asked the very same before.
+    pictures: tuple[bytes, ...] = ()  # The request's PNGs, in order. Their captions are in `prompt`.
 
 
 @dataclass(frozen=True)

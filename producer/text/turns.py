@@ -1,6 +1,8 @@
-"""The headings under which a call's messages are shown."""
+"""How a call's messages are shown: their headings and their texts."""
 
 from collections.abc import Iterable
+
+from models.exchange import Message
 
 
 def headings(roles: Iterable[str]) -> list[str]:
@@ -10,3 +12,11 @@ def headings(roles: Iterable[str]) -> list[str]:
         replied = replied or role == "assistant"
         found.append(f"Turn {number} ({role})" if replied else f"Prompt ({role})")
     return found
+
+
+def with_pictures(message: Message) -> str:
+    """A message's text, and a line for each of its pictures."""
+    if not message.pictures:
+        return message.content
+    lines = (f"[Image: {each.caption}, {each.width} by {each.height} pixels]" for each in message.pictures)
+    return "\n\n".join(filter(None, (message.content, *lines)))

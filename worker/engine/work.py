@@ -20,6 +20,7 @@ from worker.engine.claims import ClaimedJob
 from worker.engine.collecting.responses import Created, discard_responses, leave_with_provider
 from worker.engine.dispatch import Dispatcher
 from worker.engine.intake import Intake
+from worker.engine.picture_source import PictureSource
 from worker.engine.retries import FailedCall, handle_failures
 from worker.engine.reviews import RunReview
 from worker.engine.running import RunningJob
@@ -130,6 +131,7 @@ class JobRunner:
             stop=running.stop,
             at_most=from_pico(entry.at_most),
             arrived=arrived,
+            picture=PictureSource(self._dispatcher.database, entry.run_id),
         )
 
     def _send_request(

@@ -12,6 +12,7 @@ from models.exchange import Reply
 from models.spec import ModelSpec
 from worker.providers.base import Access, Attempt, CallFailed, Declined, Remedy
 from worker.providers.failures import from_shortage
+from worker.providers.parts import check_pictures
 from worker.providers.scrub import scrub_message, scrub_reply
 
 T = TypeVar("T")
@@ -67,6 +68,7 @@ def storable(attempt: Attempt, step: Callable[[Attempt], T]) -> T | Reply:
 
 
 def _able_backend(attempt: Attempt) -> ModuleType:
+    check_pictures(attempt)
     if attempt.request.forced_thinking is not None and not attempt.model.can_force_thinking:
         raise CallFailed(
             f"{attempt.model.api} cannot force a thinking budget.", Remedy.GIVE_UP, unbilled=True

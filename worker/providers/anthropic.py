@@ -2,7 +2,7 @@
 
 from models.exchange import OFF, SERVER_DEFAULT, Finish, Reply, Usage
 from models.frozen import Json
-from worker.providers import caching, chat, counts, http
+from worker.providers import caching, chat, counts, http, parts
 from worker.providers.base import Access, Attempt
 from worker.providers.batches.anthropic import AnthropicBatches
 from worker.providers.transcript import Transcript
@@ -115,7 +115,7 @@ def _thinking(name: str, effort: str) -> Json:
 
 def _body(attempt: Attempt) -> Json:
     name, request = attempt.model.name, attempt.request
-    prompt = _prompt(caching.marked_messages(request, caching.claude_marks(attempt.model)))
+    prompt = _prompt(caching.marked_messages(attempt, caching.claude_marks(attempt.model), parts.ANTHROPIC))
     return {"model": name, "max_tokens": request.max_tokens} | prompt | _thinking(name, request.effort)
 
 

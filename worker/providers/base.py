@@ -71,6 +71,10 @@ class Access:
         return (self.model.base_url or self.environment[self.model.base_url_env or ""]).rstrip("/")
 
 
+def _no_picture(picture_id: str) -> str:
+    raise CallFailed(f"The image {picture_id} is not at hand.", Remedy.GIVE_UP, unbilled=True)
+
+
 @dataclass
 class Attempt(Access):
     """One try at one request. The engine fires `stop` at the model's deadline."""
@@ -79,6 +83,7 @@ class Attempt(Access):
     delivery: Delivery = Delivery.STANDARD  # The one to ask for.
     at_most: Decimal | None = None  # What is reserved, for backends that can cap their own spend.
     arrived: Callable[[], object] = lambda: None  # To call before reading a stream's last block. It may wait.
+    picture: Callable[[str], str] = _no_picture  # Gives the PNG with that id, in base64.
     received: int = 0  # Characters so far, which the backend counts up for the live view.
     stored_at: str | None = None  # The path of a response that has ended, and that the provider still keeps.
 

@@ -10,10 +10,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from models.exchange import Message, Request
+from models.exchange import CHARACTERS_PER_TOKEN, Message, Request
 from models.frozen import Json
+from models.pictures import usual_tokens
 from models.spec import ModelSpec
 from worker.providers.base import Attempt
+from worker.providers.parts import CHAT, Parts
 
 MAX_MARKS = 4  # In one request, at Anthropic and at OpenAI.
 SHORTEST_CACHED = 1024  # Characters. Claude caches no prefix of under 512 tokens.
@@ -68,27 +70,34 @@ def _turns_to_mark(request: Request) -> list[int]:
     places = [
         place
         for place, message in enumerate(turns)
-        if message.role == "user" and message.content[message.shared :].strip()
+        if message.role == "user" and (message.content[message.shared :].strip() or message.pictures)
     ]
     return places[-(MAX_MARKS - 1) :]  # One mark is left for the shared text.
 
 
-def _content(message: Message, kind: str, after_shared: Json, at_end: Json) -> str | list[Json]:
-    """A message's text with those marks, if any. Claude refuses a part that is only white space."""
+def _content(
+    attempt: Attempt, message: Message, parts: Parts, after_shared: Json, at_end: Json
+) -> str | list[Json]:
+    """A message's parts with those marks, if any. Claude refuses a part that is only white space."""
+    if not (after_shared or at_end):
+        return parts.content(attempt, message)
     shared, rest = message.content[: message.shared], message.content[message.shared :]
-    if after_shared and rest.strip():
-        return [{"type": kind, "text": shared} | after_shared, {"type": kind, "text": rest} | at_end]
-    if mark := after_shared or at_end:
-        return [{"type": kind, "text": message.content} | mark]
-    return message.content
+    texts = [shared, rest] if after_shared and rest.strip() else [message.content]
+    found = [parts.text(text) for text in texts if text.strip()]
+    if message.pictures:
+        found += parts.pictures(attempt, message)
+    found[-1] |= at_end
+    found[0] |= after_shared
+    return found
 
 
 def _has_shared_text(message: Message) -> bool:
     return message.role != "assistant" and bool(message.content[: message.shared].strip())
 
 
-def marked_messages(request: Request, marks: Marks, kind: str = "text") -> list[Json]:
-    """The request's messages, with the text before each mark as a part of the type `kind`."""
+def marked_messages(attempt: Attempt, marks: Marks, parts: Parts = CHAT) -> list[Json]:
+    """The request's messages, with each mark on the last part that it covers."""
+    request = attempt.request
     turns = _turns_to_mark(request)
     shared = [place for place, message in enumerate(request.messages) if _has_shared_text(message)]
     after_shared = dict.fromkeys(shared[-(MAX_MARKS - len(turns)) :], marks.lasting)
@@ -96,7 +105,7 @@ def marked_messages(request: Request, marks: Marks, kind: str = "text") -> list[
     return [
         {
             "role": message.role,
-            "content": _content(message, kind, after_shared.get(place, {}), at_end.get(place, {})),
+            "content": _content(attempt, message, parts, after_shared.get(place, {}), at_end.get(place, {})),
         }
         for place, message in enumerate(request.messages)
     ]
@@ -137,7 +146,8 @@ def _shared_length(request: Request) -> int:
 def reused_length(request: Request) -> int:
     """How many of the request's characters other calls are expected to read from the cache."""
     if request.continues:
-        return sum(len(message.content) for message in request.messages)
+        as_text = sum(map(usual_tokens, request.pictures)) * CHARACTERS_PER_TOKEN
+        return as_text + sum(len(message.content) for message in request.messages)
     return _shared_length(request)
 
 

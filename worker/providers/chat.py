@@ -9,6 +9,7 @@ from models.frozen import Json
 from models.sampling import sampling
 from worker.providers import counts, http
 from worker.providers.base import Attempt
+from worker.providers.parts import CHAT, Parts
 from worker.providers.transcript import Transcript
 
 # Finish reasons with which a server admits that it cut the reply short.
@@ -16,8 +17,8 @@ BROKEN = ("insufficient_system_resource", "aborted", "abort", "error")
 THINK, END_THINK = "<think>", "</think>"
 
 
-def messages(request: Request) -> list[Json]:
-    return [{"role": message.role, "content": message.content} for message in request.messages]
+def messages(attempt: Attempt, parts: Parts = CHAT) -> list[Json]:
+    return [{"role": each.role, "content": parts.content(attempt, each)} for each in attempt.request.messages]
 
 
 def effort(request: Request) -> str | None:
@@ -33,7 +34,7 @@ def body(attempt: Attempt, fields: Json) -> Json:
     """A request's body. `fields` go over the common ones, and None leaves a field out."""
     common = {
         "model": attempt.model.name,
-        "messages": messages(attempt.request),
+        "messages": None if "messages" in fields else messages(attempt),
         "max_tokens": attempt.request.max_tokens,
         "service_tier": "flex" if attempt.delivery is Delivery.FLEX else None,
         **sampling(attempt.model, attempt.request),

@@ -22,7 +22,7 @@ def call(attempt: Attempt) -> Reply:
     if thought is None:
         return _Llama(attempt).ask(settings)
     # Asked to continue a chat turn, the server would put an empty block of thinking before ours.
-    turns = {"messages": chat.messages(attempt.request)} | settings
+    turns = {"messages": chat.messages(attempt)} | settings
     prompt = open_models.ask_server(attempt, "/apply-template", turns, "prompt")
     fields = {"messages": None, "prompt": open_models.after_thinking(prompt, thought)}
     return _Llama(attempt).ask(fields, http.versioned(attempt, "/completions"))

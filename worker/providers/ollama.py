@@ -8,6 +8,7 @@ from worker.providers.base import Attempt
 from worker.providers.transcript import Transcript
 
 LEVELS = {"low", "medium"}  # A model that lists these takes a level by name; others take only a switch.
+IMAGE_HERE = "[img]"  # Without it, Ollama puts an image before the text of its message.
 
 
 class _Ollama(Transcript):
@@ -39,6 +40,17 @@ def _think(attempt: Attempt) -> bool | str | None:
     return effort != OFF and (effort if LEVELS.intersection(attempt.model.efforts) else True)
 
 
+def _messages(attempt: Attempt) -> list[Json]:
+    """The messages, each followed by one for each of its pictures, since Ollama's have no parts."""
+    found: list[Json] = []
+    for message in attempt.request.messages:
+        found.append({"role": message.role, "content": message.content})
+        for picture in message.pictures:
+            content = f"{picture.caption}\n{IMAGE_HERE}"
+            found.append({"role": message.role, "content": content, "images": [attempt.picture(picture.id)]})
+    return found
+
+
 def call(attempt: Attempt) -> Reply:
     model, request = attempt.model, attempt.request
     if attempt.base_url.endswith("/v1"):  # The address that most guides give, of its OpenAI-compatible API.
@@ -46,7 +58,7 @@ def call(attempt: Attempt) -> Reply:
     options = {"num_ctx": model.context, "num_predict": request.max_tokens, **sampling(model, request)}
     body = {
         "model": model.name,
-        "messages": chat.messages(request),
+        "messages": _messages(attempt),
         "think": _think(attempt),
         "truncate": False,
         "shift": False,

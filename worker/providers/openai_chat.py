@@ -46,7 +46,7 @@ def _fields(attempt: Attempt) -> Json:
         if attempt.delivery is Delivery.STANDARD:
             fields["service_tier"] = "default"  # A project's own default may be a dearer tier than we price.
         if has_cache_breakpoints(attempt.model.name):
-            fields["messages"] = caching.marked_messages(request, caching.OPENAI_MARKS)
+            fields["messages"] = caching.marked_messages(attempt, caching.OPENAI_MARKS)
             fields |= caching.openai_options(request)
     if attempt.base_url in _wants_new_cap:
         fields |= {"max_tokens": None, NEW_CAP: request.max_tokens}

@@ -15,7 +15,7 @@ from models.exchange import OFF, SERVER_DEFAULT, Finish, Reply, Usage
 from models.frozen import Json
 from models.sampling import sampling
 from models.spec import has_cache_breakpoints
-from worker.providers import caching, chat, counts, failures, http
+from worker.providers import caching, chat, counts, failures, http, parts
 from worker.providers.base import Attempt, CallFailed, IdLost, Remedy
 from worker.providers.batches.openai import OpenAIBatches
 from worker.providers.transcript import Transcript
@@ -115,14 +115,15 @@ def _body(attempt: Attempt, without: set[str]) -> Json:
     reasoning: Json = {"effort": chat.effort(request), "summary": "auto" if SUMMARY in settings else None}
     body = {
         "model": attempt.model.name,
-        "input": chat.messages(request),
         "max_output_tokens": request.max_tokens,
         "reasoning": chat.given(reasoning) or None,
         **sampling(attempt.model, request),
     }
     if BREAKPOINTS in settings:
-        body["input"] = caching.marked_messages(request, caching.OPENAI_MARKS, "input_text")
+        body["input"] = caching.marked_messages(attempt, caching.OPENAI_MARKS, parts.RESPONSES)
         body |= caching.openai_options(request, long=caching.needs_twelve_hours(attempt))
+    else:
+        body["input"] = chat.messages(attempt, parts.RESPONSES)
     return chat.given(body)
 
 

@@ -33,6 +33,6 @@ def call(attempt: Attempt) -> Reply:
     fields["provider"] = _routing(attempt)
     if not is_claude(model.api, model.name):
         return transcript.ask(fields)
-    fields["messages"] = caching.marked_messages(request, caching.claude_marks(model))
+    fields["messages"] = caching.marked_messages(attempt, caching.claude_marks(model))
     with caching.one_writer(attempt) as transcript.on_begun:
         return transcript.ask(fields)

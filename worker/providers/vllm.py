@@ -10,7 +10,7 @@ def call(attempt: Attempt) -> Reply:
     if thought is None:
         return chat.OpenChat(attempt).ask(settings | {"reasoning_effort": open_models.level(attempt)})
     # Asked to continue a chat turn, most templates drop the thinking or put an empty block before it.
-    turns = {"messages": chat.messages(attempt.request), "add_generation_prompt": True} | settings
+    turns = {"messages": chat.messages(attempt), "add_generation_prompt": True} | settings
     tokens = open_models.ask_server(attempt, "/tokenize", turns, "tokens")
     prompt = open_models.ask_server(attempt, "/detokenize", {"tokens": tokens}, "prompt")
     fields = {

@@ -8,12 +8,13 @@ from rich.table import Table
 
 from models.billing.money import at_most, dollars
 from models.errors import UserError
+from models.exchange import Message
 from models.frozen import Json
 from models.store import accounts, runs
 from models.store.database import Database
 from models.store.stored_run import StoredRun
 from producer.text.terminal import SIMULATED, console, one_line, plain
-from producer.text.turns import headings
+from producer.text.turns import headings, with_pictures
 
 
 def listing(run: StoredRun) -> Json:
@@ -69,8 +70,8 @@ def print_details(fields: Json) -> None:
     out.print(one_line(f"Job {job['id']} of {fields['run']}: {job['role']}, {job['state']}"), style="bold")
     if fields["simulated"]:
         out.print(SIMULATED, style="magenta")
-    messages = (fields["request"] or {}).get("messages", [])
-    turns = zip(headings(m["role"] for m in messages), (m["content"] for m in messages), strict=True)
+    messages = [Message.model_validate(each) for each in (fields["request"] or {}).get("messages", [])]
+    turns = zip(headings(each.role for each in messages), map(with_pictures, messages), strict=True)
     sections = [("Error", fields["error"]), *turns]
     for part in ("arguments", "result"):
         sections += [

@@ -38,6 +38,7 @@ def _entry(model: ModelSpec, found: Mapping[str, str]) -> Json:
         **model.model_dump(mode="json", include={"api", "name", "base_url", "efforts", "default_effort"}),
         "context": model.context,
         "max_output": model.max_output,
+        "vision": model.vision,
         "price": _rates(period.rates),
         "peak_price": period.peak_rates and _rates(period.peak_rates),
         "long_context": long and {"above": long.above, "price": _rates(long.rates)},
@@ -100,7 +101,8 @@ def _table(entries: list[Json], default: str, name_width: int) -> Table:
             price += f"\n{1 - min(map(Decimal, shares)):.0%} off with --patience"
         if entry["program"] and not entry["free"]:
             price += " (estimate)"
-        table.add_row(name, price, one_line(" ".join(entry["efforts"])))
+        efforts = one_line(" ".join(entry["efforts"]))
+        table.add_row(name, price, f"{efforts}\ntakes images" if entry["vision"] else efforts)
     return table
 
 

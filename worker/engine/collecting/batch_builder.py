@@ -6,7 +6,7 @@ import time
 from models.delivery import Delivery
 from models.jobs import READ_CHANNEL, Call
 from models.spec import Kind, ModelSpec
-from models.store import ledger, queue, runs, submissions, texts, throttles
+from models.store import ledger, pictures, queue, runs, submissions, texts, throttles
 from models.store.database import Tx
 from models.store.ledger import Entry
 from models.store.submissions import Stage, Submission
@@ -103,6 +103,7 @@ class BatchBuilder:
                 continue
             try:
                 call = Call.model_validate(texts.unpack(tx, run_id, whole.payload))
+                size += pictures.sent_bytes(tx, run_id, call.request.pictures)
             except (ValueError, LookupError) as error:
                 fail_job(tx, self._context.plans, whole, explain(error))
                 continue

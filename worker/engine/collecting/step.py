@@ -21,6 +21,7 @@ from models.store.throttles import backoff, give_up_seconds
 from worker.engine.advance import explain
 from worker.engine.booking import as_failure, book_replies, declined
 from worker.engine.collecting.context import WorkerContext
+from worker.engine.picture_source import PictureSource
 from worker.engine.plans import model_channel
 from worker.engine.retries import FailedCall, handle_failures
 from worker.providers.base import Access, Attempt, CallFailed, Remedy
@@ -104,8 +105,9 @@ class SubmissionStep(ABC):
         return Access(self.model, self.context.abilities.environment(lists.root(self.run)), stop=self.stop)
 
     def attempt(self, entry: Entry) -> Attempt:
+        request, picture = entry.call.request, PictureSource(self.context.database, entry.run_id)
         return Attempt(
-            self.model, self.access.environment, entry.call.request, entry.delivery, stop=self.stop
+            self.model, self.access.environment, request, entry.delivery, stop=self.stop, picture=picture
         )
 
     def entries(self, job_ids: Collection[int] | None = None) -> list[Entry]:

@@ -11,6 +11,7 @@ from models.exchange import Reply
 from models.frozen import Json
 from worker.providers import http
 from worker.providers.base import Access, Attempt, CallFailed, Remedy
+from worker.providers.parts import check_pictures
 from worker.providers.transcript import Transcript
 
 CLOCK_SLACK_SECONDS = 86_400  # How far back a lost batch is looked for, since our clock may be wrong.
@@ -123,6 +124,7 @@ class BatchApi(ABC):
                         yield str(result["custom_id"]), result
 
     def _whole_body(self, attempt: Attempt) -> Json:
+        check_pictures(attempt)
         return merged(self.body(attempt), attempt.model.extra_body)
 
     def _fetch(self, method: str, path: str, body: bytes | None = None) -> Any:
