@@ -2,6 +2,7 @@ import json
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 import requests
@@ -9,6 +10,8 @@ import requests
 from benchmarks import relay
 from tests.support.cli import PRODUCER
 from tests.support.needs import wait_for
+from tests.support.pictures import PAGES, PNGS, in_base64
+from worker.providers.parts import CHAT
 
 
 @pytest.fixture
@@ -108,3 +111,18 @@ def test_an_answerer_sees_whose_each_turn_is_and_the_summary_counts_follow_ups(
     assert re.search(r"^all(.*)", printed, re.M)[1].split() == ["3", "1", "0", "0", "0", "1", "0"]
     (job,) = re.findall(r"producer show (\d+)", printed)
     assert re.search(r"Turn 2 \(assistant\).*\nHardly.\nTurn 3 \(user\)", cli("show", job).out)
+
+
+def test_each_image_is_one_file_which_is_named_at_its_place(ask, tmp_path):
+    parts = [CHAT.text("Copy these.")]
+    for page in PAGES[:2]:
+        parts += [CHAT.text(f"\n\n{page.caption}"), CHAT.image(in_base64(page.id))]
+    events, again = ask(parts), ask(parts)
+    next(events), next(again)
+    text = (tmp_path / "prompts/0001.prompt").read_text()
+    files = re.fullmatch(r"Copy these\.\s+Page 1\n\[.*: (.*)\]\s+Page 2\n\[.*: (.*)\]\n", text).groups()
+    assert [Path(file).read_bytes() for file in files] == PNGS[:2]
+    assert len(list(tmp_path.glob("prompts/*.png"))) == 2
+    (tmp_path / "prompts/0001.reply").write_text(f"Done.{relay.END}")
+    *_, last = events
+    assert last["usage"]["prompt_tokens"] > 2 * 300 * 400 / relay.PIXELS_PER_TOKEN

@@ -44,9 +44,12 @@ class Chains:
             return [Lane("write-up", {})]
         return Conclusion(result=progress.results())
 
+    def message(self, text):
+        return Message(role="user", content=text)
+
     def advance(self, lane, done):
         def call(key):
-            message = Message(role="user", content=f"{self.params.get('name', '')}{lane.key} {key}")
+            message = self.message(f"{self.params.get('name', '')}{lane.key} {key}")
             request = Request(messages=(message,), effort="off", max_tokens=1000)
             model = list(self.spec.models)[-1]
             return Call(

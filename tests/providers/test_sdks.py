@@ -16,6 +16,7 @@ from models.exchange import Message
 from tests.support.backends import KEY, attempt
 from tests.support.batches import Batches
 from tests.support.needs import opt_in
+from tests.support.pictures import PAGES, in_base64
 from worker import providers
 from worker.providers import openai_chat
 from worker.providers.base import CallFailed
@@ -148,3 +149,26 @@ def test_openai_background_responses(vendor, delivery):
 
     providers.start(asking(server, "gpt-6.1-terra", "a", delivery))
     accepted(ResponseCreateParamsNonStreaming, server.requests[0].body)
+
+
+@pytest.mark.parametrize("api_name", ["anthropic", "openai-responses", "openai-chat"])
+def test_images_and_their_cache_marks(vendor, api_name, monkeypatch):
+    server = vendor(api_name)
+    from anthropic.types import message_create_params
+    from openai.types import chat, responses
+
+    monkeypatch.setattr(openai_chat, "OPENAI", server.url)
+    name, kind = {
+        "anthropic": ("claude-opus-5-5", message_create_params.MessageCreateParamsStreaming),
+        "openai-responses": (
+            "gpt-6.2-sol",
+            responses.response_create_params.ResponseCreateParamsNonStreaming,
+        ),
+        "openai-chat": ("gpt-6.2-sol", chat.completion_create_params.CompletionCreateParamsStreaming),
+    }[api_name]
+    messages = [Message(role="user", content=f"{SHARED}a", shared=len(SHARED), pictures=PAGES)]
+    asked = attempt(
+        api_name, server.url, entry={"name": name, "vision": True}, messages=messages, continues=True
+    )
+    providers.start(replace(asked, picture=in_base64))
+    accepted(kind, server.requests[0].body)
