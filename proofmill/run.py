@@ -42,7 +42,7 @@ def set_going(
 class Run:
     """A run of any kind. It goes on in the background, and outlives this process.
 
-    Its attributes are as of the last `status`, `wait`, `pause`, `resume`, `retry` or `cancel`.
+    Its attributes are as of the last `status` or `wait`, or the last method that changed the run.
     """
 
     def __init__(self, workspace: Workspace, fields: Json, *, read_only: bool = False) -> None:
@@ -143,6 +143,21 @@ class Run:
     def retry(self, **flags: Unpack[RetryFlags]) -> Self:
         """Resumes, and tries the failed jobs again."""
         self.fields = set_going(self._workspace, "retry", [self._id_to_change()], flags)
+        return self
+
+    def answer(self, finding: str, text: str, **flags: Unpack[RetryFlags]) -> Self:
+        """Has a fresh checker weigh your answer to a finding of a paper's audit, given by its id."""
+        self.fields = set_going(self._workspace, "answer", [self._id_to_change(), finding, text], flags)
+        return self
+
+    def dismiss(self, finding: str) -> Self:
+        """Sets a finding aside on your own authority. Every result that then passes says so."""
+        [self.fields] = ask(self._workspace, "dismiss", self._id_to_change(), finding)
+        return self
+
+    def repair(self, finding: str, **flags: Unpack[RetryFlags]) -> Self:
+        """Has a change proposed and audited. After `wait`, `fields["repairs"]` names its diff."""
+        self.fields = set_going(self._workspace, "repair", [self._id_to_change(), finding], flags)
         return self
 
     def report(self) -> Path:

@@ -183,6 +183,11 @@ def _stop(tx: Tx, run_id: str, state: RunState, reason: str | None, outcome: str
     )
 
 
+def set_outcome(tx: Tx, run_id: str, outcome: str | None) -> None:
+    """Changes that of a run that is done."""
+    tx.run("UPDATE runs SET outcome = :outcome WHERE id = :run AND state = 'done'", run=run_id, outcome=outcome)
+
+
 def cancel(tx: Tx, run_id: str) -> None:
     """Cancels a run. Workers learn of it at their next heartbeat, and stop and book their calls."""
     submissions.hurry(tx, run_id)

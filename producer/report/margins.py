@@ -19,9 +19,10 @@ class Row:
         return any(gap.stands for gap in self.gaps)
 
 
-def margins(typesetter: Typesetter, text: str, audits: Sequence[Audit]) -> list[Row]:
+def margins(typesetter: Typesetter, text: str, audits: Sequence[Audit], others: Sequence[Gap] = ()) -> list[Row]:
     # Auditors who make the very same remark are shown once.
-    gaps = list(dict.fromkeys(gap for seat in audits for audit in seat.sittings for gap in audit.gaps))
+    own = (gap for seat in audits for audit in seat.sittings for gap in audit.gaps)
+    gaps = list(dict.fromkeys((*own, *others)))
     placed = [(gap, *span) for gap in gaps for span in gap.spans]
     edges = {line for _, first, last in placed for line in (first, last + 1)}
     rows = [Row(None, [gap for gap in gaps if not gap.lines])]

@@ -42,9 +42,10 @@ def audit(
 ) -> int:
     """Referee a whole paper, or one proof, and list the gaps by line.
 
-    Each result of PAPER is audited on its own, and passes only if all that it rests on does. PROOF is
-    read whole, as a proof of PROBLEM. Each may be LaTeX (a file, folder or archive), Markdown, a PDF or
-    arXiv:ID. Roles: hunter, auditor and checker. The exit code is 3 unless everything passes.
+    Every part of PAPER is audited by readers who see the whole of it, and a result passes only if all that
+    it rests on does. PROOF is read whole, as a proof of PROBLEM. Each may be LaTeX (a file, folder or
+    archive), Markdown, a PDF or arXiv:ID. Roles: hunter, auditor and checker; for a paper also mapper,
+    transcriber, repairer and reporter. The exit code is 3 unless everything passes.
 
     \b
     Examples:
@@ -62,14 +63,17 @@ def audit(
     from producer.cli.running import launch
     from producer.kinds.audit.referees import RefereeFlags, engage
     from producer.kinds.roles.casting import choose, take_cast_flags
+    from worker.kinds.audit.referees import PAPER_ROLES, ROLES
 
     choices = choose(context, **take_cast_flags(given))
-    referees = engage(context, RefereeFlags(**given, judged=proof or source), choices, endpoint)
+    flags = RefereeFlags(**given, judged=proof or source)
+    referees = engage(context, flags, choices, endpoint, ROLES if proof else PAPER_ROLES)
     if proof is None:
         from producer.kinds.audit.paper.drafting import draft_paper
         from producer.runs.opening import open_run
 
-        drafted = draft_paper(referees, source, label, open_run(context, earlier) if earlier else None)
+        before = open_run(context, earlier) if earlier else None
+        drafted = draft_paper(context, referees, source, label, before)
     else:
         from producer.kinds.audit.single.drafting import draft_single
 

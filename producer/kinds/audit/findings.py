@@ -8,7 +8,7 @@ from producer.inputs.origins import Origins, Place
 from producer.text.terminal import one_line
 from worker.kinds.search.evidence import Evidence
 from worker.proof.state.obstacles import ObstacleKind
-from worker.proof.state.records import STATEMENT, Audit, Certificate, Finding, Gap, Ruling, Verdict
+from worker.proof.state.records import ID_LENGTH, STATEMENT, Audit, Certificate, Finding, Gap, Hunt, Ruling, Verdict
 from worker.proof.state.scrutiny import Scrutiny
 
 QUOTED_CLAIM = 100  # Characters: enough to tell a refuted step from the result that it is a step of.
@@ -16,7 +16,7 @@ QUOTED_CLAIM = 100  # Characters: enough to tell a refuted step from the result 
 
 def _counterexample(certificate: Certificate) -> str:
     step = "" if certificate.target == STATEMENT else f" (“{one_line(certificate.claim, QUOTED_CLAIM)}”)"
-    line = f"Counterexample to {certificate.target}{step}"
+    line = f"Counterexample {certificate.id[:ID_LENGTH]} to {certificate.target}{step}"
     if certificate.finding is Finding.REFUTED:
         return f"{line}: that claim is refuted."
     return f"{line}: it stands, though no program certifies it. {certificate.reason}"
@@ -25,15 +25,17 @@ def _counterexample(certificate: Certificate) -> str:
 @dataclass(frozen=True)
 class PlacedGap:
     gap: Gap  # Its own `lines` count in the audited text.
-    auditor: int  # From 1.
+    auditor: int | None  # From 1. None if an earlier audit raised it, or it is a fault of the graph.
     places: list[Place]  # Empty for a gap in the text as a whole.
 
     @property
     def heading(self) -> str:
         weight = "serious" if self.gap.serious else "minor"
         ruling = "" if self.gap.ruling is Ruling.UNCHECKED else f", {self.gap.ruling} on checking"
+        ruling = ", set aside by you" if self.gap.set_aside else ruling
         where = ", ".join(map(str, self.places)) or "whole text"
-        return f"{where}: {self.gap.kind} ({weight}{ruling}; auditor {self.auditor}; id {self.gap.id})"
+        who = f"; auditor {self.auditor}" if self.auditor else ""
+        return f"{where}: {self.gap.kind} ({weight}{ruling}{who}; id {self.gap.id})"
 
     def fields(self) -> Json:
         first = self.places[0] if self.places else None
@@ -51,6 +53,7 @@ class AuditFindings:
     origins: Origins
     scrutiny: Scrutiny
     whole: tuple[Place, ...] = ()  # Where a gap that names no lines is placed.
+    of_graph: tuple[Gap, ...] = ()  # Faults in what it rests on, such as a circle.
 
     def places(self, gap: Gap) -> list[Place]:
         return self.origins.places(*gap.spans) or list(self.whole)
@@ -75,6 +78,7 @@ class AuditFindings:
             for audit in reversed(seat.sittings)
             for gap in audit.gaps
         ]
+        gaps += (PlacedGap(gap, None, self.places(gap)) for gap in (*self.scrutiny.inherited, *self.of_graph))
         return sorted(gaps, key=lambda each: (not each.gap.stands, each.gap.lines or (0, 0)))
 
     @property
@@ -89,7 +93,7 @@ class AuditFindings:
     def summary(self) -> list[str]:
         """One line for each thing that has come back."""
         lines = []
-        if hunt := self.scrutiny.hunt:
+        if (hunt := self.scrutiny.hunt) and hunt != Hunt():
             lines += [f"No hunt was finished: {hunt.fault}."] if hunt.fault else []
             lines += map(_counterexample, hunt.standing)
             lines = lines or ["No counterexample was found."]
@@ -107,13 +111,12 @@ class AuditFindings:
         return lines
 
     def fields(self) -> Json:
-        hunt = self.scrutiny.hunt
         return {
             "evidence": self.evidence,
             "summary": self.summary(),
             "auditors": [audit.model_dump(include={"verdict", "model", "fault"}) for audit in self.audits],
             "gaps": [each.fields() for each in self.gaps],
-            "counterexamples": [each.stored() for each in hunt.certificates] if hunt else [],
+            "counterexamples": [{"id": each.id[:ID_LENGTH]} | each.stored() for each in self.scrutiny.certificates],
             "in_the_way": [each.stored() for each in self.scrutiny.obstacles],
             "doubted": self.scrutiny.doubted,
         }

@@ -5,7 +5,7 @@ from producer.exit_codes import Exit
 from producer.kinds.audit.paper import hooks as paper
 from producer.kinds.audit.single import hooks as single
 from producer.kinds.contract import Hooks
-from worker.kinds.audit.paper import is_paper
+from worker.kinds.audit.paper.params import is_paper
 from worker.proof.state.scrutiny import AuditOutcome
 
 

@@ -7,7 +7,7 @@ from markupsafe import Markup
 from models.store.stored_run import StoredRun
 from producer.kinds.audit.paper import page as paper
 from producer.kinds.audit.single import page as single
-from worker.kinds.audit.paper import is_paper
+from worker.kinds.audit.paper.params import is_paper
 
 
 def findings(run: StoredRun, folder: Path) -> Markup:

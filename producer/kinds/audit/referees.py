@@ -14,6 +14,7 @@ from producer.kinds.roles.lab import lab_for
 from producer.kinds.roles.prompts import checked_prompts
 from producer.run_options import Endpoint
 from worker.kinds.audit.referees import ROLES, RefereeParams
+from worker.proof.roles.cast import Role
 from worker.proof.roles.choices import Choices
 from worker.proof.roles.hunter import MAX_CERTIFICATES
 from worker.proof.roles.judge import MAX_CHECKS, PANEL_SIZE
@@ -44,19 +45,21 @@ class Engaged:
         models, prompts, tools = dict(self.models), dict(self.prompts), ("python", *self.library.tools)
         return RunSpec(kind=Kind.AUDIT, models=models, prompts=prompts, tools=tools, params=params.stored())
 
-    def calls(self, texts: int = 1) -> Calls:
+    def calls(self) -> Calls:
         """The fewest and most calls by role. A seat whose objections are all dismissed takes one more."""
         seats = self.params.final_auditors
         each = ((1, 1), (seats, 2 * seats), (0, MAX_CERTIFICATES + seats * MAX_CHECKS))
-        asked = texts * (1 + self.params.lab.experiments + (LOOKUPS if self.params.shelves else 0))
-        return {role: (texts * low, asked * high) for role, (low, high) in zip(ROLES, each, strict=True)}
+        asked = 1 + self.params.lab.experiments + (LOOKUPS if self.params.shelves else 0)
+        return {role: (low, asked * high) for role, (low, high) in zip(ROLES, each, strict=True)}
 
     def prompt_bytes(self, problem: str, proof: str, name: str) -> int:
         return fitting_bytes(self.params.cast, problem + self.params.references, proof, name)
 
 
-def engage(context: Context, flags: RefereeFlags, choices: Choices, endpoint: Endpoint) -> Engaged:
-    cast, models = build_cast(context, choices, ROLES, endpoint)
+def engage(
+    context: Context, flags: RefereeFlags, choices: Choices, endpoint: Endpoint, roles: Sequence[Role] = ROLES
+) -> Engaged:
+    cast, models = build_cast(context, choices, roles, endpoint)
     given = read_references(flags.references, flags.judged)
     references = given.arranged(min(part.room for parts in cast.parts.values() for part in parts) // 2)
     params = RefereeParams(

@@ -49,7 +49,8 @@ def at_work(run: StoredRun) -> list[str]:
 
 def printed_gap(placed: PlacedGap) -> list[RenderableType]:
     heading = Text(plain(placed.heading), "bold" if placed.gap.stands else "")
-    texts = placed.gap.text, placed.gap.repair and f"{REPAIR} {placed.gap.repair}"
+    gap = placed.gap
+    texts = gap.text, gap.answer and f"On your answer: {gap.ruling_reason}", gap.repair and f"{REPAIR} {gap.repair}"
     return [heading, *(Padding.indent(shown(text), 2) for text in texts if text)]
 
 
@@ -61,6 +62,7 @@ def written_gap(placed: PlacedGap, text: str) -> str:
         f"### {placed.heading}",
         fenced("\n".join(quoted)) if quoted else None,
         gap.text,
+        gap.answer and f"The author's answer: {gap.answer}",
         gap.ruling_reason and f"On checking{by}: {gap.ruling_reason}",
         gap.repair and f"{REPAIR} {gap.repair}",
     )

@@ -22,6 +22,7 @@ CAPS = dict.fromkeys(Role, 65_536) | {
     Role.STATEMENT: 32_768,
     Role.MANAGER: 32_768,
     Role.WRITER: 32_768,
+    Role.TRANSCRIBER: 32_768,
 }
 # A role that the user says nothing of follows this one.
 FOLLOWS = {
@@ -30,6 +31,7 @@ FOLLOWS = {
     Role.CHECKER: Role.AUDITOR,
     Role.STATEMENT: Role.MANAGER,
     Role.WRITER: Role.MANAGER,
+    **dict.fromkeys((Role.MAPPER, Role.TRANSCRIBER, Role.REPAIRER, Role.REPORTER), Role.FINAL_AUDITOR),
 }
 STRONGEST = "max"  # The effort of a first attempt or a baseline, where its model has it.
 LIGHT_EFFORTS = (OFF, "minimal", "low")  # The first that a model has is used to put a reply into shape.
@@ -90,6 +92,11 @@ def _part(role: Role, choice: ModelChoice, model: ModelSpec) -> RoleSettings:
     )
 
 
+def _choice(choices: Choices, role: Role) -> ModelChoice:
+    own = choices.roles.get(role, ModelChoice())
+    return own.over(_choice(choices, FOLLOWS[role])) if role in FOLLOWS else own
+
+
 def build_cast(
     context: Context,
     choices: Choices,
@@ -104,8 +111,7 @@ def build_cast(
         models[one_off.alias] = one_off
     parts = {}
     for role in roles:
-        followed = choices.roles.get(FOLLOWS.get(role, role), ModelChoice())
-        choice = choices.roles.get(role, ModelChoice()).over(followed).over(choices)
+        choice = _choice(choices, role).over(choices)
         aliases = choice.model or (context.config.defaults.model,)
         models |= {alias: context.model(alias) for alias in aliases if alias not in models}
         parts[role] = tuple(_part(role, choice, models[alias]) for alias in aliases)

@@ -7,6 +7,7 @@ from worker.proof.replies.sections import names_in
 from worker.proof.state.gists import LEMMA_ID
 from worker.proof.state.records import Lemma
 
+KEY = re.compile(r"@p?\d{1,5}\b")  # Of a part of a paper. No mathematics is written so.
 MAX_LEMMAS = 100  # In one reply, and so in one range. More is a model caught in a loop.
 
 _TO = r" ?(?:[-‐‑‒–—−~～]{1,3}|\.{2,3}|…|, ?(?:\.{3}|…|\\l?dots) ?,|to|through) ?"
@@ -45,9 +46,9 @@ def line_spans(text: str, last_line: int) -> list[tuple[int, int]]:
 
 
 def keys_in(text: str) -> tuple[str, ...]:
-    """The keys of a paper's parts that a text names, also in a range such as "K3–K5"."""
-    found = re.findall(rf"\b([KP])(\d{{1,5}})(?:{_TO}\1(\d{{1,5}}))?\b", _plain(text))
-    keys = (f"{letter}{at}" for letter, first, last in found for at in range(int(first), int(last or first) + 1))
+    """The keys of a paper's parts that a text names, also in a range such as "@3–@5"."""
+    found = re.findall(rf"@(p?)(\d{{1,5}})(?:{_TO}@\1(\d{{1,5}}))?\b", _plain(text).lower())
+    keys = (f"@{kind}{at}" for kind, first, last in found for at in range(int(first), int(last or first) + 1))
     return tuple(dict.fromkeys(keys))
 
 

@@ -1,1 +1,1 @@
-"""`producer audit PAPER`: every result of a paper, each read on its own."""
+"""`producer audit PAPER`: every part of a paper, each read with the whole before it."""

@@ -1,123 +1,128 @@
 """Turns a paper into a run that is ready to be stored."""
 
-from dataclasses import dataclass, field, replace
+import base64
+from dataclasses import replace
 from pathlib import Path
-from statistics import mean
 
 from models.errors import UserError
+from models.frozen import Json
+from models.naming import listed
+from models.pictures import Picture
 from models.store.stored_run import StoredRun
-from producer.inputs.documents import read_document
-from producer.inputs.origins import Origins
-from producer.inputs.paper.excerpts import Excerpt, Excerpts
-from producer.inputs.paper.results import AUDITED, PaperResult
-from producer.inputs.paper.structure import ParsedPaper
-from producer.inputs.paper.warnings import warnings
-from producer.kinds.audit.paper.earlier import Seen, TakeOver, seen_in, take_over
-from producer.kinds.audit.paper.layout import WHOLE_TEXT, LayoutEntry, PaperLayout
-from producer.kinds.audit.paper.plan import showing_plan
+from producer.context import Context
+from producer.inputs import pdf
+from producer.inputs.documents import Document, Format, read_document
+from producer.inputs.paper.outline import outline_of, outline_warnings
+from producer.kinds.audit.paper.earlier import take_over
+from producer.kinds.audit.paper.layout import SOURCES, PaperLayout
+from producer.kinds.audit.paper.plan import planned
 from producer.kinds.audit.referees import Engaged
-from producer.kinds.contract import Draft, Estimate
-from producer.kinds.roles.estimate import estimate
-from producer.text.terminal import one_line
-from worker.kinds.audit.paper import TASKS, PaperParams, Task
-from worker.kinds.audit.standings import ResultNode
+from producer.kinds.contract import Draft
+from producer.kinds.roles.estimate import INSTRUCTION_BYTES
+from worker.kinds.audit.paper.earlier import EARLIER, Earlier
+from worker.kinds.audit.paper.params import PaperParams
+from worker.kinds.audit.paper.text import Paper
+from worker.proof.roles.cast import Role
 
-# An auditor who knows a short result to be true is otherwise apt to repair its proof in passing.
-REFEREEING = (
-    "Each step follows for the reason that the text gives. An invalid reason is a serious gap, even where "
-    "the step is true and you can see a valid one. Only a misprint is minor."
-)
+MAX_WINDOW = 1_000_000  # Bytes of a paper in one prompt, however large the context: every call pays for them.
+_NEVER_SHOWN_PAGES = (Role.MAPPER, Role.REPORTER)
 
 
-@dataclass
-class _Parts:
-    """A paper, taken apart."""
-
-    paper: ParsedPaper
-    seats: int
-    nodes: list[ResultNode] = field(default_factory=list)
-    entries: dict[str, LayoutEntry] = field(default_factory=dict)
-    tasks: list[Task] = field(default_factory=list)
-    share: float | None = None
-    _places: dict[Seen, int] = field(default_factory=dict)
-
-    def _task(self, label: str, excerpt: Excerpt) -> int:
-        task = Task(label=one_line(label), brief=excerpt.brief, proof=excerpt.proof, seats=self.seats)
-        if (place := self._places.setdefault(seen_in(task), len(self.tasks))) == len(self.tasks):
-            self.tasks.append(task)
-        return place
-
-    def add(self, result: PaperResult, excerpt: Excerpt | None) -> None:
-        uses, place = tuple(each.label for each in result.uses), self.paper.place(result)
-        task = self._task(result.label, excerpt) if excerpt else None
-        self.nodes.append(ResultNode(label=result.label, uses=uses, support=result.support, task=task))
-        self.entries[result.label] = LayoutEntry(
-            name=result.name,
-            statement=result.block.span.of(self.paper.source.text),
-            place=place,
-            origins=excerpt.origins if excerpt else Origins(file=place.file, lines=()),
+def _window(referees: Engaged) -> int:
+    """Two thirds of the least room. The rest is for a part of the paper once more, and for later turns."""
+    params = referees.params
+    parts = (part for role, seats in params.cast.parts.items() if role is not Role.TRANSCRIBER for part in seats)
+    least = min(parts, key=lambda part: part.room)
+    if (room := least.room - len(params.references.encode()) - INSTRUCTION_BYTES) < INSTRUCTION_BYTES // 2:
+        raise UserError(
+            f"{least.model} ({least.context:,} tokens) has no room for a paper. "
+            "Lower --max-tokens, or choose a model with a longer context."
         )
-
-    def add_whole(self, excerpt: Excerpt) -> None:
-        source = self.paper.source
-        place = source.place(source.body.trimmed(source.text))
-        self.nodes.append(ResultNode(label=WHOLE_TEXT, task=self._task(WHOLE_TEXT, excerpt)))
-        self.entries[WHOLE_TEXT] = LayoutEntry(
-            name="Whole text", statement="", place=place, origins=excerpt.origins
-        )
+    return min(MAX_WINDOW, room * 2 // 3)
 
 
-def _take_apart(paper: ParsedPaper, label: str | None, seats: int) -> tuple[_Parts, list[str]]:
-    """The paper's parts, and the warnings about its structure."""
-    parts, excerpts, name = _Parts(paper, seats), Excerpts(paper), paper.source.document.name
-    if label is None and not any(each.proofs for each in paper.results):
-        parts.add_whole(excerpts.whole())
-        notice = f"{name} marks no {'proofs' if paper.results else 'results'}, so it is audited as one text."
-        return parts, [notice, *warnings(paper, [], whole=True)]
-    results = paper.claims(label)
-    for result in results:
-        parts.add(result, excerpts.of(result) if result.support in AUDITED else None)
-    parts.share = None if label else paper.share_read(results)
-    if not parts.tasks:
-        raise UserError(f"{name} has no proof of {label}. `producer submit` with --label searches for one.")
-    return parts, list(warnings(paper, results, whole=label is None))
+def _blind(referees: Engaged) -> list[str]:
+    """The models that would be shown a PDF's pages, and cannot see."""
+    seats = (seats for role, seats in referees.params.cast.parts.items() if role not in _NEVER_SHOWN_PAGES)
+    return sorted({part.model for parts in seats for part in parts if not referees.models[part.model].vision})
 
 
-def _estimate(referees: Engaged, taken: TakeOver) -> Estimate:
-    owed = (task for place, task in enumerate(taken.tasks) if place not in taken.settled)
-    sizes = [referees.prompt_bytes(*seen_in(task), f"The proof of {task.label}") for task in owed]
-    cast, calls = referees.params.cast, referees.calls(len(sizes))
-    usual, largest = (
-        estimate(cast, referees.models, calls, int(size(sizes or [0])), lanes=len(sizes))
-        for size in (mean, max)
+def _paper(document: Document) -> Paper:
+    text, origins = document.text, document.origins.lines if document.format is Format.PDF else ()
+    return Paper(
+        text=text,
+        outline=outline_of(document),
+        caveat=document.caveat,
+        works=document.framed(text).removeprefix(document.caveat).replace(text, "", 1).strip(),
+        pages=tuple(number for number, (_, line) in enumerate(origins, 1) if line == 1),
+        unread=document.unread,
     )
-    return replace(usual, reservations=largest.reservations, notes=(*usual.notes, *referees.library.notes))
 
 
-def draft_paper(referees: Engaged, path: Path, label: str | None, earlier: StoredRun | None) -> Draft:
-    document = read_document(path, "paper", packages=True)
-    parts, noticed = _take_apart(ParsedPaper(document), label, referees.params.final_auditors)
-    own = {"checklist": (*referees.params.checklist, REFEREEING), "results": tuple(parts.nodes)}
-    spec = referees.spec(PaperParams(**dict(referees.params) | own))
-    taken = take_over(earlier, spec, parts.tasks) if earlier else TakeOver(parts.tasks)
+def _pages(document: Document) -> tuple[tuple[Picture | None, ...], dict[str, bytes]]:
+    pages = list(pdf.page_images(document.pdf, f"The paper {document.name}"))
+    if all(page.blank for page in pages):
+        raise UserError(f"The paper {document.name} has only blank pages. Name another file.")
+    pictures = tuple(None if page.blank else page.picture for page in pages)
+    return pictures, {page.picture.id: page.png for page in pages if not page.blank}
+
+
+def _check_label(params: PaperParams, name: str) -> None:
+    if params.label is None or params.pictures:  # A transcript may well have what a PDF's own text lacks.
+        return
+    found, claims = params.chart.called(params.label), [each for each in params.chart.statements if each.is_claim]
+    if len(found) > 1:
+        raise UserError(f"{name} has {len(found)} results called {params.label!r}. Give each its own label.")
+    if not claims:
+        raise UserError(f"{name} has no marked results. Leave out --label to audit all of it.")
+    if not found:
+        known = listed([each.label for each in claims])
+        raise UserError(f"{name} has no result labelled {params.label!r}. Use one of: {known}.")
+
+
+def draft_paper(
+    context: Context, referees: Engaged, path: Path, label: str | None, before: StoredRun | None
+) -> Draft:
+    blind = _blind(referees)
+    document = read_document(path, "paper", packages=True, scans=not blind)
+    seen = document.format is Format.PDF and not blind
+    pictures, images = _pages(document) if seen else ((), {})
+    params = PaperParams(
+        **dict(referees.params),
+        paper=_paper(document),
+        window=_window(referees),
+        pictures=pictures,
+        label=label,
+        takes_over=before is not None,
+    )
+    if not (pictures or params.chart.parts):
+        raise UserError(f"The paper {path} prints nothing. Fill it in, or name another file.")
+    _check_label(params, document.name)
+    warnings = [*document.warnings, *outline_warnings(document)]
+    if seen:  # Those about the PDF's own text no longer apply.
+        warnings = [each for each in document.warnings if each not in document.of_its_text]
+    elif document.format is Format.PDF:
+        warnings.append(f"{', '.join(blind)} cannot see. A model that can would read the pages themselves.")
+    spec = referees.spec(params)
+    earlier, noticed = take_over(before, spec, params) if before else (Earlier(), [])
     layout = PaperLayout(
-        file=document.origins.file,
-        entries={
-            node.label: parts.entries[node.label].model_copy(update={"reused": node.task in taken.settled})
-            for node in parts.nodes
-        },
-        warnings=(*document.warnings, *referees.warnings, *noticed, *taken.warnings),
-        share=parts.share,
-        earlier=earlier.id if earlier else None,
+        origins=document.origins,
+        warnings=(*warnings, *referees.warnings, *noticed),
+        earlier=before.id if before else None,
     )
+    sources: list[Json] = [
+        {"file": file, "bytes": base64.b64encode(data).decode()} for file, data in document.sources.items()
+    ]
+    estimate, preview = planned(context, spec, params, earlier, layout)
     title = path.name or path.resolve().name
-    drafted = Draft(
+    return Draft(
         f"{label} of {title}" if label else title,
         spec,
-        _estimate(referees, taken),
-        items={TASKS: [task.stored() for task in taken.tasks]} | referees.library.items,
+        replace(estimate, notes=(*estimate.notes, *referees.library.notes)),
+        items={SOURCES: sources, EARLIER: [earlier.stored()]} | referees.library.items,
         material=layout.stored(),
+        pictures=images,
         warnings=layout.warnings,
-        simulated=bool(earlier and earlier.simulated),
+        simulated=bool(before and before.simulated),
+        preview=preview,
     )
-    return showing_plan(drafted, layout, parts.nodes, taken.tasks, label and parts.paper.find(label).label)

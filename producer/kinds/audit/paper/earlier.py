@@ -1,10 +1,11 @@
-"""What `--from` takes over: every stored reply of an audit whose auditors would see just the same again."""
+"""What `--from` takes from earlier runs: their map, every stored reply, their objections and the responses."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from models.errors import UserError
 from models.frozen import Json
@@ -13,27 +14,27 @@ from models.store.stored_run import StoredRun
 from producer.kinds.audit.paper.layout import PaperLayout
 from producer.kinds.roles.earlier import Endings, check_stopped, endings, result_so_far
 from producer.kinds.roles.prompts import with_included
-from worker.kinds.audit.paper import TASKS, PaperParams, PaperPlanner, Task, is_paper
+from worker.kinds.audit.paper.earlier import EARLIER, Earlier, Hashes, PastAudit, Raised, raised_in
+from worker.kinds.audit.paper.examining import Assignment
+from worker.kinds.audit.paper.params import PaperParams, is_paper
+from worker.kinds.audit.paper.parts import PaperMap
+from worker.kinds.audit.paper.planner import PaperPlanner
+from worker.kinds.audit.paper.responses import findings_in
+from worker.kinds.audit.paper.scripts import PartBrief, lane_for
+from worker.kinds.audit.paper.standings import Standings
+from worker.kinds.audit.paper.state import PaperState
+from worker.kinds.audit.paper.text import numbers
 from worker.kinds.audit.referees import PROMPTS
-from worker.kinds.audit.standings import lane_of
-from worker.planning.contract import Lane
 from worker.proof.state.scrutiny import Scrutiny
 
-Seen = tuple[str, str]  # The problem and the proof, as auditors get them.
-
 # How the keys of all jobs of one hunt, or of one seat of a panel, begin.
-_SEAT = re.compile(r"hunt-\w+|audit-\w+/[\w-]+")
-
-
-def seen_in(task: Task) -> Seen:
-    return task.brief.problem, task.proof
+_SEAT = re.compile(r"hunt-\w+|audit-\w+/[\w-]+|inherited-\w+/\w+")
+_SEEN_BY_ALL = ("checklist", "references", "shelves", "lab")
 
 
 def _seen_by_all(spec: RunSpec) -> Json:
-    """All else that reaches a prompt, by the words for it."""
-    params = PaperParams.model_validate(spec.params)
-    prompts = with_included(PROMPTS, spec.prompts)
-    return params.model_dump(exclude={"cast", "final_auditors", "results"}) | {"prompts": prompts}
+    """All that reaches an auditor's prompt beside the paper, by the words for it."""
+    return {name: spec.params.get(name) for name in _SEEN_BY_ALL} | {"prompts": with_included(PROMPTS, spec.prompts)}
 
 
 def _check(run: StoredRun, spec: RunSpec) -> None:
@@ -65,67 +66,157 @@ def _within(ended: Endings, other: Endings) -> bool:
     )
 
 
-def _merged(planner: PaperPlanner, task: Task, versions: Sequence[Endings]) -> Endings:
-    """One task's jobs from the runs that have some, the newest first.
+class _Version:
+    """One earlier run."""
 
-    A run that is resumed after another took over from it gets replies of its own. Two such never mix within a
-    seat or a hunt, where a ruling would answer the wrong objection. The one that objects is kept.
-    """
-    groups: dict[str, dict[int, Endings]] = defaultdict(lambda: defaultdict(dict))
-    for number, ended in enumerate(versions):
-        for key, job in ended.items():
-            if not job.failure:
-                groups[seat[0] if (seat := _SEAT.match(key)) else key][number][key] = job
+    def __init__(self, run: StoredRun) -> None:
+        self.run, self.params = run, PaperParams.model_validate(run.spec.params)
+        self._planner = PaperPlanner(run.spec)
 
-    looked_up = {key: job for ended in versions for key, job in ended.items() if not _SEAT.match(key)}
+    @cached_property
+    def inheritance(self) -> Earlier:
+        return Earlier.model_validate(self.run.item(EARLIER, 0) if self.params.takes_over else {})
 
-    def objects(ended: Endings) -> bool:
-        result = result_so_far(planner, Lane("", task.stored()), looked_up | ended)
-        return bool(Scrutiny.model_validate(result).obstacles)
+    @cached_property
+    def ended(self) -> dict[str, Endings]:
+        """By lane, its own jobs and those that it took over."""
+        found = defaultdict[str, Endings](dict, self.inheritance.lanes)
+        for each in self.params.assignments.values():
+            if each.past is not None:
+                found[each.lane] = self.inheritance.audits[each.past].endings
+        for lane, jobs in endings(self.run, self._planner).items():
+            found[lane] = found[lane] | jobs
+        return found
 
-    merged: Endings = {}
-    for found in groups.values():
-        rivals: list[Endings] = []
-        for ended in sorted(found.values(), key=len, reverse=True):
-            if not any(_within(ended, fuller) for fuller in rivals):
-                rivals.append(ended)
-        merged |= max(rivals, key=objects) if len(rivals) > 1 else rivals[0]
-    return merged
+    def origin(self, assignment: Assignment) -> str:
+        return assignment.origin or f"{self.run.id}/{assignment.lane}"
+
+    def check_stopped(self, new: PaperParams) -> None:
+        """Only the replies about a part that has changed may be left waiting."""
+        old, kept = self.params, set(new.paper.lines)
+        changed = {
+            each.lane
+            for key, each in old.assignments.items()
+            if not (new.pictures or kept >= {old.paper.lines[at - 1] for at in numbers(old.chart.parts[key].text)})
+        }
+        check_stopped(self.run, self.run.stamps().keys() - changed)
+
+    def audit(self, key: str, ended: Endings) -> Json:
+        assignment = self.params.assignments[key]
+        lane = lane_for(assignment.lane, PartBrief(key=key, assignment=assignment), {})
+        return result_so_far(self._planner, lane, ended)
+
+    def merged(self, key: str, versions: Sequence[Endings]) -> Endings:
+        """One audit's jobs from the runs that have some, the newest first.
+
+        A run that is resumed after another took over from it gets replies of its own. Two such never mix within
+        a seat or a hunt, where a ruling would answer the wrong objection. The one that objects is kept.
+        """
+        groups: dict[str, dict[int, Endings]] = defaultdict(lambda: defaultdict(dict))
+        for number, ended in enumerate(versions):
+            for name, job in ended.items():
+                if not job.failure:
+                    groups[seat[0] if (seat := _SEAT.match(name)) else name][number][name] = job
+        looked_up = {name: job for ended in versions for name, job in ended.items() if not _SEAT.match(name)}
+
+        def objections(ended: Endings) -> int:
+            return len(Scrutiny.model_validate(self.audit(key, looked_up | ended)).obstacles)
+
+        merged: Endings = {}
+        for found in groups.values():
+            rivals: list[Endings] = []
+            for ended in sorted(found.values(), key=len, reverse=True):
+                if not any(_within(ended, fuller) for fuller in rivals):
+                    rivals.append(ended)
+            merged |= max(rivals, key=objections) if len(rivals) > 1 else rivals[0]
+        return merged
 
 
 @dataclass
-class TakeOver:
-    tasks: list[Task]
-    settled: set[int] = field(default_factory=set)  # The places of those with nothing left to buy.
-    warnings: list[str] = field(default_factory=list)
+class _Gathered:
+    """The audits and the objections of all versions, the newest first."""
+
+    audits: list[PastAudit] = field(default_factory=list)
+    raised: list[Raised] = field(default_factory=list)
+    _origins: set[str] = field(default_factory=set)
+    _findings: set[str] = field(default_factory=set)  # What a newer version has said of one is the last word.
+
+    def add(
+        self,
+        chart: PaperMap,
+        standings: Standings,
+        audits: dict[str, tuple[Assignment, Endings]],
+        *,
+        reusable: bool,
+        latest: bool,
+    ) -> None:
+        hashes = Hashes(chart)
+        for key, (assignment, ended) in audits.items():
+            part, scrutiny = chart.parts[key], standings.audits[key]
+            found = findings_in(scrutiny)
+            unseen = (gap for name, gap in found.items() if name not in self._findings)
+            self.raised += raised_in(chart, part, unseen, latest=latest)
+            self._findings |= found.keys()
+            # A response can leave a seat with no verdict, which only a new audit can give.
+            stuck = any(audit.incomplete and audit.gaps and audit.fault and not audit.objections for audit in scrutiny.audits)
+            stuck &= any(gap.set_aside or gap.answer for gap in found.values())
+            if reusable and ended and not stuck and assignment.origin not in self._origins:
+                grounds, ids = hashes.grounds(part, scrutiny), tuple(found)
+                self.audits.append(
+                    PastAudit(grounds=grounds, assignment=assignment, endings=ended, findings=ids, latest=latest)
+                )
+            self._origins.add(assignment.origin)
 
 
-def take_over(earlier: StoredRun, spec: RunSpec, tasks: list[Task]) -> TakeOver:
-    """The tasks with what they carry from earlier runs. No panel shrinks, as that could drop an objector."""
-    _check(earlier, spec)
-    planner, taken, shared = PaperPlanner(spec), TakeOver(list(tasks)), _seen_by_all(spec)
-    wanted = {seen_in(task): place for place, task in enumerate(tasks)}
-    seats = [task.seats for task in tasks]
-    versions: dict[int, list[Endings]] = defaultdict(list)
-    for run in _lineage(earlier):
-        if changed := [name for name, value in _seen_by_all(run.spec).items() if shared[name] != value]:
-            if run is earlier:
-                what = " and the ".join(changed)
-                taken.warnings.append(f"Nothing of {run.id} is reused: the {what} changed.")
-            continue
-        theirs = enumerate(map(Task.model_validate, run.items(TASKS)))
-        unchanged = {lane_of(number): old for number, old in theirs if seen_in(old) in wanted}
-        check_stopped(run, unchanged)
-        ended = endings(run, planner)
-        for lane, old in unchanged.items():
-            place = wanted[seen_in(old)]
-            seats[place] = max(seats[place], old.seats)
-            versions[place].append(old.carried | ended[lane])
-    for place, found in versions.items():
-        task = tasks[place].model_copy(update={"seats": seats[place]})
-        taken.tasks[place] = planner.taking_over(task, _merged(planner, task, found))
-    taken.settled = {place for place, task in enumerate(taken.tasks) if planner.is_settled(task)}
-    authors = {job.model for task in taken.tasks for job in task.carried.values() if job.model}
+def _gather(versions: Sequence[_Version], spec: RunSpec) -> _Gathered:
+    by_origin, gathered = defaultdict(list), _Gathered()
+    for version in versions:
+        for each in version.params.assignments.values():
+            by_origin[version.origin(each)].append(version.ended[each.lane])
+    for version in versions:
+        params, results, audits = version.params, version.run.results(), {}
+        for key, each in params.assignments.items():
+            ended = version.merged(key, by_origin[origin := version.origin(each)])
+            if each.lane not in results or not _within(ended, version.ended[each.lane]):
+                results[each.lane] = version.audit(key, ended)
+            audits[key] = each.model_copy(update={"origin": origin}), ended
+        state, reusable = PaperState(params, results), _seen_by_all(version.run.spec) == _seen_by_all(spec)
+        gathered.add(state.chart, state.standings, audits, reusable=reusable, latest=version is versions[0])
+        for lane in (lane for _, lane in reversed(params.repair_lanes) if lane in results):
+            tried, name = state.repaired(lane), f"{version.run.id}/{lane}"
+            audits = {
+                key: (each.model_copy(update={"origin": f"{name}/{key}"}), version.ended[lane])
+                for key, each in tried.repair.assignments.items()
+            }
+            gathered.add(tried.chart, tried.standings, audits, reusable=reusable, latest=False)
+    return gathered
+
+
+def take_over(run: StoredRun, spec: RunSpec, new: PaperParams) -> tuple[Earlier, list[str]]:
+    """What the run and those before it hand on, and warnings about that."""
+    _check(run, spec)
+    versions, warnings = list(map(_Version, _lineage(run))), []
+    for version in versions:
+        version.check_stopped(new)
+    mapped = [version for version in versions if version.params.parts]
+    gathered, latest = _gather(mapped, spec), mapped[0].params if mapped else None
+    ours, theirs = _seen_by_all(spec), _seen_by_all(run.spec)
+    if changed := " and the ".join(name for name in ours if ours[name] != theirs[name]):
+        warnings.append(f"No verdict of {run.id} is reused, and its objections are checked: the {changed} changed.")
+    authors = {job.model for audit in gathered.audits for job in audit.endings.values() if job.model}
     if others := ", ".join(sorted(authors - spec.models.keys())):
-        taken.warnings.append(f"Verdicts by {others} are reused. Leave out --from to have them given anew.")
-    return taken
+        warnings.append(f"Verdicts by {others} are reused. Leave out --from to have them given anew.")
+    lanes: dict[str, Endings] = {}
+    for version in reversed(versions):
+        shared = (lane for lane in version.ended if not lane.startswith(("part-", "repair-")))
+        lanes |= {lane: lanes.get(lane, {}) | version.ended[lane] for lane in shared}
+    responses = (each for version in reversed(versions) for each in version.params.responses)
+    return Earlier(
+        lines=tuple(latest.paper.lines) if latest else (),
+        parts=latest.parts if latest and not any(part.support for part in latest.parts) else (),
+        last_key=max(version.params.last_key for version in versions),
+        audits=tuple(gathered.audits),
+        raised=tuple(gathered.raised),
+        responses=tuple(dict.fromkeys(responses)),
+        lanes=lanes,
+    ), warnings

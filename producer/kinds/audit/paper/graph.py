@@ -26,9 +26,9 @@ def _arrow(drawing: Drawing, source: Slot, target: Slot, tones: set[str]) -> Non
 
 def _box(drawing: Drawing, slot: Slot, verdict: ResultVerdict) -> None:
     colour, x, y = COLOURS[verdict.tone], MARGIN + slot.x, TOP + ROW * slot.row
-    label = verdict.node.label
+    label = verdict.label
     name, *details = (
-        (label, verdict.word) if verdict.title == label else (verdict.entry.name, label, verdict.word)
+        (label, verdict.word) if verdict.title == label else (verdict.part.name, label, verdict.word)
     )
     box = {"width": BOX_WIDTH, "height": BOX_HEIGHT, "rx": 6, "fill_opacity": 0.14}
     with drawing.link(f"#{verdict.anchor}"):
@@ -40,8 +40,8 @@ def _box(drawing: Drawing, slot: Slot, verdict: ResultVerdict) -> None:
 
 
 def graph(results: Sequence[ResultVerdict], simulated: bool, width: float = WIDTH) -> Drawing:
-    verdicts = {each.node.label: each for each in results}
-    slots = laid_out({label: each.node.uses for label, each in verdicts.items()}, width - 2 * MARGIN)
+    verdicts = {each.label: each for each in results}
+    slots = laid_out({label: [used for used in each.uses if used in verdicts] for label, each in verdicts.items()}, width - 2 * MARGIN)
     height = TOP + ROW * max(slot.row for slot in slots) + BOX_HEIGHT + MARGIN
     width = max(width, *(slot.x + slot.width / 2 + 2 * MARGIN for slot in slots))
     drawing = Drawing("results", "What rests on what", height, simulated, width)

@@ -1,30 +1,25 @@
-"""Where a paper's results stand in the user's files. Only views need it, so it is the run's material."""
+"""Where a paper's lines stand in the user's files. Only views need it, so it is the run's material."""
+
+from itertools import pairwise
 
 from models.frozen import Frozen
-from producer.inputs.origins import Origins, Place
+from producer.inputs.origins import Origins
+from worker.kinds.audit.paper.params import PaperParams
 
-WHOLE_TEXT = "whole text"  # The label of the one result of a paper that marks no proofs.
-NEARLY_ALL = 0.98
-
-
-class LayoutEntry(Frozen):
-    name: str  # As the paper prints it, such as "Lemma 2.1".
-    statement: str
-    place: Place  # Of the statement.
-    origins: Origins  # Of the lines of its proof, as auditors get it.
-    reused: bool = False  # An earlier run left nothing to buy for it.
+SOURCES = "sources"  # The name of the run's list of the user's files, from which a repair's diff is made.
 
 
 class PaperLayout(Frozen):
-    file: str
-    entries: dict[str, LayoutEntry]  # By label.
+    origins: Origins  # Of the text as it was read, before any transcript.
     warnings: tuple[str, ...] = ()
-    share: float | None = None  # Of the text, that lies in statements and proofs. None for less than a paper.
     earlier: str | None = None  # The run of `--from`.
+    scope: tuple[str, ...] = ()  # What an audit that was made from excerpts has left unread.
 
-    @property
-    def scope(self) -> list[str]:
-        """One sentence on what is left out, or none."""
-        if self.share is None or self.share > NEARLY_ALL:
-            return []
-        return [f"They and their proofs are {self.share:.0%} of the text. The rest is read only as context."]
+    def origins_of(self, params: PaperParams) -> Origins:
+        """Those of the text that is audited. A transcript's lines count from the top of each page."""
+        if not params.transcribed:
+            return self.origins
+        file, paper = self.origins.file, params.paper
+        pages = enumerate(pairwise((*paper.pages, len(paper.lines) + 1)), 1)
+        lines = ((f"{file}#page={page}", at + 1) for page, (first, end) in pages for at in range(end - first))
+        return Origins(file=file, lines=tuple(lines))

@@ -7,11 +7,11 @@ from markupsafe import Markup
 from models.store.stored_run import StoredRun
 from producer.inputs.tex.macros import split_macros
 from producer.kinds.audit.paper.graph import PHONE_WIDTH, graph
+from producer.kinds.audit.paper.patches import diff_of, proposals
 from producer.kinds.audit.paper.verdicts import ResultVerdict, Verdicts
 from producer.report.margins import text_tools
 from producer.report.rendering import figure, render
 from producer.report.typeset import Typesetter
-from worker.kinds.audit.paper import TASKS, Task
 
 MAX_DRAWN = 500  # Results. A larger graph could not be read.
 CAPTION = (
@@ -28,21 +28,21 @@ def _figure(results: list[ResultVerdict], simulated: bool, folder: Path) -> Mark
 
 
 def findings(run: StoredRun, folder: Path) -> Markup:
-    paper, tasks = Verdicts(run), list(map(Task.model_validate, run.items(TASKS)))
-    macros = dict.fromkeys(macro for task in tasks for macro in task.brief.macros)
-    typesetter = Typesetter(split_macros("\n".join(macros))[0])
-    verdicts = {each.node.label: each for each in paper.results}
+    paper = Verdicts.of(run)
+    typesetter = Typesetter(split_macros("\n".join(paper.state.params.paper.outline.macros.values()))[0])
+    verdicts = {each.label: each for each in paper.parts}
     entries = {}
-    # The typesetter's time is limited, so the faulty results get it first.
-    for each in sorted(paper.results, key=lambda each: each.tone != "bad"):
-        task = None if each.node.task is None else tasks[each.node.task]
+    # The typesetter's time is limited, so the faulty parts get it first.
+    for each in sorted(paper.parts, key=lambda each: each.tone != "bad"):
         tools = text_tools(typesetter, each.found.where, each.found.own_line)
-        entries[each.number] = render("paper_result", verdict=each, task=task, verdicts=verdicts, **tools)
+        entries[each.number] = render("paper_result", verdict=each, verdicts=verdicts, **tools)
     return render(
         "paper",
         paper=paper,
-        graph=_figure(paper.results, run.simulated, folder),
+        run_id=run.id,
+        proposals={each: diff_of(run, paper, each).decode(errors="replace") for each in proposals(paper)},
+        graph=_figure([each for each in paper.results if each.part.is_claim], run.simulated, folder),
         entries=[entries[number] for number in sorted(entries)],
-        certificates=[one for each in paper.results for one in each.found.scrutiny.certificates],
+        certificates=[one for each in paper.parts for one in each.found.scrutiny.certificates],
         **text_tools(typesetter),
     )

@@ -1,12 +1,14 @@
-"""Adds the user's own line numbers to the words of a result's auditors.
+"""Puts the words of a part's auditors into the reader's terms.
 
-Auditors count from the first line of the proof, so that a verdict outlives an edit further up.
+They count lines from the start of their part, and know statements by keys, so that a verdict outlives an edit.
 """
 
 import re
-from functools import partial
+from collections.abc import Callable, Mapping
 
-from producer.inputs.origins import Origins
+from worker.kinds.audit.paper.parts import Part
+from worker.proof.outline.records import Lines
+from worker.proof.replies.lists import KEY
 from worker.proof.state.records import Audit, Gap
 from worker.proof.state.scrutiny import Scrutiny
 
@@ -14,22 +16,22 @@ _SPAN = r"(\d{1,6})(?:[ ]?(?:-{1,2}|–|to)[ ]?(\d{1,6}))?"
 _LINES = re.compile(
     rf"\blines {_SPAN}(?>(?:(?:, |,? and ){_SPAN})*)(?!\w|\.\d)|\bline {_SPAN}(?!\w|\.\d)", re.IGNORECASE
 )
+_KEY = re.compile(rf"( \({KEY.pattern}\))|{KEY.pattern}")
 
 
-def _words(origins: Origins, text: str) -> str:
+def reworded(text: str, parts: Mapping[str, Part], lines: Callable[[str, list[Lines]], str]) -> str:
+    """The text with names for keys. `lines` gets each mention of lines, with its spans, and rewords it."""
+
     def placed(found: re.Match[str]) -> str:
-        spans = [(int(first), int(last or first)) for first, last in re.findall(_SPAN, found[0])]
-        if not all(1 <= first <= last <= len(origins.lines) for first, last in spans):
-            return found[0]
-        places = (str(each).rpartition("/")[2] for each in origins.places(*spans))
-        return f"{found[0]} [{', '.join(places)}]"
+        return lines(found[0], [(int(first), int(last or first)) for first, last in re.findall(_SPAN, found[0])])
 
-    return _LINES.sub(placed, text)
+    def named(found: re.Match[str]) -> str:
+        return "" if found[1] else parts[found[0]].name if found[0] in parts else "another statement"
+
+    return _KEY.sub(named, _LINES.sub(placed, text))
 
 
-def renumbered(scrutiny: Scrutiny, origins: Origins) -> Scrutiny:
-    words = partial(_words, origins)
-
+def renumbered(scrutiny: Scrutiny, words: Callable[[str], str]) -> Scrutiny:
     def gap(each: Gap) -> Gap:
         return each.model_copy(
             update={name: words(getattr(each, name)) for name in ("text", "ruling_reason", "repair")}
@@ -45,4 +47,4 @@ def renumbered(scrutiny: Scrutiny, origins: Origins) -> Scrutiny:
     if hunt:
         certificates = (each.model_copy(update={"target": words(each.target)}) for each in hunt.certificates)
         hunt = hunt.model_copy(update={"report": words(hunt.report), "certificates": tuple(certificates)})
-    return Scrutiny(panel=panel, hunt=hunt)
+    return Scrutiny(panel=panel, hunt=hunt, inherited=tuple(map(gap, scrutiny.inherited)))

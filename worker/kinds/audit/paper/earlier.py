@@ -10,12 +10,12 @@ from models.frozen import Frozen
 from models.jobs import Finished
 from models.reachable import reachable
 from worker.kinds.audit.paper.edits import Edit
-from worker.kinds.audit.paper.examining import Assignment
+from worker.kinds.audit.paper.examining import Assignment, lane_of
 from worker.kinds.audit.paper.graph import borrowed_from, relied_on
 from worker.kinds.audit.paper.parts import PaperMap, Part, PartKind
 from worker.kinds.audit.paper.responses import Response
 from worker.kinds.audit.paper.text import located, numbers
-from worker.proof.replies.lists import keys_in
+from worker.proof.replies.lists import KEY, keys_in
 from worker.proof.replies.sections import Malformed, Sections, fingerprint
 from worker.proof.replies.words import NONE, one_of
 from worker.proof.roles.asker import Asker
@@ -209,7 +209,7 @@ def assigned(
     found = {}
     for key, part in ((key, part) for key, part in chart.parts.items() if part.text):
         size = 1 if part.kind is PartKind.OVERVIEW else seats
-        own = Assignment(lane=f"part-{key}", seats=size, earlier=tuple(dict.fromkeys(changed[key])))
+        own = Assignment(lane=lane_of(key), seats=size, earlier=tuple(dict.fromkeys(changed[key])))
         gaps = {gap.id: gap for gap in inherited[key]}
         if key in reused:
             past = earlier.audits[reused[key]]
@@ -225,7 +225,7 @@ def _read_affected(offered: Collection[str], reply: Sections) -> list[str]:
     said = "\n".join(body for tag, body in reply.found if tag == "affected")
     if word := one_of((NONE, _ALL), said):
         return [] if word == NONE else list(offered)
-    if reply.after("affected") or not keys_in(said) or re.search(r"\w", re.sub(r"[KP]\d+|\band\b", "", said)):
+    if reply.after("affected") or not keys_in(said) or re.search(r"\w", KEY.sub("", said).replace("and", "")):
         raise Malformed("it does not end with an affected section that holds only keys, NONE or ALL")
     return list(keys_in(said))
 

@@ -56,8 +56,12 @@ def with_changes(paper: Paper, changes: Sequence[Change]) -> Paper:
         "sections": tuple(each.model_copy(update={"lines": spans(each.lines)[0]}) for each in old.sections),
         "references": tuple(sorted((at(line), at(target)) for line, target in old.references)),
     }
-    new = {"text": "\n".join(lines or [""]), "outline": old.model_copy(update=shifted)}
-    return Paper(**dict(paper) | new | {"pages": tuple(map(at, paper.pages))})
+    return Paper(
+        text="\n".join(lines),
+        outline=old.model_copy(update=shifted),
+        pages=tuple(map(at, paper.pages)),
+        **paper.model_dump(include={"caveat", "works", "unread"}),
+    )
 
 
 class Edit:

@@ -26,6 +26,10 @@ class Assignment(Frozen):
     reused: bool = False  # Those replies leave nothing to buy.
 
 
+def lane_of(key: str) -> str:
+    return f"part-{key.removeprefix('@')}"
+
+
 def candidate_of(paper: Paper, part: Part) -> Candidate:
     return Candidate(text=paper.excerpt(part.text), own_conclusion=True)
 

@@ -79,7 +79,7 @@ class _Statements:
     def __init__(self, kept: Sequence[Part], last_key: int) -> None:
         self.parts = {part.key: part for part in kept}
         self._owners = {line: part.key for part in kept for line in numbers(part.statement)}
-        self._keys = (f"K{number}" for number in count(last_key + 1))
+        self._keys = (f"@{number}" for number in count(last_key + 1))
 
     def at(self, spans: Iterable[Lines]) -> list[Part]:
         keys = (self._owners.get(line) for line in sorted(numbers(spans)))

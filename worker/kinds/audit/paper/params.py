@@ -5,7 +5,8 @@ from functools import cached_property
 from models.pictures import Picture
 from models.spec import RunSpec
 from worker.kinds.audit.paper.examining import Assignment
-from worker.kinds.audit.paper.parts import Part
+from worker.kinds.audit.paper.mapping import statements_of
+from worker.kinds.audit.paper.parts import PaperMap, Part, divided
 from worker.kinds.audit.paper.responses import Response
 from worker.kinds.audit.paper.text import Paper
 from worker.kinds.audit.referees import RefereeParams
@@ -26,6 +27,15 @@ class PaperParams(RefereeParams):
     repairs: tuple[str, ...] = ()  # The id of the finding, for each repair that was asked for.
 
     @cached_property
+    def chart(self) -> PaperMap:
+        """Until a model has mapped the paper, the markup does."""
+        return PaperMap(self.paper, self.parts or divided(self.paper, statements_of(self.paper)))
+
+    def amended(self, **changes: object) -> "PaperParams":
+        """Unlike `model_copy`, it keeps nothing that was cached."""
+        return PaperParams(**{name: getattr(self, name) for name in PaperParams.model_fields} | changes)
+
+    @property
     def repair_lanes(self) -> list[tuple[str, str]]:
         """Each repair's finding and lane."""
         return [(finding, f"repair-{number}") for number, finding in enumerate(self.repairs, 1)]

@@ -10,6 +10,7 @@ from models.naming import distinct
 from worker.kinds.audit.paper.text import Paper, numbers, spans_of
 from worker.proof.outline.records import Lines, Offered
 
+OVERVIEW = "@p0"  # The key of the one such part.
 MAX_REST = 12_000  # Bytes of running text in one part: about four pages.
 LITTLE = 300  # Bytes. Sections with no more running text than this, such as a heading, share one part.
 
@@ -167,11 +168,11 @@ def divided(paper: Paper, statements: Sequence[Part]) -> tuple[Part, ...]:
     parts = [_with_text(chart, part) for part in statements]
     taken = numbers(span for part in parts for span in part.text)
     parts += (
-        Part(key=f"P{number}", kind=PartKind.REST, name=name, text=tuple(spans))
+        Part(key=f"@p{number}", kind=PartKind.REST, name=name, text=tuple(spans))
         for number, (name, spans) in enumerate(_rests(paper, taken), 1)
     )
     parts.sort(key=lambda part: part.start)
     if front := paper.outline.front:
-        parts.append(Part(key="P0", kind=PartKind.OVERVIEW, name="The abstract and introduction", text=front))
+        parts.append(Part(key=OVERVIEW, kind=PartKind.OVERVIEW, name="The abstract and introduction", text=front))
     labels = distinct(part.label or part.name for part in parts)
     return tuple(part.model_copy(update={"label": label}) for part, label in zip(parts, labels, strict=True))

@@ -33,7 +33,7 @@ def mapped(spec: RunSpec, params: PaperParams, earlier: Earlier, results: Result
         ended = {} if each.past is None else earlier.audits[each.past].endings
         lane = scripts.taken_over(each.lane, PartBrief(key=key, assignment=each), ended)
         assignments[key] = each.model_copy(update={"reused": scripts.result_of(lane) is not None})
-    return PaperParams(**dict(params) | {"assignments": assignments})
+    return params.amended(assignments=assignments)
 
 
 class _Review:

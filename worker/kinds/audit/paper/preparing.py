@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from models.frozen import Json
-from models.plural import counted
 from worker.kinds.audit.paper.earlier import Earlier, assigned, reusable
 from worker.kinds.audit.paper.edits import Edit
+from worker.kinds.audit.paper.examining import Assignment, lane_of
 from worker.kinds.audit.paper.mapping import Mapped, batches, statements_of
 from worker.kinds.audit.paper.params import PaperParams
-from worker.kinds.audit.paper.parts import PaperMap, Part, divided
+from worker.kinds.audit.paper.parts import OVERVIEW, PaperMap, Part, divided
 from worker.kinds.audit.paper.reading import Reader
-from worker.kinds.audit.paper.scripts import Brief, EditBrief, MapBrief, PageBrief
+from worker.kinds.audit.paper.scripts import Brief, EditBrief, MapBrief, PageBrief, PartBrief
 from worker.kinds.audit.paper.text import numbers
 from worker.kinds.audit.paper.transcribing import Transcript, transcribed
 from worker.proof.outline.records import Lines
@@ -29,7 +29,7 @@ def with_transcript(params: PaperParams, results: Results) -> PaperParams:
     keys = [picture and f"page-{picture.id}" for picture in params.pictures]
     done = results({key: PageBrief(page=page) for page, key in enumerate(keys, 1) if key})
     paper = transcribed(params.paper, [Transcript.model_validate(done[key] if key else {}) for key in keys])
-    return PaperParams(**dict(params) | {"paper": paper, "transcribed": True})
+    return params.amended(paper=paper, transcribed=True)
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,14 @@ class Mapper:
             name = fingerprint(f"{version}{len(paper.lines)}" + "".join(f"{a}-{b}," for a, b in batch))
             yield f"map-{name}", MapBrief(lines=batch, known=tuple(reader.listed(reader.chapter_at(batch[0][0]))))
 
+    def _first_reader(self) -> Wanted:
+        """The overview needs no map, and is read beside the mapper. DeepSeek caches a prefix only once it
+        has seen two prompts part there, so the whole first wave of auditors would otherwise miss."""
+        if self.params.takes_over or self.params.label or not self.params.paper.outline.front:
+            return {}
+        lane = lane_of(OVERVIEW)
+        return {lane: PartBrief(key=OVERVIEW, assignment=Assignment(lane=lane, seats=1))}
+
     def _affected(self, chart: PaperMap, unsure: set[str], results: Results) -> set[str]:
         """Those of the parts that a model finds touched by the changes outside proofs."""
         difference, reader = "\n".join(self._edit.shown()), Reader(chart, self.params.window)
@@ -72,21 +80,23 @@ class Mapper:
     def mapped(self, results: Results) -> PaperParams:
         """The run with its parts, and how each is to be audited."""
         params, earlier, briefs = self.params, self.earlier, dict(self._mappers())
-        found = {key: Mapped.model_validate(result) for key, result in results(dict(briefs)).items()}
+        done = results({**briefs, **self._first_reader()})
+        found = {key: Mapped.model_validate(done[key]) for key in briefs}
         chart = self._chart([(brief.lines, found[key]) for key, brief in briefs.items()])
         reused, unsure = reusable(chart, earlier.audits)
         for key in self._affected(chart, unsure, results) & unsure:
             del reused[key]
         assignments = assigned(chart, params.final_auditors, earlier, self._edit, reused)
-        ids = {gap.id for each in assignments.values() for gap in each.inherited}
-        ids |= {name for place in reused.values() for name in earlier.audits[place].findings}
+        gone = {each.gap.id for each in earlier.raised}  # The findings whose passages have changed.
+        gone -= {gap.id for each in assignments.values() for gap in each.inherited}
+        gone -= {name for place in reused.values() for name in earlier.audits[place].findings}
         faults = [each.fault for each in found.values() if each.fault]
-        stretches = "" if len(faults) == len(found) else f" of {counted(len(faults), 'stretch', 'stretches')}"
+        stretches = "" if len(faults) == len(found) else " of some lines"
         changes = {
             "parts": tuple(chart.parts.values()),
             "assignments": assignments,
             "notes": tuple(f"The markup stands in for a model's map{stretches}: {each}." for each in faults[:1]),
             "last_key": max([earlier.last_key, *(int(part.key[1:]) for part in chart.statements)]),
-            "responses": tuple(each for each in earlier.responses if each.finding in ids),
+            "responses": tuple(each for each in earlier.responses if each.finding not in gone),
         }
-        return PaperParams(**dict(params) | changes)
+        return params.amended(**changes)

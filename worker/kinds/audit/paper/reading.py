@@ -9,7 +9,7 @@ from itertools import islice
 
 from models.frozen import Json
 from models.pictures import Picture
-from worker.kinds.audit.paper.parts import PaperMap, Part
+from worker.kinds.audit.paper.parts import PaperMap, Part, PartKind
 from worker.kinds.audit.paper.text import Paper, numbers
 from worker.proof.markdown import paragraphs
 from worker.proof.outline.records import Lines, Offered
@@ -110,7 +110,8 @@ class Reader:
         chapter = self.chapter_of(part)
 
         def described() -> Json:
-            own = {"listing": "\n".join(map(self.entry, self.listed(chapter))), "pictures": self.pictures_of(part)}
+            listed = () if part.kind is PartKind.OVERVIEW else self.listed(chapter)
+            own = {"listing": "\n".join(map(self.entry, listed)), "pictures": self.pictures_of(part)}
             return {"part": part, "cleared": ()} | own | values
 
         statement = self._paper.excerpt(part.statement) or "All that the text asserts is true."

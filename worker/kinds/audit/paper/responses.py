@@ -11,6 +11,7 @@ from worker.proof.state.records import ID_LENGTH, Audit, Certificate, Finding, G
 from worker.proof.state.scrutiny import Scrutiny
 
 THE_USER = "the user"
+PROGRAM_FOLLOWS = "This program is meant to check it."
 
 
 class Response(Frozen):
@@ -29,7 +30,7 @@ def as_gap(certificate: Certificate, text: str) -> Gap:
     words = paragraphs(f"This claim is false: {certificate.claim}", certificate.argument)
     return Gap(
         id=certificate.id[:ID_LENGTH],
-        text=paragraphs(words, program and f"This program checks it.\n\n{fenced(program, 'python')}"),
+        text=paragraphs(words, program and paragraphs(PROGRAM_FOLLOWS, fenced(program, "python"))),
         kind=GapKind.ERROR,
         lines=located(certificate.claim, text) or next(iter(named), None),
         ruling=Ruling.UPHELD if certificate.finding is Finding.REFUTED else Ruling.UNCHECKED,

@@ -10,7 +10,7 @@ from worker.kinds.audit.paper.earlier import Endings, affected
 from worker.kinds.audit.paper.examining import Assignment, candidate_of, examine
 from worker.kinds.audit.paper.mapping import map_lines
 from worker.kinds.audit.paper.params import PaperParams
-from worker.kinds.audit.paper.parts import PaperMap, Part
+from worker.kinds.audit.paper.parts import Part
 from worker.kinds.audit.paper.reading import Reader
 from worker.kinds.audit.paper.repairs import RepairBrief, repair
 from worker.kinds.audit.paper.reporting import ReportBrief, draft_report
@@ -77,7 +77,7 @@ class Scripts:
     @cached_property
     def reader(self) -> Reader:
         params = self._params
-        return Reader(PaperMap(params.paper, params.parts), params.window, params.pictures)
+        return Reader(params.chart, params.window, params.pictures)
 
     @cached_property
     def _pages(self) -> list[str]:

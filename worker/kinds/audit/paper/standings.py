@@ -70,7 +70,7 @@ class Standings:
             return Standing(outcome) if outcome else None
         if statuses == {Status.CONJECTURED}:
             return Standing.UNPROVED if self._users[part.key] else Standing.CONJECTURED
-        if Status.CONJECTURED in statuses:  # Those who took it for open have checked no proof of it.
+        if self.is_disputed(part.key):
             return Standing.INCONCLUSIVE
         quoted = Status.CONFIRMED in statuses and Status.UNCONFIRMED not in statuses
         return Standing.CITED if quoted else Standing.PASSED
@@ -94,6 +94,14 @@ class Standings:
     def holds_by_itself(self, key: str) -> bool:
         """Whether its own audit passed outright, whatever it rests on."""
         return self._own[key] in _HELD and not self._doubted.get(key)
+
+    def is_used(self, key: str) -> bool:
+        return bool(self._users[key])
+
+    def is_disputed(self, key: str) -> bool:
+        """Whether only some of its auditors took it for open. Those have checked no proof of it."""
+        statuses = self._statuses.get(key, set())
+        return Status.CONJECTURED in statuses and len(statuses) > 1
 
     def support(self, part: Part) -> Support:
         statuses = self._statuses.get(part.key) or {_AS_MAPPED.get(part.offered, Status.OWN)}

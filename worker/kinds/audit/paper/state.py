@@ -8,9 +8,8 @@ from functools import cached_property
 from models.frozen import Json
 from worker.kinds.audit.paper.earlier import raised_in
 from worker.kinds.audit.paper.graph import relied_on
-from worker.kinds.audit.paper.mapping import statements_of
 from worker.kinds.audit.paper.params import PaperParams
-from worker.kinds.audit.paper.parts import PaperMap, Part, PartKind, divided
+from worker.kinds.audit.paper.parts import PaperMap, Part, PartKind
 from worker.kinds.audit.paper.repairs import Repair, RepairBrief, changed
 from worker.kinds.audit.paper.reporting import ReportBrief, ReportDraft, Reported
 from worker.kinds.audit.paper.responses import Rulings, findings_in
@@ -53,9 +52,8 @@ class Repaired:
 
 class PaperState:
     def __init__(self, params: PaperParams, results: Mapping[str, Json]) -> None:
-        """`results` are those of the closed lanes. Until a model has mapped the paper, the markup does."""
-        self.params, self.results, paper = params, results, params.paper
-        self.chart = PaperMap(paper, params.parts or divided(paper, statements_of(paper)))
+        """`results` are those of the closed lanes."""
+        self.params, self.results, self.chart = params, results, params.chart
         lanes = {key: each.lane for key, each in params.assignments.items() if each.lane in results}
         self.audits = {key: Scrutiny.model_validate(results[lane]) for key, lane in lanes.items()}
         weighed = (each.lane for each in params.responses if each.lane in results)
