@@ -1,7 +1,6 @@
 """Problems, proofs, papers and references: a file, a LaTeX project in a folder or an archive, or arXiv:ID."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
@@ -16,13 +15,10 @@ from producer.inputs.projects import TEX_SUFFIXES, Project, suffix
 from producer.inputs.tex.bibliography import cited_entries, filed_entries, own_entries
 from producer.inputs.tex.inputs import Expansion
 from producer.inputs.tex.joining import Traced, joined
-from producer.inputs.tex.theorems import pick_theorem
 from producer.inputs.top_level import top_level_files
 
-MAX_BYTES = 1_000_000  # Of text: a long paper with all its inputs. More would fill any model's context.
+MAX_BYTES = 10_000_000  # Of text: a long book with all its inputs.
 MAX_FILE_BYTES = 100_000_000  # Of a PDF or an archive, with its pictures.
-
-_INCLUDES_PDF = re.compile(r"\\includepdf(?:merge)?\s*[{[]")
 
 
 class Format(StrEnum):
@@ -33,7 +29,7 @@ class Format(StrEnum):
 
 @dataclass(frozen=True)
 class Document:
-    """A user's document as one text. Only LaTeX is changed: its inputs are put in, its comments left out."""
+    """A user's document as one text. Only LaTeX is changed: it has its inputs, and only what it prints."""
 
     name: str  # As the user gave it.
     format: Format
@@ -41,6 +37,11 @@ class Document:
     origins: Origins
     bibliography: Mapping[str, str] = field(default_factory=dict)  # From .bbl and .bib files, by key.
     warnings: tuple[str, ...] = ()  # For the user.
+    # Each text or LaTeX file that has lines in the text, as it was read, by its name in `origins`.
+    sources: Mapping[str, bytes] = field(default_factory=dict)
+    unread: tuple[
+        str, ...
+    ] = ()  # A sentence for each printed thing that is not in the text. Each is a warning too.
 
     @property
     def caveat(self) -> str:
@@ -60,7 +61,7 @@ def _text(name: str, file: str, data: bytes, what: str) -> Document:
         raise UserError(f"The {what} {file} is over the limit of {MAX_BYTES:,} bytes. Use a smaller file.")
     text = decode(data, f"The {what} {file}")
     lines = tuple((file, number) for number in range(1, text.count("\n") + 2))
-    return Document(name, Format.TEXT, text, Origins(file=file, lines=lines))
+    return Document(name, Format.TEXT, text, Origins(file=file, lines=lines), sources={file: data})
 
 
 def _pdf(name: str, file: str, data: bytes, what: str) -> Document:
@@ -80,22 +81,22 @@ def _pdf(name: str, file: str, data: bytes, what: str) -> Document:
 
 def _tex(name: str, project: Project, mains: list[str], packages: bool) -> Document:
     parts: dict[str, Traced] = {}
-    bibliography, warnings, size = dict[str, str](), [], 0
+    bibliography, sources, warnings, unread, size = dict[str, str](), dict[str, bytes](), [], [], 0
     for main in mains:
         expansion = Expansion(project, main, MAX_BYTES, packages)
-        text = expansion.text()
+        text, _ = parts[project.shown(main)] = expansion.text()
         if (size := size + len(text)) > MAX_BYTES:
             raise UserError(f"{name} is over the limit of {MAX_BYTES:,} bytes. Give one of its files.")
-        parts[project.shown(main)] = text, expansion.origins
         bibliography |= filed_entries(project, main, text)
+        sources |= expansion.sources
         warnings += expansion.warnings
+        unread += expansion.unread
     inputs = {file for main, (_, lines) in parts.items() for file, _ in lines if file != main}
-    files = [file for file in parts if file not in inputs]
+    files = [file for file in parts if file not in inputs] or list(parts)
     text, lines = joined([parts[file] for file in files]) if len(files) > 1 else parts[files[0]]
-    if _INCLUDES_PDF.search(text):
-        warnings.append(f"{name} takes in pages with \\includepdf, and no model sees those.")
-    origins = Origins(file=files[0], lines=tuple(lines))
-    return Document(name, Format.TEX, text, origins, bibliography, tuple(warnings))
+    origins, unseen = Origins(file=files[0], lines=tuple(lines)), tuple(dict.fromkeys(unread))
+    sources = {file: sources[file] for file in dict.fromkeys(file for file, _ in lines)}
+    return Document(name, Format.TEX, text, origins, bibliography, (*warnings, *unseen), sources, unseen)
 
 
 def _refuse_postscript(file: str, data: bytes, what: str) -> None:
@@ -132,7 +133,7 @@ def _of_arxiv(path: Path, what: str, packages: bool) -> Document:
     try:
         with members(data, name) as files:
             document = _of_project(name, Project(path, what, files), packages, from_arxiv=True)
-        if document.format is not Format.TEXT and not _INCLUDES_PDF.search(document.text):
+        if document.format is not Format.TEXT and not document.unread:
             return document
         fault = f"The source of {name} is not all TeX."
     except UserError as error:
@@ -183,11 +184,20 @@ class Reading:
 
     text: str
     warnings: tuple[str, ...]
+    in_part: "Callable[[int], Reading] | None" = None  # Gives a shorter one, for this many bytes.
+    book: Document | None = None  # If the text has only a part of it, and the rest belongs in the library.
+
+    def fitted(self, room: int) -> "Reading":
+        """The same, or a statement with less of its paper if the whole takes over `room` bytes."""
+        return self.in_part(room) if self.in_part and len(self.text.encode()) > room else self
 
 
 def read_problem(path: Path, label: str | None = None) -> Reading:
     document = read_document(path, "problem", packages=label is not None)
     if label is not None and document.format is not Format.TEX:
         raise UserError(f"--label picks a theorem from a .tex file, and {path} is not one. Leave it out.")
-    text = document.text if label is None else pick_theorem(document.text, label.strip(), document.name)
-    return Reading(document.framed(text), document.warnings)
+    if label is None:
+        return Reading(document.framed(document.text), document.warnings)
+    from producer.inputs.paper.posing import posing  # It builds on this module.
+
+    return posing(document, label)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -84,5 +84,5 @@ def read_problems(paths: Sequence[Path], label: str | None, column: str | None) 
     names, problems = distinct(same[0].name for same in repeats.values()), []
     for name, (first, *others) in zip(names, repeats.values(), strict=True):
         left_out = (f"{other.name} repeats {name} word for word, so it is left out." for other in others)
-        problems.append(Problem(name, Reading(first.reading.text, (*first.reading.warnings, *left_out))))
+        problems.append(Problem(name, replace(first.reading, warnings=(*first.reading.warnings, *left_out))))
     return problems

@@ -12,6 +12,7 @@ from models.frozen import Json
 from models.plural import counted
 from producer.inputs.documents import Document, Format, read_document
 from producer.inputs.folders import documents_in, unread_in
+from producer.inputs.paper.posed import NOT_ESTABLISHED
 from worker.proof.replies.sections import quote
 from worker.tools.library.passages import Shelf, shelve
 
@@ -57,6 +58,21 @@ class Arranged:
     shelves: tuple[Shelf, ...] = ()
     items: dict[str, list[Json]] = field(default_factory=dict)  # What the shelves hold, by source.
 
+    def with_shelf(self, items: list[Json]) -> "Arranged":
+        content = hashlib.sha256()
+        for item in items:
+            content.update(ascii(item).encode())
+        papers = tuple(dict.fromkeys(item["paper"] for item in items))
+        shelf = Shelf(source=f"library-{content.hexdigest()[:24]}", papers=papers)
+        return Arranged(self.text, (*self.shelves, shelf), self.items | {shelf.source: items})
+
+    def with_book(self, book: Document | None) -> "Arranged":
+        """The same, and the book that the problem comes from. It is there to be read, and vouches for nothing."""
+        if book is None:
+            return self
+        first, *rest = Reference(Path(book.name).name, book, named=True).items
+        return self.with_shelf([first | {"caveat": f"[{NOT_ESTABLISHED}]", "vouches": False}, *rest])
+
     @property
     def tools(self) -> tuple[str, ...]:
         return ("library",) if self.shelves else ()
@@ -93,12 +109,7 @@ class References:
         text = "\n\n".join(each.whole for each in new if each.key in kept)
         if not (rest := [each for each in new if each.key not in kept]):
             return Arranged(text)
-        items = [item for each in rest for item in each.items]
-        content = hashlib.sha256()
-        for item in items:
-            content.update(ascii(item).encode())
-        shelf = Shelf(source=f"library-{content.hexdigest()[:24]}", papers=tuple(each.key for each in rest))
-        return Arranged(text, (shelf,), {shelf.source: items})
+        return Arranged(text).with_shelf([item for each in rest for item in each.items])
 
 
 def _found(paths: Sequence[Path]) -> Iterator[tuple[Path, str, bool]]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
+from producer.inputs.paper.posed import statement_in
 from producer.inputs.tex.macros import Macro, split_macros
 from producer.text.terminal import plain
 
@@ -139,5 +140,7 @@ class Masked:
 def without_preamble(problem: str) -> tuple[dict[str, Macro], str]:
     """A problem's macros, and the text that a reader would see."""
     macros, text = split_macros(problem)
+    if (statement := statement_in(problem)) != problem:
+        return macros, statement
     body = text.split(r"\begin{document}", 1)[-1].removeprefix("% Macros\n")
     return macros, re.sub(r"(?m)^% (?=\w)", "### ", body)

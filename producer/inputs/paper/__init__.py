@@ -1,1 +1,1 @@
-"""The structure of a paper: its results, their proofs, and what each rests on. Start at `structure`."""
+"""A paper's outline, and one of its statements as a problem."""

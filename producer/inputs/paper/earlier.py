@@ -1,55 +1,82 @@
 """The results that a paper has proved by the time that it states another."""
 
-from dataclasses import dataclass
-from pathlib import Path
+import re
+from collections import defaultdict
 
-from producer.inputs.documents import read_document
-from producer.inputs.origins import Place
-from producer.inputs.paper.blocks import BlockKind
-from producer.inputs.paper.proofs import wording
-from producer.inputs.paper.results import AUDITED, PaperResult
-from producer.inputs.paper.structure import ParsedPaper
-from producer.inputs.tex.macros import definitions_for
-from worker.kinds.audit.standings import Support
+from producer.inputs.documents import Document
+from producer.inputs.paper.outline import outline_of, wordings
+from producer.inputs.tex.labels import LABEL
+from worker.proof.outline.lookup import find_statement
+from worker.proof.outline.marks import Kind
+from worker.proof.outline.records import Marked, Offered, Outline
+from worker.proof.outline.words import kind_of, word_in
 from worker.proof.state.soundness import sound
 
-
-@dataclass(frozen=True)
-class EarlierResult:
-    label: str
-    name: str  # As the paper prints it, such as "Lemma 2.1".
-    statement: str  # As written, with its environment.
-    macros: tuple[str, ...]  # The definitions that the statement needs.
-    place: Place
+_FRAME = re.compile(r"\A\s*\\begin\{[^{}]*\}(?:\[[^][]*\])?|\\end\{[^{}]*\}\s*\Z")
 
 
-def _says_the_same(paper: ParsedPaper, result: PaperResult, target: PaperResult) -> bool:
-    """Whether it restates the target, in the same words or in others, or one proof serves for both."""
-    return (
-        (result.restates or result) is (target.restates or target)
-        or wording(paper.source, result.block) == wording(paper.source, target.block)
-        or not set(result.proofs).isdisjoint(target.proofs)
-    )
+def _words(statement: str) -> str:
+    return "".join(LABEL.sub("", _FRAME.sub("", statement)).split())
 
 
-def earlier_results(path: Path, label: str) -> list[EarlierResult]:
-    """In reading order. None is a conjecture or a restatement, and none rests on the result of this label,
+def _enclosing(outline: Outline) -> dict[Marked, set[Marked]]:
+    """By each statement, those in whose proofs it stands."""
+    starting = defaultdict(list)
+    for each in outline.statements:
+        starting[each.statement[0][0]].append(each)
+    found: dict[Marked, set[Marked]] = defaultdict(set)
+    for outer in outline.statements:
+        for line in (line for first, last in outer.proofs for line in range(first + 1, last + 1)):
+            for inner in starting.get(line, ()):
+                found[inner] |= {outer} - {inner}
+    return found
+
+
+def _uses(outline: Outline, enclosing: dict[Marked, set[Marked]]) -> dict[str, set[str]]:
+    """By the index of each statement, those that it or its proofs point into, and its proved steps."""
+    index = {each: str(number) for number, each in enumerate(outline.statements)}
+    holders = defaultdict(list)
+    for each in outline.statements:
+        for line in {
+            line for first, last in (*each.statement, *each.proofs) for line in range(first, last + 1)
+        }:
+            holders[line].append(each)
+    uses: dict[str, set[str]] = {number: set() for number in index.values()}
+    for line, target in outline.references:
+        around = {outer for each in holders[target] for outer in enclosing[each]}
+        for user in holders[line]:
+            used = (each for each in holders[target] if each not in around and each not in enclosing[user])
+            uses[index[user]] |= {
+                index[each] for each in used if each != user and user not in enclosing[each]
+            }
+    for inner in (each for each in outline.statements if each.proofs):
+        for outer in enclosing[inner]:
+            uses[index[outer]].add(index[inner])
+    return uses
+
+
+def earlier_results(document: Document, label: str) -> dict[Marked, str]:
+    """Each with its text, in reading order. None says the same as the result of this label, or rests on it,
     on anything unproved or on a circle. Nor is any a step inside some other result's proof.
     """
-    paper = ParsedPaper(read_document(path, "problem", packages=True))
-    target = paper.find(label)
-    held = {
-        each.label
-        for each in paper.results
-        if each.support in (*AUDITED, Support.CITED) and not _says_the_same(paper, each, target)
+    outline, texts = outline_of(document), wordings(document)
+    target, enclosing = find_statement(outline, label, document.name), _enclosing(outline)
+    uses, words = _uses(outline, enclosing), _words(texts[target])
+    (first, last), *_ = target.statement
+    restated = {at for line, at in outline.references if line == first and not first <= at <= last}
+
+    def holds(each: Marked) -> bool:
+        same = _words(texts[each]) == words or not set(each.proofs).isdisjoint(target.proofs)
+        # A statement with no proof, whose first line points at another, may only say that one again.
+        same |= not target.proofs and any(
+            each.statement[0][0] <= at <= each.statement[0][1] for at in restated
+        )
+        return not same and (bool(each.proofs) or each.offered in (Offered.QUOTED, Offered.DEFINITION))
+
+    founded = set(sound(uses, {str(number) for number, each in enumerate(outline.statements) if holds(each)}))
+    return {
+        each: texts[each]
+        for number, each in enumerate(outline.statements[: outline.statements.index(target)])
+        if str(number) in founded and each.proofs and kind_of(word_in(each.name)) is Kind.CLAIM
+        if enclosing[each] <= enclosing[target] and each not in enclosing[target]
     }
-    founded = set(sound({each.label: [used.label for used in each.uses] for each in paper.results}, held))
-    found = []
-    for result in paper.results:
-        proved = result.support is Support.PROVED and result.block.kind is BlockKind.CLAIM
-        in_scope = result.parent in (None, *target.ancestors) and result not in target.ancestors
-        if proved and in_scope and result.start < target.start and result.label in founded:
-            statement = result.block.span.of(paper.source.text)
-            macros = tuple(definitions_for(statement, paper.source.macros))
-            found.append(EarlierResult(result.label, result.name, statement, macros, paper.place(result)))
-    return found

@@ -1,186 +1,139 @@
-"""The theorem-like environments, proofs and sections of a LaTeX paper, numbered as LaTeX would."""
+"""The environments that are open at a place in a LaTeX paper, and what a label there would name."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from models.errors import UserError
-from producer.inputs.origins import Place
-from producer.inputs.paper.blocks import PROOFS, Block, BlockKind, Span, kind_of, word_in
-from producer.inputs.tex.labels import LABEL
-from producer.inputs.tex.macros import Macro
+from producer.inputs.paper.counters import Counters, styled
+from producer.inputs.paper.declarations import keys_of
+from producer.inputs.tex.parsing import MAX_NESTING
+from worker.proof.outline.marks import Block, Kind, Marks, MarkupError, Span
 
-MAX_ARGUMENT = 2_000  # Characters. A bracket that stays open for longer starts no argument.
-MAX_NESTED = 20
-DISPLAY = r"(?:equation|align|alignat|flalign|gather|multline|eqnarray)\*?"
+MAX_NESTED = 20  # Statements and proofs.
 
-_LEVELS = ("chapter", "section", "subsection", "subsubsection")
-_ASIDES = ("abstract", "figure", "table", "thebibliography", "bibdiv")
-_DECLARATION = re.compile(
-    r"""\\theoremstyle\s*\{(?P<style>\w*)\}
-      | \\(?:sp)?newtheorem(?P<star>\*)?\s*\{(?P<name>[^{}]*)\}\s*(?:\[(?P<shared>[^][]*)\])?
-        \s*\{(?P<title>(?:[^{}]|\{[^{}]*\})*)\}(?:\[(?P<within>[^][]*)\])?
-      | \\declaretheorem\s*(?:\[(?P<keys>[^][]*)\])?\s*\{(?P<declared>[^{}]*)\}(?:\[(?P<more>[^][]*)\])?
-      | \\(?:numberwithin|counterwithin)\{(?P<counter>\w+)\}\{(?P<parent>\w+)\}
-      | \\(?:re)?newenvironment\*?\s*\{(?P<wrapper>[^{}]*)\}[^\n]{0,200}?(?:\\begin\{proof\}|Proof)""",
-    re.VERBOSE,
-)
-_TOKEN = re.compile(r"\\(?P<edge>begin|end)\s*\{(?P<name>[^{}]*)\}|\\(?P<command>[a-zA-Z]+)(?P<star>\*)?|\\.")
-_LETTERED = re.compile(r"\\the(\w+)\}?\s*\{\\Alph\{\1\}\}")
-_OPENING = re.compile(r"[ \t]*(?:\n[ \t]*)?\[|\{")
-_BRACKET = re.compile(r"\\.|[][{}]")
-_OTHERS_LABELS = re.compile(rf"\\begin\{{({DISPLAY}|enumerate|itemize)\}}.*?(?:\\end\{{\1\}}|\Z)", re.DOTALL)
-
-
-@dataclass(frozen=True)
-class _Declared:
-    word: str
-    counter: str = ""  # Empty for an environment with no number.
+_DISPLAY = re.compile(r"(?:equation|multline|(?P<rows>align|alignat|flalign|gather|eqnarray))(?P<star>\*)?")
+_SHORT_STYLES = {"1": "arabic", "a": "alph", "A": "Alph", "i": "roman", "I": "Roman"}
 
 
 @dataclass
-class _Counters:
-    within: dict[str, str]  # The counter that resets each, and whose number comes before its own.
-    values: dict[str, int] = field(default_factory=dict)
-    lettered: frozenset[str] = frozenset()  # Those that print as A, B, C.
+class Frame:
+    """An open environment."""
 
-    def step(self, counter: str) -> str:
-        self.values[counter] = self.values.get(counter, 0) + 1
-        self.values = {name: value for name, value in self.values.items() if counter not in self._above(name)}
-        return ".".join(map(self._shown, reversed([counter, *self._above(counter)])))
-
-    def _above(self, counter: str) -> list[str]:
-        chain = [counter]
-        while (parent := self.within.get(chain[-1])) and parent not in chain:
-            chain.append(parent)
-        return chain[1:]
-
-    def _shown(self, counter: str) -> str:
-        value = self.values.get(counter, 0)
-        return chr(ord("A") + (value - 1) % 26) if counter in self.lettered else str(value)
-
-    def start_appendix(self) -> None:
-        outermost = self.within.get("section", "section")
-        self.values[outermost] = 0
-        self.lettered |= {outermost}
+    name: str
+    start: int
+    block: Block | None = None
+    printed: str = ""  # What a label directly in it names.
+    formats: dict[str, str] = field(default_factory=dict)  # Of the counters, as they were outside.
+    # Of a display:
+    row_depth: tuple[int, int] | None = None  # Of calls and of braces, at which "\\" ends a row.
+    numbered: bool = False
+    tag: str | None = None  # Of this row. Empty if it has no number.
+    labels: list[str] = field(default_factory=list)  # In this row.
+    # Of a list, or of subequations:
+    item_format: str = ""
+    count: int = 0
 
 
-def _declarations(text: str) -> tuple[dict[str, _Declared], _Counters]:
-    declared, style = {}, "plain"
-    within = {"subsection": "section", "subsubsection": "subsection"}
-    within |= {"section": "chapter"} if "\\chapter{" in text else {}
-    for found in _DECLARATION.finditer(text):
-        style = found["style"] or style
-        if found["counter"]:
-            within[found["counter"]] = found["parent"]
-        elif wrapper := found["wrapper"]:
-            declared[wrapper] = _Declared("solution" if word_in(wrapper) == "solution" else "proof")
-        elif name := found["name"] or found["declared"]:
-            keys = dict(re.findall(r"(\w+)\s*=\s*\{?([^,{}]*)", f"{found['keys']},{found['more']}"))
-            by_style = style if style in ("definition", "remark") else "theorem"
-            word = word_in(found["title"] or keys.get("name", "")) or word_in(name) or by_style
-            counter = found["shared"] or keys.get("sibling") or keys.get("numberlike") or name
-            declared[name] = _Declared(word, "" if found["star"] or keys.get("numbered") == "no" else counter)
-            if parent := found["within"] or keys.get("numberwithin") or keys.get("parent"):
-                within[counter] = parent
-    return declared, _Counters(within, lettered=frozenset(_LETTERED.findall(text)))
-
-
-def arguments(text: str, position: int, most: int) -> tuple[list[str], int]:
-    """The optional and braced arguments that stand at `position`, with their brackets, and where they end."""
-    found: list[str] = []
-    while len(found) < most and (opening := _OPENING.match(text, position)):
-        start, depth = opening.end() - 1, 0
-        pair = {"{": 1, "}": -1} | ({"[": 1, "]": -1} if text[start] == "[" else {})
-        for bracket in _BRACKET.finditer(text, start, start + MAX_ARGUMENT):
-            if (depth := depth + pair.get(bracket[0], 0)) == 0:
-                position = bracket.end()
-                break
-        if depth:
-            break
-        found.append(text[start:position])
-    return found, position
-
-
-def _own_label(title: str, body: str) -> str:
-    """A statement's label, as against that of an equation or an item in it."""
-    found = re.search(r"\blabel\s*=\s*\{?([^,{}]+)", title) or LABEL.search(_OTHERS_LABELS.sub("", body))
-    return found[1].strip() if found else ""
+def _item_format(option: str) -> str:
+    r"""The label of a list's items, with `\STYLE*` for the count. Empty if it is not plain to see."""
+    if not option:
+        return r"\arabic*"
+    if short := re.fullmatch(r"(\W?)([1aAiI])(\W?)", option):
+        return rf"{short[1]}\{_SHORT_STYLES[short[2]]}*{short[3]}"
+    return "" if re.search("start|resume|ref", option) else keys_of(option).get("label", "")
 
 
 @dataclass
-class _Scan:
-    text: str
-    declared: dict[str, _Declared]
-    counters: _Counters
-    restatable: dict[str, Block] = field(default_factory=dict)  # By the command that prints it again.
+class Environments:
+    marks: Marks
+    counters: Counters
+    frames: list[Frame] = field(default_factory=lambda: [Frame("", 0)])
+    plain_lists: bool = True  # Nothing has changed how items are labelled.
 
-    def meaning(self, name: str) -> _Declared | None:
-        """What an environment stands for. Document classes declare the usual ones themselves."""
-        if name in self.declared:
-            return self.declared[name]
-        word = word_in(name)
-        return _Declared(word, "" if name.endswith("*") else name) if word else None
+    def _display(self) -> Frame | None:
+        return next((each for each in self.frames[:-5:-1] if _DISPLAY.fullmatch(each.name)), None)
 
-    def opened(self, name: str, start: int, position: int) -> tuple[Block, str] | None:
-        """The block as far as its heading, and the command by which it can be restated."""
-        if name.rstrip("*") in _ASIDES:
-            return Block(BlockKind.ASIDE, Span(start, position), position), ""
-        restatable = name.startswith("restatable")
-        given, body = arguments(self.text, position, 3 if restatable else 2)
-        braced = [each[1:-1] for each in given if each[0] == "{"]
-        command = ""
-        if restatable and len(braced) == 2:
-            (name, command), given = braced, given[:-2]
-        if (meaning := self.meaning(name)) is None:
-            return None
-        repeats = braced[0] if name.startswith("rep") and braced else ""
-        kind, counted = kind_of(meaning.word), meaning.counter and not repeats
-        number = self.counters.step(meaning.counter) if counted and kind is not BlockKind.PROOF else ""
-        title = " ".join(each[1:-1] for each in given)
-        return Block(kind, Span(start, body), body, meaning.word, number, title, repeats=repeats), command
+    def begin(self, frame: Frame, option: str = "", depth: tuple[int, int] = (0, 0)) -> None:
+        if len(self.frames) > MAX_NESTING:
+            raise MarkupError(frame.start, f"environments nest over {MAX_NESTING} deep. Close some.")
+        if frame.block and sum(each.block is not None for each in self.frames) >= MAX_NESTED:
+            raise MarkupError(frame.start, f"statements and proofs nest over {MAX_NESTED} deep. Close one.")
+        if display := _DISPLAY.fullmatch(frame.name):
+            self.close_display(frame.start)
+            frame.numbered, frame.row_depth = not display["star"], depth if display["rows"] else None
+        elif frame.name == "enumerate":
+            outermost = all(each.name != "enumerate" for each in self.frames)
+            frame.item_format = _item_format(option) if option or (outermost and self.plain_lists) else ""
+        self.frames.append(frame)
+        if frame.name == "subequations":
+            number = self.counters.step("equation")
+            frame.printed, frame.count = number and f"({number})", self.counters.value("equation")
+            self.reformat("equation", rf"{number}\alph{{equation}}" if number else r"\unknown")
+            self.counters.set("equation", 0)
 
-    def closed(self, block: Block, command: str, end: int) -> Block:
-        label = "" if block.kind in PROOFS else _own_label(block.title, self.text[block.span.start : end])
-        block = replace(block, span=Span(block.span.start, end), label=label or command)
-        if command:
-            self.restatable[command] = block
-        return block
+    def reformat(self, counter: str, form: str) -> None:
+        """Changes how a counter is printed, until the environment ends."""
+        self.frames[-1].formats.setdefault(counter, self.counters.formats.get(counter, ""))
+        self.counters.formats[counter] = form
 
-    def heading(self, token: re.Match[str]) -> Block:
-        """The block of a sectioning command, whose `number` is its level."""
-        given, end = arguments(self.text, token.end(), 2)
-        if not token["star"]:
-            self.counters.step(token["command"])
-        title = next((each[1:-1] for each in given if each[0] == "{"), "")
-        level = str(_LEVELS.index(token["command"]))
-        return Block(BlockKind.HEADING, Span(token.start(), end), end, number=level, title=title)
+    def _end_row(self, frame: Frame) -> None:
+        number = self.counters.step("equation") if frame.tag is None and frame.numbered else frame.tag
+        self.marks.printed |= dict.fromkeys(frame.labels if number else (), f"({number})")
+        frame.tag, frame.labels = None, []
 
+    def _pop(self, end: int, *, closed: bool) -> None:
+        frame = self.frames.pop()
+        self._end_row(frame)
+        for counter, form in frame.formats.items():
+            self.counters.formats[counter] = form
+            if not form:
+                del self.counters.formats[counter]
+        if frame.name == "subequations":
+            self.counters.set("equation", frame.count)
+        elif frame.name == "abstract":
+            self.marks.front.append(Span(frame.start, end))
+        if frame.block and closed:
+            frame.block.end = max(end, frame.block.body)
+        elif frame.block:
+            self.marks.faults.append((frame.start, f"\\begin{{{frame.name}}} is never closed."))
 
-def environments(
-    text: str, body: Span, macros: Mapping[str, Macro], place: Callable[[int], Place]
-) -> Iterator[Block]:
-    """The blocks of a LaTeX body, in no order. A heading's span is as yet only the heading itself."""
-    scan = _Scan(text, *_declarations(text))
-    shorthands = {name[1:]: _TOKEN.fullmatch((macro.body or "").strip()) for name, macro in macros.items()}
-    unclosed: list[tuple[str, Block, str]] = []
-    for token in _TOKEN.finditer(text, *body):
-        edge, command = shorthands.get(token["command"]) or token, token["command"]
-        if edge["edge"] == "begin" and (opened := scan.opened(edge["name"], *token.span())):
-            unclosed.append((edge["name"], *opened))
-            if len(unclosed) > MAX_NESTED:
-                raise UserError(
-                    f"{place(token.start())}: statements and proofs nest over {MAX_NESTED} deep. Close one."
-                )
-        elif edge["edge"] == "end" and unclosed and unclosed[-1][0] == edge["name"]:
-            yield scan.closed(*unclosed.pop()[1:], token.end())
-        elif command in _LEVELS:
-            yield scan.heading(token)
-        elif command == "appendix":
-            scan.counters.start_appendix()
-        elif first := scan.restatable.get(command):
-            yield Block(first.kind, Span(*token.span()), token.end(), first.word, repeats=first.label)
-    if unclosed:
-        name, block, _ = unclosed[-1]
-        where = place(block.span.start)
-        raise UserError(f"{where}: \\begin{{{name}}} is never closed. Add its \\end{{{name}}}.")
+    def end(self, name: str, end: int) -> None:
+        if name and any(each.name == name for each in reversed(self.frames)):
+            while self.frames[-1].name != name:
+                self._pop(end, closed=False)
+            self._pop(end, closed=True)
+
+    def close_display(self, position: int) -> None:
+        """Ends a display that cannot go on here, since a macro that we do not know must have ended it."""
+        if _DISPLAY.fullmatch(self.frames[-1].name):
+            self._pop(position, closed=False)
+
+    def close_all(self, end: int) -> None:
+        while len(self.frames) > 1:
+            self._pop(end, closed=False)
+
+    def new_row(self, depth: tuple[int, int]) -> None:
+        if self.frames[-1].row_depth == depth:
+            self._end_row(self.frames[-1])
+
+    def tag(self, tag: str) -> None:
+        if (display := self._display()) and not display.tag:
+            display.tag = tag
+
+    def item(self, own: str) -> None:
+        frame = self.frames[-1]
+        if frame.name == "enumerate":
+            frame.count += not own
+            label = re.sub(
+                r"\\(arabic|[aA]lph|[rR]oman)\*", lambda at: styled(at[1], frame.count), frame.item_format
+            )
+            frame.printed = "" if own or not label or "\\" in label else f"item {label.rstrip('.')}"
+
+    def label(self, label: str, position: int) -> None:
+        self.marks.labels.append((label, position))
+        frame = self.frames[-1]
+        if display := self._display():
+            display.labels.append(label)
+        elif frame.printed:
+            self.marks.printed.setdefault(label, frame.printed)
+        if frame.block and frame.block.kind is not Kind.PROOF:
+            frame.block.label = frame.block.label or label

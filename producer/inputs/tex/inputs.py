@@ -1,38 +1,35 @@
-"""One text from a LaTeX file and the files that it inputs."""
+"""One text from a LaTeX file and the files that it inputs, without what LaTeX would not print."""
 
 import posixpath
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from heapq import heappop, heappush
 
 from models.errors import UserError
 from producer.inputs.origins import Origin
 from producer.inputs.projects import Project, is_hidden, suffix
+from producer.inputs.tex.calls import MAX_CALL_DEPTH, Stretch, Wrappers
+from producer.inputs.tex.definitions import DEFINERS, Definition, definition_at
 from producer.inputs.tex.encodings import declared_encoding, decode_tex
+from producer.inputs.tex.kept import Kept
+from producer.inputs.tex.parsing import COMMENT, Tex, Token
+from producer.inputs.tex.unprinted import Unprinted
+from worker.proof.outline.marks import MarkupError, Span
 
 MAX_DEPTH = 10  # Papers nest two or three deep.
 MAX_INPUTS = 1000  # Empty files that input each other many times would slip under the size limit.
+MAX_CALLS = 10_000  # Of the author's macros for inputs.
 
-# Every branch that can run far also ends at the end of the text, so the scan stays linear.
-_TOKEN = re.compile(
-    r"""
-      \\begin\{(?P<verbatim>verbatim\*?|lstlisting)\} .*? (?:\\end\{(?P=verbatim)\}|\Z)
-    | \\verb\*?(?P<fence>[^a-zA-Z\s]) [^\n]*? (?:(?P=fence)|$)
-    | \\(?:url|href)\{[^{}\n]*\}
-    | (?P<unseen>
-          ^[ \t]*%[^\n]*\n? | %[^\n]*
-        | \\begin\{comment\} .*? (?:\\end\{comment\}|\Z)
-        | ^[ \t]*\\iffalse\b (?:(?!\\else\b|\\if(?!f\b)).)*? \\fi\b
-        | ^[ \t]*\\endinput\b .*
-      )
-    | \\(?:input|include|(?P<subfile>subfile(?:include)?))\s*\{(?P<braced>[^{}#]*)\}
-    | \\input[ \t]+(?P<bare>[\w./-]+)
-    | \\(?P<sub>sub)?(?:import|inputfrom|includefrom)\*?\s*\{(?P<folder>[^{}#]*)\}\s*\{(?P<file>[^{}#]*)\}
-    | \\usepackage\s*(?:\[[^][]*\])?\s*\{(?P<packages>[^{}]*)\}
-    | \\(?P<edge>begin|end)\s*\{document\}
-    | \\.
-    """,
-    re.VERBOSE | re.DOTALL | re.MULTILINE,
-)
+_SUBFILES = ("subfile", "subfileinclude")
+_INPUTS = ("input", "include", "InputIfFileExists", *_SUBFILES)
+_IMPORTS = tuple(sub + name for sub in ("", "sub") for name in ("import", "inputfrom", "includefrom"))
+_PAGES = ("includepdf", "includepdfmerge")
+_LISTINGS = ("lstinputlisting", "verbatiminput", "VerbatimInput", "inputminted")
+_PACKAGES = {"usepackage": ".sty", "RequirePackage": ".sty", "documentclass": ".cls"}
+_GROUPS = {"begin": 1, "begingroup": 1, "bgroup": 1, "end": -1, "endgroup": -1, "egroup": -1}
+_BARE = re.compile(r"[ \t]+([\w./-]+)")
+_PERCENT = re.compile(r"\s*(?:`\\?%|37)\s*=?\s*(\d+)")
 # What papers input from the TeX distribution.
 _DISTRIBUTED = re.compile(
     r"(?:xy\w*|epsf\w*|psfig|amssym|amstex|(?:pre|post)?pictex|glyphtounicode|diagrams?|diagxy|tikz|pstricks"
@@ -43,55 +40,77 @@ _DISTRIBUTED = re.compile(
 _DRAWINGS = (".pdf_tex", ".pdf_t", ".pdftex_t", ".pstex_t", ".eps_tex", ".pspdftex", ".pgf")
 
 
-def _edges(tokens: list[re.Match[str]]) -> tuple[re.Match[str] | None, re.Match[str] | None]:
-    edges = {each["edge"]: each for each in reversed(tokens)}
-    return edges.get("begin"), edges.get("end")
+def document_edges(tex: Tex) -> tuple[Span | None, Span | None]:
+    r"""The first `\begin{document}` and the last `\end{document}` outside any braces."""
+    edges: dict[str, list[Span]] = {"begin": [], "end": []}
+    for token in (each for each in tex.tokens if each.name in edges and not each.depth):
+        name, end = tex.named(token)
+        edges[token.name] += [Span(token.start, end)] if name == "document" else []
+    return next(iter(edges["begin"]), None), next(reversed(edges["end"]), None)
 
 
-def document_edges(text: str) -> tuple[re.Match[str] | None, re.Match[str] | None]:
-    r"""The first `\begin{document}` and `\end{document}` that TeX would obey."""
-    return _edges(list(_TOKEN.finditer(text)))
+@dataclass
+class _File:
+    """A file that is being read."""
+
+    names: tuple[str, ...]  # Of the files that led to it, and last its own.
+    shown: str
+    folder: str  # In which its inputs are sought.
+    tex: Tex
+    in_braces: bool
+    stop: int
+    position: int = 0  # All before it is written or left out.
+    line: int = 1
+    defined_until: int = 0  # The end of the latest definition.
+    drops: list[Span] = field(default_factory=list)  # A heap of what is still to be left out.
 
 
 @dataclass
 class Expansion:
-    """A paper's text without its comments, built up file by file."""
+    """A paper's text, built up file by file."""
 
     project: Project
     main: str
     max_bytes: int
     packages: bool  # The `.sty` files beside the main one count as inputs too.
-    origins: list[Origin] = field(default_factory=list)  # One for each line.
+    sources: dict[str, bytes] = field(default_factory=dict)  # By the name that is shown.
     warnings: list[str] = field(default_factory=list)
-    encoding: str | None = None
-    _pieces: list[str] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+    _unprinted: Unprinted = field(default_factory=Unprinted)
+    _readers: Wrappers = field(default_factory=lambda: Wrappers((*_INPUTS, *_IMPORTS, *_PAGES, *_LISTINGS)))
+    _macros: dict[str, Definition] = field(default_factory=dict)
+    _verbatim: set[str] = field(default_factory=set)
+    _loaded: set[str] = field(default_factory=set)
+    _encoding: str | None = None
     _files: int = 0
     _bytes: int = 0
+    _calls: int = 0
+    _conditionals: int = 0  # That are open, and of which we cannot tell the branch.
+    _groups: int = 0
+    _percent_is_text: bool = False
     _in_preamble: bool = False
+    _has_begun: bool = False
+    _ended: bool = False
 
-    def text(self) -> str:
-        self.origins.append((self.project.shown(self.main), 1))
-        self._expand(self.main, posixpath.dirname(self.main), ())
-        return "".join(self._pieces)
+    def text(self) -> tuple[str, list[Origin]]:
+        """The text, and the origin of each of its lines."""
+        self._kept = Kept((self.project.shown(self.main), 1))
+        self._expand((self.main,), posixpath.dirname(self.main), in_braces=False)
+        return self._kept.finished()
 
-    def _read(self, name: str) -> str:
-        data = self.project.read(name, self.max_bytes)
-        self._files, self._bytes = self._files + 1, self._bytes + len(data)
-        if self._bytes > self.max_bytes or self._files > MAX_INPUTS:
+    def _count(self, size: int, *, files: int = 0, calls: int = 0) -> None:
+        self._bytes, self._files, self._calls = self._bytes + size, self._files + files, self._calls + calls
+        if self._bytes > self.max_bytes or self._files > MAX_INPUTS or self._calls > MAX_CALLS:
             raise UserError(
                 f"{self.project.shown(self.main)} with its inputs is over the limit of {self.max_bytes:,} "
                 f"bytes or {MAX_INPUTS:,} files. Leave some inputs out."
             )
-        self.encoding = declared_encoding(data) or self.encoding
-        return decode_tex(data, f"The {self.project.what} {self.project.shown(name)}", self.encoding)
 
-    def _write(self, text: str, file: str, line: int) -> None:
-        """Adds text and the origins of its lines. A line that files share counts as the last one's."""
-        first, *rest = text.split("\n")
-        if first.strip():
-            self.origins[-1] = (file, line)
-        self.origins.extend((file, line + offset) for offset in range(1, len(rest) + 1))
-        self._pieces.append(text)
+    def _read(self, name: str) -> str:
+        data = self.sources[self.project.shown(name)] = self.project.read(name, self.max_bytes)
+        self._count(len(data), files=1)
+        self._encoding = declared_encoding(data) or self._encoding
+        return decode_tex(data, f"The {self.project.what} {self.project.shown(name)}", self._encoding)
 
     def _locate(self, given: str, folder: str, source: str) -> str | None:
         """The file that an input names, in the imported folder or the main file's. None is passed over."""
@@ -113,19 +132,154 @@ class Expansion:
         self.warnings.append(f"{missing}. It is taken for one of TeX's own, so its macros are unknown.")
         return None
 
-    def _inputs(self, token: re.Match[str], folder: str, source: str) -> list[tuple[str, str]]:
-        """The files that a token brings in, each with the folder in which its own inputs are sought."""
-        home = posixpath.dirname(self.main)
-        if token["packages"]:
-            styles = (posixpath.join(home, f"{name.strip()}.sty") for name in token["packages"].split(","))
-            return [(style, folder) for style in styles if self.packages and self.project.offers(style)]
-        if token["file"]:
-            folder = posixpath.join(folder if token["sub"] else home, token["folder"].strip())
-        given = (token["file"] or token["braced"] or token["bare"] or "").strip().strip('"')
-        name = given and self._locate(given, folder, source)
-        return [(name, posixpath.dirname(name) if token["subfile"] else folder)] if name else []
+    def _advance(self, file: _File, position: int, *, keep: bool) -> None:
+        if (position := min(position, file.stop)) >= file.position:
+            text = file.tex.text[file.position : position]
+            if keep:
+                self._kept.write(text, file.shown, file.line)
+            else:
+                self._kept.cut()
+            file.position, file.line = position, file.line + text.count("\n")
 
-    def _expand(self, name: str, folder: str, parents: tuple[str, ...]) -> None:
+    def _drop_until(self, file: _File, position: int) -> None:
+        while file.drops and file.drops[0].start <= position:
+            span = heappop(file.drops)
+            self._advance(file, span.start, keep=True)
+            self._advance(file, span.end, keep=False)
+
+    def _insert(self, file: _File, token: Token, name: str, folder: str) -> None:
+        self._kept.cut()
+        self._expand((*file.names, name), folder, in_braces=file.in_braces or token.depth > 0)
+        self._kept.cut()
+
+    def _load(self, file: _File, token: Token) -> None:
+        """Reads the paper's own packages. One that stays out of the text may still change what is printed."""
+        (_, names, _), end = file.tex.arguments(token.end, "[{[")
+        for each in names.split(","):
+            name = posixpath.join(posixpath.dirname(self.main), each.strip() + _PACKAGES[token.name])
+            if name in self._loaded or not self.project.offers(name):
+                continue
+            self._loaded.add(name)
+            if self.packages and suffix(name) == ".sty":
+                self._advance(file, end, keep=True)
+                self._insert(file, token, name, file.folder)
+            else:
+                tex = Tex(self.project.read(name, self.max_bytes).decode(errors="replace"), comments=True)
+                self._unprinted.doubt(tex, tex.tokens)
+
+    def _spelled(self, given: str) -> str:
+        """A file's name, with the macros that stand for a part of it put in."""
+
+        def value(command: re.Match[str]) -> str:
+            return self._macros[command[1]].body if command[1] in self._macros else command[0]
+
+        return re.sub(r"\\([a-zA-Z]+)(?:\{\}| *)", value, given[:1000]).strip().strip('"')
+
+    def _wanted(self, file: _File, stretch: Stretch, token: Token) -> Iterator[tuple[int, str | None, str]]:
+        """For each input that a command makes: where the command ends, the file, and its inputs' folder."""
+        tex, name, folder = stretch.tex, token.name, file.folder
+        if name in _PAGES or name in _LISTINGS:
+            given = tex.arguments(token.end, "*[{{" if name == "inputminted" else "*[{")[0][-1]
+            self.unread.append(f"{file.shown} prints {given} with \\{name}, and no model sees that.")
+        elif name in _INPUTS or name in _IMPORTS:
+            (_, *place, given), end = tex.arguments(token.end, "*{{" if name in _IMPORTS else "*{")
+            if not given and name == "input" and (bare := _BARE.match(tex.text, token.end)):
+                given, end = bare[1], bare.end()
+            if place:
+                base = folder if name.startswith("sub") else posixpath.dirname(self.main)
+                folder = posixpath.join(base, self._spelled(place[0]))
+            try:
+                found = self._locate(self._spelled(given), folder, file.shown) if given else None
+            except UserError:
+                if name != "InputIfFileExists":
+                    raise
+                found = None
+            if not given and not self._in_preamble:
+                self.unread.append(f"{file.shown} has an \\{name} whose file only TeX could name.")
+            yield end, found, posixpath.dirname(found) if found and name in _SUBFILES else folder
+        elif (macro := self._macros.get(name)) and stretch.depth < MAX_CALL_DEPTH:
+            inner, end = stretch.called(macro, macro.body, token.start, token.end)
+            self._count(len(macro.body), calls=1)
+            for each in inner.tex.tokens:
+                # What stands in an argument is read where it stands.
+                if each.name in self._readers.leading and f"\\{each.name}" in macro.body:
+                    yield from ((end, *wanted[1:]) for wanted in self._wanted(file, inner, each))
+
+    def _input(self, file: _File, token: Token) -> None:
+        direct = token.name in _INPUTS or token.name in _IMPORTS
+        for end, name, folder in self._wanted(file, Stretch(file.tex), token):
+            if name:
+                self._advance(file, token.start if direct else end, keep=True)
+                self._advance(file, end, keep=False)
+                self._insert(file, token, name, folder)
+
+    def _define(self, file: _File, definition: Definition, *, sure: bool) -> None:
+        self._unprinted.define(definition, sure=sure)
+        self._unprinted.doubt(file.tex, file.tex.within(definition.span.start + 1, definition.span.end))
+        if not definition.is_environment:
+            self._macros[definition.name[1:]] = definition
+            self._readers.learn(definition)
+        file.defined_until = definition.span.end
+
+    def _obey(self, file: _File, index: int) -> None:
+        tex, token = file.tex, file.tex.tokens[index]
+        name, certain = token.name, not (token.depth or file.in_braces or self._conditionals)
+        if name in DEFINERS and (definition := definition_at(tex, token)):
+            self._define(file, definition, sure=certain and not self._groups)
+        elif drops := self._unprinted.dropped(tex, index):
+            for span in drops:
+                heappush(file.drops, span)
+        elif name in _GROUPS:
+            environment, end = tex.named(token) if name in ("begin", "end") else ("", 0)
+            if environment != "document":
+                self._groups = max(0, self._groups + _GROUPS[name])
+            elif name == "begin":
+                self._in_preamble, self._has_begun, self._groups = False, True, 0
+            elif certain:
+                self._ended, file.stop = True, end + tex.text.startswith("\n", end)
+        elif name == "endinput" and certain:  # TeX still reads the rest of the line.
+            heappush(file.drops, Span(token.start, token.end))
+            file.stop = min(file.stop, tex.text.find("\n", token.end) % (len(tex.text) + 1))
+        elif name == "fi":
+            self._conditionals = max(0, self._conditionals - 1)
+        elif name.startswith("if") and self._unprinted.is_conditional(name) is not False:
+            self._conditionals += index == 0 or tex.tokens[index - 1].name != "newif"
+        elif name in self._readers.leading:
+            self._input(file, token)
+        elif name == "catcode" and (code := _PERCENT.match(tex.text, token.end)):
+            self._percent_is_text = code[1] != "14"
+        else:
+            self._unprinted.obey(tex, token, sure=certain and not self._groups)
+            if name in _PACKAGES:
+                self._in_preamble |= name == "documentclass" and len(file.names) > 1
+                self._load(file, token)
+
+    def _walk(self, file: _File) -> None:
+        begin, end = document_edges(file.tex)
+        if len(file.names) == 1:
+            self._in_preamble = begin is not None
+        elif begin and end and self._has_begun:  # A subfile or a figure, with a preamble of its own.
+            self._unprinted.doubt(file.tex, file.tex.within(0, begin.start))
+            self._advance(file, begin.end, keep=False)
+            file.stop = end.start
+        for index, token in enumerate(file.tex.tokens):
+            self._drop_until(file, token.start)
+            if token.start >= file.stop or self._ended:
+                break
+            if token.start < file.position:
+                continue
+            if token.name == COMMENT:
+                if not self._percent_is_text:
+                    heappush(file.drops, Span(token.start, token.end))
+            elif token.start >= file.defined_until:
+                self._obey(file, index)
+                if self._ended and not file.tex.text.startswith("\\end", token.start):
+                    return  # The document has ended in an input.
+        self._drop_until(file, file.stop)
+        self._advance(file, file.stop, keep=True)
+
+    def _expand(self, names: tuple[str, ...], folder: str, *, in_braces: bool) -> None:
+        *parents, name = names
         shown = self.project.shown(name)
         if name in parents:
             raise UserError(f"{shown} inputs itself, by way of {parents[-1]}. Break the cycle.")
@@ -134,23 +288,10 @@ class Expansion:
                 f"{self.project.shown(self.main)} nests inputs more than {MAX_DEPTH} deep. Flatten it."
             )
         text = self._read(name)
-        tokens = list(_TOKEN.finditer(text))
-        begin, end = _edges(tokens)
-        start, stop = 0, len(text.removesuffix("\n") if parents else text)
-        if not parents:
-            self._in_preamble = begin is not None
-        elif begin and end and not self._in_preamble:  # A subfile or a figure, with a preamble of its own.
-            start, stop = begin.end(), end.start()
-        line = 1 + text.count("\n", 0, start)
-        for token in (each for each in tokens if start <= each.start() < stop):
-            if token["edge"]:
-                self._in_preamble = False
-            if end and token.start() > end.start() and not token["unseen"]:
-                continue  # TeX has stopped reading.
-            inputs = self._inputs(token, folder, shown)
-            if inputs or token["unseen"]:
-                self._write(text[start : token.start()], shown, line)
-                for each in inputs:
-                    self._expand(*each, (*parents, name))
-                line, start = line + text.count("\n", start, token.end()), token.end()
-        self._write(text[start:stop], shown, line)
+        stop = len(text.removesuffix("\n") if parents else text)
+        try:
+            tex = Tex(text, comments=True, verbatim=self._verbatim, strict=True)
+            self._walk(_File(names, shown, folder, tex, in_braces, stop))
+        except MarkupError as error:
+            line = text.count("\n", 0, error.position) + 1
+            raise UserError(f"{shown}:{line}: {error}") from None

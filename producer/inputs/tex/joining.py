@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from producer.inputs.origins import Origin
 from producer.inputs.tex.inputs import document_edges
 from producer.inputs.tex.labels import LABEL
+from producer.inputs.tex.parsing import Tex
 
 Traced = tuple[str, Sequence[Origin]]  # A text, and the origin of each of its lines.
 
@@ -34,9 +35,9 @@ def joined(documents: Sequence[Traced]) -> Traced:
         labels = {label.strip() for label in LABEL.findall(source)}
         text = _relabelled(source, labels & taken, f"-part{number}")
         taken |= labels
-        begin, end = document_edges(text)
-        preambles.append(_part(text, origins, 0, begin.start() if begin else 0))
-        bodies.append(_part(text, origins, begin.end() if begin else 0, end.start() if end else len(text)))
+        begin, end = document_edges(Tex(text))
+        preambles.append(_part(text, origins, 0, begin.start if begin else 0))
+        bodies.append(_part(text, origins, begin.end if begin else 0, end.start if end else len(text)))
     opening, closing = (r"\begin{document}", bodies[0][1][:1]), (r"\end{document}", bodies[-1][1][-1:])
     parts = [*preambles, opening, *bodies, closing]
     return "\n".join(text for text, _ in parts), [origin for _, origins in parts for origin in origins]

@@ -1,28 +1,18 @@
 """The macro definitions in a LaTeX text."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from models.reachable import reachable
+from producer.inputs.tex.definitions import DEFINERS, Definition, definition_at
+from producer.inputs.tex.parsing import Tex
 
 MAX_EXPANSIONS = 200  # In one formula. Only a macro that calls itself needs more.
 MAX_EXPANDED = 20_000  # Characters.
 
 _COMMAND = re.compile(r"\\(?:[a-zA-Z@]+|.)")
-_DEFINITION = re.compile(
-    r"""
-      \\(?: (?:new|renew|provide)command | (?:New|Renew)DocumentCommand
-          | Declare(?:MathOperator|MathAlphabet|PairedDelimiterX?|RobustCommand) )\*? \s*
-      (?: \{\s*(?P<braced>\\[a-zA-Z@]+|\\.)\s*\} | (?P<bare>\\[a-zA-Z@]+) )
-    | \\[gex]?def \s* (?P<primitive>\\[a-zA-Z@]+|\\.) [^{}\n]{0,40}
-    | \\let \s* (?P<alias>\\[a-zA-Z@]+) [ =]* \\[a-zA-Z@]+
-    | \\.
-    """,
-    re.VERBOSE,
-)
-# What follows a macro's name: optional arguments and groups, with no blank line between.
-_PART = re.compile(r"[ \t]*(?:\n[ \t]*)?(?:\[(?P<option>[^][]*)\]|(?P<group>\{))")
+_MAY_DEFINE = re.compile(rf"\\(?:{'|'.join(sorted(DEFINERS))})(?![a-zA-Z])")
 _ARGUMENT = re.compile(r"\*?\s*(\\[a-zA-Z]+|\\.|.|\Z)", re.DOTALL)
 _BRACE = re.compile(r"\\.|[{}]")
 # The command that sets letters in each of the font families that papers declare.
@@ -47,44 +37,42 @@ def group_end(text: str, start: int) -> int:
     return len(text)
 
 
-def _meaning(head: str, options: list[str], groups: list[str]) -> tuple[int, str | None]:
-    match groups:
-        case [] if head.startswith(r"\let"):
-            return 0, _COMMAND.findall(head)[-1]
-        case [name] if "MathOperator" in head:
+def _meaning(definition: Definition) -> tuple[int, str | None]:
+    match definition.definer, definition.groups:
+        case "DeclareMathOperator", [name]:
             return 0, rf"\operatorname{{{name}}}"
-        case [_, family, _, _] if "MathAlphabet" in head:
+        case "DeclareMathAlphabet", [_, family, _, _]:
             return 0, _ALPHABETS.get(family)
-        case [left, right] if "PairedDelimiter" in head:
+        case "DeclarePairedDelimiter", [left, right]:
             return 1, rf"\left{left} #1 \right{right} "
-        case [body] if len(options) < 2:
-            return max(map(int, _PARAMETER.findall(head + body)), default=0), body
-    return 0, None
+    if definition.form is None or "[" in definition.form or definition.definer == "DeclarePairedDelimiterX":
+        return 0, None
+    return max([len(definition.form), *map(int, _PARAMETER.findall(definition.body))]), definition.body
+
+
+def macros_of(text: str, definitions: Iterable[Definition]) -> dict[str, Macro]:
+    """The commands that these definitions of a text make, each by its name with its backslash."""
+    named: dict[str, list[Definition]] = {}
+    for each in definitions:
+        if _COMMAND.fullmatch(each.name):
+            named.setdefault(each.name, []).append(each)
+    return {
+        name: Macro("\n".join(one.span.of(text) for one in each), *_meaning(each[-1]))
+        for name, each in named.items()
+    }
 
 
 def split_macros(text: str) -> tuple[dict[str, Macro], str]:
     """Each macro by its name, backslash included, and the text without the definitions."""
-    sources: dict[str, list[str]] = {}
-    meanings, rest, kept_from, position = {}, [], 0, 0
-    while head := _DEFINITION.search(text, position):
-        position = head.end()
-        if head.lastgroup is None:
-            continue
-        options, groups = [], []
-        while part := _PART.match(text, position):
-            if part["group"]:
-                position = group_end(text, part.start("group"))
-                groups.append(text[part.end() : position - 1])
-            else:
-                position = part.end()
-                options.append(part["option"])
-        name = head[head.lastgroup]
-        sources.setdefault(name, []).append(text[head.start() : position])
-        meanings[name] = _meaning(head[0], options, groups)
-        rest.append(text[kept_from : head.start()])
-        kept_from = position
-    macros = {name: Macro("\n".join(sources[name]), *meanings[name]) for name in sources}
-    return macros, "".join(rest) + text[kept_from:]
+    if not _MAY_DEFINE.search(text):
+        return {}, text
+    tex, definitions, rest, position = Tex(text), [], [], 0
+    for token in tex.tokens:
+        if token.name in DEFINERS and token.start >= position and (found := definition_at(tex, token)):
+            definitions.append(found)
+            rest.append(text[position : token.start])
+            position = found.span.end
+    return macros_of(text, definitions), "".join(rest) + text[position:]
 
 
 def definitions_for(text: str, macros: Mapping[str, Macro]) -> list[str]:

@@ -226,24 +226,34 @@ def drafts(
         assumptions=assumptions,
         **{"repairs": REPAIRS} | sizes,
     )
-    tools = (("python", "lean") if lean else ("python",)) + references.tools
+    tools = ("python", "lean") if lean else ("python",)
+    # Half of the room stays for the work on the problem.
+    room = (
+        min(part.room for parts in cast.parts.values() for part in parts) - len(references.text.encode())
+    ) // 2
 
     def of(problem: Problem) -> Draft:
-        text = problem.reading.text
+        reading = problem.reading.fitted(room)
+        text, library = reading.text, references.with_book(reading.book)
         if own.text:
             fitting_bytes(cast, text, own.text, f"The draft {flags.draft}")
-        params, reserve = funded(shared.model_copy(update={"problem": text}), models, problem.name)
+        posed = shared.model_copy(update={"problem": text, "shelves": library.shelves})
+        params, reserve = funded(posed, models, problem.name)
         drafted = Draft(
             title=problem.name,
             spec=RunSpec(
-                kind=Kind.SEARCH, models=models, prompts=prompts, tools=tools, params=params.stored()
+                kind=Kind.SEARCH,
+                models=models,
+                prompts=prompts,
+                tools=tools + library.tools,
+                params=params.stored(),
             ),
-            estimate=search_estimate(params, models, _own_bytes(params), _notes(params) + references.notes),
-            items=references.items,
+            estimate=search_estimate(params, models, _own_bytes(params), _notes(params) + library.notes),
+            items=library.items,
             reserve=reserve,
             winds_down=params.rounds is None,
             warnings=warnings,
         )
-        return showing_problem(drafted, problem.reading, own)
+        return showing_problem(drafted, reading, own)
 
     return list(map(of, problems))

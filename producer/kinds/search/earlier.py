@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 
 from models.errors import UserError
+from producer.inputs.documents import read_document
+from producer.inputs.naming import distinct
 from producer.inputs.paper.earlier import earlier_results
 from producer.inputs.tex.labels import LABEL
 from producer.inputs.tex.macros import expand, split_macros
@@ -20,11 +22,10 @@ def assumptions_of(paper: Path, label: str | None) -> tuple[Assumption, ...]:
     """The earlier results, without environments and with macros put in, to be shown apart from the paper."""
     if label is None:
         raise UserError("--assume-earlier needs to know what comes earlier. Name the theorem with --label.")
+    document = read_document(paper, "problem", packages=True)
+    results, macros = earlier_results(document, label), split_macros(document.text)[0]
+    names = distinct(each.name for each in results)
     return tuple(
-        Assumption(
-            label=each.label,
-            name=each.name,
-            statement=expand(_bare(each.statement), split_macros("\n".join(each.macros))[0]),
-        )
-        for each in earlier_results(paper, label)
+        Assumption(label=each.label or name, name=name, statement=expand(_bare(text), macros))
+        for (each, text), name in zip(results.items(), names, strict=True)
     )

@@ -6,6 +6,7 @@ from pathlib import Path
 from textwrap import indent
 
 from models.store.stored_run import StoredRun
+from producer.inputs.paper.posed import statement_in
 from producer.kinds.search.stored import draft_changes, state_of
 from producer.text.terminal import SIMULATED, plain
 from worker.kinds.search.accounts import (
@@ -82,7 +83,7 @@ def _final(run: StoredRun, state: SearchState) -> str:
         f"# {title}",
         bullets(result.evidence_statement),
         titled("Outside results that it uses:", bullets(outside)),
-        titled("## Problem", indent(state.params.problem.strip(), "> ", lambda line: True)),
+        titled("## Problem", indent(statement_in(state.params.problem).strip(), "> ", lambda line: True)),
         *body,
         titled("## Counterexample to the statement", certificate_account(certificate) if certificate else ""),
         titled("## Lean statement", lean and fenced(lean, "lean")),

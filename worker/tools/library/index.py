@@ -61,7 +61,9 @@ class Index:
 
     def _add(self, number: int, items: Sequence[Json]) -> None:
         first, texts = items[0], [item["text"] for item in items]
-        about = (first["name"], first["title"], first["caveat"], len(texts), " ".join("".join(texts).split()))
+        # No quotation is found in the book that a problem comes from, or its theorem could vouch for itself.
+        flat = " ".join("".join(texts).split()) if first.get("vouches", True) else ""
+        about = (first["name"], first["title"], first["caveat"], len(texts), flat)
         self._sql.execute("INSERT INTO papers VALUES (?, ?, ?, ?, ?, ?)", (number, *about))
         heading = _spelled(f"{first['name']} {first['title']}")
         for at, text in enumerate(texts, 1):
