@@ -11,7 +11,7 @@ import pytest
 
 from models.errors import UserError
 from producer.inputs.documents import Format, read_document, read_problem
-from producer.inputs.paper.structure import ParsedPaper
+from producer.inputs.paper.outline import outline_of
 from producer.inputs.references import read_references
 from tests.test_projects import MAIN, PROJECT, folder, pdf, tarball, zipped
 
@@ -86,11 +86,13 @@ def test_all_top_level_files_are_the_paper(arxiv, tmp_path, declaration):
     nested = {f"v2/{name}": content for name, content in files.items()}
     for path in (PAPER, folder(tmp_path / "p", files), zipped(tmp_path / "p", nested)):
         document = read_document(path, "paper")
-        paper = ParsedPaper(document)
-        first, second, third = paper.results
-        places = [(Path(place.file).name, place.first) for place in map(paper.place, (first, second, third))]
-        assert places == [("main.tex", 4), ("extra.tex", 3), ("last.tex", 1)]
-        assert list(third.uses) == [second], "a label means the one in its own file"
+        outline = outline_of(document)
+        _, second, third = outline.statements
+        places = [document.origins.places(each.statement[0])[0] for each in outline.statements]
+        starts = [(Path(place.file).name, place.first) for place in places]
+        assert starts == [("main.tex", 4), ("extra.tex", 3), ("last.tex", 1)]
+        reference = third.proofs[0][0], second.statement[0][0]
+        assert outline.references == (reference,), "a label means the one in its own file"
         assert "Stale" not in document.text and not document.warnings
         assert "Third." in read_problem(path, "b").text
 

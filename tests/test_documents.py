@@ -1,8 +1,4 @@
-import re
-
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from models.errors import UserError
 from producer.inputs import documents
@@ -10,29 +6,6 @@ from producer.inputs.documents import MAX_BYTES
 from producer.inputs.references import read_references
 from producer.inputs.tex.inputs import MAX_DEPTH
 from producer.inputs.tex.macros import expand, split_macros
-from producer.inputs.tex.theorems import pick_theorem
-from tests.support.needs import ROOT
-
-PAPER = r"""
-\documentclass{article}
-\newtheorem{thm}{Theorem}\newtheorem{lem}[thm]{Lemma}\newtheorem{dd}[thm]{Definition}
-\newcommand{\R}{\mathbb{R}}
-\newcommand{\space}[1]{%
-  \R^{#1}}
-\def\unused{nothing}
-\begin{document}
-Throughout, $n$ is even.
-\begin{lem}\label{lem:cited} Cited lemma. \end{lem}
-\begin{proof} A proof. \end{proof}
-\begin{lem}\label{lem:other} Unrelated lemma. \end{lem}
-% \begin{thm}\label{thm:old} Withdrawn. \end{thm}
-\begin{thm}[Main]\label{thm:main}
-Every nice $x \in \space{n}$ as in Lemma~\ref{lem:cited} has \begin{equation}\label{eq:x} x = x \end{equation}
-\end{thm}
-Later prose.
-\begin{dd} A point is nice if it is. \end{dd}
-\end{document}
-"""
 
 
 def read_problem(path, label=None):
@@ -89,7 +62,7 @@ def test_inputs_are_relative_to_the_main_file(write):
     main = write(
         "main.TEX", "\\include{parts/a}\\input{ parts/b.tex } \\includegraphics{x} \\inputencoding{y}"
     )
-    assert read_problem(main) == "A B \nB \\includegraphics{x} \\inputencoding{y}"
+    assert read_problem(main) == "A \nB\nB\n \\includegraphics{x} \\inputencoding{y}"
 
 
 @pytest.mark.parametrize(
@@ -129,59 +102,6 @@ def test_cycles_depth_and_size_are_limited(write):
         read_problem(chain[2])
 
 
-def test_a_label_keeps_what_the_theorem_needs(write):
-    picked = read_problem(write("main.tex", PAPER), "thm:main")
-    context, statement = picked.split("% The statement to settle\n")
-    assert statement.startswith(r"\begin{thm}[Main]") and statement.endswith("\\end{thm}\n")
-    for needed in (r"\newcommand{\R}", r"\R^{#1}}", "$n$ is even", "Cited lemma", "A point is nice"):
-        assert needed in context
-    for dropped in ("unused", "A proof", "Unrelated", "Withdrawn", "Later prose"):
-        assert dropped not in picked
-
-
-@pytest.mark.parametrize(
-    ("following", "kept"),
-    [
-        (r"Here $n$ is called \emph{good} if $6 \mid n$.", ["is called"]),
-        (
-            "We write\n\\begin{equation} f = \\half \\end{equation}\n\nwhere $g$ is odd.",
-            ["f = ", "odd", "1/2"],
-        ),
-        ("Call $n$ good if it is even.\n\nHistory.\n\nLet dropped be.", ["is even"]),
-        ("\\section{More}\nLet dropped be.", []),
-        (r"\begin{proof} Let dropped be. \end{proof} Let dropped be.", []),
-    ],
-)
-def test_a_label_keeps_the_definitions_that_directly_follow(following, kept):
-    paper = (
-        r"\def\half{1/2} \begin{conjecture}\label{c} Every $n$ is good. \end{conjecture}" + f"\n{following}"
-    )
-    picked = pick_theorem(paper, "c", "main.tex")
-    assert all(part in picked for part in kept)
-    assert "dropped" not in picked and "History" not in picked
-
-
-def test_a_label_finds_macros_in_a_local_package(write):
-    write("mine.sty", r"\newcommand{\eps}{\varepsilon}")
-    main = write("main.tex", r"\usepackage{amsmath, mine}\begin{theorem}\label{t} $\eps > 0$\end{theorem}")
-    assert r"\newcommand{\eps}{\varepsilon}" in read_problem(main, "t")
-
-
-def test_a_wrong_label_says_what_to_do(write):
-    with pytest.raises(UserError, match=re.escape("one of: lem:cited, lem:other, thm:main.")):
-        read_problem(write("main.tex", PAPER), "thm:old")
-    with pytest.raises(UserError, match="2 theorems"):
-        read_problem(write("main.tex", PAPER.replace("lem:other", "thm:main")), "thm:main")
-    with pytest.raises(UserError, match="is not one"):
-        read_problem(write("main.md", PAPER), "thm:main")
-
-
-def test_the_example_holds_two_problems():
-    trace = read_problem(ROOT / "examples/tex_problem/main.tex", "thm:trace")
-    assert r"\DeclareMathOperator{\tr}" in trace and "numerical radius" in trace
-    assert "improved" not in trace
-
-
 @pytest.mark.parametrize(
     ("definitions", "formula", "expected"),
     [
@@ -193,20 +113,3 @@ def test_the_example_holds_two_problems():
 )
 def test_macros_expand(definitions, formula, expected):
     assert expand(formula, split_macros(definitions)[0]).replace(" ", "") == expected
-
-
-PIECES = [r"\begin{theorem}", r"\end{theorem}", r"\label{t}", r"\ref{t}", r"\def\a", r"\newcommand", r"\a"]
-
-
-@settings(derandomize=True, deadline=None)
-@given(st.lists(st.sampled_from([*PIECES, "{", "}", "[", "]", "#2", "\\", "\n"])).map("".join))
-def test_broken_latex_gives_the_theorem_or_a_message(text):
-    try:
-        assert r"\label{t}" in pick_theorem(text, "t", "main.tex")
-    except UserError as error:
-        assert str(error).startswith("main.tex has ")
-
-
-def test_a_label_may_name_its_type_as_cleveref_allows():
-    theorem = r"\begin{lemma}\label[lemma]{t} All is well. \end{lemma}"
-    assert pick_theorem(theorem, "t", "main.tex") == f"% The statement to settle\n{theorem}\n"

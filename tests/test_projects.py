@@ -110,7 +110,7 @@ def test_a_missing_input_is_passed_over_only_in_the_preamble(tmp_path):
 
 def test_a_declared_encoding_holds_for_every_input(tmp_path):
     files = {"a.tex": "\\usepackage[latin1]{inputenc}" + MAIN % "\\input{b} é", "b.tex": b"Erd\xf6s"}
-    assert "Erdös é" in read_problem(folder(tmp_path, files)).text
+    assert "Erdös\n é" in read_problem(folder(tmp_path, files)).text
     with pytest.raises(UserError, match="not UTF-8"):
         read_problem(tmp_path / "b.tex")
 

@@ -67,7 +67,7 @@ class Arranged:
         return Arranged(self.text, (*self.shelves, shelf), self.items | {shelf.source: items})
 
     def with_book(self, book: Document | None) -> "Arranged":
-        """The same, and the book that the problem comes from. It is there to be read, and vouches for nothing."""
+        """The same, and the book that the problem comes from. It can be read, and vouches for nothing."""
         if book is None:
             return self
         first, *rest = Reference(Path(book.name).name, book, named=True).items

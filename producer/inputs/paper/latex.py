@@ -182,7 +182,8 @@ class _Walk:
         (_, *given), end = stretch.tex.arguments(token.end, form)
         span, pointers = Span(stretch.place(token.start), stretch.place(end)), self.marks.pointers
         for index, keys in enumerate(given[1:] or given):
-            for key in map(str.strip, keys.split(",") if "cref" in token.name.lower() else [keys]):
+            for each in keys.split(",") if "cref" in token.name.lower() else [keys]:
+                key = each.strip("{} \n")
                 dashed = pointers and DASH.fullmatch(self._text, pointers[-1].span.end, span.start)
                 if key and "#" not in key:
                     pointers.append(

@@ -28,25 +28,29 @@ class Stretch:
         spans, end = self.tex.spans(position, definition.form or "")
         if re.search(r"\\begin\s*\{[^{}]*\}\s*\Z", body):  # The environment's title may follow the call.
             [title], end = self.tex.spans(end, "[")
-            body += f"[{title.of(self.tex.text)}]" if title else ""
-        pieces, offsets, sources = [], [0], list[int | None]()
+            if title and len(spans) < 9:
+                spans.append(title)
+                body += f"[#{len(spans)}]"
+        given = {str(number): span for number, span in enumerate(spans, 1)}
+        # For each piece: where it starts in the result, its place in the call, and if it is an argument.
+        pieces, offsets, sources, reach = [], [0], list[tuple[int, bool]](), start
         for index, piece in enumerate(PARAMETER.split(body)):
-            span = spans[int(piece) - 1] if index % 2 and piece != "#" and int(piece) <= len(spans) else None
+            span = given.get(piece) if index % 2 else None
             if index % 2 and piece != "#":
                 piece = span.of(self.tex.text) if span else definition.default
             pieces.append(piece)
             offsets.append(offsets[-1] + len(piece))
-            sources.append(span and span.start)
+            sources.append((span.start, True) if span else (reach, False))
+            reach = max(reach, span.end) if span else reach
         text = "".join(pieces)
         last = max(offsets[-2], text.rfind("\\end"))  # What follows every argument stands at the call's end.
 
         def place(offset: int) -> int:
             index = bisect_right(offsets, offset, hi=len(sources)) - 1
-            if (source := sources[index]) is not None:
-                return self.place(source + offset - offsets[index])
-            return self.place(end if offset > last else start)
+            source, is_argument = sources[index]
+            return self.place(end if offset > last else source + is_argument * (offset - offsets[index]))
 
-        return Stretch(Tex(text), place, self.depth + 1), end
+        return Stretch(Tex(text, comments=self.tex.comments), place, self.depth + 1), end
 
 
 class Wrappers:

@@ -37,7 +37,7 @@ _DISTRIBUTED = re.compile(
     r"|[\w-]+\.(?:def|sty|fd|cfg|clo|code\.tex)",
     re.IGNORECASE,
 )
-_DRAWINGS = (".pdf_tex", ".pdf_t", ".pdftex_t", ".pstex_t", ".eps_tex", ".pspdftex", ".pgf")
+_DRAWINGS = (".pdf_tex", ".pdf_t", ".pdftex_t", ".pstex_t", ".eps_tex", ".pspdftex", ".pgf", ".eepic")
 
 
 def document_edges(tex: Tex) -> tuple[Span | None, Span | None]:
@@ -88,6 +88,7 @@ class Expansion:
     _conditionals: int = 0  # That are open, and of which we cannot tell the branch.
     _groups: int = 0
     _percent_is_text: bool = False
+    _fences: set[str] = field(default_factory=set)  # Characters between which all is verbatim.
     _in_preamble: bool = False
     _has_begun: bool = False
     _ended: bool = False
@@ -147,6 +148,13 @@ class Expansion:
             self._advance(file, span.start, keep=True)
             self._advance(file, span.end, keep=False)
 
+    def _keep_until(self, file: _File, position: int) -> None:
+        for token in file.tex.within(file.position, position):
+            if token.name == COMMENT and self._is_comment(file.tex, token):
+                heappush(file.drops, Span(token.start, token.end))
+        self._drop_until(file, position)
+        self._advance(file, position, keep=True)
+
     def _insert(self, file: _File, token: Token, name: str, folder: str) -> None:
         self._kept.cut()
         self._expand((*file.names, name), folder, in_braces=file.in_braces or token.depth > 0)
@@ -161,7 +169,7 @@ class Expansion:
                 continue
             self._loaded.add(name)
             if self.packages and suffix(name) == ".sty":
-                self._advance(file, end, keep=True)
+                self._keep_until(file, end)
                 self._insert(file, token, name, file.folder)
             else:
                 tex = Tex(self.project.read(name, self.max_bytes).decode(errors="replace"), comments=True)
@@ -198,32 +206,33 @@ class Expansion:
                 self.unread.append(f"{file.shown} has an \\{name} whose file only TeX could name.")
             yield end, found, posixpath.dirname(found) if found and name in _SUBFILES else folder
         elif (macro := self._macros.get(name)) and stretch.depth < MAX_CALL_DEPTH:
-            inner, end = stretch.called(macro, macro.body, token.start, token.end)
-            self._count(len(macro.body), calls=1)
+            body = "".join(macro.groups[-2:]) if macro.is_environment else macro.body
+            inner, end = stretch.called(macro, body, token.start, token.end)
+            self._count(len(body), calls=1)
             for each in inner.tex.tokens:
-                # What stands in an argument is read where it stands.
-                if each.name in self._readers.leading and f"\\{each.name}" in macro.body:
+                if each.name in self._readers.leading:
                     yield from ((end, *wanted[1:]) for wanted in self._wanted(file, inner, each))
 
     def _input(self, file: _File, token: Token) -> None:
         direct = token.name in _INPUTS or token.name in _IMPORTS
         for end, name, folder in self._wanted(file, Stretch(file.tex), token):
             if name:
-                self._advance(file, token.start if direct else end, keep=True)
+                self._keep_until(file, token.start if direct else end)
                 self._advance(file, end, keep=False)
                 self._insert(file, token, name, folder)
 
     def _define(self, file: _File, definition: Definition, *, sure: bool) -> None:
         self._unprinted.define(definition, sure=sure)
         self._unprinted.doubt(file.tex, file.tex.within(definition.span.start + 1, definition.span.end))
-        if not definition.is_environment:
-            self._macros[definition.name[1:]] = definition
-            self._readers.learn(definition)
+        self._macros[definition.name.removeprefix("\\")] = definition
+        self._readers.learn(definition)
         file.defined_until = definition.span.end
 
     def _obey(self, file: _File, index: int) -> None:
         tex, token = file.tex, file.tex.tokens[index]
         name, certain = token.name, not (token.depth or file.in_braces or self._conditionals)
+        if token.depth:  # It may be kept for later, as by \AtBeginDocument.
+            self._unprinted.doubt(tex, [token])
         if name in DEFINERS and (definition := definition_at(tex, token)):
             self._define(file, definition, sure=certain and not self._groups)
         elif drops := self._unprinted.dropped(tex, index):
@@ -231,6 +240,8 @@ class Expansion:
                 heappush(file.drops, span)
         elif name in _GROUPS:
             environment, end = tex.named(token) if name in ("begin", "end") else ("", 0)
+            if name == "begin" and environment in self._macros and environment in self._readers.leading:
+                self._input(file, token._replace(name=environment, end=end))
             if environment != "document":
                 self._groups = max(0, self._groups + _GROUPS[name])
             elif name == "begin":
@@ -246,6 +257,8 @@ class Expansion:
             self._conditionals += index == 0 or tex.tokens[index - 1].name != "newif"
         elif name in self._readers.leading:
             self._input(file, token)
+        elif name in ("MakeShortVerb", "DefineShortVerb", "lstMakeShortInline"):
+            self._fences.add(tex.arguments(token.end, "*[.")[0][2][-1:] or "|")
         elif name == "catcode" and (code := _PERCENT.match(tex.text, token.end)):
             self._percent_is_text = code[1] != "14"
         else:
@@ -253,6 +266,10 @@ class Expansion:
             if name in _PACKAGES:
                 self._in_preamble |= name == "documentclass" and len(file.names) > 1
                 self._load(file, token)
+
+    def _is_comment(self, tex: Tex, token: Token) -> bool:
+        before = tex.text[tex.text.rfind("\n", 0, token.start) + 1 : token.start]
+        return not self._percent_is_text and not any(before.count(fence) % 2 for fence in self._fences)
 
     def _walk(self, file: _File) -> None:
         begin, end = document_edges(file.tex)
@@ -269,7 +286,7 @@ class Expansion:
             if token.start < file.position:
                 continue
             if token.name == COMMENT:
-                if not self._percent_is_text:
+                if self._is_comment(file.tex, token):
                     heappush(file.drops, Span(token.start, token.end))
             elif token.start >= file.defined_until:
                 self._obey(file, index)

@@ -77,16 +77,16 @@ class Tex:
         self, text: str, *, comments: bool = False, verbatim: set[str] | None = None, strict: bool = False
     ) -> None:
         """`verbatim` gathers the paper's own verbatim environments. `strict` refuses deep nesting."""
-        self.text = text
+        self.text, self.comments = text, comments
         self.tokens: list[Token] = []
         self.literal: list[Span] = []  # Verbatim text, which holds no tokens.
         self._gap = _GAP_WITH_COMMENTS if comments else _GAP
         self._verbatim = set() if verbatim is None else verbatim
         self._closers: dict[int, int] = {}
         self._unended: set[str] = set()
-        self._scan(comments, strict)
+        self._scan(strict)
 
-    def _scan(self, comments: bool, strict: bool) -> None:
+    def _scan(self, strict: bool) -> None:
         from pylatexenc.latexwalker import LatexWalker
 
         text, position, opened = self.text, 0, list[int]()
@@ -101,7 +101,7 @@ class Tex:
             elif found[0] == "}":
                 if opened:
                     self._closers[opened.pop()] = position
-            elif found[0] == "\\" or comments:
+            elif found[0] == "\\" or self.comments:
                 token = walker.get_token(start, environments=False, parsing_state=state)
                 if token.tok == "comment":
                     position += len(token.arg)

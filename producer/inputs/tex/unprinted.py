@@ -98,6 +98,10 @@ class Unprinted:
             options, packages = (first, second) if name[0] == "P" else (option, first)
             if "todonotes" in re.split(r"[\s,]+", packages) and "disable" in re.split(r"[\s,]+", options):
                 self.droppers |= dict.fromkeys(("todo", "missingfigure"), ("[.", None))
+        elif name in ("setuptodonotes", "presetkeys") and "disable" in "".join(
+            tex.arguments(token.end, "{{{")[0]
+        ):
+            self.doubted |= {"todo", "missingfigure"}
         elif name == "csname" or name in _NAMES_SWITCH or name in _COPIES:
             self.doubt(tex, [token])
 

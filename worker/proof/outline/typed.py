@@ -25,9 +25,10 @@ def typed_names(text: str, body: Span, titles: Collection[int] = ()) -> Iterator
     for found in _NUMBERED.finditer(text, *body):
         if (index := bisect_right(brackets, found.span())) and brackets[index - 1][1] > found.start():
             continue
-        word, numbers, previous = word_in(found["word"]), found["list"] or found["one"], None
+        word, numbers = word_in(found["word"]), found["list"] or found["one"]
+        previous: re.Match[str] | None = None
         for number in _NUMBER.finditer(numbers):
-            ranged = previous and DASH.fullmatch(numbers, previous.end(), number.start())
+            ranged = DASH.fullmatch(numbers, previous.end(), number.start()) if previous else None
             first = f"{word} {previous[0]}" if previous and ranged else ""
             yield Pointer(Span(*found.span()), f"{word} {number[0]}", True, first)
             previous = number
