@@ -28,6 +28,7 @@ class Estimate:
     notes: Sequence[str] = ()
     extra: Json = field(default_factory=dict)  # More fields for `--json`.
     waves: tuple[int, int] | None = None  # How many calls follow one another. None if all of them may.
+    likely: Decimal | None = None  # Within `usd`. None if only the range is known.
 
     @property
     def dearest_call(self) -> Decimal:

@@ -1,6 +1,9 @@
 """What `--dry-run` prints."""
 
 import json
+from dataclasses import replace
+from datetime import UTC, datetime
+from decimal import Decimal
 
 import click
 from rich.table import Table
@@ -11,7 +14,7 @@ from models.bounds import why_open_ended
 from models.store.soft_cap import MOST_AT_ONCE
 from producer.cli.views import patience
 from producer.kinds.contract import Draft, Estimate
-from producer.runs.patience import Outlook, worth_mentioning
+from producer.runs.patience import WHOLE, Outlook, worth_mentioning
 from producer.text.terminal import SIMULATED, console, plain
 
 
@@ -25,12 +28,44 @@ def _span(low: object, high: object) -> str:
     return f"{low}" if low == high else f"{low} to {high}"
 
 
+def _with_patience(draft: Draft, outlook: Outlook) -> Estimate:
+    """The likely cost takes the models' mean discount. Off-peak hours save something only in a peak."""
+    estimate, now = outlook.estimate, datetime.now(UTC)
+    if draft.estimate.likely is None or not outlook.choices:
+        return estimate
+    shares = [
+        WHOLE
+        if each.off_peak and not draft.spec.models[each.model].tariff.period(now).is_peak(now)
+        else each.share
+        for each in outlook.choices
+    ]
+    likely = round(draft.estimate.likely * sum(shares, Decimal(0)) / len(shares), 4)
+    return replace(estimate, likely=min(max(likely, estimate.usd[0]), estimate.usd[1]))
+
+
+def _cost(estimate: Estimate) -> str:
+    ends = patience.about(*estimate.usd)
+    if estimate.likely is None or estimate.usd[0] == estimate.usd[1]:
+        return f"about {ends}"
+    return f"likely about {patience.about(estimate.likely)}, from {ends}"
+
+
+def _cap_notes(estimate: Estimate, budget: Decimal) -> list[str]:
+    if estimate.usd[1] <= budget:
+        return []
+    if estimate.likely is None:
+        return ["The cap may be reached first. Raise --budget, now or when you resume."]
+    if estimate.likely > budget:
+        return ["The cap will probably be reached first. Raise --budget, now or when you resume."]
+    return ["The cap covers the likely cost, but may be reached first. You can raise it when you resume."]
+
+
 def print_dry_run(
     draft: Draft, terms: Terms, problems: list[str], seconds: float | None, *, as_json: bool
 ) -> None:
     """Prints a draft's calls and their cost. `seconds` is the run's patience."""
     outlook = Outlook.of(draft, seconds) if seconds else None
-    estimate = outlook.estimate if outlook else draft.estimate
+    estimate = _with_patience(draft, outlook) if outlook else draft.estimate
     low, high = (sum(calls[end] for calls in estimate.calls.values()) for end in (0, 1))
     at_once = affordable_at_once(estimate, terms)
     simulated = any(model.simulated for model in draft.spec.models.values())
@@ -43,15 +78,17 @@ def print_dry_run(
     ]
     if outlook:
         notes += patience.lines(outlook, at_once)
+        if estimate.likely is not None and estimate.likely != draft.estimate.likely:
+            notes.append(f"With that patience, the likely cost is about {patience.about(estimate.likely)}.")
     elif seconds is None and (cheaper := worth_mentioning(draft, terms.budget)):
         notes.append(patience.offer(cheaper))
-    if estimate.usd[1] > terms.budget:
-        notes.append("The cap may be reached first. Raise --budget, now or when you resume.")
+    notes += _cap_notes(estimate, terms.budget)
     if as_json:
         by_name = {name: {"low": least, "high": most} for name, (least, most) in estimate.calls.items()}
+        likely = {} if estimate.likely is None else {"likely": exact(estimate.likely)}
         plan = {
             "calls": {"low": low, "high": high, "by": by_name},
-            "usd": patience.ends(estimate.usd),
+            "usd": patience.ends(estimate.usd) | likely,
             "dearest_call_usd": exact(estimate.dearest_call),
             "affordable_at_once": at_once,
             "patience": outlook and patience.fields(outlook, at_once),
@@ -73,8 +110,7 @@ def print_dry_run(
     table.add_row("all", _span(low, high), style="bold")
     out.print("", table, "", sep="\n")
     prices = " at standard prices" if outlook else ""
-    cost = patience.about(*draft.estimate.usd)
-    out.print(f"Cost{prices}: about {cost}, under a cap of {dollars(terms.budget)}.")
+    out.print(f"Cost{prices}: {_cost(draft.estimate)}, under a cap of {dollars(terms.budget)}.")
     if at_once is not None and estimate.dearest_call != UNBOUNDED:
         dearest = patience.about(estimate.dearest_call)
         out.print(f"A call reserves up to {dearest} while in flight, so the cap affords {at_once:,} at once.")

@@ -52,6 +52,19 @@ def reservation(parts: Sequence[RoleSettings], models: Mapping[str, ModelSpec], 
     return max(map(kept, parts))
 
 
+def reserved(
+    models: Mapping[str, ModelSpec],
+    role: Role,
+    part: RoleSettings,
+    prompt_bytes: int,
+    picture_tokens: int = 0,
+) -> tuple[str, Decimal]:
+    """A role's model, and the most that one of its calls reserves."""
+    size = _largest(part, prompt_bytes, tools=role is Role.DEEP_EXPLORER)
+    size = size._replace(input_tokens=size.input_tokens + picture_tokens)
+    return part.model, bounds.reservation(models[part.model], datetime.now(UTC), size)
+
+
 def estimate(
     cast: Cast,
     models: Mapping[str, ModelSpec],
@@ -78,14 +91,12 @@ def estimate(
         )
         return round(sum(costs, Decimal(0)), 4)
 
-    def reserved(role: Role, part: RoleSettings) -> tuple[str, Decimal]:
-        size = _largest(part, prompt_bytes, tools=role is Role.DEEP_EXPLORER)
-        return part.model, bounds.reservation(models[part.model], datetime.now(UTC), size)
-
     return Estimate(
         calls={role.value: number for role, number in calls.items()},
         usd=(total(0, LOW_USE), total(1, HIGH_USE)),
-        reservations=dearest_by_model(reserved(role, part) for role in calls for part in cast.parts[role]),
+        reservations=dearest_by_model(
+            reserved(models, role, part, prompt_bytes) for role in calls for part in cast.parts[role]
+        ),
         notes=(ASSUMED, *notes),
         waves=(
             sum(low > 0 for low, _ in calls.values()),
