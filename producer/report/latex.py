@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
 
 from latex2mathml.symbols_parser import convert_symbol
 from markdown_it.token import Token
@@ -13,14 +12,12 @@ from markdown_it.token import Token
 from producer.inputs.tex.macros import Macro, expand
 from producer.report.markdown import Formula, Masked, parser
 from producer.report.tex_formula import SLASH, negated, self_contained, well_formed
+from producer.report.tex_grammar import ALLOWED, checked
 from producer.text.terminal import plain
 
 MAX_LIST_DEPTH = 4  # LaTeX stops at a deeper list.
+MAX_LINE = 2_000  # Characters of text in a line of the file, since TeX reads a line at once.
 
-# A list of what may stay, because TeX has too many ways to spell \input for a list of what may not.
-ALLOWED = (Path(__file__).parent / "assets" / "math-commands.txt").read_text(encoding="utf-8").split()
-_INNER = r"aligned|gathered|split|cases|array|(?:[pbBvV]|small)?matrix"
-_TOKEN = re.compile(r"\\(?P<edge>begin|end)\{(?P<name>[^{}]*)\}|\\(?P<word>[a-zA-Z]+)|\\.?|\^\^|[{}&#%$]")
 _OUTER = re.compile(r"\\(begin|end)\{(align|gather|multline|eqnarray|split)\*?\}")
 _NAME = re.compile(r"(?:\b([Ll]emmas?) )?\b([A-Za-z0-9]+(?:\.[A-Za-z0-9]+)*)", re.ASCII)
 _ESCAPES = {character: rf"\{character}" for character in "#$%&_{}"} | {
@@ -44,9 +41,11 @@ _MARKUP = {
     "td_close": r"\quad ",
     "tr_close": "\n\n",
 }
+_MODEST = _MARKUP | dict.fromkeys(("heading_open", "strong_open"), _MARKUP["em_open"])
 _PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage[margin=1in]{geometry}
 \usepackage{amsmath,amssymb,amsthm,iftex}
+\usepackage[mathscr]{eucal}
 \ifPDFTeX
 \usepackage[T1]{fontenc}
 \usepackage{lmodern}
@@ -70,7 +69,7 @@ _PREAMBLE = r"""\documentclass[11pt]{article}
 @cache
 def _symbols() -> dict[str, str]:
     """The command for each mathematical character, such as ≤ and α."""
-    codes = {name: convert_symbol(f"\\{name}") for name in reversed(ALLOWED)}
+    codes = {name: convert_symbol(f"\\{name}") for name in reversed(ALLOWED) if checked(f"\\{name}")}
     symbols = {chr(int(code, 16)): f"\\{name}" for name, code in codes.items() if code}
     del symbols[SLASH]  # It follows its symbol, where \not would strike the next one.
     slashed = {negated(symbol): rf"\not{name}" for symbol, name in symbols.items()}
@@ -86,27 +85,8 @@ def _symbols() -> dict[str, str]:
 
 def _escaped(text: str) -> str:
     composed = unicodedata.normalize("NFC", plain(text))
-    return "".join(_ESCAPES.get(character, character) for character in composed)
-
-
-def _is_safe(latex: str) -> bool:
-    """Whether a formula has only listed commands, and groups that close in order."""
-    groups: list[str] = []
-    for token in _TOKEN.finditer(latex):
-        text, name = token[0], token["name"]
-        if name is not None and not re.fullmatch(_INNER, name):
-            return False
-        if token["edge"] == "begin" or text in ("{", r"\left"):
-            groups.append(name or text)
-        elif token["edge"] or text in ("}", r"\right"):
-            if not groups or groups.pop() != (name or ("{" if text == "}" else r"\left")):
-                return False
-        elif text == "&":
-            if not groups or not re.fullmatch(_INNER, groups[-1]):
-                return False
-        elif token["word"] not in ALLOWED and not re.fullmatch(r"\\[\\{}|,;:! #$%&_]", text):
-            return False
-    return not groups
+    lines = (composed[at : at + MAX_LINE] for at in range(0, len(composed), MAX_LINE))
+    return "%\n{}".join("".join(_ESCAPES.get(character, character) for character in line) for line in lines)
 
 
 def _inner(edge: re.Match[str]) -> str:
@@ -114,15 +94,21 @@ def _inner(edge: re.Match[str]) -> str:
     return f"\\{edge[1]}{{{'gathered' if edge[2].startswith(('gather', 'multline')) else 'aligned'}}}"
 
 
+def printable(latex: str) -> str | None:
+    """A formula that stands alone and has no macros, on one line, if TeX is sure to print it."""
+    latex = _OUTER.sub(_inner, " ".join(self_contained(latex).split()))
+    return checked(latex) if well_formed(latex) else None
+
+
 @dataclass(frozen=True)
 class _TokenWriter:
     masked: Masked
     macros: Mapping[str, Macro]
     labels: Mapping[str, str]
+    markup: Mapping[str, str]
 
     def formula(self, formula: Formula) -> str:
-        latex = _OUTER.sub(_inner, " ".join(self_contained(expand(formula.latex, self.macros)).split()))
-        if not (_is_safe(latex) and well_formed(latex)):
+        if (latex := printable(expand(formula.latex, self.macros))) is None:
             return rf"{{\ttfamily {_escaped(' '.join(formula.source.split()))}}}"
         latex = re.sub(
             r"[^\x00-\x7f]", lambda found: _symbols().get(found[0], rf"\text{{{found[0]}}}"), latex
@@ -160,7 +146,7 @@ class _TokenWriter:
             elif token.type == "list_item_open":
                 parts.append(rf"\item[{token.info}.] " if token.info else r"\item ")
             else:
-                parts.append(_MARKUP.get(token.type, ""))
+                parts.append(self.markup.get(token.type, ""))
         return "".join(parts)
 
 
@@ -170,14 +156,18 @@ class Converter:
 
     macros: Mapping[str, Macro]
     labels: Mapping[str, str] = field(default_factory=dict)  # Of the lemmas that a text names, by name.
+    modest: bool = False  # Headings and bold become italics, so a text cannot pose as the document's own.
+
+    def _writer(self, masked: Masked, labels: Mapping[str, str]) -> _TokenWriter:
+        return _TokenWriter(masked, self.macros, labels, _MODEST if self.modest else _MARKUP)
 
     def blocks(self, text: str) -> str:
         masked = Masked.of(text).as_markdown()
-        return _TokenWriter(masked, self.macros, self.labels).write(parser().parse(masked.text))
+        return self._writer(masked, self.labels).write(parser().parse(masked.text))
 
     def line(self, text: str) -> str:
         masked = Masked.of(" ".join(text.split())).as_markdown()
-        return _TokenWriter(masked, self.macros, {}).write(parser().parseInline(masked.text))
+        return self._writer(masked, {}).write(parser().parseInline(masked.text))
 
 
 def environment(name: str, body: str, title: str = "", label: str = "") -> str:
