@@ -1,0 +1,72 @@
+"""A sentence or two from a paper's source."""
+
+import re
+
+from producer.kinds.audit.paper.letter.reading import Reader
+from producer.report.markdown import Masked
+
+MAX_SOURCE = 6_000  # Characters that are read at all.
+MAX_LENGTH, MAX_SENTENCES = 400, 2
+LEAST_SENTENCE = 25  # Characters. A shorter one, such as "Proof.", does not count.
+
+_COMMENT = re.compile(r"(?<![\\\d])(?<!\d )%.*\n?")
+_DISPLAY = r"\{(?:equation|align|alignat|flalign|gather|multline|eqnarray|displaymath|aligned|split)\*?\}"
+_BEFORE_STRAY_END = re.compile(rf"\A.*(?:\\end{_DISPLAY}|(?<!\\)\\[])])", re.DOTALL)
+_STRAY_START = re.compile(rf"\\begin{_DISPLAY}|\\begin\{{(?:tikz|tabular|figure|table)|(?<!\\)(?:\\[\[(]|\$)")
+# If a passage starts inside a display, what stands between its first two `$$` is prose.
+_IN_DISPLAY = re.compile(
+    r"\A(?:(?!\$\$).)*\$\$(?= *\n *\n|\s*[A-Za-z]{2,},?\s+(?:[A-Za-z]{2,}\s|\$))", re.DOTALL
+)
+_LOOSE_FORMULA = re.compile(r"^.*(?:[_^][{\\]|&\s*[=\\]|\\frac\b|\\math[a-z]).*$", re.MULTILINE)
+_QUOTED = re.compile(r"^> ?", re.MULTILINE)
+_UNPRINTED = re.compile(
+    r"""\\begin\{[^{}]*\}(?:\s?\[(?:[^][]|\[[^][]*\])*\])? | \\end\{[^{}]*\}
+    | \\item\b(?!\[) | \\\\(?:\[\w*\])?
+    | \\(?:(?:sub)*section|footnote|thanks|[vh]space|index|(?:text)?color)\*?\{(?:[^{}]|\{[^{}]*\})*\}
+    | \\[a-zA-Z]+\{[^{}\s]*\Z | ^[ ]*(?:\#+[ ].*|[-*][ ])""",
+    re.VERBOSE | re.MULTILINE,
+)
+# A command with no argument may stand for a word, so it stays unless it is known to print nothing.
+_LEFT_OVER = re.compile(
+    r"\\[a-zA-Z]+\*?(?= ?\{)|(?<!\\)[{}]|\\(?:em|it|bf|sc|sl|rm|tt|par|[a-z]+(?:shape|series|size)|small"
+    r"|[lL]arge|centering|newline|(?:new|clear)page|qedhere|xspace|protect|relax)\b"
+)
+_SENTENCE_END = re.compile(r"(?<!\b[A-Za-z])(?<!\b(?:cf|eq|Eq|pp|al|vs))(?<!resp)[.?!][)*}]*(?: ?\\\])?$")
+
+
+def _whole_formulas(source: str) -> tuple[str, bool]:
+    """The source without a formula that is cut at either end, and whether its end went."""
+    masked = Masked.of(source)
+    text, *rest = _STRAY_START.split(_BEFORE_STRAY_END.sub("", masked.text), 1)
+    return masked.restored(_LOOSE_FORMULA.sub("", text)), bool(rest)
+
+
+def _plainly(masked: Masked, text: str) -> str:
+    prose = Masked(text, masked.formulas).as_markdown().text
+    return " ".join(masked.restored(_LEFT_OVER.sub("", prose).replace("~", " ")).split())
+
+
+def quotation(source: str, read: Reader) -> str:
+    """The start of a passage, as one line of Markdown. No formula is cut."""
+    source = _COMMENT.sub("", _QUOTED.sub("", source[:MAX_SOURCE]))
+    text, cut = _whole_formulas(read(_IN_DISPLAY.sub("", source)))
+    masked = Masked.of(text)
+    words = _UNPRINTED.sub(" ", masked.text).split()
+    kept, length, ends = list[str](), 0, [(0, 0)]  # Where sentences end, in words and in characters.
+    for word in words:
+        shown = masked.restored(word)
+        if len(ends) > MAX_SENTENCES or (kept and length + len(shown) > MAX_LENGTH):
+            kept, cut = kept[: ends[-1][0] or None], len(ends) == 1
+            break
+        kept.append(word)
+        length += len(shown) + 1
+        if _SENTENCE_END.search(shown) and length - ends[-1][1] >= LEAST_SENTENCE:
+            ends.append((len(kept), length))
+    line = _plainly(masked, " ".join(kept))
+    return line and line + " …" * cut
+
+
+def title(source: str, read: Reader) -> str:
+    """A paper's title, as one line of Markdown."""
+    masked = Masked.of(read(_COMMENT.sub("", source)))
+    return _plainly(masked, _UNPRINTED.sub(" ", masked.text.lstrip("# ")))
