@@ -5,7 +5,7 @@ from producer.kinds.audit.paper.letter.records import Letter
 from producer.report.latex import Converter, document
 
 _FORMS = {
-    Style.TITLE: r"{\large on \itshape %s\par}",
+    Style.TITLE: r"{\large Paper: \itshape %s\par}",
     Style.SECTION: r"\section*{%s}",
     Style.POINT: r"\subsubsection*{%s}",
     Style.QUOTATION: "\\begin{quote}\\small\\relax\n%s\n\\end{quote}",

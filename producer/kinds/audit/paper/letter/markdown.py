@@ -11,7 +11,7 @@ from producer.report.latex import printable
 from producer.report.markdown import Formula, Masked, parser
 
 _FORMS = {
-    Style.TITLE: "on {}",
+    Style.TITLE: "Paper: {}",
     Style.SECTION: "## {}",
     Style.POINT: "### {}",
     Style.QUOTATION: "> {}",
