@@ -12,7 +12,7 @@ from models.frozen import Json
 from models.plural import counted
 from producer.inputs.documents import Document, Format, read_document
 from producer.inputs.folders import documents_in, unread_in
-from producer.inputs.paper.posed import NOT_ESTABLISHED
+from worker.proof.posed import NOT_ESTABLISHED
 from worker.proof.replies.sections import quote
 from worker.tools.library.passages import Shelf, shelve
 

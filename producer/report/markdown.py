@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
-from producer.inputs.paper.posed import statement_in
 from producer.inputs.tex.macros import Macro, split_macros
 from producer.text.terminal import plain
+from worker.proof.posed import statement_in
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

@@ -1,14 +1,19 @@
 """`--label`: one statement of a paper as a problem."""
 
+import re
+
 import pytest
 
 from models.errors import UserError
 from producer.inputs.documents import read_problem
 from producer.inputs.references import Arranged
 from producer.kinds.search.earlier import assumptions_of
+from producer.kinds.search.proof_tex import environments
 from producer.report.markdown import without_preamble
 from tests.papers.writing import claim, latex, proof
 from tests.proof.test_drafting import drafted
+from tests.support.needs import ROOT
+from worker.proof.state.records import Candidate, Claim
 from worker.tools.library.index import Index
 
 A = claim("a", "Alpha.") + proof("Easy.")
@@ -89,3 +94,14 @@ def test_a_search_of_a_long_book_has_it_in_its_library(write):
     [shelf] = run.spec.params["shelves"]
     assert shelf["source"] in run.items and "library" in run.spec.tools
     assert "Far away" not in run.spec.params["problem"]
+
+
+def test_a_searchs_reports_show_the_statement_and_not_the_paper(cli, tmp_path):
+    example = (ROOT / "examples/tex_problem/main.tex").read_text()
+    (paper := tmp_path / "p.tex").write_text(example.replace("Throughout", "FAR AWAY"))
+    cli("submit", paper, "--label", "thm:radius", "--model", "simulator", "--json")
+    shown = {name: next(paper.parent.rglob(name)).read_text() for name in ("final.md", "report.html")}
+    shown["report.html"] = re.sub(r"(?s)<summary>The problem exactly.*?</pre>", "", shown["report.html"])
+    macros, problem = without_preamble(read_problem(paper, "thm:radius").text)
+    shown["proof.tex"] = "".join(environments(problem, Candidate(text="So.", claim=Claim.PROOF), (), macros))
+    assert all("neither constant" in text and "FAR AWAY" not in text for text in shown.values())

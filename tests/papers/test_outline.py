@@ -147,7 +147,8 @@ NUMBERED = r"""\documentclass{book}\usepackage{amsmath,amsthm}
 \chapter{One}\label{c1} \section{First}\label{s1}
 \begin{main}\label{m} \be x \label{e1} \ee \end{main}
 \begin{thm}\begin{enumerate} \item a \item \label{i} b \end{enumerate}\label{t} \end{thm}
-\begin{align} a \label{e2} \\ b \nonumber \\ \begin{cases} c \\ d \end{cases} \label{e3} \\ e \tag{T}\label{e4} \end{align}
+\begin{align} a \label{e2} \\ b \nonumber
+\\ \begin{cases} c \\ d \end{cases} \label{e3} \\ e \tag{T}\label{e4} \end{align}
 \begin{subequations}\label{e5}\begin{gather} a \\ b \label{e6} \end{gather}\end{subequations}
 \section*{Aside} \setcounter{thm}{6} \begin{lem}\label{l} \be y \label{e7} \ee \end{lem}
 \begin{figure}\caption{F}\label{f}\end{figure}
@@ -162,7 +163,7 @@ PRINTED |= {"e7": "(1.5)", "l": "Lemma 1.1.7", "c2": "Appendix A", "k": "Lemma A
 def test_numbers_and_sections(read):
     outline = outline_of(read(NUMBERED))
     assert outline.printed == PRINTED
-    assert (outline.title, outline.body, outline.front) == ("A book", (7, 14), ((5, 5), (7, 14)))
+    assert (outline.title, outline.body, outline.front) == ("A book", (7, 15), ((5, 5), (7, 15)))
     assert [(each.name, each.level) for each in outline.sections[:3]] == [
         ("Chapter 1", 0),
         ("Section 1.1", 1),
@@ -201,12 +202,14 @@ def test_macros_that_call_themselves_end(read):
     "text",
     [
         "## Lemma 1\nAlpha.\n### Proof\nEasy.\n## Theorem 2\nMain.\n### Proof\nBy Lemma 1. END\n",
-        "## Lemma 1\n**Lemma 1.** Alpha.\n## Proof\nEasy.\n## Theorem 2\nMain.\n## Proof\nBy Lemma\xa01. END\n",
+        "## Lemma 1\n**Lemma 1.** Alpha.\n## Proof\nEasy.\n"
+        "## Theorem 2\nMain.\n## Proof\nBy Lemma\xa01. END\n",
         "**Lemma 1.** Alpha.\n\n*Proof.* Easy. ∎\n\n**Theorem 2** (M). Main.\n\n*Proof.* By Lemma 1. END\n",
         "Lemma 1. Alpha.\n\nProof. Easy.\n\nTheorem 2. Main.\n\nProof. It holds by\nLemma 1. END\n",
         "## LEMMA 1: small\nAlpha.\n\n**Proof:** Easy.\n## THEOREM 2\nMain.\n\n**Proof:** By lemma 1. END\n",
-        "# Lemma 1\nAlpha.\n## Proof\nEasy.\n# Theorem 2\nMain.\n# Aside\n# Proof of Theorem 2\nBy Lemma 1. END\n",
-        "**Lemma 1.** Alpha.\n\n*Proof.* Easy.\n\n**Theorem 2.** Main.\n\n*Proof.* By [it](#x), Lemma 1 and\n\n"
+        "# Lemma 1\nAlpha.\n## Proof\nEasy.\n# Theorem 2\nMain.\n# Aside\n"
+        "# Proof of Theorem 2\nBy Lemma 1. END\n",
+        "**Lemma 1.** Alpha.\n\n*Proof.* Easy.\n\n**Theorem 2.** Main.\n\n*Proof.* By Lemma 1 and\n\n"
         "```\n**Lemma 3.** Code.\n```\n\nSo END ∎\n",
     ],
 )
@@ -223,8 +226,15 @@ def test_a_claim_stays_in_the_proof_around_it():
     assert [each.proofs for each in outline.statements] == [((3, 9),), ((7, 7),)]
 
 
+def test_a_table_of_contents_has_no_headings():
+    text = "1. Basic facts 1\n2. More facts 4\n1. Basic facts\nLemma 1.1. So."
+    outline = outlined(text, [1]).outline
+    assert [each.lines for each in outline.sections] == [(3, 4)] and len(outline.statements) == 1
+
+
 def test_no_proof_is_cut_at_a_page_break():
-    text = "1 Introduction\nTheorem 1. So.\nProof. It starts and\n1\n2 A. AUTHOR\n2 A NOTE\nends. □\nProse.\n2 More\nx"
+    text = "1 Introduction\nTheorem 1. So.\nProof. It starts and\n1\n2 A. AUTHOR\n2 A NOTE\n"
+    text += "ends. □\nProse.\n2 More\nx"
     outline = outlined(text, [1, 5]).outline
     assert outline.statements[0].proofs == ((3, 7),)
     assert [each.lines for each in outline.sections] == [(1, 8), (9, 10)]

@@ -2,9 +2,9 @@
 
 from producer.inputs.documents import Document, Reading
 from producer.inputs.paper.outline import outline_of, wordings
-from producer.inputs.paper.posed import posed
 from worker.proof.outline.lookup import find_statement
 from worker.proof.outline.records import Lines
+from worker.proof.posed import posed
 
 AROUND = 200  # Lines before and after a statement, if not even its own section fits.
 

@@ -269,7 +269,7 @@ class Expansion:
 
     def _is_comment(self, tex: Tex, token: Token) -> bool:
         before = tex.text[tex.text.rfind("\n", 0, token.start) + 1 : token.start]
-        return not self._percent_is_text and not any(before.count(fence) % 2 for fence in self._fences)
+        return not self._percent_is_text and not any(fence in before for fence in self._fences)
 
     def _walk(self, file: _File) -> None:
         begin, end = document_edges(file.tex)

@@ -6,7 +6,6 @@ from pathlib import Path
 from textwrap import indent
 
 from models.store.stored_run import StoredRun
-from producer.inputs.paper.posed import statement_in
 from producer.kinds.search.stored import draft_changes, state_of
 from producer.text.terminal import SIMULATED, plain
 from worker.kinds.search.accounts import (
@@ -22,6 +21,7 @@ from worker.kinds.search.evidence import result_of, statement_certificate
 from worker.kinds.search.records import RouteRound
 from worker.kinds.search.state import Route, SearchState
 from worker.proof.markdown import bullets, fenced, paragraphs, titled
+from worker.proof.posed import statement_in
 from worker.proof.roles.judge import numbered
 from worker.proof.state.bank import proved, stated
 from worker.proof.state.records import Candidate, Computation, Examination

@@ -16,7 +16,10 @@ PAGE_EDGE = 2  # Lines at the top of a page, in which its number and its running
 _CODE = re.compile(r"^[ ]{0,8}(```|~~~)(?![^\n]*```).*?^[ ]{0,8}\1", re.DOTALL | re.MULTILINE)
 _ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u3000]")  # As word processors and chat pages leave them.
 _HEADING = re.compile(r"^[ ]{0,3}(#{1,6})[ \t]+([^\n]{0,500})", re.MULTILINE)
-_PDF_HEADING = re.compile(r"^(\d{1,2}(?:\.\d{1,2})?)\.? [A-Z][\w ,'’-]{3,70}$|^References$", re.MULTILINE)
+# A line that ends in a number belongs to the table of contents.
+_PDF_HEADING = re.compile(
+    r"^(\d{1,2}(?:\.\d{1,2})?)\.? [A-Z][\w ,'’-]{3,70}(?<!\d)$|^References$", re.MULTILINE
+)
 _SECTION_NUMBER = re.compile(r"(?:(Appendix|Chapter|Section) ([A-Z\d][\d.]*?)|(\d[\d.]*?))[.:]?(?: |$)")
 _LABEL = re.compile(r'\{#([^\s{}]+)[^{}]*\}|\\label(?:\[\w*\])?\{([^{}]*)\}|<a (?:id|name)="([^"]*)"')
 _LINK = re.compile(r"\]\(#([^\s()]+)\)|\\(?:eq|auto|[cC])?ref\{([^{}]*)\}")

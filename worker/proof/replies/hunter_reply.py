@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from worker.proof.markdown import paragraphs
+from worker.proof.posed import statement_in
 from worker.proof.replies.lists import lemmas_mentioned
 from worker.proof.replies.sections import Malformed, Sections, around_code, code, fields, lemma_name
 from worker.proof.replies.words import filled, opens_with, word
@@ -60,7 +61,7 @@ def _attack(candidate: Candidate, problem: str, reply: Sections, body: str) -> A
     """The claim is taken from our own records where possible, so that a hunter cannot refute a paraphrase."""
     said = fields(body, *_FIELDS)
     target = _target(candidate, reply, said["target"])
-    claims = {each.id: each.statement for each in candidate.lemmas} | {STATEMENT: problem}
+    claims = {each.id: each.statement for each in candidate.lemmas} | {STATEMENT: statement_in(problem)}
     claim = claims.get(target) or said["claim"] or said["target"] or UNNAMED
     argument = paragraphs(said[""], said["argument"] or said["claim"], around_code(said["program"]))
     return Attack(target, claim, argument or body, filled(code(said["program"])))
