@@ -12,7 +12,6 @@ from producer.kinds.search.proof_tex import environments
 from producer.report.markdown import without_preamble
 from tests.papers.writing import claim, latex, proof
 from tests.proof.test_drafting import drafted
-from tests.support.needs import ROOT
 from worker.proof.state.records import Candidate, Claim
 from worker.tools.library.index import Index
 
@@ -96,12 +95,11 @@ def test_a_search_of_a_long_book_has_it_in_its_library(write):
     assert "Far away" not in run.spec.params["problem"]
 
 
-def test_a_searchs_reports_show_the_statement_and_not_the_paper(cli, tmp_path):
-    example = (ROOT / "examples/tex_problem/main.tex").read_text()
-    (paper := tmp_path / "p.tex").write_text(example.replace("Throughout", "FAR AWAY"))
-    cli("submit", paper, "--label", "thm:radius", "--model", "simulator", "--json")
+def test_a_searchs_reports_show_the_statement_and_not_the_paper(cli, write):
+    paper = write("FAR AWAY.\n" + MAIN)
+    cli("submit", paper, "--label", "main", "--model", "simulator", "--json")
     shown = {name: next(paper.parent.rglob(name)).read_text() for name in ("final.md", "report.html")}
     shown["report.html"] = re.sub(r"(?s)<summary>The problem exactly.*?</pre>", "", shown["report.html"])
-    macros, problem = without_preamble(read_problem(paper, "thm:radius").text)
+    macros, problem = without_preamble(read_problem(paper, "main").text)
     shown["proof.tex"] = "".join(environments(problem, Candidate(text="So.", claim=Claim.PROOF), (), macros))
-    assert all("neither constant" in text and "FAR AWAY" not in text for text in shown.values())
+    assert all("is good" in text and "FAR AWAY" not in text for text in shown.values())
