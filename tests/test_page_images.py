@@ -1,14 +1,15 @@
 """A PDF's pages as images."""
 
 import random
-import zlib
+from io import BytesIO
 
 import pytest
+from PIL import Image
 
 from models.errors import UserError
 from models.pictures import Picture
 from producer.inputs import pdf as reader
-from producer.inputs.png import Pixels, as_png
+from producer.inputs.png import as_png
 from tests.test_projects import pdf
 
 GREY, RGB = 0, 2
@@ -21,7 +22,7 @@ def drawing(*pages, box="0 0 600 800"):
 
 
 def pixels(png):
-    return zlib.decompress(png[png.index(b"IDAT") + 4 : -16])
+    return Image.open(BytesIO(png)).tobytes()
 
 
 def test_a_pages_image_depends_on_that_page_alone():
@@ -48,15 +49,13 @@ def test_ink_in_the_corners_is_kept_within_the_largest_size(box):
 
 def test_the_worst_image_is_within_every_vendors_limit():
     noise = random.Random(0)
-    page = Pixels([noise.randbytes(3 * reader.IMAGE_SIDE) for _ in range(reader.IMAGE_SIDE)], 3)
+    page = Image.frombytes("RGB", (reader.IMAGE_SIDE,) * 2, noise.randbytes(3 * reader.IMAGE_SIDE**2))
     assert len(as_png(page)) * 4 / 3 < 5_000_000
 
 
-def test_a_scan_is_read_on_request_and_its_inked_pages_are_known():
+def test_a_scan_has_no_text_and_its_inked_pages_are_known():
     scan = drawing("", "0.01 w 100 100 m 103 100 l S", "1 g 0 0 600 800 re f", "100 100 50 50 re f")
-    with pytest.raises(UserError, match="probably a scan"):
-        reader.pdf_pages(scan, "It", 1000)
-    assert reader.pdf_pages(scan, "It", 1000, scans=True) == [""] * 4
+    assert reader.pdf_pages(scan, "It", 1000) == [""] * 4
     assert reader.inked_pages(scan, "It", [1, 2, 3]) == [2]
     assert [page.blank for page in reader.page_images(scan, "It")] == [True, False, True, False]
 

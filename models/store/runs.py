@@ -185,7 +185,9 @@ def _stop(tx: Tx, run_id: str, state: RunState, reason: str | None, outcome: str
 
 def set_outcome(tx: Tx, run_id: str, outcome: str | None) -> None:
     """Changes that of a run that is done."""
-    tx.run("UPDATE runs SET outcome = :outcome WHERE id = :run AND state = 'done'", run=run_id, outcome=outcome)
+    tx.run(
+        "UPDATE runs SET outcome = :outcome WHERE id = :run AND state = 'done'", run=run_id, outcome=outcome
+    )
 
 
 def cancel(tx: Tx, run_id: str) -> None:

@@ -39,9 +39,10 @@ class Document:
     warnings: tuple[str, ...] = ()  # For the user.
     # Each text or LaTeX file that has lines in the text, as it was read, by its name in `origins`.
     sources: Mapping[str, bytes] = field(default_factory=dict)
-    unread: tuple[
-        str, ...
-    ] = ()  # A sentence for each printed thing that is not in the text. Each is a warning too.
+    unread: tuple[str, ...] = ()  # The warnings about printed things that are not in the text.
+    pdf: bytes = b""  # The file, if it is one.
+    of_its_text: tuple[str, ...] = ()  # The warnings that do not hold for the images of its pages.
+    scanned: bool = False  # It is a PDF with no text.
 
     @property
     def caveat(self) -> str:
@@ -76,7 +77,10 @@ def _pdf(name: str, file: str, data: bytes, what: str) -> Document:
     ]
     if blank := [str(number) for number, page in enumerate(pages, 1) if not pdf.has_text(page)]:
         warnings.append(f"These pages of {file} hold no text, so no model sees them: {', '.join(blank)}.")
-    return Document(name, Format.PDF, "\n".join(pages), Origins(file=file, lines=lines), {}, tuple(warnings))
+    document = Document(
+        name, Format.PDF, "\n".join(pages), Origins(file=file, lines=lines), {}, tuple(warnings)
+    )
+    return replace(document, pdf=data, of_its_text=tuple(warnings), scanned=len(blank) == len(pages))
 
 
 def _tex(name: str, project: Project, mains: list[str], packages: bool) -> Document:
@@ -165,15 +169,23 @@ def _open(path: Path, what: str, packages: bool) -> Document:
     return _text(name, name, data, what)
 
 
-def read_document(path: Path, what: str, *, packages: bool = False) -> Document:
-    """Reads a document. With `packages`, its text also holds the `.sty` files beside the main one."""
+def read_document(path: Path, what: str, *, packages: bool = False, scans: bool = False) -> Document:
+    """Reads a document. With `packages`, its text also holds the `.sty` files beside the main one.
+
+    A PDF with no text is an error, unless `scans` are welcome.
+    """
     try:
         document = _open(path, what, packages)
     except MemoryError:
         raise UserError(
             f"There is too little memory to read the {what} {path}. Allow more, or give only its text."
         ) from None
-    if not document.text.strip():
+    if document.scanned and not scans:
+        raise UserError(
+            f"The {what} {path} is a PDF with no text, probably a scan. Give its .tex source, or add text "
+            "with an OCR program such as ocrmypdf."
+        )
+    if not (document.scanned or document.text.strip()):
         raise UserError(f"The {what} {path} is empty. Fill it in, or name another file.")
     return document
 

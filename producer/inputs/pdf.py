@@ -4,12 +4,14 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from models.errors import UserError
 from models.pictures import Picture
-from producer.inputs.png import Pixels, as_png
 from producer.inputs.subprocess_reader import ReaderDied, in_subprocess
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 MAX_PAGES = 1_000
 MIN_LETTERS = 10  # A page with fewer holds a number or a stamp at most.
@@ -103,34 +105,26 @@ def _texts(pages: Iterator[Any], name: str, max_bytes: int) -> Iterator[str]:
         yield text
 
 
-def pdf_pages(data: bytes, name: str, max_bytes: int, *, scans: bool = False) -> list[str]:
-    """The text of each page, with U+FFFD for a glyph that has no character. `name` starts an error.
-
-    A PDF with no text at all is an error, unless `scans` are welcome.
-    """
-    pages = list(_each_page(_texts, data, name, max_bytes))
-    if not (scans or any(map(has_text, pages))):
-        raise UserError(
-            f"{name} is a PDF with no text, probably a scan. Give its .tex source, or add text with an OCR "
-            "program such as ocrmypdf."
-        )
-    return pages
+def pdf_pages(data: bytes, name: str, max_bytes: int) -> list[str]:
+    """The text of each page, with U+FFFD for a glyph that has no character. `name` starts an error."""
+    return list(_each_page(_texts, data, name, max_bytes))
 
 
-def _drawn(page: Any, side: int) -> Pixels:
+def _drawn(page: Any, side: int) -> "Image":
     """The page on white, with its longer side of that many pixels."""
-    bitmap = page.render(scale=(side - 0.5) / max(page.get_size()), rev_byteorder=True)  # Sizes round up.
-    data, length = bytes(bitmap.buffer), bitmap.width * bitmap.n_channels
-    return Pixels([data[at : at + length] for at in range(0, len(data), bitmap.stride)], bitmap.n_channels)
+    image: Image = page.render(scale=(side - 0.5) / max(page.get_size())).to_pil()  # Sizes round up.
+    return image
 
 
 def _images(pages: Iterator[Any], name: str, max_bytes: int) -> Iterator[PageImage]:
+    from producer.inputs.png import as_png, ink_box
+
     size = 0
     for number, page in enumerate(pages, 1):
         png = as_png(drawn := _drawn(page, IMAGE_SIDE))
         if (size := size + len(png)) > max_bytes:
             raise UserError(f"{name} is over the limit of {max_bytes:,} bytes of page images. {_FEWER_PAGES}")
-        yield PageImage(png, Picture.of(png, f"Page {number}"), drawn.blank)
+        yield PageImage(png, Picture.of(png, f"Page {number}"), ink_box(drawn) is None)
 
 
 def page_images(data: bytes, name: str) -> Iterator[PageImage]:
@@ -139,8 +133,10 @@ def page_images(data: bytes, name: str) -> Iterator[PageImage]:
 
 
 def _ink(pages: Iterator[Any], name: str, numbers: Collection[int]) -> Iterator[bool]:
+    from producer.inputs.png import ink_box
+
     for number, page in enumerate(pages, 1):
-        yield number in numbers and not _drawn(page, GLANCE_SIDE).blank
+        yield number in numbers and ink_box(_drawn(page, GLANCE_SIDE)) is not None
 
 
 def inked_pages(data: bytes, name: str, numbers: Collection[int]) -> list[int]:

@@ -7,9 +7,9 @@ from itertools import islice
 from pathlib import Path
 
 from models.errors import UserError
+from models.naming import distinct
 from producer.inputs.documents import MAX_BYTES, Reading, read_problem
 from producer.inputs.folders import documents_in
-from models.naming import distinct
 from producer.inputs.records import FileRow, column_key, stream_records
 
 MAX_PROBLEMS = 1_000

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from models.errors import UserError
-from models.textfile import decode
 from models.naming import listed
+from models.textfile import decode
 from producer.inputs.projects import MAIN_NAMES, TEX_SUFFIXES, TEXT_SUFFIXES, Project, suffix, whole_documents
 
 MAX_LISTED = 8  # Files named in one line.

@@ -19,7 +19,9 @@ class Row:
         return any(gap.stands for gap in self.gaps)
 
 
-def margins(typesetter: Typesetter, text: str, audits: Sequence[Audit], others: Sequence[Gap] = ()) -> list[Row]:
+def margins(
+    typesetter: Typesetter, text: str, audits: Sequence[Audit], others: Sequence[Gap] = ()
+) -> list[Row]:
     # Auditors who make the very same remark are shown once.
     own = (gap for seat in audits for audit in seat.sittings for gap in audit.gaps)
     gaps = list(dict.fromkeys((*own, *others)))

@@ -52,6 +52,8 @@ class WithoutReferences:
         """What stands in its place. None if it is not from the references."""
         if quoted.name in self._whole:
             return [quoted.label]
+        if quoted.label == "PAPER":  # Every call holds it, and the findings show it once.
+            return ["the paper"]
         if quoted.label == "REFERENCES":
             return [each.label for each in _outermost(text[quoted.start : quoted.end])]
         if quoted.label == "SOME PAPERS OF THE LIBRARY":

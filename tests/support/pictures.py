@@ -3,10 +3,14 @@
 import random
 from base64 import b64decode, b64encode
 
-from models.pictures import Picture
-from producer.inputs.png import Pixels, as_png
+from PIL import Image
 
-PNGS = [as_png(Pixels([random.Random(seed).randbytes(300)] * 400, 1)) for seed in range(3)]
+from models.pictures import Picture
+from producer.inputs.png import as_png
+
+PNGS = [
+    as_png(Image.frombytes("L", (300, 400), random.Random(seed).randbytes(300) * 400)) for seed in range(3)
+]
 PAGES = tuple(Picture.of(png, f"Page {number}") for number, png in enumerate(PNGS, 1))
 BY_ID = {page.id: png for page, png in zip(PAGES, PNGS, strict=True)}
 

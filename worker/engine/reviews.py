@@ -77,7 +77,9 @@ class RunReview:
                 began = time.monotonic()
                 if not self._current(tx):
                     return True
-                fresh = lanes.open_lanes(tx, self.run.id, [(each.key, each.stamp, each.brief) for each in batch])
+                fresh = lanes.open_lanes(
+                    tx, self.run.id, [(each.key, each.stamp, each.brief) for each in batch]
+                )
                 advance_lanes(tx, self.plans, fresh)
                 self.top_up(tx)
                 if runs.get(tx, self.run.id).state != runs.RunState.RUNNING:
@@ -89,6 +91,10 @@ class RunReview:
 
     def _conclude(self, tx: Tx, conclusion: Amendment | Conclusion) -> None:
         if isinstance(conclusion, Amendment):
-            runs.revise(tx, self.run.id, runs.spec(tx, self.run.id).model_copy(update={"params": conclusion.params}))
-        elif runs.stop(tx, self.run.id, runs.RunState(conclusion.state), conclusion.reason, conclusion.outcome):
+            runs.revise(
+                tx, self.run.id, runs.spec(tx, self.run.id).model_copy(update={"params": conclusion.params})
+            )
+        elif runs.stop(
+            tx, self.run.id, runs.RunState(conclusion.state), conclusion.reason, conclusion.outcome
+        ):
             documents.store(tx, self.run.id, "result", conclusion.result)

@@ -188,7 +188,8 @@ class Expansion:
         tex, name, folder = stretch.tex, token.name, file.folder
         if name in _PAGES or name in _LISTINGS:
             given = tex.arguments(token.end, "*[{{" if name == "inputminted" else "*[{")[0][-1]
-            self.unread.append(f"{file.shown} prints {given} with \\{name}, and no model sees that.")
+            unseen = self.unread if name in _PAGES else self.warnings  # A listing is like a figure.
+            unseen.append(f"{file.shown} prints {given} with \\{name}, and no model sees that.")
         elif name in _INPUTS or name in _IMPORTS:
             (_, *place, given), end = tex.arguments(token.end, "*{{" if name in _IMPORTS else "*{")
             if not given and name == "input" and (bare := _BARE.match(tex.text, token.end)):

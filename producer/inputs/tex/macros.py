@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from models.reachable import reachable
 from producer.inputs.tex.definitions import DEFINERS, Definition, definition_at
 from producer.inputs.tex.parsing import Tex
 
@@ -73,14 +72,6 @@ def split_macros(text: str) -> tuple[dict[str, Macro], str]:
             rest.append(text[position : token.start])
             position = found.span.end
     return macros_of(text, definitions), "".join(rest) + text[position:]
-
-
-def definitions_for(text: str, macros: Mapping[str, Macro]) -> list[str]:
-    """The definitions that `text` needs, directly or through other macros, in their first order."""
-    used = reachable(
-        _COMMAND.findall(text), lambda name: _COMMAND.findall(macros[name].source) if name in macros else ()
-    )
-    return [macro.source for name, macro in macros.items() if name in used]
 
 
 def expand(formula: str, macros: Mapping[str, Macro]) -> str:

@@ -1,4 +1,4 @@
-r"""LaTeX as commands and their arguments. Only this module uses pylatexenc, and it loads it on first use.
+r"""LaTeX as commands and their arguments. It loads pylatexenc on first use.
 
 It asks for tokens and not for a tree: `\def\be{\begin{equation}}` has no tree, and building one takes time
 that grows faster than the text.

@@ -8,7 +8,17 @@ from producer.inputs.origins import Origins, Place
 from producer.text.terminal import one_line
 from worker.kinds.search.evidence import Evidence
 from worker.proof.state.obstacles import ObstacleKind
-from worker.proof.state.records import ID_LENGTH, STATEMENT, Audit, Certificate, Finding, Gap, Hunt, Ruling, Verdict
+from worker.proof.state.records import (
+    ID_LENGTH,
+    STATEMENT,
+    Audit,
+    Certificate,
+    Finding,
+    Gap,
+    Hunt,
+    Ruling,
+    Verdict,
+)
 from worker.proof.state.scrutiny import Scrutiny
 
 QUOTED_CLAIM = 100  # Characters: enough to tell a refuted step from the result that it is a step of.
@@ -116,7 +126,9 @@ class AuditFindings:
             "summary": self.summary(),
             "auditors": [audit.model_dump(include={"verdict", "model", "fault"}) for audit in self.audits],
             "gaps": [each.fields() for each in self.gaps],
-            "counterexamples": [{"id": each.id[:ID_LENGTH]} | each.stored() for each in self.scrutiny.certificates],
+            "counterexamples": [
+                {"id": each.id[:ID_LENGTH]} | each.stored() for each in self.scrutiny.certificates
+            ],
             "in_the_way": [each.stored() for each in self.scrutiny.obstacles],
             "doubted": self.scrutiny.doubted,
         }

@@ -1,11 +1,12 @@
 """What both forms of an audit take from their options: the models, the checklist, prompts and references."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from models.spec import Kind, ModelSpec, RunSpec
 from producer.context import Context
+from producer.inputs.documents import Document
 from producer.inputs.references import Arranged, read_references
 from producer.inputs.subjects import load_subject
 from producer.kinds.roles.casting import build_cast
@@ -39,6 +40,18 @@ class Engaged:
     prompts: Mapping[str, str]
     warnings: Sequence[str]  # About the references.
     library: Arranged
+
+    @property
+    def room(self) -> int:
+        """The bytes that a prompt has beside the references, for the model that has fewest."""
+        rooms = (part.room for parts in self.params.cast.parts.values() for part in parts)
+        return min(rooms) - len(self.params.references.encode())
+
+    def with_book(self, book: Document | None) -> "Engaged":
+        library = self.library.with_book(book)
+        return replace(
+            self, library=library, params=self.params.model_copy(update={"shelves": library.shelves})
+        )
 
     def spec(self, params: RefereeParams) -> RunSpec:
         """The run's spec, given the `params` of one form of audit."""

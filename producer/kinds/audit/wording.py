@@ -50,7 +50,11 @@ def at_work(run: StoredRun) -> list[str]:
 def printed_gap(placed: PlacedGap) -> list[RenderableType]:
     heading = Text(plain(placed.heading), "bold" if placed.gap.stands else "")
     gap = placed.gap
-    texts = gap.text, gap.answer and f"On your answer: {gap.ruling_reason}", gap.repair and f"{REPAIR} {gap.repair}"
+    texts = (
+        gap.text,
+        gap.answer and f"On your answer: {gap.ruling_reason}",
+        gap.repair and f"{REPAIR} {gap.repair}",
+    )
     return [heading, *(Padding.indent(shown(text), 2) for text in texts if text)]
 
 

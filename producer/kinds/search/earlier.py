@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from models.errors import UserError
-from producer.inputs.documents import read_document
 from models.naming import distinct
+from producer.inputs.documents import read_document
 from producer.inputs.paper.earlier import earlier_results
 from producer.inputs.tex.labels import LABEL
 from producer.inputs.tex.macros import expand, split_macros

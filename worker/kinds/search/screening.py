@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 
+from worker.kinds.search.lemma_problem import LemmaProblem
 from worker.planning.steps import both, together
 from worker.proof.markdown import bullets, paragraphs, titled
 from worker.proof.roles.asker import Asker
 from worker.proof.roles.cast import Role
 from worker.proof.roles.hunter import hunt
 from worker.proof.roles.judge import Seat, decide_frugally
-from worker.proof.roles.one_result import Brief
 from worker.proof.state.bank import announced, proved, stated
 from worker.proof.state.gists import Names, gist
 from worker.proof.state.records import (
@@ -38,7 +38,7 @@ SHARES = 3  # The auditors who screen a first attempt. With its 7 other calls, t
 
 @dataclass(frozen=True)
 class _Piece:
-    brief: Brief
+    brief: LemmaProblem
     text: Candidate
     start: int  # Its first line in the whole text.
     names: Names  # Of all lemmas of the whole text.
@@ -75,10 +75,10 @@ def _piece(problem: str, whole: Candidate, lemmas: Sequence[Lemma]) -> _Piece:
     outside = (f"**{each.name}** (an outside result). {each.statement}" for each in whole.outside)
     used = {name for each in lemmas for name in each.uses} - {each.id for each in lemmas}
     programs = tuple(dict.fromkeys(program for each in lemmas for program in each.computations))
-    brief = Brief(
+    brief = LemmaProblem(
         statement=paragraphs(*map(stated, lemmas)),
         setting=(*dict.fromkeys(part for each in lemmas for part in each.setting), *map(announced, programs)),
-        enclosing=(problem,),
+        enclosing=problem,
         given=(*outside, *(stated(each) for each in whole.lemmas if each.id in used)),
     )
     places = [(whole.text.find(proof), len(proof)) for proof in map(proved, lemmas)]

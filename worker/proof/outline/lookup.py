@@ -1,9 +1,8 @@
 """Finds the statement that a user names."""
 
 from models.errors import UserError
+from models.naming import listed
 from worker.proof.outline.records import Marked, Outline
-
-MAX_LISTED = 30
 
 
 def find_statement(outline: Outline, name: str, source: str) -> Marked:
@@ -15,9 +14,8 @@ def find_statement(outline: Outline, name: str, source: str) -> Marked:
     if not statements:
         raise UserError(f"{source} has no marked results. Leave out --label.")
     if not found or not wanted:
-        known = [each.label or each.name for each in statements]
-        listed = ", ".join(known[:MAX_LISTED]) + (", …" if len(known) > MAX_LISTED else "")
-        raise UserError(f"{source} has no result labelled {name!r}. Use one of: {listed}.")
+        known = listed([each.label or each.name for each in statements])
+        raise UserError(f"{source} has no result labelled {name!r}. Use one of: {known}.")
     if len(found) > 1:
         raise UserError(f"{source} has {len(found)} results called {name!r}. Give each its own label.")
     return found[0]

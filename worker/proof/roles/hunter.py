@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from worker.planning.steps import together
+from worker.proof.posed import statement_in
 from worker.proof.replies.hunter_reply import SECTION, UNNAMED, Attack, Offer, attacks_in, read_hunt
 from worker.proof.roles.asker import Asker
 from worker.proof.roles.cast import Role
@@ -25,7 +26,10 @@ def _readings(key: str, problem: str, attack: Attack) -> dict[str, Attack]:
     """The attack by its key. One that names no target may be meant for the problem itself as well."""
     if attack.target != UNNAMED:
         return {key: attack}
-    return {key: attack, f"{key}/{_ON_STATEMENT}": replace(attack, target=STATEMENT, claim=problem)}
+    return {
+        key: attack,
+        f"{key}/{_ON_STATEMENT}": replace(attack, target=STATEMENT, claim=statement_in(problem)),
+    }
 
 
 def _as_meant(asker: Asker, key: str, offer: Offer) -> dict[str, Attack]:

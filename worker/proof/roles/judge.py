@@ -11,7 +11,15 @@ from functools import partial
 from itertools import zip_longest
 
 from worker.planning.steps import together
-from worker.proof.replies.audit_reply import PART_SECTIONS, SECTIONS, UNEXPLAINED, Ruled, gaps_in, read_audit, read_ruling
+from worker.proof.replies.audit_reply import (
+    PART_SECTIONS,
+    SECTIONS,
+    UNEXPLAINED,
+    Ruled,
+    gaps_in,
+    read_audit,
+    read_ruling,
+)
 from worker.proof.roles.asker import Asker
 from worker.proof.roles.cast import Role
 from worker.proof.roles.conversation import Answer, ReplyFormat, ask, check
@@ -98,7 +106,9 @@ class Seat:
             self.asker,
             self._key(sitting),
             self.role,
-            ReplyFormat("auditor", PART_SECTIONS if self.asker.opening else SECTIONS, partial(read_audit, text)),
+            ReplyFormat(
+                "auditor", PART_SECTIONS if self.asker.opening else SECTIONS, partial(read_audit, text)
+            ),
             seat=self.number,
             judged=text,
             emphasis=list(Emphasis)[self.number % len(Emphasis)] if self.role is Role.FINAL_AUDITOR else None,

@@ -92,7 +92,9 @@ class Task:
             if allowance := tool.allowance(asker):
                 attached[f"{tool.tag}_offer"] = tool.describe(asker, role) | {"allowance": allowance}
         if mark is None:
-            quoted = to_json((asker.problem, paper, part, references, self.background, values, attached), fallback=str)
+            quoted = to_json(
+                (asker.problem, paper, part, references, self.background, values, attached), fallback=str
+            )
             mark = mark_for(self.tags, quoted.decode())
         shared = render(asker, "paper" if paper else "base", mark, {"references": references} | (paper or {}))
         lead = shared + render(asker, "paper_part", mark, part) if part else shared

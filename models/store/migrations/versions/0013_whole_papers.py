@@ -58,7 +58,10 @@ def _paper(nodes: list[Json], tasks: list[Json], layout: Json) -> tuple[Json, li
     keys = {node["label"]: f"@{number}" for number, node in enumerate(nodes, 1)}
     for node in nodes:
         entry = layout["entries"][node["label"]]
-        place, part = entry["place"], {"key": keys[node["label"]], "label": node["label"], "name": entry["name"]}
+        place, part = (
+            entry["place"],
+            {"key": keys[node["label"]], "label": node["label"], "name": entry["name"]},
+        )
         lines = [place["first"], *[place["last"]] * entry["statement"].count("\n")]
         origins = [[place["file"], line] for line in lines]
         if entry["statement"]:
@@ -70,7 +73,9 @@ def _paper(nodes: list[Json], tasks: list[Json], layout: Json) -> tuple[Json, li
         parts.append(part | {"uses": [keys[label] for label in node["uses"]], "support": node["support"]})
     outline = {
         "body": [1, len(text.lines)],
-        "macros": {found[1]: macro for macro in macros if (found := re.search(r".(\\[a-zA-Z@]+|\\.)", macro))},
+        "macros": {
+            found[1]: macro for macro in macros if (found := re.search(r".(\\[a-zA-Z@]+|\\.)", macro))
+        },
     }
     works = "\n".join(dict.fromkeys(work for brief in briefs for work in brief["works"]))
     caveat = next((brief["caveat"] for brief in briefs), "")
@@ -94,15 +99,27 @@ def _upgrade_run(run: str, spec: Json) -> None:
     nodes = params.pop("results")
     paper, parts, text = _paper(nodes, tasks, layout)
     assignments, done = {}, set()
-    for node, part in ((node, part) for node, part in zip(nodes, parts, strict=True) if node["task"] is not None):
+    for node, part in (
+        (node, part) for node, part in zip(nodes, parts, strict=True) if node["task"] is not None
+    ):
         task, reused = tasks[node["task"]], layout["entries"][node["label"]]["reused"]
-        assignments[part["key"]] = own = {"lane": f"part-{node['task'] + 1}", "seats": task["seats"], "reused": reused}
+        assignments[part["key"]] = own = {
+            "lane": f"part-{node['task'] + 1}",
+            "seats": task["seats"],
+            "reused": reused,
+        }
         if node["task"] not in done:
             _upgrade_lane(run, node["task"], part["key"], own, task["carried"])
             done.add(node["task"])
     seats = (seat for seats in params["cast"]["parts"].values() for seat in seats)
     window = min(MAX_WINDOW, *(2 * (seat["context"] - seat["max_tokens"]) for seat in seats))
-    params |= {"paper": paper, "window": window, "parts": parts, "assignments": assignments, "last_key": len(parts)}
+    params |= {
+        "paper": paper,
+        "window": window,
+        "parts": parts,
+        "assignments": assignments,
+        "last_key": len(parts),
+    }
     _store(run, "spec", spec)
     share = layout["share"]
     material = {

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from models.errors import UserError
 from models.frozen import Json
-from models.naming import listed
 from models.pictures import Picture
 from models.store.stored_run import StoredRun
 from producer.context import Context
@@ -22,6 +21,9 @@ from producer.kinds.roles.estimate import INSTRUCTION_BYTES
 from worker.kinds.audit.paper.earlier import EARLIER, Earlier
 from worker.kinds.audit.paper.params import PaperParams
 from worker.kinds.audit.paper.text import Paper
+from worker.kinds.audit.paper.transcribing import extracted_pages
+from worker.proof.outline.lookup import find_statement
+from worker.proof.outline.records import Offered
 from worker.proof.roles.cast import Role
 
 MAX_WINDOW = 1_000_000  # Bytes of a paper in one prompt, however large the context: every call pays for them.
@@ -31,7 +33,9 @@ _NEVER_SHOWN_PAGES = (Role.MAPPER, Role.REPORTER)
 def _window(referees: Engaged) -> int:
     """Two thirds of the least room. The rest is for a part of the paper once more, and for later turns."""
     params = referees.params
-    parts = (part for role, seats in params.cast.parts.items() if role is not Role.TRANSCRIBER for part in seats)
+    parts = (
+        part for role, seats in params.cast.parts.items() if role is not Role.TRANSCRIBER for part in seats
+    )
     least = min(parts, key=lambda part: part.room)
     if (room := least.room - len(params.references.encode()) - INSTRUCTION_BYTES) < INSTRUCTION_BYTES // 2:
         raise UserError(
@@ -48,15 +52,18 @@ def _blind(referees: Engaged) -> list[str]:
 
 
 def _paper(document: Document) -> Paper:
-    text, origins = document.text, document.origins.lines if document.format is Format.PDF else ()
-    return Paper(
+    text, origins = document.text, document.origins.lines if document.pdf else ()
+    paper = Paper(
         text=text,
         outline=outline_of(document),
         caveat=document.caveat,
         works=document.framed(text).removeprefix(document.caveat).replace(text, "", 1).strip(),
         pages=tuple(number for number, (_, line) in enumerate(origins, 1) if line == 1),
-        unread=document.unread,
     )
+    bare = [number for number, page in enumerate(extracted_pages(paper), 1) if not pdf.has_text(page)]
+    inked = pdf.inked_pages(document.pdf, f"The paper {document.name}", bare)
+    unread = (*document.unread, *(f"Page {page} holds no text that could be read." for page in inked))
+    return paper.model_copy(update={"unread": unread})
 
 
 def _pages(document: Document) -> tuple[tuple[Picture | None, ...], dict[str, bytes]]:
@@ -70,14 +77,9 @@ def _pages(document: Document) -> tuple[tuple[Picture | None, ...], dict[str, by
 def _check_label(params: PaperParams, name: str) -> None:
     if params.label is None or params.pictures:  # A transcript may well have what a PDF's own text lacks.
         return
-    found, claims = params.chart.called(params.label), [each for each in params.chart.statements if each.is_claim]
-    if len(found) > 1:
-        raise UserError(f"{name} has {len(found)} results called {params.label!r}. Give each its own label.")
-    if not claims:
-        raise UserError(f"{name} has no marked results. Leave out --label to audit all of it.")
-    if not found:
-        known = listed([each.label for each in claims])
-        raise UserError(f"{name} has no result labelled {params.label!r}. Use one of: {known}.")
+    marked = find_statement(params.paper.outline, params.label, name)
+    if marked.offered is Offered.DEFINITION:
+        raise UserError(f"{params.label} is a definition. Give the label of a result.")
 
 
 def draft_paper(

@@ -1,4 +1,4 @@
-"""What `--from` takes from earlier runs: their map, every stored reply, their objections and the responses."""
+"""What `--from` takes from earlier runs: their map, replies, objections and responses."""
 
 import re
 from collections import defaultdict
@@ -34,7 +34,9 @@ _SEEN_BY_ALL = ("checklist", "references", "shelves", "lab")
 
 def _seen_by_all(spec: RunSpec) -> Json:
     """All that reaches an auditor's prompt beside the paper, by the words for it."""
-    return {name: spec.params.get(name) for name in _SEEN_BY_ALL} | {"prompts": with_included(PROMPTS, spec.prompts)}
+    return {name: spec.params.get(name) for name in _SEEN_BY_ALL} | {
+        "prompts": with_included(PROMPTS, spec.prompts)
+    }
 
 
 def _check(run: StoredRun, spec: RunSpec) -> None:
@@ -97,7 +99,9 @@ class _Version:
         changed = {
             each.lane
             for key, each in old.assignments.items()
-            if not (new.pictures or kept >= {old.paper.lines[at - 1] for at in numbers(old.chart.parts[key].text)})
+            if not (
+                new.pictures or kept >= {old.paper.lines[at - 1] for at in numbers(old.chart.parts[key].text)}
+            )
         }
         check_stopped(self.run, self.run.stamps().keys() - changed)
 
@@ -109,8 +113,8 @@ class _Version:
     def merged(self, key: str, versions: Sequence[Endings]) -> Endings:
         """One audit's jobs from the runs that have some, the newest first.
 
-        A run that is resumed after another took over from it gets replies of its own. Two such never mix within
-        a seat or a hunt, where a ruling would answer the wrong objection. The one that objects is kept.
+        A run that is resumed after another took over from it gets replies of its own. Two such never mix
+        within a seat or a hunt, where a ruling would answer the wrong objection. The one that objects stays.
         """
         groups: dict[str, dict[int, Endings]] = defaultdict(lambda: defaultdict(dict))
         for number, ended in enumerate(versions):
@@ -158,12 +162,17 @@ class _Gathered:
             self.raised += raised_in(chart, part, unseen, latest=latest)
             self._findings |= found.keys()
             # A response can leave a seat with no verdict, which only a new audit can give.
-            stuck = any(audit.incomplete and audit.gaps and audit.fault and not audit.objections for audit in scrutiny.audits)
+            stuck = any(
+                audit.incomplete and audit.gaps and audit.fault and not audit.objections
+                for audit in scrutiny.audits
+            )
             stuck &= any(gap.set_aside or gap.answer for gap in found.values())
             if reusable and ended and not stuck and assignment.origin not in self._origins:
                 grounds, ids = hashes.grounds(part, scrutiny), tuple(found)
                 self.audits.append(
-                    PastAudit(grounds=grounds, assignment=assignment, endings=ended, findings=ids, latest=latest)
+                    PastAudit(
+                        grounds=grounds, assignment=assignment, endings=ended, findings=ids, latest=latest
+                    )
                 )
             self._origins.add(assignment.origin)
 
@@ -202,7 +211,9 @@ def take_over(run: StoredRun, spec: RunSpec, new: PaperParams) -> tuple[Earlier,
     gathered, latest = _gather(mapped, spec), mapped[0].params if mapped else None
     ours, theirs = _seen_by_all(spec), _seen_by_all(run.spec)
     if changed := " and the ".join(name for name in ours if ours[name] != theirs[name]):
-        warnings.append(f"No verdict of {run.id} is reused, and its objections are checked: the {changed} changed.")
+        warnings.append(
+            f"No verdict of {run.id} is reused, and its objections are checked: the {changed} changed."
+        )
     authors = {job.model for audit in gathered.audits for job in audit.endings.values() if job.model}
     if others := ", ".join(sorted(authors - spec.models.keys())):
         warnings.append(f"Verdicts by {others} are reused. Leave out --from to have them given anew.")
@@ -213,7 +224,7 @@ def take_over(run: StoredRun, spec: RunSpec, new: PaperParams) -> tuple[Earlier,
     responses = (each for version in reversed(versions) for each in version.params.responses)
     return Earlier(
         lines=tuple(latest.paper.lines) if latest else (),
-        parts=latest.parts if latest and not any(part.support for part in latest.parts) else (),
+        parts=latest.parts if latest and not latest.from_excerpts else (),
         last_key=max(version.params.last_key for version in versions),
         audits=tuple(gathered.audits),
         raised=tuple(gathered.raised),

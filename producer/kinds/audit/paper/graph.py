@@ -41,7 +41,10 @@ def _box(drawing: Drawing, slot: Slot, verdict: ResultVerdict) -> None:
 
 def graph(results: Sequence[ResultVerdict], simulated: bool, width: float = WIDTH) -> Drawing:
     verdicts = {each.label: each for each in results}
-    slots = laid_out({label: [used for used in each.uses if used in verdicts] for label, each in verdicts.items()}, width - 2 * MARGIN)
+    slots = laid_out(
+        {label: [used for used in each.uses if used in verdicts] for label, each in verdicts.items()},
+        width - 2 * MARGIN,
+    )
     height = TOP + ROW * max(slot.row for slot in slots) + BOX_HEIGHT + MARGIN
     width = max(width, *(slot.x + slot.width / 2 + 2 * MARGIN for slot in slots))
     drawing = Drawing("results", "What rests on what", height, simulated, width)

@@ -56,7 +56,9 @@ def _closing(run: StoredRun) -> RenderableType:
         said = (each.tried.repair.reason, *(f"Against it: {gap.text}" for gap in each.tried.objections[:1]))
         parts += Text(f"\n{each.sentence}", "bold"), Padding.indent(Group(*map(wording.shown, said)), 2)
     if any(each.standing_ids for each in faulty):
-        parts.append(Text(f"\nTo respond: producer answer {run.id} ID TEXT, or dismiss or repair {run.id} ID"))
+        parts.append(
+            Text(f"\nTo respond: producer answer {run.id} ID TEXT, or dismiss or repair {run.id} ID")
+        )
     parts.append(Text("The referee's report is in referee.md and referee.tex."))
     return Group(*parts)
 

@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher, diff_bytes, unified_diff
+from itertools import takewhile
+from operator import eq
 
 from models.frozen import Json
 from models.store.stored_run import StoredRun
@@ -48,7 +50,9 @@ def proposals(verdicts: Verdicts) -> list[Proposal]:
     """The last attempt at each finding."""
     state = verdicts.state
     lanes = {finding: lane for finding, lane in state.params.repair_lanes if lane in state.results}
-    return [Proposal(finding, f"repair-{finding}.diff", state.repaired(lane)) for finding, lane in lanes.items()]
+    return [
+        Proposal(finding, f"repair-{finding}.diff", state.repaired(lane)) for finding, lane in lanes.items()
+    ]
 
 
 def _line_edits(lines: Sequence[str], change: Change) -> Iterator[tuple[int, str | None]]:
@@ -67,11 +71,15 @@ def _line_edits(lines: Sequence[str], change: Change) -> Iterator[tuple[int, str
             yield first + at, "\n".join(after) if after else None
 
 
+def _shared_start(one: bytes, other: bytes) -> int:
+    return sum(takewhile(bool, map(eq, one, other)))
+
+
 def _rewritten(source: bytes, printed: str, new: str | None, end: bytes) -> bytes:
     """A line of a file in which what is printed is replaced. All else in it stays, where that can be told."""
     old, put = printed.encode(), (new or "").encode().replace(b"\n", end)
-    head = len(os.path.commonprefix([old, put]))
-    tail = len(os.path.commonprefix([old[head:][::-1], put[head:][::-1]]))
+    head = _shared_start(old, put)
+    tail = _shared_start(old[head:][::-1], put[head:][::-1])
     head, tail = max(0, head - CONTEXT), max(0, tail - CONTEXT)
     for before, after in ((old, put), (old[head : len(old) - tail], put[head : len(put) - tail])):
         if source.count(before) == 1:
@@ -81,12 +89,16 @@ def _rewritten(source: bytes, printed: str, new: str | None, end: bytes) -> byte
 
 
 def _diff(name: str, before: list[bytes], after: list[bytes]) -> bytes:
-    names = (os.fsencode(f"{side}/{name}") for side in "ab")
-    lines = diff_bytes(unified_diff, before, b"".join(after).splitlines(keepends=True), *names)
-    return b"".join(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)
+    old, new = (os.fsencode(f"{side}/{name}") for side in "ab")
+    lines = diff_bytes(unified_diff, before, b"".join(after).splitlines(keepends=True), old, new)
+    return b"".join(
+        line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines
+    )
 
 
-def patch(lines: Sequence[str], origins: Sequence[Origin], files: Mapping[str, bytes], changes: Sequence[Change]) -> bytes:
+def patch(
+    lines: Sequence[str], origins: Sequence[Origin], files: Mapping[str, bytes], changes: Sequence[Change]
+) -> bytes:
     """The diff, with paths from the folder that holds all the files."""
     edits = defaultdict(list)
     for change in changes:

@@ -28,7 +28,9 @@ from worker.proof.outline.records import Lines
 from worker.proof.roles.cast import Role
 
 PAGE_BYTES = 3_000  # What a page with no text of its own is taken to hold.
-BY_MARKUP = "This is the markup's map. In the audit a model makes the map, and may find more claims in the prose."
+BY_MARKUP = (
+    "This is the markup's map. In the audit a model makes the map, and may find more claims in the prose."
+)
 AT_LEAST = "A model reads the changes outside proofs, and may add to the parts that are bought again."
 
 
@@ -54,7 +56,10 @@ class _Rehearsal:
 
 def _pictured(*pictures: Picture | None) -> dict[str, int]:
     shown = list(filter(None, pictures))
-    return {"picture_tokens": sum(map(usual_tokens, shown)), "max_picture_tokens": sum(map(max_tokens, shown))}
+    return {
+        "picture_tokens": sum(map(usual_tokens, shown)),
+        "max_picture_tokens": sum(map(max_tokens, shown)),
+    }
 
 
 class _Workload:
@@ -63,7 +68,9 @@ class _Workload:
         self._reader = Reader(params.chart, params.window, params.pictures)
         pages = extracted_pages(params.paper) if params.pictures and not params.transcribed else ()
         # The pages of a scan, whose text is not known yet.
-        self._scanned = [each for each, page in zip(params.pictures, pages, strict=False) if each and not page.strip()]
+        self._scanned = [
+            each for each, page in zip(params.pictures, pages, strict=False) if each and not page.strip()
+        ]
         self.work: list[Work] = []
 
     def _add(self, role: Role, chapter: Lines, own: int, seat: int = 0, **pictures: int) -> None:
@@ -73,7 +80,9 @@ class _Workload:
     def prepare(self, brief: Brief) -> None:
         match brief:
             case PageBrief(page=page):
-                self.work.append(Work(Role.TRANSCRIBER, 0, 0, 0, **_pictured(self._params.pictures[page - 1])))
+                self.work.append(
+                    Work(Role.TRANSCRIBER, 0, 0, 0, **_pictured(self._params.pictures[page - 1]))
+                )
             case MapBrief(lines=lines):
                 self._add(Role.MAPPER, self._reader.chapter_at(lines[0][0]), self._paper.size(*lines))
             case EditBrief():
@@ -133,6 +142,9 @@ def planned(
     shown += "\n".join(line for each in verdicts.parts for line in _lines(each)), BY_MARKUP
     shown += [AT_LEAST] if any(isinstance(each, EditBrief) for each in rehearsal.owed) else []
     for part in params.chart.called(params.label or "")[:1]:
-        shown += f"Beside the whole paper, the auditors of {part.label} get:", abridged(params.paper.excerpt(part.text))
+        shown += (
+            f"Beside the whole paper, the auditors of {part.label} get:",
+            abridged(params.paper.excerpt(part.text)),
+        )
     estimate = paper_estimate(context, params.cast, spec.models, load.work)
     return replace(estimate, extra=extra), "\n\n".join(shown)

@@ -20,11 +20,13 @@ from worker.proof.state.scrutiny import AuditOutcome
 
 _RECOMMENDATIONS = {
     Recommendation.ACCEPT: "I found no error. On the ground of correctness, I recommend acceptance.",
-    Recommendation.MINOR: "I found no serious error. I recommend acceptance once the minor points are seen to.",
+    Recommendation.MINOR: "I found no serious error. I recommend acceptance after minor corrections.",
     Recommendation.MAJOR: "The paper is not correct as it stands. I recommend a major revision.",
     Recommendation.REJECT: "The main results are not established. I recommend rejection.",
 }
-_UNDECIDED = "I found no serious error, but cannot recommend acceptance until what is listed as not checked has been."
+_UNDECIDED = (
+    "I found no serious error, but cannot recommend acceptance until what is listed as not checked has been."
+)
 _UNFINISHED = "I have not finished reading, and make no recommendation yet."
 _NO_REASON = "I was not convinced by this argument, though I cannot point to one faulty step."
 _ALWAYS_UNCHECKED = (
@@ -57,7 +59,12 @@ def _grouped(state: PaperState) -> Iterator[tuple[list[Found], DraftPoint]]:
     for point in state.report.points:
         if all(name in left for name in point.findings):  # Or it speaks of one that has since been cleared.
             found = [left.pop(name) for name in point.findings]
-            yield found, DraftPoint(findings=(), text=_plainly(state, point.text), repair=_plainly(state, point.repair))
+            yield (
+                found,
+                DraftPoint(
+                    findings=(), text=_plainly(state, point.text), repair=_plainly(state, point.repair)
+                ),
+            )
     while left:
         first = next(iter(left.values()))
         alike = [
@@ -81,7 +88,9 @@ def _points(verdicts: Verdicts, *, major: bool) -> list[Point]:
         if any(each.gap.stands for each in found) == major:
             finding, changes = repaired.get(found[0].part.key, ("", ()))
             checked = bool(changes) and (major or any(each.gap.id == finding for each in found))
-            new = paragraphs(*(f"Write: {each.text}" if each.text else "Delete the passage." for each in changes))
+            new = paragraphs(
+                *(f"Write: {each.text}" if each.text else "Delete the passage." for each in changes)
+            )
             points.append(
                 Point(
                     where="; ".join(dict.fromkeys(map(state.where, found))),
@@ -106,7 +115,11 @@ def _recommendation(verdicts: Verdicts, *, major: bool, minor: bool) -> str:
 
 def _names(verdicts: Verdicts, *standings: Standing | None) -> str:
     parts = (each.part for each in verdicts.parts if each.standing in standings)
-    return "; ".join(dict.fromkeys(part.name[0].lower() + part.name[1:] if not part.marked else part.name for part in parts))
+    return "; ".join(
+        dict.fromkeys(
+            part.name[0].lower() + part.name[1:] if not part.marked else part.name for part in parts
+        )
+    )
 
 
 def _unchecked(verdicts: Verdicts) -> Iterator[str]:
@@ -116,7 +129,11 @@ def _unchecked(verdicts: Verdicts) -> Iterator[str]:
     yield from verdicts.layout.scope
     if params.paper.unread:
         pages = re.findall(r"^Page (\d+)", "\n".join(params.paper.unread), re.MULTILINE)
-        yield f"These pages could not be read: {', '.join(pages)}." if pages else "Some pages could not be read."
+        yield (
+            f"These pages could not be read: {', '.join(pages)}."
+            if pages
+            else "Some pages could not be read."
+        )
     if params.paper.pages and not params.transcribed:
         yield "The text was extracted from a PDF, in which formulas may have been garbled."
     if undecided := _names(verdicts, Standing.INCONCLUSIVE, None):
@@ -125,14 +142,18 @@ def _unchecked(verdicts: Verdicts) -> Iterator[str]:
         yield f"These are used, and not proved: {unproved}."
     if verdicts.conditions:
         yield f"These quoted results could not be confirmed: {_plainly(state, '; '.join(verdicts.conditions))}."
-    if places := dict.fromkeys(state.where(each) for each in state.findings if each.gap.set_aside and each.gap.serious):
-        yield f"An objection was set aside by hand, and not by a check, at: {'; '.join(places)}."
+    if places := dict.fromkeys(
+        state.where(each) for each in state.findings if each.gap.set_aside and each.gap.serious
+    ):
+        yield f"An objection was set aside without a check at: {'; '.join(places)}."
     yield from _ALWAYS_UNCHECKED
 
 
 def _method(verdicts: Verdicts) -> Iterator[str]:
     state = verdicts.state
-    readers = {audit.model for each in state.audits.values() for seat in each.audits for audit in seat.sittings}
+    readers = {
+        audit.model for each in state.audits.values() for seat in each.audits for audit in seat.sittings
+    }
     readers |= {each.hunt.model for each in state.audits.values() if each.hunt}
     readers |= {each.gap.ruled_by for each in state.findings if not each.gap.set_aside}
     models = ", ".join(sorted(filter(None, readers - {PROGRAM}))) or "none so far"
@@ -140,7 +161,11 @@ def _method(verdicts: Verdicts) -> Iterator[str]:
     if state.params.transcribed:
         yield f"Its pages were transcribed by {state.params.cast.part(Role.TRANSCRIBER).model}."
     drafter = state.report.model
-    yield f"This report was drafted by {drafter}." if drafter else "This report was put together from their findings."
+    yield (
+        f"This report was drafted by {drafter}."
+        if drafter
+        else "This report was put together from their findings."
+    )
 
 
 def letter_of(verdicts: Verdicts, *, simulated: bool) -> Letter:
@@ -149,7 +174,8 @@ def letter_of(verdicts: Verdicts, *, simulated: bool) -> Letter:
     stated = [each.part.name for each in verdicts.results if each.part.marked]
     return Letter(
         title=outline.title,
-        summary=_plainly(state, state.report.summary) or (f"The paper states {named(stated)}." if stated else ""),
+        summary=_plainly(state, state.report.summary)
+        or (f"The paper states {named(stated)}." if stated else ""),
         recommendation=_recommendation(verdicts, major=bool(major), minor=bool(minor)),
         major=major,
         minor=minor,

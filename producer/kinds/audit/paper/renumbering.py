@@ -1,6 +1,6 @@
 """Puts the words of a part's auditors into the reader's terms.
 
-They count lines from the start of their part, and know statements by keys, so that a verdict outlives an edit.
+They count lines within their part, and know statements by keys, so that a verdict outlives an edit.
 """
 
 import re
@@ -23,7 +23,9 @@ def reworded(text: str, parts: Mapping[str, Part], lines: Callable[[str, list[Li
     """The text with names for keys. `lines` gets each mention of lines, with its spans, and rewords it."""
 
     def placed(found: re.Match[str]) -> str:
-        return lines(found[0], [(int(first), int(last or first)) for first, last in re.findall(_SPAN, found[0])])
+        return lines(
+            found[0], [(int(first), int(last or first)) for first, last in re.findall(_SPAN, found[0])]
+        )
 
     def named(found: re.Match[str]) -> str:
         return "" if found[1] else parts[found[0]].name if found[0] in parts else "another statement"

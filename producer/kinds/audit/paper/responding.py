@@ -26,7 +26,9 @@ def _state(run: StoredRun) -> PaperState:
 def _find(run: StoredRun, state: PaperState, ids: str) -> list[Found]:
     found = {}
     for given in ids.replace(",", " ").lower().split() or [""]:
-        named = [each for name, each in state.by_id.items() if name.startswith(given) or given.startswith(name)]
+        named = [
+            each for name, each in state.by_id.items() if name.startswith(given) or given.startswith(name)
+        ]
         if len(named) != 1 or len(given) < LEAST_PREFIX:
             known = listed([each.gap.id for each in state.to_report])
             advice = f"Use one of: {known}." if known else "None stands."
@@ -50,15 +52,22 @@ def _respond(run: StoredRun, ids: str, answer: str) -> StoredRun:
     state = _state(run)
     new = [Response(finding=each.gap.id, answer=answer) for each in _find(run, state, ids)]
     for response in new:
-        if state.by_id[response.finding].gap.ruling is Ruling.DISMISSED and response not in state.params.responses:
+        if (
+            state.by_id[response.finding].gap.ruling is Ruling.DISMISSED
+            and response not in state.params.responses
+        ):
             raise UserError(f"The finding {response.finding} is cleared already.")
-    return _amend(run, lambda params: params.amended(responses=tuple(dict.fromkeys((*params.responses, *new)))))
+    return _amend(
+        run, lambda params: params.amended(responses=tuple(dict.fromkeys((*params.responses, *new))))
+    )
 
 
 def add_answer(run: StoredRun, ids: str, text: str) -> StoredRun:
     check_resumable(run.row)
     if not 0 < len(answer := text.encode(errors="replace").decode().strip()) <= MAX_ANSWER:
-        raise UserError(f"An answer takes from 1 to {MAX_ANSWER:,} characters, and this one has {len(answer):,}.")
+        raise UserError(
+            f"An answer takes from 1 to {MAX_ANSWER:,} characters, and this one has {len(answer):,}."
+        )
     return _respond(run, ids, answer)
 
 
@@ -71,7 +80,7 @@ def _one_of_each_part(found: list[Found]) -> list[Found]:
 
 
 def _passed(state: PaperState, found: Found) -> bool:
-    """Whether a repair that was to meet this finding has passed. Each is to meet all that stand in its part."""
+    """Whether a repair of this finding has passed. Each is to meet all that stand in its part."""
     ids = [found.gap.id]
     if found.gap.stands:
         ids += (each.gap.id for each in state.findings if each.part.key == found.part.key)
@@ -82,6 +91,8 @@ def ask_for_repair(run: StoredRun, ids: str) -> StoredRun:
     """The run with an attempt at each finding, unless one has passed or is still to be made."""
     check_resumable(run.row)
     state = _state(run)
+    if state.params.from_excerpts:
+        raise UserError(f"{run.id} stores only excerpts of its paper. Audit that again with --from {run.id}.")
     waiting = {finding for finding, lane in state.params.repair_lanes if lane not in state.results}
     found = _one_of_each_part(_find(run, state, ids))
     if cleared := [each.gap.id for each in found if each.gap.ruling is Ruling.DISMISSED]:

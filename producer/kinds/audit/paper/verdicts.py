@@ -140,18 +140,28 @@ class ResultVerdict:
                 first.setdefault(placed.gap.lines, placed)
         return list(first.values())
 
+    @property
+    def _on_authority(self) -> list[str]:
+        passes = "passes" if self.standing in (Standing.PASSED, Standing.CITED) else "is judged"
+        return (
+            [f"It {passes} on your authority: you set aside {named(self.set_aside)}."]
+            if self.set_aside
+            else []
+        )
+
     def summary(self) -> list[str]:
         support, conditions = SUPPORTS.get(self.support), named(self.conditions)
-        passes = "passes" if self.standing in (Standing.PASSED, Standing.CITED) else "is judged"
         lines = (
             "It rests on itself, through a circle of uses." if self.standing is Standing.CIRCULAR else "",
             f"{support.capitalize()}." if support else "",
             *self.found.summary(),
-            "Its auditors differ on whether it is asserted." if self._standings.is_disputed(self.part.key) else "",
+            "Its auditors differ on whether it is asserted."
+            if self._standings.is_disputed(self.part.key)
+            else "",
             f"It needs outside results that nobody confirmed: {conditions}." if conditions else "",
             f"It rests on what did not pass: {named(self.blocked_by)}." if self.blocked_by else "",
             f"What falls with it: {named(self.falls_with_it)}." if self.falls_with_it else "",
-            f"It {passes} on your authority: you set aside {named(self.set_aside)}." if self.set_aside else "",
+            *self._on_authority,
         )
         return list(filter(None, lines))
 
@@ -174,7 +184,7 @@ class ResultVerdict:
             | {"conditional": [{"name": name} for name in self.conditions], "set_aside": self.set_aside}
             | {"blocked_by": self.blocked_by, "falls_with_it": self.falls_with_it}
             | self.found.fields()
-            | {"summary": self.summary()}
+            | {"summary": [*self.found.summary(), *self._on_authority]}
         )
 
 
@@ -223,7 +233,9 @@ class Verdicts:
         if params.transcribed or not params.pictures:
             lines += (f"{each} So the paper cannot pass." for each in params.paper.unread)
         if self.layout.earlier:
-            lines.append(f"Verdicts reused from {self.layout.earlier}: {sum(each.reused for each in self.parts):,}.")
+            lines.append(
+                f"Verdicts reused from {self.layout.earlier}: {sum(each.reused for each in self.parts):,}."
+            )
         if self.conditions:
             lines.append(f"Nobody confirmed {named(self.conditions)}. Give the sources with `--reference`.")
         if self.set_aside:

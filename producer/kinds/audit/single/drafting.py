@@ -17,6 +17,8 @@ def draft_single(
 ) -> Draft:
     problem, proof = read_problem(problem_path, label), read_document(proof_path, "proof")
     text, origins = manuscript(proof)
+    problem = problem.fitted((referees.room - len(text.encode())) // 2)
+    referees = referees.with_book(problem.book)
     if about := proof.framed(text).replace(text, "", 1).strip():  # Not in the text, whose lines are counted.
         problem = Reading(f"{problem.text}\n\nAbout the text under audit:\n{about}", problem.warnings)
     size = referees.prompt_bytes(problem.text, text, f"The proof {proof_path}")

@@ -1,1 +1,1 @@
-"""The audit of a paper: a model maps it, every part is judged, and a report is drafted. Start at `planner`."""
+"""The audit of a paper: it is mapped, every part is judged, and a report is drafted. Start at `planner`."""

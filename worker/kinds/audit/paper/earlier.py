@@ -92,7 +92,9 @@ class Hashes:
         parts = self._chart.parts.values()
         # The same words may be true in one section and false in another, so a statement is known by its key.
         return {
-            each.key: self._of(self._paper.excerpt(each.text), each.key if each.statement else each.kind, each.offered)
+            each.key: self._of(
+                self._paper.excerpt(each.text), each.key if each.statement else each.kind, each.offered
+            )
             for each in parts
         }
 
@@ -105,7 +107,9 @@ class Hashes:
             each.key: chart.cited(each.statement) | (self._definitions & {*(each.uses or ())})
             for each in chart.statements
         }
-        return {key: _hash(*(own[each] for each in sorted(reachable([key], needs.__getitem__)))) for key in own}
+        return {
+            key: _hash(*(own[each] for each in sorted(reachable([key], needs.__getitem__)))) for key in own
+        }
 
     def _named(self, part: Part) -> set[str]:
         return {*(part.uses or ()), *self._chart.cited(part.text)} - {part.key}
@@ -162,11 +166,15 @@ def handed_on(
     """By key: the objections to lines that have not changed, and the words of those to lines that have."""
     inherited, earlier = defaultdict(list), defaultdict(list)
     texts = {key: chart.paper.excerpt(part.text) for key, part in chart.parts.items() if part.text and raised}
-    unchanged = {(fingerprint(text), chart.parts[key].kind is PartKind.OVERVIEW): key for key, text in texts.items()}
+    unchanged = {
+        (fingerprint(text), chart.parts[key].kind is PartKind.OVERVIEW): key for key, text in texts.items()
+    }
     for each in raised:
         kept = each.key if fingerprint(texts.get(each.key, "")) == each.text else None
         if key := kept or unchanged.get((each.text, each.overview)):
-            same = each.gap.spans and fingerprint("".join(each.passages)) == fingerprint(_lines(texts[key], each.gap))
+            same = each.gap.spans and fingerprint("".join(each.passages)) == fingerprint(
+                _lines(texts[key], each.gap)
+            )
             inherited[key].append(each.gap if same else _moved_to(each, texts[key]) or each.gap)
         elif each.line is not None:
             alike = [key for key in texts if (chart.parts[key].kind is PartKind.OVERVIEW) == each.overview]
@@ -232,6 +240,8 @@ def _read_affected(offered: Collection[str], reply: Sections) -> list[str]:
 
 def affected(asker: Asker, difference: str, listing: Mapping[str, str]) -> list[str]:
     """Which of the listed parts an edit may touch. With no readable answer, all of them."""
-    form = ReplyFormat("paper_edit", ("reason", "affected"), lambda reply: _read_affected(listing, reply), wrap_up=False)
+    form = ReplyFormat(
+        "paper_edit", ("reason", "affected"), lambda reply: _read_affected(listing, reply), wrap_up=False
+    )
     answer = ask(asker, "edit", Role.MAPPER, form, difference=difference, listing="\n".join(listing.values()))
     return list(listing) if answer.value is None else answer.value

@@ -103,10 +103,12 @@ class Edit:
     def span(self, span: Lines) -> Lines | None:
         """Where a span has gone. It takes in lines that were added inside it, and none that stood outside."""
         old = range(span[0], span[1] + 1)
-        if any(self._kept.get(at) != self._kept.get(span[0], -1) + at - span[0] for at in old):
-            if moved := self._moved(span):
-                return moved
-        lines = self._after.written(filter(None, (self._kept.get(at) or self._replaced.get(at) for at in old)))
+        intact = all(self._kept.get(at) == self._kept.get(span[0], -1) + at - span[0] for at in old)
+        if not intact and (moved := self._moved(span)):
+            return moved
+        lines = self._after.written(
+            filter(None, (self._kept.get(at) or self._replaced.get(at) for at in old))
+        )
         if not lines:
             return None
         between = self._after.written(range(min(lines), max(lines) + 1))
@@ -120,16 +122,22 @@ class Edit:
         """
         found, edited = [], set()
         for part in (each for each in parts if each.kind is PartKind.STATEMENT):
-            statement, proofs = (tuple(filter(None, map(self.span, each))) for each in (part.statement, part.proofs))
+            statement, proofs = (
+                tuple(filter(None, map(self.span, each))) for each in (part.statement, part.proofs)
+            )
             if statement:
                 moved = {"statement": statement, "proofs": proofs, "label": "", "marked": False}
                 found.append(part.model_copy(update=moved))
-                if _held(self._before, *part.statement, *part.proofs) != _held(self._after.lines, *statement, *proofs):
+                if _held(self._before, *part.statement, *part.proofs) != _held(
+                    self._after.lines, *statement, *proofs
+                ):
                     edited.add(part.key)
         keys, definitions = {part.key for part in found}, {part.key for part in found if not part.is_claim}
 
         def uses(part: Part) -> tuple[str, ...] | None:
-            return part.uses and tuple(key for key in part.uses if key in (definitions if part.key in edited else keys))
+            return part.uses and tuple(
+                key for key in part.uses if key in (definitions if part.key in edited else keys)
+            )
 
         return [part.model_copy(update={"uses": uses(part)}) for part in found]
 

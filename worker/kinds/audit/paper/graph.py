@@ -7,7 +7,7 @@ from worker.kinds.audit.paper.text import numbers, spans_of
 from worker.proof.replies.sections import fingerprint
 from worker.proof.state.records import ID_LENGTH, Gap, GapKind
 from worker.proof.state.scrutiny import Scrutiny
-from worker.proof.state.soundness import on_circles, reached
+from worker.proof.state.soundness import Uses, on_circles, reached
 
 
 def relied_on(scrutiny: Scrutiny) -> set[str]:
@@ -26,14 +26,22 @@ def _edges(chart: PaperMap, part: Part, scrutiny: Scrutiny) -> tuple[set[str], s
         return relied if part.kind is PartKind.REST else set(), set()
     sure, likely = relied | {*(part.uses or ())}, borrowed_from(chart, part, scrutiny)
     answers = [part.uses, *([audit.relied for audit in scrutiny.audits] or [None])]
-    if not all(any(key in chart.parts and chart.parts[key].is_claim for key in each or ()) for each in answers):
+    if not all(
+        any(key in chart.parts and chart.parts[key].is_claim for key in each or ()) for each in answers
+    ):
         in_statement = chart.cited(part.statement)
         in_proof = chart.cited(spans_of(numbers(part.text) - numbers(part.statement)))
         likely |= in_proof if part.proofs else in_statement
         # A statement names its hypotheses, and an inner claim the setting of the proof around it.
         sure |= in_proof - in_statement - chart.enclosing(part) if None in answers else set()
     same_line = chart.stated_at(numbers(part.statement))  # Lines cannot tell these apart.
-    return sure - (same_line - relied), (likely | sure | {*chart.enclosed.get(part.key, ())}) - chart.enclosing(part)
+    return sure - (same_line - relied), (
+        likely | sure | {*chart.enclosed.get(part.key, ())}
+    ) - chart.enclosing(part)
+
+
+def _pairs(uses: Uses) -> list[tuple[str, str]]:
+    return [(key, used) for key, each in uses.items() for used in sorted(each)]
 
 
 class Graph:
@@ -54,14 +62,14 @@ class Graph:
         self.uses = {key: (sure & claims) - {key} for key, (sure, _) in edges.items()}
         self.findings: dict[str, list[Gap]] = {key: [] for key in edges}
         among = on_circles(self.uses)
-        for key, used in [(key, used) for key in edges for used in sorted(self.uses[key])]:
+        for key, used in _pairs(self.uses):
             if gap := self._fault(key, used, used in conjectures, among):
                 self.findings[key].append(gap := ruled(gap))
                 self.uses[key] -= set() if gap.stands else {used}
         self.circular = on_circles(self.uses)
         likely = {key: (each & claims) - {key, *conjectures} for key, (_, each) in edges.items()}
         among = on_circles({key: self.uses[key] | likely[key] for key in edges})
-        for key, used in [(key, used) for key in edges for used in sorted(likely[key] - self.uses[key])]:
+        for key, used in _pairs(likely):
             if not ({key, used} <= among and key in reached(self.uses, [used])):
                 self.uses[key].add(used)
 
@@ -70,7 +78,10 @@ class Graph:
         part, other = self._chart.parts[key], self._chart.parts[used]
         later = (other.start, used) > (part.start, key)
         if conjectured:
-            kind, words = GapKind.CONDITIONAL, f"The argument relies on {other.name}, which is only conjectured."
+            kind, words = (
+                GapKind.CONDITIONAL,
+                f"The argument relies on {other.name}, which is only conjectured.",
+            )
         elif later and {key, used} <= among and key in reached(self.uses, [used]):
             kind = GapKind.CIRCULAR
             words = f"The proof of {part.name} relies on {other.name}, which in turn rests on {part.name}."
@@ -78,7 +89,9 @@ class Graph:
             return None
         paper = self._chart.paper
         lines = paper.excerpt_lines(part.text)
-        citing = (at for at, line in enumerate(lines, 1) if line > 0 and used in self._chart.cited([(line, line)]))
+        citing = (
+            at for at, line in enumerate(lines, 1) if line > 0 and used in self._chart.cited([(line, line)])
+        )
         at = max(citing, default=None)
         name = fingerprint(kind + used + paper.excerpt(part.text))[:ID_LENGTH]
         return Gap(id=name, text=words, kind=kind, lines=(at, at) if at else None)

@@ -123,7 +123,10 @@ class _Statements:
 
 
 def statements_of(
-    paper: Paper, mapped: Iterable[tuple[Sequence[Lines], Mapped]] = (), kept: Sequence[Part] = (), last_key: int = 0
+    paper: Paper,
+    mapped: Iterable[tuple[Sequence[Lines], Mapped]] = (),
+    kept: Sequence[Part] = (),
+    last_key: int = 0,
 ) -> list[Part]:
     """The statements that are `kept` from an earlier map, with those of the mappers and of the markup."""
     gathered, uses = _Statements(kept, last_key), []
@@ -141,7 +144,9 @@ def statements_of(
     return sorted(gathered.parts.values(), key=lambda part: part.start)
 
 
-def batches(paper: Paper, lines: set[int], chapters: Sequence[Lines], size: int) -> Iterator[tuple[Lines, ...]]:
+def batches(
+    paper: Paper, lines: set[int], chapters: Sequence[Lines], size: int
+) -> Iterator[tuple[Lines, ...]]:
     """These lines in batches for one mapper each."""
     for chapter in chapters:
         for piece in paper.pieces(chapter, size):

@@ -31,6 +31,11 @@ class PaperParams(RefereeParams):
         """Until a model has mapped the paper, the markup does."""
         return PaperMap(self.paper, self.parts or divided(self.paper, statements_of(self.paper)))
 
+    @property
+    def from_excerpts(self) -> bool:
+        """Whether its text is only put together from the excerpts that its auditors were shown."""
+        return any(part.support for part in self.parts)
+
     def amended(self, **changes: object) -> "PaperParams":
         """Unlike `model_copy`, it keeps nothing that was cached."""
         return PaperParams(**{name: getattr(self, name) for name in PaperParams.model_fields} | changes)

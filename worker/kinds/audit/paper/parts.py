@@ -111,7 +111,9 @@ class PaperMap:
     @cached_property
     def outside_proofs(self) -> str:
         """All of the paper that lies in no proof, or in a statement."""
-        kept = (at for at in range(1, len(self.paper.lines) + 1) if at in self._stated or at not in self._proved)
+        kept = (
+            at for at in range(1, len(self.paper.lines) + 1) if at in self._stated or at not in self._proved
+        )
         return "\n".join(self.paper.lines[at - 1] for at in kept) + self.paper.works
 
 
@@ -128,7 +130,9 @@ def _with_text(chart: PaperMap, part: Part) -> Part:
     if not part.is_claim:
         return part.model_copy(update={"text": ()})
     inner = (chart.parts[key] for key in chart.enclosed.get(part.key, ()))
-    holes = numbers((first + 1, last - 1) for each in inner for first, last in set(each.proofs) - {*part.proofs})
+    holes = numbers(
+        (first + 1, last - 1) for each in inner for first, last in set(each.proofs) - {*part.proofs}
+    )
     proof = numbers(part.proofs) - holes - numbers(part.statement)
     return part.model_copy(update={"text": (*part.statement, *spans_of(proof))})
 
@@ -173,6 +177,8 @@ def divided(paper: Paper, statements: Sequence[Part]) -> tuple[Part, ...]:
     )
     parts.sort(key=lambda part: part.start)
     if front := paper.outline.front:
-        parts.append(Part(key=OVERVIEW, kind=PartKind.OVERVIEW, name="The abstract and introduction", text=front))
+        parts.append(
+            Part(key=OVERVIEW, kind=PartKind.OVERVIEW, name="The abstract and introduction", text=front)
+        )
     labels = distinct(part.label or part.name for part in parts)
     return tuple(part.model_copy(update={"label": label}) for part, label in zip(parts, labels, strict=True))

@@ -85,7 +85,7 @@ class _Review:
         owed = {part.key: params.assignments[part.key] for part in state.owed}
         self._results({each.lane: PartBrief(key=key, assignment=each) for key, each in owed.items()})
         self._hear_the_author(state)
-        if state.report_lane not in self._closed:
+        if state.report_lane not in self._closed and not params.from_excerpts:
             self._results({state.report_lane: state.report_brief})
         return Conclusion(outcome=state.outcome)
 
@@ -110,4 +110,6 @@ class PaperPlanner:
         return replay(self._scripts.script(lane), carried_by(lane.brief) | dict(done))
 
     def unfinished_checks(self, lane: Lane, done: Mapping[str, Finished]) -> set[str]:
-        return unfinished_checks(self._scripts.script(lane), carried_by(lane.brief) | dict(done)) & done.keys()
+        return (
+            unfinished_checks(self._scripts.script(lane), carried_by(lane.brief) | dict(done)) & done.keys()
+        )

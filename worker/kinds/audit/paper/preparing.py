@@ -49,7 +49,9 @@ class Mapper:
 
     def _chart(self, mapped: Sequence[tuple[Sequence[Lines], Mapped]] = ()) -> PaperMap:
         paper = self.params.paper
-        return PaperMap(paper, divided(paper, statements_of(paper, mapped, self._kept, self.earlier.last_key)))
+        return PaperMap(
+            paper, divided(paper, statements_of(paper, mapped, self._kept, self.earlier.last_key))
+        )
 
     def _mappers(self) -> Iterator[tuple[str, MapBrief]]:
         paper, window = self.params.paper, self.params.window
@@ -57,7 +59,10 @@ class Mapper:
         reader, version = Reader(self._chart(), window), fingerprint(paper.text)
         for batch in batches(paper, lines, reader.chapters, min(MAX_TO_MAP, window // 4)):
             name = fingerprint(f"{version}{len(paper.lines)}" + "".join(f"{a}-{b}," for a, b in batch))
-            yield f"map-{name}", MapBrief(lines=batch, known=tuple(reader.listed(reader.chapter_at(batch[0][0]))))
+            yield (
+                f"map-{name}",
+                MapBrief(lines=batch, known=tuple(reader.listed(reader.chapter_at(batch[0][0])))),
+            )
 
     def _first_reader(self) -> Wanted:
         """The overview needs no map, and is read beside the mapper. DeepSeek caches a prefix only once it
@@ -95,7 +100,9 @@ class Mapper:
         changes = {
             "parts": tuple(chart.parts.values()),
             "assignments": assignments,
-            "notes": tuple(f"The markup stands in for a model's map{stretches}: {each}." for each in faults[:1]),
+            "notes": tuple(
+                f"The markup stands in for a model's map{stretches}: {each}." for each in faults[:1]
+            ),
             "last_key": max([earlier.last_key, *(int(part.key[1:]) for part in chart.statements)]),
             "responses": tuple(each for each in earlier.responses if each.finding not in gone),
         }

@@ -30,7 +30,9 @@ def chapters_of(paper: Paper, window: int) -> list[Lines]:
     if paper.size(whole := (1, len(paper.lines))) + len(paper.works) <= window:
         return [whole]
     found: list[Lines] = []
-    for piece in (each for section in paper.divisions for each in paper.pieces(section.lines, window * 3 // 4)):
+    for piece in (
+        each for section in paper.divisions for each in paper.pieces(section.lines, window * 3 // 4)
+    ):
         if found and paper.size(joined := (found[-1][0], piece[1])) < window // 10:
             found[-1] = joined
         else:
@@ -87,7 +89,9 @@ class Reader:
                 for part in self.chart.statements
                 if any(first <= span[0] <= last for span in (*part.statement, *part.proofs))
             ]
-            keys = self.chart.cited([chapter]) | {key for part in inside for key in (part.key, *(part.uses or ()))}
+            keys = self.chart.cited([chapter]) | {
+                key for part in inside for key in (part.key, *(part.uses or ()))
+            }
             self._listed[chapter] = [part for part in self.chart.statements if part.key in keys]
         return self._listed[chapter]
 
@@ -95,7 +99,9 @@ class Reader:
         """A line by which a reader can find the part in the paper."""
         words = " ".join(self._paper.lines[part.start - 1 : part.start + 2])[: 2 * OPENING_WORDS].split()
         sign = part.label if part.marked and part.name not in part.label else " ".join(words)[:OPENING_WORDS]
-        return f"{part.key}: {part.name} [{sign}]" + (f", {note}" if (note := _NOTES.get(part.offered)) else "")
+        return f"{part.key}: {part.name} [{sign}]" + (
+            f", {note}" if (note := _NOTES.get(part.offered)) else ""
+        )
 
     def pictures_of(self, part: Part) -> tuple[Picture, ...]:
         pages = sorted(set(map(self._paper.page_of, numbers(part.text)))) if self._pictures else ()
@@ -126,7 +132,11 @@ class Reader:
             yield from line_spans(request, last)
         else:
             wanted = request.casefold()
-            named = (each for each in self.chart.statements if wanted in (each.label.casefold(), each.name.casefold()))
+            named = (
+                each
+                for each in self.chart.statements
+                if wanted in (each.label.casefold(), each.name.casefold())
+            )
             yield from (span for each in named for span in each.statement)
             found = (at for at, line in enumerate(paper.lines, 1) if wanted in line.casefold())
             yield from ((max(1, at - AROUND), min(last, at + AROUND)) for at in islice(found, MAX_FOUND))

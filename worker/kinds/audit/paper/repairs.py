@@ -50,7 +50,9 @@ def _read(lines: Sequence[int], reply: Sections) -> Repair:
             raise Malformed(f"lines {first}-{last} are not one stretch of the paper, or are changed twice")
         taken.update(own)
         changes.append(Change(lines=(own[0], own[-1]), text=code(body[head.end() :]).replace("\r\n", "\n")))
-    return Repair(changes=tuple(sorted(changes, key=lambda each: each.lines)), reason=reply.required("reason"))
+    return Repair(
+        changes=tuple(sorted(changes, key=lambda each: each.lines)), reason=reply.required("reason")
+    )
 
 
 def changed(chart: PaperMap, changes: Sequence[Change], last_key: int) -> tuple[PaperMap, Edit]:
@@ -82,7 +84,9 @@ def repair(asker: Asker, reader: Reader, brief: RepairBrief, seats: int, last_ke
         reader.of(asker, part),
         "repair",
         Role.REPAIRER,
-        ReplyFormat("paper_repair", ("reason", "change"), partial(_read, chart.paper.excerpt_lines(part.text))),
+        ReplyFormat(
+            "paper_repair", ("reason", "change"), partial(_read, chart.paper.excerpt_lines(part.text))
+        ),
         text=numbered(chart.paper.excerpt(part.text)),
         objections=[brief.finding, *others],
         tried=brief.tried,
@@ -96,7 +100,10 @@ def repair(asker: Asker, reader: Reader, brief: RepairBrief, seats: int, last_ke
     parts, again = _to_audit(chart, after, brief.users), reader.anew(after)
     plan = assigned(after, seats, Earlier(raised=brief.raised), edit, {})
     audits = together(
-        *(partial(examine, asker, again, candidate_of(after.paper, each), each, plan[each.key]) for each in parts)
+        *(
+            partial(examine, asker, again, candidate_of(after.paper, each), each, plan[each.key])
+            for each in parts
+        )
     )
     return Repair(
         changes=proposed.changes,

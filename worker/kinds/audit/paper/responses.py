@@ -87,6 +87,8 @@ class Rulings:
         inherited = (*scrutiny.inherited, *(as_gap(each, panel.candidate.text) for each in gone))
         return Scrutiny(
             panel=panel.model_copy(update={"audits": tuple(map(self._on_audit, panel.audits))}),
-            hunt=hunt.model_copy(update={"certificates": tuple(c for c in hunt.certificates if c not in gone)}),
+            hunt=hunt.model_copy(
+                update={"certificates": tuple(c for c in hunt.certificates if c not in gone)}
+            ),
             inherited=tuple(map(self.on_gap, inherited)),
         )

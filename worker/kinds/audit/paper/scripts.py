@@ -94,7 +94,9 @@ class Scripts:
                 assert picture
                 return transcribe(asker(route=f"page {page}"), picture, self._pages[page - 1]).stored()
             case MapBrief(lines=lines, known=known):
-                return map_lines(reader.at(asker(route="map"), lines[0][0]), params.paper, lines, known).stored()
+                return map_lines(
+                    reader.at(asker(route="map"), lines[0][0]), params.paper, lines, known
+                ).stored()
             case EditBrief():
                 keys = affected(reader.at(asker(route="map"), brief.line), brief.difference, brief.listing)
                 return {"affected": keys}
@@ -105,10 +107,14 @@ class Scripts:
             case AnswerBrief(key=key, finding=gap):
                 part = reader.chart.parts[key]
                 text = candidate_of(params.paper, part)
-                return check_objection(reader.of(asker(route=part.label), part), "answer", text, gap, 1).stored()
+                return check_objection(
+                    reader.of(asker(route=part.label), part), "answer", text, gap, 1
+                ).stored()
             case RepairBrief():
                 route = f"repair of {brief.finding.id}"
-                return repair(asker(route=route), reader, brief, params.final_auditors, params.last_key).stored()
+                return repair(
+                    asker(route=route), reader, brief, params.final_auditors, params.last_key
+                ).stored()
             case ReportBrief():
                 return draft_report(reader.at(asker(route="report"), 1), brief).stored()
 

@@ -134,7 +134,9 @@ class Standings:
 
     def set_aside(self, key: str) -> list[str]:
         """The ids of the objections that the user has set aside, in its proof or beneath it."""
-        return [one for each in self.beneath(key) for one in self._waived[each]] if key in self._by_leave else []
+        return (
+            [one for each in self.beneath(key) for one in self._waived[each]] if key in self._by_leave else []
+        )
 
     def blocked_by(self, key: str) -> list[str]:
         """The claims beneath it that have a fault of their own."""

@@ -42,7 +42,9 @@ class Repaired:
 
     @property
     def objections(self) -> list[Gap]:
-        return [gap for key in self.repair.audits for gap in self.standings.findings(key).values() if gap.stands]
+        return [
+            gap for key in self.repair.audits for gap in self.standings.findings(key).values() if gap.stands
+        ]
 
     @property
     def passed(self) -> bool:
@@ -57,7 +59,9 @@ class PaperState:
         lanes = {key: each.lane for key, each in params.assignments.items() if each.lane in results}
         self.audits = {key: Scrutiny.model_validate(results[lane]) for key, lane in lanes.items()}
         weighed = (each.lane for each in params.responses if each.lane in results)
-        self.rulings = Rulings(params.responses, {lane: Gap.model_validate(results[lane]) for lane in weighed})
+        self.rulings = Rulings(
+            params.responses, {lane: Gap.model_validate(results[lane]) for lane in weighed}
+        )
         self.standings = Standings(self.chart, self.audits, self.rulings)
 
     @cached_property
@@ -66,7 +70,9 @@ class PaperState:
         parts, label = self.chart.parts, self.params.label
         if label is None:
             return [part for part in parts.values() if part.text or part.is_claim]
-        return [parts[key] for each in self.chart.called(label)[:1] for key in self.standings.beneath(each.key)]
+        return [
+            parts[key] for each in self.chart.called(label)[:1] for key in self.standings.beneath(each.key)
+        ]
 
     @property
     def owed(self) -> list[Part]:
@@ -82,7 +88,11 @@ class PaperState:
             return AuditOutcome.REJECTED
         open_ = self.params.label is not None and Standing.CONJECTURED in standings
         doubtful = standings & {*FAULTS, Standing.UNSUPPORTED, Standing.CONDITIONAL, None}
-        return AuditOutcome.INCONCLUSIVE if doubtful or open_ or self.params.paper.unread else AuditOutcome.PASSED
+        return (
+            AuditOutcome.INCONCLUSIVE
+            if doubtful or open_ or self.params.paper.unread
+            else AuditOutcome.PASSED
+        )
 
     @cached_property
     def findings(self) -> list[Found]:
@@ -98,7 +108,13 @@ class PaperState:
 
         def rank(each: Found) -> tuple[object, ...]:
             gap, weight = each.gap, falling[each.part.key] if each.gap.stands else 0
-            return not gap.stands, _GRAVITY.index(gap.ruling), -weight, not each.part.is_claim, each.part.start
+            return (
+                not gap.stands,
+                _GRAVITY.index(gap.ruling),
+                -weight,
+                not each.part.is_claim,
+                each.part.start,
+            )
 
         return sorted(found, key=lambda each: (*rank(each), each.lines))
 
@@ -113,8 +129,14 @@ class PaperState:
     def where(self, found: Found) -> str:
         """A finding's place as a reader of the printed paper would look for it."""
         paper, line = self.chart.paper, next(iter(found.lines), found.part.start)
-        sections = (each.name for each in reversed(paper.outline.sections) if each.lines[0] <= line <= each.lines[1])
-        name = found.part.name if found.part.marked else next(sections, "The opening text" if paper.outline.sections else "The text")
+        sections = (
+            each.name for each in reversed(paper.outline.sections) if each.lines[0] <= line <= each.lines[1]
+        )
+        name = (
+            found.part.name
+            if found.part.marked
+            else next(sections, "The opening text" if paper.outline.sections else "The text")
+        )
         return name + (f", page {paper.page_of(line)}" if paper.pages else "")
 
     def quotation(self, found: Found) -> str:
@@ -123,7 +145,12 @@ class PaperState:
     @property
     def report_lane(self) -> str:
         """It stays the same when a response clears a finding, so that no new draft is bought for that."""
-        ids = {name for part in self.scope if part.key in self.audits for name in findings_in(self.audits[part.key])}
+        ids = {
+            name
+            for part in self.scope
+            if part.key in self.audits
+            for name in findings_in(self.audits[part.key])
+        }
         return REPORT + fingerprint(" ".join((self.params.paper.text, self.params.label or "", *sorted(ids))))
 
     @property
@@ -160,7 +187,9 @@ class PaperState:
         return RepairBrief(
             part=found.part.key,
             finding=found.gap,
-            raised=tuple(raised_in(self.chart, found.part, findings_in(self.standings.audits[found.part.key]).values())),
+            raised=tuple(
+                raised_in(self.chart, found.part, findings_in(self.standings.audits[found.part.key]).values())
+            ),
             users={key: tuple(each) for key, each in users.items()},
             tried=tuple(change.text for change in before.repair.changes) if before else (),
             failures=tuple(gap.text for gap in before.objections) if before else (),

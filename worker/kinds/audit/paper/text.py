@@ -88,7 +88,9 @@ class Paper(Frozen):
         return {
             target
             for first, last in spans
-            for _, target in references[bisect_left(references, (first, 0)) : bisect_left(references, (last + 1, 0))]
+            for _, target in references[
+                bisect_left(references, (first, 0)) : bisect_left(references, (last + 1, 0))
+            ]
         }
 
     def macros_for(self, text: str) -> list[str]:

@@ -59,5 +59,7 @@ def transcribed(paper: Paper, transcripts: Sequence[Transcript]) -> Paper:
         outline=outline_of_markdown(text),
         caveat=CAVEAT,
         pages=tuple(accumulate((page.count("\n") + 1 for page in pages[:-1]), initial=1)),
-        unread=tuple(f"Page {number} could not be transcribed: {fault}." for number, fault in faults if fault),
+        unread=tuple(
+            f"Page {number} could not be transcribed: {fault}." for number, fault in faults if fault
+        ),
     )

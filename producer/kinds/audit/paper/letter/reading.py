@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from pylatexenc.latex2text import LatexNodes2Text  # type: ignore[import-untyped, unused-ignore]
+from pylatexenc.latex2text import LatexNodes2Text
 
 from producer.inputs.tex.macros import expand, split_macros
 from producer.kinds.audit.paper.letter.names import Names
