@@ -19,7 +19,7 @@ from worker.proof.state.records import PROGRAM
 from worker.proof.state.scrutiny import AuditOutcome
 
 _RECOMMENDATIONS = {
-    Recommendation.ACCEPT: "I found no error. On the ground of correctness, I recommend acceptance.",
+    Recommendation.ACCEPT: "I have no objection. On the ground of correctness, I recommend acceptance.",
     Recommendation.MINOR: "I found no serious error. I recommend acceptance after minor corrections.",
     Recommendation.MAJOR: "The paper is not correct as it stands. I recommend a major revision.",
     Recommendation.REJECT: "The main results are not established. I recommend rejection.",
@@ -145,7 +145,7 @@ def _unchecked(verdicts: Verdicts) -> Iterator[str]:
     if places := dict.fromkeys(
         state.where(each) for each in state.findings if each.gap.set_aside and each.gap.serious
     ):
-        yield f"An objection was set aside without a check at: {'; '.join(places)}."
+        yield f"An objection was waived, unchecked, at: {'; '.join(places)}."
     yield from _ALWAYS_UNCHECKED
 
 
@@ -157,7 +157,7 @@ def _method(verdicts: Verdicts) -> Iterator[str]:
     readers |= {each.hunt.model for each in state.audits.values() if each.hunt}
     readers |= {each.gap.ruled_by for each in state.findings if not each.gap.set_aside}
     models = ", ".join(sorted(filter(None, readers - {PROGRAM}))) or "none so far"
-    yield f"The paper was checked by language models, and not formally. The models were: {models}."
+    yield f"The paper was checked, though not formally, by these language models: {models}."
     if state.params.transcribed:
         yield f"Its pages were transcribed by {state.params.cast.part(Role.TRANSCRIBER).model}."
     drafter = state.report.model
