@@ -62,6 +62,7 @@ ROWS: dict[str, Callable[[Bench], Iterable[Figure] | str]] = {
     "import": load.importing,
     "viewer": standalone.viewer,
     "paper": paper.paper,
+    "paper-cache": paper.paper_cache,
 }
 _PATH = click.Path(exists=True, resolve_path=True, path_type=Path)
 COST_COLUMNS = (

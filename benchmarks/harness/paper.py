@@ -1,13 +1,26 @@
-"""How the plan of a paper's audit grows with the paper."""
+"""The rows for the audit of a long paper."""
 
 import time
 from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
 
 from benchmarks.harness.bench import Bench, Figure, require_equal
+from benchmarks.harness.cache_models import cache_model
+from benchmarks.harness.conversations import MODELS
+from benchmarks.harness.patience import serving
 from benchmarks.harness.proofmill import producer
+from models.frozen import Json
+from producer.simulator.script import Asked, ScriptedReply
 
 RESULTS = 200
+CACHED_RESULTS = 87  # They take 200 kB.
 PER_SECTION = 10
+REPLIES = {
+    "map": "<statement>NONE</statement>",
+    "hunt": "<report>Nothing.</report>",
+    "write": "<summary>Estimates.</summary><recommendation>ACCEPT</recommendation>",
+}
 STEP = "Since $x_{{{n}}} \\le \\norm{{A_{{{n}}}}}$, the estimate carries over to each term of the sum.\n"
 
 
@@ -43,21 +56,33 @@ def long_paper(results: int) -> str:
     )
 
 
-def _plan(bench: Bench, results: int) -> tuple[float, int]:
-    """The seconds of the whole command, and the most characters of the paper that one prompt holds."""
-    folder = bench.folder()
-    (folder / "paper.tex").write_text(long_paper(results))
+def _script(asked: Asked) -> ScriptedReply:
+    """It leaves the map to the markup, and finds nothing."""
+    replies = (reply for task, reply in REPLIES.items() if f"# Your task: {task}" in asked.prompt)
+    return ScriptedReply(next(replies, "<verdict>PASS</verdict>"), "Let me read it.")
+
+
+def _timed(bench: Bench, folder: Path, *options: object) -> tuple[float, Json]:
     started = time.monotonic()
-    planned = producer(bench, folder, "audit", "paper.tex", "--dry-run", "--json").finish()["results"]
-    seconds = time.monotonic() - started
-    require_equal("Results found", len(planned), results)
-    return seconds, max(len(each["problem"] + each["proof"]) for each in planned)
+    fields = producer(bench, folder, "audit", "paper.tex", "--budget", 100_000, "--json", *options).finish()
+    return time.monotonic() - started, fields
 
 
 def paper(bench: Bench) -> Iterator[Figure]:
     """Planning the audit of a generated paper of 200 results"""
-    plans = sorted(_plan(bench, RESULTS) for _ in range(bench.repeats))
-    seconds, longest = plans[len(plans) // 2]
-    yield Figure(f"Dry run of {RESULTS} results", seconds, "{:.2f} s", at_most=5)
-    yield Figure("Longest problem and proof", longest, "{:,.0f} characters")
-    yield Figure("The same, over that of 50 results", longest / _plan(bench, 50)[1], "{:.2f}", at_most=1.1)
+    (folder := bench.folder()).joinpath("paper.tex").write_text(long_paper(RESULTS))
+    plans = [_timed(bench, folder, "--dry-run") for _ in range(bench.repeats)]
+    require_equal("Results found", len(plans[0][1]["results"]), RESULTS)
+    yield Figure(f"Dry run of {RESULTS} results", median(each for each, _ in plans), "{:.2f} s", at_most=5)
+
+
+def paper_cache(bench: Bench) -> Iterator[Figure]:
+    """The share of the input that three vendors' caches serve in the audit of a paper of 200 kB"""
+    for api, model in MODELS.items():
+        (folder := bench.folder()).joinpath("paper.tex").write_text(long_paper(CACHED_RESULTS))
+        with serving(cache_model(api, _script)) as server:
+            seconds, fields = _timed(bench, folder, "--model", model, "--base-url", server.url)
+        require_equal("The outcome", fields["outcome"], "passed")
+        hits, read = (sum(getattr(usage, name) for _, usage in server.inputs) for name in ("hit", "input"))
+        yield Figure(f"{api}: hits in {fields['calls']} calls", hits / read, "{:.1%}", at_least=0.85)
+        yield Figure(f"{api}: whole command", seconds, "{:.1f} s")

@@ -39,7 +39,7 @@ def script(asked: Asked) -> ScriptedReply | None:
     text = passage("TEXT", asked.prompt)
     wrong = re.search(rf"^(\d+)\| {re.escape(WRONG)}", text, re.M)
     if task[1] == "write the referee's report":
-        ids = ", ".join(re.findall(r"FINDING (\w+),", asked.prompt))
+        ids = ", ".join(re.findall(r"^Id: (\w+)", asked.prompt, re.M))
         point = _POINT.format(ids=ids) if ids else ""
         return ScriptedReply(
             f"{_SUMMARY}{point}<recommendation>{'MAJOR' if ids else 'ACCEPT'}</recommendation>"

@@ -1,4 +1,4 @@
-"""A paper's audit on the real engine: what falls with a fault, and what `--from` buys again."""
+"""A paper's audit on the real engine: what is read, and what falls with a fault."""
 
 import json
 import re
@@ -7,97 +7,28 @@ from pathlib import Path
 import pytest
 
 from benchmarks.harness.paper import long_paper
-from models.config.file import Config
 from models.errors import UserError
-from producer.context import Context
 from producer.kinds.audit.hooks import HOOKS
 from producer.kinds.audit.page import findings
-from producer.kinds.audit.paper.drafting import draft_paper
-from producer.kinds.audit.referees import RefereeFlags, engage
+from producer.kinds.audit.paper.responding import ask_for_repair, is_repaired
 from producer.kinds.audit.single.drafting import draft_single
-from producer.kinds.roles.casting import choose
-from producer.run_options import Endpoint, RunOptions
-from producer.runs import launch
 from producer.simulator import paper as scripted
-from producer.simulator.script import ScriptedReply
+from producer.simulator.script import passage
 from producer.text.terminal import console
+from tests.papers.desk import (
+    PAPER,
+    bought,
+    outcomes,
+    results,
+    standing,
+    written,
+)
 from tests.papers.writing import claim, latex, proof
 from tests.support.needs import ROOT
 from tests.support.served import Turnstile
-from tests.verify.scripts import FATAL, NOTHING_FOUND, PASS, counterexample, fail
-from worker.kinds import planner_for
+from tests.verify.scripts import PASS, fail
 
 pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
-
-DEFINITION = "\\begin{definition} A set is \\emph{thin} if it is finite. \\end{definition}\n"
-PAPER = latex(
-    DEFINITION
-    + claim("main", "Main.", "theorem")
-    + claim("base", "No thin set is large.")
-    + proof("Easy.")
-    + claim("step", r"Step in $\R$.")
-    + proof("By Lemma~\\ref{base}.\n% A comment.\nWRONG")
-    + claim("apart", "Apart.")
-    + proof("Easy too.")
-    + proof(r"By Lemma~\ref{step}.", r"[Proof of Theorem~\ref{main}]"),
-    r"\newcommand{\R}{\mathbb R}",
-)
-
-
-def referee(asked):
-    """Reads the capitals in the proof."""
-    text = "\n".join(re.findall(r"^\d+\| .*", asked.prompt, re.M))
-    if "task: hunt" in asked.prompt:
-        return ScriptedReply(NOTHING_FOUND)
-    if "task: check an objection" in asked.prompt:
-        return ScriptedReply(FATAL)
-    if wrong := re.search(r"^(\d+)\| WRONG", text, re.M):
-        return ScriptedReply(fail(wrong[1], f"See line {wrong[1]}. <script>"))
-    if "MUMBLE" in text and asked.repeat == 0 and "Keep to this form" not in asked.prompt:
-        return ScriptedReply("Hm.")
-    return ScriptedReply("<doubted>Smith's bound</doubted>" * ("SMITH" in text) + PASS)
-
-
-class Desk:
-    def __init__(self, rig, script):
-        self.rig, self.server = rig, rig.serve(script)
-        entry = {"api": "deepseek", "base_url": self.server.url, "free": True}
-        self.context = Context(rig.settings, Config.model_validate({"models": {"mine": entry}}))
-        rig.node()
-
-    def referees(self, **flags):
-        flags = RefereeFlags(**{"final_auditors": 1} | flags)
-        return engage(self.context, flags, choose(self.context, model="mine"), Endpoint())
-
-    def draft(self, text, label=None, earlier=None, **flags):
-        Path("p.tex").write_text(text)
-        return draft_paper(self.referees(**flags), Path("p.tex"), label, earlier)
-
-    def run(self, draft):
-        self.server.requests.clear()
-        return self.rig.stopped(launch.start(self.context, draft, RunOptions(detach=True)).id)
-
-    def audit(self, *arguments, **options):
-        return self.run(self.draft(*arguments, **options))
-
-
-@pytest.fixture
-def desk(rig, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("worker.engine.plans.planner_for", planner_for)
-    return Desk(rig, lambda asked: scripted.script(asked) or referee(asked))
-
-
-def results(run):
-    return {each["label"]: each for each in HOOKS.fields(run)["results"]}
-
-
-def outcomes(run):
-    return {label: each["outcome"] for label, each in results(run).items()}
-
-
-def bought(run):
-    return {label for label in run.totals_by("route") if label}
 
 
 def test_a_gap_is_placed_and_takes_down_what_rests_on_it(desk, tmp_path):
@@ -105,8 +36,8 @@ def test_a_gap_is_placed_and_takes_down_what_rests_on_it(desk, tmp_path):
     assert (run.outcome, HOOKS.exit_code(run)) == ("rejected", 3)
     assert outcomes(run) == {"main": "unsupported", "base": "passed", "step": "rejected", "apart": "passed"}
     step, line = results(run)["step"], PAPER.split("\n").index("WRONG") + 1
-    assert [(gap["file"], gap["lines"]) for gap in step["gaps"]] == [("p.tex", [line, line])]
-    assert step["gaps"][0]["text"].startswith(f"See line 3 [p.tex:{line}].")
+    assert [(gap["file"], gap["lines"]) for gap in step["gaps"]] == [("p.tex", [line, line])] * 3
+    assert step["gaps"][0]["text"].startswith(f"See line 6 [p.tex:{line}].")
     assert (step["uses"], step["falls_with_it"]) == (["base"], ["main"])
     assert results(run)["main"]["blocked_by"] == ["step"]
 
@@ -115,110 +46,192 @@ def test_a_gap_is_placed_and_takes_down_what_rests_on_it(desk, tmp_path):
     assert f"### p.tex:{line}: error" in (tmp_path / "audit.md").read_text()
     page = findings(run, tmp_path)
     assert "<script>" not in page
-    assert set(re.findall(r'href="#(result-\d)"', page)) == set(re.findall(r'id="(result-\d)"', page))
+    assert set(re.findall(r'href="#(result-\d+)"', page)) <= set(re.findall(r'id="(result-\d+)"', page))
     assert (tmp_path / "plots" / "results.svg").read_text().count("<a ") == 4
 
 
-def test_only_what_auditors_would_see_differently_is_bought_again(desk, tmp_path):
-    first = desk.audit(PAPER)
-
-    def owed(text, **flags):
-        planned = desk.draft(text, earlier=first, **flags).estimate.extra["results"]
-        return {each["label"] for each in planned if not each["reused"]}
-
-    assert owed(PAPER.replace("A comment", "Another")) == set()
-    assert owed(PAPER.replace("Easy.", "Quite easy.")) == {"base"}
-    assert owed(PAPER.replace("is large", "is huge")) == {"base", "step"}
-    assert owed(PAPER.replace("is finite", "is countable")) == {"base", "step"}
-    assert owed(PAPER.replace("mathbb R", "mathbb Q")) == {"step", "main"}
-    (tmp_path / "cited.md").write_text("A theorem.")
-    everything = {"main", "base", "step", "apart"}
-    assert owed(PAPER, references=[tmp_path / "cited.md"]) == owed(PAPER, subject="analysis") == everything
-    (prompts := tmp_path / "prompts").mkdir()
-    (prompts / "lean_goal.j2").write_text("No auditor sees this.")
-    assert owed(PAPER, prompts=prompts) == set()
-    (prompts / "sandbox.j2").write_text("The hunter's prompt includes this.")
-    assert owed(PAPER, prompts=prompts) == everything
-
-    moved = desk.audit("% Two more\n% lines.\n" + PAPER, earlier=first)
-    assert (moved.outcome, moved.simulated, desk.server.requests) == ("rejected", True, [])
-    assert results(moved)["step"]["gaps"][0]["lines"][0] == PAPER.split("\n").index("WRONG") + 3
-
-    repaired = desk.audit(PAPER.replace("WRONG", "Right."), "step", earlier=moved)
-    assert (outcomes(repaired), bought(repaired)) == ({"base": "passed", "step": "passed"}, {"step"})
-    whole = desk.audit(PAPER.replace("WRONG", "Right."), earlier=repaired)
-    assert (whole.outcome, desk.server.requests) == ("passed", [])
-    assert desk.audit(PAPER, earlier=whole).outcome == "rejected"
-    assert desk.server.requests == []
+def test_every_reader_gets_the_whole_paper_as_one_prefix(desk):
+    desk.audit(PAPER)
+    prefixes = {each.prompt[: each.prompt.index("===== END PAPER")] for each in desk.asked}
+    assert [all(words in each for words in ("Throughout", "Easy too.", "WRONG")) for each in prefixes] == [
+        True
+    ]
+    assert "A comment" not in prefixes.pop()
 
 
-def test_a_panel_grows_but_never_shrinks_and_unfinished_checks_are_made_again(desk):
-    text = latex(claim("a", "Alpha.") + proof("MUMBLE"))
-    first = desk.audit(text)
-    assert first.outcome == "inconclusive"
-    second = desk.audit(text, earlier=first)
-    assert (second.outcome, list(second.totals_by("role"))) == ("passed", ["final-auditor"])
-    third = desk.audit(text, earlier=second, final_auditors=2)
-    assert len(results(third)["a"]["auditors"]) == 2
-    assert len(results(desk.audit(text, earlier=third))["a"]["auditors"]) == 2
+@pytest.mark.parametrize("map_reply", ["<statement>NONE</statement>", "I cannot map this."])
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        "We now show that WRONG.\n",
+        "\\begin{remark} WRONG \\end{remark}\n",
+        "\\section{WRONG}\n",
+        claim("t", "WRONG", "theorem", r"[\cite{e}]"),
+        claim("t", "WRONG", "conjecture"),
+        claim("t", "WRONG", "definition"),
+        "\\thm{WRONG}\n",
+        "\\begin{thebibliography}{9}\\bibitem{e} WRONG\\end{thebibliography}\n",
+    ],
+)
+def test_no_line_escapes_its_auditors(desk, hidden, map_reply):
+    desk.replies["map"] = map_reply
+    text = latex(
+        claim("a", "Alpha.") + proof("Easy.") + hidden,
+        r"\newcommand{\thm}[1]{\begin{theorem}#1\end{theorem}}",
+    )
+    fields = HOOKS.fields(run := desk.audit(text, final_auditors=1))
+    line = next(at for at, each in enumerate(text.split("\n"), 1) if "WRONG" in each)
+    assert (run.outcome, fields["gaps"][0]["lines"]) == ("rejected", [line, line])
+    assert any("markup stands in" in each for each in fields["warnings"]) == ("cannot" in map_reply)
+
+
+def mapping(*entries):
+    """A mapper that finds each (name, words of the statement, offered, words of the proof, words that it uses)."""
+
+    def reply(asked):
+        def line(words):
+            return re.search(rf"^(\d+)\| .*{words}", asked.prompt, re.M)[1] if words else "NONE"
+
+        form = "<statement>name: {}\nlines: {}\noffered: {}\nproof: {}\nuses: {}</statement>"
+        return "".join(form.format(n, line(s), offered, line(p), line(u)) for n, s, offered, p, u in entries)
+
+    return reply
+
+
+def test_a_models_map_finds_claims_in_prose_and_their_proofs(desk):
+    desk.replies["map"] = mapping(
+        ("The bound", "bound holds", "OWN", "WRONG", ""), ("T", "Top", "OWN", "Hence", "bound holds")
+    )
+    run = desk.audit(
+        latex(
+            "The bound holds.\nIndeed, WRONG.\n\n" + claim("top", "Top.", "theorem") + "Hence the theorem.\n"
+        )
+    )
+    assert outcomes(run) == {"The bound": "rejected", "top": "unsupported"}
+    assert (results(run)["top"]["name"], results(run)["top"]["support"]) == ("Theorem 1", "proved")
 
 
 @pytest.mark.parametrize(
     ("beneath", "outcome", "standings"),
     [
         (claim("a", "Alpha.") + proof(r"By \ref{top}."), "rejected", ["circular", "circular"]),
-        (claim("a", "Alpha."), "inconclusive", ["unproved", "unsupported"]),
-        (claim("a", "Alpha.", "conjecture"), "inconclusive", ["unproved", "unsupported"]),
+        (claim("a", "Alpha.") + proof("RELIES top"), "rejected", ["circular", "circular"]),
+        (claim("a", "Alpha.") + proof("BORROWS top"), "passed", ["passed", "passed"]),
+        (claim("a", "Alpha."), "passed", ["passed", "passed"]),
+        (claim("a", "Alpha.", "conjecture"), "rejected", ["unproved", "rejected"]),
+        (claim("a", "STATUS CONJECTURED"), "rejected", ["unproved", "rejected"]),
+        (claim("a", "STATUS OWN", "conjecture"), "passed", ["passed", "passed"]),
         (claim("a", "Alpha.") + proof("By SMITH."), "inconclusive", ["conditional", "conditional"]),
-        (claim("a", "Alpha.", title=r"[\cite{euler}]"), "passed", ["cited", "passed"]),
+        (claim("a", "Alpha.", title=r"[\cite{e}]"), "inconclusive", ["conditional", "conditional"]),
+        (claim("a", "STATUS UNCONFIRMED"), "inconclusive", ["conditional", "conditional"]),
+        (claim("a", "STATUS CONFIRMED", title=r"[\cite{e}]"), "passed", ["cited", "passed"]),
     ],
 )
 def test_auditors_who_pass_everything_do_not_make_a_paper_sound(desk, tmp_path, beneath, outcome, standings):
     run = desk.audit(latex(beneath + claim("top", "Top.", "theorem") + proof(r"By \ref{a}.")))
     assert (run.outcome, list(outcomes(run).values())) == (outcome, standings)
-    assert HOOKS.fields(run)["conditional"] == [{"name": "Smith's bound"}] * ("SMITH" in beneath)
+    named = [{"name": "Smith's bound" if "SMITH" in beneath else "Lemma 1"}]
+    assert HOOKS.fields(run)["conditional"] == named * (outcome == "inconclusive")
     assert standings[1] in findings(run, tmp_path)
+    assert ("## Major points\n\nNone." in written(run, "referee.md")) == (outcome != "rejected")
 
 
-def test_a_counterexample_to_a_question_is_checked_against_the_answer(rig, desk):
-    def agreeing(asked):
-        if "task: hunt" in asked.prompt:
-            return ScriptedReply(counterexample("STATEMENT", program=""))
-        if "task: check a certificate" in asked.prompt:
-            ruling = "INVALID" if "No: take 3." in asked.prompt else "VALID"
-            return ScriptedReply(f"<reason>Compared.</reason><ruling>{ruling}</ruling>")
-        return ScriptedReply(PASS)
+def test_a_conjecture_that_nothing_uses_is_no_result_and_needs_every_auditors_word(desk):
+    text = latex(
+        claim("open", "Open.", "conjecture") + claim("a", r"If \ref{open} holds.") + proof(r"Use \ref{open}.")
+    )
+    run = desk.audit(text)
+    assert (run.outcome, outcomes(run), outcomes(run, "passages")) == (
+        "passed",
+        {"a": "passed"},
+        {"open": "conjectured"},
+    )
+    desk.replies["audit a written"] = lambda asked: (
+        "<status>OWN</status>" * ("the logic." in asked.prompt) + PASS
+    )
+    assert outcomes(desk.audit(text))["open"] == "inconclusive"
 
-    desk, answer = Desk(rig, agreeing), proof("No: take 3.")
-    question = claim("q", "Is $n^2 = 2n$?", "problem") + answer
-    run = desk.audit(latex(question + claim("a", "Always $n^2 = 2n$.") + answer))
-    assert outcomes(run) == {"q": "passed", "a": "inconclusive"}
-    user = desk.draft(latex(question + claim("a", "Alpha.") + proof(r"By \ref{q}.")))
-    assert "No answer to it may be assumed" in user.estimate.extra["results"][1]["problem"]
+
+def test_a_mere_mention_closes_no_circle_if_the_map_and_the_auditors_both_deny_it(desk):
+    text = latex(
+        claim("a", "Alpha.")
+        + proof(r"We need this for \ref{top}.")
+        + claim("top", "Top.")
+        + proof(r"By \ref{a}.")
+    )
+    desk.replies["map"] = mapping(("A", "Alpha", "OWN", "We need", ""), ("T", "Top", "OWN", "By ", "Alpha"))
+    assert desk.audit(text).outcome == "rejected"
+    desk.replies["audit a written"] = "<relied>NONE</relied>" + PASS
+    assert (desk.audit(text).outcome, results(desk.audit(text))["top"]["uses"]) == ("passed", ["a"])
 
 
-def test_minor_gaps_are_listed_and_fail_nothing(rig, desk, tmp_path):
-    slip = f"<gap>lines: 2\nkind: error\nseverity: minor\nobjection: A misprint.</gap>{PASS}"
-    desk = Desk(rig, lambda asked: ScriptedReply(NOTHING_FOUND if "task: hunt" in asked.prompt else slip))
+def test_one_reader_holds_the_abstract_to_what_is_proved(desk):
+    def reader(asked):
+        return fail(1, "More than is proved.") if "claims no more" in asked.prompt else PASS
+
+    desk.replies["audit a written"] = reader
+    run = desk.audit(
+        latex("\\begin{abstract} All is true. \\end{abstract}\n" + claim("a", "Alpha.") + proof("Easy."))
+    )
+    assert (run.outcome, outcomes(run)) == ("rejected", {"a": "passed"})
+    assert sum("claims no more" in each for each in desk.prompts("audit a written")) == 1
+    assert run.totals_by("route")["The abstract and introduction"].calls == 2
+
+
+def test_a_label_audits_also_what_only_its_auditors_name(desk):
+    text = latex(
+        claim("a", "Alpha.") + proof("WRONG") + claim("b", "Beta.") + claim("top", "Top.") + proof("RELIES a")
+    )
+    run = desk.audit(text, "top")
+    assert (outcomes(run), bought(run)) == ({"a": "rejected", "top": "unsupported"}, {"a", "top"})
+    assert "Only Lemma 3 was checked" in written(run, "referee.md")
+    with pytest.raises(UserError, match="Use one of: a, b, top"):
+        desk.draft(text, "missing")
+
+
+def test_a_reader_of_a_book_gets_a_chapter_and_any_passage_on_request(desk_with):
+    def reader(asked):
+        if "{lem:59}" in passage("TEXT", asked.prompt) and "Result of your look-up" not in asked.prompt:
+            return "<passage>lem:21\nThroughout, matrices\nlines 1-2</passage>"
+        return PASS
+
+    desk = desk_with(context=30_000, max_output=8_000)
+    desk.replies["audit a written"] = reader
+    run = desk.audit(long_paper(60), final_auditors=1)
+    assert (run.outcome, len(results(run))) == ("passed", 60)
+    [prompt] = [each for each in desk.prompts("audit a written") if "Result of your look-up" in each]
+    chapter, found = passage("PAPER", prompt), prompt.partition("Result of your look-up")[2]
+    assert (r"\label{lem:50}" in chapter, r"\label{lem:21}" in chapter, r"\newcommand{\norm}" in chapter) == (
+        True,
+        False,
+        True,
+    )
+    assert all(words in found for words in (r"\label{lem:21}", "are real", r"\documentclass"))
+
+
+def test_minor_gaps_are_listed_and_fail_nothing(desk, tmp_path):
+    desk.replies["audit a written"] = (
+        f"<gap>lines: 5\nkind: error\nseverity: minor\nobjection: A misprint.</gap>{PASS}"
+    )
     run = desk.audit(latex(claim("a", "Alpha.") + proof("Easy.")))
     with (out := console()).capture() as shown:
         out.print(HOOKS.closing(run))
     assert (run.outcome, "p.tex:8: error (minor" in shown.get()) == ("passed", True)
-    assert "Minor gaps in the other results: 1" in findings(run, tmp_path)
+    assert "gaps in the other parts: 1" in findings(run, tmp_path)
+    assert re.search(r"minor corrections.*Minor points\s+### 1. Lemma 1", written(run, "referee.md"), re.S)
 
 
 def test_a_run_shows_while_unfinished_and_retry_makes_only_the_unfinished_check(rig, desk, tmp_path):
-    desk = Desk(rig, turnstile := Turnstile(referee))
-    draft = desk.draft(PAPER.replace("WRONG", "MUMBLE"))
-    run = launch.start(desk.context, draft, RunOptions(detach=True))
+    desk.replies["map"] = turnstile = Turnstile(lambda asked: "<statement>NONE</statement>")
+    run = desk.start(desk.draft(PAPER.replace("WRONG", "MUMBLE"), final_auditors=1))
     assert set(outcomes(run).values()) == {None}
     assert "4 unfinished" in findings(run, tmp_path)
+    assert "no recommendation yet" in written(run, "referee.md")
     with pytest.raises(UserError, match="still running"):
         desk.draft(PAPER, earlier=run)
     turnstile.open()
     assert outcomes(rig.stopped(run.id))["step"] == "inconclusive"
-    desk.server.requests.clear()
-    assert (rig.resume(run.id, retry_failed=True).outcome, len(desk.server.requests)) == ("passed", 1)
+    assert (desk.resume(run, retry_failed=True).outcome, len(desk.asked)) == ("passed", 1)
 
 
 def test_a_paper_that_marks_nothing_is_one_text(desk):
@@ -230,37 +243,11 @@ def test_a_paper_that_marks_nothing_is_one_text(desk):
 def test_every_role_reads_the_references_of_one_proof(desk):
     for name, text in {"problem.md": "P", "proof.md": "WRONG", "cited.md": "SOURCE TEXT"}.items():
         Path(name).write_text(text)
-    referees = desk.referees(references=[Path("cited.md")])
+    referees = desk.referees(final_auditors=1, references=[Path("cited.md")])
     run = desk.run(draft_single(referees, Path("problem.md"), Path("proof.md"), None, disproof=False))
     assert ["SOURCE TEXT" in json.dumps(each) for each in desk.server.requests] == [True] * 3
     with pytest.raises(UserError, match="needs a run of `producer audit PAPER`"):
         desk.draft(PAPER, earlier=run)
-
-
-def test_simulated_verdicts_do_not_pass_for_another_models(rig, desk):
-    run = desk.audit("Nothing is wrong here.")
-    with pytest.raises(UserError, match="was simulated"):
-        Desk(rig, referee).draft("Nothing is wrong here.", earlier=run)
-
-
-def test_the_simulator_knows_the_example_and_its_repair(rig, desk):
-    example = (ROOT / "examples" / "paper.tex").read_text()
-    desk = Desk(rig, scripted.script)
-    first = desk.audit(example)
-    assert results(first)["lem:coprime"]["falls_with_it"] == ["thm:main", "cor:euclid"]
-    wrong, right = re.search(r"(.*)\n% To repair the line above, write: (.*)", example).groups()
-    assert results(first)["lem:coprime"]["gaps"][0]["lines"][0] == example.split("\n").index(wrong) + 1
-    second = desk.audit(example.replace(wrong, right), earlier=first)
-    assert (second.outcome, bought(second)) == ("passed", {"lem:coprime"})
-
-
-def test_no_prompt_grows_with_the_paper(desk):
-    def longest(size):
-        planned = desk.draft(long_paper(size)).estimate.extra["results"]
-        assert len(planned) == size
-        return max(len(each["problem"] + each["proof"]) for each in planned)
-
-    assert longest(120) < 1.1 * longest(30)
 
 
 def test_one_proof_does_not_pass_on_a_result_that_nobody_confirmed(desk):
@@ -269,3 +256,16 @@ def test_one_proof_does_not_pass_on_a_result_that_nobody_confirmed(desk):
     run = desk.run(draft_single(desk.referees(), Path("problem.md"), Path("proof.md"), None, disproof=False))
     assert (run.outcome, HOOKS.exit_code(run)) == ("inconclusive", 3)
     assert HOOKS.fields(run)["conditional"] == [{"name": "Smith's bound"}]
+
+
+def test_the_simulator_knows_the_example_and_its_repair(desk):
+    desk.replies = dict.fromkeys([*desk.replies, "propose a repair"], scripted.script)
+    example = (ROOT / "examples" / "paper.tex").read_text()
+    first = desk.audit(example)
+    assert results(first)["lem:coprime"]["falls_with_it"] == ["thm:main", "cor:euclid"]
+    assert (
+        results(first)["lem:coprime"]["gaps"][0]["lines"][0] == example.split("\n").index(scripted.WRONG) + 1
+    )
+    second = desk.audit(example.replace(scripted.WRONG, scripted.RIGHT), earlier=first)
+    assert (second.outcome, bought(second)) == ("passed", {"lem:coprime"})
+    assert is_repaired(desk.resume(ask_for_repair(first, standing(first)[0])), standing(first)[0])

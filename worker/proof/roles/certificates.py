@@ -121,7 +121,8 @@ def certify(asker: Asker, key: str, candidate: Candidate, attack: Attack) -> Cer
     name = ("check-run" if run.ran else "check-by-hand") if usable else "check"
     shown = run if usable else Execution(code="", reason=flaw)
     context = "" if attack.target == STATEMENT and not candidate.own_conclusion else candidate.text
-    aimed = replace(attack, claim=_ITS_CONCLUSION) if attack.target == STATEMENT and context else attack
+    open_ended = attack.target == STATEMENT and context and not asker.opening
+    aimed = replace(attack, claim=_ITS_CONCLUSION) if open_ended else attack
     answer = check(
         asker, f"{key}/{name}", _CHECK, attack=aimed, run=shown, text=context, on_problem=on_problem
     )

@@ -115,6 +115,8 @@ class _Workload:
 
 def _lines(verdict: ResultVerdict) -> list[str]:
     notes = [SUPPORTS.get(verdict.support), "verdict reused" if verdict.reused else None]
+    more = 0 if verdict.part.statement else len(verdict.part.text) - 1
+    notes.append(f"and {counted(more, 'further passage')}" if more else None)
     notes.append(f"uses {', '.join(verdict.uses)}" if verdict.uses else None)
     return [f"  {one_line(verdict.title)}, {verdict.place}", *(f"      {each}" for each in notes if each)]
 

@@ -141,7 +141,7 @@ def _unchecked(verdicts: Verdicts) -> Iterator[str]:
     if unproved := _names(verdicts, Standing.UNPROVED):
         yield f"These are used, and not proved: {unproved}."
     if verdicts.conditions:
-        yield f"These quoted results could not be confirmed: {_plainly(state, '; '.join(verdicts.conditions))}."
+        yield f"These results could not be confirmed: {_plainly(state, '; '.join(verdicts.conditions))}."
     if places := dict.fromkeys(
         state.where(each) for each in state.findings if each.gap.set_aside and each.gap.serious
     ):

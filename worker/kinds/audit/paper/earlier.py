@@ -152,12 +152,20 @@ def raised_in(chart: PaperMap, part: Part, findings: Iterable[Gap], *, latest: b
     ]
 
 
+def _is_at(raised: Raised, gap: Gap, text: str) -> bool:
+    """Whether the gap's lines of the text are the very passages that were objected to."""
+    lines = (line for first, last in gap.spans for line in text.split("\n")[first - 1 : last])
+    return fingerprint("".join(lines)) == fingerprint("".join(raised.passages))
+
+
 def _moved_to(raised: Raised, text: str) -> Gap | None:
     """The objection at its new lines, if the text still holds all that it names."""
     spans = [located(passage, text) for passage in raised.passages]
     if not (spans and all(spans)):
         return None
-    return raised.gap.model_copy(update={"lines": spans[0], "more_lines": tuple(spans[1:])})
+    gap = raised.gap.model_copy(update={"lines": spans[0], "more_lines": tuple(spans[1:])})
+    # A word that is added to a line may be the very fault, so it ends a dismissal.
+    return gap if gap.stands or _is_at(raised, gap, text) else None
 
 
 def handed_on(
@@ -172,9 +180,7 @@ def handed_on(
     for each in raised:
         kept = each.key if fingerprint(texts.get(each.key, "")) == each.text else None
         if key := kept or unchanged.get((each.text, each.overview)):
-            same = each.gap.spans and fingerprint("".join(each.passages)) == fingerprint(
-                _lines(texts[key], each.gap)
-            )
+            same = _is_at(each, each.gap, texts[key])
             inherited[key].append(each.gap if same else _moved_to(each, texts[key]) or each.gap)
         elif each.line is not None:
             alike = [key for key in texts if (chart.parts[key].kind is PartKind.OVERVIEW) == each.overview]
@@ -187,10 +193,6 @@ def handed_on(
             elif each.gap.stands and there:
                 earlier[there[-1]].append(each.gap.text)
     return inherited, earlier
-
-
-def _lines(text: str, gap: Gap) -> str:
-    return "".join(line for first, last in gap.spans for line in text.split("\n")[first - 1 : last])
 
 
 def reusable(chart: PaperMap, audits: Sequence[PastAudit]) -> tuple[dict[str, int], set[str]]:
@@ -231,11 +233,10 @@ def assigned(
 
 def _read_affected(offered: Collection[str], reply: Sections) -> list[str]:
     said = "\n".join(body for tag, body in reply.found if tag == "affected")
-    if word := one_of((NONE, _ALL), said):
-        return [] if word == NONE else list(offered)
-    if reply.after("affected") or not keys_in(said) or re.search(r"\w", KEY.sub("", said).replace("and", "")):
+    word, only_keys = one_of((NONE, _ALL), said), not re.search(r"\w", KEY.sub("", said).replace("and", ""))
+    if reply.after("affected") or not (word or (only_keys and keys_in(said))):
         raise Malformed("it does not end with an affected section that holds only keys, NONE or ALL")
-    return list(keys_in(said))
+    return list(offered if word == _ALL else keys_in(said))
 
 
 def affected(asker: Asker, difference: str, listing: Mapping[str, str]) -> list[str]:

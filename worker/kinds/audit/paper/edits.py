@@ -103,8 +103,9 @@ class Edit:
     def span(self, span: Lines) -> Lines | None:
         """Where a span has gone. It takes in lines that were added inside it, and none that stood outside."""
         old = range(span[0], span[1] + 1)
-        intact = all(self._kept.get(at) == self._kept.get(span[0], -1) + at - span[0] for at in old)
-        if not intact and (moved := self._moved(span)):
+        if all(self._kept.get(at) == self._kept.get(span[0], -1) + at - span[0] for at in old):
+            return self._kept[span[0]], self._kept[span[1]]
+        if moved := self._moved(span):
             return moved
         lines = self._after.written(
             filter(None, (self._kept.get(at) or self._replaced.get(at) for at in old))
@@ -116,7 +117,7 @@ class Edit:
         return min(lines), min(strangers, default=max(lines) + 1) - 1
 
     def statements(self, parts: Sequence[Part]) -> list[Part]:
-        """The statements that are still there, at their new lines. The markup is yet to name them.
+        """The statements that are still there, at their new lines.
 
         A changed claim loses its uses of other claims, which its auditors then give.
         """
@@ -126,7 +127,7 @@ class Edit:
                 tuple(filter(None, map(self.span, each))) for each in (part.statement, part.proofs)
             )
             if statement:
-                moved = {"statement": statement, "proofs": proofs, "label": "", "marked": False}
+                moved = {"statement": statement, "proofs": proofs}
                 found.append(part.model_copy(update=moved))
                 if _held(self._before, *part.statement, *part.proofs) != _held(
                     self._after.lines, *statement, *proofs

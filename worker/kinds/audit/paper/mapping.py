@@ -1,5 +1,6 @@
 """Has a model list a paper's statements, and holds its list to the markup. The list is only advice."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import count
@@ -40,7 +41,8 @@ def _entry(paper: Paper, body: str) -> Entry | None:
     said, last = fields(body, *_FIELDS), len(paper.lines)
 
     def spans(field: str) -> tuple[Lines, ...]:
-        return tuple(span for span in line_spans(said[field], last) if paper.written(numbers([span])))
+        written = (paper.written(numbers([span])) for span in line_spans(said[field], last))
+        return tuple((min(lines), max(lines)) for lines in written if lines)
 
     if not (statement := spans("lines")):
         return None
@@ -77,18 +79,22 @@ class _Statements:
     """A map's statements while they are gathered. Two that share a line are one."""
 
     def __init__(self, kept: Sequence[Part], last_key: int) -> None:
-        self.parts = {part.key: part for part in kept}
-        self._owners = {line: part.key for part in kept for line in numbers(part.statement)}
+        self.parts: dict[str, Part] = {}
+        self._owners: dict[int, dict[str, None]] = defaultdict(dict)  # By line.
         self._keys = (f"@{number}" for number in count(last_key + 1))
+        self._were_marked = {part.key for part in kept if part.marked}
+        for part in kept:
+            self.put(part, label="", marked=False)
 
     def at(self, spans: Iterable[Lines]) -> list[Part]:
-        keys = (self._owners.get(line) for line in sorted(numbers(spans)))
-        return [self.parts[key] for key in dict.fromkeys(keys) if key]
+        keys = (key for line in sorted(numbers(spans)) for key in self._owners[line])
+        return [self.parts[key] for key in dict.fromkeys(keys)]
 
     def put(self, part: Part, **changes: object) -> Part:
         part = part.model_copy(update={"key": part.key or next(self._keys)} | changes)
         self.parts[part.key] = part
-        self._owners |= dict.fromkeys(numbers(part.statement) - self._owners.keys(), part.key)
+        for line in numbers(part.statement):
+            self._owners[line][part.key] = None
         return part
 
     def add(self, entry: Entry, fresh: set[int]) -> Part:
@@ -104,13 +110,13 @@ class _Statements:
     def hold_to(self, markup: Sequence[Marked]) -> None:
         """Gives marked statements their printed names, and adds all that is marked and was left out."""
         mapped = numbers(span for part in self.parts.values() for span in (*part.statement, *part.proofs))
-        named: set[str] = set()
         for marked in markup:
             new = Part(name=marked.name, offered=marked.offered, statement=marked.statement)
-            part = next((each for each in self.at(marked.statement[:1]) if each.key not in named), new)
+            there = (each for each in self.at(marked.statement[:1]) if not each.marked)
+            part = max(there, key=lambda each: each.key in self._were_marked, default=new)
             missed = marked.proofs if part is new else spans_of(numbers(marked.proofs) - mapped)
             hidden = part.offered is Offered.DEFINITION and marked.offered is not Offered.DEFINITION
-            part = self.put(
+            self.put(
                 part,
                 name=marked.name,
                 label=marked.label,
@@ -119,7 +125,6 @@ class _Statements:
                 statement=_joined(part.statement, marked.statement),
                 proofs=_joined(part.proofs, missed),
             )
-            named.add(part.key)
 
 
 def statements_of(

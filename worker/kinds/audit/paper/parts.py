@@ -126,15 +126,16 @@ def _by_line(owned: Iterable[tuple[str, Iterable[Lines]]]) -> dict[int, list[str
 
 
 def _with_text(chart: PaperMap, part: Part) -> Part:
-    """The statement first, and then its proof without the inside of any proof that it encloses."""
+    """A claim with its lines: statement and proof, without the inside of any proof that it encloses."""
     if not part.is_claim:
         return part.model_copy(update={"text": ()})
     inner = (chart.parts[key] for key in chart.enclosed.get(part.key, ()))
     holes = numbers(
         (first + 1, last - 1) for each in inner for first, last in set(each.proofs) - {*part.proofs}
     )
-    proof = numbers(part.proofs) - holes - numbers(part.statement)
-    return part.model_copy(update={"text": (*part.statement, *spans_of(proof))})
+    return part.model_copy(
+        update={"text": spans_of((numbers(part.proofs) - holes) | numbers(part.statement))}
+    )
 
 
 def _packed(paper: Paper, lines: Iterable[int]) -> Iterator[list[Lines]]:

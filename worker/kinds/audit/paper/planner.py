@@ -110,6 +110,8 @@ class PaperPlanner:
         return replay(self._scripts.script(lane), carried_by(lane.brief) | dict(done))
 
     def unfinished_checks(self, lane: Lane, done: Mapping[str, Finished]) -> set[str]:
+        if lane.key.startswith("page-"):  # The paper is mapped by now, so a new transcript would go unread.
+            return set()
         return (
             unfinished_checks(self._scripts.script(lane), carried_by(lane.brief) | dict(done)) & done.keys()
         )

@@ -62,6 +62,7 @@ def _read(reply: Sections) -> ReportDraft:
 def _passage(found: Reported) -> Passage:
     gap = found.gap
     parts = {
+        "Id": gap.id,
         "Place": found.where,
         "The paper says": found.quotation,
         "Objection": gap.text,
@@ -70,7 +71,7 @@ def _passage(found: Reported) -> Passage:
         "Results that rest on it": ", ".join(found.falls),
     }
     text = "\n\n".join(f"{name}: {each}" for name, each in parts.items() if each)
-    return Passage(f"{'SERIOUS' if gap.serious else 'MINOR'} FINDING {gap.id},", text)
+    return Passage(f"{'SERIOUS' if gap.serious else 'MINOR'} FINDING", text)
 
 
 def draft_report(asker: Asker, brief: ReportBrief) -> ReportDraft:

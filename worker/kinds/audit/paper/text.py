@@ -60,11 +60,13 @@ class Paper(Frozen):
     def excerpt_lines(self, spans: Iterable[Lines]) -> list[int]:
         """The paper's line for each line of the excerpt. A mark of omission has the line before, negated."""
         found: list[int] = []
-        for first, last in spans:
+        for first, last in spans_of(numbers(spans)):
             if written := self.written(range(first, last + 1)):
                 start = min(written)
-                if found and (start < found[-1] or any(self.lines[at] for at in range(found[-1], start - 1))):
+                if found and any(self.lines[found[-1] : start - 1]):
                     found.append(-found[-1])
+                elif found:
+                    start = found[-1] + 1
                 found += range(start, max(written) + 1)
         return found
 

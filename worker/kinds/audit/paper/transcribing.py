@@ -36,15 +36,18 @@ def extracted_pages(paper: Paper) -> list[str]:
 
 
 def transcribe(asker: Asker, picture: Picture, extracted: str) -> Transcript:
-    """The page's transcript. One that is cut short is made once more."""
-    for key in ("page", "page-again"):
+    """The page's transcript. One that is cut short is made once more, and again by each `--from`."""
+
+    def attempt(key: str) -> Transcript:
         answer = ask(replace(asker, pictures=(picture,)), key, Role.TRANSCRIBER, _FORM)
         text, least = answer.value or "", _letters(extracted)
         if text and (least < LEAST_LETTERS or 2 * _letters(text) >= least):
             return Transcript(text=text.replace("\r\n", "\n"))
-        if asker.steps.failure(key):
-            break
-    return Transcript(fault=answer.fault or "its transcript is far shorter than its own text")
+        return Transcript(fault=answer.fault or "its transcript is far shorter than its own text")
+
+    if not (first := attempt("page")).fault or asker.steps.failure("page"):
+        return first
+    return asker.steps.check("page-again", attempt, lambda again: not again.fault)
 
 
 def transcribed(paper: Paper, transcripts: Sequence[Transcript]) -> Paper:
