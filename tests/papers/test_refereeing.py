@@ -86,7 +86,7 @@ def test_no_line_escapes_its_auditors(desk, hidden, map_reply):
 
 
 def mapping(*entries):
-    """A mapper that finds each (name, words of the statement, offered, words of the proof, words that it uses)."""
+    """A mapper that finds each (name, statement, offered, proof, uses), given by some of their words."""
 
     def reply(asked):
         def line(words):

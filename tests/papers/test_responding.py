@@ -88,7 +88,8 @@ def test_a_circle_and_a_counterexample_have_ids_too(desk):
     run = desk.audit(text)
     [attack], [circle] = HOOKS.fields(run)["counterexamples"], standing(run)
     assert set_aside(run, circle).outcome == "inconclusive"
-    assert (run := set_aside(run.afresh(), attack["id"])).outcome == "passed"
+    run = set_aside(run.afresh(), attack["id"])
+    assert run.outcome == "passed"
     assert desk.audit(text, earlier=run).outcome == "passed"
 
 
@@ -169,7 +170,9 @@ def test_no_standing_objection_is_missing_from_the_report(desk, draft):
     def reporter(asked):
         found = re.findall(r"Id: (\w+).*?Objection: \w+ (\w+)", asked.prompt, re.S)
         ids = {word: ", ".join(name for name, each in found if each == word) for _, word in found}
-        points = [f"<point>findings: {ids[word]}\ntext: So {word} fails.</point>" for word in ("two", "one")]
+        points = [
+            f"<point>findings: {ids[each]}, abcdef01\ntext: So {each} fails.</point>" for each in ("two", "one")
+        ]
         said = "<summary>A summary.</summary>{}<recommendation>ACCEPT</recommendation>"
         return {
             "whole": said.format("".join(points)),

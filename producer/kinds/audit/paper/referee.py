@@ -57,14 +57,10 @@ def _grouped(state: PaperState) -> Iterator[tuple[list[Found], DraftPoint]]:
     """Each finding in exactly one point: the draft's, or else with those at the same lines."""
     left = {each.gap.id: each for each in state.to_report}
     for point in state.report.points:
-        if all(name in left for name in point.findings):  # Or it speaks of one that has since been cleared.
-            found = [left.pop(name) for name in point.findings]
-            yield (
-                found,
-                DraftPoint(
-                    findings=(), text=_plainly(state, point.text), repair=_plainly(state, point.repair)
-                ),
-            )
+        names = [name for name in point.findings if name in state.by_id]
+        if names and all(name in left for name in names):  # Or it speaks of one that has since been cleared.
+            text, repair = _plainly(state, point.text), _plainly(state, point.repair)
+            yield [left.pop(name) for name in names], DraftPoint(findings=(), text=text, repair=repair)
     while left:
         first = next(iter(left.values()))
         alike = [
