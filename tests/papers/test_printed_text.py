@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from models.errors import UserError
 from producer.inputs.documents import read_document
+from producer.inputs.paper.outline import outline_of, outline_warnings
 from tests.support.needs import ROOT
 
 
@@ -158,3 +159,20 @@ def test_an_authors_environment_may_have_inputs(tmp_path):
     text = "\\newenvironment{e}[1]{% \\input{gone}\n\\input{a}}{} \\begin{e}{% GONE\n}\\end{e}"
     kept = read(tmp_path, text, a_tex="CLAIM").text
     assert "CLAIM" in kept and "GONE" not in kept
+
+
+def test_a_listed_file_is_read_as_verbatim_text(tmp_path):
+    code = "a = n % 2\r\n\\begin{lemma}\r\n"
+    document = read(tmp_path, "\\lstinputlisting[\n label=code]{f.py} See \\ref{code}.", f_py=code)
+    assert "a = n % 2\n\\begin{lemma}\n\\end{verbatim} See" in document.text
+    assert document.origins.lines[2] == (str(tmp_path / "f.py"), 1)
+    assert not document.warnings and not outline_warnings(document) and not outline_of(document).statements
+
+
+@pytest.mark.parametrize("arguments", ["[lastline=1]{f.py}", "{.env}", "{../f.py}", "{gone.py}"])
+def test_a_listing_sends_nothing_that_is_not_printed_or_is_out_of_bounds(tmp_path, arguments):
+    (tmp_path / "f.py").write_text("PRIVATE")
+    (folder := tmp_path / "paper").mkdir()
+    document = read(folder, f"\\lstinputlisting{arguments}", f_py="a\nPRIVATE", _env="PRIVATE")
+    [warning] = document.warnings
+    assert "PRIVATE" not in document.text and "no model sees" in warning

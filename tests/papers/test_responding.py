@@ -36,7 +36,7 @@ def test_a_dismissal_costs_nothing_is_said_by_all_that_rest_on_it_and_lasts_whil
     run = set_aside(first, name[:4].upper())
     assert (run.outcome, HOOKS.exit_code(run), desk.asked) == ("passed", 0, [])
     said = {label for label, each in results(run).items() if "on your authority" in " ".join(each["summary"])}
-    assert (said, results(run)["main"]["set_aside"]) == ({"step", "main"}, [name])
+    assert (said, results(run)["main"]["waived"]) == ({"step", "main"}, [name])
     assert "waived, unchecked, at: Lemma 2" in written(run, "referee.md")
 
     for text in (
@@ -45,7 +45,7 @@ def test_a_dismissal_costs_nothing_is_said_by_all_that_rest_on_it_and_lasts_whil
         PAPER.replace("By Lemma~\\ref{base}.", "See \\ref{base}."),
     ):
         later = desk.audit(text, earlier=run)
-        assert (later.outcome, results(later)["main"]["set_aside"]) == ("passed", [name])
+        assert (later.outcome, results(later)["main"]["waived"]) == ("passed", [name])
     assert desk.audit(PAPER.replace("WRONG", "Still WRONG"), earlier=run).outcome == "rejected"
 
 
@@ -58,7 +58,7 @@ def test_an_answer_clears_a_finding_only_by_a_checkers_word(desk):
     assert desk.resume(add_answer(run, name, "Trust me.")).outcome == "rejected"
     assert (desk.resume(add_answer(run, name, "Trust me.")).outcome, desk.asked) == ("rejected", [])
     run = desk.resume(add_answer(run, name, "Section 1 says so."))
-    assert (run.outcome, len(desk.asked), results(run)["step"]["set_aside"]) == ("passed", 1, [])
+    assert (run.outcome, len(desk.asked), results(run)["step"]["waived"]) == ("passed", 1, [])
     assert "The step is wrong" in passage("AN EARLIER CHECK", desk.asked[0].prompt)
     desk.replies["check an objection"] = FATAL
     assert (desk.audit(PAPER, earlier=run).outcome, desk.asked) == ("passed", [])
@@ -171,7 +171,8 @@ def test_no_standing_objection_is_missing_from_the_report(desk, draft):
         found = re.findall(r"Id: (\w+).*?Objection: \w+ (\w+)", asked.prompt, re.S)
         ids = {word: ", ".join(name for name, each in found if each == word) for _, word in found}
         points = [
-            f"<point>findings: {ids[each]}, abcdef01\ntext: So {each} fails.</point>" for each in ("two", "one")
+            f"<point>findings: {ids[each]}, abcdef01\ntext: So {each} fails.</point>"
+            for each in ("two", "one")
         ]
         said = "<summary>A summary.</summary>{}<recommendation>ACCEPT</recommendation>"
         return {

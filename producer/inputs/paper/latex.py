@@ -53,6 +53,7 @@ class _Walk:
             **dict.fromkeys(_REFERENCES, self._refer),
             **dict.fromkeys(("begin", "end"), self._edge),
             **dict.fromkeys(("label", "tag", "nonumber", "notag", "item", "\\"), self._in_environment),
+            "lstinputlisting": self._listing,
             **dict.fromkeys(("appendix", "frontmatter", "mainmatter", "backmatter"), self._divide),
             **dict.fromkeys(("stepcounter", "refstepcounter"), self._step),
             **dict.fromkeys(("title", "abstract", "documentclass", "externaldocument"), self._describe),
@@ -205,6 +206,10 @@ class _Walk:
             else:
                 self.open.tag("" if "\\the" in given or "ref" in given else plain(given))
 
+    def _listing(self, stretch: Stretch, token: Token) -> None:
+        if label := keys_of(stretch.tex.arguments(token.end, "[")[0][0]).get("label"):
+            self.marks.labels.append((label, stretch.place(token.start)))
+
     def _wraps(self, macro: Definition) -> bool:
         """Whether an author's environment opens a statement or a proof that is known."""
         names = {environment or command for environment, command in _OPENS.findall(macro.body)}
@@ -263,7 +268,11 @@ class _Walk:
             self.marks.blocks.append(block)
             self._restatable |= {command.removeprefix("\\"): block} if command else {}
         self.open.begin(frame, option, (stretch.depth, token.depth))
-        if frame.block and "label" in option and (label := keys_of(option).get("label")):
+        if (
+            (frame.block or name == "lstlisting")
+            and "label" in option
+            and (label := keys_of(option).get("label"))
+        ):
             self.open.label(label, frame.start)
 
 

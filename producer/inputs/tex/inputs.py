@@ -26,6 +26,7 @@ _INPUTS = ("input", "include", "InputIfFileExists", *_SUBFILES)
 _IMPORTS = tuple(sub + name for sub in ("", "sub") for name in ("import", "inputfrom", "includefrom"))
 _PAGES = ("includepdf", "includepdfmerge")
 _LISTINGS = ("lstinputlisting", "verbatiminput", "VerbatimInput", "inputminted")
+_RANGED = re.compile(r"\b(?:firstline|lastline|linerange)\w*\s*=")  # The rest of such a file is not printed.
 _PACKAGES = {"usepackage": ".sty", "RequirePackage": ".sty", "documentclass": ".cls"}
 _GROUPS = {"begin": 1, "begingroup": 1, "bgroup": 1, "end": -1, "endgroup": -1, "egroup": -1}
 _BARE = re.compile(r"[ \t]+([\w./-]+)")
@@ -160,6 +161,18 @@ class Expansion:
         self._expand((*file.names, name), folder, in_braces=file.in_braces or token.depth > 0)
         self._kept.cut()
 
+    def _list(self, file: _File, given: str, end: int) -> bool:
+        """Puts a listed file after the command that ends at `end`, as verbatim text, if it may be read."""
+        if not self.project.offers(name := posixpath.normpath(given)):
+            return False
+        if "\\end{verbatim}" in (text := self._read(name)):
+            return False
+        self._keep_until(file, end)
+        self._kept.write("\\begin{verbatim}", file.shown, file.line)
+        self._kept.write(text.removesuffix("\n"), self.project.shown(name), 1)
+        self._kept.write("\\end{verbatim}", file.shown, file.line)
+        return True
+
     def _load(self, file: _File, token: Token) -> None:
         """Reads the paper's own packages. One that stays out of the text may still change what is printed."""
         (_, names, _), end = file.tex.arguments(token.end, "[{[")
@@ -187,9 +200,13 @@ class Expansion:
         """For each input that a command makes: where the command ends, the file, and its inputs' folder."""
         tex, name, folder = stretch.tex, token.name, file.folder
         if name in _PAGES or name in _LISTINGS:
-            given = tex.arguments(token.end, "*[{{" if name == "inputminted" else "*[{")[0][-1]
-            unseen = self.unread if name in _PAGES else self.warnings  # A listing is like a figure.
-            unseen.append(f"{file.shown} prints {given} with \\{name}, and no model sees that.")
+            (_, options, *_, given), end = tex.arguments(
+                token.end, "*[{{" if name == "inputminted" else "*[{"
+            )
+            whole = name in _LISTINGS and not stretch.depth and not _RANGED.search(options)
+            if not (whole and self._list(file, posixpath.join(folder, self._spelled(given)), end)):
+                unseen = self.unread if name in _PAGES else self.warnings  # A listing is like a figure.
+                unseen.append(f"{file.shown} prints {given} with \\{name}, and no model sees that.")
         elif name in _INPUTS or name in _IMPORTS:
             (_, *place, given), end = tex.arguments(token.end, "*{{" if name in _IMPORTS else "*{")
             if not given and name == "input" and (bare := _BARE.match(tex.text, token.end)):

@@ -181,7 +181,7 @@ class ResultVerdict:
         return (
             self.described()
             | {"outcome": self.standing, "audit": self.found.scrutiny.outcome}
-            | {"conditional": [{"name": name} for name in self.conditions], "set_aside": self.set_aside}
+            | {"conditional": [{"name": name} for name in self.conditions], "waived": self.set_aside}
             | {"blocked_by": self.blocked_by, "falls_with_it": self.falls_with_it}
             | self.found.fields()
             | {"summary": [*self.found.summary(), *self._on_authority]}
@@ -258,7 +258,7 @@ class Verdicts:
             "gaps": gathered("gaps"),
             "counterexamples": gathered("counterexamples"),
             "conditional": [{"name": name} for name in self.conditions],
-            "set_aside": self.set_aside,
+            "waived": self.set_aside,
             "warnings": self.warnings,
             "from": self.layout.earlier,
         }
