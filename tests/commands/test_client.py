@@ -36,6 +36,8 @@ KEYWORDS = {
     "import": flags.ImportFlags,
     "resume": flags.ResumeFlags,
     "retry": flags.RetryFlags,
+    "answer": flags.RetryFlags,
+    "repair": flags.RetryFlags,
 }
 
 
