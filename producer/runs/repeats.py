@@ -39,16 +39,20 @@ def _without_derived(params: object) -> object:
 
 
 def _contents(draft: Draft, paths: Sequence[Path]) -> Iterator[str]:
-    """What a draft holds, as JSON. Its material says where each line was read, which is left out."""
+    """What a draft holds, as JSON, without the places where it was read."""
+
+    def placeless(value: object) -> str:
+        text = json.dumps(value)
+        for path in paths if draft.material else ():
+            for place in (path, path.parent):
+                text = text.replace(json.dumps(f"{place}/")[:-1], '"')
+            text = text.replace(json.dumps(path.name), '""')
+        return text
+
     yield json.dumps(draft.spec.stored() | {"params": _without_derived(draft.spec.params)}, sort_keys=True)
-    yield from (json.dumps(item) for source in sorted(draft.items) for item in draft.items[source])
+    yield from (placeless(item) for source in sorted(draft.items) for item in draft.items[source])
     yield from map(json.dumps, sorted(draft.pictures))
-    material = json.dumps(draft.material)
-    for path in paths if draft.material else ():
-        for place in (path, path.parent):
-            material = material.replace(json.dumps(f"{place}/")[:-1], '"')
-        material = material.replace(json.dumps(path.name), '""')
-    yield material
+    yield placeless(draft.material)
     for member in draft.members:
         yield from _contents(member, paths)
 

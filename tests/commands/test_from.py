@@ -16,6 +16,7 @@ from tests.verify.scripts import FATAL, NOTHING_FOUND, PASS, fail
 PAPER = latex(claim("a", "Alpha.") + proof("WRONG") + claim("b", "Beta.") + proof("Easy."))
 AUDIT = ("audit", "paper.tex", "--model", "mine", "--final-auditors", 1, "--json")
 SUBMIT = ("submit", "problem.md", "--model", "mine", "--final-auditors", 1, "--json")
+REPORT = "<summary>Two claims.</summary><recommendation>MAJOR</recommendation>"
 WORK = """<outside>name: Zed's theorem\nstatement: Z.\nsource: STANDARD</outside>
 <lemma>name: X0.1\nstatement: The first holds.\nproof: By Zed's theorem.</lemma>
 <lemma>name: X0.2\nstatement: The second holds.\nproof: WRONG</lemma>
@@ -29,6 +30,7 @@ def referee(asked, objects=None):
     if task.startswith("audit") and wrong and (asked.repeat == 0 if objects is None else objects):
         return ScriptedReply(fail(wrong[1]))
     replies = {"hunt": NOTHING_FOUND, "check an": FATAL, "check the": USUAL["statement"], "solve": WORK}
+    replies |= {"map": "<statement>NONE</statement>", "write": REPORT}
     return ScriptedReply(next((text for name, text in replies.items() if task.startswith(name)), PASS))
 
 
@@ -54,6 +56,17 @@ def waiting(cli, server, calls, *command):
     return running
 
 
+def mapped_and_waiting(cli, server):
+    """Starts the paper's audit, and returns once its two hunters and two auditors wait at the provider."""
+
+    def script(asked):
+        server.hold |= len(server.background) == 1 and "task: map" not in asked.prompt
+        return referee(asked)
+
+    server.script = script
+    return waiting(cli, server, 5, *AUDIT)
+
+
 def interrupted(cli, server, running):
     running.send(signal.SIGINT)
     wait_for(lambda: cli.sql("SELECT 1 FROM runs WHERE state = 'paused'"))
@@ -62,37 +75,35 @@ def interrupted(cli, server, running):
 
 
 def test_the_unread_replies_of_a_paper_count_also_down_a_chain(cli, responses):
-    responses.hold = True
-    first = interrupted(cli, responses, waiting(cli, responses, 4, *AUDIT))
+    first = interrupted(cli, responses, mapped_and_waiting(cli, responses))
     second = cli(*AUDIT, "--from", first, "--label", "b").json
-    assert (second["outcome"], second["calls"]) == ("passed", 0)
+    assert (second["outcome"], second["calls"]) == ("passed", 1)  # Its report.
     third = cli(*AUDIT, "--from", second["run"]).json
-    assert (third["outcome"], third["calls"], len(responses.background)) == ("rejected", 1, 5)
+    assert (third["outcome"], third["calls"], len(responses.background)) == ("rejected", 2, 8)
 
 
 @pytest.mark.parametrize("cure", ["resume", "cancel"])
 def test_what_waits_at_the_provider_is_not_bought_again_without_a_word(cli, responses, cure):
-    responses.hold = True
-    running = waiting(cli, responses, 4, *AUDIT)
+    running = mapped_and_waiting(cli, responses)
     running.process.kill()
     cli.kill_stack()
     [(first,)] = cli.sql("SELECT id FROM runs")
     refused = cli(*AUDIT, "--from", first)
     assert refused.code == 1 and "the replies to 4 calls" in " ".join(refused.err.split())
-    assert len(responses.background) == 4
+    assert len(responses.background) == 5
     responses.hold = False
     cli(cure, first)
     second = cli(*AUDIT, "--from", first).json
     if cure == "resume":
         assert (second["outcome"], second["calls"]) == ("rejected", 0)
     else:
-        assert (second["state"], second["calls"]) == ("done", 4)
+        assert (second["state"], second["calls"]) == ("done", 5)
 
 
 def test_an_objection_that_an_older_run_got_later_beats_a_newer_pass(cli, serve):
     objects = False
     turnstile = Turnstile(lambda asked: referee(asked, objects))
-    server = serve(turnstile)
+    server = serve(lambda asked: (referee if "task: map" in asked.prompt else turnstile)(asked))
     (cli.folder / "paper.tex").write_text(latex(claim("a", "Alpha.") + proof("WRONG")))
     running = cli.start(*AUDIT, "--concurrency", 1)
     wait_for(lambda: turnstile.held)
@@ -102,7 +113,7 @@ def test_an_objection_that_an_older_run_got_later_beats_a_newer_pass(cli, serve)
     turnstile.open()
     running.wait()
     second = cli(*AUDIT, "--from", first).json
-    assert (second["outcome"], second["calls"]) == ("passed", 1)
+    assert (second["outcome"], second["calls"]) == ("passed", 2)  # An audit, and the report.
     objects = True
     assert cli("resume", first, "--json").json["outcome"] == "rejected"
     server.requests.clear()

@@ -25,11 +25,10 @@ from models.store import schema
 from models.store.database import Database
 from models.store.stored_run import StoredRun
 from producer.kinds.search.stored import state_of
-from producer.simulator import paper
 from producer.simulator.script import ScriptedReply
 from tests.support.batches import Batches
 from tests.support.wire import wire  # noqa: F401 - a fixture
-from tests.verify.scripts import PASS
+from tests.verify.scripts import FATAL, PASS
 
 STORED = Path(__file__).parent / "stored"
 DOCUMENT = "SELECT body FROM run_documents WHERE run_id = :run AND name = :name"
@@ -191,7 +190,7 @@ def batches():
 def test_the_paused_runs_of_0005_finish_and_buy_nothing_twice(cli, batches, wire):  # noqa: F811
     earlier = restore("0005", cli, cli.settings.database)
     requests.post(f"{batches.url}/v1/messages/batches", json=earlier["batch"], timeout=60).raise_for_status()
-    responses = wire("openai-responses", paper.script)
+    responses = wire("openai-responses", lambda asked: ScriptedReply(FATAL))
     cli.env |= {"BATCHED_URL": batches.url, "BACKGROUND_URL": responses.url}
     cli.env |= {"ANTHROPIC_API_KEY": "key", "OPENAI_API_KEY": "key"}
     for finished in earlier["finished"].values():

@@ -111,6 +111,12 @@ def test_a_models_map_finds_claims_in_prose_and_their_proofs(desk):
     assert (results(run)["top"]["name"], results(run)["top"]["support"]) == ("Theorem 1", "proved")
 
 
+@pytest.mark.parametrize("offers", [("OWN", "QUOTED"), ("DEFINITION", "OWN")])
+def test_a_claim_that_holds_a_quoted_result_is_the_papers_own(desk, offers):
+    desk.replies["map"] = mapping(*(("Bound", "bound holds", each, "", "") for each in offers))
+    assert outcomes(desk.audit(latex("The bound holds.\n"))) == {"Bound": "passed"}
+
+
 @pytest.mark.parametrize(
     ("beneath", "outcome", "standings"),
     [

@@ -83,6 +83,7 @@ class _Statements:
         self._owners: dict[int, dict[str, None]] = defaultdict(dict)  # By line.
         self._keys = (f"@{number}" for number in count(last_key + 1))
         self._were_marked = {part.key for part in kept if part.marked}
+        self._offered: dict[str, Offered] = {}  # By key, as this mapping has it.
         for part in kept:
             self.put(part, label="", marked=False)
 
@@ -102,7 +103,10 @@ class _Statements:
         new = Part(name=entry.name, offered=entry.offered, statement=entry.statement)
         part = next(iter(self.at(entry.statement)), new)
         if not fresh.isdisjoint(numbers(entry.statement)):
-            part = self.put(part, offered=entry.offered, statement=_joined(part.statement, entry.statement))
+            # A claim that holds a quoted result or a definition is still a claim.
+            offered = min(self._offered.get(part.key, entry.offered), entry.offered, key=list(Offered).index)
+            part = self.put(part, offered=offered, statement=_joined(part.statement, entry.statement))
+            self._offered[part.key] = offered
         proofs = _joined(part.proofs, entry.proofs)
         proved = proofs and part.offered is Offered.DEFINITION
         return self.put(part, proofs=proofs, offered=Offered.OWN if proved else part.offered)

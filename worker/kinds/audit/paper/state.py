@@ -132,11 +132,11 @@ class PaperState:
         sections = (
             each.name for each in reversed(paper.outline.sections) if each.lines[0] <= line <= each.lines[1]
         )
-        name = (
-            found.part.name
-            if found.part.marked
-            else next(sections, "The opening text" if paper.outline.sections else "The text")
-        )
+        section, name = next(sections, ""), found.part.name
+        if not found.part.marked:
+            name = section or ("The opening text" if paper.outline.sections else "The text")
+        elif section and not any(map(str.isdigit, name)):  # Its number is not known, or it has none.
+            name += f" in {section}"
         return name + (f", page {paper.page_of(line)}" if paper.pages else "")
 
     def quotation(self, found: Found) -> str:
