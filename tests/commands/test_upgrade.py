@@ -27,6 +27,7 @@ from models.store.stored_run import StoredRun
 from producer.kinds.search.stored import state_of
 from producer.simulator.script import ScriptedReply
 from tests.support.batches import Batches
+from tests.support.needs import ROOT
 from tests.support.wire import wire  # noqa: F401 - a fixture
 from tests.verify.scripts import FATAL, PASS
 
@@ -151,6 +152,15 @@ def test_doctor_sees_no_fault_and_the_upgrade_pauses_an_older_stacks_run(cli, da
 def test_every_run_of_0005_reads_as_before(cli, database_url):
     earlier = restore("0005", cli, database_url)
     check_statuses(cli, earlier)
+
+
+def test_a_paper_of_0005_hands_its_objections_on(cli, serve):
+    run = restore("0005", cli, cli.settings.database)["names"]["paper"]
+    server = serve(lambda asked: ScriptedReply(FATAL if "task: check an objection" in asked.prompt else PASS))
+    cli.env["PROOFMILL_SIMULATOR_URL"] = server.url
+    again = cli("audit", ROOT / "examples/paper.tex", "--model", "simulator", "--from", run, "--json")
+    faulty = [each["label"] for each in again.json["results"] if each["outcome"] == "rejected"]
+    assert faulty == ["lem:coprime"] and not any(each["reused"] for each in again.json["results"])
 
 
 def test_a_list_of_0005_gets_its_members_and_takes_over_their_texts(cli, database_url):
