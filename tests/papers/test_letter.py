@@ -6,6 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from producer.kinds.audit.paper.letter import Letter, Point, as_latex, as_markdown
+from producer.kinds.audit.paper.letter.quoting import passage
 from producer.report.latex import ALLOWED
 from tests.report.samples import HOSTILE, ORDINARY
 from tests.report.test_latex import compiled
@@ -56,12 +57,26 @@ def test_labels_and_macros_read_as_printed(written, read):
         ("We have \\begin{align} a &= b \\\\ c", "We have …"),
         ("a &= b \\end{align} So it holds. \\end{proof}", "So it holds."),
         ("a^2\n$$\nand so $x$ is 50% of\n$$\nb\n$$", r"and so $x$ is 50% of $$b$$"),
-        ("This sentence is long enough. " * 9, "This sentence is long enough. This sentence is long enough."),
+        ("This sentence is long enough. " * 20, "This sentence is long enough. " * 13 + "…"),
+        (
+            "This sentence is long enough. " * 3 + "The fault,",
+            "This sentence is long enough. " * 3 + "The fault,",
+        ),
         ("Take $" + "x + " * 200 + "y$ now.", "Take …"),
     ],
 )
 def test_a_quotation_is_short_and_cuts_no_formula(source, quoted):
     assert f"\n> {quoted}\n" in as_markdown(saying(quotation=source))
+
+
+@pytest.mark.parametrize(
+    "edges", [(r"\begin{eqnarray*}", r"\end{eqnarray*}"), (r"\[ \begin{aligned}", r"\end{aligned} \]")]
+)
+def test_a_row_of_a_display_is_quoted_as_a_formula(edges):
+    lines = [r"\[ z \] So", edges[0], r"a &= b \\", r"&< \R \\", "&= d", edges[1], "Done."]
+    [quoted] = re.findall("^> .*", as_markdown(saying(quotation=passage(lines, 4, 4))), re.M)
+    assert re.fullmatch(r"> \$\$[^$]*< ?\\mathbb\{R\}[^$=]*\$\$", quoted)
+    assert passage(lines, 7, 7) == "Done."
 
 
 def test_its_own_words_are_a_referees():

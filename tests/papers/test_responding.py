@@ -93,6 +93,12 @@ def test_a_circle_and_a_counterexample_have_ids_too(desk):
     assert desk.audit(text, earlier=run).outcome == "passed"
 
 
+def test_the_report_says_if_only_one_result_was_checked(desk):
+    text = latex("\\begin{lemma}\nAlpha.\n\\end{lemma}\n" + claim("b", "Beta.") + proof("Right."))
+    assert "Only" not in written(desk.audit(text), "referee.md")
+    assert "Only Lemma 2 was checked" in written(desk.audit(text, label="b"), "referee.md")
+
+
 def test_a_wrong_id_or_an_empty_answer_changes_nothing(desk):
     run = desk.audit(PAPER)
     [name] = standing(run)

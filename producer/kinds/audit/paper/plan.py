@@ -143,7 +143,7 @@ def planned(
     shown = [f"{counted(len(results), 'result')}, with {counted(len(owed), 'part')} to audit:"]
     shown += "\n".join(line for each in verdicts.parts for line in _lines(each)), BY_MARKUP
     shown += [AT_LEAST] if any(isinstance(each, EditBrief) for each in rehearsal.owed) else []
-    for part in params.chart.called(params.label or "")[:1]:
+    for part in params.labelled:
         shown += (
             f"Beside the whole paper, the auditors of {part.label} get:",
             abridged(params.paper.excerpt(part.text)),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from producer.kinds.audit.paper.letter import Letter, Point
+from producer.kinds.audit.paper.letter.quoting import passage
 from producer.kinds.audit.paper.patches import proposals
 from producer.kinds.audit.paper.renumbering import reworded
 from producer.kinds.audit.paper.verdicts import Verdicts, named
@@ -11,6 +12,7 @@ from worker.kinds.audit.paper.reporting import DraftPoint, Recommendation
 from worker.kinds.audit.paper.responses import PROGRAM_FOLLOWS
 from worker.kinds.audit.paper.standings import Standing
 from worker.kinds.audit.paper.state import Found, PaperState
+from worker.kinds.audit.paper.text import spans_of
 from worker.proof.markdown import paragraphs
 from worker.proof.outline.records import Lines
 from worker.proof.replies.audit_reply import UNEXPLAINED
@@ -38,13 +40,13 @@ _ALWAYS_UNCHECKED = (
 def _plainly(state: PaperState, text: str, spans: Sequence[Lines] = ()) -> str:
     """A model's words without the numbers and keys that only it was shown."""
 
-    def passage(said: str, named: list[Lines]) -> str:
+    def placed(said: str, named: list[Lines]) -> str:
         inside = all(any(first <= low and high <= last for first, last in spans) for low, high in named)
         words = "the passage quoted" if inside else "another passage"
         return words.capitalize() if said[0].isupper() else words
 
     text = text.partition(PROGRAM_FOLLOWS)[0].replace(UNEXPLAINED, _NO_REASON)
-    return re.sub(r"\bTEXT\b", "text", reworded(text, state.chart.parts, passage)).strip()
+    return re.sub(r"\bTEXT\b", "text", reworded(text, state.chart.parts, placed)).strip()
 
 
 def _by_code(state: PaperState, found: Sequence[Found]) -> DraftPoint:
@@ -74,7 +76,7 @@ def _grouped(state: PaperState) -> Iterator[tuple[list[Found], DraftPoint]]:
 
 
 def _points(verdicts: Verdicts, *, major: bool) -> list[Point]:
-    state, points = verdicts.state, []
+    state, points, lines = verdicts.state, [], verdicts.state.chart.paper.lines
     repaired = {
         state.by_id[each.finding].part.key: (each.finding, each.tried.repair.changes)
         for each in proposals(verdicts)
@@ -90,7 +92,9 @@ def _points(verdicts: Verdicts, *, major: bool) -> list[Point]:
             points.append(
                 Point(
                     where="; ".join(dict.fromkeys(map(state.where, found))),
-                    quotation=next(filter(None, map(state.quotation, found)), ""),
+                    quotation=next(
+                        (passage(lines, *spans_of(each.lines)[0]) for each in found if each.lines), ""
+                    ),
                     text=draft.text,
                     repair=new if checked else draft.repair or _by_code(state, found).repair,
                     repair_checked=checked,
@@ -120,7 +124,7 @@ def _names(verdicts: Verdicts, *standings: Standing | None) -> str:
 
 def _unchecked(verdicts: Verdicts) -> Iterator[str]:
     state, params = verdicts.state, verdicts.state.params
-    for part in state.chart.called(params.label or "")[:1]:
+    for part in params.labelled:
         yield f"Only {part.name} was checked, with the results that it rests on."
     yield from verdicts.layout.scope
     if params.paper.unread:

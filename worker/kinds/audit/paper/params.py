@@ -32,6 +32,11 @@ class PaperParams(RefereeParams):
         return PaperMap(self.paper, self.parts or divided(self.paper, statements_of(self.paper)))
 
     @property
+    def labelled(self) -> list[Part]:
+        """The one claim that `label` names, if any."""
+        return self.chart.called(self.label)[:1] if self.label else []
+
+    @property
     def from_excerpts(self) -> bool:
         """Whether its text is only put together from the excerpts that its auditors were shown."""
         return any(part.support for part in self.parts)

@@ -67,12 +67,10 @@ class PaperState:
     @cached_property
     def scope(self) -> list[Part]:
         """The parts that the run is about."""
-        parts, label = self.chart.parts, self.params.label
-        if label is None:
+        parts = self.chart.parts
+        if self.params.label is None:
             return [part for part in parts.values() if part.text or part.is_claim]
-        return [
-            parts[key] for each in self.chart.called(label)[:1] for key in self.standings.beneath(each.key)
-        ]
+        return [parts[key] for each in self.params.labelled for key in self.standings.beneath(each.key)]
 
     @property
     def owed(self) -> list[Part]:
@@ -139,9 +137,6 @@ class PaperState:
             name += f" in {section}"
         return name + (f", page {paper.page_of(line)}" if paper.pages else "")
 
-    def quotation(self, found: Found) -> str:
-        return "\n".join(self.chart.paper.lines[at - 1] for at in found.lines)
-
     @property
     def report_lane(self) -> str:
         """It stays the same when a response clears a finding, so that no new draft is bought for that."""
@@ -158,7 +153,8 @@ class PaperState:
         def reported(each: Found) -> Reported:
             falls = (self.chart.parts[key] for key in self.standings.falls_with(each.part.key))
             names = tuple(part.name for part in falls if part.marked and each.gap.stands)
-            return Reported(gap=each.gap, where=self.where(each), quotation=self.quotation(each), falls=names)
+            quotation = "\n".join(self.chart.paper.lines[at - 1] for at in each.lines)
+            return Reported(gap=each.gap, where=self.where(each), quotation=quotation, falls=names)
 
         return ReportBrief(findings=tuple(map(reported, self.to_report)))
 

@@ -1,16 +1,19 @@
-"""A sentence or two from a paper's source."""
+"""A short quotation from a paper's source."""
 
 import re
+from collections.abc import Sequence
 
 from producer.kinds.audit.paper.letter.reading import Reader
 from producer.report.markdown import Masked
 
 MAX_SOURCE = 6_000  # Characters that are read at all.
-MAX_LENGTH, MAX_SENTENCES = 400, 2
+MAX_LENGTH = 400
+MAX_DISPLAY = 50  # Lines, in which the start of a display is sought.
 LEAST_SENTENCE = 25  # Characters. A shorter one, such as "Proof.", does not count.
 
 _COMMENT = re.compile(r"(?<![\\\d])(?<!\d )%.*\n?")
 _DISPLAY = r"\{(?:equation|align|alignat|flalign|gather|multline|eqnarray|displaymath|aligned|split)\*?\}"
+_EDGE = re.compile(rf"\\(?:begin|end){_DISPLAY}|(?<!\\)\\[][]")
 _BEFORE_STRAY_END = re.compile(rf"\A.*(?:\\end{_DISPLAY}|(?<!\\)\\[])])", re.DOTALL)
 _STRAY_START = re.compile(rf"\\begin{_DISPLAY}|\\begin\{{(?:tikz|tabular|figure|table)|(?<!\\)(?:\\[\[(]|\$)")
 # If a passage starts inside a display, what stands between its first two `$$` is prose.
@@ -34,6 +37,20 @@ _LEFT_OVER = re.compile(
 _SENTENCE_END = re.compile(r"(?<!\b[A-Za-z])(?<!\b(?:cf|eq|Eq|pp|al|vs))(?<!resp)[.?!][)*}]*(?: ?\\\])?$")
 
 
+def passage(lines: Sequence[str], first: int, last: int) -> str:
+    """These lines, with the delimiters of any display in which they begin or end."""
+
+    def open_after(line: int) -> list[str]:
+        opened = list[str]()
+        for edge in _EDGE.findall("\n".join(lines[max(0, first - MAX_DISPLAY) : line])):
+            opened = [*opened, edge] if edge.startswith(("\\begin", "\\[")) else opened[:-1]
+        return opened
+
+    ends = (edge.replace("begin", "end").replace("[", "]") for edge in reversed(open_after(last)))
+    text = "\n".join(lines[first - 1 : last]).removesuffix("\\\\")
+    return "\n".join((*open_after(first - 1), text, *ends))
+
+
 def _whole_formulas(source: str) -> tuple[str, bool]:
     """The source without a formula that is cut at either end, and whether its end went."""
     masked = Masked.of(source)
@@ -55,8 +72,8 @@ def quotation(source: str, read: Reader) -> str:
     kept, length, ends = list[str](), 0, [(0, 0)]  # Where sentences end, in words and in characters.
     for word in words:
         shown = masked.restored(word)
-        if len(ends) > MAX_SENTENCES or (kept and length + len(shown) > MAX_LENGTH):
-            kept, cut = kept[: ends[-1][0] or None], len(ends) == 1
+        if kept and length + len(shown) > MAX_LENGTH:
+            kept, cut = kept[: ends[-1][0] or None], True
             break
         kept.append(word)
         length += len(shown) + 1
