@@ -56,7 +56,7 @@ def test_labels_and_macros_read_as_printed(written, read):
         ),
         ("We have \\begin{align} a &= b \\\\ c", "We have …"),
         ("a &= b \\end{align} So it holds. \\end{proof}", "So it holds."),
-        ("a^2\n$$\nand so $x$ is 50% of\n$$\nb\n$$", r"and so $x$ is 50% of $$b$$"),
+        ("and so $x$ is 50%[^1] of\n$$\nb\n$$", r"and so $x$ is 50% of $$b$$"),
         ("This sentence is long enough. " * 20, "This sentence is long enough. " * 13 + "…"),
         (
             "This sentence is long enough. " * 3 + "The fault,",
@@ -70,7 +70,12 @@ def test_a_quotation_is_short_and_cuts_no_formula(source, quoted):
 
 
 @pytest.mark.parametrize(
-    "edges", [(r"\begin{eqnarray*}", r"\end{eqnarray*}"), (r"\[ \begin{aligned}", r"\end{aligned} \]")]
+    "edges",
+    [
+        (r"\begin{eqnarray*}", r"\end{eqnarray*}"),
+        (r"\[ \begin{aligned}", r"\end{aligned} \]"),
+        (r"$$\begin{aligned}", r"\end{aligned}$$"),
+    ],
 )
 def test_a_row_of_a_display_is_quoted_as_a_formula(edges):
     lines = [r"\[ z \] So", edges[0], r"a &= b \\", r"&< \R \\", "&= d", edges[1], "Done."]

@@ -111,6 +111,17 @@ def test_a_models_map_finds_claims_in_prose_and_their_proofs(desk):
     assert (results(run)["top"]["name"], results(run)["top"]["support"]) == ("Theorem 1", "proved")
 
 
+def test_the_use_of_a_footnote_is_no_use_of_the_theorem_around_it(desk):
+    desk.replies["map"] = mapping(
+        ("A", "Alpha", "OWN", "Clear", "Noted"),
+        ("T", "Top", "OWN", "Hence", "Alpha"),
+        ("N", "Noted", "OWN", "", ""),
+    )
+    top = claim("top", "Top.\n\\footnote{Noted.}", "theorem") + proof("Hence.")
+    run = desk.audit(latex(claim("a", "Alpha.") + proof("Clear.") + top))
+    assert (run.outcome, results(run)["a"]["uses"]) == ("passed", ["N"])
+
+
 @pytest.mark.parametrize("offers", [("OWN", "QUOTED"), ("DEFINITION", "OWN")])
 def test_a_claim_that_holds_a_quoted_result_is_the_papers_own(desk, offers):
     desk.replies["map"] = mapping(*(("Bound", "bound holds", each, "", "") for each in offers))

@@ -146,6 +146,15 @@ def test_a_repair_that_fails_says_so_and_the_next_attempt_learns_from_it(desk):
     assert (HOOKS.fields(run)["repairs"][0]["diff"], is_repaired(run, name)) == (None, False)
 
 
+def test_a_users_own_fault_does_not_fail_the_repair_of_a_statement(desk):
+    run = desk.audit(
+        latex(claim("a", "WRONG") + proof("Easy.") + claim("b", "Beta.") + proof(r"WRONG, by \ref{a}."))
+    )
+    name = results(run)["a"]["gaps"][0]["id"]
+    desk.replies["propose a repair"] = changing("Alpha.")
+    assert is_repaired(desk.resume(ask_for_repair(run, name)), name)
+
+
 def test_a_repair_that_weakens_a_statement_has_its_users_audited(desk):
     def needs_it(asked):
         return (

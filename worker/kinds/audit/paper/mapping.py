@@ -6,7 +6,7 @@ from functools import partial
 from itertools import count
 
 from models.frozen import Frozen
-from worker.kinds.audit.paper.parts import PaperMap, Part
+from worker.kinds.audit.paper.parts import Part
 from worker.kinds.audit.paper.text import Paper, numbers, spans_of
 from worker.proof.outline.records import Lines, Marked, Offered
 from worker.proof.replies.lists import line_spans
@@ -91,6 +91,12 @@ class _Statements:
         keys = (key for line in sorted(numbers(spans)) for key in self._owners[line])
         return [self.parts[key] for key in dict.fromkeys(keys)]
 
+    def innermost(self, lines: Iterable[int]) -> Iterator[str]:
+        """The keys of the statements at these lines. A footnote within a theorem is not that theorem."""
+        for line in lines:
+            sizes = {key: len(numbers(self.parts[key].statement)) for key in self._owners[line]}
+            yield from (key for key, size in sizes.items() if size == min(sizes.values()))
+
     def put(self, part: Part, **changes: object) -> Part:
         part = part.model_copy(update={"key": part.key or next(self._keys)} | changes)
         self.parts[part.key] = part
@@ -145,10 +151,9 @@ def statements_of(
             if not fresh.isdisjoint(numbers((*entry.statement, *entry.proofs))):
                 uses.append((gathered.add(entry, fresh).key, entry.uses))
     gathered.hold_to(paper.outline.statements)
-    chart = PaperMap(paper, list(gathered.parts.values()))
     for key, lines in uses:
         if lines is not None:
-            used = {*(gathered.parts[key].uses or ()), *chart.stated_at(lines)} - {key}
+            used = {*(gathered.parts[key].uses or ()), *gathered.innermost(lines)} - {key}
             gathered.put(gathered.parts[key], uses=tuple(sorted(used)))
     return sorted(gathered.parts.values(), key=lambda part: part.start)
 

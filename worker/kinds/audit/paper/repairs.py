@@ -1,7 +1,7 @@
 """Has a model change the lines of one part so as to meet its objections, and audits the change."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from models.frozen import Frozen
@@ -9,7 +9,7 @@ from worker.kinds.audit.paper.earlier import Earlier, Hashes, Raised, assigned
 from worker.kinds.audit.paper.edits import Change, Edit, with_changes
 from worker.kinds.audit.paper.examining import Assignment, candidate_of, examine
 from worker.kinds.audit.paper.mapping import statements_of
-from worker.kinds.audit.paper.parts import PaperMap, Part, PartKind, divided
+from worker.kinds.audit.paper.parts import OVERVIEW, PaperMap, Part, divided
 from worker.kinds.audit.paper.reading import Reader
 from worker.planning.steps import together
 from worker.proof.replies.sections import Malformed, Sections, code
@@ -28,6 +28,7 @@ class RepairBrief(Frozen):
     finding: Gap
     raised: tuple[Raised, ...]  # All that stands against the part.
     users: dict[str, tuple[str, ...]]  # By a statement's key, the claims that rely on it.
+    faulty: tuple[str, ...] = ()  # The parts that fail already, and so say nothing about a new statement.
     tried: tuple[str, ...] = ()  # The new lines of the attempt before.
     failures: tuple[str, ...] = ()  # The objections to those.
 
@@ -63,16 +64,17 @@ def changed(chart: PaperMap, changes: Sequence[Change], last_key: int) -> tuple[
     return PaperMap(paper, divided(paper, statements)), edit
 
 
-def _to_audit(before: PaperMap, after: PaperMap, users: Mapping[str, Sequence[str]]) -> list[Part]:
+def _to_audit(before: PaperMap, after: PaperMap, brief: RepairBrief) -> list[Part]:
     """The parts whose text has changed, and those that rely on a statement that has."""
     old, new = Hashes(before), Hashes(after)
     restated = {key for key, then in old.statements.items() if new.statements.get(key) != then}
-    affected, known = {user for key in restated for user in users.get(key, ())}, set(old.texts.values())
+    affected = {user for key in restated for user in brief.users.get(key, ())}
+    affected = (affected | ({OVERVIEW} if restated else set())).difference(brief.faulty)
+    known = set(old.texts.values())
     return [
         part
         for key, part in after.parts.items()
-        if part.text
-        if key in affected or new.texts[key] not in known or (restated and part.kind is PartKind.OVERVIEW)
+        if part.text and (key in affected or new.texts[key] not in known)
     ]
 
 
@@ -97,7 +99,7 @@ def repair(asker: Asker, reader: Reader, brief: RepairBrief, seats: int, last_ke
     after, edit = changed(chart, proposed.changes, last_key)
     if after.paper.lines == chart.paper.lines:
         return Repair(reason=proposed.reason)
-    parts, again = _to_audit(chart, after, brief.users), reader.anew(after)
+    parts, again = _to_audit(chart, after, brief), reader.anew(after)
     plan = assigned(after, seats, Earlier(raised=brief.raised), edit, {})
     audits = together(
         *(

@@ -7,7 +7,17 @@ from worker.kinds.audit.paper.text import located
 from worker.proof.markdown import fenced, paragraphs
 from worker.proof.replies.lists import line_spans
 from worker.proof.replies.sections import fingerprint
-from worker.proof.state.records import ID_LENGTH, Audit, Certificate, Finding, Gap, GapKind, Ruling, Verdict
+from worker.proof.state.records import (
+    ID_LENGTH,
+    STATEMENT,
+    Audit,
+    Certificate,
+    Finding,
+    Gap,
+    GapKind,
+    Ruling,
+    Verdict,
+)
 from worker.proof.state.scrutiny import Scrutiny
 
 THE_USER = "the user"
@@ -27,7 +37,12 @@ def as_gap(certificate: Certificate, text: str) -> Gap:
     """A counterexample as an objection, at the lines that make the claim."""
     named = line_spans(certificate.target, text.count("\n") + 1)
     program = certificate.execution.code
-    words = paragraphs(f"This claim is false: {certificate.claim}", certificate.argument)
+    said = (
+        "The statement is false."
+        if certificate.target == STATEMENT
+        else f"This is false: {certificate.claim}"
+    )
+    words = paragraphs(said, certificate.argument)
     return Gap(
         id=certificate.id[:ID_LENGTH],
         text=paragraphs(words, program and paragraphs(PROGRAM_FOLLOWS, fenced(program, "python"))),

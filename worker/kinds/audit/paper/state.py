@@ -187,6 +187,7 @@ class PaperState:
                 raised_in(self.chart, found.part, findings_in(self.standings.audits[found.part.key]).values())
             ),
             users={key: tuple(each) for key, each in users.items()},
+            faulty=tuple(part.key for part in self.scope if self.standings.of(part.key) in FAULTS),
             tried=tuple(change.text for change in before.repair.changes) if before else (),
             failures=tuple(gap.text for gap in before.objections) if before else (),
         )

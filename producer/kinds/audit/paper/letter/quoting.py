@@ -8,23 +8,18 @@ from producer.report.markdown import Masked
 
 MAX_SOURCE = 6_000  # Characters that are read at all.
 MAX_LENGTH = 400
-MAX_DISPLAY = 50  # Lines, in which the start of a display is sought.
 LEAST_SENTENCE = 25  # Characters. A shorter one, such as "Proof.", does not count.
 
 _COMMENT = re.compile(r"(?<![\\\d])(?<!\d )%.*\n?")
 _DISPLAY = r"\{(?:equation|align|alignat|flalign|gather|multline|eqnarray|displaymath|aligned|split)\*?\}"
-_EDGE = re.compile(rf"\\(?:begin|end){_DISPLAY}|(?<!\\)\\[][]")
+_EDGE = re.compile(rf"\\(?:begin|end){_DISPLAY}|(?<!\\)(?:\\[][]|\$\$)")
 _BEFORE_STRAY_END = re.compile(rf"\A.*(?:\\end{_DISPLAY}|(?<!\\)\\[])])", re.DOTALL)
 _STRAY_START = re.compile(rf"\\begin{_DISPLAY}|\\begin\{{(?:tikz|tabular|figure|table)|(?<!\\)(?:\\[\[(]|\$)")
-# If a passage starts inside a display, what stands between its first two `$$` is prose.
-_IN_DISPLAY = re.compile(
-    r"\A(?:(?!\$\$).)*\$\$(?= *\n *\n|\s*[A-Za-z]{2,},?\s+(?:[A-Za-z]{2,}\s|\$))", re.DOTALL
-)
 _LOOSE_FORMULA = re.compile(r"^.*(?:[_^][{\\]|&\s*[=\\]|\\frac\b|\\math[a-z]).*$", re.MULTILINE)
 _QUOTED = re.compile(r"^> ?", re.MULTILINE)
 _UNPRINTED = re.compile(
     r"""\\begin\{[^{}]*\}(?:\s?\[(?:[^][]|\[[^][]*\])*\])? | \\end\{[^{}]*\}
-    | \\item\b(?!\[) | \\\\(?:\[\w*\])?
+    | \\item\b(?!\[) | \[\^\w+\]:? | \\\\(?:\[\w*\])?
     | \\(?:(?:sub)*section|footnote|thanks|[vh]space|index|(?:text)?color)\*?\{(?:[^{}]|\{[^{}]*\})*\}
     | \\[a-zA-Z]+\{[^{}\s]*\Z | ^[ ]*(?:\#+[ ].*|[-*][ ])""",
     re.VERBOSE | re.MULTILINE,
@@ -40,10 +35,14 @@ _SENTENCE_END = re.compile(r"(?<!\b[A-Za-z])(?<!\b(?:cf|eq|Eq|pp|al|vs))(?<!resp
 def passage(lines: Sequence[str], first: int, last: int) -> str:
     """These lines, with the delimiters of any display in which they begin or end."""
 
+    # No display holds a blank line.
+    start = next((at for at in range(first - 1, 0, -1) if not lines[at - 1].strip()), 0)
+
     def open_after(line: int) -> list[str]:
         opened = list[str]()
-        for edge in _EDGE.findall("\n".join(lines[max(0, first - MAX_DISPLAY) : line])):
-            opened = [*opened, edge] if edge.startswith(("\\begin", "\\[")) else opened[:-1]
+        for edge in _EDGE.findall("\n".join(lines[start:line])):
+            opens = edge not in opened if edge == "$$" else edge.startswith(("\\begin", "\\["))
+            opened = [*opened, edge] if opens else opened[:-1]
         return opened
 
     ends = (edge.replace("begin", "end").replace("[", "]") for edge in reversed(open_after(last)))
@@ -66,7 +65,7 @@ def _plainly(masked: Masked, text: str) -> str:
 def quotation(source: str, read: Reader) -> str:
     """The start of a passage, as one line of Markdown. No formula is cut."""
     source = _COMMENT.sub("", _QUOTED.sub("", source[:MAX_SOURCE]))
-    text, cut = _whole_formulas(read(_IN_DISPLAY.sub("", source)))
+    text, cut = _whole_formulas(read(source))
     masked = Masked.of(text)
     words = _UNPRINTED.sub(" ", masked.text).split()
     kept, length, ends = list[str](), 0, [(0, 0)]  # Where sentences end, in words and in characters.
