@@ -284,3 +284,9 @@ def test_one_macro_may_hold_a_statement_and_its_proof(read):
     document = read(latex("\\both{A\nB}{\nC\nD}", preamble))
     [each] = outline_of(document).statements
     assert (each.statement, each.proofs) == (((4, 5),), ((5, 7),))
+
+
+def test_an_abstract_that_is_not_marked_as_one_is_in_the_front():
+    text = "# Title\n\n**Abstract**\n\nWe prove much.\n\n## 1 First\n\nA.\n\n## 2 Second\n\nB."
+    [(first, last)] = outline_of_markdown(text).front
+    assert first == 1 and 9 <= last < 11

@@ -89,7 +89,10 @@ def assembled(text: str, marks: Marks) -> Outlined:
         for each in headings
     ]
     front = [lines(*span) for span in marks.front]
-    front += [each.lines for each in sections if not each.level and each.lines not in front][:1]
+    body = lines(*marks.body)
+    for _, end in [each.lines for each in sections if not each.level and each.lines not in front][:1]:
+        # An abstract or an introduction that is not marked as one stands before that section.
+        front = [*(span for span in front if not body[0] <= span[0] <= end), (body[0], end)]
     heads = {(each.start, line(each.start)) for each in printings}
     references = {
         (line(pointer.span.start), line(position))
@@ -99,7 +102,7 @@ def assembled(text: str, marks: Marks) -> Outlined:
     }
     outline = Outline(
         title=marks.title,
-        body=lines(*marks.body),
+        body=body,
         front=tuple(sorted(set(front))),
         statements=tuple(statements),
         sections=tuple(sections),

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import count
+from textwrap import shorten
 
 from models.frozen import Frozen
 from worker.kinds.audit.paper.parts import Part
@@ -16,7 +17,7 @@ from worker.proof.roles.asker import Asker
 from worker.proof.roles.cast import Role
 from worker.proof.roles.conversation import ReplyFormat, ask
 
-MAX_NAME = 80  # Characters.
+MAX_NAME = 100  # Characters.
 _FIELDS = ("name", "lines", "offered", "proof", "uses")
 
 
@@ -48,7 +49,7 @@ def _entry(paper: Paper, body: str) -> Entry | None:
         return None
     uses = tuple(sorted(numbers(spans("uses"))))
     return Entry(
-        name=" ".join(filled(said["name"]).split())[:MAX_NAME] or "Claim",
+        name=shorten(filled(said["name"]), MAX_NAME, placeholder="…").removeprefix("…") or "Claim",
         offered=one_of(Offered, said["offered"]) or Offered.OWN,
         statement=statement,
         proofs=spans("proof"),
@@ -111,7 +112,10 @@ class _Statements:
         if not fresh.isdisjoint(numbers(entry.statement)):
             # A claim that holds a quoted result or a definition is still a claim.
             offered = min(self._offered.get(part.key, entry.offered), entry.offered, key=list(Offered).index)
-            part = self.put(part, offered=offered, statement=_joined(part.statement, entry.statement))
+            name = entry.name if self._offered.get(part.key, offered) is not offered else part.name
+            part = self.put(
+                part, name=name, offered=offered, statement=_joined(part.statement, entry.statement)
+            )
             self._offered[part.key] = offered
         proofs = _joined(part.proofs, entry.proofs)
         proved = proofs and part.offered is Offered.DEFINITION
