@@ -53,7 +53,7 @@ def _closing(run: StoredRun) -> RenderableType:
     if len(slips) > MAX_DETAILED:
         parts.append(Text(f"The report has {counted(len(slips) - MAX_DETAILED, 'more minor gap')}."))
     for each in proposals(verdicts):
-        said = (each.tried.repair.reason, *(f"Against it: {gap.text}" for gap in each.tried.objections[:1]))
+        said = (each.tried.repair.reason, *(f"Against it: {text}" for text in each.objections[:1]))
         parts += Text(f"\n{each.sentence}", "bold"), Padding.indent(Group(*map(wording.shown, said)), 2)
     if any(each.standing_ids for each in faulty):
         parts.append(

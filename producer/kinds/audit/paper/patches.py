@@ -15,6 +15,7 @@ from producer.inputs.origins import Origin
 from producer.kinds.audit.paper.layout import SOURCES
 from producer.kinds.audit.paper.verdicts import Verdicts
 from worker.kinds.audit.paper.edits import Change
+from worker.kinds.audit.paper.responses import PROGRAM_FOLLOWS
 from worker.kinds.audit.paper.state import Repaired
 
 TRANSCRIPT = "transcript.md"  # The text of a PDF, which has no source to change.
@@ -36,13 +37,19 @@ class Proposal:
         verdict = "passed its audit" if self.tried.passed else "did NOT pass its audit"
         return f"The repair of {self.finding} {verdict}. It is in {self.file}."
 
+    @property
+    def objections(self) -> list[str]:
+        """What stands against it, without the programs of counterexamples."""
+        texts = (gap.text.partition(PROGRAM_FOLLOWS)[0].strip() for gap in self.tried.objections)
+        return list(dict.fromkeys(texts))
+
     def fields(self) -> Json:
         return {
             "finding": self.finding,
             "passed": self.tried.passed,
             "diff": self.file if self.tried.repair.changes else None,
             "reason": self.tried.repair.reason,
-            "objections": [gap.text for gap in self.tried.objections],
+            "objections": self.objections,
         }
 
 
