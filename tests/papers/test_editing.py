@@ -131,6 +131,16 @@ def test_unchanged_text_keeps_its_map_and_an_edited_proof_loses_its_edges(desk):
     assert (outcomes(second), results(second)["Bound"]["lines"]) == ({"Bound": "passed"}, [8, 8])
 
 
+@pytest.mark.parametrize(
+    ("again", "name"), [("name: Finite\nlines: 4\noffered: OWN", "Finite"), ("NONE", "Claim")]
+)
+def test_a_reworded_claim_does_not_pass_under_its_old_name(desk, again, name):
+    desk.replies["map"] = "<statement>name: Empty\nlines: 4\noffered: OWN</statement>"
+    first = desk.audit(latex("The set is empty.\n"))
+    desk.replies["map"] = f"<statement>{again}</statement>"
+    assert outcomes(desk.audit(latex("The set is finite.\n"), earlier=first)) == {name: "passed"}
+
+
 def test_a_panel_grows_but_never_shrinks_and_unfinished_checks_are_made_again(desk):
     text = latex(claim("a", "Alpha.") + proof("MUMBLE"))
     first = desk.audit(text, final_auditors=1)

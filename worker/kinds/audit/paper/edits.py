@@ -6,7 +6,7 @@ from difflib import SequenceMatcher, unified_diff
 from functools import cached_property
 
 from models.frozen import Frozen
-from worker.kinds.audit.paper.parts import Part, PartKind
+from worker.kinds.audit.paper.parts import UNNAMED, Part, PartKind
 from worker.kinds.audit.paper.text import Paper, numbers
 from worker.proof.outline.records import Lines
 
@@ -127,7 +127,9 @@ class Edit:
                 tuple(filter(None, map(self.span, each))) for each in (part.statement, part.proofs)
             )
             if statement:
-                moved = {"statement": statement, "proofs": proofs}
+                same = _held(self._before, *part.statement) == _held(self._after.lines, *statement)
+                name = part.name if same or part.marked else UNNAMED  # A model's name tells what it said.
+                moved = {"name": name, "statement": statement, "proofs": proofs}
                 found.append(part.model_copy(update=moved))
                 if _held(self._before, *part.statement, *part.proofs) != _held(
                     self._after.lines, *statement, *proofs

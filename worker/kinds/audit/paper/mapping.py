@@ -7,7 +7,7 @@ from itertools import count
 from textwrap import shorten
 
 from models.frozen import Frozen
-from worker.kinds.audit.paper.parts import Part
+from worker.kinds.audit.paper.parts import UNNAMED, Part
 from worker.kinds.audit.paper.text import Paper, numbers, spans_of
 from worker.proof.outline.records import Lines, Marked, Offered
 from worker.proof.replies.lists import line_spans
@@ -49,7 +49,7 @@ def _entry(paper: Paper, body: str) -> Entry | None:
         return None
     uses = tuple(sorted(numbers(spans("uses"))))
     return Entry(
-        name=shorten(filled(said["name"]), MAX_NAME, placeholder="…").removeprefix("…") or "Claim",
+        name=shorten(filled(said["name"]), MAX_NAME, placeholder="…").removeprefix("…") or UNNAMED,
         offered=one_of(Offered, said["offered"]) or Offered.OWN,
         statement=statement,
         proofs=spans("proof"),
@@ -112,7 +112,8 @@ class _Statements:
         if not fresh.isdisjoint(numbers(entry.statement)):
             # A claim that holds a quoted result or a definition is still a claim.
             offered = min(self._offered.get(part.key, entry.offered), entry.offered, key=list(Offered).index)
-            name = entry.name if self._offered.get(part.key, offered) is not offered else part.name
+            renamed = part.name == UNNAMED or self._offered.get(part.key, offered) is not offered
+            name = entry.name if renamed else part.name
             part = self.put(
                 part, name=name, offered=offered, statement=_joined(part.statement, entry.statement)
             )

@@ -11,6 +11,7 @@ from worker.kinds.audit.paper.text import Paper, numbers, spans_of
 from worker.proof.outline.records import Lines, Offered
 
 OVERVIEW = "@p0"  # The key of the one such part.
+UNNAMED = "Claim"
 MAX_REST = 12_000  # Bytes of running text in one part: about four pages.
 LITTLE = 300  # Bytes. Sections with no more running text than this, such as a heading, share one part.
 
