@@ -72,6 +72,7 @@ class SubmitFlags(_Starting, _Casting, total=False):
     draft: File
     no_direct: bool
     repairs: int
+    web: bool
     experiments: int
     program_seconds: int
     baseline: bool
@@ -116,6 +117,7 @@ class AuditFlags(_Starting, _Casting, total=False):
     from_: str
     reference: Files
     disproof: bool
+    web: bool
     final_auditors: int
     experiments: int
     program_seconds: int

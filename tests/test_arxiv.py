@@ -10,10 +10,11 @@ from types import SimpleNamespace
 import pytest
 
 from models.errors import UserError
-from producer.inputs.documents import Format, read_document, read_problem
+from producer.inputs.documents import read_document, read_problem
 from producer.inputs.paper.outline import outline_of
 from producer.inputs.references import read_references
 from tests.test_projects import MAIN, PROJECT, folder, pdf, tarball, zipped
+from worker.documents.documents import Format
 
 PAPER, SOURCE, PDF = Path("arXiv:2401.00001"), "/e-print/2401.00001", "/pdf/2401.00001"
 PRINTED = pdf(["The whole paper, as printed."])

@@ -2,10 +2,10 @@ import pytest
 
 from models.errors import UserError
 from producer.inputs import documents
-from producer.inputs.documents import MAX_BYTES
 from producer.inputs.references import read_references
-from producer.inputs.tex.inputs import MAX_DEPTH
-from producer.inputs.tex.macros import expand, split_macros
+from worker.documents.documents import MAX_BYTES
+from worker.documents.tex.inputs import MAX_DEPTH
+from worker.documents.tex.macros import expand, split_macros
 
 
 def read_problem(path, label=None):

@@ -6,9 +6,9 @@ import zlib
 import pytest
 
 from models.errors import UserError
-from producer.inputs import subprocess_reader
 from producer.inputs.documents import read_problem
 from tests.test_projects import MAIN, pdf, tarball, zipped
+from worker.documents import subprocess_reader
 
 SUBMIT = ("--model", "simulator", "--dry-run")
 

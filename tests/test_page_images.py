@@ -8,9 +8,9 @@ from PIL import Image
 
 from models.errors import UserError
 from models.pictures import Picture
-from producer.inputs import pdf as reader
-from producer.inputs.png import as_png
 from tests.test_projects import pdf
+from worker.documents import pdf as reader
+from worker.documents.png import as_png
 
 GREY, RGB = 0, 2
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from models.errors import UserError
-from producer.inputs import archives
 from producer.inputs.documents import read_document, read_problem
 from producer.inputs.references import read_references
+from worker.documents import archives
 
 MAIN = "\\documentclass{amsart}\n\\input xy\n\\begin{document}\n%s\n\\end{document}\n"
 PROJECT = {

@@ -14,6 +14,11 @@ SEATS = click.IntRange(1, MAX_FINAL_AUDITORS)
 
 subject_option = click.option("--subject", metavar="NAME|FILE", help="The checklist.  [default: general]")
 prompts_option = click.option("--prompts", type=PATH, help="A folder of prompts to use in place of ours.")
+web_option = click.option(
+    "--web",
+    is_flag=True,
+    help="Search the literature, and check citations at their sources. Queries disclose your work.",
+)
 
 # How much the roles may compute.
 lab_options = together(

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from models.config.settings import Settings, cache_folder
 from models.errors import UserError
-from producer.inputs.archives import is_archive
 from producer.inputs.downloads import Refused, download, write_whole
-from producer.inputs.pdf import is_pdf, is_postscript
+from worker.documents.archives import is_archive
+from worker.documents.pdf import is_pdf, is_postscript
 
 _PREFIX = "arxiv:"
 _ID = re.compile(r"(?:\d{4}\.\d{4,5}|[a-z-]{2,20}(?:\.[A-Z]{2})?/\d{7})(?:v\d{1,3})?", re.ASCII)

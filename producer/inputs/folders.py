@@ -4,8 +4,15 @@ import re
 from collections import Counter, defaultdict
 from pathlib import Path, PurePosixPath
 
-from producer.inputs.archives import ARCHIVE_SUFFIXES
-from producer.inputs.projects import MAIN_NAMES, TEX_SUFFIXES, TEXT_SUFFIXES, Project, suffix, whole_documents
+from worker.documents.archives import ARCHIVE_SUFFIXES
+from worker.documents.projects import (
+    MAIN_NAMES,
+    TEX_SUFFIXES,
+    TEXT_SUFFIXES,
+    Project,
+    suffix,
+    whole_documents,
+)
 
 MAX_FILES = 50_000  # A thousand papers with their figures.
 MAX_SOURCE_BYTES = 100_000_000

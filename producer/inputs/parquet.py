@@ -7,7 +7,7 @@ from typing import Any
 
 from models.errors import UserError
 from producer.inputs.streams import MAX_LINES, too_large
-from producer.inputs.subprocess_reader import ReaderDied, in_subprocess
+from worker.documents.subprocess_reader import ReaderDied, in_subprocess
 
 MAGIC = b"PAR1"
 BATCH_ROWS = 64  # Few, since a value that is stored once may be unpacked for every row.

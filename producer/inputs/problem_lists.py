@@ -8,9 +8,10 @@ from pathlib import Path
 
 from models.errors import UserError
 from models.naming import distinct
-from producer.inputs.documents import MAX_BYTES, Reading, read_problem
+from producer.inputs.documents import Reading, read_problem
 from producer.inputs.folders import documents_in
 from producer.inputs.records import FileRow, column_key, stream_records
+from worker.documents.documents import MAX_BYTES
 
 MAX_PROBLEMS = 1_000
 TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".json", ".parquet")

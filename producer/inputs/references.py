@@ -10,8 +10,9 @@ from pathlib import Path
 from models.errors import UserError
 from models.frozen import Json
 from models.plural import counted
-from producer.inputs.documents import Document, Format, read_document
+from producer.inputs.documents import read_document
 from producer.inputs.folders import documents_in, unread_in
+from worker.documents.documents import Document, Format
 from worker.proof.posed import NOT_ESTABLISHED
 from worker.proof.replies.sections import quote
 from worker.tools.library.passages import Shelf, shelve

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
-from producer.inputs.tex.macros import Macro, split_macros
 from producer.text.terminal import plain
+from worker.documents.tex.macros import Macro, split_macros
 from worker.proof.posed import statement_in
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from producer.inputs.tex.labels import LABEL
+from worker.documents.tex.labels import LABEL
 
 SLASH = "\N{COMBINING LONG SOLIDUS OVERLAY}"
 MAX_FORMULA = 5000  # Characters; a page-long display is shorter.

@@ -6,7 +6,7 @@ from base64 import b64decode, b64encode
 from PIL import Image
 
 from models.pictures import Picture
-from producer.inputs.png import as_png
+from worker.documents.png import as_png
 
 PNGS = [
     as_png(Image.frombytes("L", (300, 400), random.Random(seed).randbytes(300) * 400)) for seed in range(3)

@@ -6,7 +6,14 @@ from typing import Any
 import click
 
 from producer.cli.options import PATH, RunFlags, endpoint_options, run_options
-from producer.cli.role_options import SEATS, cast_options, lab_options, prompts_option, subject_option
+from producer.cli.role_options import (
+    SEATS,
+    cast_options,
+    lab_options,
+    prompts_option,
+    subject_option,
+    web_option,
+)
 from producer.run_options import Endpoint
 
 
@@ -24,6 +31,7 @@ from producer.run_options import Endpoint
 @click.option("--reference", "references", type=PATH, multiple=True, help="A work that is cited. Repeatable.")
 @click.option("--disproof", is_flag=True, help="PROOF claims that the statement is false.")
 @click.option("--final-auditors", type=SEATS, help="All must pass a proof.  [default: 3]")
+@web_option
 @lab_options
 @subject_option
 @prompts_option

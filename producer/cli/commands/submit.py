@@ -8,7 +8,14 @@ from typing import Any
 import click
 
 from producer.cli.options import PATH, Dollars, RunFlags, endpoint_options, run_options
-from producer.cli.role_options import CAST_OPTIONS, SEATS, cast_options, lab_options, prompts_option
+from producer.cli.role_options import (
+    CAST_OPTIONS,
+    SEATS,
+    cast_options,
+    lab_options,
+    prompts_option,
+    web_option,
+)
 from producer.run_options import Endpoint
 
 MAX_EXPLORERS = 64  # The manager must be able to read every route in one prompt.
@@ -89,6 +96,7 @@ _FOR_ONE_PROBLEM = {
 @click.option(
     "--repairs", type=click.IntRange(0, MAX_REPAIRS), help="Repairs of a failed text, a round.  [default: 3]"
 )
+@web_option
 @lab_options
 @click.option("--baseline", is_flag=True, help="Make one strong call, and send it through the final audit.")
 @click.option("--from", "earlier", metavar="RUN", help="Carry over that run's lemmas and dead routes.")

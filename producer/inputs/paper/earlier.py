@@ -3,9 +3,9 @@
 import re
 from collections import defaultdict
 
-from producer.inputs.documents import Document
 from producer.inputs.paper.outline import outline_of, wordings
-from producer.inputs.tex.labels import LABEL
+from worker.documents.documents import Document
+from worker.documents.tex.labels import LABEL
 from worker.proof.outline.lookup import find_statement
 from worker.proof.outline.marks import Kind
 from worker.proof.outline.records import Marked, Offered, Outline

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 from producer.inputs.paper.counters import Counters, styled
 from producer.inputs.paper.declarations import keys_of
-from producer.inputs.tex.parsing import MAX_NESTING
-from worker.proof.outline.marks import Block, Kind, Marks, MarkupError, Span
+from worker.documents.spans import MarkupError, Span
+from worker.documents.tex.parsing import MAX_NESTING
+from worker.proof.outline.marks import Block, Kind, Marks
 
 MAX_NESTED = 20  # Statements and proofs.
 

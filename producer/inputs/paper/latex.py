@@ -7,14 +7,15 @@ from dataclasses import replace
 from producer.inputs.paper.counters import SECTIONS
 from producer.inputs.paper.declarations import DECLARING, Declarations, Declared, keys_of
 from producer.inputs.paper.environments import Environments, Frame
-from producer.inputs.tex.calls import MAX_CALL_DEPTH, Stretch, Wrappers
-from producer.inputs.tex.definitions import DEFINERS, Definition, definition_at
-from producer.inputs.tex.inputs import document_edges
-from producer.inputs.tex.macros import macros_of
-from producer.inputs.tex.parsing import Tex, Token, plain
+from worker.documents.spans import Span
+from worker.documents.tex.calls import MAX_CALL_DEPTH, Stretch, Wrappers
+from worker.documents.tex.definitions import DEFINERS, Definition, definition_at
+from worker.documents.tex.inputs import document_edges
+from worker.documents.tex.macros import macros_of
+from worker.documents.tex.parsing import Tex, Token, plain
 from worker.proof.outline.assembling import Outlined, assembled
 from worker.proof.outline.heads import close_heads, opened_by, run_ins
-from worker.proof.outline.marks import Block, Kind, Marks, Pointer, Span
+from worker.proof.outline.marks import Block, Kind, Marks, Pointer
 from worker.proof.outline.targets import innermost
 from worker.proof.outline.typed import DASH, typed_names
 from worker.proof.outline.words import kind_of

@@ -3,12 +3,12 @@
 from functools import lru_cache
 
 from models.errors import UserError
-from producer.inputs.documents import Document, Format
 from producer.inputs.paper import latex
-from producer.inputs.tex.macros import split_macros
+from worker.documents.documents import Document, Format
+from worker.documents.spans import MarkupError
+from worker.documents.tex.macros import split_macros
 from worker.proof.outline import markdown
 from worker.proof.outline.assembling import Outlined
-from worker.proof.outline.marks import MarkupError
 from worker.proof.outline.records import Marked, Outline
 
 

@@ -1,7 +1,8 @@
 """One statement of a paper as a problem, with as much of the paper as a model has room for."""
 
-from producer.inputs.documents import Document, Reading
+from producer.inputs.documents import Reading
 from producer.inputs.paper.outline import outline_of, wordings
+from worker.documents.documents import Document
 from worker.proof.outline.lookup import find_statement
 from worker.proof.outline.records import Lines
 from worker.proof.posed import posed

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from models.frozen import Json
 from models.plural import counted
-from producer.inputs.origins import Origins, Place
 from producer.text.terminal import one_line
+from worker.documents.origins import Origins, Place
 from worker.kinds.search.evidence import Evidence
 from worker.proof.state.obstacles import ObstacleKind
 from worker.proof.state.records import (

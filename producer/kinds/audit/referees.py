@@ -6,7 +6,6 @@ from pathlib import Path
 
 from models.spec import Kind, ModelSpec, RunSpec
 from producer.context import Context
-from producer.inputs.documents import Document
 from producer.inputs.references import Arranged, read_references
 from producer.inputs.subjects import load_subject
 from producer.kinds.roles.casting import build_cast
@@ -14,6 +13,7 @@ from producer.kinds.roles.estimate import Calls, fitting_bytes
 from producer.kinds.roles.lab import lab_for
 from producer.kinds.roles.prompts import checked_prompts
 from producer.run_options import Endpoint
+from worker.documents.documents import Document
 from worker.kinds.audit.referees import ROLES, RefereeParams
 from worker.proof.roles.cast import Role
 from worker.proof.roles.choices import Choices
@@ -28,6 +28,7 @@ class RefereeFlags:
     final_auditors: int | None = None
     experiments: int | None = None
     program_seconds: int | None = None
+    web: bool = False
     subject: str | None = None
     prompts: Path | None = None
     judged: Path | None = None
@@ -55,7 +56,7 @@ class Engaged:
 
     def spec(self, params: RefereeParams) -> RunSpec:
         """The run's spec, given the `params` of one form of audit."""
-        models, prompts, tools = dict(self.models), dict(self.prompts), ("python", *self.library.tools)
+        models, prompts, tools = dict(self.models), dict(self.prompts), (*params.tools, *self.library.tools)
         return RunSpec(kind=Kind.AUDIT, models=models, prompts=prompts, tools=tools, params=params.stored())
 
     def calls(self) -> Calls:
@@ -81,6 +82,7 @@ def engage(
         references=references.text,
         shelves=references.shelves,
         final_auditors=flags.final_auditors or PANEL_SIZE,
+        web=flags.web,
         lab=lab_for(flags.experiments, flags.program_seconds),
     )
     return Engaged(params, models, checked_prompts(flags.prompts), given.warnings, references)

@@ -54,6 +54,7 @@ class SearchFlags:
     experiments: int | None = None
     program_seconds: int | None = None
     repairs: int | None = None
+    web: bool = False
     no_direct: bool = False
     assume_earlier: bool = False
     draft: Path | None = None
@@ -221,12 +222,13 @@ def drafts(
         inheritance=inheritance,
         lean=lean,
         lab=lab,
+        web=flags.web,
         direct=direct,
         draft=own.text,
         assumptions=assumptions,
         **{"repairs": REPAIRS} | sizes,
     )
-    tools = ("python", "lean") if lean else ("python",)
+    tools = (*shared.tools, "lean") if lean else shared.tools
     # Half of the room stays for the work on the problem.
     room = (
         min(part.room for parts in cast.parts.values() for part in parts) - len(references.text.encode())

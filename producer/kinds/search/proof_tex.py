@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from producer.inputs.tex.macros import Macro
 from producer.report.latex import Converter, environment
 from producer.report.markdown import Masked
+from worker.documents.tex.macros import Macro
 from worker.proof.markdown import fenced, paragraphs
 from worker.proof.state.bank import argument_of
 from worker.proof.state.records import Asks, Candidate, Claim, Lemma, OutsideResult

@@ -9,7 +9,11 @@ PAPER_ROLES = (*ROLES, Role.MAPPER, Role.TRANSCRIBER, Role.REPAIRER, Role.REPORT
 PROMPTS = (
     *("paper", "paper_part", "hunter", "auditor", "objection", "certificate"),
     *("one_word", "reformat", "wrap_up", "sum_up"),
-    *(f"{tool}_{turn}" for tool in ("experiment", "lookup", "passage") for turn in ("offer", "result")),
+    *(
+        f"{tool}_{turn}"
+        for tool in ("experiment", "lookup", "passage", "literature")
+        for turn in ("offer", "result")
+    ),
 )
 
 

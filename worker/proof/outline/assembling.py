@@ -5,7 +5,8 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from worker.proof.outline.marks import Block, Kind, Marks, MarkupError, Span
+from worker.documents.spans import MarkupError, Span
+from worker.proof.outline.marks import Block, Kind, Marks
 from worker.proof.outline.owners import proofs_of
 from worker.proof.outline.records import Lines, Marked, Offered, Outline, Section
 from worker.proof.outline.targets import Targets

@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import zip_longest
 
-from worker.proof.outline.marks import Block, Kind, Span
+from worker.documents.spans import Span
+from worker.proof.outline.marks import Block, Kind
 from worker.proof.outline.words import NUMBER, WORD, kind_of, word_in
 
 _NAME = rf"(?P<name>(?:(?:main|key)[ ])?(?P<word>{WORD}))(?![a-z])(?:[ ~]?(?P<number>{NUMBER}))?"

@@ -5,9 +5,10 @@ from bisect import bisect_right
 from collections.abc import Collection, Iterator, Sequence
 
 from models.errors import UserError
+from worker.documents.spans import MarkupError, Span
 from worker.proof.outline.assembling import Outlined, assembled
 from worker.proof.outline.heads import close_heads, opened_by, run_ins
-from worker.proof.outline.marks import Block, Kind, Marks, MarkupError, Pointer, Span
+from worker.proof.outline.marks import Block, Kind, Marks, Pointer
 from worker.proof.outline.records import Outline
 from worker.proof.outline.typed import typed_names
 

@@ -4,21 +4,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
-
-class Span(NamedTuple):
-    start: int
-    end: int
-
-    def of(self, text: str) -> str:
-        return text[self.start : self.end]
-
-
-class MarkupError(Exception):
-    """A text is past a limit at this position."""
-
-    def __init__(self, position: int, message: str) -> None:
-        super().__init__(message)
-        self.position = position
+from worker.documents.spans import Span
 
 
 class Kind(Enum):

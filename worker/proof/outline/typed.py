@@ -4,7 +4,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
 
-from worker.proof.outline.marks import Pointer, Span
+from worker.documents.spans import Span
+from worker.proof.outline.marks import Pointer
 from worker.proof.outline.words import NUMBER, WORD, word_in
 
 DASH = re.compile(r"[ ~]*(?:-{1,3}|–|to|through)[ ~]*")

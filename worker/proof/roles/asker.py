@@ -13,6 +13,7 @@ from worker.planning.steps import Steps
 from worker.planning.templates import Templates
 from worker.proof.roles.cast import Role
 from worker.proof.roles.library import Library
+from worker.proof.roles.literature import Literature
 from worker.proof.roles.setup import RoleSetup
 from worker.proof.state.records import Execution
 from worker.tools.sandbox.libraries import ALWAYS, OPTIONAL, SECONDS
@@ -44,6 +45,10 @@ class Asker:
     def library(self, role: Role) -> Library | None:
         shelves = self.setup.shelves
         return Library(self.steps, shelves, role, self.route, self.round) if shelves else None
+
+    def literature(self, role: Role) -> Literature:
+        assert self.setup.web, "nothing may leave without the user's word"
+        return Literature(self.steps, role, self.route, self.round)
 
     def execute(self, key: str, role: Role, program: str, *, wide: bool = False) -> Execution:
         """Runs a program in the sandbox, and with `wide` under its wider limits."""

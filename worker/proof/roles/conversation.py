@@ -25,6 +25,7 @@ from worker.proof.roles.prompting import Passage, Task
 from worker.proof.roles.tools import TOOLS, Tool, ToolCall
 from worker.proof.roles.turns import RawReply, Turns, UserTurn
 from worker.proof.state.records import Candidate, Execution
+from worker.tools.literature.records import Read, Searched
 
 T = TypeVar("T")
 
@@ -60,6 +61,7 @@ class Answer(Generic[T]):
     # Every other reply to the task. What they object to must not be lost with them.
     other_replies: tuple[Sections, ...] = ()
     experiments: tuple[Execution, ...] = ()
+    consulted: tuple[Searched | Read, ...] = ()  # What the literature has answered.
 
 
 class _Conversation(Generic[T]):
@@ -73,6 +75,7 @@ class _Conversation(Generic[T]):
         self._replies: list[RawReply] = []
         self._wordy: list[RawReply] = []  # Verdicts that were more than a word, even when asked for again.
         self._programs: list[Execution] = []
+        self._consulted: list[Searched | Read] = []
         self._words: dict[str, str | None] = {}  # The answer to each question, by its job's key.
 
     def run(self) -> Answer[T]:
@@ -88,7 +91,12 @@ class _Conversation(Generic[T]):
             answer = answer if second.fault else replace(second, second_try=True)
         others = [*self._replies, *self._wordy] if answer.fault else self._replies[:-1]
         loosely = (parse_loosely(each.text, self._task.tags, self._mark) for each in others if each.text)
-        return replace(answer, other_replies=tuple(loosely), experiments=tuple(self._programs))
+        return replace(
+            answer,
+            other_replies=tuple(loosely),
+            experiments=tuple(self._programs),
+            consulted=tuple(self._consulted),
+        )
 
     @property
     def _mark(self) -> str:
@@ -111,6 +119,7 @@ class _Conversation(Generic[T]):
         result = tool.use(ToolCall(self._asker, self._role, key, request, self._turns.settings.room))
         self._left[tool] = self._left[tool] - 1 if result.available else 0
         self._programs += [result.program] if result.program else []
+        self._consulted += result.consulted
         return UserTurn(f"{tool.tag}_result", result.values | {"left": self._left[tool]})
 
     def _read(self, reply: RawReply) -> tuple[Answer[T], bool]:

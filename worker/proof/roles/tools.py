@@ -10,7 +10,9 @@ from models.frozen import Json
 from worker.proof.roles.asker import Asker
 from worker.proof.roles.cast import Role
 from worker.proof.roles.library import LOOKUPS
+from worker.proof.roles.literature import MAX_REQUESTS, USES
 from worker.proof.state.records import Execution
+from worker.tools.literature.records import Read, Searched
 
 PASSAGES = 8  # Turns in which a reader of a book may ask for more of it.
 
@@ -29,6 +31,7 @@ class ToolResult:
     values: Json  # For its prompt.
     available: bool  # If not, it is not offered again in this conversation.
     program: Execution | None = None  # Kept with the answer, for the report.
+    consulted: tuple[Searched | Read, ...] = ()  # So is this.
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,11 @@ def _read_passages(call: ToolCall) -> ToolResult:
     return ToolResult({"found": find(call.request) if find else ()}, available=True)
 
 
+def _consult(call: ToolCall) -> ToolResult:
+    answers = call.asker.literature(call.role).consult(call.key, call.request, call.room)
+    return ToolResult({"answers": answers}, available=True, consulted=tuple(answers))
+
+
 EXPERIMENT = Tool(
     "experiment",
     lambda asker: asker.setup.lab.experiments,
@@ -73,15 +81,21 @@ PASSAGE = Tool(
     lambda asker, role: {},
     _read_passages,
 )
+LITERATURE = Tool(
+    "literature",
+    lambda asker: USES if asker.setup.web else 0,
+    lambda asker, role: {"requests": MAX_REQUESTS},
+    _consult,
+)
 
 # A role that may look references up also reads those that are shown whole.
 TOOLS: dict[Role, tuple[Tool, ...]] = {
-    Role.DIRECT: (EXPERIMENT, LOOKUP),
-    Role.EXPLORER: (EXPERIMENT, LOOKUP),
-    Role.DEEP_EXPLORER: (LOOKUP,),  # It runs programs by itself.
-    Role.HUNTER: (EXPERIMENT, LOOKUP, PASSAGE),
-    Role.AUDITOR: (EXPERIMENT, LOOKUP),
-    Role.FINAL_AUDITOR: (EXPERIMENT, LOOKUP, PASSAGE),
-    Role.CHECKER: (EXPERIMENT, LOOKUP, PASSAGE),
-    Role.REPAIRER: (EXPERIMENT, LOOKUP, PASSAGE),
+    Role.DIRECT: (EXPERIMENT, LOOKUP, LITERATURE),
+    Role.EXPLORER: (EXPERIMENT, LOOKUP, LITERATURE),
+    Role.DEEP_EXPLORER: (LOOKUP, LITERATURE),  # It runs programs by itself.
+    Role.HUNTER: (EXPERIMENT, LOOKUP, PASSAGE, LITERATURE),
+    Role.AUDITOR: (EXPERIMENT, LOOKUP, LITERATURE),
+    Role.FINAL_AUDITOR: (EXPERIMENT, LOOKUP, PASSAGE, LITERATURE),
+    Role.CHECKER: (EXPERIMENT, LOOKUP, PASSAGE, LITERATURE),
+    Role.REPAIRER: (EXPERIMENT, LOOKUP, PASSAGE, LITERATURE),
 }

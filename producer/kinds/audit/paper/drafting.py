@@ -9,8 +9,7 @@ from models.frozen import Json
 from models.pictures import Picture
 from models.store.stored_run import StoredRun
 from producer.context import Context
-from producer.inputs import pdf
-from producer.inputs.documents import Document, Format, read_document
+from producer.inputs.documents import read_document
 from producer.inputs.paper.outline import outline_of, outline_warnings
 from producer.kinds.audit.paper.earlier import take_over
 from producer.kinds.audit.paper.layout import SOURCES, PaperLayout
@@ -18,6 +17,8 @@ from producer.kinds.audit.paper.plan import planned
 from producer.kinds.audit.referees import Engaged
 from producer.kinds.contract import Draft
 from producer.kinds.roles.estimate import INSTRUCTION_BYTES
+from worker.documents import pdf
+from worker.documents.documents import Document, Format
 from worker.kinds.audit.paper.earlier import EARLIER, Earlier
 from worker.kinds.audit.paper.params import PaperParams
 from worker.kinds.audit.paper.text import Paper

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from models.frozen import Frozen
-from producer.inputs.origins import Origins
+from worker.documents.origins import Origins
 from worker.kinds.audit.paper.params import PaperParams
 
 SOURCES = "sources"  # The name of the run's list of the user's files, from which a repair's diff is made.

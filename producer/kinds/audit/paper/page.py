@@ -5,13 +5,13 @@ from pathlib import Path
 from markupsafe import Markup
 
 from models.store.stored_run import StoredRun
-from producer.inputs.tex.macros import split_macros
 from producer.kinds.audit.paper.graph import PHONE_WIDTH, graph
 from producer.kinds.audit.paper.patches import diff_of, proposals
 from producer.kinds.audit.paper.verdicts import ResultVerdict, Verdicts
 from producer.report.margins import text_tools
 from producer.report.rendering import figure, render
 from producer.report.typeset import Typesetter
+from worker.documents.tex.macros import split_macros
 
 MAX_DRAWN = 500  # Results. A larger graph could not be read.
 CAPTION = (

@@ -11,9 +11,9 @@ from operator import eq
 
 from models.frozen import Json
 from models.store.stored_run import StoredRun
-from producer.inputs.origins import Origin
 from producer.kinds.audit.paper.layout import SOURCES
 from producer.kinds.audit.paper.verdicts import Verdicts
+from worker.documents.origins import Origin
 from worker.kinds.audit.paper.edits import Change
 from worker.kinds.audit.paper.responses import PROGRAM_FOLLOWS
 from worker.kinds.audit.paper.state import Repaired

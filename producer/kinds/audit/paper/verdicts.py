@@ -7,11 +7,11 @@ from functools import cached_property
 from models.frozen import Json
 from models.plural import counted
 from models.store.stored_run import StoredRun
-from producer.inputs.origins import Origins, Place
 from producer.kinds.audit.findings import AuditFindings, PlacedGap
 from producer.kinds.audit.paper.layout import PaperLayout
 from producer.kinds.audit.paper.renumbering import renumbered, reworded
 from producer.kinds.audit.wording import headline
+from worker.documents.origins import Origins, Place
 from worker.kinds.audit.paper.params import PaperParams
 from worker.kinds.audit.paper.parts import Part, PartKind, Support
 from worker.kinds.audit.paper.standings import FAULTS, Standing

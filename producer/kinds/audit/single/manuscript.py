@@ -1,7 +1,7 @@
 """The user's proof as auditors see it, with the file and line that each of its lines came from."""
 
-from producer.inputs.documents import Document
-from producer.inputs.origins import Origin, Origins
+from worker.documents.documents import Document
+from worker.documents.origins import Origin, Origins
 
 
 def manuscript(document: Document) -> tuple[str, Origins]:

@@ -3,12 +3,12 @@
 from markupsafe import Markup
 
 from models.store.stored_run import StoredRun
-from producer.inputs.tex.macros import split_macros
 from producer.kinds.audit.single.stored import findings_of, params_of
 from producer.report.margins import text_tools
 from producer.report.markdown import without_preamble
 from producer.report.rendering import render
 from producer.report.typeset import Typesetter
+from worker.documents.tex.macros import split_macros
 
 
 def findings(run: StoredRun) -> Markup:

@@ -2,9 +2,9 @@
 
 from models.frozen import Json
 from models.store.stored_run import StoredRun
-from producer.inputs.origins import Origins
 from producer.kinds.audit.findings import AuditFindings
 from producer.kinds.audit.wording import headline
+from worker.documents.origins import Origins
 from worker.kinds.audit.single import AuditParams, outcome_of, scrutiny_of
 from worker.proof.state.scrutiny import AuditOutcome
 

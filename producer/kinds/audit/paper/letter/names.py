@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from producer.inputs.tex.labels import LABEL_COMMAND
+from worker.documents.tex.labels import LABEL_COMMAND
 
 UNKNOWN = "a passage of the paper"
 

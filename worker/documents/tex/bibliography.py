@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
-from producer.inputs.projects import Project
+from worker.documents.projects import Project
 
 MAX_BIB_BYTES = 30_000_000  # A group's shared .bib file. Only the cited entries are sent.
 MAX_ENTRY = 1_200  # Characters. What comes later is an abstract or a review.

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from models.reachable import reachable
-from producer.inputs.tex.definitions import PARAMETER, Definition
-from producer.inputs.tex.parsing import Tex
+from worker.documents.tex.definitions import PARAMETER, Definition
+from worker.documents.tex.parsing import Tex
 
 MAX_CALL_DEPTH = 8  # Only a macro that calls itself goes deeper.
 

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from producer.inputs.tex.parsing import Tex, Token
-from worker.proof.outline.marks import Span
+from worker.documents.spans import Span
+from worker.documents.tex.parsing import Tex, Token
 
 PARAMETER = re.compile(r"#([1-9#])")
 

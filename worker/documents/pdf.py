@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from models.errors import UserError
 from models.pictures import Picture
-from producer.inputs.subprocess_reader import ReaderDied, in_subprocess
+from worker.documents.subprocess_reader import ReaderDied, in_subprocess
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -117,7 +117,7 @@ def _drawn(page: Any, side: int) -> "Image":
 
 
 def _images(pages: Iterator[Any], name: str, max_bytes: int) -> Iterator[PageImage]:
-    from producer.inputs.png import as_png, ink_box
+    from worker.documents.png import as_png, ink_box
 
     size = 0
     for number, page in enumerate(pages, 1):
@@ -133,7 +133,7 @@ def page_images(data: bytes, name: str) -> Iterator[PageImage]:
 
 
 def _ink(pages: Iterator[Any], name: str, numbers: Collection[int]) -> Iterator[bool]:
-    from producer.inputs.png import ink_box
+    from worker.documents.png import ink_box
 
     for number, page in enumerate(pages, 1):
         yield number in numbers and ink_box(_drawn(page, GLANCE_SIDE)) is not None

@@ -8,7 +8,14 @@ from pathlib import PurePosixPath
 from models.errors import UserError
 from models.naming import listed
 from models.textfile import decode
-from producer.inputs.projects import MAIN_NAMES, TEX_SUFFIXES, TEXT_SUFFIXES, Project, suffix, whole_documents
+from worker.documents.projects import (
+    MAIN_NAMES,
+    TEX_SUFFIXES,
+    TEXT_SUFFIXES,
+    Project,
+    suffix,
+    whole_documents,
+)
 
 MAX_LISTED = 8  # Files named in one line.
 MAX_README_BYTES = 200_000  # Room for a thousand figures. YAML is slow to parse.

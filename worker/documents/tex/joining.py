@@ -3,10 +3,10 @@
 import re
 from collections.abc import Collection, Sequence
 
-from producer.inputs.origins import Origin
-from producer.inputs.tex.inputs import document_edges
-from producer.inputs.tex.labels import LABEL
-from producer.inputs.tex.parsing import Tex
+from worker.documents.origins import Origin
+from worker.documents.tex.inputs import document_edges
+from worker.documents.tex.labels import LABEL
+from worker.documents.tex.parsing import Tex
 
 Traced = tuple[str, Sequence[Origin]]  # A text, and the origin of each of its lines.
 

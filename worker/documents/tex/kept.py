@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from producer.inputs.origins import Origin
+from worker.documents.origins import Origin
 
 _ENDS_IN_COMMAND = re.compile(r"\\[a-zA-Z]+\Z")
 

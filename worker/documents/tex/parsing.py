@@ -11,7 +11,7 @@ from functools import cache
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from worker.proof.outline.marks import MarkupError, Span
+from worker.documents.spans import MarkupError, Span
 
 MAX_NESTING = 255  # Of braces, conditionals or environments. TeX's own limit on groups.
 MAX_OPTION = 2_000  # Characters. A bracket that stays open for longer starts no argument.

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from producer.inputs.tex.definitions import DEFINERS, Definition
-from producer.inputs.tex.parsing import MAX_NESTING, Tex, Token
-from worker.proof.outline.marks import MarkupError, Span
+from worker.documents.spans import MarkupError, Span
+from worker.documents.tex.definitions import DEFINERS, Definition
+from worker.documents.tex.parsing import MAX_NESTING, Tex, Token
 
 _CONDITIONAL = re.compile(
     r"if(?:|x|cat|num|dim|odd|[vhm]mode|inner|void|[hv]box|eof|true|false|case|defined|csname|fontchar"

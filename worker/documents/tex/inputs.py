@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 from heapq import heappop, heappush
 
 from models.errors import UserError
-from producer.inputs.origins import Origin
-from producer.inputs.projects import Project, is_hidden, suffix
-from producer.inputs.tex.calls import MAX_CALL_DEPTH, Stretch, Wrappers
-from producer.inputs.tex.definitions import DEFINERS, Definition, definition_at
-from producer.inputs.tex.encodings import declared_encoding, decode_tex
-from producer.inputs.tex.kept import Kept
-from producer.inputs.tex.parsing import COMMENT, Tex, Token
-from producer.inputs.tex.unprinted import Unprinted
-from worker.proof.outline.marks import MarkupError, Span
+from worker.documents.origins import Origin
+from worker.documents.projects import Project, is_hidden, suffix
+from worker.documents.spans import MarkupError, Span
+from worker.documents.tex.calls import MAX_CALL_DEPTH, Stretch, Wrappers
+from worker.documents.tex.definitions import DEFINERS, Definition, definition_at
+from worker.documents.tex.encodings import declared_encoding, decode_tex
+from worker.documents.tex.kept import Kept
+from worker.documents.tex.parsing import COMMENT, Tex, Token
+from worker.documents.tex.unprinted import Unprinted
 
 MAX_DEPTH = 10  # Papers nest two or three deep.
 MAX_INPUTS = 1000  # Empty files that input each other many times would slip under the size limit.

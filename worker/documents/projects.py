@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from models.errors import UserError
 from models.textfile import read_bytes
-from producer.inputs.archives import MAX_ENTRIES, Member
+from worker.documents.archives import MAX_ENTRIES, Member
 
 TEX_SUFFIXES = (".tex", ".ltx", ".latex")
 TEXT_SUFFIXES = (".md", ".markdown", ".txt")

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from producer.inputs.tex.definitions import DEFINERS, Definition, definition_at
-from producer.inputs.tex.parsing import Tex
+from worker.documents.tex.definitions import DEFINERS, Definition, definition_at
+from worker.documents.tex.parsing import Tex
 
 MAX_EXPANSIONS = 200  # In one formula. Only a macro that calls itself needs more.
 MAX_EXPANDED = 20_000  # Characters.

@@ -1,0 +1,1 @@
+"""The literature services, and the papers that are opened from them."""
