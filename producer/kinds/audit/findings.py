@@ -114,6 +114,7 @@ class AuditFindings:
             if audit.verdict in (Verdict.UNREADABLE, Verdict.UNCONFIRMED):
                 why = audit.fault or "no objection stands, but it gave no clean pass"
                 lines.append(f"Auditor {number} reached no verdict: {why}.")
+        lines += (f"{each.name}. {each.checked.sentence}" for each in self.scrutiny.outside if each.checked)
         unfinished = [each for each in self.scrutiny.obstacles if each.unfinished]
         lines += (each.text for each in unfinished if each.kind is ObstacleKind.OBJECTION)
         if unfinished or any(audit.fault for audit in self.audits):
@@ -131,4 +132,5 @@ class AuditFindings:
             ],
             "in_the_way": [each.stored() for each in self.scrutiny.obstacles],
             "doubted": self.scrutiny.doubted,
+            "outside_results": [each.stored() for each in self.scrutiny.outside],
         }

@@ -7,7 +7,7 @@ ROLES = (Role.HUNTER, Role.FINAL_AUDITOR, Role.CHECKER)
 PAPER_ROLES = (*ROLES, Role.MAPPER, Role.TRANSCRIBER, Role.REPAIRER, Role.REPORTER)
 # The prompts that judge a paper. A change to any other leaves its verdicts good for `--from`.
 PROMPTS = (
-    *("paper", "paper_part", "hunter", "auditor", "objection", "certificate"),
+    *("paper", "paper_part", "hunter", "auditor", "objection", "certificate", "source"),
     *("one_word", "reformat", "wrap_up", "sum_up"),
     *(
         f"{tool}_{turn}"

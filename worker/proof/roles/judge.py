@@ -4,7 +4,7 @@ A search's panel, the audit of one proof, a paper's result and a calibration all
 that ended by itself, needed no second try, says PASS and names no serious gap is a pass.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
@@ -23,6 +23,8 @@ from worker.proof.replies.audit_reply import (
 from worker.proof.roles.asker import Asker
 from worker.proof.roles.cast import Role
 from worker.proof.roles.conversation import Answer, ReplyFormat, ask, check
+from worker.proof.roles.prompting import numbered
+from worker.proof.roles.sources import with_sources
 from worker.proof.state.citations import settled
 from worker.proof.state.records import (
     Audit,
@@ -31,6 +33,7 @@ from worker.proof.state.records import (
     Claim,
     Gap,
     GapKind,
+    OutsideResult,
     Panel,
     Recheck,
     Ruling,
@@ -41,6 +44,8 @@ from worker.proof.state.records import (
 PANEL_SIZE = 3
 MAX_CHECKS = 3  # An audit with more serious objections than this is not argued over.
 
+AsQuoted = Callable[[Panel], Sequence[OutsideResult]]
+
 
 class Emphasis(StrEnum):
     """Where a final auditor looks hardest. The seats of a panel take these in turn."""
@@ -48,10 +53,6 @@ class Emphasis(StrEnum):
     STATEMENT = "statement"  # And citations.
     COMPUTATIONS = "computations"
     LOGIC = "logic"
-
-
-def numbered(text: str) -> str:
-    return "\n".join(f"{number}| {line}" for number, line in enumerate(text.split("\n"), 1))
 
 
 def _ruling_format(template: str, *offered: Ruling) -> ReplyFormat[Ruled]:
@@ -209,10 +210,11 @@ def decide_frugally(seats: Sequence[Seat], readings: Sequence[Audit], *, lost: b
     return [decided[at] for at in range(len(seats))]
 
 
-def judge(seats: Sequence[Seat], *, frugal: bool = False) -> Panel:
+def judge(seats: Sequence[Seat], *, frugal: bool = False, as_quoted: AsQuoted = lambda panel: ()) -> Panel:
     """The panel's word on a text and on its outside results.
 
-    `frugal` gives the same verdict, without the checks that would only tell a reader more.
+    `frugal` gives the same verdict, without the checks that would only tell a reader more. `as_quoted`
+    gives the text itself as an outside result, if the panel takes it for one.
     """
     if frugal:
         audits = decide_frugally(seats, together(*(seat.read for seat in seats)))
@@ -220,7 +222,10 @@ def judge(seats: Sequence[Seat], *, frugal: bool = False) -> Panel:
         audits = together(*(seat.audit for seat in seats))
     setup = seats[0].asker.setup
     panel = Panel(candidate=seats[0].text, audits=tuple(audits))
-    return settled(panel, setup.references, library=bool(setup.shelves))
+    panel = settled(panel, setup.references, library=bool(setup.shelves))
+    if not setup.web or (frugal and not panel.passed):
+        return panel
+    return with_sources(seats[0].asker, panel, as_quoted(panel))
 
 
 def seats_for(asker: Asker, text: Candidate, size: int, held: Sequence[Audit] = ()) -> list[Seat]:

@@ -57,6 +57,10 @@ def _exhibits(asker: Asker, role: Role, text: Candidate) -> Exhibits | None:
     return Exhibits(text.computations, sources, assumed, lines)
 
 
+def numbered(text: str) -> str:
+    return "\n".join(f"{number}| {line}" for number, line in enumerate(text.split("\n"), 1))
+
+
 def render(asker: Asker, template: str, mark: str, values: Mapping[str, object]) -> str:
     text = asker.templates.render(template, problem=asker.problem, quote=quote, mark=mark, **values).strip()
     return text and text + "\n\n"

@@ -35,6 +35,16 @@ def outside_results(panel: Panel) -> tuple[OutsideResult, ...]:
     return _in_doubt(panel.candidate.outside, (name for audit in panel.audits for name in audit.doubted))
 
 
+def all_named(panel: Panel, more: Sequence[OutsideResult] = ()) -> list[OutsideResult]:
+    """The panel's outside results, with those that only an auditor has named in confirming them."""
+    names = {word(each.name) for each in more}
+    results = [*more, *(each for each in outside_results(panel) if word(each.name) not in names)]
+    for name in (name for audit in panel.audits for name in audit.confirmed):
+        if not any(_same(name, each) for each in results):
+            results.append(OutsideResult(name=name, source=Source.STANDARD))
+    return results
+
+
 def with_doubts(
     text: Candidate, audits: Iterable[tuple[Candidate, Audit]], inherited: Iterable[str] = ()
 ) -> Candidate:

@@ -6,8 +6,9 @@ from operator import not_
 from pydantic import Field
 
 from models.frozen import Frozen
+from worker.proof.state.citations import outside_results
 from worker.proof.state.obstacles import Docket, Obstacle, of_gap
-from worker.proof.state.records import Audit, Certificate, Examination, Gap, Hunt, Panel
+from worker.proof.state.records import Audit, Certificate, Examination, Gap, Hunt, OutsideResult, Panel
 
 
 class AuditOutcome(StrEnum):
@@ -33,8 +34,12 @@ class Scrutiny(Frozen):
 
     @property
     def doubted(self) -> list[str]:
-        """The outside results that an auditor could not confirm."""
-        return list(dict.fromkeys(name for audit in self.audits for name in audit.doubted))
+        """The outside results that nobody has confirmed."""
+        return [each.name for each in self.outside if not each.source.confirmed]
+
+    @property
+    def outside(self) -> tuple[OutsideResult, ...]:
+        return outside_results(self.panel) if self.panel else ()
 
     @property
     def obstacles(self) -> list[Obstacle]:

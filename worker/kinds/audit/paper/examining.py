@@ -5,12 +5,13 @@ from functools import partial
 from models.frozen import Frozen
 from worker.kinds.audit.paper.parts import Part, PartKind
 from worker.kinds.audit.paper.reading import Reader
+from worker.kinds.audit.paper.standings import statuses_of
 from worker.kinds.audit.paper.text import Paper
 from worker.planning.steps import both, together
 from worker.proof.roles.asker import Asker
 from worker.proof.roles.hunter import hunt
 from worker.proof.roles.judge import Seat, check_objection, judge
-from worker.proof.state.records import Audit, Candidate, Gap, Hunt
+from worker.proof.state.records import Audit, Candidate, Gap, Hunt, OutsideResult, Panel, Source, Status
 from worker.proof.state.scrutiny import Scrutiny
 
 
@@ -34,12 +35,19 @@ def candidate_of(paper: Paper, part: Part) -> Candidate:
     return Candidate(text=paper.excerpt(part.text), own_conclusion=True)
 
 
+def _as_quoted(part: Part, panel: Panel) -> list[OutsideResult]:
+    said = statuses_of(part, Scrutiny(panel=panel))
+    source = Source.UNVERIFIED if Status.UNCONFIRMED in said else Source.STANDARD
+    result = OutsideResult(name=part.name, statement="The statement that the TEXT quotes.", source=source)
+    return [result] if said & {Status.CONFIRMED, Status.UNCONFIRMED} else []
+
+
 def examine(asker: Asker, reader: Reader, text: Candidate, part: Part, assignment: Assignment) -> Scrutiny:
     cleared = [gap for gap in assignment.inherited if not gap.stands]
     asker = reader.of(asker, part, cleared=cleared)
     seats = [Seat(asker, text, number, earlier=assignment.earlier) for number in range(assignment.seats)]
     overview = part.kind is PartKind.OVERVIEW
-    hunted, panel = both(lambda: Hunt() if overview else hunt(asker, text), lambda: judge(seats))
+    hunted, panel = both(lambda: Hunt() if overview else hunt(asker, text), lambda: judge(seats, as_quoted=partial(_as_quoted, part)))
 
     # An objection that comes again in the very same words is the same finding.
     ids = {gap.text: gap.id for gap in assignment.inherited}

@@ -68,6 +68,8 @@ class Reader:
             macros = "\n".join(paper.macros_for(text)) if self.is_book else ""
             self._shown[chapter] = {
                 "text": paragraphs(macros, text, "" if self.is_book else paper.works),
+                "title": paper.outline.title,
+                "works": paper.works,
                 "caveat": paper.caveat,
                 "contents": self._contents if self.is_book else "",
                 "is_book": self.is_book,

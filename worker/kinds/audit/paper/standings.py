@@ -7,8 +7,7 @@ from worker.kinds.audit.paper.graph import Graph
 from worker.kinds.audit.paper.parts import PaperMap, Part, Support
 from worker.kinds.audit.paper.responses import Rulings, findings_in
 from worker.proof.outline.records import Offered
-from worker.proof.state.citations import outside_results
-from worker.proof.state.records import Gap, Status
+from worker.proof.state.records import Gap, Source, Status
 from worker.proof.state.scrutiny import AuditOutcome, Scrutiny
 from worker.proof.state.soundness import reached, sound, users_of
 
@@ -32,16 +31,20 @@ _AS_MAPPED = {Offered.QUOTED: Status.UNCONFIRMED, Offered.CONJECTURED: Status.CO
 _UNAUDITED = {Support.CITED: Standing.CITED, Support.ENCLOSED: Standing.PASSED}
 
 
-def _statuses(part: Part, scrutiny: Scrutiny) -> set[Status]:
+def statuses_of(part: Part, scrutiny: Scrutiny) -> set[Status]:
+    """What its auditors take a claim for. Its source settles what they could not confirm."""
     usual = _AS_MAPPED.get(part.offered, Status.OWN)
-    return {audit.status or usual for audit in scrutiny.audits} if part.is_claim else set()
+    said = {audit.status or usual for audit in scrutiny.audits} if part.is_claim else set()
+    if any((each.name, each.source) == (part.name, Source.LITERATURE) for each in scrutiny.outside):
+        return {Status.CONFIRMED if each is Status.UNCONFIRMED else each for each in said}
+    return said
 
 
 class Standings:
     def __init__(self, chart: PaperMap, audits: Mapping[str, Scrutiny], rulings: Rulings) -> None:
         """`audits` are by key, for the parts whose lanes have closed."""
         self._chart, self.audits = chart, {key: rulings.on(each) for key, each in audits.items()}
-        self._statuses = {key: _statuses(chart.parts[key], each) for key, each in self.audits.items()}
+        self._statuses = {key: statuses_of(chart.parts[key], each) for key, each in self.audits.items()}
         conjectures = {key for key, said in self._statuses.items() if Status.CONJECTURED in said}
         self.graph = Graph(chart, self.audits, conjectures, rulings.on_gap)
         self._uses, self._users = self.graph.uses, users_of(self.graph.uses)
@@ -76,8 +79,7 @@ class Standings:
         return Standing.CITED if quoted else Standing.PASSED
 
     def _doubts(self, key: str) -> list[str]:
-        panel, unconfirmed = self.audits[key].panel, Status.UNCONFIRMED in self._statuses[key]
-        names = [each.name for each in outside_results(panel)] if panel else []
+        names, unconfirmed = self.audits[key].doubted, Status.UNCONFIRMED in self._statuses[key]
         return [self._chart.parts[key].name, *names] if unconfirmed else names
 
     def _in_order(self, keys: set[str]) -> list[str]:
