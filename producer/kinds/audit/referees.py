@@ -20,6 +20,7 @@ from worker.proof.roles.choices import Choices
 from worker.proof.roles.hunter import MAX_CERTIFICATES
 from worker.proof.roles.judge import MAX_CHECKS, PANEL_SIZE
 from worker.proof.roles.library import LOOKUPS
+from worker.proof.roles.literature import USES
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ class Engaged:
         seats = self.params.final_auditors
         each = ((1, 1), (seats, 2 * seats), (0, MAX_CERTIFICATES + seats * MAX_CHECKS))
         asked = 1 + self.params.lab.experiments + (LOOKUPS if self.params.shelves else 0)
+        asked += USES if self.params.web else 0
         return {role: (low, asked * high) for role, (low, high) in zip(ROLES, each, strict=True)}
 
     def prompt_bytes(self, problem: str, proof: str, name: str) -> int:

@@ -13,6 +13,7 @@ from worker.proof.state.records import ID_LENGTH, Audit, Candidate, Gap, GapKind
 SECTIONS = ("reading", "gap", "sound", "doubted", "confirmed", "verdict")
 PART_SECTIONS = (*SECTIONS, "status", "relied", "borrowed")  # For a part of a paper.
 UNEXPLAINED = "The auditor failed the text without naming a serious gap."
+MAX_NAME = 300  # Characters, of an outside result.
 EXCERPT = 4_000  # Characters kept of a reply that fails a text and cannot be read.
 
 _GAP_FIELDS = ("lines", "line", "kind", "severity", "repeats", "objection")
@@ -113,6 +114,11 @@ def read_audit(candidate: Candidate, reply: Sections) -> Audit:
         sound=tuple(name for name in sound if name not in faulted),
         doubted=tuple(_doubted(candidate, reply)),
         confirmed=tuple(_confirmed(candidate, reply)),
+        recalled=tuple(
+            " ".join(body.split())[:MAX_NAME]
+            for body in reply.bodies("confirmed")
+            if not any(_mentions(body, each.name) for each in candidate.outside)
+        ),
         status=reply.choice("status", Status) if reply.bodies("status") else None,
         relied=_relied(reply),
         borrowed=keys_in(reply.joined("borrowed")),

@@ -10,7 +10,7 @@ from worker.proof.roles.asker import Asker
 from worker.proof.roles.cast import Role
 from worker.proof.roles.certificates import SUCCESS, certify, under_check
 from worker.proof.roles.conversation import ReplyFormat, ask
-from worker.proof.roles.judge import numbered
+from worker.proof.roles.prompting import numbered
 from worker.proof.state.records import STATEMENT, Candidate, Hunt
 
 MAX_CERTIFICATES = 3  # What a hunter is asked for at most: each costs a call, and one stops a text.

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property, partial
 
+from models.frozen import Json
 from worker.planning.steps import together
 from worker.proof.replies.lists import line_spans
 from worker.proof.replies.sections import Malformed, Sections, code, fields, fingerprint
@@ -138,8 +139,10 @@ class _Check:
             lines = line_spans(reply.joined("lines"), self.text.text.count("\n") + 1)
             return _Checked(self._judged(key, reply), next(iter(lines), None))
 
-        form = ReplyFormat("source", ("cited", "lines", "source", "comparison", "finding"), read, wrap_up=False)
-        values = {"text": numbered(self.text.text), "result": self.result}
+        form = ReplyFormat(
+            "source", ("cited", "lines", "source", "comparison", "finding"), read, wrap_up=False
+        )
+        values: Json = {"text": numbered(self.text.text), "result": self.result}
         answer = ask(self.asker, key, Role.CHECKER, form, tools=(LOOKUP, PASSAGE, LITERATURE), **values)
         # Asked again only for its form, it must not turn into a confirmation.
         said = (word(body) for each in answer.other_replies for body in each.bodies("finding"))
@@ -149,7 +152,9 @@ class _Check:
             return _Checked(Sourcing(finding=Traced.NOT_FOUND, reason=reason, doubts=True), finished=False)
         sourcing = checked.sourcing.model_copy(update={"model": answer.model})
         down = any(map(_is_down, answer.consulted)) or (sourcing.work and sourcing.work.access is Access.DOWN)
-        return replace(checked, sourcing=sourcing, finished=not down or sourcing.finding is not Traced.NOT_FOUND)
+        return replace(
+            checked, sourcing=sourcing, finished=not down or sourcing.finding is not Traced.NOT_FOUND
+        )
 
     def run(self) -> _Checked:
         key = f"source-{self.text.id}/{fingerprint(self.result.name + self.result.statement)}"

@@ -39,7 +39,7 @@ def all_named(panel: Panel, more: Sequence[OutsideResult] = ()) -> list[OutsideR
     """The panel's outside results, with those that only an auditor has named in confirming them."""
     names = {word(each.name) for each in more}
     results = [*more, *(each for each in outside_results(panel) if word(each.name) not in names)]
-    for name in (name for audit in panel.audits for name in audit.confirmed):
+    for name in (name for audit in panel.audits for name in audit.recalled):
         if not any(_same(name, each) for each in results):
             results.append(OutsideResult(name=name, source=Source.STANDARD))
     return results

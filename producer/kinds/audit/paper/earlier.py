@@ -28,15 +28,17 @@ from worker.kinds.audit.referees import PROMPTS
 from worker.proof.state.scrutiny import Scrutiny
 
 # How the keys of all jobs of one hunt, or of one seat of a panel, begin.
-_SEAT = re.compile(r"hunt-\w+|audit-\w+/[\w-]+|inherited-\w+/\w+")
+_SEAT = re.compile(r"hunt-\w+|audit-\w+/[\w-]+|(?:inherited|source)-\w+/\w+")
 _SEEN_BY_ALL = ("checklist", "references", "shelves", "lab")
 
 
-def _seen_by_all(spec: RunSpec) -> Json:
-    """All that reaches an auditor's prompt beside the paper, by the words for it."""
-    return {name: spec.params.get(name) for name in _SEEN_BY_ALL} | {
-        "prompts": with_included(PROMPTS, spec.prompts)
-    }
+def _changes(old: RunSpec, new: RunSpec) -> list[str]:
+    """The words for all that has changed beside the paper, and that a verdict depends on."""
+    changed = [name for name in _SEEN_BY_ALL if old.params.get(name) != new.params.get(name)]
+    if with_included(PROMPTS, old.prompts) != with_included(PROMPTS, new.prompts):
+        changed.append("prompts")
+    # Adding the web only adds checks. Without it, what those have found would be lost.
+    return changed + ["use of the web"] * bool(old.params.get("web") and not new.params.get("web"))
 
 
 def _check(run: StoredRun, spec: RunSpec) -> None:
@@ -189,7 +191,7 @@ def _gather(versions: Sequence[_Version], spec: RunSpec) -> _Gathered:
             if each.lane not in results or not _within(ended, version.ended[each.lane]):
                 results[each.lane] = version.audit(key, ended)
             audits[key] = each.model_copy(update={"origin": origin}), ended
-        state, reusable = PaperState(params, results), _seen_by_all(version.run.spec) == _seen_by_all(spec)
+        state, reusable = PaperState(params, results), not _changes(version.run.spec, spec)
         gathered.add(state.chart, state.standings, audits, reusable=reusable, latest=version is versions[0])
         for lane in (lane for _, lane in reversed(params.repair_lanes) if lane in results):
             tried, name = state.repaired(lane), f"{version.run.id}/{lane}"
@@ -209,8 +211,7 @@ def take_over(run: StoredRun, spec: RunSpec, new: PaperParams) -> tuple[Earlier,
         version.check_stopped(new)
     mapped = [version for version in versions if version.params.parts]
     gathered, latest = _gather(mapped, spec), mapped[0].params if mapped else None
-    ours, theirs = _seen_by_all(spec), _seen_by_all(run.spec)
-    if changed := " and the ".join(name for name in ours if ours[name] != theirs[name]):
+    if changed := " and the ".join(_changes(run.spec, spec)):
         warnings.append(
             f"No verdict of {run.id} is reused, and its objections are checked: the {changed} changed."
         )

@@ -17,7 +17,7 @@ from worker.proof.markdown import paragraphs
 from worker.proof.outline.records import Lines
 from worker.proof.replies.audit_reply import UNEXPLAINED
 from worker.proof.roles.cast import Role
-from worker.proof.state.records import PROGRAM
+from worker.proof.state.records import PROGRAM, Source, Traced
 from worker.proof.state.scrutiny import AuditOutcome
 
 _RECOMMENDATIONS = {
@@ -31,10 +31,8 @@ _UNDECIDED = (
 )
 _UNFINISHED = "I have not finished reading, and make no recommendation yet."
 _NO_REASON = "I was not convinced by this argument, though I cannot point to one faulty step."
-_ALWAYS_UNCHECKED = (
-    "Novelty, significance and style were not judged, and no figure's image was examined.",
-    "Cited results were checked from memory, unless their sources were supplied.",
-)
+_NEVER_JUDGED = "Novelty, significance and style were not judged, and no figure's image was examined."
+_FROM_MEMORY = "{} were checked from memory, unless their sources were supplied."
 
 
 def _plainly(state: PaperState, text: str, spans: Sequence[Lines] = ()) -> str:
@@ -122,6 +120,12 @@ def _names(verdicts: Verdicts, *standings: Standing | None) -> str:
     )
 
 
+def _sources(verdicts: Verdicts) -> str:
+    """The works in which a cited result was confirmed."""
+    found = (each.checked for each in verdicts.outside if each.source is Source.LITERATURE)
+    return ", ".join(dict.fromkeys(f"arXiv:{each.work.paper}" for each in found if each and each.work))
+
+
 def _unchecked(verdicts: Verdicts) -> Iterator[str]:
     state, params = verdicts.state, verdicts.state.params
     for part in params.labelled:
@@ -146,7 +150,12 @@ def _unchecked(verdicts: Verdicts) -> Iterator[str]:
         state.where(each) for each in state.findings if each.gap.set_aside and each.gap.serious
     ):
         yield f"An objection was waived, unchecked, at: {'; '.join(places)}."
-    yield from _ALWAYS_UNCHECKED
+    sought = (each.checked for each in verdicts.outside if each.checked and each.checked.doubts)
+    yield from dict.fromkeys(
+        _plainly(state, each.reason) for each in sought if each.work and each.finding is Traced.NOT_FOUND
+    )
+    yield _NEVER_JUDGED
+    yield _FROM_MEMORY.format("Other cited results" if _sources(verdicts) else "Cited results")
 
 
 def _method(verdicts: Verdicts) -> Iterator[str]:
@@ -158,6 +167,8 @@ def _method(verdicts: Verdicts) -> Iterator[str]:
     readers |= {each.gap.ruled_by for each in state.findings if not each.gap.set_aside}
     models = ", ".join(sorted(filter(None, readers - {PROGRAM}))) or "none so far"
     yield f"The paper was checked, though not formally, by these language models: {models}."
+    if sources := _sources(verdicts):
+        yield f"Cited results were confirmed in {sources}."
     if state.params.transcribed:
         yield f"Its pages were transcribed by {state.params.cast.part(Role.TRANSCRIBER).model}."
     drafter = state.report.model

@@ -18,7 +18,7 @@ from worker.kinds.audit.paper.standings import FAULTS, Standing
 from worker.kinds.audit.paper.state import PaperState
 from worker.kinds.search.evidence import Evidence
 from worker.proof.outline.records import Lines
-from worker.proof.state.records import Gap
+from worker.proof.state.records import Gap, OutsideResult, Traced
 from worker.proof.state.scrutiny import AuditOutcome, Scrutiny
 
 MAX_NAMED = 12  # Results in one sentence.
@@ -212,6 +212,11 @@ class Verdicts:
         clear = self.outcome and not (self.faulty or self.state.params.paper.unread)
         return headline(self.outcome, conditional=bool(clear and self.conditions))
 
+    @cached_property
+    def outside(self) -> list[OutsideResult]:
+        audits = (self.state.audits.get(each.part.key) for each in self.parts)
+        return [result for scrutiny in audits if scrutiny for result in scrutiny.outside]
+
     @property
     def faulty(self) -> list[ResultVerdict]:
         """The parts that have a fault of their own."""
@@ -236,6 +241,9 @@ class Verdicts:
             lines.append(
                 f"Verdicts reused from {self.layout.earlier}: {sum(each.reused for each in self.parts):,}."
             )
+        if traced := Counter(each.checked.finding for each in self.outside if each.checked):
+            found = ", ".join(f"{traced[each]:,} {each}" for each in Traced if traced[each])
+            lines.append(f"Checks of outside results at their sources: {found}.")
         if self.conditions:
             lines.append(f"Nobody confirmed {named(self.conditions)}. Give the sources with `--reference`.")
         if self.set_aside:
@@ -257,6 +265,7 @@ class Verdicts:
             "passages": [parts[each.label] for each in self.passages],
             "gaps": gathered("gaps"),
             "counterexamples": gathered("counterexamples"),
+            "outside_results": gathered("outside_results"),
             "conditional": [{"name": name} for name in self.conditions],
             "waived": self.set_aside,
             "warnings": self.warnings,

@@ -47,7 +47,10 @@ def examine(asker: Asker, reader: Reader, text: Candidate, part: Part, assignmen
     asker = reader.of(asker, part, cleared=cleared)
     seats = [Seat(asker, text, number, earlier=assignment.earlier) for number in range(assignment.seats)]
     overview = part.kind is PartKind.OVERVIEW
-    hunted, panel = both(lambda: Hunt() if overview else hunt(asker, text), lambda: judge(seats, as_quoted=partial(_as_quoted, part)))
+    hunted, panel = both(
+        lambda: Hunt() if overview else hunt(asker, text),
+        lambda: judge(seats, as_quoted=partial(_as_quoted, part)),
+    )
 
     # An objection that comes again in the very same words is the same finding.
     ids = {gap.text: gap.id for gap in assignment.inherited}

@@ -16,7 +16,7 @@ from worker.proof.replies.sections import Malformed, Sections, code
 from worker.proof.roles.asker import Asker
 from worker.proof.roles.cast import Role
 from worker.proof.roles.conversation import ReplyFormat, ask
-from worker.proof.roles.judge import numbered
+from worker.proof.roles.prompting import numbered
 from worker.proof.state.records import Gap
 from worker.proof.state.scrutiny import Scrutiny
 
