@@ -16,7 +16,7 @@ from producer.inputs.references import read_references
 from tests.test_projects import MAIN, PROJECT, folder, pdf, tarball, zipped
 from worker.documents.documents import Format
 
-PAPER, SOURCE, PDF = Path("arXiv:2401.00001"), "/e-print/2401.00001", "/pdf/2401.00001"
+PAPER, SOURCE, PDF = Path("arXiv:2401.00001"), "/src/2401.00001", "/pdf/2401.00001"
 PRINTED = pdf(["The whole paper, as printed."])
 POSTSCRIPT = b"%!PS-Adobe-2.0\n(Text) show\n"
 TWO = {
@@ -59,9 +59,9 @@ def arxiv(tmp_path, monkeypatch):
 
 def test_a_source_is_downloaded_once(arxiv):
     arxiv.pages = {
-        "/e-print/2401.00001v2": PROJECT,
-        "/e-print/math/0211159": gzip.compress((MAIN % "Alone.").encode()),
-        "/e-print/2401.00003": pdf(["There is no source."]),
+        "/src/2401.00001v2": PROJECT,
+        "/src/math/0211159": gzip.compress((MAIN % "Alone.").encode()),
+        "/src/2401.00003": pdf(["There is no source."]),
     }
     for _ in range(2):
         assert "Second." in read_problem(Path("arXiv:2401.00001v2")).text

@@ -47,6 +47,7 @@ class Settings(Frozen):
     # The first wait before a failed call is tried again. Each further wait doubles.
     retry_seconds: PositiveFloat = 1
     arxiv_url: str = "https://export.arxiv.org"  # The host that arXiv asks programs to use.
+    theoremsearch_url: str = "https://api.theoremsearch.com"
 
     @classmethod
     def load(cls) -> "Settings":

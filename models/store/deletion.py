@@ -7,9 +7,10 @@ from sqlmodel import Session, col, delete, select, update
 from models.errors import UserError
 from models.store import invoices, queue, remote_files, runs, submissions
 from models.store.database import Database
+from models.store.literature_tables import CachedRow
 from models.store.tables import CallRow, JobRow, LaneRow, ReplyRow, RunDocumentRow, RunRow, TextRow
 
-_BULKY_TABLES = "replies, jobs, lanes, run_documents, texts"
+_BULKY_TABLES = "replies, jobs, lanes, run_documents, texts, literature_cache"
 
 
 def delete_texts(database: Database, run_id: str) -> None:
@@ -40,6 +41,7 @@ def delete_texts(database: Database, run_id: str) -> None:
                 col(RunDocumentRow.run_id) == run_id, col(RunDocumentRow.name).not_in(addresses)
             ),
             delete(TextRow).where(col(TextRow.run_id) == run_id),
+            delete(CachedRow).where(col(CachedRow.run_id) == run_id),
             update(JobRow).where(of_run).values(payload="{}", ending="{}", error=None),
             update(LaneRow)
             .where(col(LaneRow.run_id) == run_id)

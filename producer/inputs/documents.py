@@ -1,12 +1,12 @@
 """Problems, proofs, papers and references: a file, a LaTeX project in a folder or an archive, or arXiv:ID."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from models.errors import UserError
 from models.textfile import read_bytes
-from producer.inputs.arxiv import arxiv_pdf, arxiv_source, names_arxiv
+from producer.inputs.arxiv import names_arxiv, read_arxiv
 from worker.documents import pdf
 from worker.documents.archives import ARCHIVE_SUFFIXES, is_archive, members
 from worker.documents.documents import (
@@ -23,33 +23,12 @@ from worker.documents.documents import (
 from worker.documents.projects import TEX_SUFFIXES, Project, suffix
 
 
-def _of_arxiv(path: Path, what: str, packages: bool) -> Document:
-    """The paper from its source. If that cannot give the whole paper, its PDF."""
-    name = str(path)
-    data = read_bytes(arxiv_source(name, MAX_FILE_BYTES), what, MAX_FILE_BYTES)
-    if pdf.is_pdf(data):
-        return of_pdf(name, name, data, what)
-    try:
-        with members(data, name) as files:
-            document = of_project(name, Project(path, what, files), packages, from_arxiv=True)
-        if document.format is not Format.TEXT and not document.unread:
-            return document
-        fault = f"The source of {name} is not all TeX."
-    except UserError as error:
-        fault = str(error)
-    try:
-        document = of_pdf(name, name, read_bytes(arxiv_pdf(name, MAX_FILE_BYTES), what, MAX_FILE_BYTES), what)
-    except UserError as error:
-        raise UserError(f"{fault} Its PDF does not serve either. {error}") from None
-    return replace(document, warnings=(*document.warnings, f"arXiv's PDF stands in for the source. {fault}"))
-
-
 def _open(path: Path, what: str, packages: bool) -> Document:
     name = str(path)
     if path.is_dir():
         return of_project(name, Project(path, what), packages)
     if names_arxiv(path):
-        return _of_arxiv(path, what, packages)
+        return read_arxiv(name, what, packages)
     # A source that was downloaded from arXiv by hand has its id for a name.
     packed = suffix(name) in (".pdf", ".ps", *ARCHIVE_SUFFIXES) or not suffix(name)[1:].isalpha()
     data = read_bytes(path, what, MAX_FILE_BYTES if packed else MAX_BYTES)

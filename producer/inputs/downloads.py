@@ -1,42 +1,28 @@
 """Downloads a file within a limit, and stores it whole or not at all."""
 
+from http import HTTPStatus
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from models.errors import UserError
-from models.textfile import CHUNK_BYTES
 
-TIMEOUT_SECONDS = 60
-
-
-class Refused(UserError):
-    """The server answered a download with an error status."""
-
-    def __init__(self, message: str, status: int) -> None:
-        super().__init__(message)
-        self.status = status
+DEADLINE_SECONDS = 1_800
 
 
 def download(url: str, name: str, max_bytes: int, advice: str) -> bytes:
     """The bytes at `url`. An error calls them by `name`, and ends with `advice`."""
-    from importlib.metadata import version
+    from worker.documents.arxiv import Refused
+    from worker.documents.downloads import TOO_LARGE, NoReply, request
 
-    import requests
-
-    headers = {"User-Agent": f"proofmill/{version('proofmill')}"}
-    data = bytearray()
     try:
-        with requests.get(url, headers=headers, timeout=TIMEOUT_SECONDS, stream=True) as response:
-            if not response.ok:
-                status = response.status_code
-                raise Refused(f"Cannot download {name} from {url} (HTTP {status}). {advice}", status)
-            for chunk in response.iter_content(CHUNK_BYTES):
-                data += chunk
-                if len(data) > max_bytes:
-                    raise UserError(f"{name} at {url} is over the limit of {max_bytes:,} bytes. {advice}")
-    except requests.RequestException as error:
-        raise UserError(f"Cannot download {name} from {url} ({type(error).__name__}). {advice}") from None
-    return bytes(data)
+        response = request(url, max_bytes, DEADLINE_SECONDS, as_user=True)
+    except NoReply as error:
+        raise UserError(f"Cannot download {name} from {url} ({error}). {advice}") from None
+    if (status := response.status) == TOO_LARGE:
+        raise UserError(f"{name} at {url} is over the limit of {max_bytes:,} bytes. {advice}")
+    if status >= HTTPStatus.BAD_REQUEST:
+        raise Refused(f"Cannot download {name} from {url} (HTTP {status}). {advice}", status)
+    return response.body
 
 
 def write_whole(path: Path, data: bytes) -> Path:

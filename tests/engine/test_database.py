@@ -12,7 +12,7 @@ from sqlmodel import SQLModel
 from models.billing.money import dollars, exact, from_pico, to_pico
 from models.config.settings import Settings
 from models.errors import UserError
-from models.store import accounts, schema, tables
+from models.store import accounts, literature_tables, schema, tables
 from models.store.database import Database, DatabaseDown
 from models.store.writer import Writer
 from producer.stack.home import CONTROL, Home
@@ -25,7 +25,7 @@ def test_head_names_the_newest_migration():
 
 
 def test_the_migrations_build_the_declared_tables(rig):
-    assert tables.CallRow.metadata is SQLModel.metadata
+    assert tables.CallRow.metadata is literature_tables.CachedRow.metadata is SQLModel.metadata
     with rig.database.read() as tx:
         assert compare_metadata(MigrationContext.configure(tx.connection), SQLModel.metadata) == []
 

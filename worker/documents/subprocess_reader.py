@@ -35,8 +35,9 @@ def _memory() -> int:
 
 
 def _process() -> subprocess.Popen[bytes]:
-    if _idle and (process := _idle.pop()).poll() is None:
-        return process
+    with suppress(IndexError):  # Another thread may take the last.
+        if (process := _idle.pop()).poll() is None:
+            return process
     command = python_command(__name__, str(_memory()), str(MAX_SECONDS))
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
 

@@ -19,7 +19,7 @@ from worker.documents.projects import (
 
 MAX_LISTED = 8  # Files named in one line.
 MAX_README_BYTES = 200_000  # Room for a thousand figures. YAML is slow to parse.
-_IGNORE_MARK = b"%auto-ignore"  # Starts a file that arXiv does not compile, such as a notice of withdrawal.
+IGNORE_MARK = b"%auto-ignore"  # Starts a file that arXiv does not compile, such as a notice of withdrawal.
 _DOCUMENT_SUFFIXES = (*TEX_SUFFIXES, ".pdf", ".ps")
 
 
@@ -83,7 +83,7 @@ def _main_file(project: Project, found: list[str]) -> str:
 def _compiled_by_arxiv(project: Project, names: list[str], whole: list[str], max_bytes: int) -> list[str]:
     """With no file declared, arXiv has joined all that compile, in the order of their names."""
     found = _uppermost(whole) or [name for name in names if suffix(name) in TEX_SUFFIXES]
-    found = [name for name in found if not project.read(name, max_bytes).startswith(_IGNORE_MARK)]
+    found = [name for name in found if not project.read(name, max_bytes).startswith(IGNORE_MARK)]
     if not found and [suffix(name) for name in names] not in ([".pdf"], [".ps"]):
         raise UserError(f"{project.root} has no TeX source. It may have been withdrawn.")
     return found if whole and found else [_main_file(project, found or names)]

@@ -26,7 +26,8 @@ from worker.engine.reviews import RunReview
 from worker.engine.running import RunningJob
 from worker.providers.base import Attempt, CallFailed
 from worker.stop import INTERRUPTED
-from worker.tools import Tool, tool
+from worker.tools import Errand, Tool, tool
+from worker.tools.errands import Later, Means
 
 
 class JobFailed(Exception):
@@ -62,7 +63,7 @@ class JobRunner:
             run = StoredRun.load(self._dispatcher.database, claim.job.run_id)
             RunReview(run, claim.job, self._plans, self._dispatcher.top_up).hold()
         else:
-            self._run_tool(claim.job, running)
+            return self._run_tool(claim.job, running)
         return "done"
 
     def _end(self, ending: queue.Ending) -> None:
@@ -71,22 +72,29 @@ class JobRunner:
         if ending.finished.failure:
             raise JobFailed(ending.finished.failure)
 
-    def _run_tool(self, job: JobRow, running: RunningJob) -> None:
+    def _run_tool(self, job: JobRow, running: RunningJob) -> str:
         try:
             with self._dispatcher.database.read() as tx:
                 request = ToolRun.model_validate(texts.unpack(tx, job.run_id, job.payload))
             if isinstance(found := tool(request.tool), Tool):
                 value = found.run(request.arguments, running.stop)
+            elif isinstance(found, Errand):
+                means = Means(self._dispatcher.database, self._dispatcher.settings, job, running.stop)
+                value = found.run(request.arguments, means)
             else:
                 run = StoredRun.load(self._dispatcher.database, job.run_id)
                 value = found.answer(request.arguments, run.items_in_reach)
             finished = Finished(value=value, seconds=time.monotonic() - running.since)
+        except Later as later:
+            self._writer.commit(self._put_off, (job, later.seconds))
+            return "waits for its turn"
         except Exception as error:
             finished = Finished(failure=explain(error))
         if running.stop.event.is_set():  # Whatever it returned is no verdict on the program.
             self._writer.commit(self._run_again, job)
             raise JobFailed(f"The program was stopped: {running.stop.reason}.")
         self._end(queue.Ending(job.id, job.attempt, finished))
+        return "done"
 
     def _call(self, claim: ClaimedJob, entry: Entry, running: RunningJob) -> str:
         reply, seconds = claim.reply, claim.seconds
@@ -180,6 +188,11 @@ class JobRunner:
     def _run_again(self, tx: Tx, jobs: Sequence[JobRow]) -> None:
         for job in jobs:
             wait_again(tx, self._plans, job, None)
+        tx.before_commit.add(self._dispatcher.top_up)
+
+    def _put_off(self, tx: Tx, waits: Sequence[tuple[JobRow, float]]) -> None:
+        for job, seconds in waits:
+            queue.put_back(tx, job, delay=seconds)
         tx.before_commit.add(self._dispatcher.top_up)
 
     def _end_outage(self, tx: Tx, probes: Sequence[tuple[JobRow, Settlement]]) -> None:

@@ -3,13 +3,18 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from models.frozen import Json
 from worker.stop import Stop
 
+if TYPE_CHECKING:
+    from worker.tools.errands import Means
+
 # Each module has a `TOOL`. They are imported on first use.
 MODULES = {
     "library": "worker.tools.library.tool",
+    "literature": "worker.tools.literature.tool",
     "python": "worker.tools.sandbox.python",
     "lean": "worker.tools.lean.tool",
 }
@@ -33,6 +38,15 @@ class Consultation:
     optional: bool = False
 
 
-def tool(name: str) -> Tool | Consultation:
-    found: Tool | Consultation = import_module(MODULES[name]).TOOL
+@dataclass(frozen=True)
+class Errand:
+    """A tool that asks services which the whole fleet shares. It raises `Later` to wait for its turn."""
+
+    missing: Callable[[], str | None]
+    run: Callable[[Json, "Means"], Json]
+    optional: bool = False
+
+
+def tool(name: str) -> Tool | Consultation | Errand:
+    found: Tool | Consultation | Errand = import_module(MODULES[name]).TOOL
     return found

@@ -2,10 +2,12 @@
 
 import re
 import sqlite3
+import sys
 import threading
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import closing
+from functools import cache
 from itertools import accumulate, groupby, pairwise
 from operator import itemgetter
 from typing import Any
@@ -19,6 +21,7 @@ AROUND = 1_500  # Characters on each side of a quotation.
 _ADDRESS = re.compile(r"\[?#(\d{1,6})\.(\d{1,6})\]?")
 _ACCENT = re.compile(r"""\{?\\(?:["'`^~=.]\s*|[Hvcu](?:\s+|(?=\{)))\{?\\?([A-Za-z])\}?\}?""")
 _WORD = re.compile(r"[^\W_]+")
+_UNSPLIT = r"(?:(?<![A-Za-z0-9])|(?![A-Za-z0-9]))"  # Not within a word or a number.
 _SCHEMA = """
 CREATE TABLE papers (number INTEGER PRIMARY KEY, name, title, caveat, passages, flat);
 CREATE TABLE passages (id INTEGER PRIMARY KEY, paper, number, text, UNIQUE (paper, number));
@@ -28,12 +31,15 @@ CREATE VIRTUAL TABLE words USING fts5(
 """
 
 
-def has_full_text_search() -> bool:
+@cache
+def lack_of_full_text_search() -> str | None:
     with closing(sqlite3.connect(":memory:")) as connection:
-        return ("ENABLE_FTS5",) in connection.execute("PRAGMA compile_options").fetchall()
+        if ("ENABLE_FTS5",) in connection.execute("PRAGMA compile_options").fetchall():
+            return None
+    return "A library of references needs a Python whose SQLite has FTS5. Install another build of Python."
 
 
-def _spelled(text: str) -> str:
+def spelled(text: str) -> str:
     """The text with TeX's accents dropped, so that H\\"older is found as Hölder or Holder."""
     return _ACCENT.sub(r"\1", text)
 
@@ -45,7 +51,7 @@ def _any_of(terms: Iterable[str]) -> str:
 
 def _terms(query: str) -> list[str]:
     """A query's words and, so that they count for more when they stand together, its pairs of words."""
-    words = _WORD.findall(_spelled(query))[:MAX_TERMS]
+    words = _WORD.findall(spelled(query))[:MAX_TERMS]
     return list(dict.fromkeys([*words, *map(" ".join, pairwise(words))]))
 
 
@@ -65,10 +71,10 @@ class Index:
         flat = " ".join("".join(texts).split()) if first.get("vouches", True) else ""
         about = (first["name"], first["title"], first["caveat"], len(texts), flat)
         self._sql.execute("INSERT INTO papers VALUES (?, ?, ?, ?, ?, ?)", (number, *about))
-        heading = _spelled(f"{first['name']} {first['title']}")
+        heading = spelled(f"{first['name']} {first['title']}")
         for at, text in enumerate(texts, 1):
             row = self._sql.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?)", (number, at, text))
-            words = (row.lastrowid, heading, _spelled(text))
+            words = (row.lastrowid, heading, spelled(text))
             self._sql.execute("INSERT INTO words (rowid, title, text) VALUES (?, ?, ?)", words)
 
     def _rows(self, sql: str, *values: object) -> list[Any]:
@@ -101,24 +107,23 @@ class Index:
 
     def nearest(self, text: str, limit: int) -> list[Paper]:
         """The papers that have most to do with a text, and then others, up to the limit."""
-        often = Counter(word.lower() for word in _WORD.findall(_spelled(text)) if len(word) > 3)
+        often = Counter(word.lower() for word in _WORD.findall(spelled(text)) if len(word) > 3)
         query = " ".join(word for word, _ in often.most_common(MAX_TERMS))
         matching = [paper for paper, _, _ in self._ranked(query, 20 * limit)]
         others = [number for (number,) in self._rows("SELECT number FROM papers LIMIT ?", limit)]
         return [self._paper(number) for number in list(dict.fromkeys([*matching, *others]))[:limit]]
 
-    def around(self, quotation: str) -> Found | None:
+    def around(self, quotation: str, within: tuple[int, int] = (0, sys.maxsize)) -> Found | None:
         """The text around the first place that has these very words, however its lines are broken."""
-        words = quotation.split()
-        holders = self._rows("SELECT number FROM papers WHERE instr(flat, ?) LIMIT 1", " ".join(words))
-        if not (words and holders):
+        if not (words := quotation.split()):
             return None
-        [(paper,)] = holders
-        rows = self._rows("SELECT text FROM passages WHERE paper = ? ORDER BY number", paper)
-        texts = [text for (text,) in rows]
-        whole = "".join(texts)
-        place = re.search(r"\s+".join(map(re.escape, words)), whole)
-        assert place
-        number = 1 + sum(end <= place.start() for end in accumulate(map(len, texts)))
-        shown = whole[max(0, place.start() - AROUND) : place.end() + AROUND]
-        return Found(paper=self._paper(paper), number=number, text=shown)
+        for (paper,) in self._rows("SELECT number FROM papers WHERE instr(flat, ?)", " ".join(words)):
+            rows = self._rows("SELECT text FROM passages WHERE paper = ? ORDER BY number", paper)
+            texts = [text for (text,) in rows]
+            whole = "".join(texts)
+            pattern = re.compile(_UNSPLIT + r"\s+".join(map(re.escape, words)) + _UNSPLIT)
+            if place := pattern.search(whole, *within):
+                number = 1 + sum(end <= place.start() for end in accumulate(map(len, texts)))
+                shown = whole[max(0, place.start() - AROUND) : place.end() + AROUND]
+                return Found(paper=self._paper(paper), number=number, text=shown)
+        return None

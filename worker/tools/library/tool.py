@@ -2,12 +2,11 @@
 
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
 from itertools import chain
 
 from models.frozen import Json
 from worker.tools import Consultation
-from worker.tools.library.index import Index, has_full_text_search
+from worker.tools.library.index import Index, lack_of_full_text_search
 
 KEPT_INDEXES = 4
 
@@ -38,11 +37,4 @@ def consult(arguments: Json, items: Callable[[str], Iterable[Json]]) -> Json:
     }
 
 
-@cache
-def _missing() -> str | None:
-    if has_full_text_search():
-        return None
-    return "A library of references needs a Python whose SQLite has FTS5. Install another build of Python."
-
-
-TOOL = Consultation(_missing, consult)
+TOOL = Consultation(lack_of_full_text_search, consult)
