@@ -350,7 +350,8 @@ SUBMIT = ("submit", "problem.md", "--model", "mine", "--final-auditors", 1, "--j
 def test_without_web_no_request_reaches_a_service(cli, serve, site):
     server = serve(pushy)
     (cli.folder / "problem.md").write_text(f"Show that widgets are small, as in arXiv:{ID}.")
-    assert cli(*SUBMIT, env=site.env).json["outcome"] == "proved"
+    assert cli(*SUBMIT, env=site.env).json["state"] == "done"
+    assert "<literature>widgets" in json.dumps(server.requests), "the model did ask"
     assert not site.requests and "## The literature" not in json.dumps(server.requests)
 
 

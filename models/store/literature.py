@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from models.store import documents
 from models.store.database import Tx
+from models.store.rows import JobRow
 
 MAX_CACHE_BYTES = 500_000_000
 ROW_BYTES = 10_000  # The least that an entry counts for, which bounds their number too.
@@ -34,6 +35,12 @@ def set_pace(tx: Tx, row: Pace) -> None:
                holder = excluded.holder, strikes = excluded.strikes, down = excluded.down""",
         **row._asdict(),
     )
+
+
+def waiting_beside(tx: Tx, job: JobRow, limit: int) -> int:
+    """How many jobs of its run wait for the same tool, up to the limit."""
+    sql = "SELECT 1 FROM jobs WHERE state = 'waiting' AND run_id = :run AND channel = :channel LIMIT :limit"
+    return len(tx.column(sql, run=job.run_id, channel=job.channel, limit=limit))
 
 
 def cached(tx: Tx, key: str) -> bytes | None:

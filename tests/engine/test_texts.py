@@ -82,7 +82,7 @@ def test_a_late_turn_adds_about_as_much_as_an_early_one(rig, size):
 
 
 def test_deleting_leaves_the_ledger_and_the_other_runs(rig):
-    model, secret = rig.model(server := rig.serve()), REFERENCES["prose"]
+    model, secret = rig.model(server := rig.serve()), REFERENCES["prose"] + REFERENCES["one line"]
     gone = rig.submit(model, {"budget": TIGHT + 1}, lanes=3, name=secret)
     with pytest.raises(UserError, match="still at work"):
         deletion.delete_texts(rig.database, gone)

@@ -32,8 +32,8 @@ STRIKES = 4  # Failures in a row, of any jobs, after which the service is left a
 REST_PACES = 20  # For how long.
 PATIENCE_SECONDS = 60  # No job waits out a longer Retry-After.
 MAX_REDIRECTS = 3
-PROMPT_ATTEMPTS = 5  # Enough for a job that has the service to itself.
-MAX_SPREAD_PACES = 10
+SPREAD_PACES = 0.1  # For each job that waits, so that they do not all look at every turn.
+MAX_SPREAD_JOBS = 200
 PACE_HEADER = "Proofmill-Pace"  # By which a server names its own pace. No setting can.
 
 
@@ -125,8 +125,7 @@ class Service:
             return row
         if row.down:
             raise self.down(row.down)
-        # Jobs that keep losing the turn are many, and so look less often.
-        spread = min(max(0, self.means.job.attempt - PROMPT_ATTEMPTS), MAX_SPREAD_PACES) * row.pace
+        spread = literature.waiting_beside(tx, self.means.job, MAX_SPREAD_JOBS) * SPREAD_PACES * row.pace
         raise Later((min(row.pace, 1) if row.holder else row.next_at - tx.now) + random.uniform(0, spread))
 
     def _try(self, question: Question, deadline: float, note: _Note) -> tuple[Response, bytes | _Note]:
