@@ -3,9 +3,9 @@
 from decimal import Decimal
 from enum import StrEnum
 from operator import not_
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt, ValidationInfo, field_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, ValidationInfo, field_validator, model_validator
 
 from models.delivery import Delivery
 from models.frozen import Frozen, Json
@@ -48,6 +48,15 @@ class Request(Frozen):
     tools: bool = False
     # A later call will probably add turns to this one, so all of it is worth writing to a provider's cache.
     continues: bool = False
+    # How often the provider may search the web or open a page for this call.
+    searches: NonNegativeInt = Field(default=0, exclude_if=not_)
+    paused: str = Field(default="", exclude_if=not_)  # The `Reply.paused` that this call goes on from.
+
+    @model_validator(mode="after")
+    def _web_or_tools(self) -> Self:
+        if self.tools and self.searches:
+            raise ValueError("a page could steer a model that has files or a shell")
+        return self
 
     @property
     def pictures(self) -> list[Picture]:
@@ -55,7 +64,7 @@ class Request(Frozen):
 
     def max_input_tokens(self) -> int:
         """A true upper bound: no tokenizer makes more than one token of a byte."""
-        texts = [message.content for message in self.messages] + [self.forced_thinking or ""]
+        texts = [message.content for message in self.messages] + [self.forced_thinking or self.paused]
         of_texts = sum(len(text.encode()) + FRAMING_TOKENS for text in texts)
         return of_texts + sum(map(max_picture_tokens, self.pictures))
 
@@ -70,6 +79,7 @@ class Usage(Frozen):
     cache_write_12h: NonNegativeInt = 0
     output: NonNegativeInt = 0
     reasoning: NonNegativeInt = 0
+    searches: NonNegativeInt = Field(default=0, exclude_if=not_)  # Those that the provider charges a fee for.
 
     @property
     def input(self) -> int:
@@ -84,12 +94,24 @@ class Finish(StrEnum):
     REFUSAL = "refusal"
     CONTENT_FILTER = "content_filter"
     CONTEXT_OVERFLOW = "context_overflow"
+    PAUSED = "paused"  # Between two searches. Another call can go on from there.
     OTHER = "other"  # A reason we do not know. Never to be read as a clean stop.
+
+
+class WebAction(Frozen):
+    """One thing that a model did on the web, through its provider."""
+
+    kind: str  # Such as search, open_page, find_in_page or cite.
+    queries: tuple[str, ...] = ()
+    pages: tuple[str, ...] = ()  # Addresses. What the pages said stays with the provider.
+    error: str = ""
 
 
 class Reply(Frozen):
     text: str = ""
     reasoning: str = ""
+    web: tuple[WebAction, ...] = Field(default=(), exclude_if=not_)
+    paused: str = Field(default="", exclude_if=not_)  # The turn so far, as JSON in the provider's format.
     finish: Finish = Finish.OTHER
     finish_raw: str | None = None
     model: str | None = None  # As the provider named it.

@@ -3,10 +3,11 @@
 import re
 from datetime import datetime
 from enum import StrEnum
+from operator import not_
 from typing import Literal
 from urllib.parse import urlsplit
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from models.billing.pricing import Tariff
 from models.delivery import Delivery
@@ -50,6 +51,9 @@ class ModelSpec(Frozen):
     tariff: Tariff
     vision: bool = False  # It takes images.
     max_tokens_limits: Limited | None = None  # None: as `limited_by_max_tokens` knows it from the name.
+    max_searches: NonNegativeInt = Field(default=0, exclude_if=not_)  # For one call, where it can search.
+    web: bool = Field(default=False, exclude_if=not_)  # Some of this run's calls ask it to search.
+    pro: bool = Field(default=False, exclude_if=not_)  # OpenAI's pro mode.
     concurrency: PositiveInt | None = None
     requests_per_minute: PositiveFloat | None = None
     deadline_seconds: PositiveFloat = 7200
@@ -83,8 +87,10 @@ class ModelSpec(Frozen):
         grok = "grok-" in self.name.lower() or urlsplit(self.base_url or "").hostname == XAI_HOST
         return "answer" if grok else "all"
 
-    def keeps_to_max_tokens(self, effort: str, *, tools: bool) -> bool:
+    def keeps_to_max_tokens(self, effort: str, *, tools: bool, searches: int = 0) -> bool:
         """Whether such a call is sure to be one request, with no more output than its `max_tokens`."""
+        if searches or self.pro:
+            return False
         if self.program:
             return self.api == "claude-code" and not tools
         limited = self.limited_by_max_tokens
@@ -93,7 +99,8 @@ class ModelSpec(Frozen):
     @property
     def open_ended(self) -> bool:
         """Whether it is billed, and some of its calls can cost more than their `max_tokens`."""
-        return (bool(self.program) or self.limited_by_max_tokens != "all") and not self.tariff.free
+        several_passes = bool(self.program) or self.web or self.pro
+        return (several_passes or self.limited_by_max_tokens != "all") and not self.tariff.free
 
     @property
     def under_soft_cap(self) -> bool:

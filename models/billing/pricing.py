@@ -21,6 +21,10 @@ HOURS_IN_WEEK = 168
 SMALLEST_RATE = Decimal("0.000001")
 
 
+def _fees(search_price: Decimal | None, searches: int) -> Decimal:
+    return (search_price * searches).scaleb(-3) if search_price and searches else Decimal(0)
+
+
 class Rates(Frozen):
     """Token prices. A cache rate left out equals `miss`, but a long write first takes `cache_write`."""
 
@@ -91,7 +95,11 @@ class Period(Frozen):
     peak: PeakHours | None = None
     long_context: LongContext | None = None
     deliveries: dict[Delivery, Share] = {}  # Those on offer beside the standard one.
+    search_price: Rate | None = None  # USD per thousand hosted searches, whatever the delivery.
     quoted_by: str | None = None  # Who we have the prices from, if not from the vendor.
+
+    def fees(self, searches: int) -> Decimal:
+        return _fees(self.search_price, searches)
 
     def share(self, delivery: Delivery) -> Decimal:
         return self.deliveries.get(delivery, Decimal(1))
@@ -120,6 +128,13 @@ class AppliedPrice(Frozen):
     since: AwareDatetime
     peak: bool
     rates: Rates  # With the delivery's discount taken off.
+    search_price: Rate | None = None
+
+    def fees(self, usage: Usage) -> Decimal:
+        return _fees(self.search_price, usage.searches)
+
+    def cost(self, usage: Usage) -> Decimal:
+        return self.rates.cost(usage) + self.fees(usage)
 
 
 class Tariff(Frozen):
@@ -142,7 +157,7 @@ class Tariff(Frozen):
         period = self.period(moment)
         peak = period.is_peak(moment)
         rates = period.rates_for(input_tokens, peak=peak).times(period.share(delivery))
-        return AppliedPrice(since=period.since, peak=peak, rates=rates)
+        return AppliedPrice(since=period.since, peak=peak, rates=rates, search_price=period.search_price)
 
     def price_changes(self, start: datetime, end: datetime) -> list[datetime]:
         """The moments after `start`, up to `end`, at which another price may have come into force."""
@@ -171,7 +186,7 @@ class Tariff(Frozen):
 
     @property
     def free(self) -> bool:
-        return not any(period.rates.worst_case(1, 1) for period in self.periods)
+        return not any(period.rates.worst_case(1, 1) or period.search_price for period in self.periods)
 
 
 FREE = Tariff.flat(Rates(miss=Decimal(0), output=Decimal(0)))

@@ -118,6 +118,20 @@ def _with_deliveries(alias: str, fields: Json) -> Tariff:
     return Tariff(periods=tuple(periods))
 
 
+def _with_search_price(tariff: Tariff, price: Decimal | None) -> Tariff:
+    if price is None:
+        return tariff
+    return Tariff(periods=tuple(each.model_copy(update={"search_price": price}) for each in tariff.periods))
+
+
+def _check_abilities(alias: str, fields: Json) -> None:
+    api = fields["api"]
+    if fields.get("max_searches") and "max_searches" not in _shipped("models")["apis"][api]:
+        raise UserError(f"{alias} has the api {api}, which has no hosted search. Take out its max_searches.")
+    if fields.get("pro") and api != "openai-responses":
+        raise UserError(f"{alias} has the api {api}, and only openai-responses has a pro mode.")
+
+
 def _check_not_withdrawn(name: str) -> None:
     if flags := _shipped("models")["withdrawn"].get(name):
         raise UserError(f"{name} has been withdrawn by its vendor. Use {flags} instead.")
@@ -149,7 +163,10 @@ class Catalog:
             and any("vision" in own for own in layers[1:])
         ):
             raise UserError(f"{alias} is a program, which is given only text. Take out its `vision = true`.")
-        fields["tariff"] = _with_deliveries(alias, fields)
+        _check_abilities(alias, fields)
+        fields["tariff"] = _with_search_price(
+            _with_deliveries(alias, fields), fields.pop("search_price", None)
+        )
         model = ModelSpec.from_user(fields, f"model {alias}")
         model.check_effort(model.default_effort)
         return model
@@ -161,6 +178,15 @@ class Catalog:
         return UserError(
             f"Unknown model {alias!r}.{hint} `producer models` lists the known ones; "
             "for another, pass --base-url or add it to proofmill.toml."
+        )
+
+
+def check_search_price(model: ModelSpec) -> None:
+    unpriced = model.tariff.period(datetime.now(UTC)).search_price is None and not model.tariff.free
+    if model.max_searches and unpriced:
+        raise UserError(
+            f'No price is known for the web searches of {model.alias}. Under [models."{model.alias}"] in '
+            "proofmill.toml, set `search_price` in USD per thousand, or `max_searches = 0` to do without."
         )
 
 

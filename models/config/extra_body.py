@@ -13,7 +13,7 @@ _REFUSED = {
     "changes the price": """service_tier speed inference_geo background_options completion_window tools
         plugins functions mcp_servers container web_search_options search_parameters prediction modalities
         audio mode cache_control cached_content prompt_cache_options prompt_cache_retention
-        context_management""",
+        context_management max_tool_calls""",
     "changes the number of replies": """n n_cmpl best_of candidate_count num_generations num_return_sequences
         use_beam_search""",
     "changes the length of replies": """max_tokens max_completion_tokens max_output_tokens max_new_tokens

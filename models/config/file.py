@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from models.billing.money import MAX_BUDGET
-from models.billing.pricing import Rates, Share
+from models.billing.pricing import Rate, Rates, Share
 from models.config import extra_body
 from models.config.settings import Settings
 from models.delivery import Delivery
@@ -17,6 +17,7 @@ from models.frozen import Frozen, Json
 from models.spec import Limited
 from models.textfile import read_toml
 
+MAX_SEARCHES = 200
 Usd = Annotated[Decimal, Field(ge=0, le=MAX_BUDGET)]
 # What vendors' examples put after the address, and people paste with it.
 ENDPOINT_PATH = re.compile(r"/(chat/completions|responses|messages|api/chat)$")
@@ -66,6 +67,9 @@ class ModelEntry(Frozen):
     price: Rates | None = None
     prices: str | None = None  # A dated table in prices.toml.
     free: bool | None = None
+    search_price: Rate | None = None  # USD per thousand hosted searches.
+    max_searches: int | None = Field(default=None, ge=0, le=MAX_SEARCHES)
+    pro: bool | None = None
     deliveries: dict[Delivery, Share] | None = None
     extra_body: ExtraBody | None = None
     concurrency: PositiveInt | None = None

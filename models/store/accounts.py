@@ -23,7 +23,7 @@ COLUMNS = (
     *("run", "job", "attempt", "state", "role", "route", "arm", "model", "model_asked", "model_returned"),
     *("effort", "max_tokens", "hit", "miss", "cache_write", "output", "reasoning", "usd", "usd_at_most"),
     *("estimated", "simulated", "thought_unasked", "finish", "finish_raw", "error", "worker"),
-    *("started_at", "ended_at", "price", "raw_usage", "usd_released", "delivery"),
+    *("started_at", "ended_at", "price", "raw_usage", "usd_released", "delivery", "searches", "usd_searches"),
 )
 _RENAMED = {
     "run": "run_id",
@@ -31,6 +31,7 @@ _RENAMED = {
     "usd": "cost",
     "usd_at_most": "at_most",
     "usd_released": "released",
+    "usd_searches": "search_fees",
 }
 _SOURCES = [*(_RENAMED.get(name, name) for name in COLUMNS), "unreserved"]
 
@@ -53,6 +54,8 @@ class Totals:
     usd: Decimal
     usd_at_most: Decimal  # May be `UNBOUNDED`.
     usd_released: Decimal = Decimal(0)  # Taken off `usd_at_most` by the user, who saw the bill.
+    searches: int = 0
+    usd_searches: Decimal = Decimal(0)  # Their fees, which are a part of `usd`.
 
     @property
     def hit_rate(self) -> float:
@@ -67,6 +70,8 @@ class Totals:
             "usd": exact(self.usd),
             "unsettled": {"calls": self.unsettled, "usd_at_most": exact(self.usd_at_most)},
             "usd_released": exact(self.usd_released),
+            "searches": self.searches,
+            "usd_searches": exact(self.usd_searches),
             "refused_calls": self.refused,
             "estimated_calls": self.estimated,
             "thought_unasked_calls": self.thought_unasked,
@@ -80,13 +85,14 @@ _SUMS = """count(CASE WHEN state <> 'refused' THEN 1 END),
            count(CASE WHEN state = 'refused' THEN 1 END), count(CASE WHEN estimated THEN 1 END),
            count(CASE WHEN simulated THEN 1 END), count(CASE WHEN thought_unasked THEN 1 END),
            sum(hit), sum(miss), sum(cache_write), sum(output), sum(reasoning), sum(cost),
-           sum(at_most + unreserved), sum(released), count(*) - count(unreserved)"""
+           sum(at_most + unreserved), sum(released), sum(searches), sum(search_fees),
+           count(*) - count(unreserved)"""
 
 
 def _totals(sums: Sequence[Any]) -> Totals:
-    *counts, cost, at_most, released, unbounded = (int(value or 0) for value in sums)
+    *counts, cost, at_most, released, searches, fees, unbounded = (int(value or 0) for value in sums)
     bound = UNBOUNDED if unbounded else from_pico(at_most)
-    numbers: list[Any] = [*counts, from_pico(cost), bound, from_pico(released)]
+    numbers: list[Any] = [*counts, from_pico(cost), bound, from_pico(released), searches, from_pico(fees)]
     return Totals(*numbers)
 
 
@@ -146,7 +152,7 @@ def _public(values: Iterable[Any], *, parsed: bool) -> Json:
     *columns, unreserved = values
     row = dict(zip(COLUMNS, columns, strict=True))
     held = row["usd_at_most"]
-    for name in ("usd", "usd_at_most", "usd_released"):
+    for name in ("usd", "usd_at_most", "usd_released", "usd_searches"):
         row[name] = _usd(row[name])
     if unreserved != 0:
         row["usd_at_most"] = exact(usd_at_most(held, unreserved))

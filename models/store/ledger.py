@@ -151,7 +151,7 @@ def charge(entry: Entry, reply: Reply) -> Decimal | None:
     """The provider's own figure, or else the price in force when the call started. None if unknown."""
     if reply.reported_usd is not None or reply.usage is None:
         return reply.reported_usd
-    return _price(entry, reply).rates.cost(reply.usage)
+    return _price(entry, reply).cost(reply.usage)
 
 
 def _bound(entry: Entry, reply: Reply) -> int:
@@ -184,9 +184,9 @@ def _costs(entry: Entry, reply: Reply, now: float) -> tuple[AppliedPrice, Decima
     if not changes or reply.reported_usd is not None or not (usage := reply.usage):
         return price, usd, 0
     prices = [price, *(_price(entry, reply, moment) for moment in changes)]
-    cheapest, *_, dearest = sorted(prices, key=lambda each: each.rates.cost(usage))
-    least = cheapest.rates.cost(usage)
-    return cheapest, least, to_pico(dearest.rates.cost(usage)) - to_pico(least)
+    cheapest, *_, dearest = sorted(prices, key=lambda each: each.cost(usage))
+    least = cheapest.cost(usage)
+    return cheapest, least, to_pico(dearest.cost(usage)) - to_pico(least)
 
 
 def _columns(settlement: Settlement, now: float) -> Json:
@@ -202,6 +202,7 @@ def _columns(settlement: Settlement, now: float) -> Json:
         "attempt": entry.attempt,
         "state": state,
         "cost": to_pico(usd) if usd else 0,
+        "search_fees": to_pico(price.fees(usage)),
         "at_most": more if state == "unsettled" else 0,
         "uncounted": state == "unsettled" and (usd is None or reply.undercounted),
         "price": price.model_dump_json(exclude_none=True)
@@ -243,6 +244,7 @@ def settle(tx: Tx, settlements: Sequence[Settlement]) -> None:
                raw_usage = :raw_usage, model_returned = :model_returned, finish = :finish,
                finish_raw = :finish_raw, error = :error, estimated = :estimated, simulated = :simulated,
                thought_unasked = :thought_unasked, answered = :answered, ended_at = :now, released = NULL,
+               searches = :searches, search_fees = :search_fees,
                delivery = :delivery, unreserved = CASE WHEN :uncounted THEN unreserved ELSE 0 END
            WHERE job_id = :job_id AND attempt = :attempt""",
         [row for _, row, _ in booked],

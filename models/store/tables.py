@@ -171,6 +171,8 @@ class CallRow(SQLModel, table=True):
     cache_write: int = Field(sa_type=BigInteger)
     output: int = Field(sa_type=BigInteger)
     reasoning: int = Field(sa_type=BigInteger)
+    searches: int = Field(sa_type=BigInteger)
+    search_fees: int = Field(sa_type=BigInteger)  # A part of `cost`.
     cost: int = Field(sa_type=BigInteger)
     at_most: int = Field(sa_type=BigInteger)  # What it may cost beyond `cost`; zero once that is known.
     # Under a soft cap, what it may cost even beyond `at_most`; None if nothing bounds it.

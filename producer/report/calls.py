@@ -15,6 +15,7 @@ from models.store.stored_run import Exchange, StoredRun
 from producer.report.packs import pack
 from producer.report.references import WithoutReferences
 from producer.report.whereabouts import WithoutWhereabouts
+from producer.text import web
 from producer.text.turns import headings, with_pictures
 
 TEXTS_PER_PACK = 500_000  # Characters. Opening a call unpacks this many, in a few milliseconds.
@@ -60,6 +61,7 @@ def call_texts(exchange: Exchange, skipped: int = 0) -> list[tuple[str, str]]:
     texts += [
         ("Reasoning handed back", request.forced_thinking or ""),
         ("Reasoning", reply.reasoning),
+        (web.HEADING, web.web_text(reply.web)),
         ("Reply", reply.text),
         ("Error", exchange.call.error or ""),
     ]

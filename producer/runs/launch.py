@@ -9,7 +9,7 @@ from typing import Any
 
 from models.billing.money import dollars, from_pico
 from models.billing.terms import Terms
-from models.config.catalog import check_key
+from models.config.catalog import check_key, check_search_price
 from models.config.settings import environment
 from models.errors import UserError
 from models.spec import Kind, ModelSpec, RunSpec
@@ -155,7 +155,9 @@ def _models(context: Context, run: StoredRun, spec: RunSpec, options: RunOptions
     soft_cap = run.spec.soft_cap if options.soft_cap is None else options.soft_cap
     models = {}
     for alias, stored in spec.models.items():
-        model = _refreshed(context, stored).model_copy(update={"soft_cap": soft_cap})
+        model = _refreshed(context, stored).model_copy(update={"soft_cap": soft_cap, "web": stored.web})
+        if model.web:
+            check_search_price(model)
         if alias in overran and not (model.open_ended or model.max_tokens_limits):
             model = model.model_copy(update={"max_tokens_limits": "nothing"})
         models[alias] = model

@@ -14,6 +14,7 @@ ENDINGS = {
     "refusal": "refused by the model",
     "content_filter": "stopped by a content filter",
     "context_overflow": "too long for the model's context",
+    "paused": "paused by the provider between searches",
     "other": "ended for an unknown reason",
 }
 
@@ -32,6 +33,9 @@ def cautions(totals: Totals) -> list[str]:
         lines.append(f"Not yet settled: {calls}, {at_most(totals.usd_at_most)} more.")
     if totals.usd_released:
         lines.append(f"You released a further {dollars(totals.usd_released)} that unsettled calls had held.")
+    if totals.searches:
+        fees = dollars(totals.usd_searches)
+        lines.append(f"Hosted searches: {totals.searches:,}. The cost includes their fees of {fees}.")
     if totals.estimated:
         lines.append(f"The dollars of {counted(totals.estimated, 'call')} are an estimate, not a bill.")
     if totals.thought_unasked:

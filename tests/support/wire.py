@@ -15,6 +15,7 @@ from producer.simulator.script import Asked, ScriptedReply
 from tests.support import wire_formats as formats
 
 ANSWER = ScriptedReply(text="So $\\frac{1}{2}$ it is, 证毕.", reasoning="Let me think.")
+SEARCHES = 2  # In the reply to a request that offers hosted search.
 COUNTS = ("hit", "miss", "cache_write", "output", "reasoning")
 BILLS_CACHE_WRITES = ("anthropic", "claude-code", "openai-chat", "openai-responses", "codex", "openrouter")
 
@@ -26,6 +27,10 @@ class Seen:
     headers: Message
     body: dict
     port: int  # The client's, which tells connections apart.
+
+    @property
+    def may_search(self):
+        return any(tool.get("type", "").startswith("web_search") for tool in self.body.get("tools") or ())
 
     @property
     def prompt(self):
@@ -127,9 +132,9 @@ class Wire(ThreadingHTTPServer):
 
     def turn(self, seen):
         self.tries[seen.prompt] += 1
-        return self.answer(seen.prompt, self.tries[seen.prompt] - 1)
+        return self.answer(seen.prompt, self.tries[seen.prompt] - 1, SEARCHES if seen.may_search else 0)
 
-    def answer(self, prompt, repeat):
+    def answer(self, prompt, repeat, searches=0):
         said = self.script(Asked(prompt, "high", 100_000, repeat))
         size = len(prompt)
         usage = Usage(
@@ -138,6 +143,7 @@ class Wire(ThreadingHTTPServer):
             cache_write=size // 16 + 7 if self.api in BILLS_CACHE_WRITES else 0,
             output=len(said.text + said.reasoning),
             reasoning=0 if self.api == "ollama" else len(said.reasoning),
+            searches=searches,
         )
         self.turns.append(turn := formats.Turn(said.text, said.reasoning, self.finish, self.usage or usage))
         return turn
@@ -182,7 +188,7 @@ class Wire(ThreadingHTTPServer):
             handle = f"resp_{seen.port}_{len(self.requests)}"
             self.background[handle] = self.turn(seen)
             return formats.response(handle, "queued")
-        handle = seen.path.split("/")[2]
+        handle = seen.path.partition("?")[0].split("/")[2]
         if seen.path.endswith("/cancel"):
             self.cancelled.add(handle)
         if handle in self.cancelled:

@@ -1,11 +1,13 @@
 """One model turn, written out as each vendor's server would send it."""
 
+import json
 from dataclasses import dataclass
 
 from models.exchange import Finish, Usage
 
 MODEL = "served-model"
 OPENROUTER_COST = 0.00123
+QUERY, FOUND, OPENED = "<b>sums</b> of two squares", "https://found.example/a", "https://opened.example/b"
 
 
 @dataclass(frozen=True)
@@ -13,7 +15,7 @@ class Turn:
     text: str
     reasoning: str
     finish: Finish
-    usage: Usage
+    usage: Usage  # For each of its searches, the reply also holds the vendor's record of one.
 
 
 def halves(text):
@@ -77,7 +79,43 @@ def ollama(turn):
     return events
 
 
-def anthropic(turn, model=MODEL):
+def anthropic_search(number, error=None):
+    """The two blocks of a search."""
+    name = f"srvtoolu_{number}"
+    found = [{"type": "web_search_result", "url": FOUND, "title": "A", "encrypted_content": "Zm9v"}]
+    content = {"type": "web_search_tool_result_error", "error_code": error} if error else found
+    return [
+        {"type": "server_tool_use", "id": name, "name": "web_search", "input": {"query": QUERY}},
+        {"type": "web_search_tool_result", "tool_use_id": name, "content": content},
+    ]
+
+
+def anthropic_blocks(blocks):
+    """Whole blocks, as a stream has them."""
+    events = []
+    for index, block in enumerate(blocks):
+        start, deltas = dict(block), []
+        if "input" in block:
+            start["input"] = {}
+            deltas = [{"type": "input_json_delta", "partial_json": p} for p in halves(json.dumps(block["input"]))]
+        deltas += [{"type": "citations_delta", "citation": each} for each in start.pop("citations", ())]
+        for kind in ("text", "thinking", "signature"):
+            if kind in block:
+                start[kind] = ""
+                deltas += [{"type": f"{kind}_delta", kind: part} for part in halves(block[kind])]
+        events.append({"type": "content_block_start", "index": index, "content_block": start})
+        events += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
+        events.append({"type": "content_block_stop", "index": index})
+    return events
+
+
+def _anthropic_content(turn):
+    thinking = [{"type": "thinking", "thinking": turn.reasoning, "signature": "s"}] if turn.reasoning else []
+    searches = [block for number in range(turn.usage.searches) for block in anthropic_search(number)]
+    return [*thinking, *searches, *([{"type": "text", "text": turn.text}] if turn.text else [])]
+
+
+def anthropic(turn, model=MODEL, blocks=None):
     usage = {
         "input_tokens": turn.usage.miss,
         "cache_read_input_tokens": turn.usage.hit,
@@ -93,21 +131,16 @@ def anthropic(turn, model=MODEL):
         "usage": usage,
     }
     events = [{"type": "message_start", "message": message}, {"type": "ping"}]
-    blocks = [(kind, text) for kind, text in (("thinking", turn.reasoning), ("text", turn.text)) if text]
-    for index, (kind, text) in enumerate(blocks):
-        block = {"type": kind, kind: ""} | ({"signature": "s"} if kind == "thinking" else {})
-        events.append({"type": "content_block_start", "index": index, "content_block": block})
-        events += [
-            {"type": "content_block_delta", "index": index, "delta": {"type": f"{kind}_delta", kind: part}}
-            for part in halves(text)
-        ]
-        events.append({"type": "content_block_stop", "index": index})
-    reason = {Finish.STOP: "end_turn", Finish.LENGTH: "max_tokens"}.get(turn.finish, str(turn.finish))
+    events += anthropic_blocks(blocks or _anthropic_content(turn))
+    reasons = {Finish.STOP: "end_turn", Finish.LENGTH: "max_tokens", Finish.PAUSED: "pause_turn"}
+    reason = reasons.get(turn.finish, str(turn.finish))
     totals = {
         "input_tokens": None,
         "output_tokens": turn.usage.output,
         "output_tokens_details": {"thinking_tokens": turn.usage.reasoning},
     }
+    if turn.usage.searches:
+        totals["server_tool_use"] = {"web_search_requests": turn.usage.searches, "web_fetch_requests": 0}
     events.append({"type": "message_delta", "delta": {"stop_reason": reason}, "usage": totals})
     return [*events, {"type": "message_stop"}]
 
@@ -126,6 +159,14 @@ def response(handle, status, turn=None):
         {"id": "rs_1", "type": "reasoning", "summary": [{"type": "summary_text", "text": turn.reasoning}]},
         {"id": "msg_1", "type": "message", "role": "assistant", "status": "completed", "content": content},
     ]
+    if searches := turn.usage.searches:
+        sources = [{"type": "url", "url": FOUND}]
+        actions = [{"type": "search", "query": QUERY, "queries": [QUERY], "sources": sources}] * searches
+        output[1:1] = [
+            {"id": f"ws_{number}", "type": "web_search_call", "status": "completed", "action": action}
+            for number, action in enumerate([*actions, {"type": "open_page", "url": OPENED}])
+        ]
+        document["tool_usage"] = {"web_search": {"num_requests": searches}}
     return document | {"output": output, "usage": _openai_usage(turn.usage, "input", "output")}
 
 
@@ -164,14 +205,10 @@ def anthropic_result(result):
         }
         return {"result": {"type": "errored", "error": {"type": "error", "error": error}}}
     first, *_, last, _ = anthropic(result)
-    thinking = (
-        [{"type": "thinking", "thinking": result.reasoning, "signature": "s"}] if result.reasoning else []
-    )
     usage = (
         first["message"]["usage"]
         | last["usage"]
         | {"input_tokens": result.usage.miss, "service_tier": "batch"}
     )
-    content = [*thinking, {"type": "text", "text": result.text}]
-    message = first["message"] | last["delta"] | {"content": content, "usage": usage}
+    message = first["message"] | last["delta"] | {"content": _anthropic_content(result), "usage": usage}
     return {"result": {"type": "succeeded", "message": message}}

@@ -26,5 +26,6 @@ def cost(model: ModelSpec, now: float) -> int:
 
 
 def entry(job: JobRow, model: ModelSpec, now: float) -> Entry:
-    hurried = model.model_copy(update={"deadline_seconds": min(model.deadline_seconds, DEADLINE_SECONDS)})
+    deadline = min(model.deadline_seconds, DEADLINE_SECONDS)
+    hurried = model.model_copy(update={"deadline_seconds": deadline, "pro": False})
     return Entry(job.id, job.attempt, job.run_id, _call(model), hurried, cost(model, now), now)

@@ -22,7 +22,7 @@ from models.store.throttles import Throttle, backoff
 from worker.engine.advance import advance_lanes
 from worker.engine.booking import pause_for_overruns
 from worker.engine.plans import Plans
-from worker.providers.base import CallFailed, IdLost, Remedy
+from worker.providers.base import CallFailed, IdLost, OutOfTime, Remedy
 
 MAX_FAILURES = 6  # Each of these attempts may have been billed.
 MAX_REFUSALS = 60  # These are free, and at a minute apart they ride out an overload of an hour.
@@ -112,6 +112,8 @@ class _RetryPolicy:
         elif isinstance(error, IdLost) and entry.call.role != PROBE:
             held = submissions.of_response(tx, entry, entry.model, job.worker)
             submissions.hold_without_id(tx, job, held, str(error))
+        elif isinstance(error, OutOfTime):
+            self._fail(job, call.message)
         elif call.excused:
             self._retry(job, call)
         # The provider took the batch, so a fault of key or funds in its results is not one worker's.

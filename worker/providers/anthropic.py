@@ -1,13 +1,18 @@
 """Anthropic's Messages API, streamed or in batches."""
 
-from models.exchange import OFF, SERVER_DEFAULT, Finish, Reply, Usage
+import json
+from contextlib import suppress
+
+from models.exchange import OFF, SERVER_DEFAULT, Finish, Reply, Usage, WebAction
 from models.frozen import Json
-from worker.providers import caching, chat, counts, http, parts
+from worker.providers import caching, chat, counts, http, parts, web
 from worker.providers.base import Access, Attempt
 from worker.providers.batches.anthropic import AnthropicBatches
 from worker.providers.transcript import Transcript
 
 VERSION = "2026-10-21"  # Refuses `temperature`, so none is ever sent.
+# Later versions of the tool also run code, in a container that is billed apart.
+WEB_SEARCH = {"type": "web_search_20250305", "name": "web_search"}
 FREE_REFUSALS = (None, "cyber", "cryptanalysis", "general_harms")  # Categories, when nothing was written.
 OFF_SWITCHES = {"claude-sonnet-5-5": "between_tools"}  # Models that refuse "disabled".
 FINISHES = {
@@ -15,6 +20,7 @@ FINISHES = {
     "stop_sequence": Finish.STOP,
     "max_tokens": Finish.LENGTH,
     "refusal": Finish.REFUSAL,
+    "pause_turn": Finish.PAUSED,
     "model_context_window_exceeded": Finish.CONTEXT_OVERFLOW,
 }
 
@@ -28,6 +34,7 @@ def usage(raw: Json) -> Usage:
         cache_write_1h=min(written, counts.optional(raw, "cache_creation", "ephemeral_1h_input_tokens")),
         output=counts.tokens(raw["output_tokens"]),
         reasoning=counts.optional(raw, "output_tokens_details", "thinking_tokens"),
+        searches=counts.optional(raw, "server_tool_use", "web_search_requests"),
     )
 
 
@@ -36,10 +43,44 @@ def _asks_for_an_hour(attempt: Attempt) -> bool:
     return lasts and caching.reused_length(attempt.request) > 0
 
 
+def _assembled(start: Json, deltas: list[Json]) -> Json:
+    """A streamed block, as a reply that is not streamed would hold it."""
+    block = dict(start)
+    for name in ("text", "thinking", "signature"):
+        if more := "".join(delta.get(name, "") for delta in deltas):
+            block[name] = (block.get(name) or "") + more
+    if citations := [delta["citation"] for delta in deltas if "citation" in delta]:
+        block["citations"] = citations
+    with suppress(ValueError, TypeError):  # It has no input, or was cut off in it.
+        block["input"] = json.loads("".join(delta.get("partial_json", "") for delta in deltas))
+    return block
+
+
+def _actions(blocks: list[Json], earlier: list[Json]) -> list[WebAction]:
+    """The searches and citations in a reply. A search may have been asked for before a pause."""
+    queries = {str(each.get("id")): web.field(each.get("input"), "query") for each in earlier + blocks}
+    found = []
+    for block in blocks:
+        if block.get("type") == "web_search_tool_result":
+            query, pages = queries.get(str(block.get("tool_use_id"))), block.get("content")
+            found.append(web.action("search", query, pages, web.field(pages, "error_code")))
+        found += web.cited(block.get("citations"))
+    return found
+
+
+def _before_pause(attempt: Attempt) -> list[Json]:
+    blocks: list[Json] = json.loads(attempt.request.paused or "[]")
+    return blocks
+
+
 class _Messages(Transcript):
     FINISHES = FINISHES
     _began_a_block = False  # Hidden thinking is a block with no text.
     _refusal_category: str | None = None
+
+    def __init__(self, attempt: Attempt) -> None:
+        super().__init__(attempt)
+        self._blocks: list[tuple[Json, list[Json]]] = []  # Each with its deltas, if the call may search.
 
     @property
     def generated(self) -> bool:
@@ -52,6 +93,8 @@ class _Messages(Transcript):
                 self._began_a_block = True
                 self.add(self.reasoning, part.get("thinking", ""))
                 self.add(self.text, part.get("text", ""))
+                if self.attempt.request.searches:
+                    self._keep(part, begins=event["type"] == "content_block_start")
             case "message_start":
                 self.model, self.raw_usage = event["message"].get("model"), event["message"].get("usage")
                 if isinstance(self.raw_usage, dict):  # A placeholder, never to be taken for the total.
@@ -75,6 +118,23 @@ class _Messages(Transcript):
                 return True
         return False
 
+    def _keep(self, part: Json, *, begins: bool) -> None:
+        if begins:
+            self._blocks.append((part, []))
+        elif self._blocks:
+            self._blocks[-1][1].append(part)
+        # Citations split a text in mid-sentence, so only a search parts two blocks.
+        if part.get("type") == "server_tool_use" and any(self.text):
+            self.add(self.text, "\n\n")
+
+    def reply(self) -> Reply:
+        blocks, earlier = [_assembled(*each) for each in self._blocks], _before_pause(self.attempt)
+        self.web = _actions(blocks, earlier)
+        reply = super().reply()
+        if reply.finish is Finish.PAUSED:
+            return reply.model_copy(update={"paused": json.dumps(earlier + blocks)})
+        return reply
+
     def _refuse(self, category: str | None) -> None:
         self.finish, self._refusal_category = Finish.REFUSAL, category
         if category:
@@ -82,6 +142,8 @@ class _Messages(Transcript):
 
     def count(self, raw: Json) -> Usage:
         counted = usage(raw)
+        if not raw.get("server_tool_use"):
+            counted = counted.model_copy(update={"searches": web.searches(self.web)})
         refused_at_once = self.finish is Finish.REFUSAL and not self.generated and counted.output <= 1
         if refused_at_once and self._refusal_category in FREE_REFUSALS:
             return Usage()
@@ -116,6 +178,10 @@ def _thinking(name: str, effort: str) -> Json:
 def _body(attempt: Attempt) -> Json:
     name, request = attempt.model.name, attempt.request
     prompt = _prompt(caching.marked_messages(attempt, caching.claude_marks(attempt.model), parts.ANTHROPIC))
+    if request.searches:
+        prompt["tools"] = [WEB_SEARCH | {"max_uses": request.searches}]
+    if request.paused:
+        prompt["messages"].append({"role": "assistant", "content": _before_pause(attempt)})
     return {"model": name, "max_tokens": request.max_tokens} | prompt | _thinking(name, request.effort)
 
 

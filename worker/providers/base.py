@@ -46,6 +46,10 @@ class IdLost(CallFailed):
     """No answer came to a request that creates a background response, so the provider may hold one."""
 
 
+class OutOfTime(CallFailed):
+    """The provider ended a response for its length. The same request would end in the same way."""
+
+
 class Declined(CallFailed):
     """The provider turned the prompt itself away, free of charge. Callers get this as a `Reply`."""
 
@@ -90,4 +94,5 @@ class Attempt(Access):
     @property
     def held_to_max_tokens(self) -> bool:
         """Whether the call's bound in the ledger counts on the server keeping to `max_tokens`."""
-        return self.model.keeps_to_max_tokens(self.request.effort, tools=self.request.tools)
+        request = self.request
+        return self.model.keeps_to_max_tokens(request.effort, tools=request.tools, searches=request.searches)

@@ -6,7 +6,7 @@ from decimal import Decimal
 from models.billing.money import exact
 from models.exchange import Finish, Reply, Usage
 from models.frozen import Json
-from worker.providers import anthropic, counts
+from worker.providers import anthropic, counts, web
 from worker.providers.agent import Agent, inherit, key_files, login_status
 from worker.providers.base import Access, Attempt
 
@@ -17,7 +17,10 @@ FLAGS = [
 ]  # fmt: skip
 KEY, LOGIN = "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"
 WITH_TOOLS = ["--restricted", "--tools", "Bash,Read,Write,Edit", "--permission-mode", "acceptEdits"]
-WITHOUT_TOOLS = ["--tools", "", "--system-prompt", "Follow the instructions in the user's message."]
+PLAIN_PROMPT = ["--system-prompt", "Follow the instructions in the user's message."]
+WITHOUT_TOOLS = ["--tools", "", *PLAIN_PROMPT]
+# Not WebFetch, which would make this machine fetch whatever address a model names.
+WITH_SEARCH = ["--tools", "WebSearch", "--allowedTools", "WebSearch", *PLAIN_PROMPT]
 OWN_NOTICE = "<synthetic>"  # The model named on messages that the program itself wrote.
 PAST_ALLOWANCE = "error_max_budget_usd"
 # The allowance is checked after each request, so with this one the program cannot go on past `max_tokens`.
@@ -39,6 +42,9 @@ class _ClaudeCode(Agent):
                 self.add(self.text, block.get("text", ""))
                 if block["type"] == "tool_use":
                     self.text.clear()  # That was a remark on work in progress.
+        elif event["type"] == "user" and (query := web.field(event.get("tool_use_result"), "query")):
+            found = (web.field(each, "content") for each in event["tool_use_result"]["results"])
+            self.web.append(web.action("search", query, [page for pages in found for page in pages or ()]))
         elif event.get("subtype") == "api_retry":
             self.retried(event.get("error_status") or 0)
         elif event["type"] == "result":
@@ -84,6 +90,7 @@ class _ClaudeCode(Agent):
             cache_write_1h=min(written, total("cacheCreationEphemeral1hInputTokens")),
             output=total("outputTokens"),
             reasoning=total("thinkingTokens"),
+            searches=total("webSearchRequests"),
         )
 
     def cost(self, raw: Json) -> Decimal | None:
@@ -116,11 +123,19 @@ def on_subscription(access: Access) -> bool:
 def call(attempt: Attempt) -> Reply:
     model, request = attempt.model, attempt.request
     arguments = [*FLAGS, f"--model={model.name}", f"--effort={request.effort}"]
-    arguments += WITH_TOOLS + _sandbox(attempt) if request.tools else WITHOUT_TOOLS
+    if request.searches:
+        arguments += WITH_SEARCH
+    else:
+        arguments += WITH_TOOLS + _sandbox(attempt) if request.tools else WITHOUT_TOOLS
     if attempt.at_most:
-        arguments += ["--max-budget-usd", exact(attempt.at_most if request.tools else ONE_REQUEST)]
+        arguments += [
+            "--max-budget-usd",
+            exact(attempt.at_most if request.tools or request.searches else ONE_REQUEST),
+        ]
     variables = inherit(attempt, "CLAUDE_CONFIG_DIR") | SETTINGS
     variables["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(request.max_tokens)
+    if request.searches:
+        variables["CLAUDE_CODE_MAX_WEB_SEARCHES_PER_SESSION"] = str(request.searches)
     if not request.tools:  # Our own retries are booked. A long session is worth the program's own.
         variables["CLAUDE_CODE_MAX_RETRIES"] = "0"
     if model.has_address:  # With a key, even a dummy, the address never sees the user's login.

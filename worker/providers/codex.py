@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from models.exchange import Finish, Reply, Usage
 from models.frozen import Json
-from worker.providers import counts
+from worker.providers import counts, web
 from worker.providers.agent import Agent, inherit, key_files, login_status
 from worker.providers.base import Access, Attempt
 
@@ -17,6 +17,7 @@ NEVER = ("apps", "plugins", "multi_agent", "image_generation", "goals", "unbound
 TOOLS = ("shell_tool", "unified_exec", "view_image", "sleep_tool")
 STATUS = re.compile(r"status:? (\d{3})")
 PAST_ALLOWANCE = "budget reached"
+PAST_SEARCHES = "too many searches"
 SUBSCRIPTION = "Logged in using ChatGPT"
 
 
@@ -28,7 +29,7 @@ def _status(message: str) -> int:
 
 
 class _Codex(Agent):
-    FINISHES = {"turn.completed": Finish.STOP, PAST_ALLOWANCE: Finish.LENGTH}
+    FINISHES = {"turn.completed": Finish.STOP, PAST_ALLOWANCE: Finish.LENGTH, PAST_SEARCHES: Finish.LENGTH}
 
     def take(self, event: Json) -> bool:
         match event:
@@ -37,6 +38,10 @@ class _Codex(Agent):
                 self.add(self.text, text)
             case {"type": "item.completed", "item": {"type": "reasoning", "text": text}}:
                 self.add(self.reasoning, text)
+            case {"type": "item.completed", "item": {"type": "web_search"} as item}:
+                self.web.append(web.openai_action(item))
+                if len(self.web) > self.attempt.request.searches:  # Codex has no setting for this.
+                    self.end(PAST_SEARCHES)
             case {"type": "turn.completed"}:
                 self.raw_usage = event.get("usage")
                 self.end(event["type"])
@@ -52,13 +57,14 @@ class _Codex(Agent):
         return self.ended or bool(self.failure)
 
     def count(self, raw: Json) -> Usage:
-        return counts.split_input(
+        usage = counts.split_input(
             counts.tokens(raw["input_tokens"]),
             counts.optional(raw, "cached_input_tokens"),
             counts.optional(raw, "cache_write_input_tokens"),
             counts.tokens(raw["output_tokens"]),
             counts.optional(raw, "reasoning_output_tokens"),
         )
+        return usage.model_copy(update={"searches": web.searches(self.web)})
 
 
 def _allowance(attempt: Attempt) -> Json:
@@ -86,6 +92,9 @@ def _settings(attempt: Attempt) -> Json:
         "shell_environment_policy.inherit": "core",  # Keeps the key from the commands that it runs.
     }
     settings |= {f"features.{name}": False for name in NEVER + (() if attempt.request.tools else TOOLS)}
+    if searches := attempt.request.searches:
+        limit = f"Use the web at most {searches} times in all. One more use ends your turn without an answer."
+        settings |= {"web_search": "live", "developer_instructions": limit}
     if attempt.model.has_address:  # As a provider of its own, the address never sees the user's login.
         key = {"env_key": KEY} if attempt.key else {}
         provider = {"name": "proofmill", "base_url": attempt.base_url} | key

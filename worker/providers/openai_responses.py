@@ -15,13 +15,14 @@ from models.exchange import OFF, SERVER_DEFAULT, Finish, Reply, Usage
 from models.frozen import Json
 from models.sampling import sampling
 from models.spec import has_cache_breakpoints
-from worker.providers import caching, chat, counts, failures, http, parts
+from worker.providers import caching, chat, counts, failures, http, parts, web
 from worker.providers.base import Attempt, CallFailed, IdLost, Remedy
 from worker.providers.batches.openai import OpenAIBatches
 from worker.providers.transcript import Transcript
 from worker.stop import Stop
 
 FINAL = ("completed", "incomplete", "failed", "cancelled")
+SOURCES = "web_search_call.action.sources"  # The pages that a search found are listed only on request.
 POLL_SECONDS = 0.2  # For a probe, which alone waits for its reply on its own thread.
 GRACE_SECONDS = 3  # After a stop, for learning the id of a response.
 # Settings that a call can do without, by the word in the error that refuses them. An organisation that
@@ -40,6 +41,7 @@ class _Response(Transcript):
         "reasoning_deadline_exceeded": Finish.LENGTH,
         "content_filter": Finish.CONTENT_FILTER,
     }
+    _searches: object = None  # As the provider counts them.
 
     def take(self, event: Json) -> bool:
         status = event["status"]
@@ -47,6 +49,7 @@ class _Response(Transcript):
             return False
         self.model, self.raw_usage = event.get("model"), event.get("usage")
         self.tier = event.get("service_tier")
+        self._searches = web.field(web.field(event.get("tool_usage"), "web_search"), "num_requests")
         for item in event.get("output") or ():
             self._read(item)
         self.end((event.get("incomplete_details") or {}).get("reason") or status)
@@ -60,14 +63,18 @@ class _Response(Transcript):
         if item["type"] == "reasoning":
             for part in item.get("content") or item.get("summary") or ():
                 self.add(self.reasoning, ("\n\n" if self.reasoning else "") + part["text"])
+        elif item["type"] == "web_search_call":
+            self.web.append(web.openai_action(item))
         elif item["type"] == "message" and item.get("phase") != "commentary":
             for part in item["content"]:
                 self.add(self.text, part.get("text") or part.get("refusal") or "")
+                self.web += web.cited(part.get("annotations"))
                 if part["type"] == "refusal":
                     self.finish = Finish.REFUSAL
 
     def count(self, raw: Json) -> Usage:
-        return counts.openai_usage(raw, "input", "output")
+        searches = web.searches(self.web) if self._searches is None else counts.tokens(self._searches)
+        return counts.openai_usage(raw, "input", "output").model_copy(update={"searches": searches})
 
     def cost(self, raw: Json) -> Decimal | None:
         return counts.xai_cost(raw)
@@ -113,12 +120,15 @@ def _optional_settings(attempt: Attempt) -> set[str]:
 def _body(attempt: Attempt, without: set[str]) -> Json:
     request, settings = attempt.request, _optional_settings(attempt) - without
     reasoning: Json = {"effort": chat.effort(request), "summary": "auto" if SUMMARY in settings else None}
+    reasoning["mode"] = "pro" if attempt.model.pro else None
     body = {
         "model": attempt.model.name,
         "max_output_tokens": request.max_tokens,
         "reasoning": chat.given(reasoning) or None,
         **sampling(attempt.model, request),
     }
+    if request.searches:
+        body |= {"tools": [{"type": "web_search"}], "max_tool_calls": request.searches, "include": [SOURCES]}
     if BREAKPOINTS in settings:
         body["input"] = caching.marked_messages(attempt, caching.OPENAI_MARKS, parts.RESPONSES)
         body |= caching.openai_options(request, long=caching.needs_twelve_hours(attempt))
@@ -158,6 +168,11 @@ def _create(attempt: Attempt) -> tuple[str, _Response]:
     return _create(attempt)
 
 
+def _poll(attempt: Attempt, handle: str) -> _Response:
+    query = f"?include%5B%5D={SOURCES}" if attempt.request.searches else ""
+    return _ask(attempt, "GET", f"/responses/{handle}{query}")[1]
+
+
 def submit(attempt: Attempt) -> Reply | str:
     """Creates a response, and returns its id unless it has ended already."""
     handle, response = _create(attempt)
@@ -172,7 +187,7 @@ def look(attempt: Attempt, handle: str, *, cancel: bool = False) -> Transcript:
             return _ask(attempt, "POST", f"/responses/{handle}/cancel")[1]
         except CallFailed as failure:  # One that has just ended refuses, and is fetched for its usage.
             refusal = failure
-    _, response = _ask(attempt, "GET", f"/responses/{handle}")
+    response = _poll(attempt, handle)
     if refusal and not response.ended:
         raise refusal
     return response
@@ -184,7 +199,7 @@ def call(attempt: Attempt) -> Reply:
         if attempt.stop.event.wait(POLL_SECONDS):
             raise failures.stopped(attempt.stop)
         try:
-            _, response = _ask(attempt, "GET", f"/responses/{handle}")
+            response = _poll(attempt, handle)
         except CallFailed as failure:  # A refused poll is free, but the response is not.
             raise CallFailed(str(failure), failure.remedy) from None
     return response.conclude()

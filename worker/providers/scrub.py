@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from models.exchange import Reply
+from models.exchange import Reply, WebAction
 
 HIDDEN = "[key]"
 MAX_MESSAGE = 600  # A proxy's error page can run to megabytes.
@@ -39,6 +39,8 @@ def scrub_reply(reply: Reply, key: str | None) -> Reply:
         update={
             "text": _text(reply.text, key),
             "reasoning": _text(reply.reasoning, key),
+            "web": tuple(WebAction(**_value(each.stored(), key)) for each in reply.web),
+            "paused": _text(reply.paused, key),
             "finish_raw": reply.finish_raw and _text(reply.finish_raw, key)[:MAX_LABEL],
             "model": reply.model and _text(reply.model, key)[:MAX_LABEL],
             "raw_usage": _value(reply.raw_usage, key),

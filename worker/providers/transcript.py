@@ -9,7 +9,7 @@ from typing import Any, ClassVar, TypeVar
 
 from models.config.extra_body import merged
 from models.delivery import Delivery
-from models.exchange import IGNORES_MAX_TOKENS, Finish, Reply, Usage
+from models.exchange import IGNORES_MAX_TOKENS, Finish, Reply, Usage, WebAction
 from models.frozen import Json
 from worker.providers import failures, http, plausibility
 from worker.providers.base import Attempt, CallFailed, Remedy
@@ -32,6 +32,7 @@ class Transcript(ABC):
         self.attempt = attempt
         self.text: list[str] = []
         self.reasoning: list[str] = []
+        self.web: list[WebAction] = []
         self.ended = False  # The provider has said that no more will be generated.
         self.finish: Finish | None = None  # Overrides what `finish_raw` stands for.
         self.finish_raw: str | None = None
@@ -48,7 +49,7 @@ class Transcript(ABC):
     @property
     def generated(self) -> bool:
         """Whether the model is known to have run, after which no failure is free."""
-        return self.attempt.received > 0
+        return self.attempt.received > 0 or bool(self.web)
 
     @abstractmethod
     def take(self, event: Json) -> bool:
@@ -92,6 +93,7 @@ class Transcript(ABC):
         reply = Reply.model_construct(  # Validation would refuse the lone surrogates that `scrub` fixes.
             text="".join(self.text),
             reasoning="".join(self.reasoning),
+            web=tuple(self.web),
             finish=self.finish or self.FINISHES.get(self.finish_raw or "", Finish.OTHER),
             finish_raw=self.finish_raw,
             model=self.model if isinstance(self.model, str) else None,

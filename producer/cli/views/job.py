@@ -8,11 +8,12 @@ from rich.table import Table
 
 from models.billing.money import at_most, dollars
 from models.errors import UserError
-from models.exchange import Message
+from models.exchange import Message, WebAction
 from models.frozen import Json
 from models.store import accounts, runs
 from models.store.database import Database
 from models.store.stored_run import StoredRun
+from producer.text import web
 from producer.text.terminal import SIMULATED, console, one_line, plain
 from producer.text.turns import headings, with_pictures
 
@@ -40,7 +41,7 @@ def details(database: Database, job_id: int) -> Json:
     payload, ending = run.payload(row), json.loads(row.ending or "{}")
     attempts = [
         accounts.exported(exchange.call)
-        | {"reply": exchange.reply and exchange.reply.model_dump(include={"text", "reasoning"})}
+        | {"reply": exchange.reply and exchange.reply.model_dump(include={"text", "reasoning", "web"})}
         for exchange in run.transcript(job_id)
     ]
     tool = {"tool": payload["tool"], "arguments": payload["arguments"]} if "tool" in payload else {}
@@ -59,6 +60,9 @@ def _cost(attempt: Json) -> str:
     counts = ", ".join(
         f"{attempt[name]:,} {name}" for name in ("hit", "miss", "cache_write", "output", "reasoning")
     )
+    if attempt["searches"]:
+        fees = dollars(Decimal(attempt["usd_searches"]))
+        counts += f"\nSearches: {attempt['searches']:,}, for {fees} of the cost"
     return (
         f"{attempt['model']} at effort {attempt['effort']}: {cost}\nTokens: {counts}\n"
         f"Ended: {attempt['error'] or attempt['finish'] or 'not yet'}"
@@ -79,7 +83,8 @@ def print_details(fields: Json) -> None:
         ]
     for attempt in fields["attempts"]:
         if reply := attempt["reply"]:
-            sections += [("Reasoning", reply["reasoning"]), ("Reply", reply["text"])]
+            searched = web.web_text(map(WebAction.model_validate, reply.get("web", ())))
+            sections += [("Reasoning", reply["reasoning"]), (web.HEADING, searched), ("Reply", reply["text"])]
         sections.append((f"Cost of attempt {attempt['attempt']}", _cost(attempt)))
     for title, body in sections:
         if body not in (None, ""):

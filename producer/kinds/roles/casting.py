@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from models.config.catalog import check_search_price
 from models.errors import UserError
 from models.exchange import OFF
 from models.frozen import Json
@@ -11,7 +12,7 @@ from models.spec import ModelSpec
 from models.textfile import read_toml
 from producer.context import Context
 from producer.run_options import Endpoint
-from worker.proof.roles.cast import CONTEXT_SHARE, Cast, Role, RoleSettings, largest_cap
+from worker.proof.roles.cast import CONTEXT_SHARE, SEARCHERS, Cast, Role, RoleSettings, largest_cap
 from worker.proof.roles.choices import Choices, ModelChoice
 
 # Output caps, reasoning included. They are ceilings fit for research, far above the usual reply.
@@ -41,6 +42,10 @@ def _profile(context: Context, name: str) -> Choices:
     profiles = read_toml(CONFIGS / "profiles.toml", "shipped table")["profiles"] | context.config.profiles
     if name not in profiles:
         raise UserError(f"There is no profile {name!r}. Use one of: {', '.join(profiles)}.")
+    if "web" in profiles[name]:
+        raise UserError(
+            f"Take `web` out of the profile {name}. Queries disclose your work, so it needs --web."
+        )
     return Choices.from_user(profiles[name], f"profile {name}")
 
 
@@ -59,9 +64,10 @@ def choose(
     efforts: Sequence[str] = (),
     caps: Sequence[str] = (),
     profile: str | None = None,
+    web: bool = False,
 ) -> Choices:
     """The cast that the values of `CAST_OPTIONS` ask for, with the flags over the profile."""
-    flags: Json = {"model": model or (), "roles": {}}
+    flags: Json = {"model": model or (), "roles": {}, "web": web}
     for field, settings in (("model", roles), ("effort", efforts), ("max_tokens", caps)):
         for setting in settings:
             role, equals, value = setting.rpartition("=")
@@ -72,7 +78,7 @@ def choose(
     return base.amended(Choices.from_user(flags, "Model options"))
 
 
-def _part(role: Role, choice: ModelChoice, model: ModelSpec) -> RoleSettings:
+def _part(role: Role, choice: ModelChoice, model: ModelSpec, *, web: bool) -> RoleSettings:
     if role is Role.DEEP_EXPLORER and not model.program:
         raise UserError(f"{model.alias} cannot be the {role}, which needs tools. Name an agent CLI.")
     most = largest_cap(model)
@@ -89,6 +95,7 @@ def _part(role: Role, choice: ModelChoice, model: ModelSpec) -> RoleSettings:
         light_effort=next((light for light in LIGHT_EFFORTS if light in model.efforts), effort),
         max_tokens=choice.max_tokens or min(CAPS[role], model.max_output, model.context // CONTEXT_SHARE),
         context=model.context,
+        searches=model.max_searches if web and role in SEARCHERS else 0,
     )
 
 
@@ -114,13 +121,20 @@ def build_cast(
         choice = _choice(choices, role).over(choices)
         aliases = choice.model or (context.config.defaults.model,)
         models |= {alias: context.model(alias) for alias in aliases if alias not in models}
-        parts[role] = tuple(_part(role, choice, models[alias]) for alias in aliases)
+        parts[role] = tuple(_part(role, choice, models[alias], web=choices.web) for alias in aliases)
     used = {part.model for seats in parts.values() for part in seats}
-    return Cast(parts=parts), {alias: model for alias, model in models.items() if alias in used}
+    searching = {part.model for seats in parts.values() for part in seats if part.searches}
+    for alias in sorted(searching):
+        check_search_price(models[alias])
+    return Cast(parts=parts), {
+        alias: model.model_copy(update={"web": alias in searching})
+        for alias, model in models.items()
+        if alias in used
+    }
 
 
 def take_cast_flags(given: dict[str, Any]) -> dict[str, Any]:
-    """Removes the keyword arguments of `choose` from `given`, and returns them."""
-    return {
-        name: given.pop(name) for name in ("model", "roles", "efforts", "caps", "profile") if name in given
-    }
+    """Removes the keyword arguments of `choose` from `given`, and returns them. Others need `web` too."""
+    names = ("model", "roles", "efforts", "caps", "profile")
+    web = {"web": True} if given.get("web") else {}
+    return {name: given.pop(name) for name in names if name in given} | web

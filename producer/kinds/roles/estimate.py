@@ -1,16 +1,18 @@
 """The size of the roles' prompts, and what `--dry-run` says that their calls will cost."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
 from statistics import mean
 
 from models import bounds
+from models.billing.money import dollars
 from models.errors import UserError
 from models.exchange import FRAMING_TOKENS, Usage
 from models.spec import ModelSpec
 from producer.kinds.contract import Estimate, dearest_by_model
-from worker.proof.roles.cast import BYTES_PER_TOKEN, Cast, Role, RoleSettings
+from worker.proof.roles.cast import BYTES_PER_TOKEN, SEARCHERS, Cast, Role, RoleSettings
 from worker.proof.roles.judge import numbered
 
 Calls = Mapping[Role, tuple[int, int]]
@@ -39,7 +41,7 @@ def fitting_bytes(cast: Cast, problem: str, proof: str, name: str) -> int:
 
 def _largest(part: RoleSettings, prompt_bytes: int, *, tools: bool = False) -> bounds.CallSize:
     read = min(prompt_bytes + WORKING_BYTES, part.room) + FRAMING_TOKENS
-    return bounds.CallSize(read, part.max_tokens, part.effort, tools)
+    return bounds.CallSize(read, part.max_tokens, part.effort, tools, part.searches)
 
 
 def reservation(parts: Sequence[RoleSettings], models: Mapping[str, ModelSpec], prompt_bytes: int) -> Decimal:
@@ -65,6 +67,34 @@ def reserved(
     return part.model, bounds.reservation(models[part.model], datetime.now(UTC), size)
 
 
+def _searching(part: RoleSettings, model: ModelSpec, use: float) -> Decimal:
+    """What a call's hosted searches add, if it makes this share of them."""
+    searches, period = math.ceil(part.searches * use), model.tariff.period(datetime.now(UTC))
+    return period.fees(searches) + period.rates.cost(Usage(miss=searches * bounds.TOKENS_PER_SEARCH))
+
+
+def _notes(cast: Cast, models: Mapping[str, ModelSpec]) -> Iterator[str]:
+    """Who has hosted search or pro mode, and what that adds."""
+    seats = dict.fromkeys((role, part) for role, parts in cast.parts.items() for part in parts)
+    searching = any(part.searches for _, part in seats)
+    for role, part in seats:
+        if part.searches:
+            model = models[part.model]
+            fee = dollars(model.tariff.period(datetime.now(UTC)).fees(1))
+            low, high = (dollars(round(_searching(part, model, use), 2)) for use in (LOW_USE, HIGH_USE))
+            yield (
+                f"Hosted search: {role} on {part.model}, up to {part.searches} a call, each at {fee} and "
+                f"about {bounds.TOKENS_PER_SEARCH:,} tokens of input. "
+                f"The estimate has {low} to {high} a call for it."
+            )
+        elif searching and role in (*SEARCHERS, Role.DEEP_EXPLORER):
+            why = "has a shell" if role is Role.DEEP_EXPLORER else "is set up without it"
+            yield f"No hosted search: {role} on {part.model}, which {why}."
+    for model in models.values():
+        if model.pro:
+            yield f"{model.alias} is assumed to take {bounds.PRO_WORK} times the tokens of standard mode."
+
+
 def estimate(
     cast: Cast,
     models: Mapping[str, ModelSpec],
@@ -81,8 +111,10 @@ def estimate(
 
     def cost(part: RoleSettings, use: float, *, peak: bool) -> Decimal:
         read = min(prompt_bytes + int(WORKING_BYTES * use), part.room) // BYTES_PER_TOKEN
-        rates = models[part.model].tariff.period(datetime.now(UTC)).rates_for(read, peak=peak)
-        return rates.cost(Usage(miss=read, output=int(part.max_tokens * use)))
+        model = models[part.model]
+        rates = model.tariff.period(datetime.now(UTC)).rates_for(read, peak=peak)
+        usd = rates.cost(Usage(miss=read, output=int(part.max_tokens * use))) + _searching(part, model, use)
+        return usd * (bounds.PRO_WORK if model.pro else 1)
 
     def total(end: int, use: float) -> Decimal:
         costs = (
@@ -97,7 +129,7 @@ def estimate(
         reservations=dearest_by_model(
             reserved(models, role, part, prompt_bytes) for role in calls for part in cast.parts[role]
         ),
-        notes=(ASSUMED, *notes),
+        notes=(ASSUMED, *_notes(cast, models), *notes),
         waves=(
             sum(low > 0 for low, _ in calls.values()),
             sum(-(-high // max(1, lanes)) for _, high in calls.values()),

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from http import HTTPStatus
 
+from models.exchange import Reply
 from models.store import remote_files, submissions
 from models.store.database import Tx
 from models.store.ledger import Entry
@@ -11,12 +13,17 @@ from models.store.submissions import Stage
 from worker import providers
 from worker.engine.collecting.step import Outcome, SubmissionStep
 from worker.engine.retries import MAX_FAILURES
-from worker.providers.base import CallFailed, Remedy
+from worker.providers.base import CallFailed, OutOfTime, Remedy
 
 # A short call is collected soon after it ends, and an hour-long one costs a few hundred polls.
 FIRST_POLL_SECONDS, SHARE_OF_AGE, MAX_POLL_SECONDS = 0.1, 0.3, 10
 MAX_WINDOW_POLL_SECONDS = 300
 CANCELLING_SECONDS = 2
+LONGEST_SECONDS = 55 * 60  # OpenAI ends a response after about an hour, as a server error with no usage.
+OUT_OF_TIME = (
+    "The provider ended the response after an hour or so, with no usage. It may be billed, and is not sent "
+    "again. Lower --effort or --max-tokens."
+)
 NO_ID = "A response may have been created, but its id never arrived, so it cannot be polled."
 
 
@@ -46,6 +53,15 @@ def discard_responses(tx: Tx, responses: Sequence[tuple[Entry, str]]) -> None:
         remote_files.add(tx, remote_files.Account(entry.run_id, model), [path])
 
 
+def _by_age(outcome: Reply | CallFailed, age: float) -> Reply | CallFailed:
+    """The outcome, or `OutOfTime` if it is that of a response that ran too long."""
+    if isinstance(outcome, Reply) or age < LONGEST_SECONDS or (outcome.partial and outcome.partial.usage):
+        return outcome
+    if outcome.status != HTTPStatus.INTERNAL_SERVER_ERROR:
+        return outcome
+    return OutOfTime(OUT_OF_TIME, Remedy.GIVE_UP, partial=outcome.partial)
+
+
 class ResponseStep(SubmissionStep):
     """The step for a background response."""
 
@@ -61,7 +77,7 @@ class ResponseStep(SubmissionStep):
         overdue = age > submission.delivery.wait + MAX_FAILURES * self.model.deadline_seconds
         cancel, attempt = self.cancelled or (overdue and submission.last_try), self.attempt(entries[0])
         if (outcome := providers.collect(attempt, submission.handle, cancel=cancel)) is not None:
-            return self._end([(entries[0], outcome)], attempt.stored_at)
+            return self._end([(entries[0], _by_age(outcome, age))], attempt.stored_at)
         if overdue and not self.cancelled:
             raise CallFailed(f"The response {submission.handle} is long overdue.", Remedy.RETRY)
         longest = MAX_WINDOW_POLL_SECONDS if submission.delivery.deferred else MAX_POLL_SECONDS

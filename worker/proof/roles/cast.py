@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping
 from enum import StrEnum
+from operator import not_
+
+from pydantic import Field
 
 from models.frozen import Frozen
 from models.spec import ModelSpec
@@ -34,12 +37,17 @@ class Role(StrEnum):
     REPORTER = "reporter"  # The writer of a referee's report.
 
 
+# The roles that get hosted search. A page can steer a model, so none of them gives a verdict or has a shell.
+SEARCHERS = (Role.DIRECT, Role.EXPLORER)
+
+
 class RoleSettings(Frozen):
     model: str  # An alias in the run's spec.
     effort: str
     light_effort: str  # For calls that only put a reply into shape.
     max_tokens: int
     context: int
+    searches: int = Field(default=0, exclude_if=not_)  # Hosted ones, for each call.
 
     @property
     def room(self) -> int:
@@ -63,6 +71,7 @@ class Cast(Frozen):
         def fitted(part: RoleSettings) -> RoleSettings:
             if (model := models.get(part.model)) is None:
                 return part
-            return part.capped(largest_cap(model)).model_copy(update={"context": model.context})
+            limits = {"context": model.context, "searches": part.searches and model.max_searches}
+            return part.capped(largest_cap(model)).model_copy(update=limits)
 
         return Cast(parts={role: tuple(map(fitted, parts)) for role, parts in self.parts.items()})

@@ -1,5 +1,6 @@
 """What the user asked of each role. A run keeps it, so that a resume can change just one thing."""
 
+from operator import not_
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field, PositiveInt
@@ -33,7 +34,8 @@ class Choices(ModelChoice):
     """A profile, or the command line: a choice for all roles, and one for any single role."""
 
     roles: dict[Role, ModelChoice] = {}
+    web: bool = Field(default=False, exclude_if=not_)  # Authors get hosted search. No profile can say so.
 
     def amended(self, top: "Choices") -> "Choices":
         roles = {role: choice.over(self.roles.get(role, ModelChoice())) for role, choice in top.roles.items()}
-        return Choices(**dict(top.over(self)), roles=self.roles | roles)
+        return Choices(**dict(top.over(self)), roles=self.roles | roles, web=self.web or top.web)

@@ -1,8 +1,11 @@
 """The turns of one conversation. Each is a job, and repeats those before it exactly, so that caches hit."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import not_
+
+from pydantic import Field
 
 from models.exchange import Finish, Message, Reply, Request
 from models.frozen import Frozen, Json
@@ -18,13 +21,16 @@ LEAST_REPLY = 1_024  # Tokens. A turn that leaves less of the context is not sen
 # many bytes, below which a summary would save nothing.
 FULL, LEAST_HISTORY = 0.75, 8_000
 SUMMARY_SHARE = 4  # A summary is cut at a quarter of that room.
+MAX_PAUSES = 2  # In one turn. After one more, its reply counts as cut off.
 NO_TEXT = "(I wrote no answer.)"  # Providers refuse an empty turn.
 
+_CUT_OFF = (Finish.LENGTH, Finish.PAUSED)
 _ENDINGS = {
     Finish.LENGTH: "the reply was cut off at its token cap",
     Finish.REFUSAL: "the model refused",
     Finish.CONTENT_FILTER: "a content filter stopped the reply",
     Finish.CONTEXT_OVERFLOW: "the prompt overflowed the model's context",
+    Finish.PAUSED: "the model searched for too long",
     Finish.OTHER: "the reply ended for an unknown reason",
 }
 
@@ -36,15 +42,18 @@ class Digest(Frozen):
     mark: str = ""
     notes: str = ""  # The end of the reasoning, when the answer is cut off or missing.
     reason: str = ""  # The provider's words for a refusal, a filter or an overflow.
+    paused: str = Field(default="", exclude_if=not_)
 
 
 def digest(call: Call, reply: Reply) -> Json:
     """The `digest` of every planner that holds conversations."""
-    unfinished = reply.finish is Finish.LENGTH or not reply.text.strip()
+    unfinished = reply.finish in _CUT_OFF or not reply.text.strip()
     notes = reply.reasoning[-MAX_NOTES:] if unfinished else ""
     declined = reply.finish in (Finish.REFUSAL, Finish.CONTENT_FILTER, Finish.CONTEXT_OVERFLOW)
     reason = (reply.finish_raw or "") if declined and reply.finish_raw != reply.finish else ""
-    return Digest(text=reply.text, mark=call.note["mark"], notes=notes, reason=reason).stored()
+    return Digest(
+        text=reply.text, mark=call.note["mark"], notes=notes, reason=reason, paused=reply.paused
+    ).stored()
 
 
 @dataclass(frozen=True)
@@ -119,7 +128,7 @@ class Turns:
             return Message(role="assistant", content=turn)
         return Message(role="user", content=render(self._asker, turn.template, self.mark or "", turn.values))
 
-    def _call(self, key: str, continues: bool, light: int | None) -> Call:
+    def _call(self, key: str, continues: bool, light: int | None, paused: str) -> Call:
         asker, settings = self._asker, self.settings
         first, mark = self._first_turn
         messages = (first, *map(self._message, self._history))
@@ -132,6 +141,9 @@ class Turns:
             max_tokens=min(settings.max_tokens, free, light or free),
             tools=self._role is Role.DEEP_EXPLORER and not light,
             continues=continues,
+            # The same in each turn, since a cache's prefix begins with the tools.
+            searches=settings.searches if asker.setup.web and not light else 0,
+            paused=paused,
         )
         return Call(
             key=key,
@@ -144,19 +156,26 @@ class Turns:
             from_reserve=asker.from_reserve,
         )
 
-    def _receive(self, key: str, continues: bool, light: int | None) -> RawReply:
+    def _receive(
+        self, key: str, continues: bool, light: int | None, paused: str = "", pauses: int = 0
+    ) -> RawReply:
         try:
-            ended = self._asker.steps.need(key, lambda key: self._call(key, continues, light))
+            ended = self._asker.steps.need(key, lambda key: self._call(key, continues, light, paused))
         except TooLong:
             return RawReply(fault=f"the text is too long for the context of {self.settings.model}")
         if ended.failure:
             return RawReply(fault=f"the call failed: {ended.failure}")
         said, model = Digest.model_validate(ended.value), ended.served_model or ended.model
         self.mark = said.mark
-        self._counted = ended.usage.input * BYTES_PER_TOKEN if ended.usage else 0
+        # What searches have read is not sent again, so it takes no room in later turns.
+        counted = ended.usage and not (ended.usage.searches or paused)
+        self._counted = ended.usage.input * BYTES_PER_TOKEN if ended.usage and counted else 0
+        if said.paused and pauses < MAX_PAUSES:
+            rest = self._receive(f"{key}/after-pause", continues, light, said.paused, pauses + 1)
+            return replace(rest, text=said.text + rest.text)
         if ended.finish is not Finish.STOP:
             fault = _ENDINGS[ended.finish or Finish.OTHER] + (f" ({said.reason})" if said.reason else "")
-            return RawReply(said.text, said.notes, model, fault, ended.finish is Finish.LENGTH)
+            return RawReply(said.text, said.notes, model, fault, ended.finish in _CUT_OFF)
         if not said.text.strip():
             return RawReply("", said.notes, model, "the reply holds no answer", unfinished=True)
         return RawReply(said.text, said.notes, model)
