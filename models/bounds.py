@@ -50,9 +50,7 @@ def worst_case(
     model: ModelSpec, moment: datetime, size: CallSize, delivery: Delivery = Delivery.STANDARD
 ) -> Decimal:
     """The most that a call can cost, which may be `UNBOUNDED`."""
-    if model.tariff.free or model.keeps_to_max_tokens(
-        size.effort, tools=size.tools, searches=size.searches
-    ):
+    if model.tariff.free or model.keeps_to_max_tokens(size.effort, tools=size.tools, searches=size.searches):
         return within_max_tokens(model, moment, size, delivery)
     # A program makes as many requests as it likes, and does not count those that break.
     if model.program or model.pro:

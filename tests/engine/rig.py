@@ -50,7 +50,8 @@ class Chains:
     def advance(self, lane, done):
         def call(key):
             message = self.message(f"{self.params.get('name', '')}{lane.key} {key}")
-            request = Request(messages=(message,), effort="off", max_tokens=1000)
+            searches = self.params.get("searches", 0)
+            request = Request(messages=(message,), effort="off", max_tokens=1000, searches=searches)
             model = list(self.spec.models)[-1]
             return Call(
                 key=key, role="link", model=model, request=request, from_reserve=lane.key == "write-up"

@@ -257,3 +257,29 @@ def test_a_window_that_is_refused_with_none_of_ours_in_it_pauses(rig, monkeypatc
     rig.node()
     model = rig.model(server, api=server.api, deliveries=DELIVERIES).model_copy(update={"patience": 7200})
     assert "tried 2 times" in rig.stopped(rig.submit(model, lanes=1)).reason
+
+
+@pytest.mark.parametrize(("minutes", "created"), [(1, 2), (60, 1)])
+def test_one_that_is_ended_after_an_hour_is_not_sent_again(rig, minutes, created):
+    node = rig.node()
+    server, run_id = held(rig)
+    node.stop()
+    rig.sql("UPDATE submissions SET since = since - :age RETURNING id", age=60 * minutes)
+    error = {"code": "server_error", "message": "An error occurred."}
+    ended = wire_formats.response(*server.background, "failed") | {"error": error}
+    server.next, server.hold = [lambda handler: handler.whole(200, ended)], False
+    rig.node()
+    run = rig.stopped(run_id)
+    assert (len(server.background), run.totals().unsettled) == (created, 1)
+    assert run.totals().usd_at_most > 1 and ("Lower --effort" in str(run.result)) == (created == 1)
+
+
+@pytest.mark.parametrize("api", ["openai-responses", "anthropic"])
+def test_a_batch_takes_no_discount_off_the_fees_of_searches(rig, api):
+    server = rig.vendor(api)
+    model = rig.model(server, api=api, deliveries={"batch": "0.5"}, search_price=10)
+    rig.node()
+    patient = model.model_copy(update={"patience": 86_400})
+    run = rig.stopped(rig.submit(patient, {"budget": Decimal(50)}, lanes=1, searches=3))
+    assert server.batches and (run.totals().searches, run.totals().usd_searches) == (2, Decimal("0.02"))
+    assert run.spent == rig.standard_price(server) / 2 + Decimal("0.02")

@@ -1,8 +1,11 @@
 """Whole searches, through the real command, over several wire formats."""
 
+from dataclasses import replace
 from decimal import Decimal
 
+from models.exchange import Finish
 from producer.simulator.search import script
+from tests.support import wire_formats
 from tests.support.needs import ROOT, wait_for
 from tests.support.wire import COUNTS
 
@@ -39,6 +42,7 @@ def test_a_hybrid_search_books_exactly_the_three_bills(cli, wire):
         assert booked(cli, alias) == (len(server.turns), server.bill())
     assert Decimal(result.json["usd"]) == usd(*servers.values())
     assert result.json["unsettled"]["calls"] == 0
+    assert not any("tools" in seen.body for server in servers.values() for seen in server.requests)
     assert any("cache_control" in str(seen.body) for seen in servers["strict"].requests)
 
 
@@ -63,3 +67,34 @@ def test_a_worker_killed_during_a_background_response_causes_one_create(cli, wir
     assert [seen.body for seen in server.requests].count(interrupted) == 1
     assert booked(cli, "slow") == (len(server.turns), server.bill())
     assert Decimal(result.json["usd"]) == usd(server)
+
+
+def test_with_web_only_authors_search_and_all_of_it_is_booked_and_shown(cli, wire):
+    server = register(cli, wire, "mine", "anthropic")
+    submit = "submit", STARTER, "--model", "mine", "--web", "--budget", 200
+    assert "search_price" in cli(*submit).err
+    cli.configure("search_price = 10")
+    refused = cli(*submit).err
+    assert "searches the web" in refused and "--soft-cap" in refused and not server.requests
+    assert "Hosted search: direct on mine, up to 8 a call" in cli(*submit, "--dry-run").out
+
+    def pause_once(handler):
+        paused = handler.seen.may_search and not any(turn.usage.searches for turn in server.turns)
+        events = server.events(handler.seen)
+        if paused:
+            events = wire_formats.anthropic(replace(server.turns[-1], text="", finish=Finish.PAUSED))
+        handler.stream(events)
+
+    server.respond = pause_once
+    result = cli(*submit, "--soft-cap", "--json")
+    assert (result.code, result.json["outcome"]) == (0, "proved"), result.err
+    rows = cli.sql("SELECT * FROM ledger WHERE searches > 0 ORDER BY job")
+    assert [(row.role, row.finish, row.usd_searches) for row in rows] == [
+        ("direct", "paused", 0.02),
+        ("direct", "stop", 0.02),
+    ]
+    resumed = [seen.body for seen in server.requests if seen.may_search][1]
+    assert resumed["messages"][-1]["content"][-1]["type"] == "web_search_tool_result"
+    assert Decimal(result.json["usd"]) == usd(server) + Decimal("0.04")
+    shown = cli("show", rows[0].job).out
+    assert wire_formats.QUERY in shown and wire_formats.FOUND in shown and "Searches: 2" in shown

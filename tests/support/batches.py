@@ -9,7 +9,7 @@ from email.parser import BytesParser
 from urllib.parse import parse_qs, urlsplit
 
 from tests.support import wire_formats as formats
-from tests.support.wire import Seen, Wire
+from tests.support.wire import SEARCHES, Seen, Wire
 
 PAGE = 2  # Batches in one page of the list, so that paging is always tried.
 
@@ -114,7 +114,8 @@ class Batches(Wire):
         for key, request in () if batch.refusal else requests.items():
             prompt = prompt_of(request)
             fate = self.fate(prompt, self.tries[prompt])
-            batch.results[key] = self.answer(prompt, self.tries[prompt]) if fate == "ok" else fate
+            searches = SEARCHES if request.get("tools") else 0
+            batch.results[key] = self.answer(prompt, self.tries[prompt], searches) if fate == "ok" else fate
             self.tries[prompt] += 1
         self.batches[batch.id] = batch
         return self._describe(batch, fresh=True)

@@ -97,7 +97,9 @@ def anthropic_blocks(blocks):
         start, deltas = dict(block), []
         if "input" in block:
             start["input"] = {}
-            deltas = [{"type": "input_json_delta", "partial_json": p} for p in halves(json.dumps(block["input"]))]
+            deltas = [
+                {"type": "input_json_delta", "partial_json": p} for p in halves(json.dumps(block["input"]))
+            ]
         deltas += [{"type": "citations_delta", "citation": each} for each in start.pop("citations", ())]
         for kind in ("text", "thinking", "signature"):
             if kind in block:

@@ -44,7 +44,8 @@ class _ClaudeCode(Agent):
                     self.text.clear()  # That was a remark on work in progress.
         elif event["type"] == "user" and (query := web.field(event.get("tool_use_result"), "query")):
             found = (web.field(each, "content") for each in event["tool_use_result"]["results"])
-            self.web.append(web.action("search", query, [page for pages in found for page in pages or ()]))
+            pages = [page for listed in found for page in listed or ()]
+            self.web.append(web.action("search", query, pages, None if pages else "no pages"))
         elif event.get("subtype") == "api_retry":
             self.retried(event.get("error_status") or 0)
         elif event["type"] == "result":

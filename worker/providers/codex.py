@@ -98,6 +98,8 @@ def _settings(attempt: Attempt) -> Json:
     if attempt.model.has_address:  # As a provider of its own, the address never sees the user's login.
         key = {"env_key": KEY} if attempt.key else {}
         provider = {"name": "proofmill", "base_url": attempt.base_url} | key
+        if searches:  # Newer models search by a request of their own, and without this silently do not.
+            provider["supports_standalone_web_search"] = True
         settings["model_provider"] = "proofmill"
         settings |= {f"model_providers.proofmill.{name}": value for name, value in provider.items()}
     return settings | _allowance(attempt)
@@ -126,6 +128,8 @@ def call(attempt: Attempt) -> Reply:
     for name, value in _settings(attempt).items():
         arguments += ["-c", f"{name}={json.dumps(value)}"]
     variables = inherit(attempt, "CODEX_HOME")
+    if attempt.request.searches:  # Takes away its patch tool, whose errors tell what a file holds.
+        variables["CODEX_EXEC_SERVER_URL"] = "none"
     if attempt.key:
         variables[KEY] = attempt.key
     elif not attempt.model.has_address:
