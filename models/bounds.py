@@ -62,7 +62,7 @@ def worst_case(
         again = model.tariff.worst_case(moment, model.context, output, delivery)
         period = model.tariff.period(moment)
         # Admission takes a batch's discount off the whole sum, and fees get none.
-        fees = period.fees(size.searches) / min(1, period.share(Delivery.BATCH))
+        fees = period.fees(size.searches) / min(Decimal(1), period.share(Delivery.BATCH))
         worst += max(size.searches, SERVER_ROUNDS) * again + round(fees, 6)
     return worst
 

@@ -17,7 +17,7 @@ from models.exchange import Finish, Usage, WebAction
 from models.jobs import Call
 from models.store import ledger
 from tests.support import wire_formats as formats
-from tests.support.backends import AGENTS, KEY, attempt, failure, install, real_agents
+from tests.support.backends import KEY, attempt, failure, install, real_agents
 from tests.support.needs import public_data
 from tests.support.wire import ANSWER, SEARCHES
 from tests.support.wire_formats import FOUND, OPENED, QUERY, Turn
@@ -167,7 +167,7 @@ def test_codex_is_stopped_past_its_searches(tmp_path):
     assert (reply.finish, len(reply.web), reply.usage) == (Finish.LENGTH, 3, None)
 
 
-@pytest.mark.parametrize(("api", "name"), zip(AGENTS, ["gpt-6.2-sol", "claude-opus-5-5"], strict=True))
+@pytest.mark.parametrize(("api", "name"), [("codex", "gpt-6.2-sol"), ("claude-code", "claude-opus-5-5")])
 def test_the_real_program_has_no_web_unless_asked(wire, api, name, tmp_path):
     server = wire(api)
     call(attempt(api, server.url, real_agents(tmp_path), {"name": name}))

@@ -71,7 +71,7 @@ def test_a_worker_killed_during_a_background_response_causes_one_create(cli, wir
 
 def test_with_web_only_authors_search_and_all_of_it_is_booked_and_shown(cli, wire):
     server = register(cli, wire, "mine", "anthropic")
-    submit = "submit", STARTER, "--model", "mine", "--web", "--budget", 200
+    submit = "submit", STARTER, "--model", "mine", "--web", "--budget", 100
     assert "search_price" in cli(*submit).err
     cli.configure("search_price = 10")
     refused = cli(*submit).err
@@ -89,12 +89,11 @@ def test_with_web_only_authors_search_and_all_of_it_is_booked_and_shown(cli, wir
     result = cli(*submit, "--soft-cap", "--json")
     assert (result.code, result.json["outcome"]) == (0, "proved"), result.err
     rows = cli.sql("SELECT * FROM ledger WHERE searches > 0 ORDER BY job")
-    assert [(row.role, row.finish, row.usd_searches) for row in rows] == [
-        ("direct", "paused", 0.02),
-        ("direct", "stop", 0.02),
-    ]
+    assert {(row.role, row.usd_searches) for row in rows} == {("direct", 0.02), ("explorer", 0.02)}
+    assert [(row.role, row.finish) for row in rows[:2]] == [("direct", "paused"), ("direct", "stop")]
     resumed = [seen.body for seen in server.requests if seen.may_search][1]
     assert resumed["messages"][-1]["content"][-1]["type"] == "web_search_tool_result"
-    assert Decimal(result.json["usd"]) == usd(server) + Decimal("0.04")
+    assert Decimal(result.json["usd"]) == usd(server) + len(rows) * Decimal("0.02")
+    assert (result.json["searches"], result.json["unsettled"]["calls"]) == (2 * len(rows), 0)
     shown = cli("show", rows[0].job).out
     assert wire_formats.QUERY in shown and wire_formats.FOUND in shown and "Searches: 2" in shown

@@ -97,7 +97,7 @@ def _settings(attempt: Attempt) -> Json:
         settings |= {"web_search": "live", "developer_instructions": limit}
     if attempt.model.has_address:  # As a provider of its own, the address never sees the user's login.
         key = {"env_key": KEY} if attempt.key else {}
-        provider = {"name": "proofmill", "base_url": attempt.base_url} | key
+        provider: Json = {"name": "proofmill", "base_url": attempt.base_url} | key
         if searches:  # Newer models search by a request of their own, and without this silently do not.
             provider["supports_standalone_web_search"] = True
         settings["model_provider"] = "proofmill"
