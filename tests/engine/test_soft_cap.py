@@ -81,8 +81,8 @@ def thinking(vendor, tokens):
     """Makes the server bill that many tokens of thinking that it does not show."""
     answer = vendor.answer
 
-    def with_thinking(prompt, repeat):
-        turn = answer(prompt, repeat)
+    def with_thinking(*asked):
+        turn = answer(*asked)
         vendor.turns.remove(turn)
         usage = turn.usage.model_copy(update={"output": turn.usage.output + tokens()})
         vendor.turns.append(turn := type(turn)(turn.text, turn.reasoning, turn.finish, usage))
