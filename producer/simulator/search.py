@@ -8,6 +8,7 @@ from models.frozen import Json
 from models.textfile import read_toml
 from producer.simulator.script import Asked, ScriptedReply, passage, quoted
 from worker.kinds.search.contract import SECTIONS, Contract
+from worker.kinds.search.partial import PARTIAL_RESULT, partial_text
 from worker.proof.replies.sections import fingerprint, parse
 from worker.proof.state.bank import MAIN_ARGUMENT
 from worker.proof.state.gists import LEMMA_ID
@@ -38,6 +39,8 @@ def _scenes_by_text() -> dict[str, Json]:
         work = contract.read(parse(scene["work"], SECTIONS))
         scenes[_name_of(contract.text(work).text)] = scene
         lemmas |= {lemma.id: lemma for lemma in work.lemmas}
+        for lemma in work.lemmas:
+            scenes.setdefault(_name_of(partial_text(lemma.id, lemmas).text), scene)
     return scenes
 
 
@@ -63,6 +66,8 @@ def _audit(story: Json, task: str) -> str:
     claimed = re.search(
         r"^The text claims (?:to be a complete|only) (\w+)", task.rpartition("===== END TEXT")[2], re.M
     )
+    if scene and claimed and claimed[1] == "partial" and PARTIAL_RESULT in task:
+        return str(_lines()["pass"])  # Only a lemma that the script has vouched for gets this far.
     if not (scene and claimed and f"<claim>{claimed[1].upper()}" in scene["work"]):
         return str(_lines()["no_audit"])
     place = next((number for number, line in enumerate(lines, 1) if scene.get("at", "") in line), 1)
@@ -81,6 +86,8 @@ def _reply(story: Json, heading: str, task: str) -> str | None:
     match heading:
         case "check the statement":
             return str(story["statement"])
+        case "look for the problem in the literature":
+            return str(lines["no_papers"])
         case "explore one route" if "\n## Stage 1" in task:
             return str(_explorer_scene(story, task)["plan"])
         case "explore one route" if "\n## Stage 3" in task:

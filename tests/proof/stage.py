@@ -107,17 +107,23 @@ def directions(**routes):
 def step(job):
     """The name by which a test replaces a job's reply."""
     if not isinstance(job, Call):
+        if job.tool == "literature":
+            return "literature"
         return "survey" if job.arguments.get("survey") else "python"
     if (last := job.key.split("/")[-1]) in ("reformat", "wrap-up"):
         return last.replace("-", "_")
     if last.startswith(("word-", "summary-")):
         return last.partition("-")[0]
+    if job.key.startswith("look"):
+        return "look"
     if job.key.startswith("recheck"):
         return "recheck"
     if job.role == Role.CHECKER:
         return "objection" if "/objection" in job.key else "certificate"
     if job.role in (Role.DIRECT, Role.EXPLORER, Role.DEEP_EXPLORER):
         return re.match("[a-z]+", job.key)[0]
+    if job.role == Role.FINAL_AUDITOR and job.from_reserve and job.route is None:
+        return "partial_auditor"
     return job.role.replace("-", "_")
 
 
@@ -134,11 +140,13 @@ USUAL = {
     "hunter": "<report>Nothing found.</report>",
     "auditor": PASS,
     "final_auditor": PASS,
+    "partial_auditor": PASS,
     "objection": FATAL,
     "certificate": VALID,
     "python": RAN,
     "manager": directions(A=""),
     "writer": "Unresolved.",
+    "look": "<paper>NONE</paper>",
     "reformat": "NOTHING",
     "wrap_up": "NOTHING",
     "word": "NOTHING",

@@ -176,7 +176,7 @@ def test_a_reply_with_no_answer_is_never_asked_for_again_unchanged(stage, finish
 
 def test_an_unresolved_search_is_written_up_from_the_reserve_once():
     done = search()
-    assert [step(job) for job in done.calls() if job.from_reserve] == ["writer"]
+    assert [step(job) for job in done.calls() if job.from_reserve] == [*["partial_auditor"] * 3, "writer"]
     assert len(done.calls()) == len(done.run().calls())
 
 

@@ -43,6 +43,11 @@ class ListEntry:
         return [each["name"] for each in self._result.get("conditional", ())]
 
     @property
+    def partial(self) -> str | None:
+        """The final audit's verdict on its strongest partial result, if it has one."""
+        return (self._result.get("partial") or {}).get("verdict")
+
+    @property
     def reason(self) -> str | None:
         """Why it stopped, unless that is only because the list did."""
         reason = self.member.reason
@@ -74,6 +79,7 @@ class ListEntry:
             "evidence": self.evidence,
             "evidence_statement": self.evidence_statement,
             "conditional": self.conditional,
+            "partial": self.partial,
             "reason": member.reason,
             "usd": exact(member.spent),
             "usd_at_most": exact(self.unsettled),

@@ -16,9 +16,11 @@ from worker.proof.roles.cast import Role
 from worker.proof.roles.formalizer import max_calls
 from worker.proof.roles.judge import MAX_CHECKS
 from worker.proof.roles.library import LOOKUPS
+from worker.proof.roles.literature import USES
 
 AUTO_ROUNDS = 5  # What `--rounds auto` is priced at.
 STAGES = 3  # An explorer plans, constructs and reviews.
+LOOK = 2  # The fewest calls of the look at the literature: its queries, and its answer.
 
 
 def _fewest(params: SearchParams) -> dict[Role, int]:
@@ -29,7 +31,7 @@ def _fewest(params: SearchParams) -> dict[Role, int]:
     deep = int(bool(seats) and Role.DEEP_EXPLORER in params.cast.parts)
     texts = seats + params.direct + bool(params.inherited_lemmas)
     return {
-        Role.STATEMENT: 1,
+        Role.STATEMENT: 1 + LOOK * params.web,
         Role.DIRECT: int(params.direct and not params.draft),
         Role.EXPLORER: (seats - deep) * STAGES,
         Role.DEEP_EXPLORER: deep,
@@ -41,7 +43,8 @@ def _fewest(params: SearchParams) -> dict[Role, int]:
 
 def _most(params: SearchParams, repairs: int, experiments: int, lookups: int = 0) -> dict[Role, int]:
     """Each role's calls if every round, repair and experiment is used. Every text has a hunt, an audit and a
-    panel, whose members each raise one point for a checker. A repair has one counterexample rechecked."""
+    panel, whose members each raise one point for a checker. A repair has one counterexample rechecked.
+    The partial result has a panel too."""
     reading, panel = 1 + lookups, params.final_auditors  # The calls of a task that runs no experiment.
     task = reading + experiments
     if params.baseline:
@@ -52,25 +55,31 @@ def _most(params: SearchParams, repairs: int, experiments: int, lookups: int = 0
     drafts = firsts * (1 + repairs)
     texts = drafts + bool(params.inherited_lemmas)
     return {
-        Role.STATEMENT: 1,
+        Role.STATEMENT: 1 + (1 + USES) * params.web,
         Role.DIRECT: params.direct * (repairs + (not params.draft)) * task,
         Role.EXPLORER: (seats - deep) * rounds * ((2 + repairs) * task + REVIEWS * reading),
         Role.DEEP_EXPLORER: deep * rounds * (1 + repairs + REVIEWS) * reading,
         Role.HUNTER: texts * task,
         Role.AUDITOR: texts * task,
-        Role.CHECKER: (2 * texts + drafts * panel + firsts * repairs) * task,
-        Role.FINAL_AUDITOR: drafts * panel * task,
+        Role.CHECKER: (2 * texts + (drafts + 1) * panel + firsts * repairs) * task,
+        Role.FINAL_AUDITOR: (drafts + 1) * panel * task,
         Role.MANAGER: rounds,
         Role.WRITER: 1,
     }
 
 
-def _no_panel(params: SearchParams) -> dict[Role, int]:
-    """Each role's calls if every round is played, and each text fails its first audit for good."""
+def _unresolved(params: SearchParams) -> dict[Role, int]:
+    """Each role's calls if every round is played, each text fails its first audit for good, and only a
+    partial result meets a panel."""
     calls = _most(params, repairs=0, experiments=0)
     seats = params.explorers + params.direct - (Role.DEEP_EXPLORER in params.cast.parts)
     routes = seats * (params.rounds or AUTO_ROUNDS)
-    return calls | {Role.EXPLORER: routes * STAGES, Role.CHECKER: calls[Role.AUDITOR], Role.FINAL_AUDITOR: 0}
+    return calls | {
+        Role.STATEMENT: _fewest(params)[Role.STATEMENT],
+        Role.EXPLORER: routes * STAGES,
+        Role.CHECKER: calls[Role.AUDITOR],
+        Role.FINAL_AUDITOR: params.final_auditors,
+    }
 
 
 def _left_out(params: SearchParams) -> list[str]:
@@ -80,6 +89,7 @@ def _left_out(params: SearchParams) -> list[str]:
         "a summary whenever a conversation nears the end of its context",
         "a fresh auditor for each undecided seat",
         f"the checks of an auditor's objections after its first, up to {MAX_CHECKS} in all",
+        *(["a checker's conversation for each outside result of a text that passes"] if params.web else []),
     ]
     if params.baseline:
         return kinds
@@ -110,14 +120,15 @@ def search_estimate(
 ) -> Estimate:
     """The estimate, from the first attempt's success to the worst case, with a note that prices each."""
     fewest = _fewest(params)
-    most = _most(params, params.repairs, params.lab.experiments, LOOKUPS if params.shelves else 0)
+    lookups = LOOKUPS * bool(params.shelves) + USES * params.web
+    most = _most(params, params.repairs, params.lab.experiments, lookups)
     if params.lean:
         most[Role.FORMALIZER] = max_calls(params.lean)
     first = "your draft passes" if params.draft else "the first attempt succeeds"
     first = first if params.direct or params.baseline else "round 1 succeeds"
     cases = {"first_attempt": (f"If {first}", fewest)}
     if not params.baseline:
-        cases["all_rounds"] = ("If every round is played, with no repair or experiment", _no_panel(params))
+        cases["all_rounds"] = ("If every round is played, with no repair or experiment", _unresolved(params))
     cases["worst_case"] = ("The worst case, with every round, repair, panel and experiment", most)
     lines: list[str] = []
     fields: Json = {}
@@ -132,6 +143,10 @@ def search_estimate(
     fields["worst_case"]["leaves_out"] = left_out
     if params.direct and not params.draft:
         lines[0] += f" A long proof adds up to {SHARES} calls."
+    if params.web:
+        lines[0] += (
+            " Each look-up in the literature adds a call, and each outside result a check at its source."
+        )
     waves = _in_a_row(params, fewest), _in_a_row(params, most)
     whole = estimate(params.cast, models, _between(fewest, most), prompt_bytes, notes)
     return replace(whole, notes=(*lines, *whole.notes), extra={"cases": fields}, waves=waves)

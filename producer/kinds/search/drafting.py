@@ -119,10 +119,11 @@ def funded(
     if writers := params.cast.parts.get(Role.WRITER):
         # The write-up reads every route's text.
         reserve += reservation(writers, models, _own_bytes(params) + WORKING_BYTES * params.explorers)
-    if params.rounds is None:
-        # Such a run ends at its cap instead of pausing, and a proof from its last round needs a panel.
-        seat = reservation(params.cast.parts[Role.FINAL_AUDITOR], models, _own_bytes(params))
-        reserve += seat * params.final_auditors
+    # One panel is for the partial result. A run with `auto` ends at its cap instead of pausing, so a proof
+    # from its last round needs another.
+    panels = (not params.baseline) + (params.rounds is None)
+    seat = reservation(params.cast.parts[Role.FINAL_AUDITOR], models, _own_bytes(params))
+    reserve += seat * params.final_auditors * panels
     return params.model_copy(update={"least_funds": least}), reserve
 
 

@@ -11,7 +11,7 @@ from producer.kinds.search import views
 from producer.kinds.search.progress import anchor_of, furthest, gap_anchor, trouble_in
 from producer.kinds.search.proof_tex import environments
 from producer.kinds.search.route_map import route_map, tone_of
-from producer.kinds.search.stored import draft_changes, state_of
+from producer.kinds.search.stored import accepted, draft_changes, state_of
 from producer.report.latex import document
 from producer.report.margins import text_tools
 from producer.report.markdown import without_preamble
@@ -19,7 +19,8 @@ from producer.report.rendering import render, write_plot
 from producer.report.typeset import Typesetter
 from producer.text.terminal import SIMULATED
 from worker.kinds.search.accounts import round_name, verdict_of
-from worker.kinds.search.evidence import result_of
+from worker.kinds.search.evidence import partial_sentence, result_of
+from worker.kinds.search.known import paper_account
 from worker.kinds.search.state import route_key
 
 
@@ -27,15 +28,18 @@ def findings(run: StoredRun, folder: Path) -> Markup:
     state = state_of(run)
     result = result_of(state)
     macros, problem = without_preamble(state.params.problem)
-    if state.accepted:
+    if panel := accepted(state):
         notices = [SIMULATED] * run.simulated + [" ".join(result.evidence_statement)]
-        parts = environments(problem, state.accepted.candidate, result.outside_results, macros)
+        parts = environments(problem, panel.candidate, panel.outside or (), macros)
         source = document(run.title, notices, parts)
         (folder / "proof.tex").write_text(source, encoding="utf-8", errors="replace")
+    elif not state.checking:  # What had passed may have been taken back.
+        (folder / "proof.tex").unlink(missing_ok=True)
     if state.rounds:
         write_plot(route_map(state, run.simulated), folder)
     jobs, begun = run.unfinished_jobs(), views.under_way(run)
     unresolved = run.state == "done" and not state.winner
+    links = {name: f"lemma-{state.repeats.get(name, name)}" for name in state.bank}
     return render(
         "search",
         run=run,
@@ -53,6 +57,8 @@ def findings(run: StoredRun, folder: Path) -> Markup:
         anchor_of=anchor_of,
         route_key=route_key,
         counted=counted,
+        paper_account=paper_account,
+        partial_sentence=partial(partial_sentence, state),
         **{ask.__name__: partial(ask, state) for ask in (verdict_of, tone_of, trouble_in, gap_anchor)},
-        **text_tools(Typesetter(macros, links={name: f"lemma-{name}" for name in state.bank})),
+        **text_tools(Typesetter(macros, links=links)),
     )

@@ -11,10 +11,19 @@ from worker.kinds.search.planner import SearchPlanner
 from worker.kinds.search.records import DeadRoute
 from worker.kinds.search.state import LaneKind, RouteStatus, SearchState, fold, fold_results
 from worker.planning.contract import Lane
+from worker.proof.state.records import Panel
 
 
 def state_of(run: StoredRun) -> SearchState:
     return fold(SearchParams.model_validate(run.spec.params), run)
+
+
+def accepted(state: SearchState) -> Panel | None:
+    """The panel of the text that passed: the proof or disproof, or a conditional one, or the partial result.
+
+    That last has the claim `PARTIAL`, and what it proves is the last of its lemmas.
+    """
+    return state.accepted or (state.partial if state.partial and state.upholds(state.partial) else None)
 
 
 def draft_changes(state: SearchState) -> str | None:
@@ -52,7 +61,7 @@ def inherit(run: StoredRun) -> Inheritance:
     ]
     return Inheritance(
         run=run.id,
-        lemmas=tuple(state.audited.values()),
+        lemmas=tuple(state.distinct.values()),
         dead_routes=(*(older.dead_routes if older else ()), *dead),
         routes=len(state.routes) + (older.routes if older else 0),
         doubted=tuple(dict.fromkeys((*state.params.inherited_doubts, *doubts))),

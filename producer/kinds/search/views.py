@@ -13,7 +13,8 @@ from models.store.stored_run import StoredRun
 from producer.kinds.search.stored import state_of
 from producer.text.terminal import one_line, plain
 from worker.kinds.search.accounts import heading_of, round_name, verdict_of
-from worker.kinds.search.evidence import Outcome, SearchResult, result_of
+from worker.kinds.search.evidence import Outcome, PartialVerdict, SearchResult, result_of
+from worker.kinds.search.known import summary
 from worker.kinds.search.records import (
     FREE_ROUTE,
     Assignment,
@@ -26,7 +27,7 @@ from worker.kinds.search.records import (
 from worker.kinds.search.state import LaneKind, RouteStatus, SearchState, route_key
 from worker.proof.roles.cast import Role
 from worker.proof.state.bank import LemmaStanding, answer_of, bank
-from worker.proof.state.records import ANSWER, STATEMENT, Panel
+from worker.proof.state.records import ANSWER, STATEMENT, Claim, Panel
 
 _COLOURS = {
     "proved": "bold green",
@@ -50,6 +51,8 @@ _STAGES = {
 _ACTIVITIES = {
     LaneKind.STATEMENT: "checking the statement",
     LaneKind.CARRIED: "checking the carried lemmas",
+    LaneKind.LITERATURE: "looking at the literature",
+    LaneKind.PARTIAL: "final audit of a partial result",
     LaneKind.RECHECK: "checking earlier counterexamples",
     LaneKind.PANEL: "final audit",
     LaneKind.MANAGER: "the manager is reviewing",
@@ -84,7 +87,7 @@ def heading(state: SearchState, jobs: list[JobSummary]) -> Text:
     parts = []
     if state.round:
         rounds = "(auto)" if state.params.rounds is None else f"of {max(state.params.rounds, state.round)}"
-        parts = [f"Round {state.round} {rounds}", counted(len(state.audited), "audited lemma")]
+        parts = [f"Round {state.round} {rounds}", counted(len(state.distinct), "audited lemma")]
     elif route_key(0, FREE_ROUTE) in state.stamps:
         parts = ["Your draft" if state.params.draft else round_name(0)]
     parts += dict.fromkeys(filter(None, (_ACTIVITIES.get(LaneKind(job.lane.split("/")[0])) for job in jobs)))
@@ -134,7 +137,7 @@ def _round_events(state: SearchState, played: RouteRound) -> Iterator[str]:
         yield f"{who}: was given {', '.join(given.shared)}."
     # Without the panels and the rounds that may end later, so that the line never changes.
     known = tuple(each for each in state.drafts if each.assignment.round < given.round or each is played)
-    verdict = verdict_of(replace(state, drafts=known, panels=(), rechecks=()), played)
+    verdict = verdict_of(replace(state, drafts=known, panels=(), partials=(), rechecks=()), played)
     examined = played.examination
     fault = played.fault or (examined and examined.audit and examined.audit.fault)
     fault = None if verdict == "gave up" else fault
@@ -149,6 +152,10 @@ def _round_events(state: SearchState, played: RouteRound) -> Iterator[str]:
 def _panel_event(number: int, panel: Panel) -> str:
     passes = f"{panel.passes} of {len(panel.audits)}"
     faults = "".join(dict.fromkeys(f"; {audit.fault}" for audit in panel.audits if audit.fault))
+    if panel.candidate.claim is Claim.PARTIAL:
+        return (
+            f"Final audit of the partial result {panel.candidate.lemmas[-1].id}: {passes} passed it{faults}."
+        )
     line = f"Final audit {number}: {passes} passed the {panel.candidate.claim}{faults}."
     answer = panel.passed and answer_of(panel.candidate)
     return f"{line} Its answer: {answer}" if answer else line
@@ -162,6 +169,8 @@ def events(run: StoredRun) -> list[str]:
         lines.append(
             f"Carried over: {standings.count(LemmaStanding.AUDITED)} of {counted(len(standings), 'lemma')}."
         )
+    if state.known:
+        lines.append(summary(state.known))
     for number in range(state.round + 1):
         for turn in range(state.params.repairs + 1):
             for played in state.drafts:
@@ -172,6 +181,7 @@ def events(run: StoredRun) -> list[str]:
                     lines.append(_panel_event(count, panel))
         for review in (each for each in state.reviews if each.round == number):
             lines.append(f"Manager, after round {number}: {review.summary or review.fault}")
+        lines += (_panel_event(0, panel) for panel in state.partials if panel.candidate.round == number)
     fallen = (LemmaStanding.REFUTED, LemmaStanding.REVOKED)
     lines += (
         f"Lemma {name} is {each.standing}." for name, each in state.bank.items() if each.standing in fallen
@@ -194,7 +204,8 @@ def next_step(run: StoredRun, state: SearchState, result: SearchResult) -> str:
         return "To check what it assumes: producer audit PAPER"
     if result.conditional:
         return f"To supply their source: producer resume {run.id} --reference FILE"
-    if any(audit.fault for panel in state.panels if not panel.rejected for audit in panel.audits):
+    unfinished = any(audit.fault for panel in state.panels if not panel.rejected for audit in panel.audits)
+    if unfinished or (result.partial and result.partial.verdict is PartialVerdict.UNFINISHED):
         return f"To finish the final audit: {retry}; or producer resume {run.id} --role final-auditor=MODEL"
     if any(each.unfinished for each in result.in_the_way):
         return f"To finish the checks: {retry}"
@@ -214,6 +225,9 @@ def closing(run: StoredRun) -> RenderableType:
     result = result_of(state)
     lines = list(result.evidence_statement)
     lines += (f"Outside result ({each.source}): {each.name}" for each in result.outside_results)
+    if partial := result.partial:
+        lines.append(f"Lemma {partial.lemma} ({partial.verdict}): {partial.statement}")
+    lines += [result.literature.summary] if result.literature else []
     if result.outcome is Outcome.UNRESOLVED:
         lines += [f"The search stopped because {run.reason}."] if run.reason else []
         lines.append(next_step(run, state, result))

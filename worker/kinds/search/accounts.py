@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from worker.kinds.search.contract import failed_computations
-from worker.kinds.search.records import RouteRound
+from worker.kinds.search.records import ONLY_REPEATS, RouteRound
 from worker.kinds.search.state import Route, SearchState
 from worker.proof.markdown import bullets, fenced, paragraphs, titled
 from worker.proof.state.bank import stated
@@ -16,6 +16,8 @@ from worker.proof.state.records import (
     Finding,
     Gap,
     Hunt,
+    Lemma,
+    OutsideResult,
     Ruling,
     Verdict,
 )
@@ -71,12 +73,26 @@ def hunt_account(hunt: Hunt) -> str:
     return paragraphs(hunt.report or hunt.fault, attacks) or "No counterexample was found."
 
 
+def outside_account(result: OutsideResult) -> str:
+    checked = result.checked.sentence if result.checked else ""
+    return paragraphs(f"**{result.name}** ({result.source}). {result.statement}", checked)
+
+
+def banked_account(state: SearchState, lemma: Lemma) -> str:
+    repeats = ", ".join(state.also_proved_as(lemma.id))
+    return stated(lemma) + (repeats and f" (Also proved as {repeats}.)")
+
+
 def verdict_of(state: SearchState, played: RouteRound) -> str:
     """How a route's round came out, in a word or two."""
     examined = played.examination
     if examined is None:
         if played.assignment.turn and played.work and played.work.claim is Claim.PARTIAL:
             return "gave up"
+        if played.work and played.work.nothing:
+            return "nothing"
+        if played.fault == ONLY_REPEATS:
+            return "only repeats"
         return "sent back" if played.breaches else "no result"
     if panels := state.panels_of(played):
         if (winner := state.winner) and winner in panels:

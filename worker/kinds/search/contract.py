@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from worker.kinds.search.assumptions import Assumption, with_assumptions
 from worker.kinds.search.records import Work
+from worker.kinds.search.repeats import Groups, renamed, repeats, without_repeats
 from worker.kinds.search.work_reply import quotations, read_review, read_work
 from worker.proof.replies.sections import Sections
 from worker.proof.replies.words import word
@@ -43,6 +44,7 @@ class Contract:
     first: int = 1  # The number of its first lemma.
     library: Library | None = None
     assumptions: Sequence[Assumption] = ()
+    same: Groups | None = None  # With None, a text keeps lemmas that repeat each other.
 
     def read(self, reply: Sections) -> Work:
         return self._sourced(reply, lambda known: read_work(self.prefix, known, reply, self.first))
@@ -80,12 +82,14 @@ class Contract:
             *(_with_computations(each, work) for each in work.lemmas),
         )
         claim = Claim.PARTIAL if work.open_gaps else work.claim
-        return assemble(claim, lemmas, work.argument, work.outside, work.computations)
+        firsts = {} if self.same is None else repeats(lemmas, self.same)
+        argument = renamed(work.argument, firsts)
+        return assemble(claim, without_repeats(lemmas, firsts), argument, work.outside, work.computations)
 
     def disqualifying(self, work: Work) -> list[str]:
         """Breaches for which the work is not audited at all. No disproof goes unheard for its form."""
         rules = {
-            "It proves no lemma and claims no solution: a status report is not a result.": (
+            "It proves no lemma and claims no solution. State what is proved as a lemma, or claim NOTHING.": (
                 work.claim is Claim.PARTIAL and not work.lemmas
             ),
             "It does not answer the earlier objections.": (
@@ -97,6 +101,8 @@ class Contract:
 
     def breaches(self, work: Work) -> list[str]:
         """All for which the work is sent back."""
+        if work.nothing:
+            return []
         found = self.disqualifying(work)
         if work.claim is Claim.PARTIAL and not work.open_gaps:
             found.append("It is partial, yet does not state the gap that is left.")

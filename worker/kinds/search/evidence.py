@@ -5,7 +5,8 @@ from enum import StrEnum
 
 from models.frozen import Frozen
 from models.plural import counted
-from worker.kinds.search.records import FREE_ROUTE
+from worker.kinds.search.known import summary
+from worker.kinds.search.records import FREE_ROUTE, Known
 from worker.kinds.search.state import SearchState
 from worker.proof.state.bank import answer_of
 from worker.proof.state.citations import outside_results
@@ -40,6 +41,38 @@ class Evidence(StrEnum):
     LEAN = "checked-by-lean"
 
 
+class PartialVerdict(StrEnum):
+    PASSED = "passed"
+    CONDITIONAL = "conditional"  # It passed, given outside results that nobody confirmed.
+    REJECTED = "rejected"
+    CHALLENGED = "challenged"  # It passed, and something has been found against it since.
+    UNFINISHED = "unfinished"
+
+
+class PartialResult(Frozen):
+    """A lemma that faced the final audit in place of a solution."""
+
+    lemma: str
+    statement: str
+    verdict: PartialVerdict
+    passes: int
+    auditors: tuple[str, ...]
+    authors: tuple[str, ...]
+    text: str  # As the auditors read it, with its notation and the lemmas that it needs.
+    outside_results: tuple[OutsideResult, ...]
+    computations: tuple[Computation, ...]
+    objections: tuple[Gap, ...]
+    minor_gaps: tuple[Gap, ...]
+
+    @property
+    def stands(self) -> bool:
+        return self.verdict in (PartialVerdict.PASSED, PartialVerdict.CONDITIONAL)
+
+
+class Literature(Known):
+    summary: str
+
+
 class SearchResult(Frozen):
     outcome: Outcome
     evidence: tuple[Evidence, ...] = ()
@@ -59,6 +92,8 @@ class SearchResult(Frozen):
     minor_gaps: tuple[Gap, ...] = ()
     computations: tuple[Computation, ...] = ()
     remarks: tuple[str, ...] = ()  # What the text's author said beside it, which no auditor saw.
+    partial: PartialResult | None = None
+    literature: Literature | None = None
 
 
 def statement_certificate(state: SearchState) -> Certificate | None:
@@ -114,6 +149,73 @@ def _on_draft(draft: str, text: Candidate) -> str:
     return f"This is {origin}. draft.diff shows what changed."
 
 
+def _on_sources(results: Sequence[OutsideResult], field: str) -> list[str]:
+    return _listed([f"{each.name}: {each.checked.sentence}" for each in results if each.checked], field)
+
+
+def _minor_gaps(panel: Panel) -> tuple[Gap, ...]:
+    return tuple({gap.text: gap for audit in panel.audits for gap in audit.gaps if not gap.serious}.values())
+
+
+def partial_result(state: SearchState, panel: Panel) -> PartialResult:
+    text = panel.candidate
+    if state.upholds(panel):
+        verdict = PartialVerdict.CONDITIONAL if panel.conditions else PartialVerdict.PASSED
+    elif panel.passed:
+        verdict = PartialVerdict.CHALLENGED
+    else:
+        verdict = PartialVerdict.REJECTED if panel.rejected else PartialVerdict.UNFINISHED
+    return PartialResult(
+        lemma=text.lemmas[-1].id,
+        statement=text.lemmas[-1].statement,
+        verdict=verdict,
+        passes=panel.passes,
+        auditors=tuple(audit.model or "unknown" for audit in panel.audits),
+        authors=text.authors,
+        text=text.text,
+        outside_results=outside_results(panel),
+        computations=text.computations,
+        objections=tuple(panel.objections),
+        minor_gaps=_minor_gaps(panel),
+    )
+
+
+def partial_sentence(state: SearchState, panel: Panel) -> str:
+    """The panel's verdict on a partial result."""
+    result = partial_result(state, panel)
+    seats, models = (
+        counted(len(result.auditors), "fresh final auditor"),
+        ", ".join(dict.fromkeys(result.auditors)),
+    )
+    passed = f"was passed by {result.passes} of {seats} ({models})"
+    conditions = "; ".join(each.name for each in panel.conditions)
+    fault = next((audit.fault for audit in panel.audits if audit.fault), "")
+    said = {
+        PartialVerdict.PASSED: passed,
+        PartialVerdict.CONDITIONAL: f"{passed}, but only given these unconfirmed results: {conditions}",
+        PartialVerdict.REJECTED: "was rejected by the final audit, and does not count as proved",
+        PartialVerdict.CHALLENGED: f"{passed}, but an objection or counterexample stands against it",
+        PartialVerdict.UNFINISHED: f"has no verdict, as its panel did not finish: {fault.rstrip('.')}",
+    }
+    return f"The partial result, Lemma {result.lemma}, {said[result.verdict]}."
+
+
+def _on_partial(state: SearchState, panel: Panel, result: PartialResult) -> list[str]:
+    """The verdict on the partial result, and on any other that this ending put to a panel."""
+    latest = state.partials[-1]
+    lines = [f"{partial_sentence(state, panel)} It does not settle the problem."]
+    if result.stands and not set(result.authors).isdisjoint(result.auditors):
+        lines.append("Its author and an auditor share a model, so they may share a blind spot.")
+    if result.stands and result.computations:
+        lines.append("It is computer-assisted. To run its programs again, see computations/.")
+    lines += _on_sources(result.outside_results, "partial")
+    lines += _listed([f"Objection ({gap.place}): {gap.text}" for gap in result.objections], "partial")
+    lines += _listed([f"Minor gap ({gap.place}): {gap.text}" for gap in result.minor_gaps], "partial")
+    if latest.candidate.gist != panel.candidate.gist and not state.upholds(latest):
+        lines.append(partial_sentence(state, latest))
+    return lines
+
+
 def _on_panel(state: SearchState, panel: Panel, result: SearchResult) -> list[str]:
     auditors = ", ".join(dict.fromkeys(result.auditors))
     lines = [f"Answer: {result.answer}"] if result.answer else []
@@ -136,6 +238,7 @@ def _on_panel(state: SearchState, panel: Panel, result: SearchResult) -> list[st
             f"Computer-assisted: {counted(len(result.computations), 'program')} ran in the sandbox, and the "
             "auditors read the code and its output. To run it again, see computations/."
         )
+    lines += _on_sources(result.outside_results, "outside_results")
     if state.params.draft:
         lines.append(_on_draft(state.params.draft, panel.candidate))
     lines += _listed([f"Minor gap ({gap.place}): {gap.text}" for gap in result.minor_gaps], "minor_gaps")
@@ -206,8 +309,10 @@ def _unresolved(state: SearchState, not_checked: tuple[str, ...]) -> SearchResul
         headline = "A text passed the final audit, but other checks are still open."
     else:
         headline = "A text passed the final audit, but an objection or counterexample stands against it."
+    partial = state.partial and partial_result(state, state.partial)
     lines = [
         headline,
+        *(_on_partial(state, state.partial, partial) if state.partial and partial else ()),
         *_listed([f"In the way: {each.text}" for each in obstacles], "in_the_way"),
         *_listed(not_checked, "not_checked"),
     ]
@@ -221,6 +326,7 @@ def _unresolved(state: SearchState, not_checked: tuple[str, ...]) -> SearchResul
         panels_tried=len(state.panels),
         drafts_tried=_drafts_tried(state),
         in_the_way=obstacles,
+        partial=partial,
         not_checked=not_checked,
     )
 
@@ -228,7 +334,6 @@ def _unresolved(state: SearchState, not_checked: tuple[str, ...]) -> SearchResul
 def _accepted(state: SearchState, panel: Panel, not_checked: tuple[str, ...]) -> SearchResult:
     """What a text rests on that has passed, outright or on conditions."""
     text, auditors = panel.candidate, tuple(audit.model or "unknown" for audit in panel.audits)
-    minor = {gap.text: gap for audit in panel.audits for gap in audit.gaps if not gap.serious}
     works = (
         each.work
         for each in state.drafts
@@ -245,7 +350,7 @@ def _accepted(state: SearchState, panel: Panel, not_checked: tuple[str, ...]) ->
         author_among_auditors=not set(text.authors).isdisjoint(auditors),
         outside_results=outside_results(panel),
         conditional=panel.conditions,
-        minor_gaps=tuple(minor.values()),
+        minor_gaps=_minor_gaps(panel),
         computations=tuple(each for each in text.computations if not each.certificate),
         remarks=tuple(dict.fromkeys(remark for work in works if work for remark in work.remarks)),
         lean=state.lean,
@@ -267,8 +372,7 @@ def _conditional(state: SearchState, panel: Panel, result: SearchResult) -> Sear
     return result.model_copy(update={"outcome": Outcome.UNRESOLVED, "evidence_statement": lines})
 
 
-def result_of(state: SearchState) -> SearchResult:
-    """The search's result as things stand, and so `unresolved` while it goes on."""
+def _verdict(state: SearchState) -> SearchResult:
     not_checked = tuple(line.replace("..", ".") for line in _not_checked(state))
     if (panel := state.accepted) is None:
         return _unresolved(state, not_checked)
@@ -290,3 +394,9 @@ def result_of(state: SearchState) -> SearchResult:
     lines += [*_listed(not_checked, "not_checked"), _on_lean(state.lean)]
     evidence = tuple(level for level, met in reached.items() if met)
     return result.model_copy(update={"evidence": evidence, "evidence_statement": tuple(lines)})
+
+
+def result_of(state: SearchState) -> SearchResult:
+    """The search's result as things stand, and so `unresolved` while it goes on."""
+    literature = state.known and Literature(**dict(state.known), summary=summary(state.known))
+    return _verdict(state).model_copy(update={"literature": literature})

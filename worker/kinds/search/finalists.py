@@ -7,6 +7,7 @@ from itertools import takewhile
 
 from models.frozen import Frozen
 from worker.kinds.search.examination import as_computations
+from worker.kinds.search.partial import strongest
 from worker.kinds.search.state import LaneKind, RouteStatus, SearchState
 from worker.planning.contract import Lane
 from worker.proof.replies.sections import fingerprint
@@ -62,9 +63,11 @@ def _with_certificates(state: SearchState, text: Candidate) -> Candidate:
     return text.model_copy(update={"computations": (*text.computations, *programs)})
 
 
-def _panel(state: SearchState, text: Candidate, *, from_reserve: bool) -> tuple[str, PanelBrief]:
-    """The key and the brief of its latest panel, or of the one that is due."""
-    sat = [panel for panel in state.panels if panel.candidate.gist == text.gist]
+def _panel(state: SearchState, text: Candidate, *, from_reserve: bool) -> list[Lane]:
+    """The lane of its panel, if one is due."""
+    partial = text.claim is Claim.PARTIAL
+    kind, panels = (LaneKind.PARTIAL, state.partials) if partial else (LaneKind.PANEL, state.panels)
+    sat = [panel for panel in panels if panel.candidate.gist == text.gist]
     size, added, held = state.params.final_auditors, len(state.params.added_references), tuple[Audit, ...]()
     if not sat:
         text = with_doubts(
@@ -75,7 +78,7 @@ def _panel(state: SearchState, text: Candidate, *, from_reserve: bool) -> tuple[
         text = sat[-1].candidate.model_copy(update={"outside": sat[-1].outside})
     else:
         text, held, added = sat[-1].candidate, sat[-1].audits, sat[-1].added_references
-    before = takewhile(lambda panel: not held or panel is not sat[-1], state.panels)
+    before = takewhile(lambda panel: not held or panel is not sat[-1], panels)
     number = 1 + sum(panel.candidate.id == text.id for panel in before)
     brief = PanelBrief(
         candidate=text,
@@ -84,7 +87,12 @@ def _panel(state: SearchState, text: Candidate, *, from_reserve: bool) -> tuple[
         from_reserve=from_reserve,
         added_references=added,
     )
-    return f"{LaneKind.PANEL}/{text.id}" + (f"/{number}" if number > 1 else ""), brief
+    key = f"{kind}/{text.id}" + (f"/{number}" if number > 1 else "")
+    parts = state.params.cast.parts[Role.FINAL_AUDITOR]
+    auditors = fingerprint(
+        json.dumps([(one.model, one.effort, one.max_tokens, one.context) for one in parts])
+    )
+    return [] if state.stamps.get(key) == auditors else [Lane(key, brief.stored(), stamp=auditors)]
 
 
 def final_checks(state: SearchState, *, from_reserve: bool) -> list[Lane]:
@@ -94,20 +102,21 @@ def final_checks(state: SearchState, *, from_reserve: bool) -> list[Lane]:
     since added references. A panel sits again only if it could not be read and the user has since changed
     the auditors, and then only its unreadable seats are filled anew.
     """
-    parts = state.params.cast.parts[Role.FINAL_AUDITOR]
-    auditors = fingerprint(
-        json.dumps([(one.model, one.effort, one.max_tokens, one.context) for one in parts])
-    )
     for text in sorted(_finalists(state), key=lambda text: text.claim is not Claim.DISPROOF):
         if owed := state.docket.to_recheck(text):
             briefs = {each.id: RecheckBrief(candidate=text, certificate=each) for each in owed}
             return [
                 Lane(f"{LaneKind.RECHECK}/{text.gist}/{name}", each.stored()) for name, each in briefs.items()
             ]
-        key, brief = _panel(state, text, from_reserve=from_reserve)
-        if state.stamps.get(key) != auditors:
-            return [Lane(key, brief.stored(), stamp=auditors)]
+        if due := _panel(state, text, from_reserve=from_reserve):
+            return due
     return []
+
+
+def partial_check(state: SearchState) -> list[Lane]:
+    """The panel of the strongest partial result, by the same rules. A conditional proof is a stronger one."""
+    text = None if state.accepted else strongest(state)
+    return _panel(state, text, from_reserve=True) if text else []
 
 
 def hold_panel(asker: Asker, brief: PanelBrief) -> Panel:

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from functools import partial
 
 from models.frozen import Frozen
-from worker.kinds.search.accounts import hunt_account, route_account
+from worker.kinds.search.accounts import banked_account, gap_account, hunt_account, route_account
 from worker.kinds.search.records import Direction, ManagerReview, Move, WriteUp
-from worker.kinds.search.state import RouteStatus, SearchState
+from worker.kinds.search.state import LaneKind, RouteStatus, SearchState
 from worker.kinds.search.statement import families_on_offer, family_named, read_families, route_named
-from worker.proof.markdown import paragraphs
-from worker.proof.replies.lists import lemmas_mentioned
-from worker.proof.replies.sections import Malformed, Sections, fields
+from worker.proof.markdown import bullets, paragraphs
+from worker.proof.replies.lists import lemmas_listed, lemmas_mentioned
+from worker.proof.replies.sections import Malformed, Sections, fields, fingerprint
 from worker.proof.replies.words import W, filled
 from worker.proof.roles.asker import Asker
 from worker.proof.roles.cast import Role
@@ -30,11 +30,14 @@ class ManagerBrief(Frozen):
     passages: tuple[Passage, ...]
 
 
-def dossier(state: SearchState) -> ManagerBrief:
-    """What the manager reads: live routes first, and all accounts before any text, as the end is trimmed."""
+def _dossier(state: SearchState, lemmas: Iterable[str]) -> ManagerBrief:
+    """Live routes come first, and all accounts before any text, as the end is trimmed."""
     routes = sorted(state.routes.values(), key=lambda route: route.status is not RouteStatus.ACTIVE)
     passages = [Passage(f"ROUTE {route.name}", route_account(state, route)) for route in routes]
-    passages.append(Passage("LEMMA BANK", paragraphs(*map(stated, state.audited.values()))))
+    passages.append(Passage("LEMMA BANK", paragraphs(*lemmas)))
+    for panel in (panel for panel in state.partials if panel.rejected):
+        label = f"WHY THE FINAL AUDIT REJECTED LEMMA {panel.candidate.lemmas[-1].id}"
+        passages.append(Passage(label, bullets(map(gap_account, panel.objections))))
     passages.append(families_on_offer(state.params.families))
     for route in routes:
         if (examined := route.last.examination) and route.last.assignment.round == state.round:
@@ -47,6 +50,17 @@ def dossier(state: SearchState) -> ManagerBrief:
         hints=state.params.hints,
         passages=tuple(passage for passage in passages if passage.text),
     )
+
+
+def dossier(state: SearchState) -> ManagerBrief:
+    """What the manager and the writer read."""
+    return _dossier(state, (banked_account(state, lemma) for lemma in state.distinct.values()))
+
+
+def write_up_key(state: SearchState) -> str:
+    """The key of the write-up that is due. Which lemmas count as the same is no reason for another."""
+    facts = _dossier(state, map(stated, state.audited.values()))
+    return f"{LaneKind.WRITE_UP}/{fingerprint(facts.model_dump_json())}"
 
 
 def _direction(reply: Sections, body: str) -> Direction:
@@ -73,13 +87,20 @@ def _read_review(seen: ManagerBrief, reply: Sections) -> ManagerReview:
     read = {each.route: each for each in (_direction(reply, body) for body in reply.bodies("route"))}
     if not (known := tuple(each for route, each in read.items() if route in seen.routes)):
         raise Malformed("it has no route section that names one of the routes")
-    summary = reply.joined("summary")
-    return ManagerReview(round=seen.round, summary=summary, directions=known, families=read_families(reply))
+    return ManagerReview(
+        round=seen.round,
+        summary=reply.joined("summary"),
+        directions=known,
+        families=read_families(reply),
+        same=tuple(filter(None, (lemmas_listed(body, ()) for body in reply.bodies("same")))),
+        strongest=next(iter(lemmas_listed(reply.joined("strongest"), ())), ""),
+    )
 
 
 def review_round(asker: Asker, seen: ManagerBrief) -> ManagerReview:
     """The manager's advice, which `assign` holds to the rules. Without it, they alone plan a round."""
-    form = ReplyFormat("manager", ("summary", "route", "family"), partial(_read_review, seen))
+    sections = ("summary", "route", "family", "same", "strongest")
+    form = ReplyFormat("manager", sections, partial(_read_review, seen))
     answer = ask(
         asker, "review", Role.MANAGER, form, background=seen.passages, round=seen.round, hints=seen.hints
     )

@@ -12,8 +12,9 @@ from worker.kinds.search.assignments import assign, first_attempt
 from worker.kinds.search.briefing import RouteBrief, brief_for
 from worker.kinds.search.evidence import result_of
 from worker.kinds.search.examination import examine
-from worker.kinds.search.finalists import PanelBrief, RecheckBrief, final_checks, hold_panel
-from worker.kinds.search.manager import ManagerBrief, dossier, review_round, write_up
+from worker.kinds.search.finalists import PanelBrief, RecheckBrief, final_checks, hold_panel, partial_check
+from worker.kinds.search.known import look_for_problem
+from worker.kinds.search.manager import ManagerBrief, dossier, review_round, write_up, write_up_key
 from worker.kinds.search.params import Action, SearchParams
 from worker.kinds.search.records import FREE_ROUTE, Assignment
 from worker.kinds.search.repairs import repairs_due
@@ -22,7 +23,6 @@ from worker.kinds.search.state import LaneKind, SearchState, fold, lean_key, rou
 from worker.kinds.search.statement import check_statement
 from worker.planning.contract import Closed, Conclusion, Lane, Progress
 from worker.planning.steps import Steps, replay, unfinished_checks
-from worker.proof.replies.sections import fingerprint
 from worker.proof.roles import turns
 from worker.proof.roles.asker import Askers
 from worker.proof.roles.formalizer import formalize
@@ -59,10 +59,13 @@ def _conclusion(state: SearchState, reason: str | None = None) -> Conclusion:
 
 
 def _drafts(state: SearchState, assignments: Iterable[Assignment]) -> list[Lane]:
-    return [
+    """The lanes of these drafts. The look at the literature goes beside the first, which does not need it."""
+    looks = state.params.web and not state.params.baseline and LaneKind.LITERATURE not in state.stamps
+    drafts = [
         Lane(route_key(each.round, each.route, each.turn), brief_for(state, each).stored())
         for each in assignments
     ]
+    return [*drafts, Lane(LaneKind.LITERATURE.value, {})] if looks else drafts
 
 
 class SearchPlanner:
@@ -121,11 +124,12 @@ class SearchPlanner:
         if reason is None:
             return _drafts(state, assign(state))
 
-        # Unresolved: say what stands and what is missing.
-        seen = dossier(state)
-        account = f"{LaneKind.WRITE_UP}/{fingerprint(seen.model_dump_json())}"
+        # Unresolved: put the best that was proved to a panel, then say what stands and what is missing.
+        if panel := partial_check(state):
+            return panel
+        account = write_up_key(state)
         if state.examinations and account not in state.stamps and not params.baseline:
-            return [Lane(account, seen.stored())]
+            return [Lane(account, dossier(state).stored())]
         return _conclusion(state, reason)
 
     def advance(self, lane: Lane, done: Mapping[str, Finished]) -> Sequence[Call | ToolRun] | Closed:
@@ -143,6 +147,8 @@ class SearchPlanner:
         match LaneKind(lane.key.split("/")[0]):
             case LaneKind.STATEMENT:
                 return check_statement(asker, params)
+            case LaneKind.LITERATURE:
+                return look_for_problem(asker)
             case LaneKind.CARRIED:
                 return examine(asker, Candidate.model_validate(lane.brief))
             case LaneKind.ROUTE:
@@ -153,7 +159,7 @@ class SearchPlanner:
                 owed = RecheckBrief.model_validate(lane.brief)
                 text = owed.candidate
                 return recheck(replace(asker, route=text.route, round=text.round), text, owed.certificate)
-            case LaneKind.PANEL:
+            case LaneKind.PANEL | LaneKind.PARTIAL:
                 return hold_panel(asker, PanelBrief.model_validate(lane.brief))
             case LaneKind.MANAGER:
                 seen = ManagerBrief.model_validate(lane.brief)

@@ -1,11 +1,16 @@
 """What the lanes of a search store about its routes."""
 
 from enum import StrEnum
+from operator import not_
+
+from pydantic import Field
 
 from models.frozen import Frozen
+from worker.kinds.search.repeats import Groups
 from worker.proof.state.records import Asks, Claim, Computation, Examination, Execution, Lemma, OutsideResult
 
 FREE_ROUTE = "X"  # The route of the direct attempt, or of the user's draft. Its first round is 0.
+ONLY_REPEATS = "all its lemmas are in the bank already"  # A draft's `fault`.
 
 
 class Aim(StrEnum):
@@ -35,6 +40,7 @@ class Work(Frozen):
     cites: tuple[str, ...] = ()  # The lemmas that its argument names, singly or in a range.
     remarks: tuple[str, ...] = ()  # What the reply says beside the work. No auditor sees them.
     computations: tuple[Computation, ...] = ()
+    nothing: bool = Field(default=False, exclude_if=not_)  # Its author says that it has proved nothing.
 
 
 class Move(StrEnum):
@@ -130,6 +136,39 @@ class ManagerReview(Frozen):
     summary: str = ""
     directions: tuple[Direction, ...] = ()
     families: tuple[Family, ...] = ()  # Untried ones, best first.
+    fault: str | None = None
+    same: Groups = Field(default=(), exclude_if=not_)
+    strongest: str = Field(default="", exclude_if=not_)  # The id of the best partial result so far.
+
+
+class Bearing(StrEnum):
+    """What a paper claims of the problem, the weightiest first."""
+
+    SETTLES = "settles"
+    PARTIAL = "partial"
+    RELATED = "related"
+
+
+class Paper(Frozen):
+    """A paper as a service gave it. Only `bearing` and `says` are a model's."""
+
+    arxiv: str = ""
+    title: str = ""
+    authors: tuple[str, ...] = ()
+    year: int | None = None
+    opened: bool = False
+    withdrawn: bool = False
+    bearing: Bearing = Bearing.RELATED
+    says: str = ""
+
+
+class Known(Frozen):
+    """What a look for the problem found in the literature."""
+
+    papers: tuple[Paper, ...] = ()
+    queries: tuple[str, ...] = ()
+    down: tuple[str, ...] = ()  # A sentence on each service that gave no answer.
+    left_out: int = 0  # Papers that the model named, and no service returned.
     fault: str | None = None
 
 

@@ -8,7 +8,8 @@ from worker.kinds.search.briefing import RouteBrief, findings
 from worker.kinds.search.contract import SECTIONS, Contract, failed_computations
 from worker.kinds.search.examination import examine, under_way
 from worker.kinds.search.params import SearchParams
-from worker.kinds.search.records import Aim, Assignment, Move, RouteRound, Work
+from worker.kinds.search.records import ONLY_REPEATS, Aim, Assignment, Move, RouteRound, Work
+from worker.kinds.search.repeats import wording
 from worker.proof.markdown import bullets, paragraphs, titled
 from worker.proof.roles.asker import Asker
 from worker.proof.roles.cast import Role
@@ -41,6 +42,7 @@ class _Author:
             first=self.brief.first_lemma,
             library=self.asker.library(self.role),
             assumptions=self.params.assumptions,
+            same=self.brief.same,
         )
 
     @property
@@ -80,6 +82,7 @@ class _Author:
             aim=given.aim or self.params.aim,
             prefix=self.contract.prefix,
             deep=self.deep,
+            web=self.params.web,
             **values,
         )
 
@@ -115,7 +118,7 @@ class _Author:
 
 def _as_handed_in(contract: Contract, work: Work) -> str:
     return paragraphs(
-        replace(contract, lemmas={}).text(work).text,
+        replace(contract, lemmas={}, same=None).text(work).text,
         titled("**Open gaps.**", bullets(work.open_gaps)),
         titled("**Answers to the objections.**", work.answers),
         f"**Claim.** {work.claim.upper()}",
@@ -127,7 +130,7 @@ def _reviewed(author: _Author, draft: Work, runs: tuple[Execution, ...]) -> Work
     asker, contract = author.asker, author.contract
     for number in range(1, REVIEWS + 1):
         key, breaches = f"review-{number}", contract.breaches(draft)
-        if not breaches and (author.deep or number > 1) and not asker.steps.begun(key):
+        if not breaches and (author.deep or draft.nothing or number > 1) and not asker.steps.begun(key):
             break
         # A whole draft that keeps the contract is worth more than the wrap-up of half a review.
         form = ReplyFormat(
@@ -190,10 +193,14 @@ def play_round(asker: Asker, params: SearchParams, brief: RouteBrief) -> RouteRo
     played = partial(RouteRound, assignment=given, plan=plan, experiments=made.experiments)
     if (work := made.value) is None:
         return played(fault=made.fault)
+    if work.nothing:
+        return played(work=work)
     breaches = tuple(author.contract.breaches(work))
     if author.contract.disqualifying(work):
         return played(work=work, breaches=breaches, fault=_why_unaudited(given, work))
     text = author.signed(work, made.model)
+    if text.claim is Claim.PARTIAL and work.lemmas and set(map(wording, work.lemmas)) <= set(brief.banked):
+        return played(work=work, fault=ONLY_REPEATS)
     examined = examine(asker, text, given.seat, brief.objections, brief.cleared)
     return played(work=work, breaches=breaches, examination=examined)
 
@@ -203,7 +210,7 @@ def play_baseline(asker: Asker, params: SearchParams, brief: RouteBrief) -> Rout
     author = _Author(asker, params, brief)
     made = author.write("solve", "baseline")
     played = partial(RouteRound, assignment=brief.assignment, work=made.value)
-    if made.value is None:
+    if made.value is None or made.value.nothing:
         return played(fault=made.fault)
     if breaches := failed_computations(made.value):
         return played(breaches=tuple(breaches), fault=_why_unaudited(brief.assignment, made.value))

@@ -8,7 +8,16 @@ from typing import TypeVar
 
 from models.frozen import Frozen, Json
 from worker.kinds.search.params import Action, SearchParams
-from worker.kinds.search.records import Direction, Family, ManagerReview, RouteRound, StatementCheck, WriteUp
+from worker.kinds.search.records import (
+    Direction,
+    Family,
+    Known,
+    ManagerReview,
+    RouteRound,
+    StatementCheck,
+    WriteUp,
+)
+from worker.kinds.search.repeats import Groups, repeats, without_repeats
 from worker.planning.contract import Progress
 from worker.proof.roles.computations import cut_short
 from worker.proof.state.bank import Banked, LemmaStanding, bank
@@ -37,12 +46,17 @@ class LaneKind(StrEnum):
 
     STATEMENT = "statement"
     CARRIED = "carried"
+    LITERATURE = "literature"
     ROUTE = "route"  # route/ROUND/NAME, and route/ROUND/NAME/repair-TURN
     RECHECK = "recheck"
     PANEL = "panel"
+    PARTIAL = "partial"  # The panel of a partial result.
     MANAGER = "manager"
     WRITE_UP = "write-up"
     LEAN = "lean"
+
+
+_CHECKING = {LaneKind.CARRIED, LaneKind.ROUTE, LaneKind.RECHECK, LaneKind.PANEL, LaneKind.PARTIAL}
 
 
 class RouteStatus(StrEnum):
@@ -82,7 +96,9 @@ class SearchState:
     drafts: tuple[RouteRound, ...]
     rechecks: tuple[Recheck, ...]
     reviews: tuple[ManagerReview, ...]
-    panels: tuple[Panel, ...]
+    panels: tuple[Panel, ...]  # Of complete texts.
+    partials: tuple[Panel, ...]  # Of partial results. Their passes say nothing of the problem.
+    known: Known | None
     write_up: WriteUp | None
     formalizations: dict[str, Formalization]  # By lane.
     checking: bool  # A lane that may bring, or hold, an objection is open.
@@ -121,11 +137,31 @@ class SearchState:
 
     @cached_property
     def bank(self) -> dict[str, Banked]:
-        return bank(self.examinations, self.panels)
+        return bank(self.examinations, (*self.panels, *self.partials))
 
     @cached_property
     def audited(self) -> dict[str, Lemma]:
         return {name: one.lemma for name, one in self.bank.items() if one.standing is LemmaStanding.AUDITED}
+
+    @property
+    def same(self) -> Groups:
+        return tuple(group for review in self.reviews for group in review.same)
+
+    @cached_property
+    def repeats(self) -> dict[str, str]:
+        """For each audited lemma that says the same as an older one, the id of that."""
+        return repeats(self.audited.values(), self.same)
+
+    @cached_property
+    def distinct(self) -> dict[str, Lemma]:
+        """The audited lemmas, each once."""
+        return {each.id: each for each in without_repeats(list(self.audited.values()), self.repeats)}
+
+    @property
+    def chosen(self) -> str:
+        """The id of the strongest partial result, if the manager's last review names one."""
+        name = self.reviews[-1].strongest if self.reviews else ""
+        return self.repeats.get(name, name)
 
     @cached_property
     def docket(self) -> Docket:
@@ -135,7 +171,11 @@ class SearchState:
             for route, work in last.items()
             if work.claim is Claim.DISPROOF and not work.open_gaps and cut_short(work.computations)
         ]
-        return Docket(self.examinations, self.panels, self.rechecks, unheard)
+        # As plain audits: their objections and doubts count, and their passes contradict no other text.
+        partial = (
+            Examination(written=one.candidate, audit=each) for one in self.partials for each in one.audits
+        )
+        return Docket([*self.examinations, *partial], self.panels, self.rechecks, unheard)
 
     @cached_property
     def winner(self) -> Panel | None:
@@ -149,6 +189,20 @@ class SearchState:
             return self.winner
         return min(
             reversed(self._passed), key=lambda panel: (_doubts(panel), len(panel.conditions)), default=None
+        )
+
+    @cached_property
+    def partial(self) -> Panel | None:
+        """The panel of the partial result to report, if no complete text has passed.
+
+        One that passed comes before any other, then the manager's choice, then the latest.
+        """
+        if self.accepted or self.checking:
+            return None
+        return max(
+            reversed(self.partials),
+            key=lambda panel: (self.upholds(panel), panel.candidate.lemmas[-1].id == self.chosen),
+            default=None,
         )
 
     @property
@@ -169,7 +223,8 @@ class SearchState:
     def rejected(self) -> set[str]:
         """The gist of every text that is not to be audited again."""
         failed = [each.written for each in self.examinations if each.faulted]
-        return {text.gist for text in failed + [panel.candidate for panel in self.panels if panel.rejected]}
+        failed += [panel.candidate for panel in (*self.panels, *self.partials) if panel.rejected]
+        return {text.gist for text in failed}
 
     @cached_property
     def routes(self) -> dict[str, Route]:
@@ -182,6 +237,18 @@ class SearchState:
     def stands(self, text: Candidate) -> bool:
         """Whether no audit has rejected the text, and nothing stands against it."""
         return text.gist not in self.rejected and not self.docket.against(text)
+
+    def sound(self, text: Candidate) -> bool:
+        """As `stands`, for a partial result, which no proof or disproof of the problem opposes."""
+        audited = all(lemma.id in self.audited for lemma in text.lemmas)
+        return audited and text.gist not in self.rejected and not self.docket.flaws(text)
+
+    def upholds(self, partial: Panel) -> bool:
+        """Whether the panel passed its partial result, and nothing has been found against that since."""
+        return partial.passed and self.sound(partial.candidate)
+
+    def also_proved_as(self, name: str) -> list[str]:
+        return [repeat for repeat, first in self.repeats.items() if first == name]
 
     def drafts_of(self, played: RouteRound) -> list[RouteRound]:
         """Every draft of the same route and round, in order."""
@@ -207,9 +274,13 @@ class SearchState:
     def gains(self, played: RouteRound) -> list[Lemma]:
         """The round's lemmas that are in the bank, less those that an earlier round already had."""
         earlier = (each for each in self.drafts if each.assignment.round < played.assignment.round)
-        known = {lemma.statement for each in earlier for lemma in each.lemmas}
+
+        def said(lemma: Lemma) -> str:
+            return self.audited.get(self.repeats.get(lemma.id, ""), lemma).statement
+
+        known = {said(lemma) for each in earlier for lemma in each.lemmas}
         lemmas = (lemma for each in self.drafts_of(played) for lemma in each.lemmas)
-        gained = {each.statement: each for each in lemmas if each.id in self.audited}
+        gained = {said(each): each for each in lemmas if each.id in self.audited}
         return [lemma for statement, lemma in gained.items() if statement not in known]
 
     def _route(self, name: str, rounds: tuple[RouteRound, ...]) -> Route:
@@ -297,7 +368,9 @@ def fold_results(params: SearchParams, results: Mapping[str, Json], stamps: dict
         rechecks=every(LaneKind.RECHECK, Recheck),
         reviews=every(LaneKind.MANAGER, ManagerReview),
         panels=tuple(map(_with_outside, every(LaneKind.PANEL, Panel))),
+        partials=every(LaneKind.PARTIAL, Panel),
+        known=latest(LaneKind.LITERATURE, Known),
         write_up=latest(LaneKind.WRITE_UP, WriteUp),
         formalizations=by_lane(LaneKind.LEAN, Formalization),
-        checking=bool(open_kinds & {LaneKind.CARRIED, LaneKind.ROUTE, LaneKind.RECHECK, LaneKind.PANEL}),
+        checking=bool(open_kinds & _CHECKING),
     )

@@ -17,6 +17,8 @@ MAX_COMPUTATIONS = 8  # In one reply. Each may take the whole time limit.
 
 _LEMMA_FIELDS = ("name", "uses", "statement", "proof")
 _YES_NO = ("yes", "no")
+_NOTHING = "nothing"
+_CLAIMS = (*Claim, _NOTHING)
 _SOURCES = (Source.STANDARD, Source.UNVERIFIED)
 # The field that shows a section to be what its tag says, and no way of saying that there is none.
 _TELLING_FIELD = {"lemma": "proof", "outside": "statement", "computation": "establishes"}
@@ -153,12 +155,30 @@ def _lemmas(
         )
 
 
+def _claim(reply: Sections) -> Claim | None:
+    """What it claims, or None for nothing. A lemma is worth an audit, whatever its author makes of it."""
+    if (said := reply.choice("claim", _CLAIMS)) != _NOTHING:
+        return Claim(said)
+    return Claim.PARTIAL if any(fields(body, "proof")["proof"] for body in reply.bodies("lemma")) else None
+
+
+def _nothing(reply: Sections) -> Work:
+    """The work of an author who has proved nothing: only what it says of its attempt."""
+    return Work(
+        claim=Claim.PARTIAL,
+        nothing=True,
+        open_gaps=tuple(reply.bodies("open")),
+        remarks=tuple(reply.bodies("argument")),
+    )
+
+
 def read_work(prefix: str, references: str, reply: Sections, first: int = 1) -> Work:
     """The work in a reply, with its lemmas numbered from `first`.
 
     A passage before a lemma is its setting. One after the last lemma is part of the argument.
     """
-    claim = reply.choice("claim", Claim)
+    if (claim := _claim(reply)) is None:
+        return _nothing(reply)
     if claim is not Claim.PARTIAL:
         reply.required("argument")
     pieces, references = list(_pieces(reply, claim)), " ".join(references.split())
@@ -180,7 +200,10 @@ def read_work(prefix: str, references: str, reply: Sections, first: int = 1) -> 
         open_gaps=_of("open", pieces),
         answers=reply.joined("answers"),
         cites=tuple(lemmas_mentioned(paragraphs(*(lemmas[-1].setting if lemmas else ()), argument))),
-        remarks=(*_of("remark", pieces), *(body for body in _of("claim", pieces) if not one_of(Claim, body))),
+        remarks=(
+            *_of("remark", pieces),
+            *(body for body in _of("claim", pieces) if not one_of(_CLAIMS, body)),
+        ),
         computations=_computations(pieces),
     )
 
@@ -196,13 +219,12 @@ def _rewritten(draft: Work, work: Work) -> Work:
     )
 
 
-def _unchanged(references: str, draft: Work, reply: Sections) -> Work:
+def _unchanged(references: str, draft: Work, reply: Sections, claim: Claim) -> Work:
     """The draft, with what the review adds to it."""
     tags = {tag for tag, _ in reply.found}
     # A review that only admits to a gap need not write the work out, and must not be lost for that.
     if "unchanged" in tags and not reply.bodies("open") and reply.choice("unchanged", _YES_NO) == "no":
         raise Malformed("it changes the draft, and does not write out the whole corrected work")
-    claim = reply.choice("claim", Claim) if "claim" in tags else draft.claim
     pieces, references = list(_pieces(reply, claim)), " ".join(references.split())
     outside = (_outside(reply, body, references) for body in _of("outside", pieces))
     wordy = (body for body in _of("unchanged", pieces) if not one_of(_YES_NO, body))
@@ -222,6 +244,8 @@ def _unchanged(references: str, draft: Work, reply: Sections) -> Work:
 def read_review(prefix: str, references: str, draft: Work, reply: Sections, first: int = 1) -> Work:
     """The work after its author's review. What the review does not write out is taken from the draft."""
     tags = {tag for tag, _ in reply.found}
+    if (claim := _claim(reply) if "claim" in tags else draft.claim) is None:
+        return _nothing(reply)
     if (
         reply.bodies("lemma")
         or reply.joined("argument")
@@ -229,5 +253,5 @@ def read_review(prefix: str, references: str, draft: Work, reply: Sections, firs
     ):
         work = _rewritten(draft, read_work(prefix, references, reply, first))
     else:
-        work = _unchanged(references, draft, reply)
+        work = _unchanged(references, draft, reply, claim)
     return work.model_copy(update={"answers": reply.joined("answers") or draft.answers})

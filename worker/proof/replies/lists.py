@@ -52,24 +52,26 @@ def keys_in(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(keys))
 
 
-def _spelt_out(text: str) -> str:
+def spelt_out(text: str) -> str:
+    """The text with each range of lemmas as a list."""
+
     def every(found: re.Match[str]) -> str:
         first, last = int(found[4]), int(found[5])
         numbers = range(first, last + 1) if first < last <= MAX_LEMMAS else ()
         return ", ".join(f"{found[1]}{number}" for number in numbers) or found[0]
 
-    return _RANGE.sub(every, _plain(text))
+    return _RANGE.sub(every, text)
 
 
 def lemmas_mentioned(text: str) -> list[str]:
     """Every id in a text, with those inside a range such as "A1.1–A1.4"."""
-    return list(dict.fromkeys(re.findall(LEMMA_ID, _spelt_out(text))))
+    return list(dict.fromkeys(re.findall(LEMMA_ID, spelt_out(_plain(text)))))
 
 
 def lemmas_listed(text: str, lemmas: Sequence[Lemma]) -> tuple[str, ...]:
     """The ids in a list of nothing but names. Prose may take any of them back, so with prose it is empty."""
     known = {each.alias: each.id for each in lemmas if each.alias} | {each.id: each.id for each in lemmas}
-    names = names_in(listed := _LIST_MARKUP.sub(" ", _spelt_out(text)))
+    names = names_in(listed := _LIST_MARKUP.sub(" ", spelt_out(_plain(text))))
     only_names = all(name in known or re.fullmatch(LEMMA_ID, name) for name in names)
     if not only_names or re.search(r"[^\w\s.,;，、。&•()\[\]$-]|[^\W\x00-\x7f]", listed):
         return ()
