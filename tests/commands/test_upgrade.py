@@ -30,6 +30,7 @@ from tests.support.batches import Batches
 from tests.support.needs import ROOT
 from tests.support.wire import wire  # noqa: F401 - a fixture
 from tests.verify.scripts import FATAL, PASS
+from worker.kinds.search.records import ONLY_REPEATS
 
 STORED = Path(__file__).parent / "stored"
 DOCUMENT = "SELECT body FROM run_documents WHERE run_id = :run AND name = :name"
@@ -205,6 +206,9 @@ def test_the_paused_runs_of_0005_finish_and_buy_nothing_twice(cli, batches, wire
     cli.env |= {"ANTHROPIC_API_KEY": "key", "OPENAI_API_KEY": "key"}
     for finished in earlier["finished"].values():
         resumed = cli("resume", finished["run"], "--budget", 20, "--json").json
+        # That release also bought a hunt and an audit for work that only repeated the bank.
+        repeats = "SELECT id FROM lanes WHERE run_id LIKE :run AND result LIKE :fault"
+        resumed["calls"] += 2 * len(cli.sql(repeats, run=f"{finished['run']}%", fault=f"%{ONLY_REPEATS}%"))
         assert part_of(resumed, finished) == finished
     assert batches.sizes() == [3]
     assert ["task: check an objection" in prompt for prompt in responses.tries] == [True]

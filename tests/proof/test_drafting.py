@@ -60,11 +60,17 @@ def test_the_default_run_has_research_caps_and_fits_its_budget():
     assert 0 < default.estimate.usd[0] < default.estimate.usd[1]
 
 
-def test_auto_reserves_the_price_of_its_panel():
-    fixed, three, six = (
-        drafted(flags).reserve for flags in ({}, {"rounds": "auto"}, {"rounds": "auto", "final_auditors": 6})
-    )
-    assert six - three == three - fixed > 0
+def test_the_reserve_holds_a_panel_for_the_partial_result_and_with_auto_another():
+    three, six, auto = (drafted(flags).reserve for flags in ({}, {"final_auditors": 6}, {"rounds": "auto"}))
+    assert six - three == auto - three > 0
+
+
+def test_a_dry_run_counts_or_names_the_calls_that_the_web_adds():
+    plain, web = (drafted({"web": web}).estimate for web in (False, True))
+    assert (plain.calls["statement"], web.calls["statement"]) == ((1, 1), (3, 10))
+    assert web.calls["explorer"][1] > plain.calls["explorer"][1]
+    left_out = (" ".join(each.extra["cases"]["worst_case"]["leaves_out"]) for each in (plain, web))
+    assert ["each outside result" in each for each in left_out] == [False, True]
 
 
 def test_a_role_beats_the_general_choice_and_a_flag_beats_the_profile():

@@ -80,7 +80,7 @@ def test_a_route_may_cite_what_it_found_again():
 
     done = search({"construct": construct}, explorers=2, rounds=3)
     assert not done.calls("auditor", route="B", round=2)
-    assert f"**Lemma A1.1.** {TREES}" in prompt(done.calls("plan", route="B", round=3)[0])
+    assert f"**Lemma A1.1.** {TREES}" in prompt(done.calls("construct", route="B", round=3)[0])
 
 
 def test_a_proof_that_restates_a_lemma_which_it_cites_holds_it_once():

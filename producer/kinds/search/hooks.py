@@ -31,7 +31,7 @@ def _fields(run: StoredRun) -> Json:
         "draft_changes": draft_changes(state),
         "rounds": state.round,
         "routes": routes,
-        "lemmas": {name: each.standing for name, each in state.bank.items() if name not in state.repeats},
+        "lemmas": {name: each.standing for name, each in state.bank.items()},
         "repeats": state.repeats,
     }
 
