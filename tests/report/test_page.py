@@ -33,11 +33,13 @@ def unpacked(packs, name):
     return [json.loads(zlib.decompress(base64.b64decode(body))) for body in bodies]
 
 
-def test_an_unresolved_search_shows_its_gaps_and_exports_no_proof(run, tmp_path):
+def test_an_unresolved_search_shows_its_gaps_and_exports_only_its_partial_result(run, tmp_path):
     page = write_report(run, tmp_path).read_text()
     assert "<h2>Unresolved</h2>" in page and "<h2>Open gaps</h2>" in page
     assert 'class="card good"' not in page
-    assert not (tmp_path / "proof.tex").exists()
+    assert (
+        'id="partial"' in page and "It does not settle the problem." in (tmp_path / "proof.tex").read_text()
+    )
 
 
 def test_a_gap_leads_to_the_last_round_that_has_a_text(run):
