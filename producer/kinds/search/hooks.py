@@ -32,6 +32,7 @@ def _fields(run: StoredRun) -> Json:
         "rounds": state.round,
         "routes": routes,
         "lemmas": {name: each.standing for name, each in state.bank.items()},
+        "repeats": state.repeats,
     }
 
 
