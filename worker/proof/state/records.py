@@ -8,6 +8,7 @@ from pydantic import Field
 from models.frozen import Frozen
 from worker.proof.replies.sections import fingerprint
 from worker.proof.state.gists import Names, gist
+from worker.tools.literature.records import Work
 
 ID_LENGTH = 8  # Of a finding's id.
 
@@ -162,12 +163,39 @@ class Audit(Frozen):
 class Source(StrEnum):
     STANDARD = "standard"
     REFERENCE = "reference"  # Its quotation was found in the user's references.
+    LITERATURE = "literature"  # It was checked at its source.
     UNVERIFIED = "unverified"
     ASSUMED = "assumed"  # An earlier result of the user's paper.
 
     @property
     def confirmed(self) -> bool:
-        return self in (Source.STANDARD, Source.REFERENCE)
+        return self in (Source.STANDARD, Source.REFERENCE, Source.LITERATURE)
+
+
+class Traced(StrEnum):
+    CONFIRMED = "confirmed"
+    DIFFERS = "differs"
+    NOT_FOUND = "not found"
+
+
+class Sourcing(Frozen):
+    """What came of checking an outside result at its source."""
+
+    finding: Traced
+    work: Work | None = None  # The version that was read, or sought.
+    place: str = ""
+    quotation: str = ""  # Code has found it in that version.
+    reason: str = ""  # The checker's comparison, or why code does not take its word.
+    model: str | None = None
+    doubts: bool = False  # What was seen speaks against the citation, so nobody's memory can confirm it.
+
+    @property
+    def sentence(self) -> str:
+        if self.finding is Traced.NOT_FOUND or not self.work:
+            return f"Not found at a source. {self.reason}".strip()
+        place = ", ".join(filter(None, (f"arXiv:{self.work.paper}", self.place)))
+        said = "Confirmed in" if self.finding is Traced.CONFIRMED else "It differs from"
+        return f"{said} {place}: “{' '.join(self.quotation.split())}”"
 
 
 class OutsideResult(Frozen):
@@ -177,6 +205,7 @@ class OutsideResult(Frozen):
     quotation: str = ""
     citation: str = Field(default="", exclude_if=not_)  # What else its author says of the source, unchecked.
     found_in: str = Field(default="", exclude_if=not_)  # The paper of a library that holds its quotation.
+    checked: Sourcing | None = Field(default=None, exclude_if=lambda value: value is None)
 
 
 class Computation(Frozen):
