@@ -28,9 +28,9 @@ from math_core import LatexToMathML
 from playwright.sync_api import Page, sync_playwright
 
 from producer.report.bundle import bundle
-from producer.report.markdown import without_preamble
-from producer.report.tex_formula import self_contained
 from producer.report.typeset import Typesetter
+from worker.proof.printing.markdown import without_preamble
+from worker.proof.printing.tex_formula import self_contained
 
 SHAPES = {"mfrac": "({})/({})", "mroot": "root({},{})"}
 SHAPES |= dict.fromkeys(("msub", "munder"), "{}_({})") | dict.fromkeys(("msup", "mover"), "{}^({})")

@@ -6,7 +6,7 @@ import zlib
 
 from markupsafe import Markup
 
-from producer.report.markdown import FORMULA_MARK
+from worker.proof.printing.markdown import FORMULA_MARK
 
 
 def pack(name: str, value: object) -> Markup:

@@ -16,10 +16,10 @@ from models.store.ledger import utc
 from models.store.stored_run import StoredRun
 from producer.report.bundle import LinkedBundle, bundle
 from producer.report.calls import packs_of
-from producer.report.markdown import FORMULA_MARK
 from producer.report.rendering import TEMPLATES
 from producer.report.whereabouts import WithoutWhereabouts
 from producer.text.terminal import one_line
+from worker.proof.printing.markdown import FORMULA_MARK
 
 _SECTION = re.compile(r'<section id="([\w-]+)" aria-label="([^"]+)"')
 

@@ -8,10 +8,10 @@ from time import thread_time
 
 from markupsafe import Markup, escape
 
-from producer.report.markdown import FORMULA_MARK, Formula, Masked, parser
-from producer.report.tex_formula import MAX_FORMULA
 from producer.text.terminal import plain
 from worker.documents.tex.macros import Macro, expand
+from worker.proof.printing.markdown import FORMULA_MARK, Formula, Masked, parser
+from worker.proof.printing.tex_formula import MAX_FORMULA
 
 MAX_SECONDS = 10  # Of processor time for one report. What comes later on the page is shown as source.
 MAX_TEXT = 200_000  # Characters. Parsing cannot be interrupted, so a longer text is shown as source.

@@ -1,17 +1,10 @@
 """Consoles on which text from users and models stays text."""
 
-import re
-
 from rich.console import Console
 
+from models.printable import plain as plain
+
 SIMULATED = "SIMULATED: scripted replies and play money, no evidence about any real model"
-
-# Control characters other than newline and tab, undecodable bytes, and the marks that reorder a line.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
-
-
-def plain(text: str) -> str:
-    return _UNPRINTABLE.sub("\ufffd", text)
 
 
 def one_line(text: str, limit: int = 200) -> str:

@@ -7,9 +7,9 @@ from markdown_it import MarkdownIt
 
 from producer.kinds.audit.paper.letter import Letter, Point, as_latex, as_markdown
 from producer.kinds.audit.paper.letter.quoting import passage
-from producer.report.latex import ALLOWED
 from tests.report.samples import HOSTILE, ORDINARY
 from tests.report.test_latex import compiled
+from worker.proof.printing.latex import ALLOWED
 
 PRINTED = {"lem:gap": "Lemma 2.1", "lem:two": "Lemma 2.2", "main": "Theorem 1", "eq:sum": "(4)"}
 MACROS = {

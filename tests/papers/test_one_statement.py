@@ -9,9 +9,9 @@ from producer.inputs.documents import read_problem
 from producer.inputs.references import Arranged
 from producer.kinds.search.earlier import assumptions_of
 from producer.kinds.search.proof_tex import environments
-from producer.report.markdown import without_preamble
 from tests.papers.writing import claim, latex, proof
 from tests.proof.test_drafting import drafted
+from worker.proof.printing.markdown import without_preamble
 from worker.proof.state.records import Candidate, Claim
 from worker.tools.library.index import Index
 

@@ -7,9 +7,9 @@ import unicodedata
 import pytest
 
 from producer.report.bundle import bundle
-from producer.report.latex import ALLOWED
 from producer.report.typeset import Typesetter
 from tests.report.samples import HOSTILE, ORDINARY
+from worker.proof.printing.latex import ALLOWED
 
 SLASH = "\u0338"
 OWN_CHARACTERS = {

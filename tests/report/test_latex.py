@@ -4,9 +4,9 @@ import subprocess
 import pytest
 
 from producer.kinds.search.proof_tex import environments
-from producer.report.latex import ALLOWED, Converter, document
 from tests.report.samples import HOSTILE, ORDINARY
 from tests.support.needs import program
+from worker.proof.printing.latex import ALLOWED, Converter, document
 from worker.proof.state.bank import assemble
 from worker.proof.state.records import Claim, Computation, Lemma, OutsideResult
 

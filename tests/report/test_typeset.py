@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from producer.report import typeset
-from producer.report.markdown import without_preamble
 from producer.report.typeset import Typesetter
 from tests.report.samples import HOSTILE, ORDINARY
+from worker.proof.printing.markdown import without_preamble
 
 INERT = r"p|span|code|pre|em|strong|[ou]l|li|h[456r]|br|blockquote|t(able|head|body|[rhd])"
 

@@ -3,13 +3,13 @@
 from functools import lru_cache
 
 from models.errors import UserError
-from producer.inputs.paper import latex
 from worker.documents.documents import Document, Format
 from worker.documents.spans import MarkupError
 from worker.documents.tex.macros import split_macros
 from worker.proof.outline import markdown
 from worker.proof.outline.assembling import Outlined
 from worker.proof.outline.records import Marked, Outline
+from worker.proof.outline.tex import latex
 
 
 @lru_cache(maxsize=1)

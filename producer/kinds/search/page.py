@@ -12,15 +12,15 @@ from producer.kinds.search.progress import anchor_of, furthest, gap_anchor, trou
 from producer.kinds.search.proof_tex import environments
 from producer.kinds.search.route_map import route_map, tone_of
 from producer.kinds.search.stored import draft_changes, state_of
-from producer.report.latex import document
 from producer.report.margins import text_tools
-from producer.report.markdown import without_preamble
 from producer.report.rendering import render, write_plot
 from producer.report.typeset import Typesetter
 from producer.text.terminal import SIMULATED
 from worker.kinds.search.accounts import round_name, verdict_of
 from worker.kinds.search.evidence import result_of
 from worker.kinds.search.state import route_key
+from worker.proof.printing.latex import document
+from worker.proof.printing.markdown import without_preamble
 
 
 def findings(run: StoredRun, folder: Path) -> Markup:

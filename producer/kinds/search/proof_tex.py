@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from producer.report.latex import Converter, environment
-from producer.report.markdown import Masked
 from worker.documents.tex.macros import Macro
 from worker.proof.markdown import fenced, paragraphs
+from worker.proof.printing.latex import Converter, environment
+from worker.proof.printing.markdown import Masked
 from worker.proof.state.bank import argument_of
 from worker.proof.state.records import Asks, Candidate, Claim, Lemma, OutsideResult
 

@@ -5,10 +5,10 @@ from markupsafe import Markup
 from models.store.stored_run import StoredRun
 from producer.kinds.audit.single.stored import findings_of, params_of
 from producer.report.margins import text_tools
-from producer.report.markdown import without_preamble
 from producer.report.rendering import render
 from producer.report.typeset import Typesetter
 from worker.documents.tex.macros import split_macros
+from worker.proof.printing.markdown import without_preamble
 
 
 def findings(run: StoredRun) -> Markup:

@@ -2,7 +2,7 @@
 
 from producer.kinds.audit.paper.letter.layout import HEADING, SIMULATED, Style, parts
 from producer.kinds.audit.paper.letter.records import Letter
-from producer.report.latex import Converter, document
+from worker.proof.printing.latex import Converter, document
 
 _FORMS = {
     Style.TITLE: r"{\large Paper: \itshape %s\par}",

@@ -7,8 +7,8 @@ from markdown_it.token import Token
 
 from producer.kinds.audit.paper.letter.layout import HEADING, SIMULATED, Style, parts
 from producer.kinds.audit.paper.letter.records import Letter
-from producer.report.latex import printable
-from producer.report.markdown import Formula, Masked, parser
+from worker.proof.printing.latex import printable
+from worker.proof.printing.markdown import Formula, Masked, parser
 
 _FORMS = {
     Style.TITLE: "Paper: {}",

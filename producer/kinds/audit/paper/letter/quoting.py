@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from producer.kinds.audit.paper.letter.reading import Reader
-from producer.report.markdown import Masked
+from worker.proof.printing.markdown import Masked
 
 MAX_SOURCE = 6_000  # Characters that are read at all.
 MAX_LENGTH = 400

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from pylatexenc.latex2text import LatexNodes2Text
 
 from producer.kinds.audit.paper.letter.names import Names
-from producer.report.markdown import Formula, Masked
 from worker.documents.tex.macros import expand, split_macros
+from worker.proof.printing.markdown import Formula, Masked
 
 # Commands of common packages, in terms of those that the letter may use.
 _COMMON = r"""

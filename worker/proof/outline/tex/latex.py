@@ -4,9 +4,6 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from producer.inputs.paper.counters import SECTIONS
-from producer.inputs.paper.declarations import DECLARING, Declarations, Declared, keys_of
-from producer.inputs.paper.environments import Environments, Frame
 from worker.documents.spans import Span
 from worker.documents.tex.calls import MAX_CALL_DEPTH, Stretch, Wrappers
 from worker.documents.tex.definitions import DEFINERS, Definition, definition_at
@@ -17,6 +14,9 @@ from worker.proof.outline.assembling import Outlined, assembled
 from worker.proof.outline.heads import close_heads, opened_by, run_ins
 from worker.proof.outline.marks import Block, Kind, Marks, Pointer
 from worker.proof.outline.targets import innermost
+from worker.proof.outline.tex.counters import SECTIONS
+from worker.proof.outline.tex.declarations import DECLARING, Declarations, Declared, keys_of
+from worker.proof.outline.tex.environments import Environments, Frame
 from worker.proof.outline.typed import DASH, typed_names
 from worker.proof.outline.words import kind_of
 

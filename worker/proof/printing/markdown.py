@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
-from producer.text.terminal import plain
+from models.printable import plain
 from worker.documents.tex.macros import Macro, split_macros
 from worker.proof.posed import statement_in
 

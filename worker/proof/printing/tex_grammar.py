@@ -8,7 +8,7 @@ MAX_DEPTH = 12  # TeX sets some groups four times over, so its time grows fast w
 MAX_COLUMNS = 40  # As the preamble sets it.
 
 # A list of what may stay, because TeX has too many ways to spell \input for a list of what may not.
-ALLOWED = (Path(__file__).parent / "assets" / "math-commands.txt").read_text(encoding="utf-8").split()
+ALLOWED = (Path(__file__).parent / "math-commands.txt").read_text(encoding="utf-8").split()
 
 
 def _commands(names: str) -> frozenset[str]:

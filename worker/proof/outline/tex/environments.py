@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass, field
 
-from producer.inputs.paper.counters import Counters, styled
-from producer.inputs.paper.declarations import keys_of
 from worker.documents.spans import MarkupError, Span
 from worker.documents.tex.parsing import MAX_NESTING
 from worker.proof.outline.marks import Block, Kind, Marks
+from worker.proof.outline.tex.counters import Counters, styled
+from worker.proof.outline.tex.declarations import keys_of
 
 MAX_NESTED = 20  # Statements and proofs.
 

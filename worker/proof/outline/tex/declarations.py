@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass, field
 
-from producer.inputs.paper.counters import Counters
 from worker.documents.tex.definitions import Definition
 from worker.documents.tex.parsing import Tex, Token, plain
+from worker.proof.outline.tex.counters import Counters
 from worker.proof.outline.words import word_in, word_of_environment
 
 _THEOREMS = ("newtheorem", "spnewtheorem", "newtheoremrep", "newmdtheoremenv", "mdtheorem")

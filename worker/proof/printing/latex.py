@@ -9,11 +9,11 @@ from functools import cache
 from latex2mathml.symbols_parser import convert_symbol
 from markdown_it.token import Token
 
-from producer.report.markdown import Formula, Masked, parser
-from producer.report.tex_formula import SLASH, negated, self_contained, well_formed
-from producer.report.tex_grammar import ALLOWED, checked
-from producer.text.terminal import plain
+from models.printable import plain
 from worker.documents.tex.macros import Macro, expand
+from worker.proof.printing.markdown import Formula, Masked, parser
+from worker.proof.printing.tex_formula import SLASH, negated, self_contained, well_formed
+from worker.proof.printing.tex_grammar import ALLOWED, checked
 
 MAX_LIST_DEPTH = 4  # LaTeX stops at a deeper list.
 MAX_LINE = 2_000  # Characters of text in a line of the file, since TeX reads a line at once.

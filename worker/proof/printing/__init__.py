@@ -1,0 +1,1 @@
+"""Turns what models write into LaTeX that can only print."""
