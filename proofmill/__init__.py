@@ -10,7 +10,7 @@ shell in this folder would, and none of the engine is loaded into yours.
 from proofmill.command import Error, ProofmillWarning, UsageError
 from proofmill.finding import compare, open, runs
 from proofmill.run import DryRun, Run, RunFailed
-from proofmill.starting import audit, calibrate, fill, import_samples, submit, sweep
+from proofmill.starting import audit, calibrate, fill, import_samples, submit, sweep, write
 
 __all__ = [
     "DryRun",
@@ -28,4 +28,5 @@ __all__ = [
     "runs",
     "submit",
     "sweep",
+    "write",
 ]

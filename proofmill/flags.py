@@ -125,6 +125,14 @@ class AuditFlags(_Starting, _Casting, total=False):
     prompts: File
 
 
+class WriteFlags(_Starting, _Casting, total=False):
+    reference: Files
+    web: bool
+    no_web: bool
+    final_auditors: int
+    prompts: File
+
+
 class CalibrateFlags(_Starting, _Casting, total=False):
     passes: int
     pass_mark: int

@@ -11,7 +11,15 @@ from tempfile import TemporaryDirectory
 from typing import Unpack
 
 from proofmill.command import Workspace
-from proofmill.flags import AuditFlags, CalibrateFlags, FillFlags, ImportFlags, SubmitFlags, SweepFlags
+from proofmill.flags import (
+    AuditFlags,
+    CalibrateFlags,
+    FillFlags,
+    ImportFlags,
+    SubmitFlags,
+    SweepFlags,
+    WriteFlags,
+)
 from proofmill.inputs import File, Table, table_file, text_file
 from proofmill.run import DryRun, Run, set_going
 
@@ -65,6 +73,11 @@ def audit(
         files = [text_file(source, folder / ("paper.md" if proof is None else "problem.md"))]
         files += [] if proof is None else [text_file(proof, folder / "proof.md")]
         return _start("audit", files, flags, fresh)
+
+
+def write(search: Run | str, /, *, fresh: bool = False, **flags: Unpack[WriteFlags]) -> Run:
+    """Writes and audits a paper on a search's result, given as a run or an id, as `producer write` does."""
+    return _start("write", [search.id if isinstance(search, Run) else search], flags, fresh)
 
 
 def calibrate(proofs: Table, /, *more: File, fresh: bool = False, **flags: Unpack[CalibrateFlags]) -> Run:

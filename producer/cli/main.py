@@ -22,6 +22,7 @@ COMMANDS = {
     "submit": "submit",
     "sweep": "sweep",
     "audit": "audit",
+    "write": "write",
     "answer": "findings",
     "dismiss": "findings",
     "repair": "findings",

@@ -28,6 +28,11 @@ _TITLE = re.compile(
 )
 
 
+def title_of(text: str) -> str:
+    found = _TITLE.search(text)
+    return " ".join((found[1] or found[2]).replace("\\\\", " ").split())[:MAX_TITLE] if found else ""
+
+
 @dataclass(frozen=True)
 class Reference:
     name: str
@@ -45,10 +50,8 @@ class Reference:
     @cached_property
     def items(self) -> list[Json]:
         document = self.document
-        found = _TITLE.search(document.text)
-        title = " ".join((found[1] or found[2]).replace("\\\\", " ").split())[:MAX_TITLE] if found else ""
         text = document.framed(document.text).removeprefix(document.caveat)
-        return shelve(self.key, self.name, title, document.caveat, text)
+        return shelve(self.key, self.name, title_of(document.text), document.caveat, text)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ MODULES = {
     "library": "worker.tools.library.tool",
     "python": "worker.tools.sandbox.python",
     "lean": "worker.tools.lean.tool",
+    "latex": "worker.tools.latex",
 }
 
 

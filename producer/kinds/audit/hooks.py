@@ -4,12 +4,15 @@ from models.store.stored_run import StoredRun
 from producer.exit_codes import Exit
 from producer.kinds.audit.paper import hooks as paper
 from producer.kinds.audit.single import hooks as single
+from producer.kinds.audit.written import hooks as written
 from producer.kinds.contract import Hooks
 from worker.kinds.audit.paper.params import is_paper
 from worker.proof.state.scrutiny import AuditOutcome
 
 
 def _form(run: StoredRun) -> Hooks:
+    if run.spec.params.get("commission"):
+        return written.HOOKS
     return paper.HOOKS if is_paper(run.spec) else single.HOOKS
 
 

@@ -23,8 +23,8 @@ def _labels(lemmas: Sequence[Lemma]) -> dict[str, str]:
     return aliases | {lemma.id: f"lem:{lemma.id}" for lemma in lemmas}
 
 
-def _as_it_is(tex: Converter, problem: str) -> str:
-    return f"\\section*{{Problem}}\n\n{tex.blocks(problem)}\\section*{{Solution}}"
+def _as_it_is(tex: Converter, problem: str, following: str = "Solution") -> str:
+    return f"\\section*{{Problem}}\n\n{tex.blocks(problem)}\\section*{{{following}}}"
 
 
 def _statement(tex: Converter, problem: str, name: str) -> tuple[str, str]:
@@ -67,7 +67,9 @@ def environments(
     name = "conjecture" if text.claim is Claim.DISPROOF else "theorem"
     statement, reference = _statement(Converter(macros), problem, name)
     heading = f"{text.claim.capitalize()} of {reference}"
-    if text.asks in (Asks.WHETHER, Asks.WHAT):  # A question is no theorem.
+    if text.claim is Claim.PARTIAL:  # The problem stays open, so it is no theorem.
+        statement, heading = _as_it_is(Converter(macros), problem, "Partial result"), "What is proved"
+    elif text.asks in (Asks.WHETHER, Asks.WHAT):  # A question is no theorem.
         statement, heading = _as_it_is(Converter(macros), problem), "Solution"
     yield statement
     if (argument := argument_of(text)) is None:

@@ -16,7 +16,9 @@ from worker.proof.printing.tex_formula import SLASH, negated, self_contained, we
 from worker.proof.printing.tex_grammar import ALLOWED, checked
 
 MAX_LIST_DEPTH = 4  # LaTeX stops at a deeper list.
-MAX_LINE = 2_000  # Characters of text in a line of the file, since TeX reads a line at once.
+MAX_LINE = 2_000  # Characters of text in a line of the file, since TeX reads a line at once.MAX_WORD = 60  # Characters of a listing that may stand with no place to break the line.
+
+_END = "\\end{document}\n"
 
 _OUTER = re.compile(r"\\(begin|end)\{(align|gather|multline|eqnarray|split)\*?\}")
 _NAME = re.compile(r"(?:\b([Ll]emmas?) )?\b([A-Za-z0-9]+(?:\.[A-Za-z0-9]+)*)", re.ASCII)
@@ -51,19 +53,20 @@ _PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage{lmodern}
 %% pdfLaTeX prints a character that it lacks as its code point. For other scripts, use LuaLaTeX and a font.
 %s\fi
-\newtheorem{theorem}{Theorem}
+\setcounter{MaxMatrixCols}{40}
+"""
+_LAYOUT = r"""\newtheorem{theorem}{Theorem}
 \newtheorem{conjecture}[theorem]{Conjecture}
 \newtheorem{lemma}[theorem]{Lemma}
 \newtheorem{fact}[theorem]{Fact}
 \newtheorem{assumption}[theorem]{Assumption}
 \theoremstyle{definition}
 \newtheorem{computation}[theorem]{Computation}
-\setcounter{MaxMatrixCols}{40}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{0.6em}
 \sloppy
-\begin{document}
 """
+_TYPED = str.maketrans({"'": r"\textquotesingle{}", "`": r"\textasciigrave{}"})
 
 
 @cache
@@ -83,7 +86,7 @@ def _symbols() -> dict[str, str]:
     }
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     composed = unicodedata.normalize("NFC", plain(text))
     lines = (composed[at : at + MAX_LINE] for at in range(0, len(composed), MAX_LINE))
     return "%\n{}".join("".join(_ESCAPES.get(character, character) for character in line) for line in lines)
@@ -109,7 +112,7 @@ class _TokenWriter:
 
     def formula(self, formula: Formula) -> str:
         if (latex := printable(expand(formula.latex, self.macros))) is None:
-            return rf"{{\ttfamily {_escaped(' '.join(formula.source.split()))}}}"
+            return rf"{{\ttfamily {escaped(' '.join(formula.source.split()))}}}"
         latex = re.sub(
             r"[^\x00-\x7f]", lambda found: _symbols().get(found[0], rf"\text{{{found[0]}}}"), latex
         )
@@ -124,7 +127,7 @@ class _TokenWriter:
 
     def words(self, text: str) -> str:
         return "".join(
-            _NAME.sub(self.reference, _escaped(piece)) if isinstance(piece, str) else self.formula(piece)
+            _NAME.sub(self.reference, escaped(piece)) if isinstance(piece, str) else self.formula(piece)
             for piece in self.masked.pieces(text)
         )
 
@@ -136,7 +139,7 @@ class _TokenWriter:
             elif token.type == "text":
                 parts.append(self.words(token.content))
             elif token.type in ("code_inline", "fence"):
-                code = _escaped(self.masked.restored(token.content))
+                code = escaped(self.masked.restored(token.content))
                 if token.block:
                     code = "\\leavevmode " + code.replace(" ", "\\ ").replace("\n", "\\newline\n") + "\\par"
                 parts.append(rf"{{\ttfamily {code}}}")
@@ -176,15 +179,48 @@ def environment(name: str, body: str, title: str = "", label: str = "") -> str:
     return f"{opening}\n{body.strip()}\n\\end{{{name}}}"
 
 
-def document(title: str, notices: Sequence[str], parts: Iterable[str]) -> str:
-    """A whole LaTeX file. `parts` are LaTeX already, from a `Converter`."""
-    heading = [rf"{{\Large\bfseries {_escaped(title)}\par}}"]
-    heading += [rf"{{\itshape {_escaped(notice)}\par}}" for notice in notices]
-    body = "\n\n".join((*heading, *parts)).translate(str.maketrans(_symbols()))
-    fallbacks = "".join(
+def _typed(line: str) -> str:
+    pieces = re.split(rf"(?<=\S)(\S{{{MAX_WORD}}})", line.expandtabs())
+    typed = r"\allowbreak{}".join(escaped(each).translate(_TYPED) for each in pieces if each)
+    return re.sub(r"(?<![^ ]) ", r"\\ ", re.sub(r"([-<>,])(?=\1)", r"\1\\/", typed))
+
+
+def listing(text: str) -> str:
+    """A program or its output, with its indentation, straight quotes and no ligatures."""
+    lines = "".join(f"\\mbox{{}}{_typed(line)}\\par\n" for line in text.rstrip().split("\n"))
+    return f"\\begin{{flushleft}}\\ttfamily\\footnotesize\n{lines}\\end{{flushleft}}"
+
+
+def _fallbacks(text: str) -> str:
+    return "".join(
         f"\\ifcsname u8:\\detokenize{{{character}}}\\endcsname\\else"
         f"\\DeclareUnicodeCharacter{{{ord(character):04X}}}{{[U+{ord(character):04X}]}}\\fi\n"
-        for character in sorted(set(body))
+        for character in sorted(set(text))
         if not character.isascii()
     )
-    return f"{_PREAMBLE % fallbacks}{body}\n\\end{{document}}\n"
+
+
+def whole_file(layout: str, parts: Iterable[str], copied: str | None = None) -> str:
+    """A LaTeX file, with `layout` in its preamble. `parts` are LaTeX already.
+
+    A character that pdfLaTeX lacks prints as its code point. With `copied`, only one of that text does.
+    """
+    body = "\n\n".join(parts).translate(str.maketrans(_symbols()))
+    fallbacks = _fallbacks(body if copied is None else escaped(copied))
+    return f"{_PREAMBLE % fallbacks}{layout}\\begin{{document}}\n{body}\n{_END}"
+
+
+def with_ending(source: str, ending: str) -> str:
+    """A `whole_file` with more LaTeX at its end. All its lines keep their numbers."""
+    ending = ending.translate(str.maketrans(_symbols()))
+    preamble, begin, body = source.partition(r"\begin{document}")
+    fallbacks = _fallbacks(ending).replace("\n", "")
+    fallbacks = fallbacks and rf"\ifPDFTeX{fallbacks}\fi"
+    return f"{preamble}{fallbacks}{begin}{body.removesuffix(_END)}{ending}{_END}"
+
+
+def document(title: str, notices: Sequence[str], parts: Iterable[str]) -> str:
+    """A whole LaTeX file. `parts` are LaTeX already, from a `Converter`."""
+    heading = [rf"{{\Large\bfseries {escaped(title)}\par}}"]
+    heading += [rf"{{\itshape {escaped(notice)}\par}}" for notice in notices]
+    return whole_file(_LAYOUT, (*heading, *parts))

@@ -31,7 +31,7 @@ MAX_WINDOW = 1_000_000  # Bytes of a paper in one prompt, however large the cont
 _NEVER_SHOWN_PAGES = (Role.MAPPER, Role.REPORTER)
 
 
-def _window(referees: Engaged) -> int:
+def window_for(referees: Engaged) -> int:
     """Two thirds of the least room. The rest is for a part of the paper once more, and for later turns."""
     params = referees.params
     parts = (
@@ -93,7 +93,7 @@ def draft_paper(
     params = PaperParams(
         **dict(referees.params),
         paper=_paper(document),
-        window=_window(referees),
+        window=window_for(referees),
         pictures=pictures,
         label=label,
         takes_over=before is not None,

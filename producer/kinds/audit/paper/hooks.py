@@ -56,9 +56,8 @@ def _closing(run: StoredRun) -> RenderableType:
         said = (each.tried.repair.reason, *(f"Against it: {text}" for text in each.objections[:1]))
         parts += Text(f"\n{each.sentence}", "bold"), Padding.indent(Group(*map(wording.shown, said)), 2)
     if any(each.standing_ids for each in faulty):
-        parts.append(
-            Text(f"\nTo respond: producer answer {run.id} ID TEXT, or dismiss or repair {run.id} ID")
-        )
+        others = "dismiss" if verdicts.state.params.commission else "dismiss or repair"
+        parts.append(Text(f"\nTo respond: producer answer {run.id} ID TEXT, or {others} {run.id} ID"))
     parts.append(Text("The referee's report is in referee.md and referee.tex."))
     return Group(*parts)
 
@@ -94,7 +93,7 @@ def _write(run: StoredRun, folder: Path) -> None:
     letter = letter_of(verdicts, simulated=run.simulated)
     (folder / "referee.md").write_text(as_markdown(letter), encoding="utf-8")
     (folder / "referee.tex").write_text(as_latex(letter), encoding="utf-8")
-    if next(run.items(SOURCES), None) is None:
+    if next(run.items(SOURCES), None) is None and not verdicts.state.params.commission:
         (folder / TRANSCRIPT).write_text(plain(verdicts.state.params.paper.text), encoding="utf-8")
     for each in tried:
         (folder / each.file).unlink(missing_ok=True)

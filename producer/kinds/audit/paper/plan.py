@@ -129,6 +129,9 @@ def planned(
     params, load = rehearsal.params, _Workload(rehearsal.params)
     verdicts = Verdicts(PaperState(params, {}), layout)
     owed = [each.part for each in verdicts.parts if not each.reused]
+    if commission := params.commission:
+        size = len((commission.problem + commission.accepted.text + params.references).encode())
+        load.work.append(Work(Role.WRITER, 0, 0, size))
     for brief in rehearsal.owed:
         load.prepare(brief)
     for part in owed:

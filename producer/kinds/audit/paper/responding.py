@@ -91,6 +91,8 @@ def ask_for_repair(run: StoredRun, ids: str) -> StoredRun:
     """The run with an attempt at each finding, unless one has passed or is still to be made."""
     check_resumable(run.row)
     state = _state(run)
+    if state.params.commission:
+        raise UserError(f"{run.id} wrote its own paper. To repair that, first audit its draft.tex.")
     if state.params.from_excerpts:
         raise UserError(f"{run.id} stores only excerpts of its paper. Audit that again with --from {run.id}.")
     waiting = {finding for finding, lane in state.params.repair_lanes if lane not in state.results}

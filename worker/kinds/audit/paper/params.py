@@ -1,9 +1,10 @@
-"""What a run stores of a paper. Its reviews add the transcript and the map, and the user adds responses."""
+"""What a run stores of a paper. Reviews add the draft or transcript and the map, and the user responses."""
 
 from functools import cached_property
 
 from models.pictures import Picture
 from models.spec import RunSpec
+from worker.kinds.audit.paper.commission import Commission
 from worker.kinds.audit.paper.examining import Assignment
 from worker.kinds.audit.paper.mapping import statements_of
 from worker.kinds.audit.paper.parts import PaperMap, Part, divided
@@ -25,6 +26,7 @@ class PaperParams(RefereeParams):
     last_key: int = 0  # No later statement gets a key that an earlier version has used.
     responses: tuple[Response, ...] = ()
     repairs: tuple[str, ...] = ()  # The id of the finding, for each repair that was asked for.
+    commission: Commission | None = None  # The run is to write `paper`, which is empty until then.
 
     @cached_property
     def chart(self) -> PaperMap:

@@ -1,4 +1,4 @@
-"""The method of a paper's audit: transcribe, map, judge every part at once, hear the author, and report."""
+"""The method of a paper's audit: write or transcribe, map, judge all parts, hear the author, and report."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -10,11 +10,13 @@ from models.spec import RunSpec
 from worker.kinds.audit.paper.earlier import EARLIER, Earlier
 from worker.kinds.audit.paper.params import PaperParams
 from worker.kinds.audit.paper.preparing import Mapper, Results, Wanted, with_transcript
-from worker.kinds.audit.paper.scripts import AnswerBrief, PartBrief, Scripts, carried_by
+from worker.kinds.audit.paper.scripts import AnswerBrief, PartBrief, Scripts, WriteBrief, carried_by
 from worker.kinds.audit.paper.state import PaperState
+from worker.kinds.audit.paper.writing import WRITING, Manuscript, paper_of, with_match
 from worker.planning.contract import Amendment, Closed, Conclusion, Lane, Progress
 from worker.planning.steps import replay, unfinished_checks
 from worker.proof.roles import turns
+from worker.proof.state.scrutiny import AuditOutcome
 
 
 class _Unopened(Exception):
@@ -33,7 +35,8 @@ def mapped(spec: RunSpec, params: PaperParams, earlier: Earlier, results: Result
         ended = {} if each.past is None else earlier.audits[each.past].endings
         lane = scripts.taken_over(each.lane, PartBrief(key=key, assignment=each), ended)
         assignments[key] = each.model_copy(update={"reused": scripts.result_of(lane) is not None})
-    return params.amended(assignments=assignments)
+    params = params.amended(assignments=assignments)
+    return with_match(params) if params.commission else params
 
 
 class _Review:
@@ -73,6 +76,11 @@ class _Review:
 
     def _next(self) -> Amendment | Conclusion:
         params = self._params
+        if params.commission and not params.paper.text:
+            written = Manuscript.model_validate(self._results({WRITING: WriteBrief()})[WRITING])
+            if not written.source:
+                return Conclusion(outcome=AuditOutcome.INCONCLUSIVE)
+            return Amendment(params.amended(paper=paper_of(written.source, params.commission)).stored())
         if params.pictures and not params.transcribed:
             return Amendment(with_transcript(params, self._results).stored())
         if not params.parts:
@@ -110,7 +118,8 @@ class PaperPlanner:
         return replay(self._scripts.script(lane), carried_by(lane.brief) | dict(done))
 
     def unfinished_checks(self, lane: Lane, done: Mapping[str, Finished]) -> set[str]:
-        if lane.key.startswith("page-"):  # The paper is mapped by now, so a new transcript would go unread.
+        # The paper is mapped by now, so a new draft or transcript would go unread.
+        if lane.key.startswith("page-") or (lane.key == WRITING and self._params.paper.text):
             return set()
         return (
             unfinished_checks(self._scripts.script(lane), carried_by(lane.brief) | dict(done)) & done.keys()

@@ -9,6 +9,7 @@ from itertools import islice
 
 from models.frozen import Json
 from models.pictures import Picture
+from worker.kinds.audit.paper.commission import MATCH, Commission
 from worker.kinds.audit.paper.parts import PaperMap, Part, PartKind
 from worker.kinds.audit.paper.text import Paper, numbers
 from worker.proof.markdown import paragraphs
@@ -43,7 +44,14 @@ def chapters_of(paper: Paper, window: int) -> list[Lines]:
 class Reader:
     """Puts a paper before those who read it."""
 
-    def __init__(self, chart: PaperMap, window: int, pictures: Sequence[Picture | None] = ()) -> None:
+    def __init__(
+        self,
+        chart: PaperMap,
+        window: int,
+        pictures: Sequence[Picture | None] = (),
+        commission: Commission | None = None,
+    ) -> None:
+        self._commission = commission
         self.chart, self._paper, self._window, self._pictures = chart, chart.paper, window, pictures
         self.chapters = chapters_of(chart.paper, window)
         self.is_book = self.chapters != [(1, len(chart.paper.lines))]
@@ -117,7 +125,8 @@ class Reader:
 
         def described() -> Json:
             listed = () if part.kind is PartKind.OVERVIEW else self.listed(chapter)
-            own = {"listing": "\n".join(map(self.entry, listed)), "pictures": self.pictures_of(part)}
+            own: Json = {"listing": "\n".join(map(self.entry, listed)), "pictures": self.pictures_of(part)}
+            own["commission"] = self._commission if part.key == MATCH else None
             return {"part": part, "cleared": ()} | own | values
 
         statement = self._paper.excerpt(part.statement) or "All that the text asserts is true."

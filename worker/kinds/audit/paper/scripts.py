@@ -15,12 +15,17 @@ from worker.kinds.audit.paper.reading import Reader
 from worker.kinds.audit.paper.repairs import RepairBrief, repair
 from worker.kinds.audit.paper.reporting import ReportBrief, draft_report
 from worker.kinds.audit.paper.transcribing import extracted_pages, transcribe
+from worker.kinds.audit.paper.writing import write
 from worker.planning.contract import Closed, Lane
 from worker.planning.steps import Steps, replay, unfinished_checks
 from worker.proof.outline.records import Lines
 from worker.proof.roles.asker import Askers
 from worker.proof.roles.judge import check_objection
 from worker.proof.state.records import Gap
+
+
+class WriteBrief(Frozen):
+    """The run's commission says all."""
 
 
 class PageBrief(Frozen):
@@ -48,8 +53,9 @@ class AnswerBrief(Frozen):
     finding: Gap  # With the answer, and the ruling that it answers.
 
 
-Brief = PageBrief | MapBrief | EditBrief | PartBrief | AnswerBrief | RepairBrief | ReportBrief
+Brief = WriteBrief | PageBrief | MapBrief | EditBrief | PartBrief | AnswerBrief | RepairBrief | ReportBrief
 _BRIEFS: dict[str, type[Brief]] = {
+    "write": WriteBrief,
     "page": PageBrief,
     "map": MapBrief,
     "edit": EditBrief,
@@ -77,7 +83,7 @@ class Scripts:
     @cached_property
     def reader(self) -> Reader:
         params = self._params
-        return Reader(params.chart, params.window, params.pictures)
+        return Reader(params.chart, params.window, params.pictures, params.commission)
 
     @cached_property
     def _pages(self) -> list[str]:
@@ -89,6 +95,9 @@ class Scripts:
     def _run(self, brief: Brief, steps: Steps) -> Json:
         params, reader, asker = self._params, self.reader, partial(self._askers, steps)
         match brief:
+            case WriteBrief():
+                assert params.commission
+                return write(asker(params.commission.problem, "draft"), params.commission).stored()
             case PageBrief(page=page):
                 picture = params.pictures[page - 1]
                 assert picture

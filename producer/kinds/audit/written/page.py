@@ -1,0 +1,17 @@
+"""Whether a paper came of the run, and the findings on its draft."""
+
+from pathlib import Path
+
+from markupsafe import Markup
+
+from models.store.stored_run import StoredRun
+from producer.kinds.audit.paper import page as audit
+from producer.kinds.audit.paper.verdicts import Verdicts
+from producer.kinds.audit.written.telling import told
+from producer.report.rendering import render
+
+
+def findings(run: StoredRun, folder: Path) -> Markup:
+    verdicts = Verdicts.of(run)
+    card = render("written", outcome=run.outcome, sentences=told(run, verdicts))
+    return card + audit.findings(run, folder) if verdicts.state.params.paper.text else card
