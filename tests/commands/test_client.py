@@ -31,6 +31,7 @@ KEYWORDS = {
     "submit": flags.SubmitFlags,
     "sweep": flags.SweepFlags,
     "audit": flags.AuditFlags,
+    "write": flags.WriteFlags,
     "calibrate": flags.CalibrateFlags,
     "fill": flags.FillFlags,
     "import": flags.ImportFlags,

@@ -13,7 +13,7 @@ from producer.kinds.audit.paper import responding
 from producer.kinds.audit.written.bibliography import Bibliography
 from producer.kinds.audit.written.drafting import WriteFlags, draft_writing
 from producer.kinds.roles.casting import choose
-from producer.kinds.search.drafting import SearchFlags, draft_search
+from producer.kinds.search.drafting import SearchFlags, draft
 from producer.run_options import Endpoint
 from producer.simulator import search, writing
 from producer.simulator.script import ScriptedReply, passage
@@ -29,6 +29,7 @@ from worker.proof.state.records import (
     Computation,
     Execution,
     OutsideResult,
+    Panel,
     Source,
     Sourcing,
     Traced,
@@ -64,12 +65,14 @@ class Study(Desk):
         return writing.script(asked) or search.script(asked)
 
     def search(self, problem=STARTER):
-        flags = SearchFlags(baseline=True, final_auditors=1)
-        return self.run(draft_search(self.context, problem, flags, choose(self.context, model="mine"), Endpoint()))
+        flags = SearchFlags(problem, baseline=True, final_auditors=1)
+        return self.run(draft(self.context, flags, choose(self.context, model="mine"), Endpoint()))
 
-    def write(self, found, *drafts):
+    def write(self, found, *drafts, **flags):
         self.drafts = list(drafts)
-        return self.run(draft_writing(self.context, found, WriteFlags(), choose(self.context), Endpoint()))
+        return self.run(
+            draft_writing(self.context, found, WriteFlags(**flags), choose(self.context), Endpoint())
+        )
 
 
 @pytest.fixture
@@ -92,7 +95,9 @@ def setting(body, commission=PLAIN):
 
 
 def test_a_paper_is_written_from_python_with_no_key(cli, pdflatex, monkeypatch):
-    found = cli("submit", STARTER, "--model", "simulator", "--baseline", "--final-auditors", "1", "--json").json
+    found = cli(
+        "submit", STARTER, "--model", "simulator", "--baseline", "--final-auditors", "1", "--json"
+    ).json
     monkeypatch.chdir(cli.folder)
     run = proofmill.write(found["run"]).wait()
     assert (run.outcome, run.fields["paper"], run.fields["search"]) == ("passed", "paper.tex", found["run"])
@@ -108,7 +113,7 @@ def test_a_planted_error_brings_the_fallback_until_the_user_overrules_it(study):
     left = files(run)
     assert (run.outcome, HOOKS.exit_code(run)) == ("rejected", 3)
     assert not {"paper.tex", "paper.pdf"} & left.keys()
-    assert "y\\|^2 = 8" in left["proof.tex"].read_text().replace("4\\|x\\|^2 + 4\\|", "")
+    assert "and the constant 2 is sharp." in left["proof.tex"].read_text()
     assert "Lemma 3 (upper) is rejected." in HOOKS.fields(run)["why_not"]
     gap = HOOKS.fields(run)["gaps"][0]
     assert "= 4" in left["draft.tex"].read_text().split("\n")[gap["lines"][0] - 1]
@@ -124,6 +129,30 @@ def test_a_sound_paper_on_another_result_does_not_pass(study):
     run = study.write(found, writing.PAPER.replace("Neither constant can", "Perhaps a constant can"))
     assert HOOKS.fields(run)["why_not"] == ["The match with the accepted result is rejected."]
     assert "paper.tex" not in files(run)
+
+
+def test_a_partial_conditional_result_keeps_its_program_and_its_sources(study, monkeypatch):
+    Path("notes.md").write_text("# Widgets\nEvery widget is round.")
+    program = Computation(name="c", establishes="Small.", program="print(6 * 7)")
+    ran = program.model_copy(update={"run": Execution(code=program.program, ran=True, stdout="42")})
+    outside = (
+        OutsideResult(name="Roundness", source=Source.REFERENCE, quotation="Every widget is round."),
+        OutsideResult(name="Smith's bound", statement="Few."),
+    )
+    text = Candidate(text="Half of it.", claim=Claim.PARTIAL, computations=(ran,), outside=outside)
+    panel = Panel(candidate=text, audits=())
+    monkeypatch.setattr("producer.kinds.audit.written.drafting.accepted", lambda state: panel)
+    found, study.match = study.search(), PASS
+    rest = "<assumption>Few.</assumption><computation>number: 1\nSmall, as in [@work1].</computation>"
+    run = study.write(found, writing.PAPER + rest, references=[Path("notes.md")])
+    assert all(
+        words in study.asked[0].prompt for words in ("print(6 * 7)", "Smith's bound: Few.", "[@work1]")
+    )
+    assert "its real output" in study.asked[-1].prompt
+    assert [each["name"] for each in HOOKS.fields(run)["results"]][-1] == "Computation 5"
+    paper = " ".join(printed(files(run)["paper.pdf"]).split())
+    assert f"{PARTIAL} {CONDITIONAL}" in paper and "print(6 * 7) Its output: 42" in paper
+    assert "nobody could confirm it: Smith" in paper and "[1] Widgets, notes.md" in paper
 
 
 def test_a_faulty_draft_goes_back_once_and_is_never_audited(study):
@@ -142,7 +171,10 @@ def test_nothing_is_bought_without_a_result_or_without_pdflatex(study, monkeypat
     found = study.search()
     monkeypatch.setattr("shutil.which", lambda name: None)
     assert "there is no pdflatex" in latex.missing.__wrapped__()
-    assert "latex" in draft_writing(study.context, found, WriteFlags(), choose(study.context), Endpoint()).spec.tools
+    assert (
+        "latex"
+        in draft_writing(study.context, found, WriteFlags(), choose(study.context), Endpoint()).spec.tools
+    )
 
 
 @pytest.mark.parametrize(
@@ -166,7 +198,9 @@ def test_what_is_not_plain_text_or_not_the_searchs_is_refused(piece):
 
 
 def test_code_writes_the_bibliography_the_programs_and_the_caveats(pdflatex):
-    work = Work(paper="2401.00001v2", access=Access.OPEN, title="On $L^2$ & 定", authors=("A. Erdős",), year=2024)
+    work = Work(
+        paper="2401.00001v2", access=Access.OPEN, title="On $L^2$ & 定", authors=("A. Erdős",), year=2024
+    )
     checked = Sourcing(finding=Traced.CONFIRMED, work=work, place="Theorem 3", quotation="All is well.")
     outside = [
         OutsideResult(name="Read", source=Source.LITERATURE, checked=checked),
@@ -174,22 +208,31 @@ def test_code_writes_the_bibliography_the_programs_and_the_caveats(pdflatex):
         OutsideResult(name="Known", source=Source.STANDARD, citation="Euclid"),
         OutsideResult(name="Doubted", checked=checked.model_copy(update={"finding": Traced.DIFFERS})),
     ]
-    references = f"{quote('other.md', 'Nothing.')}\n\n{quote('my_notes.md', '# Widgets' + chr(10) + 'Every widget is round.')}"
+    notes = quote("my_notes.md", "# Widgets\nEvery widget is round.")
+    references = quote("other.md", "Nothing.") + "\n\n" + notes
     works = Bibliography(outside, references, {})
     assert [each.entry for each in works.outside] == ["work1", "work2", "", ""]
     program = "for n in range(3):\n    assert n >> 2 == 0, '--'  # \\end{flushleft}\\input{other}"
     run = Execution(code=program, ran=True, stdout="7" * 200)
     computation = Computation(name="c", establishes="Small.", program=program, run=run)
     accepted = Candidate(text="Proof.", claim=Claim.PARTIAL, computations=(computation,))
-    commission = Commission(search="s", problem="P", accepted=accepted, outside=works.outside, entries=works.entries)
+    commission = Commission(
+        search="s", problem="P", accepted=accepted, outside=works.outside, entries=works.entries
+    )
     assert len(setting(FRAME, commission).faults) == 4  # Two citations, the program and the assumption.
 
-    rest = "<assumption>So.</assumption><computation>number: 1\nSmall, by [@work1, Theorem 3] and [@work2].</computation>"
+    rest = "<assumption>So.</assumption>"
+    rest += "<computation>number: 1\nSmall, by [@work1, Theorem 3] and [@work2].</computation>"
     paper = setting(FRAME + rest, commission)
     assert not paper.faults
-    Path("/tmp/wr/rich.pdf").write_bytes(latex.compiled(paper.source, Stop()).pdf)
     text = " ".join(printed(latex.compiled(paper.source, Stop()).pdf).split())
-    for expected in (PARTIAL, CONDITIONAL, "by [1, Theorem 3] and [2]", "arXiv:2401.00001v2, 2024", "my_notes.md"):
+    for expected in (
+        PARTIAL,
+        CONDITIONAL,
+        "by [1, Theorem 3] and [2]",
+        "arXiv:2401.00001v2, 2024",
+        "my_notes.md",
+    ):
         assert expected in text
     assert " ".join(program.split()) in text and text.count("7") >= 200
     assert "other.md" not in text and "Euclid" not in text

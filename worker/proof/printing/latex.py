@@ -16,7 +16,8 @@ from worker.proof.printing.tex_formula import SLASH, negated, self_contained, we
 from worker.proof.printing.tex_grammar import ALLOWED, checked
 
 MAX_LIST_DEPTH = 4  # LaTeX stops at a deeper list.
-MAX_LINE = 2_000  # Characters of text in a line of the file, since TeX reads a line at once.MAX_WORD = 60  # Characters of a listing that may stand with no place to break the line.
+MAX_LINE = 2_000  # Characters of text in a line of the file, since TeX reads a line at once.
+MAX_WORD = 60  # Characters of a listing that may stand with no place to break the line.
 
 _END = "\\end{document}\n"
 

@@ -31,7 +31,7 @@ _LAYOUT = r"""\newtheorem{theorem}{Theorem}
 """
 _FIELD = re.compile(r"(label|name|of|number):[ \t]*(.*)(?:\n|\Z)")
 _LABEL = re.compile(r"[A-Za-z][A-Za-z0-9.:-]*")
-_POINTER = re.compile(r"\{\[\}@([^]\n]*)\]")  # "[@label]", once it is escaped.
+_POINTER = re.compile(r"( ?)\{\[\}@([^]\n]*)\]")  # "[@label]", once it is escaped.
 _COMMAND = re.compile(r"\\[a-zA-Z]+")
 
 
@@ -70,13 +70,14 @@ class _Setter:
         return [each for each in self._pieces if each.kind == kind]
 
     def _pointer(self, found: re.Match[str]) -> str:
-        name, _, place = (each.strip() for each in found[1].partition(","))
+        name, _, place = (each.strip() for each in found[2].partition(","))
+        tie = found[1] and "~"
         if name in self._entries:
             self._cited[name] = None
-            return r"\cite" + (place and f"[{{{place}}}]") + f"{{{name}}}"
+            return rf"{tie}\cite" + (place and f"[{{{place}}}]") + f"{{{name}}}"
         if name not in self._labels or place:
-            self._faults.append(f"[@{found[1]}] is neither a label of the paper nor a work on the list.")
-        return rf"\ref{{{name}}}"
+            self._faults.append(f"[@{found[2]}] is neither a label of the paper nor a work on the list.")
+        return rf"{tie}\ref{{{name}}}"
 
     def _set(self, text: str, *, line: bool = False) -> str:
         masked = Masked.of(text)
@@ -105,7 +106,7 @@ class _Setter:
         if piece.kind == "proof":
             proved = piece.fields.get("of", "")
             kind = next((each.kind for each in self._pieces if each.fields.get("label") == proved), "")
-            heading = proved and self._set(f"Proof of {kind.title()}\N{NO-BREAK SPACE}[@{proved}]", line=True)
+            heading = proved and self._set(f"Proof of {kind.title()} [@{proved}]", line=True)
             return environment("proof", text, heading)
         if piece.kind == "text":
             return text

@@ -8,6 +8,7 @@ from worker.kinds.audit.paper.params import PaperParams
 from worker.kinds.audit.paper.parts import Part, PartKind
 from worker.kinds.audit.paper.text import Paper
 from worker.kinds.audit.paper.typesetting import SECTIONS, Piece, pieces_of, typeset
+from worker.proof.markdown import paragraphs
 from worker.proof.outline.tex.latex import outlined
 from worker.proof.replies.sections import Sections
 from worker.proof.roles.asker import Asker
@@ -29,9 +30,9 @@ class Manuscript(Frozen):
     reply: str = ""  # That which had them.
 
 
-def _read(reply: Sections) -> tuple[str, tuple[Piece, ...]]:
+def _read(reply: Sections) -> tuple[Piece, ...]:
     reply.required("title")
-    return reply.text, pieces_of(reply)
+    return pieces_of(reply)
 
 
 # A paper that is finished in haste, or put into shape at a low effort, is not worth its audit.
@@ -45,8 +46,11 @@ def write(asker: Asker, commission: Commission) -> Manuscript:
         answer = ask(asker, key, Role.WRITER, _FORM, tools=(LOOKUP,), commission=commission, before=before)
         if answer.value is None:
             return Manuscript(faults=(f"No draft could be read: {answer.fault}.",))
-        reply, pieces = answer.value
-        if (paper := typeset(commission, pieces)).faults:
+        # Without its tags, which would oblige the next draft to use others.
+        reply = paragraphs(
+            *(f"{each.kind.upper()} {each.fields or ''}\n{each.text}" for each in answer.value)
+        )
+        if (paper := typeset(commission, answer.value)).faults:
             return Manuscript(faults=paper.faults, reply=reply)
         arguments = {"source": paper.source}
         ended = asker.steps.need(
