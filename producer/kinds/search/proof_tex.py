@@ -79,4 +79,5 @@ def environments(
     yield from (_outside(tex, result, number) for number, result in enumerate(outside, 1))
     yield from _lemmas(tex, text.lemmas)
     yield from _computations(tex, text)
-    yield environment("proof", tex.blocks(argument), heading)
+    closing = tex.blocks(argument)  # That of a partial result only names the lemma that it consists of.
+    yield closing if text.claim is Claim.PARTIAL else environment("proof", closing, heading)
