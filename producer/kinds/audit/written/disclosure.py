@@ -52,10 +52,9 @@ def on_search(state: SearchState, panel: Panel) -> Iterator[str]:
         yield f"The user gave them {counted(len(hints), 'hint')}."
     if older := state.params.inheritance:
         yield f"They built on the run {older.run}, whose calls are not counted below."
-    yield (
-        f"It passed a panel of {counted(len(panel.audits), 'auditor')}, all of them models; "
-        f"the search held {counted(len(state.panels), 'such panel')}."
-    )
+    yield f"It passed a panel of {counted(len(panel.audits), 'auditor')}, all of them models."
+    if len(state.panels) > 1:
+        yield f"The search held {len(state.panels):,} panels on complete texts."
     if not set(text.authors).isdisjoint(audit.model for audit in panel.audits):
         yield "Its author and an auditor were the same model, and may share a blind spot."
     if text.computations:
