@@ -17,6 +17,7 @@ MODULES = {
     "literature": "worker.tools.literature.tool",
     "python": "worker.tools.sandbox.python",
     "lean": "worker.tools.lean.tool",
+    "latex": "worker.tools.latex",
 }
 
 

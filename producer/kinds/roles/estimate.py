@@ -13,7 +13,7 @@ from models.exchange import FRAMING_TOKENS, Usage
 from models.spec import ModelSpec
 from producer.kinds.contract import Estimate, dearest_by_model
 from worker.proof.roles.cast import BYTES_PER_TOKEN, SEARCHERS, Cast, Role, RoleSettings
-from worker.proof.roles.judge import numbered
+from worker.proof.roles.prompting import numbered
 
 Calls = Mapping[Role, tuple[int, int]]
 

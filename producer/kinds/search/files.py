@@ -31,7 +31,7 @@ from worker.kinds.search.records import RouteRound
 from worker.kinds.search.state import Route, SearchState
 from worker.proof.markdown import bullets, fenced, paragraphs, titled
 from worker.proof.posed import statement_in
-from worker.proof.roles.judge import numbered
+from worker.proof.roles.prompting import numbered
 from worker.proof.state.bank import proved
 from worker.proof.state.records import Candidate, Computation, Examination, Panel
 

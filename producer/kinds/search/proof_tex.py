@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from producer.report.latex import Converter, environment
-from producer.report.markdown import Masked
 from worker.documents.tex.macros import Macro
 from worker.proof.markdown import fenced, paragraphs
+from worker.proof.printing.latex import Converter, environment
+from worker.proof.printing.markdown import Masked
 from worker.proof.state.bank import argument_of
 from worker.proof.state.records import Asks, Candidate, Claim, Lemma, OutsideResult
 
@@ -23,8 +23,8 @@ def _labels(lemmas: Sequence[Lemma]) -> dict[str, str]:
     return aliases | {lemma.id: f"lem:{lemma.id}" for lemma in lemmas}
 
 
-def _as_it_is(tex: Converter, problem: str) -> str:
-    return f"\\section*{{Problem}}\n\n{tex.blocks(problem)}\\section*{{Solution}}"
+def _as_it_is(tex: Converter, problem: str, following: str = "Solution") -> str:
+    return f"\\section*{{Problem}}\n\n{tex.blocks(problem)}\\section*{{{following}}}"
 
 
 def _statement(tex: Converter, problem: str, name: str) -> tuple[str, str]:
@@ -67,7 +67,9 @@ def environments(
     name = "conjecture" if text.claim is Claim.DISPROOF else "theorem"
     statement, reference = _statement(Converter(macros), problem, name)
     heading = f"{text.claim.capitalize()} of {reference}"
-    if text.asks in (Asks.WHETHER, Asks.WHAT):  # A question is no theorem.
+    if text.claim is Claim.PARTIAL:  # The problem stays open, so it is no theorem.
+        statement, heading = _as_it_is(Converter(macros), problem, "Partial result"), "What is proved"
+    elif text.asks in (Asks.WHETHER, Asks.WHAT):  # A question is no theorem.
         statement, heading = _as_it_is(Converter(macros), problem), "Solution"
     yield statement
     if (argument := argument_of(text)) is None:
@@ -77,4 +79,5 @@ def environments(
     yield from (_outside(tex, result, number) for number, result in enumerate(outside, 1))
     yield from _lemmas(tex, text.lemmas)
     yield from _computations(tex, text)
-    yield environment("proof", tex.blocks(argument), heading)
+    closing = tex.blocks(argument)  # That of a partial result only names the lemma that it consists of.
+    yield closing if text.claim is Claim.PARTIAL else environment("proof", closing, heading)
