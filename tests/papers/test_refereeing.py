@@ -27,6 +27,7 @@ from tests.papers.writing import claim, latex, proof
 from tests.support.needs import ROOT
 from tests.support.served import Turnstile
 from tests.verify.scripts import PASS, fail
+from tests.verify.test_sources import OTHER, THEOREM, says
 
 pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
@@ -286,3 +287,20 @@ def test_the_simulator_knows_the_example_and_its_repair(desk):
     second = desk.audit(example.replace(scripted.WRONG, scripted.RIGHT), earlier=first)
     assert (second.outcome, bought(second)) == ("passed", {"lem:coprime"})
     assert is_repaired(desk.resume(ask_for_repair(first, standing(first)[0])), standing(first)[0])
+
+
+@pytest.mark.parametrize(
+    ("finding", "standing"), [("CONFIRMED", "cited"), ("DIFFERS", "rejected"), ("ABSENT", "conditional")]
+)
+def test_a_quoted_theorem_is_checked_at_its_source(desk, site, finding, standing):
+    site.add(OTHER[:-2], [latex(THEOREM)])
+    desk.replies["check an outside"] = says(finding, (OTHER, THEOREM))
+    text = latex(
+        claim("a", f"See arXiv:{OTHER}.", title=r"[\cite{e}]") + claim("b", "Beta.") + proof(r"By \ref{a}.")
+    )
+    first = desk.audit(text)
+    assert outcomes(first)["a"] == "conditional"
+    second = desk.audit(text, earlier=first, web=True)
+    assert (outcomes(second)["a"], second.totals_by("role").keys() - {"reporter"}) == (standing, {"checker"})
+    assert (OTHER in written(second, "referee.md")) == (finding != "ABSENT")
+    assert desk.audit(text, earlier=second).outcome != "passed"

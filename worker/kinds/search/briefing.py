@@ -12,8 +12,7 @@ from worker.kinds.search.records import Assignment, Move, RouteRound
 from worker.kinds.search.repeats import Groups, repeats, without_repeats, wording
 from worker.kinds.search.state import SearchState
 from worker.proof.markdown import bullets, paragraphs, titled
-from worker.proof.roles.prompting import numbered
-from worker.proof.roles.prompting import Passage
+from worker.proof.roles.prompting import Passage, numbered
 from worker.proof.state.bank import assemble, stated, with_dependencies
 from worker.proof.state.records import Asks, Execution, Lemma
 
