@@ -24,6 +24,7 @@ from tests.papers.desk import (
     written,
 )
 from tests.papers.writing import claim, latex, proof
+from tests.support.literature import Literature
 from tests.support.needs import ROOT
 from tests.support.served import Turnstile
 from tests.verify.scripts import PASS, fail
@@ -304,3 +305,11 @@ def test_a_quoted_theorem_is_checked_at_its_source(desk, site, finding, standing
     assert (outcomes(second)["a"], second.totals_by("role").keys() - {"reporter"}) == (standing, {"checker"})
     assert (OTHER in written(second, "referee.md")) == (finding != "ABSENT")
     assert desk.audit(text, earlier=second).outcome != "passed"
+
+
+@pytest.fixture
+def site(monkeypatch):
+    with Literature() as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        yield server
