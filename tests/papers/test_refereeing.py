@@ -293,7 +293,8 @@ def test_the_simulator_knows_the_example_and_its_repair(desk):
 @pytest.mark.parametrize(
     ("finding", "standing"), [("CONFIRMED", "cited"), ("DIFFERS", "rejected"), ("ABSENT", "conditional")]
 )
-def test_a_quoted_theorem_is_checked_at_its_source(desk, site, finding, standing):
+def test_a_quoted_theorem_is_checked_at_its_source(desk_with, site, finding, standing):
+    desk = desk_with()
     site.add(OTHER[:-2], [latex(THEOREM)])
     desk.replies["check an outside"] = says(finding, (OTHER, THEOREM))
     text = latex(
@@ -308,8 +309,8 @@ def test_a_quoted_theorem_is_checked_at_its_source(desk, site, finding, standing
 
 
 @pytest.fixture
-def site(monkeypatch):
+def site(rig):
     with Literature() as server:
-        for name, value in server.env.items():
-            monkeypatch.setenv(name, value)
+        addresses = {"arxiv_url": server.url, "theoremsearch_url": server.url}
+        rig.settings = rig.settings.model_copy(update=addresses)
         yield server
