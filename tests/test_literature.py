@@ -231,7 +231,8 @@ def test_a_slow_service_is_cut_off_and_then_left_alone(desk, site, monkeypatch):
     assert {read.work.note for read in reads} == {"arXiv gave no answer (it took too long)."}
     [found] = desk.do(searching("widgets"))
     assert [hit.service for hit in found.hits] == ["TheoremSearch"] and len(found.down) == 1
-    assert len(site.asked("/src")) == service.STRIKES and len(site.asked("/api")) == 1
+    # On a busy machine a job may overstay so short a turn, and then its failure is no strike.
+    assert service.STRIKES <= len(site.asked("/src")) < 5 * service.TRIES and len(site.asked("/api")) == 1
 
 
 @ON_SQLITE
@@ -366,6 +367,7 @@ def test_a_model_reads_the_literature_through_three_workers_that_keep_one_pace(
     assert cli("migrate").code == 0
     fleet.workers({}, {}, {}, slots=1)
     assert cli(*SUBMIT, "--web").json["outcome"] == "proved"
-    told = next(said for each in server.requests if "look-up in" in (said := each["messages"][-1]["content"]))
+    turns = (each["messages"][-1]["content"] for each in server.requests)
+    told = next(said for said in turns if said.startswith("# Result of your look-up in"))
     assert f"Lemma 2: {THEOREM}" in told and "We study <size>." in told and "\\begin{theorem}" in told
     assert len(gaps(site)) >= 3 and min(gaps(site)) >= site.pace

@@ -86,6 +86,8 @@ def _reply(story: Json, heading: str, task: str) -> str | None:
     match heading:
         case "check the statement":
             return str(story["statement"])
+        case "check an outside result at its source":
+            return str(lines["no_source"])
         case "look for the problem in the literature":
             return str(lines["no_papers"])
         case "explore one route" if "\n## Stage 1" in task:

@@ -1,13 +1,13 @@
 """The simulator's HTTP face: `POST /chat/completions` as DeepSeek serves it, batches, and `GET /bill`."""
 
 import json
-import select
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from http.client import responses
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from multiprocessing.connection import wait
 from typing import Self
 
 from pydantic import ValidationError
@@ -138,10 +138,7 @@ class _Handler(BaseHTTPRequestHandler):
             if pace:
                 time.sleep(tokens(piece) / pace)
         if completion.fault:
-            while (
-                completion.fault == "stall"
-                and not select.select([self.connection], [], [], KEEP_ALIVE_SECONDS)[0]
-            ):
+            while completion.fault == "stall" and not wait([self.connection], KEEP_ALIVE_SECONDS):
                 self._chunk(": keep-alive\n\n")
             self.close_connection = True
             return

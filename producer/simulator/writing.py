@@ -62,6 +62,7 @@ objection: The simulator's script does not have this line, so it cannot pass it.
 _OTHERS = {
     "map the paper": "<statement>NONE</statement>",  # Its markup leaves nothing to add.
     "hunt for counterexamples": "<report>The claims hold for the matrices that I tried.</report>",
+    "check an outside result at its source": "<finding>UNAVAILABLE</finding>",
     "check an objection": "<reason>The line is not in the script.</reason><ruling>FATAL</ruling>",
     "write the referee's report": "<summary>The paper compares the numerical radius with the operator norm."
     "</summary><recommendation>ACCEPT</recommendation>",

@@ -1,11 +1,11 @@
 """Statuses, connections, and where a key may go."""
 
-import select
 import socket
 import ssl
 import threading
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
+from multiprocessing.connection import wait
 from resource import RLIMIT_NOFILE, getrlimit, setrlimit
 
 import pytest
@@ -298,7 +298,7 @@ def test_a_tunnel_keeps_the_key_from_the_proxy_and_its_password_from_the_provide
         handler.begin(200, {})
         with socket.create_connection(server.server_address) as onward:
             other = {handler.connection: onward, onward: handler.connection}
-            while data := (end := select.select(other, [], [])[0][0]).recv(65536):
+            while data := (end := wait(other)[0]).recv(65536):
                 other[end].sendall(data)
 
     url, proxy = secured(server, certificate), wire("deepseek")

@@ -1,7 +1,7 @@
 """Replies that are cut, malformed, oversized or oddly framed."""
 
 import io
-import select
+from multiprocessing.connection import wait
 from types import SimpleNamespace
 
 import pytest
@@ -157,7 +157,7 @@ def keep_alive(event):
 
     def send(handler):
         drop(handler)
-        while not select.select([handler.connection], [], [], 0.002)[0]:
+        while not wait([handler.connection], 0.002):
             handler.send_event(event)
 
     return send

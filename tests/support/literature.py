@@ -8,13 +8,13 @@ with Literature() as site:
 import gzip
 import json
 import re
-import select
 import threading
 import time
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from multiprocessing.connection import wait
 from urllib.parse import parse_qsl, urlsplit
 from xml.sax.saxutils import escape
 
@@ -110,7 +110,7 @@ class Handler(BaseHTTPRequestHandler):
                 self.send_header(name, str(value))
             self.end_headers()
             self.wfile.write(reply.body)
-            while reply.trickles and not select.select([self.connection], [], [], 0.05)[0]:
+            while reply.trickles and not wait([self.connection], 0.05):
                 self.wfile.write(b" ")
         request.ended = request.ended or time.monotonic()
 

@@ -66,7 +66,7 @@ def test_a_small_budget_lowers_only_the_default_cap_and_says_so(budget, flags, c
 
 def test_two_calls_of_each_shipped_model_fit_the_default_budget():
     for model in map(CONTEXT.model, Catalog(Config()).aliases()):
-        if not model.alias.startswith("grok"):  # Its thinking has no cap, and so sets its worst case.
+        if not (model.alias.startswith("grok") or model.pro):  # Their thinking has no cap.
             found = drafted(suite="countdown5", n=1, model=model.alias, arms=f"{model.default_effort}x1")
             assert model.program or 2 * found.estimate.dearest_call <= 10, model.alias
 

@@ -143,9 +143,7 @@ class Audit(Frozen):
     fault: str | None = None  # Why it is no judgement at all, so that another auditor may take its seat.
     replaces: "Audit | None" = None  # The undecided audit that held this seat before.
     confirmed: tuple[str, ...] = Field(default=(), exclude_if=not_)  # Outside results that it vouches for.
-    recalled: tuple[str, ...] = Field(
-        default=(), exclude_if=not_
-    )  # The same, where the text lists none such.
+    recalled: tuple[str, ...] = Field(default=(), exclude_if=not_)  # Those that the text does not list.
     experiments: tuple[Execution, ...] = Field(default=(), exclude_if=not_)
     incomplete: bool = Field(default=False, exclude_if=not_)  # Cut off or out of form, so never a pass.
     # Of a part of a paper. The two lists hold keys, and `relied` is None if the auditor has not said.
