@@ -88,7 +88,8 @@ def test_the_recorded_responses_of_first_proof(wire, number):
     assert reply.text == "".join(part["text"] for part in output[-1]["content"])
     assert (used.input, used.output) == (raw["input_tokens"], raw["output_tokens"])
     assert used.searches == document["tool_usage"]["web_search"]["num_requests"]
-    actions = [item["action"]["type"] for item in output if item["type"] == "web_search_call"]
+    calls = (item for item in output if item["type"] == "web_search_call")
+    actions = [item["action"]["type"] if item["action"] else "unknown" for item in calls]
     assert [each.kind for each in reply.web if each.kind != "cite"] == actions
     tokens = used.hit + 10 * used.miss + 12 * used.cache_write + 50 * used.output
     assert charged(trying, reply) == Decimal(tokens) / 10**6 + Decimal(used.searches) / 100

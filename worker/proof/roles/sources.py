@@ -97,7 +97,9 @@ class _Check:
         said = fields(section, "paper", "place", "quotation")
         quotation, paper = code(said["quotation"]).strip().strip('"“”`'), ARXIV_ID.search(said["paper"])
         if not paper or len(quotation) < LEAST_QUOTATION:
-            raise Malformed("a source lacks its arXiv id, or a quotation of a whole sentence")
+            raise Malformed(
+                f"a source needs its arXiv id, and a whole sentence of {LEAST_QUOTATION} characters or more"
+            )
         read = self._open(key, paper[0], [quotation])
         if read.work.access is Access.OPEN and not any(read.places):
             raise Malformed(f"its quotation does not stand in {read.work.paper} character for character")
