@@ -1,6 +1,6 @@
 """The look for the problem in the literature. A model chooses among papers, and code says what was asked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from models.plural import counted
 from worker.kinds.search.records import Bearing, Known, Paper
@@ -68,14 +68,6 @@ def _as_returned(named: Paper, real: Hit | Work) -> Paper:
     return named.model_copy(update=change)
 
 
-def _down(consulted: Sequence[Searched | Read]) -> Iterator[str]:
-    for each in consulted:
-        if isinstance(each, Searched):
-            yield from map(_line, each.down)
-        elif each.work.access is Access.DOWN:
-            yield _line(f"arXiv:{each.work.paper} could not be fetched. {each.work.note}")
-
-
 def look_for_problem(asker: Asker) -> Known:
     answer = ask(asker, "look", Role.STATEMENT, ReplyFormat("known", ("paper",), _read), tools=[LITERATURE])
     returned = _returned(answer.consulted)
@@ -84,7 +76,7 @@ def look_for_problem(asker: Asker) -> Known:
     return Known(
         papers=tuple(sorted(papers, key=lambda each: list(Bearing).index(each.bearing))),
         queries=tuple(dict.fromkeys(each.query for each in answer.consulted if isinstance(each, Searched))),
-        down=tuple(dict.fromkeys(_down(answer.consulted))),
+        down=tuple(dict.fromkeys(_line(said) for each in answer.consulted for said in each.down)),
         left_out=len(named.keys() - returned.keys()),
         fault=answer.fault,
     )

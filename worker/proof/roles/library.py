@@ -19,6 +19,13 @@ GUESSED = "The text quotes nothing for this. A search by its words found this, w
 UNAVAILABLE = "The library could not be consulted, so nothing here confirms this result."
 
 
+def queries_in(section: str, room: int, length: int = MAX_QUERY) -> tuple[list[str], int]:
+    """The queries in a reply's section, and how many passages each may bring."""
+    lines = (line.strip(" \t`*-")[:length] for line in section.splitlines())
+    queries = [*dict.fromkeys(filter(None, lines))][:MAX_QUERIES]
+    return queries, max(1, min(MAX_PASSAGES, room // 8 // PASSAGE) // max(1, len(queries)))
+
+
 @dataclass(frozen=True)
 class Catalogue:
     """What a prompt says of the library."""
@@ -63,9 +70,7 @@ class Library:
 
     def look_up(self, section: str, room: int) -> dict[str, list[Found]] | None:
         """The passages for each query in a reply's section. None if the library failed."""
-        lines = (line.strip(" \t`*-")[:MAX_QUERY] for line in section.splitlines())
-        queries = [*dict.fromkeys(filter(None, lines))][:MAX_QUERIES]
-        limit = max(1, min(MAX_PASSAGES, room // 8 // PASSAGE) // max(1, len(queries)))
+        queries, limit = queries_in(section, room)
         answers = self._consult(queries=queries, limit=limit).get("queries")
         if answers is None:
             return None

@@ -9,15 +9,13 @@ from models.frozen import Frozen
 from models.jobs import Finished, ToolRun
 from worker.planning.steps import Steps, together
 from worker.proof.replies.sections import fingerprint
-from worker.tools.library.passages import PASSAGE
+from worker.proof.roles.library import queries_in
 from worker.tools.literature.records import ARXIV_ID, Access, Read, Reading, Search, Searched, Work
 
 TOOL = "literature"
 USES = 8  # For each conversation.
-MAX_REQUESTS = 3  # In one use.
 MAX_QUERY = 300  # Characters.
 MAX_HITS = 5  # From each service.
-MAX_PASSAGES = 6  # That one use shows, if the model has room for eight times as much.
 
 _READING = re.compile(rf"(?i:arxiv:\s*)?({ARXIV_ID.pattern})(?![\w/])[\s:,]*(.*)")
 
@@ -55,9 +53,7 @@ class Literature:
 
     def consult(self, scope: str, section: str, room: int) -> list[Searched | Read]:
         """The answer to each line of a reply's section. One that starts with an arXiv id reads that paper."""
-        lines = (line.strip(" \t`*-")[:MAX_QUERY] for line in section.splitlines())
-        requests = [*dict.fromkeys(filter(None, lines))][:MAX_REQUESTS]
-        limit = max(1, min(MAX_PASSAGES, room // 8 // PASSAGE) // max(1, len(requests)))
+        requests, limit = queries_in(section, room, MAX_QUERY)
 
         def answer(request: str) -> Searched | Read:
             if reading := _READING.fullmatch(request):

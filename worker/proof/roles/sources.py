@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from functools import cached_property, partial
+from functools import cached_property
 
 from models.frozen import Json
 from worker.planning.steps import together
@@ -30,7 +30,7 @@ from worker.proof.state.records import (
     Traced,
     Verdict,
 )
-from worker.tools.literature.records import ARXIV_ID, Access, Read, Searched, Work, without_version
+from worker.tools.literature.records import ARXIV_ID, Access, Read, Work, without_version
 
 LEAST_QUOTATION = 40  # Characters. A shorter one could stand in any paper.
 MAX_SOURCES = 4  # In one answer.
@@ -53,10 +53,6 @@ class _Checked:
     sourcing: Sourcing
     lines: tuple[int, int] | None = None  # Where the text states or uses the result.
     finished: bool = True
-
-
-def _is_down(answer: Searched | Read) -> bool:
-    return answer.work.access is Access.DOWN if isinstance(answer, Read) else bool(answer.down)
 
 
 @dataclass(frozen=True)
@@ -153,7 +149,8 @@ class _Check:
             reason = f"The check gave no clean answer: {answer.fault or 'it changed its finding'}."
             return _Checked(Sourcing(finding=Traced.NOT_FOUND, reason=reason, doubts=True), finished=False)
         sourcing = checked.sourcing.model_copy(update={"model": answer.model})
-        down = any(map(_is_down, answer.consulted)) or (sourcing.work and sourcing.work.access is Access.DOWN)
+        unfetched = sourcing.work and sourcing.work.access is Access.DOWN
+        down = unfetched or any(each.down for each in answer.consulted)
         return replace(
             checked, sourcing=sourcing, finished=not down or sourcing.finding is not Traced.NOT_FOUND
         )
@@ -191,15 +188,16 @@ def with_sources(asker: Asker, panel: Panel, quoted: Sequence[OutsideResult] = (
     Results that differ from their sources are the objections of one more seat.
     """
     results = all_named(panel, quoted)
-    owed = [each for each in results if not _needs_no_check(each)]
-    done = together(*(partial(_Check.run, _Check(asker, panel.candidate, each)) for each in owed))
-    checks = list(zip(owed, done, strict=True))
-    after = {id(result): _after(result, checked.sourcing) for result, checked in checks}
-    gaps = tuple(_objection(*each) for each in checks if each[1].sourcing.finding is Traced.DIFFERS)
+    owed = {at: each for at, each in enumerate(results) if not _needs_no_check(each)}
+    done = together(*(_Check(asker, panel.candidate, each).run for each in owed.values()))
+    gaps: tuple[Gap, ...] = ()
+    for (at, result), checked in zip(owed.items(), done, strict=True):
+        results[at] = _after(result, checked.sourcing)
+        if checked.sourcing.finding is Traced.DIFFERS:
+            gaps += (_objection(result, checked),)
     audits = panel.audits
     if gaps:
         same = audits[0].model_dump(include={"status", "relied"})  # It has no view of its own on these.
         reading = "It compared the outside results with their sources."
         audits += (Audit(verdict=Verdict.FAIL, model=gaps[0].ruled_by, reading=reading, gaps=gaps, **same),)
-    outside = tuple(after.get(id(each), each) for each in results)
-    return panel.model_copy(update={"audits": audits, "outside": outside})
+    return panel.model_copy(update={"audits": audits, "outside": tuple(results)})

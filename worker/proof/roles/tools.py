@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from models.frozen import Json
 from worker.proof.roles.asker import Asker
 from worker.proof.roles.cast import Role
-from worker.proof.roles.library import LOOKUPS
-from worker.proof.roles.literature import MAX_REQUESTS, USES
+from worker.proof.roles.library import LOOKUPS, MAX_QUERIES
+from worker.proof.roles.literature import USES
 from worker.proof.state.records import Execution
 from worker.tools.literature.records import Read, Searched
 
@@ -84,7 +84,7 @@ PASSAGE = Tool(
 LITERATURE = Tool(
     "literature",
     lambda asker: USES if asker.setup.web else 0,
-    lambda asker, role: {"requests": MAX_REQUESTS},
+    lambda asker, role: {"requests": MAX_QUERIES},
     _consult,
 )
 

@@ -75,3 +75,11 @@ class Read(Frozen):
     work: Work
     found: tuple[Excerpt, ...] = ()
     places: tuple[Excerpt | None, ...] = ()  # The text around each quotation. Empty unless the work is open.
+
+    @property
+    def down(self) -> tuple[str, ...]:
+        """As in `Searched`."""
+        work = self.work
+        return (
+            (f"arXiv:{work.paper} could not be fetched. {work.note}",) if work.access is Access.DOWN else ()
+        )
