@@ -3,8 +3,11 @@
 from enum import StrEnum
 from typing import Literal
 
+from pydantic import Field
+
 from models.frozen import Frozen
 from worker.tools.lean.kernel import may_have_kernel_bugs
+from worker.tools.lean.setup import LeanLimits, Setup
 
 # Passes wherever the gate works, so its verdict tells of the toolchain alone.
 TRIVIAL_CHALLENGE = "def Goal : Prop := True\n"
@@ -13,12 +16,13 @@ NAMELESS = ("example", UNEXAMINED)  # Stand for the name of a `Declaration` that
 
 
 class GateRequest(Frozen):
-    """A request to the gate of `def Goal`. Stored job keys hold a hash of it, so it can gain no field."""
+    """A request to the gate of `def Goal`. Stored job keys hold a hash of it, so a new field is left out."""
 
     challenge: str
     solution: str | None = None  # None checks the challenge alone.
     disproof: bool = False  # The solution must prove `¬ Goal`.
     project: str | None = None  # A Lake project's folder.
+    limits: LeanLimits = Field(default=LeanLimits(), exclude_if=lambda limits: limits == LeanLimits())
 
 
 class DraftedStatement(Frozen):
@@ -27,6 +31,7 @@ class DraftedStatement(Frozen):
     task: Literal["drafted"] = "drafted"
     challenge: str
     project: str | None = None
+    limits: LeanLimits = Field(default=LeanLimits(), exclude_if=lambda limits: limits == LeanLimits())
 
 
 class FilledFile(Frozen):
@@ -35,7 +40,19 @@ class FilledFile(Frozen):
     task: Literal["filled"] = "filled"
     original: str
     filled: str
-    project: str | None = None
+    setup: Setup = Setup()
+    answers: bool = False  # A hole that stands for data may be filled too.
+    module: str | None = None  # The run's module whose imports, name and options both texts have.
+
+
+class FilledProject(Frozen):
+    """A request to the gate of a project, whose original is the run's modules."""
+
+    task: Literal["project"] = "project"
+    filled: dict[str, str]  # By module, the sources that differ from the original's.
+    judged: tuple[str, ...]  # The modules whose statements must all be proved.
+    setup: Setup
+    answers: bool = False
 
 
 class Declaration(Frozen):
@@ -45,10 +62,20 @@ class Declaration(Frozen):
     line: int  # In the original.
     flaw: str | None = None  # Why it is not proved, such as "rests on `sorry`".
     inherited: bool = False  # The original had the flaw, and no hole here. It fails nothing else.
+    file: str | None = None  # Its module's path, in a project.
 
     @property
     def label(self) -> str:
         return f"The {self.name} on line {self.line}" if self.name in NAMELESS else f"`{self.name}`"
+
+
+class SuppliedAnswer(Frozen):
+    """What stands in the filled file where the original has a `sorry` that is no proof."""
+
+    name: str  # Of its declaration.
+    line: int  # Of that, in the original.
+    file: str | None = None
+    answer: str  # As the kernel has it, followed by the added definitions under it.
 
 
 class LeanFault(StrEnum):
@@ -69,6 +96,7 @@ class LeanVerdict(Frozen):
     libraries: tuple[str, ...] = ()  # Those that may be imported.
     # Of an ordinary file, and only once all its statements and definitions are found unchanged.
     declarations: tuple[Declaration, ...] = ()
+    answers: tuple[SuppliedAnswer, ...] = ()
 
     @property
     def kernel_bugs(self) -> bool:
