@@ -269,10 +269,18 @@ def runCommand (input : Input) (stx : Syntax) (parsing : MessageLog) (session : 
   let examples := if isExample then session.examples ++ constants else session.examples
   return (report, { state := after, examples, signatures })
 
+/-- formal-conjectures reads a yes-or-no `answer(sorry)` as `True`. In parentheses, the `sorry` stays a hole. -/
+partial def keepAnswersOpen (stx : Syntax) : Syntax :=
+  if stx.isQuot then stx else
+  let isAnswer := stx[0].isToken "answer(" || stx[0].isToken "answer" && stx[1].isToken "("
+  stx.modifyArgs <| Array.map fun part =>
+    if isAnswer && part.isOfKind ``Parser.Term.sorry then Unhygienic.run (withRef part `(($(⟨part⟩))))
+    else keepAnswersOpen part
+
 def nextCommand (input : Input) (session : Session) (position : Parser.ModuleParserState) :
     Syntax × Parser.ModuleParserState × MessageLog :=
   let scope := session.state.scopes.head!
-  Parser.parseCommand input.context
+  Prod.map keepAnswersOpen id <| Parser.parseCommand input.context
     { env := session.state.env, options := scope.opts, currNamespace := scope.currNamespace,
       openDecls := scope.openDecls } position {}
 

@@ -3,11 +3,12 @@
 import os
 import selectors
 import stat
+import sys
 import threading
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, partial
 
 from worker.stop import Stop
@@ -18,8 +19,20 @@ LOOK_SECONDS = 0.05  # How often a running program is measured.
 CHUNK_BYTES = 65_536  # A pipe's whole buffer.
 MAX_AT_ONCE = 8  # Keeps the sum of their memory in bounds on a machine with many cores.
 
+
+def _cores() -> int:
+    """Those that any thread may use. A busy worker confines all its threads but one, and never a program."""
+    if sys.platform != "linux":
+        return 1
+    allowed = os.sched_getaffinity(0)
+    for thread in threading.enumerate():
+        with suppress(OSError):  # It has ended.
+            allowed |= os.sched_getaffinity(thread.native_id or 0)
+    return len(allowed)
+
+
 # A worker has hundreds of threads. With more programs than cores, honest ones would run out of time.
-_SLOTS = threading.BoundedSemaphore(min(os.cpu_count() or 1, MAX_AT_ONCE))
+_SLOTS = threading.BoundedSemaphore(min(_cores(), MAX_AT_ONCE))
 
 
 @dataclass(frozen=True)
@@ -28,7 +41,13 @@ class Ended:
     stdout: str = ""
     stderr: str = ""
     limit: LimitKind | None = None
-    product: bytes | None = None  # The file that was asked for, if the program succeeded and wrote it.
+    # Of the files that were asked for, those that the program wrote, if it succeeded.
+    products: Mapping[str, bytes] = field(default_factory=dict)
+
+    @property
+    def product(self) -> bytes | None:
+        """The first of them."""
+        return next(iter(self.products.values()), None)
 
 
 def _watch(
@@ -69,8 +88,8 @@ def _collect(scratch: int, name: str) -> bytes | None:
     return None
 
 
-def run(program: Program, files: Mapping[str, bytes], stop: Stop, product: str | None = None) -> Ended:
-    """Runs a program. `files` and `product` are names in its working folder. Raises `NoSandbox`."""
+def run(program: Program, files: Mapping[str, bytes], stop: Stop, *products: str) -> Ended:
+    """Runs a program. `files` and `products` are names in its working folder. Raises `NoSandbox`."""
     while not _SLOTS.acquire(timeout=LOOK_SECONDS):
         if stop.event.is_set():
             return Ended(limit=LimitKind.STOPPED)
@@ -89,7 +108,8 @@ def run(program: Program, files: Mapping[str, bytes], stop: Stop, product: str |
         code = None if limit else sandbox.process.wait()
         # PostgreSQL cannot store a NUL in text.
         stdout, stderr = (stream.decode(errors="replace").replace("\0", "\ufffd") for stream in streams)
-        written = _collect(scratch, product) if product and code == 0 else None
+        found = ((name, _collect(scratch, name)) for name in products if code == 0)
+        written = {name: content for name, content in found if content is not None}
         return Ended(code, stdout, stderr, limit, written)
 
 
