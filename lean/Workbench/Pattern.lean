@@ -12,7 +12,7 @@ inductive Leeway
   | none
   /-- Only holes, with the tactic blocks around them: the command makes a type, or code that may run. -/
   | holes
-  /-- Also values, and the signatures of what has a name. -/
+  /-- Also values, the inside of `answer(…)`, and the signatures of what has a name. -/
   | values
   deriving BEq
 
@@ -28,6 +28,7 @@ def isLoose (leeway : Leeway) (parent stx : Syntax) : Bool :=
   | .none => false
   | .holes => isProof && !(sorries stx).isEmpty
   | .values => isProof
+    || !stx.isAtom && (parent[0].isToken "answer(" || parent[0].isToken "answer" && parent[1].isToken "(")
     || [``Parser.Command.declValSimple, ``Parser.Command.declValEqns, ``Parser.Command.whereStructInst].contains kind
     || [``Parser.Command.declSig, ``Parser.Command.optDeclSig].contains kind
       && parent.getArgs.any (·.isOfKind ``Parser.Command.declId)

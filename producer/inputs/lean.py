@@ -6,22 +6,33 @@ from pathlib import Path
 
 from models.errors import UserError
 from models.textfile import read_text
-from worker.proof.roles.formalizer import without_comments
+from producer.inputs.lake import MAX_SOURCE_BYTES
 from worker.proof.state.formalizer_records import LeanParams
 from worker.stop import Stop
 from worker.tools.lean.gate import check
-from worker.tools.lean.toolchain import is_project, own_project
+from worker.tools.lean.setup import LeanLimits
+from worker.tools.lean.sources import code_of
+from worker.tools.lean.starting import DEFAULT_LIMITS
+from worker.tools.lean.toolchain import find_toolchain, is_project, own_project
 from worker.tools.lean.verdict import TRIVIAL_CHALLENGE, GateRequest
 
-MAX_SOURCE_BYTES = 5_000_000  # Several times the longest file in Mathlib.
 NO_GOAL = "has no `def Goal"  # In the checker's reason.
 
 _GOAL = re.compile(r"\b(?:def|abbrev)\s+(?:_root_\.)?«?Goal(?![\w'])(?!\.\w)")
 
 
-def project_folder(given: Path | None) -> str | None:
+def project_folder(given: Path | None, *, local: bool = True) -> str | None:
+    """The project that is named, or this machine's own. Unless `local`, only workers need have it."""
     folder = given.expanduser().resolve() if given else own_project()
+    if folder and local and not is_project(folder):
+        raise UserError(f"{folder} is not a Lake project. Name the folder that holds the lakefile.")
     return str(folder) if folder else None
+
+
+def lean_limits(seconds: int | None, gigabytes: int | None) -> LeanLimits:
+    return LeanLimits(
+        seconds=seconds or DEFAULT_LIMITS.seconds, gigabytes=gigabytes or DEFAULT_LIMITS.gigabytes
+    )
 
 
 def project_of(file: Path, given: Path | None) -> str | None:
@@ -38,7 +49,7 @@ def project_of(file: Path, given: Path | None) -> str | None:
 
 def defines_goal(challenge: str, project: str | None) -> bool:
     """Whether a file is a challenge with `def Goal` in the root namespace, and not an ordinary one."""
-    code = without_comments(challenge)
+    code = code_of(challenge)
     if not _GOAL.search(code):
         return False
     if "namespace" not in code:
@@ -50,9 +61,11 @@ def lean_params(statement: Path | None, project: Path | None, *, local: bool) ->
     """A search's Lean settings. With `local`, this machine will run the gate, so it is tried here first."""
     params = LeanParams(
         statement=read_text(statement, "Lean statement", MAX_SOURCE_BYTES) if statement else None,
-        project=project_folder(project),
+        project=project_folder(project, local=local),
     )
     if local:
+        if params.project:
+            find_toolchain(Path(params.project)).require_some_build()
         trial = GateRequest(challenge=params.statement or TRIVIAL_CHALLENGE, project=params.project)
         if not (verdict := check(trial, Stop())).accepted:
             cure = f"Fix the Lean statement {statement}" if statement else "Reinstall Lean"

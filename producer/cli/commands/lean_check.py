@@ -5,11 +5,28 @@ from pathlib import Path
 
 import click
 
-from producer.cli.options import PATH, as_json
+from producer.cli.options import PATH, as_json, together
 from producer.exit_codes import Exit
 
 project_option = click.option(
     "--lean-project", type=PATH, metavar="DIR", help="A built Lake project whose libraries may be imported."
+)
+limit_options = together(
+    click.option(
+        "--lean-seconds",
+        type=click.IntRange(1, 1_000_000),
+        metavar="N",
+        help="Lean's time for one file.  [default: 600]",
+    ),
+    click.option(
+        "--lean-memory", type=click.IntRange(1, 10_000), metavar="GB", help="Lean's memory.  [default: 8]"
+    ),
+)
+only_option = click.option(
+    "--only", multiple=True, metavar="NAMES", help="Only these modules, files, folders or declarations."
+)
+answers_option = click.option(
+    "--answers", is_flag=True, help="A hole that is no proof, such as `answer(sorry)`, may be filled too."
 )
 
 

@@ -97,9 +97,9 @@ def _judge(lean: Lean, source: str, original: Elaborated, filled: str) -> LeanVe
 
 def check_file(asked: FilledFile, stop: Stop) -> LeanVerdict:
     """The gate's verdict on a filled file. Raises `UserError` if this machine cannot run the gate."""
-    lean = Lean.of(asked.project, stop)
+    lean = Lean.of(asked.setup.project, stop, asked.setup.limits)
     try:
-        original = elaborate(lean, asked.original, {}, is_original=True)
+        original = elaborate(lean, asked.original)
         return lean.signed(_judge(lean, asked.original, original, asked.filled))
     except Rejected as rejected:
         return lean.signed(rejected.verdict)

@@ -37,7 +37,7 @@ def _judge(lean: Lean, submission: GateRequest) -> LeanVerdict:
 
 def check(submission: GateRequest, stop: Stop) -> LeanVerdict:
     """The gate's verdict on a submission. Raises `UserError` if this machine cannot run the gate."""
-    lean = Lean.of(submission.project, stop)
+    lean = Lean.of(submission.project, stop, submission.limits)
     try:
         return lean.signed(_judge(lean, submission))
     except Rejected as rejected:
@@ -46,7 +46,7 @@ def check(submission: GateRequest, stop: Stop) -> LeanVerdict:
 
 def check_drafted(drafted: DraftedStatement, stop: Stop) -> LeanVerdict:
     """As `check`, for a model's statement, whose types could reach a kernel bug as a solution's could."""
-    lean = Lean.of(drafted.project, stop)
+    lean = Lean.of(drafted.project, stop, drafted.limits)
     try:
         if lean.toolchain.kernel_bugs:
             elaborate_screened(lean, "Challenge.lean", drafted.challenge, {}, LeanFault.CHALLENGE)

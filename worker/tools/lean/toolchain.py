@@ -3,10 +3,10 @@
 import hashlib
 import json
 import os
-import re
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -16,15 +16,13 @@ from models.errors import UserError
 from models.folder_lock import locked
 from models.resources import LEAN
 from worker.tools.lean.kernel import may_have_kernel_bugs
+from worker.tools.lean.module_names import modules_in
 
 PROJECT_VARIABLE = f"{PREFIX}LEAN_PROJECT"
 CORE_LIBRARIES = ("Init", "Std", "Lean")
 COMMAND_SECONDS = 900  # Long enough for elan to fetch a toolchain.
 HEADER_BYTES = 128  # A compiled file names the commit of the Lean that wrote it within these.
 NEEDS_BUILD = 3  # Lake's exit code under `--no-build`.
-
-# That module is ours, whatever the project has of that name.
-_CHALLENGE_IMPORT = re.compile(r"\bimport\s+Challenge(?![\w.'])")
 
 
 @dataclass(frozen=True)
@@ -33,43 +31,69 @@ class Toolchain:
     version: str
     commit: str
     search_path: tuple[Path, ...]  # Compiled libraries: Lean's own, the project's, and what that requires.
-    libraries: tuple[str, ...]
+    source_path: tuple[Path, ...]  # The folders of their sources.
     project: Path | None = None
 
     @property
     def kernel_bugs(self) -> bool:
         return may_have_kernel_bugs(self.version)
 
-    def require_fresh_build(self, source: str, *, compiled: bool) -> None:
-        """Raises `UserError` if Lake finds a module under the imports of `source` to be out of date.
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        """Lean's own, and those that are built by now."""
+        folders = filter(Path.is_dir, self.search_path[1:])
+        roots = {entry.name.partition(".")[0] for folder in folders for entry in folder.iterdir()}
+        return (*CORE_LIBRARIES, *sorted(roots))
 
-        Lake reads only the header, and compares hashes. It also fails on a bad header, or a module with no
-        source; if the file did not compile, Lean's own message says that better.
-        """
-        if self.project is None:
-            return
+    @property
+    def own_build(self) -> Path | None:
+        """The folder of the root package's compiled modules."""
+        folder = (self.project / ".lake/build/lib/lean").resolve() if self.project else None
+        return folder if folder in self.search_path else None
+
+    @property
+    def own_modules(self) -> list[str]:
+        return modules_in(folder, ".olean") if (folder := self.own_build) else []
+
+    def require_some_build(self) -> None:
+        if self.project and self.libraries == CORE_LIBRARIES:
+            raise UserError(f"The Lake project {self.project} has not been built. Run `lake build` there.")
+
+    def _set_up(self, modules: Sequence[str]) -> subprocess.CompletedProcess[str]:
+        """What Lake says of a file that imports these modules. It compares hashes, and builds nothing."""
         with tempfile.NamedTemporaryFile(suffix=".lean") as file:
-            file.write(_CHALLENGE_IMPORT.sub("", source).encode(errors="replace"))
+            file.write("".join(f"import {name}\n" for name in modules).encode(errors="replace"))
             file.flush()
             arguments = ("setup-file", file.name, "--no-build", "--no-cache", "--quiet", "--log-level=error")
-            ended = _run(self.prefix / "bin" / "lake", *arguments, folder=self.project)
+            return _run(self.prefix / "bin" / "lake", *arguments, folder=self.project)
+
+    def is_fresh(self, modules: Sequence[str]) -> bool:
+        return self._set_up(modules).returncode == 0
+
+    def require_fresh(self, modules: Sequence[str], *, compiled: bool) -> bool:
+        """Raises `UserError` if Lake finds one of these modules, or one under them, to be out of date.
+
+        Lake also fails on a module with no source. Unless what imports it has compiled, Lean's own message
+        says that better, and the result is False.
+        """
+        if self.project is None or not modules:
+            return True
+        ended = self._set_up(modules)
         if ended.returncode == NEEDS_BUILD or (ended.returncode and compiled):
             raise UserError(
                 f"The build of {self.project} is not of its present sources, so nothing was checked. "
                 f"Run `lake build` there. Lake said: {ended.stderr.strip()}"
             )
+        return ended.returncode == 0
 
     @cached_property
-    def options(self) -> list[tuple[str, str]]:
-        """The project's `leanOptions`, but for those that only warn: to Lean, each hole is a warning."""
+    def options(self) -> tuple[tuple[str, str], ...]:
+        """The `leanOptions` of the project's package."""
         if self.project is None:
-            return []
+            return ()
         said = _ask(self.prefix / "bin" / "lake", "setup-file", os.devnull, "--no-build", folder=self.project)
-        return [
-            (name, value if isinstance(value, str) else json.dumps(value))
-            for name, value in json.loads(said.rpartition("\n")[2])["options"].items()
-            if not {"linter", "warningAsError"}.intersection(name.split("."))
-        ]
+        options = json.loads(said.rpartition("\n")[2])["options"]
+        return tuple((name, option_text(value)) for name, value in options.items())
 
     def executable(self, name: str) -> Path:
         """The checker or the workbench in the user's cache folder, built first if it is not there."""
@@ -88,6 +112,11 @@ class Toolchain:
                 "Set XDG_CACHE_HOME to a writable folder."
             ) from None
         return executable
+
+
+def option_text(value: object) -> str:
+    """An option's value as `lean -D` takes it."""
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 def _run(program: Path, *arguments: str, folder: Path | None = None) -> subprocess.CompletedProcess[str]:
@@ -116,21 +145,19 @@ def _ask(program: Path, *arguments: str, folder: Path | None = None) -> str:
     return ended.stdout.strip()
 
 
-def _project_path(prefix: Path, commit: str, project: Path) -> tuple[Path, ...]:
-    listed = _ask(prefix / "bin" / "lake", "env", "printenv", "LEAN_PATH", folder=project).split(":")
-    folders = [(project / folder).resolve() for folder in listed if folder]
-    samples = {
-        folder: sample
-        for folder in folders
-        if folder != prefix / "lib" / "lean" and (sample := next(folder.rglob("*.olean"), None))
-    }
-    if not samples:
-        raise UserError(f"The Lake project {project} has not been built. Run `lake build` there.")
-    for sample in samples.values():
+def _project_paths(prefix: Path, commit: str, project: Path) -> tuple[list[Path], list[Path]]:
+    """The folders of the compiled modules and of the sources, for the project and all that it requires."""
+    said = _ask(prefix / "bin" / "lake", "env", "printenv", "LEAN_PATH", "LEAN_SRC_PATH", folder=project)
+    compiled, sources = (
+        [(project / folder).resolve() for folder in line.split(":") if folder]
+        for line in said.split("\n")[-2:]
+    )
+    compiled = [folder for folder in compiled if folder != prefix / "lib" / "lean"]
+    for sample in filter(None, (next(folder.rglob("*.olean"), None) for folder in compiled)):
         with sample.open("rb") as file:
             if commit.encode() not in file.read(HEADER_BYTES):
                 raise UserError(f"{sample} was built by another Lean. Run `lake build` in {project}.")
-    return tuple(samples)
+    return compiled, sources
 
 
 def is_project(folder: Path) -> bool:
@@ -156,10 +183,21 @@ def find_toolchain(project: Path | None) -> Toolchain:
         raise UserError(f"{project} is not a Lake project. Name the folder that holds the lakefile.")
     prefix = Path(_ask(lean, "--print-prefix", folder=project)).resolve()
     version, commit = (_ask(prefix / "bin" / "lean", flag) for flag in ("--short-version", "--githash"))
-    folders = _project_path(prefix, commit, project) if project else ()
-    roots = {entry.name.partition(".")[0] for folder in folders for entry in folder.iterdir()}
-    libraries = (*CORE_LIBRARIES, *sorted(roots))
-    return Toolchain(prefix, version, commit, (prefix / "lib" / "lean", *folders), libraries, project)
+    compiled, sources = _project_paths(prefix, commit, project) if project else ([], [])
+    return Toolchain(
+        prefix,
+        version,
+        commit,
+        (prefix / "lib" / "lean", *compiled),
+        (prefix / "src" / "lean", *sources),
+        project,
+    )
+
+
+def translate_lakefile(project: Path, toml: Path) -> None:
+    """Writes the settings of a project's `lakefile.lean` as TOML."""
+    lake = find_toolchain(project.resolve()).prefix / "bin" / "lake"
+    _ask(lake, "translate-config", "toml", str(toml), folder=project)
 
 
 def _build(toolchain: Toolchain, name: str, sources: dict[Path, bytes], executable: Path) -> None:
