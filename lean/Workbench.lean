@@ -1,10 +1,11 @@
 import Workbench.Guard
+import Workbench.Serve
 
 /-!
 Elaborates one file for the gate, or compiles a module of a project.
 
 It runs the code of whatever it is given, so it runs in the sandbox, and only the checker can accept a proof.
-It reads `request.json`, and prints one line of JSON.
+It reads `request.json`, and prints one line of JSON. With the argument `serve` it stays running: see Serve.lean.
 -/
 
 open Lean Elab
@@ -64,8 +65,9 @@ def run (request : Request) : IO Unit := do
 
 end Workbench.Once
 
-unsafe def main : IO Unit := do
+unsafe def main (arguments : List String) : IO Unit := do
   enableInitializersExecution
   searchPathRef.set (← addSearchPathFromEnv [])
-  Workbench.Once.run (← IO.ofExcept (Json.parse (← IO.FS.readFile "request.json") >>= fromJson?))
+  if arguments == ["serve"] then Workbench.Server.run
+  else Workbench.Once.run (← IO.ofExcept (Json.parse (← IO.FS.readFile "request.json") >>= fromJson?))
   IO.Process.forceExit 0 -- Without waiting for what a tactic left running, or freeing the libraries.

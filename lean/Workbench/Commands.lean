@@ -1,3 +1,4 @@
+import Lean.Elab.DeclarationRange
 import Lean.Elab.Frontend
 import Workbench.Pattern
 
@@ -47,9 +48,9 @@ structure Report where
   hidden_sorry : Bool := false
   /-- The axioms under it that are not standard. `sorryAx` is listed only if it lies in a library. -/
   axioms : Array String := #[]
-  /-- The file's own declarations under its statement. -/
+  /-- The user's own declarations under its statement: the nearest, and all that have a `sorry` under them. -/
   mentions : Array String := #[]
-  /-- The file's earlier declarations under it that have a `sorry`. -/
+  /-- The user's other declarations under it that have a `sorry`. -/
   rests_on : Array String := #[]
   /-- What of it the checker would never see, if that may hide a hole. -/
   unexamined : Option String := none
@@ -86,6 +87,8 @@ structure Input where
   detail : Detail
   /-- The kernel has known bugs. -/
   screened : Bool := false
+  /-- The modules that are the user's, as against libraries. -/
+  own : NameSet := {}
 
 def Input.of (text : String) (detail : Detail) : Input where
   detail
@@ -114,22 +117,44 @@ def inCommand (input : Input) (stx : Syntax) (state : Command.State) (action : C
 def elaborate (input : Input) (stx : Syntax) (state : Command.State) : IO Command.State :=
   return (← inCommand input stx state (withLogging (Command.elabCommandTopLevel stx))).2
 
+/-- What `ask` makes of each goal that the `sorry` at `stx` closed, and whether others waited behind it. -/
+def visits (trees : Array InfoTree) (stx : Syntax) (ask : MVarId → MetaM α) : IO (Array (α × Bool)) := do
+  let all := trees.flatMap <| InfoTree.foldInfo (init := #[]) fun context info found =>
+    if info.stx.getKind == stx.getKind && info.stx.getPos? == stx.getPos? then found.push (context, info) else found
+  all.filterMapM fun (context, info) => do
+    match info with
+    | .ofTacticInfo { goalsBefore := goal :: others, mctxBefore, .. } =>
+      return some (← { context with mctx := mctxBefore }.runMetaM {} (ask goal), !others.isEmpty)
+    | .ofTermInfo { expr, lctx, .. } => context.runMetaM lctx do
+      return some (← ask (← Meta.mkFreshExprMVar (← Meta.inferType expr)).mvarId!, false)
+    | _ => return none
+
 /-- The hole at `stx`, unless Lean never ran it. -/
 def holeAt (input : Input) (trees : Array InfoTree) (stx : Syntax) : IO (Option Hole) := do
-  let visits := trees.flatMap <| InfoTree.foldInfo (init := #[]) fun context info found =>
-    if info.stx.getKind == stx.getKind && info.stx.getPos? == stx.getPos? then found.push (context, info) else found
-  let mut (goals, crowded) := ((#[] : Array Goal), false)
-  for (context, info) in visits do
-    let goal ← match info with
-      | .ofTacticInfo { goalsBefore := goal :: others, mctxBefore, .. } =>
-        crowded := crowded || !others.isEmpty
-        { context with mctx := mctxBefore }.runMetaM {} (describe goal)
-      | .ofTermInfo { expr, lctx, .. } => context.runMetaM lctx do
-        describe (← Meta.mkFreshExprMVar (← Meta.inferType expr)).mvarId!
-      | _ => continue
-    unless goals.any (·.text == goal.text) do goals := goals.push goal
+  let found ← visits trees stx (describe input.own)
+  let goals := found.foldl (init := #[]) fun (goals : Array Goal) (goal, _) =>
+    if goals.any (·.text == goal.text) then goals else goals.push goal
   let (start, stop) := input.span stx
-  return if goals.isEmpty then none else some ⟨start, stop, !stx.isOfKind ``Parser.Term.sorry, crowded, goals⟩
+  return if goals.isEmpty then none else some ⟨start, stop, !stx.isOfKind ``Parser.Term.sorry, found.any (·.2), goals⟩
+
+def claimMark := " /- claim -/"
+def claimName := `HoleClaim
+
+def isMarked (stx : Syntax) : Bool := stx.getTrailing?.any (·.toString.startsWith claimMark)
+
+/-- Defines the goal of a marked hole as `HoleClaim`, if it is one closed proposition. -/
+def addClaim (input : Input) (trees : Array InfoTree) (hole : Syntax) (state : Command.State) :
+    IO (Option Command.State) := do
+  let claims := (← visits trees hole claimOf).map (·.1)
+  let some claim := claims[0]? | return none
+  if claim.hasMVar || claim.hasFVar || claims.any (bare · != bare claim) then return none
+  let define : CoreM Unit := do
+    addDecl (forceExpose := true) <| .defnDecl {
+      name := claimName, levelParams := [], type := .sort .zero, value := atLevelZero claim
+      hints := .abbrev, safety := .safe }
+    addDeclarationRangesFromSyntax claimName hole
+    enableRealizationsForConst claimName
+  try return some (← inCommand input hole state (Command.liftCoreM define)).2 catch _ => return none
 
 def hasHiddenSorry (input : Input) (holes : Array Hole) (info : ConstantInfo) : Bool :=
   let isHole (term : Expr) := ((Meta.isLabeledSorry? term).bind (·.module?)).any fun label =>
@@ -137,9 +162,14 @@ def hasHiddenSorry (input : Input) (holes : Array Hole) (info : ConstantInfo) : 
   (info.type :: (info.value? (allowOpaque := true)).toList).any fun term =>
     term.hasSorry && (term.replace fun part => if isHole part then some (mkNatLit 0) else none).hasSorry
 
+/-- The command under any `open … in` or the like, whose effect ends with it. -/
+partial def innermost (stx : Syntax) : Syntax :=
+  let passing := [``Parser.Command.open, ``Parser.Command.set_option, ``Parser.Command.omit, ``Parser.Command.include]
+  if stx.isOfKind ``Parser.Command.in && passing.contains stx[0].getKind then innermost stx[2] else stx
+
 def isPlain (stx : Syntax) : Bool :=
-  stx.isOfKind ``Parser.Command.declaration && stx[0][1].isNone
-    && [``Parser.Command.theorem, ``Parser.Command.definition].contains stx[1].getKind
+  let stx := innermost stx
+  stx[0].isOfKind ``Parser.Command.declModifiers && stx[0][1].isNone && ["theorem", "lemma", "def"].contains (firstWord stx[1])
 
 /-- The command with its example as a definition. The name follows the statement, so others may be added. -/
 def named (binders : Array Syntax) (stx : Syntax) : StateM (Array UInt64) Syntax := stx.replaceM fun
@@ -179,30 +209,6 @@ def added (before after : Environment) : Array ConstantInfo :=
   after.toKernelEnv.constants.foldStage2 (s := #[]) fun found name info =>
     if old.contains name then found else found.push info
 
-/-- The author named it, as against Lean, which makes up projections, equations and parts of proofs. -/
-def isWritten (env : Environment) (info : ConstantInfo) : Bool :=
-  if env.isProjectionFn info.name || isReservedName env info.name then false
-  else (declRangeExt.find? (level := .server) env info.name).isSome
-      && !(info matches .axiomInfo _ && (privateToUserName info.name).isInternalDetail)
-    || info.name matches .str _ "_default"
-    || !(privateToUserName info.name).isInternalDetail && info.getUsedConstantsAsSet.contains ``sorryAx
-
-def furtherAxioms (env : Environment) (roots : Array Name) : IO (Array String) := do
-  let under := (reach env (!env.isImportedConst ·.name) roots).filter fun name =>
-    name != ``sorryAx && (env.isImportedConst name || env.find? name matches some (.axiomInfo _))
-  let (axioms, _) ← (under.flatMapM collectAxioms : CoreM _).toIO { fileName := "", fileMap := default } { env }
-  return axioms.toList.eraseDups.toArray.filter (![``propext, ``Classical.choice, ``Quot.sound].contains ·)
-    |>.map toString
-
-/-- The file's declarations under `own`, apart from those, that have a `sorry`. -/
-def openUnder (env : Environment) (own : Array Name) : Array String :=
-  let rec written : Name → Name
-    | name@(.str parent _) => if (env.find? name).any (isWritten env) then name else written parent
-    | name => name
-  let holed := (reach env (!env.isImportedConst ·.name) own).filter fun name =>
-    !env.isImportedConst name && !own.contains name && (env.find? name).any (·.getUsedConstantsAsSet.contains ``sorryAx)
-  (holed.map (toString ∘ written)).toList.eraseDups.toArray.qsort
-
 def codeOffence (stx : Syntax) (name : String) : Offence :=
   { stx, what := s!"`{name}`, which is a new type or code that could run at compile time" }
 
@@ -239,7 +245,8 @@ def runCommand (input : Input) (stx : Syntax) (parsing : MessageLog) (session : 
   let constants := added before.env env
   let declared := constants.filter fun info =>
     isWritten env info || isExample && info.name.isStr && info.name.getString!.startsWith "example_"
-  let holes ← written.filterMapM (holeAt input after.infoState.substituteLazy.get.trees.toArray)
+  let trees := after.infoState.substituteLazy.get.trees.toArray
+  let holes ← written.filterMapM (holeAt input trees)
   let warned := after.messages.toList.any (·.data.hasTag (· == `hasSorry))
   let unexamined :=
     if stx.isOfKind ``Parser.Command.exit then
@@ -254,20 +261,21 @@ def runCommand (input : Input) (stx : Syntax) (parsing : MessageLog) (session : 
     arity := (declared.map (·.type.getForallArity)).sum
     hidden_sorry := constants.any (hasHiddenSorry input holes) }
   if input.detail == .trial || !holes.isEmpty then
-    let mentioned := reach env (fun info => isOwn env info.name && !info matches .thmInfo _)
-      (declared.flatMap (·.type.getUsedConstants))
-    report := { report with
-      axioms := ← furtherAxioms env (constants.map (·.name))
-      rests_on := openUnder env (constants.map (·.name))
-      mentions := (mentioned.filter (isOwn env)).map toString }
-  if input.detail == .trial && input.screened then
-    let (found, _) ← inCommand input stx before (offences stx)
-    let all := found ++ report.types_and_code.map (codeOffence stx)
-    report := { report with refused := all.map fun each => ⟨(input.span each.stx).1, each.what⟩ }
+    let (axioms, rests_on) := flawsUnder env input.own (constants.map (·.name))
+    report := { report with axioms, rests_on, mentions := mentioned env input.own declared }
   if input.detail == .original && !stx.isOfKind ``Parser.Command.moduleDoc then
     report := { report with expected := (toJson (← expectation input stx before report)).compress }
   let examples := if isExample then session.examples ++ constants else session.examples
-  return (report, { state := after, examples, signatures })
+  let mut state := after
+  if let some hole := written.find? isMarked then
+    if after.env.contains claimName then
+      let place := input.context.fileMap.toPosition (hole.getPos?.getD 0)
+      let note : Note := ⟨.error, place.line, place.column, s!"`{claimName}` has already been declared"⟩
+      report := { report with notes := report.notes.push note }
+    else if let some claimed ← addClaim input trees hole after then
+      state := claimed
+      report := { report with declared := report.declared.push (toString claimName) }
+  return (report, { state := { state with infoState := {} }, examples, signatures })
 
 /-- formal-conjectures reads a yes-or-no `answer(sorry)` as `True`. In parentheses, the `sorry` stays a hole. -/
 partial def keepAnswersOpen (stx : Syntax) : Syntax :=

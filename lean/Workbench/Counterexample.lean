@@ -39,13 +39,15 @@ partial def search (claim : Expr) (chosen : List (Name × Expr)) :
     return ← search (body.instantiate1 (← mkSorry type false)) chosen
   (← smallValues type).findSomeM? fun value => search (body.instantiate1 value) ((name, value) :: chosen)
 
+def atLevelZero (term : Expr) : Expr :=
+  let levels := (collectLevelParams {} term).params.toList
+  term.instantiateLevelParams levels (levels.map fun _ => .zero)
+
 /-- Values that make the closed `claim` false, in words. It is advice: the kernel has not checked it. -/
 def counterexample (claim : Expr) : MetaM (Option String) :=
   withCurrHeartbeats <| withTheReader Core.Context ({ · with maxHeartbeats := searchHeartbeats * 1000 }) <|
     tryCatchRuntimeEx (handler := fun _ => pure none) do
-      let levels := (collectLevelParams {} claim).params.toList
-      let claim := claim.instantiateLevelParams levels (levels.map fun _ => .zero)
-      let some chosen ← (search claim []).run' 0 | return none
+      let some chosen ← (search (atLevelZero claim) []).run' 0 | return none
       let shown ← chosen.mapM fun ((name, value) : Name × Expr) =>
         return s!"{name.eraseMacroScopes} = {← ppExpr value}"
       return some <| if shown.isEmpty then "it evaluates to false" else "it fails for " ++ ", ".intercalate shown

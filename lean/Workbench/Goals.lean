@@ -1,4 +1,5 @@
 import Workbench.Counterexample
+import Workbench.Under
 
 /-! What the prover is told of one open goal. -/
 
@@ -11,7 +12,7 @@ structure Goal where
   is_proof : Bool
   /-- Equal for goals that differ only in the names and order of their variables and hypotheses. -/
   key : String := ""
-  /-- The file's own definitions under the goal, for `simp` and `grind` to unfold. -/
+  /-- The user's own definitions under the goal, nearest first, for `simp` and `grind` to unfold. -/
   definitions : Array String := #[]
   /-- Names for the goal's leading `∀`s and `→`s. -/
   intros : Array String := #[]
@@ -19,20 +20,6 @@ structure Goal where
   inductive_variables : Array String := #[]
   counterexample : Option String := none
   deriving ToJson
-
-/-- Declared by the user, as against a library. A challenge is imported, but is the user's too. -/
-def isOwn (env : Environment) (name : Name) : Bool :=
-  (env.getModuleIdxFor? name).all (env.header.moduleNames[·.toNat]! == `Challenge)
-
-/-- The constants under `roots`, without looking past those that fail `within`. -/
-partial def reach (env : Environment) (within : ConstantInfo → Bool) (roots : Array Name) : Array Name :=
-  (roots.forM visit |>.run (({} : NameSet), #[])).2.2
-where
-  visit (name : Name) : StateM (NameSet × Array Name) Unit := do
-    if (← get).1.contains name then return
-    modify fun (seen, found) => (seen.insert name, found.push name)
-    if let some info := env.find? name then
-      if within info then info.getUsedConstantsAsSet.toArray.forM visit
 
 partial def bare (term : Expr) : Expr := term.replace fun | .mdata _ inner => some (bare inner) | _ => none
 
@@ -44,21 +31,28 @@ def keyOf (claim : Expr) : MetaM String := forallTelescope claim fun binders con
   let types ← used.mapM (inferType ·)
   return toString (hash (code conclusion, types.map code, (hypotheses.map code).qsort (· < ·)))
 
-def definitionsUnder (claim : Expr) : MetaM (Array String) := do
+/-- Another module may hide a definition's name, or its body, which then looks like an axiom. -/
+def definitionsUnder (own : NameSet) (claim : Expr) : MetaM (Array String) := do
   let env ← getEnv
-  let isDefinition (info : ConstantInfo) := isOwn env info.name && info matches .defnInfo _
-  let names ← (reach env isDefinition claim.getUsedConstants).filterM fun name => do
+  let isDefinition (info : ConstantInfo) := isOwn env info.name own && info matches .defnInfo _
+  let names ← (reach env isDefinition claim.getUsedConstants nearby).filterM fun name => do
     return (env.find? name).any isDefinition && (declRangeExt.find? (level := .server) env name).isSome
-      && !(← isInstance name) && !env.isProjectionFn name
-  names.mapM fun name => return toString (← unresolveNameGlobalAvoidingLocals name)
+      && !(← isInstance name) && !env.isProjectionFn name && !(isPrivateName name && env.isImportedConst name)
+  (names.take maxListed).mapM fun name => return toString (← unresolveNameGlobalAvoidingLocals name)
 
-def describe (goal : MVarId) : MetaM Goal := goal.withContext do
+def variablesInScope : MetaM (Array Expr) := do
+  let scope ← getLCtx
+  return scope.getFVars.filter fun each => !(scope.getFVar! each).isImplementationDetail
+
+/-- The goal with all its variables and hypotheses, as one term. -/
+def claimOf (goal : MVarId) : MetaM Expr := goal.withContext do
+  instantiateMVars (← mkForallFVars (← variablesInScope) (← instantiateMVars (← goal.getType)))
+
+def describe (own : NameSet) (goal : MVarId) : MetaM Goal := goal.withContext do
   let text := toString (← ppGoal goal)
   let target ← instantiateMVars (← goal.getType)
   unless ← isProp target do return { text, is_proof := false }
-  let scope ← getLCtx
-  let locals := scope.getFVars.filter fun each => !(scope.getFVar! each).isImplementationDetail
-  let claim ← instantiateMVars (← mkForallFVars locals target)
+  let (locals, claim) := (← variablesInScope, ← claimOf goal)
   forallTelescope target fun bound _ => do
     let mut (intros, variables) := (#[], #[])
     for each in locals ++ bound do
@@ -71,7 +65,7 @@ def describe (goal : MVarId) : MetaM Goal := goal.withContext do
     return {
       text, is_proof := true, intros, inductive_variables := variables
       key := ← keyOf claim
-      definitions := ← definitionsUnder claim
+      definitions := ← definitionsUnder own claim
       counterexample := ← if claim.hasMVar then pure none else counterexample claim }
 
 end Workbench

@@ -4,7 +4,6 @@ import os
 import socket
 import subprocess
 import sys
-import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -20,6 +19,7 @@ from worker.tools.sandbox import runner
 from worker.tools.sandbox.bubblewrap import Program
 from worker.tools.sandbox.limits import MB
 from worker.tools.sandbox.python import LIMITS, TOOL, execute
+from worker.tools.sandbox.slots import Slots
 
 pytestmark = pytest.mark.usefixtures("_sandbox")
 
@@ -182,7 +182,7 @@ def test_it_dies_with_its_worker():
 
 
 def test_programs_take_turns(monkeypatch):
-    monkeypatch.setattr(runner, "_SLOTS", threading.BoundedSemaphore(1))
+    monkeypatch.setattr(runner, "SLOTS", Slots(1))
     code = "import time; print(time.time()); time.sleep(0.1); print(time.time())"
     with ThreadPoolExecutor(4) as pool:
         spans = sorted(tuple(map(float, ended.stdout.split())) for ended in pool.map(run, [code] * 4))

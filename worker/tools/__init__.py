@@ -41,7 +41,7 @@ class Consultation:
 
 @dataclass(frozen=True)
 class Errand:
-    """A tool that asks services which the whole fleet shares. It raises `Later` to wait for its turn."""
+    """A tool that knows its job, and uses what the fleet shares. It raises `Later` to wait for its turn."""
 
     missing: Callable[[], str | None]
     run: Callable[[Json, "Means"], Json]

@@ -1,4 +1,4 @@
-"""What a tool gets that works outside its machine, and how it waits."""
+"""What a tool gets that needs more than its arguments, and how it waits."""
 
 from dataclasses import dataclass
 

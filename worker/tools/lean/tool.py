@@ -1,18 +1,24 @@
 """The gates and the workbench as one tool of a worker. The request's `task` says which is meant."""
 
+from collections.abc import Hashable
 from functools import cache
-from pathlib import Path
 
 from models.errors import UserError
 from models.frozen import Json
+from models.store.stored_run import StoredRun
 from worker.stop import Stop
-from worker.tools import Tool
+from worker.tools import Errand
+from worker.tools.errands import Means
+from worker.tools.lean.desk import Modules
 from worker.tools.lean.file_gate import check_file
 from worker.tools.lean.gate import check, check_drafted
-from worker.tools.lean.reports import SurveyRequest, Trials
+from worker.tools.lean.lookup import look_up
+from worker.tools.lean.reports import Lookup, SurveyRequest, Trials
+from worker.tools.lean.setup import MODULES, Module
+from worker.tools.lean.surveys import survey
 from worker.tools.lean.toolchain import find_toolchain, lean_on_path, own_project
+from worker.tools.lean.trials import try_all
 from worker.tools.lean.verdict import DraftedStatement, FilledFile, GateRequest, LeanFault, LeanVerdict
-from worker.tools.lean.workbench import survey, try_all
 from worker.tools.sandbox import runner
 
 
@@ -28,15 +34,15 @@ def _missing() -> str | None:
     return runner.missing()
 
 
-def _run(arguments: Json, stop: Stop) -> Json:
-    if (project := arguments.get("project")) and not Path(project).is_dir():
-        # The run names a folder on the producer's machine. This worker has its own.
-        arguments = arguments | {"project": None}
+def serve(arguments: Json, run_id: Hashable, modules: Modules, stop: Stop) -> Json:
+    """The answer to any request. `modules` gives those that the run stores, and is called only if need be."""
     match arguments.get("task"):
         case "survey":
-            return survey(SurveyRequest.model_validate(arguments), stop).stored()
+            return survey(SurveyRequest.model_validate(arguments), run_id, modules, stop).stored()
         case "trials":
-            return try_all(Trials.model_validate(arguments), stop).stored()
+            return try_all(Trials.model_validate(arguments), run_id, modules, stop).stored()
+        case "lookup":
+            return look_up(Lookup.model_validate(arguments), run_id, modules, stop).stored()
         case "filled":
             return check_file(FilledFile.model_validate(arguments), stop).stored()
     try:
@@ -47,4 +53,12 @@ def _run(arguments: Json, stop: Stop) -> Json:
         return LeanVerdict(accepted=False, fault=LeanFault.SETUP, reason=str(error)).stored()
 
 
-TOOL = Tool(_missing, _run)
+def _run(arguments: Json, means: Means) -> Json:
+    def modules() -> list[Module]:
+        items = StoredRun.load(means.database, means.job.run_id).items(MODULES)
+        return [Module.model_validate(item) for item in items]
+
+    return serve(arguments, means.job.run_id, modules, means.stop)
+
+
+TOOL = Errand(_missing, _run)

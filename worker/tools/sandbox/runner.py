@@ -3,36 +3,21 @@
 import os
 import selectors
 import stat
-import sys
-import threading
 import time
-from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
 
 from worker.stop import Stop
 from worker.tools.sandbox.bubblewrap import SCRATCH, Held, NoSandbox, Program, held
 from worker.tools.sandbox.limits import GB, MB, LimitKind, Limits
+from worker.tools.sandbox.slots import MAX_AT_ONCE, Slots, cores
 
 LOOK_SECONDS = 0.05  # How often a running program is measured.
 CHUNK_BYTES = 65_536  # A pipe's whole buffer.
-MAX_AT_ONCE = 8  # Keeps the sum of their memory in bounds on a machine with many cores.
 
-
-def _cores() -> int:
-    """Those that any thread may use. A busy worker confines all its threads but one, and never a program."""
-    if sys.platform != "linux":
-        return 1
-    allowed = os.sched_getaffinity(0)
-    for thread in threading.enumerate():
-        with suppress(OSError):  # It has ended.
-            allowed |= os.sched_getaffinity(thread.native_id or 0)
-    return len(allowed)
-
-
-# A worker has hundreds of threads. With more programs than cores, honest ones would run out of time.
-_SLOTS = threading.BoundedSemaphore(min(_cores(), MAX_AT_ONCE))
+SLOTS = Slots(min(cores(), MAX_AT_ONCE))
 
 
 @dataclass(frozen=True)
@@ -50,10 +35,10 @@ class Ended:
         return next(iter(self.products.values()), None)
 
 
-def _watch(
-    sandbox: Held, scratch: int, limits: Limits, stop: Stop
+def watch(
+    sandbox: Held, scratch: int, limits: Limits, stop: Stop, end: bytes | None = None
 ) -> tuple[LimitKind | None, list[bytearray]]:
-    """Returns once the program has ended or must be ended, with its two streams so far."""
+    """Returns once the program has ended, must be ended or has printed `end`, with its two streams so far."""
     deadline = time.monotonic() + limits.seconds
     streams = [bytearray(), bytearray()]
     with selectors.DefaultSelector() as pipes:
@@ -70,6 +55,8 @@ def _watch(
                     return LimitKind.OUTPUT, streams
                 if not chunk:
                     pipes.unregister(key.fd)
+            if end and end in streams[0][-CHUNK_BYTES - len(end) :]:
+                break
             if stop.event.is_set():
                 return LimitKind.STOPPED, streams
             if time.monotonic() > deadline:
@@ -88,14 +75,15 @@ def _collect(scratch: int, name: str) -> bytes | None:
     return None
 
 
-def run(program: Program, files: Mapping[str, bytes], stop: Stop, *products: str) -> Ended:
-    """Runs a program. `files` and `products` are names in its working folder. Raises `NoSandbox`."""
-    while not _SLOTS.acquire(timeout=LOOK_SECONDS):
-        if stop.event.is_set():
-            return Ended(limit=LimitKind.STOPPED)
-    with ExitStack() as stack:
-        stack.callback(_SLOTS.release)
-        sandbox = stack.enter_context(held(program))
+def decoded(stream: bytearray) -> str:
+    """PostgreSQL cannot store a NUL in text."""
+    return stream.decode(errors="replace").replace("\0", "\ufffd")
+
+
+@contextmanager
+def prepared(program: Program, files: Mapping[str, bytes]) -> Iterator[tuple[Held, int]]:
+    """A held program under its limits, and a descriptor of its working folder, which has the files."""
+    with held(program) as sandbox, ExitStack() as stack:
         # This descriptor keeps the folder readable after the sandbox has gone.
         scratch = os.open(f"/proc/{sandbox.pid}/root{SCRATCH}", os.O_DIRECTORY)
         stack.callback(os.close, scratch)
@@ -103,14 +91,21 @@ def run(program: Program, files: Mapping[str, bytes], stop: Stop, *products: str
             with open(name, "wb", opener=partial(os.open, mode=0o600, dir_fd=scratch)) as file:
                 file.write(content)
         program.limits.impose(sandbox.pid)
-        sandbox.release()
-        limit, streams = _watch(sandbox, scratch, program.limits, stop)
-        code = None if limit else sandbox.process.wait()
-        # PostgreSQL cannot store a NUL in text.
-        stdout, stderr = (stream.decode(errors="replace").replace("\0", "\ufffd") for stream in streams)
-        found = ((name, _collect(scratch, name)) for name in products if code == 0)
-        written = {name: content for name, content in found if content is not None}
-        return Ended(code, stdout, stderr, limit, written)
+        yield sandbox, scratch
+
+
+def run(program: Program, files: Mapping[str, bytes], stop: Stop, *products: str) -> Ended:
+    """Runs a program. `files` and `products` are names in its working folder. Raises `NoSandbox`."""
+    with SLOTS.taken(stop) as slot:
+        if slot is None:
+            return Ended(limit=LimitKind.STOPPED)
+        with prepared(program, files) as (sandbox, scratch):
+            sandbox.release()
+            limit, (stdout, stderr) = watch(sandbox, scratch, program.limits, stop)
+            code = None if limit else sandbox.process.wait()
+            found = ((name, _collect(scratch, name)) for name in products if code == 0)
+            written = {name: content for name, content in found if content is not None}
+            return Ended(code, decoded(stdout), decoded(stderr), limit, written)
 
 
 @cache
