@@ -5,7 +5,8 @@ import Checker.Filled
 Judges two compiled files in the working folder.
 
 Compiling a Lean file runs its code, so neither file is trusted or imported. Their declarations are read
-as data and sent through the kernel again, on top of the libraries on the search path.
+as data and sent through the kernel again, on top of the libraries on the search path. In a project, the
+changed modules under them come from the checker's own earlier runs: see Checker/Upstream.lean.
 
 Lean's interpreter is linked in, since the printer needs it to lay out notation of `Init`, such as `if h : c`.
 It cannot reach a submitted file's code: compiled code, attributes and initializers are all entries of

@@ -23,8 +23,8 @@ def load (name : String) (libraries : List Name) (extra : List Name := []) : IO 
   return data
 
 /-- The `roots` and every constant that they rest on, without looking past those that fail `within`. -/
-def support (env : Environment) (roots : Array Name) (within : Name → Bool := fun _ => true) :
-    IO (Array ConstantInfo) := do
+def support (env : Environment) (roots : Array Name) (within : Name → Bool := fun _ => true)
+    (twins : Std.HashMap Name (Array ConstantInfo) := {}) : IO (Array ConstantInfo) := do
   let mut seen : Std.HashSet Name := .ofArray roots
   let mut waiting := roots
   let mut found := #[]
@@ -33,11 +33,12 @@ def support (env : Environment) (roots : Array Name) (within : Name → Bool := 
     waiting := waiting.pop
     -- Replayed constants are visible only to the kernel's own environment.
     let some info := env.toKernelEnv.find? name | refuse s!"`{name}` is not a checked declaration."
-    found := found.push info
-    for used in info.getUsedConstantsAsSet do
-      if within used && !seen.contains used then
-        seen := seen.insert used
-        waiting := waiting.push used
+    for info in twins.getD name #[info] do
+      found := found.push info
+      for used in info.getUsedConstantsAsSet do
+        if within used && !seen.contains used then
+          seen := seen.insert used
+          waiting := waiting.push used
   return found
 
 /-- The kernel hands the argument of these to the interpreter, so it must never meet them. -/
@@ -83,10 +84,10 @@ def replay (data : ModuleData) (env : Environment) : IO Environment := do
 partial def bare (term : Expr) : Expr :=
   term.replace fun | .mdata _ inner => some (bare inner) | _ => none
 
-def render (env : Environment) (term : Expr) (explicit := false) : IO String := do
-  let options := Options.empty.setBool `pp.fullNames true |>.setBool `pp.funBinderTypes true
-    |>.setBool `pp.deepTerms true |>.set `pp.maxSteps (1000000 : Nat) |>.setBool `pp.explicit explicit
-  return (← PrettyPrinter.ppExprLegacy env {} {} options (bare term)).pretty
+def render (env : Environment) (term : Expr) (options : Options := {}) (scope : LocalContext := {}) : IO String := do
+  let options := options.setBool `pp.fullNames true |>.setBool `pp.funBinderTypes true
+    |>.setBool `pp.deepTerms true |>.set `pp.maxSteps (1000000 : Nat)
+  return (← PrettyPrinter.ppExprLegacy env {} scope options (bare term)).pretty
 
 /-- A refusal within `check` is the verdict, and names the file at `fault`. -/
 def blaming (fault : String) (check : IO α) : ExceptT Json IO α := ExceptT.mk do

@@ -1,11 +1,12 @@
-import Checker.Basic
+import Checker.Answer
 
 /-!
 Whether a declaration of the original is unchanged in the filled file.
 
 Terms must agree part for part, with two exceptions. Any proof may stand for another, since a hole may lie
 inside a definition. And a definition that Lean made up, such as `f.match_1`, is compared by its content,
-since a helper lemma can change which of these Lean reuses.
+since a helper lemma can change which of these Lean reuses. Any other term that stands for a `sorry` is an
+answer, if those are allowed. Both sides are well typed and agree around it, so it has the type of that hole.
 -/
 
 open Lean
@@ -18,9 +19,10 @@ structure Files where
   filled : Environment
   /-- The names that the original's author wrote. -/
   declared : NameSet
-  /-- The `partial` and `unsafe` constants of each file, which the kernel has only as axioms. -/
+  /-- The `partial` and `unsafe` constants of each side, which the kernel has only as axioms. -/
   originalCode : NameMap ConstantInfo
   filledCode : NameMap ConstantInfo := {}
+  answers : Bool
 
 def Files.old? (files : Files) (name : Name) : Option ConstantInfo :=
   files.originalCode.find? name <|> files.original.toKernelEnv.find? name
@@ -31,7 +33,10 @@ def Files.new? (files : Files) (name : Name) : Option ConstantInfo :=
 structure Comparison where
   /-- Constants of the original that were met by name, and whose content must be compared in turn. -/
   met : Array Name := #[]
-  known : Std.HashMap (Expr × Expr) Bool := {}
+  /-- Of each pair that was compared, the answers in it, or `none` if it differs. -/
+  known : Std.HashMap (Expr × Expr) (Option (Array Answer)) := {}
+  /-- Those in the parts that are being compared. -/
+  answers : Array Answer := #[]
   variables : Nat := 0
 
 abbrev CompareM := ReaderT Files (StateRefT Comparison IO)
@@ -62,26 +67,37 @@ partial def sameParts (left right : LocalContext) (old new : Expr) : CompareM Bo
   -- The last argument of a `sorry` records its line, which may have moved.
   if old.isAppOfArity ``sorryAx 3 && new.isAppOfArity ``sorryAx 3 then
     return ← same left right old.appFn! new.appFn!
+  if isSorry old && !isSorry new && !isProof (← read).original left old then
+    modify fun state => { state with answers := state.answers.push ⟨right, new⟩ }
+    return true
   match old, new with
   | .const a us, .const b vs => pure (us == vs) <&&> sameConstant a b
   | .app f a, .app g b => same left right f g <&&> same left right a b
-  | .lam _ s a _, .lam _ t b _ | .forallE _ s a _, .forallE _ t b _ =>
+  | .lam _ s a _, .lam name t b _ | .forallE _ s a _, .forallE name t b _ =>
     same left right s t <&&>
-      same (left.mkLocalDecl id `x s) (right.mkLocalDecl id `x t) (opened a) (opened b)
-  | .letE _ s v a _, .letE _ t w b _ =>
+      same (left.mkLocalDecl id `x s) (right.mkLocalDecl id name t) (opened a) (opened b)
+  | .letE _ s v a _, .letE name t w b _ =>
     same left right s t <&&> same left right v w <&&>
-      same (left.mkLetDecl id `x s v) (right.mkLetDecl id `x t w) (opened a) (opened b)
+      same (left.mkLetDecl id `x s v) (right.mkLetDecl id name t w) (opened a) (opened b)
   | .proj s i a, .proj t j b => pure (i == j) <&&> sameConstant s t <&&> same left right a b
   | .sort _, _ | .lit _, _ | .fvar _, _ => return old == new
   | _, _ => return false
 
 partial def same (left right : LocalContext) (old new : Expr) : CompareM Bool := do
   let (old, new, files) := (old.consumeMData, new.consumeMData, ← read)
-  if let some answer := (← get).known[(old, new)]? then return answer
-  let answer ← sameParts left right old new <||>
-    (do return isProof files.original left old && isProof files.filled right new)
-  modify fun state => { state with known := state.known.insert (old, new) answer }
-  return answer
+  let outer ← modifyGet fun state => (state.answers, { state with answers := #[] })
+  let found ← (← get).known[(old, new)]?.getDM do
+    let agree ← sameParts left right old new
+    let answers := (← get).answers
+    -- The witness inside a proof is no answer.
+    let found := if agree && answers.isEmpty then some #[]
+      else if isProof files.original left old && isProof files.filled right new then some #[]
+      else if agree then some answers else none
+    modify fun state => { state with known := state.known.insert (old, new) found }
+    return found
+  let answers := outer ++ (found.getD #[]).filter fun each => outer.all (·.term != each.term)
+  modify ({ · with answers })
+  return found.isSome
 
 end
 
@@ -108,7 +124,7 @@ def renderApart (env : Environment) (old new : ConstantInfo) : IO (String × Str
   if before != after then return (before, after)
   let whole (info : ConstantInfo) := do
     let universes := if info.levelParams.isEmpty then "" else s!", for the universes {info.levelParams}"
-    return (← render env info.type (explicit := true)) ++ universes
+    return (← render env info.type (Options.empty.setBool `pp.explicit true)) ++ universes
   return (← whole old, ← whole new)
 
 /-- Which of a statement's arguments are explicit, which implicit and which instances. -/
@@ -136,17 +152,22 @@ def change (name : Name) : CompareM (Option String) := do
 
 def namedChanges := 40
 
-/-- Refuses unless each of `roots`, and every definition under them, is unchanged. -/
-def requireUnchanged (roots : Array Name) : CompareM Unit := do
+/-- Refuses unless each of `roots`, and every definition under them, is unchanged. Returns the answers in each. -/
+def requireUnchanged (roots : Array Name) : CompareM (Array (Name × Answer)) := do
+  let mut answers := #[]
   let mut seen : NameSet := {}
   let mut changes := #[]
   modify ({ · with met := roots.reverse })
   while changes.size < namedChanges do
     let some name := (← get).met.back? | break
-    modify fun state => { state with met := state.met.pop }
+    modify fun state => { state with met := state.met.pop, answers := #[] }
     if seen.contains name then continue
     seen := seen.insert name
     if let some found ← change name then changes := changes.push found
+    else unless (← read).answers || (← get).answers.isEmpty do
+      changes := changes.push s!"`{privateToUserName name}` has an answer where the original has a `sorry` that is no proof. To allow that, add --answers."
+    answers := answers ++ (← get).answers.map (name, ·)
   unless changes.isEmpty do refuse ("\n".intercalate changes.toList)
+  return answers
 
 end Checker

@@ -12,6 +12,7 @@ from worker.stop import Stop
 from worker.tools.lean.file_gate import check_file
 from worker.tools.lean.gate import check
 from worker.tools.lean.reports import SurveyRequest
+from worker.tools.lean.setup import Setup
 from worker.tools.lean.toolchain import find_toolchain
 from worker.tools.lean.verdict import FilledFile, GateRequest
 from worker.tools.lean.workbench import survey
@@ -50,7 +51,8 @@ def project(built, tmp_path):
 
 
 def filled(project):
-    asked = FilledFile(original=ORIGINAL, filled=ORIGINAL.replace("sorry", "rfl"), project=str(project))
+    setup = Setup(project=str(project))
+    asked = FilledFile(original=ORIGINAL, filled=ORIGINAL.replace("sorry", "rfl"), setup=setup)
     return check_file(asked, Stop())
 
 

@@ -39,6 +39,12 @@ class Rejected(Exception):
         log = (ended.stdout + ended.stderr)[:LOG_CHARACTERS].strip()
         self.verdict = LeanVerdict(accepted=False, fault=fault, reason=reason, log=log)
 
+    @classmethod
+    def of(cls, verdict: LeanVerdict) -> "Rejected":
+        rejected = cls(LeanFault.SOLUTION, "")
+        rejected.verdict = verdict
+        return rejected
+
 
 @dataclass(frozen=True)
 class Lean:

@@ -89,6 +89,7 @@ class LeanVerdict(Frozen):
     accepted: bool
     fault: LeanFault | None = None
     reason: str | None = None
+    file: str | None = None  # Of several, the one that did not compile or had more changed than proofs.
     log: str = ""  # The compiler's messages: help for a correction, and evidence of nothing.
     meaning: str | None = None  # `Goal` and the definitions under it, as the kernel has them.
     axioms: tuple[str, ...] = ()

@@ -95,7 +95,10 @@ def compile_module(lean: Lean, source: str, path: str) -> Files:
 
 def elaborate(lean: Lean, source: str, *, compiled: bool = False) -> Elaborated:
     """The commands and declarations of the user's own file. Raises `Rejected` if it has an error."""
-    return _elaborated(*_start(lean, source, {}, compiled=compiled), LeanFault.CHALLENGE, "It")
+    said, ended = _start(lean, source, {}, compiled=compiled)
+    if not lean.stored:  # A `Build` asks Lake about all its modules at once.
+        lean.require_fresh_build(source, ended)
+    return _elaborated(said, ended, LeanFault.CHALLENGE, "It")
 
 
 def elaborate_filled(lean: Lean, source: str, original: Elaborated) -> Elaborated:
