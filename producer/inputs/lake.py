@@ -19,10 +19,10 @@ MAX_PROJECT_BYTES = 200_000_000  # and half of this.
 Table = Mapping[str, Any]
 
 
-def read_source(path: Path) -> str:
+def read_source(path: Path, what: str = "Lean file") -> str:
     """A Lean file as it was saved."""
-    data = read_bytes(path, "Lean file", MAX_SOURCE_BYTES)
-    decode(data, f"The Lean file {path}")
+    data = read_bytes(path, what, MAX_SOURCE_BYTES)
+    decode(data, f"The {what} {path}")
     return data.decode()
 
 

@@ -1,12 +1,18 @@
 """`producer lean-check`: the Lean gate on its own."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
+from textwrap import indent
+from typing import TYPE_CHECKING
 
 import click
 
 from producer.cli.options import PATH, as_json, together
 from producer.exit_codes import Exit
+
+if TYPE_CHECKING:
+    from worker.tools.lean.verdict import LeanVerdict
 
 project_option = click.option(
     "--lean-project", type=PATH, metavar="DIR", help="A built Lake project whose libraries may be imported."
@@ -30,67 +36,84 @@ answers_option = click.option(
 )
 
 
+def _accepted(verdict: "LeanVerdict", name: str, disproof: bool) -> Iterator[str]:
+    from models.plural import counted
+
+    checked = f"`solution : {'¬ Goal' if disproof else 'Goal'}`"
+    if verdict.declarations:
+        checked = f"{counted(sum(not each.flaw for each in verdict.declarations), 'statement')} of {name}"
+    supplied = f", with {counted(len(verdict.answers), 'unjudged answer')}" if verdict.answers else ""
+    yield f"Accepted{supplied}: the kernel of Lean {verdict.lean_version} checked {checked}."
+    yield f"Axioms: {', '.join(verdict.axioms) or 'none'}."
+    for each in (each for each in verdict.declarations if each.inherited):
+        yield f"Not proved, as in the original: {each.label}{f' of {each.file}' if each.file else ''} {each.flaw}."
+    if verdict.answers:
+        yield "\nRead each answer yourself. One that restates its question passes the kernel too."
+    for answer in verdict.answers:
+        yield f"\n`{answer.name}`, on line {answer.line} of {answer.file or name}:\n{indent(answer.answer, '  ')}"
+
+
 @click.command("lean-check")
 @click.argument("challenge", type=PATH)
 @click.argument("solution", type=PATH)
 @project_option
+@only_option
+@answers_option
 @click.option("--disproof", is_flag=True, help="SOLUTION proves `¬ Goal` instead.")
+@limit_options
 @as_json
 def lean_check(
-    challenge: Path, solution: Path, lean_project: Path | None, disproof: bool, as_json: bool
+    challenge: Path,
+    solution: Path,
+    lean_project: Path | None,
+    only: tuple[str, ...],
+    answers: bool,
+    disproof: bool,
+    lean_seconds: int | None,
+    lean_memory: int | None,
+    as_json: bool,
 ) -> int:
     """Check a Lean proof that you do not trust.
 
-    CHALLENGE is an ordinary file with `sorry`s, and SOLUTION a copy that proves its theorems unchanged.
-    Or CHALLENGE defines `Goal : Prop`, and SOLUTION has `import Challenge` and `theorem solution : Goal`.
-    Both are compiled in a sandbox, and Lean's kernel then checks every declaration again.
+    CHALLENGE is a file, a folder or a Lake project with `sorry`s, and SOLUTION a copy that proves its
+    theorems unchanged. Or CHALLENGE defines `Goal : Prop`, and SOLUTION has `import Challenge` and
+    `theorem solution : Goal`. Both are compiled in a sandbox, and Lean's kernel then checks every
+    declaration again.
 
     \b
     Examples:
       producer lean-check Paper.lean Filled.lean
+      producer lean-check maths maths-filled --only Maths.Bounds
       producer lean-check Challenge.lean Solution.lean --lean-project ~/maths
 
     Exit codes: 0 accepted, 3 rejected, 1 could not be checked.
     """
     from models.errors import UserError
-    from models.plural import counted
-    from models.textfile import read_text
-    from producer.inputs.lean import MAX_SOURCE_BYTES, defines_goal, project_folder, project_of
+    from producer.inputs.filled import Pair
+    from producer.inputs.lean import lean_limits
     from producer.text.terminal import console, plain
     from worker.stop import Stop
-    from worker.tools.lean.file_gate import check_file
-    from worker.tools.lean.gate import check
-    from worker.tools.lean.verdict import FilledFile, GateRequest, LeanFault
+    from worker.tools.lean.verdict import LeanFault
 
-    trusted = read_text(challenge, "challenge", MAX_SOURCE_BYTES)
-    offered = read_text(solution, "solution", MAX_SOURCE_BYTES, allow_empty=True)
-    project = project_folder(lean_project)
+    pair = Pair(
+        challenge, solution, lean_project, lean_limits(lean_seconds, lean_memory), only, answers, disproof
+    )
     with console(stderr=True).status("Checking. The first check with a toolchain also builds the checker."):
-        if defines_goal(trusted, project):
-            verdict = check(
-                GateRequest(challenge=trusted, solution=offered, disproof=disproof, project=project), Stop()
-            )
-            checked = f"`solution : {'¬ Goal' if disproof else 'Goal'}`"
-        elif disproof:
-            raise UserError(
-                f"Fix the challenge file {challenge}: --disproof needs a `def Goal`, and it has none."
-            )
-        else:
-            project = project_of(challenge, lean_project)
-            verdict = check_file(FilledFile(original=trusted, filled=offered, project=project), Stop())
-            proved = sum(not each.flaw for each in verdict.declarations)
-            checked = f"{counted(proved, 'statement')} of {challenge.name}"
+        verdict = pair.verdict(Stop())
+    complaint = verdict.complaint
+    for limit, flag in (("time", "--lean-seconds"), ("memory", "--lean-memory")):
+        if (verdict.reason or "").endswith(f"it passed the {limit} limit."):
+            complaint += f"\nTo allow more, use {flag}."
     if verdict.fault is LeanFault.CHALLENGE:
-        raise UserError(f"Fix the challenge file {challenge}: {verdict.complaint}")
+        raise UserError(
+            f"Fix the challenge {'folder' if challenge.is_dir() else 'file'} {challenge}: {complaint}"
+        )
     if verdict.fault is LeanFault.KERNEL:
         raise UserError(f"{solution} was not checked. {verdict.reason}")
     if as_json:
         click.echo(json.dumps(verdict.stored()))
     elif verdict.accepted:
-        click.echo(plain(f"Accepted: the kernel of Lean {verdict.lean_version} checked {checked}."))
-        click.echo(f"Axioms: {', '.join(verdict.axioms) or 'none'}.")
-        for each in (each for each in verdict.declarations if each.inherited):
-            click.echo(plain(f"Not proved, as in the original: {each.label} {each.flaw}."))
+        click.echo(plain("\n".join(_accepted(verdict, challenge.resolve().name, disproof))))
     else:
-        click.echo(plain(f"Rejected (Lean {verdict.lean_version}): {verdict.complaint}"))
+        click.echo(plain(f"Rejected (Lean {verdict.lean_version}): {complaint}"))
     return Exit.OK if verdict.accepted else Exit.NOT_PROVED
