@@ -119,13 +119,13 @@ def sameContent (old new : ConstantInfo) : CompareM Bool := do
   | _, _ => return false
 
 /-- The two statements, with their implicit arguments if they would look alike without. -/
-def renderApart (env : Environment) (old new : ConstantInfo) : IO (String × String) := do
-  let (before, after) := (← render env old.type, ← render env new.type)
+def renderApart (files : Files) (old new : ConstantInfo) : IO (String × String) := do
+  let (before, after) := (← render files.original old.type, ← render files.filled new.type)
   if before != after then return (before, after)
-  let whole (info : ConstantInfo) := do
+  let whole (env : Environment) (info : ConstantInfo) := do
     let universes := if info.levelParams.isEmpty then "" else s!", for the universes {info.levelParams}"
     return (← render env info.type (Options.empty.setBool `pp.explicit true)) ++ universes
-  return (← whole old, ← whole new)
+  return (← whole files.original old, ← whole files.filled new)
 
 /-- Which of a statement's arguments are explicit, which implicit and which instances. -/
 def binders : Expr → List BinderInfo
@@ -140,12 +140,12 @@ def change (name : Name) : CompareM (Option String) := do
   let shown := privateToUserName (if name matches .str _ "_unsafe_rec" then name.getPrefix else name)
   let mut label := s!"`{shown}`"
   if isPrivateName name && shown.isStr && shown.getString!.startsWith "example_" then
-    label := s!"the example of `{← render files.libraries old.type}`"
+    label := s!"the example of `{← render files.original old.type}`"
   let some new := files.new? name | return s!"The filled file lacks {label}."
   -- A field's default takes its type from its proof. What it must prove is in the structure's constructor.
   if name matches .str _ "_default" && isProposition files.original {} old.type then return none
   unless old.levelParams == new.levelParams && binders old.type == binders new.type && (← same {} {} old.type new.type) do
-    let (before, after) ← renderApart files.libraries old new
+    let (before, after) ← renderApart files old new
     return s!"The statement of {label} has changed. It was:\n  {before}\nIt is:\n  {after}"
   if ← sameContent old new then return none
   return s!"The definition of {label} has changed."

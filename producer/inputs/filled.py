@@ -14,8 +14,9 @@ from worker.tools.lean.judging import narrowed
 from worker.tools.lean.project_gate import check_project
 from worker.tools.lean.setup import LeanLimits, Module, Setup
 from worker.tools.lean.sources import normalized
+from worker.tools.lean.starting import Lean
 from worker.tools.lean.toolchain import is_project
-from worker.tools.lean.verdict import FilledFile, FilledProject, GateRequest, LeanVerdict
+from worker.tools.lean.verdict import FilledFile, FilledProject, GateRequest, LeanFault, LeanVerdict
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class Pair:
         return narrowed(check_file(asked, stop), [], names)
 
     def _copy(self, module: Module) -> str:
-        """A file that the filled folder lacks counts as empty, so it lacks all that the original has."""
+        """A file that the filled folder lacks counts as empty, so the gate rejects it if it is imported."""
         path = self.filled / module.path
         return normalized(read_source(path)) if path.is_file() else ""
 
@@ -84,6 +85,10 @@ class Pair:
                 f"{self.original} has no module, file or declaration `{unknown[0]}`. Correct --only."
             )
         judged = judged or modules
+        if lost := next((each.path for each in judged if not (self.filled / each.path).is_file()), None):
+            reason = f"The filled folder lacks {lost}."
+            verdict = LeanVerdict(accepted=False, fault=LeanFault.SOLUTION, reason=reason, file=lost)
+            return Lean.of(setup.project, stop).signed(verdict)
         if is_lake:
             copies = ((each, self._copy(each)) for each in modules)
             filled = {each.name: text for each, text in copies if text != normalized(each.raw)}

@@ -18,7 +18,9 @@ def test_every_change_to_a_statement_or_what_it_means_is_named(sound_kernel):
     verdict = gate(cheats)
     assert (verdict.accepted, verdict.fault, verdict.declarations) == (False, "solution", ())
     named = re.findall(
-        r"^The (?:statement of|definition of|filled file lacks) [^`]*`(?:And )?(\w+)\.", verdict.reason, re.M
+        r"^(?:The (?:statement of|definition of|filled file lacks) [^`]*)?`(?:And )?(\w+)\.",
+        verdict.reason,
+        re.M,
     )
     assert set(named) == set(re.findall(r"^namespace (\w+)", cheats, re.M)), verdict.complaint
     assert "LocalInstance.instAddNat" in verdict.reason, "the two statements look alike"

@@ -46,11 +46,13 @@ def _accepted(verdict: "LeanVerdict", name: str, disproof: bool) -> Iterator[str
     yield f"Accepted{supplied}: the kernel of Lean {verdict.lean_version} checked {checked}."
     yield f"Axioms: {', '.join(verdict.axioms) or 'none'}."
     for each in (each for each in verdict.declarations if each.inherited):
-        yield f"Not proved, as in the original: {each.label}{f' of {each.file}' if each.file else ''} {each.flaw}."
+        place = f" of {each.file}" if each.file else ""
+        yield f"Not proved, as in the original: {each.label}{place} {each.flaw}."
     if verdict.answers:
         yield "\nRead each answer yourself. One that restates its question passes the kernel too."
     for answer in verdict.answers:
-        yield f"\n`{answer.name}`, on line {answer.line} of {answer.file or name}:\n{indent(answer.answer, '  ')}"
+        yield f"\n`{answer.name}`, on line {answer.line} of {answer.file or name}:"
+        yield indent(answer.answer, "  ")
 
 
 @click.command("lean-check")

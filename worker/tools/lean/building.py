@@ -163,7 +163,7 @@ class Build:
         )
 
     def require_fresh(self, names: Iterable[str], *, compiled: bool) -> None:
-        """Raises `UserError` if a library under these modules is out of date. See `Toolchain.require_fresh`."""
+        """Raises `UserError` if a library under these modules is out of date. See `Toolchain`."""
         with self._lock:
             unknown = {each for name in names for each in self._libraries_under(name)} - self._fresh
             if self.lean.toolchain.require_fresh(sorted(unknown), compiled=compiled):

@@ -187,7 +187,7 @@ def verdict_on(texts: Sequence[Judged]) -> LeanVerdict:
 
 
 def narrowed(verdict: LeanVerdict, files: Collection[str], names: Collection[str]) -> LeanVerdict:
-    """With `names`, the verdict on those declarations and on the ones in `files`, whatever became of others."""
+    """With `names`, the verdict on just those declarations and the ones in `files`."""
     if not names or not verdict.declarations:
         return verdict
     named = set[Declaration]()

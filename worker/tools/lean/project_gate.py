@@ -1,7 +1,7 @@
 """The gate for a project: whether its filled modules prove the theorems of the original's.
 
 There are two builds, and neither sees the other's changed modules. The original's says what each statement
-means. The filled one only yields declarations, which the checker replays on those that it has replayed before.
+means. The filled one only yields declarations, which the checker replays on those that it has checked before.
 """
 
 import threading

@@ -78,7 +78,7 @@ class Lean:
 
     @property
     def own(self) -> list[str]:
-        """The user's modules, as against a library's. For a lone file, those that the root package has built."""
+        """The user's modules, as against a library's. For a lone file, those of the root package's build."""
         return sorted({CHALLENGE, *(self.stored - {CHALLENGE} or self.toolchain.own_modules)})
 
     @property
