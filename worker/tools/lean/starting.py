@@ -39,6 +39,12 @@ class Rejected(Exception):
         log = (ended.stdout + ended.stderr)[:LOG_CHARACTERS].strip()
         self.verdict = LeanVerdict(accepted=False, fault=fault, reason=reason, log=log)
 
+    @classmethod
+    def of(cls, verdict: LeanVerdict) -> "Rejected":
+        rejected = cls(LeanFault.SOLUTION, "")
+        rejected.verdict = verdict
+        return rejected
+
 
 @dataclass(frozen=True)
 class Lean:
@@ -72,7 +78,7 @@ class Lean:
 
     @property
     def own(self) -> list[str]:
-        """The user's modules, as against a library's. For a lone file, those that the root package has built."""
+        """The user's modules, as against a library's. For a lone file, those of the root package's build."""
         return sorted({CHALLENGE, *(self.stored - {CHALLENGE} or self.toolchain.own_modules)})
 
     @property
