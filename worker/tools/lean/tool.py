@@ -13,12 +13,20 @@ from worker.tools.lean.desk import Modules
 from worker.tools.lean.file_gate import check_file
 from worker.tools.lean.gate import check, check_drafted
 from worker.tools.lean.lookup import look_up
+from worker.tools.lean.project_gate import check_project
 from worker.tools.lean.reports import Lookup, SurveyRequest, Trials
 from worker.tools.lean.setup import MODULES, Module
 from worker.tools.lean.surveys import survey
 from worker.tools.lean.toolchain import find_toolchain, lean_on_path, own_project
 from worker.tools.lean.trials import try_all
-from worker.tools.lean.verdict import DraftedStatement, FilledFile, GateRequest, LeanFault, LeanVerdict
+from worker.tools.lean.verdict import (
+    DraftedStatement,
+    FilledFile,
+    FilledProject,
+    GateRequest,
+    LeanFault,
+    LeanVerdict,
+)
 from worker.tools.sandbox import runner
 
 
@@ -44,7 +52,10 @@ def serve(arguments: Json, run_id: Hashable, modules: Modules, stop: Stop) -> Js
         case "lookup":
             return look_up(Lookup.model_validate(arguments), run_id, modules, stop).stored()
         case "filled":
-            return check_file(FilledFile.model_validate(arguments), stop).stored()
+            asked = FilledFile.model_validate(arguments)
+            return check_file(asked, stop, modules() if asked.module else ()).stored()
+        case "project":
+            return check_project(FilledProject.model_validate(arguments), stop, modules()).stored()
     try:
         if arguments.get("task") == "drafted":
             return check_drafted(DraftedStatement.model_validate(arguments), stop).stored()
