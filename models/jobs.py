@@ -1,7 +1,11 @@
 """What a job asks for and how it ended, as they are stored."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 from enum import StrEnum
+from operator import not_
+
+from pydantic import Field
 
 from models.exchange import Finish, Message, Request, Usage
 from models.frozen import Frozen, Json
@@ -59,6 +63,7 @@ class Finished(Frozen):
     served_model: str | None = None
     finish: Finish | None = None
     usage: Usage | None = None
+    usd: Decimal = Field(default=Decimal(0), exclude_if=not_)  # What the reply cost, or else the most that it may.
     thought: bool = False
     seconds: float = 0
     superseded: bool = (

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 
 from models.billing.money import dollars, from_pico
 from models.exchange import Reply
@@ -34,8 +35,8 @@ class JobFailed(Exception):
     """A job's attempt that came to nothing. The database already says what follows."""
 
 
-def _cost(entry: Entry, reply: Reply) -> str:
-    usd, usage = ledger.charge(entry, reply), reply.usage
+def _cost(entry: Entry, reply: Reply, usd: Decimal | None) -> str:
+    usage = reply.usage
     label = "SIMULATED " if reply.simulated or entry.model.simulated else ""
     tokens = f", {usage.input:,} in, {usage.output:,} out" if usage else ""
     return f"{label}{'unsettled' if usd is None else dollars(usd)}{tokens}"
@@ -110,9 +111,10 @@ class JobRunner:
                 if entry.call.role == PROBE:
                     self._writer.commit(self._end_outage, (claim.job, Settlement(entry, reply)))
                     self._discard(entry, attempt)
-                    return f"probe answered: {_cost(entry, reply)}"
+                    return f"probe answered: {_cost(entry, reply, ledger.charge(entry, reply))}"
                 self._writer.commit(book_replies, Settlement(entry, reply))
                 self._discard(entry, attempt)
+        usd = ledger.charge(entry, reply)
         try:
             finished = Finished(
                 value=claim.plan.planner.digest(entry.call, reply),
@@ -120,13 +122,14 @@ class JobRunner:
                 served_model=reply.model,
                 finish=reply.finish,
                 usage=reply.usage,
+                usd=from_pico(entry.at_most) if usd is None else usd,
                 thought=reply.thought,
                 seconds=seconds,
             )
         except Exception as error:
             finished = Finished(failure=explain(error))
         self._end(queue.Ending(entry.job_id, claim.job.attempt, finished, entry.attempt))
-        return _cost(entry, reply)
+        return _cost(entry, reply, usd)
 
     def _attempt(
         self, claim: ClaimedJob, entry: Entry, running: RunningJob, arrived: Callable[[], object]

@@ -1,6 +1,6 @@
 """Lets a lane be written as straight-line code that is replayed each time one of its jobs ends."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import TypeVar, cast
 
@@ -39,6 +39,14 @@ class Steps:
 
     def finished(self, key: str) -> bool:
         return key in self._done
+
+    def replies(self, prefix: str) -> list[Finished]:
+        """The calls that were answered, of those whose keys begin like this."""
+        return [each for key, each in self._done.items() if each.model and key.startswith(prefix)]
+
+    def failing(self, keys: Iterable[str], failure: str) -> "Steps":
+        """Another replay, in which these jobs have failed."""
+        return Steps({**self._done, **dict.fromkeys(keys, Finished(failure=failure))})
 
     def begun(self, key: str) -> bool:
         """Whether this job, or one whose key goes on from it, has finished."""
@@ -82,6 +90,22 @@ def together(*branches: Callable[[], T]) -> list[T]:
 def both(one: Callable[[], T], other: Callable[[], U]) -> tuple[T, U]:
     """As `together`, for two branches with results of different types."""
     return cast(tuple[T, U], tuple(together(one, other)))
+
+
+def rationed(steps: Steps, script: Callable[[Steps], T], refusal: Callable[[Sequence[Call]], str | None]) -> T:
+    """The script's result, where calls that `refusal` speaks against fail with its words, and are not sent.
+
+    Nothing of that is stored, so the script goes on from there once they are allowed. It sees all the calls
+    that are in flight, and must make none that depends on such a failure.
+    """
+    while True:
+        try:
+            return script(steps)
+        except _JobsNeeded as needed:
+            calls = [job for job in needed.jobs if isinstance(job, Call)]
+            if not (calls and (failure := refusal(calls))):
+                raise
+            steps = steps.failing((call.key for call in calls), failure)
 
 
 def replay(

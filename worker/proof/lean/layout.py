@@ -52,6 +52,13 @@ def replacement(text: str, hole: Sorry, tactic: str) -> str:
     return _enclosed("(", tactic, lead + 4) if followed else below
 
 
+def term_for(hole: Sorry, term: str) -> str:
+    """What is to stand for a `sorry` that is no proof."""
+    if not re.fullmatch(r"[\w.]+", term):
+        term = "(" + term.replace("\n", "\n    ") + "\n    " * ("--" in term.rpartition("\n")[2]) + ")"
+    return f"exact {term}" if hole.is_tactic else term
+
+
 def helper_place(source: str, command_start: int) -> int:
     """Where lemmas go: at the start of a command's line, and above any line comments that belong to it."""
     place = source.rfind("\n", 0, command_start) + 1

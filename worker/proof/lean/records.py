@@ -1,26 +1,19 @@
 """What a run stores about the prover and its results."""
 
+import hashlib
+from decimal import Decimal
 from enum import StrEnum
+from operator import not_
 
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 
 from models.frozen import Frozen
 
 
 class ProverParams(Frozen):
-    attempts: PositiveInt = 4  # Replies with a proof, for each goal.
-    scratch_checks: NonNegativeInt = 2  # Replies that only ask Lean something, on top of those.
-    sketches: NonNegativeInt = 4  # Replies with a sketch, for each goal: corrected and new ones alike.
+    attempts: PositiveInt | None = None  # Replies for one hole, with its lemmas. None leaves it to the money.
     depth: NonNegativeInt = 2  # How many splits may lie above a lemma.
-    lemmas: NonNegativeInt = 12  # Open lemmas under one hole, in all.
-    split_first: bool = False  # The hole's own goal gets no direct proof.
-
-    @property
-    def max_calls(self) -> int:
-        """The most calls for one hole, without repairs of replies."""
-        direct, lemmas = self.attempts + self.scratch_checks, self.lemmas if self.depth else 0
-        splitting = (self.depth > 0) + (lemmas if self.depth > 1 else 0)
-        return (1 + lemmas) * direct + splitting * self.sketches
+    split_first: bool = False  # The model is asked to begin with lemmas.
 
 
 class Proof(Frozen):
@@ -28,7 +21,22 @@ class Proof(Frozen):
 
     tactic: str
     lemmas: tuple[str, ...] = ()  # Whole declarations, each after those that it uses.
-    rests_on: tuple[str, ...] = ()  # Declarations that it uses, and that have a `sorry` in the user's file.
+    prefix: str = Field(default="", exclude_if=not_)  # Lines of `set_option … in`, for the hole's command.
+    answers: dict[int, str] = Field(default={}, exclude_if=not_)  # Terms, by the number of their hole.
+    rests_on: tuple[str, ...] = ()  # The user's declarations with a `sorry` that it uses.
+
+    @property
+    def written(self) -> str:
+        """All of it that goes into the file."""
+        return self.model_dump_json(exclude={"rests_on"})
+
+    @property
+    def id(self) -> str:
+        return hashlib.sha256(self.written.encode()).hexdigest()[:16]
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join((*self.lemmas, self.tactic))
 
 
 class LemmaState(StrEnum):
@@ -45,12 +53,14 @@ class LemmaRecord(Frozen):
 
 
 class Result(Frozen):
-    """How the prover's work on one hole ended."""
+    """Where the prover's work on one hole stopped."""
 
     proof: Proof | None = None
-    reason: str | None = None  # Why there is no proof.
-    failure: str | None = None  # Of a job, if that is what ended the work.
-    disputed: bool = False  # The model holds the goal to be false.
-    replies: int = 0  # That were asked of a model.
+    refutation: str | None = None  # Lean text that proves the goal's negation, and that the gate accepted.
+    reason: str | None = None  # Why there is neither.
+    failure: str | None = None  # Of a job, or the limit that it would have passed, if that stopped the work.
+    replies: int = 0
+    usd: Decimal = Decimal(0)  # What those cost.
     last_try: Proof | None = None
     lemmas: tuple[LemmaRecord, ...] = ()
+    terms: str = ""  # The planner's mark of the limits and objections under which it worked.

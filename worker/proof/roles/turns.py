@@ -1,6 +1,6 @@
 """The turns of one conversation. Each is a job, and repeats those before it exactly, so that caches hit."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import not_
@@ -74,7 +74,8 @@ class UserTurn:
 
 
 class Turns:
-    def __init__(self, asker: Asker, role: Role, seat: int, task: Task) -> None:
+    def __init__(self, asker: Asker, role: Role, seat: int, task: Task | Callable[[], Task]) -> None:
+        """A `task` that is slow to put together may be a function, which a replay then need not call."""
         self._asker, self._role, self._task = asker, role, task
         self.settings = asker.setup.cast.part(role, seat)
         self.mark: str | None = None  # The suffix of the tags, known from the first reply on.
@@ -121,7 +122,8 @@ class Turns:
 
     @cached_property
     def _first_turn(self) -> tuple[Message, str]:
-        return self._task.first_turn(self._asker, self._role, self.settings.room, self.mark)
+        task = self._task if isinstance(self._task, Task) else self._task()
+        return task.first_turn(self._asker, self._role, self.settings.room, self.mark)
 
     def _message(self, turn: UserTurn | str) -> Message:
         if isinstance(turn, str):

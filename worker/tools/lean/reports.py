@@ -41,6 +41,9 @@ class Sorry(Frozen):
     crowded: bool = False
     goals: tuple[Goal, ...] = ()
 
+    def moved(self, characters: int) -> "Sorry":
+        return self.model_copy(update={"start": self.start + characters, "stop": self.stop + characters})
+
 
 class Note(Frozen):
     """One of Lean's messages."""
