@@ -145,7 +145,13 @@ class CalibrateFlags(_Starting, _Casting, total=False):
 
 class FillFlags(_Starting, _Casting, total=False):
     lean_project: File
+    only: Names
+    benchmark: bool
+    answers: bool
     no_model: bool
+    budget_each: Dollars
+    lean_seconds: int
+    lean_memory: int
     attempts: int
     depth: int
     split_first: bool

@@ -87,7 +87,7 @@ def calibrate(proofs: Table, /, *more: File, fresh: bool = False, **flags: Unpac
 
 
 def fill(source: File, /, *, fresh: bool = False, **flags: Unpack[FillFlags]) -> Run:
-    """Fills the `sorry`s of a Lean file, or of Lean text, as `producer fill` does."""
+    """Fills the `sorry`s of a Lean file, project or benchmark, or of Lean text, as `producer fill` does."""
     with _scratch() as folder:
         return _start("fill", [text_file(source, folder / "Filled.lean")], flags, fresh)
 

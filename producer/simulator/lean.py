@@ -4,7 +4,7 @@ import re
 
 from producer.simulator.script import Asked, ScriptedReply
 
-_TASK = re.compile(r"^# Your task: (prove a goal in|split a goal into lemmas in) Lean 4$", re.MULTILINE)
+_TASK = re.compile(r"^# Your task: (prove a goal|judge an answer) in Lean 4$", re.MULTILINE)
 _GOAL = re.compile(r"^⊢ (.+)\n===== END GOAL AT THE HOLE", re.MULTILINE)
 
 _SKETCH = """<lemmas>
@@ -30,13 +30,13 @@ induction xs <;> simp [slow, *]
 ```
 </proof>"""
 
-_SKETCHES = {"fast (fast xs) = xs": _SKETCH}
-_PROOFS = {"slow (slow xs) = xs": _TWICE}
+_PROOFS = {"fast (fast xs) = xs": _SKETCH, "slow (slow xs) = xs": _TWICE}
 
 
 def script(asked: Asked) -> ScriptedReply | None:
     task, goal = _TASK.search(asked.prompt), _GOAL.search(asked.prompt)
     if task is None:
         return None
-    known = _PROOFS if task[1].startswith("prove") else _SKETCHES
-    return ScriptedReply(known.get(goal[1] if goal else "", "<proof>simp</proof>"))
+    if task[1].startswith("judge"):
+        return ScriptedReply("<reason>The simulator reads no answer.</reason><verdict>RESTATEMENT</verdict>")
+    return ScriptedReply(_PROOFS.get(goal[1] if goal else "", "<proof>simp</proof>"))

@@ -5,10 +5,17 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from producer.cli.commands import submit, sweep
+from producer.cli.commands import fill, submit, sweep
 from producer.cli.options import RunFlags, resume_options, run_argument
 
-OPTIONS = {"search": submit.RESUME_OPTIONS, "sweep": sweep.RESUME_OPTIONS, "list": submit.LIST_RESUME_OPTIONS}
+OPTIONS = {
+    "search": submit.RESUME_OPTIONS,
+    "sweep": sweep.RESUME_OPTIONS,
+    "list": submit.LIST_RESUME_OPTIONS,
+    "fill": fill.RESUME_OPTIONS,
+}
+# Those of other kinds that a kind takes too.
+SHARED = {"sweep": sweep.SHARED_RESUME_OPTIONS, "fill": fill.SHARED_RESUME_OPTIONS}
 
 
 @click.command()
@@ -37,7 +44,7 @@ def resume(ctx: click.Context, /, run: str | None, options: RunFlags, **changes:
 
     record = open_own_run(context, run)
     given = {k: v for k, v in changes.items() if ctx.get_parameter_source(k) is ParameterSource.COMMANDLINE}
-    shared = sweep.SHARED_RESUME_OPTIONS if record.kind == "sweep" else ()
+    shared = SHARED.get(record.kind, ())
     for kind, theirs in OPTIONS.items():
         for option in theirs:
             foreign = kind != record.kind and (kind, record.kind) != ("search", "list")

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from producer.cli.commands.lean_check import limit_options
 from producer.cli.options import PATH, Dollars, RunFlags, endpoint_options, run_options
 from producer.cli.role_options import (
     CAST_OPTIONS,
@@ -52,7 +53,7 @@ RESUME_OPTIONS = [
     *CAST_OPTIONS,
 ]
 LIST_RESUME_OPTIONS = [
-    click.Option(["--budget-each"], type=Dollars(), help="List: the dollar cap of each problem.")
+    click.Option(["--budget-each"], type=Dollars(), help="List or fill: the dollar cap of each problem or hole.")
 ]
 _FOR_ONE_PROBLEM = {
     "earlier": "--from",
@@ -105,6 +106,7 @@ _FOR_ONE_PROBLEM = {
 @click.option("--lean", is_flag=True, help="Formalise an audited result and have Lean check it.")
 @click.option("--lean-statement", type=PATH, help="Your own Lean statement. Implies --lean.")
 @click.option("--lean-project", type=PATH, help="A built Lake project to import from. Implies --lean.")
+@limit_options
 @cast_options
 @endpoint_options
 @run_options

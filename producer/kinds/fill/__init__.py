@@ -1,1 +1,1 @@
-"""`producer fill`: the holes of an ordinary Lean file."""
+"""`producer fill`: the holes of a Lean file, project or benchmark."""

@@ -1,5 +1,6 @@
 """How a fill is shown and written out."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from rich.console import Group, RenderableType
@@ -9,15 +10,21 @@ from rich.text import Text
 from models.store.stored_run import StoredRun
 from producer.exit_codes import Exit
 from producer.kinds.contract import Hooks
-from producer.kinds.fill.files import diff, filled_copy
+from producer.kinds.fill.drafting import revise
+from producer.kinds.fill.files import filled_copies, whole_diff
 from producer.kinds.fill.findings import FillFindings, HoleReport
+from producer.text.spreadsheet import write_csv
 from producer.text.terminal import one_line, plain
-from worker.kinds.fill.state import FillOutcome
+from worker.kinds.fill.params import Layout
+from worker.kinds.fill.state import COMPLETE
+from worker.tools.lean.setup import MODULES
 
 SHOWN_AT_WORK = 8
-SHOWN_GOALS = 20  # Further holes are only named. The report has every goal.
+SHOWN_GOALS = 20  # Further holes are only named,
+SHOWN_NAMES = 60  # and after these only counted. The report has every goal.
 GOAL_LINES = 12
 REASON_CHARACTERS = 400
+STATEMENTS_FILE = "statements.csv"
 
 
 def _board(run: StoredRun) -> RenderableType:
@@ -27,38 +34,60 @@ def _board(run: StoredRun) -> RenderableType:
     return Text("\n".join(map(one_line, [found.headline, *found.summary(), *at_work])))
 
 
-def _remaining(report: HoleReport, with_goal: bool) -> list[RenderableType]:
+def _entry(title: str, *texts: str) -> list[RenderableType]:
+    return ["", Text(one_line(title), "bold"), *(Padding.indent(Text(plain(text)), 2) for text in texts if text)]
+
+
+def _remaining(found: FillFindings, report: HoleReport, with_goal: bool) -> list[RenderableType]:
     hole = report.hole
-    title = Text(f"{one_line(hole.name)}, line {hole.line}: {report.status}", "bold")
-    if not with_goal:
-        return [title]
-    goal = plain("\n".join(hole.site.goal.split("\n")[-GOAL_LINES:]))
-    reason = one_line(report.reason or "", REASON_CHARACTERS)
-    return ["", title, *(Padding.indent(Text(text), 2) for text in (goal, reason) if text)]
+    where = f"line {hole.line}" if found.params.layout is Layout.FILE else f"{report.file}:{hole.line}"
+    goal = "\n".join(hole.site.goal.split("\n")[-GOAL_LINES:])
+    entry = _entry(f"{hole.name}, {where}: {report.status}", goal, one_line(report.reason or "", REASON_CHARACTERS))
+    return entry if with_goal else entry[1:2]
+
+
+def _details(found: FillFindings) -> Iterator[RenderableType]:
+    answers, broken = found.state.answers, found.state.work.broken
+    for each in answers[:SHOWN_GOALS]:
+        yield from _entry(f"Supplied for {each.answer.name}:", one_line(each.answer.answer, REASON_CHARACTERS))
+    for left in broken[:SHOWN_GOALS]:
+        yield from _entry(f"{left.label}: left out", one_line(left.message, REASON_CHARACTERS))
+    for number, report in enumerate(found.remaining[:SHOWN_NAMES]):
+        yield from _remaining(found, report, number < SHOWN_GOALS)
+    if unproved := found.unproved_without_hole:
+        yield from ("", *(Text(one_line(f"Not proved: {it.label} {it.flaw}.")) for it in unproved[:SHOWN_GOALS]))
+    if found.remaining[SHOWN_NAMES:] or any(each[SHOWN_GOALS:] for each in (answers, broken, unproved)):
+        yield from ("", "The report has the rest.")
 
 
 def _closing(run: StoredRun) -> RenderableType:
     found = FillFindings.of(run)
     parts: list[RenderableType] = [
-        Text(found.headline, "bold green" if run.outcome == FillOutcome.FILLED else "bold yellow"),
+        Text(one_line(found.headline), "bold green" if run.outcome in COMPLETE else "bold yellow"),
         *map(Text, found.summary()),
+        *_details(found),
     ]
-    for number, report in enumerate(found.remaining):
-        parts += _remaining(report, number < SHOWN_GOALS)
-    if unproved := found.unproved_without_hole:
-        parts += ["", *(Text(one_line(f"Not proved: {each.label} {each.flaw}.")) for each in unproved)]
     if found.theorems:
-        names = f"{found.file_name('.lean')} and {found.file_name('.diff')}"
-        parts += ["", Text(plain(f"{names} are beside the report. Your own file is unchanged."))]
+        copy = found.copy_name + "/" * (found.params.layout is not Layout.FILE)
+        names = ", ".join([*[STATEMENTS_FILE] * bool(found.statements), copy])
+        parts += ["", Text(plain(f"{names} and {found.diff_name} are beside the report. Yours are unchanged."))]
     return Group(*parts)
 
 
 def _write(run: StoredRun, folder: Path) -> None:
     found = FillFindings.of(run)
-    if found.state.latest and found.theorems:
-        params, copy = found.state.params, filled_copy(found.state, found.state.latest)
-        (folder / found.file_name(".lean")).write_bytes(copy.encode())
-        (folder / found.file_name(".diff")).write_bytes(diff(params.name, params.raw, copy).encode())
+    if rows := [each.fields() for each in found.statements]:
+        with (folder / STATEMENTS_FILE).open("w", encoding="utf-8", newline="") as file:
+            write_csv(file, list(rows[0]), (row.values() for row in rows))
+    if not found.theorems:
+        return
+    copies, copy, layout = filled_copies(found.state), folder / found.copy_name, found.params.layout
+    (folder / found.diff_name).write_bytes(whole_diff(found.state, copies).encode())
+    imported = {each["path"]: each["raw"] for each in run.items(MODULES)} if layout is Layout.PROJECT else {}
+    for name, text in (imported | copies).items():
+        path = copy if layout is Layout.FILE else copy / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode())
 
 
 def _events(run: StoredRun) -> list[str]:
@@ -72,5 +101,6 @@ HOOKS = Hooks(
     closing=_closing,
     write=_write,
     events=_events,
-    exit_code=lambda run: Exit.OK if run.outcome == FillOutcome.FILLED else Exit.NOT_PROVED,
+    exit_code=lambda run: Exit.OK if run.outcome in COMPLETE else Exit.NOT_PROVED,
+    revise=revise,
 )

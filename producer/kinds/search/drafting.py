@@ -13,7 +13,7 @@ from models.spec import Kind, ModelSpec, RunSpec
 from models.textfile import decode
 from producer.context import Context
 from producer.inputs.documents import Reading, read_document, read_problem
-from producer.inputs.lean import lean_params
+from producer.inputs.lean import lean_limits, lean_params
 from producer.inputs.problem_lists import Problem
 from producer.inputs.references import read_references
 from producer.inputs.subjects import load_subject
@@ -64,6 +64,8 @@ class SearchFlags:
     lean: bool = False
     lean_statement: Path | None = None
     lean_project: Path | None = None
+    lean_seconds: int | None = None
+    lean_memory: int | None = None
 
 
 def hints_for(hints: Sequence[str], number: int) -> tuple[Steer, ...]:
@@ -128,10 +130,11 @@ def funded(
 
 
 def _lean(context: Context, flags: SearchFlags) -> LeanParams | None:
-    if not (flags.lean or flags.lean_statement or flags.lean_project):
+    if not (flags.lean or flags.lean_statement or flags.lean_project or flags.lean_seconds or flags.lean_memory):
         return None
     local = context.settings.broker_url is None
-    return lean_params(flags.lean_statement, flags.lean_project, local=local)
+    limits = lean_limits(flags.lean_seconds, flags.lean_memory)
+    return lean_params(flags.lean_statement, flags.lean_project, limits, local=local)
 
 
 def _notes(params: SearchParams) -> list[str]:

@@ -1,57 +1,38 @@
-"""What a fill stores, and how far it has come."""
+"""How far a fill has come, from the results of its lanes."""
 
-import hashlib
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
 from models.frozen import Frozen, Json
-from worker.proof.lean.holes import Hole, HoleKind, holes_of
-from worker.proof.lean.records import Proof, ProverParams, Result
-from worker.proof.roles.cast import Cast
-from worker.tools.lean.reports import Survey
-from worker.tools.lean.verdict import NAMELESS, UNEXAMINED, LeanVerdict
+from worker.kinds.fill.gating import Gated, ToGate
+from worker.kinds.fill.judging import AnswerVerdict, Judgement, ToJudge
+from worker.kinds.fill.workload import Place, Workload
+from worker.proof.lean.holes import Hole, HoleKind
+from worker.proof.lean.records import Proof, Result
+from worker.tools.lean.sources import trimmed
+from worker.tools.lean.verdict import UNEXAMINED, Declaration, SuppliedAnswer
 
-BOM = "\ufeff"
-MAX_HOLES = 1_000
-NAMED_AS_PROVED = 50  # In a prompt: the nearest of the theorems that automation has proved.
+QUESTION_CHARACTERS = 20_000  # Of the file, up to the statement whose answer is judged.
 
 
 class FillLane(StrEnum):
     SURVEY = "survey"
     AUTOMATION = "automation"
     HOLE = "hole"
-    UNAIDED = "unaided"  # A hole again, without the lemmas that stayed open.
     GATE = "gate"
+    ANSWER = "answer"
 
 
 class FillOutcome(StrEnum):
     FILLED = "filled"
+    WITH_ANSWERS = "filled-with-answers"
     INCOMPLETE = "incomplete"
 
 
-def for_lean(raw: str) -> str:
-    """A file's text as Lean is given it."""
-    return raw.removeprefix(BOM).replace("\r\n", "\n")
-
-
-def survey_fault(name: str, survey: Survey) -> str | None:
-    """Why no work on the file can begin."""
-    if survey.complaint:
-        return f"Fix {name} first. {survey.complaint}"
-    if sum(len(command.holes) for command in survey.commands) > MAX_HOLES:
-        return f"{name} has more than {MAX_HOLES:,} holes. Split it into smaller files."
-    return None
-
-
-class FillParams(Frozen):
-    name: str  # Of the user's file.
-    raw: str  # Its text, with any byte order mark and its own line ends.
-    project: str | None = None
-    survey: Survey | None = None  # If the producer could run Lean itself.
-    cast: Cast | None = None  # None leaves the holes to automation alone.
-    prover: ProverParams = ProverParams()
+COMPLETE = (FillOutcome.FILLED, FillOutcome.WITH_ANSWERS)
 
 
 class Automated(Frozen):
@@ -59,47 +40,36 @@ class Automated(Frozen):
     rests_on: dict[int, tuple[str, ...]] = {}  # As in `Proof`.
 
 
-class Gated(Frozen):
-    """The proofs that got through the gate together, and its verdict on the file that holds them."""
+@dataclass(frozen=True)
+class Supplied:
+    """An answer that has been through the gate."""
 
-    kept: dict[int, Proof]
-    refused: dict[int, str] = {}  # Why each of the others was left out.
-    verdict: LeanVerdict
+    answer: SuppliedAnswer
+    place: Place
+    owner: Hole  # Whose proof brought it.
+    case: ToJudge
+    judgement: Judgement | None
 
-
-def gate_key(proofs: Mapping[int, Proof]) -> str:
-    texts = {number: proof.model_dump_json(include={"tactic", "lemmas"}) for number, proof in proofs.items()}
-    named = "".join(f"{number}{text}" for number, text in sorted(texts.items()))
-    return f"{FillLane.GATE}/{hashlib.sha256(named.encode()).hexdigest()[:32]}"
+    @property
+    def verdict(self) -> AnswerVerdict | None:
+        return self.judgement and self.judgement.verdict
 
 
 @dataclass(frozen=True)
 class FillState:
-    params: FillParams
-    # The results of the lanes, oldest first. One that failed has only a `failure`.
+    work: Workload
+    # The results of the lanes, oldest first. One whose Lean job failed has only a `failure`.
     closed: Mapping[str, Json]
 
     def _results(self, kind: FillLane) -> dict[str, Json]:
-        of_kind = ((key, result) for key, result in self.closed.items() if key.partition("/")[0] == kind)
-        return {key: result for key, result in of_kind if set(result) != {"failure"}}
+        """By what follows the kind in the lane's key."""
+        of_kind = ((key.partition("/"), result) for key, result in self.closed.items())
+        return {key[2]: result for key, result in of_kind if key[0] == kind and set(result) != {"failure"}}
 
     @property
     def failure(self) -> str | None:
         """The failure of a job without which the run cannot go on, if there is one."""
         return next((each["failure"] for each in self.closed.values() if set(each) == {"failure"}), None)
-
-    @cached_property
-    def source(self) -> str:
-        return for_lean(self.params.raw)
-
-    @cached_property
-    def survey(self) -> Survey | None:
-        stored = next(iter(self._results(FillLane.SURVEY).values()), None)
-        return Survey.model_validate(stored) if stored else self.params.survey
-
-    @cached_property
-    def holes(self) -> list[Hole]:
-        return holes_of(self.source, self.survey.commands) if self.survey else []
 
     @cached_property
     def automated(self) -> dict[int, Proof]:
@@ -110,102 +80,152 @@ class FillState:
             for number, tactic in each.tactics.items()
         }
 
-    def _by_hole(self, kind: FillLane) -> dict[int, Result]:
-        stored = self._results(kind).items()
-        return {int(key.partition("/")[2]): Result.model_validate(result) for key, result in stored}
-
     @cached_property
     def results(self) -> dict[int, Result]:
-        """How a model's latest work ended on each hole that one has worked on, by its number."""
-        return self._by_hole(FillLane.HOLE) | self._by_hole(FillLane.UNAIDED)
-
-    def _declared_by(self, holes: Iterable[Hole]) -> set[str]:
-        return {name for hole in holes for name in hole.site.command.declared}
+        """Where a model's work stopped on each hole that one has worked on."""
+        return {int(key): Result.model_validate(each) for key, each in self._results(FillLane.HOLE).items()}
 
     @cached_property
-    def refuted(self) -> set[str]:
-        """The declarations with a goal that fails on small values, or that a model holds to be false."""
-        disputed = {number for number, result in self._by_hole(FillLane.HOLE).items() if result.disputed}
-        return self._declared_by(
-            hole for hole in self.holes if hole.site.counterexample or hole.number in disputed
-        )
+    def judgements(self) -> dict[str, Judgement]:
+        return {key: Judgement.model_validate(each) for key, each in self._results(FillLane.ANSWER).items()}
 
-    def unproved(self, proofs: Mapping[int, Proof]) -> set[str]:
-        """The declarations that are left with a hole, or whose proof rests on one that is."""
-        names: set[str] = set()
-        for hole in self.holes:  # A proof can use only what stands before it.
-            proof = proofs.get(hole.number)
-            if proof is None or names.intersection((*proof.rests_on, *hole.site.command.rests_on)):
-                names.update(hole.site.command.declared)
-        return names
+    @cached_property
+    def gates(self) -> dict[int, list[Gated]]:
+        """By group. That a check failed counts only under the limits that it had."""
+        found: dict[int, list[Gated]] = {group: [] for group in self.work.groups}
+        for gated in map(Gated.model_validate, self._results(FillLane.GATE).values()):
+            if gated.limits == self.work.params.limits:
+                found[gated.group].append(gated)
+            elif gated.verdict.declarations:
+                found[gated.group].append(gated.model_copy(update={"refused": {}}))
+        return found
 
-    def gated(self, proofs: Mapping[int, Proof]) -> Gated | None:
-        stored = self._results(FillLane.GATE).get(gate_key(proofs))
-        return Gated.model_validate(stored) if stored else None
+    def _file(self, group: int, named: str | None) -> str:
+        return named or self.work.params.files[self.work.groups[group][0]].name
+
+    def declarations(self, gated: Gated) -> Iterator[tuple[Place, Declaration]]:
+        return (((self._file(gated.group, each.file), each.line), each) for each in gated.verdict.declarations)
+
+    def supplied(self, gated: Gated) -> Iterator[Supplied]:
+        work = self.work
+        owners = {
+            work.place(work.all_holes[blank]): work.all_holes[number]
+            for number, proof in gated.kept.items()
+            for blank in proof.answers
+        }
+        for answer in gated.verdict.answers:
+            owner = owners[place := (self._file(gated.group, answer.file), answer.line)]
+            question = trimmed(work.sources[owner.file][: owner.place] + owner.site.text).strip()
+            shown = f"In `{answer.name}`:\n{answer.answer}"
+            case = ToJudge(route=owner.label, question=question[-QUESTION_CHARACTERS:], answer=shown)
+            yield Supplied(answer, place, owner, case, self.judgements.get(case.id))
+
+    def _objections(self, gated: Gated) -> Iterator[tuple[int, Proof, str]]:
+        for number, refusal in gated.refused.items():
+            yield number, refusal.proof, f"The gate refused the file with its proof. {refusal.reason}"
+        for place, declaration in self.declarations(gated):
+            holes = self.work.siblings.get(place, ()) if declaration.flaw else ()
+            proofs = [gated.kept.get(hole.number) for hole in holes]
+            explained = (
+                hole.kind is not HoleKind.PROOF or hole.site.command.rests_on or hole.site.command.axioms
+                for hole in holes
+            )
+            if all(each and not each.rests_on for each in proofs) and not any(explained):
+                why = f"The gate finds that with its proof, the declaration {declaration.flaw}."
+                yield from ((hole.number, gated.kept[hole.number], why) for hole in holes)
+        for each in self.supplied(gated):
+            if each.judgement and each.verdict is AnswerVerdict.RESTATEMENT:
+                why = f"The answer was judged to restate the question. {each.judgement.reason}"
+                yield each.owner.number, gated.kept[each.owner.number], why
+
+    @cached_property
+    def objections(self) -> dict[int, dict[str, str]]:
+        """For each hole, what speaks against any of its proofs, by the proof's id."""
+        found: dict[int, dict[str, str]] = defaultdict(dict)
+        for gated in (each for gates in self.gates.values() for each in gates):
+            for number, proof, why in self._objections(gated):
+                found[number][proof.id] = why
+        return found
+
+    def is_refuted(self, hole: Hole) -> bool:
+        result = self.results.get(hole.number)
+        return bool(hole.site.counterexample or (result and result.refutation))
+
+    @cached_property
+    def refuted(self) -> dict[int, set[str]]:
+        """By group, the declarations with a goal that is false."""
+        found: dict[int, set[str]] = defaultdict(set)
+        for hole in filter(self.is_refuted, self.work.all_holes):
+            found[self.work.group(hole)].update(hole.site.command.declared)
+        return found
 
     @cached_property
     def found(self) -> dict[int, Proof]:
-        """Every proof that the next gate is to see."""
-        first = self.gated(self.automated)
-        proofs = dict(first.kept if first else self.automated)
-        for kind in (FillLane.HOLE, FillLane.UNAIDED):
-            proofs |= {number: result.proof for number, result in self._by_hole(kind).items() if result.proof}
-        return {number: proof for number, proof in proofs.items() if self.refuted.isdisjoint(proof.rests_on)}
+        """Every proof that nothing speaks against so far."""
+
+        def stands(number: int, proof: Proof) -> bool:
+            refuted = self.refuted[self.work.group(self.work.all_holes[number])]
+            return refuted.isdisjoint(proof.rests_on) and proof.id not in self.objections[number]
+
+        by_model = ((number, each.proof) for number, each in self.results.items() if each.proof)
+        return {number: each for number, each in (*self.automated.items(), *by_model) if stands(number, each)}
+
+    def to_gate(self, group: int) -> ToGate:
+        numbers = (hole.number for hole in self.work.in_group(group))
+        return ToGate(group=group, proofs={each: self.found[each] for each in numbers if each in self.found})
 
     @cached_property
-    def latest(self) -> Gated | None:
-        """The last word of the gate, which is all that may be written out or called proved."""
-        gates = [*self._results(FillLane.GATE).values()]
-        return self.gated(self.found) or (Gated.model_validate(gates[-1]) if gates else None)
+    def current(self) -> dict[int, Gated]:
+        """By group, the gate's word on the very proofs that are found, or that it cannot check the original."""
+        found = {}
+        for group, gates in self.gates.items():
+            wanted = gates and self.to_gate(group).id
+            for each in gates:
+                if not each.verdict.declarations or ToGate(group=group, proofs=each.kept).id == wanted:
+                    found[group] = each
+        return found
 
     @cached_property
-    def refused(self) -> dict[int, str]:
-        """Why a gate left a hole's proof out."""
-        gates = map(Gated.model_validate, self._results(FillLane.GATE).values())
-        return {number: why for each in gates for number, why in each.refused.items()}
-
-    def for_model(self, gated: Gated) -> list[Hole]:
-        if self.params.cast is None:
-            return []
-        return [hole for hole in self.holes if hole.kind is HoleKind.PROOF and hole.number not in gated.kept]
-
-    def for_unaided_model(self) -> list[Hole]:
-        """The holes whose proof rests on a lemma that stays open, as far as that is known yet."""
-        if self.params.cast is None:
-            return []
-        unproved, tried = self.unproved(self.found), self._by_hole(FillLane.UNAIDED)
-        by_model = {number: each.proof for number, each in self._by_hole(FillLane.HOLE).items() if each.proof}
-        proofs, waiting = self.automated | by_model, list[Hole]()
-        may_yet_be_proved: set[str] = set()
-        for hole in self.holes:
-            needs = unproved.intersection(proofs[hole.number].rests_on) if hole.number in proofs else set()
-            if needs and hole.kind is HoleKind.PROOF and hole.number not in tried:
-                if not needs <= may_yet_be_proved:
-                    waiting.append(hole)
-                may_yet_be_proved.update(hole.site.command.declared)
-            elif may_yet_be_proved.intersection(hole.site.command.rests_on):
-                may_yet_be_proved.update(hole.site.command.declared)
-        return waiting
+    def latest(self) -> dict[int, Gated]:
+        """By group, the last word of the gate, which is all that may be written out or called proved."""
+        return {group: gates[-1] for group, gates in self.gates.items() if gates} | self.current
 
     @cached_property
-    def _holed_lines(self) -> set[int]:
-        return {hole.command_line for hole in self.holes}
+    def kept(self) -> dict[int, Proof]:
+        return {number: proof for gated in self.latest.values() for number, proof in gated.kept.items()}
 
-    def proved_before(self, hole: Hole, gated: Gated) -> list[str]:
-        """Theorems that the gate accepted, although the file still shows them with a `sorry`."""
-        earlier = (each for each in gated.verdict.declarations if each.line < hole.command_line)
-        proved = (each.name for each in earlier if each.line in self._holed_lines and not each.flaw)
-        return [name for name in proved if name not in NAMELESS][-NAMED_AS_PROVED:]
+    @cached_property
+    def verdicts(self) -> list[tuple[Place, Declaration]]:
+        return [each for _, gated in sorted(self.latest.items()) for each in self.declarations(gated)]
 
-    def declared_before(self, hole: Hole, names: set[str]) -> list[str]:
-        earlier = (each for each in self.holes if each.command_line < hole.command_line)
-        return sorted(names & self._declared_by(earlier))
+    @cached_property
+    def answers(self) -> list[Supplied]:
+        return [each for _, gated in sorted(self.latest.items()) for each in self.supplied(gated)]
 
-    def outcome(self, gated: Gated) -> FillOutcome:
+    @cached_property
+    def doubted(self) -> set[int]:
+        """The holes of answers that have not been judged to be real, and of the proofs that speak of them."""
+        places = {each.place for each in self.answers if each.verdict is not AnswerVerdict.ANSWER}
+        blanks = {hole.number for place in places for hole in self.work.siblings[place]}
+        holes = self.work.all_holes if blanks else ()
+        return {hole.number for hole in holes if any(each.number in blanks for each in (hole, *hole.blanks))}
+
+    @cached_property
+    def accepted(self) -> set[Place]:
+        """The commands in which the gate has found no flaw."""
+        flawed = {place for place, each in self.verdicts if each.flaw}
+        return {place for place, _ in self.verdicts} - flawed
+
+    @property
+    def outcome(self) -> FillOutcome:
         """How the fill ends. A theorem that never had a hole may rest on an axiom: that is only reported."""
-        verdict = gated.verdict
-        if self.holes:
-            complete = verdict.accepted and len(gated.kept) == len(self.holes)
-        else:
-            complete = all(each.name != UNEXAMINED for each in verdict.declarations)
-        return FillOutcome.FILLED if complete else FillOutcome.INCOMPLETE
+        work = self.work
+        complete = (
+            not work.broken
+            and all(work.place(hole) in self.accepted and hole.number not in self.doubted for hole in work.holes)
+            and all(each.verdict.declarations for each in self.latest.values())
+            and all(each.name != UNEXAMINED for _, each in self.verdicts)
+        )
+        if not complete:
+            return FillOutcome.INCOMPLETE
+        return FillOutcome.WITH_ANSWERS if self.answers else FillOutcome.FILLED

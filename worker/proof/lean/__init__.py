@@ -1,1 +1,1 @@
-"""The Lean prover: automation first, then a model's proof, then a split into lemmas. Start at prover.py."""
+"""The Lean prover: automation first, and then a conversation with a model. Start at prover.py."""

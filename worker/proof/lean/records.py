@@ -63,4 +63,3 @@ class Result(Frozen):
     usd: Decimal = Decimal(0)  # What those cost.
     last_try: Proof | None = None
     lemmas: tuple[LemmaRecord, ...] = ()
-    terms: str = ""  # The planner's mark of the limits and objections under which it worked.

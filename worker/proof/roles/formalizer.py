@@ -1,18 +1,19 @@
 """Takes an audited text to Lean: first a statement that is checked and frozen, then a proof of it."""
 
 import hashlib
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import TypeVar
 
 from models.jobs import ToolRun
+from worker.planning.steps import Steps
 from worker.proof.lean import automation, prover
-from worker.proof.lean.attempts import Setting
+from worker.proof.lean.allowance import Allowance
 from worker.proof.lean.bench import Bench, LeanJobFailed
-from worker.proof.lean.candidates import CandidateBatch
-from worker.proof.lean.holes import edited, edits, holes_of
-from worker.proof.lean.records import ProverParams, Result
+from worker.proof.lean.holes import Holes, edited, edits
+from worker.proof.lean.placement import Placement
+from worker.proof.lean.records import Proof, Result
 from worker.proof.markdown import paragraphs
 from worker.proof.replies.sections import Sections, code, fingerprint
 from worker.proof.roles.asker import Asker
@@ -20,6 +21,8 @@ from worker.proof.roles.cast import Role
 from worker.proof.roles.conversation import Answer, ReplyFormat, ask
 from worker.proof.state.formalizer_records import Formalization, LeanParams, LeanStatus
 from worker.tools.lean.reports import Survey
+from worker.tools.lean.setup import LeanFile, Setup
+from worker.tools.lean.sources import code_of, trimmed
 from worker.tools.lean.verdict import TRIVIAL_CHALLENGE, DraftedStatement, GateRequest, LeanFault, LeanVerdict
 
 T = TypeVar("T")
@@ -27,7 +30,7 @@ T = TypeVar("T")
 DRAFTS = 3  # Of the statement. With many more, a wrong one would slip past the comparison.
 
 _SOLUTION = "import Challenge\n{library}\ntheorem solution : {sign}Goal := by\n  unfold Goal\n  sorry\n"
-_COMMENT_MARKS = re.compile(r"(/-|-/|--|\n)")
+_FILE = "Solution.lean"
 
 
 class _Match(StrEnum):
@@ -54,18 +57,7 @@ _COMPARISON = ReplyFormat(
 
 def without_comments(source: str) -> str:
     """Lean source without comments, which would tell a back-translator what it was meant to say."""
-    kept, depth, in_line_comment = [], 0, False
-    for piece in _COMMENT_MARKS.split(source):
-        if in_line_comment and piece != "\n":
-            continue
-        in_line_comment = piece == "--" and not depth
-        if piece == "/-":
-            depth += 1
-        elif depth:
-            depth -= piece == "-/"
-        elif not in_line_comment:
-            kept.append(piece)
-    return "".join(kept).strip()
+    return trimmed(code_of(source)).strip()
 
 
 class _GaveUp(Exception):
@@ -92,7 +84,7 @@ class _Formalizer:
 
     def gate(self, challenge: str, solution: str | None = None) -> LeanVerdict:
         submission = GateRequest(
-            challenge=challenge, solution=solution, disproof=self.record.disproof, project=self.lean.project
+            challenge=challenge, solution=solution, disproof=self.record.disproof, project=self.lean.project, limits=self.lean.limits
         )
         return self.verdict_on(submission)
 
@@ -146,7 +138,7 @@ class _Formalizer:
                 complaint=complaint,
             )
             statement = _value(said, LeanStatus.STATEMENT_REJECTED, "Lean statement")
-            verdict = self.verdict_on(DraftedStatement(challenge=statement, project=self.lean.project))
+            verdict = self.verdict_on(DraftedStatement(challenge=statement, project=self.lean.project, limits=self.lean.limits))
             self.note(statement=statement, meaning=verdict.meaning, back_translation=None, comparison=None)
             if verdict.meaning is None:
                 complaint, flaw = verdict.complaint, f"Lean refused the last: {verdict.reason}"
@@ -167,34 +159,46 @@ class _Formalizer:
             self.note(status=LeanStatus.CHECKED, axioms=verdict.axioms)
         return verdict
 
-    def outline(self, bench: Bench, setup: LeanVerdict) -> tuple[str, Survey]:
+    def outline(self, setup: Setup, libraries: Sequence[str]) -> tuple[str, Survey]:
         """Solution.lean with one hole, and its survey."""
         # All of Mathlib may not be built, or may clash with a name of the challenge.
-        for library in ("import Mathlib\n", "") if "Mathlib" in setup.libraries else ("",):
+        for library in ("import Mathlib\n", "") if "Mathlib" in libraries else ("",):
             source = _SOLUTION.format(library=library, sign="¬ " * self.record.disproof)
-            if (survey := bench.survey(source)).commands:
+            surveys = Bench(self.asker.steps, setup).survey({_FILE: LeanFile(source=source)})
+            if (survey := surveys.files[_FILE]).commands:
                 return source, survey
-        raise _GaveUp(LeanStatus.UNAVAILABLE, f"Lean cannot state the goal. {survey.complaint}")
+        complaint = survey.complaint or "\n".join(each.message for each in survey.faults)
+        raise _GaveUp(LeanStatus.UNAVAILABLE, f"Lean cannot state the goal. {complaint}")
 
-    def prove(self, bench: Bench, source: str, survey: Survey, params: ProverParams) -> None:
-        """Has the prover fill the hole of `source`."""
-        statement, holes = bench.challenge or "", holes_of(source, survey.commands)
-        hole = holes[0]
-        before = source[: hole.place]
-        batch = CandidateBatch(before, automation.candidates(hole.site, survey.libraries))
-        (automated,) = automation.automate(bench, [batch])
-        if automated:
+    def prove(self, statement: str, libraries: Sequence[str]) -> None:
+        setup = Setup(project=self.lean.project, limits=self.lean.limits, challenge=statement)
+        source, survey = self.outline(setup, libraries)
+        (hole,) = Holes().add(source, survey.commands)
+        placement, params = Placement.of(source, hole), self.lean.prover
+
+        def solution(proof: Proof) -> str:
+            return edited(source, edits([hole], {hole.number: proof}))
+
+        def setting(steps: Steps) -> prover.Setting:
+            def objection(proof: Proof) -> str | None:
+                verdict = self.submit(statement, solution(proof))
+                return None if verdict.accepted else f"The gate refused the proof. {verdict.complaint}"
+
+            bench = Bench(steps, setup, LeanFile(source=source))
+            return prover.Setting(replace(self.asker, steps=steps), bench, params, survey, objection, self.proof)
+
+        first = setting(self.asker.steps)
+        (automated,) = automation.automate(first.bench, [automation.candidates(placement, survey.libraries)])
+        if automated and not first.objection(automated):
             result = Result(proof=automated)
         else:
-            setting = Setting(self.asker, bench, params, survey, before, statement, self.proof)
-            result = prover.prove(setting, hole)
+            result = prover.prove(setting, self.asker.steps, placement, hole.stem, Allowance(params.attempts))
         shown = result.proof or result.last_try
-        solution = shown and edited(source, edits(holes, {0: shown}))
-        self.note(solution=solution, attempts=result.replies)
-        if not (result.proof and solution):
+        self.note(solution=shown and solution(shown), attempts=result.replies)
+        if result.refutation:
+            raise _GaveUp(LeanStatus.NOT_PROVED, f"Lean accepts a proof of the opposite.\n{result.refutation}")
+        if not result.proof:
             raise _GaveUp(LeanStatus.NOT_PROVED, result.reason or "")
-        if not (verdict := self.submit(statement, solution)).accepted:
-            raise _GaveUp(LeanStatus.NOT_PROVED, f"The gate refused the Lean proof: {verdict.reason}")
 
     def run(self) -> None:
         # Before any call is paid for, this shows that the gate works and what may be imported.
@@ -205,9 +209,8 @@ class _Formalizer:
         if self.lean.statement:
             self.note(meaning=setup.meaning)
         statement = self.lean.statement or self.draft_statement(setup)
-        bench = Bench(self.asker.steps, self.lean.project, statement)
         try:
-            self.prove(bench, *self.outline(bench, setup), self.lean.prover)
+            self.prove(statement, setup.libraries)
         except LeanJobFailed as failure:
             raise _GaveUp(LeanStatus.UNAVAILABLE, f"Lean could not be run: {failure}") from None
 
@@ -229,5 +232,5 @@ def formalize(asker: Asker, lean: LeanParams, proof: str, *, disproof: bool) -> 
 
 
 def max_calls(lean: LeanParams) -> int:
-    """The most calls that formalising takes. Each but a comparison may need a second try."""
-    return 2 * lean.prover.max_calls + (0 if lean.statement else 5 * DRAFTS)
+    """The most calls that formalising takes. A draft and a translation may each need a second try."""
+    return (lean.prover.attempts or 0) + (0 if lean.statement else 5 * DRAFTS)

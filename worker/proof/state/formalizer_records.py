@@ -4,12 +4,16 @@ from enum import StrEnum
 
 from models.frozen import Frozen
 from worker.proof.lean.records import ProverParams
+from worker.tools.lean.setup import LeanLimits
+
+PROVER_REPLIES = 100  # The audited proof stands without Lean, so it may not take all of a search's money.
 
 
 class LeanParams(Frozen):
     statement: str | None = None  # The user's own Challenge.lean.
     project: str | None = None  # A Lake project's folder on the producer's machine.
-    prover: ProverParams = ProverParams()
+    limits: LeanLimits = LeanLimits()
+    prover: ProverParams = ProverParams(attempts=PROVER_REPLIES)
 
 
 class LeanStatus(StrEnum):
