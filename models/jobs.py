@@ -63,7 +63,9 @@ class Finished(Frozen):
     served_model: str | None = None
     finish: Finish | None = None
     usage: Usage | None = None
-    usd: Decimal = Field(default=Decimal(0), exclude_if=not_)  # What the reply cost, or else the most that it may.
+    usd: Decimal = Field(
+        default=Decimal(0), exclude_if=not_
+    )  # What the reply cost, or else the most that it may.
     thought: bool = False
     seconds: float = 0
     superseded: bool = (

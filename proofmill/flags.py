@@ -82,6 +82,8 @@ class SubmitFlags(_Starting, _Casting, total=False):
     lean: bool
     lean_statement: File
     lean_project: File
+    lean_seconds: int
+    lean_memory: int
 
 
 class SweepFlags(_Starting, _Scoring, total=False):
@@ -145,7 +147,7 @@ class CalibrateFlags(_Starting, _Casting, total=False):
 
 class FillFlags(_Starting, _Casting, total=False):
     lean_project: File
-    only: Names
+    only: Texts
     benchmark: bool
     answers: bool
     no_model: bool
@@ -176,6 +178,9 @@ class ResumeFlags(RetryFlags, _Casting, _Endpoint, total=False):
     reference: Files
     approve: bool
     budget_each: Dollars
+    attempts: int
+    lean_seconds: int
+    lean_memory: int
     n: int
     repeats: int
     arms: Texts

@@ -17,7 +17,7 @@ from models.store.database import Database, Tx
 from models.store.read_only import ProtectedFile, ReadOnlyDatabase, write_refusal
 
 # The newest migration. Naming it here keeps Alembic out of every start-up; a test holds the two equal.
-HEAD = "0015"
+HEAD = "0016"
 MIGRATIONS = Path(__file__).parent / "migrations"
 
 

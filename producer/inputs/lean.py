@@ -57,7 +57,9 @@ def defines_goal(challenge: str, project: str | None) -> bool:
     return NO_GOAL not in (check(GateRequest(challenge=challenge, project=project), Stop()).reason or "")
 
 
-def lean_params(statement: Path | None, project: Path | None, limits: LeanLimits, *, local: bool) -> LeanParams:
+def lean_params(
+    statement: Path | None, project: Path | None, limits: LeanLimits, *, local: bool
+) -> LeanParams:
     """A search's Lean settings. With `local`, this machine will run the gate, so it is tried here first."""
     params = LeanParams(
         statement=read_text(statement, "Lean statement", MAX_SOURCE_BYTES) if statement else None,
@@ -67,7 +69,9 @@ def lean_params(statement: Path | None, project: Path | None, limits: LeanLimits
     if local:
         if params.project:
             find_toolchain(Path(params.project)).require_some_build()
-        trial = GateRequest(challenge=params.statement or TRIVIAL_CHALLENGE, project=params.project, limits=limits)
+        trial = GateRequest(
+            challenge=params.statement or TRIVIAL_CHALLENGE, project=params.project, limits=limits
+        )
         if not (verdict := check(trial, Stop())).accepted:
             cure = f"Fix the Lean statement {statement}" if statement else "Reinstall Lean"
             raise UserError(f"{cure}: {verdict.complaint}")

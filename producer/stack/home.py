@@ -15,7 +15,7 @@ from models.private import make_file, make_folder
 MAX_LOG_BYTES = 5_000_000  # Beyond this, the next start sets the log aside.
 SQLITE = "sqlite:///"
 # Numbered as the schema is, so that no producer attaches to a stack that an earlier release left running.
-CONTROL = "control-0015"
+CONTROL = "control-0016"
 
 
 @dataclass(frozen=True)

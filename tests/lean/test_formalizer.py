@@ -13,12 +13,11 @@ from tests.support.inline import InlineRun
 from tests.verify.scripts import CAST, DIFFERENT, SAME, TRANSLATION, lean_file, spec
 from worker.planning.contract import Conclusion, Lane
 from worker.planning.steps import replay
-from worker.proof.lean.records import ProverParams
 from worker.proof.roles import formalizer, turns
 from worker.proof.roles.asker import Askers
 from worker.proof.roles.formalizer import DRAFTS, formalize, max_calls, without_comments
 from worker.proof.roles.setup import RoleSetup
-from worker.proof.state.formalizer_records import Formalization, LeanParams
+from worker.proof.state.formalizer_records import PROVER_REPLIES, Formalization, LeanParams
 from worker.tools.lean.verdict import LeanVerdict
 
 PROBLEM = "Show the frobnication identity."
@@ -61,16 +60,14 @@ def fake_gate(asked):
 def run(lean=None, disproof=False, gate=fake_gate, workbench=toy_lean, **replies):
     """Each kind of call takes its replies in turn, and then the last again."""
     usual = {"draft": [lean_file(STATEMENT)], "translation": [TRANSLATION], "comparison": [SAME]}
-    replies = (
-        usual | {"proof": [proof("use fine", "theorem fine : Easy := by rfl")], "sketch": ["No."]} | replies
-    )
+    replies = usual | {"prover": [proof("use fine", "theorem fine : Easy := by rfl")]} | replies
     prompts = {kind: [] for kind in replies}
 
     def answer(job):
         if not isinstance(job, Call):
             return (workbench if job.arguments.get("task") in ("survey", "trials") else gate)(job.arguments)
         kind = next(kind for kind in replies if f"/{kind}" in job.key)
-        prompts[kind].append(job.request.messages[0].content)
+        prompts[kind].append(job.request.messages[-1].content)
         return replies[kind][min(len(prompts[kind]), len(replies[kind])) - 1]
 
     lean = lean or LeanParams()
@@ -91,23 +88,23 @@ def test_the_back_translation_is_blind():
     assert PROBLEM in prompts["comparison"][0]
 
 
-@pytest.mark.parametrize(("lemma", "status"), [("fine", "checked"), ("broken", "not-proved")])
-def test_the_provers_solution_counts_only_once_the_gate_accepts_it(lemma, status):
-    replies = [proof("guess"), proof(f"use {lemma}", f"theorem {lemma} : Easy := by rfl")]
-    result, prompts = run(proof=replies)
-    assert (result.status, result.attempts) == (status, 2)
-    assert result.solution.startswith(f"theorem solution_{lemma} : Easy")
-    assert "By frobnication." in prompts["proof"][0] and "1 = 1" in prompts["proof"][0]
+def test_the_provers_solution_counts_only_once_the_gate_accepts_it():
+    replies = [proof(f"use {lemma}", f"theorem {lemma} : Easy := by rfl") for lemma in ("broken", "fine")]
+    result, prompts = run(prover=[proof("guess"), *replies])
+    assert (result.status, result.attempts) == ("checked", 3)
+    assert result.solution.startswith("theorem solution_fine : Easy")
+    assert "By frobnication." in prompts["prover"][0] and "1 = 1" in prompts["prover"][0]
+    assert "The gate refused the proof" in prompts["prover"][2]
 
 
 def test_where_the_workbench_fails_no_proof_is_bought():
     result, prompts = run(workbench=lambda asked: Finished(failure="`lake build workbench` failed"))
-    assert (result.status, prompts["proof"]) == ("unavailable", []) and "lake build" in result.reason
+    assert (result.status, prompts["prover"]) == ("unavailable", []) and "lake build" in result.reason
 
 
 def test_the_loop_is_bounded():
-    result, prompts = run(proof=[proof("guess")])
-    assert result.status == "not-proved" and 1 < len(prompts["proof"]) <= ProverParams().max_calls
+    result, prompts = run(prover=[proof("guess")])
+    assert result.status == "not-proved" and len(prompts["prover"]) == PROVER_REPLIES
     assert result.statement.strip() == STATEMENT
 
 
@@ -132,7 +129,7 @@ def test_a_corrected_statement_answers_the_earlier_difference():
 )
 def test_an_unreadable_comparison_freezes_nothing(reply):
     result, prompts = run(comparison=[reply, SAME])
-    assert (result.status, prompts["proof"]) == ("statement-rejected", [])
+    assert (result.status, prompts["prover"]) == ("statement-rejected", [])
 
 
 def test_a_models_statement_is_written_again_for_a_kernel_with_bugs():
@@ -150,7 +147,7 @@ def test_a_models_statement_is_written_again_for_a_kernel_with_bugs():
 def test_a_supplied_statement_is_used_as_it_is():
     result, prompts = run(LeanParams(statement=STATEMENT))
     assert (result.checked, result.supplied, result.statement) == (True, True, STATEMENT)
-    assert calls(prompts) == {"proof": 1}
+    assert calls(prompts) == {"prover": 1}
 
 
 def test_a_disproof_must_prove_the_negation():

@@ -5,15 +5,31 @@ proves any goal from earlier theorems, and `apply a <;> assumption` one that `a`
 """
 
 import re
+from decimal import Decimal
 
-from models.jobs import Call
-from models.spec import Kind
+from models.billing.pricing import FREE, Rates, Tariff
+from models.jobs import Call, Finished
+from models.spec import Kind, ModelSpec
+from producer.kinds.fill.findings import FillFindings
 from tests.support.inline import InlineRun
 from tests.verify.scripts import CAST, spec
+from worker.kinds.fill.params import FillFile, FillParams
 from worker.kinds.fill.planner import FillPlanner
-from worker.kinds.fill.state import FillParams, FillState
+from worker.kinds.fill.state import FillState
+from worker.kinds.fill.workload import Workload
+from worker.planning.contract import UNAFFORDABLE, Amendment
 from worker.proof.lean.records import ProverParams
-from worker.tools.lean.reports import Command, Goal, LeanOutcome, Note, Outcomes, Sorry, Survey
+from worker.tools.lean.reports import (
+    Command,
+    Found,
+    Goal,
+    LeanOutcome,
+    Note,
+    Outcomes,
+    Sorry,
+    Survey,
+    Surveys,
+)
 from worker.tools.lean.verdict import Declaration, LeanVerdict
 
 THEOREM = re.compile(r"theorem (\S+) : (\w+) := by\s+(.+)")
@@ -54,11 +70,17 @@ def _commands(text, known, under=None):
         )
 
 
-def _trial(text, known, under):
+def _step(text, known, under):
     if text.startswith("#check"):
         note = Note(severity="information", line=1, column=0, text=f"{text.split()[1]} : a type")
-        return LeanOutcome(commands=(Command(start=0, stop=len(text), notes=(note,)),))
-    return LeanOutcome(commands=tuple(_commands(text, dict(known), dict(under))))
+        return (Command(start=0, stop=len(text), notes=(note,)),)
+    return tuple(_commands(text, known, under))
+
+
+def _trial(before, trial):
+    known, under = {}, {}
+    assert not any(each.errors for each in _commands(before, known, under)), before
+    return LeanOutcome(steps=[_step(step["text"], known, under) for step in trial["steps"]])
 
 
 def _gate(original, filled):
@@ -81,15 +103,20 @@ def _gate(original, filled):
 
 def toy_lean(asked):
     if asked["task"] == "survey":
-        holed = tuple(each for each in _commands(asked["source"], {}) if each.holes)
-        return Survey(commands=holed, lean_version="0").stored()
+        holed = {
+            name: Survey(commands=[it for it in _commands(file["source"], {}) if it.holes], lean_version="0")
+            for name, file in asked["files"].items()
+        }
+        return Surveys(files=holed).stored()
     if asked["task"] == "filled":
         return _gate(asked["original"], asked["filled"]).stored()
-    known, under, parts = {}, {}, []
-    for part in asked["parts"]:
-        assert not any(each.errors for each in _commands(part["text"], known, under)), part["text"]
-        parts.append(tuple(_trial(trial["text"], known, under) for trial in part["trials"]))
-    return Outcomes(parts=tuple(parts)).stored()
+    if asked["task"] == "lookup":
+        return Found(
+            **{kind: [f"all on {it}" for it in asked[kind]] for kind in ("searches", "reads")}
+        ).stored()
+    source = asked["file"]["source"]
+    parts = [[_trial(source[: part["place"]], each) for each in part["trials"]] for part in asked["parts"]]
+    return Outcomes(parts=parts).stored()
 
 
 def proof(tactic, *lemmas):
@@ -106,32 +133,74 @@ def theorems(*goals):
     return "".join(f"theorem t{number} : {goal} := by\n  sorry\n\n" for number, goal in enumerate(goals))
 
 
-class Fill:
-    """A fill in memory. `proofs` and `sketches` hold each goal's replies in turn; after them, all fail."""
+class Fill(InlineRun):
+    """A fill in memory, of a text or of several files. `replies` holds each goal's in turn, and then all fail.
 
-    def __init__(self, raw, proofs=None, sketches=None, /, *, lean=toy_lean, cast=CAST, seed=0, **prover):
-        self.params = FillParams(name="File.lean", raw=raw, cast=cast, prover=ProverParams(**prover))
-        self.replies, self.lean = {"proof": proofs or {}, "sketch": sketches or {}}, lean
-        self.prompts = {}  # By kind of call and goal.
-        self.inline = InlineRun(FillPlanner(spec(Kind.FILL, self.params)), self._answer, seed=seed)
+    With a `budget`, each call costs a dollar, and may cost a little more.
+    """
+
+    def __init__(self, files, replies=None, /, *, lean=toy_lean, seed=0, budget=None, **params):
+        super().__init__(None, self._answer, seed=seed, funds=Decimal(budget or 0))
+        files = [FillFile(name="File.lean", raw=files)] if isinstance(files, str) else files
+        prover = {name: params.pop(name) for name in ProverParams.model_fields if name in params}
+        self.replies, self.lean, self.priced = replies or {}, lean, budget is not None
+        self.prompts = {}  # By goal, the last turn of each call.
+        prover = ProverParams(**({} if self.priced else {"attempts": 12}) | prover)
+        self.params = FillParams(
+            **{"name": "File.lean", "files": files, "cast": CAST, "prover": prover} | params
+        )
 
     def _answer(self, job):
         if not isinstance(job, Call):
             return self.lean(job.arguments)
-        prompt = job.request.messages[0].content
-        kind, number = re.search(r"/(proof|sketch)-(\d+)", job.key).groups()
-        goal = re.search(r"⊢ (.+)\n===== END GOAL AT THE HOLE", prompt)[1]
-        self.prompts.setdefault((kind, goal), []).append(prompt)
-        replies = self.replies[kind].get(goal, [])
-        if "so a proof that uses one is refused" in prompt:
-            replies = self.replies[kind].get(f"{goal} unaided", replies)
-        return replies[int(number) - 1] if int(number) <= len(replies) else proof("stumble")
+        if self.priced and self.funds < 1:
+            return Finished(failure=UNAFFORDABLE)
+        messages = job.request.messages
+        found = re.search(r"⊢ ([^\n]+)\n===== END GOAL AT THE HOLE", messages[0].content)
+        asked = self.prompts.setdefault(goal := found[1] if found else "judge", [])
+        asked.append(messages[-1].content)
+        turn = len(messages) // 2 if found else len(asked) - 1
+        return [*self.replies.get(goal, [])[turn:], proof("stumble")][0]
 
-    def run(self):
-        self.conclusion = self.inline.run()
-        self.state = FillState(self.params, self.inline.results())
+    def _finish(self, job):
+        ended = super()._finish(job)
+        cost = Decimal(self.priced and bool(ended.model))
+        self.funds -= cost
+        return ended.model_copy(update={"usd": cost})
+
+    def _plan(self, params):
+        tariff = Tariff.flat(Rates(miss=Decimal(0), output=Decimal(1001))) if self.priced else FREE
+        sizes = {"efforts": ["off", "high"], "default_effort": "high", "context": 100_000, "max_output": 1000}
+        model = ModelSpec(
+            alias="m", name="m", api="deepseek", base_url="http://127.0.0.1", tariff=tariff, **sizes
+        )
+        self.params = params
+        self.planner = FillPlanner(spec(Kind.FILL, params).model_copy(update={"models": {"m": model}}))
+
+    def run(self, **changes):
+        """Runs it, or resumes it with these changes."""
+        self._plan(self.params.model_copy(update=changes))
+        if self.params.surveys is None:
+            self.play(self.planner.review(self))
+            if isinstance(step := self.planner.review(self), Amendment):
+                self._plan(FillParams.model_validate(step.params))
+        self.conclusion = super().run()
+        self.state = FillState(Workload(self.params), self.results())
+        self.found = FillFindings(self.state)
         return self
+
+    def add_budget(self, dollars):
+        self.funds += dollars
+        revived = [key for key, done in self.done.items() if any(job.failure for job in done.values())]
+        for key in revived:
+            self.done[key] = {name: job for name, job in self.done[key].items() if not job.failure}
+        self.play([self.lanes[key] for key in revived])
+        return self.run()
 
     @property
     def calls(self):
-        return {" ".join(key): len(prompts) for key, prompts in self.prompts.items()}
+        return {goal: len(prompts) for goal, prompts in self.prompts.items()}
+
+    @property
+    def statuses(self):
+        return [each.status for each in self.found.holes]

@@ -92,7 +92,9 @@ def both(one: Callable[[], T], other: Callable[[], U]) -> tuple[T, U]:
     return cast(tuple[T, U], tuple(together(one, other)))
 
 
-def rationed(steps: Steps, script: Callable[[Steps], T], refusal: Callable[[Sequence[Call]], str | None]) -> T:
+def rationed(
+    steps: Steps, script: Callable[[Steps], T], refusal: Callable[[Sequence[Call]], str | None]
+) -> T:
     """The script's result, where calls that `refusal` speaks against fail with its words, and are not sent.
 
     Nothing of that is stored, so the script goes on from there once they are allowed. It sees all the calls

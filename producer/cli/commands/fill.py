@@ -28,7 +28,9 @@ SHARED_RESUME_OPTIONS = ("budget_each",)
 @click.option("--no-model", is_flag=True, help="Try Lean's own automation only, which costs nothing.")
 @click.option("--budget-each", type=Dollars(), help="The dollar cap of each hole.")
 @click.option(
-    "--attempts", type=ATTEMPTS, help="The most replies for one hole.  [default: none, or 40 if they are free]"
+    "--attempts",
+    type=ATTEMPTS,
+    help="The most replies for one hole.  [default: none, or 40 if they are free]",
 )
 @click.option(
     "--depth", type=click.IntRange(0, MAX_DEPTH), help="Levels of lemmas; 0 never splits.  [default: 2]"

@@ -53,7 +53,9 @@ RESUME_OPTIONS = [
     *CAST_OPTIONS,
 ]
 LIST_RESUME_OPTIONS = [
-    click.Option(["--budget-each"], type=Dollars(), help="List or fill: the dollar cap of each problem or hole.")
+    click.Option(
+        ["--budget-each"], type=Dollars(), help="List or fill: the dollar cap of each problem or hole."
+    )
 ]
 _FOR_ONE_PROBLEM = {
     "earlier": "--from",

@@ -1,4 +1,4 @@
-"""Turns the options of `fill` into a run that is ready to be stored, and those of `resume` into its changes."""
+"""Turns the options of `fill` into a run, and those of `resume` into its changes."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -59,7 +59,9 @@ class FillOptions:
 def _prover(flags: FillOptions, model: ModelSpec | None) -> ProverParams:
     free = model and (model.tariff.free or model.simulated)
     given = {"attempts": flags.attempts or (FREE_REPLIES if free else None), "depth": flags.depth}
-    return ProverParams(split_first=flags.split_first, **{name: it for name, it in given.items() if it is not None})
+    return ProverParams(
+        split_first=flags.split_first, **{name: it for name, it in given.items() if it is not None}
+    )
 
 
 def _surveyed(params: FillParams, modules: Sequence[Module]) -> FillParams:
@@ -79,7 +81,7 @@ def _check_share(params: FillParams, models: Mapping[str, ModelSpec]) -> None:
         call = reservation(params.cast.parts[Role.FORMALIZER], models, _prompt_bytes(params))
         if params.budget_each < call:
             raise UserError(
-                f"One call may cost {dollars(call)}, more than --budget-each. Raise it, or lower --max-tokens."
+                f"One call may cost {dollars(call)}. Raise --budget-each to that, or lower --max-tokens."
             )
 
 
@@ -88,12 +90,16 @@ def _estimate(work: Workload, models: Mapping[str, ModelSpec]) -> Estimate:
     holes = sum(map(work.is_for_model, work.holes))
     if params.surveys is None:
         holes = sum(len(_HOLE.findall(code_of(each))) for each in work.sources)
-    notes = [f"{params.name} has {counted(holes, 'hole')} to prove. Automation tries each first, for nothing."]
+    notes = [
+        f"{params.name} has {counted(holes, 'hole')} to prove. Automation tries each first, for nothing."
+    ]
     if params.cast is None:
         return Estimate({}, (Decimal(0), Decimal(0)), {}, notes)
     replies = params.prover.attempts or ESTIMATED_REPLIES
     if not params.prover.attempts:
-        notes.append(f"High is for {replies} replies a hole. A hard one goes on until its share of the cap is spent.")
+        notes.append(
+            f"High is for {replies} replies a hole. A hard one goes on until its share of the cap is spent."
+        )
     calls = {Role.FORMALIZER: (0, holes * replies)} | ({Role.CHECKER: (0, holes)} if params.answers else {})
     cost = estimate(params.cast, models, calls, _prompt_bytes(params), notes, lanes=holes)
     most = cost.usd[1] if params.budget_each is None else min(cost.usd[1], holes * params.budget_each)
@@ -105,16 +111,20 @@ def _warnings(work: Workload) -> list[str]:
     if more := len(work.broken[WARNINGS:]):
         shown.append(f"{more:,} more are left out too. The report lists them.")
     if not work.params.answers and (asking := sum(bool(hole.blanks) for hole in work.holes)):
-        shown.append(f"No model is asked for {counted(asking, 'hole')} whose goal needs an answer. Add --answers.")
+        shown.append(
+            f"No model is asked for {counted(asking, 'hole')} whose goal needs an answer. Add --answers."
+        )
     return shown
 
 
 def draft(context: Context, flags: FillOptions, choices: Choices, endpoint: Endpoint) -> Draft:
     """The draft of a fill. On a fleet this machine may have no Lean, so a worker surveys the files first."""
-    found = gather(flags.path, flags.lean_project, flags.only, context.settings.results_dir)
+    found = gather(flags.path, flags.lean_project, flags.only, context.settings.results)
     prompts, cast, models = checked_prompts(flags.prompts), None, dict[str, ModelSpec]()
     if not flags.no_model:
-        cast, models = build_cast(context, choices, [Role.FORMALIZER, *[Role.CHECKER] * flags.answers], endpoint)
+        cast, models = build_cast(
+            context, choices, [Role.FORMALIZER, *[Role.CHECKER] * flags.answers], endpoint
+        )
     params = FillParams(
         name=flags.path.resolve().name if flags.path.is_dir() else flags.path.name,
         layout=found.layout,
@@ -152,10 +162,15 @@ def revise(context: Context, run: StoredRun, given: dict[str, Any]) -> Revision:
     params = FillParams.model_validate(run.spec.params)
     if params.cast is None and given.keys() & {"budget_each", "attempts"}:
         raise UserError(f"Run {run.id} asks no model. Fill its files again, without --no-model.")
-    seconds, gigabytes = given.get("lean_seconds", params.limits.seconds), given.get("lean_memory", params.limits.gigabytes)
+    seconds, gigabytes = (
+        given.get("lean_seconds", params.limits.seconds),
+        given.get("lean_memory", params.limits.gigabytes),
+    )
     changes = {
         "budget_each": given.get("budget_each", params.budget_each),
-        "prover": params.prover.model_copy(update={"attempts": given.get("attempts", params.prover.attempts)}),
+        "prover": params.prover.model_copy(
+            update={"attempts": given.get("attempts", params.prover.attempts)}
+        ),
         "limits": lean_limits(seconds, gigabytes),
     }
     _check_share(params := params.model_copy(update=changes), run.spec.models)

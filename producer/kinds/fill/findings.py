@@ -116,7 +116,9 @@ class FillFindings:
             proof, reason = state.kept.get(number), None
             if proof and proof.id in state.objections[number]:
                 proof = None
-            needs = [name for name in proof.rests_on if (work.group(hole), name) not in proved] if proof else []
+            needs = (
+                [name for name in proof.rests_on if (work.group(hole), name) not in proved] if proof else []
+            )
             if (proof or number in answered) and number in state.doubted:
                 status, reason = HoleStatus.CONDITIONAL, "No model has found its answer to be a real one."
             elif needs:
@@ -129,9 +131,11 @@ class FillFindings:
             else:
                 status, reason = self._left(hole, result)
             free = proof == state.automated.get(number) or not (result and result.replies)
-            by = proof and ("automation" if free else "model")
+            by = ("automation" if free else "model") if proof else None
             file = work.place(hole)[0]
-            reports.append(HoleReport(hole, file, status, proof, reason, result, by, self.spend.get(hole.label)))
+            reports.append(
+                HoleReport(hole, file, status, proof, reason, result, by, self.spend.get(hole.label))
+            )
         return reports
 
     @cached_property
@@ -217,29 +221,42 @@ class FillFindings:
         if self.filled:
             lines.append(f"Automation filled {free:,}, and a model {len(self.filled) - free:,}.")
         if answers := sum(each.verdict is AnswerVerdict.ANSWER for each in self.state.answers):
-            lines.append(f"A model supplied {counted(answers, 'answer')}. Read each: the kernel cannot judge it.")
+            lines.append(
+                f"A model supplied {counted(answers, 'answer')}. Read each: the kernel cannot judge it."
+            )
         if refuted := sum(each.status is HoleStatus.REFUTED for each in self.holes):
             lines.append(f"Shown to be false: {counted(refuted, 'goal')}.")
         if waiting := sum(each.status is HoleStatus.FOUND for each in self.holes):
             lines.append(f"Not yet through the gate: {counted(waiting, 'proof')}.")
         if broken := self.state.work.broken:
-            lines.append(f"Left out, since Lean rejects it or what it may need: {counted(len(broken), 'part')}.")
+            lines.append(
+                f"Left out, since Lean rejects it or what it may need: {counted(len(broken), 'part')}."
+            )
         if self.theorems and not self.statements:
-            proved, total = sum(not each.flaw for _, each in self.theorems), counted(len(self.theorems), "statement")
+            proved, total = (
+                sum(not each.flaw for _, each in self.theorems),
+                counted(len(self.theorems), "statement"),
+            )
             lines.append(f"The kernel of Lean {self.lean_version} accepts {proved:,} of {total}.")
         return lines
 
     def fields(self) -> Json:
         written, lone = bool(self.theorems) or None, self.params.layout is Layout.FILE
-        fields = {
+        fields: Json = {
             "filled_file": self.copy_name if written and lone else None,
             "filled_folder": self.copy_name if written and not lone else None,
             "diff_file": written and self.diff_name,
             "holes": [each.fields() for each in self.holes],
-            "theorems": [each.stored() | {"file": at[0], "proved": not each.flaw} for at, each in self.theorems],
+            "theorems": [
+                each.stored() | {"file": at[0], "proved": not each.flaw} for at, each in self.theorems
+            ],
             "answers": [
                 each.answer.stored()
-                | {"file": each.place[0], "verdict": each.verdict, "reason": each.judgement and each.judgement.reason}
+                | {
+                    "file": each.place[0],
+                    "verdict": each.verdict,
+                    "reason": each.judgement and each.judgement.reason,
+                }
                 for each in self.state.answers
             ],
             "errors": [

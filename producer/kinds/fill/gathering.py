@@ -35,7 +35,9 @@ def _graph(modules: Sequence[Module]) -> Graph:
     try:
         return {name: graph[name] for name in TopologicalSorter(graph).static_order()}
     except CycleError as error:
-        raise UserError(f"{' imports '.join(reversed(error.args[1]))}. Remove one of those imports.") from None
+        raise UserError(
+            f"{' imports '.join(reversed(error.args[1]))}. Remove one of those imports."
+        ) from None
 
 
 def _under(graph: Graph, names: Iterable[str]) -> set[str]:
@@ -62,7 +64,9 @@ def _groups(graph: Graph) -> dict[str, int]:
     return groups
 
 
-def _selected(only: Sequence[str], modules: Sequence[Module], folder: Path) -> tuple[dict[str, bool], list[str]]:
+def _selected(
+    only: Sequence[str], modules: Sequence[Module], folder: Path
+) -> tuple[dict[str, bool], list[str]]:
     """Whether each file that may matter is wanted whole, by its path, and the names of declarations."""
     paths, others = chosen(only, modules, folder)
     whole = {*paths} if paths or others else {each.path for each in modules}
@@ -92,9 +96,15 @@ def _standing_alone(
     folder = path if path.is_dir() else path.parent
     wanted, names = _selected(only, found, folder)
     inside = project and not is_table(path) and folder.resolve().is_relative_to(project)
-    own = {Path(project, each.path).resolve(): each for each in read_project(Path(project))} if project and inside else {}
+    own = (
+        {Path(project, each.path).resolve(): each for each in read_project(Path(project))}
+        if project and inside
+        else {}
+    )
     files = [
-        FillFile(name=each.path, raw=each.raw, module=module and module.name, group=at, whole=wanted[each.path])
+        FillFile(
+            name=each.path, raw=each.raw, module=module and module.name, group=at, whole=wanted[each.path]
+        )
         for at, each in enumerate(found)
         if each.path in wanted
         for module in [own.get((folder / each.path).resolve())]
@@ -120,8 +130,12 @@ def gather(path: Path, lean_project: Path | None, only: Sequence[str], results: 
         return _of_project(path, only)
     project = project_of(path, lean_project)
     if path.is_dir():
-        apart = results.resolve() if results.resolve().is_relative_to(path.resolve()) else None
-        found = [it for it in read_separate(path) if not (apart and (path / it.path).resolve().is_relative_to(apart))]
+        apart = results if results.is_relative_to(path.resolve()) else None
+        found = [
+            it
+            for it in read_separate(path)
+            if not (apart and (path / it.path).resolve().is_relative_to(apart))
+        ]
         return _standing_alone(Layout.STATEMENTS, path, found, only, project)
     if is_table(path):
         return _standing_alone(Layout.STATEMENTS, path, read_statements(path), only, project)

@@ -35,27 +35,36 @@ def _board(run: StoredRun) -> RenderableType:
 
 
 def _entry(title: str, *texts: str) -> list[RenderableType]:
-    return ["", Text(one_line(title), "bold"), *(Padding.indent(Text(plain(text)), 2) for text in texts if text)]
+    return [
+        "",
+        Text(one_line(title), "bold"),
+        *(Padding.indent(Text(plain(text)), 2) for text in texts if text),
+    ]
 
 
 def _remaining(found: FillFindings, report: HoleReport, with_goal: bool) -> list[RenderableType]:
     hole = report.hole
     where = f"line {hole.line}" if found.params.layout is Layout.FILE else f"{report.file}:{hole.line}"
     goal = "\n".join(hole.site.goal.split("\n")[-GOAL_LINES:])
-    entry = _entry(f"{hole.name}, {where}: {report.status}", goal, one_line(report.reason or "", REASON_CHARACTERS))
+    entry = _entry(
+        f"{hole.name}, {where}: {report.status}", goal, one_line(report.reason or "", REASON_CHARACTERS)
+    )
     return entry if with_goal else entry[1:2]
 
 
 def _details(found: FillFindings) -> Iterator[RenderableType]:
     answers, broken = found.state.answers, found.state.work.broken
     for each in answers[:SHOWN_GOALS]:
-        yield from _entry(f"Supplied for {each.answer.name}:", one_line(each.answer.answer, REASON_CHARACTERS))
+        yield from _entry(
+            f"Supplied for {each.answer.name}:", one_line(each.answer.answer, REASON_CHARACTERS)
+        )
     for left in broken[:SHOWN_GOALS]:
         yield from _entry(f"{left.label}: left out", one_line(left.message, REASON_CHARACTERS))
     for number, report in enumerate(found.remaining[:SHOWN_NAMES]):
         yield from _remaining(found, report, number < SHOWN_GOALS)
     if unproved := found.unproved_without_hole:
-        yield from ("", *(Text(one_line(f"Not proved: {it.label} {it.flaw}.")) for it in unproved[:SHOWN_GOALS]))
+        yield ""
+        yield from (Text(one_line(f"Not proved: {it.label} {it.flaw}.")) for it in unproved[:SHOWN_GOALS])
     if found.remaining[SHOWN_NAMES:] or any(each[SHOWN_GOALS:] for each in (answers, broken, unproved)):
         yield from ("", "The report has the rest.")
 
@@ -70,7 +79,10 @@ def _closing(run: StoredRun) -> RenderableType:
     if found.theorems:
         copy = found.copy_name + "/" * (found.params.layout is not Layout.FILE)
         names = ", ".join([*[STATEMENTS_FILE] * bool(found.statements), copy])
-        parts += ["", Text(plain(f"{names} and {found.diff_name} are beside the report. Yours are unchanged."))]
+        parts += [
+            "",
+            Text(plain(f"{names} and {found.diff_name} are beside the report. Yours are unchanged.")),
+        ]
     return Group(*parts)
 
 

@@ -76,11 +76,15 @@ def statements(state: FillState, holes: Sequence["HoleReport"]) -> list[Statemen
     for place, own in by_place.items():
         left = next((each.status.value for each in own if each.status != "filled"), None)
         status = left or (PROVED if place in state.accepted else "conditional")
-        found.append(Statement(own[0].hole.name, *place, status, own, "\n".join(answers.get(place, ())) or None))
+        found.append(
+            Statement(own[0].hole.name, *place, status, own, "\n".join(answers.get(place, ())) or None)
+        )
     order = {each.name: at for at, each in enumerate(work.params.files)}
     whole = {each.name for each in work.params.files if each.whole}
     for broken in (each for each in work.broken if each.file in whole and _is_statement(each)):
-        found.append(Statement((broken.fault and broken.fault.name) or broken.file, broken.file, broken.line, ERROR))
+        found.append(
+            Statement((broken.fault and broken.fault.name) or broken.file, broken.file, broken.line, ERROR)
+        )
     return sorted(found, key=lambda each: (order[each.file], each.line or 0))
 
 

@@ -130,7 +130,9 @@ def funded(
 
 
 def _lean(context: Context, flags: SearchFlags) -> LeanParams | None:
-    if not (flags.lean or flags.lean_statement or flags.lean_project or flags.lean_seconds or flags.lean_memory):
+    if not (
+        flags.lean or flags.lean_statement or flags.lean_project or flags.lean_seconds or flags.lean_memory
+    ):
         return None
     local = context.settings.broker_url is None
     limits = lean_limits(flags.lean_seconds, flags.lean_memory)

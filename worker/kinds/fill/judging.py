@@ -31,7 +31,9 @@ class Judgement(Frozen):
 
 
 def _read(reply: Sections) -> Judgement:
-    return Judgement(verdict=reply.choice("verdict", AnswerVerdict, last=True), reason=reply.required("reason"))
+    return Judgement(
+        verdict=reply.choice("verdict", AnswerVerdict, last=True), reason=reply.required("reason")
+    )
 
 
 # It gets no second try, since the verdict of one is never a pass.

@@ -1,4 +1,4 @@
-"""The planner of `producer fill`: automation, and then rounds of a model's work, each followed by the gate."""
+"""The planner of `producer fill`: automation, then rounds of a model's work, each with the gate."""
 
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -92,7 +92,7 @@ class FillPlanner:
         return self._conclude(state)
 
     def _gates(self, state: FillState) -> Iterator[Lane]:
-        """A gate for each group with new proofs. One with none shows, before any spend, that the gate works."""
+        """A gate for each group with new proofs. One with none shows before any spend that it works."""
         work, limits = self._work, self._params.limits
         works = any(each.verdict.declarations for each in state.latest.values())
         for group, files in work.groups.items():
@@ -105,7 +105,9 @@ class FillPlanner:
 
     def _conclude(self, state: FillState) -> Conclusion:
         waiting = {number for number, each in state.results.items() if each.failure == UNAFFORDABLE}
-        waiting |= {it.owner.number for it in state.answers if it.judgement and it.judgement.failure == UNAFFORDABLE}
+        waiting |= {
+            it.owner.number for it in state.answers if it.judgement and it.judgement.failure == UNAFFORDABLE
+        }
         if waiting:
             reason = f"{SHORT_OF_MONEY} cannot pay for the next call on {counted(len(waiting), 'hole')}."
             return Conclusion("paused", reason=reason)
@@ -134,7 +136,9 @@ class FillPlanner:
                 case FillLane.ANSWER:
                     assert self._askers
                     case = ToJudge.model_validate(lane.brief)
-                    return judge(replace(self._askers(steps, route=case.route), from_reserve=True), case).stored()
+                    return judge(
+                        replace(self._askers(steps, route=case.route), from_reserve=True), case
+                    ).stored()
         except LeanJobFailed as failure:
             return {"failure": str(failure)}
 
@@ -178,7 +182,9 @@ class FillPlanner:
                 also=also,
             )
 
-        placement = Placement.of(work.sources[hole.file], hole, terms.given if work.asks_answer(hole) else None)
+        placement = Placement.of(
+            work.sources[hole.file], hole, terms.given if work.asks_answer(hole) else None
+        )
         if terms.given and not blanks:  # Only now is there a statement for automation to try.
             batch = automation.candidates(placement, survey.libraries)
             (proof,) = automation.automate(setting(steps).bench, [batch], (*barred, *terms.lost))

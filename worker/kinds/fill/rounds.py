@@ -15,7 +15,9 @@ from worker.planning.contract import UNAFFORDABLE, Lane
 from worker.proof.lean.allowance import HAD_ITS_TURN
 from worker.proof.lean.holes import Hole
 
-LEAST_SHARE = Decimal("1e-9")  # With no money left, each next call is still asked for, and so found unaffordable.
+LEAST_SHARE = Decimal(
+    "1e-9"
+)  # With no money left, each next call is still asked for, and so found unaffordable.
 
 
 class Terms(Frozen):
@@ -62,7 +64,9 @@ class Round:
             refuted=[name for name in before.refuted if name not in own],
             lost=sorted(before.lost) if proof else (),
             objections=self._state.objections[hole.number],
-            given={each.number: before.given[each.number] for each in hole.blanks if each.number in before.given},
+            given={
+                each.number: before.given[each.number] for each in hole.blanks if each.number in before.given
+            },
             proved=before.proved[-self.NAMED :],
         )
 
@@ -103,7 +107,11 @@ class Round:
         """The lanes of the next round. `funds` is None for a model that costs nothing."""
         state = self._state
         unchecked = (group for group, gated in state.latest.items() if not gated.verdict.declarations)
-        wanted = [each for group in sorted(self._work.groups.keys() - {*unchecked}) for each in self._of_group(group)]
+        wanted = [
+            each
+            for group in sorted(self._work.groups.keys() - {*unchecked})
+            for each in self._of_group(group)
+        ]
         lanes = []
         for hole, terms in wanted:
             result, key = state.results.get(hole.number), hole_key(hole)

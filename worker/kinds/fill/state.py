@@ -52,7 +52,7 @@ class Supplied:
 
     @property
     def verdict(self) -> AnswerVerdict | None:
-        return self.judgement and self.judgement.verdict
+        return self.judgement.verdict if self.judgement else None
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,9 @@ class FillState:
         return named or self.work.params.files[self.work.groups[group][0]].name
 
     def declarations(self, gated: Gated) -> Iterator[tuple[Place, Declaration]]:
-        return (((self._file(gated.group, each.file), each.line), each) for each in gated.verdict.declarations)
+        return (
+            ((self._file(gated.group, each.file), each.line), each) for each in gated.verdict.declarations
+        )
 
     def supplied(self, gated: Gated) -> Iterator[Supplied]:
         work = self.work
@@ -176,7 +178,7 @@ class FillState:
 
     @cached_property
     def current(self) -> dict[int, Gated]:
-        """By group, the gate's word on the very proofs that are found, or that it cannot check the original."""
+        """By group, the gate's word on the very proofs that are found, or on an original that fails it."""
         found = {}
         for group, gates in self.gates.items():
             wanted = gates and self.to_gate(group).id
@@ -208,7 +210,7 @@ class FillState:
         places = {each.place for each in self.answers if each.verdict is not AnswerVerdict.ANSWER}
         blanks = {hole.number for place in places for hole in self.work.siblings[place]}
         holes = self.work.all_holes if blanks else ()
-        return {hole.number for hole in holes if any(each.number in blanks for each in (hole, *hole.blanks))}
+        return {hole.number for hole in holes if not blanks.isdisjoint(hole.with_blanks)}
 
     @cached_property
     def accepted(self) -> set[Place]:
@@ -222,7 +224,9 @@ class FillState:
         work = self.work
         complete = (
             not work.broken
-            and all(work.place(hole) in self.accepted and hole.number not in self.doubted for hole in work.holes)
+            and all(
+                work.place(hole) in self.accepted and hole.number not in self.doubted for hole in work.holes
+            )
             and all(each.verdict.declarations for each in self.latest.values())
             and all(each.name != UNEXAMINED for _, each in self.verdicts)
         )

@@ -85,7 +85,7 @@ class Workload:
             for hole in self.all_holes
             if files[hole.file].whole or any(self.is_named(hole, name) for name in only)
         ]
-        numbers = {each.number for hole in asked for each in (hole, *hole.blanks)}
+        numbers = {number for hole in asked for number in hole.with_blanks}
         return [hole for hole in self.all_holes if hole.number in numbers]
 
     def asks_answer(self, hole: Hole) -> bool:

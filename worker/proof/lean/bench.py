@@ -68,7 +68,9 @@ class Bench:
     def look_up(self, place: int, searches: Sequence[str], reads: Sequence[str], characters: int) -> Found:
         question = {"place": place, "searches": searches, "reads": reads}
         answer = self._ask(
-            "lookup", question, lambda: Lookup(setup=self.setup, file=self.file, characters=characters, **question)
+            "lookup",
+            question,
+            lambda: Lookup(setup=self.setup, file=self.file, characters=characters, **question),
         )
         return Found.model_validate(answer)
 

@@ -30,7 +30,7 @@ def _with_suggestions(text: str, commands: Sequence[Command]) -> str:
 
 
 def unsound(step: Step, commands: Sequence[Command], allowed: Collection[str] = ()) -> Iterator[str]:
-    """What the gate would refuse in a step that compiles. `allowed` are the axioms that the user's text had."""
+    """What the gate would refuse in a step that compiles. `allowed` are the user's own axioms."""
     for name in sorted({name for each in commands for name in each.axioms}.difference(allowed)):
         what = "a `sorry` in a library" if name == "sorryAx" else f"the axiom `{shown_name(name)}`"
         yield f"It rests on {what}, which is not allowed."
@@ -71,7 +71,9 @@ class Candidate:
     def trial(self, seconds: int) -> Trial:
         """Its trial. One that succeeds spares those after it, unless something is still to be judged."""
         settles = None if self.by_model or self.searches else self.span
-        return Trial(steps=self.steps, seconds=self.seconds or seconds, heartbeats=self.heartbeats, settles=settles)
+        return Trial(
+            steps=self.steps, seconds=self.seconds or seconds, heartbeats=self.heartbeats, settles=settles
+        )
 
 
 @dataclass(frozen=True)
@@ -88,13 +90,20 @@ class Tried:
     def open_lemmas(self) -> dict[int, Site]:
         """The `sorry` of each lemma that has one, by the lemma's position."""
         pairs = enumerate(zip(self.candidate.proof.lemmas, self.helpers, strict=False))
-        return {at: Site.of(text, 0, each, each.holes[0]) for at, (text, step) in pairs for each in step if each.holes}
+        return {
+            at: Site.of(text, 0, each, each.holes[0])
+            for at, (text, step) in pairs
+            for each in step
+            if each.holes
+        }
 
     @property
     def rests_on(self) -> set[str]:
         """The user's declarations with a `sorry` that it uses, and that its command did not use before."""
         used = {name for step in self.outcome.steps[-1:] for each in step for name in each.rests_on}
-        added = self.outcome.steps[-1 - len(self.candidate.proof.lemmas) - len(self.candidate.placement.lemmas) :]
+        added = self.outcome.steps[
+            -1 - len(self.candidate.proof.lemmas) - len(self.candidate.placement.lemmas) :
+        ]
         own = {name for step in added for each in step for name in each.declared}
         return used.difference(own, self.candidate.placement.site.command.rests_on)
 
@@ -125,7 +134,9 @@ class Tried:
         if not open_lemmas and self.open_lemmas:
             yield f"A lemma rests on `sorry`. Prove it too.\n\n{said(candidate.steps, self.outcome)}"
         for step, commands in zip(candidate.steps, steps, strict=True):
-            yield from unsound(step, commands, original.axioms) if step.written or commands is steps[-1] else ()
+            yield from (
+                unsound(step, commands, original.axioms) if step.written or commands is steps[-1] else ()
+            )
         for name in sorted(self.rests_on.intersection(barred)):
             yield f"The proof rests on `{shown_name(name)}`, which may not be used. Do without it."
         if own.arity != original.arity:
@@ -152,7 +163,9 @@ def _once(bench: Bench, batches: Sequence[Sequence[Candidate]]) -> list[list[Tri
     def part(batch: Sequence[Candidate]) -> Part:
         placement = batch[0].placement
         axioms = (*placement.site.command.axioms, *placement.site.command.rests_on)
-        return Part(place=placement.start, trials=tuple(each.trial(bench.seconds) for each in batch), axioms=axioms)
+        return Part(
+            place=placement.start, trials=tuple(each.trial(bench.seconds) for each in batch), axioms=axioms
+        )
 
     outcomes = iter(bench.trials([part(batch) for batch in batches if batch]) if any(batches) else ())
     return [list(map(Tried, batch, next(outcomes))) if batch else [] for batch in batches]
@@ -161,7 +174,9 @@ def _once(bench: Bench, batches: Sequence[Sequence[Candidate]]) -> list[list[Tri
 def try_batches(bench: Bench, batches: Sequence[Sequence[Candidate]]) -> list[list[Tried]]:
     """Each hole's candidates as tried, in one job. If a search succeeded, a second tries what it found."""
     results = _once(bench, batches)
-    again = _once(bench, [[found for each in tried if (found := each.with_suggestions())] for tried in results])
+    again = _once(
+        bench, [[found for each in tried if (found := each.with_suggestions())] for tried in results]
+    )
     return [
         [*(each for each in better if not each.complaint(open_lemmas=True)), *tried]
         for tried, better in zip(results, again, strict=True)

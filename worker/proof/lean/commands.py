@@ -15,7 +15,9 @@ _OTHERS = (
     "axiom|opaque|inductive|structure|class|mutual|import|module|prelude|open|set_option|omit|include|namespace"
     "|section|end|variable|universe|attribute|macro|macro_rules|notation|infix[lr]?|syntax|elab|run_cmd"
 )
-_START = re.compile(rf"^(?:@\[|#\w|(?:{'|'.join(DECLARATIONS)}|{_MODIFIERS}|{_OTHERS})(?![\w'.]))", re.MULTILINE)
+_START = re.compile(
+    rf"^(?:@\[|#\w|(?:{'|'.join(DECLARATIONS)}|{_MODIFIERS}|{_OTHERS})(?![\w'.]))", re.MULTILINE
+)
 _HEAD = re.compile(
     r"\s*(?P<lead>(?>(?:open|set_option|omit|include)\s[^\n]*?\sin(?:\s+|$))*)"
     rf"(?>@\[[^\n]*?\]\s*|(?:{_MODIFIERS})\s+)*(?P<keyword>#?\w*)(?:\s+(?P<name>[^\s(\[{{⦃:]+))?"

@@ -40,7 +40,7 @@ def _take_own(draft: Draft, command: Written, placement: Placement) -> bool:
     if tactic is None and not (ours.name and command.name == ours.name):
         return False
     added = [each for each in command.lead if each not in ours.lead]
-    # Around the statement, an `open` could change what it means. Around the tactics, a limit has no effect.
+    # Around the statement, an `open` could change its meaning. Around the tactics, a limit has no effect.
     opened = [each for each in added if each.startswith("open")]
     draft.prefix = "".join(f"{each}\n" for each in added if each.startswith("set_option"))
     draft.own, draft.tactic = command, tactic and "\n".join([*opened, tactic])

@@ -43,7 +43,9 @@ def fit(theirs: Written, ours: Written, blanks: Sequence[Sorry], hole: Sorry) ->
     that is the whole proof, the statement may differ too, since only the user's will be used.
     """
     edges = [ours.head.end(), *(edge for each in (*blanks, hole) for edge in (each.start, each.stop)), None]
-    *fixed, after = (squeezed(ours.code[start:stop]) for start, stop in zip(edges[::2], edges[1::2], strict=True))
+    *fixed, after = (
+        squeezed(ours.code[start:stop]) for start, stop in zip(edges[::2], edges[1::2], strict=True)
+    )
     whole = not after and bool(_WHOLE_PROOF.search(fixed[-1])) and squeezed(ours.code).count(":=by") <= 1
     if whole:
         fixed[-1] = _WHOLE_PROOF.sub("", fixed[-1])

@@ -86,6 +86,10 @@ class Hole(Frozen):
     file: int = 0  # Its file's position in the run.
     blanks: tuple[Blank, ...] = ()  # Those of its file that its goal speaks of.
 
+    @property
+    def with_blanks(self) -> list[int]:
+        return [self.number, *(each.number for each in self.blanks)]
+
 
 def _kind(command: Command, sorry: Sorry, speaks_of_data: bool) -> HoleKind:
     if not all(goal.is_proof for goal in sorry.goals):
@@ -156,7 +160,9 @@ def edits(holes: Iterable[Hole], proofs: Mapping[int, Proof]) -> list[Edit]:
         changes.append((place, place, lemma_block(proof.lemmas, site.text)))
         prefixes.append((place, place, proof.prefix))
         changes.append((place + site.sorry.start, place + site.sorry.stop, site.replacement(proof.tactic)))
-        answered = ((each.sorry, proof.answers[each.number]) for each in hole.blanks if each.number in proof.answers)
+        answered = (
+            (each.sorry, proof.answers[each.number]) for each in hole.blanks if each.number in proof.answers
+        )
         changes += ((sorry.start, sorry.stop, term_for(sorry, answer)) for sorry, answer in answered)
     return sorted([*changes, *prefixes], key=lambda edit: edit[:2])
 

@@ -69,7 +69,7 @@ class Lemmas:
         return tuple(text for text in order if text in helpers or text not in users)
 
     def keep(self, texts: Sequence[str], steps: Sequence[Sequence[Command]], barred: Collection[str]) -> None:
-        """Keeps each of these commands that is a whole lemma with nothing wrong, given what Lean made of them."""
+        """Keeps each of these commands in which Lean found a whole lemma with nothing wrong."""
         spoilt = set(barred)
         for text, commands in zip(texts, steps, strict=False):
             written = Written(text)
@@ -88,5 +88,7 @@ class Lemmas:
                 self.unproved.pop(written.name, None)
 
     def records(self) -> tuple[LemmaRecord, ...]:
-        kept = (LemmaRecord(name=name, text=text, state=LemmaState.PROVED) for name, text in self.kept.items())
+        kept = (
+            LemmaRecord(name=name, text=text, state=LemmaState.PROVED) for name, text in self.kept.items()
+        )
         return (*kept, *self.unproved.values())

@@ -52,12 +52,17 @@ class Placement:
 
     def approach(self, answers: Mapping[int, str]) -> tuple[Step, ...]:
         """The steps from `start` to where helpers go."""
-        between = _answered(self.source[self.start : self.place], self.blanks_before, {**answers, **self.given})
+        between = _answered(
+            self.source[self.start : self.place], self.blanks_before, {**answers, **self.given}
+        )
         return (*[between] * bool(between.text), *map(whole, self.lemmas))
 
     def answered_site(self, answers: Mapping[int, str]) -> tuple[Site, tuple[Span, ...]]:
         """The site with the answers in its statement, and where those are."""
-        step, sorry = _answered(self.site.text, self.blanks_within, {**answers, **self.given}), self.site.sorry
+        step, sorry = (
+            _answered(self.site.text, self.blanks_within, {**answers, **self.given}),
+            self.site.sorry,
+        )
         moved = sorry.moved(len(step.text) - len(self.site.text))
         return self.site.model_copy(update={"text": step.text, "sorry": moved}), step.written
 

@@ -71,7 +71,9 @@ def _file_before(placement: Placement, limit: int) -> str:
 class _Goal:
     """The conversation on one goal."""
 
-    def __init__(self, setting: Setting, placement: Placement, stem: str, key: str, parent: "_Goal | None") -> None:
+    def __init__(
+        self, setting: Setting, placement: Placement, stem: str, key: str, parent: "_Goal | None"
+    ) -> None:
         self.setting, self.placement, self.stem, self.key, self.parent = setting, placement, stem, key, parent
         self.lineage: list[_Goal] = [self, *parent.lineage] if parent else [self]
         self.lemmas, self.answers = Lemmas(), dict[int, str]()
@@ -137,11 +139,15 @@ class _Goal:
         if reply.fault and not reply.unfinished:
             self.fault = reply.fault
         told = [] if reply.fault else [*self._respond(replies.read(reply.text, self._turns.mark or ""))]
-        self._next = UserTurn("lean_result", {"told": told, "fault": reply.fault, "kept": [*self.lemmas.kept]})
+        self._next = UserTurn(
+            "lean_result", {"told": told, "fault": reply.fault, "kept": [*self.lemmas.kept]}
+        )
 
     def _respond(self, asked: replies.Requests) -> Iterator[Told]:
         bench, placement = self.setting.bench, self.placement
-        self.answers |= {blank.number: text for blank, text in zip(placement.asked, asked.answers, strict=False)}
+        self.answers |= {
+            blank.number: text for blank, text in zip(placement.asked, asked.answers, strict=False)
+        }
         if asked.searches or asked.reads:
             room = min(self._turns.settings.room // 8, LOOKUP_CHARACTERS)
             found = bench.look_up(placement.start, asked.searches, asked.reads, room)
@@ -153,7 +159,11 @@ class _Goal:
             if self._settled or self.failure:
                 return
             draft = draft_of(text, placement, asked.lemmas * (kind == "Proof"))
-            self.answers |= {each.number: draft.answers[each.number] for each in placement.asked if each.number in draft.answers}
+            self.answers |= {
+                each.number: draft.answers[each.number]
+                for each in placement.asked
+                if each.number in draft.answers
+            }
             if draft.refutes and kind == "Proof":
                 yield "Refutation", self._refute(draft)
             elif kind == "Check" or not (draft.own or draft.tactic):
@@ -174,7 +184,9 @@ class _Goal:
         trial = Trial(steps=steps, seconds=bench.seconds)
         ((outcome,),) = bench.trials([Part(place=placement.start, trials=(trial,))])
         self.lemmas.keep(lemmas, outcome.steps[len(approach) :], (*self.setting.barred, *self._unanswered))
-        clean = outcome.steps and not any(it.errors or it.holes for step in outcome.steps[len(approach) :] for it in step)
+        clean = outcome.steps and not any(
+            it.errors or it.holes for step in outcome.steps[len(approach) :] for it in step
+        )
         if draft.tactic and clean:
             return self._attempt(draft)
         return said(steps, outcome, len(approach)) or "Lean accepts it, and prints nothing."
@@ -188,11 +200,15 @@ class _Goal:
 
     def _attempt(self, draft: Draft, *, may_split: bool = True) -> str:
         if draft.tactic is None:
-            return f"Only {MARK} can be filled, and all else in the declaration stays as it is. Send just its tactics."
+            return f"Only {MARK} can be filled, and all else stays as it is. Send just its tactics."
         if self._unanswered:
             return f"It was not tried, since there is no answer yet for: {', '.join(self._unanswered)}."
-        lemmas = self.lemmas.under([each.text for each in draft.helpers], draft.tactic, *self.answers.values())
-        tried = self._try(Proof(tactic=draft.tactic, lemmas=lemmas, prefix=draft.prefix, answers=self.answers))
+        lemmas = self.lemmas.under(
+            [each.text for each in draft.helpers], draft.tactic, *self.answers.values()
+        )
+        tried = self._try(
+            Proof(tactic=draft.tactic, lemmas=lemmas, prefix=draft.prefix, answers=self.answers)
+        )
         self.lemmas.keep(tried.candidate.proof.lemmas, tried.helpers, self.setting.barred)
         if (complaint := self._complaint(tried, may_split)) and pruned(tried.proof) != tried.proof:
             needed = self._try(pruned(tried.proof))  # The fault may lie in a lemma that it does not use.
@@ -206,7 +222,9 @@ class _Goal:
     def _submit(self, tried: Tried) -> str:
         """Takes a proof that the workbench accepts, unless something speaks against it."""
         setting, proof = self.setting, tried.proof
-        taken = "\n".join((self.placement.source, setting.bench.setup.challenge or "", *self.placement.lemmas))
+        taken = "\n".join(
+            (self.placement.source, setting.bench.setup.challenge or "", *self.placement.lemmas)
+        )
         tidy = renamed(pruned(proof), self.stem, taken.__contains__)
         if tidy != proof and not self._complaint(again := self._try(tidy), may_split=False):
             proof = again.proof
@@ -223,7 +241,7 @@ class _Goal:
     def _refute(self, draft: Draft) -> str:
         bench, placement = self.setting.bench, self.placement
         if not self.parent and (placement.blanks_before or placement.blanks_within):
-            return "A refutation would show only that one answer is wrong. Prove the statement for the right one."
+            return "That would refute only one answer. Prove the statement for the right one."
         lemmas = self.lemmas.under([each.text for each in draft.helpers])
         complaint = refuting.complaint(bench, placement, lemmas)
         if complaint := complaint or (None if self.parent else refuting.objection(bench, placement, lemmas)):
@@ -266,10 +284,14 @@ class _Goal:
         if complaint := self._bad_split(tried):
             return complaint
         proof, stated = tried.proof, tried.open_lemmas
-        places = (self.placement.of_lemma(site, proof.lemmas[:at], self.answers) for at, site in stated.items())
+        places = (
+            self.placement.of_lemma(site, proof.lemmas[:at], self.answers) for at, site in stated.items()
+        )
         children = dict(zip(stated, together(*(partial(self._child, each) for each in places)), strict=True))
         lemmas = [
-            text for at, lemma in enumerate(proof.lemmas) for text in (children[at].filled() if at in children else [lemma])
+            text
+            for at, lemma in enumerate(proof.lemmas)
+            for text in (children[at].filled() if at in children else [lemma])
         ]
         joined = self._try(proof.model_copy(update={"lemmas": tuple(lemmas)}))
         self.lemmas.keep(joined.candidate.proof.lemmas, joined.helpers, self.setting.barred)
@@ -288,14 +310,22 @@ class _Goal:
 
     def record(self) -> LemmaRecord:
         """Of a lemma that has no proof."""
-        reason = f"It is false:\n{self.refutation}" if self.refutation else self.fault and f"Work ended: {self.fault}."
+        reason = (
+            f"It is false:\n{self.refutation}"
+            if self.refutation
+            else self.fault and f"Work ended: {self.fault}."
+        )
         last = f" The last try was:\n{self.last_try.text}\n{self.last_word}" if self.last_try else ""
         state = LemmaState.GIVEN_UP if reason and not self.failure else LemmaState.OPEN
-        reason = reason or f"It has had {self._turn} turns, and gets more if you state it again unchanged.{last}"
+        reason = (
+            reason or f"It has had {self._turn} turns, and gets more if you state it again unchanged.{last}"
+        )
         return LemmaRecord(name=self.stem, text=self.placement.site.text, state=state, reason=reason)
 
 
-def prove(setting: Callable[[Steps], Setting], steps: Steps, placement: Placement, stem: str, allowance: Allowance) -> Result:
+def prove(
+    setting: Callable[[Steps], Setting], steps: Steps, placement: Placement, stem: str, allowance: Allowance
+) -> Result:
     """Proves a hole. The caller has tried automation on it, which it can do for many holes at once."""
     if placement.site.counterexample:
         return Result(reason=f"The goal is false: {placement.site.counterexample}.")

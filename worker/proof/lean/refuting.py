@@ -25,13 +25,18 @@ def complaint(bench: Bench, placement: Placement, lemmas: Sequence[str]) -> str 
     """Why the workbench finds that these declarations do not refute the goal."""
     own = (*map(whole, lemmas), Step(text=_CLOSING))
     steps = (*placement.approach({}), Step(text=_marked(placement)), *own)
-    ((outcome,),) = bench.trials([Part(place=placement.start, trials=(Trial(steps=steps, seconds=bench.seconds),))])
+    ((outcome,),) = bench.trials(
+        [Part(place=placement.start, trials=(Trial(steps=steps, seconds=bench.seconds),))]
+    )
     if not outcome.steps or any(each.errors for step in outcome.steps for each in step):
         return said(steps, outcome)
     commands = [each for step in outcome.steps[-len(own) :] for each in step]
     if any(each.holes or each.hidden_sorry or each.rests_on for each in commands):
         return "A refutation may rest on no `sorry`, also not on one in the file."
-    return next((fault for pair in zip(own, outcome.steps[-len(own) :], strict=True) for fault in unsound(*pair)), None)
+    return next(
+        (fault for pair in zip(own, outcome.steps[-len(own) :], strict=True) for fault in unsound(*pair)),
+        None,
+    )
 
 
 def objection(bench: Bench, placement: Placement, lemmas: Sequence[str]) -> str | None:

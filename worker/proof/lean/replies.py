@@ -34,7 +34,9 @@ def _lean(reply: Sections, section: str) -> Iterator[str]:
     """The code of each such section. A body comes stripped, so its first line gets its indentation back."""
     for body in (body for tag, body in reply.pieces if tag == section and body):
         before = reply.text[: reply.text.find(body)]
-        if text := _cleaned(code(before[len(before.rstrip(" \t")) :] * before.rstrip(" \t").endswith("\n") + body)):
+        if text := _cleaned(
+            code(before[len(before.rstrip(" \t")) :] * before.rstrip(" \t").endswith("\n") + body)
+        ):
             yield text
 
 

@@ -84,7 +84,11 @@ class _Formalizer:
 
     def gate(self, challenge: str, solution: str | None = None) -> LeanVerdict:
         submission = GateRequest(
-            challenge=challenge, solution=solution, disproof=self.record.disproof, project=self.lean.project, limits=self.lean.limits
+            challenge=challenge,
+            solution=solution,
+            disproof=self.record.disproof,
+            project=self.lean.project,
+            limits=self.lean.limits,
         )
         return self.verdict_on(submission)
 
@@ -138,7 +142,9 @@ class _Formalizer:
                 complaint=complaint,
             )
             statement = _value(said, LeanStatus.STATEMENT_REJECTED, "Lean statement")
-            verdict = self.verdict_on(DraftedStatement(challenge=statement, project=self.lean.project, limits=self.lean.limits))
+            verdict = self.verdict_on(
+                DraftedStatement(challenge=statement, project=self.lean.project, limits=self.lean.limits)
+            )
             self.note(statement=statement, meaning=verdict.meaning, back_translation=None, comparison=None)
             if verdict.meaning is None:
                 complaint, flaw = verdict.complaint, f"Lean refused the last: {verdict.reason}"
@@ -185,7 +191,9 @@ class _Formalizer:
                 return None if verdict.accepted else f"The gate refused the proof. {verdict.complaint}"
 
             bench = Bench(steps, setup, LeanFile(source=source))
-            return prover.Setting(replace(self.asker, steps=steps), bench, params, survey, objection, self.proof)
+            return prover.Setting(
+                replace(self.asker, steps=steps), bench, params, survey, objection, self.proof
+            )
 
         first = setting(self.asker.steps)
         (automated,) = automation.automate(first.bench, [automation.candidates(placement, survey.libraries)])
@@ -196,7 +204,9 @@ class _Formalizer:
         shown = result.proof or result.last_try
         self.note(solution=shown and solution(shown), attempts=result.replies)
         if result.refutation:
-            raise _GaveUp(LeanStatus.NOT_PROVED, f"Lean accepts a proof of the opposite.\n{result.refutation}")
+            raise _GaveUp(
+                LeanStatus.NOT_PROVED, f"Lean accepts a proof of the opposite.\n{result.refutation}"
+            )
         if not result.proof:
             raise _GaveUp(LeanStatus.NOT_PROVED, result.reason or "")
 

@@ -34,6 +34,10 @@ def _run(sql: str, **values: object) -> sa.CursorResult[Any]:
     return op.get_bind().execute(sa.text(sql), values)
 
 
+def _rows(sql: str, **values: object) -> list[tuple[Any, ...]]:
+    return list(map(tuple, _run(sql, **values)))
+
+
 def _prover(stored: Json) -> Json:
     return {"attempts": REPLIES} | {name: stored[name] for name in ("depth", "split_first") if name in stored}
 
@@ -41,14 +45,16 @@ def _prover(stored: Json) -> Json:
 def _lane(kind: str, brief: Json, result: Json | None) -> tuple[Json, Json | None]:
     proofs = brief.get("proofs", {})
     if result and kind == "gate" and "refused" in result:
-        result["refused"] = {at: {"proof": proofs[at], "reason": why} for at, why in result["refused"].items()}
+        result["refused"] = {
+            at: {"proof": proofs[at], "reason": why} for at, why in result["refused"].items()
+        }
     if result:
         result.pop("disputed", None)
     return {"proofs": proofs} if kind == "gate" else {}, result
 
 
 def _fold_second_tries(run: str, lanes: dict[str, tuple[int, Json | None]]) -> None:
-    """A hole that was tried again without an open lemma had a second lane. It now has one, with both's jobs."""
+    """A hole that was tried again without an open lemma had a second lane, whose jobs now join the first."""
     for key in [key for key in lanes if key.startswith("unaided/")]:
         (lane, result), own = lanes.pop(key), key.replace("unaided", "hole")
         if own not in lanes:
@@ -56,14 +62,21 @@ def _fold_second_tries(run: str, lanes: dict[str, tuple[int, Json | None]]) -> N
             lanes[own] = lane, result
             continue
         first, earlier = lanes[own]
-        _run("UPDATE jobs SET lane_id = :first, key = key || '/unaided' WHERE lane_id = :lane", first=first, lane=lane)
+        _run(
+            "UPDATE jobs SET lane_id = :first, key = key || '/unaided' WHERE lane_id = :lane",
+            first=first,
+            lane=lane,
+        )
         _run("DELETE FROM lanes WHERE id = :lane", lane=lane)
-        lanes[own] = first, result | {"proof": result.get("proof") or (earlier or {}).get("proof")} if result else earlier
+        lanes[own] = (
+            first,
+            result | {"proof": result.get("proof") or (earlier or {}).get("proof")} if result else earlier,
+        )
 
 
 def _fill(run: str, params: Json) -> Json:
     lanes, survey = {}, params.pop("survey", None)
-    for lane, key, *texts in _run("SELECT id, key, brief, result FROM lanes WHERE run_id = :run", run=run).all():
+    for lane, key, *texts in _rows("SELECT id, key, brief, result FROM lanes WHERE run_id = :run", run=run):
         brief, result = _lane(key.partition("/")[0], *(text and json.loads(text) for text in texts))
         _run("UPDATE lanes SET brief = :brief WHERE id = :lane", brief=json.dumps(brief), lane=lane)
         if key == "survey" and result and "failure" not in result:
@@ -71,14 +84,18 @@ def _fill(run: str, params: Json) -> Json:
         lanes[key] = lane, result
     _fold_second_tries(run, lanes)
     for lane, result in lanes.values():
-        _run("UPDATE lanes SET result = :result WHERE id = :lane", result=result and json.dumps(result), lane=lane)
+        _run(
+            "UPDATE lanes SET result = :result WHERE id = :lane",
+            result=result and json.dumps(result),
+            lane=lane,
+        )
     files = [{"name": params["name"], "raw": params.pop("raw")}]
     surveys = survey and {params["name"]: survey}
     return params | {"files": files, "surveys": surveys, "prover": _prover(params.get("prover", {}))}
 
 
 def upgrade() -> None:
-    for run, kind, body in _run(SPECS).all():
+    for run, kind, body in _rows(SPECS):
         spec = json.loads(body)
         if kind == "fill" and spec["params"]:  # A deleted run has none.
             spec["params"] = _fill(run, spec["params"])
@@ -86,7 +103,11 @@ def upgrade() -> None:
             lean["prover"] = _prover(lean.get("prover", {}))
         else:
             continue
-        _run("UPDATE run_documents SET body = :body WHERE run_id = :run AND name = 'spec'", body=json.dumps(spec), run=run)
+        _run(
+            "UPDATE run_documents SET body = :body WHERE run_id = :run AND name = 'spec'",
+            body=json.dumps(spec),
+            run=run,
+        )
         if _run(WITHDRAW, run=run, fill=kind == "fill").rowcount:
             _run(UNQUEUE, run=run)
             _run(PAUSE, run=run, now=time.time())
