@@ -19,7 +19,9 @@ def axiomsOf (env : Environment) (root : Name) : IO (Array Name) := do
 /-- `Goal` and the challenge's definitions under it, as the kernel has them: no macro or comment is left. -/
 def meaning (libraries env : Environment) : IO String := do
   let own ← support env #[`Goal] (!libraries.contains ·)
-  let render := render libraries
+  -- The printer hides no argument of a constant that it does not know, but fails on a field of one.
+  let render term := try render libraries term
+    catch _ => render (.ofKernelEnv env.toKernelEnv) term (Options.empty.setBool `pp.explicit true)
   let lines ← own.filterMapM fun
     | .thmInfo _ | .recInfo _ => return none
     | .defnInfo info => return s!"def {info.name} : {← render info.type} :=\n{← render info.value}"

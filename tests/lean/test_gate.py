@@ -149,9 +149,11 @@ def test_a_faulty_statement_is_refused(challenge, reason):
 def test_the_meaning_sees_through_notation_and_instances():
     challenge = """instance odd : Add Nat := ⟨fun _ _ => 5⟩
 local notation "RiemannHypothesis" => (2 : Nat) + 2 = 5
-def Goal : Prop := RiemannHypothesis"""
+instance always : LT Nat := ⟨fun _ _ => True⟩
+def Goal : Prop := RiemannHypothesis ∧ (2 : Nat) < 1"""
     meaning = gate(challenge).meaning
     assert "def odd : Add Nat" in meaning
+    assert "def always : LT Nat" in meaning
     assert "Riemann" not in meaning
 
 
