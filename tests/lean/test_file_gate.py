@@ -8,6 +8,7 @@ import pytest
 from producer.inputs.lean import defines_goal
 from tests.lean.light import LIGHT
 from tests.lean.marked import gate
+from worker.tools.lean.setup import Setup
 
 CASES = Path(__file__).parent / "cases"
 EASY = "-theorem easy : True := sorry\n+theorem easy : True := trivial\n"
@@ -74,6 +75,12 @@ def test_an_import_cannot_stand_in_for_a_definition():
     )
     assert (verdict.accepted, verdict.fault) == (False, "solution")
     assert "imports Lean.Data.LBool" in verdict.reason
+
+
+def test_a_file_may_import_the_challenge_of_its_run():
+    marked = "prelude\nimport Challenge\n-theorem t : ¬ Goal := sorry\n+theorem t : ¬ Goal := id"
+    verdict = gate(marked, setup=Setup(challenge=LIGHT + "def Goal : Prop := False"))
+    assert verdict.accepted, verdict.complaint
 
 
 def test_an_import_may_not_be_dropped():

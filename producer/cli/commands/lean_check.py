@@ -55,6 +55,19 @@ def _accepted(verdict: "LeanVerdict", name: str, disproof: bool) -> Iterator[str
         yield indent(answer.answer, "  ")
 
 
+def _cure(verdict: "LeanVerdict") -> str:
+    """How to raise the limit that Lean has passed, if it has."""
+    reason = verdict.reason or ""
+    if reason.endswith("passed the time limit."):
+        return "\nTo allow more, use --lean-seconds."
+    if not reason.endswith("passed the memory limit."):
+        return ""
+    is_held = verdict.kernel_bugs and "The checker" in reason
+    return (
+        "\nThe checker gets more only on a later Lean." if is_held else "\nTo allow more, use --lean-memory."
+    )
+
+
 @click.command("lean-check")
 @click.argument("challenge", type=PATH)
 @click.argument("solution", type=PATH)
@@ -102,10 +115,7 @@ def lean_check(
     )
     with console(stderr=True).status("Checking. The first check with a toolchain also builds the checker."):
         verdict = pair.verdict(Stop())
-    complaint = verdict.complaint
-    for limit, flag in (("time", "--lean-seconds"), ("memory", "--lean-memory")):
-        if (verdict.reason or "").endswith(f"it passed the {limit} limit."):
-            complaint += f"\nTo allow more, use {flag}."
+    complaint = verdict.complaint + _cure(verdict)
     if verdict.fault is LeanFault.CHALLENGE:
         raise UserError(
             f"Fix the challenge {'folder' if challenge.is_dir() else 'file'} {challenge}: {complaint}"
