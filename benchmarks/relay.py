@@ -52,6 +52,8 @@ FOLLOW_UPS = {
     "# Follow-up: sum up": "Sum up",
     "# Result of your experiment": "Experiment",
     "# Result of your look-up": "Look-up",
+    "# Result from Lean": "Lean",
+    "# Follow-up: go on": "Go on",
 }
 UNREADABLE = ("One word", "Form")  # These follow a reply that could not be read.
 CONFIG = """[models.relay]
