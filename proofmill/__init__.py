@@ -7,6 +7,7 @@ Each call drives the `producer` command in a process of its own, so it finds the
 shell in this folder would, and none of the engine is loaded into yours.
 """
 
+from proofmill.checking import lean_check
 from proofmill.command import Error, ProofmillWarning, UsageError
 from proofmill.finding import compare, open, runs
 from proofmill.run import DryRun, Run, RunFailed
@@ -24,6 +25,7 @@ __all__ = [
     "compare",
     "fill",
     "import_samples",
+    "lean_check",
     "open",
     "runs",
     "submit",

@@ -127,7 +127,8 @@ class Subprocess:
             printed = [json.loads(line) for line in lines if line.endswith("\n")]
         code = self._process.returncode
         final = printed[-1] if printed else {}
-        if code and not {"run", "state"} <= final.keys():  # A run's own exit code is no error.
+        # The exit code of a run or of a verdict is no error.
+        if code and not {"run", "state"} <= final.keys() and "accepted" not in final:
             last = said[-1].removeprefix("Error: ") if said else f"The command ended with code {code}."
             raise (UsageError if code == USAGE else Error)(final.get("error") or last)
         for line in said:

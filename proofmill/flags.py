@@ -152,6 +152,15 @@ class FillFlags(_Starting, _Casting, total=False):
     prompts: File
 
 
+class LeanCheckFlags(TypedDict, total=False):
+    lean_project: File
+    only: str | Sequence[str]
+    answers: bool
+    disproof: bool
+    lean_seconds: int
+    lean_memory: int
+
+
 class ImportFlags(_Scoring, total=False):
     name: str
     price: Pairs

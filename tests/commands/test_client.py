@@ -34,6 +34,7 @@ KEYWORDS = {
     "write": flags.WriteFlags,
     "calibrate": flags.CalibrateFlags,
     "fill": flags.FillFlags,
+    "lean-check": flags.LeanCheckFlags,
     "import": flags.ImportFlags,
     "resume": flags.ResumeFlags,
     "retry": flags.RetryFlags,
