@@ -65,8 +65,7 @@ def _prover(flags: FillOptions, model: ModelSpec | None) -> ProverParams:
 
 
 def _surveyed(params: FillParams, modules: Sequence[Module]) -> FillParams:
-    surveys = survey(params.survey_request, None, lambda: modules, Stop()).files
-    surveyed = params.model_copy(update={"surveys": surveys})
+    surveyed = params.surveyed(survey(params.survey_request, None, lambda: modules, Stop()).files)
     if fault := Workload(surveyed).fault:
         raise UserError(fault)
     return surveyed

@@ -52,7 +52,9 @@ def gate(bench: Bench, work: Workload, asked: ToGate) -> Gated:
         if len(numbers) == 1:
             refusal = Refusal(proof=asked.proofs[numbers[0]], reason=verdict.complaint)
             return so_far.model_copy(update={"refused": so_far.refused | {numbers[0]: refusal}})
-        half = len(numbers) // 2
+        blamed = {each for each in numbers if work.place(work.all_holes[each])[0] == verdict.file}
+        numbers = sorted(numbers, key=blamed.__contains__)
+        half = len(numbers) - len(blamed) if 0 < len(blamed) < len(numbers) else len(numbers) // 2
         return with_more(with_more(so_far, numbers[:half]), numbers[half:])
 
     return with_more(None, sorted(asked.proofs))

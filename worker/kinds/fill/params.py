@@ -1,14 +1,16 @@
 """What a fill is asked to do."""
 
+from collections.abc import Mapping
 from decimal import Decimal
 from enum import StrEnum
 
 from models.frozen import Frozen
 from worker.proof.lean.records import ProverParams
 from worker.proof.roles.cast import Cast
+from worker.tools.lean.module_names import imported
 from worker.tools.lean.reports import Survey, SurveyRequest
 from worker.tools.lean.setup import LeanFile, LeanLimits, Setup
-from worker.tools.lean.sources import for_lean
+from worker.tools.lean.sources import for_lean, normalized
 
 
 class Layout(StrEnum):
@@ -49,3 +51,15 @@ class FillParams(Frozen):
             for each in self.files
         }
         return SurveyRequest(setup=Setup(project=self.project, limits=self.limits), files=files)
+
+    def surveyed(self, surveys: Mapping[str, Survey]) -> "FillParams":
+        """With only the files that have a hole or a fault, or that import one which is kept, if any has."""
+        kept: list[FillFile] = []
+        modules: set[str | None] = set()
+        for file in self.files:
+            survey = surveys[file.name]
+            above = self.layout is Layout.PROJECT and not modules.isdisjoint(imported(normalized(file.raw)))
+            if survey.commands or survey.faults or survey.complaint or above:
+                kept.append(file)
+                modules.add(file.module)
+        return self.model_copy(update={"files": tuple(kept or self.files), "surveys": surveys})

@@ -73,7 +73,7 @@ class FillPlanner:
             if FillLane.SURVEY not in state.closed:
                 return [Lane(FillLane.SURVEY, {})]
             surveys = Surveys.model_validate(state.closed[FillLane.SURVEY]).files
-            return Amendment(self._params.model_copy(update={"surveys": surveys}).stored())
+            return Amendment(self._params.surveyed(surveys).stored())
         if fault := self._work.fault:
             return Conclusion("failed", reason=fault)
         if lanes := [Lane(key, {}) for key in self._batches if key not in state.closed]:

@@ -227,7 +227,6 @@ class FillState:
             and all(
                 work.place(hole) in self.accepted and hole.number not in self.doubted for hole in work.holes
             )
-            and all(each.verdict.declarations for each in self.latest.values())
             and all(each.name != UNEXAMINED for _, each in self.verdicts)
         )
         if not complete:
