@@ -2,55 +2,67 @@
 
     python benchmarks/lean_speed.py
 
-The candidates are automation's own tactics on the goals of Thirty.lean, right and wrong alike. All are
-checked in one start of Lean, and a sample with a start each. `import Lean` stands in for a large library.
+The checks are a seeded sample of automation's own tactics on the goals of Thirty.lean, right and wrong alike.
+Each is a request of its own, as in a conversation: first to a Lean that is running, and then with a start of
+Lean for each. `import Lean` stands in for a large library.
 """
 
 import argparse
 import json
 import os
+import random
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from worker.proof.lean import automation
-from worker.proof.lean.holes import Hole, holes_of
+from worker.proof.lean.holes import Holes
+from worker.proof.lean.placement import Placement
 from worker.stop import Stop
-from worker.tools.lean.reports import Part, SurveyRequest, Trial, Trials
+from worker.tools.lean.reports import Part, SurveyRequest, Trials
+from worker.tools.lean.setup import LeanFile, Setup
+from worker.tools.lean.surveys import survey
 from worker.tools.lean.toolchain import find_toolchain
-from worker.tools.lean.workbench import survey, try_all
+from worker.tools.lean.trials import try_all
+from worker.tools.sandbox.runner import SLOTS
 
 THEOREMS = Path(__file__).with_name("Thirty.lean")
 IMPORTS = {"Init": "", "Lean": "import Lean\n"}
 
 
-def trials_at(hole: Hole) -> tuple[Trial, ...]:
-    """None spares the others by succeeding, so each is really checked."""
-    tactics = (each for each in automation.candidates(hole.site, ()) if not each.searches)
-    return tuple(each.trial().model_copy(update={"settles": None}) for each in tactics)
+def checks_in(file: LeanFile) -> list[Trials]:
+    """Each is marked as a model's, so it is screened too, and an unknown name gets its near matches."""
+    found = survey(SurveyRequest(setup=Setup(), files={"": file}), None, tuple, Stop()).files[""]
+    parts = (
+        Part(place=hole.place, trials=(replace(each, by_model=True).trial(automation.SECONDS),))
+        for hole in Holes().add(file.source, found.commands)
+        for each in automation.candidates(Placement.of(file.source, hole), ())
+        if not each.searches
+    )
+    return [Trials(setup=Setup(), file=file, parts=(part,)) for part in parts]
 
 
-def checks_a_minute(starts: Sequence[Sequence[Part]]) -> tuple[int, float]:
+def checks_a_minute(checks: Sequence[Trials], *, warm: bool) -> float:
     began = time.perf_counter()
-    ended = [try_all(Trials(parts=tuple(parts)), Stop()) for parts in starts]
-    checked = sum(bool(outcome.commands) for each in ended for part in each.parts for outcome in part)
-    return checked, 60 * checked / (time.perf_counter() - began)
+    for check in checks:
+        if not warm:
+            SLOTS.end_idle()
+        if failure := try_all(check, "run", tuple, Stop()).parts[0][0].failure:
+            sys.exit(failure)
+    return 60 * len(checks) / (time.perf_counter() - began)
 
 
 def speed(library: str, sample: int) -> str:
-    source = IMPORTS[library] + THEOREMS.read_text()
-    holes = holes_of(source, survey(SurveyRequest(source=source), Stop()).commands)
-    places = [0, *(hole.place for hole in holes)]
-    shared = [
-        Part(text=source[at : hole.place], trials=trials_at(hole))
-        for at, hole in zip(places, holes, strict=False)
-    ]
-    alone = [[Part(text=source[: hole.place], trials=(each,))] for hole in holes for each in trials_at(hole)]
-    cells = (checks_a_minute([shared]), checks_a_minute(alone[:: max(len(alone) // sample, 1)]))
-    return f"| `{library}` | " + " | ".join(f"{rate:,.0f} (of {count})" for count, rate in cells) + " |"
+    checks = checks_in(LeanFile(source=IMPORTS[library] + THEOREMS.read_text()))
+    first, *checks = random.Random(0).sample(checks, min(sample + 1, len(checks)))
+    checks_a_minute([first], warm=False)
+    warm, cold = (checks_a_minute(checks, warm=warm) for warm in (True, False))
+    SLOTS.end_idle()
+    return f"| `{library}` | {warm:,.0f} | {cold:,.0f} | {warm / cold:.0f} |"
 
 
 def filled() -> str:
@@ -74,9 +86,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--sample", type=int, default=20, help="Candidates that get a start each.")
+    parser.add_argument("--sample", type=int, default=40, help="How many checks are timed each way.")
     sample = max(parser.parse_args().sample, 1)
-    print("| Imports | Checks a minute, in one start | With a start each |\n|---|---|---|")
+    print("| Imports | Checks a minute, in a running Lean | With a start each | Ratio |\n|---|---|---|---|")
     for library in IMPORTS:
         print(speed(library, sample), flush=True)
     print(f"\n{filled()}")

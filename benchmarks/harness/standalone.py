@@ -26,7 +26,7 @@ def viewer(bench: Bench) -> str:
 
 def lean(bench: Bench) -> str:
     """Lean's checks a minute, and how many of thirty theorems automation fills"""
-    return _run(bench, "lean_speed.py", "--sample", bench.scaled(20))
+    return _run(bench, "lean_speed.py", "--sample", bench.scaled(40))
 
 
 def intervals(bench: Bench) -> str:

@@ -55,5 +55,7 @@ class Run:
 
     def look_up(self, file, before=None, characters=16_000, **questions):
         place = self._place(file, before)
-        request = Lookup(setup=self.setup, file=self._file(file), place=place, characters=characters, **questions)
+        request = Lookup(
+            setup=self.setup, file=self._file(file), place=place, characters=characters, **questions
+        )
         return Found.model_validate(self._ask(request))

@@ -6,18 +6,17 @@ import pytest
 
 from models.errors import UserError
 from producer.inputs.lean import lean_params
+from tests.lean.bench import Run
 from tests.lean.light import LIGHT
 from tests.support.needs import public_data
 from tests.verify.needs import lean
 from worker.stop import Stop
 from worker.tools.lean import toolchain
 from worker.tools.lean.gate import check
-from worker.tools.lean.reports import SurveyRequest
 from worker.tools.lean.starting import Lean
-from worker.tools.lean.tool import TOOL
+from worker.tools.lean.tool import serve
 from worker.tools.lean.toolchain import find_toolchain
 from worker.tools.lean.verdict import GateRequest
-from worker.tools.lean.workbench import survey
 
 pytestmark = pytest.mark.usefixtures("_lean")
 
@@ -259,7 +258,9 @@ def test_a_worker_uses_its_own_project(project, monkeypatch, sound_kernel):
 #eval show IO Unit from do
   if ← System.FilePath.pathExists "{project}/.env" then throw (IO.userError "the key is in sight")
 theorem solution : Goal := double_eq"""
-    verdict = TOOL.run({"challenge": DOUBLE, "solution": solution, "project": str(project / "gone")}, Stop())
+    verdict = serve(
+        {"challenge": DOUBLE, "solution": solution, "project": str(project / "gone")}, "", tuple, Stop()
+    )
     assert verdict["accepted"], verdict
     assert verdict["libraries"] == ["Init", "Std", "Lean", "Mine"]
 
@@ -273,7 +274,7 @@ def test_a_sorry_in_a_library_is_found(project):
 
 def test_an_ordinary_file_is_read_with_the_options_of_its_project(project):
     source = "prelude\nimport Mine\ntheorem t : double n = 2 * n := sorry"
-    complaint = survey(SurveyRequest(source=source, project=str(project)), Stop()).complaint
+    complaint = Run(project=str(project)).survey(source)[source].faults[0].message
     assert "Unknown identifier `n`" in complaint and "`double`" not in complaint
 
 

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import pytest
 
+from tests.lean.bench import Run
 from tests.lean.light import LIGHT
 from tests.lean.marked import gate
 from tests.verify.needs import lean
 from worker.stop import Stop
 from worker.tools.lean.gate import check, check_drafted
 from worker.tools.lean.kernel import may_have_kernel_bugs
-from worker.tools.lean.reports import Part, Trial, Trials
+from worker.tools.lean.reports import Step, Trial
 from worker.tools.lean.toolchain import find_toolchain
 from worker.tools.lean.verdict import DraftedStatement, GateRequest
-from worker.tools.lean.workbench import try_all
 
 pytestmark = pytest.mark.usefixtures("buggy_kernel")
 
@@ -99,9 +99,10 @@ ALLOWED = [
 def test_each_kind_of_syntax_is_refused_or_allowed():
     """The workbench screens a trial as it does a solution, and takes them all in one start."""
     lean()
-    part = Part(text=LIBRARY, trials=[Trial(text=text, seconds=120) for text in REFUSED + ALLOWED])
-    (outcomes,) = try_all(Trials(parts=[part]), Stop()).parts
-    found = dict(zip(REFUSED + ALLOWED, (each.commands for each in outcomes), strict=True))
+    trials = [Trial(steps=[Step(text=text)], seconds=120) for text in REFUSED + ALLOWED]
+    found = dict(
+        zip(REFUSED + ALLOWED, (each.steps[0] for each in Run().try_(LIBRARY, *trials)), strict=True)
+    )
     assert [text for text, commands in found.items() if any(each.refused for each in commands)] == REFUSED
     assert [text for text in ALLOWED if not found[text] or any(each.errors for each in found[text])] == []
 

@@ -50,13 +50,15 @@ def test_a_module_is_read_by_name_or_path_in_parts(ask):
     for text in ask(reads=["P.Defs", "P/Defs.lean", "src/P/Defs.lean:4"]).reads:
         assert "4: def Tri.double" in text
     (text,) = ask(reads=["Init.Core:100"], characters=1000).reads
-    assert len(text) <= 1000 and text.startswith("Init.Core:\n97: ") and "more lines, from `Init.Core:" in text
+    assert (
+        len(text) <= 1000 and text.startswith("Init.Core:\n97: ") and "more lines, from `Init.Core:" in text
+    )
 
 
 def test_nothing_else_can_be_read(ask):
     (own,) = ask(reads=["P.Main"]).reads
     assert "double_before" in own and "double_after" not in own
-    names = ["P.Other", "Init.Data.List.Basic", "double_after", "../P/Other.lean", "", "«", "a\0b\n\"c"]
+    names = ["P.Other", "Init.Data.List.Basic", "double_after", "../P/Other.lean", "", "«", 'a\0b\n"c']
     for text in ask(reads=names).reads:
         assert "is no declaration here" in text
 

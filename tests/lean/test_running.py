@@ -23,7 +23,9 @@ def starts(monkeypatch):
     """The Leans that have been started, on a machine with two slots."""
     lean()
     started, start = [], desk.RunningLean.__init__
-    monkeypatch.setattr(desk.RunningLean, "__init__", lambda *given: (start(*given), started.append(given[0]))[0])
+    monkeypatch.setattr(
+        desk.RunningLean, "__init__", lambda *given: (start(*given), started.append(given[0]))[0]
+    )
     monkeypatch.setattr(runner, "SLOTS", Slots(2))
     yield started
     runner.SLOTS.end_idle()
@@ -99,5 +101,5 @@ def test_a_stop_ends_a_trial(starts):
 
 
 def test_a_file_that_does_not_compile_here_fails_the_job():
-    with pytest.raises(UserError, match="does not compile on this worker.*gone"):
+    with pytest.raises(UserError, match=r"does not compile on this worker.*gone"):
         Run().try_(f"{LIGHT}def a : Nat := gone\n", GOOD)

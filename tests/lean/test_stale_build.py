@@ -6,16 +6,15 @@ import subprocess
 import pytest
 
 from models.errors import UserError
+from tests.lean.bench import Run
 from tests.lean.light import LIGHT
 from tests.verify.needs import lean
 from worker.stop import Stop
 from worker.tools.lean.file_gate import check_file
 from worker.tools.lean.gate import check
-from worker.tools.lean.reports import SurveyRequest
 from worker.tools.lean.setup import Setup
 from worker.tools.lean.toolchain import find_toolchain
 from worker.tools.lean.verdict import FilledFile, GateRequest
-from worker.tools.lean.workbench import survey
 
 FILES = {
     "lakefile.toml": 'name = "p"\ndefaultTargets = ["P"]\n[[require]]\nname = "base"\npath = "base"\n'
@@ -79,7 +78,7 @@ def test_a_dependency_counts_on_every_way_to_a_verdict(project):
     for way in (
         filled,
         solved,
-        lambda _: survey(SurveyRequest(source=ORIGINAL, project=str(project)), Stop()),
+        lambda _: Run(project=str(project)).survey(ORIGINAL),
     ):
         with pytest.raises(UserError, match="Run `lake build`"):
             way(project)

@@ -126,6 +126,7 @@ def test_a_missing_import_is_a_complaint(run):
 PROJECT = {
     "P.Defs": LIGHT + "def double (n : Nat) := n + n\ndef broken : Nat := gone\n",
     "P.Lemmas": "prelude\nimport P.Defs\ntheorem open_ (n : Nat) : double n = n + n := sorry\n",
+    "P.Unused": "import Gone\n",
     "P.Main": """prelude
 import P.Lemmas
 theorem false_ (n : Nat) : double n = n := sorry

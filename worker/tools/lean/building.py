@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from models.errors import UserError
+from worker.stop import Stop
 from worker.tools.lean.module_names import imported, module_path, parts
 from worker.tools.lean.setup import Module
 from worker.tools.lean.sources import Span, blanked, code_of, for_lean
@@ -169,17 +170,18 @@ class Build:
             if self.lean.toolchain.require_fresh(sorted(unknown), compiled=compiled):
                 self._fresh |= unknown
 
-    def _lean(self, name: str) -> Lean:
+    def _lean(self, name: str, stop: Stop | None) -> Lean:
         return replace(
             self.lean,
+            stop=stop or self.lean.stop,
             module=name,
             given_options=self.modules[name].options,
             folders=(self.overlay.folder, *self.lean.folders),
             beneath=frozenset(self._libraries_under(name)),
         )
 
-    def lean_for(self, name: str) -> Lean:
-        """A Lean that reads a text as that module.
+    def lean_for(self, name: str, stop: Stop | None = None) -> Lean:
+        """A Lean that reads a text as that module. A job that shares the build gives its own `stop`.
 
         Raises `Rejected` if a module under it does not compile, and `UserError` if a library is out of date.
         """
@@ -193,6 +195,8 @@ class Build:
                 if folder and each in built:
                     self.overlay.link(each, folder)
                 else:
-                    compiled = compile_module(self._lean(each), self.source(each), self.modules[each].path)
+                    compiled = compile_module(
+                        self._lean(each, stop), self.source(each), self.modules[each].path
+                    )
                     self.overlay.write(each, compiled)
-        return self._lean(name)
+        return self._lean(name, stop)

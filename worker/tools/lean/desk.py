@@ -4,7 +4,7 @@ import threading
 import weakref
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 from models.errors import UserError
@@ -49,7 +49,7 @@ class Workspace:
         lean, source = self.lean(stop), file.source
         if file.module is not None:
             build = self.build(modules)
-            lean, source = replace(build.lean_for(file.module), stop=stop), build.source(file.module)
+            lean, source = build.lean_for(file.module, stop), build.source(file.module)
         with self._lock:
             if self.setup.challenge and not self._challenge:
                 self._challenge = lean.compile("Challenge", self.setup.challenge, {}, LeanFault.CHALLENGE)

@@ -11,12 +11,11 @@ from worker.tools.lean.building import Build
 from worker.tools.lean.desk import Desk, Modules, desk_for, workspace
 from worker.tools.lean.module_names import module_name, parts
 from worker.tools.lean.reports import Found, Lookup
-from worker.tools.lean.running import Failed, Signature
+from worker.tools.lean.running import SIGNATURE_CHARACTERS, Failed, Signature
 from worker.tools.lean.shelf import Shelf
 from worker.tools.lean.starting import CHALLENGE
 
 MAX_HITS = 30  # Of each kind, for one search.
-SIGNATURE_CHARACTERS = 600
 LINE_CHARACTERS = 200
 LINES_BEFORE = 3  # Of the one that is asked for.
 QUESTION_CHARACTERS = 300
@@ -115,8 +114,7 @@ def _read(question: str, named: _Named, shelf: Shelf, room: int) -> str:
             module, source, max(line - LINES_BEFORE, 1), None, room - len(module)
         )
     unknown = f"`{name}` is no declaration here, and no module that this file imports."
-    near = [_cut(each, SIGNATURE_CHARACTERS) for each in named.near]
-    return f"{unknown}\n{_listing('Like names', near, len(near), room - len(unknown))}"
+    return f"{unknown}\n{_listing('Like names', named.near, len(named.near), room - len(unknown))}"
 
 
 def _place(question: str) -> tuple[str, int]:

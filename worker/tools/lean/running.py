@@ -23,6 +23,7 @@ from worker.tools.sandbox.runner import Ended
 
 MAX_FILES = 64  # In which the state after each command is kept. Those share most of their memory.
 MAX_STEPS = 200  # States after steps, each with its own proofs.
+SIGNATURE_CHARACTERS = 600  # Of one in a list.
 _END, _SPOILT = "\n#end\n", "\n#spoilt\n"
 
 
@@ -170,6 +171,5 @@ class RunningLean:
 
     def near(self, state: int, unknown: str) -> tuple[str, ...]:
         """The signatures of the names most like one that does not exist."""
-        return tuple(
-            each.text for each in self.signatures(state, self.imported.like(unknown, self.own_names(state)))
-        )
+        like = self.imported.like(unknown, self.own_names(state))
+        return tuple(each.text[:SIGNATURE_CHARACTERS] for each in self.signatures(state, like))

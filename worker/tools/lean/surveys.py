@@ -6,7 +6,7 @@ from worker.stop import Stop
 from worker.tools.lean.desk import Modules, Workspace, workspace
 from worker.tools.lean.module_names import imported
 from worker.tools.lean.reports import Survey, SurveyRequest, Surveys
-from worker.tools.lean.running import Failed, Gaps
+from worker.tools.lean.running import Failed, Gaps, Lost
 from worker.tools.lean.setup import LeanFile
 from worker.tools.lean.sources import header
 from worker.tools.lean.starting import Rejected
@@ -21,6 +21,8 @@ def _one(space: Workspace, file: LeanFile, gaps: Gaps, modules: Modules, stop: S
             reply = desk.running().survey(desk.lean, desk.source, gaps)
     except Rejected as rejected:
         return Survey(complaint=rejected.verdict.complaint), gaps
+    except Lost as lost:
+        return Survey(complaint=f"Lean did not get through it. {lost}"), gaps
     except Failed as failed:
         return Survey(complaint=f"It does not compile.\n{failed}"), gaps
     faults = (each.model_copy(update={"message": each.message[:MESSAGE_CHARACTERS]}) for each in reply.faults)
@@ -34,7 +36,7 @@ def _of_project(
     build = space.build(modules)
     gaps: dict[str, Gaps] = {}
     unread: set[str] = set()
-    for name in build.order:
+    for name in filter(asked.union(*map(build.under, asked)).__contains__, build.order):
         under = imported(build.source(name))
         below = [gaps[each] for each in under if each in gaps]
         gaps[name] = Gaps(
@@ -47,10 +49,7 @@ def _of_project(
             found, gaps[name] = _one(space, LeanFile(module=name), gaps[name], modules, stop)
         else:
             found = Survey()
-        if found.faults:
-            build.cut(
-                name, [*space.setup.cuts.get(name, ()), *((each.start, each.stop) for each in found.faults)]
-            )
+        build.cut(name, ((each.start, each.stop) for each in found.faults))
         if found.complaint:
             unread.add(name)
         yield name, found

@@ -15,6 +15,7 @@ from worker.tools.lean.running import Failed, TimedOut
 MAX_NOTES = {"error": 8, "information": 8, "warning": 4}
 NOTE_CHARACTERS = 3_000
 MAX_UNKNOWN = 6  # Names of one trial that get their near matches.
+SHORTEST_NAME = 3  # A shorter one is meant as a variable.
 
 _UNKNOWN = re.compile(
     r"(?:[Uu]nknown (?:identifier|constant)|environment does not contain|The identifier) [`'](\S+)[`']"
@@ -32,7 +33,7 @@ def _shortened(command: Command) -> Command:
 
 def _unknown(step: Step, commands: Sequence[Command]) -> list[str]:
     errors = (note for command in commands for note in command.errors if step.written)
-    return [name for note in errors for name in _UNKNOWN.findall(note.text)]
+    return [name for note in errors for name in _UNKNOWN.findall(note.text) if len(name) >= SHORTEST_NAME]
 
 
 def _try(desk: Desk, place: int, trial: Trial) -> LeanOutcome:
