@@ -17,11 +17,12 @@ structure Signature where
   lines : Option (Nat × Nat)
   deriving ToJson
 
-/-- As an editor would offer them. -/
+/-- As an editor would offer them, but for the parsers that a notation or a macro declares. -/
 def offered (env : Environment) (names : Array Name) : Array String :=
   names.filterMap fun name =>
     let shown := if env.isImportedConst name then name else privateToUserName name
-    if shown.isInternalDetail || !Meta.allowCompletion env shown then none else some (toString shown)
+    let isParser := (env.find? name).any fun info => [``ParserDescr, ``TrailingParserDescr].any info.type.isConstOf
+    if shown.isInternalDetail || isParser || !Meta.allowCompletion env shown then none else some (toString shown)
 
 /-- Each module that is imported, directly or not, with its names. -/
 def importedNames (env : Environment) : Array (String × Array String) :=

@@ -49,8 +49,13 @@ def recall (number : Nat) : ServerM Session := do
 
 def inputOf (text : String) (detail : Detail) : ServerM Input := return { Input.of text detail with own := (← get).own }
 
-def positionAt (text : String) (offset : Nat) : Parser.ModuleParserState :=
-  { pos := ⟨(text.toList.take offset).foldl (· + ·.utf8Size) 0⟩ }
+/-- Past any spaces and comments, since Lean's parser would expect a command to follow them. -/
+def positionAt (input : Input) (session : Session) (offset : Nat) : Parser.ModuleParserState :=
+  let (text, env) := (input.context.inputString, session.state.env)
+  let pos : String.Pos.Raw := ⟨(text.toList.take offset).foldl (· + ·.utf8Size) 0⟩
+  let read := Parser.whitespace.run input.context { env, options := {} } (Parser.getTokenTable env)
+    ((Parser.mkParserState text).setPos pos)
+  { pos := if read.hasError then pos else read.pos }
 
 def requireNoError (notes : Array Note) : IO Unit := do
   if let some note := (errorsOf notes)[0]? then throw (.userError s!"{note.line}:{note.column}: error: {note.text}")
@@ -85,7 +90,7 @@ Before a model's text can run as code, a line says so. Nothing that the code pri
 so the caller knows that this Lean is spoilt for others.
 -/
 partial def step (input : Input) (written : Array (Nat × Nat)) (session : Session)
-    (position : Parser.ModuleParserState := {}) (reports : Array Report := #[]) : ServerM Json := do
+    (position : Parser.ModuleParserState) (reports : Array Report := #[]) : ServerM Json := do
   let finish (reports : Array Report) (session : Session) : ServerM Json :=
     return json% {commands: $reports, state: $(← keep session)}
   let (stx, position, parsing) := nextCommand input session position
@@ -108,14 +113,17 @@ def answer : Request → ServerM Json
     set { imported := ← load header, own := own.foldl (·.insert ·.toName) {} : State }
     return json% {}
   | .enter text module options => enter (.of text .prelude) module.toName options
-  | .advance after text start => do advance (.of text .prelude) (← recall after) (positionAt text start)
+  | .advance after text start => do
+    let (input, session) := (Input.of text .prelude, ← recall after)
+    advance input session (positionAt input session start)
   | .survey after text start gaps => do
-    let pass ← Pass.run { session := ← recall after, gaps } (← inputOf text .survey) (positionAt text start)
+    let (input, session) := (← inputOf text .survey, ← recall after)
+    let pass ← Pass.run { session, gaps } input (positionAt input session start)
     return json% {commands: $(pass.holed), faults: $(pass.faults), gaps: $(pass.gaps)}
   | .step after text written heartbeats screened => do
-    let session ← recall after
+    let (input, session) := ({ ← inputOf text .trial with screened }, ← recall after)
     let limited (scope : Command.Scope) := { scope with opts := heartbeats.elim scope.opts (maxHeartbeats.set scope.opts) }
-    step { ← inputOf text .trial with screened } written { session with state.scopes := session.state.scopes.modifyHead limited }
+    step input written { session with state.scopes := session.state.scopes.modifyHead limited } (positionAt input session 0)
   | .forget states => do
     modify fun state => { state with sessions := states.foldl (·.erase ·) state.sessions }
     return json% {}

@@ -39,6 +39,10 @@ def test_a_search_covers_the_imports_and_the_file_before_the_place(ask):
     assert text.split("Source lines:\n")[1].startswith("P.Defs:5: n + n")
 
 
+def test_the_parser_of_a_notation_is_not_offered(ask):
+    assert ask(searches=["term_+_"]).searches[0].startswith("Declarations: none.")
+
+
 def test_a_declaration_is_read_as_it_is_meant_at_the_place(ask):
     double, own, library = ask(reads=["double", "`double_before`", "@Iff.symm"]).reads
     assert double.endswith("In P.Defs:\n3: /-- Twice. -/\n4: def Tri.double (n : Nat) :=\n5:   n + n")

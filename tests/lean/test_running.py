@@ -1,5 +1,6 @@
 """Trials in a Lean that stays running, and when that is started afresh."""
 
+import random
 import threading
 
 import pytest
@@ -8,7 +9,7 @@ from models.errors import UserError
 from tests.lean.bench import Run, trial
 from tests.lean.light import LIGHT
 from tests.verify.needs import lean
-from worker.tools.lean import desk
+from worker.tools.lean import running
 from worker.tools.lean.reports import CLAIM, CLAIM_MARK, Step, Trial
 from worker.tools.sandbox import runner
 from worker.tools.sandbox.slots import Slots
@@ -22,9 +23,9 @@ ENDLESS = "theorem t : True := by sleep 100000"
 def starts(monkeypatch):
     """The Leans that have been started, on a machine with two slots."""
     lean()
-    started, start = [], desk.RunningLean.__init__
+    started, start = [], running.RunningLean.__init__
     monkeypatch.setattr(
-        desk.RunningLean, "__init__", lambda *given: (start(*given), started.append(given[0]))[0]
+        running.RunningLean, "__init__", lambda *given: (start(*given), started.append(given[0]))[0]
     )
     monkeypatch.setattr(runner, "SLOTS", Slots(2))
     yield started
@@ -47,6 +48,22 @@ def test_one_lean_serves_a_run_and_no_trial_sees_another(starts):
     assert len(starts) == 1
     Run().try_(FILE, GOOD)
     assert len(starts) == 2
+
+
+def test_what_is_forgotten_is_reached_again(monkeypatch):
+    monkeypatch.setattr(running, "MAX_FILES", 1)
+    monkeypatch.setattr(running, "MAX_STEPS", 2)
+    run, chance = Run(), random.Random(27)
+    for _ in range(40):
+        size, more = chance.randrange(3), chance.randrange(3)
+        file = f"{LIGHT}def a := {size}\n-- Between.\ndef b := 0\n"
+        steps = trial(f"def c := a + {more}", f"example : c = {size + more} := rfl")
+        assert errors(*run.try_(file, steps, before=chance.choice(["-- Between", "def b", None]))) == []
+
+
+def test_a_step_may_have_no_command():
+    empty, unclosed = Run().try_(FILE, trial("", " \n", "-- Nothing ∀.\n/- More. -/"), trial("/- On and on"))
+    assert empty.steps == ((), (), ()) and "unterminated comment" in errors(unclosed)[0]
 
 
 def test_a_trial_that_settles_its_hole_spares_the_rest():
@@ -88,7 +105,7 @@ def test_lean_starts_afresh_after_code_of_a_model_and_not_of_the_user(starts):
     look = trial('#eval System.FilePath.pathExists "left"', "#eval (IO.Process.exit 3 : IO Unit)")
     left, looked, crashed = run.try_("", leave, look.model_copy(update={"steps": look.steps[:1]}), look)
     assert errors(left) == [] and looked.steps[0][0].notes[0].text == "false"
-    assert crashed.failure == "Lean crashed: exit code 3"
+    assert crashed.failure == "Lean crashed with exit code 3."
 
 
 def test_a_stop_ends_a_trial(starts):

@@ -7,6 +7,7 @@ import pytest
 from tests.lean.bench import Run, trial
 from tests.lean.light import LIGHT
 from tests.verify.needs import lean
+from worker.tools.lean.running import RunningLean
 from worker.tools.lean.sources import blanked
 from worker.tools.sandbox.runner import SLOTS
 
@@ -121,6 +122,17 @@ end N
 def test_a_missing_import_is_a_complaint(run):
     (found,) = run.survey("import Gone\n" + LAST).values()
     assert "Gone" in found.complaint and "--lean-project" in found.complaint
+
+
+def test_a_file_that_runs_out_of_time_leaves_the_next_alone(run, monkeypatch):
+    ask = RunningLean._ask
+
+    def hurried(self, kind, seconds=None, **fields):
+        return ask(self, kind, 0.2 if kind == "survey" and "sleep" in fields["text"] else seconds, **fields)
+
+    monkeypatch.setattr(RunningLean, "_ask", hurried)
+    slow, quick = run.survey(f"{LIGHT}example : True := by sleep 100000", LIGHT + LAST).values()
+    assert "--lean-seconds" in slow.complaint and names(quick) == ["last"]
 
 
 PROJECT = {

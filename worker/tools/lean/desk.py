@@ -131,7 +131,7 @@ class Desk:
             running = self.running()
             return running, running.state_at(self.lean, self.source, place)
         except Lost as lost:
-            raise UserError(f"Lean did not get through the file. {lost}") from None
+            raise UserError(lost.in_a_file) from None
         except Failed as failed:
             raise UserError(f"The file does not compile on this worker: {failed}") from None
 

@@ -34,6 +34,11 @@ class Failed(Exception):
 class Lost(Failed):
     """Lean crashed or met a limit, and has been ended."""
 
+    @property
+    def in_a_file(self) -> str:
+        """The message for the user, if it was their own text."""
+        return f"Lean did not get through the file. {self} --lean-seconds and --lean-memory raise its limits."
+
 
 class TimedOut(Lost):
     pass
@@ -71,7 +76,7 @@ def _death(ended: Ended, seconds: float) -> Lost:
     if ended.limit:
         return Lost(f"Lean was stopped: it passed the {ended.limit} limit.")
     last_words = ended.stderr.strip()[-LOG_CHARACTERS // 4 :]
-    return Lost(f"Lean crashed: {last_words or f'exit code {ended.exit_code}'}")
+    return Lost(f"Lean crashed with exit code {ended.exit_code}. {last_words}".strip())
 
 
 class RunningLean:
@@ -131,7 +136,7 @@ class RunningLean:
         """The state after the file up to there, reached from the nearest that is known."""
         self._trim()
         key = lean.module, source
-        states = self._files[key] = self._files.pop(key, None) or dict([self._enter(lean, source)])
+        states = self._files[key] = self._files.pop(key, {}) or dict([self._enter(lean, source)])
         start = max((each for each in states if each <= offset), default=min(states))
         if start < offset:
             known = states[start]

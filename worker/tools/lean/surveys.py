@@ -22,7 +22,7 @@ def _one(space: Workspace, file: LeanFile, gaps: Gaps, modules: Modules, stop: S
     except Rejected as rejected:
         return Survey(complaint=rejected.verdict.complaint), gaps
     except Lost as lost:
-        return Survey(complaint=f"Lean did not get through it. {lost}"), gaps
+        return Survey(complaint=lost.in_a_file), gaps
     except Failed as failed:
         return Survey(complaint=f"It does not compile.\n{failed}"), gaps
     faults = (each.model_copy(update={"message": each.message[:MESSAGE_CHARACTERS]}) for each in reply.faults)
