@@ -91,7 +91,7 @@ class Build:
 
     def under(self, name: str) -> list[str]:
         """The project's modules that one imports, directly or not. Each comes after its own imports."""
-        found, waiting = set(), [name]
+        found, waiting = set[str](), [name]
         while waiting:
             new = set(self._graph[waiting.pop()]) - found
             found |= new
