@@ -39,6 +39,10 @@ def test_a_search_covers_the_imports_and_the_file_before_the_place(ask):
     assert text.split("Source lines:\n")[1].startswith("P.Defs:5: n + n")
 
 
+def test_the_parser_of_a_notation_is_not_offered(ask):
+    assert ask(searches=["term_+_"]).searches[0].startswith("Declarations: none.")
+
+
 def test_a_declaration_is_read_as_it_is_meant_at_the_place(ask):
     double, own, library = ask(reads=["double", "`double_before`", "@Iff.symm"]).reads
     assert double.endswith("In P.Defs:\n3: /-- Twice. -/\n4: def Tri.double (n : Nat) :=\n5:   n + n")
@@ -50,13 +54,15 @@ def test_a_module_is_read_by_name_or_path_in_parts(ask):
     for text in ask(reads=["P.Defs", "P/Defs.lean", "src/P/Defs.lean:4"]).reads:
         assert "4: def Tri.double" in text
     (text,) = ask(reads=["Init.Core:100"], characters=1000).reads
-    assert len(text) <= 1000 and text.startswith("Init.Core:\n97: ") and "more lines, from `Init.Core:" in text
+    assert (
+        len(text) <= 1000 and text.startswith("Init.Core:\n97: ") and "more lines, from `Init.Core:" in text
+    )
 
 
 def test_nothing_else_can_be_read(ask):
     (own,) = ask(reads=["P.Main"]).reads
     assert "double_before" in own and "double_after" not in own
-    names = ["P.Other", "Init.Data.List.Basic", "double_after", "../P/Other.lean", "", "«", "a\0b\n\"c"]
+    names = ["P.Other", "Init.Data.List.Basic", "double_after", "../P/Other.lean", "", "«", 'a\0b\n"c']
     for text in ask(reads=names).reads:
         assert "is no declaration here" in text
 

@@ -7,6 +7,7 @@ import pytest
 from tests.lean.bench import Run, trial
 from tests.lean.light import LIGHT
 from tests.verify.needs import lean
+from worker.tools.lean.running import RunningLean
 from worker.tools.lean.sources import blanked
 from worker.tools.sandbox.runner import SLOTS
 
@@ -123,9 +124,21 @@ def test_a_missing_import_is_a_complaint(run):
     assert "Gone" in found.complaint and "--lean-project" in found.complaint
 
 
+def test_a_file_that_runs_out_of_time_leaves_the_next_alone(run, monkeypatch):
+    ask = RunningLean._ask
+
+    def hurried(self, kind, seconds=None, **fields):
+        return ask(self, kind, 0.2 if kind == "survey" and "sleep" in fields["text"] else seconds, **fields)
+
+    monkeypatch.setattr(RunningLean, "_ask", hurried)
+    slow, quick = run.survey(f"{LIGHT}example : True := by sleep 100000", LIGHT + LAST).values()
+    assert "--lean-seconds" in slow.complaint and names(quick) == ["last"]
+
+
 PROJECT = {
     "P.Defs": LIGHT + "def double (n : Nat) := n + n\ndef broken : Nat := gone\n",
     "P.Lemmas": "prelude\nimport P.Defs\ntheorem open_ (n : Nat) : double n = n + n := sorry\n",
+    "P.Unused": "import Gone\n",
     "P.Main": """prelude
 import P.Lemmas
 theorem false_ (n : Nat) : double n = n := sorry

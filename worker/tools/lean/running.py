@@ -23,6 +23,7 @@ from worker.tools.sandbox.runner import Ended
 
 MAX_FILES = 64  # In which the state after each command is kept. Those share most of their memory.
 MAX_STEPS = 200  # States after steps, each with its own proofs.
+SIGNATURE_CHARACTERS = 600  # Of one in a list.
 _END, _SPOILT = "\n#end\n", "\n#spoilt\n"
 
 
@@ -32,6 +33,11 @@ class Failed(Exception):
 
 class Lost(Failed):
     """Lean crashed or met a limit, and has been ended."""
+
+    @property
+    def in_a_file(self) -> str:
+        """The message for the user, if it was their own text."""
+        return f"Lean did not get through the file. {self} --lean-seconds and --lean-memory raise its limits."
 
 
 class TimedOut(Lost):
@@ -70,7 +76,7 @@ def _death(ended: Ended, seconds: float) -> Lost:
     if ended.limit:
         return Lost(f"Lean was stopped: it passed the {ended.limit} limit.")
     last_words = ended.stderr.strip()[-LOG_CHARACTERS // 4 :]
-    return Lost(f"Lean crashed: {last_words or f'exit code {ended.exit_code}'}")
+    return Lost(f"Lean crashed with exit code {ended.exit_code}. {last_words}".strip())
 
 
 class RunningLean:
@@ -130,7 +136,7 @@ class RunningLean:
         """The state after the file up to there, reached from the nearest that is known."""
         self._trim()
         key = lean.module, source
-        states = self._files[key] = self._files.pop(key, None) or dict([self._enter(lean, source)])
+        states = self._files[key] = self._files.pop(key, {}) or dict([self._enter(lean, source)])
         start = max((each for each in states if each <= offset), default=min(states))
         if start < offset:
             known = states[start]
@@ -170,6 +176,5 @@ class RunningLean:
 
     def near(self, state: int, unknown: str) -> tuple[str, ...]:
         """The signatures of the names most like one that does not exist."""
-        return tuple(
-            each.text for each in self.signatures(state, self.imported.like(unknown, self.own_names(state)))
-        )
+        like = self.imported.like(unknown, self.own_names(state))
+        return tuple(each.text[:SIGNATURE_CHARACTERS] for each in self.signatures(state, like))
