@@ -16,7 +16,7 @@ def isSorry (term : Expr) : Bool := term.isAppOfArity ``sorryAx 2 || term.isAppO
 
 /-- A term for reading, and then with all its arguments: an instance can make `3` mean anything. -/
 def renderWhole (env : Environment) (term : Expr) (scope : LocalContext := {}) : IO String := do
-  let options := Options.empty.setBool `pp.proofs true
+  let options := Options.empty.setBool `pp.proofs true |>.setBool `pp.fieldNotation false
   let readable ← render env term options scope
   if (bare term).nat?.any (bare term == mkNatLit ·) then return readable
   let whole ← render env term (options.setBool `pp.all true |>.setBool `pp.universes false |>.setBool `pp.natLit false) scope

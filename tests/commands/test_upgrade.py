@@ -5,7 +5,8 @@ Each file in stored/ has the rows that the release of that schema wrote for some
 items that are paused at their caps. 0002: a search and a sweep that are paused, and how that release itself
 finished them. 0005: one of each kind that needs no Lean, and how that release finished the paused ones: a
 list, a sweep, a search, a paper whose replies are stored but unread, and a sweep whose batch is waiting.
-0002-unverified: verdicts that rest on a result which nobody confirmed, and some that do not.
+0002-unverified: verdicts that rest on a result which nobody confirmed, and some that do not. The two of
+`fill`: one run that left a lemma open, and one that is paused at its cap.
 """
 
 import gzip
@@ -29,6 +30,7 @@ from producer.simulator.script import ScriptedReply
 from tests.support.batches import Batches
 from tests.support.needs import ROOT
 from tests.support.wire import wire  # noqa: F401 - a fixture
+from tests.verify.needs import lean
 from tests.verify.scripts import FATAL, PASS
 from worker.kinds.search.records import ONLY_REPEATS
 
@@ -241,3 +243,22 @@ def test_a_search_of_0002_is_proved_only_once_its_result_has_a_source(cli, serve
     (cli.folder / "zed.md").write_text("Every thin set of widgets is small.")
     sourced = cli("resume", runs["unverified"], "--reference", "zed.md", "--json").json
     assert (sourced["outcome"], len(server.requests)) == ("proved", 2)
+
+
+@pytest.mark.parametrize("name", ["0005-fill", "0015-fill"])
+def test_a_stored_fill_keeps_its_proofs_verdicts_and_calls(cli, database_url, name):
+    for before in restore(name, cli, database_url)["statuses"]:
+        now = cli("status", before["run"], "--json").json
+        for field in ("state", "outcome", "calls", "usd", "theorems"):
+            assert part_of(now[field], before[field]) == before[field]
+        assert [each["proof"] for each in now["holes"]] == [each["proof"] for each in before["holes"]]
+
+
+def test_a_stored_fill_goes_on_as_a_conversation_that_is_shown_its_earlier_replies(cli):
+    lean()
+    done = restore("0015-fill", cli, cli.settings.database)["statuses"][0]
+    now = cli("resume", done["run"], "--attempts", 1, "--json").json
+    assert [each["status"] for each in now["holes"]] == ["filled", "open", "conditional"]
+    assert now["calls"] == done["calls"] + 2
+    [(job,)] = cli.sql("SELECT max(job_id) FROM calls")
+    assert "EARLIER REPLY" in cli("show", job).out

@@ -171,8 +171,8 @@ def test_a_project_is_filled_as_one_diff_and_a_killed_worker_loses_no_turn(cli, 
     lean()
     files = {
         "lakefile.toml": 'name = "p"\n[[lean_lib]]\nname = "P"\nglobs = ["P.+"]\n',
-        "P/Defs.lean": REACHES,
-        "P/Low.lean": "prelude\nimport P.Defs\ntheorem low : Reaches 20 := sorry\n",
+        "P/Defs.lean": f"{REACHES}def far : Nat := 20\n",
+        "P/Low.lean": "prelude\nimport P.Defs\ntheorem low : Reaches far := sorry\n",
         "P/Main.lean": "prelude\nimport P.Low\ntheorem both : Reaches 20 ∧ Reaches 30 := by\n  sorry\n",
     }
     (project := cli.folder / "p" / "P").mkdir(parents=True)
@@ -186,7 +186,7 @@ def test_a_project_is_filled_as_one_diff_and_a_killed_worker_loses_no_turn(cli, 
             return ScriptedReply(proof("exact ⟨low, high⟩", "theorem high : Reaches 30 := by sorry"))
         if "# Result from Lean" not in asked.prompt:
             return ScriptedReply("<read>Reaches</read>")
-        assert "| step" in asked.prompt
+        assert "| step" in asked.prompt and ("⊢ Reaches far" in asked.prompt) == ("def far" in asked.prompt)
         return slow(asked) if "⊢ Reaches 30" in asked.prompt else climb
 
     server = serve(script)

@@ -13,6 +13,7 @@ from tests.verify.needs import lean
 from worker.stop import Stop
 from worker.tools.lean import toolchain
 from worker.tools.lean.gate import check
+from worker.tools.lean.setup import LeanLimits
 from worker.tools.lean.starting import Lean
 from worker.tools.lean.tool import serve
 from worker.tools.lean.toolchain import find_toolchain
@@ -291,20 +292,21 @@ def test_a_shim_picks_the_toolchain_by_folder(project, tmp_path, monkeypatch):
 
 def test_faults_of_the_setup_are_found_before_any_spend(project, tmp_path, monkeypatch):
     with pytest.raises(UserError, match="not a Lake project"):
-        lean_params(None, tmp_path, local=True)
+        lean_params(None, tmp_path, LeanLimits(), local=True)
     shutil.copy(project / "lakefile.toml", tmp_path)
     with pytest.raises(UserError, match="has not been built"):
-        lean_params(None, tmp_path, local=True)
+        lean_params(None, tmp_path, LeanLimits(), local=True)
     stale = tmp_path / ".lake/build/lib/lean/Mine.olean"
     stale.parent.mkdir(parents=True)
     stale.write_bytes(b"olean of another version")
+    find_toolchain.cache_clear()
     with pytest.raises(UserError, match="built by another Lean"):
-        lean_params(None, tmp_path, local=True)
+        lean_params(None, tmp_path, LeanLimits(), local=True)
     (tmp_path / "Claim.lean").write_text(DOUBLE)
     with pytest.raises(UserError, match=r"(?s)Claim\.lean.*Mine"):
-        lean_params(tmp_path / "Claim.lean", None, local=True)
+        lean_params(tmp_path / "Claim.lean", None, LeanLimits(), local=True)
     find_toolchain.cache_clear()
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(UserError, match="Lean is not on the PATH"):
-        lean_params(None, None, local=True)
+        lean_params(None, None, LeanLimits(), local=True)
     assert lean_params(tmp_path / "Claim.lean", None, local=False).statement == DOUBLE

@@ -14,9 +14,10 @@ from worker.proof.lean.candidates import unsound
 from worker.proof.lean.drafts import draft_of
 from worker.proof.lean.holes import Site
 from worker.proof.lean.lemmas import renamed
+from worker.proof.lean.messages import said
 from worker.proof.lean.placement import Placement, whole
 from worker.proof.lean.records import Proof
-from worker.tools.lean.reports import Command, Sorry
+from worker.tools.lean.reports import Command, LeanOutcome, Note, Sorry
 
 BEFORE = "import Std\nopen Nat\nnamespace A\ndef f (n : Nat) := n\n"
 WHOLE = "theorem t : ∀ n, f n = n := by\n  sorry"
@@ -127,3 +128,14 @@ def test_the_diff_applies(before, tmp_path):
 def test_a_complaint_names_the_same_axiom_in_every_process():
     used = Command(start=0, stop=5, axioms=tuple("zyxwvutsrqponmlkjihgfedcba"))
     assert next(unsound(whole("bv_decide"), [used])) == "It rests on the axiom `a`, which is not allowed."
+
+
+def test_a_message_is_given_once_with_the_code_that_it_is_about():
+    step = whole("theorem t : A := by\n  cases b <;> norm_num [f]")
+    notes = [Note(severity="error", line=1, column=17, text="unsolved goals")]
+    notes += [Note(severity="error", line=2, column=15, text="unknown tactic")] * 2
+    outcome = LeanOutcome(steps=[[Command(start=0, stop=0, notes=notes)]])
+    assert (
+        said([step], outcome)
+        == "At `norm_num [f]`, error:\nunknown tactic\n\nAt `by`, error:\nunsolved goals"
+    )

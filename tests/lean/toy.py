@@ -134,7 +134,7 @@ def theorems(*goals):
 
 
 class Fill(InlineRun):
-    """A fill in memory, of a text or of several files. `replies` holds each goal's in turn, and then all fail.
+    """A fill in memory, of a text or of several files. Each goal gets its `replies` in turn, then wrong ones.
 
     With a `budget`, each call costs a dollar, and may cost a little more.
     """

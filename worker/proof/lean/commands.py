@@ -85,6 +85,11 @@ def commands(text: str) -> list[Written]:
     return found
 
 
+def declared_in(text: str) -> set[str]:
+    """The last part of each name that the text declares."""
+    return {each.name for each in commands(text)}
+
+
 def is_tactics(text: str) -> bool:
     """Whether a text is what stands after `by`, and no list of commands."""
     found = commands(text)

@@ -40,7 +40,7 @@ def _take_own(draft: Draft, command: Written, placement: Placement) -> bool:
     if tactic is None and not (ours.name and command.name == ours.name):
         return False
     added = [each for each in command.lead if each not in ours.lead]
-    # Around the statement, an `open` could change its meaning. Around the tactics, a limit has no effect.
+    # Around the statement, an `open` could change its meaning. Around the tactics, a limit does nothing.
     opened = [each for each in added if each.startswith("open")]
     draft.prefix = "".join(f"{each}\n" for each in added if each.startswith("set_option"))
     draft.own, draft.tactic = command, tactic and "\n".join([*opened, tactic])
@@ -49,7 +49,7 @@ def _take_own(draft: Draft, command: Written, placement: Placement) -> bool:
 
 
 def draft_of(text: str, placement: Placement, lemmas: str = "") -> Draft:
-    """`text` is tactics or commands. A bare `open` or `set_option` is put before each command that follows."""
+    """`text` is tactics or commands. A bare `open` or `set_option` leads each command that follows."""
     draft, lead = Draft(), ""
     if is_tactics(text):
         draft.tactic, text = without_by(text) or None, ""

@@ -14,7 +14,7 @@ from worker.proof.lean import automation, refuting, replies
 from worker.proof.lean.allowance import Allowance, spent
 from worker.proof.lean.bench import Bench, LeanJobFailed
 from worker.proof.lean.candidates import Candidate, Tried, try_batches
-from worker.proof.lean.commands import Written
+from worker.proof.lean.commands import Written, declared_in
 from worker.proof.lean.drafts import REFUTATION, Draft, draft_of
 from worker.proof.lean.lemmas import Lemmas, pruned, renamed
 from worker.proof.lean.messages import said
@@ -32,6 +32,7 @@ KEY = "lean/prover"  # Begins the key of each call.
 MARK = "⟪HOLE⟫"
 CONTEXT_BYTES = 60_000  # Of the file before a hole, in a prompt. The model can read what is left out.
 LOOKUP_CHARACTERS = 16_000  # Of one turn's searches and reads.
+IMPORTED_DEFINITIONS, IMPORTED_CHARACTERS = 3, 2_000  # Each is looked up for a first turn.
 LEMMAS_PER_SPLIT = 5
 LEMMA_TURNS = 12  # After these, a lemma's goal hears how it stands, and may state it again for as many more.
 UNAIDED_TURNS = 8  # To find a proof that does without a lemma which has stayed open.
@@ -92,6 +93,17 @@ class _Goal:
     def _may_split(self) -> bool:
         return len(self.lineage) <= self.setting.params.depth
 
+    def _imported(self) -> list[str]:
+        """The source of the goal's definitions that lie in other modules, and what is known about them."""
+        placement, bench = self.placement, self.setting.bench
+        shown = declared_in(placement.source[: placement.place] + (bench.setup.challenge or ""))
+        shown |= declared_in("\n".join(placement.lemmas))
+        names = [it for it in placement.site.sorry.goals[0].definitions if it.rpartition(".")[2] not in shown]
+        if not (names := names[:IMPORTED_DEFINITIONS]):
+            return []
+        found = bench.look_up(placement.start, names, names, len(names) * IMPORTED_CHARACTERS)
+        return ["\n\n".join(each) for each in zip(found.reads, found.searches, strict=True)]
+
     def _task(self) -> Task:
         setting, placement = self.setting, self.placement
         site, room = placement.answered_site({})[0], setting.asker.setup.cast.part(Role.FORMALIZER).room
@@ -100,6 +112,7 @@ class _Goal:
             "challenge": setting.bench.setup.challenge,
             "module": setting.bench.file.module,
             "file": _file_before(placement, min(room // 4, CONTEXT_BYTES)),
+            "imported": self._imported(),
             "proved": setting.proved,
             "barred": [shown_name(name) for name in setting.barred],
             "guide": setting.guide,

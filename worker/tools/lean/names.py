@@ -9,6 +9,7 @@ from difflib import SequenceMatcher
 NEAR = 5
 SHORTLIST = 400  # Comparing a name closely is a thousand times dearer than looking for a word in it.
 MAX_PARTS = 12
+OWN_WEIGHT = 2.1  # A part that is shared with one of the user's own names counts for more than two others.
 LEAST_LIKENESS = 0.6  # Of a name that shares no whole part.
 
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
@@ -31,12 +32,14 @@ class Names:
         return [index for index, name in enumerate(self._lowered) if word in name]
 
     def with_words(self, text: str, of_file: Sequence[str]) -> list[str]:
-        """The names that hold every word, in any case: the user's own first, and then the shortest."""
+        """The names with every word, in any case: whole words first, then the user's own and the shortest."""
         if not (words := text.lower().split()):
             return []
         imported = [self._names[index] for index in self._holding(max(words, key=len))]
         own = sorted([*of_file, *filter(self._own.__contains__, imported)], key=len)
-        return [name for name in dict.fromkeys(own + imported) if all(map(name.lower().__contains__, words))]
+        found = (name for name in dict.fromkeys(own + imported) if all(map(name.lower().__contains__, words)))
+        parts = set(parts_of(text))
+        return sorted(found, key=lambda name: not parts.issubset(parts_of(name)))
 
     def like(self, unknown: str, of_file: Sequence[str]) -> list[str]:
         """The names that share most parts with this one, and among equals those that are spelt most alike."""
@@ -55,12 +58,12 @@ class Names:
         own = {*of_file, *(self._own if len(self._own) <= SHORTLIST else ())}
         spelling = SequenceMatcher(b=unknown.lower(), autojunk=False)
 
-        def rank(name: str) -> tuple[int, float, bool, str]:
+        def rank(name: str) -> tuple[float, float, bool, str]:
             # An open namespace may be left out of a name.
             tail = ".".join(name.split(".")[-1 - unknown.count(".") :])
             spelling.set_seq1(tail.lower())
             return (
-                len(set(parts).intersection(parts_of(name))),
+                len(set(parts).intersection(parts_of(name))) * (OWN_WEIGHT if name in own else 1),
                 spelling.ratio() - len(name) / 1000,
                 name in own,
                 name,

@@ -97,7 +97,7 @@ class Trial(Frozen):
     steps: tuple[Step, ...]
     seconds: int
     heartbeats: int | None = None  # In thousands.
-    # If this span of the last step ends up with no hole and nothing fails, the part's other trials are skipped.
+    # If this span of the last step is left with no hole and nothing fails, the part's later trials end.
     settles: Span | None = None
 
 

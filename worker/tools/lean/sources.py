@@ -57,7 +57,7 @@ def _header_parts(source: str) -> Iterator[re.Match[str]]:
 
 
 def header(source: str) -> str:
-    """A file's `module`, `prelude` and imports, one to a line. Files with the same begin in the same state."""
+    """A file's `module`, `prelude` and imports, one to a line. They settle the state that it begins in."""
     return "".join(" ".join(part[0].split()) + "\n" for part in _header_parts(source))
 
 

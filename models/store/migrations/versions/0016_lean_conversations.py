@@ -5,6 +5,7 @@ and its jobs that nothing has paid for are withdrawn. A run that was at work on 
 """
 
 import json
+import re
 import time
 from typing import Any
 
@@ -42,9 +43,18 @@ def _prover(stored: Json) -> Json:
     return {"attempts": REPLIES} | {name: stored[name] for name in ("depth", "split_first") if name in stored}
 
 
+def _note_open_lemmas(holes: list[Json], gated: Json) -> None:
+    """The oldest proofs do not say which open lemma they use, but the gate's verdict does."""
+    flaws = {each["line"]: each["flaw"] or "" for each in gated["verdict"]["declarations"]}
+    for hole in holes:
+        used = re.findall("rests on `sorry` in `(.+?)`", flaws.get(hole["command_line"], ""))
+        gated["kept"].get(str(hole["number"]), {}).setdefault("rests_on", used)
+
+
 def _lane(kind: str, brief: Json, result: Json | None) -> tuple[Json, Json | None]:
     proofs = brief.get("proofs", {})
     if result and kind == "gate" and "refused" in result:
+        _note_open_lemmas(brief.get("holes", []), result)
         result["refused"] = {
             at: {"proof": proofs[at], "reason": why} for at, why in result["refused"].items()
         }
