@@ -18,7 +18,12 @@ MODULES = {
     "python": "worker.tools.sandbox.python",
     "lean": "worker.tools.lean.tool",
     "latex": "worker.tools.latex",
+    "candidate": "worker.tools.optimize.tool",
+    "rerun": "worker.tools.optimize.tool",
 }
+# A job of these keeps a core busy, so it waits in SQL until some worker has one free.
+ON_A_CORE = ("candidate", "rerun")
+FILLER = "rerun"  # Its jobs get only the cores that no other job wants.
 
 
 @dataclass(frozen=True)

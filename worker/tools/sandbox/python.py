@@ -1,6 +1,7 @@
 """The tool that runs a model's Python program: a certificate, a computation or an experiment."""
 
 import sys
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from importlib.util import find_spec
@@ -30,14 +31,25 @@ class ProgramResult(Frozen):
     limit: LimitKind | None = None
 
 
-def _interpret(code: str, stop: Stop, limits: Limits) -> runner.Ended:
-    """Runs the interpreter behind any virtual environment, with the folders that hold the libraries."""
+def interpret(
+    code: str,
+    stop: Stop,
+    limits: Limits,
+    *,
+    arguments: Sequence[str] = (),
+    beside: Mapping[str, str] | None = None,
+    product: str | None = None,
+) -> runner.Ended:
+    """Runs the interpreter behind any virtual environment, with the folders that hold the libraries.
+
+    `beside` has more files for the program's folder, and `product` names one that it is to leave there.
+    """
     origins = [spec.origin for name in (*ALWAYS, *OPTIONAL) if (spec := find_spec(name)) and spec.origin]
     packages = sorted({Path(origin).resolve().parents[1] for origin in origins})
     home = Path(sys.base_prefix).resolve()
     program = Program(
         # Unbuffered, so that what it printed before a limit is kept.
-        [str(Path(sys.executable).resolve()), "-u", "-B", "-X", "utf8", SOURCE],
+        [str(Path(sys.executable).resolve()), "-u", "-B", "-X", "utf8", SOURCE, *arguments],
         limits,
         # Never a whole prefix: a virtual environment's may be the project folder, with its .env.
         readable=[home / "lib", home / sys.platlibdir, *packages],
@@ -49,7 +61,8 @@ def _interpret(code: str, stop: Stop, limits: Limits) -> runner.Ended:
             "OPENBLAS_NUM_THREADS": "1",
         },
     )
-    return runner.run(program, {SOURCE: code.encode(errors="replace")}, stop)
+    files = {name: text.encode(errors="replace") for name, text in {**(beside or {}), SOURCE: code}.items()}
+    return runner.run(program, files, stop, product)
 
 
 @cache
@@ -58,7 +71,7 @@ def missing() -> str | None:
     if reason := runner.missing():
         return reason
     probe = f"import importlib.util as i; assert all(map(i.find_spec, {tuple(ALWAYS)}))"
-    ended = _interpret(probe, Stop(), LIMITS)
+    ended = interpret(probe, Stop(), LIMITS)
     if ended.exit_code == 0:
         return None
     return f"This Python does not work in the sandbox ({ended.stderr.strip()}). Reinstall with `uv tool`."
@@ -67,14 +80,14 @@ def missing() -> str | None:
 def execute(code: str, stop: Stop, limits: Limits = LIMITS) -> ProgramResult:
     if reason := missing():
         return ProgramResult(ran=False, reason=reason)
-    ended = _interpret(code, stop, limits)
+    ended = interpret(code, stop, limits)
     return ProgramResult(
         ran=True, exit_code=ended.exit_code, stdout=ended.stdout, stderr=ended.stderr, limit=ended.limit
     )
 
 
 @cache
-def _survey() -> ProgramResult:
+def survey() -> ProgramResult:
     """Prints the libraries that work in the sandbox, one to a line. Each optional one is tried there."""
     if reason := missing():
         return ProgramResult(ran=False, reason=reason)
@@ -85,7 +98,7 @@ def _survey() -> ProgramResult:
 
 def _run(arguments: Json, stop: Stop) -> Json:
     if arguments.get("survey"):
-        return _survey().stored()
+        return survey().stored()
     limits = replace(LIMITS, seconds=arguments.get("seconds", LIMITS.seconds))
     if arguments.get("wide"):
         limits = replace(WIDE_LIMITS, seconds=max(WIDE_LIMITS.seconds, 2 * limits.seconds))

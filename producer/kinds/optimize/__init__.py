@@ -1,0 +1,1 @@
+"""`producer optimize`: the search for the best construction."""

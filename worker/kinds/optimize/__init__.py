@@ -1,0 +1,1 @@
+"""The search for the best construction: models write programs, and an exact verifier scores their output."""
