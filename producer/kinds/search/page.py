@@ -48,6 +48,7 @@ def findings(run: StoredRun, folder: Path) -> Markup:
         problem=problem,
         activity=views.heading(state, jobs).plain,
         next_step=unresolved and views.next_step(run, state, result),
+        advice=views.advice(state.statement),
         furthest=furthest(state),
         under_way=begun,
         families=views.families_of(state, begun),

@@ -115,6 +115,15 @@ def board(run: StoredRun) -> RenderableType:
     return Group(heading(state, jobs), *([table] if families else []))
 
 
+def advice(checked: StatementCheck | None) -> list[str]:
+    """Names the command that suits the problem better, if there is one."""
+    better = (
+        "This problem asks for a best score, and a search stops at its first result. "
+        "`producer optimize PROBLEM` keeps improving an object, and verifies it exactly."
+    )
+    return [better] if checked and checked.wants_best else []
+
+
 def _statement_events(checked: StatementCheck) -> Iterator[str]:
     if checked.fault:
         yield f"The statement could not be checked: {checked.fault}."
@@ -122,6 +131,7 @@ def _statement_events(checked: StatementCheck) -> Iterator[str]:
         yield f"Statement {checked.soundness}, restated: {checked.restatement}"
         if checked.soundness is not Soundness.CLEAR:
             yield f"Readings: {checked.readings}"
+    yield from advice(checked)
     for dead in checked.dead_routes:
         fate = {True: "is still dead", False: "is open again", None: "could not be checked again"}
         yield f"Earlier route {dead.route} ({dead.family.name}) {fate[dead.still_dead]}."
@@ -233,5 +243,6 @@ def closing(run: StoredRun) -> RenderableType:
         lines.append(next_step(run, state, result))
     if run.outcome != result.outcome:
         lines.append(f"An earlier release stored this run as {run.outcome}. `producer retry` corrects that.")
+    lines += advice(state.statement)
     outcome = Text(result.outcome.upper(), style=_COLOURS[result.outcome])
     return Group(outcome, *(Text(one_line(line, 600)) for line in lines))

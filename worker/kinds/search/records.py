@@ -111,6 +111,7 @@ class Soundness(StrEnum):
 class StatementCheck(Frozen):
     soundness: Soundness | None = None
     asks: Asks = Asks.STATEMENT
+    wants_best: bool = Field(default=False, exclude_if=not_)  # An object with a score, as `optimize` seeks.
     restatement: str = ""
     readings: str = ""  # Degenerate cases and other ways to read it.
     families: tuple[Family, ...] = ()

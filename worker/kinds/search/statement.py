@@ -17,6 +17,7 @@ from worker.proof.roles.prompting import Passage
 from worker.proof.state.records import Asks
 
 _YES, _NO = "yes", "no"
+_BEST = "best"  # What a problem asks that wants a best score. To a search, that is something to find.
 
 
 def route_named(text: str) -> str:
@@ -60,10 +61,11 @@ def _read(dead_routes: Sequence[DeadRoute], reply: Sections) -> StatementCheck:
         if each["holds"]
     }
     holds = {route: answer == _YES for route, answer in answers.items() if answer}
-    asks = reply.word_in("asks", reply.joined("asks"), Asks) if reply.joined("asks") else None
+    asks = reply.word_in("asks", reply.joined("asks"), (*Asks, _BEST)) if reply.joined("asks") else None
     return StatementCheck(
         soundness=soundness,
-        asks=asks or Asks.STATEMENT,
+        asks=Asks.WHAT if asks == _BEST else Asks(asks or Asks.STATEMENT),
+        wants_best=asks == _BEST,
         restatement=restatement,
         readings=reply.joined("readings"),
         families=read_families(reply),
