@@ -18,6 +18,7 @@ from models.store.submissions import Stage
 from producer.cli.views.run import live, progress_line
 from producer.kinds.contract import hooks_of
 from producer.runs import at_providers
+from producer.runs.current import keep_current
 from producer.runs.follow import follow
 from producer.runs.status import RunStatus, take_status
 from producer.text.terminal import SIMULATED, console, one_line
@@ -81,6 +82,7 @@ class ProgressDisplay:
 
     def _draw(self, status: RunStatus) -> None:
         run = status.run
+        keep_current(self._settings, run)
         if run.simulated and not self._console.is_terminal:
             self.say(SIMULATED)
         events = [event for event in hooks_of(run.kind).events(run) if event not in self._said]

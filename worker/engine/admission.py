@@ -19,7 +19,7 @@ from models.store.rows import JobRow, RunRow
 from models.store.throttles import Throttle
 from worker.engine import probes
 from worker.engine.funds import Shortfall, over_budget
-from worker.engine.plans import Channel, Plans
+from worker.engine.plans import CORE_CHANNELS, CORES_ABILITY, FILLER_CHANNEL, Channel, Plans
 from worker.engine.slow_start import SlowStart
 
 RATE_SLACK_SECONDS = 0.3  # A little over one dispatcher tick, so that ticking loses no allowed call.
@@ -35,6 +35,14 @@ class FreeWorker:
     taken: int
     abilities: frozenset[str]
     slots_reason: str | None
+    cores_taken: int
+
+    def room(self, channel: Channel) -> int:
+        free = self.slots - self.taken
+        if channel.name in CORE_CHANNELS:
+            cores = (each for each in self.abilities if each.startswith(CORES_ABILITY))
+            free = min(free, int(next(cores, "1").removeprefix(CORES_ABILITY)) - self.cores_taken)
+        return max(0, free)
 
     def __str__(self) -> str:
         jobs = f"only {self.slots:,} jobs at once" if self.slots else "no jobs"
@@ -86,6 +94,7 @@ class Admission:
             # A list's only job is its review, which is due once no member is running.
             due = {run: plan for run, plan in readable.items() if run not in self._shares}
             self._share({run: self._candidates(self._runs[run], plan.channels) for run, plan in due.items()})
+            self._share({run: self._fillers(self._runs[run], plan.channels) for run, plan in due.items()})
 
     def _payers(self, run_id: str) -> tuple[str, ...]:
         """The runs whose caps and limits a job of this one counts towards."""
@@ -108,19 +117,23 @@ class Admission:
     def _look_at_fleet(self) -> None:
         tx, lease = self._tx, self._lease
         taken: Counter[str] = Counter()
+        cores: Counter[str] = Counter()
         for load in queue.load(tx):
             self._parents[load.run_id] = load.parent
             if load.channel == REVIEW_CHANNEL:  # It may open lanes for minutes, and keeps no call waiting.
                 self._count_reviews(load.run_id, load.jobs)
                 continue
             taken[load.worker] += load.jobs
+            cores[load.worker] += load.jobs * (load.channel in CORE_CHANNELS)
             self._count(load.run_id, load.jobs, int(load.promised))
             self._throttle_load[load.throttle_key] += load.jobs
             if load.probes:
                 self._probing.add(load.throttle_key)
         workers = fleet.responsive(tx, lease)
         self._free_workers = [
-            FreeWorker(w.id, w.slots, taken[w.id], frozenset(json.loads(w.abilities)), w.slots_reason)
+            FreeWorker(
+                w.id, w.slots, taken[w.id], frozenset(json.loads(w.abilities)), w.slots_reason, cores[w.id]
+            )
             for w in workers
             if w.slots or w.slots_reason
         ]
@@ -171,7 +184,7 @@ class Admission:
         found = []
         for channel in channels:
             known = self._members_jobs.get((run.id, channel.name))
-            if not known and run.parent:
+            if (not known and run.parent) or channel.name == FILLER_CHANNEL:
                 continue
             room, _ = self._room(run, channel)
             if not room and (refusal := self._refused_by_all(run, channel)):
@@ -180,6 +193,17 @@ class Admission:
                 ready = known[:limit] if known else queue.ready(self._tx, run.id, channel.name, limit)
                 found += [(job, channel) for job in ready]
         return sorted(found, key=lambda pair: (pair[0].lane_id, pair[0].id), reverse=True)
+
+    def _fillers(self, run: RunRow, channels: list[Channel]) -> list[tuple[JobRow, Channel]]:
+        """The same for the cores that are left. They must not keep a run going that is out of money."""
+        if run.id in self._shortfalls and not (run.held or self._promised[run.id]):
+            return []
+        return [
+            (job, channel)
+            for channel in channels
+            if channel.name == FILLER_CHANNEL
+            for job in reversed(queue.ready(self._tx, run.id, channel.name, self._room(run, channel)[0]))
+        ]
 
     def _share(self, lines: dict[str, list[tuple[JobRow, Channel]]]) -> None:
         """Gives each free slot to the run that has fewest, so a large run cannot starve a small one."""
@@ -244,8 +268,9 @@ class Admission:
             return 0, hold
         if self._in_batches(channel):  # It takes no slot, and its first job shows whether one is affordable.
             return 1, ""
-        busy = "; ".join(str(one) for one in able if one.slots_reason) or "every worker slot is busy"
-        limits = [(sum(max(0, one.slots - one.taken) for one in able), busy)]
+        what = "core" if channel.name in CORE_CHANNELS else "worker slot"
+        busy = "; ".join(str(one) for one in able if one.slots_reason) or f"every {what} is busy"
+        limits = [(sum(one.room(channel) for one in able), busy)]
         if channel.name == REVIEW_CHANNEL and run.parent:
             limits.append((lists.REVIEWS - self._reviews[run.parent], "problems wait for their turn"))
         if channel.name != REVIEW_CHANNEL:
@@ -341,9 +366,10 @@ class Admission:
         return None
 
     def _admit(self, run: RunRow, channel: Channel, job: JobRow) -> None:
-        free = (one for one in self._able(run, channel) if one.taken < one.slots)
+        free = (one for one in self._able(run, channel) if one.room(channel))
         one = min(free, key=lambda one: (one.worker in self.doubtful, one.taken / one.slots))
         one.taken += 1
+        one.cores_taken += channel.name in CORE_CHANNELS
         if channel.name == REVIEW_CHANNEL:
             self._count_reviews(run.id, 1)
         self.assigned[one.worker].append(job)

@@ -7,9 +7,10 @@ from models.store import fleet, lists, queue, runs, schema, sqlite_file
 from models.store.database import Database, DatabaseGone, Tx
 from worker.engine.abilities import Abilities
 from worker.engine.capacity import Capacity
-from worker.engine.plans import Plans
+from worker.engine.plans import CORES_ABILITY, Plans
 from worker.engine.running import RunningJobs
 from worker.stop import CANCELLED
+from worker.tools.sandbox.cores import CORES
 
 BEAT_SECONDS = 1.0  # Also how long a cancel takes to reach a worker.
 SURVEY_SECONDS = 0.2  # How long a new run takes to reach it. A survey only reads, so it takes no turn.
@@ -51,7 +52,7 @@ class Heartbeat:
                 slots=slots,
                 slots_reason=slots_reason,
                 broker_error=self.broker_error(),
-                abilities=self.needs_met,
+                abilities=self.needs_met | {f"{CORES_ABILITY}{CORES}"},
                 receiving={f.job_id: attempt.received for f in running_jobs if (attempt := f.attempt)},
                 seconds=self.lease,
             )

@@ -14,9 +14,12 @@ from models.store.database import Tx
 from models.store.rows import RunRow
 from worker.kinds import planner_for
 from worker.planning.contract import Planner
-from worker.tools import MODULES, tool
+from worker.tools import FILLER, MODULES, ON_A_CORE, tool
 
 KEPT_PLANS = 256  # More than are ever active at once; an evicted plan is only read again.
+CORES_ABILITY = "cores "  # A worker lists it among its abilities, with their number.
+CORE_CHANNELS = frozenset(TOOL_CHANNEL + name for name in ON_A_CORE)
+FILLER_CHANNEL = TOOL_CHANNEL + FILLER
 
 
 @dataclass(frozen=True)
