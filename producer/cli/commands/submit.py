@@ -36,9 +36,12 @@ class Rounds(click.ParamType[int | str]):
 
 
 RESUME_OPTIONS = [
-    click.Option(["--rounds"], type=Rounds(), help="Search: go on to this many rounds in all."),
+    click.Option(["--rounds"], type=Rounds(), help="Search, optimize: go on to this many rounds in all."),
     click.Option(
-        ["--hint", "hints"], metavar="TEXT", multiple=True, help="Search: an idea for the explorers."
+        ["--hint", "hints"],
+        metavar="TEXT",
+        multiple=True,
+        help="Search, optimize: an idea for the explorers.",
     ),
     click.Option(["--close"], metavar="ROUTE", multiple=True, help="Search: give up this route."),
     click.Option(["--reopen"], metavar="ROUTE", multiple=True, help="Search: take this route up again."),
@@ -48,7 +51,12 @@ RESUME_OPTIONS = [
         multiple=True,
         help="Search: a source for a conditional proof.",
     ),
-    click.Option(["--approve"], is_flag=True, default=None, help="Search: accept the restated problem."),
+    click.Option(
+        ["--approve"],
+        is_flag=True,
+        default=None,
+        help="Accept the restated problem, or the drafted verifier.",
+    ),
     *CAST_OPTIONS,
 ]
 LIST_RESUME_OPTIONS = [

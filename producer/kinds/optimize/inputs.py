@@ -2,7 +2,9 @@
 
 import ast
 import os
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
@@ -41,12 +43,9 @@ def read_start(path: Path) -> str:
 
 def read_target(text: str) -> Score:
     """A decimal, or a fraction such as 7/3, with no rounding."""
-    try:
-        parts = [verify.read(part) for part in text.strip().removeprefix("+").split("/", 1)]
-        if all(type(part) in (int, Fraction) for part in parts):
-            return verify.written(Fraction(*parts))
-    except (verify.Invalid, ZeroDivisionError):
-        pass
+    if len(text) <= verify.MAX_DIGITS and not re.search(r"[eE][+-]?[\d_]{4}", text):
+        with suppress(ValueError, ZeroDivisionError):
+            return verify.written(Fraction(text))
     raise UserError(f"--target takes a number, such as 180, 0.38, 1e-3 or 7/3, and not {text[:40]!r}.")
 
 

@@ -1,4 +1,4 @@
-"""One round: each explorer's call and program, and reruns of the best programs for as long as those last.
+"""One round: each explorer's call and program, and reruns of the best programs while a model thinks.
 
 They share a lane, since a lane cannot see another, and reruns must end when the explorers have.
 """
@@ -107,4 +107,6 @@ class StageAtWork:
         waiting, over = self._explorers[1], Closed(self.so_far.stored())
         if self.params.reached(self.so_far.best) or (self.brief.news and not waiting):
             return over
-        return [*waiting, *self._next_reruns()] or over
+        # One that began after the last reply would only hold the round up.
+        rerunning = not self.brief.news or any(isinstance(job, Call) for job in waiting)
+        return [*waiting, *(self._next_reruns() if rerunning else ())] or over

@@ -109,7 +109,8 @@ def written(score: Fraction) -> str:
 def _complaint(error: BaseException, path: str) -> str:
     """The error, and the verifier's line that raised it, which is all that a bare `assert` has to say."""
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path]
-    place = f" (line {frames[-1].lineno}: {frames[-1].line})" if frames else ""
+    explained = str(error) and frames and (frames[-1].line or "").startswith("raise ")
+    place = f" (line {frames[-1].lineno}: {frames[-1].line})" if frames and not explained else ""
     return f"{type(error).__name__}{': ' * bool(str(error))}{error}{place}"
 
 
