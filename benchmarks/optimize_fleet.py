@@ -80,7 +80,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--draws", type=int, default=10_000_000, help="The work of one program.")
-    parser.add_argument("--programs", type=int, default=30, help="Programs that are timed, for each worker.")
+    parser.add_argument("--programs", type=int, default=20, help="Programs that are timed, for each worker.")
     given, cores = parser.parse_args(), sorted(os.sched_getaffinity(0))
     if len(cores) < 2:
         sys.exit("This needs two cores.")

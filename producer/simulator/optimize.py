@@ -105,7 +105,7 @@ def _program(prompt: str) -> ScriptedReply:
     seat, number = ord(turns[0][0]) - ord("A"), int(turns[-1][1])
     sizes = {"effort": min(6 ** (number - 1), 1_500), "removed": 2 + seat % 4}
     if "VERTICES" in verifier:
-        idea = "Remove {removed} edges from the best graph and refill it at random, {effort} times."
+        idea = "Remove {removed} edges from the best graph and refill it at random. Tries: {effort}."
         return ScriptedReply(f"{idea}\n\n```python\n{_GRAPHS}\n```".format(**sizes))
     if "CIRCLES" in verifier:
         idea = "Move one circle at a time by about 0.0{removed}, and keep the move if it can then grow."

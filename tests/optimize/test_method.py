@@ -212,6 +212,7 @@ def test_a_drafted_verifier_is_mended_and_scores_nothing_until_approved(sources,
     ended = (toy := drafting(*sources)).run()
     drafted = toy.state.drafted
     assert (ended.state, drafted.source, len(drafted.accepted)) == ("paused", f"{kept}\n", fooled)
+    assert [attack.code for attack in drafted.attacks] == ["loop", "twice"]
     assert drafted.minimize and len(toy.jobs("formalizer")) == len(sources)
     assert {job.role for _, job in toy.asked} == {"formalizer", "hunter", "trial"}
     assert toy.resume().state == "paused"

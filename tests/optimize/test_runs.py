@@ -6,16 +6,18 @@ import sys
 from decimal import Decimal
 
 import pytest
+from rich.console import Console
 
 from models.errors import UserError
 from models.store import runs
 from producer.kinds.optimize.files import write_best
+from producer.kinds.optimize.hooks import HOOKS
 from producer.kinds.optimize.page import findings
 from producer.report.rendering import scratch_folder
 from producer.simulator.optimize import script
 from producer.simulator.script import ScriptedReply
 from tests.engine.rig import TIGHT, Rig
-from tests.optimize.support import EXAMPLES, found, reply, resume, saying, start
+from tests.optimize.support import AT_MOST_100, EXAMPLES, found, reply, resume, saying, start
 from tests.support.needs import wait_for
 from tests.support.served import Turnstile
 from tests.verify.needs import sandbox
@@ -98,6 +100,20 @@ def test_scores_of_two_verifiers_never_mix(engine, tmp_path):
     write_best(resume(engine, run_id, verifier=stricter), tmp_path)
     best = found(engine, run_id).best
     assert (best.score, best.program, (tmp_path / "best.py").read_text()) == ("-960", "v2-A1", "print(40)\n")
+
+
+def test_an_attack_that_prints_nothing_is_not_counted_as_withstood(engine):
+    draft = f"<verifier>{AT_MOST_100}</verifier><example>print(1)</example><direction>MAXIMIZE</direction>"
+    attacks = (f"<attack>{reply(code, 'Too large.')}</attack>" for code in ("print(101)", "print(1 / 0)"))
+    replies = iter((draft, "<report>Read.</report>" + "".join(attacks)))
+    model = engine.model(engine.serve(lambda asked: ScriptedReply(next(replies))))
+    engine.node()
+    (console := Console(width=80, record=True)).print(
+        HOOKS.closing(engine.stopped(start(engine, model, verifier=None)))
+    )
+    said = console.export_text()
+    assert "hunter's 1 object, it accepted none" in said and "1 further attack printed no object" in said
+    assert "2     assert data <= 100" in said
 
 
 def test_a_target_that_is_reached_takes_no_hint(engine):

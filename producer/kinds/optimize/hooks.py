@@ -3,9 +3,11 @@
 from typing import Any
 
 from rich.console import Group, RenderableType
+from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 
+from models.plural import counted
 from models.store.stored_run import StoredRun
 from producer.context import Context
 from producer.exit_codes import Exit
@@ -36,12 +38,16 @@ def _board(run: StoredRun) -> RenderableType:
 
 def _for_approval(draft: DraftedVerifier) -> list[str]:
     accepted, way = draft.accepted, "minimized" if draft.minimize else "maximized"
-    lines = [draft.source, draft.notes, f"Its score is to be {way}.", draft.fault or ""]
+    lines = [draft.notes, f"Its score is to be {way}.", draft.fault or ""]
     if draft.example and draft.example.fault:
         lines.append(f"It rejects an object that should be valid: {draft.example.fault}.")
     if draft.report:
         lines.append(f"The hunter says: {draft.report}")
-        lines.append(f"Of the hunter's {len(draft.attacks)} objects, it accepted {len(accepted) or 'none'}.")
+        untried = sum(each.verdict.untried for each in draft.attacks)
+        tried = counted(len(draft.attacks) - untried, "object")
+        lines.append(f"Of the hunter's {tried}, it accepted {len(accepted) or 'none'}.")
+        if untried:
+            lines.append(f"{counted(untried, 'further attack')} printed no object, and so tested nothing.")
     lines += (f"Accepted, with the score {shown(each.verdict.score)}: {each.claim}" for each in accepted)
     return [*filter(None, lines), f"To edit it, change {draft_name(draft)} beside the report."]
 
@@ -50,7 +56,13 @@ def _closing(run: StoredRun) -> RenderableType:
     found = OptimizeFindings.of(run)
     headline = Text(found.headline, "bold green" if found.succeeded else "bold yellow")
     if draft := found.awaited:
-        return Group(headline, *(Text(plain(f"\n{text.strip()}")) for text in _for_approval(draft)))
+        # Line numbers show where a long line is only wrapped.
+        source = Syntax(
+            plain(draft.source).rstrip(), "text", theme="ansi_dark", line_numbers=True, word_wrap=True
+        )
+        return Group(
+            headline, "", source, *(Text(plain(f"\n{text.strip()}")) for text in _for_approval(draft))
+        )
     lines = found.summary()
     if step := found.next_step():
         lines += [f"It ended because {run.reason}.", f"To go on: {step}"]

@@ -26,7 +26,7 @@ RULES_BYTES = 8_000  # Our own part of an explorer's first turn.
 def read_verifier(path: Path) -> str:
     source = read_text(path, "verifier", MAX_VERIFIER_BYTES)
     try:
-        ast.parse(source)
+        ast.parse(source, path.name)
     except (SyntaxError, ValueError, RecursionError) as error:
         raise UserError(f"The verifier {path} is not valid Python: {error}. Fix it.") from None
     return source

@@ -39,7 +39,7 @@ def _try(asker: Asker, params: OptimizeParams, key: str, source: str, program: s
         key, lambda key: ToolRun(key=key, role="trial", tool="candidate", arguments=trial)
     )
     if ended.failure:
-        return Verdict(fault=f"it could not be run: {ended.failure}")
+        return Verdict(fault=f"it could not be run: {ended.failure}", untried=True)
     return Verdict(**{name: ended.value[name] for name in Verdict.model_fields if name in ended.value})
 
 
@@ -59,7 +59,7 @@ def _hunted(
         most=MAX_ATTACKS,
     )
     report, fresh = hunt.value or ("", [])
-    attacks = [*earlier, *fresh]
+    attacks = list({attack.code: attack for attack in (*earlier, *fresh)}.values())
     verdicts = together(
         *(
             partial(_try, asker, params, f"{key}/attack-{number}", draft.source, attack.code)

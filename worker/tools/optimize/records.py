@@ -32,6 +32,7 @@ class Verdict(Frozen):
     inexact: bool = False  # The verifier returned a float.
     fault: str | None = None
     broken: bool = False  # The fault is the verifier's, which does not load.
+    untried: bool = False  # The program gave no object, so the verifier was not asked.
 
 
 class Attempt(Verdict):

@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 MAX_STDERR = 2_000  # Characters that are kept.
 RETRY_SECONDS = 1
+_NO_LINE = Verdict(fault="it printed no whole line", untried=True)
 
 
 def _in_sql(means: Means, work: Callable[[Tx], T], *, writes: bool = False) -> T:
@@ -44,7 +45,7 @@ def _attempt(
     began = time.monotonic()
     ended = run_candidate(code, seed, seconds, best, verifier, means.stop)
     took, line = round(time.monotonic() - began, 1), last_line(ended)
-    verdict = verdict_on(line, verifier, means.stop) if line else Verdict(fault="it printed no whole line")
+    verdict = verdict_on(line, verifier, means.stop) if line else _NO_LINE
     ran = {"exit_code": ended.exit_code, "limit": ended.limit, "stderr": plain(ended.stderr[-MAX_STDERR:])}
     return Attempt.model_validate(verdict.stored() | ran | {"seconds": min(took, seconds)}), line
 
