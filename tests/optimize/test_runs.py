@@ -102,18 +102,19 @@ def test_scores_of_two_verifiers_never_mix(engine, tmp_path):
     assert (best.score, best.program, (tmp_path / "best.py").read_text()) == ("-960", "v2-A1", "print(40)\n")
 
 
-def test_an_attack_that_prints_nothing_is_not_counted_as_withstood(engine):
+def test_an_attack_that_prints_nothing_is_not_counted_as_withstood(engine, tmp_path):
     draft = f"<verifier>{AT_MOST_100}</verifier><example>print(1)</example><direction>MAXIMIZE</direction>"
     attacks = (f"<attack>{reply(code, 'Too large.')}</attack>" for code in ("print(101)", "print(1 / 0)"))
     replies = iter((draft, "<report>Read.</report>" + "".join(attacks)))
     model = engine.model(engine.serve(lambda asked: ScriptedReply(next(replies))))
     engine.node()
-    (console := Console(width=80, record=True)).print(
-        HOOKS.closing(engine.stopped(start(engine, model, verifier=None)))
-    )
+    run = engine.stopped(start(engine, model, verifier=None))
+    (console := Console(width=80, record=True)).print(HOOKS.closing(run))
     said = console.export_text()
     assert "hunter's 1 object, it accepted none" in said and "1 further attack printed no object" in said
     assert "2     assert data <= 100" in said
+    page = findings(run, tmp_path)
+    assert (page.count(">rejected<"), page.count(">not tried<")) == (1, 1)
 
 
 def test_a_target_that_is_reached_takes_no_hint(engine):
