@@ -125,6 +125,7 @@ class Kind(StrEnum):
     CALIBRATE = "calibrate"
     LIST = "list"
     FILL = "fill"
+    OPTIMIZE = "optimize"
 
 
 class RunSpec(Frozen):

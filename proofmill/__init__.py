@@ -10,7 +10,7 @@ shell in this folder would, and none of the engine is loaded into yours.
 from proofmill.command import Error, ProofmillWarning, UsageError
 from proofmill.finding import compare, open, runs
 from proofmill.run import DryRun, Run, RunFailed
-from proofmill.starting import audit, calibrate, fill, import_samples, submit, sweep, write
+from proofmill.starting import audit, calibrate, fill, import_samples, optimize, submit, sweep, write
 
 __all__ = [
     "DryRun",
@@ -25,6 +25,7 @@ __all__ = [
     "fill",
     "import_samples",
     "open",
+    "optimize",
     "runs",
     "submit",
     "sweep",

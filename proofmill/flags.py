@@ -10,6 +10,7 @@ from typing import Literal, TypedDict
 from proofmill.inputs import File, Table
 
 Dollars = float | Decimal | str
+Score = float | Decimal | str
 Texts = str | Sequence[str]
 Files = File | Sequence[File]
 Pairs = Texts | Mapping[str, str | int]
@@ -152,6 +153,20 @@ class FillFlags(_Starting, _Casting, total=False):
     prompts: File
 
 
+class OptimizeFlags(_Starting, _Casting, total=False):
+    verifier: File
+    minimize: bool
+    start: File | Sequence[object] | Mapping[str, object]
+    target: Score
+    hint: Texts
+    explorers: int
+    rounds: int | Literal["auto"]
+    reruns: int
+    program_seconds: int
+    verifier_seconds: int
+    prompts: File
+
+
 class ImportFlags(_Scoring, total=False):
     name: str
     price: Pairs
@@ -169,6 +184,9 @@ class ResumeFlags(RetryFlags, _Casting, _Endpoint, total=False):
     reopen: Texts
     reference: Files
     approve: bool
+    verifier: File
+    minimize: bool
+    target: Score
     budget_each: Dollars
     n: int
     repeats: int

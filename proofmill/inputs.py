@@ -4,6 +4,8 @@ import json
 import math
 import os
 from collections.abc import Iterable, Mapping
+from decimal import Context, Decimal
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
@@ -53,6 +55,33 @@ def text_file(given: File, spare: Path) -> File:
             "the text itself, write it as a full sentence, or save it in a file."
         )
     spare.write_text(given, encoding="utf-8", errors="replace")
+    return spare
+
+
+def _exact_json(value: object) -> str:
+    """JSON in which a `Decimal` or a `Fraction` is a number, with all its digits."""
+    match value.tolist() if hasattr(value, "tolist") else value:
+        case Mapping() as pairs:
+            return "{" + ", ".join(f"{json.dumps(str(k))}: {_exact_json(v)}" for k, v in pairs.items()) + "}"
+        case list() | tuple() as items:
+            return "[" + ", ".join(map(_exact_json, items)) + "]"
+        case Fraction() as number:
+            digits = number.numerator.bit_length() + number.denominator.bit_length()  # Enough, if it ends.
+            if (decimal := Context(digits).divide(number.numerator, number.denominator)) != number:
+                raise UsageError(f"JSON has no number that is exactly {number}. Scale or round the object.")
+            return str(decimal)
+        case Decimal() as decimal:
+            return str(decimal)
+        case str() | int() | float() | None as plain:
+            return json.dumps(plain)
+    raise UsageError(f"JSON has no {type(value).__name__}. Use lists, dicts, numbers and text.")
+
+
+def json_file(given: object, spare: Path) -> File:
+    """`given` if it names a file. If it is the value itself, that is written to `spare`."""
+    if isinstance(given, str | os.PathLike):
+        return given
+    spare.write_text(_exact_json(given), encoding="utf-8")
     return spare
 
 

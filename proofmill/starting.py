@@ -16,11 +16,12 @@ from proofmill.flags import (
     CalibrateFlags,
     FillFlags,
     ImportFlags,
+    OptimizeFlags,
     SubmitFlags,
     SweepFlags,
     WriteFlags,
 )
-from proofmill.inputs import File, Table, table_file, text_file
+from proofmill.inputs import File, Table, json_file, table_file, text_file
 from proofmill.run import DryRun, Run, set_going
 
 
@@ -90,6 +91,20 @@ def fill(source: File, /, *, fresh: bool = False, **flags: Unpack[FillFlags]) ->
     """Fills the `sorry`s of a Lean file, or of Lean text, as `producer fill` does."""
     with _scratch() as folder:
         return _start("fill", [text_file(source, folder / "Filled.lean")], flags, fresh)
+
+
+def optimize(problem: File, /, *, fresh: bool = False, **flags: Unpack[OptimizeFlags]) -> Run:
+    """Searches for the object with the best score, as `producer optimize` does.
+
+    `problem` and `verifier` are each a file or the text itself. `start` is a file or the object.
+    """
+    with _scratch() as folder:
+        if isinstance(source := flags.get("verifier"), str) and ("\n" in source or source.startswith("def ")):
+            flags["verifier"] = spare = folder / "verifier.py"
+            spare.write_text(source, encoding="utf-8", errors="replace")
+        if (start := flags.get("start")) is not None:
+            flags["start"] = json_file(start, folder / "start.json")
+        return _start("optimize", [text_file(problem, folder / "problem.md")], flags, fresh)
 
 
 def import_samples(samples: Table, /, **flags: Unpack[ImportFlags]) -> Run:

@@ -14,6 +14,7 @@ TABLES = {
     "results": ("label", "outcome", "uses"),
     "problems": ("name", "state", "outcome", "evidence", "usd"),
     "holes": ("name", "line", "status", "by"),
+    "programs": ("name", "score", "runs", "idea"),
     "routes": ("route", "family", "status", "verdict", "gap"),
 }
 
@@ -34,7 +35,10 @@ def _money(fields: Json) -> str:
 
 
 def _headline(fields: Json) -> str:
-    return f"{fields['kind']} {fields['run']}: {fields['outcome'] or fields['state']}"
+    best = (
+        f", best score {fields['best']['score']}" if fields["kind"] == "optimize" and fields["best"] else ""
+    )
+    return f"{fields['kind']} {fields['run']}: {fields['outcome'] or fields['state']}{best}"
 
 
 def line(fields: Json) -> str:

@@ -28,6 +28,7 @@ COMMANDS = {
     "repair": "findings",
     "calibrate": "calibrate",
     "fill": "fill",
+    "optimize": "optimize",
     "runs": "inspect",
     "status": "inspect",
     "watch": "inspect",

@@ -100,6 +100,8 @@ class Hooks:
     board: Callable[[StoredRun], RenderableType]  # The live view and `status`; at most 80 columns.
     closing: Callable[[StoredRun], RenderableType]  # What the user reads when the run stops.
     write: Callable[[StoredRun, Path], None]  # Fills the run's folder, except `ledger/` and the report.
+    # Quickly writes those of its files that must be at hand while it goes on.
+    keep_current: Callable[[StoredRun, Path], None] | None = None
     events: Callable[[StoredRun], list[str]] = lambda run: []  # Milestones so far; each is printed once.
     exit_code: Callable[[StoredRun], Exit] = lambda run: Exit.OK  # For a run that is done.
     share_done: Callable[[StoredRun], float] = _share_of_lanes  # From 0 to 1, for the time left.

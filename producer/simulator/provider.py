@@ -10,7 +10,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from models.frozen import Json
-from producer.simulator import lean, paper, search, sweep, writing
+from producer.simulator import lean, optimize, paper, search, sweep, writing
 from producer.simulator.cache import BYTES_PER_TOKEN, PrefixCache, output_prefix, tokens
 from producer.simulator.messages import ChatMessage
 from producer.simulator.script import Asked, Script, ScriptedReply
@@ -78,7 +78,7 @@ def _head(text: str, limit: int) -> str:
 class Provider:
     def __init__(self, behaviour: Behaviour, scripts: Sequence[Script] | None) -> None:
         self.behaviour = behaviour
-        self._scripts = scripts or (lean.script, paper.script, writing.script, search.script, sweep.script)
+        self._scripts = scripts or [each.script for each in (optimize, lean, paper, writing, search, sweep)]
         self._lock = threading.Lock()
         self._random = random.Random(behaviour.seed)
         self._cache = PrefixCache()

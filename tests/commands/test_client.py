@@ -34,6 +34,7 @@ KEYWORDS = {
     "write": flags.WriteFlags,
     "calibrate": flags.CalibrateFlags,
     "fill": flags.FillFlags,
+    "optimize": flags.OptimizeFlags,
     "import": flags.ImportFlags,
     "resume": flags.ResumeFlags,
     "retry": flags.RetryFlags,

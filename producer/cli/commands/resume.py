@@ -5,10 +5,17 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from producer.cli.commands import submit, sweep
+from producer.cli.commands import optimize, submit, sweep
 from producer.cli.options import RunFlags, resume_options, run_argument
 
-OPTIONS = {"search": submit.RESUME_OPTIONS, "sweep": sweep.RESUME_OPTIONS, "list": submit.LIST_RESUME_OPTIONS}
+OPTIONS = {
+    "search": submit.RESUME_OPTIONS,
+    "sweep": sweep.RESUME_OPTIONS,
+    "list": submit.LIST_RESUME_OPTIONS,
+    "optimize": optimize.RESUME_OPTIONS,
+}
+# Those of other kinds that a kind takes too.
+SHARED = {"sweep": sweep.SHARED_RESUME_OPTIONS, "optimize": optimize.SHARED_RESUME_OPTIONS}
 
 
 @click.command()
@@ -37,18 +44,19 @@ def resume(ctx: click.Context, /, run: str | None, options: RunFlags, **changes:
 
     record = open_own_run(context, run)
     given = {k: v for k, v in changes.items() if ctx.get_parameter_source(k) is ParameterSource.COMMANDLINE}
-    shared = sweep.SHARED_RESUME_OPTIONS if record.kind == "sweep" else ()
+    shared = SHARED.get(record.kind, ())
     for kind, theirs in OPTIONS.items():
         for option in theirs:
             foreign = kind != record.kind and (kind, record.kind) != ("search", "list")
             if foreign and option.name in given and option.name not in shared:
-                article = "an" if record.kind == "audit" else "a"
-                raise click.UsageError(
-                    f"{option.opts[0]} is for a {kind}, and {record.id} is {article} {record.kind} run", ctx
-                )
+                its, ours = (f"{'an' if each[0] in 'ao' else 'a'} {each}" for each in (kind, record.kind))
+                its += " run" * (kind == "optimize")
+                raise click.UsageError(f"{option.opts[0]} is for {its}, and {record.id} is {ours} run", ctx)
     record = ready_to_resume(record)
     revise = hooks_of(record.kind).revise
-    return resume_run(context, record, revise(context, record, given) if revise and given else None, options)
+    changed = given or record.kind == "optimize"  # One that has stalled goes on.
+    revision = revise(context, record, given) if revise and changed else None
+    return resume_run(context, record, revision, options)
 
 
 resume.params += [option for theirs in OPTIONS.values() for option in theirs]

@@ -19,6 +19,7 @@ from models.store.stored_run import StoredRun
 from producer.context import Context
 from producer.kinds.contract import hooks_of
 from producer.runs import at_providers
+from producer.runs.current import keep_current
 from producer.runs.remarks import cautions, duration, next_command, troubles
 from producer.runs.status import RunStatus, take_status
 from producer.text.terminal import SIMULATED, console, one_line, plain
@@ -125,6 +126,7 @@ def _short(path: Path) -> str:
 
 
 def print_status(context: Context, run: StoredRun, *, as_json: bool) -> RunStatus:
+    keep_current(context.settings, run)
     status, folder = take_status(run, context.settings), context.folder(run.id)
     if as_json:
         fields = status.fields() | {"folder": str(folder) if folder.exists() else None}
@@ -132,7 +134,7 @@ def print_status(context: Context, run: StoredRun, *, as_json: bool) -> RunStatu
         return status
     out = console()
     out.print(live(status) if run.state is RunState.RUNNING else _stopped(status))
-    if run.state is not RunState.RUNNING and folder.exists():
+    if run.state is not RunState.RUNNING and (folder / "report.html").exists():
         out.print(f"Report: {_short(folder / 'report.html')}", soft_wrap=True)
     if step := next_step(status):
         out.print(step, soft_wrap=True)

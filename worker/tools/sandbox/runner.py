@@ -12,14 +12,14 @@ from functools import cache, partial
 
 from worker.stop import Stop
 from worker.tools.sandbox.bubblewrap import SCRATCH, Held, NoSandbox, Program, held
+from worker.tools.sandbox.cores import CORES
 from worker.tools.sandbox.limits import GB, MB, LimitKind, Limits
 
 LOOK_SECONDS = 0.05  # How often a running program is measured.
 CHUNK_BYTES = 65_536  # A pipe's whole buffer.
-MAX_AT_ONCE = 8  # Keeps the sum of their memory in bounds on a machine with many cores.
 
 # A worker has hundreds of threads. With more programs than cores, honest ones would run out of time.
-_SLOTS = threading.BoundedSemaphore(min(os.cpu_count() or 1, MAX_AT_ONCE))
+_SLOTS = threading.BoundedSemaphore(CORES)
 
 
 @dataclass(frozen=True)
