@@ -79,7 +79,7 @@ class Arm(Frozen):
 class Item(Frozen):
     id: str
     prompt: str
-    reference: str  # The answer key; in Countdown, the target.
+    reference: str  # The answer key; in Countdown, the target. Empty for a question that is to be solved.
     group: str = ""
     numbers: tuple[int, ...] = ()  # Countdown's.
     choices: tuple[str, ...] = ()
@@ -88,7 +88,7 @@ class Item(Frozen):
 
     @property
     def references(self) -> tuple[str, ...]:
-        return (self.reference, *self.also)
+        return (self.reference, *self.also) if self.reference else ()
 
 
 class Judge(Frozen):

@@ -120,6 +120,11 @@ _ANALYSES = WeakKeyDictionary[StoredRun, Analysis]()
 
 
 def batch_of(run: StoredRun) -> Batch:
+    if run.spec.kind is Kind.SOLVE:
+        raise UserError(
+            f"Run {run.id} is a solve, which has no key to score by. Its answers are in answers.csv, and in "
+            f"`producer status {run.id} --json`."
+        )
     if run.spec.kind is not Kind.SWEEP:
         raise UserError(f"Run {run.id} is not a sweep. `producer runs` lists the runs.")
     return Batch.of(run.spec)

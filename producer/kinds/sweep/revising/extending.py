@@ -118,11 +118,16 @@ def _cuts(run: StoredRun, sweeps: Sequence[Sweep]) -> dict[tuple[int, str], int]
     return found
 
 
+def one_cap(given: Sequence[str]) -> int:
+    """What `resume --max-tokens` asks for."""
+    if len(given) > 1 or not given[0].isascii() or not given[0].isdecimal() or len(given[0]) > 9:
+        raise UserError("For a sweep or a solve, --max-tokens takes one number, such as 65536.")
+    return int(given[0])
+
+
 def _raised(sweeps: Sequence[Sweep], given: Sequence[str], run: StoredRun, added: _Additions) -> list[Sweep]:
     """The sweeps under a higher cap. A cut pool is drawn again whole, lest short replies be favoured."""
-    if len(given) > 1 or not given[0].isascii() or not given[0].isdecimal() or len(given[0]) > 9:
-        raise UserError("For a sweep, --max-tokens takes one number, such as 65536.")
-    cap, cuts, raised, again = int(given[0]), _cuts(run, sweeps), [], []
+    cap, cuts, raised, again = one_cap(given), _cuts(run, sweeps), [], []
     for number, sweep in enumerate(sweeps):
         caps = dict(sweep.raised_caps)
         for arm in sweep.arms:

@@ -5,17 +5,18 @@ A stop rule goes on drawing where samples disagree, so the later samples of a po
 averaged over all of an item's unstopped samples, of all repeats. A larger arm is scored as it ran.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
 
 from producer.kinds.sweep.results.findings import AtK, CurvePoint, Grade
 from producer.kinds.sweep.results.outcomes import ItemRows, unstopped
+from producer.kinds.sweep.results.rules import Rules
 from producer.kinds.sweep.scoring.by_item import ByItem, mean_of
 from producer.kinds.sweep.scoring.columns import ABSENT, Columns, Flags, Floats, Ints, Pools
 from producer.kinds.sweep.scoring.curves import majority, pass_at
-from producer.kinds.sweep.scoring.replay import Played, Replay, Rules
+from producer.kinds.sweep.scoring.replay import Played, Replay
 from worker.kinds.sweep.design import MAX_SAMPLES, Arm, Select, StopRule, Ties
 from worker.kinds.sweep.voting import Rule
 
@@ -24,6 +25,8 @@ from worker.kinds.sweep.voting import Rule
 ORDERS_PER_SAMPLE, MAX_ORDERS, MAX_SHUFFLED_SAMPLES = 8, 200, 500_000
 EXACT_UP_TO = 200  # Samples in a pool. The formula for a vote takes too long on more.
 EVERY_K_UP_TO = 8  # Larger pools are read at powers of two.
+
+Measure = Callable[[Replay, Played], Iterable[Ints | Flags | Floats]]  # Figures for each row of a replay.
 
 
 def _sizes(largest: int, also: set[int]) -> list[int]:
@@ -62,6 +65,11 @@ class WholePools:
             self._majority[shared] = majority(self._columns, self.pools, self._most, share_ties=shared)
         return self._majority[shared][:, min(k, self._most)]
 
+    def replayed(self, k: int, rules: Rules, measure: Measure) -> list[Floats]:
+        """Each figure's mean over the random orders of each pool."""
+        found = measure(self._replay, self._replay.play(k, rules))
+        return [values.reshape(self._orders, -1).mean(axis=0) for values in found]
+
     def average(self, k: int, rules: Rules) -> list[Floats]:
         """What k samples give, as the fields of `ByItem`. They mean nothing for a pool of fewer than k."""
         reads_all = Rule(rules.stop, rules.ties).needs([], k) == k
@@ -69,10 +77,7 @@ class WholePools:
         missing, lost = np.zeros(len(self.pools.sizes)), self._means[1]
         used = [k * mean for mean in self._means[2:]]
         if right is None or not reads_all or (k > 1 and lost.any()):
-            found = self._replay.outcomes(self._replay.play(k, rules))
-            replayed, missing, lost, *read = (
-                values.reshape(self._orders, -1).mean(axis=0) for values in found
-            )
+            replayed, missing, lost, *read = self.replayed(k, rules, Replay.outcomes)
             right, used = replayed if right is None else right, used if reads_all else read
         return [right, missing, np.minimum(lost, 1 - right), *used]
 
@@ -116,11 +121,13 @@ class Estimator:
         pool = next(self.sweep.pool(each) for each in self.sweep.arms if each.name == arm)
         return np.minimum(self.played[arm].read, self.columns.pools[pool].sizes)
 
-    def as_run(self, arm: Arm, rules: Rules) -> ByItem:
+    def _as_run(self, arm: Arm, rules: Rules, measure: Measure) -> list[Floats]:
         replay = self.replays[self.sweep.pool(arm)]
         played = self.played[arm.name] if rules == self.rules else replay.play(arm.samples, rules)
-        found = replay.outcomes(played)
-        return ByItem(*(values.reshape(-1, self.sweep.repeats).mean(axis=1) for values in found))
+        return [values.reshape(-1, self.sweep.repeats).mean(axis=1) for values in measure(replay, played)]
+
+    def as_run(self, arm: Arm, rules: Rules) -> ByItem:
+        return ByItem(*self._as_run(arm, rules, Replay.outcomes))
 
     def kind_of(self, arm: Arm) -> str:
         """The name of all the samples that are drawn as this arm's are: its level, and any raised cap."""
@@ -145,15 +152,26 @@ class Estimator:
             self._whole[kind] = np.flatnonzero(usable), WholePools(self.columns, joined.only(usable))
         return self._whole[kind]
 
-    def pooled(self, arm: Arm, rules: Rules) -> ByItem:
-        """The arm averaged over whole pools. An item whose pool cannot be used keeps its result as run."""
-        found = self.as_run(arm, rules)
+    def _pool(
+        self, arm: Arm, found: list[Floats], average: Callable[[WholePools], list[Floats]]
+    ) -> list[Floats]:
+        """Puts averages over whole pools in place of the figures as run, for the items that allow it."""
         items, whole = self._whole_pools(arm)
         fits = arm.samples <= self._unstopped.get(self.sweep.pool(arm), MAX_SAMPLES)
         if fits and (enough := whole.pools.sizes >= arm.samples).any():
-            for values, average in zip(vars(found).values(), whole.average(arm.samples, rules), strict=True):
-                values[items[enough]] = average[enough]
+            for values, averages in zip(found, average(whole), strict=True):
+                values[items[enough]] = averages[enough]
         return found
+
+    def pooled(self, arm: Arm, rules: Rules) -> ByItem:
+        """The arm averaged over whole pools. An item whose pool cannot be used keeps its result as run."""
+        found = self._as_run(arm, rules, Replay.outcomes)
+        return ByItem(*self._pool(arm, found, lambda whole: whole.average(arm.samples, rules)))
+
+    def replayed(self, arm: Arm, rules: Rules, measure: Measure) -> list[Floats]:
+        """Any other figures for each item, from the same samples as `pooled`."""
+        found = self._as_run(arm, rules, measure)
+        return self._pool(arm, found, lambda whole: whole.replayed(arm.samples, rules, measure))
 
     def at_k(self) -> Iterator[AtK]:
         for kind, arm in {self.kind_of(arm): arm for arm in self.sweep.arms}.items():

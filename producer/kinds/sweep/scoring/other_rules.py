@@ -6,9 +6,9 @@ from itertools import product
 import numpy as np
 
 from producer.kinds.sweep.results.findings import RuleResult, Unit
+from producer.kinds.sweep.results.rules import Rules
 from producer.kinds.sweep.scoring.by_item import ByItem
 from producer.kinds.sweep.scoring.estimator import Estimator
-from producer.kinds.sweep.scoring.replay import Rules
 from worker.kinds.sweep.design import Answers, Select, StopRule, Ties
 
 # A rule is left out if more trials than this would need samples that were never drawn.

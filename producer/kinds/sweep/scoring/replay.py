@@ -5,24 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
+from producer.kinds.sweep.results.rules import Rules
 from producer.kinds.sweep.scoring.columns import ABSENT, SPOILED, Columns, Flags, Ints
-from worker.kinds.sweep.design import MAX_SAMPLES, Select, StopRule, Sweep, Ties
+from worker.kinds.sweep.design import MAX_SAMPLES, Select, StopRule, Ties
 from worker.kinds.sweep.voting import MARGINS, STREAK
 
 LONGEST = 1 << 40  # More characters than any reply has.
-
-
-@dataclass(frozen=True)
-class Rules:
-    """What decides an arm's answer, besides its samples."""
-
-    stop: StopRule
-    ties: Ties
-    select: Select = Select.VOTE
-
-    @classmethod
-    def of(cls, sweep: Sweep) -> "Rules":
-        return cls(sweep.stop_in_force, sweep.ties, sweep.select)
 
 
 @dataclass(frozen=True)

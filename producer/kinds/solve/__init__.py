@@ -1,0 +1,1 @@
+"""`producer solve`: answers questions that have no key, by the code of a sweep with one arm."""

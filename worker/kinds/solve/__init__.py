@@ -1,0 +1,1 @@
+"""Answers to questions that have no key."""
