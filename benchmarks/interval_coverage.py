@@ -1,64 +1,68 @@
 """How often a sweep's intervals hold the truth, and its advice is right, on made-up models.
 
-    python benchmarks/interval_coverage.py --sweeps 400
+    python benchmarks/interval_coverage.py
 
 Each item has its own chance of a right sample, drawn from a U-shaped distribution as on real suites, and its
-wrong samples fall on three answers. Samples are bought by the `streak` rule, as a real sweep buys them. The
-truth is each arm's accuracy on 200,000 items.
+wrong samples fall on three answers. The effort `high` stands for another model: it is a little better, and on
+a fifth of the items has a chance of its own. Samples are bought by the `streak` rule, as a real sweep buys
+them. Each sweep draws its items from a population of 40,000 trials, whose figures are the truth.
 """
 
 import argparse
-from collections import Counter
-from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
+from statistics import fmean
 
 import numpy as np
 
 from models.billing.pricing import Rates
 from models.frozen import Json
 from producer.kinds.sweep.analysis.pipeline import sweep_result
-from producer.kinds.sweep.analysis.ranking import rankings
-from producer.kinds.sweep.analysis.recommendation import NEGLIGIBLE
+from producer.kinds.sweep.analysis.ranking import ranking_of
+from producer.kinds.sweep.analysis.sweep_result import SweepResult
 from producer.kinds.sweep.results.findings import Confidence
 from producer.kinds.sweep.results.outcomes import ItemRows
+from producer.kinds.sweep.scoring.by_item import mean_of
+from producer.kinds.sweep.scoring.columns import Ints
+from producer.kinds.sweep.scoring.picking import NEGLIGIBLE
 from worker.kinds.sweep.design import Answers, Arm, DataSource, Grader, Guard, Item, StopRule, Sweep, Ties
-from worker.kinds.sweep.voting import Rule, leaders
+from worker.kinds.sweep.voting import Rule
 
 RULE = Rule(StopRule.STREAK, Ties.FIRST)
 ARMS = {"low": (1, 8), "high": (1,)}  # The sizes of each effort's arms.
 TOKENS = {"low": 100, "high": 1000}
-SKILL = {"low": 1.0, "high": 0.8}  # The power to which an item's chance is raised.
+SKILL = 0.8  # The power to which `high` raises an item's chance.
+OWN_ITEMS = 0.2
+TRIALS = 40_000
 WRONG = (0.6, 0.3, 0.1)  # How wrong samples are shared among answers.
 
+Ease = tuple[float, float]  # The beta distribution of an item's chance.
+USUAL, EASY, HARD = (0.7, 0.5), (2.0, 0.1), (0.1, 2.0)
+# Items, repeats and ease.
+ROWS = [(n, 1, USUAL) for n in (12, 30, 60, 100, 500)] + [(60, 8, USUAL), (60, 1, EASY), (60, 1, HARD)]
 
-def _votes(draw: np.random.Generator, items: int, repeats: int) -> dict[str, list[list[str]]]:
+
+def _votes(draw: np.random.Generator, items: int, repeats: int, ease: Ease) -> dict[str, list[list[str]]]:
     """By effort, the votes that each trial would give. `0` is right."""
-    ease, votes = np.repeat(draw.beta(0.7, 0.5, items), repeats)[:, None], {}
+    shared, own = draw.beta(*ease, (2, items))
+    chances, votes = (
+        {"low": shared, "high": np.where(draw.random(items) < OWN_ITEMS, own, shared) ** SKILL},
+        {},
+    )
     for effort, sizes in ARMS.items():
         shape = items * repeats, max(sizes)
-        wrong = draw.choice(["1", "2", "3"], shape, p=WRONG)
-        votes[effort] = np.where(draw.random(shape) < ease ** SKILL[effort], "0", wrong).tolist()
+        is_right = draw.random(shape) < np.repeat(chances[effort], repeats)[:, None]
+        votes[effort] = np.where(is_right, "0", draw.choice(["1", "2", "3"], shape, p=WRONG)).tolist()
     return votes
 
 
 @cache
-def _bought(votes: tuple[str, ...]) -> tuple[str, ...]:
-    return votes[: RULE.needs(votes, len(votes))]
+def _pool(effort: str, votes: tuple[str, ...]) -> list[Json]:
+    bought = votes[: RULE.needs(votes, len(votes))]
+    return [{"vote": vote, "right": vote == "0", "usage": {"output": TOKENS[effort]}} for vote in bought]
 
 
-@cache
-def truth(items: int = 200_000) -> dict[str, float]:
-    votes = _votes(np.random.default_rng(0), items, 1)
-    return {
-        f"{effort}x{size}": sum(n for read, n in pools.items() if leaders(_bought(read))[0] == "0") / items
-        for effort, sizes in ARMS.items()
-        for size in sizes
-        for pools in [Counter(tuple(pool[:size]) for pool in votes[effort])]
-    }
-
-
-def made_up(draw: np.random.Generator, items: int, repeats: int) -> ItemRows:
+def made_up(draw: np.random.Generator, items: int, repeats: int, ease: Ease = USUAL) -> ItemRows:
     sweep = Sweep(
         model="made-up",
         suite="made-up",
@@ -73,69 +77,68 @@ def made_up(draw: np.random.Generator, items: int, repeats: int) -> ItemRows:
         grader=Grader(answers=Answers.EXACT),
         rates=Rates(miss=Decimal(1), output=Decimal(1)),
     )
-
-    def pool(effort: str, votes: list[str]) -> list[Json]:
-        usage = {"output": TOKENS[effort]}
-        return [{"vote": vote, "right": vote == "0", "usage": usage} for vote in _bought(tuple(votes))]
-
-    votes = _votes(draw, items, repeats)
+    votes = _votes(draw, items, repeats, ease)
     trials = [
-        {"cap": 2000, "pools": {effort: pool(effort, votes[effort][at]) for effort in ARMS}}
+        {"cap": 2000, "pools": {effort: _pool(effort, tuple(votes[effort][at])) for effort in ARMS}}
         for at in range(items * repeats)
     ]
     return ItemRows(sweep, [Item(id=str(at), prompt="", reference="0") for at in range(items)], trials)
 
 
-@dataclass(frozen=True)
-class Tally:
-    """Shares of all the sweeps, but for the two widths."""
-
-    arms_covered: float  # Of the arm whose interval did worst.
-    gaps_covered: float  # Of the intervals for the gap to the best arm.
-    bias: float  # Of the pooled estimate of lowx1, which a stop rule could tilt.
-    width: float  # Of that estimate's interval.
-    width_as_drawn: float
-    sure: float  # The advice had high confidence.
-    sure_and_wrong: float  # It had, and another arm is more than a negligible gap better.
+@cache
+def population(repeats: int, ease: Ease) -> SweepResult:
+    return sweep_result(made_up(np.random.default_rng(0), TRIALS // repeats, repeats, ease), 0, "", [])
 
 
-def simulate(sweeps: int, items: int, repeats: int, true: dict[str, float]) -> Tally:
-    draw, sums = np.random.default_rng([items, repeats]), Counter[str]()
-    for _ in range(sweeps):
-        result = sweep_result(made_up(draw, items, repeats), 0, "", [])
-        (ranking,) = rankings([result])
-        best = next(standing.label for standing in ranking.standings if not standing.behind_best)
-        for standing in ranking.standings:
-            low, high = standing.estimate.interval
-            sums[standing.label] += low <= true[standing.label] <= high
-            if gap := standing.behind_best:
-                sums["gaps"] += gap.interval[0] <= true[best] - true[standing.label] <= gap.interval[1]
-        pooled, drawn, advice = result.estimates["lowx1"], result.arms[0], ranking.recommendation
-        sums["bias"] += pooled.bounds[0] - true["lowx1"]
-        sums["width"] += pooled.interval[1] - pooled.interval[0]
-        sums["drawn"] += drawn.interval[1] - drawn.interval[0]
-        if advice.pick and advice.confidence is Confidence.HIGH:
-            sums["sure"] += 1
-            sums["wrong"] += max(true.values()) - true[advice.pick.label] > NEGLIGIBLE
-    shares = min(sums[arm] for arm in true), sums["gaps"] / (len(true) - 1)
-    rest = (sums[name] for name in ("bias", "width", "drawn", "sure", "wrong"))
-    return Tally(*(total / sweeps for total in (*shares, *rest)))
+def interval_figures(whole: SweepResult, items: Ints) -> dict[str, float]:
+    """Whether the intervals of a sweep on these items hold the truth."""
+    true = {arm: estimate.bounds[0] for arm, estimate in whole.estimates.items()}
+    arms, found = {arm: each.only(items) for arm, each in whole.by_item.items()}, dict[str, float]()
+    for arm, each in arms.items():
+        low, high = mean_of(each.right)[1]
+        found[f"{arm} covered"] = low <= true[arm] <= high
+    for arm in ("highx1", "lowx8"):
+        low, high = arms[arm].lead_interval(arms["lowx1"])
+        found[f"{arm} - lowx1 covered"] = low <= true[arm] - true["lowx1"] <= high
+    return found | {"its width": high - low}
+
+
+def advice_figures(whole: SweepResult, items: Ints) -> dict[str, float]:
+    """Whether its advice is confident and wrong, and how far its two scores of the pick are too high."""
+    advice = ranking_of([whole], {0: items.tolist()}).recommendation
+    if not (advice.pick and advice.held_out):
+        return {}
+    true = float(whole.by_rules[advice.pick.standing.arm.arm][advice.pick.rules].right.mean())
+    is_beaten = max(estimate.bounds[0] for estimate in whole.estimates.values()) - true > NEGLIGIBLE
+    return {
+        "confident and wrong": advice.confidence is Confidence.HIGH and is_beaten,
+        "bias of the pick's score": advice.pick.estimate.bounds[0] - true,
+        "bias held out": advice.held_out.accuracy - true,
+    }
+
+
+def simulate(sweeps: int, items: int, whole: SweepResult) -> dict[str, float]:
+    """Each figure's mean. Advice takes longer, so it is judged on a fifth of the sweeps."""
+    drawn = np.random.default_rng(items).integers(len(whole.items), size=(sweeps, items))
+    found = [interval_figures(whole, each) for each in drawn]
+    found += (advice_figures(whole, each) for each in drawn[: sweeps // 5])
+    names = dict.fromkeys(name for figures in found for name in figures)
+    return {name: fmean(figures[name] for figures in found if name in figures) for name in names}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--sweeps", type=int, default=400, help="for each row")
+    parser.add_argument("--sweeps", type=int, default=2000, help="for each row")
     sweeps = parser.parse_args().sweeps
-    print("True accuracy:", ", ".join(f"{arm} {share:.1%}" for arm, share in truth().items()))
-    print(
-        "| Items | Repeats | Arms covered | Gaps covered | Bias | Width | As drawn | Sure | Sure and wrong |"
-    )
-    print("|" + " --: |" * 9)
-    for items, repeats in ((12, 1), (30, 1), (30, 8), (100, 1), (100, 4), (500, 1)):
-        cells = (f"{100 * value:.1f}" for value in vars(simulate(sweeps, items, repeats, truth())).values())
-        print("|", " | ".join([str(items), str(repeats), *cells]), "|", flush=True)
+    for number, (items, repeats, ease) in enumerate(ROWS):
+        whole = population(repeats, ease)
+        figures = {"lowx1": whole.estimates["lowx1"].bounds[0]} | simulate(sweeps, items, whole)
+        if not number:
+            print("| items | repeats |", " | ".join(figures), "|\n|" + " --: |" * (len(figures) + 2))
+        cells = (f"{100 * value:.1f}" for value in figures.values())
+        print(f"| {items} | {repeats} |", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -23,13 +23,13 @@ def _reach(room: float, variance: float, items: int) -> float:
     return min(room, (b + sqrt(b * b + 4 * a * c)) / (2 * a))
 
 
-def clustered(mean: float, variance: float, items: int, least: float = 0) -> tuple[float, float]:
-    """The 95% score interval for the mean of one value for each item, each between `least` and 1.
+def clustered(mean: float, variance: float, items: int) -> tuple[float, float]:
+    """The 95% score interval for the mean of one value for each item, each between 0 and 1.
 
     For values that are 0 or 1 it is Wilson's. Averages of many samples vary less, and so narrow it. Unlike
     a normal interval, it does not vanish when the items seen so far all agree.
     """
-    return mean - _reach(mean - least, variance, items), mean + _reach(1 - mean, variance, items)
+    return mean - _reach(mean, variance, items), mean + _reach(1 - mean, variance, items)
 
 
 def mean_interval(mean: float, variance: float, items: int) -> tuple[float, float]:

@@ -60,15 +60,13 @@ class Advised:
                 f"Run {run.id} has no advice to follow. {' '.join(advice.sentences)} "
                 "Without --like, you choose the model and the arm."
             )
-        result = analyse(run).sweeps[pick.sweep]
+        result = analyse(run).sweeps[pick.standing.sweep]
         if result.sweep.grader.answers is Answers.COUNTDOWN:
             raise UserError(
                 f"Run {run.id} is on Countdown, whose prompt takes no question. Sweep problems like yours."
             )
-        arm = next(arm for arm in result.sweep.arms if arm.name == pick.arm.arm)
-        rule = advice.rule if advice.voter is pick else None
-        rules = Rules(rule.stop, rule.ties, rule.select) if rule else Rules.of(result.sweep)
-        return cls(run, result, pick.label, arm, rules)
+        arm = next(arm for arm in result.sweep.arms if arm.name == pick.standing.arm.arm)
+        return cls(run, result, pick.label, arm, pick.rules)
 
     @property
     def sweep(self) -> Sweep:
@@ -145,6 +143,7 @@ class Advised:
             label=self.label,
             items=len(self.result.items),
             imported=self.sweep.imported,
+            served=tuple(self.result.served_models),
             changed=changed,
             reliability=reliability(by_degree(estimator, self.arm, self.rules))
             if estimator and not changed

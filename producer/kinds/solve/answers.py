@@ -28,7 +28,8 @@ from worker.kinds.sweep.trial import SECOND_STEP
 class Status(StrEnum):
     ANSWERED = "answered"
     TIED = "tied"  # Under `--ties wrong`.
-    CUT = "cut"  # No sample gave an answer, and some reply was cut off.
+    CUT = "cut"  # No sample gave an answer, and the cap cut some reply off.
+    CONTEXT = "context"  # Likewise, but the model's context was full.
     INVALID = "invalid"  # No sample gave an answer.
     FAILED = "failed"  # A call or the scorer failed.
     PENDING = "pending"
@@ -48,6 +49,7 @@ class Answer:
     error: str | None = None
     job: int | None = None  # The one whose reply gave the answer; if none did, the last.
     cap: int = 0
+    served: frozenset[str] = frozenset()  # The models that the server said had answered.
     usd: Decimal = Decimal(0)
     usd_at_most: Decimal = Decimal(0)
 
@@ -85,7 +87,10 @@ def _said(sample: Sample, answers: Answers) -> str:
 def _status(outcome: TrialOutcome, error: str | None, cut: int) -> Status:
     if outcome.chosen:
         return Status.ANSWERED
-    return Status.FAILED if error else Status.TIED if outcome.tied else Status.CUT if cut else Status.INVALID
+    if error or outcome.tied:
+        return Status.FAILED if error else Status.TIED
+    is_full = any(sample.finish is Finish.CONTEXT_OVERFLOW for sample in outcome.samples)
+    return Status.CUT if cut else Status.CONTEXT if is_full else Status.INVALID
 
 
 def _whole(run: StoredRun, job: int, shortened: str, answers: Answers) -> str:
@@ -118,6 +123,7 @@ def _answer(run: StoredRun, sweep: Sweep, item: Item, trial: Json, jobs: Sequenc
         error=error,
         job=job,
         cap=trial["cap"],
+        served=frozenset(filter(None, (sample.served_model for sample in read))),
     )
 
 
@@ -140,13 +146,14 @@ _ANSWERS = WeakKeyDictionary[StoredRun, list[Answer]]()
 def answers_of(run: StoredRun) -> list[Answer]:
     """In the order of the file. A question that was asked again has its last answer, and all its cost."""
     if run not in _ANSWERS:
-        known = like.reliability if (like := Like.of(run)) else {}
-        found: dict[str, Answer] = {}
+        like, found = Like.of(run), dict[str, Answer]()
         for number, answer, jobs in _tries(run):
             paid: list[Answer | JobCost] = [*jobs, found.get(answer.item.id, answer)]
             found[answer.item.id] = replace(
                 answer,
-                reliability=known.get(answer.degree) if answer.degree and not number else None,
+                reliability=like.reliability_of(answer.degree, answer.served)
+                if like and not number
+                else None,
                 usd=sum((each.usd for each in paid), Decimal(0)),
                 usd_at_most=sum((each.usd_at_most for each in paid), Decimal(0)),
             )

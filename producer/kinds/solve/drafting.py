@@ -35,9 +35,8 @@ def draft(
     flags = SweepOptions.from_user(chosen | {"suite": path.name, "data": path}, "Options")
     if len({*drafting.parse_arms(flags.arms, (), model)}) != 1:
         raise UserError("A solve takes one arm, such as --arms lowx4. `producer sweep` compares several.")
-    suite = questions.load(
-        flags, *((advised.template, advised.sweep.grader.answers) if advised else (None, None))
-    )
+    template, answers = (advised.template, advised.sweep.grader.answers) if advised else (None, None)
+    suite = questions.load(flags, template, answers)
     if advised and not flags.few_shot:
         suite = replace(suite, shots=advised.sweep.shots)
     swept = drafting.draft(context, [flags], endpoint, budget, ready=(model, suite))

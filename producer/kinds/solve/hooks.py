@@ -33,7 +33,7 @@ def _fields(run: StoredRun) -> Json:
         "settings": sweep.model_dump(mode="json", include=_SETTINGS)
         | {"arm": sweep.arms[0].name, "answers": sweep.grader.answers, "max_tokens": sweep.guard.cap},
         "like": like and like.stored(),
-        "summary": list(wording.summary(answers)),
+        "summary": list(wording.summary(answers, like)),
         "answers": [answer.fields() for answer in answers],
     }
 
@@ -48,14 +48,14 @@ def _board(run: StoredRun) -> RenderableType:
 
 
 def _closing(run: StoredRun) -> RenderableType:
-    answers = answers_of(run)
+    answers, like = answers_of(run), Like.of(run)
     first = wording.answers_table(answers[:SHOWN])
     if len(answers) > SHOWN:
         first = replace(first, title=f"The first {SHOWN} answers; answers.csv has all")
     parts: list[RenderableType] = [_settings(run), Text(), *drawn(first), Text()]
-    if (agreement := wording.agreement_table(answers, Like.of(run))).rows:
+    if (agreement := wording.agreement_table(answers, like)).rows:
         parts += [*drawn(agreement), Text(agreement.legend, "dim"), Text()]
-    return Group(*parts, *map(Text, wording.summary(answers)))
+    return Group(*parts, *map(Text, wording.summary(answers, like)))
 
 
 def _row(answer: Answer, simulated: bool) -> Iterator[tuple[str, object]]:

@@ -1,5 +1,6 @@
 """What a solve keeps of the sweep that it is like."""
 
+from collections.abc import Set
 from typing import Self
 
 from models.frozen import Frozen
@@ -14,8 +15,16 @@ class Like(Frozen):
     label: str  # Of the recommended arm.
     items: int
     imported: bool
+    served: tuple[str, ...] = ()  # The models that the sweep's server said had answered.
     changed: tuple[str, ...] = ()  # The flags by which the solve departs from the recommendation.
     reliability: dict[Degree, Reliability] = {}  # Empty if it does.
+
+    def strangers(self, served: Set[str]) -> Set[str]:
+        """Those of these served models that the sweep did not measure."""
+        return served - {*self.served} if self.served else frozenset()
+
+    def reliability_of(self, degree: Degree | None, served: Set[str]) -> Reliability | None:
+        return self.reliability.get(degree) if degree and not self.strangers(served) else None
 
     @classmethod
     def of(cls, run: StoredRun) -> Self | None:

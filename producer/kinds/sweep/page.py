@@ -21,7 +21,8 @@ from producer.report.svg import Drawing
 
 PARETO = (
     "Bars are 95% intervals. Filled points, joined by the dashed line, are the Pareto front: no other arm is "
-    "both cheaper and more accurate. The ring marks the recommended arm."
+    "both cheaper and more accurate. The ring marks the recommended arm, under the recommended stop rule and "
+    "tie-break; a dotted line leads to it from that arm under its sweep's own."
 )
 # Each plot's file name, the function that draws it, and its caption.
 PLOTS = {

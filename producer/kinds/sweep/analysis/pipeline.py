@@ -22,7 +22,7 @@ from producer.kinds.sweep.scoring.as_run import scores
 from producer.kinds.sweep.scoring.by_item import ByItem
 from producer.kinds.sweep.scoring.columns import Columns, Flags, Ints
 from producer.kinds.sweep.scoring.estimator import Estimator
-from producer.kinds.sweep.scoring.other_rules import other_rules
+from producer.kinds.sweep.scoring.other_rules import by_rules, rule_results
 from worker.kinds.sweep.asking import settings_sent
 from worker.kinds.sweep.design import Batch
 
@@ -78,6 +78,7 @@ def sweep_result(rows: ItemRows, number: int, title: str, kinds: Sequence[str]) 
         unit = Unit.CALLS
     as_run = {arm.name: estimator.as_run(arm, estimator.rules) for arm in sweep.arms}
     pooled = {arm.name: estimator.pooled(arm, estimator.rules) for arm in sweep.arms}
+    under_rules = by_rules(estimator, pooled)
     arms, equal_spend = scores(estimator, as_run, unit)
     levels = _read_by_level(estimator)
     read = np.concatenate(list(levels.values()))
@@ -94,7 +95,8 @@ def sweep_result(rows: ItemRows, number: int, title: str, kinds: Sequence[str]) 
         by_item=pooled,
         estimates={arm: found.estimate(unit, sweep.rates) for arm, found in pooled.items()},
         at_k=list(estimator.at_k()),
-        rules=list(other_rules(estimator, pooled, unit)),
+        by_rules=under_rules,
+        rules=list(rule_results(sweep, under_rules, unit)),
         equal_spend=equal_spend,
         curves=list(estimator.curves()),
         groups=_groups(rows, as_run),

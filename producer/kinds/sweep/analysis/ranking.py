@@ -15,7 +15,8 @@ from producer.kinds.sweep.results.figures import names
 from producer.kinds.sweep.results.findings import ArmResult, ArmStanding, Ranking, Unit
 from producer.kinds.sweep.results.labels import WIDTH, differences
 from producer.kinds.sweep.scoring.bootstrap import on_front
-from producer.kinds.sweep.scoring.by_item import NOISE, ByItem
+from producer.kinds.sweep.scoring.by_item import ByItem
+from producer.kinds.sweep.scoring.columns import NOISE
 from producer.text.shares import percent
 from producer.text.terminal import one_line
 
@@ -100,7 +101,7 @@ def _notes(members: Sequence[SweepResult], labels: Sequence[str], items: int, un
     yield from _cap_note(members)
 
 
-def _ranking(results: Sequence[SweepResult], places: Places, runs: Sequence[Run]) -> Ranking:
+def ranking_of(results: Sequence[SweepResult], places: Places, runs: Sequence[Run] = ()) -> Ranking:
     members = [results[number] for number in places]
     unit, items = _unit(members), len(next(iter(places.values())))
     labels = dict(
@@ -114,7 +115,7 @@ def _ranking(results: Sequence[SweepResult], places: Places, runs: Sequence[Run]
         title = f"{suites} on {', '.join(models) if len(models) < 4 else f'{len(models)} models'}"
     return Ranking(
         *(title, places, labels, items, unit, standings),
-        recommend(results, standings, by_item, unit),
+        recommend(results, places, list(zip(standings, by_item, strict=True)), unit),
         list(_notes(members, list(labels.values()), items, unit)),
     )
 
@@ -137,4 +138,4 @@ def rankings(results: Sequence[SweepResult], runs: Sequence[Run] = ()) -> list[R
     found = groups([result.items for result in results], LEAST_SHARED)
     if runs and not any(len({runs[number] for number in places}) > 1 for places in found):
         found = groups([result.items for result in results], 0)
-    return [_ranking(results, places, runs) for places in found]
+    return [ranking_of(results, places, runs) for places in found]

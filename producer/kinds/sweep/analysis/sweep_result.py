@@ -14,6 +14,7 @@ from producer.kinds.sweep.results.findings import (
     RuleResult,
     Unit,
 )
+from producer.kinds.sweep.results.rules import Rules
 from worker.kinds.sweep.design import Sweep
 
 if TYPE_CHECKING:  # They bring in numpy and the planner, which `status` does without.
@@ -37,6 +38,7 @@ class SweepResult:
     by_item: dict[str, "ByItem"] = field(default_factory=dict, compare=False)  # By arm, from whole pools.
     estimates: dict[str, ArmEstimate] = field(default_factory=dict)  # By arm.
     at_k: list[AtK] = field(default_factory=list)
+    by_rules: dict[str, dict[Rules, "ByItem"]] = field(default_factory=dict, compare=False)  # Own first.
     rules: list[RuleResult] = field(default_factory=list)
     equal_spend: list[EqualSpend] = field(default_factory=list)
     curves: list[CurvePoint] = field(default_factory=list)  # Only when no stop rule cut the pools short.

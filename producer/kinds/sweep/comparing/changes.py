@@ -7,8 +7,8 @@ import numpy as np
 
 from producer.kinds.sweep.analysis.sweep_result import SweepResult
 from producer.kinds.sweep.results.findings import ArmStanding, Ranking
-from producer.kinds.sweep.scoring.by_item import NOISE, sign_test
-from producer.kinds.sweep.scoring.columns import Floats
+from producer.kinds.sweep.scoring.columns import NOISE, Floats
+from producer.kinds.sweep.scoring.paired import sign_test
 from worker.kinds.sweep.design import Item
 
 

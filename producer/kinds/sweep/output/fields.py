@@ -58,9 +58,8 @@ def _at_k(at: AtK) -> Json:
 
 
 def _rule(rule: RuleResult) -> Json:
-    fields = asdict(rule)
-    estimate: Json = fields.pop("estimate")
-    return fields | estimate
+    fields = {name: value for name, value in vars(rule).items() if name not in ("rules", "estimate")}
+    return {"arm": rule.arm} | vars(rule.rules) | fields | vars(rule.estimate)
 
 
 def _sweep(result: SweepResult, ranking: Ranking) -> Json:
@@ -100,9 +99,13 @@ def _named(standing: ArmStanding, results: Sequence[SweepResult]) -> Json:
 
 
 def ranking_fields(ranking: Ranking, results: Sequence[SweepResult]) -> Json:
-    advice, rule = ranking.recommendation, None
-    if advice.voter and advice.rule:
-        rule = _rule(advice.rule) | _named(advice.voter, results)
+    advice, pick, rule = ranking.recommendation, None, None
+    if choice := advice.pick:
+        named = _named(choice.standing, results)
+        pick = named | vars(choice.rules) | vars(choice.estimate)
+        for each in results[choice.standing.sweep].rules:
+            if (each.arm, each.rules) == (named["arm"], choice.rules):
+                rule = _rule(each) | named
     return {
         "title": ranking.title,
         "sweeps": list(ranking.sweeps),
@@ -118,7 +121,8 @@ def ranking_fields(ranking: Ranking, results: Sequence[SweepResult]) -> Json:
             }
             for standing in ranking.standings
         ],
-        "pick": advice.pick and _named(advice.pick, results),
+        "pick": pick,
+        "held_out": advice.held_out and asdict(advice.held_out),
         "rule": rule,
         **{name: getattr(advice, name) for name in ("confidence", "chance", "disagreement", "detectable")},
         "recommendation": " ".join(advice.sentences),

@@ -6,7 +6,16 @@ from statistics import fmean
 
 from producer.kinds.sweep.analysis.sweep_result import SweepResult
 from producer.kinds.sweep.output.tables import Table, rules_table, settings_line
-from producer.kinds.sweep.results.figures import accuracy, amount, names, p_value, span, spend_text
+from producer.kinds.sweep.results.figures import (
+    accuracy,
+    amount,
+    names,
+    p_value,
+    span,
+    spend_text,
+    wait_column,
+    wait_legend,
+)
 from producer.kinds.sweep.results.findings import ArmEstimate, ArmStanding, Ranking, Unit
 from producer.text.shares import NOTHING, points
 from producer.text.terminal import one_line
@@ -33,6 +42,7 @@ def replay_mark(results: Iterable[SweepResult]) -> str:
 
 def _standings(title: str, ranking: Ranking, shown: Sequence[ArmStanding], *, detail: bool = False) -> Table:
     costs = [standing.estimate.cost for standing in ranking.standings]
+    waits = wait_column(estimates := [standing.estimate for standing in shown])
     rows = [
         [
             standing.label
@@ -47,19 +57,21 @@ def _standings(title: str, ranking: Ranking, shown: Sequence[ArmStanding], *, de
                 else ("best", NOTHING)
             ),
             amount(standing.estimate.cost, ranking.unit, costs),
+            *(cells[at] for cells in waits.values()),
         ]
-        for standing in shown
+        for at, standing in enumerate(shown)
     ]
     example = next((standing for standing in shown if standing.arm.samples > 1), None)
     legend = [
         f"{example.label} takes up to {example.arm.samples} samples and gives one answer." if example else "",
         "Accuracy uses every sample that can be used without bias; CI is its confidence interval.",
         "Cost is for one item. * is on the Pareto front: no other arm is both cheaper and more accurate.",
+        wait_legend(estimates),
         "Behind is the gap to the best in points, and p its paired test, corrected for every pair of arms.",
         "! thought although thinking was off." if any(s.arm.thought_anyway for s in shown) else "",
         "‡ lost too many trials to the output cap to be judged." if any(s.capped for s in shown) else "",
     ]
-    header = ["arm", "accuracy", "95% CI", "behind", "p", ranking.unit]
+    header = ["arm", "accuracy", "95% CI", "behind", "p", ranking.unit, *waits]
     return Table(title, header, rows, " ".join(filter(None, legend)), detail)
 
 
@@ -78,15 +90,27 @@ def _arm_tables(ranking: Ranking) -> list[Table]:
 
 
 def _rule_tables(ranking: Ranking, results: Sequence[SweepResult]) -> list[Table]:
-    """The advised arm's stop rules, with the ties in use and the advised ones."""
-    voter, advised = ranking.recommendation.voter, ranking.recommendation.rule
-    if voter is None or advised is None:
+    """The recommended arm's stop rules, with the ties in use and the recommended ones, less repeats."""
+    if not (pick := ranking.recommendation.pick):
         return []
-    result = results[voter.sweep]
-    ties = {result.sweep.ties, advised.ties}
-    rules = [rule for rule in result.rules if rule.arm == advised.arm and rule.ties in ties]
+    voter, result = pick.standing, results[pick.standing.sweep]
+    ties = {result.sweep.ties, pick.rules.ties}
+    every = [rule for rule in result.rules if rule.arm == voter.arm.arm and rule.rules.ties in ties]
+    first_alike = {rule.estimate: rule for rule in reversed(every)}
+    rules = [rule for rule in every if rule.rules == pick.rules or first_alike[rule.estimate] is rule]
     more = f", on all its {len(result.items):,} items" * (len(result.items) > ranking.items)
     return [rules_table(f"{voter.label} under other rules{more}", rules, result.unit)]
+
+
+def _mean(estimates: Sequence[ArmEstimate]) -> ArmEstimate:
+    """Their mean accuracy, cost and wait. The other fields are the first one's."""
+    figures = {
+        name: None if None in values else fmean(values)
+        for name in ("cost", "calls", "wait_tokens", "wait_seconds")
+        for values in [[getattr(estimate, name) for estimate in estimates]]
+    }
+    bounds = fmean(each.bounds[0] for each in estimates), fmean(each.bounds[1] for each in estimates)
+    return ArmEstimate(**vars(estimates[0]) | figures | {"bounds": bounds})
 
 
 def _mean_rules(ranking: Ranking, members: Sequence[SweepResult]) -> Table:
@@ -96,20 +120,19 @@ def _mean_rules(ranking: Ranking, members: Sequence[SweepResult]) -> Table:
         for arm in (arm.arm for arm in member.arms if arm.samples == 1):
             found.setdefault((arm, NOTHING), []).append(member.estimates[arm])
         for rule in member.rules:
-            found.setdefault((rule.arm, rule.name), []).append(rule.estimate)
-    shared = {key: each for key, each in found.items() if len(each) == len(members)}
-    costs = [fmean(estimate.cost for estimate in each) for each in shared.values()]
+            found.setdefault((rule.arm, rule.rules.name), []).append(rule.estimate)
+    means = {key: _mean(each) for key, each in found.items() if len(each) == len(members)}
+    costs, waits = [mean.cost for mean in means.values()], wait_column(estimates := [*means.values()])
     rows = [
         [
-            *key,
-            accuracy((fmean(e.bounds[0] for e in each), fmean(e.bounds[1] for e in each))),
-            amount(fmean(estimate.calls for estimate in each), Unit.CALLS),
-            *([] if ranking.unit is Unit.CALLS else [amount(cost, ranking.unit, costs)]),
+            *(*key, accuracy(mean.bounds), amount(mean.calls, Unit.CALLS)),
+            *([] if ranking.unit is Unit.CALLS else [amount(mean.cost, ranking.unit, costs)]),
+            *(cells[at] for cells in waits.values()),
         ]
-        for (key, each), cost in zip(shared.items(), costs, strict=True)
+        for at, (key, mean) in enumerate(means.items())
     ]
-    header = ["arm", "stop, ties", "accuracy", *dict.fromkeys((Unit.CALLS, ranking.unit))]
-    legend = "Each sweep counts once, with all its items. Costs are for one item."
+    header = ["arm", "stop, ties", "accuracy", *dict.fromkeys((Unit.CALLS, ranking.unit)), *waits]
+    legend = f"Each sweep counts once, with all its items. Costs are for one item. {wait_legend(estimates)}"
     return Table(f"Every rule, as the mean of the {len(members)} sweeps", header, rows, legend, detail=True)
 
 

@@ -1,5 +1,7 @@
 """A sweep's plots. Each gives None if it would show nothing."""
 
+from dataclasses import replace
+
 from producer.kinds.sweep.analysis.sweep_result import SweepResult
 from producer.kinds.sweep.output.chart import Chart, Sheet
 from producer.kinds.sweep.results.figures import accuracy, spend_text
@@ -19,15 +21,18 @@ def _tick(value: float, unit: Unit) -> str:
 
 
 def _in_focus(ranking: Ranking, sheet: Sheet) -> list[ArmStanding]:
-    """The arms that get a name and bars, the recommended one first."""
+    """The arms that get a name and bars, the recommended one first and under the recommended rules."""
     pick, standings = ranking.recommendation.pick, ranking.standings
     chosen = standings
     if len(standings) > CROWD or (sheet.narrow and ranking.joint):
         cheapest = min(standings, key=lambda s: (s.estimate.cost, not s.pareto))
         leaders = {s.series: s for s in sorted(standings, key=lambda s: -s.estimate.cost) if s.pareto}
         entries = [cheapest] if sheet.narrow else [*leaders.values()][-CROWD // 2 :]
-        chosen = [s for s in standings if s is pick or not s.behind_best or any(s is e for e in entries)]
-    return sorted(chosen, key=lambda standing: standing is not pick)
+        chosen = [s for s in standings if not s.behind_best or any(s is e for e in entries)]
+    if not pick:
+        return chosen
+    whole = replace(pick.standing, label=pick.label, estimate=pick.estimate)
+    return [whole, *(standing for standing in chosen if standing is not pick.standing)]
 
 
 def pareto(ranking: Ranking, sheet: Sheet) -> Drawing | None:
@@ -38,7 +43,7 @@ def pareto(ranking: Ranking, sheet: Sheet) -> Drawing | None:
     chart.legend()
     focus, crowded = _in_focus(ranking, sheet), len(standings) > CROWD
     costs = [standing.estimate.cost for standing in standings]
-    ends = [*costs, *(end for standing in focus for end in standing.estimate.cost_interval if end)]
+    ends = [*costs, *(end for s in focus for end in (s.estimate.cost, *s.estimate.cost_interval) if end)]
     log = max(ends) > 5 * min(ends) > 0
     high = max(ends) * (MARGIN if log else 1.1) or 1
     x = Scale(min(ends) / MARGIN if log else 0, high, chart.left, chart.right, log)
@@ -56,11 +61,15 @@ def pareto(ranking: Ranking, sheet: Sheet) -> Drawing | None:
         (across, up), colour = place(standing), chart.colour(standing.series)
         line(*((across, y(end)) for end in standing.estimate.interval), stroke=colour, opacity=0.5)
         line(*((x(end), up) for end in standing.estimate.cost_interval), stroke=colour, opacity=0.5)
-    for s in sorted(standings, key=lambda s: s.pareto):
+    pick, dots = ranking.recommendation.pick, sorted(standings, key=lambda s: s.pareto)
+    if pick and not pick.own:
+        line(place(pick.standing), place(focus[0]), stroke=INK, stroke_dasharray="1 3")
+        dots.append(replace(focus[0], pareto=True))
+    for s in dots:
         tip = f"{s.label}: {accuracy(s.estimate.bounds)} for {spend_text(s.estimate.cost, unit, costs)}"
         chart.dot(place(s), s.series, tip, solid=s.pareto, size=3 if crowded and not s.pareto else 4.5)
-    if pick := ranking.recommendation.pick:
-        across, up = place(pick)
+    if pick:
+        across, up = place(focus[0])
         chart.drawing.add("circle", "Recommended", cx=across, cy=up, r=8.5, fill="none", stroke=INK)
     chart.label({standing.label: place(standing) for standing in focus}, map(place, standings), y)
     return chart.finished()
@@ -123,6 +132,8 @@ def tokens(result: SweepResult, sheet: Sheet) -> Drawing | None:
         used = arm.tokens
         parts = (used.hit, used.miss + used.cache_write, used.reasoning, used.output - used.reasoning)
         rows[arm.arm] = [part / trials for part in parts]
+    if sum(map(any, zip(*rows.values(), strict=True))) < 2:  # One kind of token: the cost says it all.
+        return None
     chart = Chart(sheet, "Tokens for one item", ("cached input", "other input", "reasoning", "other output"))
     chart.legend()
     chart.bars(rows, "{:,.0f}".format)

@@ -12,7 +12,7 @@ from producer.kinds.sweep.output.tables import Table, tables
 from worker.kinds.sweep.design import Batch, lane_key
 
 LIVE_OUTCOMES = 1100  # A running sweep is looked at often, so each look reads at most about this many.
-FORM = 3  # Raised when `Summary` changes, so that one kept by an earlier release is made anew.
+FORM = 4  # Raised when `Summary` changes, so that one kept by an earlier release is made anew.
 
 
 class Summary(Frozen):

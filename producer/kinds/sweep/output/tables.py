@@ -5,7 +5,15 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from producer.kinds.sweep.analysis.sweep_result import SweepResult
-from producer.kinds.sweep.results.figures import accuracy, amount, p_value, signed_span, span
+from producer.kinds.sweep.results.figures import (
+    accuracy,
+    amount,
+    p_value,
+    signed_span,
+    span,
+    wait_column,
+    wait_legend,
+)
 from producer.kinds.sweep.results.findings import ArmResult, Difference, RuleResult, Unit
 from producer.text.shares import NOTHING, percent, points
 from producer.text.terminal import one_line
@@ -108,23 +116,28 @@ def _at_k(result: SweepResult) -> Table:
 
 def rules_table(title: str, rules: Sequence[RuleResult], unit: Unit, *, detail: bool = False) -> Table:
     costs, several = [rule.estimate.cost for rule in rules], len({rule.arm for rule in rules}) > 1
+    waits = wait_column(estimates := [rule.estimate for rule in rules])
     rows = [
         [
-            f"{rule.arm}: " * several + rule.name,
+            f"{rule.arm}: " * several + rule.rules.name,
             accuracy(rule.estimate.bounds),
             *(("in use", NOTHING) if rule.own else (points(rule.gain, "+"), signed_span(rule.gain_interval))),
             amount(rule.estimate.calls, Unit.CALLS),
             *([] if unit is Unit.CALLS else [amount(rule.estimate.cost, unit, costs)]),
+            *(cells[at] for cells in waits.values()),
         ]
-        for rule in rules
+        for at, rule in enumerate(rules)
     ]
-    stops = "; ".join(f"{stop}, {STOP_RULES[stop]}" for stop in dict.fromkeys(rule.stop for rule in rules))
+    stops = "; ".join(
+        f"{stop}, {STOP_RULES[stop]}" for stop in dict.fromkeys(rule.rules.stop for rule in rules)
+    )
     return Table(
         title,
-        ["stop, ties", "accuracy", "change", "95% CI", *dict.fromkeys((Unit.CALLS, unit))],
+        ["stop, ties", "accuracy", "change", "95% CI", *dict.fromkeys((Unit.CALLS, unit)), *waits],
         rows,
         f"Replayed on the stored samples; costs are for one item. An arm stops when: {stops}. A tied vote "
-        "counts as wrong, or goes to the first answer or to that of the shortest reply.",
+        "counts as wrong, or goes to the first answer or to that of the shortest reply. "
+        f"{wait_legend(estimates)}".rstrip(),
         detail,
     )
 
@@ -153,7 +166,7 @@ def _uncertainty(result: SweepResult) -> Table:
             ]
             for arm in arms
         ],
-        "Within this sweep. Intervals and the share on the Pareto front come from a paired bootstrap over "
+        "Within this sweep. The cost's interval and the share on the Pareto front come from a bootstrap over "
         "items. p is from a sign test, corrected for every pair of arms.",
         detail=True,
     )

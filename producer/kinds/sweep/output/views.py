@@ -17,12 +17,19 @@ from worker.kinds.sweep.design import Reading
 
 WIDTH = 80
 GAP = 2  # Spaces between columns.
+LEAST_NAME = 26  # The width below which the first column is not wrapped.
 MAX_ROWS = 70  # The files hold the rest.
 
 
-def _column_runs(rows: list[list[str]]) -> Iterator[list[int]]:
+def _widths(rows: list[list[str]]) -> list[int]:
+    """Each column's width with its gap. Long names wrap, if that keeps the table in one piece."""
+    first, *rest = (max(map(cell_len, column)) + GAP for column in zip(*rows, strict=True))
+    room = WIDTH + GAP - sum(rest)
+    return [room if LEAST_NAME <= room < first else first, *rest]
+
+
+def _column_runs(widths: list[int]) -> Iterator[list[int]]:
     """The columns in runs that fit the width, each run led by the first column."""
-    widths = [max(map(cell_len, column)) + GAP for column in zip(*rows, strict=True)]
     run = [0]
     for column in range(1, len(widths)):
         if len(run) > 1 and sum(widths[at] for at in run) + widths[column] - GAP > WIDTH:
@@ -35,10 +42,15 @@ def _column_runs(rows: list[list[str]]) -> Iterator[list[int]]:
 def drawn(table: Table) -> Iterator[RenderableType]:
     rows = [[one_line(cell) for cell in row] for row in table.rows[:MAX_ROWS]]
     yield Text(one_line(table.title), "bold")
-    for columns in _column_runs([table.header, *rows]):
+    for columns in _column_runs(widths := _widths([table.header, *rows])):
         grid = rich.table.Table(box=None, padding=(0, GAP, 0, 0), pad_edge=False, header_style="dim")
         for at in columns:
-            grid.add_column(Text(one_line(table.header[at])), justify="right" if at else "left")
+            grid.add_column(
+                Text(one_line(table.header[at])),
+                justify="right" if at else "left",
+                max_width=widths[at] - GAP,
+                overflow="fold",
+            )
         for row in rows:
             grid.add_row(*(Text(row[at]) for at in columns))
         yield grid

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
-from producer.kinds.sweep.results.findings import Interval, Unit
+from producer.kinds.sweep.results.findings import ArmEstimate, Interval, Unit
 from producer.text.shares import percent, points
 
 MAX_NAMES = 4  # In one sentence; the tables have the rest.
@@ -37,6 +37,36 @@ def amount(value: float | Decimal, unit: Unit, column: Iterable[float | Decimal]
 
 def spend_text(value: float | Decimal, unit: Unit, column: Iterable[float | Decimal] = ()) -> str:
     return amount(value, unit, column) + ("" if unit is Unit.USD else f" {unit}")
+
+
+def _timed(column: Sequence[ArmEstimate]) -> bool:
+    """Whether waits are compared in seconds. Imported samples seldom have any, so theirs are in tokens."""
+    return all(estimate.wait_seconds for estimate in column)
+
+
+def wait_column(column: Sequence[ArmEstimate]) -> dict[str, list[str]]:
+    """A table's cells for the wait, under their heading. Empty if some arm's is unknown."""
+    if _timed(column):
+        seconds = [estimate.wait_seconds or 0 for estimate in column]
+        places = 2 if min(seconds, default=0) < 1 else 1
+        return {"wait": [f"{each:,.{places}f} s" for each in seconds]}
+    tokens = [estimate.wait_tokens or 0 for estimate in column]
+    if min(tokens) >= 10_000:
+        return {"wait": [f"{each / 1000:,.0f}k" for each in tokens]}
+    return {"wait": [f"{each:,.0f}" for each in tokens]} if all(tokens) else {}
+
+
+def wait_words(estimate: ArmEstimate, column: Sequence[ArmEstimate]) -> str:
+    """An arm's wait, as a table of it and these others has it. Empty if it is unknown."""
+    cells = wait_column(every := [estimate, *column]).get("wait")
+    return cells[0] + " tokens" * (not _timed(every)) if cells else ""
+
+
+def wait_legend(column: Sequence[ArmEstimate]) -> str:
+    measure = "the time of the calls" if _timed(column) else "the output tokens"
+    return f"Wait is {measure} that must follow one another; the other samples are drawn meanwhile." * bool(
+        wait_column(column)
+    )
 
 
 def names(labels: Sequence[str]) -> str:

@@ -10,7 +10,7 @@ from enum import StrEnum
 
 from models.exchange import Usage
 from producer.kinds.sweep.results.power import LEVEL
-from worker.kinds.sweep.design import Item, Select, StopRule, Ties
+from producer.kinds.sweep.results.rules import Rules
 from worker.kinds.sweep.samples import Sample
 
 Interval = tuple[float, float]
@@ -51,13 +51,6 @@ class TrialOutcome:
 
 
 @dataclass(frozen=True)
-class ItemRow:
-    item: Item
-    cap: int
-    outcomes: dict[str, list[TrialOutcome]]  # By arm, one for each repeat.
-
-
-@dataclass(frozen=True)
 class Difference:
     """A difference in accuracy between two arms, paired by item."""
 
@@ -82,6 +75,9 @@ class ArmEstimate:
     calls: float
     tokens: float
     lost_to_cap: float  # Of trials: not right, with a sample cut off.
+    # The sum over its waves of each one's longest sample. None if the samples do not tell.
+    wait_tokens: float | None
+    wait_seconds: float | None
 
 
 @dataclass(frozen=True)
@@ -157,21 +153,11 @@ class RuleResult:
     """An arm under one choice of rules."""
 
     arm: str
-    stop: StopRule
-    ties: Ties
-    select: Select
+    rules: Rules
     own: bool  # These are the sweep's own rules.
     estimate: ArmEstimate
     gain: float  # In accuracy, over the sweep's own rules.
     gain_interval: Interval
-
-    @property
-    def name(self) -> str:
-        return "best score" if self.select is Select.SCORE else f"{self.stop}, {self.ties}"
-
-    @property
-    def flags(self) -> str:
-        return "--select score" if self.select is Select.SCORE else f"--stop {self.stop} --ties {self.ties}"
 
 
 @dataclass(frozen=True)
@@ -189,13 +175,46 @@ class ArmStanding:
 
 
 @dataclass(frozen=True)
+class Choice:
+    """All that a user has to choose: a sweep's model and settings, an arm, and its rules."""
+
+    standing: ArmStanding  # The arm under its sweep's own rules.
+    rules: Rules
+    own: bool  # These are those rules.
+    estimate: ArmEstimate  # On the items that the ranking shares.
+
+    @property
+    def votes(self) -> bool:
+        """Whether rules matter to it."""
+        return self.standing.arm.samples > 1
+
+    @property
+    def label(self) -> str:
+        """Its name in a table or a plot."""
+        return self.standing.label + f" ({self.rules.name})" * self.votes
+
+    @property
+    def words(self) -> str:
+        return self.standing.label + f" with `{self.rules.flags}`" * self.votes
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """What picking gives on items that had no part in it, by cross-validation."""
+
+    accuracy: float  # Missing trials count as wrong.
+    interval: Interval
+    cost: float
+    same_pick: float  # The share of the folds that picked as all the items do.
+
+
+@dataclass(frozen=True)
 class Recommendation:
     sentences: list[str]
-    pick: ArmStanding | None = None  # None if no item was scored, or if the output cap may have decided.
+    pick: Choice | None = None  # None if no item was scored, or if the output cap may have decided.
+    held_out: HeldOut | None = None  # None if there was nothing to choose between.
     confidence: Confidence | None = None
     chance: float | None = None  # That no other arm is more than a negligible gap ahead.
-    voter: ArmStanding | None = None  # The pick if rules matter to it, or else the best arm to which they do.
-    rule: RuleResult | None = None  # The one advised for the voter.
     disagreement: float | None = None  # Between the pick and its closest rival.
     detectable: float | None = None  # The smallest gap that would show, at that disagreement.
 

@@ -3,23 +3,23 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import Self, overload
+from typing import Self
 
 from models.frozen import Json
 from models.store.stored_run import StoredRun
-from producer.kinds.sweep.results.findings import Grade, ItemRow, TrialOutcome
+from producer.kinds.sweep.results.findings import Grade, TrialOutcome
 from worker.kinds.sweep.design import Arm, Item, Select, Sweep, lane_key
-from worker.kinds.sweep.samples import Sample, TrialResult
+from worker.kinds.sweep.samples import Sample
 from worker.kinds.sweep.trial import largest_arms, rule_for
 from worker.kinds.sweep.voting import Rule
 
 
-def verdict_of(sample: Sample) -> Grade:
-    if sample.failure or sample.ungraded:
+def stored_verdict(sample: Json) -> Grade:
+    if sample.get("failure") or sample.get("ungraded"):
         return Grade.MISSING
-    if sample.vote is None:
+    if sample.get("vote") is None:
         return Grade.INVALID
-    return Grade.RIGHT if sample.right else Grade.WRONG
+    return Grade.RIGHT if sample.get("right") else Grade.WRONG
 
 
 def _outcome_of(rule: Rule, arm: Arm, pool: Sequence[Sample], lot: str) -> TrialOutcome:
@@ -32,7 +32,7 @@ def _outcome_of(rule: Rule, arm: Arm, pool: Sequence[Sample], lot: str) -> Trial
     chosen, tied = rule.choose(read, lot)
     if chosen is None:
         return TrialOutcome(Grade.WRONG if tied else Grade.INVALID, None, tied, read)
-    return TrialOutcome(verdict_of(chosen), chosen, tied, read)
+    return TrialOutcome(stored_verdict(vars(chosen)), chosen, tied, read)
 
 
 def unstopped(sweep: Sweep) -> dict[str, int]:
@@ -43,8 +43,8 @@ def unstopped(sweep: Sweep) -> dict[str, int]:
 
 
 @dataclass(frozen=True)
-class ItemRows(Sequence[ItemRow]):
-    """A sweep's finished items. A row is built when it is asked for, since few ever are."""
+class ItemRows:
+    """A sweep's finished items, and their trials."""
 
     sweep: Sweep
     items: list[Item]
@@ -61,34 +61,12 @@ class ItemRows(Sequence[ItemRow]):
         items = [Item.model_validate(run.item(sweep.source.key, at)) for at in range(count)]
         return cls(sweep, items, trials[: count * sweep.repeats])
 
-    def _outcome(self, trial: int, arm: Arm, pool: Sequence[Sample]) -> TrialOutcome:
-        at, repeat = divmod(trial, self.sweep.repeats)
-        lot = f"{self.sweep.seed}/{self.items[at].id}/{repeat}/{arm.name}"
-        return _outcome_of(rule_for(self.sweep, self.items[at]), arm, pool[: arm.samples], lot)
-
     def outcome(self, trial: int, arm: Arm) -> TrialOutcome:
+        at, repeat = divmod(trial, self.sweep.repeats)
         stored = self.trials[trial]["pools"].get(self.sweep.pool(arm), ())
-        return self._outcome(trial, arm, [Sample.model_validate(sample) for sample in stored[: arm.samples]])
-
-    def _row(self, at: int) -> ItemRow:
-        places = range(at * self.sweep.repeats, (at + 1) * self.sweep.repeats)
-        trials = {place: TrialResult.model_validate(self.trials[place]) for place in places}
-        outcomes = {
-            arm.name: [
-                self._outcome(place, arm, trial.pools.get(self.sweep.pool(arm), ()))
-                for place, trial in trials.items()
-            ]
-            for arm in self.sweep.arms
-        }
-        return ItemRow(self.items[at], trials[places[0]].cap, outcomes)
+        pool = [Sample.model_validate(sample) for sample in stored[: arm.samples]]
+        lot = f"{self.sweep.seed}/{self.items[at].id}/{repeat}/{arm.name}"
+        return _outcome_of(rule_for(self.sweep, self.items[at]), arm, pool, lot)
 
     def __len__(self) -> int:
         return len(self.items)
-
-    @overload
-    def __getitem__(self, at: int) -> ItemRow: ...
-    @overload
-    def __getitem__(self, at: slice) -> list[ItemRow]: ...
-    def __getitem__(self, at: int | slice) -> ItemRow | list[ItemRow]:
-        places = range(len(self))[at]
-        return self._row(places) if isinstance(places, int) else [self._row(place) for place in places]

@@ -7,14 +7,12 @@ import numpy as np
 from numpy.random import default_rng
 
 from producer.kinds.sweep.results.findings import Difference, Interval
-from producer.kinds.sweep.scoring.by_item import NOISE, ByItem, sign_test
-from producer.kinds.sweep.scoring.columns import Flags, Floats
+from producer.kinds.sweep.scoring.by_item import ByItem
+from producer.kinds.sweep.scoring.columns import NOISE, Flags, Floats
+from producer.kinds.sweep.scoring.paired import gap_interval, sign_test
 
 RESAMPLES = 2000
 NORMAL_ABOVE = 1500  # With more items, the means of resamples are as good as normal, and are drawn as such.
-# Resamples cannot show a kind of item that was never drawn. By the rule of three, such items may still
-# make up 3/n of the suite, so no difference is claimed more finely than that.
-UNSEEN_ITEMS = 3
 
 
 def resampled_means(table: Floats) -> Floats:
@@ -48,9 +46,8 @@ class Bootstrap:
     def __init__(self, arms: Sequence[ByItem], costs: Sequence[Floats]) -> None:
         self._arms = arms
         table = np.column_stack([*(arm.right for arm in arms), *(arm.missing for arm in arms), *costs])
-        self._least, missing, self._cost = np.hsplit(resampled_means(table), 3)
-        self._most = self._least + missing
-        self._accuracy = self._least / np.where(missing < 1 - NOISE, 1 - missing, np.nan)
+        right, missing, self._cost = np.hsplit(resampled_means(table), 3)
+        self._accuracy = right / np.where(missing < 1 - NOISE, 1 - missing, np.nan)
         self._front = on_front(self._accuracy, self._cost)
 
     def cost(self, arm: int) -> Interval:
@@ -63,15 +60,12 @@ class Bootstrap:
     def difference(self, ahead: dict[int, float], behind: dict[int, float]) -> Interval:
         """The interval between two mixes of arms, as weights. Missing trials count against each end."""
 
-        def mixed(table: Floats, weights: dict[int, float]) -> Floats:
-            return np.asarray(table[:, list(weights)] @ list(weights.values()))
+        def mixed(weights: dict[int, float]) -> Floats:
+            arms = ((self._arms[at], weight) for at, weight in weights.items())
+            return np.asarray(sum(weight * np.array([arm.right, arm.missing]) for arm, weight in arms))
 
-        least = mixed(self._least, ahead) - mixed(self._most, behind)
-        most = mixed(self._most, ahead) - mixed(self._least, behind)
-        margin = UNSEEN_ITEMS / len(self._arms[0].right)
-        low = min(interval(least[1:])[0], float(least[0]) - margin)
-        high = max(interval(most[1:])[1], float(most[0]) + margin)
-        return max(low, -1.0), min(high, 1.0)
+        (ours, we_lack), (theirs, they_lack) = mixed(ahead), mixed(behind)
+        return gap_interval(ours - theirs - they_lack, ours - theirs + we_lack)
 
     def gap(self, best: int, other: int) -> Difference:
         """The best arm's lead. It was picked after the fact, so the test allows for every pair of arms."""

@@ -1,41 +1,19 @@
 """An arm's result on each item, and the estimates and paired tests that follow from it."""
 
 from dataclasses import dataclass, replace
-from math import erfc, exp, lgamma, log, sqrt
 
 import numpy as np
 
 from models.billing.pricing import Rates
 from producer.kinds.intervals import clustered, mean_interval
 from producer.kinds.sweep.results.findings import ArmEstimate, Difference, Interval, Unit
-from producer.kinds.sweep.scoring.columns import Floats, Ints
-
-NOISE = 1e-9  # A smaller difference is the error of floating point.
-
-
-def sign_test(wins: int, losses: int) -> float:
-    """The two-sided chance of a lead this large, were either side as likely to win an item."""
-    total = wins + losses
-    if wins <= losses:
-        return 1.0
-    every = lgamma(total + 1) - total * log(2)
-    return min(1.0, 2 * sum(exp(every - lgamma(k + 1) - lgamma(total - k + 1)) for k in range(losses + 1)))
+from producer.kinds.sweep.scoring.columns import NOISE, Floats, Ints
+from producer.kinds.sweep.scoring.paired import gap_interval, sign_flip_test
 
 
-def sign_flip_test(leads: Floats) -> float:
-    """As `sign_test`, with each item weighed by its lead. Normal, unless the leads are all of one size."""
-    sizes = np.abs(leads[np.abs(leads) > NOISE])
-    if not len(sizes) or np.ptp(sizes) < NOISE:
-        return sign_test(int((leads > NOISE).sum()), int((leads < -NOISE).sum()))
-    corrected = max(0.0, float(leads.sum() - sizes.min()))  # For continuity.
-    return erfc(corrected / sqrt(2 * float(sizes @ sizes)))
-
-
-def _between(low: Floats, high: Floats, least: float = 0) -> Interval:
+def _between(low: Floats, high: Floats) -> Interval:
     """The interval from one mean to another. Items are the clusters: each gives one value."""
-    lower, upper = (
-        clustered(float(ends.mean()), float(ends.var()), len(ends), least) for ends in (low, high)
-    )
+    lower, upper = (clustered(float(ends.mean()), float(ends.var()), len(ends)) for ends in (low, high))
     return lower[0], upper[1]
 
 
@@ -54,6 +32,8 @@ class ByItem:
     cached: Floats  # Part of the input.
     output: Floats
     calls: Floats
+    wait_tokens: Floats  # The output that is written one after another, when each wave is drawn at once.
+    wait_seconds: Floats
 
     def only(self, items: Ints) -> "ByItem":
         return ByItem(*(values[items] for values in vars(self).values()))
@@ -89,12 +69,14 @@ class ByItem:
             calls=float(self.calls.mean()),
             tokens=float((self.input + self.output).mean()),
             lost_to_cap=float(self.lost.mean()),
+            wait_tokens=float(self.wait_tokens.mean()) or None,
+            wait_seconds=float(self.wait_seconds.mean()) or None,
         )
 
     def lead_interval(self, other: "ByItem") -> Interval:
         """The interval of its lead, paired by item. Missing trials count against each end in turn."""
         leads = self.right - other.right
-        return _between(leads - other.missing, leads + self.missing, least=-1)
+        return gap_interval(leads - other.missing, leads + self.missing)
 
     def lead_over(self, other: "ByItem", pairs: int = 1) -> Difference:
         """Its lead and the test of it. `pairs` is how many pairs this one was picked from, after the fact."""

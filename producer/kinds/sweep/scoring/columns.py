@@ -17,6 +17,7 @@ Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
+NOISE = 1e-9  # A smaller difference is the error of floating point.
 SPOILED = -1  # In place of a vote's number.
 ABSENT = -1  # The place of a sample that was never drawn. Every column ends with an entry for it.
 VERDICT_AGREEMENT = 0.98  # Two graders differ on a few answers.
@@ -44,7 +45,7 @@ class Pools:
         """The group of each of `places`."""
         return np.repeat(np.arange(len(self.sizes)), self.sizes)
 
-    def totals(self, column: Ints | Flags) -> Floats:
+    def totals(self, column: Ints | Flags | Floats) -> Floats:
         return np.bincount(self.owners, column[self.places], len(self.sizes)).astype(float)
 
     def first(self, count: int | Ints) -> "Pools":
@@ -54,11 +55,14 @@ class Pools:
     def only(self, kept: Flags) -> "Pools":
         return Pools(self.places[kept[self.owners]], self.sizes[kept])
 
-    def shuffled(self, times: int) -> "Pools":
-        """All the groups that many times over, each in a random order of its own."""
+    def shuffled(self, times: int, width: int) -> Ints:
+        """As `grid`, with all the groups that many times over, each in a random order of its own."""
+        lots = default_rng(0).random(times * len(self.places))
+        if not np.ptp(self.sizes):  # The usual case, in which short rows are sorted and nothing is padded.
+            steps = lots.reshape(times, len(self.sizes), -1).argsort()[:, :, :width]
+            return np.asarray(self.places[steps + self.starts[:, None]].reshape(-1, steps.shape[-1]))
         copies = Pools(np.tile(self.places, times), np.tile(self.sizes, times))
-        lots = default_rng(0).random(len(copies.places))
-        return Pools(copies.places[np.argsort(copies.owners + lots)], copies.sizes)
+        return Pools(copies.places[np.argsort(copies.owners + lots)], copies.sizes).grid(width)
 
     def grid(self, width: int) -> Ints:
         """A row for each group. One that is too short for `width` goes on with `ABSENT`."""
@@ -97,9 +101,9 @@ class Columns:
         self.score: Floats = np.array([sample.get("score") for sample in self.stored], float)  # NaN if none.
         usages = [sample.get("usage") or {} for sample in self.stored]
         self.counted: Flags = np.array([sample.get("usage") is not None for sample in self.stored])
-        self.tokens: dict[str, Ints] = {
-            kind: np.array([usage.get(kind, 0) for usage in usages]) for kind in Usage.model_fields
-        }
+        self.tokens: dict[str, Ints] = {kind: np.zeros(len(usages), int) for kind in Usage.model_fields}
+        for kind in self.tokens.keys() & set[str]().union(*usages):
+            self.tokens[kind] = np.array([usage.get(kind, 0) for usage in usages])
         self.input = self.tokens["hit"] + self.tokens["miss"] + self.tokens["cache_write"]
         self.output = self.tokens["output"]
         self.used = self.input, self.tokens["hit"], self.output, self.calls  # In the order of `ByItem`.
@@ -117,6 +121,11 @@ class Columns:
     @cached_property
     def seconds(self) -> Floats:
         return np.array([sample.get("seconds", 0) for sample in self.stored], float)
+
+    @cached_property
+    def durations(self) -> list[Floats | None]:
+        """How long each sample took, in output tokens and in seconds. None for what no sample tells."""
+        return [column if column.any() else None for column in (self.output.astype(float), self.seconds)]
 
     @cached_property
     def length(self) -> Ints:

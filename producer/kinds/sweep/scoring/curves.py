@@ -4,12 +4,11 @@ from collections import Counter
 from functools import lru_cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from producer.kinds.sweep.scoring.columns import SPOILED, Columns, Floats, Pools
 from worker.kinds.sweep.design import MAX_SAMPLES
 
-SHORT = 4  # Terms. Most rivals have a vote or two, and are multiplied in faster without a matrix.
+SHORT = 4  # Terms. Most rivals have a vote or two, and are multiplied into all rows at once.
 DIGITS = 12  # Rounds off the error of floating point, so that a certain outcome is exactly 0 or 1.
 
 
@@ -38,47 +37,47 @@ def _times(polynomials: Floats, factor: Floats) -> Floats:
         for power in range(1, min(len(factor), width)):
             product[:, power:] += polynomials[:, :-power] * factor[power]
         return np.asarray(product)
-    padded = np.concatenate([np.zeros(width - 1), factor, np.zeros(width - len(factor))])
-    return np.asarray(polynomials @ sliding_window_view(padded, width)[::-1])
+    return np.array([np.convolve(row, factor)[:width] for row in polynomials])
 
 
 @lru_cache(maxsize=4096)
-def _wins(mine: int, rivals: tuple[int, ...], size: int, most: int, share_ties: bool) -> Floats:
-    """For k from 0 to `most`: the chance that an answer with `mine` samples wins the vote of k."""
+def _wins(mine: int, rivals: tuple[int, ...], size: int, most: int) -> Floats:
+    """For k from 0 to `most`: the chance that an answer with `mine` samples wins the vote of k.
+
+    In the first row a tie is lost, and in the second it is shared.
+    """
     own, strongest = _ways(mine, most, size), max(rivals, default=0)
     unbeatable = np.where(np.arange(most + 1) > strongest, own, 0)
-    wins = np.convolve(unbeatable, _ways(size - mine, most, size))[: most + 1]
+    wins = np.tile(np.convolve(unbeatable, _ways(size - mine, most, size))[: most + 1], (2, 1))
     for votes in range(1, min(mine, strongest, most) + 1):
         threats = [rival for rival in rivals if rival >= votes]
         # Row r counts the draws from the other samples in which none is ahead and r rivals draw level.
-        others = _ways(size - mine - sum(threats), most, size)[None, :]
+        others = np.zeros((len(threats) + 1, most + 1 - votes))
+        others[0] = _ways(size - mine - sum(threats), most, size)[:-votes]
         for rival in threats:
             theirs, before = _ways(rival, most, size), others
             others = _times(before, theirs[:votes])
-            if share_ties:
-                others = np.vstack([others, np.zeros(most + 1)])
-                others[1:, votes:] += before[:, :-votes] * theirs[votes]
-        wins[votes:] += own[votes] * (1 / np.arange(1, len(others) + 1) @ others)[:-votes]
+            others[1:, votes:] += before[:-1, :-votes] * theirs[votes]
+        wins[0, votes:] += own[votes] * others[0]
+        wins[1, votes:] += own[votes] * (1 / np.arange(1, len(others) + 1) @ others)
     every = _ways(size, most, size)
     return np.asarray(np.divide(wins, every, out=np.zeros_like(wins), where=every > 0))
 
 
-def majority(columns: Columns, pools: Pools, most: int, *, share_ties: bool) -> Floats:
-    """A row for each pool, and in it maj@k for k from 0 to `most`."""
-    table = np.zeros((len(pools.sizes), most + 1))
+def majority(columns: Columns, pools: Pools, most: int) -> Floats:
+    """For each pool, maj@k for k from 0 to `most`: if a tie counts as wrong, and if it is shared."""
+    table = np.zeros((len(pools.sizes), 2, most + 1))
     votes, verdicts = columns.vote[pools.places].tolist(), columns.right[pools.places].tolist()
     for row, (start, size) in enumerate(zip(pools.starts.tolist(), pools.sizes.tolist(), strict=True)):
         own = votes[start : start + size]
         right = [vote for vote, right in zip(own, verdicts[start : start + size], strict=True) if right]
         if len(right) == size and len({*right}) == 1:  # Most pools of a large sweep, so worth a short cut.
-            table[row, 1:] = 1
+            table[row, :, 1:] = 1
             continue
         counts = Counter(own)
         del counts[SPOILED]
         # A grader may part samples of one vote. The first read gives the verdict, and any is as likely first.
         for vote in {*right}:
             rivals = tuple(sorted(count for other, count in counts.items() if other != vote))
-            table[row] += (
-                right.count(vote) / counts[vote] * _wins(counts[vote], rivals, size, most, share_ties)
-            )
+            table[row] += right.count(vote) / counts[vote] * _wins(counts[vote], rivals, size, most)
     return table.round(DIGITS)

@@ -43,17 +43,20 @@ class WholePools:
         self._most = min(int(pools.sizes.max(initial=1)), MAX_SAMPLES)
         affordable = MAX_SHUFFLED_SAMPLES // max(1, len(pools.places))
         self._orders = max(1, min(ORDERS_PER_SAMPLE * self._most, MAX_ORDERS, affordable))
-        self._majority: dict[bool, Floats] = {}
 
     @cached_property
     def _replay(self) -> Replay:
-        return Replay(self._columns, self.pools.shuffled(self._orders).grid(self._most))
+        return Replay(self._columns, self.pools, self._most, self._orders)
 
     @cached_property
     def _means(self) -> list[Floats]:
         columns = self._columns
-        wanted = columns.right, columns.cut, *columns.used
+        wanted = columns.right, columns.cut, *columns.used, columns.output, columns.seconds
         return [self.pools.totals(column) / self.pools.sizes for column in wanted]
+
+    @cached_property
+    def _majority(self) -> Floats:
+        return majority(self._columns, self.pools, self._most)
 
     def _exact(self, k: int, rules: Rules) -> Floats | None:
         if k == 1:
@@ -61,9 +64,7 @@ class WholePools:
         by_count = rules.select is Select.VOTE and rules.ties is not Ties.SHORTEST
         if not by_count or self.pools.sizes.max() > EXACT_UP_TO:
             return None
-        if (shared := rules.ties is not Ties.WRONG) not in self._majority:
-            self._majority[shared] = majority(self._columns, self.pools, self._most, share_ties=shared)
-        return self._majority[shared][:, min(k, self._most)]
+        return self._majority[:, int(rules.ties is not Ties.WRONG), min(k, self._most)]
 
     def replayed(self, k: int, rules: Rules, measure: Measure) -> list[Floats]:
         """Each figure's mean over the random orders of each pool."""
@@ -72,18 +73,21 @@ class WholePools:
 
     def average(self, k: int, rules: Rules) -> list[Floats]:
         """What k samples give, as the fields of `ByItem`. They mean nothing for a pool of fewer than k."""
+        if k == 1:
+            right, lost, *taken = self._means
+            return [right, np.zeros_like(right), np.minimum(lost, 1 - right), *taken]
         reads_all = Rule(rules.stop, rules.ties).needs([], k) == k
-        right = self._exact(k, rules) if reads_all or rules.stop is StopRule.DECIDED else None
-        missing, lost = np.zeros(len(self.pools.sizes)), self._means[1]
-        used = [k * mean for mean in self._means[2:]]
-        if right is None or not reads_all or (k > 1 and lost.any()):
-            replayed, missing, lost, *read = self.replayed(k, rules, Replay.outcomes)
-            right, used = replayed if right is None else right, used if reads_all else read
-        return [right, missing, np.minimum(lost, 1 - right), *used]
+        right, missing, lost, *used, tokens, seconds = self.replayed(k, rules, Replay.outcomes)
+        if (reads_all or rules.stop is StopRule.DECIDED) and (exact := self._exact(k, rules)) is not None:
+            right = exact
+        if reads_all:
+            used = [k * mean for mean in self._means[2 : 2 + len(used)]]
+        return [right, missing, np.minimum(lost, 1 - right), *used, tokens, seconds]
 
     def at_k(self, level: str, ties: Ties, also: set[int]) -> Iterator[AtK]:
         for k in _sizes(min(int(self.pools.sizes.min()), MAX_SAMPLES), also):
-            voted = self.average(k, Rules(StopRule.NONE, ties))[0]
+            if (voted := self._exact(k, rules := Rules(StopRule.NONE, ties))) is None:
+                voted = self.average(k, rules)[0]
             passed = pass_at(k, self._columns, self.pools)
             yield AtK(level, k, *mean_of(self._means[0]), *mean_of(passed), *mean_of(voted))
 
@@ -94,7 +98,7 @@ class Estimator:
         self.rules = Rules.of(self.sweep)
         self._unstopped = unstopped(self.sweep)
         self.replays = {
-            name: Replay(self.columns, pools.grid(max(arm.samples for arm in self._readers(name))))
+            name: Replay(self.columns, pools, max(arm.samples for arm in self._readers(name)))
             for name, pools in self.columns.pools.items()
         }
         self.played = {arm.name: self._play(arm) for arm in self.sweep.arms}

@@ -7,8 +7,7 @@ import numpy as np
 from producer.kinds.intervals import wilson
 from producer.kinds.sweep.results.degrees import DEGREES, LEAST_ITEMS, Degree, Reliability, degree_number
 from producer.kinds.sweep.results.rules import Rules
-from producer.kinds.sweep.scoring.by_item import NOISE
-from producer.kinds.sweep.scoring.columns import ABSENT, Flags, Floats
+from producer.kinds.sweep.scoring.columns import ABSENT, NOISE, Flags, Floats
 from producer.kinds.sweep.scoring.estimator import Estimator
 from producer.kinds.sweep.scoring.replay import Played, Replay
 from worker.kinds.sweep.design import Arm
@@ -32,12 +31,15 @@ def reliability(shares: Floats) -> dict[Degree, Reliability]:
     """The degrees of `by_degree` that enough items reach.
 
     Replays of one item are no new evidence, so the count is Kish's effective number of items, each weighed
-    by how often it ends at that degree.
+    by how often it ends at that degree. Half a right and half a wrong answer are added, after Jeffreys, since
+    a few items that were all right make no certainty.
     """
     found = {}
     for degree, (answered, right) in zip(DEGREES, shares, strict=True):
         items = int(answered.sum() ** 2 / (answered @ answered) + NOISE) if answered.any() else 0
         if items >= LEAST_ITEMS:
-            share = float(right.sum() / answered.sum())
-            found[degree] = Reliability(right=share, interval=wilson(share * items, items), items=items)
+            count = items * float(right.sum() / answered.sum())
+            found[degree] = Reliability(
+                right=(count + 0.5) / (items + 1), interval=wilson(count, items), items=items
+            )
     return found

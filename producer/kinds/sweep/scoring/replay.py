@@ -6,11 +6,18 @@ from functools import cached_property
 import numpy as np
 
 from producer.kinds.sweep.results.rules import Rules
-from producer.kinds.sweep.scoring.columns import ABSENT, SPOILED, Columns, Flags, Ints
-from worker.kinds.sweep.design import MAX_SAMPLES, Select, StopRule, Ties
-from worker.kinds.sweep.voting import MARGINS, STREAK
+from producer.kinds.sweep.scoring.columns import ABSENT, SPOILED, Columns, Flags, Floats, Ints, Pools
+from producer.kinds.sweep.scoring.race import Race
+from worker.kinds.sweep.design import Select, StopRule, Ties
+from worker.kinds.sweep.voting import MARGINS, STREAK, Rule
 
-LONGEST = 1 << 40  # More characters than any reply has.
+
+@dataclass(frozen=True)
+class _Waves:
+    """How far each row is read, and how long that takes. The samples of a wave are drawn at once."""
+
+    read: Ints
+    waits: list[Floats]  # For each of `Columns.durations`: the sum over the waves of the longest sample.
 
 
 @dataclass(frozen=True)
@@ -21,145 +28,133 @@ class Played:
     chosen: Ints  # The sample whose answer it gave, or `ABSENT`.
     tied: Flags
     missing: Flags
-
-
-@dataclass(frozen=True)
-class _Race:
-    """The two leading answers after each sample: their votes, and the step at which each first appeared."""
-
-    leader: Ints
-    leader_votes: Ints
-    second: Ints
-    second_votes: Ints
-
-
-def _so_far(values: Ints) -> Ints:
-    return np.maximum.accumulate(values, axis=1)
-
-
-def _before(values: Ints, start: int) -> Ints:
-    """What each entry's left neighbour holds."""
-    return np.hstack([np.full((len(values), 1), start), values[:, :-1]])
+    waits: list[Floats]
 
 
 class Replay:
-    """Rows of samples to play arms on. `order` has each trial's places in `columns`, as they are read."""
+    """Rows of samples to play arms on: each pool as it was drawn, or that many times in random `orders`.
 
-    def __init__(self, columns: Columns, order: Ints) -> None:
-        self.order = order
-        self._columns = columns
-        self._steps, self._rows = np.arange(order.shape[1]), np.arange(len(order))
-        self._vote = columns.vote[order]
-        self._valid = self._vote != SPOILED
-        self._lacking = np.logical_or.accumulate(columns.failed[order], axis=1)
+    `order` has each row's places in `columns`, as they are read. The private arrays have a row for each step.
+    """
 
-    def _race(self, lengths: Ints) -> _Race:
-        """The race for the lead: by votes, then by each answer's shortest reply, then by which came first."""
-        by_vote = np.argsort(self._vote, axis=1, kind="stable")
-        votes = np.take_along_axis(self._vote, by_vote, 1)
-        # The step at which each run of one vote starts.
-        start = _so_far(np.where(votes != _before(votes, SPOILED), self._steps, 0))
-        brevity = LONGEST - 1 - np.take_along_axis(lengths, by_vote, 1)
-        brevity = _so_far(start * LONGEST + brevity) % LONGEST
-        earliness = MAX_SAMPLES - 1 - np.take_along_axis(by_vote, start, 1)
-        # One number holds all three, and an answer's only grows, so a running maximum finds the leader.
-        rank = np.empty_like(by_vote)
-        packed = ((self._steps - start + 1) * LONGEST + brevity) * MAX_SAMPLES + earliness
-        np.put_along_axis(rank, by_vote, np.where(votes == SPOILED, 0, packed), 1)
-        top = _so_far(rank)
-        was_top = _before(top, 0)
-        is_rival = rank % MAX_SAMPLES != was_top % MAX_SAMPLES
-        second = _so_far(np.where(is_rival, np.minimum(rank, was_top), 0))
-        return _Race(
-            leader=MAX_SAMPLES - 1 - top % MAX_SAMPLES,
-            leader_votes=top // (LONGEST * MAX_SAMPLES),
-            second=MAX_SAMPLES - 1 - second % MAX_SAMPLES,
-            second_votes=second // (LONGEST * MAX_SAMPLES),
-        )
+    def __init__(self, columns: Columns, pools: Pools, width: int, orders: int = 0) -> None:
+        self.order = pools.shuffled(orders, width) if orders else pools.grid(width)
+        self._columns, self._pools = columns, pools
+        self._by_step = np.ascontiguousarray(self.order.T)
+        self._rows = np.arange(len(self.order))
+        self._waves: dict[tuple[int, StopRule, bool], _Waves] = {}
 
     @cached_property
-    def _to_first(self) -> _Race:
-        return self._race(np.zeros_like(self.order))
+    def _race(self) -> Race:
+        return Race(self._columns, self._pools, self._by_step)
+
+    def _at(self, steps: Ints) -> Ints:
+        """Where one step of each row stands in a flattened array, from which it is quickest to take."""
+        return steps * len(self._rows) + self._rows
+
+    def _first(self, column: Flags) -> Ints:
+        """How many samples of each row come before the first that has this flag."""
+        if not column[:ABSENT].any() and not (column[ABSENT] and (self._by_step[-1] == ABSENT).any()):
+            return np.full(len(self._rows), len(self._by_step))
+        flags = column[self.order]
+        return np.where(flags.any(axis=1), flags.argmax(axis=1), len(self._by_step))
 
     @cached_property
-    def _to_shortest(self) -> _Race:
-        return self._race(self._columns.length[self.order])
+    def _before_failure(self) -> Ints:
+        return self._first(self._columns.failed)
 
     @cached_property
-    def _lead(self) -> Ints:
-        return self._to_first.leader_votes - self._to_first.second_votes
+    def _before_cut(self) -> Ints:
+        return self._first(self._columns.cut)
 
-    @cached_property
-    def _streak(self) -> Ints:
-        latest = _before(_so_far(np.where(self._valid, self._steps, 0)), 0)
-        broken = self._valid & (self._vote != np.take_along_axis(self._vote, latest, 1))
-        seen = self._valid.cumsum(axis=1)
-        return np.asarray(seen - _so_far(np.where(broken, seen - 1, 0)))
-
-    def _may_stop(self, samples: int, rules: Rules) -> Flags:
-        width = min(samples, len(self._steps))
-        lead = self._lead[:, :width]
+    def _fewest_more(self, rows: Ints, read: Ints, samples: int, rules: Rules) -> Ints:
+        at = read - 1, rows
         match rules.stop:
             case StopRule.NONE:
-                return np.zeros_like(lead, bool)
+                return samples - read
             case StopRule.VERIFY:
-                return self._columns.accepted[self.order[:, :width]]
+                return np.where(self._columns.accepted[self._by_step[at]], 0, 1)
             case StopRule.STREAK:
-                return self._streak[:, :width] >= STREAK
+                return STREAK - self._race.streak[at].astype(int)
             case StopRule.LEAD | StopRule.LEAD3:
-                return lead >= MARGINS[rules.stop]
+                return MARGINS[rules.stop] - self._race.lead[at].astype(int)
             case StopRule.DECIDED:
-                race = self._to_first
-                loses_tie = race.second[:, :width] < race.leader[:, :width] if rules.ties is Ties.FIRST else 1
-                return np.asarray(samples - 1 - self._steps[:width] <= lead - loses_tie)
+                loses_tie = self._race.loses_tie[at] if rules.ties is Ties.FIRST else 1
+                return np.asarray((samples - read - self._race.lead[at] + loses_tie + 1) // 2)
 
-    def _best_scored(self, samples: int) -> Played:
+    def _longest(self, column: Floats, rows: Ints, start: Ints, end: Ints) -> Floats:
+        if not start.any():  # The first wave, which is the same for all rows.
+            return np.asarray(column[self._by_step[: end[0]]].max(axis=0))
+        steps = np.minimum(start + np.arange((end - start).max())[:, None], end - 1)
+        return np.asarray(column[self._by_step[steps, rows]].max(axis=0))
+
+    def _read(self, samples: int, rules: Rules) -> _Waves:
+        """Reads as a worker does: all the samples that the rule is certain to need, and then looks again."""
+        rows, most, durations = self._rows, min(samples, len(self._by_step)), self._columns.durations
+        found = _Waves(np.zeros_like(rows), [np.zeros(len(rows)) for _ in durations])
+        end = np.full(len(rows), min(most, Rule(rules.stop, rules.ties).needs([], samples)))
+        while len(rows):
+            for wait, column in zip(found.waits, durations, strict=True):
+                if column is not None:
+                    wait[rows] += self._longest(column, rows, found.read[rows], end)
+            found.read[rows] = end
+            further = np.minimum(most, end + self._fewest_more(rows, end, samples, rules))
+            rows, end = rows[further > end], further[further > end]
+        return found
+
+    def _best_scored(self, samples: int) -> tuple[Ints, Flags]:
+        """The sample with the best score, and whether any lacks one."""
         order = self.order[:, :samples]
-        valid = self._valid[:, :samples]
+        valid = self._columns.vote[order] != SPOILED
         best = np.where(valid, np.nan_to_num(self._columns.score[order]), -np.inf).argmax(axis=1)
-        return Played(
-            read=np.full(len(order), order.shape[1]),
-            chosen=np.where(valid.any(axis=1), order[self._rows, best], ABSENT),
-            tied=np.zeros(len(order), bool),
-            missing=self._lacking[:, order.shape[1] - 1] | self._columns.unscored[order].any(axis=1),
-        )
+        unscored = np.asarray(self._columns.unscored[order].any(axis=1))
+        return np.where(valid.any(axis=1), order[self._rows, best], ABSENT), unscored
 
-    def _voted(self, samples: int, rules: Rules) -> Played:
-        ends = self._may_stop(samples, rules)
-        ends[:, -1] = True
-        at = self._rows, ends.argmax(axis=1)
-        race = self._to_shortest if rules.ties is Ties.SHORTEST else self._to_first
-        step, answered = race.leader[at], race.leader_votes[at] > 0
-        tied = answered & (self._lead[at] == 0)
+    def _voted(self, read: Ints, rules: Rules) -> tuple[Ints, Flags]:
+        """The sample whose answer wins, and whether the vote was tied."""
+        race, at = self._race, self._at(read - 1)
+        step = (race.shortest if rules.ties is Ties.SHORTEST else race.first).take(at).astype(int)
+        answered = race.answered.take(at)
+        tied = answered & (race.lead.take(at) == 0)
         if rules.stop is StopRule.VERIFY:
-            passed = self._columns.accepted[self.order[at]]
-            step, tied = np.where(passed, at[1], step), tied & ~passed
+            passed = self._columns.accepted[self._by_step.take(at)]
+            step, tied = np.where(passed, read - 1, step), tied & ~passed
         if rules.ties is Ties.WRONG:
             answered &= ~tied
-        chosen = np.where(answered, self.order[self._rows, step * answered], ABSENT)
-        return Played(at[1] + 1, chosen, tied, self._lacking[at])
+        return np.where(answered, self._by_step.take(self._at(step * answered)), ABSENT), tied
 
     def play(self, samples: int, rules: Rules) -> Played:
         """Plays an arm. A random tie goes to the first answer, which over random orders comes to the same."""
-        found = self._best_scored(samples) if rules.select is Select.SCORE else self._voted(samples, rules)
-        chosen = np.where(found.missing, ABSENT, found.chosen)
-        missing = found.missing | self._columns.ungraded[chosen]
-        return Played(found.read, chosen, found.tied & ~found.missing, missing)
+        key = samples, rules.stop, rules.stop is StopRule.DECIDED and rules.ties is Ties.FIRST
+        if key not in self._waves:
+            self._waves[key] = self._read(samples, rules)
+        waves = self._waves[key]
+        missing = self._before_failure < waves.read
+        if rules.select is Select.SCORE:
+            chosen, unscored = self._best_scored(samples)
+            missing, tied = missing | unscored, np.zeros_like(missing)
+        else:
+            chosen, tied = self._voted(waves.read, rules)
+        chosen = np.where(missing, ABSENT, chosen)
+        return Played(
+            waves.read.copy(), chosen, tied & ~missing, missing | self._columns.ungraded[chosen], waves.waits
+        )
 
     def was_read(self, played: Played) -> Flags:
-        return np.asarray((self._steps < played.read[:, None]) & (self.order != ABSENT))
+        return np.asarray((np.arange(len(self._by_step)) < played.read[:, None]) & (self.order != ABSENT))
 
     @cached_property
-    def _running_totals(self) -> list[Ints]:
-        return [column[self.order].cumsum(axis=1) for column in self._columns.used]
+    def _running_totals(self) -> list[Ints | None]:
+        return [
+            column[self._by_step].cumsum(axis=0) if column.any() else None for column in self._columns.used
+        ]
 
-    @cached_property
-    def _cut_so_far(self) -> Flags:
-        return np.logical_or.accumulate(self._columns.cut[self.order], axis=1)
-
-    def outcomes(self, played: Played) -> list[Ints | Flags]:
+    def outcomes(self, played: Played) -> list[Ints | Flags | Floats]:
         """For each row, the fields of `ByItem`."""
-        last = self._rows, np.minimum(played.read, len(self._steps)) - 1
+        last = self._at(np.minimum(played.read, len(self._by_step)) - 1)
         right = self._columns.right[played.chosen]
-        lost = self._cut_so_far[last] & ~right & ~played.missing
-        return [right, played.missing, lost, *(totals[last] for totals in self._running_totals)]
+        lost = (self._before_cut < played.read) & ~right & ~played.missing
+        used = (
+            np.zeros_like(right) if totals is None else totals.take(last) for totals in self._running_totals
+        )
+        return [right, played.missing, lost, *used, *played.waits]
