@@ -53,11 +53,13 @@ def calibration(results: Sequence[SweepResult], deals: Sequence[Deal]) -> None:
     bands = {
         f"{low:.0%} to {min(high, 1):.0%}": (low <= stated) & (stated < high) for low, high in pairwise(BANDS)
     }
-    for name, rows in (bands | {"none": np.isnan(stated)}).items():
+    told, degrees = ~np.isnan(stated), np.resize(DEGREES, len(stated))
+    for name, rows in (
+        bands | {name: told & (degrees == name) for name in DEGREES} | {"none": ~told}
+    ).items():
         if count := answers[rows].sum():
             shares = count / answers.sum(), stated[rows] @ answers[rows] / count, right[rows].sum() / count
             print(f"| {name} |", " | ".join(f"{share:.1%}" for share in shares), "|")
-    told = ~np.isnan(stated)
     for name, guess in (("the figure", stated), ("the arm's accuracy", overall)):
         errors = right * (1 - guess) ** 2 + (answers - right) * guess**2
         print(f"Brier score of {name}: {errors[told].sum() / answers[told].sum():.4f}")

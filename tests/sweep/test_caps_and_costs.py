@@ -168,7 +168,8 @@ def test_cached_input_is_no_work_in_a_live_sweep(tmp_path, models):
 
     swept = Swept(answer, data=arithmetic(tmp_path, 4), model=models, arms="offx1,highx1")
     (ranking,) = swept.analysis.comparisons
-    assert (ranking.recommendation.pick.sweep, ranking.recommendation.pick.arm.arm) == (0, "highx1")
+    pick = ranking.recommendation.pick.standing
+    assert (pick.sweep, pick.arm.arm) == (0, "highx1")
 
 
 def test_an_arm_without_token_counts_does_not_look_free(run):

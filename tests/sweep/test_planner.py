@@ -137,7 +137,8 @@ def test_a_tie_may_go_to_the_shortest_reply(tmp_path):
         return reply(solved(call) if right else "#### 0", 10 * int(item_of(call)["id"]) if right else 25)
 
     result = Swept(answer, data=arithmetic(tmp_path, 3), arms="offx2", ties="shortest").result
-    assert {row.item.id: row.outcomes["offx2"][0].answer for row in result.items} == {
+    rows = result.items
+    assert {item.id: rows.outcome(at, *result.sweep.arms).answer for at, item in enumerate(rows.items)} == {
         "1": "1",
         "2": "2",
         "3": "0",
@@ -173,7 +174,12 @@ def test_an_extension_buys_only_what_is_new(tmp_path, suite, more, bought):
     swept = Swept(solved, **flags)
     assert len(swept.extend(**more)) == bought
     whole = Swept(solved, **flags | more | {"arms": ["lowx4", more.get("arms", "")]})
-    assert (swept.result.arms, [*swept.result.items]) == (whole.result.arms, [*whole.result.items])
+    grown, direct = swept.result, whole.result
+    assert (grown.arms, grown.items.items, grown.items.trials) == (
+        direct.arms,
+        direct.items.items,
+        direct.items.trials,
+    )
     assert swept.result.sweep.source.data_sha256 == whole.result.sweep.source.data_sha256
 
 
@@ -183,7 +189,7 @@ def test_a_sweep_cannot_shrink():
 
 
 def caps(swept):
-    return [row.cap for row in swept.result.items[::10]]
+    return [trial["cap"] for trial in swept.result.items.trials[::10]]
 
 
 @pytest.mark.parametrize(
@@ -239,4 +245,4 @@ def test_a_ladder_forces_an_answer_only_where_thinking_was_cut(tmp_path):
     short, long = swept.result.arms
     assert (short.calls, short.tokens.output, short.truncation_rate, long.calls) == (2, 74, 0, 1)
     assert (swept.result.unit, short.cost, long.pareto, short.pareto) == ("tokens", 174, True, False)
-    assert swept.result.items[0].outcomes["think64x1"][0].verdict is Grade.RIGHT
+    assert swept.result.items.outcome(0, swept.result.sweep.arms[0]).verdict is Grade.RIGHT

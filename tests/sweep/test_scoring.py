@@ -10,14 +10,11 @@ from hypothesis import strategies as st
 
 from benchmarks.interval_coverage import made_up
 from producer.kinds.intervals import clustered, wilson
-from producer.kinds.sweep.analysis.pipeline import sweep_result
-from producer.kinds.sweep.analysis.ranking import rankings
-from producer.kinds.sweep.output.overview import overview
 from producer.kinds.sweep.results.findings import Grade, Unit
 from producer.kinds.sweep.results.outcomes import ItemRows
 from producer.kinds.sweep.scoring.estimator import Estimator
 from producer.text.shares import percent
-from tests.sweep.support import Swept, arithmetic, reply, solved
+from tests.sweep.support import Swept, arithmetic, solved
 from worker.kinds.sweep.design import Arm, Item, Select, StopRule, Ties
 from worker.kinds.sweep.samples import Sample
 from worker.kinds.sweep.voting import Rule, leaders
@@ -102,7 +99,9 @@ def test_samples_that_a_stop_rule_chose_are_left_out_of_the_pool(tmp_path):
     assert len(swept.calls) == 2 * 5
     assert (result.arms[0].accuracy, result.estimates["lowx1"].accuracy) == (0, pytest.approx(1 / 3))
     assert [at.k for at in result.at_k] == [1, 2, 3]
-    assert {rule.stop for rule in result.rules} == {"streak", "lead"}, "the rest would read a sixth sample"
+    assert {rule.rules.stop for rule in result.rules} == {"streak", "lead"}, (
+        "the rest would read a sixth sample"
+    )
 
 
 def test_the_interval_is_wilsons_for_single_samples():
@@ -124,24 +123,6 @@ def test_intervals_hold_the_truth_and_repeats_narrow_them():
         assert fmean(each.accuracy for each in found) == pytest.approx(true, abs=0.015)
         widths[repeats] = fmean(each.interval[1] - each.interval[0] for each in found)
     assert widths[4] < 0.95 * widths[1] < 0.9 * (wilson(15, 25)[1] - wilson(15, 25)[0])
-
-
-@pytest.mark.parametrize("items", [3, 12, 200])
-def test_the_advice_names_an_arm_of_the_front_with_its_tables_figures(items):
-    for seed in range(2):
-        results = [sweep_result(made_up(np.random.default_rng(seed), items, 1), 0, "", [])]
-        (ranking,) = rankings(results)
-        page, pick = overview(ranking, results), ranking.recommendation.pick
-        (row,) = (row for row in page.tables[0].rows if row[0] == pick.label + "*")
-        assert all(cell in page.recommendation[0] for cell in (pick.label, row[1], row[-1]))
-        assert f"Confidence is {ranking.recommendation.confidence}" in page.recommendation[1]
-
-
-def test_a_cheaper_rule_is_advised_from_the_stored_samples(tmp_path):
-    swept = Swept(lambda call: reply(solved(call)), data=arithmetic(tmp_path, 4), arms="lowx8", stop="none")
-    calls = {rule.stop: rule.estimate.calls for rule in swept.result.rules if rule.ties is Ties.WRONG}
-    assert calls == {"none": 8, "decided": 5, "streak": 3, "lead3": 3, "lead": 2}
-    assert "`--stop lead --ties wrong`: it would have cost 75.0% less" in swept.advice
 
 
 def test_halves_round_alike():

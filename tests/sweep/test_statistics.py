@@ -14,7 +14,7 @@ from producer.kinds.sweep.output import exports, views
 from producer.kinds.sweep.output.summary import Summary
 from producer.kinds.sweep.output.tables import tables
 from producer.kinds.sweep.results import power
-from producer.kinds.sweep.scoring.by_item import sign_test
+from producer.kinds.sweep.scoring.paired import sign_test
 from tests.sweep.support import Swept, arithmetic, drafted, item_of, reply, solved
 from worker.kinds.sweep.design import Batch
 
@@ -140,7 +140,7 @@ def test_front_and_equal_spend(tmp_path):
         (12, 12, ["Best guess: lowx1", "too few to tell lowx1 apart from highx1"]),
         (100, 96, ["Best guess: highx1", "Confidence is moderate", "apart from lowx1"]),
         (200, 150, ["Use highx1", "Confidence is high", "Clearly less accurate than highx1: lowx1"]),
-        (400, 398, ["Use lowx1. It scored 99.5%", "of the best: highx1, with 100.0%"]),
+        (400, 398, ["Use lowx1. It scored 99.5%", "of the best: highx1, at 100.0%"]),
     ],
 )
 def test_the_recommendation(tmp_path, items, low, words):

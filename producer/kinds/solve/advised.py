@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 
 from models.errors import UserError
 from models.exchange import SERVER_DEFAULT
@@ -16,7 +17,7 @@ from producer.kinds.solve.like import Like
 from producer.kinds.sweep.analysis.pipeline import analyse
 from producer.kinds.sweep.analysis.sweep_result import SweepResult
 from producer.kinds.sweep.options.choices import USUAL_TEMPERATURE
-from producer.kinds.sweep.results.findings import Ranking
+from producer.kinds.sweep.results.findings import Ranking, Unit
 from producer.kinds.sweep.results.rules import Rules
 from producer.kinds.sweep.scoring.reliability import by_degree, reliability
 from producer.run_options import Endpoint
@@ -149,6 +150,13 @@ class Advised:
             if estimator and not changed
             else {},
         )
+
+    def likely_usd(self, solve: Sweep) -> Decimal | None:
+        """What the solve costs if its questions take as many tokens as the sweep's items did."""
+        if self.result.unit is Unit.CALLS:
+            return None
+        each = self.result.by_rules[self.arm.name][self.rules].costs(Unit.USD, solve.rates).mean()
+        return Decimal(f"{each * solve.items:.3g}")
 
     def warnings(self, like: Like) -> Iterator[str]:
         if like.items < self.sweep.items:

@@ -42,11 +42,15 @@ def draft(
     swept = drafting.draft(context, [flags], endpoint, budget, ready=(model, suite))
     (sweep,) = Batch.of(swept.spec).sweeps
     like = advised.like(sweep, model, given) if advised else None
+    likely = advised.likely_usd(sweep) if advised and like and not like.changed else None
+    low, high = swept.estimate.usd
     return replace(
         swept,
         spec=swept.spec.model_copy(update={"kind": Kind.SOLVE}),
         estimate=replace(
             swept.estimate,
+            usd=(min(low, likely or low), high),
+            likely=min(likely, high) if likely else None,
             notes=swept.estimate.notes[:1],  # The rest is on telling arms apart.
             extra={"questions": sweep.items, "like": like and like.stored()},
         ),

@@ -63,7 +63,7 @@ def answers_table(answers: Sequence[Answer]) -> Table:
             f"{each.votes} of {each.samples}" + ", tied" * each.tied if each.votes else NOTHING
             for each in answers
         ],
-        "reliability": [percent(each.reliability and each.reliability.right) for each in answers],
+        "reliability": [percent(each.reliability.right if each.reliability else None) for each in answers],
         "usd": money([each.usd or None for each in answers]),
         "job": [str(each.job or NOTHING) for each in answers],
     }

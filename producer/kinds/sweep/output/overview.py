@@ -1,9 +1,10 @@
 """A ranking in words and tables: what the terminal, Markdown and the report all lead with."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
+from models.frozen import Json
 from producer.kinds.sweep.analysis.sweep_result import SweepResult
 from producer.kinds.sweep.output.tables import Table, rules_table, settings_line
 from producer.kinds.sweep.results.figures import (
@@ -104,13 +105,13 @@ def _rule_tables(ranking: Ranking, results: Sequence[SweepResult]) -> list[Table
 
 def _mean(estimates: Sequence[ArmEstimate]) -> ArmEstimate:
     """Their mean accuracy, cost and wait. The other fields are the first one's."""
-    figures = {
+    figures: Json = {
         name: None if None in values else fmean(values)
         for name in ("cost", "calls", "wait_tokens", "wait_seconds")
         for values in [[getattr(estimate, name) for estimate in estimates]]
     }
     bounds = fmean(each.bounds[0] for each in estimates), fmean(each.bounds[1] for each in estimates)
-    return ArmEstimate(**vars(estimates[0]) | figures | {"bounds": bounds})
+    return replace(estimates[0], bounds=bounds, **figures)
 
 
 def _mean_rules(ranking: Ranking, members: Sequence[SweepResult]) -> Table:

@@ -76,12 +76,15 @@ class WholePools:
         if k == 1:
             right, lost, *taken = self._means
             return [right, np.zeros_like(right), np.minimum(lost, 1 - right), *taken]
-        reads_all = Rule(rules.stop, rules.ties).needs([], k) == k
+        certain = Rule(rules.stop, rules.ties).needs([], k)
         right, missing, lost, *used, tokens, seconds = self.replayed(k, rules, Replay.outcomes)
-        if (reads_all or rules.stop is StopRule.DECIDED) and (exact := self._exact(k, rules)) is not None:
+        if (certain == k or rules.stop is StopRule.DECIDED) and (exact := self._exact(k, rules)) is not None:
             right = exact
-        if reads_all:
-            used = [k * mean for mean in self._means[2 : 2 + len(used)]]
+        # What the certain samples take is known exactly, so only the rest has the noise of random orders.
+        used = [
+            certain * mean + (replayed - first.reshape(self._orders, -1).mean(axis=0))
+            for mean, replayed, first in zip(self._means[2:], used, self._replay.used(certain), strict=False)
+        ]
         return [right, missing, np.minimum(lost, 1 - right), *used, tokens, seconds]
 
     def at_k(self, level: str, ties: Ties, also: set[int]) -> Iterator[AtK]:

@@ -9,7 +9,6 @@ from producer.kinds.sweep.scoring.columns import NOISE, Floats, Ints
 
 NEGLIGIBLE = 0.03  # A gap in accuracy that is not worth paying to close.
 WORTH_SAVING = 0.05  # Of choices whose costs are closer than this, the most accurate is taken.
-REPLAY_NOISE = 0.01  # In a cost that comes from random orders.
 FOLDS = 10
 MAX_ROUNDS, ITEMS_DEALT = 20, 20_000  # Few items are dealt into folds many times, since the deal matters.
 
@@ -17,7 +16,7 @@ MAX_ROUNDS, ITEMS_DEALT = 20, 20_000  # Few items are dealt into folds many time
 def picks(accuracy: Floats, cost: Floats) -> Ints:
     """For each row, the cheapest choice within a negligible gap of the best. Of equals, the first."""
     close = accuracy >= accuracy.max(axis=-1, keepdims=True) - NEGLIGIBLE - NOISE
-    for figure, slack in ((cost, 1 + WORTH_SAVING), (2 - accuracy, 1 + NOISE), (cost, 1 + REPLAY_NOISE)):
+    for figure, slack in ((cost, 1 + WORTH_SAVING), (2 - accuracy, 1 + NOISE), (cost, 1 + NOISE)):
         close &= figure <= slack * np.where(close, figure, np.inf).min(axis=-1, keepdims=True)
     return np.asarray(close.argmax(axis=-1))
 

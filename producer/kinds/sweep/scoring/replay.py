@@ -75,9 +75,9 @@ class Replay:
             case StopRule.VERIFY:
                 return np.where(self._columns.accepted[self._by_step[at]], 0, 1)
             case StopRule.STREAK:
-                return STREAK - self._race.streak[at].astype(int)
+                return np.asarray(STREAK - self._race.streak[at])
             case StopRule.LEAD | StopRule.LEAD3:
-                return MARGINS[rules.stop] - self._race.lead[at].astype(int)
+                return np.asarray(MARGINS[rules.stop] - self._race.lead[at])
             case StopRule.DECIDED:
                 loses_tie = self._race.loses_tie[at] if rules.ties is Ties.FIRST else 1
                 return np.asarray((samples - read - self._race.lead[at] + loses_tie + 1) // 2)
@@ -149,12 +149,13 @@ class Replay:
             column[self._by_step].cumsum(axis=0) if column.any() else None for column in self._columns.used
         ]
 
+    def used(self, read: Ints | int) -> list[Ints]:
+        """What each row's first samples take, by each of `Columns.used`."""
+        last = self._at(np.minimum(read, len(self._by_step)) - 1)
+        return [np.zeros_like(last) if each is None else each.take(last) for each in self._running_totals]
+
     def outcomes(self, played: Played) -> list[Ints | Flags | Floats]:
         """For each row, the fields of `ByItem`."""
-        last = self._at(np.minimum(played.read, len(self._by_step)) - 1)
         right = self._columns.right[played.chosen]
         lost = (self._before_cut < played.read) & ~right & ~played.missing
-        used = (
-            np.zeros_like(right) if totals is None else totals.take(last) for totals in self._running_totals
-        )
-        return [right, played.missing, lost, *used, *played.waits]
+        return [right, played.missing, lost, *self.used(played.read), *played.waits]
