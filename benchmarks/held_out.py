@@ -59,7 +59,7 @@ def calibration(results: Sequence[SweepResult], deals: Sequence[Deal]) -> None:
     ).items():
         if count := answers[rows].sum():
             shares = count / answers.sum(), stated[rows] @ answers[rows] / count, right[rows].sum() / count
-            print(f"| {name} |", " | ".join(f"{share:.1%}" for share in shares), "|")
+            print(f"| {name} |", " | ".join("" if np.isnan(each) else f"{each:.1%}" for each in shares), "|")
     for name, guess in (("the figure", stated), ("the arm's accuracy", overall)):
         errors = right * (1 - guess) ** 2 + (answers - right) * guess**2
         print(f"Brier score of {name}: {errors[told].sum() / answers[told].sum():.4f}")
