@@ -1,6 +1,7 @@
 """The whole choice that a sweep recommends, its cross-validation, its wait, and the intervals of gaps."""
 
 import re
+from dataclasses import replace
 from itertools import product
 from statistics import fmean
 
@@ -13,7 +14,7 @@ from producer.kinds.sweep.analysis.ranking import rankings
 from producer.kinds.sweep.output import plots
 from producer.kinds.sweep.output.chart import Sheet
 from producer.kinds.sweep.output.fields import ranking_fields
-from producer.kinds.sweep.output.overview import overview
+from producer.kinds.sweep.output.overview import CROWD, overview
 from producer.kinds.sweep.results.rules import Rules
 from producer.kinds.sweep.scoring.estimator import Estimator
 from producer.kinds.sweep.scoring.paired import gap_interval
@@ -51,6 +52,19 @@ def test_the_pick_comes_with_its_rules_and_says_what_the_sweeps_own_lose():
     svg = plots.pareto(ranking, Sheet("pareto", False)).svg()
     ring = re.search(r'<circle (cx="[\d.]+" cy="[\d.]+")[^>]*><title>Recommended', svg)[1]
     assert re.search(rf"<circle {ring}[^>]*><title>lowx2 \(streak, shortest\): 100.0%", svg)
+
+
+def test_a_short_list_of_many_arms_has_the_pick_though_its_own_rules_keep_it_off_the_front():
+    pools = [[sample("a", 10), sample("b" if at % 2 else "a", 30)] for at in range(40)]
+    rows = rows_of(pools, 1, 2, ties=Ties.WRONG)
+    results = [
+        sweep_result(replace(rows, sweep=rows.sweep.model_copy(update={"model": f"m{at}"})), at, "", [])
+        for at in range(CROWD)
+    ]
+    (ranking,) = rankings(results)
+    short = overview(ranking, results).tables[0]
+    assert len(short.rows) == CROWD + 1 and short.rows[-1][:2] == ["m0 lowx2", "50.0%"]
+    assert "m0 lowx2 (streak, shortest) scores 100.0%" in short.legend
 
 
 def test_a_cheaper_rule_is_picked_from_the_stored_samples(tmp_path):

@@ -63,7 +63,11 @@ def _standings(title: str, ranking: Ranking, shown: Sequence[ArmStanding], *, de
         for at, standing in enumerate(shown)
     ]
     example = next((standing for standing in shown if standing.arm.samples > 1), None)
+    pick = ranking.recommendation.pick
     legend = [
+        f"Each arm is under its sweep's own rules; {pick.label} scores {accuracy(pick.estimate.bounds)}."
+        if pick and pick.votes and not pick.own
+        else "",
         f"{example.label} takes up to {example.arm.samples} samples and gives one answer." if example else "",
         "Accuracy uses every sample that can be used without bias; CI is its confidence interval.",
         "Cost is for one item. * is on the Pareto front: no other arm is both cheaper and more accurate.",
@@ -83,9 +87,11 @@ def _arm_tables(ranking: Ranking) -> list[Table]:
     if len(ranked) <= CROWD:
         return [_standings("All arms together", ranking, ranked)]
     best_of_sweep = {standing.sweep: standing.label for standing in reversed(ranked)}.values()
-    shown = [standing for standing in ranked if standing.pareto or standing.label in best_of_sweep]
+    picked = (pick := ranking.recommendation.pick) and pick.standing
+    shown = [s for s in ranked if s is picked or s.pareto or s.label in best_of_sweep]
+    title = f"Of {len(ranked)} arms: {'the pick, ' * bool(pick)}the Pareto front, and the best of each sweep"
     return [
-        _standings(f"Of {len(ranked)} arms: the Pareto front, and the best of each sweep", ranking, shown),
+        _standings(title, ranking, shown),
         _standings("All arms together", ranking, ranked, detail=True),
     ]
 
