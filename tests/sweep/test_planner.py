@@ -188,8 +188,14 @@ def test_a_sweep_cannot_shrink():
         Swept(solved, suite="countdown5", n=3).extend(n=2)
 
 
+def caps_by_item(swept):
+    rows = swept.result.items
+    firsts = rows.trials[:: rows.sweep.repeats]
+    return {item.id: trial["cap"] for item, trial in zip(rows.items, firsts, strict=True)}
+
+
 def caps(swept):
-    return [trial["cap"] for trial in swept.result.items.trials[::10]]
+    return [*caps_by_item(swept).values()][::10]
 
 
 @pytest.mark.parametrize(
@@ -210,7 +216,7 @@ def test_the_cap_adapts_only_on_request_and_between_blocks(tmp_path, flags, leng
     assert caps(swept) == expected
     swept.extend(n=40, repeats=2, arms="highx1")
     assert caps(swept) == expected
-    cap_of = {row.item.id: row.cap for row in swept.result.items}
+    cap_of = caps_by_item(swept)
     assert all(call.request.max_tokens == cap_of[item_of(call)["id"]] for call in swept.calls)
 
 
