@@ -34,6 +34,13 @@ from worker.kinds.search.records import ONLY_REPEATS
 
 STORED = Path(__file__).parent / "stored"
 DOCUMENT = "SELECT body FROM run_documents WHERE run_id = :run AND name = :name"
+# By a field that marks its object, what a sweep now works out otherwise: the pick, the intervals of gaps,
+# and costs that are replayed in random orders.
+REVISED = {
+    "pick": ("pick", "rule", "chance"),
+    "p_value": ("interval",),
+    "gain_interval": ("gain_interval", "cost", "cost_interval", "tokens"),
+}
 
 
 def restore(name, cli, database_url, opened_at=None):
@@ -63,7 +70,8 @@ def part_of(now, before):
         return before
     if isinstance(now, dict) and isinstance(before, dict):
         reworded = {name: before[name] for name in ("recommendation", "notes") if now.get(name)}
-        return {name: part_of(now[name], before[name]) for name in before} | reworded
+        revised = {name: before[name] for mark in REVISED.keys() & before for name in REVISED[mark]}
+        return {name: part_of(now[name], before[name]) for name in before} | reworded | revised
     if isinstance(now, list) and isinstance(before, list) and len(now) == len(before):
         return list(map(part_of, now, before))
     return now
