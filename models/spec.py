@@ -125,6 +125,7 @@ class Kind(StrEnum):
     CALIBRATE = "calibrate"
     LIST = "list"
     FILL = "fill"
+    SOLVE = "solve"
 
 
 class RunSpec(Frozen):

@@ -69,3 +69,14 @@ class Context:
         if model.program and not model.tariff.free and self._on_subscription(model):
             model = model.model_copy(update={"tariff": FREE, "subscription": True})
         return model.model_copy(update={"one_off": one_off is not None, "soft_cap": self.soft_cap})
+
+    def current(self, model: ModelSpec) -> ModelSpec:
+        """A stored model as the config has it now, with any new prices or a corrected address.
+
+        A model that was given on the command line, or that the config now means otherwise, stays as it was.
+        """
+        try:
+            now = self.model(model.alias)
+        except UserError:
+            return model
+        return model if model.one_off or now.name != model.name else now

@@ -10,7 +10,7 @@ shell in this folder would, and none of the engine is loaded into yours.
 from proofmill.command import Error, ProofmillWarning, UsageError
 from proofmill.finding import compare, open, runs
 from proofmill.run import DryRun, Run, RunFailed
-from proofmill.starting import audit, calibrate, fill, import_samples, submit, sweep, write
+from proofmill.starting import audit, calibrate, fill, import_samples, solve, submit, sweep, write
 
 __all__ = [
     "DryRun",
@@ -26,6 +26,7 @@ __all__ = [
     "import_samples",
     "open",
     "runs",
+    "solve",
     "submit",
     "sweep",
     "write",

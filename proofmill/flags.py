@@ -46,15 +46,18 @@ class _Casting(TypedDict, total=False):
     profile: str
 
 
-class _Scoring(TypedDict, total=False):
+class _Answering(TypedDict, total=False):
     columns: Pairs
     arms: Texts
     stop: Literal["streak", "lead", "lead3", "decided", "verify", "none"]
     ties: Literal["wrong", "first", "random", "shortest"]
     select: str
     answers: str
-    grader: str
     scorer: str
+
+
+class _Scoring(_Answering, total=False):
+    grader: str
 
 
 class SubmitFlags(_Starting, _Casting, total=False):
@@ -84,14 +87,8 @@ class SubmitFlags(_Starting, _Casting, total=False):
     lean_project: File
 
 
-class SweepFlags(_Starting, _Scoring, total=False):
-    suite: Texts
-    model: Texts
+class _Asking(TypedDict, total=False):
     n: int
-    seed: Numbers
-    repeats: int
-    ladder: Numbers
-    independent: bool
     temperature: float
     top_p: float
     top_k: int
@@ -100,14 +97,29 @@ class SweepFlags(_Starting, _Scoring, total=False):
     shots: int
     tier: str
     max_tokens: int
-    adaptive_cap: bool
-    data: Table
     hf_config: str
     hf_split: str
+    prompt: File
+
+
+class SolveFlags(_Starting, _Answering, _Asking, total=False):
+    recommendation: int
+    model: str
+    seed: int
+
+
+class SweepFlags(_Starting, _Scoring, _Asking, total=False):
+    suite: Texts
+    model: Texts
+    seed: Numbers
+    repeats: int
+    ladder: Numbers
+    independent: bool
+    adaptive_cap: bool
+    data: Table
     key_is: str
     shuffle: bool
     levels: Numbers
-    prompt: File
     judge: str
     batch: File
 

@@ -3,7 +3,7 @@
 import json
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
@@ -54,6 +54,13 @@ def text_file(given: File, spare: Path) -> File:
         )
     spare.write_text(given, encoding="utf-8", errors="replace")
     return spare
+
+
+def question_rows(given: Table | Sequence[str]) -> Table:
+    """`given`, with a row in place of each question that is only a text."""
+    if isinstance(given, str | os.PathLike | Frame):
+        return given
+    return ({"question": row} if isinstance(row, str) else row for row in given)
 
 
 def table_file(given: Table, spare: Path) -> File:

@@ -21,6 +21,11 @@ class RunFailed(Error):
         self.run = run
 
 
+def _with_floats(row: Json) -> Json:
+    """The row with its dollars as floats, so that a data frame sums them."""
+    return row | {name: float(row[name]) for name in DOLLAR_COLUMNS if row.get(name) is not None}
+
+
 def _how_to_find(run_id: str) -> str:
     return f"Run {run_id} goes on, and keeps what it buys. To get it back: proofmill.open({run_id!r})"
 
@@ -165,11 +170,8 @@ class Run:
         return Path(self._ask("report")[0]["report"])
 
     def _rows(self, name: str, **keywords: object) -> list[Json]:
-        """The rows that a command prints. Dollars become floats, so that a data frame sums them."""
-        rows = self._ask(name, **keywords)
-        for row in rows:
-            row.update({name: float(row[name]) for name in DOLLAR_COLUMNS if row.get(name) is not None})
-        return rows
+        """The rows that a command prints."""
+        return list(map(_with_floats, self._ask(name, **keywords)))
 
     def calls(self) -> list[Json]:
         """The ledger: a row for each call, with its role, model, tokens and dollars."""
@@ -190,6 +192,12 @@ class Run:
     def arms(self) -> list[Json]:
         """A row for each of a sweep's arms, with its accuracy, interval and cost."""
         return self._rows("export", table="arms")
+
+    def answers(self) -> list[Json]:
+        """A row for each question of a solve, with its answer, votes, reliability and dollars."""
+        if self.kind != "solve":
+            raise Error(f"Run {self.id} is no solve. A sweep's answers are in `items()`.")
+        return list(map(_with_floats, self.status()["answers"]))
 
     def job(self, number: int) -> Json:
         """One job's prompt, reasoning, reply and cost. Rows of `calls` and `samples` have its number."""

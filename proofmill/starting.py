@@ -16,11 +16,12 @@ from proofmill.flags import (
     CalibrateFlags,
     FillFlags,
     ImportFlags,
+    SolveFlags,
     SubmitFlags,
     SweepFlags,
     WriteFlags,
 )
-from proofmill.inputs import File, Table, table_file, text_file
+from proofmill.inputs import File, Table, question_rows, table_file, text_file
 from proofmill.run import DryRun, Run, set_going
 
 
@@ -63,6 +64,25 @@ def sweep(*, fresh: bool = False, **flags: Unpack[SweepFlags]) -> Run:
         if (examples := flags.get("few_shot")) is not None:
             flags["few_shot"] = table_file(examples, folder / "examples.jsonl")
         return _start("sweep", [], flags, fresh)
+
+
+def solve(
+    questions: Table | Sequence[str],
+    /,
+    *,
+    like: Run | str | None = None,
+    fresh: bool = False,
+    **flags: Unpack[SolveFlags],
+) -> Run:
+    """Answers questions that have no key, as `producer solve` does. `like` is a sweep, or its id or name.
+
+    `questions` is a file, a list of texts, a list of rows or a pandas data frame.
+    """
+    with _scratch() as folder:
+        if (examples := flags.get("few_shot")) is not None:
+            flags["few_shot"] = table_file(examples, folder / "examples.jsonl")
+        file = table_file(question_rows(questions), folder / "questions.jsonl")
+        return _start("solve", [file], {**flags, "like": like.id if isinstance(like, Run) else like}, fresh)
 
 
 def audit(

@@ -10,6 +10,7 @@ SIMULATED = "SIMULATED: scripted replies and play money, no evidence about any r
 MAX_ROWS = 20
 # The list in the status that a kind of run is about, and the columns that are shown if it has them.
 TABLES = {
+    "answers": ("id", "answer", "status", "votes", "samples", "reliability", "usd"),
     "arms": ("model", "suite", "arm", "accuracy", "interval", "calls", "usd"),
     "results": ("label", "outcome", "uses"),
     "problems": ("name", "state", "outcome", "evidence", "usd"),
@@ -54,7 +55,7 @@ def _cell(column: str, value: object) -> str:
         return (" to " if column == "interval" else ", ").join(_cell(column, each) for each in value)
     if value is None:
         return ""
-    if column in ("accuracy", "interval"):
+    if column in ("accuracy", "interval", "reliability"):
         return f"{value:.1%}"
     return _dollars(str(value)) if column == "usd" else str(value)
 

@@ -21,6 +21,7 @@ START_ONCE = "start once"  # As click's `obj`: an earlier run with the same opti
 COMMANDS = {
     "submit": "submit",
     "sweep": "sweep",
+    "solve": "solve",
     "audit": "audit",
     "write": "write",
     "answer": "findings",

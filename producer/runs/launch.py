@@ -136,18 +136,6 @@ def start(
     return StoredRun.load(database, run_id)
 
 
-def _refreshed(context: Context, model: ModelSpec) -> ModelSpec:
-    """A model as the config has it now, so that a resume takes up new prices or a corrected address.
-
-    A model that was given on the command line, or that the config now means otherwise, stays as it was.
-    """
-    try:
-        now = context.model(model.alias)
-    except UserError:
-        return model
-    return model if model.one_off or now.name != model.name else now
-
-
 def _models(context: Context, run: StoredRun, spec: RunSpec, options: RunOptions) -> dict[str, ModelSpec]:
     """The models to go on with. One whose server has exceeded `max_tokens` is not trusted to obey it."""
     with run.database.read() as tx:
@@ -155,7 +143,7 @@ def _models(context: Context, run: StoredRun, spec: RunSpec, options: RunOptions
     soft_cap = run.spec.soft_cap if options.soft_cap is None else options.soft_cap
     models = {}
     for alias, stored in spec.models.items():
-        model = _refreshed(context, stored).model_copy(update={"soft_cap": soft_cap, "web": stored.web})
+        model = context.current(stored).model_copy(update={"soft_cap": soft_cap, "web": stored.web})
         if model.web:
             check_search_price(model)
         if alias in overran and not (model.open_ended or model.max_tokens_limits):

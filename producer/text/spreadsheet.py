@@ -1,23 +1,15 @@
 """CSV files that are safe to open in a spreadsheet."""
 
 import csv
+import io
 import re
-from collections.abc import Iterable, Sequence
-from itertools import chain
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import chain, islice
 from typing import TextIO
 
+PAGE_ROWS = 200
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?")
-
-
-class _WithoutNul:
-    """A file to which no NUL is written, since readers take one for a sign that it is not text."""
-
-    def __init__(self, file: TextIO) -> None:
-        self._file = file
-
-    def write(self, line: str) -> int:
-        return self._file.write(line.replace("\0", "\ufffd"))
 
 
 def _guarded(text: str) -> str:
@@ -30,12 +22,13 @@ def unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and cell[1:].lstrip().startswith(_FORMULA_STARTS) else cell
 
 
-def write_csv(file: TextIO, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    # Few cells need a look, and there may be millions: not those that begin with a letter or a digit.
-    csv.writer(_WithoutNul(file)).writerows(
-        [
-            _guarded(cell) if isinstance(cell, str) and not ("A" <= cell < "|" or "0" <= cell < ":") else cell
-            for cell in row
-        ]
-        for row in chain([header], rows)
-    )
+def write_csv(file: TextIO, header: Sequence[str], rows: Iterable[Iterable[Hashable]]) -> None:
+    """Writes no NUL, since readers take one for a sign that a file is not text."""
+    every = map(tuple, chain([header], rows))
+    while page := list(islice(every, PAGE_ROWS)):
+        # There may be millions of cells, but few differ, and hardly any needs a guard.
+        texts = {cell for cell in {*chain.from_iterable(page)} if isinstance(cell, str)}
+        guarded: dict[object, str] = {text: safe for text in texts if (safe := _guarded(text)) is not text}
+        lines = io.StringIO()
+        csv.writer(lines).writerows((map(guarded.get, row, row) for row in page) if guarded else page)
+        file.write(lines.getvalue().replace("\0", "\ufffd"))

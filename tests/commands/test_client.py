@@ -30,6 +30,7 @@ ROOT = Path(__file__).parents[2]
 KEYWORDS = {
     "submit": flags.SubmitFlags,
     "sweep": flags.SweepFlags,
+    "solve": flags.SolveFlags,
     "audit": flags.AuditFlags,
     "write": flags.WriteFlags,
     "calibrate": flags.CalibrateFlags,
@@ -48,7 +49,8 @@ def command(name):
 
 @pytest.mark.parametrize("name", KEYWORDS)
 def test_the_typed_keywords_are_the_flags(name):
-    assert set(KEYWORDS[name].__annotations__) == set(options_of(command(name)))
+    named = {"like"} if name == "solve" else set()  # It takes a `Run`, which the flags cannot name.
+    assert set(KEYWORDS[name].__annotations__) | named == set(options_of(command(name)))
 
 
 def test_every_command_that_spends_has_a_function():
@@ -73,6 +75,18 @@ def test_rows_may_hold_what_a_data_frame_does(tmp_path):
         assert table_file(given, tmp_path / "spare").read_text() == '{"a": 1}\n{"a": 2, "b": "1/2"}\n'
     with pytest.raises(proofmill.UsageError, match="Each row must be a dict"):
         table_file(["2 + 2?"], tmp_path / "spare")
+
+
+def test_a_solve_takes_texts_and_the_sweep_to_be_like(here, serve):
+    serve(lambda asked: ScriptedReply("#### 4"))
+    swept = proofmill.import_samples(
+        [{"id": n, "gold": n, "reply": str(n), "model": "mine"} for n in range(10)]
+    )
+    with pytest.warns(proofmill.ProofmillWarning, match="is an import"):
+        run = proofmill.solve(["2 + 2?", "1 + 3?"], like=swept, model="mine").wait()
+    answers = pandas.DataFrame(run.answers())
+    assert answers[["id", "answer", "reliability"]].values.tolist() == [[n, "4", 10.5 / 11] for n in "12"]
+    assert answers["usd"].sum() == pytest.approx(float(run.usd))
 
 
 def test_a_summary_keeps_text_as_text_and_hides_no_dollar():

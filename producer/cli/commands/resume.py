@@ -5,10 +5,11 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from producer.cli.commands import submit, sweep
+from producer.cli.commands import solve, submit, sweep
 from producer.cli.options import RunFlags, resume_options, run_argument
 
 OPTIONS = {"search": submit.RESUME_OPTIONS, "sweep": sweep.RESUME_OPTIONS, "list": submit.LIST_RESUME_OPTIONS}
+SHARED = {"sweep": sweep.SHARED_RESUME_OPTIONS, "solve": solve.SHARED_RESUME_OPTIONS}
 
 
 @click.command()
@@ -20,7 +21,7 @@ def resume(ctx: click.Context, /, run: str | None, options: RunFlags, **changes:
 
     RUN is an id or a unique prefix, by default the latest run that you started in this folder. --budget is
     the cap for the whole run. For a sweep, --model adds a model, and --max-tokens draws the arms with cut
-    replies again.
+    replies again; for a solve, it asks again the questions that were cut off.
 
     \b
     Examples:
@@ -37,7 +38,7 @@ def resume(ctx: click.Context, /, run: str | None, options: RunFlags, **changes:
 
     record = open_own_run(context, run)
     given = {k: v for k, v in changes.items() if ctx.get_parameter_source(k) is ParameterSource.COMMANDLINE}
-    shared = sweep.SHARED_RESUME_OPTIONS if record.kind == "sweep" else ()
+    shared = SHARED.get(record.kind, ())
     for kind, theirs in OPTIONS.items():
         for option in theirs:
             foreign = kind != record.kind and (kind, record.kind) != ("search", "list")

@@ -190,10 +190,15 @@ def _warnings(
 
 
 def draft(
-    context: Context, chosen: Sequence[SweepOptions], endpoint: Endpoint, budget: Decimal | None = None
+    context: Context,
+    chosen: Sequence[SweepOptions],
+    endpoint: Endpoint,
+    budget: Decimal | None = None,
+    ready: tuple[ModelSpec, suites.Suite] | None = None,
 ) -> Draft:
+    """The run of these sweeps. For a single one, the caller may have its model and its suite `ready`."""
     budget = context.config.defaults.budget if budget is None else budget
-    models = [context.model(flags.model, endpoint) for flags in chosen]
+    models = [ready[0]] if ready else [context.model(flags.model, endpoint) for flags in chosen]
     # Arms are checked before any suite is downloaded.
     arms = [
         parse_arms(flags.arms or (() if flags.ladder else ("e1",)), flags.ladder, model)
@@ -204,7 +209,7 @@ def draft(
         for flags in chosen
         if flags.judge and flags.suite not in COUNTDOWN_SIZES
     }
-    loaded = _suites(chosen, judges)
+    loaded = [ready[1]] if ready else _suites(chosen, judges)
     batch = checked_batch(list(map(_sweep, chosen, models, arms, loaded, repeat(budget))), shipped()["cues"])
     items = {suite.source.key: suite.items for suite in loaded}
     spec = RunSpec(

@@ -129,7 +129,9 @@ def grade(reply: Reply, item: Item, grader: Grader) -> Ballot:
             case = {"id": item.id, "prompt": item.prompt, "reference": item.reference, "answer": answer}
             also = {"references": item.references} if item.also else {}
             vote = _literal_vote(answer)
-            right = run_command(grader.command, case | also | {"reply": final_text(reply.text)})
+            right = bool(grader.command) and run_command(
+                grader.command, case | also | {"reply": final_text(reply.text)}
+            )
         else:
             vote, right = _compare(answer, item, grader.answers, is_marked)
             if vote and {_compare(rival, item, grader.answers, False)[0] for rival in rivals} - {vote, None}:

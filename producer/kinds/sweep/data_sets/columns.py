@@ -37,7 +37,7 @@ class DataLayout:
     """The one column of each field, so that an empty `answer` is never filled from a `reference`."""
 
     question: str
-    answer: str
+    answer: str  # Empty for questions that have no key.
     id: str | None
     id_may_repeat: bool
     group: str | None
@@ -80,7 +80,9 @@ def _one_each(present: set[str]) -> tuple[str, ...]:
     return ()
 
 
-def layout_of(records: Sequence[FileRow], mapped: Named) -> DataLayout:
+def layout_of(
+    records: Sequence[FileRow], mapped: Named, needed: Sequence[str] = ("question", "answer")
+) -> DataLayout:
     present = {name for record in records for name in record.fields}
 
     def has(name: str) -> bool:
@@ -95,7 +97,7 @@ def layout_of(records: Sequence[FileRow], mapped: Named) -> DataLayout:
     for field, (name,) in mapped.items():
         if not found[field]:
             raise records[0].fault(f"no column is named {name}. Check --columns.")
-    for field in ("question", "answer"):
+    for field in needed:
         if not found[field]:
             raise records[0].fault(
                 f"{field!r} is missing; the row has: {', '.join(records[0].fields)[:300]}. "
@@ -103,7 +105,7 @@ def layout_of(records: Sequence[FileRow], mapped: Named) -> DataLayout:
             )
     return DataLayout(
         question=str(found["question"]),
-        answer=str(found["answer"]),
+        answer=found["answer"] or "",
         id=found["id"],
         id_may_repeat="id" not in mapped and found["id"] not in (None, "id", "unique_id"),
         group=found["group"],

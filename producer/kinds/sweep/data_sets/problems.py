@@ -111,11 +111,12 @@ def problems_in(records: Sequence[FileRow], layout: DataLayout) -> list[DataProb
     problems = []
     with_choices = layout.choices or layout.wrong or layout.one_each
     for number, record in enumerate(records, 1):
+        keys = cells.keys_in(record, layout.answer) if layout.answer else ("",)
         problem = DataProblem(
             record,
             (layout.id and record.get(layout.id)) or str(number),
             *cells.question_in(record, layout.question),
-            tuple([key.rpartition("####")[2].strip() for key in cells.keys_in(record, layout.answer)]),
+            tuple([key.rpartition("####")[2].strip() for key in keys]),
             record.get(layout.group) if layout.group else "",
         )
         if with_choices:

@@ -15,8 +15,9 @@ from worker.planning.templates import MAX_PROMPT_BYTES, Templates
 _NAME = "sweep"
 
 
-def _own(path: Path, secret: set[str]) -> tuple[str, set[str]]:
-    source = read_text(path, "prompt", MAX_PROMPT_BYTES).strip()
+def _own(given: Path | str, secret: set[str]) -> tuple[str, set[str]]:
+    source = read_text(given, "prompt", MAX_PROMPT_BYTES).strip() if isinstance(given, Path) else given
+    path = given if isinstance(given, Path) else "The sweep's prompt"
     try:
         used = meta.find_undeclared_variables(Environment().parse(source))
     except TemplateSyntaxError as error:
@@ -33,16 +34,16 @@ def _own(path: Path, secret: set[str]) -> tuple[str, set[str]]:
 
 
 class ItemPrompt:
-    """The shipped template for a kind of answer, or the user's, which must not show `secret` columns."""
+    """The shipped template for a kind of answer, or a file or text that must not show `secret` columns."""
 
-    def __init__(self, path: Path | None, answers: Answers, secret: set[str]) -> None:
+    def __init__(self, own: Path | str | None, answers: Answers, secret: set[str]) -> None:
         usual = shipped()["prompts"]
         self.source: str = usual.get(answers, usual[Answers.EXACT])
         self.shows_options = True
-        if path:
-            self.source, used = _own(path, secret)
+        self.is_own = own is not None and own != self.source
+        if own and self.is_own:
+            self.source, used = _own(own, secret)
             self.shows_options = "options" in used
-        self._is_own = path is not None
         self._templates = Templates({_NAME: self.source})
         self._frames: dict[int, str] = {}
 
@@ -59,7 +60,7 @@ class ItemPrompt:
 
     def of(self, problem: DataProblem) -> str:
         options = dict(zip(ascii_uppercase, problem.choices, strict=False)) if problem.choices else {}
-        if not self._is_own:
+        if not self.is_own:
             return self._frame(len(options)) % {"question": problem.question, **options}
         values = problem.record.fields | {"question": problem.question, "options": [*options.items()]}
         try:

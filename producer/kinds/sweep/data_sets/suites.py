@@ -40,11 +40,11 @@ class Suite:
     warnings: list[str] = field(default_factory=list)
 
 
-def _sha256(text: str) -> str:
+def sha256(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _item(problem: DataProblem, prompt: ItemPrompt) -> Json:
+def stored_item(problem: DataProblem, prompt: ItemPrompt) -> Json:
     """An `Item` as it is stored. Making one and dumping it would double the time to the first call."""
     item: Json = {"id": problem.id, "prompt": prompt.of(problem), "reference": problem.keys[0]}
     if problem.group:
@@ -58,19 +58,19 @@ def _item(problem: DataProblem, prompt: ItemPrompt) -> Json:
     return item
 
 
-def _rows(flags: SweepOptions) -> tuple[list[FileRow], str]:
+def rows_of(flags: SweepOptions, header: Sequence[records.Column]) -> tuple[list[FileRow], str]:
     """The data set's rows, and the SHA-256 of its file, or of the rows where there is none."""
     path = flags.data
     if str(path).startswith(hub.PREFIX):
         rows = list(hub.hub_rows(str(path), flags.hf_config, flags.hf_split, MAX_BYTES))
-        return rows, _sha256(json.dumps([row.fields for row in rows], default=str))
+        return rows, sha256(json.dumps([row.fields for row in rows], default=str))
     if flags.hf_config or flags.hf_split:
         raise UserError("--hf-config and --hf-split go with --data hf:OWNER/NAME. Leave them out.")
     if not path and (public := shipped()["suites"].get(flags.suite)):
         path = cached_download(f"{flags.suite}.jsonl", public["url"], public["sha256"])
     if not path:
         raise UserError("The custom suite needs your problems. Pass --data FILE, in JSONL, CSV or Parquet.")
-    return records.hashed_records(path, "data file", required(mapped_columns(flags.columns)), MAX_BYTES)
+    return records.hashed_records(path, "data file", header, MAX_BYTES)
 
 
 def _at_levels(problems: list[DataProblem], flags: SweepOptions) -> list[DataProblem]:
@@ -124,7 +124,7 @@ def _key_warnings(problems: Sequence[DataProblem], answers: Answers) -> Iterator
         )
 
 
-def _shots(
+def shots_of(
     flags: SweepOptions, prompt: ItemPrompt, lettered: bool, asked: Sequence[DataProblem]
 ) -> tuple[Message, ...]:
     if not flags.few_shot:
@@ -158,8 +158,13 @@ def _shots(
     return tuple(turns)
 
 
+def source_of(items: list[Json], data_sha256: str, prompt: ItemPrompt) -> DataSource:
+    key = hashlib.sha256(to_json(items)).hexdigest()[:16]
+    return DataSource(key=key, data_sha256=data_sha256, prompt_sha256=sha256(prompt.source))
+
+
 def _from_file(flags: SweepOptions, judged: Grader | None) -> Suite:
-    rows, data_sha256 = _rows(flags)
+    rows, data_sha256 = rows_of(flags, required(mapped_columns(flags.columns)))
     layout = layout_of(rows, mapped_columns(flags.columns))
     problems = _at_levels(problems_in(rows, layout), flags)
     grader, warnings = _grader(flags, problems, judged), list[str]()
@@ -177,12 +182,11 @@ def _from_file(flags: SweepOptions, judged: Grader | None) -> Suite:
         raise UserError("--key-is and --shuffle are for choices, and none are asked. Check --columns.")
     warnings += _key_warnings(problems, grader.answers)
     problems.sort(key=lambda problem: hashlib.sha256(f"{flags.seed}/{problem.id}".encode()).digest())
-    items = [_item(problem, prompt) for problem in problems]
+    items = [stored_item(problem, prompt) for problem in problems]
     if grader.answers is Answers.COMMAND:
         graders.grade_key(Item.model_validate(items[0]), grader)
-    key = hashlib.sha256(to_json(items)).hexdigest()[:16]
-    source = DataSource(key=key, data_sha256=data_sha256, prompt_sha256=_sha256(prompt.source))
-    return Suite(items, prompt.source, source, grader, _shots(flags, prompt, lettered, problems), warnings)
+    source = source_of(items, data_sha256, prompt)
+    return Suite(items, prompt.source, source, grader, shots_of(flags, prompt, lettered, problems), warnings)
 
 
 def _generated(flags: SweepOptions) -> Suite:
@@ -192,9 +196,9 @@ def _generated(flags: SweepOptions) -> Suite:
     return Suite(
         items,
         prompt.source,
-        DataSource(key=key[:16], data_sha256=key, prompt_sha256=_sha256(prompt.source)),
+        DataSource(key=key[:16], data_sha256=key, prompt_sha256=sha256(prompt.source)),
         graders.built_in(Answers.COUNTDOWN),
-        _shots(flags, prompt, False, ()),
+        shots_of(flags, prompt, False, ()),
     )
 
 

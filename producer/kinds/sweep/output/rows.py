@@ -10,7 +10,7 @@ from producer.kinds.sweep.output.fields import arm_fields, hashes, identity
 from producer.kinds.sweep.output.replies import SampleReply, replies_of
 from producer.kinds.sweep.output.tables import TOKEN_KINDS
 from producer.kinds.sweep.results.findings import Grade
-from producer.kinds.sweep.results.outcomes import unstopped
+from producer.kinds.sweep.results.outcomes import stored_verdict, unstopped
 
 _UNCOUNTED = dict.fromkeys(TOKEN_KINDS)
 
@@ -28,14 +28,6 @@ def _arm_rows(_: StoredRun, result: SweepResult) -> Iterator[tuple[Json, Json]]:
         yield row | {f"{name}_sha256": digest for name, digest in hashes(result).items()}, more
 
 
-def _verdict(sample: Json) -> Grade:
-    if sample.get("failure") or sample.get("ungraded"):
-        return Grade.MISSING
-    if sample.get("vote") is None:
-        return Grade.INVALID
-    return Grade.RIGHT if sample.get("right") else Grade.WRONG
-
-
 def _item_rows(_: StoredRun, result: SweepResult) -> Iterator[tuple[Json, Json]]:
     if result.estimator is None:
         return
@@ -50,7 +42,7 @@ def _item_rows(_: StoredRun, result: SweepResult) -> Iterator[tuple[Json, Json]]
             for repeat, trial in enumerate(range(at * repeats, (at + 1) * repeats)):
                 sample = stored[chosen[trial]]
                 unanswered = Grade.WRONG if tied[trial] else Grade.INVALID
-                verdict = _verdict(sample) if sample.get("vote") is not None else unanswered
+                verdict = stored_verdict(sample) if sample.get("vote") is not None else unanswered
                 row = {
                     "item": item.id,
                     "group": item.group,
@@ -70,7 +62,7 @@ def _sample(sample: Json, cap: int | None) -> Json:
     return {
         "answer": sample.get("answer") or sample.get("vote"),
         "vote": sample.get("vote"),
-        "verdict": _verdict(sample),
+        "verdict": stored_verdict(sample),
         "finish": sample.get("finish", "stop"),
         "max_tokens": cap,
         "thought": sample.get("thought", False),
