@@ -126,6 +126,7 @@ class Kind(StrEnum):
     LIST = "list"
     FILL = "fill"
     OPTIMIZE = "optimize"
+    SOLVE = "solve"
 
 
 class RunSpec(Frozen):

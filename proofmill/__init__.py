@@ -10,7 +10,7 @@ shell in this folder would, and none of the engine is loaded into yours.
 from proofmill.command import Error, ProofmillWarning, UsageError
 from proofmill.finding import compare, open, runs
 from proofmill.run import DryRun, Run, RunFailed
-from proofmill.starting import audit, calibrate, fill, import_samples, optimize, submit, sweep, write
+from proofmill.starting import audit, calibrate, fill, import_samples, optimize, solve, submit, sweep, write
 
 __all__ = [
     "DryRun",
@@ -27,6 +27,7 @@ __all__ = [
     "open",
     "optimize",
     "runs",
+    "solve",
     "submit",
     "sweep",
     "write",

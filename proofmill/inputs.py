@@ -3,7 +3,7 @@
 import json
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Context, Decimal
 from fractions import Fraction
 from pathlib import Path
@@ -83,6 +83,13 @@ def json_file(given: object, spare: Path) -> File:
         return given
     spare.write_text(_exact_json(given), encoding="utf-8")
     return spare
+
+
+def question_rows(given: Table | Sequence[str]) -> Table:
+    """`given`, with a row in place of each question that is only a text."""
+    if isinstance(given, str | os.PathLike | Frame):
+        return given
+    return ({"question": row} if isinstance(row, str) else row for row in given)
 
 
 def table_file(given: Table, spare: Path) -> File:

@@ -5,7 +5,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from producer.cli.commands import optimize, submit, sweep
+from producer.cli.commands import optimize, solve, submit, sweep
 from producer.cli.options import RunFlags, resume_options, run_argument
 
 OPTIONS = {
@@ -15,7 +15,7 @@ OPTIONS = {
     "optimize": optimize.RESUME_OPTIONS,
 }
 # Those of other kinds that a kind takes too.
-SHARED = {"sweep": sweep.SHARED_RESUME_OPTIONS, "optimize": optimize.SHARED_RESUME_OPTIONS}
+SHARED = {"sweep": sweep.SHARED_RESUME_OPTIONS, "optimize": optimize.SHARED_RESUME_OPTIONS, "solve": solve.SHARED_RESUME_OPTIONS}
 
 
 @click.command()
@@ -27,7 +27,7 @@ def resume(ctx: click.Context, /, run: str | None, options: RunFlags, **changes:
 
     RUN is an id or a unique prefix, by default the latest run that you started in this folder. --budget is
     the cap for the whole run. For a sweep, --model adds a model, and --max-tokens draws the arms with cut
-    replies again.
+    replies again; for a solve, it asks again the questions that were cut off.
 
     \b
     Examples:
