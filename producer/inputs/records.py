@@ -20,7 +20,8 @@ from producer.inputs import parquet
 from producer.inputs.rows import JSON, FileRow, column_key, row_of
 from producer.inputs.streams import MAX_LINE, text_lines, too_large, unzipped
 
-__all__ = ["FileRow", "column_key", "parse_records", "read_records", "records_in", "stream_records"]
+__all__ = ["FileRow", "column_key", "file_hash", "parse_object", "parse_records", "read_records"]
+__all__ += ["records_in", "stream_records", "unwrapped"]
 
 MAX_BYTES = 50_000_000  # Unless the caller names another limit.
 SEPARATORS = ",;\t|"
@@ -53,6 +54,10 @@ def _objects(values: Iterable[tuple[int, Any]], source: str, unit: str) -> Itera
         yield row_of(source, number, value, unit)
 
 
+def parse_object(text: str, source: str) -> FileRow:
+    return next(_objects([(1, _decoded(text, source, 1))], source, "line"))
+
+
 def _jsonl(lines: Iterable[str], source: str) -> Iterator[FileRow]:
     numbered = enumerate(lines, 1)
     values = ((at, _decoded(line, source, at)) for at, line in numbered if not line.isspace())
@@ -63,12 +68,15 @@ def _document(lines: Iterable[str], source: str) -> Iterator[FileRow]:
     text = io.StringIO()
     for line in lines:
         if text.write(line) and text.tell() > MAX_LINE:
-            raise UserError(f"{source} is one JSON value of over {MAX_LINE:,} characters. Save it as JSONL.")
+            raise UserError(
+                f"{source} is one JSON value of over {MAX_LINE:,} characters. Save it as JSONL, or convert "
+                "a log of Inspect AI to .eval."
+            )
     value = _decoded(text.getvalue(), source, 1)
     return _objects(enumerate(value if isinstance(value, list) else [value], 1), source, "row")
 
 
-def _unwrapped(rows: Iterator[FileRow], columns: Sequence[Column]) -> Iterator[FileRow]:
+def unwrapped(rows: Iterator[FileRow], columns: Sequence[Column]) -> Iterator[FileRow]:
     """The rows, or those that a file of one object keeps in a field, as in `{"examples": [...]}`."""
     head = list(islice(rows, 2))
     if len(head) == 1 and columns and all(head[0].value(name) is None for name in columns[0]):
@@ -140,9 +148,9 @@ def _from_lines(lines: Iterator[str], source: str, columns: Sequence[Column]) ->
     if len(head) < HEADER_SEARCH_LINES and not any(map(str.strip, head)):
         raise UserError(f"{source} is empty. Fill it in, or name another file.")
     if _DOCUMENT.match(start):
-        return _unwrapped(_document(chain(head, lines), source), columns)
+        return _document(chain(head, lines), source)
     if source.lower().removesuffix(".gz").endswith((".jsonl", ".json")) or start.lstrip().startswith("{"):
-        return _unwrapped(_jsonl(chain(head, lines), source), columns)
+        return _jsonl(chain(head, lines), source)
     return _csv(head, lines, source, columns)
 
 
@@ -154,11 +162,17 @@ def _at_least_one(rows: Iterator[FileRow], source: str) -> Iterator[FileRow]:
 
 def parse_records(text: str, source: str, columns: Sequence[Column]) -> list[FileRow]:
     """The rows of a text. `columns` are those that a CSV header must have; they tell it from a title."""
-    return list(_at_least_one(_from_lines(io.StringIO(text), source, columns), source))
+    return list(_at_least_one(unwrapped(_from_lines(io.StringIO(text), source, columns), columns), source))
 
 
 def records_in(
-    file: io.BufferedReader, source: str, columns: Sequence[Column], max_bytes: int, path: Path | None = None
+    file: io.BufferedReader,
+    source: str,
+    columns: Sequence[Column],
+    max_bytes: int,
+    path: Path | None = None,
+    *,
+    unwrap: bool = True,
 ) -> Iterator[FileRow]:
     """The rows of an open file, one at a time. Its first bytes tell its format.
 
@@ -172,7 +186,7 @@ def records_in(
             rows = _objects(enumerate(map(parquet.without_nan, table), 1), source, "row")
         else:
             rows = _from_lines(text_lines(content, source), source, columns)
-        yield from _at_least_one(rows, source)
+        yield from _at_least_one(unwrapped(rows, columns) if unwrap else rows, source)
     except (gzip.BadGzipFile, zlib.error, EOFError):
         raise UserError(f"{source} is a damaged gzip file. Download it again.") from None
 
@@ -189,10 +203,10 @@ def _opened(path: Path, what: str, max_bytes: int) -> Iterator[io.BufferedReader
 
 
 def stream_records(
-    path: Path, what: str, columns: Sequence[Column], max_bytes: int = MAX_BYTES
+    path: Path, what: str, columns: Sequence[Column], max_bytes: int = MAX_BYTES, *, unwrap: bool = True
 ) -> Iterator[FileRow]:
     with _opened(path, what, max_bytes) as file:
-        yield from records_in(file, str(path), columns, max_bytes, path.resolve())
+        yield from records_in(file, str(path), columns, max_bytes, path.resolve(), unwrap=unwrap)
 
 
 def hashed_records(
@@ -204,6 +218,14 @@ def hashed_records(
             raise too_large(str(path), max_bytes)
     rows = records_in(io.BufferedReader(io.BytesIO(data)), str(path), columns, max_bytes)
     return list(rows), hashlib.sha256(data).hexdigest()
+
+
+def file_hash(path: Path) -> str:
+    """The file's SHA-256. Empty for a pipe, which cannot be read twice."""
+    if not path.is_file():
+        return ""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def read_records(path: Path, what: str, columns: Sequence[Column]) -> list[FileRow]:

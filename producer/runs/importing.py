@@ -42,5 +42,7 @@ def store_import(context: Context, imported: Imported, name: str | None) -> Stor
         with database.write() as tx:
             imports.add_lanes(tx, run_id, lanes)
     with database.write() as tx:
+        for title, body in imported.documents().items():
+            documents.store(tx, run_id, title, body)
         imports.finish(tx, run_id)
     return StoredRun.load(database, run_id)

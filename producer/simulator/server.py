@@ -168,7 +168,9 @@ def _document(body: Body, completion: Completion) -> Json:
     said = completion.said
     message = {"role": "assistant", "content": said.text, "reasoning_content": said.reasoning or None}
     choice = {"index": 0, "message": message, "finish_reason": completion.finish}
-    return _envelope(body, "chat.completion", choice) | {"usage": completion.usage}
+    # DeepSeek gives the hits in OpenAI's words too, and other tools read only those.
+    cached = {"prompt_tokens_details": {"cached_tokens": completion.usage.get("prompt_cache_hit_tokens", 0)}}
+    return _envelope(body, "chat.completion", choice) | {"usage": completion.usage | cached}
 
 
 class Simulator(ThreadingHTTPServer):

@@ -50,7 +50,7 @@ def test_a_generation_under_two_filters_is_one_sample(run):
 
 
 def test_a_batchs_output_has_no_key(run):
-    with pytest.raises(UserError, match="no column holds the answer"):
+    with pytest.raises(UserError, match="Give them with --data"):
         run("import", SAMPLES / "openai-batch.jsonl")
 
 

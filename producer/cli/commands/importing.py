@@ -7,11 +7,12 @@ from typing import Any
 import click
 
 from producer.cli.commands import sweep
-from producer.cli.options import FILE, as_json, run_name
+from producer.cli.options import FILE, PATH, as_json, run_name
 
 
 @click.command("import")
-@click.argument("file", type=FILE)
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=PATH)
+@click.option("--data", type=FILE, help="For a batch's output: the questions and keys, by custom_id.")
 @click.option(
     "--columns",
     multiple=True,
@@ -39,16 +40,22 @@ from producer.cli.options import FILE, as_json, run_name
 @click.option("--credit", metavar="TEXT", help="Whose samples these are. It is shown with every result.")
 @run_name
 @as_json
-def import_(file: Path, name: str | None, as_json: bool, **flags: Any) -> None:
+def import_(files: tuple[Path, ...], name: str | None, as_json: bool, **flags: Any) -> None:
     """Make a sweep from samples that were generated elsewhere, with no call and no spend.
 
-    FILE is JSONL, JSON, CSV or Parquet, gzipped or not. A row is a sample, in the order drawn: id,
-    question, answer (the key) and reply, and optionally model, effort, input_tokens, output_tokens and
+    FILE is a log of Inspect AI, lm-eval's samples, MathArena's rows, or the output of an OpenAI or
+    Anthropic batch. Name several, or a folder of them. Every reply is graded again, and where the log's
+    own grade differs, that is listed.
+
+    Any other FILE is JSONL, JSON, CSV or Parquet, gzipped or not. A row is a sample, in the order drawn:
+    id, question, answer (the key) and reply, and optionally model, effort, input_tokens, output_tokens and
     score. A row may hold lists of replies. A sweep's own samples.csv needs no option. It prints how it
     read each column, and refuses a file in which two columns could hold one field and disagree.
 
     \b
     Examples:
+      producer import logs/
+      producer import batch_output.jsonl batch_errors.jsonl --data questions.csv
       producer import samples.jsonl --arms x1,x8 --stop lead --ties shortest
       producer import results/20261225-114057-3f2a/samples.csv
     """
@@ -64,7 +71,7 @@ def import_(file: Path, name: str | None, as_json: bool, **flags: Any) -> None:
 
     context = Context.load()
     with TemporaryFile() as scratch:
-        imported = read_import(file, ImportOptions.from_user(sweep.given(flags), "Import options"), scratch)
+        imported = read_import(files, ImportOptions.from_user(sweep.given(flags), "Import options"), scratch)
         if reading := Batch.of(imported.spec).reading:
             click.echo("\n".join(reading_lines(reading)), err=True)
         warn(imported.warnings)

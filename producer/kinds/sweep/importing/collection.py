@@ -1,14 +1,15 @@
 """Sorts a file's samples by sweep, item and pool. Replies wait in a scratch file, since they may be long."""
 
-import json
+import pickle
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import IO
+from itertools import chain, repeat
+from typing import IO, NamedTuple
 
 from models.frozen import Json
 from producer.inputs.records import FileRow
 from producer.kinds.sweep.data_sets.agreement import same_question
-from producer.kinds.sweep.importing.drawn import AskedItem, Drawn
+from producer.kinds.sweep.importing.drawn import AskedItem, Drawn, Grades
 from producer.kinds.sweep.options.choices import MAX_ITEMS, MAX_SWEEPS
 from worker.kinds.sweep.design import Item
 
@@ -18,6 +19,16 @@ MAX_POOLS = 64  # Of one sweep.
 ItemKey = tuple[str, str]  # An `AskedItem.key`.
 
 
+class _Held(NamedTuple):
+    """The samples of one row, while they wait in the scratch file."""
+
+    order: int
+    start: int
+    size: int
+    samples: int
+    grades: list[Grades]
+
+
 @dataclass
 class Samples:
     """The samples of one sweep."""
@@ -25,11 +36,12 @@ class Samples:
     asked: dict[ItemKey, AskedItem] = field(default_factory=dict)
     pools: dict[str, None] = field(default_factory=dict)
     repeats: int = 1
-    # By item, repeat and pool: each sample's `order`, and where it stands in the scratch file.
-    places: dict[tuple[ItemKey, int, str], list[tuple[int, int]]] = field(default_factory=dict)
+    places: dict[tuple[ItemKey, int, str], list[_Held]] = field(
+        default_factory=dict
+    )  # By item, repeat, pool.
 
     def smallest(self, pool: str) -> int:
-        return min(len(places) for (_, _, name), places in self.places.items() if name == pool)
+        return min(sum(each.samples for each in held) for at, held in self.places.items() if at[2] == pool)
 
 
 class Collection:
@@ -61,6 +73,10 @@ class Collection:
         if (first := samples.asked.get(key := asked.key)) is None:
             first = samples.asked[key] = self._known.setdefault(asked, asked)
             self._numbers.setdefault(key, len(self._numbers) + 1)
+        if (first.keys, first.choices) != (asked.keys, asked.choices) and asked.choices:
+            raise row.fault(
+                f"{key[1][:60]!r} has other choices here than earlier. Import each log by itself."
+            )
         if first.keys != asked.keys:
             raise row.fault(
                 f"{key[1][:60]!r} has the answer key {asked.keys[0][:60]!r} here, and {first.keys[0][:60]!r} "
@@ -74,18 +90,20 @@ class Collection:
         if (places := samples.places.get(place := (key, drawn.repeat, drawn.pool))) is None:
             places = samples.places[place] = []
             self._admit(row, drawn, samples)
-        if self.count == MAX_SAMPLES:
+        if (count := len(drawn.replies)) + self.count > MAX_SAMPLES:
             raise row.fault(f"an import takes at most {MAX_SAMPLES:,} samples. Split the file.")
-        places.append((drawn.order, self._size))
-        self.count, self.scored = self.count + 1, self.scored + ("score" in drawn.sample)
-        self.blank += not drawn.reply
-        self._size += self._scratch.write(json.dumps([drawn.reply, drawn.sample]).encode() + b"\n")
+        size = self._scratch.write(pickle.dumps((drawn.replies, drawn.samples)))
+        places.append(_Held(drawn.order, self._size, size, count, drawn.grades))
+        self.count, self._size = self.count + count, self._size + size
+        for reply, sample in zip(drawn.replies, drawn.samples, strict=True):
+            self.scored += "score" in sample
+            self.blank += not reply and sample.keys().isdisjoint(("failure", "finish"))
 
     def drop(self, orders: set[int]) -> None:
         """Leaves out the samples of each `order`."""
         for samples in self.sweeps.values() if orders else ():
             for places in samples.places.values():
-                places[:] = (place for place in places if place[0] not in orders)
+                places[:] = (held for held in places if held.order not in orders)
 
     def items(self, samples: Samples) -> list[Item]:
         """A sweep's items. An id that several groups use is led by its group."""
@@ -99,15 +117,16 @@ class Collection:
                 reference=asked.keys[0],
                 also=asked.keys[1:],
                 group=asked.group,
+                choices=asked.choices,
             )
             for key, asked in samples.asked.items()
         ]
 
-    def pool(self, samples: Samples, item: ItemKey, repeat: int, name: str) -> list[tuple[str, Json]]:
-        """Each sample's reply and fields, in order."""
-        found = []
-        for _, start in sorted(samples.places.get((item, repeat, name), ())):
-            self._scratch.seek(start)
-            reply, sample = json.loads(self._scratch.readline())
-            found.append((reply, sample))
+    def pool(self, samples: Samples, item: ItemKey, trial: int, name: str) -> list[tuple[str, Json, Grades]]:
+        """Each sample's reply, its fields and the grades that came with it, in order."""
+        found: list[tuple[str, Json, Grades]] = []
+        for held in sorted(samples.places.get((item, trial, name), ())):
+            self._scratch.seek(held.start)
+            replies, fields = pickle.loads(self._scratch.read(held.size))
+            found += zip(replies, fields, chain(held.grades, repeat({})), strict=False)
         return found

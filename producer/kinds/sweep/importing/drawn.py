@@ -1,15 +1,21 @@
-"""One sample as a file gives it, whatever the file's shape."""
+"""The samples of one row, whatever the file's shape."""
 
 import math
 import re
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from models.frozen import Json
 from producer.inputs.records import FileRow
 
+MAX_BYTES = 10_000_000_000  # Of one file, unpacked.
+UNNAMED_MODEL = "imported"
 MAX_COUNT = 10**9  # Of tokens in one sample, so that sums fit in 64 bits.
 _BLANK = ("", "nan", "none", "null", "na", "n/a")
 _WHOLE = re.compile(r"(\d{1,10}|\d{1,3}(?:[, \u00a0\u202f']\d{3}){1,2})(?:\.00?)?", re.ASCII)
+_GRADES = dict.fromkeys(("true", "1", "1.0", "yes"), True) | dict.fromkeys(("false", "0", "0.0", "no"), False)
+
+Grades = dict[str, bool | None]  # By another tool's grader. None is neither right nor wrong.
 
 
 class AskedItem(NamedTuple):
@@ -19,6 +25,7 @@ class AskedItem(NamedTuple):
     group: str
     question: str
     keys: tuple[str, ...]
+    choices: tuple[str, ...] = ()
 
     @property
     def key(self) -> tuple[str, str]:
@@ -30,10 +37,19 @@ class Drawn(NamedTuple):
     sweep: str  # The same for all the samples of one sweep.
     asked: AskedItem
     pool: str
-    reply: str
-    sample: Json  # The fields of a `Sample` that the file gives.
+    replies: list[str]
+    samples: list[Json]  # For each reply, the fields of a `Sample` that the file gives.
+    grades: list[Grades]  # For the first replies. A later row may add to them.
     repeat: int = 0
     order: int = 0  # Samples that are alike in this keep the file's order.
+
+
+def stem(path: Path) -> str:
+    return path.name.partition(".")[0] or path.name
+
+
+def grade_of(value: Any) -> bool | None:
+    return _GRADES.get(str(value).strip().lower())
 
 
 def whole_number(row: FileRow, column: str, value: Any) -> int | None:

@@ -77,11 +77,11 @@ class OwnRows:
         )
         reply = str(row.value("reply") or "")
         place = _count(row, "repeat") or 0, _count(row, "index") or 0
-        drawn = Drawn(sweep, asked, pool, unguarded(reply) if row.separator else reply, _sample(row), *place)
-        content = hash((reply, str(drawn.sample)))
+        reply, sample = unguarded(reply) if row.separator else reply, _sample(row)
+        content = hash((reply, str(sample)))
         if (key := hash((sweep, asked.key, pool, *place))) not in self._seen:
             self._seen[key] = content
-            yield drawn
+            yield Drawn(sweep, asked, pool, [reply], [sample], [], *place)
         elif self._seen[key] == content:
             self.repeated += 1
         else:

@@ -12,7 +12,15 @@ from producer.inputs.rows import unpacked
 from producer.kinds.sweep.data_sets import cells
 from producer.kinds.sweep.data_sets.agreement import same_key, texts_in
 from producer.kinds.sweep.data_sets.problems import DataProblem, check_reference
-from producer.kinds.sweep.importing.drawn import AskedItem, Drawn, score_of, whole_number
+from producer.kinds.sweep.importing.drawn import (
+    UNNAMED_MODEL,
+    AskedItem,
+    Drawn,
+    Grades,
+    grade_of,
+    score_of,
+    whole_number,
+)
 from producer.kinds.sweep.importing.layout import (
     COLUMNS,
     MAYBE_THE_MODELS,
@@ -28,7 +36,6 @@ from worker.kinds.sweep.design import Answers
 from worker.kinds.sweep.extraction import extract
 from worker.kinds.sweep.numerals import plain_number
 
-UNNAMED_MODEL = "imported"
 VERDICTS = ("correct", "is_correct")  # The columns in which other tools keep their own grades.
 MOST_MISGRADED = 0.9  # If more of the replies that a file calls wrong give its key, that is no key.
 _SPELLED_TEXTS = re.compile(r"""\s*\[\s*['"].*['"]\s*\]\s*""", re.S)
@@ -119,15 +126,15 @@ class SampleRows:
         self._unseen = set(named.every)
         self._names_model: set[bool] = set()
         self._present: dict[str, None] = {}
+        self._graders: dict[str, None] = {}
         self._called_wrong: list[bool] = []  # For each such reply, whether it gives the key.
         self.settings: dict[str, Json] = {}  # By sweep: what the file says of it.
-        self.simulated = False
 
     @property
     def columns(self) -> dict[str, list[str]]:
         """By field, the columns that were read as it."""
-        used = self._layouts.used | {"setting": dict.fromkeys(self._named.settings)}
-        return {field: list(used[field]) for field in (*COLUMNS, "setting") if used.get(field)}
+        used = self._layouts.used | {"setting": dict.fromkeys(self._named.settings), "grade": self._graders}
+        return {field: list(used[field]) for field in (*COLUMNS, "setting", "grade") if used.get(field)}
 
     @property
     def unread(self) -> list[str]:
@@ -147,11 +154,20 @@ class SampleRows:
                 self.settings[sweep]["name"] = ", ".join(filter(None, (model, *settings)))
         return sweep
 
-    def _note_verdicts(self, row: FileRow, keys: tuple[str, ...], replies: list[str]) -> None:
-        for name in row.fields.keys() & VERDICTS:
-            for verdict, reply in zip(texts_in(row.fields[name]), replies, strict=False):
-                if verdict.lower() in ("false", "0", "0.0") and (answer := extract(reply).answer):
-                    self._called_wrong.append(same_key(answer, [*keys]))
+    def _grades(self, row: FileRow, replies: int) -> list[Grades]:
+        """The file's own grades, if it has one for each reply."""
+        for name in VERDICTS:
+            if name in row.fields and name not in self._named.every:
+                grades = [*map(grade_of, row.listed(name) or [row.fields[name]])]
+                if len(grades) == replies > grades.count(None):
+                    self._graders[name] = None
+                    return [{name: grade} for grade in grades]
+        return []
+
+    def _note_verdicts(self, keys: tuple[str, ...], replies: list[str], grades: list[Grades]) -> None:
+        for reply, graded in zip(replies, grades, strict=False):
+            if False in graded.values() and (answer := extract(reply).answer):
+                self._called_wrong.append(same_key(answer, [*keys]))
 
     def read(self, row: FileRow) -> Iterator[Drawn]:
         layout = self._layouts.of(row)
@@ -165,14 +181,15 @@ class SampleRows:
         replies = _replies(row, layout.get("reply") or layout["extracted"])
         if "reply" not in layout:
             replies = [rf"\boxed{{{reply}}}" if reply.strip() else reply for reply in replies]
+        grades = self._grades(row, len(replies))
         if layout["answer"] in MAYBE_THE_MODELS and "answer" not in self._named.fields:
-            self._note_verdicts(row, asked.keys, replies)
+            self._note_verdicts(asked.keys, replies, grades)
         samples, order = list(_samples(row, layout, len(replies))), len(self._pooling)
         read = self._named.every.union(layout.values())
-        usage = (str(sample.get("usage")) for sample in samples)
-        self._pooling.add(row, read, (sweep, pool, asked.key), (*replies, *usage))
-        for reply, sample in zip(replies, samples, strict=True):
-            yield Drawn(sweep, asked, pool, reply, sample, order=order)
+        usage = str([sample.get("usage") for sample in samples])
+        self._pooling.add(row, read, (sweep, pool, asked.key), (*replies, usage))
+        if replies:
+            yield Drawn(sweep, asked, pool, replies, samples, grades, order=order)
 
     def copies(self, source: str) -> set[int]:
         """Checks the file as a whole. Returns the `order` of the rows that repeat another's samples."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
+from pathlib import Path
 from typing import Annotated
 
 from models.billing.pricing import Rates
@@ -21,6 +22,7 @@ class ImportOptions(Frozen):
     """The options of `import`. Each field is the flag of that name."""
 
     columns: Annotated[tuple[str, ...], Listed] = ()
+    data: Path | None = None
     arms: Annotated[tuple[str, ...], Listed] = ()
     stop: StopRule | None = None
     ties: Ties | None = None
