@@ -1,10 +1,14 @@
 """One folder for each member of `models.spec.Kind`. Its `planner.py` names its `PLANNER`."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from importlib import import_module
+from typing import TYPE_CHECKING
 
-from models.spec import Kind, RunSpec
-from worker.planning.contract import Planner
+if TYPE_CHECKING:  # The reader of formulas runs inside this package, and starts sooner without them.
+    from models.spec import Kind, RunSpec
+    from worker.planning.contract import Planner
 
 
 def _planner_class(kind: Kind) -> Callable[[RunSpec], Planner]:
@@ -15,6 +19,8 @@ def _planner_class(kind: Kind) -> Callable[[RunSpec], Planner]:
 
 def preload() -> None:
     """For a worker that starts ahead of its runs. A first use may fall within the fleet's write turn."""
+    from models.spec import Kind
+
     for kind in Kind:
         _planner_class(kind)
 

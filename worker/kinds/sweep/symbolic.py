@@ -3,6 +3,7 @@
 An answer such as 9^9^9^9 cannot be interrupted from Python, so the kernel ends the process instead.
 """
 
+import gc
 import json
 import logging
 import re
@@ -29,6 +30,8 @@ def _atoms_only(text: str, *arguments: Any, **options: Any) -> Any:
 
 def main() -> None:
     logging.disable()
+    gc.freeze()
+    gc.set_threshold(100_000)  # The parser's tables only grow, so looking there for garbage is in vain.
     sympy_parser.parse_expr = _atoms_only
     if sys.platform == "linux":
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))

@@ -130,6 +130,15 @@ def _without_unknown_functions(value: Any) -> Any:
     )
 
 
+def _may_be_rational(value: Any) -> bool:
+    """False only if a number is no fraction with a denominator under 10^100. `simplify` is slow to say so."""
+    found = value.evalf(300)
+    if not found.is_Float or not 1e-20 < abs(found) < 1e20:
+        return True
+    near = Fraction(str(found))
+    return abs(near - near.limit_denominator(10**100)) * 10**250 < 1
+
+
 def text_of(value: Any) -> str:
     """The text that equal values share: `Fraction`'s for a rational, a hash of values for a formula."""
     value = _without_unknown_functions(value)
@@ -138,7 +147,7 @@ def text_of(value: Any) -> str:
         return f"f={digest([_digits(value, turn, size) for turn, size in enumerate(sizes)])}"
     if not value.is_Rational and value.is_finite is not False:
         value = sympy.expand_complex(value)
-        if value.evalf(DIGITS).is_Number and not value.is_Rational:
+        if value.evalf(DIGITS).is_Number and not value.is_Rational and _may_be_rational(value):
             value = sympy.simplify(value)
     if value.has(sympy.nan, sympy.zoo):
         raise ValueError("undefined")
