@@ -93,6 +93,11 @@ def test_a_failure_among_two_models_is_named(imported):
     assert "in no sweep: 1 ('q3')" in found["reading"]["warnings"][0]
 
 
+def test_rows_that_were_given_a_reply_and_a_key_stay_plain_rows(run):
+    found = run("import", [claude("q1", "") | {"id": 1, "answer": 1, "reply": "#### 1"}])
+    assert (found["reading"]["tools"], found["arms"][0]["accuracy"]) == ([], 1)
+
+
 def test_the_data_set_is_read_as_for_a_sweep(imported):
     data = "uid,question,choices,answer\nq1,Which?,red|green,green\n"
     found = imported([chat("q1", "Answer: B")], data=data, flags=("--columns", "id=uid"))
@@ -105,6 +110,8 @@ def test_the_data_set_is_read_as_for_a_sweep(imported):
         ([chat("q1", "1"), chat("request-2", "2")], DATA, "1 match no id.*'request-2'. Its ids are 'q1'"),
         ([chat("1", "1")], "question,answer\nOne?,1\n", "has no ids to match"),
         ([chat("1", "1")], "problem_id,question,answer\n2,A?,1\n2,B?,1\n", "repeats ids"),
+        ([chat("q2", "2")], DATA.replace("q1", ""), "line 2: 'custom_id' is missing"),
+        ([chat("q1", "1"), chat("q2", "2")], DATA.replace("?,1", "?,n/a"), "'n/a' is no numeric answer"),
         ([EXPIRED], DATA, "no request of the batch has a reply"),
         ([openai("q1", {"model": "m"})], DATA, "line 1: A result is not in the"),
         ([{"doc_id": 0, "target": "1", "resps": [["1"]], "filtered_resps": []}], DATA, "Leave it out"),

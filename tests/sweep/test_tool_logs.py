@@ -106,6 +106,7 @@ def test_inspect_logs(run, folder, arms, words):
     got = {arm["arm"]: (arm["accuracy"], arm["missing"], arm["tokens"]["output"]) for arm in found["arms"]}
     warnings = " ".join(found["reading"]["warnings"] + found["sweeps"][0]["warnings"])
     assert got == arms and (words in warnings if words else not warnings)
+    assert "Passed over" not in warnings, "an eval set's own lists are no strangers"
 
 
 def test_the_order_and_the_container_of_samples_do_not_matter(run):

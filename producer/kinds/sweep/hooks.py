@@ -4,22 +4,26 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from rich.console import RenderableType
+from rich.console import Group, RenderableType
 
 from models.frozen import Json
 from models.store.stored_run import StoredRun
 from producer.context import Context
 from producer.kinds.contract import Hooks, Revision
-from producer.kinds.sweep.output import views
+from producer.kinds.sweep.output import their_grades, views
 from producer.kinds.sweep.output.summary import Summary, summarise
 from producer.kinds.sweep.results.cut_replies import early_warnings
+from producer.kinds.sweep.results.import_notes import ImportNotes
 from worker.kinds.sweep.design import Batch, Item
 from worker.kinds.sweep.samples import TrialResult
 
 
 def _fields(run: StoredRun) -> Json:
-    reading = Batch.of(run.spec).reading
-    return summarise(run).fields | ({"reading": reading.model_dump()} if reading else {})
+    if not (reading := Batch.of(run.spec).reading):
+        return summarise(run).fields
+    return summarise(run).fields | {
+        "reading": reading.model_dump() | their_grades.fields(ImportNotes.of(run))
+    }
 
 
 def _board(run: StoredRun) -> RenderableType:
@@ -33,6 +37,7 @@ def _write(run: StoredRun, folder: Path) -> None:
     from producer.kinds.sweep.output import exports
 
     exports.write(run, analyse(run), folder)
+    their_grades.write(run, folder)
 
 
 def _preload() -> None:
@@ -56,7 +61,7 @@ def _regrade(run: StoredRun) -> list[str]:
 HOOKS = Hooks(
     fields=_fields,
     board=_board,
-    closing=lambda run: views.findings(summarise(run)),
+    closing=lambda run: Group(views.findings(summarise(run)), *their_grades.lines(ImportNotes.of(run))),
     write=_write,
     events=lambda run: list(early_warnings(run)),
     # Not the share of the lanes that exist: an adaptive cap opens them a block at a time.

@@ -29,12 +29,12 @@ MAX_WARNINGS = 20
 NO_CAP = Guard(cap=1, floor=1, ceiling=1)  # Nothing is bought, and the cap that samples had is not known.
 
 
-def _kind(items: Sequence[Item], source: Source) -> Answers:
+def _kind(items: Sequence[Item], *, from_a_log: bool) -> Answers:
     if all(item.choices for item in items):
         return Answers.CHOICE
     kind = infer_kind(keys := {item.reference for item in items})
     # Among numbers, a key such as 2k+1 may be a typing error in a user's own rows, but not in a tool's log.
-    is_mixed = source.tools and kind is Answers.NUMERIC and None in map(plain_number, keys)
+    is_mixed = from_a_log and kind is Answers.NUMERIC and None in map(plain_number, keys)
     return Answers.LATEX if is_mixed else kind
 
 
@@ -43,7 +43,7 @@ def _grader(flags: ImportOptions, items: Sequence[Item], source: Source) -> Grad
     if flags.grader:
         graders.grade_key(items[0], grader := graders.own_command(flags.grader))
         return grader
-    grader = graders.built_in(flags.answers or _kind(items, source))
+    grader = graders.built_in(flags.answers or _kind(items, from_a_log=bool(source.tools) and not flags.data))
     for item in {item.reference: item for item in items}.values():
         if not graders.grade_key(item, grader).right:
             raise UserError(

@@ -91,7 +91,8 @@ def _sample(reply: Reply | CallFailed) -> Json:
 class Batches:
     def __init__(self, data: Path, mapped: Named, intake: Intake) -> None:
         records = read_records(data, "data file", required(mapped))
-        layout = layout_of(records, ({"id": ("custom_id",)} if records[0].get("custom_id") else {}) | mapped)
+        has_own_ids = any(record.get("custom_id") for record in records)
+        layout = layout_of(records, ({"id": ("custom_id",)} if has_own_ids else {}) | mapped)
         if not layout.id:
             raise UserError(
                 f"{data} has no ids to match with the batch's. Add a column custom_id, or name one with "

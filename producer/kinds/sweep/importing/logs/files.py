@@ -55,9 +55,10 @@ def first_and_rest(path: Path, named: NamedColumns) -> tuple[FileRow, Iterator[F
 
 def tool_of(row: FileRow) -> str | None:
     """The tool that wrote a row. One with a plain column of replies is no tool's own."""
-    if batch_outputs.is_log(row):
+    plain = row.fields.keys() & {*COLUMNS["reply"], *COLUMNS["extracted"]}
+    if plain <= {"response"} and batch_outputs.is_log(row):
         return batch_outputs.TOOL
-    if not row.fields.keys().isdisjoint((*COLUMNS["reply"], *COLUMNS["extracted"])):
+    if plain:
         return None
     return next((each.TOOL for each in (inspect_ai, lm_eval, matharena) if each.is_log(row)), None)
 
