@@ -27,7 +27,7 @@ def rows(table):
 
 
 EQUAL = r"""
-    2  ¦  \sqrt{3+2\sqrt2}-\sqrt{3-2\sqrt2}  ¦  \frac{1}{\sqrt2-1}-\frac{1}{\sqrt2+1}
+    2  ¦  \log_2 12-\log_2 3  ¦  \frac{1}{\sqrt2-1}-\frac{1}{\sqrt2+1}
     2x-5y+9=0  ¦  5y-2x=9  ¦  2x+9=5y  ¦  y=\frac{2x+9}{5}  ¦  x=2.5y-4.5
     x^2+y^2=9  ¦  9=y^2+x^2  ¦  \frac{x^2}{9}+\frac{y^2}{9}=1
     x+y+z=1  ¦  z=1-x-y
