@@ -153,6 +153,7 @@ class FillFlags(_Starting, _Casting, total=False):
 
 
 class ImportFlags(_Scoring, total=False):
+    data: Table
     name: str
     price: Pairs
     credit: str

@@ -92,7 +92,9 @@ def fill(source: File, /, *, fresh: bool = False, **flags: Unpack[FillFlags]) ->
         return _start("fill", [text_file(source, folder / "Filled.lean")], flags, fresh)
 
 
-def import_samples(samples: Table, /, **flags: Unpack[ImportFlags]) -> Run:
+def import_samples(samples: Table, /, *more: File, **flags: Unpack[ImportFlags]) -> Run:
     """Makes a finished sweep from samples that were generated elsewhere, as `producer import` does."""
     with _scratch() as folder:
-        return _start("import", [table_file(samples, folder / "samples.jsonl")], flags, fresh=True)
+        if (data := flags.get("data")) is not None:
+            flags["data"] = table_file(data, folder / "data.jsonl")
+        return _start("import", [table_file(samples, folder / "samples.jsonl"), *more], flags, fresh=True)

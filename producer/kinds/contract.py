@@ -67,6 +67,7 @@ class Imported:
     spec: RunSpec
     items: Items
     lanes: Iterable[ImportedLane]  # Each is made as it is read.
+    documents: Callable[[], Mapping[str, Json]]  # By name, once the lanes have been read.
     simulated: bool
     warnings: Sequence[str]
 

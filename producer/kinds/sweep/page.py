@@ -10,12 +10,13 @@ from markupsafe import Markup
 from models.store.stored_run import StoredRun
 from producer.kinds.sweep.analysis.pipeline import analyse
 from producer.kinds.sweep.analysis.sweep_result import SweepResult
-from producer.kinds.sweep.output import plots
+from producer.kinds.sweep.output import plots, their_grades
 from producer.kinds.sweep.output.chart import PHONE_WIDTH, Sheet
 from producer.kinds.sweep.output.grid import grid
 from producer.kinds.sweep.output.overview import batch_table, overview, replay_mark
 from producer.kinds.sweep.output.tables import settings_line, tables
 from producer.kinds.sweep.results.findings import Ranking
+from producer.kinds.sweep.results.import_notes import ImportNotes
 from producer.report.rendering import figure, render
 from producer.report.svg import Drawing
 
@@ -84,6 +85,8 @@ def _sections(run: StoredRun, folder: Path) -> Iterator[Markup]:
             if results[number].arms:
                 suffix = f"-{number + 1}" if len(results) > 1 else ""
                 yield _sweep_section(run, results[number], folder, suffix, label)
+    if (notes := ImportNotes.of(run)).graders or notes.warnings:
+        yield render("their_grades", warnings=notes.warnings, tables=list(their_grades.tables(notes)))
 
 
 def findings(run: StoredRun, folder: Path) -> Markup:

@@ -8,7 +8,15 @@ from models.exchange import Usage
 from models.frozen import Json
 from producer.kinds.sweep.analysis.sweep_result import Analysis, SweepResult
 from producer.kinds.sweep.output.tables import TOKEN_KINDS
-from producer.kinds.sweep.results.findings import ArmResult, ArmStanding, AtK, Difference, Ranking, RuleResult
+from producer.kinds.sweep.results.findings import (
+    ArmResult,
+    ArmStanding,
+    AtK,
+    Difference,
+    Ranking,
+    RuleResult,
+    Unit,
+)
 
 IDENTITY = ("model", "suite", "seed")
 _SETTINGS = {*IDENTITY, "items", "repeats", "stop", "ties", "independent", "temperature"}
@@ -33,13 +41,19 @@ def _difference(gap: Difference | None) -> Json | None:
 
 
 def arm_fields(arm: ArmResult, result: SweepResult) -> Json:
-    return vars(arm) | {
+    fields: Json = vars(arm) | {
         "tokens": _tokens(arm.tokens),
         "usd": exact(arm.usd),
         "usd_per_point": None if arm.usd_per_point is None else exact(arm.usd_per_point),
         "behind_best": _difference(arm.behind_best),
         "pooled": asdict(result.estimates[arm.arm]),
     }
+    if result.sweep.imported:  # What its files did not hold is unknown, not zero.
+        if result.unit is not Unit.USD:
+            fields["usd"] = fields["usd_per_point"] = None
+        if arm.tokens == Usage():
+            fields["tokens"], fields["pooled"]["tokens"] = dict.fromkeys(TOKEN_KINDS), None
+    return fields
 
 
 def _at_k(at: AtK) -> Json:

@@ -86,7 +86,7 @@ def _purchase(sample: Json, row: Json, said: SampleReply) -> Json:
         "job": said.job,
         "input_tokens": None if row["output"] is None else row["hit"] + row["miss"] + row["cache_write"],
         "output_tokens": row["output"],
-        "usd": exact(from_pico(said.cost)),
+        "usd": None if said.job is None else exact(from_pico(said.cost)),
         "usd_at_most": exact(said.at_most) if said.at_most else "0",
         "score": sample.get("score"),
         "calls": sample.get("calls", 1),

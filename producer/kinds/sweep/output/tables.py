@@ -161,8 +161,9 @@ def _uncertainty(result: SweepResult) -> Table:
 
 def _accounts(result: SweepResult) -> Table:
     rows = [
-        [arm.arm, *(f"{getattr(arm.tokens, kind):,}" for kind in TOKEN_KINDS), f"{arm.seconds:,.1f}"]
+        [arm.arm, *(f"{getattr(arm.tokens, kind):,}" for kind in TOKEN_KINDS), seconds]
         for arm in result.arms
+        for seconds in [f"{arm.seconds:,.1f}" if arm.seconds or not result.sweep.imported else NOTHING]
         if result.unit is not Unit.CALLS
     ]
     header = ["arm", *(kind.replace("_", " ") for kind in TOKEN_KINDS), "seconds"]
