@@ -27,7 +27,9 @@ def rows(table):
 
 
 EQUAL = r"""
-    2  ¦  \log_2 12-\log_2 3  ¦  \frac{1}{\sqrt2-1}-\frac{1}{\sqrt2+1}
+    2  ¦  \log_2 12-\log_2 3  ¦  \frac{1}{\sqrt2-1}-\frac{1}{\sqrt2+1}  ¦  \sqrt{3+2\sqrt2}-\sqrt{3-2\sqrt2}
+    0  ¦  \sqrt{3+2\sqrt2}-\sqrt2-1
+    3  ¦  \log_2 3\cdot\log_3 8  ¦  \log_2 3\log_3 8
     2x-5y+9=0  ¦  5y-2x=9  ¦  2x+9=5y  ¦  y=\frac{2x+9}{5}  ¦  x=2.5y-4.5
     x^2+y^2=9  ¦  9=y^2+x^2  ¦  \frac{x^2}{9}+\frac{y^2}{9}=1
     x+y+z=1  ¦  z=1-x-y
@@ -72,6 +74,7 @@ UNEQUAL = r"""
     [0, 10^{-9}]  ¦  [0, 10^{-8}]
     10^{-30}x  ¦  10^{-31}x
     2^{200}+n  ¦  2^{200}+2n
+    1  ¦  1+e^{-1000}
     2^{200}+\sqrt2  ¦  2^{200}+\sqrt3
     0  ¦  7x+y-4=0  ¦  xy=0
     9  ¦  x^2+y^2=9  ¦  x^2=9  ¦  x>9  ¦  x \ne 9  ¦  2 \text{ or } 9  ¦  9 \text{ million}

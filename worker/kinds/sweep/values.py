@@ -26,6 +26,11 @@ _DECIMAL = re.compile(r"(?<![\d.])(?:\d*\.\d+(?:[eE][-+]?\d{1,3})?|\d+[eE]-\d\d?
 _OWN_LETTER = re.compile(r"\\(?:begin|end|mathbb)\{\w+\}|_\{[^{}]*\}|_\w|\\[A-Za-z]+\(?|[ITd]")
 # The parser takes these for a constant, a transpose, a differential, and twice for Euler's constant.
 _VARIABLES = {"I": "I", "T": "T", "d": "d", r"\Gamma": "biggamma", r"\gamma": "smallgamma"}
+# It takes a later function for a part of an earlier one's argument, as in log 3 · log 8.
+_FUNCTION = r"\\(?:log|ln|sin|cos|tan|cot|sec|csc)(?![a-z])"
+_BARE_ARGUMENT = re.compile(
+    rf"({_FUNCTION}(?: *[_^] *(?:\w|\{{[^{{}}]*\}}))*) *(\w+)(?= *(?:\\cdot|\\times|\*) *{_FUNCTION})"
+)
 # It adds a whole number to a number that follows it, as if 2(3) were a mixed fraction.
 _BEFORE_FACTOR = re.compile(
     r"((?:\\(?:log|ln|sin|cos|tan|cot|sec|csc|sum|prod|int|lim)|[fgh])(?: *[_^] *(?:\w|\{[^{}]*\}))+"
@@ -64,6 +69,7 @@ def _prepared(latex: str) -> str:
     latex = re.sub(r"√(\d+)", r"√{\1}", latex).replace("√", r"\sqrt ")
     latex = re.sub(r"\\sqrt\s*\(((?:[^()]|\([^()]*\))*)\)", r"\\sqrt{\1}", latex)
     latex = re.sub(r"\^\s*\(((?:[^()]|\([^()]*\))*)\)", r"^{\1}", latex)
+    latex = _BARE_ARGUMENT.sub(r"{\1(\2)}", latex)
     latex = _BEFORE_FACTOR.sub(lambda found: found[1] or rf"{found[2]} \cdot ", latex)
     latex = _DECIMAL.sub(lambda decimal: _fraction(Fraction(decimal[0])), latex)
     # Only f, g and h are functions: R(R+r) is a product.
@@ -130,13 +136,14 @@ def _without_unknown_functions(value: Any) -> Any:
     )
 
 
-def _may_be_rational(value: Any) -> bool:
-    """False only if a number is no fraction with a denominator under 10^100. `simplify` is slow to say so."""
+def _as_rational(value: Any) -> Any:
+    """A number as the fraction that it equals, if any. `simplify` does not see that √(3+2√2) - √2 is 1."""
     found = value.evalf(300)
-    if not found.is_Float or not 1e-20 < abs(found) < 1e20:
-        return True
-    near = Fraction(str(found))
-    return abs(near - near.limit_denominator(10**100)) * 10**250 < 1
+    if not found.is_Float or (found.is_comparable and not 1e-20 < abs(found) < 1e40):
+        return sympy.simplify(value)
+    near = sympy.Rational(Fraction(str(found)).limit_denominator(10**100)) if found.is_comparable else 0
+    rest = (value - near).evalf(maxn=MAX_DIGITS)
+    return value if rest.is_comparable and rest else sympy.Rational(near)  # Every digit has cancelled.
 
 
 def text_of(value: Any) -> str:
@@ -147,8 +154,8 @@ def text_of(value: Any) -> str:
         return f"f={digest([_digits(value, turn, size) for turn, size in enumerate(sizes)])}"
     if not value.is_Rational and value.is_finite is not False:
         value = sympy.expand_complex(value)
-        if value.evalf(DIGITS).is_Number and not value.is_Rational and _may_be_rational(value):
-            value = sympy.simplify(value)
+        if value.evalf(DIGITS).is_Number and not value.is_Rational:
+            value = _as_rational(value)
     if value.has(sympy.nan, sympy.zoo):
         raise ValueError("undefined")
     if not value.is_Rational:
