@@ -125,6 +125,8 @@ class Kind(StrEnum):
     CALIBRATE = "calibrate"
     LIST = "list"
     FILL = "fill"
+    OPTIMIZE = "optimize"
+    SOLVE = "solve"
 
 
 class RunSpec(Frozen):

@@ -11,7 +11,7 @@ from proofmill.checking import lean_check
 from proofmill.command import Error, ProofmillWarning, UsageError
 from proofmill.finding import compare, open, runs
 from proofmill.run import DryRun, Run, RunFailed
-from proofmill.starting import audit, calibrate, fill, import_samples, submit, sweep, write
+from proofmill.starting import audit, calibrate, fill, import_samples, optimize, solve, submit, sweep, write
 
 __all__ = [
     "DryRun",
@@ -27,7 +27,9 @@ __all__ = [
     "import_samples",
     "lean_check",
     "open",
+    "optimize",
     "runs",
+    "solve",
     "submit",
     "sweep",
     "write",

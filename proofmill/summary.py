@@ -10,10 +10,12 @@ SIMULATED = "SIMULATED: scripted replies and play money, no evidence about any r
 MAX_ROWS = 20
 # The list in the status that a kind of run is about, and the columns that are shown if it has them.
 TABLES = {
+    "holes": ("name", "file", "line", "status", "by"),
+    "answers": ("id", "answer", "status", "votes", "samples", "reliability", "usd"),
     "arms": ("model", "suite", "arm", "accuracy", "interval", "calls", "usd"),
     "results": ("label", "outcome", "uses"),
     "problems": ("name", "state", "outcome", "evidence", "usd"),
-    "holes": ("name", "line", "status", "by"),
+    "programs": ("name", "score", "runs", "idea"),
     "routes": ("route", "family", "status", "verdict", "gap"),
 }
 
@@ -34,7 +36,10 @@ def _money(fields: Json) -> str:
 
 
 def _headline(fields: Json) -> str:
-    return f"{fields['kind']} {fields['run']}: {fields['outcome'] or fields['state']}"
+    best = (
+        f", best score {fields['best']['score']}" if fields["kind"] == "optimize" and fields["best"] else ""
+    )
+    return f"{fields['kind']} {fields['run']}: {fields['outcome'] or fields['state']}{best}"
 
 
 def line(fields: Json) -> str:
@@ -54,7 +59,7 @@ def _cell(column: str, value: object) -> str:
         return (" to " if column == "interval" else ", ").join(_cell(column, each) for each in value)
     if value is None:
         return ""
-    if column in ("accuracy", "interval"):
+    if column in ("accuracy", "interval", "reliability"):
         return f"{value:.1%}"
     return _dollars(str(value)) if column == "usd" else str(value)
 

@@ -137,7 +137,8 @@ def test_a_tie_may_go_to_the_shortest_reply(tmp_path):
         return reply(solved(call) if right else "#### 0", 10 * int(item_of(call)["id"]) if right else 25)
 
     result = Swept(answer, data=arithmetic(tmp_path, 3), arms="offx2", ties="shortest").result
-    assert {row.item.id: row.outcomes["offx2"][0].answer for row in result.items} == {
+    rows = result.items
+    assert {item.id: rows.outcome(at, *result.sweep.arms).answer for at, item in enumerate(rows.items)} == {
         "1": "1",
         "2": "2",
         "3": "0",
@@ -173,7 +174,12 @@ def test_an_extension_buys_only_what_is_new(tmp_path, suite, more, bought):
     swept = Swept(solved, **flags)
     assert len(swept.extend(**more)) == bought
     whole = Swept(solved, **flags | more | {"arms": ["lowx4", more.get("arms", "")]})
-    assert (swept.result.arms, [*swept.result.items]) == (whole.result.arms, [*whole.result.items])
+    grown, direct = swept.result, whole.result
+    assert (grown.arms, grown.items.items, grown.items.trials) == (
+        direct.arms,
+        direct.items.items,
+        direct.items.trials,
+    )
     assert swept.result.sweep.source.data_sha256 == whole.result.sweep.source.data_sha256
 
 
@@ -182,8 +188,14 @@ def test_a_sweep_cannot_shrink():
         Swept(solved, suite="countdown5", n=3).extend(n=2)
 
 
+def caps_by_item(swept):
+    rows = swept.result.items
+    firsts = rows.trials[:: rows.sweep.repeats]
+    return {item.id: trial["cap"] for item, trial in zip(rows.items, firsts, strict=True)}
+
+
 def caps(swept):
-    return [row.cap for row in swept.result.items[::10]]
+    return [*caps_by_item(swept).values()][::10]
 
 
 @pytest.mark.parametrize(
@@ -204,7 +216,7 @@ def test_the_cap_adapts_only_on_request_and_between_blocks(tmp_path, flags, leng
     assert caps(swept) == expected
     swept.extend(n=40, repeats=2, arms="highx1")
     assert caps(swept) == expected
-    cap_of = {row.item.id: row.cap for row in swept.result.items}
+    cap_of = caps_by_item(swept)
     assert all(call.request.max_tokens == cap_of[item_of(call)["id"]] for call in swept.calls)
 
 
@@ -239,4 +251,4 @@ def test_a_ladder_forces_an_answer_only_where_thinking_was_cut(tmp_path):
     short, long = swept.result.arms
     assert (short.calls, short.tokens.output, short.truncation_rate, long.calls) == (2, 74, 0, 1)
     assert (swept.result.unit, short.cost, long.pareto, short.pareto) == ("tokens", 174, True, False)
-    assert swept.result.items[0].outcomes["think64x1"][0].verdict is Grade.RIGHT
+    assert swept.result.items.outcome(0, swept.result.sweep.arms[0]).verdict is Grade.RIGHT

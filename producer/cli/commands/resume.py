@@ -5,7 +5,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from producer.cli.commands import fill, submit, sweep
+from producer.cli.commands import fill, optimize, solve, submit, sweep
 from producer.cli.options import RunFlags, resume_options, run_argument
 
 OPTIONS = {
@@ -13,9 +13,15 @@ OPTIONS = {
     "sweep": sweep.RESUME_OPTIONS,
     "list": submit.LIST_RESUME_OPTIONS,
     "fill": fill.RESUME_OPTIONS,
+    "optimize": optimize.RESUME_OPTIONS,
 }
 # Those of other kinds that a kind takes too.
-SHARED = {"sweep": sweep.SHARED_RESUME_OPTIONS, "fill": fill.SHARED_RESUME_OPTIONS}
+SHARED = {
+    "sweep": sweep.SHARED_RESUME_OPTIONS,
+    "solve": solve.SHARED_RESUME_OPTIONS,
+    "fill": fill.SHARED_RESUME_OPTIONS,
+    "optimize": optimize.SHARED_RESUME_OPTIONS,
+}
 
 
 @click.command()
@@ -27,7 +33,7 @@ def resume(ctx: click.Context, /, run: str | None, options: RunFlags, **changes:
 
     RUN is an id or a unique prefix, by default the latest run that you started in this folder. --budget is
     the cap for the whole run. For a sweep, --model adds a model, and --max-tokens draws the arms with cut
-    replies again.
+    replies again; for a solve, it asks again the questions that were cut off.
 
     \b
     Examples:
@@ -49,13 +55,14 @@ def resume(ctx: click.Context, /, run: str | None, options: RunFlags, **changes:
         for option in theirs:
             foreign = kind != record.kind and (kind, record.kind) != ("search", "list")
             if foreign and option.name in given and option.name not in shared:
-                article = "an" if record.kind == "audit" else "a"
-                raise click.UsageError(
-                    f"{option.opts[0]} is for a {kind}, and {record.id} is {article} {record.kind} run", ctx
-                )
+                its, ours = (f"{'an' if each[0] in 'ao' else 'a'} {each}" for each in (kind, record.kind))
+                its += " run" * (kind == "optimize")
+                raise click.UsageError(f"{option.opts[0]} is for {its}, and {record.id} is {ours} run", ctx)
     record = ready_to_resume(record)
     revise = hooks_of(record.kind).revise
-    return resume_run(context, record, revise(context, record, given) if revise and given else None, options)
+    changed = given or record.kind == "optimize"  # One that has stalled goes on.
+    revision = revise(context, record, given) if revise and changed else None
+    return resume_run(context, record, revision, options)
 
 
 resume.params += [option for theirs in OPTIONS.values() for option in theirs]

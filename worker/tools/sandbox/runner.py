@@ -11,13 +11,14 @@ from functools import cache, partial
 
 from worker.stop import Stop
 from worker.tools.sandbox.bubblewrap import SCRATCH, Held, NoSandbox, Program, held
+from worker.tools.sandbox.cores import CORES
 from worker.tools.sandbox.limits import GB, MB, LimitKind, Limits
-from worker.tools.sandbox.slots import MAX_AT_ONCE, Slots, cores
+from worker.tools.sandbox.slots import Slots
 
 LOOK_SECONDS = 0.05  # How often a running program is measured.
 CHUNK_BYTES = 65_536  # A pipe's whole buffer.
 
-SLOTS = Slots(min(cores(), MAX_AT_ONCE))
+SLOTS = Slots(CORES)
 
 
 @dataclass(frozen=True)

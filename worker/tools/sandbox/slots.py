@@ -3,18 +3,15 @@
 A worker has hundreds of threads. With more programs than cores, honest ones would run out of time.
 """
 
-import os
-import sys
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from worker.stop import Stop
 
-MAX_AT_ONCE = 8  # Keeps the sum of their memory in bounds on a machine with many cores.
 LOOK_SECONDS = 0.05
 IDLE_SECONDS = 600  # A model may think for minutes between two checks.
 LEAST_PATIENCE, MOST_PATIENCE = 1.0, 60.0
@@ -162,14 +159,3 @@ class Slots:
         return min(
             open_, key=lambda slot: (slot.key is not None, slot.key in wanted, slot.used), default=None
         )
-
-
-def cores() -> int:
-    """Those that any thread may use. A busy worker confines all its threads but one, and never a program."""
-    if sys.platform != "linux":
-        return 1
-    allowed = os.sched_getaffinity(0)
-    for thread in threading.enumerate():
-        with suppress(OSError):  # It has ended.
-            allowed |= os.sched_getaffinity(thread.native_id or 0)
-    return len(allowed)

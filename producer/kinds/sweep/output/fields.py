@@ -8,7 +8,15 @@ from models.exchange import Usage
 from models.frozen import Json
 from producer.kinds.sweep.analysis.sweep_result import Analysis, SweepResult
 from producer.kinds.sweep.output.tables import TOKEN_KINDS
-from producer.kinds.sweep.results.findings import ArmResult, ArmStanding, AtK, Difference, Ranking, RuleResult
+from producer.kinds.sweep.results.findings import (
+    ArmResult,
+    ArmStanding,
+    AtK,
+    Difference,
+    Ranking,
+    RuleResult,
+    Unit,
+)
 
 IDENTITY = ("model", "suite", "seed")
 _SETTINGS = {*IDENTITY, "items", "repeats", "stop", "ties", "independent", "temperature"}
@@ -33,13 +41,19 @@ def _difference(gap: Difference | None) -> Json | None:
 
 
 def arm_fields(arm: ArmResult, result: SweepResult) -> Json:
-    return vars(arm) | {
+    fields: Json = vars(arm) | {
         "tokens": _tokens(arm.tokens),
         "usd": exact(arm.usd),
         "usd_per_point": None if arm.usd_per_point is None else exact(arm.usd_per_point),
         "behind_best": _difference(arm.behind_best),
         "pooled": asdict(result.estimates[arm.arm]),
     }
+    if result.sweep.imported:  # What its files did not hold is unknown, not zero.
+        if result.unit is not Unit.USD:
+            fields["usd"] = fields["usd_per_point"] = None
+        if arm.tokens == Usage():
+            fields["tokens"], fields["pooled"]["tokens"] = dict.fromkeys(TOKEN_KINDS), None
+    return fields
 
 
 def _at_k(at: AtK) -> Json:
@@ -58,9 +72,8 @@ def _at_k(at: AtK) -> Json:
 
 
 def _rule(rule: RuleResult) -> Json:
-    fields = asdict(rule)
-    estimate: Json = fields.pop("estimate")
-    return fields | estimate
+    fields = {name: value for name, value in vars(rule).items() if name not in ("rules", "estimate")}
+    return {"arm": rule.arm} | vars(rule.rules) | fields | vars(rule.estimate)
 
 
 def _sweep(result: SweepResult, ranking: Ranking) -> Json:
@@ -100,9 +113,13 @@ def _named(standing: ArmStanding, results: Sequence[SweepResult]) -> Json:
 
 
 def ranking_fields(ranking: Ranking, results: Sequence[SweepResult]) -> Json:
-    advice, rule = ranking.recommendation, None
-    if advice.voter and advice.rule:
-        rule = _rule(advice.rule) | _named(advice.voter, results)
+    advice, pick, rule = ranking.recommendation, None, None
+    if choice := advice.pick:
+        named = _named(choice.standing, results)
+        pick = named | vars(choice.rules) | vars(choice.estimate)
+        for each in results[choice.standing.sweep].rules:
+            if (each.arm, each.rules) == (named["arm"], choice.rules):
+                rule = _rule(each) | named
     return {
         "title": ranking.title,
         "sweeps": list(ranking.sweeps),
@@ -118,7 +135,8 @@ def ranking_fields(ranking: Ranking, results: Sequence[SweepResult]) -> Json:
             }
             for standing in ranking.standings
         ],
-        "pick": advice.pick and _named(advice.pick, results),
+        "pick": pick,
+        "held_out": advice.held_out and asdict(advice.held_out),
         "rule": rule,
         **{name: getattr(advice, name) for name in ("confidence", "chance", "disagreement", "detectable")},
         "recommendation": " ".join(advice.sentences),
