@@ -38,10 +38,11 @@ class Request(Frozen):
     messages: tuple[Message, ...]
     effort: str
     max_tokens: PositiveInt
-    # `models.sampling` says which of these three a model is sent.
+    # `models.sampling` says which of these four a model is sent.
     temperature: float | None = None
     top_p: float | None = None
     top_k: PositiveInt | None = None
+    seed: PositiveInt | None = Field(default=None, exclude_if=not_)
     # Budget forcing: reasoning to hand back as finished, so that the model goes straight to its answer.
     forced_thinking: str | None = None
     # Agent CLIs only: let the program use its tools, under its own sandbox.

@@ -8,7 +8,7 @@ from models.config.catalog import Catalog
 from models.config.file import Config, ModelEntry
 from models.config.settings import Settings, environment
 from models.errors import UserError
-from models.spec import ModelSpec
+from models.spec import LOCAL_APIS, ModelSpec
 from producer.run_options import Endpoint, RunOptions
 from producer.stack.attachment import Attachment
 from producer.stack.home import Home
@@ -37,6 +37,7 @@ class Context:
     stack: Attachment | None = None  # For a command that runs jobs, unless a fleet does.
     soft_cap: bool = False  # For the models of a run that this command starts.
     _subscriptions: dict[str, bool] = field(default_factory=dict)  # By model, since asking takes a second.
+    _served: dict[tuple[str | None, Endpoint], ModelSpec] = field(default_factory=dict)  # Likewise.
 
     @classmethod
     def load(cls) -> "Context":
@@ -60,12 +61,25 @@ class Context:
             self._subscriptions[described] = providers.on_subscription(model, environment())
         return self._subscriptions[described]
 
+    def _on_local_server(self, alias: str | None, endpoint: Endpoint) -> ModelSpec:
+        from producer.local_models import served_model  # It loads HTTP too.
+
+        if (alias, endpoint) not in self._served:
+            on_fleet = bool(self.settings.broker_url)
+            self._served[alias, endpoint] = served_model(
+                self.config, alias, _entry(endpoint), on_fleet=on_fleet
+            )
+        return self._served[alias, endpoint]
+
     def model(self, alias: str | None, endpoint: Endpoint | None = None) -> ModelSpec:
-        """With no alias, the configured default."""
-        if alias is None and endpoint and endpoint.base_url:
-            raise UserError("--base-url needs --model, the name that the server knows the model by.")
+        """With no alias, the model of the endpoint's local server, or else the configured default."""
         one_off = _entry(endpoint) if endpoint and endpoint != Endpoint() else None
-        model = Catalog(self.config).resolve(alias or self.config.defaults.model, one_off)
+        if endpoint and endpoint.api in LOCAL_APIS:
+            model = self._on_local_server(alias, endpoint)
+        elif alias is None and endpoint and endpoint.base_url:
+            raise UserError("--base-url needs --model, the name that the server knows the model by.")
+        else:
+            model = Catalog(self.config).resolve(alias or self.config.defaults.model, one_off)
         if model.program and not model.tariff.free and self._on_subscription(model):
             model = model.model_copy(update={"tariff": FREE, "subscription": True})
         return model.model_copy(update={"one_off": one_off is not None, "soft_cap": self.soft_cap})

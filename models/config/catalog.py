@@ -23,6 +23,15 @@ _GPT_MARKUPS = {"cache_write": Decimal("1.25"), "cache_write_12h": Decimal("2.5"
 _CLAUDE_MARKUPS = {"cache_write": Decimal("1.25"), "cache_write_1h": Decimal(2)}
 
 
+class NoPrice(UserError):
+    """Nothing says what a model costs."""
+
+    cure = (
+        "Pass --price HIT,MISS,OUTPUT in USD per million tokens, or --free; "
+        "in proofmill.toml, set `price` or `free = true`."
+    )
+
+
 @cache
 def _shipped(name: str) -> Json:
     return read_toml(CONFIGS / f"{name}.toml", "shipped table")
@@ -39,6 +48,10 @@ def dated_prices(name: str) -> Tariff:
         raise UserError(f"There is no price table {name!r}. Use one of: {', '.join(table['prices'])}.")
     periods = [period | {"peak": table["peak"].get(period.get("peak"))} for period in table["prices"][name]]
     return Tariff.model_validate({"periods": periods})
+
+
+def newer_addresses(api: str) -> list[str]:
+    return list(_shipped("models")["newer_addresses"].get(api, ()))
 
 
 def _origin(fields: Json) -> object:
@@ -89,10 +102,7 @@ def _tariff(alias: str, fields: Json) -> Tariff:
         return dated_prices(prices)
     if free:
         return FREE
-    raise UserError(
-        f"No price is known for {alias}. Pass --price HIT,MISS,OUTPUT in USD per million tokens, or --free; "
-        "in proofmill.toml, set `price` or `free = true`."
-    )
+    raise NoPrice(f"No price is known for {alias}. {NoPrice.cure}")
 
 
 def _with_deliveries(alias: str, fields: Json) -> Tariff:
@@ -144,11 +154,11 @@ class Catalog:
     def aliases(self) -> list[str]:
         return list(_shipped("models")["models"] | self._entries)
 
-    def resolve(self, alias: str, one_off: ModelEntry | None = None) -> ModelSpec:
-        """The model of that name. `one_off` is what the command line says of it, and wins over the config."""
+    def resolve(self, alias: str, one_off: ModelEntry | None = None, served: Json | None = None) -> ModelSpec:
+        """The model of that name. The flags' `one_off` wins over the config, and that over `served`."""
         if alias not in self.aliases() and not (one_off and (one_off.base_url or one_off.api)):
             raise self._unknown(alias)
-        layers = [_shipped("models")["models"].get(alias, {})]
+        layers = [_shipped("models")["models"].get(alias, {}), served or {}]
         layers += [
             entry.model_dump(exclude_none=True) for entry in (self._entries.get(alias), one_off) if entry
         ]

@@ -133,7 +133,12 @@ endpoint_options = _bundle(
     "endpoint",
     Endpoint,
     click.option("--base-url", metavar="URL", help="A one-off server for --model. Needs --price or --free."),
-    click.option("--api", metavar="FORMAT", help="The wire format at --base-url.  [default: openai-chat]"),
+    click.option(
+        "--api",
+        metavar="FORMAT",
+        help="The wire format at --base-url. For a server on this machine, llama.cpp, ollama or vllm needs "
+        "no other option.  [default: openai-chat]",
+    ),
     click.option("--key-env", metavar="NAME", help="The variable that holds the key for --base-url."),
     click.option("--price", metavar="HIT,MISS,OUTPUT", help="USD per million tokens."),
     click.option("--free", is_flag=True, help="The model costs nothing."),

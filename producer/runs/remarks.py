@@ -1,7 +1,10 @@
 """A run's status in sentences, for the terminal and the viewer alike."""
 
+from collections.abc import Iterable, Iterator
+
 from models.billing.money import at_most, dollars
 from models.plural import counted
+from models.spec import LOCAL_APIS, ModelSpec
 from models.store.accounts import Totals
 from models.store.runs import RunState
 from producer.runs.status import RunStatus
@@ -23,6 +26,16 @@ def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def local_models(models: Iterable[ModelSpec]) -> Iterator[str]:
+    """What a run takes each model to be that `--api` found on a local server."""
+    for model in models:
+        if model.one_off and model.api in LOCAL_APIS:
+            facts = ["free" if model.tariff.free else "billed", f"a context of {model.context:,} tokens"]
+            facts += [counted(model.concurrency, "slot")] if model.concurrency else []
+            address, efforts = model.base_url or model.base_url_env, ", ".join(model.efforts)
+            yield f"{model.alias} at {address}: {', '.join(facts)}. Its efforts: {efforts}."
 
 
 def cautions(totals: Totals) -> list[str]:

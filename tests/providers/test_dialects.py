@@ -202,11 +202,19 @@ def test_vllm_continues_the_rendered_prompt_in_the_models_own_format(wire, rende
     server.next = [
         lambda handler: handler.whole(200, {"tokens": [7, 8]}),
         lambda handler: handler.whole(200, {"prompt": rendered}),
+        lambda handler: handler.whole(200, {"tokens": [7] * 900}),
         lambda handler: handler.stream([{"choices": [{"text": ANSWER.text, "finish_reason": "stop"}]}]),
     ]
-    assert call(attempt("vllm", f"{server.url}/v1", forced_thinking="{x}.")).text == ANSWER.text
-    assert [seen.path for seen in server.requests] == ["/tokenize", "/detokenize", "/v1/completions"]
-    turns, tokens, completion = (seen.body for seen in server.requests)
+    trying = attempt("vllm", f"{server.url}/v1", entry={"context": 2400}, forced_thinking="{x}.")
+    assert call(trying).text == ANSWER.text
+    assert [seen.path for seen in server.requests] == [
+        "/tokenize",
+        "/detokenize",
+        "/tokenize",
+        "/v1/completions",
+    ]
+    turns, tokens, _, completion = (seen.body for seen in server.requests)
+    assert completion["max_tokens"] == 2400 - 900
     assert (thinking(turns), tokens["tokens"]) == (ON_SWITCH, [7, 8])
     assert (completion["prompt"], completion["add_special_tokens"]) == (rendered + added, False)
 

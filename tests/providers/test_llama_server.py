@@ -4,9 +4,13 @@ import csv
 
 import pytest
 
+from models.config.file import Config
+from models.config.settings import Settings
 from models.exchange import Finish, Message
+from producer.context import Context
+from producer.run_options import Endpoint
 from tests.support.backends import attempt
-from tests.support.llama import CONTEXT
+from tests.support.llama import CONTEXT, SLOTS
 from tests.support.needs import public_data
 from worker.providers import call
 
@@ -29,6 +33,12 @@ def test_forced_thinking_continues_the_cached_prompt(llama):
         "miss": first.usage.miss + second.usage.miss,
         "output": first.usage.output + second.usage.output,
     }
+
+
+def test_the_server_describes_its_model(llama):
+    model = Context(Settings(), Config()).model(None, Endpoint(api="llama.cpp", base_url=llama.base_url))
+    assert (model.context, model.concurrency, model.tariff.free) == (CONTEXT, SLOTS, True)
+    assert model.server_sampling["top_k"] == 40
 
 
 def test_an_overflow_is_recognised(llama):

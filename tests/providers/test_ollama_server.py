@@ -5,7 +5,11 @@ import subprocess
 
 import pytest
 
+from models.config.file import Config
+from models.config.settings import Settings
 from models.exchange import Finish, Message
+from producer.context import Context
+from producer.run_options import Endpoint
 from tests.support.backends import attempt, failure
 from tests.support.llama import free_port, serving
 from tests.support.needs import opt_in
@@ -37,6 +41,18 @@ def test_both_apis_keep_the_cap_and_count_alike(ollama):
     for reply in first, again, compatible:
         assert (reply.finish, reply.usage.output, reply.usage.input) == (Finish.LENGTH, 3, first.usage.input)
         assert reply.text
+
+
+def test_the_server_describes_its_model(ollama):
+    model = Context(Settings(), Config()).model(None, Endpoint(api="ollama", base_url=ollama))
+    assert (model.alias, model.efforts, model.tariff.free) == ("mine", ("default", "off"), True)
+
+
+def test_a_full_context_is_named(ollama):
+    trying = asking(ollama, "Go on counting: " + "1 2 3 4 5 6 7 8 9 " * 26)
+    trying.request = trying.request.model_copy(update={"max_tokens": 200})
+    reply = call(trying)
+    assert reply.finish == Finish.CONTEXT_OVERFLOW and 0 < reply.usage.output < 200
 
 
 def test_a_long_prompt_is_refused_rather_than_trimmed(ollama):

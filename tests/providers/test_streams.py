@@ -51,8 +51,9 @@ def test_text_is_counted_as_it_comes_and_a_stop_ends_the_stream(wire, api):
 def test_a_reply_of_nothing_but_reasoning_is_booked(wire, api):
     server = wire(api, lambda asked: ScriptedReply("", "On and on"))
     server.finish = Finish.LENGTH
-    reply = call(attempt(api, server.url))
-    assert (reply.text, reply.finish, reply.usage) == ("", Finish.LENGTH, server.turns[0].usage)
+    reply = call(attempt(api, server.url, max_tokens=9))
+    whole = server.turns[0].usage.model_copy(update={"reasoning": 9})
+    assert (reply.text, reply.finish, reply.usage) == ("", Finish.LENGTH, whole)
 
 
 @pytest.mark.parametrize(

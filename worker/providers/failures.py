@@ -42,6 +42,8 @@ OVERFLOW = _any_of(
     "context.(length|size|window)", "(prompt|input) is too long", "maximum model length",
     "exceeds the maximum number of tokens allowed",
 )  # fmt: skip
+# llama-server's slots may share one context. When they fill it together, it ends all their calls.
+CROWDED = _any_of("context size has been exceeded")
 FILTERED = _any_of(
     "content.(filter|policy|exists risk)",
     "invalid_prompt",
@@ -107,6 +109,8 @@ def diagnose(model: ModelSpec, status: int, words: str) -> tuple[Remedy, str]:
         return Remedy.SLOW_DOWN, ""
     if QUEUE_FULL.search(words):
         return Remedy.SLOW_DOWN, ""
+    if CROWDED.search(words):
+        return Remedy.SLOW_DOWN, "The server's slots share it: start it with a larger -c, or with -np 1."
     if status == 402 or NO_FUNDS.search(words):
         return Remedy.SET_ASIDE, "Add funds, or wait for the quota to renew."
     if status == 429 and NO_QUOTA.search(words):
@@ -142,7 +146,7 @@ def _was_turned_away(status: int, remedy: Remedy) -> bool:
 
 def verdict_on_prompt(words: str) -> Finish | None:
     """The ending that an error stands for, when it blames the prompt."""
-    if OVERFLOW.search(words):
+    if OVERFLOW.search(words) and not CROWDED.search(words):
         return Finish.CONTEXT_OVERFLOW
     return Finish.CONTENT_FILTER if FILTERED.search(words) else None
 
@@ -193,8 +197,8 @@ def from_event(model: ModelSpec, error: Any, *, generated: bool) -> CallFailed:
     """The failure for an error that comes after a 200. Once the model has `generated`, none is free."""
     status = _implied_status(error)
     remedy, cure = diagnose(model, status, str(error))
-    if generated and remedy is Remedy.SLOW_DOWN:  # Another try may be billed too, so there are to be few.
-        remedy = Remedy.RETRY
+    if generated and remedy is Remedy.SLOW_DOWN and not model.tariff.free:
+        remedy = Remedy.RETRY  # Another try may be billed too, so there are to be few.
     return CallFailed(
         f"The call ended in an error: {message_of(error)}. {cure}",
         remedy,

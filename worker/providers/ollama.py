@@ -3,7 +3,7 @@
 from models.exchange import OFF, SERVER_DEFAULT, Finish, Reply, Usage
 from models.frozen import Json
 from models.sampling import sampling
-from worker.providers import chat, counts, http
+from worker.providers import chat, counts, http, open_models
 from worker.providers.base import Attempt
 from worker.providers.transcript import Transcript
 
@@ -64,4 +64,5 @@ def call(attempt: Attempt) -> Reply:
         "shift": False,
         "options": chat.given(options),
     }
-    return chat.split_thinking(_Ollama(attempt).stream("/api/chat", http.bearer(attempt), chat.given(body)))
+    reply = _Ollama(attempt).stream("/api/chat", http.bearer(attempt), chat.given(body))
+    return open_models.completed(attempt, chat.split_thinking(reply))

@@ -113,13 +113,15 @@ def build_cast(
 ) -> tuple[Cast, dict[str, ModelSpec]]:
     """The cast for `roles`, and its models by alias. `known` holds those of a run that is being resumed."""
     models = dict(known or {})
+    # A one-off model is for all roles, also if it came with no name, as by `--api llama.cpp` alone.
+    default = next((alias for alias in models if models[alias].one_off), context.config.defaults.model)
     if endpoint and endpoint != Endpoint():
         one_off = context.model(next(iter(choices.model), None), endpoint)
-        models[one_off.alias] = one_off
+        models[default := one_off.alias] = one_off
     parts = {}
     for role in roles:
         choice = _choice(choices, role).over(choices)
-        aliases = choice.model or (context.config.defaults.model,)
+        aliases = choice.model or (default,)
         models |= {alias: context.model(alias) for alias in aliases if alias not in models}
         parts[role] = tuple(_part(role, choice, models[alias], web=choices.web) for alias in aliases)
     used = {part.model for seats in parts.values() for part in seats}
