@@ -82,7 +82,10 @@ def _self_check(as_json: bool) -> int:
 @click.option("--seed", multiple=True, metavar="LIST", help="Picks the items.  [default: 0]")
 @click.option("--repeats", type=_COUNT, help="Times each item is sampled afresh.  [default: 1]")
 @click.option(
-    "--arms", multiple=True, metavar="LIST", help="Such as offx1,lowx4, or effort-curve.  [default: e1]"
+    "--arms",
+    multiple=True,
+    metavar="LIST",
+    help="Such as offx1,lowx4, or effort-curve.  [default: e1, fitted to the model's efforts]",
 )
 @click.option("--ladder", metavar="LIST", help="Thinking budgets for a local model, such as 64,256,1024.")
 @stop_option
@@ -134,6 +137,7 @@ def sweep(batch: Path | None, self_check: bool, endpoint: Endpoint, options: Run
     Examples:
       producer sweep --suite countdown6 --n 12 --model simulator
       producer sweep --suite gsm8k --n 200 --arms effort-curve --dry-run
+      producer sweep --suite gsm8k --n 30 --api llama.cpp
       producer sweep --suite custom --data problems.csv --arms offx4,highx1
       producer resume --n 400 --arms lowx4
     """

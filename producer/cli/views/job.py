@@ -8,8 +8,10 @@ from rich.table import Table
 
 from models.billing.money import at_most, dollars
 from models.errors import UserError
-from models.exchange import Message, WebAction
+from models.exchange import Request, WebAction
 from models.frozen import Json
+from models.sampling import left_to_server, sampling
+from models.spec import ModelSpec
 from models.store import accounts, runs
 from models.store.database import Database
 from models.store.stored_run import StoredRun
@@ -33,6 +35,11 @@ def print_listing(fields: Json) -> None:
     console().print(table, *([SIMULATED] if fields["simulated"] else []))
 
 
+def _sampling(model: ModelSpec, request: Request) -> Json:
+    sent = sampling(model, request)
+    return {"sent": sent, "server_settings": left_to_server(model, sent)}
+
+
 def details(database: Database, job_id: int) -> Json:
     with database.read() as tx:
         run = StoredRun(database, runs.of_job(tx, job_id))
@@ -45,14 +52,17 @@ def details(database: Database, job_id: int) -> Json:
         for exchange in run.transcript(job_id)
     ]
     tool = {"tool": payload["tool"], "arguments": payload["arguments"]} if "tool" in payload else {}
+    model = run.spec.models.get(payload.get("model", ""))
     return (
         {"run": run.id, "simulated": run.simulated, "job": asdict(job), "error": row.error}
         | {"request": payload.get("request"), "attempts": attempts}
+        | (_sampling(model, Request.model_validate(payload["request"])) if model else {})
+        | ({"at_budget": True} if "cut_thinking" in ending.get("value", ()) else {})
         | (tool and tool | {"result": ending.get("value")})
     )
 
 
-def _cost(attempt: Json) -> str:
+def _cost(attempt: Json, *, at_budget: bool) -> str:
     cost = dollars(Decimal(attempt["usd"])) + (" (an estimate)" if attempt["estimated"] else "")
     if attempt["state"] in ("open", "unsettled"):
         most = at_most(Decimal(attempt["usd_at_most"]))
@@ -63,9 +73,10 @@ def _cost(attempt: Json) -> str:
     if attempt["searches"]:
         fees = dollars(Decimal(attempt["usd_searches"]))
         counts += f"\nSearches: {attempt['searches']:,}, for {fees} of the cost"
+    ended = "at its thinking budget" if at_budget and attempt["finish"] else attempt["finish"]
     return (
         f"{attempt['model']} at effort {attempt['effort']}: {cost}\nTokens: {counts}\n"
-        f"Ended: {attempt['error'] or attempt['finish'] or 'not yet'}"
+        f"Ended: {attempt['error'] or ended or 'not yet'}"
     )
 
 
@@ -74,9 +85,13 @@ def print_details(fields: Json) -> None:
     out.print(one_line(f"Job {job['id']} of {fields['run']}: {job['role']}, {job['state']}"), style="bold")
     if fields["simulated"]:
         out.print(SIMULATED, style="magenta")
-    messages = [Message.model_validate(each) for each in (fields["request"] or {}).get("messages", [])]
+    request = fields["request"] and Request.model_validate(fields["request"])
+    messages = request.messages if request else ()
     turns = zip(headings(each.role for each in messages), map(with_pictures, messages), strict=True)
     sections = [("Error", fields["error"]), *turns]
+    sections.append(("Reasoning handed back", request and request.forced_thinking))
+    for title, name in (("Settings sent", "sent"), ("The server's own settings", "server_settings")):
+        sections.append((title, ", ".join(f"{key} {value}" for key, value in fields.get(name, {}).items())))
     for part in ("arguments", "result"):
         sections += [
             (f"{part.capitalize()}: {name}", value) for name, value in (fields.get(part) or {}).items()
@@ -85,7 +100,8 @@ def print_details(fields: Json) -> None:
         if reply := attempt["reply"]:
             searched = web.web_text(map(WebAction.model_validate, reply.get("web", ())))
             sections += [("Reasoning", reply["reasoning"]), (web.HEADING, searched), ("Reply", reply["text"])]
-        sections.append((f"Cost of attempt {attempt['attempt']}", _cost(attempt)))
+        cost = _cost(attempt, at_budget="at_budget" in fields)
+        sections.append((f"Cost of attempt {attempt['attempt']}", cost))
     for title, body in sections:
         if body not in (None, ""):
             out.rule(title, align="left")

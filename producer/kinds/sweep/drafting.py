@@ -9,7 +9,7 @@ from itertools import chain, repeat
 from models.billing.money import dollars
 from models.config.catalog import Catalog
 from models.errors import UserError
-from models.exchange import OFF
+from models.exchange import OFF, SERVER_DEFAULT
 from models.frozen import Json
 from models.sampling import SETTINGS
 from models.spec import Kind, ModelSpec, RunSpec
@@ -60,6 +60,18 @@ def parse_arms(names: Sequence[str], ladder: Sequence[int], model: ModelSpec) ->
     expanded = [arm for name in names for arm in presets.get(name.lower(), [name])]
     expanded += [f"think{budget}x1" for budget in ladder]
     return [check_arm(Arm.parse(name, model.default_effort), model) for name in expanded]
+
+
+def default_arms(model: ModelSpec) -> list[Arm]:
+    """The preset e1; or for a model with other efforts, one sample at each, and e1's votes where it can."""
+    usual = [Arm.parse(name, model.default_effort) for name in shipped()["presets"]["e1"]]
+    if all(arm.effort in model.efforts for arm in usual):
+        return usual
+    efforts = [effort for effort in model.efforts if effort != SERVER_DEFAULT] or [SERVER_DEFAULT]
+    votes = [arm for arm in usual if arm.samples > 1 and arm.effort in efforts]
+    return [Arm(effort=effort, samples=1) for effort in efforts] + (
+        votes or [Arm(effort=efforts[0], samples=samples) for samples in (4, 8)]
+    )
 
 
 def _default_cap(model: ModelSpec, budget: Decimal) -> tuple[int, int]:
@@ -186,6 +198,7 @@ def _warnings(
     yield from _lowered_cap(flags, model, budget)
     yield from too_few_items(flags.n, sweep)
     yield from requests.unsent(sweep, model, typed="temperature" in flags.model_fields_set)
+    yield from requests.alike_samples(sweep, model)
     yield from requests.turn_warnings(sweep, model, suite.items[: sweep.items])
 
 
@@ -196,7 +209,7 @@ def draft(
     models = [context.model(flags.model, endpoint) for flags in chosen]
     # Arms are checked before any suite is downloaded.
     arms = [
-        parse_arms(flags.arms or (() if flags.ladder else ("e1",)), flags.ladder, model)
+        parse_arms(flags.arms, flags.ladder, model) or default_arms(model)
         for flags, model in zip(chosen, models, strict=True)
     ]
     judges: dict[str | None, ModelSpec] = {

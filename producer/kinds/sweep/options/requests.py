@@ -6,7 +6,7 @@ from pathlib import Path
 
 from models.errors import UserError
 from models.frozen import Json
-from models.sampling import SETTINGS, accepted
+from models.sampling import SETTINGS, accepted, has_fixed_seed
 from models.spec import ModelSpec
 from models.textfile import read_text
 from producer.kinds.sweep.options.choices import USUAL_TEMPERATURE
@@ -38,6 +38,11 @@ def unsent(sweep: Sweep, model: ModelSpec, typed: bool = False) -> Iterator[str]
             why = "its API does not take it there" if fixed is None else f"its extra_body sets {fixed}"
             flag = name.replace("_", "-")
             yield f"{model.alias} will not be sent --{flag} {value} at effort {', '.join(levels)}: {why}."
+
+
+def alike_samples(sweep: Sweep, model: ModelSpec) -> Iterator[str]:
+    if has_fixed_seed(model) and sweep.repeats * max(arm.samples for arm in sweep.arms) > 1:
+        yield f"The extra_body of {model.alias} sets a seed, so samples may all be alike. Take it out."
 
 
 def turn_warnings(sweep: Sweep, model: ModelSpec, items: Sequence[Json]) -> Iterator[str]:

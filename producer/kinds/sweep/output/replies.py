@@ -21,6 +21,7 @@ class SampleReply(NamedTuple):
     job: int | None = None
     cost: int = 0
     at_most: Decimal = Decimal(0)  # In dollars, since it may be unbounded.
+    forced_thinking: str | None = None
 
 
 def _read(run: StoredRun, keys: list[str], imported: bool) -> list[dict[str, SampleReply]]:
@@ -34,7 +35,8 @@ def _read(run: StoredRun, keys: list[str], imported: bool) -> list[dict[str, Sam
             for lane, key, job in sorted(sample_calls.bought(tx, run.id, keys), key=lambda row: row[2].job):
                 before = found[lane][key := key.removesuffix(SECOND_STEP)]
                 found[lane][key] = SampleReply(
-                    job.reply, job.job, before.cost + job.cost, before.at_most + job.at_most
+                    *(job.reply, job.job, before.cost + job.cost, before.at_most + job.at_most),
+                    forced_thinking=before.forced_thinking or job.handed_back,
                 )
     return list(found.values())
 

@@ -121,7 +121,9 @@ def _sample_rows(run: StoredRun, result: SweepResult) -> Iterator[tuple[Json, Js
             cap = raised or (None if sweep.imported else trial["cap"])
             for index, sample in enumerate(trial["pools"].get(pool, ())):
                 row = {"item": item.id, "repeat": repeat, "pool": pool, "index": index} | _sample(sample, cap)
-                yield row, {**asked, **_purchase(sample, row, replies[f"{pool}/{index}"]), **settings}
+                said = replies[f"{pool}/{index}"]
+                forced = {"forced_thinking": said.forced_thinking}
+                yield row, {**asked, **_purchase(sample, row, said), **settings, **forced}
 
 
 # Each gives its rows in two parts, which stand before and after the column `simulated`.

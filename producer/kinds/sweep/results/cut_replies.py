@@ -1,32 +1,70 @@
-"""Notices replies that the output cap cuts off, while a sweep runs."""
+"""Notices replies that the output cap or a full context cuts off, and says what would help."""
 
 from collections.abc import Iterator
 
+from models.exchange import Finish
+from models.frozen import Json
 from models.store import sample_calls
 from models.store.stored_run import StoredRun
-from worker.kinds.sweep.design import Batch
+from producer.kinds.sweep.results.findings import Unit
+from producer.kinds.sweep.results.labels import unit_of
+from worker.kinds.sweep.design import Batch, Sweep
 
 TOO_MANY = 0.05  # From this share of cut replies on, the cap is part of what is measured.
 LEAST_CUT = 2  # One long reply shows nothing yet.
 LATEST_CALLS = 2000  # Only these are read, so that a look takes no longer as the run grows.
+LARGER_CONTEXT = "If you run its server, give each call a larger context, and start a new sweep."
+
+
+def was_cut(sample: Json) -> bool:
+    """Whether a stored sample ran out of tokens. A prompt that was too long to start on did not."""
+    if (finish := sample.get("finish")) == Finish.CONTEXT_OVERFLOW:
+        return bool((sample.get("usage") or {}).get("output"))
+    return finish == Finish.LENGTH
+
+
+def cause_and_cure(sweep: Sweep, finish: str, cap: int) -> tuple[str, str]:
+    """What cut off replies that ended so, and what helps."""
+    if finish == Finish.CONTEXT_OVERFLOW:
+        return "A full context", _context_cure(sweep)
+    return "The output cap", _cap_cure(sweep, cap)
+
+
+def _context_cure(sweep: Sweep) -> str:
+    return f"A higher cap cannot help. {LARGER_CONTEXT if unit_of(sweep) is Unit.TOKENS else ''}".rstrip()
+
+
+def _cap_cure(sweep: Sweep, cap: int) -> str:
+    if cap < (most := sweep.guard.ceiling):
+        return f"`producer resume --max-tokens {min(4 * cap, most)}` draws the affected arms again."
+    if unit_of(sweep) is Unit.TOKENS:
+        table = "If it has a table in proofmill.toml, raise `context` and `max_output` there."
+        return f"The model has room for no higher cap. {LARGER_CONTEXT} {table}"
+    return "The model can write no more than that."
+
+
+def _warnings(sweep: Sweep, found: sample_calls.CutCount) -> Iterator[str]:
+    many = max(LEAST_CUT, TOO_MANY * found.replies)
+    if found.cut >= many and not sweep.guard.block:
+        yield (
+            f"Warning: the cap of {found.cap:,} tokens is cutting off replies of {found.model}, which count "
+            f"as wrong. {_cap_cure(sweep, found.cap)}"
+        )
+    if found.overflowed >= many:
+        yield (
+            f"Warning: the context of {found.model} is full before its replies end, and they count as wrong. "
+            + _context_cure(sweep)
+        )
 
 
 def early_warnings(run: StoredRun) -> Iterator[str]:
-    """A warning for each model and cap. It holds no count, so it stays the same as replies come in."""
-    sweeps = Batch.of(run.spec).sweeps
-    # The first call on a thinking budget is meant to be cut off.
-    pools = {(s.model, s.pool(arm)): arm.budget for s in sweeps if not s.guard.block for arm in s.arms}
+    """A warning for each model and cause. It holds no count, so it stays the same as replies come in."""
+    sweeps = {(s.model, s.pool(arm)): s for s in Batch.of(run.spec).sweeps for arm in s.arms}
     with run.database.read() as tx:
         counts = sample_calls.cut_counts(tx, run.id, LATEST_CALLS)
-    for model, cap in dict.fromkeys(
-        (found.model, found.cap)
+    yield from dict.fromkeys(
+        warning
         for found in counts
-        if pools.get((found.model, found.arm), found.cap) != found.cap
-        and found.cut >= max(LEAST_CUT, TOO_MANY * found.replies)
-    ):
-        most = run.spec.models[model].max_output
-        hint = f"`producer resume --max-tokens {min(4 * cap, most)}` draws the affected arms again."
-        yield (
-            f"Warning: the cap of {cap:,} tokens is cutting off replies of {model}, which count as wrong. "
-            + (hint if cap < most else "The model can write no more than that.")
-        )
+        if (sweep := sweeps.get((found.model, found.arm)))
+        for warning in _warnings(sweep, found)
+    )
