@@ -66,7 +66,7 @@ def test_arms_as_users_type_them():
         ({"arms": "low"}, "Unknown arm 'low'"),
         ({"arms": "lowx0"}, "Unknown arm"),
         ({"arms": "mediumx2"}, "no effort 'medium'"),
-        ({"model": "local"}, "no effort 'low'"),
+        ({"model": "local", "arms": "e1"}, "no effort 'low'"),
         ({"ladder": "64"}, "llama.cpp or vLLM"),
         ({"model": "local", "ladder": "64,x"}, "ladder"),
         ({"levels": "4"}, "Only math500"),
