@@ -17,6 +17,7 @@ from models.frozen import Frozen, Json
 
 # Only a server of one's own lets a request continue the model's turn, as `Request.forced_thinking` needs.
 FORCING_APIS = ("llama.cpp", "vllm")
+LOCAL_APIS = (*FORCING_APIS, "ollama")
 XAI_HOST = "api.x.ai"
 
 # What of a reply its `max_tokens` limits: all of it, all but the thinking, or nothing.
@@ -59,6 +60,7 @@ class ModelSpec(Frozen):
     deadline_seconds: PositiveFloat = 7200
     idle_seconds: PositiveFloat = 3600  # The longest that a stream may send nothing but keep-alives.
     extra_body: Json = {}  # More fields for each request.
+    server_sampling: Json = Field(default={}, exclude_if=not_)  # The defaults that its server reported.
     patience: float = 0  # How many seconds a reply may take, if that makes it cheaper.
     soft_cap: bool = False  # The user lets its calls start although their worst case is not reserved.
     subscription: bool = False  # It is free since an agent CLI's login said so, which each worker checks.

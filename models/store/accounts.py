@@ -14,6 +14,7 @@ from models.store import lists
 from models.store.database import Tx
 from models.store.ledger import utc
 from models.store.rows import CallRow, RunRow
+from models.store.sample_calls import AT_BUDGET
 
 # Each group's name, and its column.
 GROUPS = {"run": "run_id"} | {name: name for name in ("role", "route", "arm", "model", "day", "worker")}
@@ -132,7 +133,8 @@ def odd_endings(tx: Tx, run_id: str) -> dict[str, int]:
         f"""SELECT CASE WHEN finish = 'stop' OR (finish = 'length' AND NOT answered) THEN 'no_answer'
                         ELSE finish END AS how, count(*) AS calls
             FROM {_calls(tx, run_id)} AND (finish <> 'stop' OR (finish = 'stop' AND NOT answered))
-            GROUP BY how""",  # The condition is that of the index calls_ended_oddly, to the letter.
+                 AND NOT {AT_BUDGET}
+            GROUP BY how""",  # Its first condition is that of the index calls_ended_oddly, to the letter.
         run=run_id,
     )
     return dict(found)

@@ -27,6 +27,7 @@ from producer.kinds.contract import Draft, Revision, hooks_of
 from producer.runs import control
 from producer.runs import launch as runs
 from producer.runs.patience import Outlook, worth_mentioning
+from producer.runs.remarks import local_models
 from producer.runs.repeats import AlreadyStarted
 from producer.runs.status import exit_code
 from producer.text.terminal import one_line
@@ -36,6 +37,8 @@ def launch(context: Context, draft: Draft, options: RunFlags) -> int:
     """Starts a run and sees it to its stop. Returns the command's exit code."""
     draft = replace(draft, title=options.name or draft.title)
     terms = runs.terms_for(context, draft, options)
+    for line in local_models(draft.spec.models.values()):
+        click.echo(one_line(line, 600), err=True)
     if options.dry_run:
         problems = [*runs.lacks(context, draft.spec), *filter(None, [runs.unaffordable(draft, terms)])]
         print_dry_run(draft, terms, problems, options.patience, as_json=options.as_json)

@@ -11,6 +11,7 @@ from models.exchange import Finish, Message, Reply
 from models.frozen import Json
 from models.store.accounts import usd_at_most
 from models.store.rows import CallRow
+from models.store.sample_calls import thinks_to_budget
 from models.store.stored_run import Exchange, StoredRun
 from producer.report.packs import pack
 from producer.report.references import WithoutReferences
@@ -24,11 +25,12 @@ MAX_TEXT_BYTES = 64_000_000  # Packed. Later calls are listed without their text
 MAX_CALLS_WITH_TEXTS = 20_000  # Likewise, so that it is written quickly.
 
 
-def _trouble(call: CallRow) -> str:
+def _trouble(call: CallRow, place: str) -> str:
     """What went wrong with a call, in words. Empty if it ended well."""
+    meant = call.finish == Finish.LENGTH and thinks_to_budget(call.arm, place)
     troubles = (
         {"open": "in flight", "settled": "failed" if call.error else ""}.get(call.state, call.state),
-        "" if call.finish in (None, Finish.STOP) else call.finish.replace("_", " "),
+        "" if call.finish in (None, Finish.STOP) or meant else call.finish.replace("_", " "),
         "thought unasked" if call.thought_unasked else "",
     )
     return ", ".join(filter(None, troubles))
@@ -49,7 +51,7 @@ def call_row(call: CallRow, place: str) -> Json:
         "input": call.hit + call.miss + call.cache_write,
         "cost": f"about {cost}" if call.estimated else cost,
         "usd": float(min(usd, MAX_BUDGET)),  # Only to sort by.
-        "trouble": _trouble(call),
+        "trouble": _trouble(call, place),
     }
 
 

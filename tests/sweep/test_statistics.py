@@ -157,7 +157,7 @@ def test_the_cap_is_blamed_when_it_explains_the_gap(tmp_path):
 
     swept = Swept(answer, data=arithmetic(tmp_path, 10), arms="lowx1,maxx1")
     assert swept.arms["maxx1"].truncation_rate == 0.5
-    assert "token cap, rather than the model, may have held back maxx1" in swept.advice
+    assert "output cap, rather than the model, may have held back maxx1" in swept.advice
 
 
 def test_a_partial_sweep_uses_the_finished_prefix(tmp_path):

@@ -48,7 +48,7 @@ def check_arm(arm: Arm, model: ModelSpec) -> Arm:
     if arm.budget and (not model.can_force_thinking or arm.effort == OFF):
         raise UserError(
             f"{model.alias} cannot be held to a thinking budget; that takes a thinking model on "
-            "llama.cpp or vLLM. Compare efforts instead, with --arms effort-curve."
+            "llama.cpp or vLLM. Without --ladder and --arms, a sweep compares its efforts."
         )
     if arm.budget and arm.budget > model.max_output:
         raise UserError(f"{model.alias} writes at most {model.max_output:,} tokens. Lower {arm.name}.")

@@ -9,7 +9,7 @@ from models.exchange import CHARACTERS_PER_TOKEN, Finish, Reply
 from models.frozen import Json
 from models.jobs import Call, Finished
 from models.spec import RunSpec
-from worker.kinds.sweep import judging, scorer, trial
+from worker.kinds.sweep import forcing, judging, scorer, trial
 from worker.kinds.sweep.anatomy import Cues
 from worker.kinds.sweep.design import Batch, Item, Sweep, lane_key
 from worker.kinds.sweep.grading import grade
@@ -19,7 +19,6 @@ from worker.planning.contract import Closed, Conclusion, Lane, Progress
 from worker.planning.templates import Templates
 
 LANES_PER_READ = 500
-WRAP_UP = "\n\nMy time to think is up, so I will answer now."  # Closes thinking that a budget has cut.
 
 
 def _plan(sweep: Sweep) -> str:
@@ -144,7 +143,7 @@ class SweepPlanner:
     def advance(self, lane: Lane, done: Mapping[str, Finished]) -> Sequence[Call] | Closed:
         if lane.key.startswith(judging.LANES):
             return judging.advance(lane, done, self._templates)
-        brief = trial.TrialBrief.model_validate(lane.brief)
+        brief = trial.TrialBrief.model_validate(lane.brief | {"repeat": lane.key.rpartition("/")[2]})
         sweep = self._sweeps[brief.sweep]
         step = trial.advance(sweep, self._models[sweep.model], brief, done)
         return (
@@ -164,7 +163,7 @@ class SweepPlanner:
         forced = call.request.forced_thinking
         budgeted = any(arm.budget and sweep.pool(arm) == call.arm for arm in sweep.arms)
         if budgeted and forced is None and reply.finish is Finish.LENGTH:
-            reading = GradedReply(cut_thinking=(reply.reasoning or reply.text) + WRAP_UP)
+            reading = GradedReply(cut_thinking=forcing.handed_back(reply))
         else:
             reasoning = forced or reply.reasoning
             counted = reply.usage.reasoning if reply.usage and reasoning and not forced else 0

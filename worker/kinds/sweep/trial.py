@@ -4,11 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import count, takewhile
 from operator import attrgetter
 
+from pydantic import Field
+
 from models.exchange import Usage
 from models.frozen import Frozen
 from models.jobs import Call, Finished
 from models.spec import ModelSpec
-from worker.kinds.sweep.asking import request_for
+from worker.kinds.sweep.asking import request_for, seeded
 from worker.kinds.sweep.design import Arm, Item, StopRule, Sweep
 from worker.kinds.sweep.samples import Sample, TrialResult
 from worker.kinds.sweep.voting import Rule
@@ -23,6 +25,7 @@ class TrialBrief(Frozen):
     sweep: int
     item: Item
     cap: int
+    repeat: int = Field(default=0, exclude=True)  # It is stored only in the lane's key.
 
 
 def rule_for(sweep: Sweep, item: Item) -> Rule:
@@ -60,6 +63,8 @@ def _steps(pool: str, done: Mapping[str, Finished]) -> Iterator[list[Finished]]:
 def _sample(steps: Sequence[Finished]) -> Sample:
     last = steps[-1]
     usages = [step.usage for step in steps if step.usage]
+    if len(steps) > 1 and (cut := steps[0].usage) and not cut.reasoning:  # It was handed back as thinking.
+        usages[0] = cut.model_copy(update={"reasoning": cut.output})
     return Sample(
         **last.value,
         failure=last.failure,
@@ -80,10 +85,10 @@ def _calls(
     first = request_for(sweep, model, brief.item, arm.effort, arm.budget or cap)
     for key in (f"{pool}/{index}" for index in indexes):
         if step := _next_step(key, done):
-            request = first
+            request = seeded(first, sweep, model, brief.item, brief.repeat, key)
             if step != key:
                 forced = {"max_tokens": cap, "forced_thinking": done[key].value["cut_thinking"]}
-                request = first.model_copy(update=forced)
+                request = request.model_copy(update=forced)
             yield Call(key=step, role=ROLE, arm=pool, model=sweep.model, request=request, note=note)
 
 

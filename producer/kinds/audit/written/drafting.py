@@ -6,7 +6,7 @@ from pathlib import Path
 
 from models.errors import UserError
 from models.plural import counted
-from models.spec import Kind, ModelSpec
+from models.spec import LOCAL_APIS, Kind, ModelSpec
 from models.store.runs import RunState
 from models.store.stored_run import StoredRun
 from producer.context import Context
@@ -79,7 +79,11 @@ def _cast(
     """The search's choices under those given. A model that is given for all roles replaces them all."""
     named = {alias for choice in before.roles.values() for alias in choice.model}
     default = tuple(alias for alias in search.spec.models if alias not in named)[:1]
-    choices = given if given.model else Choices(model=default).amended(before).amended(given)
+    choices = (
+        given
+        if given.model or endpoint.api in LOCAL_APIS
+        else Choices(model=default).amended(before).amended(given)
+    )
     renewed = {"soft_cap": context.soft_cap, "patience": 0}
     known = {
         alias: each.model_copy(update=renewed) for alias, each in search.spec.models.items() if each.one_off

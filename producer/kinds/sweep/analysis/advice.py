@@ -5,7 +5,7 @@ from itertools import groupby
 
 from models.billing.money import exact
 from models.exchange import Finish
-from producer.kinds.sweep.results.cut_replies import TOO_MANY
+from producer.kinds.sweep.results.cut_replies import TOO_MANY, cause_and_cure
 from producer.kinds.sweep.results.figures import names
 from producer.kinds.sweep.results.findings import ArmResult, Unit
 from producer.kinds.sweep.results.outcomes import ItemRows
@@ -25,11 +25,14 @@ def partial(rows: ItemRows) -> Iterator[str]:
 
 def _cap(estimator: Estimator) -> Iterator[str]:
     sweep, columns = estimator.sweep, estimator.columns
+    caps = {sweep.pool(arm): sweep.cap_for(arm, sweep.guard.cap) for arm in sweep.arms}
     for name, pools in columns.pools.items():
-        cut, replies = int(columns.cut[pools.places].sum()), int((~columns.failed[pools.places]).sum())
-        if cut and cut >= TOO_MANY * replies:
-            hint = "" if sweep.imported else " `producer resume --max-tokens N` draws them again."
-            yield f"The output cap cut off {percent(cut / replies)} of the {name} samples.{hint}"
+        replies = int((~columns.failed[pools.places]).sum())
+        for end, cut in columns.tally("finish", pools.places[columns.cut[pools.places]]).items():
+            if cut >= TOO_MANY * replies:
+                cause, cure = cause_and_cure(sweep, end, caps[name])
+                hint = "" if sweep.imported else f" {cure}"
+                yield f"{cause} cut off {percent(cut / replies)} of the {name} samples.{hint}"
 
 
 def warnings(estimator: Estimator, arms: Sequence[ArmResult], read: Ints) -> Iterator[str]:
@@ -59,10 +62,8 @@ def warnings(estimator: Estimator, arms: Sequence[ArmResult], read: Ints) -> Ite
         elif imported:
             hint = " Some items have too few samples."
         yield f"Trials are missing from {names(gaps)}: accuracy is a range, and cost may be too low.{hint}"
-    endings = columns.tally("finish", read)
-    if odd := [
-        f"{end} {count:,}" for end, count in endings.items() if end not in (Finish.STOP, Finish.LENGTH)
-    ]:
+    endings = columns.tally("finish", read[~columns.cut[read]])
+    if odd := [f"{end} {count:,}" for end, count in endings.items() if end != Finish.STOP]:
         yield f"Replies that ended badly count as invalid: {', '.join(odd)}."
     unknown = int((~columns.counted[read] & ~columns.failed[read]).sum())
     if unknown and (columns.counted.any() or not imported):

@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from models.errors import UserError
 from models.frozen import Json
+from models.sampling import left_to_server
 from models.spec import Kind
 from models.store.stored_run import StoredRun
 from producer.kinds.sweep.analysis import advice
@@ -81,6 +83,7 @@ def sweep_result(rows: ItemRows, number: int, title: str, kinds: Sequence[str]) 
     arms, equal_spend = scores(estimator, as_run, unit)
     levels = _read_by_level(estimator)
     read = np.concatenate(list(levels.values()))
+    cuts = columns.tally("finish", read[columns.cut[read]])
     anatomy = {
         level: _anatomy([columns.stored[at] for at in places.tolist()], kinds)
         for level, places in levels.items()
@@ -99,6 +102,7 @@ def sweep_result(rows: ItemRows, number: int, title: str, kinds: Sequence[str]) 
         curves=list(estimator.curves()),
         groups=_groups(rows, as_run),
         anatomy={level: rates for level, rates in anatomy.items() if rates},
+        cut_by=max(cuts, key=cuts.__getitem__, default="length"),
         served_models=list(columns.tally("served_model", read)),
     )
     estimator.forget_orders()
@@ -111,7 +115,8 @@ def analyse_results(run: StoredRun, batch: Batch, results: Mapping[str, Json]) -
     for number, (sweep, title) in enumerate(zip(batch.sweeps, titles(batch.sweeps), strict=True)):
         result = sweep_result(ItemRows.finished(run, sweep, number, results), number, title, list(batch.cues))
         sent = {} if sweep.imported else settings_sent(sweep, run.spec.models[sweep.model])
-        sweeps.append(replace(result, sent=sent))
+        left = left_to_server(run.spec.models[sweep.model], chain(*sent.values())) if sent else {}
+        sweeps.append(replace(result, sent=sent, server_settings=left))
     return Analysis(run.id, run.simulated, run.spent, sweeps, rankings(sweeps))
 
 

@@ -7,7 +7,7 @@ from numpy.random import default_rng
 
 from producer.kinds.sweep.analysis.sweep_result import SweepResult
 from producer.kinds.sweep.results import power
-from producer.kinds.sweep.results.cut_replies import TOO_MANY
+from producer.kinds.sweep.results.cut_replies import TOO_MANY, cause_and_cure
 from producer.kinds.sweep.results.figures import accuracy, names, signed_span, spend_text
 from producer.kinds.sweep.results.findings import (
     ArmStanding,
@@ -128,14 +128,13 @@ def _lost(standing: ArmStanding) -> float:
 def _cap_effect(results: Sequence[SweepResult], standings: Sequence[ArmStanding]) -> Iterator[str]:
     """Names the arms that the cap keeps out of the recommendation, and says how to bring them in."""
     if capped := [standing for standing in standings if standing.capped]:
-        imported = any(results[standing.sweep].sweep.imported for standing in capped)
-        hint = (
-            "Sample them under a higher cap" if imported else "Raise it with `producer resume --max-tokens N`"
-        )
+        sweep = (worst := results[max(capped, key=_lost).sweep]).sweep
+        cause, hint = cause_and_cure(sweep, worst.cut_by, max([sweep.guard.cap, *sweep.raised_caps.values()]))
+        hint = "Sample them with room for longer replies." if sweep.imported else hint
         yield (
-            f"The token cap, rather than the model, may have held back {names([s.label for s in capped])}: "
+            f"{cause}, rather than the model, may have held back {names([s.label for s in capped])}: "
             f"up to {percent(max(map(_lost, capped)))} of trials failed with a reply cut off. An arm that "
-            f"lost over {TOO_MANY:.0%} that way is left out of the recommendation. {hint}."
+            f"lost over {TOO_MANY:.0%} that way is left out of the recommendation. {hint}"
         )
 
 

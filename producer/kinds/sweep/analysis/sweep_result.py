@@ -44,8 +44,10 @@ class SweepResult:
     groups: dict[str, tuple[int, dict[str, float | None]]] = field(default_factory=dict)
     # By level, events per 1,000 reasoning tokens. A heuristic.
     anatomy: dict[str, dict[str, float]] = field(default_factory=dict)
+    cut_by: str = "length"  # How most of the replies ended that were cut off.
     served_models: list[str] = field(default_factory=list)
     sent: dict[str, dict[str, float]] = field(default_factory=dict)  # By level, the sampling settings.
+    server_settings: dict[str, float] = field(default_factory=dict)  # Those that were left to the server.
 
 
 @dataclass(frozen=True)

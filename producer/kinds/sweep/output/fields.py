@@ -73,6 +73,7 @@ def _sweep(result: SweepResult, ranking: Ranking) -> Json:
         "judge": sweep.grader.judge and sweep.grader.judge.stored(),
         "shots": len(sweep.shots) // 2,
         "sent": result.sent,
+        "server_settings": result.server_settings,
         "unit": result.unit,
         "tariff": {"input": exact(sweep.rates.miss), "output": exact(sweep.rates.output)},
         "sha256": hashes(result),

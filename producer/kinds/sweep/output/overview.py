@@ -57,7 +57,9 @@ def _standings(title: str, ranking: Ranking, shown: Sequence[ArmStanding], *, de
         "Cost is for one item. * is on the Pareto front: no other arm is both cheaper and more accurate.",
         "Behind is the gap to the best in points, and p its paired test, corrected for every pair of arms.",
         "! thought although thinking was off." if any(s.arm.thought_anyway for s in shown) else "",
-        "‡ lost too many trials to the output cap to be judged." if any(s.capped for s in shown) else "",
+        "‡ lost too many trials to the output cap or a full context to be judged."
+        if any(s.capped for s in shown)
+        else "",
     ]
     header = ["arm", "accuracy", "95% CI", "behind", "p", ranking.unit]
     return Table(title, header, rows, " ".join(filter(None, legend)), detail)

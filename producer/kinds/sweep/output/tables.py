@@ -63,7 +63,7 @@ def _as_run(result: SweepResult) -> Table:
         ["arm", *totals, "right", "cover", "tie", "cut", "invalid"],
         [[arm.arm, *costs, *_rates(arm)] for arm, *costs in zip(result.arms, *totals.values(), strict=True)],
         f"Costs are for all items.{legend} In percent: right, the arm's answer was; cover, some sample was "
-        "right; tie, the vote was tied; cut, replies cut off by the cap; "
+        "right; tie, the vote was tied; cut, replies cut off; "
         "invalid, replies with no valid answer.",
     )
 
@@ -209,6 +209,8 @@ def _requests(result: SweepResult) -> Iterator[str]:
     for setting in dict.fromkeys(pair for sent in result.sent.values() for pair in sent.items()):
         levels = [level for level, sent in result.sent.items() if setting in sent.items()]
         yield "{} {}".format(*setting) + f" at {'/'.join(levels)} only" * (len(levels) < len(result.sent))
+    if result.server_settings:
+        yield "the server's " + ", ".join(f"{name} {value}" for name, value in result.server_settings.items())
 
 
 def settings_line(result: SweepResult) -> str:

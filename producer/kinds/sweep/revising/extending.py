@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from models.errors import UserError
 from models.frozen import Json
-from models.spec import ModelSpec
+from models.spec import LOCAL_APIS, ModelSpec
 from models.store import sample_calls
 from models.store.stored_run import StoredRun
 from producer.context import Context
@@ -153,6 +153,8 @@ def revise(context: Context, run: StoredRun, given: Json) -> Revision:
         **{each.name: given.pop(each.name) for each in fields(Endpoint) if each.name in given}
     )
     aliases, caps = listed(given.pop("model", "")), given.pop("caps", ())
+    if endpoint.api in LOCAL_APIS and not aliases:
+        aliases = [context.model(None, endpoint).alias]
     if endpoint != Endpoint() and not aliases:
         raise UserError("Options such as --base-url describe a model to add. Name it with --model.")
     more = SweepOptions.from_user({"suite": batch.sweeps[0].suite} | given, "resume")

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.random import default_rng
 from numpy.typing import NDArray
 
-from models.exchange import CHARACTERS_PER_TOKEN, Finish, Usage
+from models.exchange import CHARACTERS_PER_TOKEN, Usage
 from models.frozen import Json
+from producer.kinds.sweep.results.cut_replies import was_cut
 from producer.kinds.sweep.results.outcomes import ItemRows
 
 Ints = NDArray[np.int64]
@@ -92,7 +93,7 @@ class Columns:
         votes = (sample.get("vote") for sample in self.stored)
         self.vote: Ints = np.array([self._numbers.setdefault(vote, len(self._numbers)) for vote in votes])
         self.right, self.failed, self.ungraded = map(self.flags, ("right", "failure", "ungraded"))
-        self.cut: Flags = np.array([sample.get("finish") == Finish.LENGTH for sample in self.stored])
+        self.cut: Flags = np.array([*map(was_cut, self.stored)])
         self.calls = self.counts("calls", 1)
         self.score: Floats = np.array([sample.get("score") for sample in self.stored], float)  # NaN if none.
         usages = [sample.get("usage") or {} for sample in self.stored]
