@@ -74,7 +74,9 @@ def _standings(title: str, ranking: Ranking, shown: Sequence[ArmStanding], *, de
         wait_legend(estimates),
         "Behind is the gap to the best in points, and p its paired test, corrected for every pair of arms.",
         "! thought although thinking was off." if any(s.arm.thought_anyway for s in shown) else "",
-        "‡ lost too many trials to the output cap to be judged." if any(s.capped for s in shown) else "",
+        "‡ lost too many trials to the output cap or a full context to be judged."
+        if any(s.capped for s in shown)
+        else "",
     ]
     header = ["arm", "accuracy", "95% CI", "behind", "p", ranking.unit, *waits]
     return Table(title, header, rows, " ".join(filter(None, legend)), detail)
