@@ -22,7 +22,7 @@ class Calibration:
 
     @classmethod
     def of(cls, run: StoredRun) -> "Calibration":
-        params, audited = CalibrationParams.model_validate(run.spec.params), audited_proofs(run)
+        params, audited = CalibrationParams.model_validate(run.spec.params), [*audited_proofs(run).values()]
         return cls(params, audited, figures(params, audited, run.totals_by("route")))
 
     @property
@@ -58,15 +58,13 @@ class Calibration:
         kind = "flawed" if accepted else "correct"
         return "None." if share.of else f"Not measured: no {kind} proof has a readable audit from every pass."
 
+    def misjudged(self, proof: AuditedProof, *, accepted: bool) -> bool:
+        """Whether the full panel wrongly accepted it, or wrongly rejected it."""
+        passes, correct = self.params.passes, proof.rating >= self.params.pass_mark
+        return is_read(proof, passes) and accepts(proof, passes) == accepted != correct
+
     def mistakes(self, *, accepted: bool) -> list[AuditedProof]:
-        """The proofs that the full panel wrongly accepted, or wrongly rejected."""
-        params = self.params
-        return [
-            each
-            for each in self.audited
-            if is_read(each, params.passes)
-            and accepts(each, params.passes) == accepted != (each.rating >= params.pass_mark)
-        ]
+        return [each for each in self.audited if self.misjudged(each, accepted=accepted)]
 
 
 def _listed(found: Calibration, *, accepted: bool) -> str:

@@ -14,6 +14,7 @@ from worker.proof.roles.setup import RoleSetup
 from worker.proof.state.records import Audit, Candidate
 
 PROOFS = "proofs"  # The source under which a run stores its graded proofs.
+_LANE = "proof-"
 
 
 class CalibrationParams(RoleSetup):
@@ -42,8 +43,10 @@ def pass_route(seat: int) -> str:
     return f"pass-{seat + 1}"
 
 
-def audited_proofs(progress: Progress) -> list[AuditedProof]:
-    return [AuditedProof.model_validate(result) for result in progress.results().values()]
+def audited_proofs(progress: Progress) -> dict[int, AuditedProof]:
+    """By their places among the graded proofs, since two may have one name."""
+    results = progress.results().items()
+    return {int(key.removeprefix(_LANE)) - 1: AuditedProof.model_validate(result) for key, result in results}
 
 
 class CalibrationPlanner:
@@ -54,9 +57,9 @@ class CalibrationPlanner:
         self._askers = Askers(spec, self._params)
 
     def review(self, progress: Progress) -> Iterable[Lane] | Conclusion:
-        audited = audited_proofs(progress)
+        audited = audited_proofs(progress).values()
         if len(audited) < self._params.proofs:
-            return (Lane(f"proof-{at + 1}", progress.item(PROOFS, at)) for at in range(self._params.proofs))
+            return (Lane(f"{_LANE}{at + 1}", progress.item(PROOFS, at)) for at in range(self._params.proofs))
         audits = [audit for proof in audited for audit in proof.audits]
         if all(audit.fault for audit in audits):
             return Conclusion("failed", reason=f"No audit could be read. In the first, {audits[0].fault}.")
