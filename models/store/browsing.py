@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from models.store import lists
 from models.store.database import Tx
-from models.store.rows import CallRow
+from models.store.rows import CallRow, JobRow
 
 _PLACED = "calls JOIN jobs ON jobs.id = calls.job_id JOIN lanes ON lanes.id = jobs.lane_id"
 _PLACE = "lanes.key || '/' || jobs.key"
@@ -100,3 +100,27 @@ def attempt_of(tx: Tx, run_id: str, job_id: int, attempt: int) -> tuple[CallRow,
         attempt=attempt,
     )
     return (cast(CallRow, row), row[-1]) if row else None
+
+
+def job_of(tx: Tx, run_id: str, job_id: int) -> tuple[JobRow, str] | None:
+    """That job of the run, and its place."""
+    row = tx.first(
+        tuple[Any, ...],
+        f"""SELECT jobs.*, {_PLACE} AS place FROM jobs JOIN lanes ON lanes.id = jobs.lane_id
+            WHERE {lists.scope(tx, run_id, "jobs.run_id")} AND jobs.id = :job""",
+        run=run_id,
+        job=job_id,
+    )
+    return (cast(JobRow, row), row[-1]) if row else None
+
+
+def later_jobs(tx: Tx, job_id: int, limit: int) -> Sequence[int]:
+    """The next jobs of the same lane and role that have made a call."""
+    return tx.column(
+        """SELECT later.id FROM jobs JOIN jobs AS later ON later.lane_id = jobs.lane_id
+           WHERE jobs.id = :job AND later.id > :job AND later.role = jobs.role
+               AND EXISTS (SELECT 1 FROM calls WHERE job_id = later.id)
+           ORDER BY later.id LIMIT :limit""",
+        job=job_id,
+        limit=limit,
+    )

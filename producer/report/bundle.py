@@ -10,7 +10,7 @@ from pathlib import Path
 from markupsafe import Markup
 
 ASSETS = Path(__file__).parent / "assets"
-SCRIPTS = ("page", "places", "tables", "calls", "grid")
+SCRIPTS = ("page", "places", "tables", "turns", "calls", "grid")
 SHARED_STYLE, SHARED_SCRIPT = "shared.css", "shared.js"
 _NOTHING_ELSE = "default-src 'none'; base-uri 'none'; form-action 'none'; font-src data:"
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 
 from markupsafe import Markup
@@ -16,7 +17,7 @@ from producer.report.packs import pack
 from producer.report.references import WithoutReferences
 from producer.report.whereabouts import WithoutWhereabouts
 from producer.text import web
-from producer.text.turns import headings, with_pictures
+from producer.text.turns import with_pictures
 
 TEXTS_PER_PACK = 500_000  # Characters. Opening a call unpacks this many, in a few milliseconds.
 ROWS_PER_PACK = 5000
@@ -54,10 +55,9 @@ def call_row(call: CallRow, place: str) -> Json:
 
 
 def call_texts(exchange: Exchange, skipped: int = 0) -> list[tuple[str, str]]:
-    """What was said, under headings. The first `skipped` messages are left out."""
+    """What was said, under each message's role or else a heading, without the first `skipped` messages."""
     request, reply = exchange.request, exchange.reply or Reply()
-    titles = headings(message.role for message in request.messages)
-    texts = list(zip(titles, map(with_pictures, request.messages), strict=True))[skipped:]
+    texts: list[tuple[str, str]] = [(each.role, with_pictures(each)) for each in request.messages[skipped:]]
     texts += [
         ("Reasoning handed back", request.forced_thinking or ""),
         ("Reasoning", reply.reasoning),
@@ -79,18 +79,31 @@ def _digests(messages: Sequence[Message]) -> list[bytes]:
     return found
 
 
-class _Conversations:
+@dataclass(frozen=True)
+class Earlier:
+    """What a call takes over from calls before it."""
+
+    held: int  # How many of its messages one of them holds,
+    holder: tuple[int, ...]  # and that one's row and number of own messages.
+    turn: int | None  # The job whose reply it answers, as with a tool's result.
+
+
+class Conversations:
     """Finds the call that another goes on from, so that a report holds each turn once and not once a call."""
 
     def __init__(self) -> None:
         self._calls: dict[bytes, tuple[int, int]] = {}  # By their messages.
+        self._jobs: dict[tuple[str, bytes, int], int] = {}  # By their lane, messages and reply.
 
-    def add(self, row: int, messages: Sequence[Message]) -> tuple[int, tuple[int, ...]]:
-        """How many of the messages an earlier call holds; that call's row, and its number of own messages."""
+    def add(self, row: int, exchange: Exchange) -> Earlier:
+        lane, messages = exchange.job.lane, exchange.request.messages
         *starts, whole = _digests(messages)
         held = next((count for count in range(len(starts), 0, -1) if starts[count - 1] in self._calls), 0)
         self._calls.setdefault(whole, (row, sum(bool(with_pictures(each)) for each in messages[held:])))
-        return held, self._calls[starts[held - 1]] if held else ()
+        turn = self._jobs.get((lane, starts[-2], hash(messages[-2].content))) if len(starts) > 1 else None
+        if exchange.reply:
+            self._jobs[lane, whole, hash(exchange.reply.text)] = exchange.call.job_id
+        return Earlier(held, self._calls[starts[held - 1]] if held else (), turn)
 
 
 def packed_calls(
@@ -106,14 +119,15 @@ def packed_calls(
     rows: list[Json] = []
     texts: list[list[tuple[str, str]]] = []
     packs = characters = written = 0
-    conversations = _Conversations()
+    conversations = Conversations()
     for number, exchange in enumerate(transcript):
         rows.append(call_row(exchange.call, f"{exchange.job.lane}/{exchange.job.key}"))
         rows[-1]["model"] = shown(exchange.call.model)
         if written < MAX_TEXT_BYTES:
-            held, earlier = conversations.add(number, exchange.request.messages)
-            rows[-1]["at"] = (packs, len(texts), *earlier)
-            texts.append([(heading, shown(text)) for heading, text in call_texts(exchange, held)])
+            earlier = conversations.add(number, exchange)
+            rows[-1]["at"] = (packs, len(texts), *earlier.holder)
+            rows[-1] |= {"answers": earlier.turn} if earlier.turn else {}
+            texts.append([(heading, shown(text)) for heading, text in call_texts(exchange, earlier.held)])
             characters += sum(len(text) for _, text in texts[-1])
         if characters >= TEXTS_PER_PACK:
             yield (full := pack("texts", texts))

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterable
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,12 @@ from producer.text.terminal import one_line
 from worker.proof.printing.markdown import FORMULA_MARK
 
 _SECTION = re.compile(r'<section id="([\w-]+)" aria-label="([^"]+)"')
+_WITHOUT_RUN = re.compile(r"<code>producer (?:resume|retry)(?= --|</code>)")
+
+
+def naming_the_run(html: Markup, run: StoredRun) -> Markup:
+    """Puts the run's id into each command that lacks one, and so would act on its user's latest run."""
+    return Markup(_WITHOUT_RUN.sub(lambda found: f"{found[0]} {run.id}", str(html)))
 
 
 def findings_of(run: StoredRun, folder: Path) -> Markup:
@@ -36,7 +43,7 @@ def findings_of(run: StoredRun, folder: Path) -> Markup:
         )
         logging.getLogger(__name__).error(fault)
         return Markup('<p class="note bad">{} The run itself is unharmed.</p>').format(fault)
-    return found
+    return naming_the_run(found, run)
 
 
 def preload(kind: Kind) -> None:
@@ -61,6 +68,7 @@ def page_values(run: StoredRun, findings: Markup, totals: Totals) -> dict[str, A
             *([] if run.kind is Kind.LIST else [("calls", "Calls")]),
         ],
         "totals": totals,
+        "naming_the_run": partial(naming_the_run, run=run),
         "roles": run.totals_by("role"),
     }
 

@@ -3,10 +3,8 @@
 from models.billing.money import at_most, dollars
 from models.plural import counted
 from models.store.accounts import Totals
-from models.store.runs import RunState
 from producer.runs.status import RunStatus
 from producer.text.terminal import one_line
-from worker.planning.contract import SHORT_OF_MONEY
 
 ENDINGS = {
     "length": "cut off at the token cap",
@@ -49,14 +47,3 @@ def troubles(status: RunStatus) -> list[str]:
     lines = [f"Replies {ENDINGS[how]}: {calls:,}." for how, calls in status.endings.items()]
     lines += [f"{counted(jobs, 'job')} failed: {one_line(error)}" for error, jobs in status.failures.items()]
     return lines
-
-
-def next_command(status: RunStatus) -> str | None:
-    """What takes a stopped run further."""
-    run = status.run
-    if run.state is RunState.PAUSED:
-        short = " --budget USD" if (run.reason or "").startswith(SHORT_OF_MONEY) else ""
-        return f"producer resume {run.id}{short}"
-    if run.state is RunState.FAILED or (status.failures and run.state is RunState.DONE):
-        return f"producer retry {run.id}"
-    return None

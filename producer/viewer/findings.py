@@ -16,6 +16,7 @@ from producer.report.rendering import scratch_folder
 PATIENCE_SECONDS = 0.8  # How long a page waits for them, before it goes out without.
 REST = 4  # After making them, rest this many times as long, since the run's workers may share the machine.
 KEPT_RUNS = 16
+BESIDE = '<a href="./'  # How a link begins to a file beside the report.
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class LatestFindings:
         except OSError as error:
             logging.getLogger(__name__).error("Cannot use a temporary folder: %s", error)
             return
+        html = Markup(str(html).replace(BESIDE, f'<a href="/runs/{run.id}/files/'))
         self.made = RenderedFindings(html, stamp, time.monotonic() + REST * (time.thread_time() - started))
 
 

@@ -21,12 +21,14 @@ from models.store.schema import NoDatabase, check_schema, open_for_reading
 from models.store.stored_run import StoredRun
 from producer.kinds.contract import hooks_of
 from producer.report.bundle import Bundle, bundle
-from producer.report.calls import call_row, call_texts
-from producer.report.page import page_values
-from producer.report.rendering import LOADER, TEMPLATES
+from producer.report.calls import call_row
+from producer.report.page import findings_of, page_values
+from producer.report.rendering import LOADER, TEMPLATES, scratch_folder
 from producer.runs import at_providers, remarks
+from producer.runs.next_steps import next_step
 from producer.runs.status import RunStatus, take_status
 from producer.viewer.findings import latest_findings
+from producer.viewer.panel import panel
 
 MAX_RUNS = 1000
 MAX_IN_FLIGHT = 12
@@ -42,9 +44,10 @@ class NotFound(UserError):
 @cache
 def assets() -> Bundle:
     """The report's style and script, and the viewer's after them."""
-    style, script = ((_HERE / "assets" / name).read_text("utf-8") for name in ("viewer.css", "live.js"))
+    names = ("viewer.css", "memory.js", "live.js")
+    style, *scripts = ((_HERE / "assets" / name).read_text("utf-8") for name in names)
     shared = bundle(math=True)
-    return Bundle(shared.style + Markup(style), shared.script + Markup(script))
+    return Bundle(shared.style + Markup(style), shared.script + Markup("".join(scripts)))
 
 
 def _page(name: str, **values: object) -> str:
@@ -67,10 +70,8 @@ def _commands(status: RunStatus) -> dict[str, str]:
             commands["Start a worker"] = f"producer resume {run.id}" if run.row.stack else "producer worker"
         commands["Start no more calls"] = f"producer pause {run.id}"
         commands["End it for good"] = f"producer cancel {run.id}"
-    elif run.state is RunState.CANCELLED and status.submitted:
-        commands["Book what the provider had finished"] = f"producer cancel {run.id}"
-    elif step := remarks.next_command(status):
-        commands["Go on" if run.state is RunState.PAUSED else "Try what failed again"] = step
+    elif step := next_step(status):
+        commands[step.purpose] = step.command
     return commands | {"Write its files": f"producer report {run.id}"}
 
 
@@ -132,7 +133,6 @@ class Pages:
             "run",
             **values,
             status=status,
-            within=run.row.parent,
             in_flight=status.in_flight[:MAX_IN_FLIGHT],
             share_done=share_done,
             at_providers=at_providers.lines(status.submitted, followed=status.calls_in_flight > 0),
@@ -153,13 +153,18 @@ class Pages:
     def call(self, name: str, job: int | str, attempt: int) -> Json:
         """One call of the job with that number or place: that attempt, or with 0 the last."""
         run = self.find(name)
-        with run.database.read() as tx:
-            number = job if isinstance(job, int) else browsing.job_at(tx, run.id, job)
-            found = browsing.attempt_of(tx, run.id, number, attempt) if number else None
-        if not found:
-            raise NotFound(f"Run {run.id} has no such call.")
-        call, place = found
-        maker = StoredRun.load(run.database, call.run_id)  # Of a list, a member.
-        said = () if maker.row.deleted_at else maker.transcript(call.job_id)
-        texts = [text for each in said if each.call.attempt == call.attempt for text in call_texts(each)]
-        return call_row(call, place) | {"texts": texts}
+        if found := panel(run, job, attempt):
+            return found
+        raise NotFound(f"Run {run.id} has no such call.")
+
+    def file(self, name: str, file_name: str) -> bytes:
+        """A file that lies beside the run's report. It is made afresh, since a viewer has only SQL."""
+        run = self.find(name)
+        run.check_not_deleted()
+        with scratch_folder() as folder:
+            for write in (hooks_of(run.kind).write, findings_of):
+                write(run, folder)
+                for path in folder.iterdir():
+                    if path.name == file_name and path.is_file():
+                        return path.read_bytes()
+        raise NotFound(f"Run {run.id} has no such file.")

@@ -81,13 +81,16 @@ class GuardedHandler(RequestHandler):
             raise HTTPError(400)
         return int(text)
 
-    async def answer(self, make: Callable[[], str | Json]) -> None:
+    async def answer(self, make: Callable[[], str | Json | bytes]) -> None:
         try:
             made = await asyncio.to_thread(make)
         except UserError as error:
             missing = isinstance(error, NotFound | NoDatabase)
             self.set_status(404 if missing else 503)
             made = error_page("Not found" if missing else "Cannot show this now", str(error))
+        if isinstance(made, bytes):  # A file, which a browser is to save and never to show.
+            self.set_header("Content-Type", "application/octet-stream")
+            self.set_header("Content-Disposition", "attachment")
         self.write(made.encode(errors="replace") if isinstance(made, str) else made)
 
 
@@ -125,6 +128,11 @@ class CallHandler(GuardedHandler):
         await self.answer(lambda: self.pages.call(name, job, attempt))
 
 
+class FileHandler(GuardedHandler):
+    async def get(self, name: str, file_name: str) -> None:
+        await self.answer(lambda: self.pages.file(name, file_name))
+
+
 class OtherReportHandler(GuardedHandler):
     """Where findings link to the report in another run's folder."""
 
@@ -153,6 +161,7 @@ async def serve(pages: Pages, sockets: list[socket.socket], access: str | Token)
             (run, RunHandler),
             (f"{run}/calls", CallsHandler),
             (f"{run}/call", CallHandler),
+            (f"{run}/files/([^/]+)", FileHandler),
             (r"/([\w.-]+)/report\.html", OtherReportHandler),
             (r"/viewer\.(css|js)", AssetHandler),
         ],

@@ -10,7 +10,7 @@ from models.spec import ModelSpec
 from models.store import ledger
 from models.store.database import Tx
 from models.store.rows import JobRow, RunRow
-from worker.planning.contract import SHORT_OF_MONEY
+from worker.planning.contract import LOST_MONEY, NO_BOUND, SHORT_OF_MONEY
 
 LOST_DIVISOR = 4  # With a quarter of its cap unsettled, a run is short because calls failed.
 BEYOND_ANY_CAP = to_pico(MAX_BUDGET) + 1  # Stands in SQL for the reservation of a call that has no bound.
@@ -41,7 +41,7 @@ def over_budget(run: RunRow, job: JobRow, model: ModelSpec | None, cost: int, le
     why = why_open_ended(model) if model and model.open_ended and not model.soft_cap else ""
     soft = f"`producer resume {run.id} --soft-cap` starts such calls, which may then pass the cap."
     if cost >= BEYOND_ANY_CAP:
-        return Shortfall(job, f"Nothing bounds the cost of a {job.role} call. {why} {soft}", unbounded=True)
+        return Shortfall(job, f"{NO_BOUND} of a {job.role} call. {why} {soft}", unbounded=True)
     price, cap, short = (dollars(from_pico(pico)) for pico in (cost, run.budget, cost - left))
     kept = 0 if job.from_reserve else kept_back(run.budget, run.reserve)
     uses = {"spent": run.spent, "unsettled": run.held, "kept for the write-up": kept}
@@ -63,4 +63,4 @@ def lost_to_failures(tx: Tx, run: RunRow, shortfall: Shortfall) -> str | None:
         return None
     held, cap = (dollars(from_pico(pico)) for pico in (run.held, run.budget))
     cause = ledger.unsettled_cause(tx, run.id).strip().rstrip(".")[:200]
-    return f"An outage or fault left {held} of the {cap} cap unsettled: {cause}. {_release(run)}"
+    return f"{LOST_MONEY} {held} of the {cap} cap unsettled: {cause}. {_release(run)}"

@@ -18,8 +18,12 @@ from models.jobs import Call, Finished, ToolRun
 
 # The failure of a job that the cap could not pay for, in a run that winds down instead of pausing.
 UNAFFORDABLE = "the budget could not pay for it"
-# How the reason of a run begins that is paused for want of money. Such reasons are stored.
+# How the reason of a paused run begins, where a plain resume would not help. Such reasons are stored.
 SHORT_OF_MONEY = "The budget"
+SHORT_OF_EACH = "--budget-each cannot pay"
+LOST_MONEY = "An outage or fault left"
+NO_BOUND = "Nothing bounds the cost"
+AWAITS_APPROVAL = "the restated problem awaits your approval; go on with `producer resume --approve`"
 
 
 @dataclass(frozen=True)

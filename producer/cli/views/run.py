@@ -18,8 +18,8 @@ from models.store.runs import RunState
 from models.store.stored_run import StoredRun
 from producer.context import Context
 from producer.kinds.contract import hooks_of
-from producer.runs import at_providers
-from producer.runs.remarks import cautions, duration, next_command, troubles
+from producer.runs import at_providers, next_steps
+from producer.runs.remarks import cautions, duration, troubles
 from producer.runs.status import RunStatus, take_status
 from producer.text.terminal import SIMULATED, console, one_line, plain
 
@@ -33,12 +33,10 @@ def spend(totals: Totals, budget: Decimal) -> str:
 
 
 def next_step(status: RunStatus) -> str | None:
-    if status.run.state is RunState.CANCELLED and status.submitted:
-        return f"To book what the provider had finished, in a few minutes: producer cancel {status.run.id}"
-    if "`producer resume" in (status.run.reason or "") or not (command := next_command(status)):
+    if not (step := next_steps.next_step(status)):
         return None
-    paused = status.run.state is RunState.PAUSED
-    return f"Nothing is lost. To go on: {command}" if paused else f"To try what failed again: {command}"
+    lead = "Nothing is lost. " * (status.run.state is RunState.PAUSED)
+    return f"{lead}To {step.purpose[0].lower()}{step.purpose[1:]}: {step.command}"
 
 
 def state_text(run: StoredRun) -> Text:

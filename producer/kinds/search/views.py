@@ -7,8 +7,10 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from models.billing.money import exact
 from models.jobs import JobSummary
 from models.plural import counted
+from models.store import caps
 from models.store.stored_run import StoredRun
 from producer.kinds.search.stored import state_of
 from producer.text.terminal import one_line, plain
@@ -197,23 +199,25 @@ def _for_approval(checked: StatementCheck) -> RenderableType:
 
 
 def next_step(run: StoredRun, state: SearchState, result: SearchResult) -> str:
-    retry = f"producer retry {run.id}, with more --budget if it ran out"
+    retry = f"`producer retry {run.id}`, with more --budget if it ran out"
     if state.docket.contradictory:
         return "The auditors are wrong about one of the two. Try each with `producer audit` and other models."
     if state.answered:
-        return "To check what it assumes: producer audit PAPER"
+        return "To check what it assumes: `producer audit PAPER`"
     if result.conditional:
-        return f"To supply their source: producer resume {run.id} --reference FILE"
+        return f"To supply their source: `producer resume {run.id} --reference FILE`"
     unfinished = any(audit.fault for panel in state.panels if not panel.rejected for audit in panel.audits)
     if unfinished or (result.partial and result.partial.verdict is PartialVerdict.UNFINISHED):
-        return f"To finish the final audit: {retry}; or producer resume {run.id} --role final-auditor=MODEL"
+        return f"To finish the final audit: {retry}; or `producer resume {run.id} --role final-auditor=MODEL`"
     if any(each.unfinished for each in result.in_the_way):
         return f"To finish the checks: {retry}"
     if state.params.baseline:
         return "For a full search, submit the problem again without --baseline."
-    if state.params.rounds is None:
-        return f"To go on: producer resume {run.id} with more --budget, or --hint 'an idea'"
-    return f"To go on: producer resume {run.id} --rounds {state.round + 1} --hint 'an idea'"
+    more = f"--rounds {state.round + 1}"
+    if run.funds < max(state.params.least_funds, run.spent / (state.round or 1)):
+        with run.database.read() as tx:
+            more += f" --budget {exact(caps.larger(tx, run.row))}"
+    return f"To go on: `producer resume {run.id} {more}`. With --hint you can add an idea."
 
 
 def closing(run: StoredRun) -> RenderableType:

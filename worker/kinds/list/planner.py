@@ -9,7 +9,7 @@ from models.frozen import Frozen, Json
 from models.jobs import Call, Finished
 from models.plural import counted
 from models.spec import RunSpec
-from worker.planning.contract import SHORT_OF_MONEY, Closed, Conclusion, Lane, Progress
+from worker.planning.contract import SHORT_OF_EACH, SHORT_OF_MONEY, Closed, Conclusion, Lane, Progress
 
 
 class ListParams(Frozen):
@@ -40,7 +40,7 @@ class ListPlanner:
         if short:
             return Conclusion(
                 "paused",
-                reason=f"--budget-each cannot pay for the next call of {counted(len(short), 'problem')}. "
+                reason=f"{SHORT_OF_EACH} for the next call of {counted(len(short), 'problem')}. "
                 "To go on with those: `producer resume --budget-each USD`.",
             )
         if failed := [member for member in members if member.state == "failed"]:

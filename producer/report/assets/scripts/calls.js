@@ -16,7 +16,7 @@ async function textsOf(call, calls) {
 }
 
 // Where calls come from: here the page's own packs. The viewer puts its server in their place.
-// `one` takes a job's number or its place, and gives that attempt or else the last, with its texts.
+// `one` takes a job's number or its place, and gives that attempt or else the last, with its texts and the job of its next turn.
 let callSource = async () => {
   const calls = (await Promise.all(packs("calls").map(unpack))).flat();
   return {
@@ -27,7 +27,8 @@ let callSource = async () => {
     }),
     async one(name, attempt) {
       const call = calls.findLast((each) => (`${each.job}` === name || each.place === name) && (!attempt || each.attempt === +attempt));
-      return call?.at ? { ...call, texts: await textsOf(call, calls) } : call;
+      if (!call?.at) return call;
+      return { ...call, texts: await textsOf(call, calls), next: calls.find((each) => each.answers === call.job)?.job };
     },
   };
 };
@@ -37,19 +38,20 @@ panels.call = async (address) => {
   const [, name, attempt] = address.match(/^(.*?)(?:-try-(\d+))?$/);
   const call = await (await calls).one(name, attempt);
   if (!call) return null;
-  const facts = [call.place, `${call.model} at effort ${call.effort}`, `attempt ${call.attempt}`,
-    `${count(call.input)} tokens in, ${count(call.output)} out`, call.cost, call.trouble];
-  const command = make("code", {}, `producer show ${call.job}`);
-  const texts = call.texts?.map(([heading, text]) => fold(heading, text.length < 1500 || heading === "Reply", make("pre", {}, text)));
-  const body = texts ?? [make("p", {}, "This report is too large to hold every text. Read this one with ", command, ".")];
-  if (!body.length) body.push(make("p", {}, "Its texts were deleted."));
-  return [`Job ${call.job}: ${call.role}`, make("p", { className: "soft" }, facts.filter(Boolean).join(" · ")), ...body];
+  const facts = call.model === undefined ? [call.place, call.state] : [call.place, `${call.model} at effort ${call.effort}`,
+    `attempt ${call.attempt}`, `${count(call.input)} tokens in, ${count(call.output)} out`, call.cost, call.trouble];
+  const body = call.texts ? turns(call.texts) :
+    [make("p", {}, "This report is too large to hold every text. Read this one with ", make("code", {}, `producer show ${call.job}`), ".")];
+  if (call.note) body.push(make("p", {}, call.note));
+  if (call.next) body.push(make("p", { className: "controls" }, make("a", { className: "onward", href: `#call-${call.next}` }, `Next turn: job ${call.next}`)));
+  const heading = make("span", { className: call.moving ? "" : "final" }, `Job ${call.job}: ${call.role}`);
+  return [heading, make("p", { className: "soft" }, facts.filter(Boolean).join(" · ")), ...body];
 };
 
 function callRow(call) {
   const href = `#call-${call.job}-try-${call.attempt}`;
-  return make("tr", { onclick: (event) => event.target.closest("a") || (location.hash = href) },
-    cell(make("a", { href }, call.attempt > 1 ? `${call.job} (try ${call.attempt})` : call.job)),
+  const link = make("a", { href }, call.attempt > 1 ? `${call.job} (try ${call.attempt})` : call.job);
+  return make("tr", { onclick: (event) => event.target.closest("a") || link.click() }, cell(link),
     cell(call.role), cell(call.place), cell(`${call.model} · ${call.effort}`),
     cell(count(call.input), "right"), cell(count(call.output), "right"), cell(call.cost, "right"),
     cell(call.trouble && badge(call.trouble, "warn")));
