@@ -88,8 +88,8 @@ def view():
     """Starts a viewer of the database that the settings name."""
     viewers = []
 
-    def start(settings, password=None):
-        viewers.append(Viewer(settings, password))
+    def start(settings, password=None, port=0):
+        viewers.append(Viewer(settings, password, port))
         return viewers[-1]
 
     yield start

@@ -72,7 +72,7 @@ def test_a_search_is_rebuilt_and_reads_from_outcome_to_calls(stored, visit, tmp_
     page.click("#route-B-1 [data-calls]")
     assert all("route/1/B/" in row for row in page.locator("#calls tbody tr").all_inner_texts())
     page.locator("#calls tbody tr").first.click()
-    expect(page.locator("dialog summary").last).to_have_text("Reply")
+    expect(page.locator("dialog summary").last).to_contain_text("Reply")
     expect(page.locator("dialog")).to_contain_text("numerical radius")
     page.keyboard.press("Escape")
 
@@ -190,6 +190,25 @@ def test_the_grid_takes_a_few_tabs_and_focus_follows_the_view(stored, visit):
     expect(focus).to_be_in_viewport()
 
 
+def test_a_closed_panel_gives_the_focus_back_and_the_bar_hides_no_row(stored, visit):
+    page = visit(f"{stored.report('sweep').as_uri()}#calls")
+    link = page.locator("#calls tbody a").nth(20)
+    for opens in (lambda: link.press("Enter"), page.locator("#calls tbody tr").nth(20).click):
+        opens()
+        expect(page.locator("dialog :focus")).to_have_text("Close")
+        page.keyboard.press("Escape")
+        expect(link).to_be_focused()
+        expect(link).to_be_in_viewport()
+
+    page.locator("#items tbody a").last.focus()
+    page.evaluate("document.activeElement.scrollIntoView(); scrollBy(0, -80)")
+    for _ in range(5):
+        page.keyboard.press("ArrowUp")
+        assert page.evaluate(
+            "document.activeElement.getBoundingClientRect().top >= document.querySelector('nav').offsetHeight"
+        )
+
+
 def test_the_tables_explain_their_terms_and_round_alike(stored, visit):
     page = visit(stored.report("sweep"))
     legends = " ".join(page.locator(".scroll + .soft:visible").all_text_contents())
@@ -209,7 +228,10 @@ def test_a_calibration_without_a_flawed_proof_measures_no_false_accepts(stored, 
     assert set(column(rates, "False accepts")) == {"not measured"}
     expect(page.locator("#accepts p")).to_contain_text("Not measured")
     assert column(rates, "False rejects")[0].startswith("1/2")
-    expect(page.locator("#rejects summary")).to_contain_text("disliked, rated 7")
+    page.get_by_text("disliked, rated 7").click()
+    expect(page.locator("#rejects .prose").first).to_have_text("1 < 2")
+    expect(page.locator("#rejects .passage .prose")).to_have_text([re.compile(r"One\.\s+Two\."), "Three."])
+    expect(page.locator("#rejects .marked aside").first).to_contain_text(HOSTILE[0])
 
 
 def test_hostile_text_runs_and_loads_nothing(stored, visit, view):

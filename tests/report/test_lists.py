@@ -24,6 +24,10 @@ def test_a_paused_problems_report_is_small_and_a_finished_or_named_one_works_alo
         assert not page.locator(".unstyled").is_visible()
 
     check(paused, beside=[results / run])
+    page = visit(paused, beside=[results / run])
+    page.get_by_role("link", name="Its list").click()
+    page.wait_for_selector("#problem-2.pointed")
+    assert page.locator("a[href='./problems.csv']").count() and (results / run / "problems.csv").exists()
     check(mailed(finished))
     assert f"producer report {run}.2</code> writes it as one file" in paused.read_text()
     cli("report", f"{run}.2")

@@ -13,10 +13,11 @@ from producer.viewer.server import serve
 
 
 class Viewer:
-    def __init__(self, settings, password):
-        sockets = bind_sockets(0, "127.0.0.1")
+    def __init__(self, settings, password, port=0):
+        sockets = bind_sockets(port, "127.0.0.1")
+        self.port = sockets[0].getsockname()[1]
         self.token = Token()
-        self.origin = f"http://127.0.0.1:{sockets[0].getsockname()[1]}"
+        self.origin = f"http://127.0.0.1:{self.port}"
         self.url = f"{self.origin}/?token={self.token.secret}"
         self._session = requests.Session()
         self._loop = asyncio.new_event_loop()

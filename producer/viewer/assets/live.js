@@ -17,13 +17,6 @@ function pair(sent, shown) {
   return sent;
 }
 
-// What makes a node the same one in two answers.
-function identity(node) {
-  if (node.id) return `#${node.id}`;
-  const name = node.matches?.("details, tr") ? node.firstElementChild?.textContent.trim().slice(0, 12) : "";
-  return `${node.nodeName} ${node.classList?.[0] ?? ""} ${name}`;
-}
-
 function patch(before, after) {
   const shown = shownAs.get(before);
   shownAs.set(after, shown);
@@ -58,12 +51,9 @@ function patch(before, after) {
 }
 
 function keepingPlace(change) {
-  const main = document.querySelector("main").getBoundingClientRect();
-  const marks = scrollY > 0 ? [0.2, 0.4, 0.6].flatMap((share) => document.elementsFromPoint(main.left + main.width / 2, innerHeight * share)) : [];
-  const tops = marks.filter((mark) => mark.matches("main :not(section, #findings)")).map((mark) => [mark, mark.getBoundingClientRect().top]);
+  const marks = inView();
   change();
-  const [mark, top] = tops.find(([each]) => each.isConnected) ?? [];
-  if (mark) scrollBy(0, mark.getBoundingClientRect().top - top);
+  scrollBack(marks);
 }
 
 let lastSent = REGIONS.map((name) => document.querySelector(name)).map((shown) => pair(shown.cloneNode(true), shown));
@@ -76,13 +66,22 @@ async function refresh() {
   if (answer.status === 403) throw new Error(page.body.textContent);
   if (!answer.ok) throw new Error(page.querySelector("#error")?.textContent ?? `The viewer answered ${answer.status}.`);
   const sent = REGIONS.map((name) => page.querySelector(name));
+  // A viewer that has just started has no findings yet. Those on the page stay until it has.
+  if (version && awaitsFindings(page)) {
+    page.querySelector("#findings").dataset.version = version;
+    page.querySelector("#behind").remove();
+  }
   keepingPlace(() => {
     sent.forEach((region, at) => patch(lastSent[at], region));
     lastSent = sent;
     enhance();
   });
   await showCalls?.();
-  if (version === "" && document.querySelector("#findings").dataset.version) goToPlace(true);
+  if (dialog.open && !dialog.querySelector(".final")) await openPanel(true);
+  if (version === "" && document.querySelector("#findings").dataset.version) {
+    if (!dialog.open) goToPlace(true);
+    await comeBack();
+  }
 }
 
 async function tryRefresh() {

@@ -80,4 +80,9 @@ enhancers.push((root) => {
     if (grid.pack !== pack) loadGrid(section, Object.assign(grid, { pack, contents: unpack(pack) }));
   }
 });
-onPrint((printing) => grids.forEach((grid) => grid.show?.(0, printing ? Infinity : PAGE_ROWS)));
+onPrint((printing) => {
+  for (const grid of grids.values()) {
+    if (printing) grid.left = grid.section.querySelector("table").pages?.start();
+    grid.show?.(printing ? 0 : grid.left, printing ? Infinity : PAGE_ROWS);
+  }
+});

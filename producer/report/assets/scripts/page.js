@@ -54,7 +54,7 @@ function onPrint(change) {
 
 let openedForPrint = [];
 onPrint((printing) => {
-  if (printing) openedForPrint = [...document.querySelectorAll("main details:not([open])")];
+  if (printing) openedForPrint = [...document.querySelectorAll("details:not([open])")];
   for (const each of openedForPrint) each.open = printing;
   fit();
 });

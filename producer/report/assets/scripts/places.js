@@ -3,10 +3,15 @@
 const dialog = document.querySelector("dialog");
 // By the word that starts an address: a function from the rest of it to a heading and the parts below that.
 const panels = {};
+const PANEL = /^(\w+)-(.+)/;
+const panelAt = (address) => !document.getElementById(address) && Object.hasOwn(panels, address.match(PANEL)?.[1]);
 // The folds that each step of the history opened.
 const openedAt = new Map();
 // Those around the target of the link just clicked. The browser opens them itself, before it tells us.
 let closedAtClick = [];
+// The link or button that was last used outside the panel, and the promise of the panel that is being shown.
+let opener, panelShown;
+let behindPanel = 0; // How far the page is scrolled behind it.
 let step = history.state?.step ?? 0;
 
 function place() {
@@ -35,15 +40,36 @@ function reveal(target, scroll) {
   focusOn(target.querySelector(":scope > summary") ?? target);
 }
 
-async function openPanel(asked, word, rest) {
+// Shows the panel that the address names. With `again`, the parts that are as they were stay, and so does the reader.
+async function openPanel(again = false) {
+  const asked = place(), [, word, rest] = asked.match(PANEL);
   const [heading, ...body] = (await panels[word](rest)) ?? ["Not found", make("p", {}, `This run has no such ${word}.`)];
   if (place() !== asked) return;
   const mark = dialog.dataset.mark ? [make("p", { className: "note warn" }, dialog.dataset.mark)] : [];
-  dialog.lastChild.replaceChildren(make("h2", {}, heading), ...mark, ...body);
-  if (dialog.open) dialog.firstChild.focus();
-  else dialog.showModal();
-  dialog.scrollTop = 0;
+  const box = dialog.lastChild, top = again ? dialog.scrollTop : 0;
+  if (!again) box.replaceChildren();
+  const parts = [make("h2", {}, heading), ...mark, ...body];
+  parts.forEach((part, at) => {
+    const old = box.children[at];
+    part.asMade = part.cloneNode(true);
+    if (!old) box.append(part);
+    else if (!old.asMade.isEqualNode(part)) old.replaceWith(part);
+  });
+  while (box.children[parts.length]) box.lastChild.remove();
+  if (!dialog.open) dialog.showModal();
+  behindPanel = scrollY;
+  if (!dialog.contains(document.activeElement)) dialog.firstChild.focus({ preventScroll: true });
+  dialog.scrollTop = top;
   enhance(dialog);
+}
+
+// Closes the panel, and gives the focus back to what opened it. Its row may have been drawn again meanwhile.
+function leavePanel() {
+  dialog.close();
+  scrollTo(0, behindPanel); // Back would go where the page stood before it grew, or to the top of a section.
+  const [was, href] = [opener, opener?.getAttribute("href")];
+  opener = null;
+  (was?.isConnected ? was : [...document.querySelectorAll("main a")].find((link) => link.getAttribute("href") === href))?.focus({ preventScroll: true });
 }
 
 // `late` is for a place whose part of the page has only now arrived.
@@ -55,9 +81,9 @@ function goToPlace(late = false) {
   for (let undone = left; undone > step; undone--) openedAt.get(undone)?.forEach((each) => (each.open = false));
   if (fresh) openedAt.delete(step);
 
-  const [, word, rest] = place().match(/^(\w+)-(.+)/) ?? [];
   const target = document.getElementById(place());
-  if (!target && Object.hasOwn(panels, word)) return openPanel(place(), word, rest);
+  if (panelAt(place())) return void (panelShown = openPanel());
+  if (dialog.open && step < left) return leavePanel();
   dialog.close();
   if (target) reveal(target, fresh || late);
 }
@@ -70,12 +96,19 @@ function leavePlace() {
 function closePanel() {
   if (step > 0) return history.back();
   leavePlace();
-  dialog.close();
+  leavePanel();
 }
 
+addEventListener("scroll", () => dialog.open && panelAt(place()) && (behindPanel = scrollY));
 addEventListener("hashchange", () => goToPlace());
 addEventListener("click", (event) => {
   const link = event.target.closest('a[href^="#"]');
+  if (!dialog.open) opener = event.target.closest("a, button") ?? event.target.closest("tr")?.querySelector("a");
+  if (link?.matches(".onward")) { // The same conversation, a turn longer. It takes no step of the history.
+    event.preventDefault();
+    history.replaceState(history.state, "", link.hash);
+    return void openPanel(true);
+  }
   if (link) closedAtClick = closedAround(document.getElementById(link.getAttribute("href").slice(1)));
   if (link?.getAttribute("href") === location.hash) { // The address stays, so no other event follows.
     const target = document.getElementById(place());

@@ -13,8 +13,10 @@ function compare(a, b, order) {
   return rank(a) - rank(b) || order * (typeof a === "number" ? a - b : words.compare(a, b));
 }
 
+const textOf = (td) => (td?.dataset.value ?? td?.textContent ?? "").trim();
+
 function valueOf(td) {
-  const text = (td?.dataset.value ?? td?.textContent ?? "").trim();
+  const text = textOf(td);
   const [, sign, digits, outOf, unit] = text.match(NUMBER) ?? [];
   if (!digits) return text;
   const size = (digits.replaceAll(",", "") / (outOf?.replaceAll(",", "") || 1)) * ({ k: 1e3, M: 1e6 }[unit] ?? 1);
@@ -27,12 +29,15 @@ function sorting(table) {
   return th && [th.cellIndex, th.ariaSort === "ascending" ? 1 : -1];
 }
 
+// Cells that begin with the same number, as dates do, are told apart by the rest.
 function sortRows(table) {
-  const [column, order] = sorting(table);
+  const [column, order] = sorting(table), focused = document.activeElement;
   for (const body of table.tBodies) {
-    const rows = [...body.rows].map((row) => [valueOf(row.cells[column]), row]);
-    body.append(...rows.sort(([a], [b]) => compare(a, b, order)).map(([, row]) => row));
+    const rows = [...body.rows].map((row) => ({ row, value: valueOf(row.cells[column]), text: textOf(row.cells[column]) }));
+    rows.sort((a, b) => compare(a.value, b.value, order) || order * words.compare(a.text, b.text));
+    if (rows.some(({ row }, at) => row !== body.rows[at])) body.append(...rows.map(({ row }) => row));
   }
+  if (focused !== document.activeElement) focused.focus({ preventScroll: true });
 }
 
 // The first click puts the largest numbers first, and words in their alphabet.
@@ -89,20 +94,28 @@ addEventListener("focusin", (event) => {
   if (table?.onkeydown && (table.resort || table.tHead.contains(event.target))) keepOneStop(table.resort ? table : table.tHead, event.target);
 });
 
-// On a phone, a table that is too wide becomes a card for each row. On paper it shrinks.
+// On a phone, a table that is too wide becomes a card for each row.
 fitters.push((root) => {
   for (const table of ownTables(root).filter((each) => each.parentNode.matches(".scroll"))) {
     const box = table.parentNode;
     if (!PHONE.matches) table.classList.remove("stacked");
     else if (box.scrollWidth > box.clientWidth + 2) table.classList.add("stacked");
-    if (table.matches(".stacked")) {
-      labelCells(table);
-      continue;
-    }
-    table.style.width = "0";
-    table.style.setProperty("--paper-zoom", Math.min(1, PAPER_WIDTH / (table.offsetWidth || 1)));
-    table.style.width = "";
+    if (table.matches(".stacked")) labelCells(table);
   }
+});
+
+// On paper, any table that is too wide shrinks.
+onPrint((printing) => {
+  if (!printing) return;
+  const tables = [...document.querySelectorAll("table")];
+  for (const table of tables) table.classList.remove("stacked"); // `fit` decides anew after the print.
+  document.body.classList.add("measuring");
+  const zooms = tables.map((table) => {
+    const indent = table.getBoundingClientRect().left - table.closest("main, dialog").firstElementChild.getBoundingClientRect().left;
+    return (PAPER_WIDTH - Math.min(Math.max(indent, 0), PAPER_WIDTH / 4)) / table.offsetWidth;
+  });
+  document.body.classList.remove("measuring");
+  tables.forEach((table, at) => table.style.setProperty("--paper-zoom", Math.min(1, zooms[at])));
 });
 
 // Fills the section's table a page at a time, and returns a function that does so again.
@@ -127,9 +140,13 @@ function browse(section, find, draw) {
     back.disabled = start === 0;
     next.disabled = start + rows.length >= total;
     if (rows.length === drawn?.length && rows.every((row, at) => row === drawn[at])) return;
-    const focused = stops(table).indexOf(document.activeElement);
-    table.tBodies[0].replaceChildren(...(drawn = rows).map(draw));
-    stops(table)[focused]?.focus({ preventScroll: true });
+    const row = document.activeElement.closest("tbody tr"), at = row ? stops(row).indexOf(document.activeElement) : -1;
+    const [focused, index] = [table.contains(row) && stops(row)[0].href, row?.sectionRowIndex];
+    const now = (drawn = rows).map(draw);
+    table.tBodies[0].replaceChildren(...now);
+    // The focus stays with its row, or else at its height.
+    const heir = focused && (now.find((each) => stops(each)[0].href === focused) ?? now[index] ?? now.at(-1));
+    if (heir) stops(heir)[at]?.focus({ preventScroll: true });
     enhance(section);
   }
   function show(from = start, limit = PAGE_ROWS) {
@@ -138,6 +155,7 @@ function browse(section, find, draw) {
     const found = find({ ...query, sort: sorting(table), start: (start = from), limit });
     return found.then ? found.then((page) => turn === asked && fill(page)) : fill(found);
   }
+  table.pages = { show, start: () => start, controls: [input, select] };
   input.oninput = select.onchange = table.resort = () => show(0);
   section.append(make("div", { className: "controls pager" }, back, next, status));
   show();
