@@ -21,6 +21,7 @@ START_ONCE = "start once"  # As click's `obj`: an earlier run with the same opti
 COMMANDS = {
     "submit": "submit",
     "sweep": "sweep",
+    "solve": "solve",
     "audit": "audit",
     "write": "write",
     "answer": "findings",
@@ -28,6 +29,7 @@ COMMANDS = {
     "repair": "findings",
     "calibrate": "calibrate",
     "fill": "fill",
+    "optimize": "optimize",
     "runs": "inspect",
     "status": "inspect",
     "watch": "inspect",
