@@ -75,13 +75,18 @@ def find_calls(tx: Tx, run_id: str, query: CallQuery) -> tuple[int, list[tuple[C
     return total, [(cast(CallRow, row), row[-1]) for row in rows]
 
 
+def lanes_of(place: str) -> list[str]:
+    """The lanes that a place may lie in. Its lane's key and its job's key may both hold slashes."""
+    return [place[:at] for at, character in enumerate(place) if character == "/"]
+
+
 def job_at(tx: Tx, run_id: str, place: str) -> int | None:
-    """The id of the job at a place: a lane's key, a slash and a job's key. Either may hold slashes."""
+    """The id of the job at a place."""
     found: int | None = tx.value(
         f"""SELECT jobs.id FROM lanes JOIN jobs ON jobs.lane_id = lanes.id
             WHERE lanes.run_id = :run AND lanes.key IN :lanes AND {_PLACE} = :place""",
         run=run_id,
-        lanes=[place[:at] for at, character in enumerate(place) if character == "/"],
+        lanes=lanes_of(place),
         place=place,
     )
     return found

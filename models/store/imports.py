@@ -35,6 +35,14 @@ def replies(tx: Tx, run_id: str, lanes: Collection[str]) -> Iterator[tuple[str, 
         yield name.removeprefix(_REPLIES), json.loads(body)
 
 
+def lane_keys(tx: Tx, run_id: str) -> Sequence[str]:
+    """The keys of the run's imported lanes, in order."""
+    sql = """SELECT key FROM lanes WHERE run_id = :run
+             AND EXISTS (SELECT 1 FROM run_documents WHERE run_id = :run AND name = :prefix || lanes.key)
+             ORDER BY id"""
+    return tx.column(sql, run=run_id, prefix=_REPLIES)
+
+
 def finish(tx: Tx, run_id: str) -> None:
     tx.run(
         "UPDATE runs SET state = 'done', reason = NULL, stopped_at = :now WHERE id = :run",

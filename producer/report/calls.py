@@ -10,6 +10,7 @@ from markupsafe import Markup
 from models.billing.money import MAX_BUDGET, at_most, dollars, from_pico
 from models.exchange import Finish, Message, Reply
 from models.frozen import Json
+from models.store import imports
 from models.store.accounts import usd_at_most
 from models.store.rows import CallRow
 from models.store.stored_run import Exchange, StoredRun
@@ -142,10 +143,31 @@ def packed_calls(
         yield pack("calls", rows)
 
 
+def _packed_replies(run: StoredRun) -> Iterator[Markup]:
+    """An import's replies by their places, under the limits of calls, and then the pack of each lane."""
+    index: dict[str, int] = {}
+    texts: dict[str, str] = {}
+    packs = characters = written = replies = 0
+    with run.database.read() as tx:
+        for key in imports.lane_keys(tx, run.id):
+            if written >= MAX_TEXT_BYTES or replies >= MAX_CALLS_WITH_TEXTS:
+                break
+            ((_, found),) = imports.replies(tx, run.id, [key])
+            index[key] = packs
+            texts |= {f"{key}/{name}": text for name, text in found.items()}
+            characters, replies = characters + sum(map(len, found.values())), replies + len(found)
+            if characters >= TEXTS_PER_PACK:
+                yield (full := pack("replies", texts))
+                texts, packs, characters, written = {}, packs + 1, 0, written + len(full)
+    if index:
+        yield from (pack("replies", texts), pack("reply-index", index))
+
+
 def packs_of(run: StoredRun) -> Iterator[Markup]:
     """The run's calls for a report, which its user may mail."""
     without_references, without_whereabouts = WithoutReferences(run.spec), WithoutWhereabouts(run)
-    return packed_calls(
+    yield from _packed_replies(run)
+    yield from packed_calls(
         islice(run.transcript(), MAX_CALLS_WITH_TEXTS),
         run.calls_after(MAX_CALLS_WITH_TEXTS),
         lambda text: without_whereabouts(without_references(text)),

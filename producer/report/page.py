@@ -23,7 +23,7 @@ from producer.text.terminal import one_line
 from worker.proof.printing.markdown import FORMULA_MARK
 
 _SECTION = re.compile(r'<section id="([\w-]+)" aria-label="([^"]+)"')
-_WITHOUT_RUN = re.compile(r"<code>producer (?:resume|retry)(?= --|</code>)")
+_WITHOUT_RUN = re.compile(r"<code>producer (?:resume|retry|rescore)(?= --|</code>)")
 
 
 def naming_the_run(html: Markup, run: StoredRun) -> Markup:

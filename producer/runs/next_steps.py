@@ -8,7 +8,7 @@ from models.store.database import Tx
 from models.store.rows import RunRow
 from models.store.runs import RunState
 from producer.runs.status import RunStatus
-from worker.planning.contract import AWAITS_APPROVAL, LOST_MONEY, NO_BOUND, SHORT_OF_EACH, SHORT_OF_MONEY
+from worker.planning.contract import APPROVE, LOST_MONEY, NO_BOUND, SHORT_OF_EACH, SHORT_OF_MONEY
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,8 @@ def _resume(tx: Tx, run: RunRow) -> Step:
     if reason == runs.WITH_ITS_LIST.format(run.parent):
         whole = _resume(tx, runs.get(tx, lists.root(run)))
         return Step(whole.purpose.replace("Go on", "Go on with its list", 1), whole.command)
-    if reason == AWAITS_APPROVAL:
-        return Step("Go on, if that is the problem you mean", f"{resume} --approve")
+    if APPROVE in reason:
+        return Step("Go on, if you approve", f"{resume} --approve")
     if reason.startswith(NO_BOUND):
         return Step("Go on, though a call may pass the cap", f"{resume} --soft-cap")
     if reason.startswith((SHORT_OF_MONEY, LOST_MONEY)):

@@ -11,7 +11,7 @@ from models.billing.money import from_pico
 from models.config.settings import Settings
 from models.errors import UserError
 from models.frozen import Json
-from models.store import accounts, browsing, runs
+from models.store import accounts, browsing, imports, runs
 from models.store.browsing import CallQuery
 from models.store.database import DatabaseGone
 from models.store.ledger import utc
@@ -156,6 +156,14 @@ class Pages:
         if found := panel(run, job, attempt):
             return found
         raise NotFound(f"Run {run.id} has no such call.")
+
+    def reply(self, name: str, place: str) -> Json:
+        """The text of an imported sample."""
+        run = self.find(name)
+        with run.database.read() as tx:
+            for lane, texts in imports.replies(tx, run.id, browsing.lanes_of(place)):
+                return {"text": texts.get(place.removeprefix(f"{lane}/"), "")}
+        raise NotFound(f"Run {run.id} has no such reply.")
 
     def file(self, name: str, file_name: str) -> bytes:
         """A file that lies beside the run's report. It is made afresh, since a viewer has only SQL."""

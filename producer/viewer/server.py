@@ -128,6 +128,12 @@ class CallHandler(GuardedHandler):
         await self.answer(lambda: self.pages.call(name, job, attempt))
 
 
+class ReplyHandler(GuardedHandler):
+    async def get(self, name: str) -> None:
+        place = plain(self.get_argument("place", ""))[:500]
+        await self.answer(lambda: self.pages.reply(name, place))
+
+
 class FileHandler(GuardedHandler):
     async def get(self, name: str, file_name: str) -> None:
         await self.answer(lambda: self.pages.file(name, file_name))
@@ -161,6 +167,7 @@ async def serve(pages: Pages, sockets: list[socket.socket], access: str | Token)
             (run, RunHandler),
             (f"{run}/calls", CallsHandler),
             (f"{run}/call", CallHandler),
+            (f"{run}/reply", ReplyHandler),
             (f"{run}/files/([^/]+)", FileHandler),
             (r"/([\w.-]+)/report\.html", OtherReportHandler),
             (r"/viewer\.(css|js)", AssetHandler),

@@ -72,7 +72,10 @@ def test_at_the_cap_it_ends_with_its_best_and_a_larger_one_goes_on(engine):
     terms = {"budget": TIGHT + Decimal("0.005")}
     run = engine.stopped(start(engine, engine.model(server), terms, rounds=1, reruns=2))
     assert (run.state, found(engine, run.id).best.score, len(server.requests)) == ("done", "1", 1)
-    assert "budget" in run.reason and found(engine, run.id).next_step().endswith("--budget USD")
+    assert (
+        "budget" in run.reason
+        and float(found(engine, run.id).next_step().split("--budget ")[1]) > run.terms.budget
+    )
     # No rerun kept the call waiting that could not be paid for.
     assert [stage.standings[0].runs for stage in found(engine, run.id).state.stages] == [1, 2]
     assert "1 round" in resume(engine, run.id, {"budget": Decimal(5)}).reason

@@ -128,6 +128,7 @@ def test_a_model_that_thinks_long_is_judged_only_under_a_cap_that_it_fits(tmp_pa
 
     swept = Swept(answer, data=arithmetic(tmp_path, 20), arms="offx1,highx1", tier="edge")
     assert swept.advice.startswith("No arm is recommended") and "resume --max-tokens" in swept.advice
+    assert int(swept.advice.split("--max-tokens ")[1].split("`")[0]) > swept.result.sweep.guard.cap
     swept = Swept(answer, data=arithmetic(tmp_path, 20), arms="offx1,highx1")
     assert swept.analysis.comparisons[0].recommendation.pick.label == "highx1"
 

@@ -23,7 +23,7 @@ SHORT_OF_MONEY = "The budget"
 SHORT_OF_EACH = "--budget-each cannot pay"
 LOST_MONEY = "An outage or fault left"
 NO_BOUND = "Nothing bounds the cost"
-AWAITS_APPROVAL = "the restated problem awaits your approval; go on with `producer resume --approve`"
+APPROVE = "`producer resume --approve`"  # It stands in the reason of a run that awaits its user's approval.
 
 
 @dataclass(frozen=True)

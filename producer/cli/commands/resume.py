@@ -15,7 +15,11 @@ OPTIONS = {
     "optimize": optimize.RESUME_OPTIONS,
 }
 # Those of other kinds that a kind takes too.
-SHARED = {"sweep": sweep.SHARED_RESUME_OPTIONS, "optimize": optimize.SHARED_RESUME_OPTIONS, "solve": solve.SHARED_RESUME_OPTIONS}
+SHARED = {
+    "sweep": sweep.SHARED_RESUME_OPTIONS,
+    "optimize": optimize.SHARED_RESUME_OPTIONS,
+    "solve": solve.SHARED_RESUME_OPTIONS,
+}
 
 
 @click.command()

@@ -10,7 +10,7 @@ from models.billing.money import dollars, exact, from_pico
 from models.frozen import Json
 from models.jobs import Finished
 from models.plural import counted
-from models.store import lanes
+from models.store import caps, lanes
 from models.store.runs import RunState
 from models.store.stored_run import StoredRun
 from worker.kinds.optimize.planner import OptimizePlanner
@@ -164,8 +164,9 @@ class OptimizeFindings:
         if state.outcome is Outcome.REACHED:
             return f"{resume} --target SCORE"
         if any(stage.unpaid for stage in state.stages):
-            return f"{resume} --budget USD"
-        return f"{resume}{f' --rounds {state.round + 1}' * bool(state.params.rounds)} --hint 'an idea'"
+            with self.run.database.read() as tx:
+                return f"{resume} --budget {exact(caps.larger(tx, self.run.row))}"
+        return f"{resume} --rounds {state.round + 1}"
 
     def improvement_fields(self, found: Improvement) -> Json:
         facts = found.model_dump(include={"score", "inexact", "program", "seed", "rerun", "job"})

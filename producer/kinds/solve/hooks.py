@@ -33,7 +33,7 @@ def _fields(run: StoredRun) -> Json:
         "settings": sweep.model_dump(mode="json", include=_SETTINGS)
         | {"arm": sweep.arms[0].name, "answers": sweep.grader.answers, "max_tokens": sweep.guard.cap},
         "like": like and like.stored(),
-        "summary": list(wording.summary(answers, like)),
+        "summary": list(wording.summary(answers, like, Batch.of(run.spec))),
         "answers": [answer.fields() for answer in answers],
     }
 
@@ -55,7 +55,7 @@ def _closing(run: StoredRun) -> RenderableType:
     parts: list[RenderableType] = [_settings(run), Text(), *drawn(first), Text()]
     if (agreement := wording.agreement_table(answers, like)).rows:
         parts += [*drawn(agreement), Text(agreement.legend, "dim"), Text()]
-    return Group(*parts, *map(Text, wording.summary(answers, like)))
+    return Group(*parts, *map(Text, wording.summary(answers, like, Batch.of(run.spec))))
 
 
 def _row(answer: Answer, simulated: bool) -> Iterator[tuple[str, object]]:

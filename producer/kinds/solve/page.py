@@ -20,7 +20,7 @@ def findings(run: StoredRun, folder: Path) -> Markup:
     phrase, formulas = Typesetter().phrase, sweep.grader.answers is Answers.LATEX
     return render(
         "solve",
-        summary=wording.summary(answers, like),
+        summary=wording.summary(answers, like, Batch.of(run.spec)),
         settings=wording.settings_line(sweep, like),
         agreement=wording.agreement_table(answers, like),
         answers=answers[:MAX_SHOWN],

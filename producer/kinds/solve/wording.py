@@ -12,12 +12,12 @@ from producer.kinds.sweep.results.figures import names, span
 from producer.kinds.sweep.results.rules import Rules
 from producer.text.shares import NOTHING, percent
 from producer.text.terminal import one_line
-from worker.kinds.sweep.design import Sweep
+from worker.kinds.sweep.design import Batch, Sweep
 
 ID_WIDTH, ANSWER_WIDTH = 16, 30
 UNANSWERED = {
     Status.TIED: "a tied vote, which `--ties shortest` would have settled",
-    Status.CUT: "replies that were cut off. `producer resume --max-tokens N` asks only these again",
+    Status.CUT: "replies that were cut off",
     Status.CONTEXT: "a full context, which no higher cap can help",
     Status.INVALID: "replies that gave none. `producer show JOB` prints a reply",
     Status.FAILED: "a failure. `producer retry` asks failed calls again",
@@ -40,13 +40,15 @@ def settings_line(sweep: Sweep, like: Like | None) -> str:
     return ", ".join(parts) + "."
 
 
-def summary(answers: Sequence[Answer], like: Like | None) -> Iterator[str]:
+def summary(answers: Sequence[Answer], like: Like | None, batch: Batch) -> Iterator[str]:
     counts = Counter(answer.status for answer in answers)
     pending = f"; {counts[Status.PENDING]:,} not finished" * (Status.PENDING in counts)
     yield f"{counts[Status.ANSWERED]:,} of {counted(len(answers), 'question')} answered{pending}."
     for status, why in UNANSWERED.items():
         if counts[status]:
-            yield f"No answer to {counted(counts[status], 'question')}, because of {why}."
+            higher = status is Status.CUT and batch.sweeps[-1].higher_cap
+            cure = f" `producer resume --max-tokens {higher}` asks only these again." if higher else ""
+            yield f"No answer to {counted(counts[status], 'question')}, because of {why}.{cure}"
     if like and like.reliability and (others := like.strangers({m for each in answers for m in each.served})):
         yield (
             f"The server answered as {one_line(names(sorted(others)))}, which run {like.run} did not "

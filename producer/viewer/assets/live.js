@@ -121,6 +121,7 @@ callSource = () => {
       if (JSON.stringify(page.rows) !== JSON.stringify(last)) last = page.rows; // The same rows are not drawn again.
       return { total: page.total, rows: last };
     },
+    reply: (place) => ask("reply", { place }),
     one: (name, attempt = 0) => ask("call", { [/^\d+$/.test(name) ? "job" : "place"]: name, attempt }),
   });
 };

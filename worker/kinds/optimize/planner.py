@@ -12,7 +12,7 @@ from worker.kinds.optimize.records import Brief, gains
 from worker.kinds.optimize.stage import StageAtWork
 from worker.kinds.optimize.state import DRAFT_LANE, LaneKind, OptimizeState, lane_key, own_stage
 from worker.kinds.optimize.verifier import draft_verifier
-from worker.planning.contract import SHORT_OF_MONEY, UNAFFORDABLE, Closed, Conclusion, Lane, Progress
+from worker.planning.contract import APPROVE, SHORT_OF_MONEY, UNAFFORDABLE, Closed, Conclusion, Lane, Progress
 from worker.planning.steps import Steps, replay, unfinished_checks
 from worker.proof.roles import turns
 from worker.proof.roles.asker import Askers
@@ -21,7 +21,7 @@ from worker.tools.optimize.records import Open, Opened
 MAX_AUTO_ROUNDS = 50  # Ends a run on a free model that keeps gaining a little.
 STALLED_ROUNDS = 3
 AWAITS_APPROVAL = (
-    "The drafted verifier awaits your approval. Read it, and go on with `producer resume --approve`, "
+    f"The drafted verifier awaits your approval. Read it, and go on with {APPROVE}, "
     "or with `producer resume --verifier FILE`."
 )
 

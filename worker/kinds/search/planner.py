@@ -21,7 +21,7 @@ from worker.kinds.search.repairs import repairs_due
 from worker.kinds.search.route import play_baseline, play_round
 from worker.kinds.search.state import LaneKind, SearchState, fold, lean_key, route_key
 from worker.kinds.search.statement import check_statement
-from worker.planning.contract import AWAITS_APPROVAL, Closed, Conclusion, Lane, Progress
+from worker.planning.contract import APPROVE, Closed, Conclusion, Lane, Progress
 from worker.planning.steps import Steps, replay, unfinished_checks
 from worker.proof.roles import turns
 from worker.proof.roles.asker import Askers
@@ -32,6 +32,7 @@ from worker.proof.state.records import Candidate, Claim
 
 MAX_AUTO_ROUNDS = 50  # Ends `auto` on a free model that keeps proving small lemmas.
 STALLED_ROUNDS = 2  # With `auto`, this many rounds in a row without a new audited lemma are a stall.
+AWAITS_APPROVAL = f"the restated problem awaits your approval; go on with {APPROVE}"
 CONTRADICTION = "a proof and a disproof both passed the final audit"
 
 

@@ -168,6 +168,12 @@ class Sweep(Frozen):
         name = self.readers(arm)
         return f"{name}@{self.raised_caps[name]}" if name in self.raised_caps else name
 
+    @property
+    def higher_cap(self) -> int | None:
+        """The cap to offer when replies are cut off. None if the model allows none, as in an import."""
+        cap = max([self.guard.cap, *self.raised_caps.values()])
+        return min(4 * cap, self.guard.ceiling) if cap < self.guard.ceiling else None
+
     def cap_for(self, arm: Arm, usual: int) -> int:
         return self.raised_caps.get(self.readers(arm), usual)
 

@@ -28,7 +28,8 @@ def _cap(estimator: Estimator) -> Iterator[str]:
     for name, pools in columns.pools.items():
         cut, replies = int(columns.cut[pools.places].sum()), int((~columns.failed[pools.places]).sum())
         if cut and cut >= TOO_MANY * replies:
-            hint = "" if sweep.imported else " `producer resume --max-tokens N` draws them again."
+            higher = sweep.higher_cap
+            hint = f" `producer resume --max-tokens {higher}` draws them again." if higher else ""
             yield f"The output cap cut off {percent(cut / replies)} of the {name} samples.{hint}"
 
 

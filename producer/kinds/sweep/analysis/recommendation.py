@@ -135,10 +135,9 @@ def _lost(standing: ArmStanding) -> float:
 def _cap_effect(results: Sequence[SweepResult], standings: Sequence[ArmStanding]) -> Iterator[str]:
     """Names the arms that the cap keeps out of the recommendation, and says how to bring them in."""
     if capped := [standing for standing in standings if standing.capped]:
-        imported = any(results[standing.sweep].sweep.imported for standing in capped)
-        hint = (
-            "Sample them under a higher cap" if imported else "Raise it with `producer resume --max-tokens N`"
-        )
+        higher = min(results[standing.sweep].sweep.higher_cap or 0 for standing in capped)
+        hint = "Sample them under a higher cap"
+        hint = f"Raise it with `producer resume --max-tokens {higher}`" if higher else hint
         yield (
             f"The token cap, rather than the model, may have held back {names([s.label for s in capped])}: "
             f"up to {percent(max(map(_lost, capped)))} of trials failed with a reply cut off. An arm that "
@@ -227,7 +226,8 @@ def recommend(
         )
         if not choices.pick.sweep.imported:
             sentences.append(
-                "If the suite has more items, `producer resume --n` adds them and buys only those."
+                f"If the suite has more items, `producer resume --n {2 * choices.pick.sweep.items}` adds "
+                "them and buys only those."
             )
     detectable = power.detectable(items, len(arms), seen)
     return Recommendation([*sentences, *capped], pick, held_out, confidence, chance, observed, detectable)

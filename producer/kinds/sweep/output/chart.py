@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
-from itertools import product
 from textwrap import wrap
 
-from producer.report.svg import LETTER_WIDTH, SERIES, WARN, WIDTH, Drawing, Scale
+from producer.report.labels import Labeller, Mark, Point
+from producer.report.svg import INK, LETTER_WIDTH, SERIES, WARN, WIDTH, Drawing, Scale
 from producer.text.terminal import SIMULATED
 
 PHONE_WIDTH = 370
@@ -14,9 +13,8 @@ EDGE = 16  # Room at the sides.
 LINE = 18  # The height of a line of text.
 BAR_PITCH = 24
 TICK_ROOM = 8  # The least gap between the labels of two ticks.
-
-Box = tuple[float, float, float, float]  # Left, top, right, bottom.
-Point = tuple[float, float]
+BOLD = 1.08  # How much wider bold text is.
+RING = 8.5  # The radius of the one around the recommended point.
 
 
 @dataclass(frozen=True)
@@ -38,10 +36,6 @@ def _width(text: str) -> float:
     return LETTER_WIDTH * (len(text) + 0.2 * sum(letter.isupper() or letter.isdigit() for letter in text))
 
 
-def _overlap(a: Box, b: Box) -> float:
-    return max(0, min(a[2], b[2]) - max(a[0], b[0])) * max(0, min(a[3], b[3]) - max(a[1], b[1]))
-
-
 class Chart:
     """A plot that is filled from the top down. A series has a colour, and once those run out, a shape."""
 
@@ -51,6 +45,7 @@ class Chart:
         self._series = {name: number for number, name in enumerate(dict.fromkeys(series))}
         self.left, self.right = EDGE + 36, sheet.width - EDGE - (4 if sheet.narrow else 12)
         self.top = self.bottom = 48.0
+        self._unnamed: list[str] = []
 
     def colour(self, series: str) -> str:
         return SERIES[self._series[series] % len(SERIES)]
@@ -95,30 +90,26 @@ class Chart:
         self.bottom = floor + 54
         return y
 
-    def label(self, named: Mapping[str, Point], others: Iterable[Point], y: Scale) -> None:
-        """Writes each name at the nearest place beside its point that covers least of everything else."""
-        dots = [(across - 5, up - 5, across + 5, up + 5) for across, up in (*named.values(), *others)]
-        inside, taken = (self.left + 2, y.end - 16, self.drawing.width - 4, y.start), list[Box]()
-
-        def covered(dots: Sequence[Box], box: Box) -> float:
-            outside = _overlap(box, box) - _overlap(box, inside)
-            names = sum(_overlap(box, other) for other in taken)
-            return round(20 * outside + 5 * names + sum(_overlap(box, dot) for dot in dots))
-
-        for name, (across, up) in named.items():
-            width = _width(name)
-            places = product((-18, 5, 19, -32, 33, -46, 47, -60, 61, -74), (6, -6 - width, -width / 2))
-            near_by = [dot for dot in dots if abs(dot[0] - across) < width + 20 and abs(dot[1] - up) < 90]
-            box = min(
-                ((across + dx, up + dy, across + dx + width, up + dy + 13) for dy, dx in places),
-                key=partial(covered, near_by),
-            )
-            taken.append(box)
-            side = "start" if box[0] > across else "end" if box[2] < across else "middle"
-            near = {"start": box[0], "end": box[2], "middle": across}[side]
-            if abs(box[1] + 6 - up) > 15:
-                self.drawing.line((across, up), (near, box[1] if box[1] > up else box[3]), opacity=0.3)
-            self.drawing.text(near, box[3] - 2, name, side)
+    def label(self, named: Mapping[str, Mark], others: Iterable[Mark], y: Scale, pick: str | None) -> None:
+        """Names these points, and rings that of `pick`. A name with no clear place is listed below."""
+        marks = {name: Mark(mark.at, RING) if name == pick else mark for name, mark in named.items()}
+        bounds = (self.left + 2, y.end - 16, self.drawing.width - 4, y.start)
+        labeller = Labeller([*marks.values(), *others], bounds)
+        for name, mark in marks.items():
+            if name == pick:
+                across, up = mark.at
+                self.drawing.add("circle", "Recommended", cx=across, cy=up, r=RING, fill="none", stroke=INK)
+            if not (label := labeller.place(mark, _width(name) * (BOLD if name == pick else 1))):
+                self._unnamed.append(name)
+                continue
+            left, _, right, bottom = label.box
+            # A font may be narrower than we reckon, so the name holds to the end at which it is tied.
+            tie = label.line[1][0] if label.line else mark.at[0]
+            sides = {"start": left, "middle": (left + right) / 2, "end": right}
+            side = min(sides, key=lambda side: abs(sides[side] - tie))
+            if label.line:
+                self.drawing.line(*label.line, opacity=0.7, stroke_width=0.8)
+            self.drawing.text(sides[side], bottom - 3, name, side, font_weight=600 if name == pick else 400)
 
     def bars(self, rows: Mapping[str, Sequence[float]], show: Callable[[float], str]) -> None:
         """Draws a stacked bar for each row, which has a value for each series."""
@@ -135,7 +126,8 @@ class Chart:
         self.bottom = self.top + BAR_PITCH * len(rows) + 6
 
     def finished(self) -> Drawing:
-        marks = (SIMULATED if self._sheet.simulated else "", self._sheet.replay)
+        unnamed = f"Too crowded to name here: {', '.join(self._unnamed)}." if self._unnamed else ""
+        marks = (unnamed, SIMULATED if self._sheet.simulated else "", self._sheet.replay)
         lines = [line for mark in marks for line in wrap(mark, int((self._sheet.width - 2 * EDGE) / 5.7))]
         for number, line in enumerate(lines):
             self.drawing.text(EDGE, self.bottom + 12 + 15 * number, line, font_size=11, fill=WARN)

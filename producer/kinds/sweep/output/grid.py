@@ -69,5 +69,7 @@ def grid(result: SweepResult) -> Markup:
         for index, item in enumerate(result.items.items[:MAX_GRID_ITEMS])
     ]
     pools = {arm.name: result.sweep.pool(arm) for arm in result.sweep.arms}
-    packed = pack("grid", {"arms": arms, "pools": pools, "items": items})
+    packed = pack(
+        "grid", {"arms": arms, "pools": pools, "items": items, "imported": bool(result.sweep.imported)}
+    )
     return render("grid", result=result, packed=packed, max_items=MAX_GRID_ITEMS)

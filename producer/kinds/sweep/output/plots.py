@@ -6,6 +6,7 @@ from producer.kinds.sweep.analysis.sweep_result import SweepResult
 from producer.kinds.sweep.output.chart import Chart, Sheet
 from producer.kinds.sweep.results.figures import accuracy, spend_text
 from producer.kinds.sweep.results.findings import ArmEstimate, ArmStanding, Ranking, Unit
+from producer.report.labels import Mark
 from producer.report.svg import INK, Drawing, Scale
 from producer.text.shares import percent
 
@@ -65,13 +66,15 @@ def pareto(ranking: Ranking, sheet: Sheet) -> Drawing | None:
     if pick and not pick.own:
         line(place(pick.standing), place(focus[0]), stroke=INK, stroke_dasharray="1 3")
         dots.append(replace(focus[0], pareto=True))
+
+    def mark(standing: ArmStanding) -> Mark:
+        return Mark(place(standing), 3 if crowded and not standing.pareto else 4.5)
+
     for s in dots:
         tip = f"{s.label}: {accuracy(s.estimate.bounds)} for {spend_text(s.estimate.cost, unit, costs)}"
-        chart.dot(place(s), s.series, tip, solid=s.pareto, size=3 if crowded and not s.pareto else 4.5)
-    if pick:
-        across, up = place(focus[0])
-        chart.drawing.add("circle", "Recommended", cx=across, cy=up, r=8.5, fill="none", stroke=INK)
-    chart.label({standing.label: place(standing) for standing in focus}, map(place, standings), y)
+        chart.dot(place(s), s.series, tip, solid=s.pareto, size=mark(s).radius)
+    named = {standing.label: mark(standing) for standing in focus}
+    chart.label(named, (mark(s) for s in dots if s.label not in named), y, pick.label if pick else None)
     return chart.finished()
 
 

@@ -17,6 +17,7 @@ async function textsOf(call, calls) {
 
 // Where calls come from: here the page's own packs. The viewer puts its server in their place.
 // `one` takes a job's number or its place, and gives that attempt or else the last, with its texts and the job of its next turn.
+// `reply` gives the text at a place of an import, which has made no calls.
 let callSource = async () => {
   const calls = (await Promise.all(packs("calls").map(unpack))).flat();
   return {
@@ -25,6 +26,11 @@ let callSource = async () => {
       chosen: (call) => call.trouble,
       key: (call, column) => call[CALL_COLUMNS[column]],
     }),
+    async reply(place) {
+      const [index] = await Promise.all(packs("reply-index").map(unpack));
+      const pack = Object.entries(index ?? {}).find(([lane]) => place.startsWith(`${lane}/`))?.[1];
+      return pack === undefined ? {} : { text: (await unpack(packs("replies")[pack]))[place] ?? "" };
+    },
     async one(name, attempt) {
       const call = calls.findLast((each) => (`${each.job}` === name || each.place === name) && (!attempt || each.attempt === +attempt));
       if (!call?.at) return call;
@@ -46,6 +52,14 @@ panels.call = async (address) => {
   if (call.next) body.push(make("p", { className: "controls" }, make("a", { className: "onward", href: `#call-${call.next}` }, `Next turn: job ${call.next}`)));
   const heading = make("span", { className: call.moving ? "" : "final" }, `Job ${call.job}: ${call.role}`);
   return [heading, make("p", { className: "soft" }, facts.filter(Boolean).join(" · ")), ...body];
+};
+
+panels.reply = async (place) => {
+  const reply = await (await calls).reply(place);
+  if (!reply) return null;
+  const body = reply.text ? turns([["Reply", reply.text]]) : [make("p", {}, reply.text === "" ? "It was imported without a text." :
+    "This report is too large to hold every reply. The viewer shows this one.")];
+  return [make("span", { className: "final" }, "An imported reply"), make("p", { className: "soft" }, place), ...body];
 };
 
 function callRow(call) {

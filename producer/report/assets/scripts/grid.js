@@ -3,16 +3,16 @@
 const VERDICTS = {
   right: ["✓", "good"], wrong: ["✗", "bad"], invalid: ["∅", "warn"], missing: ["?", "quiet"],
 };
+const PREVIEW = 200; // Characters.
 // By the id of its section: the pack that it was read from, its promised contents, and what draws it again.
 const grids = new Map();
 const isRight = (trial) => trial.verdict === "right";
 const isWrong = (trial) => trial.verdict === "wrong" || trial.verdict === "invalid";
 
-// `pool` starts the place of each sample's call. Samples are numbered as they are there, and in the exports.
+// `pool` starts the address of each sample's reply. Samples are numbered as they are there, and in the exports.
 function votes(name, trial, pool, open) {
-  const called = callsSection?.dataset.total !== "0";
   const rows = trial.samples.map(([answer, verdict, tokens, step], index) =>
-    make("tr", {}, cell(called ? make("a", { href: `#call-${pool}/${index}${step}` }, `Sample ${index}`) : `Sample ${index}`),
+    make("tr", {}, cell(callsSection ? make("a", { href: `${pool}/${index}${step}` }, `Sample ${index}`) : `Sample ${index}`),
       cell(make("code", {}, answer)), cell(badge(verdict, VERDICTS[verdict][1])), cell(`${count(tokens)} tokens`, "right")));
   const verdict = badge(trial.verdict + (trial.tied ? ", tied" : ""), VERDICTS[trial.verdict][1]);
   const heading = make("span", {}, `${name} `, verdict, trial.answer === null ? "" : ` chose ${trial.answer}`);
@@ -22,7 +22,7 @@ function votes(name, trial, pool, open) {
 // An item's address is its section, its place in the grid counted from 1, and perhaps an arm.
 panels.item = async (address) => {
   const [, number, suffix = "", chosen] = address.match(/^(\d+)(?:-of(-\d+))?(?:-by-(.+))?$/) ?? [];
-  const { arms, pools, items } = (await grids.get(`items${suffix}`)?.contents) ?? {};
+  const { arms, pools, items, imported } = (await grids.get(`items${suffix}`)?.contents) ?? {};
   const item = items?.[number - 1];
   if (!item) return null;
   const itsCalls = make("button", { hidden: callsSection?.dataset.total === "0" }, "Show its calls");
@@ -32,9 +32,28 @@ panels.item = async (address) => {
     make("p", { className: "prose question", innerHTML: item.question }),
     make("p", {}, "Answer key: ", make("code", {}, item.reference)),
     ...arms.flatMap((arm, index) => item.arms[index].map((trial, repeat, all) =>
-      votes(all.length > 1 ? `${arm}, repeat ${repeat + 1}` : arm, trial, `${item.lane}${repeat}/${pools[arm]}`, arm === (chosen ?? arm)))),
+      votes(all.length > 1 ? `${arm}, repeat ${repeat + 1}` : arm, trial,
+        `#${imported ? "reply" : "call"}-${item.lane}${repeat}/${pools[arm]}`, arm === (chosen ?? arm)))),
     make("p", { className: "controls" }, itsCalls)];
 };
+
+// The texts and the formulas under a node.
+const leaves = (node) => (node instanceof Text || node.matches("[data-tex], code") ? [node] : [...node.childNodes].flatMap(leaves));
+
+// How a question opens. If it has formulas they are set in the line, and none is cut.
+function preview(item) {
+  const whole = make("span", { innerHTML: item.question }), kept = [];
+  if (!whole.querySelector("[data-tex]")) return [item.preview];
+  let room = PREVIEW;
+  for (const leaf of leaves(whole)) {
+    if (room <= 0) return [...kept, "…"];
+    leaf.classList?.replace("display", "inline");
+    if (leaf instanceof Text && leaf.length > room) return [...kept, `${leaf.data.slice(0, room)}…`];
+    kept.push(leaf);
+    room -= leaf.textContent.length;
+  }
+  return kept;
+}
 
 function itemRow(item, arms, suffix) {
   const address = `#item-${item.number}${suffix && `-of${suffix}`}`;
@@ -46,7 +65,7 @@ function itemRow(item, arms, suffix) {
     return make("button", properties, sign || `${trials.filter(isRight).length}/${trials.length}`);
   };
   return make("tr", {},
-    cell(make("a", { href: address }, make("span", { className: "soft" }, item.id), ` ${item.preview}`)),
+    cell(make("a", { href: address }, make("span", { className: "soft" }, item.id), " ", ...preview(item))),
     ...item.arms.map((trials, index) => cell(mark(trials, arms[index]))));
 }
 
