@@ -180,6 +180,7 @@ class OptimizeFlags(_Starting, _Casting, total=False):
 
 
 class ImportFlags(_Scoring, total=False):
+    data: Table
     name: str
     price: Pairs
     credit: str
