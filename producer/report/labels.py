@@ -18,13 +18,15 @@ BESIDE = 2  # The room between a name without a line and its own point.
 REACHES = (14, 22, 32, 44, 58, 74, 92, 112, 136, 164, 196)
 # No line is level or upright, since error bars are.
 SLANTS = tuple(math.radians(turn + slant) for slant in (45, 25, 65) for turn in (270, 90, 0, 180))
-OVER_A_POINT, OVER_A_LINE = 60, 25  # How much longer a line may be, to avoid passing there.
+DETOUR = 60  # How much longer a line may be, to avoid another point or line, or a name at another's bar.
 
 
 @dataclass(frozen=True)
 class Mark:
     at: Point
     radius: float
+    bars: tuple[Box, ...] = ()  # Its error bars. One that touches a name looks like a line to it.
+    apart: float = 0  # More room that other names leave it.
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def _along(line: tuple[Point, Point] | None) -> list[Point]:
     return [(x + (end_x - x) * step / steps, y + (end_y - y) * step / steps) for step in range(steps + 1)]
 
 
-def _candidates(own: Mark, width: float) -> Iterator[tuple[float, Label]]:
+def _candidates(own: Mark, width: float, bounds: Box) -> Iterator[tuple[float, Label]]:
     """The places for a name, nearest first, each with the length of its line."""
     (x, y), near = own.at, own.radius + BESIDE
     corner = 0.7 * near
@@ -65,7 +67,9 @@ def _candidates(own: Mark, width: float) -> Iterator[tuple[float, Label]]:
         top = end[1] + (1 if down > 0 else -1 - HEIGHT)
         for share in (0, 0.5, 1):  # Of the name, that lies on the point's side of the line's end.
             left = end[0] - width * (share if across > 0 else 1 - share)
-            yield reach + 12 * share, Label((left, top, left + width, top + HEIGHT), (start, end))
+            left = max(bounds[0], min(left, bounds[2] - width))
+            if left <= end[0] <= left + width:
+                yield reach + 12 * share, Label((left, top, left + width, top + HEIGHT), (start, end))
 
 
 class Labeller:
@@ -85,23 +89,24 @@ class Labeller:
         room = CLEAR + (0 if label.line else BESIDE)
         if (
             any(_gap(box, other) < APART for other in self._boxes)
-            or any(distance(box, mark.at) - mark.radius < room for mark in others)
+            or any(distance(box, mark.at) - mark.radius < room + mark.apart for mark in others)
             or any(distance(box, point) < APART for point in self._lines)
         ):
             return math.inf
+        touches = any(_gap(box, bar) < APART for mark in others for bar in mark.bars)
         if not (line := _along(label.line)):
-            return 0
+            return DETOUR * touches
         if any(distance(other, point) < APART for other in self._boxes for point in line):
             return math.inf
         near = (mark for mark in others if math.dist(mark.at, own.at) < 2 * len(line) + 2 * CLEAR)
         passed = sum(any(math.dist(mark.at, point) < mark.radius + 1 for point in line) for mark in near)
         crosses = any(math.dist(a, b) < APART for a in line[::2] for b in self._lines)
-        return OVER_A_POINT * passed + OVER_A_LINE * crosses
+        return DETOUR * (touches + passed + crosses)
 
     def place(self, own: Mark, width: float) -> Label | None:
         """The best place for the name of one of the marks. None if each would mislead."""
         best, least = None, math.inf
-        for length, label in _candidates(own, width):
+        for length, label in _candidates(own, width, self._bounds):
             if length < least and (cost := length + self._detour(label, own)) < least:
                 best, least = label, cost
         if best:

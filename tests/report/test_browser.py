@@ -1,6 +1,8 @@
 """Reports of real runs, in Chromium."""
 
+import json
 import re
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pypdfium2
@@ -149,6 +151,36 @@ def test_a_filter_finds_an_arms_wrong_items_and_a_click_a_votes_reply(stored, vi
     expect(page.locator("dialog pre").last).to_contain_text(answer)
 
 
+def test_the_grid_agrees_with_the_table_that_it_names(stored, visit):
+    page = visit(stored.report("sweep"))
+    expect(page.locator("#items > p")).to_contain_text("The grid is as drawn")
+    expect(page.locator("#tables h3").first).to_contain_text("As drawn")
+    right = page.evaluate(
+        """grids.get("items").contents.then(({ arms, items }) =>
+          arms.map((_, at) => items.filter(item => isRight(item.arms[at][0])).length))"""
+    )
+    assert column(page.locator("#tables table").first, "right") == [f"{2.5 * n:.1f}" for n in right]
+
+
+def test_an_imported_reply_opens_from_its_vote(cli, visit, view):
+    replies = ["<think>\nHalf of $2$.\n</think>\nSo \\boxed{1}.", "<img src=x> \\boxed{3}"]
+    rows = [
+        {"question": f"What is $\\frac{{{2 * n}}}{{2}}$?", "answer": n, "replies": replies} for n in (1, 2)
+    ]
+    (cli.folder / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    done = cli("import", "rows.jsonl", "--arms", "x2", "--json").json
+    served = view(cli.settings).url.replace("/?", f"/runs/{done['run']}?")
+    for where in (Path(done["folder"]) / "report.html", served):
+        page = visit(where, ready="#items tbody tr")
+        expect(page.locator("#items tbody math")).to_have_count(2)
+        page.locator("#items tbody a").last.click()
+        for number, reply in enumerate(replies):
+            page.get_by_role("link", name=f"Sample {number}").click()
+            expect(page.locator("dialog h2")).to_have_text("An imported reply")
+            assert page.locator("dialog pre").text_content() == reply
+            page.go_back()
+
+
 def test_a_printed_sweep_has_every_item(stored, visit):
     page = visit(stored.report("sweep"))
     names = page.evaluate("grids.get('items').contents.then(({ items }) => items.map(item => item.preview))")
@@ -168,7 +200,8 @@ def test_a_phone_shows_whole_plots_and_every_column(stored, visit):
     assert not off_screen(page, "svg, svg text, td, th")
     labels = page.locator("#result svg:visible text")
     arms = {arm["arm"] for arm in stored.json["sweep"]["arms"]}
-    assert len(arms) == 11 and arms <= set(labels.all_text_contents())
+    assert len(arms) == 11 and arms <= set(" ".join(labels.all_text_contents()).split())
+    assert "Too crowded" not in page.locator("#result").text_content()
     assert min(labels.evaluate_all("all => all.map(label => label.getBoundingClientRect().height)")) >= 9
     expect(page.locator("#calls td[data-label='Cost']").first).to_be_visible()
 

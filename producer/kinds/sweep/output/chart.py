@@ -13,7 +13,6 @@ EDGE = 16  # Room at the sides.
 LINE = 18  # The height of a line of text.
 BAR_PITCH = 24
 TICK_ROOM = 8  # The least gap between the labels of two ticks.
-BOLD = 1.08  # How much wider bold text is.
 RING = 8.5  # The radius of the one around the recommended point.
 
 
@@ -90,16 +89,23 @@ class Chart:
         self.bottom = floor + 54
         return y
 
-    def label(self, named: Mapping[str, Mark], others: Iterable[Mark], y: Scale, pick: str | None) -> None:
-        """Names these points, and rings that of `pick`. A name with no clear place is listed below."""
-        marks = {name: Mark(mark.at, RING) if name == pick else mark for name, mark in named.items()}
+    def ring(self, at: Point) -> None:
+        self.drawing.add("circle", "Recommended", cx=at[0], cy=at[1], r=RING, fill="none", stroke=INK)
+
+    def ring_legend(self, name: str) -> None:
+        """Names the ringed point above the plot, where there is room for a long name."""
+        self.ring((EDGE + RING - 3, self.top - 2))
+        for line in wrap(f"Recommended: {name}", int((self.right - 2 * EDGE) / (1.2 * LETTER_WIDTH))):
+            self.drawing.text(EDGE + 2 * RING + 3, self.top + 2, line, font_weight=600)
+            self.top += LINE
+        self.top += 8
+
+    def label(self, named: Mapping[str, Mark], others: Iterable[Mark], y: Scale) -> None:
+        """Writes each name by its point. One that has no clear place is listed below the plot."""
         bounds = (self.left + 2, y.end - 16, self.drawing.width - 4, y.start)
-        labeller = Labeller([*marks.values(), *others], bounds)
-        for name, mark in marks.items():
-            if name == pick:
-                across, up = mark.at
-                self.drawing.add("circle", "Recommended", cx=across, cy=up, r=RING, fill="none", stroke=INK)
-            if not (label := labeller.place(mark, _width(name) * (BOLD if name == pick else 1))):
+        labeller = Labeller([*named.values(), *others], bounds)
+        for name, mark in named.items():
+            if not (label := labeller.place(mark, _width(name))):
                 self._unnamed.append(name)
                 continue
             left, _, right, bottom = label.box
@@ -109,7 +115,7 @@ class Chart:
             side = min(sides, key=lambda side: abs(sides[side] - tie))
             if label.line:
                 self.drawing.line(*label.line, opacity=0.7, stroke_width=0.8)
-            self.drawing.text(sides[side], bottom - 3, name, side, font_weight=600 if name == pick else 400)
+            self.drawing.text(sides[side], bottom - 3, name, side)
 
     def bars(self, rows: Mapping[str, Sequence[float]], show: Callable[[float], str]) -> None:
         """Draws a stacked bar for each row, which has a value for each series."""

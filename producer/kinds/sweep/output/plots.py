@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from producer.kinds.sweep.analysis.sweep_result import SweepResult
-from producer.kinds.sweep.output.chart import Chart, Sheet
+from producer.kinds.sweep.output.chart import RING, Chart, Sheet
 from producer.kinds.sweep.results.figures import accuracy, spend_text
 from producer.kinds.sweep.results.findings import ArmEstimate, ArmStanding, Ranking, Unit
-from producer.report.labels import Mark
+from producer.report.labels import Box, Mark
 from producer.report.svg import INK, Drawing, Scale
 from producer.text.shares import percent
 
@@ -22,7 +22,7 @@ def _tick(value: float, unit: Unit) -> str:
 
 
 def _in_focus(ranking: Ranking, sheet: Sheet) -> list[ArmStanding]:
-    """The arms that get a name and bars, the recommended one first and under the recommended rules."""
+    """The arms that get bars and a name, the recommended one first and under the recommended rules."""
     pick, standings = ranking.recommendation.pick, ranking.standings
     chosen = standings
     if len(standings) > CROWD or (sheet.narrow and ranking.joint):
@@ -33,7 +33,7 @@ def _in_focus(ranking: Ranking, sheet: Sheet) -> list[ArmStanding]:
     if not pick:
         return chosen
     whole = replace(pick.standing, label=pick.label, estimate=pick.estimate)
-    return [whole, *(standing for standing in chosen if standing is not pick.standing)]
+    return [whole, *(standing for standing in chosen if standing is not pick.standing or not pick.own)]
 
 
 def pareto(ranking: Ranking, sheet: Sheet) -> Drawing | None:
@@ -42,6 +42,8 @@ def pareto(ranking: Ranking, sheet: Sheet) -> Drawing | None:
         return None
     chart = Chart(sheet, f"Accuracy against {COSTS[unit].lower()}", (s.series for s in ranking.standings))
     chart.legend()
+    if pick := ranking.recommendation.pick:
+        chart.ring_legend(pick.label)
     focus, crowded = _in_focus(ranking, sheet), len(standings) > CROWD
     costs = [standing.estimate.cost for standing in standings]
     ends = [*costs, *(end for s in focus for end in (s.estimate.cost, *s.estimate.cost_interval) if end)]
@@ -58,23 +60,32 @@ def pareto(ranking: Ranking, sheet: Sheet) -> Drawing | None:
     for series in dict.fromkeys(s.series for s in standings if crowded):
         line(*(place(s) for s in standings if s.series == series), stroke=chart.colour(series), opacity=0.45)
     line(*(place(s) for s in standings if s.pareto), opacity=0.6, stroke_dasharray="5 4")
+    bars: dict[int, tuple[Box, ...]] = {}  # By the standing's identity.
     for standing in focus:
         (across, up), colour = place(standing), chart.colour(standing.series)
-        line(*((across, y(end)) for end in standing.estimate.interval), stroke=colour, opacity=0.5)
-        line(*((x(end), up) for end in standing.estimate.cost_interval), stroke=colour, opacity=0.5)
-    pick, dots = ranking.recommendation.pick, sorted(standings, key=lambda s: s.pareto)
+        (low, high), (left, right) = (
+            map(y, standing.estimate.interval),
+            map(x, standing.estimate.cost_interval),
+        )
+        bars[id(standing)] = ((across, high, across, low), (left, up, right, up))
+        for bar in bars[id(standing)]:
+            line(bar[:2], bar[2:], stroke=colour, opacity=0.5)
+
+    def mark(s: ArmStanding) -> Mark:
+        return Mark(place(s), 3 if crowded and not s.pareto else 4.5, bars.get(id(s), ()))
+
+    dots = sorted(standings, key=lambda s: s.pareto)
     if pick and not pick.own:
         line(place(pick.standing), place(focus[0]), stroke=INK, stroke_dasharray="1 3")
-        dots.append(replace(focus[0], pareto=True))
-
-    def mark(standing: ArmStanding) -> Mark:
-        return Mark(place(standing), 3 if crowded and not standing.pareto else 4.5)
-
-    for s in dots:
+    for s in (*dots, *([replace(focus[0], pareto=True)] if pick and not pick.own else ())):
         tip = f"{s.label}: {accuracy(s.estimate.bounds)} for {spend_text(s.estimate.cost, unit, costs)}"
         chart.dot(place(s), s.series, tip, solid=s.pareto, size=mark(s).radius)
-    named = {standing.label: mark(standing) for standing in focus}
-    chart.label(named, (mark(s) for s in dots if s.label not in named), y, pick.label if pick else None)
+    named = {standing.label: mark(standing) for standing in focus[bool(pick) :]}
+    unnamed = [mark(s) for s in dots if s.label not in named]
+    if pick:
+        chart.ring(place(focus[0]))
+        unnamed.append(replace(mark(focus[0]), radius=RING, apart=RING))
+    chart.label(named, unnamed, y)
     return chart.finished()
 
 

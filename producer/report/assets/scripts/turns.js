@@ -74,7 +74,6 @@ function turns(texts) {
     const [title = "", name = replies ? "Follow-up" : ROLES[kind]] = (replies && text.match(TITLE)) || [];
     return turn(name, "", text.length < (replies ? LONG_RESULT : LONG_PROMPT), "", title, cutUp(text.slice(title.length), QUOTATION));
   });
-  if (!made.length) return made;
   const box = make("input", { type: "checkbox", checked: dialog.matches(".exact"), onchange: () => dialog.classList.toggle("exact", box.checked) });
-  return [make("p", { className: "controls" }, make("label", {}, box, " Show the exact text, with its tags")), ...made];
+  return [make("p", { className: "controls", hidden: !made.some((each) => each.querySelector(".mark")) }, make("label", {}, box, " Show the exact text, with its tags")), ...made];
 }
