@@ -182,7 +182,7 @@ def test_an_imported_reply_opens_from_its_vote(cli, visit, view):
 
 
 def test_a_printed_sweep_has_every_item(stored, visit):
-    page = visit(stored.report("sweep"))
+    page = visit(stored.report("sweep"), PHONE)  # Where the screen has a card for each row.
     names = page.evaluate("grids.get('items').contents.then(({ items }) => items.map(item => item.preview))")
     assert len(names) == 40
     with pypdfium2.PdfDocument(page.pdf()) as document:

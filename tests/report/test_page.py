@@ -86,7 +86,9 @@ def test_a_large_runs_calls_are_written_beside_and_the_later_ones_have_no_texts(
         assert written("beside") == here
     monkeypatch.setattr(calls, "MAX_CALLS_WITH_TEXTS", 3)
     rows, whole = (sum(unpacked([page], "calls"), []) for page in (written("cut")[0], here[0]))  # noqa: RUF017
-    assert rows == whole[:3] + [{name: row[name] for name in row.keys() - {"at"}} for row in whole[3:]]
+    assert rows == whole[:3] + [
+        {name: row[name] for name in row.keys() - {"at", "answers"}} for row in whole[3:]
+    ]
 
 
 def test_an_unsettled_call_never_looks_free(run):

@@ -89,8 +89,8 @@ class Chart:
         self.bottom = floor + 54
         return y
 
-    def ring(self, at: Point) -> None:
-        self.drawing.add("circle", "Recommended", cx=at[0], cy=at[1], r=RING, fill="none", stroke=INK)
+    def ring(self, at: Point, tip: str = "") -> None:
+        self.drawing.add("circle", tip, cx=at[0], cy=at[1], r=RING, fill="none", stroke=INK)
 
     def ring_legend(self, name: str) -> None:
         """Names the ringed point above the plot, where there is room for a long name."""

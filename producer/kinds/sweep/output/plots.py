@@ -83,7 +83,7 @@ def pareto(ranking: Ranking, sheet: Sheet) -> Drawing | None:
     named = {standing.label: mark(standing) for standing in focus[bool(pick) :]}
     unnamed = [mark(s) for s in dots if s.label not in named]
     if pick:
-        chart.ring(place(focus[0]))
+        chart.ring(place(focus[0]), "Recommended")
         unnamed.append(replace(mark(focus[0]), radius=RING, apart=RING))
     chart.label(named, unnamed, y)
     return chart.finished()

@@ -52,8 +52,9 @@ function onPrint(change) {
   matchMedia("print").onchange = (media) => set(media.matches);
 }
 
-let openedForPrint = [];
+let onPaper = false, openedForPrint = [];
 onPrint((printing) => {
+  onPaper = printing;
   if (printing) openedForPrint = [...document.querySelectorAll("details:not([open])")];
   for (const each of openedForPrint) each.open = printing;
   fit();

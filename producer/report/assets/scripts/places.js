@@ -65,10 +65,9 @@ async function openPanel(again = false) {
 
 // Closes the panel, and gives the focus back to what opened it. Its row may have been drawn again meanwhile.
 function leavePanel() {
+  const [was, href] = [opener, opener?.getAttribute("href")];
   dialog.close();
   scrollTo(0, behindPanel); // Back would go where the page stood before it grew, or to the top of a section.
-  const [was, href] = [opener, opener?.getAttribute("href")];
-  opener = null;
   (was?.isConnected ? was : [...document.querySelectorAll("main a")].find((link) => link.getAttribute("href") === href))?.focus({ preventScroll: true });
 }
 
@@ -100,6 +99,7 @@ function closePanel() {
 }
 
 addEventListener("scroll", () => dialog.open && panelAt(place()) && (behindPanel = scrollY));
+addEventListener("focusin", (event) => dialog.open || event.target === opener || (opener = null));
 addEventListener("hashchange", () => goToPlace());
 addEventListener("click", (event) => {
   const link = event.target.closest('a[href^="#"]');

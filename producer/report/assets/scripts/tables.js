@@ -98,7 +98,7 @@ addEventListener("focusin", (event) => {
 fitters.push((root) => {
   for (const table of ownTables(root).filter((each) => each.parentNode.matches(".scroll"))) {
     const box = table.parentNode;
-    if (!PHONE.matches) table.classList.remove("stacked");
+    if (onPaper || !PHONE.matches) table.classList.remove("stacked");
     else if (box.scrollWidth > box.clientWidth + 2) table.classList.add("stacked");
     if (table.matches(".stacked")) labelCells(table);
   }
@@ -108,7 +108,6 @@ fitters.push((root) => {
 onPrint((printing) => {
   if (!printing) return;
   const tables = [...document.querySelectorAll("table")];
-  for (const table of tables) table.classList.remove("stacked"); // `fit` decides anew after the print.
   document.body.classList.add("measuring");
   const zooms = tables.map((table) => {
     const indent = table.getBoundingClientRect().left - table.closest("main, dialog").firstElementChild.getBoundingClientRect().left;
