@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from models.store import lists
 from models.store.database import Tx
-from models.store.rows import CallRow
+from models.store.rows import CallRow, JobRow
 
 _PLACED = "calls JOIN jobs ON jobs.id = calls.job_id JOIN lanes ON lanes.id = jobs.lane_id"
 _PLACE = "lanes.key || '/' || jobs.key"
@@ -75,13 +75,18 @@ def find_calls(tx: Tx, run_id: str, query: CallQuery) -> tuple[int, list[tuple[C
     return total, [(cast(CallRow, row), row[-1]) for row in rows]
 
 
+def lanes_of(place: str) -> list[str]:
+    """The lanes that a place may lie in. Its lane's key and its job's key may both hold slashes."""
+    return [place[:at] for at, character in enumerate(place) if character == "/"]
+
+
 def job_at(tx: Tx, run_id: str, place: str) -> int | None:
-    """The id of the job at a place: a lane's key, a slash and a job's key. Either may hold slashes."""
+    """The id of the job at a place."""
     found: int | None = tx.value(
         f"""SELECT jobs.id FROM lanes JOIN jobs ON jobs.lane_id = lanes.id
             WHERE lanes.run_id = :run AND lanes.key IN :lanes AND {_PLACE} = :place""",
         run=run_id,
-        lanes=[place[:at] for at, character in enumerate(place) if character == "/"],
+        lanes=lanes_of(place),
         place=place,
     )
     return found
@@ -100,3 +105,27 @@ def attempt_of(tx: Tx, run_id: str, job_id: int, attempt: int) -> tuple[CallRow,
         attempt=attempt,
     )
     return (cast(CallRow, row), row[-1]) if row else None
+
+
+def job_of(tx: Tx, run_id: str, job_id: int) -> tuple[JobRow, str] | None:
+    """That job of the run, and its place."""
+    row = tx.first(
+        tuple[Any, ...],
+        f"""SELECT jobs.*, {_PLACE} AS place FROM jobs JOIN lanes ON lanes.id = jobs.lane_id
+            WHERE {lists.scope(tx, run_id, "jobs.run_id")} AND jobs.id = :job""",
+        run=run_id,
+        job=job_id,
+    )
+    return (cast(JobRow, row), row[-1]) if row else None
+
+
+def later_jobs(tx: Tx, job_id: int, limit: int) -> Sequence[int]:
+    """The next jobs of the same lane and role that have made a call."""
+    return tx.column(
+        """SELECT later.id FROM jobs JOIN jobs AS later ON later.lane_id = jobs.lane_id
+           WHERE jobs.id = :job AND later.id > :job AND later.role = jobs.role
+               AND EXISTS (SELECT 1 FROM calls WHERE job_id = later.id)
+           ORDER BY later.id LIMIT :limit""",
+        job=job_id,
+        limit=limit,
+    )

@@ -1,6 +1,8 @@
 """Reports of real runs, in Chromium."""
 
+import json
 import re
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pypdfium2
@@ -72,7 +74,7 @@ def test_a_search_is_rebuilt_and_reads_from_outcome_to_calls(stored, visit, tmp_
     page.click("#route-B-1 [data-calls]")
     assert all("route/1/B/" in row for row in page.locator("#calls tbody tr").all_inner_texts())
     page.locator("#calls tbody tr").first.click()
-    expect(page.locator("dialog summary").last).to_have_text("Reply")
+    expect(page.locator("dialog summary").last).to_contain_text("Reply")
     expect(page.locator("dialog")).to_contain_text("numerical radius")
     page.keyboard.press("Escape")
 
@@ -149,8 +151,38 @@ def test_a_filter_finds_an_arms_wrong_items_and_a_click_a_votes_reply(stored, vi
     expect(page.locator("dialog pre").last).to_contain_text(answer)
 
 
-def test_a_printed_sweep_has_every_item(stored, visit):
+def test_the_grid_agrees_with_the_table_that_it_names(stored, visit):
     page = visit(stored.report("sweep"))
+    expect(page.locator("#items > p")).to_contain_text("The grid is as drawn")
+    expect(page.locator("#tables h3").first).to_contain_text("As drawn")
+    right = page.evaluate(
+        """grids.get("items").contents.then(({ arms, items }) =>
+          arms.map((_, at) => items.filter(item => isRight(item.arms[at][0])).length))"""
+    )
+    assert column(page.locator("#tables table").first, "right") == [f"{2.5 * n:.1f}" for n in right]
+
+
+def test_an_imported_reply_opens_from_its_vote(cli, visit, view):
+    replies = ["<think>\nHalf of $2$.\n</think>\nSo \\boxed{1}.", "<img src=x> \\boxed{3}"]
+    rows = [
+        {"question": f"What is $\\frac{{{2 * n}}}{{2}}$?", "answer": n, "replies": replies} for n in (1, 2)
+    ]
+    (cli.folder / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    done = cli("import", "rows.jsonl", "--arms", "x2", "--json").json
+    served = view(cli.settings).url.replace("/?", f"/runs/{done['run']}?")
+    for where in (Path(done["folder"]) / "report.html", served):
+        page = visit(where, ready="#items tbody tr")
+        expect(page.locator("#items tbody math")).to_have_count(2)
+        page.locator("#items tbody a").last.click()
+        for number, reply in enumerate(replies):
+            page.get_by_role("link", name=f"Sample {number}").click()
+            expect(page.locator("dialog h2")).to_have_text("An imported reply")
+            assert page.locator("dialog pre").text_content() == reply
+            page.go_back()
+
+
+def test_a_printed_sweep_has_every_item(stored, visit):
+    page = visit(stored.report("sweep"), PHONE)  # Where the screen has a card for each row.
     names = page.evaluate("grids.get('items').contents.then(({ items }) => items.map(item => item.preview))")
     assert len(names) == 40
     with pypdfium2.PdfDocument(page.pdf()) as document:
@@ -168,7 +200,8 @@ def test_a_phone_shows_whole_plots_and_every_column(stored, visit):
     assert not off_screen(page, "svg, svg text, td, th")
     labels = page.locator("#result svg:visible text")
     arms = {arm["arm"] for arm in stored.json["sweep"]["arms"]}
-    assert len(arms) == 11 and arms <= set(labels.all_text_contents())
+    assert len(arms) == 11 and arms <= set(" ".join(labels.all_text_contents()).split())
+    assert "Too crowded" not in page.locator("#result").text_content()
     assert min(labels.evaluate_all("all => all.map(label => label.getBoundingClientRect().height)")) >= 9
     expect(page.locator("#calls td[data-label='Cost']").first).to_be_visible()
 
@@ -190,6 +223,25 @@ def test_the_grid_takes_a_few_tabs_and_focus_follows_the_view(stored, visit):
     expect(focus).to_be_in_viewport()
 
 
+def test_a_closed_panel_gives_the_focus_back_and_the_bar_hides_no_row(stored, visit):
+    page = visit(f"{stored.report('sweep').as_uri()}#calls")
+    link = page.locator("#calls tbody a").nth(20)
+    for opens in (lambda: link.press("Enter"), page.locator("#calls tbody tr").nth(20).click):
+        opens()
+        expect(page.locator("dialog :focus")).to_have_text("Close")
+        page.keyboard.press("Escape")
+        expect(link).to_be_focused()
+        expect(link).to_be_in_viewport()
+
+    page.locator("#items tbody a").last.focus()
+    page.evaluate("document.activeElement.scrollIntoView(); scrollBy(0, -80)")
+    for _ in range(5):
+        page.keyboard.press("ArrowUp")
+        assert page.evaluate(
+            "document.activeElement.getBoundingClientRect().top >= document.querySelector('nav').offsetHeight"
+        )
+
+
 def test_the_tables_explain_their_terms_and_round_alike(stored, visit):
     page = visit(stored.report("sweep"))
     legends = " ".join(page.locator(".scroll + .soft:visible").all_text_contents())
@@ -209,7 +261,10 @@ def test_a_calibration_without_a_flawed_proof_measures_no_false_accepts(stored, 
     assert set(column(rates, "False accepts")) == {"not measured"}
     expect(page.locator("#accepts p")).to_contain_text("Not measured")
     assert column(rates, "False rejects")[0].startswith("1/2")
-    expect(page.locator("#rejects summary")).to_contain_text("disliked, rated 7")
+    page.get_by_text("disliked, rated 7").click()
+    expect(page.locator("#rejects .prose").first).to_have_text("1 < 2")
+    expect(page.locator("#rejects .passage .prose")).to_have_text([re.compile(r"One\.\s+Two\."), "Three."])
+    expect(page.locator("#rejects .marked aside").first).to_contain_text(HOSTILE[0])
 
 
 def test_hostile_text_runs_and_loads_nothing(stored, visit, view):

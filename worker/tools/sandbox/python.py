@@ -62,7 +62,7 @@ def interpret(
         },
     )
     files = {name: text.encode(errors="replace") for name, text in {**(beside or {}), SOURCE: code}.items()}
-    return runner.run(program, files, stop, product)
+    return runner.run(program, files, stop, *filter(None, [product]))
 
 
 @cache

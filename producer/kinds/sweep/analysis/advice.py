@@ -25,12 +25,11 @@ def partial(rows: ItemRows) -> Iterator[str]:
 
 def _cap(estimator: Estimator) -> Iterator[str]:
     sweep, columns = estimator.sweep, estimator.columns
-    caps = {sweep.pool(arm): sweep.cap_for(arm, sweep.guard.cap) for arm in sweep.arms}
     for name, pools in columns.pools.items():
         replies = int((~columns.failed[pools.places]).sum())
         for end, cut in columns.tally("finish", pools.places[columns.cut[pools.places]]).items():
             if cut >= TOO_MANY * replies:
-                cause, cure = cause_and_cure(sweep, end, caps[name])
+                cause, cure = cause_and_cure(sweep, end)
                 hint = "" if sweep.imported else f" {cure}"
                 yield f"{cause} cut off {percent(cut / replies)} of the {name} samples.{hint}"
 

@@ -136,7 +136,7 @@ def _cap_effect(results: Sequence[SweepResult], standings: Sequence[ArmStanding]
     """Names the arms that the cap keeps out of the recommendation, and says how to bring them in."""
     if capped := [standing for standing in standings if standing.capped]:
         sweep = (worst := results[max(capped, key=_lost).sweep]).sweep
-        cause, hint = cause_and_cure(sweep, worst.cut_by, max([sweep.guard.cap, *sweep.raised_caps.values()]))
+        cause, hint = cause_and_cure(sweep, worst.cut_by)
         hint = "Sample them with room for longer replies." if sweep.imported else hint
         yield (
             f"{cause}, rather than the model, may have held back {names([s.label for s in capped])}: "
@@ -226,7 +226,8 @@ def recommend(
         )
         if not choices.pick.sweep.imported:
             sentences.append(
-                "If the suite has more items, `producer resume --n` adds them and buys only those."
+                f"If the suite has more items, `producer resume --n {2 * choices.pick.sweep.items}` adds "
+                "them and buys only those."
             )
     detectable = power.detectable(items, len(arms), seen)
     return Recommendation([*sentences, *capped], pick, held_out, confidence, chance, observed, detectable)

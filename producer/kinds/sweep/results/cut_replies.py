@@ -23,20 +23,20 @@ def was_cut(sample: Json) -> bool:
     return finish == Finish.LENGTH
 
 
-def cause_and_cure(sweep: Sweep, finish: str, cap: int) -> tuple[str, str]:
+def cause_and_cure(sweep: Sweep, finish: str) -> tuple[str, str]:
     """What cut off replies that ended so, and what helps."""
     if finish == Finish.CONTEXT_OVERFLOW:
         return "A full context", _context_cure(sweep)
-    return "The output cap", _cap_cure(sweep, cap)
+    return "The output cap", _cap_cure(sweep)
 
 
 def _context_cure(sweep: Sweep) -> str:
     return f"A higher cap cannot help. {LARGER_CONTEXT if unit_of(sweep) is Unit.TOKENS else ''}".rstrip()
 
 
-def _cap_cure(sweep: Sweep, cap: int) -> str:
-    if cap < (most := sweep.guard.ceiling):
-        return f"`producer resume --max-tokens {min(4 * cap, most)}` draws the affected arms again."
+def _cap_cure(sweep: Sweep) -> str:
+    if sweep.higher_cap:
+        return f"`producer resume --max-tokens {sweep.higher_cap}` draws the affected arms again."
     if unit_of(sweep) is Unit.TOKENS:
         table = "If it has a table in proofmill.toml, raise `context` and `max_output` there."
         return f"The model has room for no higher cap. {LARGER_CONTEXT} {table}"
@@ -48,7 +48,7 @@ def _warnings(sweep: Sweep, found: sample_calls.CutCount) -> Iterator[str]:
     if found.cut >= many and not sweep.guard.block:
         yield (
             f"Warning: the cap of {found.cap:,} tokens is cutting off replies of {found.model}, which count "
-            f"as wrong. {_cap_cure(sweep, found.cap)}"
+            f"as wrong. {_cap_cure(sweep)}"
         )
     if found.overflowed >= many:
         yield (

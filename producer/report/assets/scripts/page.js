@@ -52,9 +52,10 @@ function onPrint(change) {
   matchMedia("print").onchange = (media) => set(media.matches);
 }
 
-let openedForPrint = [];
+let onPaper = false, openedForPrint = [];
 onPrint((printing) => {
-  if (printing) openedForPrint = [...document.querySelectorAll("main details:not([open])")];
+  onPaper = printing;
+  if (printing) openedForPrint = [...document.querySelectorAll("details:not([open])")];
   for (const each of openedForPrint) each.open = printing;
   fit();
 });
