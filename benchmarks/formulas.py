@@ -29,7 +29,6 @@ from playwright.sync_api import Page, sync_playwright
 
 from producer.report.bundle import bundle
 from producer.report.typeset import Typesetter
-from worker.proof.printing.markdown import without_preamble
 from worker.proof.printing.tex_formula import self_contained
 
 SHAPES = {"mfrac": "({})/({})", "mroot": "root({},{})"}
@@ -108,8 +107,7 @@ def measure(page: Page, path: Path) -> None:
     raw: Counter[str] = Counter()
     seconds = number = with_raw = 0
     for text in texts(path):
-        macros, body = without_preamble(text)
-        formulas, prose, took = page.evaluate(READ_PAGE, Typesetter(macros).prose(body))
+        formulas, prose, took = page.evaluate(READ_PAGE, Typesetter(text).statement(text))
         seen.update((tex, mathml) for tex, mathml, _ in formulas)
         refusals.update(why.split(" at position")[0] for _, mathml, why in formulas if not mathml)
         raw.update(commands := set(re.findall(r"\\[a-zA-Z]+", prose)))

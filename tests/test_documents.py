@@ -4,8 +4,9 @@ from models.errors import UserError
 from producer.inputs import documents
 from producer.inputs.references import read_references
 from worker.documents.documents import MAX_BYTES
+from worker.documents.tex.expanding import expand
 from worker.documents.tex.inputs import MAX_DEPTH
-from worker.documents.tex.macros import expand, split_macros
+from worker.documents.tex.macros import split_macros
 
 
 def read_problem(path, label=None):
@@ -105,9 +106,13 @@ def test_cycles_depth_and_size_are_limited(write):
 @pytest.mark.parametrize(
     ("definitions", "formula", "expected"),
     [
-        (r"\newcommand\R{\mathbb R}\def\v#1#2{\R^#1_#2}", r"\v n{i+1}\Re", r"\mathbbR^n_{i+1}\Re"),
+        (r"\newcommand\R{\mathbb R}\def\v#1#2{\R^#1_{#2}}", r"\v n{i+1}\Re", r"\mathbbR^n_{i+1}\Re"),
         (r"\DeclareMathOperator{\tr}{tr}\let\e\epsilon", r"\tr\e", r"\operatorname{tr}\epsilon"),
-        (r"\DeclarePairedDelimiter{\abs}{|}{|}", r"\abs*{x}", r"\left|{x}\right|"),
+        (r"\DeclarePairedDelimiter{\abs}{|}{|}", r"\abs*{x}", r"\left|x\right|"),
+        (r"\newcommand{\n}[2][2]{\|#2\|_#1}", r"\n{x}\n[p]y", r"\|x\|_2\|y\|_p"),
+        (r"\let\o\phi\let\phi\varphi\let\varphi\o", r"\phi\varphi", r"\varphi\phi"),
+        (r"\def\s{a+b}\providecommand\s{c}", r"\frac\s\s\hat\s", r"\frac{a+b}{a+b}\hat{a+b}"),
+        (r"\def\f#1{f(#1)}\def\g{\f}\def\a{\a}", r"\g{\g x}\a", r"f(f(x))\a"),
         (r"\def\a{\a\a}", r"\a", r"\a"),
     ],
 )

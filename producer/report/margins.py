@@ -1,6 +1,7 @@
 """An audited text, with each gap beside the lines that it concerns."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -20,21 +21,29 @@ class Row:
 
 
 def margins(
-    typesetter: Typesetter, text: str, audits: Sequence[Audit], others: Sequence[Gap] = ()
+    typesetter: Typesetter,
+    text: str,
+    audits: Sequence[Audit],
+    others: Sequence[Gap] = (),
+    stops: Collection[int] = (),
 ) -> list[Row]:
+    """Each line of the `stops` starts a row, or lies in one that cannot be cut."""
     # Auditors who make the very same remark are shown once.
     own = (gap for seat in audits for audit in seat.sittings for gap in audit.gaps)
     gaps = list(dict.fromkeys((*own, *others)))
-    placed = [(gap, *span) for gap in gaps for span in gap.spans]
-    edges = {line for _, first, last in placed for line in (first, last + 1)}
-    rows = [Row(None, [gap for gap in gaps if not gap.lines])]
+    spans = [(gap, range(first, last + 1)) for gap in gaps for first, last in gap.spans]
+    edges = {*stops, *(line for _, span in spans for line in (span.start, span.stop))}
+    disputed = {line for gap, span in spans if gap.stands for line in span}
+    starting: dict[int, list[Gap]] = defaultdict(list)
+    for gap in gaps:
+        starting[gap.lines[0] if gap.lines else 0].append(gap)
+    rows = [Row(None, starting[0])] if starting[0] else []
     for passage in typesetter.passages(text, edges):
         lines = passage.lines
-        disputed = any(
-            gap.stands and first < lines.stop and lines.start <= last for gap, first, last in placed
-        )
-        rows.append(Row(passage, [gap for gap in gaps if gap.lines and gap.lines[0] in lines], disputed))
-    return [row for row in rows if row.gaps or (row.passage and row.passage.html)]
+        here = [gap for line in lines for gap in starting.get(line, ())]
+        if here or passage.html or any(line in stops for line in lines):
+            rows.append(Row(passage, here, not disputed.isdisjoint(lines)))
+    return rows
 
 
 def text_tools(
@@ -46,6 +55,7 @@ def text_tools(
     return {
         "prose": typesetter.prose,
         "phrase": typesetter.phrase,
+        "statement": typesetter.statement,
         "margins": partial(margins, typesetter),
         "place": place,
         "own_line": own_line,

@@ -28,6 +28,11 @@ def _with_code(sentence: str) -> Markup:
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(plain(sentence)))))
 
 
+def _unlinked(html: Markup) -> Markup:
+    """Typeset text without its links, for a place within a link."""
+    return Markup(re.sub("</?a\\b[^>]*>", "", str(html)))
+
+
 LOADER = FileSystemLoader([_HERE / "templates", *_HERE.parent.glob("kinds/*/templates")])
 TEMPLATES = Environment(
     loader=LOADER,
@@ -42,6 +47,7 @@ TEMPLATES = Environment(
 )
 TEMPLATES.filters |= {
     "code": _with_code,
+    "unlinked": _unlinked,
     "dollars": dollars,
     "at_most": at_most,
     "count": "{:,}".format,

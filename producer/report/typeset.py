@@ -1,23 +1,31 @@
-"""Text from users and models as HTML. Formulas are marked for the page's script, which typesets them."""
+"""The one way from what a user or a model wrote to the page. The page's script typesets the formulas."""
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from time import thread_time
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
+from producer.report.html import Link, Writer
+from producer.report.passages import passages
 from producer.text.terminal import plain
-from worker.documents.tex.macros import Macro, expand
-from worker.proof.printing.markdown import FORMULA_MARK, Formula, Masked, parser
-from worker.proof.printing.tex_formula import MAX_FORMULA
+from worker.documents.projects import TEX_SUFFIXES
+from worker.documents.spans import MarkupError
+from worker.proof.posed import statement_in
+from worker.proof.printing.markdown import without_preamble
+from worker.proof.printing.tree.names import Names
+from worker.proof.printing.tree.nodes import Kind, Node
+from worker.proof.printing.tree.reader import read
+from worker.proof.printing.tree.source import Syntax
 
-MAX_SECONDS = 10  # Of processor time for one report. What comes later on the page is shown as source.
+MAX_SECONDS = 10  # Of processor time for one report, beside its documents. Later texts are shown as source.
 MAX_TEXT = 200_000  # Characters. Parsing cannot be interrupted, so a longer text is shown as source.
-HEADING_SHIFT = 3  # Keeps a model's headings below the page's own.
-# A name such as A1.2 in HTML. The first branches pass over code and tags.
-_NAME = re.compile(r"<code>[^<]*+|<[^>]*+|(?<![\w.])(\w++(?>(?:\.\d++)+))(?!\w)")
+MAX_DOCUMENT = 2_000_000  # The same, for the user's own.
+
+_DOCUMENT = re.compile(r"(?s)\A(?:(?!```).)*?\\document(?:class|style)\b")
+_MARKUP = re.compile(r"[\\$*_`\n]")
 
 
 @dataclass(frozen=True)
@@ -26,90 +34,89 @@ class Typeset:
     html: Markup
 
 
-def _source(text: str) -> Markup:
-    return Markup('<pre class="source">{}</pre>').format(plain(text))
+def _as_source(text: str, marked: Collection[int] = ()) -> list[Node]:
+    lines = plain(text.replace("\r\n", "\n")).split("\n")
+    starts = sorted({1, *(each for each in marked if 1 <= each <= len(lines))})
+    return [
+        Node(Kind.LONG_SOURCE, first, "\n".join(lines[first - 1 : after - 1]), last=after - 1)
+        for first, after in zip(starts, (*starts[1:], len(lines) + 1), strict=True)
+    ]
 
 
 class Typesetter:
-    """Sets the texts of one report, within its time limit. `links` has the id that each name leads to."""
+    """Sets the texts of one report, with the macros and the printed names of its documents."""
 
-    def __init__(
-        self, macros: Mapping[str, Macro] | None = None, links: Mapping[str, str] | None = None
-    ) -> None:
-        self._links = links or {}
-        self._macros = macros or {}
+    def __init__(self, problem: str = "", links: Mapping[str, Link] | None = None) -> None:
+        """`links` has where each name leads."""
+        self.names, self._writer = Names(), Writer(links or {})
+        self._documents: dict[str, list[Node] | None] = {}
         self._deadline = thread_time() + MAX_SECONDS
-        self._formulas: dict[Formula, str] = {}
+        self.learn(problem)
+
+    def learn(self, document: str, file: str = "") -> None:
+        """Reads one of the user's own. Only such a text may define anything, or have a preamble."""
+        started, tree = thread_time(), None
+        if len(document) <= MAX_DOCUMENT:
+            latex = file.lower().endswith(TEX_SUFFIXES) or (
+                r"\begin{document}" in document and _DOCUMENT.match(document)
+            )
+            self.names.lines.clear()
+            with suppress(MarkupError):
+                tree = read(
+                    document, Syntax.DOCUMENT if latex else Syntax.MARKDOWN, self.names, defining=True
+                )
+        self._documents[document] = tree
+        self._deadline += thread_time() - started
+
+    def link(self, links: Mapping[str, Link], anchors: Mapping[str, str]) -> None:
+        """Gives where each name leads, and each label's reference."""
+        self._writer = Writer(links, anchors)
+
+    def _tree(
+        self, text: str, syntax: Syntax = Syntax.MARKDOWN, *, phrase: bool = False
+    ) -> list[Node] | None:
+        """None past a limit."""
+        if text in self._documents and not phrase:
+            return self._documents[text]
+        if len(text) > MAX_TEXT or thread_time() > self._deadline:
+            return None
+        return read(text, syntax, self.names, phrase=phrase)
+
+    def _set(self, text: str, syntax: Syntax) -> Markup:
+        tree = self._tree(text, syntax)
+        return Markup(self._writer(_as_source(text) if tree is None else tree))
 
     def prose(self, text: str) -> Markup:
-        if not self._afford(text):
-            return _source(text)
-        masked = Masked.of(text).as_markdown()
-        return self._html(masked, masked.text)
+        """The text as blocks, for an element of the class `prose`."""
+        return self._set(text, Syntax.MARKDOWN)
 
-    def phrase(self, text: str) -> Markup:
-        """The text with only its formulas set. Much quicker than `prose`, and makes no paragraphs."""
-        if "$" not in text and "\\" not in text:
-            return Markup(self._linked(escape(plain(text))))
-        masked = Masked.of(text)
-        return self._filled(masked, escape(masked.text))
+    def phrase(self, text: str, syntax: Syntax = Syntax.MARKDOWN) -> Markup:
+        """The same as spans, which may stand anywhere. The first paragraph runs on from what is before it."""
+        if not _MARKUP.search(text):
+            return Markup(self._writer([Node(Kind.TEXT, 1, plain(text))]))
+        if (tree := self._tree(text, syntax, phrase=True)) is None:
+            tree = [Node(Kind.SOURCE, 1, plain(text))]
+        elif tree and tree[0].kind is Kind.PARAGRAPH:
+            tree = [*tree[0].children, *tree[1:]]
+        return Markup(replace(self._writer, phrase=True)(tree))
+
+    def typed(self, text: str) -> Markup:
+        """As `phrase`, without Markdown: for a question of a data set, which may be a program."""
+        return self.phrase(text, Syntax.TYPED)
+
+    def statement(self, problem: str) -> Markup:
+        """What a report shows of the problem that it was made with."""
+        if (statement := statement_in(problem)) != problem:
+            return self._set(statement, Syntax.LATEX)
+        return self.prose(without_preamble(problem)[1] if problem.startswith("% Macros\n") else problem)
 
     def passages(self, text: str, marked: Collection[int]) -> list[Typeset]:
         """The text block by block, cut so that each of the `marked` lines starts a passage."""
-        if not self._afford(text):
-            return [Typeset(range(1, text.count("\n") + 2), _source(text))]
-        masked = Masked.of(text).as_markdown()
-        lines = masked.text.split("\n")
-        numbers = list(accumulate((masked.restored(line).count("\n") + 1 for line in lines), initial=1))
-        cuts = {
-            index
-            for index, (first, after) in enumerate(pairwise(numbers))
-            if any(number in marked for number in range(first, after))
-        }
-        for token in parser().parse(masked.text):
-            if token.map and token.type in ("fence", "table_open"):
-                cuts -= set(range(token.map[0] + 1, token.map[1]))
-            if token.map and token.level == 0:
-                cuts.add(token.map[0])
+        tree, end = self._tree(text), text.count("\n") + 2
+        found = passages(_as_source(text, marked) if tree is None else tree, marked)
+        found = found if found and found[0][0] == 1 else [(1, []), *found]
+        ends = (*(first for first, _ in found[1:]), end)
         return [
-            Typeset(range(numbers[start], numbers[end]), self._html(masked, "\n".join(lines[start:end])))
-            for start, end in pairwise(sorted(cuts | {0, len(lines)}))
+            Typeset(range(first, after), Markup(self._writer(nodes)))
+            for (first, nodes), after in zip(found, ends, strict=True)
         ]
-
-    def _afford(self, text: str) -> bool:
-        return len(text) <= MAX_TEXT and thread_time() < self._deadline
-
-    def _html(self, masked: Masked, part: str) -> Markup:
-        tokens = parser().parse(part)
-        for token in tokens:
-            token.info = ""  # A fence's language would be the one piece of model text in an attribute.
-            if token.type.startswith("heading"):
-                token.tag = f"h{min(int(token.tag[1]) + HEADING_SHIFT, 6)}"
-            if alignment := token.attrs.pop("style", None):  # The page's policy forbids inline styles.
-                token.attrs["class"] = str(alignment).removeprefix("text-align:")
-            for code in (token, *(token.children or ())):
-                if code.type in ("fence", "code_inline"):
-                    code.content = masked.restored(code.content)
-        return self._filled(masked, parser().renderer.render(tokens, parser().options, {}))
-
-    def _linked(self, html: str) -> str:
-        def link(found: re.Match[str]) -> str:
-            target = self._links.get(found[1])
-            return f'<a href="#{escape(target)}">{found[0]}</a>' if target else found[0]
-
-        return _NAME.sub(link, str(html)) if self._links else html
-
-    def _filled(self, masked: Masked, html: str) -> Markup:
-        pieces = masked.pieces(self._linked(html))
-        return Markup("".join(piece if isinstance(piece, str) else self._formula(piece) for piece in pieces))
-
-    def _formula(self, formula: Formula) -> str:
-        if formula not in self._formulas:
-            marked = ""
-            if len(formula.latex) <= MAX_FORMULA and self._afford(formula.latex):
-                marked = f' {FORMULA_MARK}="{escape(expand(formula.latex, self._macros))}"'
-            self._formulas[formula] = (
-                f'<span class="{"display" if formula.display else "inline"}"{marked}>'
-                f'<code class="tex">{escape(formula.source)}</code></span>'
-            )
-        return self._formulas[formula]

@@ -43,6 +43,8 @@ READINGS = {
     r"\begin{equation}\label{eq:a_1} x \end{equation}": "x(eq:a_1)",
     r"\begin{equation}\label[inequality]{a} x \end{equation}": "x(a)",
     r"\begin{align} a &= b \tag{3} \\ c &= d \end{align}": "a=b(3)c=d",
+    r"\begin{align} a &= b \tag{3} \\ c &= d \label{two} \end{align}": "a=b(3)c=d(two)",
+    r"\begin{eqnarray} a &=& b \label{one} \\ &<& c \end{eqnarray}": "a=b(one)<c",
     r"$$\tag{$*$} x \overset{\eqref{a}}{=} y$$": "x=(a)y(∗)",
     r"$$\begin{array}{@{}c|c} 1 & 2 \\ \hline 3 & 4 \end{array}$$": "1234",
     "$$ x = 1 % a comment\n$$": "x=1",

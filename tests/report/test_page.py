@@ -11,6 +11,7 @@ import pytest
 from producer.kinds.search.progress import gap_anchor
 from producer.kinds.search.stored import state_of
 from producer.report import calls
+from producer.report.html import Link
 from producer.report.margins import margins, text_tools
 from producer.report.page import write_report
 from producer.report.rendering import TEMPLATES, figure
@@ -50,7 +51,9 @@ def test_a_gap_leads_to_the_last_round_that_has_a_text(run):
 
 
 def test_only_a_lemmas_own_name_in_prose_is_a_link():
-    html = Typesetter(links={"A1.2": "lemma"}).prose("By A1.2. Not A1.21, BA1.2, A1.2.3, `A1.2` or $A1.2$.")
+    html = Typesetter(links={"A1.2": Link("lemma")}).prose(
+        "By A1.2. Not A1.21, BA1.2, A1.2.3, `A1.2` or $A1.2$."
+    )
     assert html.count("<a ") == 1 and 'By <a href="#lemma">A1.2</a>. Not' in html
 
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from models.frozen import Json
 from models.plural import counted
-from producer.text.terminal import one_line
 from worker.documents.origins import Origins, Place
 from worker.kinds.search.evidence import Evidence
+from worker.proof.printing.markdown import shortened
 from worker.proof.state.obstacles import ObstacleKind
 from worker.proof.state.records import (
     ID_LENGTH,
@@ -25,7 +25,7 @@ QUOTED_CLAIM = 100  # Characters: enough to tell a refuted step from the result 
 
 
 def _counterexample(certificate: Certificate) -> str:
-    step = "" if certificate.target == STATEMENT else f" (“{one_line(certificate.claim, QUOTED_CLAIM)}”)"
+    step = "" if certificate.target == STATEMENT else f" (“{shortened(certificate.claim, QUOTED_CLAIM)}”)"
     line = f"Counterexample {certificate.id[:ID_LENGTH]} to {certificate.target}{step}"
     if certificate.finding is Finding.REFUTED:
         return f"{line}: that claim is refuted."

@@ -7,8 +7,9 @@ from models.errors import UserError
 from models.naming import distinct
 from producer.inputs.documents import read_document
 from producer.inputs.paper.earlier import earlier_results
+from worker.documents.tex.expanding import expand
 from worker.documents.tex.labels import LABEL
-from worker.documents.tex.macros import expand, split_macros
+from worker.documents.tex.macros import split_macros
 from worker.kinds.search.assumptions import Assumption
 
 _FRAME = re.compile(rf"\A\s*\\begin\{{[^{{}}]*\}}(?:\s*{LABEL.pattern})?|\\end\{{[^{{}}]*\}}\s*\Z")

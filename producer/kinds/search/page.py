@@ -12,6 +12,7 @@ from producer.kinds.search.progress import anchor_of, furthest, gap_anchor, trou
 from producer.kinds.search.proof_tex import environments
 from producer.kinds.search.route_map import route_map, tone_of
 from producer.kinds.search.stored import accepted, draft_changes, state_of
+from producer.report.html import Link
 from producer.report.margins import text_tools
 from producer.report.rendering import render, write_plot
 from producer.report.typeset import Typesetter
@@ -27,8 +28,8 @@ from worker.proof.printing.markdown import without_preamble
 def findings(run: StoredRun, folder: Path) -> Markup:
     state = state_of(run)
     result = result_of(state)
-    macros, problem = without_preamble(state.params.problem)
     if panel := accepted(state):
+        macros, problem = without_preamble(state.params.problem)
         notices = [SIMULATED] * run.simulated + [" ".join(result.evidence_statement)]
         parts = environments(problem, panel.candidate, panel.outside or (), macros)
         source = document(run.title, notices, parts)
@@ -39,13 +40,12 @@ def findings(run: StoredRun, folder: Path) -> Markup:
         write_plot(route_map(state, run.simulated), folder)
     jobs, begun = run.unfinished_jobs(), views.under_way(run)
     unresolved = run.state == "done" and not state.winner
-    links = {name: f"lemma-{state.repeats.get(name, name)}" for name in state.bank}
+    links = {name: Link(f"lemma-{state.repeats.get(name, name)}") for name in state.bank}
     return render(
         "search",
         run=run,
         state=state,
         result=result,
-        problem=problem,
         activity=views.heading(state, jobs).plain,
         next_step=unresolved and views.next_step(run, state, result),
         furthest=furthest(state),
@@ -60,5 +60,5 @@ def findings(run: StoredRun, folder: Path) -> Markup:
         paper_account=paper_account,
         partial_sentence=partial(partial_sentence, state),
         **{ask.__name__: partial(ask, state) for ask in (verdict_of, tone_of, trouble_in, gap_anchor)},
-        **text_tools(Typesetter(macros, links=links)),
+        **text_tools(Typesetter(state.params.problem, links)),
     )

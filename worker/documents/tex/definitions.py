@@ -24,6 +24,8 @@ _FORMS = {
     "DeclarePairedDelimiterX": "[..{",
 }
 DEFINERS = frozenset((*_FORMS, *_PRIMITIVES, "let"))
+BOXES = frozenset(("newtcolorbox", "renewtcolorbox"))  # They define an environment's look, and no more.
+_FORMS |= dict.fromkeys(BOXES, "[[{")
 
 _PARAMETER_TEXT = re.compile(r"[^{}\n]{0,40}(?:\n[ \t]*)?(?=\{)")
 _ALIAS = re.compile(r"\s?[ =]*(\\(?:[a-zA-Z@]+|.)|[^\s{}])")
@@ -66,7 +68,7 @@ def _xparse(specification: str) -> tuple[str | None, str]:
 
 
 def definition_at(tex: Tex, token: Token) -> Definition | None:
-    """The definition that one of the DEFINERS starts. None if it is incomplete."""
+    """The definition that one of the DEFINERS or BOXES starts. None if it is incomplete."""
     (_, name), position = tex.arguments(token.end, "*.")
     if token.name == "let":
         alias = _ALIAS.match(tex.text, position)

@@ -1,69 +1,103 @@
 """The macro definitions in a LaTeX text."""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
-from worker.documents.tex.definitions import DEFINERS, Definition, definition_at
+from worker.documents.tex.definitions import BOXES, DEFINERS, PARAMETER, Definition, definition_at
 from worker.documents.tex.parsing import Tex
 
-MAX_EXPANSIONS = 200  # In one formula. Only a macro that calls itself needs more.
-MAX_EXPANDED = 20_000  # Characters.
-
 _COMMAND = re.compile(r"\\(?:[a-zA-Z@]+|.)")
-_MAY_DEFINE = re.compile(rf"\\(?:{'|'.join(sorted(DEFINERS))})(?![a-zA-Z])")
-_ARGUMENT = re.compile(r"\*?\s*(\\[a-zA-Z]+|\\.|.|\Z)", re.DOTALL)
-_BRACE = re.compile(r"\\.|[{}]")
+_MAY_DEFINE = re.compile(rf"\\(?:{'|'.join(sorted(DEFINERS | BOXES))})(?![a-zA-Z])")
 # The command that sets letters in each of the font families that papers declare.
 _ALPHABETS = {"rsfs": r"\mathscr", "eus": r"\mathscr", "pzc": r"\mathscr", "cmsy": r"\mathcal"}
 _ALPHABETS |= {"euf": r"\mathfrak", "bbold": r"\mathbb", "bbm": r"\mathbb", "dsrom": r"\mathbb"}
-_PARAMETER = re.compile(r"#([1-9])")
+_FOR_TEX_ALONE = re.compile(r"\\(?:[a-zA-Z]*@[a-zA-Z]|if(?!f\b)|csname|expandafter|refstepcounter)")
+# The markup that readers go by, however an author has restyled it.
+_MARKUP = re.compile(
+    r"\\(?:(?:eq|auto|page|[cC])?ref|label|cite[pt]?|emph|item|begin|end|[][()]|(?:sub)*section|paragraph"
+    r"|maketitle|bibitem)|proof|abstract|thebibliography|enumerate|itemize"
+)
 
 
 @dataclass(frozen=True)
 class Macro:
     source: str  # Every definition of the name, as written.
-    arity: int
     body: str | None  # None if only TeX itself could expand it.
+    form: str = ""  # Of its arguments, as `Tex.spans` takes it.
+    default: str = ""  # Of its option.
+    final: bool = False  # Its body is one of LaTeX's own commands, whatever that name comes to mean later.
 
 
-def group_end(text: str, start: int) -> int:
-    depth = 0
-    for brace in _BRACE.finditer(text, start):
-        depth += {"{": 1, "}": -1}.get(brace[0], 0)
-        if depth == 0:
-            return brace.end()
-    return len(text)
+def _on_one_line(body: str) -> str:
+    return re.sub(r"\s*\n\s*", " ", re.sub(r"\n\s*\n", r"\\par ", body))
 
 
-def _meaning(definition: Definition) -> tuple[int, str | None]:
+def _meaning(definition: Definition, source: str) -> Macro:
     match definition.definer, definition.groups:
         case "DeclareMathOperator", [name]:
-            return 0, rf"\operatorname{{{name}}}"
+            star = "*" * source.startswith(r"\DeclareMathOperator*")
+            return Macro(source, rf"\operatorname{star}{{{name}}}")
         case "DeclareMathAlphabet", [_, family, _, _]:
-            return 0, _ALPHABETS.get(family)
+            return Macro(source, _ALPHABETS.get(family))
         case "DeclarePairedDelimiter", [left, right]:
-            return 1, rf"\left{left} #1 \right{right} "
-    if definition.form is None or "[" in definition.form or definition.definer == "DeclarePairedDelimiterX":
-        return 0, None
-    return max([len(definition.form), *map(int, _PARAMETER.findall(definition.body))]), definition.body
+            return Macro(source, rf"\left{left} #3 \right{right} ", "*[.")
+    body, form = definition.body, definition.form
+    if form is None or definition.definer == "DeclarePairedDelimiterX" or _FOR_TEX_ALONE.search(body):
+        return Macro(source, None)
+    used = max((int(each) for each in PARAMETER.findall(body) if each != "#"), default=0)
+    return Macro(
+        source, _on_one_line(body), form.ljust(used, "."), definition.default, definition.definer == "let"
+    )
+
+
+def _edges(definition: Definition, macro: Macro) -> dict[str, Macro]:
+    """The beginning and the end of an environment, as macros that also make its group."""
+    boxed = definition.definer in BOXES
+    if macro.body is None or not (boxed or definition.definer.endswith("nvironment")):
+        return {}
+    opening = rf"\begin{{tcolorbox}}[{macro.body}]" if boxed else macro.body
+    closing = r"\end{tcolorbox}" if boxed else _on_one_line(definition.groups[-1])
+    return {
+        rf"\begin{{{definition.name}}}": replace(macro, body="{" + opening),
+        rf"\end{{{definition.name}}}": Macro(macro.source, closing + "}"),
+    }
+
+
+def define(macros: dict[str, Macro], text: str, definition: Definition) -> None:
+    """Adds what one of the text's definitions makes: a command, or the two edges of an environment."""
+    name, source = definition.name, definition.span.of(text)
+    macro, earlier = _meaning(definition, source), macros.get(name)
+    if definition.definer == "let" and definition.body in macros:
+        macro = macros[definition.body]
+    elif earlier and "rovide" in definition.definer:
+        macro = earlier
+    if _MARKUP.fullmatch(name):
+        macro = Macro(source, None)
+    if _COMMAND.fullmatch(name):
+        macros[name] = macro
+    else:
+        macros |= _edges(definition, macro)
 
 
 def macros_of(text: str, definitions: Iterable[Definition]) -> dict[str, Macro]:
     """The commands that these definitions of a text make, each by its name with its backslash."""
-    named: dict[str, list[Definition]] = {}
+    macros: dict[str, Macro] = {}
+    sources: dict[str, list[str]] = {}
     for each in definitions:
         if _COMMAND.fullmatch(each.name):
-            named.setdefault(each.name, []).append(each)
-    return {
-        name: Macro("\n".join(one.span.of(text) for one in each), *_meaning(each[-1]))
-        for name, each in named.items()
-    }
+            define(macros, text, each)
+            sources.setdefault(each.name, []).append(each.span.of(text))
+    return {name: replace(macro, source="\n".join(sources[name])) for name, macro in macros.items()}
+
+
+def may_define(text: str) -> bool:
+    return _MAY_DEFINE.search(text) is not None
 
 
 def split_macros(text: str) -> tuple[dict[str, Macro], str]:
     """Each macro by its name, backslash included, and the text without the definitions."""
-    if not _MAY_DEFINE.search(text):
+    if not may_define(text):
         return {}, text
     tex, definitions, rest, position = Tex(text), [], [], 0
     for token in tex.tokens:
@@ -72,27 +106,3 @@ def split_macros(text: str) -> tuple[dict[str, Macro], str]:
             rest.append(text[position : token.start])
             position = found.span.end
     return macros_of(text, definitions), "".join(rest) + text[position:]
-
-
-def expand(formula: str, macros: Mapping[str, Macro]) -> str:
-    """The formula with the macros put in, or unchanged if that does not end within the limits."""
-    text, position = formula, 0
-    for _ in range(MAX_EXPANSIONS):
-        call = next((found for found in _COMMAND.finditer(text, position) if found[0] in macros), None)
-        if call is None:
-            return text
-        macro, end = macros[call[0]], call.end()
-        if macro.body is None:
-            break
-        arguments: list[str] = []
-        while len(arguments) < macro.arity and (token := _ARGUMENT.match(text, end)):
-            end = group_end(text, token.start(1)) if token[1] == "{" else token.end()
-            arguments.append(text[token.start(1) : end])
-        pieces = _PARAMETER.split(macro.body)
-        pieces[1::2] = [arguments[int(number) - 1] for number in pieces[1::2]]
-        if len(text) + sum(map(len, pieces)) > MAX_EXPANDED:
-            break
-        position = call.start()
-        # The spaces keep a command from running into a letter beside it.
-        text = f"{text[:position]} {' '.join(pieces)} {text[end:]}"
-    return formula

@@ -1,13 +1,13 @@
 r"""LaTeX as commands and their arguments. It loads pylatexenc on first use.
 
-It asks for tokens and not for a tree: `\def\be{\begin{equation}}` has no tree, and building one takes time
-that grows faster than the text.
+It asks for tokens and not for a tree: `\def\be{\begin{equation}}` has no tree, and pylatexenc takes time
+to build one that grows faster than the text.
 """
 
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -68,6 +68,21 @@ def plain(latex: str) -> str:
         except Exception:  # It fails in many ways on a command that lacks its arguments.
             text = re.sub(r"\\[a-zA-Z@]+|[{}]", "", text)
     return " ".join(text.split())
+
+
+@lru_cache(maxsize=1000)
+def symbol(command: str) -> str:
+    """The character that a command of this name prints, if it is known to print one."""
+    from pylatexenc.latex2text import get_default_latex_context_db
+
+    known = getattr(get_default_latex_context_db().get_macro_spec(command), "simplify_repl", None)
+    return known if isinstance(known, str) and len(known) == 1 and command.isalpha() else ""
+
+
+@lru_cache(maxsize=1000)
+def accented(accent: str, letter: str) -> str:
+    """What the accent of this name makes of a letter. Empty if that is no letter."""
+    return plain(f"\\{accent}{{{letter}}}") if re.fullmatch(r"[^\W\d_]|\\[ijo] ?", letter) else ""
 
 
 class Tex:
@@ -140,6 +155,16 @@ class Tex:
             self._unended.add(environment)
             return None
         return Span(start, start + len(ending))
+
+    def literal_at(self, position: int) -> Span | None:
+        """The verbatim text that follows a command which ends here."""
+        at = bisect_left(self.literal, (position,))
+        return next((each for each in self.literal[at : at + 1] if each.start == position), None)
+
+    def value_of(self, key: str, option: Span) -> Span | None:
+        """What a key is set to in a list such as `title={A, b}, sharp`. `key` is a pattern."""
+        found = re.compile(rf"(?<![\w ]) *(?:{key})\s*=\s*([^,]*)").search(self.text, *option)
+        return found and (self.spans(found.start(1), "{")[0][0] or Span(*found.span(1)))
 
     def index(self, position: int) -> int:
         """That of the first token at or after a position."""

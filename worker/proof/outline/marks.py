@@ -56,5 +56,8 @@ class Marks:
     foreign: tuple[str, ...] = ()  # How the labels of other documents begin.
     pointers: list[Pointer] = field(default_factory=list)
     printed: dict[str, str] = field(default_factory=dict)
+    numbers: dict[int, str] = field(default_factory=dict)  # Of each section, by where its command starts.
+    rows: list[tuple[int, str]] = field(default_factory=list)  # Where each that LaTeX numbers ends, and that.
+    recounted: set[str] = field(default_factory=set)  # The counters that are printed otherwise than 1, 2, 3.
     macros: dict[str, str] = field(default_factory=dict)
     faults: list[tuple[int, str]] = field(default_factory=list)

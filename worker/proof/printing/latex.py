@@ -3,17 +3,21 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import groupby
+from operator import attrgetter
 
 from latex2mathml.symbols_parser import convert_symbol
-from markdown_it.token import Token
 
 from models.printable import plain
-from worker.documents.tex.macros import Macro, expand
-from worker.proof.printing.markdown import Formula, Masked, parser
+from worker.documents.tex.macros import Macro
 from worker.proof.printing.tex_formula import SLASH, negated, self_contained, well_formed
 from worker.proof.printing.tex_grammar import ALLOWED, checked
+from worker.proof.printing.tree.names import Names
+from worker.proof.printing.tree.nodes import BULLET, Kind, Node, Style, leaves, trimmed
+from worker.proof.printing.tree.reader import read
+from worker.proof.printing.tree.source import Syntax
 
 MAX_LIST_DEPTH = 4  # LaTeX stops at a deeper list.
 MAX_LINE = 2_000  # Characters of text in a line of the file, since TeX reads a line at once.
@@ -29,22 +33,8 @@ _ESCAPES = {character: rf"\{character}" for character in "#$%&_{}"} | {
     "~": r"\textasciitilde{}",
     "[": "{[}",  # Or \item and \\ would take it for their own argument.
 }
-_MARKUP = {
-    "paragraph_close": "\n\n",
-    "heading_open": "\\subsection*{",
-    "heading_close": "}\n\n",
-    "strong_open": r"{\bfseries ",
-    "strong_close": "}",
-    "em_open": r"{\itshape ",
-    "em_close": "}",
-    "softbreak": "\n",
-    "hardbreak": "\\leavevmode\\newline\n",
-    "hr": "\\medskip\n\n",
-    "th_close": r"\quad ",
-    "td_close": r"\quad ",
-    "tr_close": "\n\n",
-}
-_MODEST = _MARKUP | dict.fromkeys(("heading_open", "strong_open"), _MARKUP["em_open"])
+_STYLES = {Style.BOLD: r"\bfseries", Style.ITALIC: r"\itshape", Style.TYPED: r"\ttfamily"}
+_AROUND = {Style.RAISED: r"\textsuperscript", Style.LOWERED: r"\textsubscript"}
 _PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage[margin=1in]{geometry}
 \usepackage{amsmath,amssymb,amsthm,iftex}
@@ -105,56 +95,6 @@ def printable(latex: str) -> str | None:
 
 
 @dataclass(frozen=True)
-class _TokenWriter:
-    masked: Masked
-    macros: Mapping[str, Macro]
-    labels: Mapping[str, str]
-    markup: Mapping[str, str]
-
-    def formula(self, formula: Formula) -> str:
-        if (latex := printable(expand(formula.latex, self.macros))) is None:
-            return rf"{{\ttfamily {escaped(' '.join(formula.source.split()))}}}"
-        latex = re.sub(
-            r"[^\x00-\x7f]", lambda found: _symbols().get(found[0], rf"\text{{{found[0]}}}"), latex
-        )
-        return rf"\[ {latex} \]" if formula.display else rf"\({latex}\)"
-
-    def reference(self, found: re.Match[str]) -> str:
-        """A lemma's name as a reference. A short one, such as "2", counts only after the word."""
-        word, name = found.groups()
-        if name not in self.labels or not (word or re.fullmatch(r"[A-Z]+\d+\.\d+", name)):
-            return found[0]
-        return rf"{f'{word}~' if word else ''}\ref{{{self.labels[name]}}}"
-
-    def words(self, text: str) -> str:
-        return "".join(
-            _NAME.sub(self.reference, escaped(piece)) if isinstance(piece, str) else self.formula(piece)
-            for piece in self.masked.pieces(text)
-        )
-
-    def write(self, tokens: Sequence[Token]) -> str:
-        parts, depth = [], 0
-        for token in tokens:
-            if token.type == "inline":
-                parts.append(self.write(token.children or ()))
-            elif token.type == "text":
-                parts.append(self.words(token.content))
-            elif token.type in ("code_inline", "fence"):
-                code = escaped(self.masked.restored(token.content))
-                if token.block:
-                    code = "\\leavevmode " + code.replace(" ", "\\ ").replace("\n", "\\newline\n") + "\\par"
-                parts.append(rf"{{\ttfamily {code}}}")
-            elif token.tag in ("ul", "ol"):
-                if min(depth, depth := depth + token.nesting) < MAX_LIST_DEPTH:
-                    parts.append("\\begin{itemize}\n" if token.nesting > 0 else "\\end{itemize}\n")
-            elif token.type == "list_item_open":
-                parts.append(rf"\item[{token.info}.] " if token.info else r"\item ")
-            else:
-                parts.append(self.markup.get(token.type, ""))
-        return "".join(parts)
-
-
-@dataclass(frozen=True)
 class Converter:
     """Turns Markdown into LaTeX. A formula that is not plainly safe is printed as its source."""
 
@@ -162,16 +102,72 @@ class Converter:
     labels: Mapping[str, str] = field(default_factory=dict)  # Of the lemmas that a text names, by name.
     modest: bool = False  # Headings and bold become italics, so a text cannot pose as the document's own.
 
-    def _writer(self, masked: Masked, labels: Mapping[str, str]) -> _TokenWriter:
-        return _TokenWriter(masked, self.macros, labels, _MODEST if self.modest else _MARKUP)
-
     def blocks(self, text: str) -> str:
-        masked = Masked.of(text).as_markdown()
-        return self._writer(masked, self.labels).write(parser().parse(masked.text))
+        return self._blocks(read(text, Syntax.MARKDOWN, Names(dict(self.macros))), 0)
 
     def line(self, text: str) -> str:
-        masked = Masked.of(" ".join(text.split())).as_markdown()
-        return self._writer(masked, {}).write(parser().parseInline(masked.text))
+        tree = read(" ".join(text.split()), Syntax.MARKDOWN, Names(dict(self.macros)), phrase=True)
+        return replace(self, labels={})._inline(trimmed(list(leaves(tree))))
+
+    def _reference(self, found: re.Match[str]) -> str:
+        """A lemma's name as a reference. A short one, such as "2", counts only after the word."""
+        word, name = found.groups()
+        if name not in self.labels or not (word or re.fullmatch(r"[A-Z]+\d+\.\d+", name)):
+            return found[0]
+        return rf"{f'{word}~' if word else ''}\ref{{{self.labels[name]}}}"
+
+    def _leaf(self, node: Node) -> str:
+        if node.kind is Kind.TEXT:
+            return _NAME.sub(self._reference, escaped(node.text))
+        if node.kind is Kind.BREAK:
+            return "\\leavevmode\\newline\n"
+        if node.kind is Kind.SOURCE:  # There may be any number on one line.
+            return f"{{\\ttfamily\n{escaped(' '.join(node.text.split()))}}}"
+        if node.kind is Kind.CODE or (latex := printable(node.latex)) is None:
+            return rf"{{\ttfamily {escaped(' '.join(node.text.split()))}}}"
+        latex = re.sub(
+            r"[^\x00-\x7f]", lambda found: _symbols().get(found[0], rf"\text{{{found[0]}}}"), latex
+        )
+        return rf"\[ {latex} \]" if node.kind is Kind.DISPLAY else rf"\({latex}\)"
+
+    def _inline(self, nodes: Iterable[Node]) -> str:
+        parts = []
+        for styles, run in groupby(nodes, attrgetter("styles")):
+            own = list(run)
+            text = "".join(map(self._leaf, own))
+            for style in sorted(styles):
+                if style in _STYLES:
+                    switch = _STYLES[Style.ITALIC if self.modest and style is Style.BOLD else style]
+                    text = f"{{{switch} {text}}}"
+                elif style in _AROUND and all(each.kind is Kind.TEXT for each in own):
+                    text = f"{_AROUND[style]}{{{text}}}"
+            parts.append(text)
+        return "".join(parts)
+
+    def _blocks(self, nodes: Iterable[Node], depth: int) -> str:
+        return "".join(self._block(node, depth) for node in nodes)
+
+    def _block(self, node: Node, depth: int) -> str:
+        """`depth` counts the lists around it."""
+        match node.kind:
+            case Kind.PARAGRAPH:
+                return f"{self._inline(node.children)}\n\n"
+            case Kind.HEADING:
+                opening = r"{\itshape " if self.modest else r"\subsection*{"
+                return f"{opening}{self._inline(node.children)}}}\n\n"
+            case Kind.LISTING | Kind.LONG_SOURCE:
+                code = escaped(node.text).replace(" ", "\\ ").replace("\n", "\\newline\n")
+                return rf"{{\ttfamily \leavevmode {code}\par}}"
+            case Kind.RULE:
+                return "\\medskip\n\n"
+            case Kind.ROW:
+                return r"\quad ".join(self._inline(leaves([cell])) for cell in node.children) + "\n\n"
+            case Kind.MARKER:
+                marker = self._inline(each for each in node.children if each.kind is not Kind.DISPLAY)
+                return r"\item " if marker == BULLET else rf"\item[{{{marker}}}] "
+            case Kind.LIST if node.children and depth < MAX_LIST_DEPTH:
+                return f"\\begin{{itemize}}\n{self._blocks(node.children, depth + 1)}\\end{{itemize}}\n"
+        return self._blocks(node.children, depth)
 
 
 def environment(name: str, body: str, title: str = "", label: str = "") -> str:

@@ -1,4 +1,4 @@
-"""Markdown with mathematics, parsed once for both the page and the LaTeX export."""
+"""Markdown with mathematics: where its formulas are, and its parser."""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from models.printable import plain
+from worker.documents.spans import Span
 from worker.documents.tex.macros import Macro, split_macros
 from worker.proof.posed import statement_in
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 FORMULA_MARK = "data-tex"  # The attribute that holds a formula on the page.
+MAX_NESTING = 40  # Of Markdown's blocks. A list within a list takes two.
 
 _CODE = r"^[ ]*(?P<fence>```|~~~) .*? (?:^[ ]*(?P=fence)|\Z) | `[^`\n]+`"
 _DISPLAY = r"\{(?:equation|align|alignat|flalign|gather|multline|eqnarray|displaymath)\*?\}"
@@ -43,33 +45,8 @@ _SPAN = re.compile(
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 _INLINE = ("dollar", "parentheses", "escaped_parentheses", "boxed")
-# The LaTeX that turns up between formulas, in .tex problems and in replies.
-_TEX_PROSE = re.compile(
-    rf"(?<!`)``(?P<quoted>[^`]{{1,400}}?)'' | {_CODE}"
-    r"""
-    | \\(?P<command>emph|text(?:it|bf|tt|sc|rm|)|(?:sub)*section|paragraph|label|cite[pt]?|bibitem|[vh]space
-                   |(?:eq|auto|[cC])?ref)\*?
-      (?:\[(?P<option>[^][\n]*)\])? \{(?P<argument>(?>(?:[^{}]++|\{[^{}]*+\})*))\}
-    | \{\\(?P<switch>em|it|bf)[ ]+(?P<switched>[^{}]*+)\}
-    | \\begin\{(?P<begin>[a-zA-Z]+)\*?\} (?:\[(?P<title>[^][\n]*)\])?
-    | \\end\{[a-zA-Z]+\*?\} | \\(?:maketitle|noindent|qed|(?:small|med|big)skip|newblock|nobreakdash)\b
-    | (?P<item>\\item\b) | (?P<tie>~(?=\\)) | (?P<space>\\(?:q?quad|hfill)\b) | (?P<logo>\\LaTeX\b(?:\{\})?)
-    | (?P<dash>(?<=[\w'\x03])---(?=[\w\x02{\\`]))
-    | (?P<star>(?<=\^)\* | (?<=[a-zA-Z0-9)])\*(?=[a-zA-Z0-9(]))
-    """,
-    re.VERBOSE | re.DOTALL | re.MULTILINE,
-)
-_COMMANDS = (
-    dict.fromkeys(("emph", "textit", "em", "it"), "*{}*")
-    | dict.fromkeys(("textbf", "paragraph", "bf"), "**{}**")
-    | dict.fromkeys(("text", "texttt", "textsc", "textrm"), "{}")
-    | {"label": "", "vspace": "", "hspace": " ", "eqref": "({})"}
-)
-_MARKS = {"item": "-", "tie": "\N{NO-BREAK SPACE}", "space": "\N{EM SPACE}", "logo": "LaTeX", "dash": "—"}
-_MARKS["star"] = r"\*"  # As emphasis, 2*3*4 would read 234.
-_UNTITLED = ("itemize", "enumerate", "center", "document")
 # `plain` removes these control characters, so no text can forge a stand-in.
-_STAND_IN = re.compile("\x02(\\d+)\x03")
+STAND_IN = re.compile("\x02(\\d+)\x03")
 
 
 @cache
@@ -78,23 +55,13 @@ def parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt  # Slow to load, and a sweep's page has no use for it.
 
     unwanted = ["link", "image", "autolink", "reference", "entity", "code", "lheading"]
-    return MarkdownIt("commonmark", {"html": False}).enable("table").disable(unwanted)
+    return (
+        MarkdownIt("commonmark", {"html": False, "maxNesting": MAX_NESTING}).enable("table").disable(unwanted)
+    )
 
 
-def _as_markdown(found: re.Match[str]) -> str:
-    if command := found["command"] or found["switch"]:
-        form = "## {}" if command.endswith("section") else _COMMANDS.get(command, "[{}]")
-        argument = ", ".join(filter(None, found.group("argument", "switched", "option")))
-        shown = form.format(_TEX_PROSE.sub(_as_markdown, argument))
-        return shown + "\n" * (found[0].count("\n") - shown.count("\n"))
-    if found["quoted"]:
-        return f"“{_TEX_PROSE.sub(_as_markdown, found['quoted'])}”"
-    if (name := found["begin"]) and name not in _UNTITLED:
-        title = f" ({found['title']})" if found["title"] else ""
-        return f"**{name.capitalize()}{title}.** "
-    if found.lastgroup in _MARKS:
-        return _MARKS[found.lastgroup]
-    return "" if found[0].startswith("\\") else found[0]
+def stand_in(number: int) -> str:
+    return f"\x02{number}\x03"
 
 
 @dataclass(frozen=True)
@@ -102,6 +69,30 @@ class Formula:
     source: str  # With its delimiters.
     latex: str
     display: bool
+
+
+def _formula(span: re.Match[str]) -> Formula | None:
+    kind = span.lastgroup
+    return None if kind is None or kind == "fence" else Formula(span[0], span[kind], kind not in _INLINE)
+
+
+def formula_spans(text: str) -> Iterator[tuple[int, tuple[int, Formula | None]]]:
+    """By where each formula starts, its end and itself. Code has None."""
+    for span in _SPAN.finditer(text):
+        if span.lastgroup or (span[0][0] != "\\" and span[0] != "``"):
+            yield span.start(), (span.end(), _formula(span))
+
+
+def code_spans(text: str) -> list[Span]:
+    return [Span(start, end) for start, (end, formula) in formula_spans(text) if formula is None]
+
+
+def shortened(text: str, limit: int) -> str:
+    """The text on one line, of at most this length. It is not cut within a formula or code."""
+    if len(line := " ".join(text.split())) <= limit:
+        return line
+    cuts = (start for start, (end, _) in formula_spans(line[: 50 * limit]) if start < limit - 1 < end)
+    return line[: next(cuts, limit - 1)] + "…"
 
 
 @dataclass(frozen=True)
@@ -116,25 +107,20 @@ class Masked:
         formulas: list[Formula] = []
 
         def mask(span: re.Match[str]) -> str:
-            kind = span.lastgroup
-            if kind is None or kind == "fence":
+            if (formula := _formula(span)) is None:
                 return span[0]
-            formulas.append(Formula(span[0], span[kind], kind not in _INLINE))
-            return f"\x02{len(formulas) - 1}\x03"
+            formulas.append(formula)
+            return stand_in(len(formulas) - 1)
 
         return cls(_SPAN.sub(mask, plain(source.replace("\r\n", "\n"))), formulas)
 
-    def as_markdown(self) -> "Masked":
-        """The text with Markdown for the LaTeX between its formulas, line for line."""
-        return Masked(_TEX_PROSE.sub(_as_markdown, self.text), self.formulas)
-
     def pieces(self, part: str) -> Iterator[str | Formula]:
         """A part of the masked text, as words and formulas in turn."""
-        for index, piece in enumerate(_STAND_IN.split(part)):
+        for index, piece in enumerate(STAND_IN.split(part)):
             yield self.formulas[int(piece)] if index % 2 else piece
 
     def restored(self, part: str) -> str:
-        return _STAND_IN.sub(lambda found: self.formulas[int(found[1])].source, part)
+        return STAND_IN.sub(lambda found: self.formulas[int(found[1])].source, part)
 
 
 def without_preamble(problem: str) -> tuple[dict[str, Macro], str]:

@@ -16,6 +16,7 @@ from operator import not_
 from pydantic import Field
 
 from models.frozen import Frozen
+from worker.proof.printing.markdown import shortened
 from worker.proof.state.bank import aimed_at, argument_of, faulted, founded, gists
 from worker.proof.state.gists import LEMMA_ID, gist
 from worker.proof.state.records import (
@@ -58,8 +59,7 @@ def named(text: Candidate) -> str:
 
 
 def _quoted(words: str) -> str:
-    line = " ".join(words.split())
-    return line if len(line) <= QUOTED else f"{line[: QUOTED - 1]}…"
+    return shortened(words, QUOTED)
 
 
 def _of_certificate(certificate: Certificate, *, panel_owed: bool = False) -> Obstacle:

@@ -1,8 +1,9 @@
 """A paper's results as a graph, coloured by verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from producer.kinds.audit.paper.placing import BOX_WIDTH, Slot, laid_out
+from producer.kinds.audit.paper.ranking import Placed, address
 from producer.kinds.audit.paper.verdicts import ResultVerdict
 from producer.report.svg import COLOURS, INK, WIDTH, Drawing
 from producer.text.terminal import one_line
@@ -24,14 +25,12 @@ def _arrow(drawing: Drawing, source: Slot, target: Slot, tones: set[str]) -> Non
     drawing.add("path", d=curve + onward, fill="none", stroke=colour, stroke_width=1.3, opacity=opacity)
 
 
-def _box(drawing: Drawing, slot: Slot, verdict: ResultVerdict) -> None:
+def _box(drawing: Drawing, slot: Slot, verdict: ResultVerdict, place: Placed) -> None:
     colour, x, y = COLOURS[verdict.tone], MARGIN + slot.x, TOP + ROW * slot.row
-    label = verdict.label
-    name, *details = (
-        (label, verdict.word) if verdict.title == label else (verdict.part.name, label, verdict.word)
-    )
+    name = verdict.part.name
+    details = (verdict.word,) if place.name == name else (verdict.label, verdict.word)
     box = {"width": BOX_WIDTH, "height": BOX_HEIGHT, "rx": 6, "fill_opacity": 0.14}
-    with drawing.link(f"#{verdict.anchor}"):
+    with drawing.link(f"#{address(place.fault)}"):
         drawing.add("rect", verdict.title, x=x - BOX_WIDTH / 2, y=y, fill=colour, stroke=colour, **box)
         first = y + BOX_HEIGHT / 2 + 4 - 7 * len(details)
         drawing.text(x, first, one_line(name, LETTERS - 3), "middle", font_weight=600)
@@ -39,7 +38,10 @@ def _box(drawing: Drawing, slot: Slot, verdict: ResultVerdict) -> None:
             drawing.text(x, first + 14.5 * line, one_line(detail, LETTERS), "middle", font_size=11)
 
 
-def graph(results: Sequence[ResultVerdict], simulated: bool, width: float = WIDTH) -> Drawing:
+def graph(
+    results: Sequence[ResultVerdict], places: Mapping[str, Placed], simulated: bool, width: float = WIDTH
+) -> Drawing:
+    """`places` are by label."""
     verdicts = {each.label: each for each in results}
     slots = laid_out(
         {label: [used for used in each.uses if used in verdicts] for label, each in verdicts.items()},
@@ -52,5 +54,5 @@ def graph(results: Sequence[ResultVerdict], simulated: bool, width: float = WIDT
         for source in slot.above:
             _arrow(drawing, source, slot, {verdicts[label].tone for label in source.labels})
         if not slot.passing:
-            _box(drawing, slot, verdicts[slot.labels[0]])
+            _box(drawing, slot, verdicts[slot.labels[0]], places[slot.labels[0]])
     return drawing

@@ -1,7 +1,7 @@
 """What the audit of a paper has found so far, part by part, at the lines of the user's files."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from models.frozen import Json
@@ -44,13 +44,16 @@ def named(labels: list[str]) -> str:
     return ", ".join(labels[:MAX_NAMED]) + (f" and {more:,} more" if more > 0 else "")
 
 
+Naming = Callable[[list[str]], str]  # Lists results, given by their labels, or other things.
+
+
 class ResultVerdict:
     """The verdict on one part of a paper."""
 
     def __init__(self, number: int, part: Part, state: PaperState, origins: Origins) -> None:
         self.number, self.part = number, part  # From 1, in reading order.
         self._state, self._standings, self._origins = state, state.standings, origins
-        self.anchor, self.label = f"result-{number}", part.label
+        self.anchor, self.label, self.title = f"result-{number}", part.label, part.title
         self.standing, self.support = state.standings.of(part.key), state.standings.support(part)
         self.word = self.standing or UNFINISHED
         self.tone = TONES.get(self.standing or Standing.CITED, "quiet")
@@ -60,12 +63,6 @@ class ResultVerdict:
     def _labels(self, keys: Iterable[str]) -> list[str]:
         parts = (self._state.chart.parts[key] for key in keys)
         return [part.label for part in parts if part.is_claim]
-
-    @property
-    def title(self) -> str:
-        """Such as "Lemma 2.1 (lem:gap)"."""
-        name = self.part.name
-        return self.label if self.label.lower().startswith(name.lower()) else f"{name} ({self.label})"
 
     @property
     def is_result(self) -> bool:
@@ -149,7 +146,7 @@ class ResultVerdict:
             else []
         )
 
-    def summary(self) -> list[str]:
+    def summary(self, named: Naming = named) -> list[str]:
         support, conditions = SUPPORTS.get(self.support), named(self.conditions)
         lines = (
             "It rests on itself, through a circle of uses." if self.standing is Standing.CIRCULAR else "",
@@ -227,7 +224,7 @@ class Verdicts:
         """The minor gaps and the answered ones in all other parts."""
         return [gap for each in self.parts if each.standing not in FAULTS for gap in each.distinct_gaps]
 
-    def summary(self) -> list[str]:
+    def summary(self, named: Naming = named) -> list[str]:
         def tally(parts: list[ResultVerdict], noun: str) -> list[str]:
             counts = Counter(each.word for each in parts)
             words = ", ".join(f"{counts[word]:,} {word}" for word in (*Standing, UNFINISHED) if counts[word])

@@ -7,21 +7,16 @@ from producer.kinds.audit.single.stored import findings_of, params_of
 from producer.report.margins import text_tools
 from producer.report.rendering import render
 from producer.report.typeset import Typesetter
-from worker.documents.tex.macros import split_macros
-from worker.proof.printing.markdown import without_preamble
 
 
 def findings(run: StoredRun) -> Markup:
     found, params = findings_of(run), params_of(run)
-    text = params.candidate.text
-    macros, problem = without_preamble(params.problem)
-    typesetter = Typesetter(macros | split_macros(text)[0])
-    preamble, _, body = text.rpartition(r"\begin{document}")
+    typesetter = Typesetter(params.problem)
+    typesetter.learn(params.candidate.text, found.origins.file)
     return render(
         "audit",
         found=found,
-        given=params.problem,
-        problem=problem,
-        text="\n" * preamble.count("\n") + body,  # Gaps count their lines in the whole text.
+        problem=params.problem,
+        text=params.candidate.text,
         **text_tools(typesetter, found.where, found.own_line),
     )

@@ -53,14 +53,18 @@ function withoutComments(tex) {
   return rest;
 }
 
-// An equation with a label is tagged with that name, which is also what a reference to it shows.
+// A row with a label and no tag is tagged with that name, which is also what a reference to it shows.
 function tagged(tex, display) {
-  const named = display && !tex.includes("\\tag");
-  tex = tex.replace(LABEL, (_, name) => (named ? `\\tag{${literally(name)}}` : ""));
+  const named = (row) => {
+    const names = [...row.matchAll(LABEL)].map((label) => literally(label[1]));
+    let tag = display && !row.includes("\\tag") ? `\\tag{${names.join(", ")}}` : "";
+    return row.replace(LABEL, () => [tag, (tag = "")][0]);
+  };
+  tex = tex.split("\\\\").map(named).join("\\\\");
   if (TAGGED_BY_ROW.test(tex)) return tex;
   const set = (_, bare, name) => `\\qquad\\text{${bare ? name : `(${name})`}}`;
   const tags = [...tex.matchAll(TAG)];
-  return tags.length === 1 ? tex.replace(TAG, " ") + set(...tags[0]) : tex.replace(TAG, set);
+  return tags.length === 1 && !tex.includes("{darray}") ? tex.replace(TAG, " ") + set(...tags[0]) : tex.replace(TAG, set);
 }
 
 // A negated relation becomes its own character, since a font may draw a combining slash out of sight.
@@ -140,7 +144,11 @@ fitters.push((root) => {
   const shown = [...root.querySelectorAll("math.long")].filter((math) => math.checkVisibility?.() ?? true);
   const sizes = shown.map((math) => {
     const widest = Math.max(...[...math.children].map((piece) => piece.getBoundingClientRect().width));
-    const room = math.parentNode.parentNode.closest("p, li, td, div, summary, main").clientWidth;
+    const holder = math.parentNode.parentNode.closest("p, li, td, div, summary, main");
+    const page = holder.closest(".scroll, .t-table") ? null : holder.closest(".card, main");
+    // A table's cell has already grown with the formula.
+    const left = (page?.getBoundingClientRect().right ?? Infinity) - holder.getBoundingClientRect().left;
+    const room = Math.min(holder.clientWidth, left);
     return [widest / parseFloat(getComputedStyle(math).fontSize), widest > room];
   });
   shown.forEach((math, at) => {

@@ -53,6 +53,13 @@ class Part(Frozen):
         return self.kind is PartKind.STATEMENT and self.offered is not Offered.DEFINITION
 
     @property
+    def title(self) -> str:
+        """Such as "Lemma 2.1 (lem:gap)"."""
+        return (
+            self.label if self.label.lower().startswith(self.name.lower()) else f"{self.name} ({self.label})"
+        )
+
+    @property
     def start(self) -> int:
         return (self.statement or self.text)[0][0]
 

@@ -76,14 +76,15 @@ class Environments:
         self.frames[-1].formats.setdefault(counter, self.counters.formats.get(counter, ""))
         self.counters.formats[counter] = form
 
-    def _end_row(self, frame: Frame) -> None:
+    def _end_row(self, frame: Frame, end: int) -> None:
         number = self.counters.step("equation") if frame.tag is None and frame.numbered else frame.tag
         self.marks.printed |= dict.fromkeys(frame.labels if number else (), f"({number})")
+        self.marks.rows += [(end, number)] if number and frame.tag is None else []
         frame.tag, frame.labels = None, []
 
     def _pop(self, end: int, *, closed: bool) -> None:
         frame = self.frames.pop()
-        self._end_row(frame)
+        self._end_row(frame, end)
         for counter, form in frame.formats.items():
             self.counters.formats[counter] = form
             if not form:
@@ -112,9 +113,9 @@ class Environments:
         while len(self.frames) > 1:
             self._pop(end, closed=False)
 
-    def new_row(self, depth: tuple[int, int]) -> None:
+    def new_row(self, depth: tuple[int, int], position: int) -> None:
         if self.frames[-1].row_depth == depth:
-            self._end_row(self.frames[-1])
+            self._end_row(self.frames[-1], position)
 
     def tag(self, tag: str) -> None:
         if (display := self._display()) and not display.tag:

@@ -70,6 +70,11 @@ class _Walk:
             if token.start >= position:
                 position = self._handlers.get(token.name, self._other)(stretch, token) or 0
 
+    def finished(self) -> Marks:
+        self.open.close_all(self.marks.body.end)
+        self.marks.recounted = {*self._counters.formats, *(("figure", "table") if self._chapters else ())}
+        return self.marks
+
     def _call(self, stretch: Stretch, macro: Definition, body: str, start: int, position: int) -> int | None:
         if stretch.depth >= MAX_CALL_DEPTH or self._allowance < 0:
             return None
@@ -166,6 +171,7 @@ class _Walk:
         self.open.close_display(start)
         counted = level <= self._counters.value("secnumdepth") and (level or self._in_main_matter)
         number = self._counters.step(token.name) if counted and not star else ""
+        self.marks.numbers[start] = number
         word = "Section" if level else "Chapter"
         word = "Appendix" if self._in_appendix and level == (not self._chapters) else word
         name = (
@@ -196,7 +202,7 @@ class _Walk:
 
     def _in_environment(self, stretch: Stretch, token: Token) -> None:
         if token.name == "\\":
-            self.open.new_row((stretch.depth, token.depth))
+            self.open.new_row((stretch.depth, token.depth), stretch.place(token.start))
         elif token.name == "item":
             self.open.item(stretch.tex.arguments(token.end, "[")[0][0])
         elif token.name in ("nonumber", "notag"):
@@ -298,12 +304,18 @@ def _by_head(text: str, marks: Marks) -> Iterator[Block]:
         yield head
 
 
+def marks_of(tex: Tex) -> Marks:
+    """What its commands and environments mark, with the numbers that LaTeX gives them."""
+    walk = _Walk(tex)
+    walk.walk(Stretch(tex))
+    return walk.finished()
+
+
 def outlined(source: str) -> Outlined:
     tex = Tex(source)
     walk = _Walk(tex)
     walk.walk(Stretch(tex))
-    marks = walk.marks
-    walk.open.close_all(marks.body.end)
+    marks = walk.finished()
     marks.macros = {name: macro.source for name, macro in macros_of(source, walk.definitions).items()}
     text = _blanked(source, [*tex.literal, *(each.span for each in walk.definitions)])
     blocks = sorted([*marks.blocks, *_by_head(text, marks)], key=lambda each: each.start)

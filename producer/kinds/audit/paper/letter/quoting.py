@@ -2,9 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 
 from producer.kinds.audit.paper.letter.reading import Reader
 from worker.proof.printing.markdown import Masked
+from worker.proof.printing.tree.names import Names
+from worker.proof.printing.tree.nodes import STRESSED, leaves
+from worker.proof.printing.tree.reader import read as read_tree
+from worker.proof.printing.tree.source import Syntax
 
 MAX_SOURCE = 6_000  # Characters that are read at all.
 MAX_LENGTH = 400
@@ -24,11 +29,8 @@ _UNPRINTED = re.compile(
     | \\[a-zA-Z]+\{[^{}\s]*\Z | ^[ ]*(?:\#+[ ].*|[-*][ ])""",
     re.VERBOSE | re.MULTILINE,
 )
-# A command with no argument may stand for a word, so it stays unless it is known to print nothing.
-_LEFT_OVER = re.compile(
-    r"\\[a-zA-Z]+\*?(?= ?\{)|(?<!\\)[{}]|\\(?:em|it|bf|sc|sl|rm|tt|par|[a-z]+(?:shape|series|size)|small"
-    r"|[lL]arge|centering|newline|(?:new|clear)page|qedhere|xspace|protect|relax)\b"
-)
+# A command with no argument may stand for a word, so it stays.
+_LEFT_OVER = re.compile(r"\\[a-zA-Z]+\*?(?= ?\{)|(?<!\\)[{}]")
 _SENTENCE_END = re.compile(r"(?<!\b[A-Za-z])(?<!\b(?:cf|eq|Eq|pp|al|vs))(?<!resp)[.?!][)*}]*(?: ?\\\])?$")
 
 
@@ -58,8 +60,15 @@ def _whole_formulas(source: str) -> tuple[str, bool]:
 
 
 def _plainly(masked: Masked, text: str) -> str:
-    prose = Masked(text, masked.formulas).as_markdown().text
-    return " ".join(masked.restored(_LEFT_OVER.sub("", prose).replace("~", " ")).split())
+    """As Markdown of its words, formulas and emphasis alone."""
+    found = leaves(read_tree(masked.restored(text), Syntax.MARKDOWN, Names(), phrase=True))
+    line = ""
+    for stressed, run in groupby(found, lambda node: bool(node.styles & STRESSED)):
+        words = "".join(
+            node.text if node.latex else _LEFT_OVER.sub("", node.text).replace("~", " ") for node in run
+        )
+        line += rf"\emph{{{words}}}" if stressed else words
+    return " ".join(line.split())
 
 
 def quotation(source: str, read: Reader) -> str:

@@ -1,0 +1,1 @@
+"""A text as one tree, be it LaTeX or Markdown with LaTeX in it. Pages and exports are written from that."""
