@@ -31,6 +31,11 @@ def test_ordinary_formulas_stay_formulas():
     assert r"It costs \$5 or \$6, 50\% more." in source
 
 
+def test_latex_between_formulas_keeps_its_markers_and_accents():
+    source = exported("\\begin{enumerate}\n    \\item Erd\\H{o}s\n    \\item[(c)] $k$\\end{enumerate}")
+    assert "\\item[{1.}] Erdős" in " ".join(source.split()) and r"\item[{(c)}]" in source
+
+
 def test_a_label_of_cleverefs_is_dropped_from_a_formula():
     assert exported(r"$$x = 1 \label[equation]{one}$$") == exported("$$x = 1$$")
 

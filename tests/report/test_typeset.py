@@ -69,13 +69,19 @@ def test_what_is_no_formula_is_left_to_markdown():
 
 AS_MODELS_WRITE = {
     r"By \eqref{a} and \cite[p. 2]{HJ}, ``$x$''---{\em not} ``y''.": "By (a) and [HJ, p. 2], “⟨x⟩”—not “y”.",
-    r"2*3*4, A^*A A^*, (a)_n + x_{1}, {1, 2}, A \ B, a~b": r"2*3*4, A^*A A^*, (a)_n + x_{1}, {1, 2}, A \ B, a~b",
+    r"2*3*4, A^*A A^*, (a)_n + x_{1}, {1, 2}, A \ B, a~b": (
+        r"2*3*4, A^*A A^*, (a)_n + x_{1}, {1, 2}, A \ B, a~b"
+    ),
     r"Erd\H{o}s, G{\"o}del, Stra\ss e, 5\% of \{1\}": "Erdős, Gödel, Straße, 5% of {1}",
     "3. One\n7) Two\n   - Three": "3. One 7) Two • Three",
-    "\\begin{enumerate}\n    \\item $k$ **is**\n    \\item[(c)] b\n\\item c\\end{enumerate}": "1. ⟨k⟩ is (c) b 2. c",
+    "\\begin{enumerate}\n    \\item $k$ **is**\n    \\item[(c)] b\n\\item c\\end{enumerate}": (
+        "1. ⟨k⟩ is (c) b 2. c"
+    ),
     r"\begin{tabular}{lr} a & $b$ \\ \hline c & d \end{tabular}": "a | ⟨b⟩ | c | d |",
     r"\begin{thm}[Main] So.\end{thm} \begin{proof} Easy.\end{proof}": "Theorem (Main). So. Proof. Easy. ∎",
-    r"\frac{1}{2} of \|x\| \phantom{hidden} \def\a{b}": r"‹\frac{1}{2}› of ‹\|›x‹\|› ‹\phantom{hidden}› ‹\def\a{b}›",
+    r"\frac{1}{2} of \|x\| \phantom{hidden} \def\a{b}": (
+        r"‹\frac{1}{2}› of ‹\|›x‹\|› ‹\phantom{hidden}› ‹\def\a{b}›"
+    ),
     "| a |\n|---|\n| |x| is lost |": "| a | |---| | |x| is lost |",
     r"Before \begin{document} `\emph{x}`": r"Before ‹\begin{document}› \emph{x}",
     ">" * 50 + " deep": ">" * 50 + " deep",
@@ -89,10 +95,12 @@ AS_LATEX_PRINTS = {
         r"⟨\begin{align}a\tag{1}\\b\notag\\c\tag{2}\end{align}⟩2"
     ),
     r"\[x\tag{$*$}\label{s}\]\eqref{s}": r"⟨x\tag{$*$}⟩⟨\text{($*$)}⟩",
-    r"\begin{enumerate}\item a\begin{enumerate}\item\label{i} b\end{enumerate}\item c\end{enumerate}\ref{i}": (
-        "1. a (a) b 2. c (a)"
+    r"\begin{enumerate}\item\begin{enumerate}\item\label{i} b\end{enumerate}\item c\end{enumerate}\ref{i}": (
+        "1.(a) b 2. c (a)"
     ),
-    r"\begin{enumerate}[(i)]\item a\end{enumerate}\begin{enumerate}[resume*]\item b\end{enumerate}": "(i) a (ii) b",
+    r"\begin{enumerate}[(i)]\item a\end{enumerate}\begin{enumerate}[resume*]\item b\end{enumerate}": (
+        "(i) a (ii) b"
+    ),
     r"\begin{enumerate}[label=\textbf{H\arabic*}, start=0]\item a\end{enumerate}": "H0 a",
     r"\begin{enumerate}[{Case} 1:]\setcounter{enumi}{2}\item a\end{enumerate}": "Case 3: a",
     r"\begin{table}\begin{tabular}{@{}l*{2}{c}}\toprule\multicolumn{2}{c}{a}&b\\[2pt]\end{tabular}"
@@ -100,9 +108,14 @@ AS_LATEX_PRINTS = {
     r"\cite[p.~2]{b,z}\begin{thebibliography}{9}\bibitem{a} A\bibitem{b} B\end{thebibliography}": (
         "[2, z, p. 2] References [1] A [2] B"
     ),
-    r"\begin{sketch} So.\end{sketch}\begin{task}{Erd\H os, 75} Is it?\end{task}": "Sketch. So. ∎ Erdős, 75 Is it?",
+    r"\begin{sketch} So.\end{sketch}\begin{task}{Erd\H os, 75} Is it?\end{task}": (
+        "Sketch. So. ∎ Erdős, 75 Is it?"
+    ),
     r"``a''--b, $5$6, **c**, {d}\footnote{E.} \verb|\f%| \S 3": r"“a”–b, ⟨5⟩6, **c**, d [E.] \f% §3",
-    r"\nosuch{a} \hmm{So $x$} \begin{odd} b \end{odd} $ c": r"‹\nosuch{a}› ‹\hmm{›So ⟨x⟩‹}› ‹\begin{odd}› b ‹\end{odd}› ‹$› c",
+    r"\nosuch{a} \hmm{So $x$} \begin{odd} b \end{odd} $ c": (
+        r"‹\nosuch{a}› ‹\hmm{›So ⟨x⟩‹}› ‹\begin{odd}› b ‹\end{odd}› ‹$› c"
+    ),
+    r"\href{http://a.b/%20}{A} \texorpdfstring{$x$}{x}": "A ⟨x⟩",
     r"\def\v{1}\v{} \def\v{2}\v{} \def\loop{\loop}\loop": r"1 2 ‹\loop›",
 }
 

@@ -12,7 +12,9 @@ _MAY_DEFINE = re.compile(rf"\\(?:{'|'.join(sorted(DEFINERS | BOXES))})(?![a-zA-Z
 # The command that sets letters in each of the font families that papers declare.
 _ALPHABETS = {"rsfs": r"\mathscr", "eus": r"\mathscr", "pzc": r"\mathscr", "cmsy": r"\mathcal"}
 _ALPHABETS |= {"euf": r"\mathfrak", "bbold": r"\mathbb", "bbm": r"\mathbb", "dsrom": r"\mathbb"}
-_FOR_TEX_ALONE = re.compile(r"\\(?:[a-zA-Z]*@[a-zA-Z]|if(?!f\b)|csname|expandafter|refstepcounter)")
+_FOR_TEX_ALONE = re.compile(
+    r"\\(?:[a-zA-Z]*@[a-zA-Z]|if(?!f\b)|csname|expandafter|refstepcounter|[a-z]+_[a-z_]{3,}:)"
+)
 # The markup that readers go by, however an author has restyled it.
 _MARKUP = re.compile(
     r"\\(?:(?:eq|auto|page|[cC])?ref|label|cite[pt]?|emph|item|begin|end|[][()]|(?:sub)*section|paragraph"

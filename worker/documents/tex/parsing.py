@@ -174,6 +174,8 @@ class Tex:
         return map(self.tokens.__getitem__, range(self.index(start), self.index(end)))
 
     def _option_end(self, start: int) -> int | None:
+        if self.text.find("]", start, start + MAX_OPTION) < 0:
+            return None
         position = start
         while found := _IN_OPTION.search(self.text, position, start + MAX_OPTION):
             if found[0] in "]}":

@@ -27,8 +27,8 @@ def _arrow(drawing: Drawing, source: Slot, target: Slot, tones: set[str]) -> Non
 
 def _box(drawing: Drawing, slot: Slot, verdict: ResultVerdict, place: Placed) -> None:
     colour, x, y = COLOURS[verdict.tone], MARGIN + slot.x, TOP + ROW * slot.row
-    name = verdict.part.name
-    details = (verdict.word,) if place.name == name else (verdict.label, verdict.word)
+    whole = place.name in (verdict.part.name, verdict.label)
+    name, *details = (place.name, verdict.word) if whole else (verdict.part.name, verdict.label, verdict.word)
     box = {"width": BOX_WIDTH, "height": BOX_HEIGHT, "rx": 6, "fill_opacity": 0.14}
     with drawing.link(f"#{address(place.fault)}"):
         drawing.add("rect", verdict.title, x=x - BOX_WIDTH / 2, y=y, fill=colour, stroke=colour, **box)

@@ -31,13 +31,14 @@ SWITCHES = frozenset(
 # They print their last argument.
 WRAPPERS = (
     _each(" ".join(each for each, _ in _GIVEN.values()), ".")
-    | _each("emph textup textmd textnormal textrm textsf text mbox hbox fbox centerline hl", ".")
+    | _each("emph textup textmd textnormal textrm textsf text mbox hbox fbox centerline hl href", ".")
     | _each("makebox framebox", "[[{")
     | _each("textcolor colorbox rotatebox", "[{{")
     | _each("scalebox raisebox", "{[[{")
-    | _each("href hyperlink hypertarget foreignlanguage", "{{")
+    | _each("hyperlink hypertarget foreignlanguage texorpdfstring", "{{")
     | {"parbox": "[[[{{", "resizebox": "*{{{", "multirow": "[{[.[{", "makecell": "[{", "shortstack": "[{"}
 )
+HIDING = frozenset(("href", "hyperlink", "hypertarget", "texorpdfstring"))  # In Markdown they stay source.
 # They print nothing. In Markdown only these count, since the others could hide words.
 SPACERS = _each(
     "noindent indent centering raggedright raggedleft maketitle newblock nobreakdash nobreak allowbreak"

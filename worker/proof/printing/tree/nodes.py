@@ -45,6 +45,7 @@ class Style(StrEnum):
 
 Styles = frozenset[Style]
 PLAIN: Styles = frozenset()
+BOLD: Styles = frozenset((Style.BOLD,))
 STRESSED: Styles = frozenset((Style.ITALIC, Style.BOLD))
 BULLET = "•"
 INLINE = frozenset((Kind.TEXT, Kind.CODE, Kind.SOURCE, Kind.FORMULA, Kind.DISPLAY, Kind.BREAK))
