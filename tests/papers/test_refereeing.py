@@ -236,7 +236,7 @@ def test_minor_gaps_are_listed_and_fail_nothing(desk, tmp_path):
     with (out := console()).capture() as shown:
         out.print(HOOKS.closing(run))
     assert (run.outcome, "p.tex:8: error (minor" in shown.get()) == ("passed", True)
-    assert "gaps in the other parts: 1" in findings(run, tmp_path)
+    assert "Minor or answered gaps: 1" in findings(run, tmp_path)
     assert re.search(r"minor corrections.*Minor points\s+### 1. Lemma 1", written(run, "referee.md"), re.S)
 
 

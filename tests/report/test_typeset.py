@@ -96,7 +96,7 @@ AS_LATEX_PRINTS = {
     ),
     r"\[x\tag{$*$}\label{s}\]\eqref{s}": r"⟨x\tag{$*$}⟩⟨\text{($*$)}⟩",
     r"\begin{enumerate}\item\begin{enumerate}\item\label{i} b\end{enumerate}\item c\end{enumerate}\ref{i}": (
-        "1.(a) b 2. c (a)"
+        "1. (a) b 2. c (a)"
     ),
     r"\begin{enumerate}[(i)]\item a\end{enumerate}\begin{enumerate}[resume*]\item b\end{enumerate}": (
         "(i) a (ii) b"
