@@ -67,7 +67,10 @@ def _credit(folder: str) -> str:
 @cache
 def bundle(*, math: bool) -> Bundle:
     """A page's style and script. The typesetter and its font weigh 0.7 MB, so they come only with `math`."""
-    styles, scripts = [_text("report.css")], [_text(f"scripts/{name}.js") for name in SCRIPTS]
+    styles, scripts = (
+        [_text("report.css"), _text("text.css")],
+        [_text(f"scripts/{name}.js") for name in SCRIPTS],
+    )
     if math:
         styles += [
             _credit("stix"),

@@ -44,7 +44,7 @@ def grid(result: SweepResult) -> Markup:
             "preview": f"{' '.join(map(str, item.numbers))} → {item.reference}"
             if item.numbers
             else one_line(item.prompt),
-            "question": typesetter.phrase(item.prompt),
+            "question": typesetter.typed(item.prompt),
             "reference": item.reference,
             "lane": lane_key(result.number, index, 0).removesuffix("0"),
             "arms": [[_trial(outcome) for outcome in row.outcomes[arm]] for arm in arms],
