@@ -14,7 +14,6 @@ from producer.report.margins import text_tools
 from producer.report.rendering import figure, render
 from producer.report.svg import WIDTH
 from producer.report.typeset import Typesetter
-from worker.proof.printing.markdown import without_preamble
 from worker.tools.optimize.keeping import Keep
 from worker.tools.optimize.records import Improvement
 
@@ -51,12 +50,10 @@ def findings(run: StoredRun, folder: Path) -> Markup:
         keep = Keep(tx, run.id, params.version)
         steps, text = keep.improvements(), keep.best_text() or ""
         code = keep.code(found.best.program) if found.best and found.best.program else None
-    macros, problem = without_preamble(params.problem)
     return render(
         "optimize",
         found=found,
         params=params,
-        problem=problem,
         drafted=drafted if drafted and params.verifier in (None, drafted.source) else None,
         figures=list(_figures(found, steps, folder)) if steps else [],
         steps=steps[: -SHOWN_IMPROVEMENTS - 1 : -1],
@@ -65,5 +62,5 @@ def findings(run: StoredRun, folder: Path) -> Markup:
         program=code,
         command=VERIFY,
         **{each.__name__: each for each in (shown, origin, draft_name, from_pico)},
-        **text_tools(Typesetter(macros)),
+        **text_tools(Typesetter(params.problem)),
     )

@@ -17,7 +17,7 @@ MAX_SHOWN = 1000  # answers.csv has them all.
 
 def findings(run: StoredRun, folder: Path) -> Markup:
     answers, like, sweep = answers_of(run), Like.of(run), Batch.of(run.spec).sweeps[0]
-    phrase, formulas = Typesetter().phrase, sweep.grader.answers is Answers.LATEX
+    typed, formulas = Typesetter().typed, sweep.grader.answers is Answers.LATEX
     return render(
         "solve",
         summary=wording.summary(answers, like, Batch.of(run.spec)),
@@ -25,6 +25,6 @@ def findings(run: StoredRun, folder: Path) -> Markup:
         agreement=wording.agreement_table(answers, like),
         answers=answers[:MAX_SHOWN],
         more=len(answers) > MAX_SHOWN,
-        phrase=phrase,
-        said=lambda answer: phrase(f"${answer}$" if formulas and {*answer} & {*"\\^_"} else answer),
+        typed=typed,
+        said=lambda answer: typed(f"${answer}$" if formulas and {*answer} & {*"\\^_"} else answer),
     )
