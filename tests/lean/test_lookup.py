@@ -36,7 +36,7 @@ def test_a_search_covers_the_imports_and_the_file_before_the_place(ask):
     assert "P.Defs:4: def Tri.double" in double
     assert "double_after" not in double and "elsewhere" not in double
     assert "Iff.symm" in library and "Init.Core:" in library
-    assert text.split("Source lines:\n")[1].startswith("P.Defs:5: n + n")
+    assert text.split("Source lines:\n")[1].startswith("P.Defs:5: n + n    [in: def Tri.double (n")
 
 
 def test_the_parser_of_a_notation_is_not_offered(ask):

@@ -12,11 +12,12 @@ from worker.tools.lean.desk import Desk, Modules, desk_for, workspace
 from worker.tools.lean.module_names import module_name, parts
 from worker.tools.lean.reports import Found, Lookup
 from worker.tools.lean.running import SIGNATURE_CHARACTERS, Failed, Signature
-from worker.tools.lean.shelf import Shelf
+from worker.tools.lean.shelf import Hit, Shelf
 from worker.tools.lean.starting import CHALLENGE
 
 MAX_HITS = 30  # Of each kind, for one search.
 LINE_CHARACTERS = 200
+OPENING_CHARACTERS = 70
 LINES_BEFORE = 3  # Of the one that is asked for.
 QUESTION_CHARACTERS = 300
 
@@ -82,11 +83,16 @@ def _read_name(desk: Desk, place: int, name: str, shelf: Shelf) -> _Named:
     return _Named()
 
 
+def _hit(hit: Hit) -> str:
+    within = f"    [in: {_cut(hit.opening.strip(), OPENING_CHARACTERS)}]" if hit.opening else ""
+    return f"{hit.module}:{hit.number}: {_cut(hit.line.strip(), LINE_CHARACTERS)}{within}"
+
+
 def _search(text: str, named: _Named, shelf: Shelf, room: int) -> str:
     signatures = [_cut(each.text, SIGNATURE_CHARACTERS) for each in named.signatures]
     hits = shelf.lines_with(text)
     total, hits = len(hits), hits[:MAX_HITS]
-    lines = [f"{module}:{number}: {_cut(line.strip(), LINE_CHARACTERS)}" for module, number, line in hits]
+    lines = [*map(_hit, hits)]
     for_lines = len(_listing("Source lines", lines, total, room // 2))
     first = _listing("Declarations", signatures, named.total, room - for_lines)
     return f"{first}\n\n{_listing('Source lines', lines, total, room - len(first))}"

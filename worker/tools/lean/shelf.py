@@ -4,19 +4,24 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from worker.tools.lean.module_names import module_name, module_path, parts
 from worker.tools.lean.sources import for_lean
 
-Hit = tuple[str, int, str]  # A module, the number of a line, and that line.
+
+class Hit(NamedTuple):
+    module: str
+    number: int
+    line: str
+    opening: str  # For an indented line, the one that begins its command, and so has its name.
 
 
 @dataclass(frozen=True)
 class Shelf:
     own_module: str
-    given: Mapping[
-        str, str
-    ]  # The sources that came with the run, as Lean is given them. The file's is first.
+    # The sources that came with the run, as Lean is given them. The file's is first.
+    given: Mapping[str, str]
     libraries: Sequence[str]  # The other imported modules.
     folders: Sequence[Path]  # Of their sources.
 
@@ -45,12 +50,15 @@ class Shelf:
             saved = self.given[module].encode() if module in self.given else self._saved(module) or b""
             if all(map(saved.lower().__contains__, words)):
                 lines = (self.source(module) or "").encode().split(b"\n")
+                opening = b""
                 for number, line in enumerate(lines, 1):
+                    indented = line[:1].isspace()
+                    opening = opening if indented or not line else line
                     if words[0] in (lowered := line.lower()) and all(word in lowered for word in words):
-                        yield module, number, line.decode()
+                        yield Hit(module, number, line.decode(), opening.decode() if indented else "")
 
     def lines_with(self, text: str) -> list[Hit]:
         """The lines that hold every word, in any case. Those with the very phrase come first."""
         words = sorted(text.encode().lower().split(), key=len, reverse=True)
         phrase = " ".join(text.lower().split())
-        return sorted(self._hits(words), key=lambda hit: phrase not in hit[2].lower()) if words else []
+        return sorted(self._hits(words), key=lambda hit: phrase not in hit.line.lower()) if words else []
