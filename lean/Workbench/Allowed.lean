@@ -1,7 +1,7 @@
 import Lean.Data.NameMap
 
 /-!
-What a solution may add when Lean's kernel has known bugs. docs/lean.md says how each bug can be reached.
+What a solution may add when Lean's kernel has known bugs. docs/lean-gate.md says how each bug can be reached.
 
 Only Lean 4.33.0 and earlier are held to these lists, so they need not follow later syntax.
 Lean's own macros, such as notation and `rwa`, are not listed: they only rearrange what is.

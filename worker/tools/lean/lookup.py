@@ -16,6 +16,7 @@ from worker.tools.lean.shelf import Hit, Shelf
 from worker.tools.lean.starting import CHALLENGE
 
 MAX_HITS = 30  # Of each kind, for one search.
+MAX_MEANINGS = 3  # Of a name without its namespace.
 LINE_CHARACTERS = 200
 OPENING_CHARACTERS = 70
 LINES_BEFORE = 3  # Of the one that is asked for.
@@ -78,6 +79,10 @@ def _read_name(desk: Desk, place: int, name: str, shelf: Shelf) -> _Named:
     running, state = desk.at(place)
     with suppress(Failed):
         if (found := running.signatures(state, [name], exact=False)) or shelf.module(name):
+            return _Named(found)
+        # As within a theorem, whose own namespace is open there.
+        ending = [each for each in running.imported.with_words(name, ()) if each.endswith(f".{name}")]
+        if found := running.signatures(state, ending[:MAX_MEANINGS]):
             return _Named(found)
         return _Named(near=running.near(state, name))
     return _Named()
