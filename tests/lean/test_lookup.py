@@ -51,7 +51,7 @@ def test_a_declaration_is_read_as_it_is_meant_at_the_place(ask):
 
 
 def test_a_name_whose_namespace_is_not_open_is_read_too(ask):
-    assert "theorem Iff.comm" in ask(reads=["comm"]).reads[0]
+    assert "theorem Or.comm" in ask(reads=["comm"]).reads[0]
 
 
 def test_a_module_is_read_by_name_or_path_in_parts(ask):
