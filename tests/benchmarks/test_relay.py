@@ -108,7 +108,7 @@ def test_an_answerer_sees_whose_each_turn_is_and_the_summary_counts_follow_ups(
     )
     relay.summary(folder, None)
     printed = capsys.readouterr().out
-    assert re.search(r"^all(.*)", printed, re.M)[1].split() == ["3", "1", "0", "0", "0", "1", "0"]
+    assert re.search(r"^all(.*)", printed, re.M)[1].split() == ["3", "1", "0", "0", "0", "1", "0", "0", "0"]
     (job,) = re.findall(r"producer show (\d+)", printed)
     assert re.search(r"Turn 2 \(assistant\).*\nHardly.\nTurn 3 \(user\)", cli("show", job).out)
 

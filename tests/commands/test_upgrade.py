@@ -73,7 +73,11 @@ def part_of(now, before):
     if isinstance(now, dict) and isinstance(before, dict):
         reworded = {name: before[name] for name in ("recommendation", "notes") if now.get(name)}
         revised = {name: before[name] for mark in REVISED.keys() & before for name in REVISED[mark]}
-        return {name: part_of(now[name], before[name]) for name in before} | reworded | revised
+        # An import that has no price said that it cost nothing.
+        unpriced = {
+            name: "0" for name in ("usd", "usd_per_point") if before.get(name) == "0" and not now[name]
+        }
+        return {name: part_of(now[name], before[name]) for name in before} | reworded | revised | unpriced
     if isinstance(now, list) and isinstance(before, list) and len(now) == len(before):
         return list(map(part_of, now, before))
     return now

@@ -309,4 +309,4 @@ def test_faults_of_the_setup_are_found_before_any_spend(project, tmp_path, monke
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(UserError, match="Lean is not on the PATH"):
         lean_params(None, None, LeanLimits(), local=True)
-    assert lean_params(tmp_path / "Claim.lean", None, local=False).statement == DOUBLE
+    assert lean_params(tmp_path / "Claim.lean", None, LeanLimits(), local=False).statement == DOUBLE

@@ -32,7 +32,7 @@ def test_code_sets_the_floor(desk, tmp_path):
     (tmp_path / "cited.md").write_text("A theorem.")
     assert owed(text, references=[tmp_path / "cited.md"]) == owed(text, subject="analysis") == EVERYTHING
     (prompts := tmp_path / "prompts").mkdir()
-    (prompts / "lean_goal.j2").write_text("No auditor sees this.")
+    (prompts / "lean_prover.j2").write_text("No auditor sees this.")
     assert owed(text, prompts=prompts) == set()
     (prompts / "sandbox.j2").write_text("The hunter's prompt includes this.")
     assert owed(text, prompts=prompts) == EVERYTHING

@@ -1,6 +1,7 @@
 """The look for the problem in the literature, and what a search shows of its checked citations."""
 
 from dataclasses import replace
+from decimal import Decimal
 from types import SimpleNamespace
 
 import pytest
@@ -42,6 +43,7 @@ def shown(done, folder):
     """The text of final.md and of the report."""
     spec = RunSpec(kind=Kind.SEARCH, models={}, params=done.params.stored())
     run = SimpleNamespace(id="run", title="P", spec=spec, state="done", reason="", simulated=False)
+    run.funds, run.spent = Decimal(10), Decimal(0)
     vars(run).update(
         results=done.inline.results, stamps=done.inline.stamps, unfinished_jobs=list, open_lanes=dict
     )

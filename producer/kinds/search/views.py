@@ -224,7 +224,7 @@ def next_step(run: StoredRun, state: SearchState, result: SearchResult) -> str:
     if state.params.baseline:
         return "For a full search, submit the problem again without --baseline."
     more = f"--rounds {state.round + 1}"
-    if run.funds < max(state.params.least_funds, run.spent / (state.round or 1)):
+    if not state.affords_round(run.funds, run.spent):
         with run.database.read() as tx:
             more += f" --budget {exact(caps.larger(tx, run.row))}"
     return f"To go on: `producer resume {run.id} {more}`. With --hint you can add an idea."

@@ -45,7 +45,7 @@ def _why_stop(state: SearchState, funds: Decimal, spent: Decimal) -> str | None:
         return "the baseline is one call" if params.baseline else f"it has had its {counted(done, 'round')}"
     if params.rounds:
         return None
-    if funds < max(params.least_funds, spent / done):
+    if not state.affords_round(funds, spent):
         return "what is left of the budget would not pay for another round"
     recent = [played for played in state.rounds if played.assignment.round > done - STALLED_ROUNDS]
     if done >= STALLED_ROUNDS and not any(map(state.gains, recent)):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from enum import StrEnum
 from functools import cached_property
 from typing import TypeVar
@@ -112,6 +113,10 @@ class SearchState:
         """The latest round that has begun, or 0."""
         keys = (key.split("/") for key in self.stamps)
         return max((int(key[1]) for key in keys if key[0] == LaneKind.ROUTE), default=0)
+
+    def affords_round(self, funds: Decimal, spent: Decimal) -> bool:
+        """Whether what is left would pay for a round like those so far."""
+        return funds >= max(self.params.least_funds, spent / (self.round or 1))
 
     @cached_property
     def rounds(self) -> tuple[RouteRound, ...]:
