@@ -275,6 +275,7 @@ def test_an_answer_may_quote_the_tag_when_the_thinking_came_apart(wire):
 
 def test_naps_on_a_busy_worker_lose_nothing_and_leave_no_trace(monkeypatch):
     naps = []
+    monkeypatch.setattr(pacing, "_long_streams", set())  # Another test may have left a stream open.
     monkeypatch.setattr(pacing, "time", SimpleNamespace(sleep=naps.append))
     short, first, second = (pacing.paced(io.BytesIO(b"x\n" * n).readline) for n in (3, 20, 20))
     assert (len(list(short)), naps) == (3, [])
