@@ -115,6 +115,10 @@ def _run(obj: str | None) -> int:
         if error.filename:
             return _fail(f"Cannot use {error.filename}: {error.strerror}. Check the path and its disk.")
         return _fail(f"A system call failed: {error}")
+    except UnicodeEncodeError as error:
+        if error.encoding == "utf-8":  # No locale is at fault.
+            raise
+        return _fail(f"This locale cannot name the file {error.object}. Set PYTHONUTF8=1, or a UTF-8 locale.")
     except MemoryError as error:
         error.__traceback__ = error.__context__ = None  # Their frames hold what filled the memory.
         return _fail("proofmill ran out of memory. Give it more (see `ulimit -v`), or use smaller files.")

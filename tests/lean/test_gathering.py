@@ -84,3 +84,10 @@ def test_a_name_is_never_a_path_and_never_used_twice(tmp_path):
     assert table(tmp_path, {"id": "../a b", "lean4_code": WHOLE})[0].path == "___a_b.lean"
     with pytest.raises(UserError, match="line 2: an earlier row is also named 'T'"):
         table(tmp_path, *({"name": name, "lean4_code": WHOLE} for name in "tT"))
+
+
+def test_a_name_that_the_locale_cannot_spell_is_an_error_in_words(cli):
+    (cli.folder / "rows.jsonl").write_text('{"name": "Zo\\u00eb", "formal_statement": "example : True :="}')
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = cli("fill", "rows.jsonl", "--no-model", "--dry-run", env=ascii_only)
+    assert done.code == 1 and "PYTHONUTF8=1" in done.err and "Traceback" not in done.err

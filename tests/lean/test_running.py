@@ -10,6 +10,7 @@ from tests.lean.bench import Run, trial
 from tests.lean.light import LIGHT
 from tests.verify.needs import lean
 from worker.tools.lean import running
+from worker.tools.lean.names import Names
 from worker.tools.lean.reports import CLAIM, CLAIM_MARK, Step, Trial
 from worker.tools.sandbox import runner
 from worker.tools.sandbox.slots import Slots
@@ -120,3 +121,9 @@ def test_a_stop_ends_a_trial(starts):
 def test_a_file_that_does_not_compile_here_fails_the_job():
     with pytest.raises(UserError, match=r"does not compile on this worker.*gone"):
         Run().try_(f"{LIGHT}def a : Nat := gone\n", GOOD)
+
+
+def test_the_users_own_names_do_not_crowd_out_a_librarys():
+    names = Names([("Library", ["List.set_perm", "Array.swap_perm"])], ())
+    near = names.like("swap_perm", [f"Perm.mine{number}" for number in range(9)])
+    assert {"List.set_perm", "Array.swap_perm"} <= set(near)

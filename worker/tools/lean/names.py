@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from difflib import SequenceMatcher
 
-NEAR = 5
+NEAR, MAX_OWN = 5, 2
 SHORTLIST = 400  # Comparing a name closely is a thousand times dearer than looking for a word in it.
 MAX_PARTS = 12
 OWN_WEIGHT = 2.1  # A part that is shared with one of the user's own names counts for more than two others.
@@ -70,6 +70,9 @@ class Names:
             )
 
         ranks = sorted(map(rank, own.union(self._names[index] for index in likely)), reverse=True)
+        # The user's own names leave room for the libraries'.
+        crowding = {*[each for each in ranks if each[2]][MAX_OWN:]}
+        ranks.sort(key=crowding.__contains__)
         # The best spelling keeps a place, since a misspelt part is shared with nothing.
         best = [*ranks[: NEAR - 1], *heapq.nlargest(1, ranks[NEAR - 1 :], key=lambda each: each[1:])]
         return [name for shared, likeness, _, name in best if shared or likeness > LEAST_LIKENESS]
