@@ -20,7 +20,7 @@ from producer.inputs import parquet
 from producer.inputs.rows import JSON, FileRow, column_key, row_of
 from producer.inputs.streams import MAX_LINE, text_lines, too_large, unzipped
 
-__all__ = ["FileRow", "column_key", "file_hash", "parse_object", "parse_records", "read_records"]
+__all__ = ["FENCE", "FileRow", "column_key", "file_hash", "parse_object", "parse_records", "read_records"]
 __all__ += ["records_in", "stream_records", "unwrapped"]
 
 MAX_BYTES = 50_000_000  # Unless the caller names another limit.
@@ -30,6 +30,7 @@ HEADER_SEARCH_LINES = 30  # Room for a title and notes above the header.
 Column = Sequence[str]  # The names that one column may go by, best first.
 
 _HALF_A_PAIR = re.compile(r"\\u[dD][89a-fA-F]")
+FENCE = re.compile(r"\s*```\w*\s*")  # A line of Markdown around a table that was copied from a chat.
 _DOCUMENT = re.compile(r"\s*(?:\[\s*[{\]]|\{\s*?\n)")  # An array of objects, or an object over many lines.
 
 
@@ -59,8 +60,10 @@ def parse_object(text: str, source: str) -> FileRow:
 
 
 def _jsonl(lines: Iterable[str], source: str) -> Iterator[FileRow]:
-    numbered = enumerate(lines, 1)
-    values = ((at, _decoded(line, source, at)) for at, line in numbered if not line.isspace())
+    filled = (
+        (at, line) for at, line in enumerate(lines, 1) if not line.isspace() and not FENCE.fullmatch(line)
+    )
+    values = ((at, _decoded(line, source, at)) for at, line in filled)
     return _objects(values, source, "line")
 
 
@@ -133,7 +136,8 @@ def _csv(head: list[str], rest: Iterable[str], source: str, columns: Sequence[Co
         for cells in rows:
             if len(cells) > len(names) and any(map(str.strip, cells[len(names) :])):
                 raise csv.Error(f"{len(cells)} cells under a header of {len(names)}")
-            if any(map(str.strip, cells)) and not _is_header(cells, names):
+            is_fence = len(cells) == 1 and FENCE.fullmatch(cells[0])
+            if any(map(str.strip, cells)) and not is_fence and not _is_header(cells, names):
                 yield FileRow(source, line, dict(zip(names, cells, strict=False)), separator)
             line = above + rows.line_num + 1
     except csv.Error as error:

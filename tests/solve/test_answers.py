@@ -15,7 +15,10 @@ from tests.sweep.support import item_of, reply
         ("q.txt", "First, one?\nTwo?\n"),
         ("Q.TXT", "\ufeffQuestion\r\n\r\nFirst, one?\r\n\r\n  Two?"),
         ("q.txt", "question\tanswer\nFirst, one?\tSECRET\nTwo?\t\n"),
+        ("q.txt", "```text\nFirst, one?\nTwo?\n```\n"),
         ("q.csv", 'Question\n"First, one?"\nTwo?\n'),
+        ("q.csv", 'Here it is:\r\n```csv\r\nQuestion\r\n"First, one?"\r\nTwo?\r\n```'),
+        ("q.jsonl", '```json\n{"question": "First, one?"}\n{"question": "Two?"}\n```\n'),
         ("q.csv", "My list\nproblem;gold;answer\nFirst, one?;SECRET;other\nTwo?;;\n"),
         ("q.jsonl", '{"question": "First, one?", "answer": {"a": "SECRET"}}\n{"question": "Two?"}\n'),
     ],
@@ -34,6 +37,7 @@ def test_questions_keep_their_order_and_lose_their_key(tmp_path, name, text):
     [
         ("q.txt", "Let x be 2.\nFind x.\n\nFind y.\n", {}, "lines 1 and 2 may be one question or two"),
         ("q.txt", "Question\n", {}, "no question"),
+        ("q.txt", "```\n```\n", {}, "no question"),
         (
             "q.csv",
             "question,correct_answer,incorrect_answer_1\nQ,a,b\n",

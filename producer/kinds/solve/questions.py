@@ -7,7 +7,7 @@ from pathlib import Path
 
 from models.errors import UserError
 from models.textfile import read_text
-from producer.inputs.records import FileRow, column_key
+from producer.inputs.records import FENCE, FileRow, column_key
 from producer.kinds.sweep.data_sets import suites
 from producer.kinds.sweep.data_sets.columns import COLUMNS, DataLayout, layout_of, mapped_columns, required
 from producer.kinds.sweep.data_sets.problems import DataProblem, problems_in
@@ -24,9 +24,9 @@ def _is_heading(line: str, separator: str) -> bool:
 def _lines(path: Path) -> tuple[list[FileRow], str] | None:
     """The rows of a text with one question a line, and its hash. None if it is a table in a .txt file."""
     text = read_text(path, "file of questions", suites.MAX_BYTES)
-    numbered = list(enumerate(text.split("\n"), 1))
+    numbered = [(at, line) for at, line in enumerate(text.split("\n"), 1) if not FENCE.fullmatch(line)]
     blocks = [[*lines] for filled, lines in groupby(numbered, lambda line: bool(line[1].strip())) if filled]
-    first = blocks[0][0][1]
+    first = blocks[0][0][1] if blocks else ""
     if "\t" in first and _is_heading(first, "\t"):
         return None
     if len(blocks) > 1 and (long := next((block for block in blocks if len(block) > 1), None)):
@@ -36,7 +36,7 @@ def _lines(path: Path) -> tuple[list[FileRow], str] | None:
         )
     lines = [line for block in blocks for line in block][_is_heading(first, "\n") :]
     if not lines:
-        raise UserError(f"{path} has a heading and no question. Put one on each line.")
+        raise UserError(f"{path} has no question. Put one on each line.")
     return [FileRow(str(path), at, {"question": line}) for at, line in lines], suites.sha256(text)
 
 
