@@ -6,6 +6,7 @@ from itertools import combinations
 
 import pytest
 
+from producer.kinds.search.route_map import fitted
 from producer.report.labels import Labeller, Mark, distance
 
 BOUNDS = (50, 30, 366, 330)
@@ -38,3 +39,16 @@ def test_a_name_is_clear_of_other_points_and_is_beside_its_own_or_tied_to_it(see
 def test_a_name_with_no_room_is_not_written():
     mark = Mark((200, 100), 4.5)
     assert Labeller([mark], BOUNDS).place(mark, 400) is None
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        ("Descent on $a^2 + b^2$", "Descent on $a^2 + b^2$"),
+        ("Induction on the bound $k < 2k - 2$ itself", "Induction on the bound …"),
+        (r"Induction on the bound \(k < 2k - 2\)", "Induction on the bound …"),
+        ("Descent on $n$, and then a parity of $m$", "Descent on $n$, and then a parity…"),
+    ],
+)
+def test_a_routes_name_is_not_cut_inside_a_formula(name, shown):
+    assert fitted(name) == shown
