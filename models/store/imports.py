@@ -1,19 +1,25 @@
 """Lanes whose results were made elsewhere. They have no jobs, so their replies are kept as documents."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from models.frozen import Json
 from models.store.database import Tx
 
 _REPLIES = "replies/"
+SAMPLE_BYTES = 200  # About what a sample takes besides its reply.
 
 
 class ImportedLane(NamedTuple):
     key: str
     result: Json
     replies: dict[str, str]  # By the key that each one's job would have had.
+
+
+def weight(replies: Iterable[str]) -> int:
+    """About how many bytes a lane with these replies takes."""
+    return sum(SAMPLE_BYTES + len(text) for text in replies) or SAMPLE_BYTES
 
 
 def add_lanes(tx: Tx, run_id: str, lanes: Sequence[ImportedLane]) -> None:

@@ -14,14 +14,13 @@ from producer.text.terminal import plain
 
 UNFINISHED = "The import has not finished. If it was stopped, delete this run and import again."
 BYTES_PER_WRITE = 4_000_000  # So that workers which share the database never wait long.
-SAMPLE_BYTES = 200  # About what a sample takes besides its reply.
 
 
 def _in_writes(lanes: Iterable[ImportedLane]) -> Iterator[list[ImportedLane]]:
     held, size = [], 0
     for lane in lanes:
         held.append(lane)
-        size += sum(SAMPLE_BYTES + len(text) for text in lane.replies.values()) or SAMPLE_BYTES
+        size += imports.weight(lane.replies.values())
         if size >= BYTES_PER_WRITE:
             yield held
             held, size = [], 0

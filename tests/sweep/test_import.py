@@ -176,3 +176,20 @@ def test_compare_finds_runs_by_name_and_lists_what_changed(run):
         run("compare", "before", "other")
     with pytest.raises(UserError, match="different runs"):
         run("compare", "before", "before")
+
+
+def test_a_grader_runs_on_several_items_at_once_and_each_keeps_its_grade(run, tmp_path):
+    # The first item's grader ends only after the last one's. A key is tried alone, before them.
+    (tmp_path / "grade").write_text("""case $(cat) in
+        *first*) until [ -e last ]; do sleep 0.01; done; echo 1;;
+        *last*) touch last; echo 0;;
+        *) echo 1;;
+    esac""")
+    rows = [row(1, "#### first"), row(2, "#### 2"), row(3, "#### last")]
+    run("import", rows, "--grader", "sh grade")
+    samples = [json.loads(line) for line in run("export", as_json=False).splitlines()]
+    assert [(each["item"], each["verdict"]) for each in samples] == [
+        ("1", "right"),
+        ("2", "right"),
+        ("3", "wrong"),
+    ]

@@ -1,25 +1,18 @@
-"""Grades the collected samples lane by lane, and notes where the grades that came with them differ."""
+"""Makes lanes of the collected samples, and notes where the grades that came with them differ from ours."""
 
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from models.exchange import Finish, Reply
+from models.exchange import Finish
 from models.frozen import Json
 from models.store.imports import ImportedLane
-from producer.kinds.sweep.importing.collection import Collection, ItemKey, Samples
+from producer.kinds.sweep.importing.ballots import DrawnLane, Grading
+from producer.kinds.sweep.importing.collection import Collection, Samples
 from producer.kinds.sweep.importing.drawn import Grades
 from producer.kinds.sweep.results.findings import Grade
 from producer.kinds.sweep.results.import_notes import Agreement
-from worker.kinds.sweep import scorer
-from worker.kinds.sweep.design import Grader, Item, Sweep, lane_key
-from worker.kinds.sweep.grading import grade
-from worker.kinds.sweep.samples import Ballot
-
-LONGEST_REMEMBERED = 100  # Characters of a reply whose ballot is kept for the next sweep.
-_OF_A_BALLOT = frozenset(Ballot.model_fields)
-
-_Ballots = dict[tuple[str, str], Json]  # By reply and ending.
+from worker.kinds.sweep.design import Item, Sweep, lane_key
 
 
 @dataclass(frozen=True)
@@ -38,7 +31,6 @@ class Lanes:
         self.differences: list[Json] = []
         self._collection = collection
         self._tallies: dict[str, Counter[str]] = {}
-        self._short: dict[tuple[Grader, Item], _Ballots] = {}  # Models often give an item the same answer.
 
     @property
     def agreements(self) -> list[Agreement]:
@@ -64,40 +56,26 @@ class Lanes:
                     }
                 )
 
-    def _graded(self, part: Part, item: Item, found: list[tuple[str, Json, Grades]]) -> Iterator[Json]:
-        sweep, long = part.sweep, _Ballots()
-        short = self._short.setdefault((sweep.grader, item), {}) if len(self._collection.sweeps) > 1 else long
-        for text, sample, _ in found:
-            if not part.graded and "failure" not in sample:
-                known = short if len(text) <= LONGEST_REMEMBERED else long
-                if (ballot := known.get(said := (text, sample.get("finish") or Finish.STOP))) is None:
-                    cast = grade(Reply(text=text, finish=Finish(said[1])), item, sweep.grader)
-                    ballot = known[said] = {name: value for name, value in vars(cast).items() if value}
-                if not _OF_A_BALLOT.isdisjoint(sample):
-                    sample = {name: value for name, value in sample.items() if name not in _OF_A_BALLOT}
-                sample |= ballot
-            if sweep.scorer and "vote" in sample:
-                sample.pop("score", None)
-                sample |= scorer.rate(sweep.scorer, item, Reply(text=text, finish=Finish.STOP))
-            if "usage" not in sample:
-                sample["characters"] = len(text)
-            yield sample
-
-    def _lane(self, number: int, part: Part, at: int, key: ItemKey, repeat: int) -> ImportedLane:
-        sweep, item, pools, replies = part.sweep, part.items[at], {}, {}
-        for pool, name in part.pools.items():
-            found = self._collection.pool(part.samples, key, repeat, name)
-            pools[pool] = list(self._graded(part, item, found))
-            for index, (text, _, grades) in enumerate(found):
-                replies[f"{pool}/{index}"] = text
-                if grades:
-                    place = {"sweep": number, "model": sweep.model, "suite": sweep.suite}
-                    place |= {"item": item.id, "pool": pool, "index": index}
-                    self._compare(grades, pools[pool][index], item, place)
-        return ImportedLane(lane_key(number, at, repeat), {"cap": sweep.guard.cap, "pools": pools}, replies)
+    def _drawn(self, parts: list[Part]) -> Iterator[DrawnLane]:
+        for number, part in enumerate(parts):
+            for at, (key, item) in enumerate(zip(part.samples.asked, part.items, strict=True)):
+                for repeat in range(part.sweep.repeats):
+                    pools = {
+                        pool: self._collection.pool(part.samples, key, repeat, name)
+                        for pool, name in part.pools.items()
+                    }
+                    yield DrawnLane(
+                        part.sweep, number, lane_key(number, at, repeat), item, pools, part.graded
+                    )
 
     def of(self, parts: list[Part]) -> Iterator[ImportedLane]:
-        for number, part in enumerate(parts):
-            for at, key in enumerate(part.samples.asked):
-                for repeat in range(part.sweep.repeats):
-                    yield self._lane(number, part, at, key, repeat)
+        for lane, pools in Grading(remembers=len(parts) > 1).of(self._drawn(parts)):
+            sweep, replies = lane.sweep, {}
+            for pool, found in lane.pools.items():
+                for index, (text, _, grades) in enumerate(found):
+                    replies[f"{pool}/{index}"] = text
+                    if grades:
+                        place = {"sweep": lane.number, "model": sweep.model, "suite": sweep.suite}
+                        place |= {"item": lane.item.id, "pool": pool, "index": index}
+                        self._compare(grades, pools[pool][index], lane.item, place)
+            yield ImportedLane(lane.key, {"cap": sweep.guard.cap, "pools": pools}, replies)

@@ -16,7 +16,7 @@ from producer.kinds.sweep.results.rules import Rules
 from producer.kinds.sweep.scoring.by_item import ByItem, mean_of
 from producer.kinds.sweep.scoring.columns import ABSENT, Columns, Flags, Floats, Ints, Pools
 from producer.kinds.sweep.scoring.curves import majority, pass_at
-from producer.kinds.sweep.scoring.replay import Played, Replay
+from producer.kinds.sweep.scoring.replay import Played, Reading, Replay, reading
 from worker.kinds.sweep.design import MAX_SAMPLES, Arm, Select, StopRule, Ties
 from worker.kinds.sweep.voting import Rule
 
@@ -43,6 +43,7 @@ class WholePools:
         self._most = min(int(pools.sizes.max(initial=1)), MAX_SAMPLES)
         affordable = MAX_SHUFFLED_SAMPLES // max(1, len(pools.places))
         self._orders = max(1, min(ORDERS_PER_SAMPLE * self._most, MAX_ORDERS, affordable))
+        self._taken: dict[Reading, list[Floats]] = {}
 
     @cached_property
     def _replay(self) -> Replay:
@@ -66,26 +67,31 @@ class WholePools:
             return None
         return self._majority[:, int(rules.ties is not Ties.WRONG), min(k, self._most)]
 
+    def _mean(self, values: Ints | Flags | Floats) -> Floats:
+        """The mean over the random orders of each pool."""
+        return np.asarray(values.reshape(self._orders, -1).sum(axis=0) / self._orders)
+
     def replayed(self, k: int, rules: Rules, measure: Measure) -> list[Floats]:
-        """Each figure's mean over the random orders of each pool."""
-        found = measure(self._replay, self._replay.play(k, rules))
-        return [values.reshape(self._orders, -1).mean(axis=0) for values in found]
+        return [*map(self._mean, measure(self._replay, self._replay.play(k, rules)))]
+
+    def _takes(self, played: Played, certain: int) -> list[Floats]:
+        """What the certain samples take is known exactly, so only the rest has the noise of random orders."""
+        parts = zip(self._means[2:], self._replay.used(played.read), self._replay.used(certain), strict=False)
+        used = (certain * mean + self._mean(read - first) for mean, read, first in parts)
+        return [*used, *map(self._mean, played.waits)]
 
     def average(self, k: int, rules: Rules) -> list[Floats]:
         """What k samples give, as the fields of `ByItem`. They mean nothing for a pool of fewer than k."""
         if k == 1:
             right, lost, *taken = self._means
             return [right, np.zeros_like(right), np.minimum(lost, 1 - right), *taken]
-        certain = Rule(rules.stop, rules.ties).needs([], k)
-        right, missing, lost, *used, tokens, seconds = self.replayed(k, rules, Replay.outcomes)
+        certain, played = Rule(rules.stop, rules.ties).needs([], k), self._replay.play(k, rules)
+        right, missing, lost = map(self._mean, self._replay.verdicts(played))
         if (certain == k or rules.stop is StopRule.DECIDED) and (exact := self._exact(k, rules)) is not None:
             right = exact
-        # What the certain samples take is known exactly, so only the rest has the noise of random orders.
-        used = [
-            certain * mean + (replayed - first.reshape(self._orders, -1).mean(axis=0))
-            for mean, replayed, first in zip(self._means[2:], used, self._replay.used(certain), strict=False)
-        ]
-        return [right, missing, np.minimum(lost, 1 - right), *used, tokens, seconds]
+        if (key := reading(k, rules)) not in self._taken:
+            self._taken[key] = self._takes(played, certain)
+        return [right, missing, np.minimum(lost, 1 - right), *self._taken[key]]
 
     def at_k(self, level: str, ties: Ties, also: set[int]) -> Iterator[AtK]:
         for k in _sizes(min(int(self.pools.sizes.min()), MAX_SAMPLES), also):
@@ -160,25 +166,29 @@ class Estimator:
         return self._whole[kind]
 
     def _pool(
-        self, arm: Arm, found: list[Floats], average: Callable[[WholePools], list[Floats]]
+        self, arm: Arm, rules: Rules, measure: Measure, average: Callable[[WholePools], list[Floats]]
     ) -> list[Floats]:
-        """Puts averages over whole pools in place of the figures as run, for the items that allow it."""
+        """Averages over whole pools for the items that allow it, and the figures as run for the rest."""
         items, whole = self._whole_pools(arm)
         fits = arm.samples <= self._unstopped.get(self.sweep.pool(arm), MAX_SAMPLES)
-        if fits and (enough := whole.pools.sizes >= arm.samples).any():
+        enough = fits & (whole.pools.sizes >= arm.samples)
+        if enough.sum() == len(self.rows.items):
+            return average(whole)
+        found = self._as_run(arm, rules, measure)
+        if enough.any():
             for values, averages in zip(found, average(whole), strict=True):
                 values[items[enough]] = averages[enough]
         return found
 
     def pooled(self, arm: Arm, rules: Rules) -> ByItem:
         """The arm averaged over whole pools. An item whose pool cannot be used keeps its result as run."""
-        found = self._as_run(arm, rules, Replay.outcomes)
-        return ByItem(*self._pool(arm, found, lambda whole: whole.average(arm.samples, rules)))
+        return ByItem(
+            *self._pool(arm, rules, Replay.outcomes, lambda whole: whole.average(arm.samples, rules))
+        )
 
     def replayed(self, arm: Arm, rules: Rules, measure: Measure) -> list[Floats]:
         """Any other figures for each item, from the same samples as `pooled`."""
-        found = self._as_run(arm, rules, measure)
-        return self._pool(arm, found, lambda whole: whole.replayed(arm.samples, rules, measure))
+        return self._pool(arm, rules, measure, lambda whole: whole.replayed(arm.samples, rules, measure))
 
     def at_k(self) -> Iterator[AtK]:
         for kind, arm in {self.kind_of(arm): arm for arm in self.sweep.arms}.items():

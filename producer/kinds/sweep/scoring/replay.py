@@ -31,6 +31,14 @@ class Played:
     waits: list[Floats]
 
 
+Reading = tuple[int, StopRule, bool]
+
+
+def reading(samples: int, rules: Rules) -> Reading:
+    """All that decides how far an arm reads. Most rules differ only in the answer that they then give."""
+    return samples, rules.stop, rules.stop is StopRule.DECIDED and rules.ties is Ties.FIRST
+
+
 class Replay:
     """Rows of samples to play arms on: each pool as it was drawn, or that many times in random `orders`.
 
@@ -42,15 +50,15 @@ class Replay:
         self._columns, self._pools = columns, pools
         self._by_step = np.ascontiguousarray(self.order.T)
         self._rows = np.arange(len(self.order))
-        self._waves: dict[tuple[int, StopRule, bool], _Waves] = {}
+        self._waves: dict[Reading, _Waves] = {}
 
     @cached_property
     def _race(self) -> Race:
         return Race(self._columns, self._pools, self._by_step)
 
-    def _at(self, steps: Ints) -> Ints:
+    def _at(self, steps: Ints, rows: Ints | None = None) -> Ints:
         """Where one step of each row stands in a flattened array, from which it is quickest to take."""
-        return steps * len(self._rows) + self._rows
+        return steps * len(self._rows) + (self._rows if rows is None else rows)
 
     def _first(self, column: Flags) -> Ints:
         """How many samples of each row come before the first that has this flag."""
@@ -68,25 +76,25 @@ class Replay:
         return self._first(self._columns.cut)
 
     def _fewest_more(self, rows: Ints, read: Ints, samples: int, rules: Rules) -> Ints:
-        at = read - 1, rows
+        at = self._at(read - 1, rows)
         match rules.stop:
             case StopRule.NONE:
                 return samples - read
             case StopRule.VERIFY:
-                return np.where(self._columns.accepted[self._by_step[at]], 0, 1)
+                return np.where(self._columns.accepted[self._by_step.take(at)], 0, 1)
             case StopRule.STREAK:
-                return np.asarray(STREAK - self._race.streak[at])
+                return np.asarray(STREAK - self._race.streak.take(at))
             case StopRule.LEAD | StopRule.LEAD3:
-                return np.asarray(MARGINS[rules.stop] - self._race.lead[at])
+                return np.asarray(MARGINS[rules.stop] - self._race.lead.take(at))
             case StopRule.DECIDED:
-                loses_tie = self._race.loses_tie[at] if rules.ties is Ties.FIRST else 1
-                return np.asarray((samples - read - self._race.lead[at] + loses_tie + 1) // 2)
+                loses_tie = self._race.loses_tie.take(at) if rules.ties is Ties.FIRST else 1
+                return np.asarray((samples - read - self._race.lead.take(at) + loses_tie + 1) // 2)
 
     def _longest(self, column: Floats, rows: Ints, start: Ints, end: Ints) -> Floats:
         if not start.any():  # The first wave, which is the same for all rows.
-            return np.asarray(column[self._by_step[: end[0]]].max(axis=0))
+            return np.asarray(column.take(self._by_step[: end[0]]).max(axis=0))
         steps = np.minimum(start + np.arange((end - start).max())[:, None], end - 1)
-        return np.asarray(column[self._by_step[steps, rows]].max(axis=0))
+        return np.asarray(column.take(self._by_step.take(self._at(steps, rows))).max(axis=0))
 
     def _read(self, samples: int, rules: Rules) -> _Waves:
         """Reads as a worker does: all the samples that the rule is certain to need, and then looks again."""
@@ -99,7 +107,8 @@ class Replay:
                     wait[rows] += self._longest(column, rows, found.read[rows], end)
             found.read[rows] = end
             further = np.minimum(most, end + self._fewest_more(rows, end, samples, rules))
-            rows, end = rows[further > end], further[further > end]
+            going = np.flatnonzero(further > end)
+            rows, end = rows[going], further[going]
         return found
 
     def _best_scored(self, samples: int) -> tuple[Ints, Flags]:
@@ -125,8 +134,7 @@ class Replay:
 
     def play(self, samples: int, rules: Rules) -> Played:
         """Plays an arm. A random tie goes to the first answer, which over random orders comes to the same."""
-        key = samples, rules.stop, rules.stop is StopRule.DECIDED and rules.ties is Ties.FIRST
-        if key not in self._waves:
+        if (key := reading(samples, rules)) not in self._waves:
             self._waves[key] = self._read(samples, rules)
         waves = self._waves[key]
         missing = self._before_failure < waves.read
@@ -154,8 +162,11 @@ class Replay:
         last = self._at(np.minimum(read, len(self._by_step)) - 1)
         return [np.zeros_like(last) if each is None else each.take(last) for each in self._running_totals]
 
+    def verdicts(self, played: Played) -> list[Flags]:
+        """For each row, whether it is right, missing, and lost to the cap."""
+        right = self._columns.right[played.chosen]
+        return [right, played.missing, (self._before_cut < played.read) & ~right & ~played.missing]
+
     def outcomes(self, played: Played) -> list[Ints | Flags | Floats]:
         """For each row, the fields of `ByItem`."""
-        right = self._columns.right[played.chosen]
-        lost = (self._before_cut < played.read) & ~right & ~played.missing
-        return [right, played.missing, lost, *self.used(played.read), *played.waits]
+        return [*self.verdicts(played), *self.used(played.read), *played.waits]
