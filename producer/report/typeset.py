@@ -26,6 +26,7 @@ MAX_DOCUMENT = 2_000_000  # The same, for the user's own.
 
 _DOCUMENT = re.compile(r"(?s)\A(?:(?!```).)*?\\document(?:class|style)\b")
 _MARKUP = re.compile(r"[\\$*_`\n]")
+_TYPED_MARKUP = re.compile(r"[\\$`\r]")  # Most questions have none, and a sweep has thousands.
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ class Typesetter:
 
     def phrase(self, text: str, syntax: Syntax = Syntax.MARKDOWN) -> Markup:
         """The same as spans, which may stand anywhere. The first paragraph runs on from what is before it."""
-        if not _MARKUP.search(text):
+        if not (_TYPED_MARKUP if syntax is Syntax.TYPED else _MARKUP).search(text):
             return Markup(self._writer([Node(Kind.TEXT, 1, plain(text))]))
         if (tree := self._tree(text, syntax, phrase=True)) is None:
             tree = [Node(Kind.SOURCE, 1, plain(text))]
