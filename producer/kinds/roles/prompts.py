@@ -1,6 +1,7 @@
 """Checks a user's own prompts before any spend, since a faulty one would otherwise stop a run halfway."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
 
 from jinja2 import Environment, meta
@@ -23,11 +24,16 @@ def _variables(name: str, sources: Mapping[str, str], within: tuple[str, ...] = 
     return meta.find_undeclared_variables(tree).union(*included)
 
 
+@lru_cache(maxsize=256)  # Every earlier run of a chain is compared, and they share most prompts.
+def _includes(source: str) -> tuple[str | None, ...]:
+    return tuple(meta.find_referenced_templates(Environment().parse(source)))
+
+
 def with_included(names: Iterable[str], sources: Mapping[str, str]) -> dict[str, str | None]:
     """The sources of these prompts, and of all that they may include."""
 
     def included(name: str) -> Iterable[str]:
-        others = list(meta.find_referenced_templates(Environment().parse(sources.get(name, ""))))
+        others = _includes(sources.get(name, ""))
         return filter(None, others) if all(others) else sources  # One is named by a variable.
 
     return {name: sources.get(name) for name in reachable(names, included)}
