@@ -60,24 +60,29 @@ def check_writable(database: Database) -> None:
         raise write_refusal(database.file)
 
 
-def migrate(database: Database) -> None:
-    """Upgrades the schema in one transaction: two may try at once, and a crash leaves the old one whole."""
+def _upgrade(tx: Tx) -> None:
     from alembic import command
     from alembic.config import Config
 
+    config = Config(attributes={"connection": tx.connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(config, "head")
+
+
+def migrate(database: Database) -> None:
+    """Upgrades the schema in one transaction: two may try at once, and a crash leaves the old one whole."""
     check_writable(database)
     if database.file:
         with _alone(database):
             make_file(database.file)  # SQLite gives its mode to the -wal and -shm files.
-    config = Config()
-    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     with _alone(database), database.write() as tx:
         if (found := version(tx)) and found > HEAD:
             raise UserError(mismatch(found))
+        if found == HEAD:
+            return
         if not database.file:  # Reading the migrations leaves the transaction idle for a while.
             tx.run("SET LOCAL idle_in_transaction_session_timeout = 0")
-        config.attributes["connection"] = tx.connection
-        command.upgrade(config, "head")
+        _upgrade(tx)
         if found and found < HEAD:
             for run in runs.running(tx):
                 # An earlier release's stack takes no more jobs, and its reservations may be too small.
