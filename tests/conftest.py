@@ -1,9 +1,17 @@
+import gc
+
 import pytest
 
 from tests.support.cli import Cli
 from tests.support.served import Served
 
 pytest_plugins = ["tests.support.fixtures"]
+
+
+def pytest_collection_finish():
+    """Searching the collected tests for garbage, again and again, would take an eighth of their time."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture
