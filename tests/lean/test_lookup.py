@@ -16,6 +16,7 @@ PROJECT = {
 import P.Defs
 open Tri
 private theorem double_before : double 0 = 0 := rfl
+theorem Shut.earlier : 1 = 1 := rfl
 theorem hole : double 1 = 2 := sorry
 theorem double_after : double 2 = 4 := rfl
 """,
@@ -51,7 +52,8 @@ def test_a_declaration_is_read_as_it_is_meant_at_the_place(ask):
 
 
 def test_a_name_whose_namespace_is_not_open_is_read_too(ask):
-    assert "theorem Or.comm" in ask(reads=["comm"]).reads[0]
+    imported, own = ask(reads=["comm", "earlier"]).reads
+    assert "theorem Or.comm" in imported and own.endswith("5: theorem Shut.earlier : 1 = 1 := rfl")
 
 
 def test_a_module_is_read_by_name_or_path_in_parts(ask):

@@ -81,7 +81,8 @@ def _read_name(desk: Desk, place: int, name: str, shelf: Shelf) -> _Named:
         if (found := running.signatures(state, [name], exact=False)) or shelf.module(name):
             return _Named(found)
         # As within a theorem, whose own namespace is open there.
-        ending = [each for each in running.imported.with_words(name, ()) if each.endswith(f".{name}")]
+        holding = running.imported.with_words(name, running.own_names(state))
+        ending = [each for each in holding if each.endswith(f".{name}")]
         if found := running.signatures(state, ending[:MAX_MEANINGS]):
             return _Named(found)
         return _Named(near=running.near(state, name))
