@@ -6,8 +6,9 @@ from itertools import combinations
 
 import pytest
 
-from producer.kinds.search.route_map import fitted
+from producer.kinds.search.route_map import FAMILY_LETTERS
 from producer.report.labels import Labeller, Mark, distance
+from worker.proof.printing.markdown import shortened
 
 BOUNDS = (50, 30, 366, 330)
 
@@ -51,4 +52,4 @@ def test_a_name_with_no_room_is_not_written():
     ],
 )
 def test_a_routes_name_is_not_cut_inside_a_formula(name, shown):
-    assert fitted(name) == shown
+    assert shortened(name, FAMILY_LETTERS) == shown

@@ -1,20 +1,18 @@
 """The state of a search's routes across its rounds."""
 
-import re
 from itertools import pairwise
 
 from models.plural import counted
 from producer.report.svg import COLOURS, SERIES, WIDTH, Drawing
-from producer.text.terminal import one_line
 from worker.kinds.search.accounts import objections_to, round_name, verdict_of
 from worker.kinds.search.records import RouteRound
 from worker.kinds.search.state import SearchState
+from worker.proof.printing.markdown import shortened
 
 LEFT, TOP = 270, 68  # Of the first box.
 BOX_WIDTH, BOX_HEIGHT = 150, 40
 COLUMN, ROW = 200, 52
 FAMILY_LETTERS = 34  # What fits left of the first box.
-_FORMULA = re.compile(r"(\$\$?)[^$]+\1|\\\(.+?\\\)")
 
 
 def tone_of(state: SearchState, played: RouteRound) -> str:
@@ -24,15 +22,6 @@ def tone_of(state: SearchState, played: RouteRound) -> str:
     if objections_to(state, played):
         return "bad"
     return "warn" if state.gains(played) else "quiet"
-
-
-def fitted(name: str) -> str:
-    """As much of a family's name as fits. A formula stays whole or goes, since a part says something else."""
-    name = one_line(name)
-    if len(name) <= FAMILY_LETTERS:
-        return name
-    cuts = (each.start() for each in _FORMULA.finditer(name) if each.end() >= FAMILY_LETTERS)
-    return name[: min(next(cuts, FAMILY_LETTERS), FAMILY_LETTERS - 1)] + "…"
 
 
 def _numbers(state: SearchState) -> list[int]:
@@ -74,7 +63,7 @@ def route_map(state: SearchState, simulated: bool) -> Drawing:
     for route in state.routes.values():
         corners = [_corner(state, played) for played in route.rounds]
         y = corners[0][1]
-        drawing.text(16, y + 17, f"{route.name} · {fitted(route.family.name)}")
+        drawing.text(16, y + 17, f"{route.name} · {shortened(route.family.name, FAMILY_LETTERS)}")
         drawing.text(16, y + 33, route.status, font_size=11.5, opacity=0.7)
         for (before, _), (after, _) in pairwise(corners):
             drawing.line((before + BOX_WIDTH, y + BOX_HEIGHT / 2), (after, y + BOX_HEIGHT / 2), opacity=0.4)
