@@ -83,7 +83,7 @@ def migrate(database: Database) -> None:
         if not database.file:  # Reading the migrations leaves the transaction idle for a while.
             tx.run("SET LOCAL idle_in_transaction_session_timeout = 0")
         _upgrade(tx)
-        if found and found < HEAD:
+        if found:
             for run in runs.running(tx):
                 # An earlier release's stack takes no more jobs, and its reservations may be too small.
                 if run.stack or any(model.open_ended for model in runs.spec(tx, run.id).models.values()):
