@@ -16,7 +16,7 @@ from producer.kinds.sweep.results.rules import Rules
 from producer.kinds.sweep.scoring.by_item import ByItem, mean_of
 from producer.kinds.sweep.scoring.columns import ABSENT, Columns, Flags, Floats, Ints, Pools
 from producer.kinds.sweep.scoring.curves import majority, pass_at
-from producer.kinds.sweep.scoring.replay import Played, Reading, Replay, reading
+from producer.kinds.sweep.scoring.replay import Played, Replay, WaveKey, wave_key
 from worker.kinds.sweep.design import MAX_SAMPLES, Arm, Select, StopRule, Ties
 from worker.kinds.sweep.voting import Rule
 
@@ -43,7 +43,7 @@ class WholePools:
         self._most = min(int(pools.sizes.max(initial=1)), MAX_SAMPLES)
         affordable = MAX_SHUFFLED_SAMPLES // max(1, len(pools.places))
         self._orders = max(1, min(ORDERS_PER_SAMPLE * self._most, MAX_ORDERS, affordable))
-        self._taken: dict[Reading, list[Floats]] = {}
+        self._taken: dict[WaveKey, list[Floats]] = {}
 
     @cached_property
     def _replay(self) -> Replay:
@@ -89,7 +89,7 @@ class WholePools:
         right, missing, lost = map(self._mean, self._replay.verdicts(played))
         if (certain == k or rules.stop is StopRule.DECIDED) and (exact := self._exact(k, rules)) is not None:
             right = exact
-        if (key := reading(k, rules)) not in self._taken:
+        if (key := wave_key(k, rules)) not in self._taken:
             self._taken[key] = self._takes(played, certain)
         return [right, missing, np.minimum(lost, 1 - right), *self._taken[key]]
 

@@ -31,10 +31,10 @@ class Played:
     waits: list[Floats]
 
 
-Reading = tuple[int, StopRule, bool]
+WaveKey = tuple[int, StopRule, bool]
 
 
-def reading(samples: int, rules: Rules) -> Reading:
+def wave_key(samples: int, rules: Rules) -> WaveKey:
     """All that decides how far an arm reads. Most rules differ only in the answer that they then give."""
     return samples, rules.stop, rules.stop is StopRule.DECIDED and rules.ties is Ties.FIRST
 
@@ -50,7 +50,7 @@ class Replay:
         self._columns, self._pools = columns, pools
         self._by_step = np.ascontiguousarray(self.order.T)
         self._rows = np.arange(len(self.order))
-        self._waves: dict[Reading, _Waves] = {}
+        self._waves: dict[WaveKey, _Waves] = {}
 
     @cached_property
     def _race(self) -> Race:
@@ -134,7 +134,7 @@ class Replay:
 
     def play(self, samples: int, rules: Rules) -> Played:
         """Plays an arm. A random tie goes to the first answer, which over random orders comes to the same."""
-        if (key := reading(samples, rules)) not in self._waves:
+        if (key := wave_key(samples, rules)) not in self._waves:
             self._waves[key] = self._read(samples, rules)
         waves = self._waves[key]
         missing = self._before_failure < waves.read
